@@ -1,0 +1,25 @@
+workspace(name = "stepscope")
+
+# Bazel's built-in workspace would download these three. The stand-ins forward
+# to the native rules, and must be declared before the first load().
+# buildifier: disable=load-on-top
+local_repository(
+    name = "rules_cc",
+    path = "tools/rules/builtin/rules_cc",
+)
+
+local_repository(
+    name = "rules_python",
+    path = "tools/rules/builtin/rules_python",
+)
+
+local_repository(
+    name = "bazel_skylib",
+    path = "tools/rules/builtin/bazel_skylib",
+)
+
+load("//tools/rules:environment.bzl", "oracle_repository", "toolchain_repository")
+
+toolchain_repository(name = "deps")
+
+oracle_repository(name = "oracle")

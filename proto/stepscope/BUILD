@@ -1,0 +1,41 @@
+load("//tools/rules:proto.bzl", "proto_cc_library")
+
+package(default_visibility = ["//visibility:public"])
+
+proto_cc_library(
+    name = "inspector",
+    grpc = True,
+    deps = [
+        ":model",
+        ":options",
+        ":run",
+        "//proto/tensorflow:named_tensor",
+        "//proto/tensorflow:tensor",
+        "//proto/tensorflow:tensor_shape",
+    ],
+)
+
+proto_cc_library(
+    name = "model",
+    deps = [
+        "//proto/tensorflow:tensor_shape",
+        "//proto/tensorflow:types",
+    ],
+)
+
+proto_cc_library(
+    name = "options",
+    deps = ["//proto/tensorflow:config"],
+)
+
+proto_cc_library(name = "plan")
+
+proto_cc_library(
+    name = "run",
+    deps = [
+        ":model",
+        ":options",
+        ":plan",
+        "//proto/tensorflow:config",
+    ],
+)

@@ -1,0 +1,4 @@
+exports_files([
+    "ensure",
+    "oracle.yml",
+])

@@ -1,0 +1,4 @@
+"""Bazel's own packages declare documentation targets that nothing here builds."""
+
+def bzl_library(**_kwargs):
+    pass

@@ -1,0 +1,117 @@
+"""Makes the pinned conda environments (tools/env) available as repositories."""
+
+_ABSEIL = [
+    "absl_" + name
+    for name in [
+        "absl_check",
+        "absl_log",
+        "btree",
+        "check",
+        "failure_signal_handler",
+        "flat_hash_map",
+        "flat_hash_set",
+        "log",
+        "log_initialize",
+        "random_random",
+        "status",
+        "statusor",
+        "str_format",
+        "strings",
+        "synchronization",
+        "time",
+    ]
+]
+
+# Target in @deps -> pkg-config modules, or linker flags where there are none.
+# Headers need no entry: CPLUS_INCLUDE_PATH makes them system headers.
+_LIBRARIES = {
+    "absl": _ABSEIL,
+    "benchmark": ["benchmark"],
+    "cli11": [],
+    "crypto": ["libcrypto"],
+    "eigen": [],
+    "graphviz": ["libgvc"],
+    "grpc": ["grpc++"],
+    "grpc_reflection": ["-lgrpc++_reflection"],
+    "gtest": ["gmock"],
+    "gtest_main": ["gmock_main"],
+    "highway": ["libhwy"],
+    "json": [],
+    "onednn": ["-ldnnl"],
+    "protobuf": ["protobuf"],
+    "qt_concurrent": ["Qt6Concurrent"],
+    "qt_core": ["Qt6Core"],
+    "qt_gui": ["Qt6Gui"],
+    "qt_test": ["Qt6Test"],
+    "qt_widgets": ["Qt6Widgets"],
+    "sqlite": ["sqlite3"],
+}
+
+_PROGRAMS = {
+    "grpc_cpp_plugin": "bin/grpc_cpp_plugin",
+    "moc": "lib/qt6/moc",
+    "protoc": "bin/protoc",
+    "python": "bin/python",
+    "rcc": "lib/qt6/rcc",
+}
+
+def _run(ctx, command, **kwargs):
+    result = ctx.execute(command, **kwargs)
+    if result.return_code != 0:
+        fail("%s failed:\n%s" % (command, result.stderr))
+    return result.stdout.strip()
+
+def _link_flags(ctx, prefix, entries):
+    flags = [entry for entry in entries if entry.startswith("-")]
+    modules = [entry for entry in entries if not entry.startswith("-")]
+    if modules:
+        flags += _run(
+            ctx,
+            [prefix + "/bin/pkg-config", "--libs-only-l"] + modules,
+            environment = {"PKG_CONFIG_PATH": prefix + "/lib/pkgconfig"},
+        ).split(" ")
+    return {flag: None for flag in flags if flag}.keys()
+
+def _toolchain_repository(ctx):
+    prefix = ctx.getenv("STEPSCOPE_TOOLCHAIN")
+    if not prefix:
+        fail("run tools/bazel, which sets up the toolchain, instead of bazel")
+    build = ['package(default_visibility = ["//visibility:public"])']
+    for name, entries in _LIBRARIES.items():
+        build.append("cc_library(name = %r, linkopts = %r)" % (name, _link_flags(ctx, prefix, entries)))
+    for name, path in _PROGRAMS.items():
+        ctx.file(name, '#!/bin/sh\nexec "%s/%s" "$@"\n' % (prefix, path))
+    build.append("exports_files(%r)" % _PROGRAMS.keys())
+    ctx.file("BUILD", "\n".join(build))
+
+toolchain_repository = repository_rule(
+    doc = "One target for each library and code generator of the toolchain.",
+    implementation = _toolchain_repository,
+)
+
+def _oracle_repository(ctx):
+    ctx.watch(ctx.attr._pins)
+    ctx.report_progress("Installing TensorFlow, the oracle of the tests")
+    prefix = _run(ctx, [ctx.path(ctx.attr._ensure), "oracle"], timeout = 3600)
+
+    # Runs this rule again if the environment is removed.
+    ctx.watch(prefix + "/.complete")
+    ctx.file("python", "\n".join([
+        "#!/bin/sh",
+        # Without this TensorFlow looks for a cloud metadata server.
+        "export NO_GCE_CHECK=true",
+        "export TF_CPP_MIN_LOG_LEVEL=2 PYTHONDONTWRITEBYTECODE=1 PYTHONNOUSERSITE=1",
+        'export PYTHONPATH="$PWD"',
+        'exec "%s/bin/python" "$@"' % prefix,
+    ]))
+    ctx.file("BUILD", 'exports_files(["python"])')
+
+oracle_repository = repository_rule(
+    doc = "A Python with TensorFlow, installed only when a target needs it.",
+    implementation = _oracle_repository,
+    environ = ["STEPSCOPE_CACHE_DIR"],
+    attrs = {
+        "_ensure": attr.label(default = "//tools/env:ensure"),
+        "_pins": attr.label(default = "//tools/env:oracle.yml"),
+    },
+)
