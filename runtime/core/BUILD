@@ -1,0 +1,89 @@
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "status_macros",
+    hdrs = ["status_macros.h"],
+    deps = ["@deps//:absl"],
+)
+
+cc_library(
+    name = "dtype",
+    srcs = ["dtype.cc"],
+    hdrs = ["dtype.h"],
+    deps = [":status_macros"],
+)
+
+cc_library(
+    name = "shape",
+    srcs = ["shape.cc"],
+    hdrs = ["shape.h"],
+    deps = [":status_macros"],
+)
+
+cc_library(
+    name = "machine",
+    srcs = ["machine.cc"],
+    hdrs = ["machine.h"],
+    deps = ["@deps//:absl"],
+)
+
+cc_library(
+    name = "allocator",
+    srcs = ["host_allocator.cc"],
+    hdrs = [
+        "allocator.h",
+        "host_allocator.h",
+    ],
+    deps = [":machine"],
+)
+
+cc_library(
+    name = "tensor",
+    srcs = ["tensor.cc"],
+    hdrs = ["tensor.h"],
+    deps = [
+        ":allocator",
+        ":dtype",
+        ":shape",
+    ],
+)
+
+cc_library(
+    name = "cancellation",
+    srcs = ["cancellation.cc"],
+    hdrs = ["cancellation.h"],
+    deps = ["@deps//:absl"],
+)
+
+cc_library(
+    name = "thread_pool",
+    srcs = ["thread_pool.cc"],
+    hdrs = ["thread_pool.h"],
+    deps = [
+        "@deps//:absl",
+        "@deps//:eigen",
+    ],
+)
+
+cc_library(
+    name = "intra_op_pool",
+    srcs = ["intra_op_pool.cc"],
+    hdrs = ["intra_op_pool.h"],
+    deps = [
+        ":denormal_mode",
+        ":status_macros",
+        ":thread_pool",
+    ],
+)
+
+cc_library(
+    name = "nearest_name",
+    srcs = ["nearest_name.cc"],
+    hdrs = ["nearest_name.h"],
+    deps = ["@deps//:absl"],
+)
+
+cc_library(
+    name = "denormal_mode",
+    hdrs = ["denormal_mode.h"],
+)

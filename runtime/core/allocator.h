@@ -1,0 +1,42 @@
+// Where tensors get their memory. Each allocator belongs to one kind of device,
+// so a tensor knows where it lives through its allocator.
+
+#ifndef STEPSCOPE_RUNTIME_CORE_ALLOCATOR_H_
+#define STEPSCOPE_RUNTIME_CORE_ALLOCATOR_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace stepscope {
+
+// Every block starts on a cache line, which is also the widest SIMD load.
+inline constexpr size_t kAlignment = 64;
+
+// Thread-safe. Must outlive its blocks.
+class Allocator {
+ public:
+  virtual ~Allocator() = default;
+
+  // As step stats show it, such as "cpu".
+  virtual std::string_view name() const = 0;
+
+  // Fails with RESOURCE_EXHAUSTED. `bytes` is above zero.
+  virtual absl::StatusOr<void*> Allocate(size_t bytes) = 0;
+
+  // `bytes` is what the block was allocated with.
+  virtual void Free(void* block, size_t bytes) = 0;
+
+  virtual int64_t bytes_in_use() const = 0;
+  virtual int64_t bytes_limit() const = 0;
+};
+
+// The host allocator of code that belongs to no session, such as the command
+// line and tests. Its limit is the machine's memory.
+Allocator& DefaultAllocator();
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_CORE_ALLOCATOR_H_

@@ -1,0 +1,60 @@
+#include "runtime/core/dtype.h"
+
+#include <array>
+
+#include "runtime/core/status_macros.h"
+
+namespace stepscope {
+namespace {
+
+struct DTypeFacts {
+  std::string_view name;
+  int size = 0;
+};
+
+// Indexed by tensorflow.DataType.
+constexpr std::array<DTypeFacts, 24> kFacts = {{
+    {"invalid"},        {"float32", 4},
+    {"float64", 8},     {"int32", 4},
+    {"uint8", 1},       {"int16", 2},
+    {"int8", 1},        {"string", sizeof(std::string)},
+    {"complex64", 8},   {"int64", 8},
+    {"bool", 1},        {"qint8"},
+    {"quint8"},         {"qint32"},
+    {"bfloat16", 2},    {"qint16"},
+    {"quint16"},        {"uint16", 2},
+    {"complex128", 16}, {"float16", 2},
+    {"resource"},       {"variant"},
+    {"uint32", 4},      {"uint64", 8},
+}};
+
+const DTypeFacts* FactsOf(DType dtype) {
+  const auto index = static_cast<size_t>(dtype);
+  return index < kFacts.size() ? &kFacts[index] : nullptr;
+}
+
+}  // namespace
+
+std::string DTypeName(DType dtype) {
+  const DTypeFacts* facts = FactsOf(dtype);
+  return facts ? std::string(facts->name)
+               : absl::StrCat("dtype ", static_cast<int>(dtype));
+}
+
+std::optional<DType> DTypeFromName(std::string_view name) {
+  for (size_t i = 0; i < kFacts.size(); ++i) {
+    if (kFacts[i].name == name) return static_cast<DType>(i);
+  }
+  return std::nullopt;
+}
+
+int DTypeSize(DType dtype) {
+  const DTypeFacts* facts = FactsOf(dtype);
+  return facts ? facts->size : 0;
+}
+
+absl::Status UnsupportedDType(DType dtype) {
+  return InvalidArgument("elements of type ", dtype, " are not supported here");
+}
+
+}  // namespace stepscope

@@ -1,0 +1,53 @@
+// Main memory, under a limit.
+//
+// Freed blocks are kept by size class, so a warm step reuses pages that are
+// already mapped, and most recently used first, so they are often still cached.
+
+#ifndef STEPSCOPE_RUNTIME_CORE_HOST_ALLOCATOR_H_
+#define STEPSCOPE_RUNTIME_CORE_HOST_ALLOCATOR_H_
+
+#include <array>
+#include <mutex>
+
+#include "runtime/core/allocator.h"
+
+namespace stepscope {
+
+class HostAllocator final : public Allocator {
+ public:
+  explicit HostAllocator(int64_t bytes_limit) : limit_(bytes_limit) {}
+  HostAllocator(const HostAllocator&) = delete;
+  HostAllocator& operator=(const HostAllocator&) = delete;
+  ~HostAllocator() override { ReleaseSpareBlocks(); }
+
+  std::string_view name() const override { return "cpu"; }
+  absl::StatusOr<void*> Allocate(size_t bytes) override;
+  void Free(void* block, size_t bytes) override;
+  int64_t bytes_in_use() const override;
+  int64_t bytes_limit() const override { return limit_; }
+
+  // Gives the blocks that are not in use back to the system.
+  void ReleaseSpareBlocks();
+
+ private:
+  // A block that is not in use holds the link to the next one.
+  struct SpareBlock {
+    SpareBlock* next;
+  };
+
+  // Four for each power of two.
+  static constexpr int kSizeClasses = 4 * 64;
+
+  void ReleaseSpareBlocksLocked();
+
+  const int64_t limit_;
+  mutable std::mutex mutex_;
+  std::array<SpareBlock*, kSizeClasses> spare_ = {};
+  int64_t bytes_in_use_ = 0;
+  int64_t bytes_spare_ = 0;
+  int64_t peak_bytes_in_use_ = 0;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_CORE_HOST_ALLOCATOR_H_

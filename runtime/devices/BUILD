@@ -1,0 +1,14 @@
+package(default_visibility = [
+    "//daemon:__subpackages__",
+    "//runtime:__subpackages__",
+])
+
+cc_library(
+    name = "device",
+    srcs = ["device.cc"],
+    hdrs = ["device.h"],
+    deps = [
+        "//runtime/core:allocator",
+        "//runtime/core:machine",
+    ],
+)

@@ -1,0 +1,35 @@
+// Somewhere that a node can be placed.
+
+#ifndef STEPSCOPE_RUNTIME_DEVICES_DEVICE_H_
+#define STEPSCOPE_RUNTIME_DEVICES_DEVICE_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/core/allocator.h"
+
+namespace stepscope {
+
+// The task of a daemon that is in no cluster.
+inline constexpr std::string_view kLocalTask =
+    "/job:localhost/replica:0/task:0";
+
+struct Device {
+  // In full, such as "/job:localhost/replica:0/task:0/device:CPU:0".
+  std::string name;
+  // "CPU".
+  std::string type;
+  // The hardware behind it.
+  std::string description;
+  Allocator* allocator = nullptr;
+};
+
+// As in TensorFlow, CPU devices are names for one machine: they share its
+// memory and the session's threads, so tensors pass between them uncopied.
+std::vector<Device> MakeCpuDevices(std::string_view task, int count,
+                                   Allocator& allocator);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_DEVICES_DEVICE_H_

@@ -1,0 +1,48 @@
+package(default_visibility = [
+    "//daemon:__subpackages__",
+    "//runtime:__subpackages__",
+    "//tests:__subpackages__",
+])
+
+cc_library(
+    name = "literal",
+    srcs = ["literal.cc"],
+    hdrs = ["literal.h"],
+    deps = ["//runtime/core:tensor"],
+)
+
+cc_library(
+    name = "attrs",
+    srcs = ["attrs.cc"],
+    hdrs = ["attrs.h"],
+    deps = [":literal"],
+)
+
+cc_library(
+    name = "graph",
+    srcs = ["graph.cc"],
+    hdrs = ["graph.h"],
+    deps = [
+        ":attrs",
+        "//runtime/core:nearest_name",
+    ],
+)
+
+cc_library(
+    name = "node_error",
+    srcs = ["node_error.cc"],
+    hdrs = ["node_error.h"],
+    deps = ["//runtime/core:status_macros"],
+)
+
+cc_library(
+    name = "device_name",
+    srcs = ["device_name.cc"],
+    hdrs = ["device_name.h"],
+    deps = ["//runtime/core:status_macros"],
+)
+
+cc_library(
+    name = "step_signature",
+    hdrs = ["step_signature.h"],
+)

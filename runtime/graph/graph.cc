@@ -1,0 +1,47 @@
+#include "runtime/graph/graph.h"
+
+#include "absl/log/absl_check.h"
+#include "absl/strings/numbers.h"
+#include "runtime/core/nearest_name.h"
+#include "runtime/core/status_macros.h"
+
+namespace stepscope {
+
+std::pair<std::string_view, int32_t> SplitTensorName(std::string_view name) {
+  const size_t colon = name.rfind(':');
+  int32_t port = 0;
+  if (colon != std::string_view::npos &&
+      absl::SimpleAtoi(name.substr(colon + 1), &port) && port >= 0) {
+    return {name.substr(0, colon), port};
+  }
+  return {name, 0};
+}
+
+NodeId Graph::Add(Node node) {
+  const NodeId id = size();
+  ABSL_CHECK(ids_.emplace(node.name, id).second)
+      << "two nodes are called " << node.name;
+  nodes_.push_back(std::move(node));
+  return id;
+}
+
+std::optional<NodeId> Graph::FindNode(std::string_view name) const {
+  const auto found = ids_.find(name);
+  return found != ids_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+absl::StatusOr<Endpoint> Graph::ResolveTensor(std::string_view name) const {
+  const auto [node_name, port] = SplitTensorName(name);
+  if (const std::optional<NodeId> id = FindNode(node_name))
+    return Endpoint{*id, port};
+  NearestName nearest(node_name);
+  for (const Node& node : nodes_) nearest.Consider(node.name);
+  return NotFound("the graph has no node '", node_name, "'",
+                  nearest.Suggestion());
+}
+
+std::string Graph::TensorName(Endpoint endpoint) const {
+  return absl::StrCat(nodes_[endpoint.node].name, ":", endpoint.port);
+}
+
+}  // namespace stepscope

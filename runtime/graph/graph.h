@@ -1,0 +1,76 @@
+// The user's graph, as loaded: nodes, edges and attributes. Nothing here knows
+// what an op means, so a graph may hold ops that we cannot run, and cycles.
+
+#ifndef STEPSCOPE_RUNTIME_GRAPH_GRAPH_H_
+#define STEPSCOPE_RUNTIME_GRAPH_GRAPH_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "runtime/graph/attrs.h"
+
+namespace stepscope {
+
+// A node's position in its graph.
+using NodeId = int32_t;
+
+// One output of a node.
+struct Endpoint {
+  NodeId node = 0;
+  int32_t port = 0;
+
+  auto operator<=>(const Endpoint&) const = default;
+
+  template <typename Hash>
+  friend Hash AbslHashValue(Hash hash, const Endpoint& endpoint) {
+    return Hash::combine(std::move(hash), endpoint.node, endpoint.port);
+  }
+};
+
+struct Node {
+  std::string name;
+  std::string op;
+  // What the node asks for: a full or partial device name, or nothing.
+  std::string device;
+  std::vector<Endpoint> inputs;
+  // The nodes that must finish first.
+  std::vector<NodeId> control_inputs;
+  Attrs attrs;
+};
+
+// Splits "node:1" into its name and port; "node" means port 0.
+std::pair<std::string_view, int32_t> SplitTensorName(std::string_view name);
+
+// Copies share the elements of their constants.
+class Graph {
+ public:
+  // The name must be new. Its inputs may be nodes that are added later.
+  NodeId Add(Node node);
+
+  int size() const { return static_cast<int>(nodes_.size()); }
+  const Node& operator[](NodeId id) const { return nodes_[id]; }
+  const std::vector<Node>& nodes() const { return nodes_; }
+
+  std::optional<NodeId> FindNode(std::string_view name) const;
+
+  // Looks up "node" or "node:1". NOT_FOUND suggests the nearest name. The port
+  // is not checked, because only the op's schema knows how many there are.
+  absl::StatusOr<Endpoint> ResolveTensor(std::string_view name) const;
+
+  // "node:1".
+  std::string TensorName(Endpoint endpoint) const;
+
+ private:
+  std::vector<Node> nodes_;
+  absl::flat_hash_map<std::string, NodeId> ids_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_GRAPH_GRAPH_H_

@@ -1,0 +1,61 @@
+package(default_visibility = [
+    "//daemon:__subpackages__",
+    "//runtime:__subpackages__",
+    "//tests:__subpackages__",
+])
+
+cc_library(
+    name = "kernel",
+    srcs = ["kernel.cc"],
+    hdrs = ["kernel.h"],
+    deps = [
+        "//runtime/core:cancellation",
+        "//runtime/core:intra_op_pool",
+        "//runtime/core:tensor",
+        "//runtime/graph:attrs",
+    ],
+)
+
+cc_library(
+    name = "schema",
+    srcs = [
+        "schema.cc",
+        "schema_parser.cc",
+    ],
+    hdrs = ["schema.h"],
+    deps = ["//runtime/graph:attrs"],
+)
+
+cc_library(
+    name = "op",
+    srcs = [
+        "op.cc",
+        "registry.cc",
+    ],
+    hdrs = [
+        "op.h",
+        "registry.h",
+    ],
+    deps = [
+        ":kernel",
+        ":schema",
+    ],
+)
+
+cc_library(
+    name = "evaluate",
+    srcs = ["evaluate.cc"],
+    hdrs = ["evaluate.h"],
+    deps = [":op"],
+)
+
+cc_library(
+    name = "op_testing",
+    testonly = True,
+    srcs = ["op_testing.cc"],
+    hdrs = ["op_testing.h"],
+    deps = [
+        ":evaluate",
+        "@deps//:gtest_main",
+    ],
+)

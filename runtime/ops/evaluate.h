@@ -1,0 +1,29 @@
+// Runs one op outside any plan: for constant folding, and for kernels that are
+// made of other ops.
+
+#ifndef STEPSCOPE_RUNTIME_OPS_EVALUATE_H_
+#define STEPSCOPE_RUNTIME_OPS_EVALUATE_H_
+
+#include <string_view>
+#include <vector>
+
+#include "runtime/ops/kernel.h"
+
+namespace stepscope {
+
+// Makes the op's CPU kernel and runs it once. Attributes that the inputs
+// decide, or that have a default, may be left out. The inputs are not changed.
+absl::StatusOr<std::vector<Tensor>> Evaluate(std::string_view op,
+                                             const Attrs& attrs,
+                                             absl::Span<const Tensor> inputs,
+                                             const StepResources& resources);
+
+// Runs a kernel that exists. It may overwrite an input that nothing else holds.
+absl::StatusOr<std::vector<Tensor>> RunKernel(const Kernel& kernel,
+                                              std::vector<Tensor> inputs,
+                                              int num_outputs,
+                                              const StepResources& resources);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_OPS_EVALUATE_H_

@@ -1,0 +1,60 @@
+#include "runtime/ops/kernel.h"
+
+#include "absl/synchronization/notification.h"
+
+namespace stepscope {
+namespace {
+
+class FunctionKernel final : public Kernel {
+ public:
+  explicit FunctionKernel(absl::Status (*run)(KernelContext&)) : run_(run) {}
+  absl::Status Run(KernelContext& context) const override {
+    return run_(context);
+  }
+
+ private:
+  absl::Status (*run_)(KernelContext&);
+};
+
+}  // namespace
+
+absl::StatusOr<Tensor*> KernelContext::AllocateOutput(int index, DType dtype,
+                                                      const Shape& shape) {
+  Tensor& output = outputs_[index].tensor;
+  ASSIGN_OR_RETURN(output, Tensor::Create(dtype, shape, resources_.allocator));
+  return &output;
+}
+
+absl::StatusOr<Tensor*> KernelContext::ReuseInputOrAllocateOutput(
+    std::initializer_list<int> candidates, int index, DType dtype,
+    const Shape& shape) {
+  for (const int candidate : candidates) {
+    const Slot& slot = slots_[input_slots_[candidate]];
+    // The order matters: another reader may take a share and then finish.
+    if (slot.readers.load(std::memory_order_acquire) == 1 &&
+        slot.tensor.IsSoleOwner() && slot.tensor.dtype() == dtype &&
+        slot.tensor.num_elements() > 0 &&
+        slot.tensor.num_elements() == shape.num_elements()) {
+      return &(outputs_[index].tensor = slot.tensor.Reshaped(shape));
+    }
+  }
+  return AllocateOutput(index, dtype, shape);
+}
+
+absl::Status AsyncKernel::Run(KernelContext& context) const {
+  absl::Status result;
+  absl::Notification finished;
+  Start(context, [&](absl::Status status) {
+    result = std::move(status);
+    finished.Notify();
+  });
+  finished.WaitForNotification();
+  return result;
+}
+
+std::unique_ptr<Kernel> MakeFunctionKernel(
+    absl::Status (*run)(KernelContext&)) {
+  return std::make_unique<FunctionKernel>(run);
+}
+
+}  // namespace stepscope

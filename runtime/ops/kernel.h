@@ -1,0 +1,144 @@
+// What computes one node, and what it sees while it does.
+
+#ifndef STEPSCOPE_RUNTIME_OPS_KERNEL_H_
+#define STEPSCOPE_RUNTIME_OPS_KERNEL_H_
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "runtime/core/cancellation.h"
+#include "runtime/core/intra_op_pool.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/core/tensor.h"
+#include "runtime/graph/attrs.h"
+
+namespace stepscope {
+
+// Holds one node output during a step.
+struct Slot {
+  Tensor tensor;
+  // The reads that are still to come.
+  std::atomic<int32_t> readers = 0;
+};
+
+// What a step lends to its kernels.
+struct StepResources {
+  Allocator& allocator;
+  IntraOpPool& pool;
+  Cancellation& cancellation;
+};
+
+// One execution of one node. The number and the dtypes of the inputs agree with
+// the op's schema; their shapes and values are the user's, and must be checked.
+class KernelContext {
+ public:
+  KernelContext(const StepResources& resources, Slot* slots,
+                absl::Span<const int32_t> input_slots,
+                int32_t first_output_slot, int num_outputs)
+      : resources_(resources),
+        slots_(slots),
+        input_slots_(input_slots),
+        outputs_(slots + first_output_slot),
+        num_outputs_(num_outputs) {}
+
+  int num_inputs() const { return static_cast<int>(input_slots_.size()); }
+  int num_outputs() const { return num_outputs_; }
+  const Tensor& input(int index) const {
+    return slots_[input_slots_[index]].tensor;
+  }
+
+  // A kernel that succeeds has set every output in one of these three ways.
+  void SetOutput(int index, Tensor tensor) {
+    outputs_[index].tensor = std::move(tensor);
+  }
+  absl::StatusOr<Tensor*> AllocateOutput(int index, DType dtype,
+                                         const Shape& shape);
+  // Takes over the memory of one of the `candidates` (input indices) if it has
+  // this dtype and size and nothing else will read it. That input can still be
+  // read, and changes as the output is written.
+  absl::StatusOr<Tensor*> ReuseInputOrAllocateOutput(
+      std::initializer_list<int> candidates, int index, DType dtype,
+      const Shape& shape);
+
+  absl::StatusOr<Tensor> AllocateTemporary(DType dtype,
+                                           const Shape& shape) const {
+    return Tensor::Create(dtype, shape, resources_.allocator);
+  }
+
+  IntraOpPool& pool() const { return resources_.pool; }
+  const StepResources& resources() const { return resources_; }
+
+ private:
+  const StepResources& resources_;
+  Slot* slots_;
+  absl::Span<const int32_t> input_slots_;
+  Slot* outputs_;
+  int num_outputs_;
+};
+
+class AsyncKernel;
+
+// Made once for a node of a plan, and run by any number of steps at once.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  // An error says what is wrong; the executor adds the node's name.
+  virtual absl::Status Run(KernelContext& context) const = 0;
+
+  virtual const AsyncKernel* AsAsync() const { return nullptr; }
+};
+
+// A kernel that may wait, for which it holds no thread.
+class AsyncKernel : public Kernel {
+ public:
+  using Done = std::function<void(absl::Status)>;
+
+  // Calls `done` exactly once, from any thread, and soon after the step is
+  // cancelled. The context is valid until then.
+  virtual void Start(KernelContext& context, Done done) const = 0;
+
+  // Starts, and blocks until done.
+  absl::Status Run(KernelContext& context) const final;
+
+  const AsyncKernel* AsAsync() const final { return this; }
+};
+
+// What a kernel is made from. Valid only during that call.
+struct KernelSpec {
+  // Checked against the op's schema, with the defaults filled in.
+  const Attrs& attrs;
+  // For each input, the value that it has in every step, or null. This is the
+  // hook for packing weights once.
+  absl::Span<const Tensor* const> constant_inputs;
+};
+
+using KernelFactory =
+    absl::StatusOr<std::unique_ptr<Kernel>> (*)(const KernelSpec&);
+
+// The factory of a kernel class. If its attributes can be wrong, the class has
+// `static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec&)`,
+// which is a factory itself; otherwise a constructor from the spec will do.
+template <typename KernelClass>
+absl::StatusOr<std::unique_ptr<Kernel>> Construct(const KernelSpec& spec) {
+  return std::unique_ptr<Kernel>(new KernelClass(spec));
+}
+
+std::unique_ptr<Kernel> MakeFunctionKernel(absl::Status (*run)(KernelContext&));
+
+// The factory of a kernel that needs no attributes, and so is a plain function.
+template <absl::Status (*Run)(KernelContext&)>
+absl::StatusOr<std::unique_ptr<Kernel>> FromFunction(
+    const KernelSpec& /*spec*/) {
+  return MakeFunctionKernel(Run);
+}
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_OPS_KERNEL_H_
