@@ -1,0 +1,138 @@
+package(default_visibility = ["//visibility:private"])
+
+cc_library(
+    name = "array",
+    visibility = ["//runtime:__subpackages__"],
+    deps = [
+        ":block_ops",
+        ":gather_ops",
+        ":join_ops",
+        ":pad_ops",
+        ":reorder_ops",
+        ":repeat_ops",
+        ":shape_ops",
+        ":slice_ops",
+        ":split_ops",
+    ],
+)
+
+cc_library(
+    name = "operands",
+    srcs = ["operands.cc"],
+    hdrs = ["operands.h"],
+    deps = ["//runtime/ops:op"],
+)
+
+cc_library(
+    name = "strided_copy",
+    srcs = [
+        "region.cc",
+        "strided_copy.cc",
+        "tile_copy.cc",
+        "tile_copy.h",
+    ],
+    hdrs = [
+        "region.h",
+        "strided_copy.h",
+    ],
+    visibility = ["//runtime/kernels:__subpackages__"],
+    deps = ["//runtime/ops:kernel"],
+)
+
+cc_library(
+    name = "block_ops",
+    srcs = ["block_ops.cc"],
+    deps = [
+        ":operands",
+        ":strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "gather_ops",
+    srcs = ["gather_ops.cc"],
+    deps = [
+        ":operands",
+        ":strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "join_ops",
+    srcs = ["join_ops.cc"],
+    deps = [
+        ":operands",
+        ":strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "pad_ops",
+    srcs = ["pad_ops.cc"],
+    deps = [
+        ":operands",
+        ":strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "reorder_ops",
+    srcs = ["reorder_ops.cc"],
+    deps = [
+        ":operands",
+        ":strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "repeat_ops",
+    srcs = ["repeat_ops.cc"],
+    deps = [
+        ":operands",
+        ":strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "shape_ops",
+    srcs = ["shape_ops.cc"],
+    deps = [":operands"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "slice_ops",
+    srcs = ["slice_ops.cc"],
+    deps = [
+        ":operands",
+        ":strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "split_ops",
+    srcs = ["split_ops.cc"],
+    deps = [
+        ":operands",
+        ":strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_test(
+    name = "array_test",
+    size = "small",
+    srcs = ["array_testing.h"] + glob(["*_test.cc"]),
+    deps = [
+        ":array",
+        ":strided_copy",
+        "//runtime/ops:op_testing",
+    ],
+)

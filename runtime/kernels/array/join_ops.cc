@@ -1,0 +1,143 @@
+// Ops that join tensors along an axis.
+
+#include <algorithm>
+
+#include "runtime/kernels/array/operands.h"
+#include "runtime/kernels/array/strided_copy.h"
+
+namespace stepscope {
+namespace {
+
+// Lays `count` inputs, from `first` on, side by side along the output's `axis`.
+absl::Status Join(KernelContext& context, int first, int count, int axis,
+                  const Shape& shape) {
+  RETURN_IF_ERROR(shape.Validate());
+  for (int i = first; i < first + count; ++i) {
+    if (context.input(i).num_elements() == shape.num_elements()) {
+      context.SetOutput(0, context.input(i).Reshaped(shape));
+      return absl::OkStatus();
+    }
+  }
+  ASSIGN_OR_RETURN(
+      Tensor * output,
+      context.AllocateOutput(0, context.input(first).dtype(), shape));
+  const int64_t rows = shape.Product(0, axis);
+  const int64_t output_width = output->num_elements() / rows;
+  int64_t column = 0;
+  for (int i = first; i < first + count; ++i) {
+    const int64_t width = context.input(i).num_elements() / rows;
+    CopyRegion(context.input(i), {0, {{rows, width}, {width, 1}}}, *output,
+               {column, {{rows, output_width}, {width, 1}}}, context.pool());
+    column += width;
+  }
+  return absl::OkStatus();
+}
+
+struct Concatenation {
+  Shape shape;
+  int axis = 0;
+};
+
+// The values start at input `first`; the axis is the one other input.
+absl::StatusOr<Concatenation> PlanConcat(const Operands& operands, int first) {
+  const int end = first + operands.size() - 1;
+  ASSIGN_OR_RETURN(const std::optional<int64_t> given,
+                   operands.Single(first == 0 ? end : 0, "the axis"));
+  int ranked = first;
+  while (ranked < end && !operands.shape(ranked).has_rank()) ++ranked;
+  if (ranked == end) return Concatenation{Shape::UnknownRank()};
+  const Shape& model = operands.shape(ranked);
+  // Old graphs join scalars into a vector.
+  const int rank = std::max(model.rank(), 1);
+  Concatenation plan{Shape::UnknownDims(rank)};
+  if (!given) return plan;
+  ASSIGN_OR_RETURN(plan.axis,
+                   CanonicalAxis(*given, *given == 0 ? rank : model.rank()));
+
+  int64_t length = 0;
+  for (int i = first; i < end; ++i) {
+    const Shape& part = operands.shape(i);
+    if (!part.has_rank()) {
+      length = kUnknownDim;
+      continue;
+    }
+    bool fits = part.rank() == model.rank();
+    for (int axis = 0; fits && axis < part.rank(); ++axis) {
+      fits = axis == plan.axis || DimsAgree(part[axis], plan.shape[axis]);
+      plan.shape[axis] = std::max(plan.shape[axis], part[axis]);
+    }
+    if (!fits) {
+      return InvalidArgument("the shapes ", model, " and ", part,
+                             " may differ only on axis ", plan.axis);
+    }
+    ASSIGN_OR_RETURN(length,
+                     AddDims(length, part.rank() == 0 ? 1 : part[plan.axis]));
+  }
+  plan.shape[plan.axis] = length;
+  return plan;
+}
+
+template <int kFirstValue>
+absl::Status ConcatShape(const ShapeContext& context) {
+  ASSIGN_OR_RETURN(const Concatenation plan,
+                   PlanConcat(Operands(context), kFirstValue));
+  context.outputs[0] = plan.shape;
+  return absl::OkStatus();
+}
+
+template <int kFirstValue>
+absl::Status Concat(KernelContext& context) {
+  ASSIGN_OR_RETURN(const Concatenation plan,
+                   PlanConcat(Operands(context), kFirstValue));
+  return Join(context, kFirstValue, context.num_inputs() - 1, plan.axis,
+              plan.shape);
+}
+
+class PackKernel final : public Kernel {
+ public:
+  explicit PackKernel(const KernelSpec& spec) : axis_(spec.attrs.Int("axis")) {}
+
+  absl::StatusOr<Shape> OutputShape(const Operands& operands) const {
+    Shape shape = operands.shape(0);
+    for (int i = 1; i < operands.size(); ++i) {
+      ASSIGN_OR_RETURN(shape, MergeShapes(shape, operands.shape(i)));
+    }
+    if (!shape.has_rank()) return shape;
+    ASSIGN_OR_RETURN(const int axis, CanonicalAxis(axis_, shape.rank() + 1));
+    shape.Insert(axis, operands.size());
+    return shape;
+  }
+
+  absl::Status Run(KernelContext& context) const override {
+    ASSIGN_OR_RETURN(const Shape shape, OutputShape(Operands(context)));
+    ASSIGN_OR_RETURN(const int axis, CanonicalAxis(axis_, shape.rank()));
+    return Join(context, 0, context.num_inputs(), axis, shape);
+  }
+
+ private:
+  const int64_t axis_;
+};
+
+const OpRegistration kOps = {
+    {.name = "ConcatV2",
+     .signature = "(values: N * T, axis: Tidx) -> (output: T)",
+     .attrs = "N: int >= 2; T: type; Tidx: type = int32",
+     .shape = ConcatShape<0>,
+     .cost = CopyCost,
+     .cpu = FromFunction<Concat<0>>},
+    {.name = "Concat",
+     .signature = "(concat_dim: int32, values: N * T) -> (output: T)",
+     .attrs = "N: int >= 2; T: type",
+     .shape = ConcatShape<1>,
+     .cost = CopyCost,
+     .cpu = FromFunction<Concat<1>>},
+    {.name = "Pack",
+     .signature = "(values: N * T) -> (output: T)",
+     .attrs = "N: int >= 1; T: type; axis: int = 0",
+     .shape = ShapeFromKernel<PackKernel>,
+     .cost = CopyCost,
+     .cpu = Construct<PackKernel>},
+};
+
+}  // namespace
+}  // namespace stepscope
