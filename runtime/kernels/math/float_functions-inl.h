@@ -1,0 +1,154 @@
+// Functions of float32 vectors that hold for every argument. Highway's own are
+// valid only on a range, and leave NaN and infinities unspecified.
+//
+// Highway includes this once for each target, so the guard toggles.
+
+#if defined(STEPSCOPE_RUNTIME_KERNELS_MATH_FLOAT_FUNCTIONS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef STEPSCOPE_RUNTIME_KERNELS_MATH_FLOAT_FUNCTIONS_INL_H_
+#undef STEPSCOPE_RUNTIME_KERNELS_MATH_FLOAT_FUNCTIONS_INL_H_
+#else
+#define STEPSCOPE_RUNTIME_KERNELS_MATH_FLOAT_FUNCTIONS_INL_H_
+#endif
+
+#include <array>
+#include <cstdint>
+#include <limits>
+
+#include "hwy/contrib/math/math-inl.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stepscope::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr hn::ScalableTag<float> kFloats;
+inline constexpr hn::ScalableTag<double> kDoubles;
+using Floats = hn::Vec<hn::ScalableTag<float>>;
+using Doubles = hn::Vec<hn::ScalableTag<double>>;
+using FloatMask = hn::Mask<hn::ScalableTag<float>>;
+
+inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
+inline constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+
+// Beyond the logarithm of the largest float, and within Highway's range.
+inline constexpr float kExpOverflow = 89;
+
+HWY_INLINE int64_t NumLanes() {
+  return static_cast<int64_t>(hn::Lanes(kFloats));
+}
+HWY_INLINE Floats Splat(float x) { return hn::Set(kFloats, x); }
+
+HWY_INLINE Doubles LowerDoubles(Floats x) {
+  return hn::PromoteLowerTo(kDoubles, x);
+}
+HWY_INLINE Doubles UpperDoubles(Floats x) {
+  return hn::PromoteUpperTo(kDoubles, x);
+}
+HWY_INLINE Floats FromDoubles(Doubles lower, Doubles upper) {
+  const hn::Rebind<float, hn::ScalableTag<double>> half;
+  return hn::Combine(kFloats, hn::DemoteTo(half, upper),
+                     hn::DemoteTo(half, lower));
+}
+
+// `result` where it is `valid`, and `exact(x, y)` in the other lanes: the slow
+// path for rare arguments.
+template <typename Exact>
+HWY_INLINE Floats OrElse(FloatMask valid, Floats result, Floats x, Floats y,
+                         Exact exact) {
+  if (HWY_LIKELY(hn::AllTrue(kFloats, valid))) return result;
+  std::array<float, hn::MaxLanes(kFloats)> xs;
+  std::array<float, hn::MaxLanes(kFloats)> ys;
+  hn::StoreU(x, kFloats, xs.data());
+  hn::StoreU(y, kFloats, ys.data());
+  for (int64_t i = 0; i < NumLanes(); ++i) xs[i] = exact(xs[i], ys[i]);
+  return hn::IfThenElse(valid, result, hn::LoadU(kFloats, xs.data()));
+}
+
+HWY_INLINE Floats Add(Floats x, Floats y) { return hn::Add(x, y); }
+HWY_INLINE Floats Mul(Floats x, Floats y) { return hn::Mul(x, y); }
+
+// NaN if either is.
+HWY_INLINE Floats Maximum(Floats x, Floats y) {
+  return hn::IfThenElse(hn::Or(hn::Lt(x, y), hn::IsNaN(y)), y, x);
+}
+HWY_INLINE Floats Minimum(Floats x, Floats y) {
+  return hn::IfThenElse(hn::Or(hn::Lt(y, x), hn::IsNaN(y)), y, x);
+}
+
+// In both, the product is infinity for a large x and NaN for NaN.
+HWY_INLINE Floats Exp(Floats x) {
+  return hn::IfThenElse(hn::Lt(x, Splat(kExpOverflow)), hn::Exp(kFloats, x),
+                        hn::Mul(x, Splat(kInfinity)));
+}
+HWY_INLINE Floats Expm1(Floats x) {
+  return hn::IfThenElse(hn::Lt(x, Splat(kExpOverflow)),
+                        hn::CopySign(hn::Expm1(kFloats, x), x),
+                        hn::Mul(x, Splat(kInfinity)));
+}
+
+// Completes a logarithm that is `result` for finite arguments above `pole`.
+HWY_INLINE Floats CompleteLog(Floats x, float pole, Floats result) {
+  result = hn::IfThenElse(hn::Lt(x, Splat(kInfinity)), result, x);
+  result = hn::IfThenElse(hn::Eq(x, Splat(pole)), Splat(-kInfinity), result);
+  return hn::IfThenElse(hn::Lt(x, Splat(pole)), Splat(kNan), result);
+}
+HWY_INLINE Floats Log(Floats x) {
+  return CompleteLog(x, 0, hn::Log(kFloats, x));
+}
+HWY_INLINE Floats Log1p(Floats x) {
+  return CompleteLog(x, -1, hn::Log1p(kFloats, x));
+}
+
+// The coefficients start with the constant term.
+template <typename... Higher>
+HWY_INLINE Floats Polynomial(Floats x, float constant, Higher... higher) {
+  if constexpr (sizeof...(higher) == 0) {
+    return Splat(constant);
+  } else {
+    return hn::MulAdd(Polynomial(x, higher...), x, Splat(constant));
+  }
+}
+
+// erfc(|x|). The polynomial is a least-squares fit, in relative error at
+// Chebyshev nodes, of (a + 2) exp(a^2) erfc(a) in (a - 2) / (a + 2).
+HWY_INLINE Floats ErfcOfAbs(Floats x) {
+  // Where the fit ends; erfc has underflowed to zero by then.
+  const Floats a = Minimum(Splat(10.2F), hn::Abs(x));
+  const Floats shifted = hn::Add(a, Splat(2));
+  const Floats fit = Polynomial(
+      hn::Div(hn::Sub(a, Splat(2)), shifted), 1.02158272F, -0.687160969F,
+      0.279471666F, -0.0364355408F, -0.0215042103F, 0.00643326575F,
+      0.00304700201F, -0.000721898454F, -0.000532836013F, -5.05138596e-05F);
+
+  // exp() would magnify the rounding error of the square up to a hundredfold.
+  // The leading 12 bits of `a` square exactly, which recovers that error.
+  const Floats square = hn::Mul(a, a);
+  const hn::ScalableTag<uint32_t> bits;
+  const Floats head =
+      hn::And(a, hn::BitCast(kFloats, hn::Set(bits, 0xFFFFF000)));
+  const Floats error = hn::MulAdd(hn::Sub(a, head), hn::Add(a, head),
+                                  hn::MulSub(head, head, square));
+  const Floats scaled = hn::Div(hn::NegMulAdd(fit, error, fit), shifted);
+  return hn::Mul(scaled, hn::Exp(kFloats, hn::Neg(square)));
+}
+
+HWY_INLINE Floats Erfc(Floats x) {
+  const Floats tail = ErfcOfAbs(x);
+  return hn::IfThenElse(hn::Lt(x, Splat(0)), hn::Sub(Splat(2), tail), tail);
+}
+
+// Below 1, where 1 - erfc cancels, it is a fit of erf(x) / x in x^2.
+HWY_INLINE Floats Erf(Floats x) {
+  const Floats fit = Polynomial(hn::Mul(x, x), 1.12837911F, -0.37612626F,
+                                0.112835824F, -0.0268536918F, 0.00518809911F,
+                                -0.000800818903F, 7.84725926e-05F);
+  return hn::IfThenElse(hn::Lt(hn::Abs(x), Splat(1)), hn::Mul(x, fit),
+                        hn::CopySign(hn::Sub(Splat(1), ErfcOfAbs(x)), x));
+}
+
+}  // namespace stepscope::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_MATH_FLOAT_FUNCTIONS_INL_H_
