@@ -87,3 +87,19 @@ cc_library(
     name = "denormal_mode",
     hdrs = ["denormal_mode.h"],
 )
+
+cc_test(
+    name = "core_test",
+    size = "small",
+    srcs = [
+        "cancellation_test.cc",
+        "intra_op_pool_test.cc",
+        "tensor_test.cc",
+    ],
+    deps = [
+        ":cancellation",
+        ":intra_op_pool",
+        ":tensor",
+        "@deps//:gtest_main",
+    ],
+)

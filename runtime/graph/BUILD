@@ -46,3 +46,29 @@ cc_library(
     name = "step_signature",
     hdrs = ["step_signature.h"],
 )
+
+cc_library(
+    name = "dependency_order",
+    srcs = ["dependency_order.cc"],
+    hdrs = ["dependency_order.h"],
+    deps = [":graph"],
+)
+
+cc_library(
+    name = "graph_testing",
+    testonly = True,
+    hdrs = ["graph_testing.h"],
+    deps = [":graph"],
+)
+
+cc_test(
+    name = "graph_test",
+    size = "small",
+    srcs = ["graph_test.cc"],
+    deps = [
+        ":dependency_order",
+        ":device_name",
+        ":graph_testing",
+        "@deps//:gtest_main",
+    ],
+)

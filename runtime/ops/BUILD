@@ -59,3 +59,13 @@ cc_library(
         "@deps//:gtest_main",
     ],
 )
+
+cc_test(
+    name = "schema_test",
+    size = "small",
+    srcs = ["schema_test.cc"],
+    deps = [
+        ":schema",
+        "@deps//:gtest_main",
+    ],
+)

@@ -1,0 +1,71 @@
+// A step as a flat array of instructions over numbered slots. Immutable, so any
+// number of steps may run it at once.
+
+#ifndef STEPSCOPE_RUNTIME_EXECUTOR_PLAN_H_
+#define STEPSCOPE_RUNTIME_EXECUTOR_PLAN_H_
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "runtime/passes/step_graph.h"
+
+namespace stepscope {
+
+struct Instruction {
+  std::unique_ptr<const Kernel> kernel;
+  // The same kernel, if it may wait.
+  const AsyncKernel* async_kernel = nullptr;
+  absl::Span<const int32_t> input_slots;
+  int32_t first_output_slot = 0;
+  int32_t num_outputs = 0;
+  // The instructions that wait for this one, each once.
+  absl::Span<const int32_t> successors;
+  int32_t num_predecessors = 0;
+  // In Plan::graph().
+  NodeId node = 0;
+};
+
+class Plan {
+ public:
+  // Makes the kernels. An error names the node.
+  static absl::StatusOr<std::unique_ptr<const Plan>> Create(StepGraph graph);
+
+  // For messages and reports. Running needs only what follows.
+  const StepGraph& graph() const { return graph_; }
+
+  // In an order that one thread can follow. Feeds and constants have none.
+  absl::Span<const Instruction> instructions() const { return instructions_; }
+  bool has_async_kernels() const { return has_async_kernels_; }
+
+  // Every output of every node has a slot.
+  int32_t SlotOf(Endpoint tensor) const {
+    return first_slots_[tensor.node] + tensor.port;
+  }
+  int32_t num_slots() const { return static_cast<int32_t>(readers_.size()); }
+
+  // How often each slot is read in a step. A fetch or a constant counts one
+  // read that never happens, which keeps it from being freed or overwritten.
+  absl::Span<const int32_t> readers() const { return readers_; }
+
+ private:
+  explicit Plan(StepGraph graph) : graph_(std::move(graph)) {}
+
+  void NumberSlots();
+  absl::Status MakeInstructions();
+  void LinkInstructions();
+
+  const StepGraph graph_;
+  std::vector<Instruction> instructions_;
+  bool has_async_kernels_ = false;
+  std::vector<int32_t> first_slots_;
+  std::vector<int32_t> readers_;
+  // What the instructions' spans point into.
+  std::vector<int32_t> input_slots_;
+  std::vector<int32_t> successors_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_EXECUTOR_PLAN_H_

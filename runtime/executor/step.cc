@@ -1,0 +1,307 @@
+#include "runtime/executor/step.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/core/denormal_mode.h"
+#include "runtime/graph/node_error.h"
+
+namespace stepscope {
+namespace {
+
+// Longer ones would overflow the clock, and mean "never" anyway.
+constexpr std::chrono::hours kLongestTimeout(24 * 365 * 100);
+
+thread_local bool asking_for_help = false;
+
+TensorRecord RecordOf(int32_t slot, const Tensor& tensor) {
+  return {slot, {tensor.dtype(), tensor.shape()}, tensor.bytes()};
+}
+
+}  // namespace
+
+Step::Step(const Plan& plan, BranchCosts& costs,
+           const ExecutionResources& resources)
+    : plan_(plan),
+      costs_(costs),
+      resources_(resources),
+      kernel_resources_{resources.allocator, resources.intra_op_pool, stop_},
+      slots_(plan.num_slots()),
+      pending_(plan.instructions().size()),
+      lanes_(resources.inter_op_pool.num_threads() + 1),
+      nanos_(plan.instructions().size()) {
+  for (NodeId id = 0; id < plan.graph().size(); ++id) {
+    if (const Tensor* constant = plan.graph().ConstantOf({id, 0}))
+      slots_[plan.SlotOf({id, 0})].tensor = *constant;
+  }
+}
+
+absl::StatusOr<std::vector<Tensor>> Step::Run(const StepRequest& request) {
+  const DenormalMode mode(/*flush=*/true);
+  Begin(request);
+  {
+    const auto stop = [this](const absl::Status& reason) {
+      stop_.Cancel(reason);
+    };
+    const Cancellation::Subscription on_close(resources_.session_closed, stop);
+    std::optional<Cancellation::Subscription> on_cancel;
+    if (request.cancellation != nullptr)
+      on_cancel.emplace(*request.cancellation, stop);
+    if (in_order_) {
+      RunInOrder();
+    } else {
+      RunByDependencies();
+    }
+    // The last instruction may have been the one that overran.
+    ShouldStop();
+  }
+  return End();
+}
+
+void Step::Begin(const StepRequest& request) {
+  stop_.Reset();
+  const bool has_helpers = lanes_.size() > 1;
+  in_order_ =
+      !plan_.has_async_kernels() && !(has_helpers && costs_.ThreadsCanHelp());
+  timed_ =
+      (has_helpers && costs_.ShouldMeasureStep()) || request.trace != nullptr;
+  timeout_ = request.timeout;
+  deadline_.reset();
+  if (timeout_.count() > 0 && timeout_ < kLongestTimeout)
+    deadline_ = std::chrono::steady_clock::now() + timeout_;
+
+  const absl::Span<const int32_t> readers = plan_.readers();
+  for (size_t slot = 0; slot < readers.size(); ++slot)
+    slots_[slot].readers.store(readers[slot], std::memory_order_relaxed);
+
+  Trace* trace = request.trace;
+  if (trace != nullptr) {
+    *trace = Trace{.threads = std::vector<ThreadTrace>(lanes_.size())};
+    trace->threads[0].instructions.reserve(nanos_.size());
+    trace->threads[0].tensors.reserve(slots_.size());
+    trace->start_nanos = SteadyNanos();
+    trace->unix_offset_nanos =
+        std::chrono::nanoseconds(
+            std::chrono::system_clock::now().time_since_epoch())
+            .count() -
+        trace->start_nanos;
+  }
+  for (size_t i = 0; i < lanes_.size(); ++i)
+    lanes_[i].trace = trace != nullptr ? &trace->threads[i] : nullptr;
+  for (size_t i = 0; i < request.feeds.size(); ++i) {
+    const int32_t slot = plan_.SlotOf({plan_.graph().feeds[i], 0});
+    if (readers[slot] > 0) slots_[slot].tensor = request.feeds[i];
+    if (trace != nullptr)
+      trace->feeds.push_back(RecordOf(slot, request.feeds[i]));
+  }
+}
+
+absl::StatusOr<std::vector<Tensor>> Step::End() {
+  const StepGraph& graph = plan_.graph();
+  const auto release = [&](Endpoint tensor) {
+    if (graph.ConstantOf(tensor) == nullptr)
+      slots_[plan_.SlotOf(tensor)].tensor.Reset();
+  };
+  if (stop_.cancelled()) {
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      for (int port = 0; port < std::ssize(graph.nodes[id].outputs); ++port)
+        release({id, port});
+    }
+    return stop_.status();
+  }
+  if (timed_) costs_.Update(nanos_);
+  std::vector<Tensor> fetches;
+  fetches.reserve(graph.fetches.size());
+  for (const Endpoint fetch : graph.fetches)
+    fetches.push_back(slots_[plan_.SlotOf(fetch)].tensor);
+  // Every other slot was released by its last reader.
+  std::ranges::for_each(graph.fetches, release);
+  return fetches;
+}
+
+void Step::RunInOrder() {
+  for (int32_t index = 0; index < std::ssize(pending_) && !ShouldStop();
+       ++index)
+    Execute(index, lanes_[0]);
+}
+
+void Step::RunByDependencies() {
+  const absl::Span<const Instruction> instructions = plan_.instructions();
+  for (size_t i = 0; i < instructions.size(); ++i)
+    pending_[i].store(instructions[i].num_predecessors,
+                      std::memory_order_relaxed);
+  Lane& lane = lanes_[0];
+  for (int32_t index = 0; index < std::ssize(instructions); ++index) {
+    if (instructions[index].num_predecessors == 0) MakeReady(index, lane);
+  }
+  RunLane(lane);
+
+  std::unique_lock lock(mutex_);
+  for (RunSharedTasks(lock, lane); unfinished_ > 0;
+       RunSharedTasks(lock, lane)) {
+    caller_is_idle_ = true;
+    if (deadline_ && !stop_.cancelled()) {
+      wake_caller_.wait_until(lock, *deadline_);
+    } else {
+      wake_caller_.wait(lock);
+    }
+    caller_is_idle_ = false;
+    // Stopping wakes the kernels that wait, and they take the mutex.
+    lock.unlock();
+    ShouldStop();
+    lock.lock();
+  }
+}
+
+void Step::Help() {
+  const DenormalMode mode(/*flush=*/true);
+  std::unique_lock lock(mutex_);
+  // When its queues are full, the pool calls this on the thread that asked for
+  // help. That one has a lane in use, and will get to the task by itself.
+  if (!asking_for_help)
+    RunSharedTasks(lock,
+                   lanes_[resources_.inter_op_pool.CurrentThreadNumber()]);
+  --helpers_;
+}
+
+void Step::RunSharedTasks(std::unique_lock<std::mutex>& lock, Lane& lane) {
+  while (!shared_.empty()) {
+    const Task task = shared_.back();
+    shared_.pop_back();
+    lock.unlock();
+    if (const std::unique_ptr<Waiting> finished{task.finished}) {
+      Complete(task.instruction, finished->status, finished->start_nanos, lane);
+      ReleaseSuccessors(task.instruction, lane);
+    } else {
+      lane.costly = task.instruction;
+    }
+    RunLane(lane);
+    lock.lock();
+    if (--unfinished_ == 0) wake_caller_.notify_one();
+  }
+}
+
+void Step::RunLane(Lane& lane) {
+  while (!lane.cheap.empty() || lane.costly) {
+    int32_t index = 0;
+    // Cheap ones go first, since they may uncover work for other threads.
+    if (lane.cheap.empty()) {
+      index = *std::exchange(lane.costly, std::nullopt);
+    } else {
+      index = lane.cheap.back();
+      lane.cheap.pop_back();
+    }
+    if (ShouldStop()) continue;
+    if (plan_.instructions()[index].async_kernel != nullptr) {
+      StartAsync(index);
+    } else {
+      Execute(index, lane);
+      ReleaseSuccessors(index, lane);
+    }
+  }
+}
+
+void Step::MakeReady(int32_t index, Lane& lane) {
+  // Starting to wait takes no time, however long the wait is.
+  if (!costs_.IsCostly(index) ||
+      plan_.instructions()[index].async_kernel != nullptr) {
+    lane.cheap.push_back(index);
+  } else if (!lane.costly) {
+    lane.costly = index;
+  } else {
+    Share({index});
+  }
+}
+
+void Step::ReleaseSuccessors(int32_t index, Lane& lane) {
+  for (const int32_t next : plan_.instructions()[index].successors) {
+    if (pending_[next].fetch_sub(1, std::memory_order_acq_rel) == 1)
+      MakeReady(next, lane);
+  }
+}
+
+void Step::Share(Task task) {
+  std::unique_lock lock(mutex_);
+  // An instruction that waited has been counted since it started.
+  if (task.finished == nullptr) ++unfinished_;
+  shared_.push_back(task);
+  // An outside thread must not touch the pool, which may go when the step ends.
+  if (std::exchange(caller_is_idle_, false) || task.finished != nullptr) {
+    wake_caller_.notify_one();
+  } else if (helpers_ < resources_.inter_op_pool.num_threads()) {
+    ++helpers_;
+    lock.unlock();
+    asking_for_help = true;
+    resources_.inter_op_pool.Schedule(
+        [step = shared_from_this()] { step->Help(); });
+    asking_for_help = false;
+  }
+}
+
+bool Step::ShouldStop() {
+  if (deadline_ && !stop_.cancelled() &&
+      std::chrono::steady_clock::now() >= *deadline_) {
+    stop_.Cancel(absl::DeadlineExceededError(absl::StrCat(
+        "the step took longer than its timeout of ", timeout_.count(), " ms")));
+  }
+  return stop_.cancelled();
+}
+
+KernelContext Step::ContextOf(const Instruction& instruction) {
+  return {kernel_resources_, slots_.data(), instruction.input_slots,
+          instruction.first_output_slot, instruction.num_outputs};
+}
+
+void Step::Execute(int32_t index, Lane& lane) {
+  const Instruction& instruction = plan_.instructions()[index];
+  KernelContext context = ContextOf(instruction);
+  const int64_t start_nanos = timed_ ? SteadyNanos() : 0;
+  Complete(index, instruction.kernel->Run(context), start_nanos, lane);
+}
+
+void Step::StartAsync(int32_t index) {
+  const Instruction& instruction = plan_.instructions()[index];
+  {
+    const std::lock_guard lock(mutex_);
+    ++unfinished_;
+  }
+  // The task that winds the instruction up owns this.
+  auto* waiting =
+      new Waiting{ContextOf(instruction), timed_ ? SteadyNanos() : 0};
+  instruction.async_kernel->Start(
+      waiting->context,
+      [step = shared_from_this(), index, waiting](absl::Status status) {
+        waiting->status = std::move(status);
+        step->Share({index, waiting});
+      });
+}
+
+void Step::Complete(int32_t index, const absl::Status& status,
+                    int64_t start_nanos, Lane& lane) {
+  const Instruction& instruction = plan_.instructions()[index];
+  if (!status.ok()) {
+    const StepNode& node = plan_.graph().nodes[instruction.node];
+    stop_.Cancel(NodeError(status, node.name, node.shown_op));
+    return;
+  }
+  if (timed_) nanos_[index] = SteadyNanos() - start_nanos;
+  if (lane.trace != nullptr)
+    lane.trace->instructions.push_back(
+        {index, start_nanos, start_nanos + nanos_[index]});
+
+  for (int32_t port = 0; port < instruction.num_outputs; ++port) {
+    Slot& output = slots_[instruction.first_output_slot + port];
+    if (lane.trace != nullptr)
+      lane.trace->tensors.push_back(
+          RecordOf(instruction.first_output_slot + port, output.tensor));
+    if (output.readers.load(std::memory_order_relaxed) == 0)
+      output.tensor.Reset();
+  }
+  for (const int32_t slot : instruction.input_slots) {
+    Slot& input = slots_[slot];
+    if (input.readers.fetch_sub(1, std::memory_order_acq_rel) == 1)
+      input.tensor.Reset();
+  }
+}
+
+}  // namespace stepscope

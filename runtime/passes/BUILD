@@ -1,0 +1,125 @@
+package(default_visibility = [
+    "//runtime/executor:__pkg__",
+    "//runtime/session:__pkg__",
+])
+
+cc_library(
+    name = "pass_options",
+    hdrs = ["pass_options.h"],
+)
+
+cc_library(
+    name = "step_graph",
+    srcs = ["step_graph.cc"],
+    hdrs = ["step_graph.h"],
+    deps = [
+        "//runtime/graph",
+        "//runtime/graph:dependency_order",
+        "//runtime/ops:op",
+    ],
+)
+
+cc_library(
+    name = "prune",
+    srcs = ["prune.cc"],
+    hdrs = ["prune.h"],
+    deps = [
+        ":step_graph",
+        "//runtime/graph:node_error",
+        "//runtime/graph:step_signature",
+    ],
+)
+
+cc_library(
+    name = "place",
+    srcs = ["place.cc"],
+    hdrs = ["place.h"],
+    deps = [
+        ":pass_options",
+        ":step_graph",
+        "//runtime/devices:device",
+        "//runtime/graph:device_name",
+        "//runtime/graph:node_error",
+    ],
+)
+
+cc_library(
+    name = "remove_identities",
+    srcs = ["remove_identities.cc"],
+    hdrs = ["remove_identities.h"],
+    deps = [":step_graph"],
+)
+
+cc_library(
+    name = "infer_shapes",
+    srcs = ["infer_shapes.cc"],
+    hdrs = ["infer_shapes.h"],
+    deps = [
+        ":step_graph",
+        "//runtime/graph:node_error",
+    ],
+)
+
+cc_library(
+    name = "describe_tensors",
+    srcs = ["describe_tensors.cc"],
+    hdrs = ["describe_tensors.h"],
+    visibility = ["//daemon:__subpackages__"],
+    deps = [":infer_shapes"],
+)
+
+cc_library(
+    name = "fold_constants",
+    srcs = ["fold_constants.cc"],
+    hdrs = ["fold_constants.h"],
+    deps = [
+        ":infer_shapes",
+        "//runtime/ops:evaluate",
+    ],
+)
+
+cc_library(
+    name = "fuse_contractions",
+    srcs = [
+        "channel_affine.cc",
+        "channel_affine.h",
+        "fuse_contractions.cc",
+    ],
+    hdrs = ["fuse_contractions.h"],
+    deps = [
+        ":pass_options",
+        ":step_graph",
+    ],
+)
+
+cc_library(
+    name = "pipeline",
+    srcs = ["pipeline.cc"],
+    hdrs = ["pipeline.h"],
+    deps = [
+        ":fold_constants",
+        ":fuse_contractions",
+        ":infer_shapes",
+        ":place",
+        ":prune",
+        ":remove_identities",
+        "//runtime/core:denormal_mode",
+    ],
+)
+
+cc_test(
+    name = "passes_test",
+    size = "small",
+    srcs = [
+        "fuse_contractions_test.cc",
+        "pass_testing.h",
+        "pipeline_test.cc",
+    ],
+    deps = [
+        ":describe_tensors",
+        ":pipeline",
+        "//runtime/graph:graph_testing",
+        "//runtime/kernels",
+        "//runtime/ops:op_testing",
+    ],
+)

@@ -1,0 +1,113 @@
+#include "runtime/passes/channel_affine.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+namespace stepscope {
+namespace {
+
+using PerChannel = std::vector<double>;
+
+// A constant that broadcasts to one value for each channel.
+std::optional<PerChannel> ReadPerChannel(const Tensor* constant, int max_rank,
+                                         int64_t channels) {
+  if (constant == nullptr || constant->dtype() != DType::kFloat32 ||
+      constant->rank() > max_rank)
+    return std::nullopt;
+  const absl::Span<const float> values = constant->values<float>();
+  if (values.size() == 1) return PerChannel(channels, values[0]);
+  if (std::ssize(values) != channels || constant->shape().back() != channels)
+    return std::nullopt;
+  return PerChannel(values.begin(), values.end());
+}
+
+// A constant that is exactly a vector over the channels.
+std::optional<PerChannel> ReadVector(const Tensor* constant, int64_t channels) {
+  if (constant == nullptr || constant->shape() != Shape{channels})
+    return std::nullopt;
+  return ReadPerChannel(constant, 1, channels);
+}
+
+std::optional<ChannelAffine> OfBatchNorm(const StepGraph& graph,
+                                         const StepNode& node,
+                                         int64_t channels) {
+  if (node.attrs.Bool("is_training")) return std::nullopt;
+  std::array<PerChannel, 4> parameters;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    std::optional<PerChannel> values =
+        ReadVector(graph.ConstantOf(node.inputs[i + 1]), channels);
+    if (!values) return std::nullopt;
+    parameters[i] = *std::move(values);
+  }
+  const auto& [gamma, beta, mean, variance] = parameters;
+  const double epsilon = node.attrs.Float("epsilon");
+  ChannelAffine affine(channels);
+  for (int64_t c = 0; c < channels; ++c) {
+    affine.scale[c] = gamma[c] / std::sqrt(variance[c] + epsilon);
+    affine.shift[c] = beta[c] - mean[c] * affine.scale[c];
+  }
+  return affine;
+}
+
+}  // namespace
+
+std::optional<ChannelAffine> ChannelAffine::Of(const StepGraph& graph,
+                                               const StepNode& node, Endpoint x,
+                                               int64_t channels) {
+  if (node.inputs.size() < 2) return std::nullopt;
+  const int rank = graph.TypeOf(x).shape.rank();
+  const bool x_is_first = node.inputs[0] == x;
+  const Tensor* other = graph.ConstantOf(node.inputs[x_is_first ? 1 : 0]);
+
+  if (node.op->name.starts_with("FusedBatchNorm")) {
+    const bool applies =
+        x_is_first && rank == 4 && node.attrs.String("data_format") == "NHWC";
+    return applies ? OfBatchNorm(graph, node, channels) : std::nullopt;
+  }
+  const bool is_bias =
+      node.Is("BiasAdd") && x_is_first &&
+      (rank == 2 || node.attrs.String("data_format") == "NHWC");
+  const std::optional<PerChannel> values =
+      is_bias ? ReadVector(other, channels)
+              : ReadPerChannel(other, rank, channels);
+  if (!values) return std::nullopt;
+
+  ChannelAffine affine(channels);
+  if (is_bias || node.Is("Add") || node.Is("AddV2")) {
+    affine.shift = *values;
+  } else if (node.Is("Sub") && x_is_first) {
+    std::ranges::transform(*values, affine.shift.begin(), std::negate<>());
+  } else if (node.Is("Mul")) {
+    affine.scale = *values;
+  } else if (node.Is("RealDiv") && x_is_first) {
+    std::ranges::transform(*values, affine.scale.begin(),
+                           [](double divisor) { return 1 / divisor; });
+  } else {
+    return std::nullopt;
+  }
+  return affine;
+}
+
+ChannelAffine ChannelAffine::FollowedBy(const ChannelAffine& next) const {
+  ChannelAffine both = *this;
+  for (size_t c = 0; c < scale.size(); ++c) {
+    both.scale[c] *= next.scale[c];
+    both.shift[c] = shift[c] * next.scale[c] + next.shift[c];
+  }
+  return both;
+}
+
+bool ChannelAffine::Scales() const {
+  return std::ranges::any_of(scale, [](double factor) { return factor != 1; });
+}
+
+bool ChannelAffine::IsFinite() const {
+  const auto fits = [](double value) {
+    return std::abs(value) <= std::numeric_limits<float>::max();
+  };
+  return std::ranges::all_of(scale, fits) && std::ranges::all_of(shift, fits);
+}
+
+}  // namespace stepscope

@@ -1,0 +1,139 @@
+#include "runtime/passes/fold_constants.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "runtime/ops/evaluate.h"
+#include "runtime/passes/infer_shapes.h"
+
+namespace stepscope {
+namespace {
+
+// The value of a Shape node whose input has a known shape.
+std::optional<Tensor> KnownShape(const StepGraph& graph, const StepNode& node) {
+  if (!node.Is("Shape")) return std::nullopt;
+  const Shape& shape = graph.TypeOf(node.inputs[0]).shape;
+  if (!shape.IsFullyKnown()) return std::nullopt;
+  const absl::Span<const int64_t> dims = shape.dims();
+  if (node.outputs[0].dtype == DType::kInt64)
+    return Tensor::Vector<int64_t>({dims.begin(), dims.end()});
+  if (node.outputs[0].dtype != DType::kInt32 ||
+      std::ranges::any_of(dims, [](int64_t dim) { return dim > INT32_MAX; }))
+    return std::nullopt;
+  return Tensor::Vector(std::vector<int32_t>(dims.begin(), dims.end()));
+}
+
+class Folder {
+ public:
+  Folder(int64_t max_bytes, const StepResources& resources, StepGraph& graph)
+      : max_bytes_(max_bytes),
+        resources_(resources),
+        graph_(graph),
+        readers_(graph.size()),
+        first_constants_(graph.size()) {
+    for (const StepNode& node : graph.nodes) {
+      for (const Endpoint input : node.inputs) ++readers_[input.node];
+      for (const NodeId control : node.control_inputs) ++readers_[control];
+    }
+    for (const Endpoint fetch : graph.fetches) ++readers_[fetch.node];
+    for (const NodeId target : graph.targets) ++readers_[target];
+  }
+
+  absl::Status Run() {
+    const NodeId end = graph_.size();
+    for (NodeId id = 0; id < end; ++id) {
+      if (graph_.nodes[id].kind != StepNode::Kind::kKernel) continue;
+      RETURN_IF_ERROR(resources_.cancellation.status());
+      for (Endpoint& input : graph_.nodes[id].inputs) Redirect(input);
+      RETURN_IF_ERROR(InferNodeShapes(graph_, id));
+      if (std::optional<std::vector<Tensor>> values =
+              TryToCompute(graph_.nodes[id]))
+        Replace(id, *values);
+    }
+    for (Endpoint& fetch : graph_.fetches) Redirect(fetch);
+    graph_.Compact();
+    return absl::OkStatus();
+  }
+
+ private:
+  // A constant has one output, so the others of a folded node are new nodes.
+  void Redirect(Endpoint& tensor) const {
+    if (tensor.port > 0 && first_constants_[tensor.node])
+      tensor = {*first_constants_[tensor.node] + tensor.port - 1, 0};
+  }
+
+  std::optional<std::vector<Tensor>> TryToCompute(StepNode& node) const {
+    if (node.op->stateful || node.outputs.empty() ||
+        !node.control_inputs.empty())
+      return std::nullopt;
+    if (const std::optional<Tensor> shape = KnownShape(graph_, node))
+      return std::vector{*shape};
+
+    std::vector<Tensor> inputs;
+    int64_t input_bytes = 0;
+    for (const Endpoint input : node.inputs) {
+      const Tensor* constant = graph_.ConstantOf(input);
+      if (constant == nullptr) return std::nullopt;
+      inputs.push_back(*constant);
+      input_bytes += constant->num_bytes();
+    }
+    const auto too_large = [&](DType dtype, const Shape& shape) {
+      if (shape.num_elements() <=
+          std::max(max_bytes_, input_bytes) / std::max(DTypeSize(dtype), 1))
+        return false;
+      node.notes.push_back(absl::StrCat(
+          "not folded: its ", dtype, shape,
+          " result is above max_folded_constant_in_bytes (", max_bytes_, ")"));
+      return true;
+    };
+    for (const TensorType& output : node.outputs) {
+      if (too_large(output.dtype, output.shape)) return std::nullopt;
+    }
+    absl::StatusOr<std::vector<Tensor>> values =
+        Evaluate(node.op->name, node.attrs, inputs, resources_);
+    if (!values.ok()) {
+      node.notes.push_back(
+          absl::StrCat("not folded: ", values.status().message()));
+      return std::nullopt;
+    }
+    for (const Tensor& value : *values) {
+      if (too_large(value.dtype(), value.shape())) return std::nullopt;
+    }
+    return *std::move(values);
+  }
+
+  void Replace(NodeId id, std::vector<Tensor>& values) {
+    StepNode& node = graph_.nodes[id];
+    // A long chain would otherwise hold all of its intermediate values at once.
+    for (const Endpoint input : node.inputs) {
+      if (input.node < std::ssize(readers_) && --readers_[input.node] == 0)
+        graph_.nodes[input.node].value.Reset();
+    }
+    node.notes.push_back(absl::StrCat("folded: this ", node.shown_op,
+                                      " has the same value in every step"));
+    node.removal_reason =
+        absl::StrCat("this ", node.shown_op,
+                     " was folded, and so was everything that read it");
+    MakeConstant(node, std::move(values[0]));
+    first_constants_[id] = graph_.size();
+    for (size_t port = 1; port < values.size(); ++port)
+      graph_.AddConstant(id, absl::StrCat("output_", port),
+                         std::move(values[port]));
+  }
+
+  const int64_t max_bytes_;
+  const StepResources& resources_;
+  StepGraph& graph_;
+  // Both for the nodes that were there at the start.
+  std::vector<int> readers_;
+  std::vector<std::optional<NodeId>> first_constants_;
+};
+
+}  // namespace
+
+absl::Status FoldConstants(int64_t max_bytes, const StepResources& resources,
+                           StepGraph& graph) {
+  return Folder(max_bytes, resources, graph).Run();
+}
+
+}  // namespace stepscope

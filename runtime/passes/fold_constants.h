@@ -1,0 +1,21 @@
+// Computes once what would come out the same in every step.
+
+#ifndef STEPSCOPE_RUNTIME_PASSES_FOLD_CONSTANTS_H_
+#define STEPSCOPE_RUNTIME_PASSES_FOLD_CONSTANTS_H_
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "runtime/passes/step_graph.h"
+
+namespace stepscope {
+
+// Infers shapes as it goes, because each helps the other. A result of more than
+// `max_bytes` is kept only if the inputs were at least as large. A node that
+// fails is left to fail in the step.
+absl::Status FoldConstants(int64_t max_bytes, const StepResources& resources,
+                           StepGraph& graph);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_PASSES_FOLD_CONSTANTS_H_

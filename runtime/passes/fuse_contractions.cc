@@ -1,0 +1,289 @@
+#include "runtime/passes/fuse_contractions.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "runtime/passes/channel_affine.h"
+
+namespace stepscope {
+namespace {
+
+bool IsActivation(const StepNode& node) {
+  return node.Is("Relu") || node.Is("Relu6") || node.Is("LeakyRelu") ||
+         node.Is("Elu") || node.Is("Tanh") || node.Is("Sigmoid");
+}
+
+// A contraction and the nodes that it absorbs.
+struct Chain {
+  NodeId head;
+  // From the head on. The last one's first output is the chain's.
+  std::vector<NodeId> members;
+  ChannelAffine affine;
+  std::optional<Endpoint> addend;
+  std::optional<NodeId> activation;
+  std::optional<NodeId> pad;
+  // Why it ends where it does.
+  std::string ending;
+
+  Endpoint output() const { return {members.back(), 0}; }
+};
+
+class Fuser {
+ public:
+  Fuser(const PassOptions& options, Allocator& allocator, StepGraph& graph)
+      : options_(options),
+        allocator_(allocator),
+        graph_(graph),
+        uses_(graph.size()),
+        heads_(graph.size()) {
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      for (const auto [producer, port] : graph.nodes[id].inputs) {
+        ++uses_[producer].count;
+        uses_[producer].reader = port == 0 ? std::optional(id) : std::nullopt;
+        uses_[producer].has_side_uses |= port != 0;
+      }
+      for (const NodeId control : graph.nodes[id].control_inputs)
+        AddSideUse(control);
+    }
+    for (const auto [producer, port] : graph.fetches) {
+      ++uses_[producer].count;
+      uses_[producer].has_side_uses |= port != 0;
+    }
+    for (const NodeId target : graph.targets) AddSideUse(target);
+  }
+
+  absl::Status Run() {
+    // Chains are found on the graph as it was, so that none sees another half
+    // made.
+    std::vector<Chain> chains;
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (std::optional<Chain> chain = FindChain(id))
+        chains.push_back(*std::move(chain));
+    }
+    for (const Chain& chain : chains) RETURN_IF_ERROR(Rewrite(chain));
+    const auto redirect = [&](Endpoint& tensor) {
+      if (tensor.node < std::ssize(heads_))
+        tensor.node = heads_[tensor.node].value_or(tensor.node);
+    };
+    for (StepNode& node : graph_.nodes)
+      std::ranges::for_each(node.inputs, redirect);
+    std::ranges::for_each(graph_.fetches, redirect);
+    graph_.Compact();
+    return absl::OkStatus();
+  }
+
+ private:
+  struct Uses {
+    int count = 0;
+    // A node that reads the first output.
+    std::optional<NodeId> reader;
+    // Whether another output is used, or something waits for the node.
+    bool has_side_uses = false;
+  };
+
+  void AddSideUse(NodeId id) {
+    ++uses_[id].count;
+    uses_[id].has_side_uses = true;
+  }
+
+  // The number of output channels, or nothing if the node cannot head a chain.
+  std::optional<int64_t> ChannelsOf(StepNode& node) const {
+    const bool is_matmul = node.Is("MatMul");
+    if (!is_matmul && !node.Is("Conv2D") && !node.Is("DepthwiseConv2dNative"))
+      return std::nullopt;
+    const TensorType& output = node.outputs[0];
+    if (output.dtype != DType::kFloat32) {
+      node.notes.emplace_back("nothing fused: it is not float32");
+    } else if (!is_matmul && node.attrs.String("data_format") != "NHWC") {
+      node.notes.emplace_back(
+          "nothing fused: its channels are not the last axis");
+    } else if (graph_.ConstantOf(node.inputs[1]) == nullptr) {
+      node.notes.emplace_back("nothing fused: its weights are not constant");
+    } else if (output.shape.has_rank() &&
+               graph_.ConstantOf(node.inputs[1])->num_elements() > 0) {
+      return output.shape.back();
+    }
+    return std::nullopt;
+  }
+
+  // The only reader of the chain's output, if it may join.
+  const StepNode* Next(Chain& chain) const {
+    const Uses& uses = uses_[chain.members.back()];
+    if (uses.count != 1 || !uses.reader) {
+      chain.ending = "the result is fetched, or has several readers";
+      return nullptr;
+    }
+    const StepNode& next = graph_.nodes[*uses.reader];
+    const auto refuse = [&](std::string_view why) {
+      chain.ending = absl::StrCat("'", next.name, "' ", why);
+      return nullptr;
+    };
+    if (heads_[*uses.reader]) return refuse("is part of another fused kernel");
+    if (next.placement.device != graph_.nodes[chain.head].placement.device)
+      return refuse("is on another device");
+    if (!next.control_inputs.empty()) return refuse("waits for another node");
+    if (uses_[*uses.reader].has_side_uses)
+      return refuse("is needed for more than its first output");
+    chain.ending = absl::StrCat("'", next.name, "' (", next.shown_op,
+                                ") cannot run inside it at this point");
+    return &next;
+  }
+
+  void AbsorbNext(Chain& chain) {
+    const NodeId next = *uses_[chain.members.back()].reader;
+    chain.members.push_back(next);
+    heads_[next] = chain.head;
+  }
+
+  std::optional<Chain> FindChain(NodeId head) {
+    const std::optional<int64_t> channels = ChannelsOf(graph_.nodes[head]);
+    if (!channels) return std::nullopt;
+    Chain chain{.head = head,
+                .members = {head},
+                .affine = ChannelAffine(*channels),
+                .pad = FoldablePad(graph_.nodes[head])};
+
+    const StepNode* next = Next(chain);
+    for (; next != nullptr; next = Next(chain)) {
+      const std::optional<ChannelAffine> step =
+          ChannelAffine::Of(graph_, *next, chain.output(), *channels);
+      if (!step || (step->Scales() && !options_.fold_scales)) break;
+      ChannelAffine both = chain.affine.FollowedBy(*step);
+      if (!both.IsFinite()) break;
+      chain.affine = std::move(both);
+      AbsorbNext(chain);
+    }
+    if (next != nullptr && (next->Is("Add") || next->Is("AddV2"))) {
+      const Endpoint addend =
+          next->inputs[next->inputs[0] == chain.output() ? 1 : 0];
+      // The kernel copes if they turn out to differ after all.
+      if (MergeShapes(graph_.TypeOf(addend).shape,
+                      graph_.TypeOf(chain.output()).shape)
+              .ok()) {
+        chain.addend = addend;
+        AbsorbNext(chain);
+        next = Next(chain);
+      }
+    }
+    if (next != nullptr && IsActivation(*next)) {
+      AbsorbNext(chain);
+      chain.activation = chain.members.back();
+      return chain;
+    }
+    const bool is_fused = chain.members.size() > 1 || chain.pad;
+    graph_.nodes[head].notes.push_back(absl::StrCat(
+        is_fused ? "nothing more fused: " : "nothing fused: ", chain.ending));
+    return is_fused ? std::optional(std::move(chain)) : std::nullopt;
+  }
+
+  // A Pad before a convolution that adds less than one window to each side of
+  // the height and the width, and nothing elsewhere.
+  std::optional<NodeId> FoldablePad(const StepNode& conv) const {
+    if (!options_.fold_pads || conv.Is("MatMul") ||
+        conv.attrs.String("padding") != "VALID")
+      return std::nullopt;
+    const StepNode& pad = graph_.nodes[conv.inputs[0].node];
+    if (!pad.Is("Pad") || !pad.control_inputs.empty() ||
+        pad.placement.device != conv.placement.device)
+      return std::nullopt;
+    const Tensor* paddings = graph_.ConstantOf(pad.inputs[1]);
+    if (paddings == nullptr || paddings->shape() != Shape{4, 2})
+      return std::nullopt;
+    const absl::StatusOr<Dims> amounts = ToIntegers(*paddings);
+    if (!amounts.ok()) return std::nullopt;
+    const Shape& filter = graph_.TypeOf(conv.inputs[1]).shape;
+    const Dims limits = {1, filter[0], filter[1], 1};
+    for (size_t i = 0; i < amounts->size(); ++i) {
+      if ((*amounts)[i] < 0 || (*amounts)[i] >= limits[i / 2])
+        return std::nullopt;
+    }
+    return conv.inputs[0].node;
+  }
+
+  absl::StatusOr<Tensor> ScaledWeights(const StepNode& node,
+                                       const std::vector<double>& scale) const {
+    const Tensor& weights = *graph_.ConstantOf(node.inputs[1]);
+    ASSIGN_OR_RETURN(
+        Tensor scaled,
+        Tensor::Create(DType::kFloat32, weights.shape(), allocator_));
+    const std::vector<float> factors(scale.begin(), scale.end());
+    const int64_t channels = std::ssize(factors);
+    const int64_t depth = weights.num_elements() / channels;
+    const float* from = weights.data<float>();
+    float* to = scaled.mutable_data<float>();
+    if (node.Is("MatMul") && node.attrs.Bool("transpose_b")) {
+      for (const float factor : factors) {
+        for (int64_t k = 0; k < depth; ++k) *to++ = *from++ * factor;
+      }
+    } else {
+      for (int64_t k = 0; k < depth; ++k) {
+        for (const float factor : factors) *to++ = *from++ * factor;
+      }
+    }
+    return scaled;
+  }
+
+  absl::Status Rewrite(const Chain& chain) {
+    Endpoint weights = graph_.nodes[chain.head].inputs[1];
+    if (chain.affine.Scales()) {
+      ASSIGN_OR_RETURN(Tensor scaled, ScaledWeights(graph_.nodes[chain.head],
+                                                    chain.affine.scale));
+      weights =
+          graph_.AddConstant(chain.head, "scaled_weights", std::move(scaled));
+    }
+    const std::vector<float> shift(chain.affine.shift.begin(),
+                                   chain.affine.shift.end());
+    const Endpoint bias =
+        graph_.AddConstant(chain.head, "bias", Tensor::Vector(shift));
+
+    StepNode& node = graph_.nodes[chain.head];
+    node.inputs = {node.inputs[0], weights, bias};
+    std::vector<NodeId> absorbed = chain.members;
+    if (chain.pad) {
+      const StepNode& pad = graph_.nodes[*chain.pad];
+      const Dims amounts = *ToIntegers(*graph_.ConstantOf(pad.inputs[1]));
+      node.inputs[0] = pad.inputs[0];
+      node.attrs.Set("padding", "EXPLICIT");
+      node.attrs.Set("explicit_paddings",
+                     std::vector<int64_t>(amounts.begin(), amounts.end()));
+      absorbed.insert(absorbed.begin(), *chain.pad);
+    }
+    if (chain.addend) node.inputs.push_back(*chain.addend);
+    if (chain.activation) {
+      const StepNode& activation = graph_.nodes[*chain.activation];
+      node.attrs.Set("activation", activation.shown_op);
+      if (activation.Is("LeakyRelu"))
+        node.attrs.Set("alpha", activation.attrs.Float("alpha"));
+    }
+    node.op = FindOp(absl::StrCat("_", node.op->name, "WithEpilogue"));
+    ASSIGN_OR_RETURN(
+        BoundNode bound,
+        node.op->schema.Bind(node.attrs, std::vector<DType>(node.inputs.size(),
+                                                            DType::kFloat32)));
+    node.attrs = std::move(bound.attrs);
+    node.outputs[0].shape = graph_.TypeOf(chain.output()).shape;
+    for (const NodeId id : absorbed) {
+      node.fused_nodes.push_back(graph_.nodes[id].name);
+      if (id != chain.head)
+        graph_.nodes[id].removal_reason =
+            absl::StrCat("fused into '", node.name, "'");
+    }
+    return absl::OkStatus();
+  }
+
+  const PassOptions& options_;
+  Allocator& allocator_;
+  StepGraph& graph_;
+  // Both for the nodes that were there at the start.
+  std::vector<Uses> uses_;
+  std::vector<std::optional<NodeId>> heads_;
+};
+
+}  // namespace
+
+absl::Status FuseContractions(const PassOptions& options, Allocator& allocator,
+                              StepGraph& graph) {
+  return Fuser(options, allocator, graph).Run();
+}
+
+}  // namespace stepscope

@@ -1,0 +1,39 @@
+// The settings that decide what a graph becomes.
+
+#ifndef STEPSCOPE_RUNTIME_PASSES_PASS_OPTIONS_H_
+#define STEPSCOPE_RUNTIME_PASSES_PASS_OPTIONS_H_
+
+#include <cstdint>
+
+namespace stepscope {
+
+// What happens to a node that asks for a device that is not there.
+enum class SoftPlacement {
+  kOff,
+  // It may get another type and index, but stays in its task.
+  kWithinTask,
+  kAnywhere,
+};
+
+struct PassOptions {
+  SoftPlacement soft_placement = SoftPlacement::kOff;
+  // Ignore the device requests of nodes that the step does not need.
+  bool place_pruned_graph = false;
+
+  bool remove_identities = true;
+
+  bool fold_constants = true;
+  // A result that outgrows both this and its inputs stays unfolded.
+  int64_t max_folded_bytes = int64_t{10} << 20;
+
+  // Bias, residual sum and activation run inside convolutions and matrix
+  // products.
+  bool fuse = true;
+  // Two parts of fusing.
+  bool fold_scales = true;
+  bool fold_pads = true;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_PASSES_PASS_OPTIONS_H_

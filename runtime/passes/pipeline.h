@@ -1,0 +1,23 @@
+// The passes, in order.
+
+#ifndef STEPSCOPE_RUNTIME_PASSES_PIPELINE_H_
+#define STEPSCOPE_RUNTIME_PASSES_PIPELINE_H_
+
+#include "absl/status/statusor.h"
+#include "runtime/devices/device.h"
+#include "runtime/graph/step_signature.h"
+#include "runtime/passes/pass_options.h"
+#include "runtime/passes/step_graph.h"
+
+namespace stepscope {
+
+// Prunes, places, optimises and lowers. Folding runs kernels with `resources`.
+absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
+                                         const StepSignature& signature,
+                                         absl::Span<const Device> devices,
+                                         const PassOptions& options,
+                                         const StepResources& resources);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_PASSES_PIPELINE_H_

@@ -1,0 +1,248 @@
+#include "runtime/passes/prune.h"
+
+#include <map>
+
+#include "absl/strings/str_join.h"
+#include "runtime/graph/dependency_order.h"
+#include "runtime/graph/node_error.h"
+
+namespace stepscope {
+namespace {
+
+const Op* FindUserOp(std::string_view name) {
+  const Op* op = FindOp(name);
+  return op != nullptr && !op->is_internal() ? op : nullptr;
+}
+
+bool IsPlaceholder(const Node& node) {
+  return node.op == "Placeholder" || node.op == "PlaceholderV2";
+}
+
+absl::Status NoSuchOutput(const Node& node, int port, size_t num_outputs) {
+  return InvalidArgument("there is no tensor '", node.name, ":", port,
+                         "': node '", node.name, "' (", node.op, ") has ",
+                         num_outputs,
+                         num_outputs == 1 ? " output" : " outputs");
+}
+
+class Pruner {
+ public:
+  Pruner(const Graph& graph, Allocator& allocator)
+      : graph_(graph), allocator_(allocator), step_ids_(graph.size()) {}
+
+  absl::StatusOr<StepGraph> Run(const StepSignature& signature) && {
+    if (signature.fetches.empty() && signature.targets.empty()) {
+      return InvalidArgument(
+          "there is nothing to run: name at least one fetch or target");
+    }
+    for (const std::string& name : signature.feeds)
+      RETURN_IF_ERROR(AddFeed(name));
+
+    std::vector<Endpoint> fetches;
+    std::vector<NodeId> targets;
+    std::vector<NodeId> roots;
+    for (const std::string& name : signature.fetches) {
+      ASSIGN_OR_RETURN(const Endpoint fetch, Resolve(name, "fetch"));
+      if (fed_.contains(fetch))
+        return InvalidArgument("'", name, "' is both fed and fetched");
+      fetches.push_back(fetch);
+      roots.push_back(fetch.node);
+    }
+    for (const std::string& name : signature.targets) {
+      ASSIGN_OR_RETURN(const Endpoint target, Resolve(name, "run"));
+      if (IsFedPlaceholder(target.node)) continue;
+      targets.push_back(target.node);
+      roots.push_back(target.node);
+    }
+
+    const NodeOrder order = DependencyOrder(
+        graph_.size(), roots, [&](NodeId id, std::vector<NodeId>& needed) {
+          AppendNeeded(id, needed);
+        });
+    RETURN_IF_ERROR(CheckOpsExist(order.nodes));
+    if (order.on_cycle) {
+      const Node& node = graph_[*order.on_cycle];
+      return NodeError(
+          InvalidArgument("it depends on itself: the graph has a cycle"),
+          node.name, node.op);
+    }
+    step_.nodes.reserve(step_.nodes.size() + order.nodes.size());
+    for (const NodeId id : order.nodes) {
+      if (const absl::Status status = AddNode(id); !status.ok())
+        return NodeError(status, graph_[id].name, graph_[id].op);
+    }
+    for (const Endpoint fetch : fetches) {
+      ASSIGN_OR_RETURN(step_.fetches.emplace_back(), Translate(fetch));
+    }
+    for (const NodeId target : targets)
+      step_.targets.push_back(step_ids_[target]);
+    return std::move(step_);
+  }
+
+ private:
+  absl::StatusOr<Endpoint> Resolve(const std::string& name,
+                                   std::string_view verb) const {
+    absl::StatusOr<Endpoint> tensor = graph_.ResolveTensor(name);
+    if (!tensor.ok())
+      return WithContext(tensor.status(),
+                         absl::StrCat("cannot ", verb, " '", name, "'"));
+    return tensor;
+  }
+
+  // Such a node has nothing left to do, so nothing waits for it.
+  bool IsFedPlaceholder(NodeId id) const {
+    return IsPlaceholder(graph_[id]) && fed_.contains({id, 0});
+  }
+
+  void AppendNeeded(NodeId id, std::vector<NodeId>& needed) const {
+    for (const Endpoint input : graph_[id].inputs) {
+      if (!fed_.contains(input)) needed.push_back(input.node);
+    }
+    for (const NodeId control : graph_[id].control_inputs) {
+      if (!IsFedPlaceholder(control)) needed.push_back(control);
+    }
+  }
+
+  absl::Status AddFeed(const std::string& name) {
+    ASSIGN_OR_RETURN(const Endpoint tensor, Resolve(name, "feed"));
+    if (!fed_.emplace(tensor, step_.size()).second)
+      return InvalidArgument("'", name, "' is fed twice");
+    const Node& node = graph_[tensor.node];
+    // Without a schema the dtype stays open, until a reader of the feed decides
+    // it.
+    TensorType type{DType::kInvalid, Shape::UnknownRank()};
+    if (const Op* op = FindUserOp(node.op)) {
+      if (const auto dtypes = op->schema.OutputTypes(node.attrs); dtypes.ok()) {
+        if (tensor.port >= std::ssize(*dtypes))
+          return NoSuchOutput(node, tensor.port, dtypes->size());
+        type.dtype = (*dtypes)[tensor.port];
+      }
+      const AttrValue* shape = node.attrs.Find("shape");
+      if (node.op.starts_with("Placeholder") && shape != nullptr &&
+          shape->values<Shape>().size() == 1) {
+        type.shape = shape->values<Shape>()[0];
+      }
+    }
+    step_.feeds.push_back(step_.size());
+    // Any other node may run too, for another output, and keeps its own name.
+    step_.nodes.push_back(
+        {.kind = StepNode::Kind::kFeed,
+         .name = IsPlaceholder(node)
+                     ? node.name
+                     : absl::StrCat(node.name, "/_feed_", tensor.port),
+         .shown_op = "_Arg",
+         .origin = tensor.node,
+         .outputs = {type}});
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckOpsExist(const std::vector<NodeId>& needed) const {
+    struct Use {
+      std::string_view first_node;
+      int nodes = 0;
+    };
+    std::map<std::string_view, Use> missing;
+    for (const NodeId id : needed) {
+      const Node& node = graph_[id];
+      if (FindUserOp(node.op) == nullptr)
+        ++missing.try_emplace(node.op, Use{node.name}).first->second.nodes;
+    }
+    if (missing.empty()) return absl::OkStatus();
+    const auto describe = [](std::string* text, const auto& entry) {
+      const auto& [op, use] = entry;
+      absl::StrAppend(
+          text, "\n  ", op, " (node '", use.first_node, "'",
+          use.nodes > 1 ? absl::StrCat(" and ", use.nodes - 1, " more") : "",
+          ")");
+    };
+    return Unimplemented(
+        "the step needs ", missing.size(), missing.size() == 1 ? " op" : " ops",
+        " that Stepscope lacks:", absl::StrJoin(missing, "", describe),
+        "\nFeed what those nodes produce, or fetch a tensor that comes before "
+        "them.");
+  }
+
+  absl::StatusOr<Endpoint> Translate(Endpoint tensor) const {
+    if (const auto feed = fed_.find(tensor); feed != fed_.end())
+      return Endpoint{feed->second, 0};
+    const NodeId id = step_ids_[tensor.node];
+    const size_t num_outputs = step_.nodes[id].outputs.size();
+    if (static_cast<size_t>(tensor.port) >= num_outputs)
+      return NoSuchOutput(graph_[tensor.node], tensor.port, num_outputs);
+    return Endpoint{id, tensor.port};
+  }
+
+  absl::StatusOr<std::vector<DType>> InputTypes(const Node& source,
+                                                const StepNode& node) {
+    std::vector<DType> types;
+    for (const auto [producer, port] : node.inputs) {
+      DType& dtype = step_.nodes[producer].outputs[port].dtype;
+      if (dtype == DType::kInvalid) {
+        ASSIGN_OR_RETURN(const std::vector<DType> expected,
+                         node.op->schema.InputTypes(source.attrs));
+        if (types.size() < expected.size()) dtype = expected[types.size()];
+      }
+      types.push_back(dtype);
+    }
+    return types;
+  }
+
+  absl::Status AddNode(NodeId id) {
+    const Node& source = graph_[id];
+    StepNode node{.name = source.name,
+                  .shown_op = source.op,
+                  .origin = id,
+                  .op = FindUserOp(source.op)};
+    for (const Endpoint input : source.inputs) {
+      ASSIGN_OR_RETURN(node.inputs.emplace_back(), Translate(input));
+    }
+    for (const NodeId control : source.control_inputs) {
+      if (!IsFedPlaceholder(control))
+        node.control_inputs.push_back(step_ids_[control]);
+    }
+    ASSIGN_OR_RETURN(const std::vector<DType> input_types,
+                     InputTypes(source, node));
+    ASSIGN_OR_RETURN(BoundNode bound,
+                     node.op->schema.Bind(source.attrs, input_types));
+    node.attrs = std::move(bound.attrs);
+    for (const DType dtype : bound.output_types)
+      node.outputs.push_back({dtype, Shape::UnknownRank()});
+
+    if (IsPlaceholder(source)) {
+      return InvalidArgument("the step needs a value for this ",
+                             node.outputs[0].dtype, node.attrs.ShapeOf("shape"),
+                             " placeholder, but it is not fed");
+    }
+    if (node.Is("Const")) {
+      const Literal& literal = node.attrs.LiteralOf("value");
+      if (literal.dtype() != node.outputs[0].dtype) {
+        return InvalidArgument("its dtype is ", node.outputs[0].dtype,
+                               " but its value is ", literal.dtype());
+      }
+      if (node.control_inputs.empty()) {
+        ASSIGN_OR_RETURN(Tensor value, literal.ToTensor(allocator_));
+        MakeConstant(node, std::move(value));
+      }
+    }
+    step_ids_[id] = step_.size();
+    step_.nodes.push_back(std::move(node));
+    return absl::OkStatus();
+  }
+
+  const Graph& graph_;
+  Allocator& allocator_;
+  StepGraph step_;
+  // From the user's graph into `step_`.
+  absl::flat_hash_map<Endpoint, NodeId> fed_;
+  std::vector<NodeId> step_ids_;
+};
+
+}  // namespace
+
+absl::StatusOr<StepGraph> Prune(const Graph& graph,
+                                const StepSignature& signature,
+                                Allocator& allocator) {
+  return Pruner(graph, allocator).Run(signature);
+}
+
+}  // namespace stepscope

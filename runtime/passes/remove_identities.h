@@ -1,0 +1,16 @@
+// Removes nodes that only pass a tensor on, and waits for nodes that do
+// nothing.
+
+#ifndef STEPSCOPE_RUNTIME_PASSES_REMOVE_IDENTITIES_H_
+#define STEPSCOPE_RUNTIME_PASSES_REMOVE_IDENTITIES_H_
+
+#include "runtime/passes/step_graph.h"
+
+namespace stepscope {
+
+// An identity stays if it waits for another node or changes device.
+void RemoveIdentities(StepGraph& graph);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_PASSES_REMOVE_IDENTITIES_H_

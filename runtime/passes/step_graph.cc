@@ -1,0 +1,92 @@
+#include "runtime/passes/step_graph.h"
+
+#include <utility>
+
+#include "runtime/graph/dependency_order.h"
+
+namespace stepscope {
+
+const Tensor* StepGraph::ConstantOf(Endpoint tensor) const {
+  const StepNode& node = nodes[tensor.node];
+  return node.kind == StepNode::Kind::kConstant ? &node.value : nullptr;
+}
+
+std::vector<const Tensor*> StepGraph::ConstantInputs(
+    const StepNode& node) const {
+  std::vector<const Tensor*> constants;
+  constants.reserve(node.inputs.size());
+  for (const Endpoint input : node.inputs)
+    constants.push_back(ConstantOf(input));
+  return constants;
+}
+
+std::vector<std::string> StepGraph::InputNames(const StepNode& node) const {
+  std::vector<std::string> names;
+  for (const auto [producer, port] : node.inputs) {
+    const std::string& name = nodes[producer].name;
+    names.push_back(port == 0 ? name : absl::StrCat(name, ":", port));
+  }
+  for (const NodeId control : node.control_inputs)
+    names.push_back("^" + nodes[control].name);
+  return names;
+}
+
+Endpoint StepGraph::AddConstant(NodeId owner, std::string_view role,
+                                Tensor value) {
+  StepNode constant{.name = absl::StrCat(nodes[owner].name, "/_", role),
+                    .placement = nodes[owner].placement};
+  MakeConstant(constant, std::move(value));
+  nodes.push_back(std::move(constant));
+  return {size() - 1, 0};
+}
+
+void StepGraph::Compact() {
+  std::vector<NodeId> roots = feeds;
+  for (const Endpoint fetch : fetches) roots.push_back(fetch.node);
+  roots.insert(roots.end(), targets.begin(), targets.end());
+  const std::vector<NodeId> order =
+      DependencyOrder(size(), roots,
+                      [&](NodeId id, std::vector<NodeId>& needed) {
+                        for (const Endpoint input : nodes[id].inputs)
+                          needed.push_back(input.node);
+                        needed.insert(needed.end(),
+                                      nodes[id].control_inputs.begin(),
+                                      nodes[id].control_inputs.end());
+                      })
+          .nodes;
+
+  constexpr NodeId kDropped = -1;
+  std::vector<NodeId> new_ids(size(), kDropped);
+  std::vector<StepNode> kept;
+  kept.reserve(order.size());
+  for (const NodeId id : order) {
+    new_ids[id] = static_cast<NodeId>(kept.size());
+    StepNode& node = kept.emplace_back(std::move(nodes[id]));
+    for (Endpoint& input : node.inputs) input.node = new_ids[input.node];
+    for (NodeId& control : node.control_inputs) control = new_ids[control];
+  }
+  for (NodeId id = 0; id < size(); ++id) {
+    StepNode& node = nodes[id];
+    if (new_ids[id] != kDropped || node.origin == kNoOrigin) continue;
+    if (node.removal_reason.empty())
+      node.removal_reason = "everything that read it was folded or fused";
+    removed.push_back({std::move(node.name), std::move(node.shown_op),
+                       std::move(node.removal_reason)});
+  }
+  for (NodeId& feed : feeds) feed = new_ids[feed];
+  for (Endpoint& fetch : fetches) fetch.node = new_ids[fetch.node];
+  for (NodeId& target : targets) target = new_ids[target];
+  nodes = std::move(kept);
+}
+
+void MakeConstant(StepNode& node, Tensor value) {
+  node.kind = StepNode::Kind::kConstant;
+  node.shown_op = "Const";
+  node.outputs = {{value.dtype(), value.shape()}};
+  node.op = nullptr;
+  node.attrs = {};
+  node.inputs.clear();
+  node.value = std::move(value);
+}
+
+}  // namespace stepscope

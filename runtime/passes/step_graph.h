@@ -1,0 +1,100 @@
+// The part of a graph that one step needs, checked and typed. Passes rewrite
+// it, and record on it why they did or did not.
+
+#ifndef STEPSCOPE_RUNTIME_PASSES_STEP_GRAPH_H_
+#define STEPSCOPE_RUNTIME_PASSES_STEP_GRAPH_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/graph/graph.h"
+#include "runtime/ops/registry.h"
+
+namespace stepscope {
+
+struct Placement {
+  // An index into the session's devices.
+  int device = 0;
+  std::string reason;
+  // Whether the node did not get what it asked for.
+  bool soft = false;
+};
+
+// The origin of a node that a pass added.
+inline constexpr NodeId kNoOrigin = -1;
+
+struct StepNode {
+  enum class Kind { kFeed, kConstant, kKernel };
+
+  Kind kind = Kind::kKernel;
+  std::string name;
+  // What users see: for a fused kernel its main op, and "_Arg" for a feed.
+  std::string shown_op;
+  // The node of the user's graph that it came from.
+  NodeId origin = kNoOrigin;
+  std::vector<TensorType> outputs;
+  Placement placement;
+
+  // Of a kKernel.
+  const Op* op = nullptr;
+  Attrs attrs;
+  std::vector<Endpoint> inputs;
+  std::vector<NodeId> control_inputs;
+
+  // Of a kConstant.
+  Tensor value;
+
+  // The user's nodes that a fused kernel stands for, itself included.
+  std::vector<std::string> fused_nodes;
+  std::vector<std::string> notes;
+  // Set by the pass that leaves the node unused.
+  std::string removal_reason;
+
+  bool Is(std::string_view op_name) const {
+    return op != nullptr && op->name == op_name;
+  }
+};
+
+struct RemovedNode {
+  std::string name;
+  std::string op;
+  std::string reason;
+};
+
+struct StepGraph {
+  // Between passes, every node comes after those that it depends on.
+  std::vector<StepNode> nodes;
+  // In the order of the StepSignature.
+  std::vector<NodeId> feeds;
+  std::vector<Endpoint> fetches;
+  std::vector<NodeId> targets;
+  std::vector<RemovedNode> removed;
+
+  int size() const { return static_cast<int>(nodes.size()); }
+
+  const TensorType& TypeOf(Endpoint tensor) const {
+    return nodes[tensor.node].outputs[tensor.port];
+  }
+
+  // Null unless the tensor is a constant. Valid until a node is added.
+  const Tensor* ConstantOf(Endpoint tensor) const;
+  std::vector<const Tensor*> ConstantInputs(const StepNode& node) const;
+
+  // As a NodeDef would list them: "a", "b:1", "^c".
+  std::vector<std::string> InputNames(const StepNode& node) const;
+
+  // Appends a constant called "OWNER/_ROLE", on its owner's device.
+  Endpoint AddConstant(NodeId owner, std::string_view role, Tensor value);
+
+  // Drops the nodes that nothing needs any more, and restores the order. Every
+  // NodeId may change.
+  void Compact();
+};
+
+// Turns a node without control inputs into a constant.
+void MakeConstant(StepNode& node, Tensor value);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_PASSES_STEP_GRAPH_H_
