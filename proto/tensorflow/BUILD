@@ -1,4 +1,5 @@
 load("//tools/rules:proto.bzl", "proto_cc_library")
+load("//tools/rules:python.bzl", "oracle_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -304,3 +305,30 @@ proto_cc_library(
 )
 
 proto_cc_library(name = "xplane")
+
+# Every file here and our own switches, with their comments, for the tests.
+genrule(
+    name = "descriptors",
+    testonly = True,
+    srcs = glob(["*.proto"]) + ["//proto/stepscope:options_sources"],
+    outs = ["descriptors.pb"],
+    cmd = "$(location @deps//:protoc) -I. --include_imports --include_source_info --descriptor_set_out=$@ $(SRCS)",
+    tools = ["@deps//:protoc"],
+    visibility = ["//visibility:private"],
+)
+
+oracle_test(
+    name = "help_text_test",
+    size = "small",
+    data = [":descriptors"],
+)
+
+oracle_test(
+    name = "schema_test",
+    size = "small",
+    data = [":descriptors"],
+    tags = [
+        "manual",
+        "reference_data",
+    ],
+)
