@@ -18,8 +18,10 @@ local_repository(
     path = "tools/rules/builtin/bazel_skylib",
 )
 
-load("//tools/rules:environment.bzl", "oracle_repository", "toolchain_repository")
+load("//tools/rules:environment.bzl", "lint_repository", "oracle_repository", "toolchain_repository")
 
 toolchain_repository(name = "deps")
 
 oracle_repository(name = "oracle")
+
+lint_repository(name = "lint")

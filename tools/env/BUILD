@@ -1,4 +1,5 @@
 exports_files([
     "ensure",
+    "lint.yml",
     "oracle.yml",
 ])

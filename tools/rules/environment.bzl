@@ -89,13 +89,17 @@ toolchain_repository = repository_rule(
     implementation = _toolchain_repository,
 )
 
-def _oracle_repository(ctx):
-    ctx.watch(ctx.attr._pins)
-    ctx.report_progress("Installing TensorFlow, the oracle of the tests")
-    prefix = _run(ctx, [ctx.path(ctx.attr._ensure), "oracle"], timeout = 3600)
+def _install(ctx, name):
+    ctx.watch(Label("//tools/env:%s.yml" % name))
+    ctx.report_progress("Installing the %s environment" % name)
+    prefix = _run(ctx, [ctx.path(Label("//tools/env:ensure")), name], timeout = 3600)
 
-    # Runs this rule again if the environment is removed.
+    # Runs the rule again if the environment is removed.
     ctx.watch(prefix + "/.complete")
+    return prefix
+
+def _oracle_repository(ctx):
+    prefix = _install(ctx, "oracle")
     ctx.file("python", "\n".join([
         "#!/bin/sh",
         # Without this TensorFlow looks for a cloud metadata server.
@@ -110,8 +114,24 @@ oracle_repository = repository_rule(
     doc = "A Python with TensorFlow, installed only when a target needs it.",
     implementation = _oracle_repository,
     environ = ["STEPSCOPE_CACHE_DIR"],
-    attrs = {
-        "_ensure": attr.label(default = "//tools/env:ensure"),
-        "_pins": attr.label(default = "//tools/env:oracle.yml"),
-    },
+)
+
+def _lint_repository(ctx):
+    toolchain = ctx.getenv("STEPSCOPE_TOOLCHAIN")
+    triple = "x86_64-conda-linux-gnu"
+
+    # Clang must read the same C and C++ library headers as the build's GCC.
+    ctx.file("clang-tidy", " ".join([
+        '#!/bin/sh\nexec "%s/bin/clang-tidy"' % _install(ctx, "lint"),
+        "--extra-arg=--target=" + triple,
+        '"--extra-arg=--gcc-toolchain=%s"' % toolchain,
+        '"--extra-arg=--sysroot=%s/%s/sysroot"' % (toolchain, triple),
+        '"$@"\n',
+    ]))
+    ctx.file("BUILD", 'exports_files(["clang-tidy"])')
+
+lint_repository = repository_rule(
+    doc = "clang-tidy, installed only when `--config=tidy` is used.",
+    implementation = _lint_repository,
+    environ = ["STEPSCOPE_CACHE_DIR"],
 )

@@ -1,0 +1,70 @@
+"""clang-tidy as one cached action for each C++ source file: `--config=tidy`.
+
+It compiles nothing and changes no build setting, so it shares the analysis and
+the generated headers of an ordinary build. A header is checked through the
+files that include it.
+"""
+
+def _compiler_flags(ctx, context):
+    flags = ctx.actions.args()
+    flags.add_all(ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts)
+    flags.add_all(ctx.rule.attr.copts)
+
+    # Some of those warnings are GCC's alone, and Qt's headers insist on PIC.
+    flags.add_all(["-Wno-unknown-warning-option", "-fPIC"])
+    flags.add_all(context.defines, format_each = "-D%s")
+    flags.add_all(ctx.rule.attr.local_defines, format_each = "-D%s")
+    flags.add_all(context.includes, format_each = "-I%s")
+    flags.add_all(context.system_includes, before_each = "-isystem")
+
+    # As system headers, generated ones are parsed but not searched for
+    # findings, which saves much of the time.
+    flags.add_all(["-iquote", ".", "-isystem", ctx.bin_dir.path])
+    return flags
+
+def _clang_tidy(target, ctx):
+    if ctx.rule.kind not in ["cc_binary", "cc_library", "cc_test"]:
+        return []
+    context = cc_common.merge_compilation_contexts(compilation_contexts = [
+        library[CcInfo].compilation_context
+        for library in [target] + getattr(ctx.rule.attr, "implementation_deps", [])
+    ])
+    flags = _compiler_flags(ctx, context)
+    stamps = []
+    for source in ctx.rule.files.srcs:
+        if not source.is_source or source.extension != "cc":
+            continue
+        stamp = ctx.actions.declare_file("_tidy/%s/%s.passed" % (ctx.label.name, source.path))
+        ctx.actions.run_shell(
+            command = 'touch "$1" && shift && exec "$@"',
+            arguments = [
+                stamp.path,
+                ctx.file._clang_tidy.path,
+                "--quiet",
+                "--config-file=" + ctx.file._config.path,
+                source.path,
+                "--",
+                flags,
+            ],
+            inputs = depset(
+                [source, ctx.file._clang_tidy, ctx.file._config],
+                transitive = [context.headers],
+            ),
+            outputs = [stamp],
+            mnemonic = "ClangTidy",
+            progress_message = "Running clang-tidy on " + source.path,
+            # For CPLUS_INCLUDE_PATH, which holds the libraries' headers.
+            use_default_shell_env = True,
+        )
+        stamps.append(stamp)
+    return [OutputGroupInfo(clang_tidy = depset(stamps))]
+
+clang_tidy = aspect(
+    doc = "Checks the hand-written sources of the targets on the command line.",
+    implementation = _clang_tidy,
+    fragments = ["cpp"],
+    attrs = {
+        "_clang_tidy": attr.label(default = "@lint//:clang-tidy", allow_single_file = True),
+        "_config": attr.label(default = "//:.clang-tidy", allow_single_file = True),
+    },
+)
