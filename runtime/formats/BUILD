@@ -43,7 +43,10 @@ cc_library(
         "npy_header.h",
     ],
     hdrs = ["npy.h"],
-    deps = ["//runtime/core:tensor"],
+    deps = [
+        ":file",
+        "//runtime/core:tensor",
+    ],
 )
 
 cc_library(
@@ -65,6 +68,47 @@ cc_test(
         ":file",
         ":npy",
         ":tensor_file",
+        "@deps//:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "graph_def_test",
+    size = "small",
+    srcs = ["graph_def_test.cc"],
+    deps = [
+        ":graph_def",
+        "@deps//:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "model",
+    srcs = [
+        "model.cc",
+        "model_kind.cc",
+        "model_kind.h",
+        "model_text.cc",
+        "model_text.h",
+        "model_wire.cc",
+        "model_wire.h",
+    ],
+    hdrs = ["model.h"],
+    deps = [
+        ":file",
+        ":graph_def",
+        "//proto/tensorflow:saved_model",
+        "@deps//:crypto",
+    ],
+)
+
+cc_test(
+    name = "model_test",
+    size = "small",
+    srcs = ["model_test.cc"],
+    deps = [
+        ":model",
+        "//proto/tensorflow:saved_model",
         "@deps//:gtest_main",
     ],
 )

@@ -1,0 +1,24 @@
+// One tensor in a file: a .npy array, or a serialized TensorProto (by custom
+// named *.tensor.pb). The content decides, not the name.
+
+#ifndef STEPSCOPE_RUNTIME_FORMATS_TENSOR_FILE_H_
+#define STEPSCOPE_RUNTIME_FORMATS_TENSOR_FILE_H_
+
+#include <filesystem>
+
+#include "absl/status/statusor.h"
+#include "runtime/core/tensor.h"
+
+namespace stepscope {
+
+// Errors name the file.
+absl::StatusOr<Tensor> ReadTensorFile(const std::filesystem::path& path);
+
+// Writes STEM.npy, or STEM.tensor.pb if .npy would change the values, and
+// returns which.
+absl::StatusOr<std::filesystem::path> WriteTensorFile(
+    const std::filesystem::path& stem, const Tensor& tensor);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_FORMATS_TENSOR_FILE_H_

@@ -1,0 +1,64 @@
+// Options in a form where "set" just means "present": twin messages
+// (twin_message.h), addressed by dotted path.
+
+#ifndef STEPSCOPE_RUNTIME_OPTIONS_OPTION_TREE_H_
+#define STEPSCOPE_RUNTIME_OPTIONS_OPTION_TREE_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "google/protobuf/message.h"
+#include "proto/stepscope/options.pb.h"
+
+namespace stepscope {
+
+class OptionTree {
+ public:
+  // A field that is present and is not a singular message.
+  struct Leaf {
+    std::string path;
+    const google::protobuf::Message* message;
+    const google::protobuf::FieldDescriptor* field;
+  };
+
+  // Ignores entries of set_paths that name no field. Switches that cannot be
+  // read stay in the config, as a custom optimizer like any other.
+  explicit OptionTree(const proto::Options& options);
+
+  google::protobuf::Message& config() { return *config_; }
+  google::protobuf::Message& switches() { return *switches_; }
+  google::protobuf::Message& run_options() { return *run_options_; }
+
+  absl::Status Set(std::string_view path, std::string_view value);
+  absl::Status Clear(std::string_view path);
+
+  // Valid until the tree changes.
+  std::vector<Leaf> Leaves() const;
+
+  // Replaces `options`, set_paths included, or fails and leaves it alone.
+  absl::Status Store(proto::Options& options);
+
+ private:
+  struct Place {
+    google::protobuf::Message* message;
+    const google::protobuf::FieldDescriptor* field;
+    // If the path goes on into a map.
+    std::optional<std::string_view> key;
+  };
+
+  // Creates the messages on the way.
+  absl::StatusOr<Place> Find(std::string_view path);
+  std::string NoSuchOption(std::string_view name) const;
+
+  std::unique_ptr<google::protobuf::Message> config_;
+  std::unique_ptr<google::protobuf::Message> switches_;
+  std::unique_ptr<google::protobuf::Message> run_options_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_OPTIONS_OPTION_TREE_H_

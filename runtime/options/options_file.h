@@ -1,0 +1,40 @@
+// ConfigProto and RunOptions files: text, JSON or binary protos, told apart by
+// content. A field that a file sets to zero or false counts as set.
+
+#ifndef STEPSCOPE_RUNTIME_OPTIONS_OPTIONS_FILE_H_
+#define STEPSCOPE_RUNTIME_OPTIONS_OPTIONS_FILE_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "proto/stepscope/options.pb.h"
+
+namespace stepscope {
+
+inline constexpr int64_t kMaxOptionsFileBytes = int64_t{4} << 20;
+
+// Each replaces its own part of `options` (the config includes the switches)
+// and leaves the other. On failure `options` is unchanged, and the error names
+// the file, the line and, for a typo, the nearest field.
+absl::Status ReadConfigFile(const std::filesystem::path& path,
+                            proto::Options& options);
+absl::Status ReadRunOptionsFile(const std::filesystem::path& path,
+                                proto::Options& options);
+
+// The same from memory. Errors call it `name`.
+absl::Status ParseConfig(std::string_view contents, std::string_view name,
+                         proto::Options& options);
+absl::Status ParseRunOptions(std::string_view contents, std::string_view name,
+                             proto::Options& options);
+
+// Text protos that TensorFlow reads too. Fields in set_paths are written even
+// if they are zero, so reading the text gives the same options.
+std::string ConfigToText(const proto::Options& options);
+std::string RunOptionsToText(const proto::Options& options);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_OPTIONS_OPTIONS_FILE_H_

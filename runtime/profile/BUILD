@@ -1,0 +1,50 @@
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "labels",
+    srcs = ["labels.cc"],
+    hdrs = ["labels.h"],
+    deps = [
+        "//proto/tensorflow:tensor_shape",
+        "//proto/tensorflow:types",
+        "//runtime/core:dtype",
+    ],
+)
+
+cc_library(
+    name = "op_table",
+    srcs = ["op_table.cc"],
+    hdrs = ["op_table.h"],
+    deps = [
+        ":labels",
+        ":step_times",
+        "//proto/stepscope:run",
+    ],
+)
+
+cc_library(
+    name = "step_times",
+    srcs = ["step_times.cc"],
+    hdrs = ["step_times.h"],
+    deps = ["@deps//:absl"],
+)
+
+cc_library(
+    name = "units",
+    srcs = ["units.cc"],
+    hdrs = ["units.h"],
+    deps = ["@deps//:absl"],
+)
+
+cc_test(
+    name = "profile_test",
+    srcs = ["profile_test.cc"],
+    deps = [
+        ":labels",
+        ":op_table",
+        ":step_times",
+        ":units",
+        "//proto/stepscope:run",
+        "@deps//:gtest_main",
+    ],
+)
