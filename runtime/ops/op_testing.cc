@@ -13,8 +13,9 @@ namespace {
 Tensor DeepCopy(const Tensor& tensor) {
   return *VisitDType(
       kAllTypes, tensor.dtype(), [&]<typename T>() -> absl::StatusOr<Tensor> {
-        return Tensor::Of<T>(tensor.shape(), {tensor.values<T>().begin(),
-                                              tensor.values<T>().end()});
+        return Tensor::Of<T>(tensor.shape(),
+                             std::vector<T>(tensor.values<T>().begin(),
+                                            tensor.values<T>().end()));
       });
 }
 
@@ -115,7 +116,7 @@ absl::StatusOr<std::vector<Tensor>> RunOp(std::string_view op,
     types.push_back(input.dtype());
     constants.push_back(&input);
   }
-  ASSIGN_OR_RETURN(const std::vector<Tensor> outputs,
+  ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
                    Evaluate(op, attrs, inputs, resources));
   for (size_t i = 0; i < inputs.size(); ++i)
     EXPECT_TRUE(AreIdentical(inputs[i], disposable[i]))

@@ -1,0 +1,231 @@
+// Batch normalisation, for inference and for training.
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "runtime/kernels/nn/precision.h"
+#include "runtime/ops/op.h"
+
+namespace stepscope {
+namespace {
+
+enum Input { kX, kScale, kOffset, kMean, kVariance };
+enum Output {
+  kY,
+  kRunningMean,
+  kRunningVariance,
+  kSavedMean,
+  kSavedVariance,
+  kReserved
+};
+
+struct Mode {
+  explicit Mode(const Attrs& attrs)
+      : rank(static_cast<int>(attrs.String("data_format").size())),
+        channel_axis(static_cast<int>(attrs.String("data_format").find('C'))),
+        training(attrs.Bool("is_training")),
+        epsilon(attrs.Float("epsilon")),
+        new_share(attrs.Float("exponential_avg_factor")) {}
+
+  // Whether the mean and the variance inputs are read. If not, they may be
+  // empty.
+  bool reads_statistics() const { return !training || new_share != 1; }
+
+  // Checks the shapes of the five inputs, and returns that of the first.
+  template <typename ShapeOfInput>
+  absl::StatusOr<Shape> Check(const ShapeOfInput& shape_of) const {
+    ASSIGN_OR_RETURN(Shape x, WithRank(shape_of(kX), rank, "the input"));
+    for (const auto& [index, name] : {std::pair(kScale, "the scale"),
+                                      {kOffset, "the offset"},
+                                      {kMean, "the mean"},
+                                      {kVariance, "the variance"}}) {
+      ASSIGN_OR_RETURN(const Shape vector, WithRank(shape_of(index), 1, name));
+      if ((index < kMean || reads_statistics()) &&
+          !DimsAgree(vector[0], x[channel_axis])) {
+        return InvalidArgument("the input has ", x[channel_axis],
+                               " channels but ", name, " has ", vector[0]);
+      }
+    }
+    return x;
+  }
+
+  int rank;
+  int channel_axis;
+  bool training;
+  float epsilon;
+  // The batch's share in the running statistics.
+  float new_share;
+};
+
+// The input as [outer, channels, inner].
+struct Layout {
+  int64_t outer;
+  int64_t channels;
+  int64_t inner;
+
+  // Calls `visit(element, channel)` on a range of the outer axis, in memory
+  // order.
+  template <typename Visit>
+  void ForEach(int64_t begin, int64_t end, const Visit& visit) const {
+    if (channels == 0 || inner == 0) return;
+    for (int64_t row = begin * channels; row < end * channels;
+         row += channels) {
+      if (inner == 1) {
+        for (int64_t c = 0; c < channels; ++c) visit(row + c, c);
+      } else {
+        for (int64_t c = 0; c < channels; ++c) {
+          for (int64_t i = 0; i < inner; ++i) visit((row + c) * inner + i, c);
+        }
+      }
+    }
+  }
+};
+
+class BatchNorm final : public Kernel {
+ public:
+  explicit BatchNorm(const KernelSpec& spec) : mode_(spec.attrs) {}
+
+  absl::Status Run(KernelContext& context) const override {
+    const DType dtype = context.input(kX).dtype();
+    if (ComputeType(dtype) != DType::kFloat32) return UnsupportedDType(dtype);
+    if (context.input(kScale).dtype() != DType::kFloat32)
+      return UnsupportedDType(context.input(kScale).dtype());
+    ASSIGN_OR_RETURN(const Shape shape, mode_.Check([&](int index) {
+      return context.input(index).shape();
+    }));
+    const int axis = mode_.channel_axis;
+    const Layout layout{shape.Product(0, axis), shape[axis],
+                        shape.Product(axis + 1, shape.rank())};
+    ASSIGN_OR_RETURN(const Tensor x, CastTo(DType::kFloat32, context.input(kX),
+                                            context.resources()));
+
+    Tensor mean = context.input(kMean);
+    Tensor variance = context.input(kVariance);
+    if (mode_.training) {
+      RETURN_IF_ERROR(Train(context, x, layout, mean, variance));
+    } else {
+      context.SetOutput(kRunningMean, mean);
+      context.SetOutput(kRunningVariance, variance);
+    }
+    context.SetOutput(kSavedMean, mean);
+    context.SetOutput(kSavedVariance, variance);
+    if (context.num_outputs() > kReserved) {
+      ASSIGN_OR_RETURN(Tensor * reserved,
+                       context.AllocateOutput(kReserved, DType::kFloat32, {}));
+      *reserved->mutable_data<float>() = 0;
+    }
+
+    ASSIGN_OR_RETURN(Tensor factors, context.AllocateTemporary(
+                                         DType::kFloat32, {layout.channels}));
+    for (int64_t c = 0; c < layout.channels; ++c) {
+      factors.mutable_data<float>()[c] =
+          context.input(kScale).data<float>()[c] /
+          std::sqrt(variance.data<float>()[c] + mode_.epsilon);
+    }
+    ASSIGN_OR_RETURN(Tensor y,
+                     context.AllocateTemporary(DType::kFloat32, shape));
+    const auto normalise =
+        [in = x.data<float>(), out = y.mutable_data<float>(),
+         means = mean.data<float>(), scales = factors.data<float>(),
+         offsets = context.input(kOffset).data<float>()](int64_t i, int64_t c) {
+          out[i] = (in[i] - means[c]) * scales[c] + offsets[c];
+        };
+    context.pool().ParallelFor(
+        layout.outer, static_cast<double>(layout.channels * layout.inner),
+        [&](int64_t begin, int64_t end) {
+          layout.ForEach(begin, end, normalise);
+        });
+    ASSIGN_OR_RETURN(Tensor output, CastTo(dtype, y, context.resources()));
+    context.SetOutput(kY, std::move(output));
+    return absl::OkStatus();
+  }
+
+ private:
+  // Replaces `mean` and `variance` by the batch's, and sets the running ones.
+  absl::Status Train(KernelContext& context, const Tensor& x,
+                     const Layout& layout, Tensor& mean,
+                     Tensor& variance) const {
+    const auto count = static_cast<double>(layout.outer * layout.inner);
+    const float* values = x.data<float>();
+    std::vector<double> means(layout.channels);
+    std::vector<double> squares(layout.channels);
+    layout.ForEach(0, layout.outer,
+                   [&](int64_t i, int64_t c) { means[c] += values[i]; });
+    for (double& sum : means) sum /= count;
+    layout.ForEach(0, layout.outer, [&](int64_t i, int64_t c) {
+      squares[c] += (values[i] - means[c]) * (values[i] - means[c]);
+    });
+
+    const Shape vector = {layout.channels};
+    ASSIGN_OR_RETURN(mean, context.AllocateTemporary(DType::kFloat32, vector));
+    ASSIGN_OR_RETURN(variance,
+                     context.AllocateTemporary(DType::kFloat32, vector));
+    ASSIGN_OR_RETURN(
+        Tensor * running_mean,
+        context.AllocateOutput(kRunningMean, DType::kFloat32, vector));
+    ASSIGN_OR_RETURN(
+        Tensor * running_variance,
+        context.AllocateOutput(kRunningVariance, DType::kFloat32, vector));
+    const auto blend = [&](double batch, Input old, int64_t c) {
+      if (!mode_.reads_statistics()) return static_cast<float>(batch);
+      return static_cast<float>(mode_.new_share * batch +
+                                (1 - mode_.new_share) *
+                                    context.input(old).data<float>()[c]);
+    };
+    for (int64_t c = 0; c < layout.channels; ++c) {
+      const double biased = squares[c] / count;
+      mean.mutable_data<float>()[c] = static_cast<float>(means[c]);
+      variance.mutable_data<float>()[c] = static_cast<float>(biased);
+      running_mean->mutable_data<float>()[c] = blend(means[c], kMean, c);
+      // The running variance has Bessel's correction.
+      running_variance->mutable_data<float>()[c] =
+          blend(biased * count / std::max(count - 1, 1.0), kVariance, c);
+    }
+    return absl::OkStatus();
+  }
+
+  const Mode mode_;
+};
+
+absl::Status BatchNormShape(const ShapeContext& context) {
+  const Mode mode(context.attrs);
+  ASSIGN_OR_RETURN(context.outputs[kY], mode.Check([&](int index) {
+    return context.inputs[index];
+  }));
+  for (int port = kRunningMean; port <= kSavedVariance; ++port)
+    context.outputs[port] = {context.outputs[kY][mode.channel_axis]};
+  return absl::OkStatus();
+}
+
+#define BATCH_NORM_ATTRS                                                  \
+  "T: type; epsilon: float = 0.0001; exponential_avg_factor: float = 1; " \
+  "is_training: bool = true; "
+#define MIXED_SIGNATURE                                                      \
+  "(x: T, scale: U, offset: U, mean: U, variance: U) -> (y: T, batch_mean: " \
+  "U, batch_variance: U, reserve_space_1: U, reserve_space_2: U"
+
+constexpr OpDefinition BatchNormOp(std::string_view name,
+                                   std::string_view signature,
+                                   std::string_view attrs) {
+  return {name,           signature,         attrs,
+          BatchNormShape, FlopsPerOutput<3>, Construct<BatchNorm>};
+}
+
+const OpRegistration kOps = {
+    BatchNormOp("FusedBatchNorm",
+                "(x: T, scale: T, offset: T, mean: T, variance: T) -> (y: T, "
+                "batch_mean: T, batch_variance: T, reserve_space_1: T, "
+                "reserve_space_2: T)",
+                BATCH_NORM_ATTRS "data_format: {'NHWC', 'NCHW'} = 'NHWC'"),
+    BatchNormOp("FusedBatchNormV2", MIXED_SIGNATURE ")",
+                BATCH_NORM_ATTRS
+                "U: type; data_format: {'NHWC', 'NCHW'} = 'NHWC'"),
+    BatchNormOp(
+        "FusedBatchNormV3", MIXED_SIGNATURE ", reserve_space_3: U)",
+        BATCH_NORM_ATTRS
+        "U: type; data_format: {'NHWC', 'NCHW', 'NDHWC', 'NCDHW'} = 'NHWC'"),
+};
+
+}  // namespace
+}  // namespace stepscope

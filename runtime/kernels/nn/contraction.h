@@ -1,0 +1,115 @@
+// What convolutions and matrix products have in common: one oneDNN primitive
+// for each shape, constant weights packed once, and an optional epilogue.
+//
+// The ops called _...WithEpilogue are made by passes/fuse_contractions.h. They
+// compute activation(contraction(input, weights) + bias + addend) in float32,
+// with the channels on the last axis.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_NN_CONTRACTION_H_
+#define STEPSCOPE_RUNTIME_KERNELS_NN_CONTRACTION_H_
+
+#include <optional>
+#include <string>
+
+#include "runtime/devices/cpu/onednn.h"
+#include "runtime/kernels/nn/shape_cache.h"
+#include "runtime/ops/op.h"
+
+namespace stepscope {
+
+inline constexpr std::string_view kEpilogueSignature =
+    "(input: T, weights: T, bias: T, addend: num_addends * T) -> (output: T)";
+
+#define STEPSCOPE_EPILOGUE_ATTRS                                              \
+  "num_addends: int; alpha: float = 0; "                                      \
+  "activation: {'', 'Relu', 'Relu6', 'LeakyRelu', 'Elu', 'Tanh', 'Sigmoid'} " \
+  "= ''"
+
+// For a shape function, given the shape of the contraction alone.
+absl::Status SetContractionShape(const ShapeContext& context,
+                                 const Shape& product);
+
+// `depth` is the number of products in each output element.
+Cost ContractionCost(const CostContext& context, int64_t depth);
+
+class Contraction : public Kernel {
+ public:
+  absl::Status Run(KernelContext& context) const final;
+
+ protected:
+  // None is empty, and they fit together.
+  struct Shapes {
+    Shape input;
+    Shape weights;
+    Shape output;
+  };
+
+  explicit Contraction(const KernelSpec& spec);
+
+  // Checks the shapes.
+  virtual absl::StatusOr<Shape> OutputShape(const Shape& input,
+                                            const Shape& weights) const = 0;
+
+  // The weights as TensorFlow lays them out.
+  virtual dnnl::memory::desc WeightsLayout(const Shapes& shapes) const = 0;
+
+  // Whether to let oneDNN choose the layout even of weights that must then be
+  // packed in every step.
+  virtual bool AlwaysPacks() const = 0;
+
+  virtual dnnl::primitive_desc_base Describe(
+      const dnnl::engine& engine, const dnnl::primitive_attr& attributes,
+      const Shapes& shapes, const dnnl::memory::desc& weights,
+      bool with_bias) const = 0;
+
+  // Adds the result to `output`, for the types that oneDNN lacks.
+  virtual absl::Status AddProductTo(Tensor& output, const Tensor& input,
+                                    const Tensor& weights,
+                                    const StepResources& resources) const = 0;
+
+ private:
+  struct Key {
+    Shape input;
+    Shape weights;
+    bool with_epilogue;
+    int threads;
+
+    bool operator==(const Key&) const = default;
+  };
+
+  struct Prepared {
+    OneDnnPrimitive primitive;
+    // Brings the weights into the primitive's layout, if that is not theirs.
+    std::optional<OneDnnPrimitive> packer;
+    int64_t packed_bytes = 0;
+    // Only of constant weights.
+    Tensor packed;
+  };
+
+  absl::Status RunWithEpilogue(KernelContext& context,
+                               const Shape& shape) const;
+  absl::StatusOr<Tensor> Product(const Tensor& input, const Tensor& weights,
+                                 const Shape& shape,
+                                 const StepResources& resources) const;
+  absl::Status RunOneDnn(const Tensor& input, const Tensor& weights,
+                         const Tensor* bias, Tensor& output,
+                         const StepResources& resources) const;
+  absl::StatusOr<Prepared> Prepare(const Shapes& shapes, const Tensor& weights,
+                                   bool with_epilogue, const Prepared* previous,
+                                   const StepResources& resources) const;
+  static absl::StatusOr<Tensor> Pack(const Prepared& prepared,
+                                     const Tensor& weights,
+                                     const StepResources& resources);
+  dnnl::post_ops PostOps() const;
+
+  const bool weights_are_constant_;
+  const bool has_epilogue_;
+  const bool has_addend_;
+  const std::string activation_;
+  const float alpha_;
+  mutable ShapeCache<Key, Prepared> cache_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_NN_CONTRACTION_H_

@@ -1,0 +1,260 @@
+// Matrix products, single and batched.
+
+#include <algorithm>
+#include <numeric>
+
+#include "runtime/kernels/nn/contraction.h"
+#include "runtime/kernels/nn/gemm.h"
+#include "runtime/ops/evaluate.h"
+
+namespace stepscope {
+namespace {
+
+enum class Batches { kNone, kEqual, kBroadcast };
+
+struct Form {
+  Batches batches;
+  // The batched ops also conjugate what they transpose.
+  bool transpose_a;
+  bool transpose_b;
+
+  static Form Of(Batches batches, const Attrs& attrs) {
+    if (batches == Batches::kNone)
+      return {batches, attrs.Bool("transpose_a"), attrs.Bool("transpose_b")};
+    return {batches, attrs.Bool("adj_x"), attrs.Bool("adj_y")};
+  }
+};
+
+// An operand as it takes part in the product, after any transposition.
+struct Operand {
+  Shape batch = Shape::UnknownRank();
+  int64_t rows = kUnknownDim;
+  int64_t columns = kUnknownDim;
+
+  Operand(const Shape& shape, bool transpose) {
+    if (!shape.has_rank()) return;
+    batch = Shape(shape.dims().first(shape.rank() - 2));
+    rows = shape[shape.rank() - (transpose ? 1 : 2)];
+    columns = shape[shape.rank() - (transpose ? 2 : 1)];
+  }
+};
+
+absl::StatusOr<Shape> ProductShape(const Form& form, const Shape& a_shape,
+                                   const Shape& b_shape) {
+  for (const Shape* shape : {&a_shape, &b_shape}) {
+    if (shape->has_rank() &&
+        (form.batches == Batches::kNone ? shape->rank() != 2
+                                        : shape->rank() < 2)) {
+      return InvalidArgument(
+          "both inputs must be ",
+          form.batches == Batches::kNone ? "" : "batches of ",
+          "matrices, but their shapes are ", a_shape, " and ", b_shape);
+    }
+  }
+  const Operand a(a_shape, form.transpose_a);
+  const Operand b(b_shape, form.transpose_b);
+  if (!DimsAgree(a.columns, b.rows)) {
+    return InvalidArgument(
+        "the first matrix has ", a.columns, " columns but the second has ",
+        b.rows, " rows (their shapes are ", a_shape, " and ", b_shape, ")");
+  }
+  Shape shape;
+  if (form.batches != Batches::kNone) {
+    ASSIGN_OR_RETURN(shape, (form.batches == Batches::kEqual
+                                 ? MergeShapes
+                                 : BroadcastShapes)(a.batch, b.batch));
+  }
+  if (shape.has_rank()) shape.Append({a.rows, b.columns});
+  return shape;
+}
+
+// Lines up an operand's batch axes with the product's.
+Shape WithLeadingOnes(Shape shape, int rank) {
+  while (shape.rank() < rank) shape.Insert(0, 1);
+  return shape;
+}
+
+// Batch axes on which the product has size 1 are left out.
+dnnl::memory::desc MatrixLayout(const Shape& stored, bool transpose,
+                                const Shape& product) {
+  const Shape shape = WithLeadingOnes(stored, product.rank());
+  const Dims all_strides = RowMajorStrides(shape);
+  dnnl::memory::dims dims;
+  dnnl::memory::dims strides;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (axis < shape.rank() - 2 && product[axis] == 1) continue;
+    dims.push_back(shape[axis]);
+    strides.push_back(all_strides[axis]);
+  }
+  if (transpose) {
+    std::swap(dims.end()[-1], dims.end()[-2]);
+    std::swap(strides.end()[-1], strides.end()[-2]);
+  }
+  return StridedFloats(dims, strides);
+}
+
+// Which of an operand's matrices goes into the product's matrix `index`.
+int64_t SourceMatrix(int64_t index, const Shape& operand,
+                     const Shape& product) {
+  int64_t source = 0;
+  int64_t stride = 1;
+  for (int axis = product.rank() - 3; axis >= 0; --axis) {
+    source += index % product[axis] % operand[axis] * stride;
+    stride *= operand[axis];
+    index /= product[axis];
+  }
+  return source;
+}
+
+class MatrixProduct final : public Contraction {
+ public:
+  template <Batches kBatches>
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& spec) {
+    return std::unique_ptr<Kernel>(
+        new MatrixProduct(spec, Form::Of(kBatches, spec.attrs)));
+  }
+
+ private:
+  MatrixProduct(const KernelSpec& spec, const Form& form)
+      : Contraction(spec), form_(form) {}
+
+  absl::StatusOr<Shape> OutputShape(const Shape& input,
+                                    const Shape& weights) const override {
+    return ProductShape(form_, input, weights);
+  }
+
+  dnnl::memory::desc WeightsLayout(const Shapes& shapes) const override {
+    return MatrixLayout(shapes.weights, form_.transpose_b, shapes.output);
+  }
+
+  bool AlwaysPacks() const override { return false; }
+
+  dnnl::primitive_desc_base Describe(const dnnl::engine& engine,
+                                     const dnnl::primitive_attr& attributes,
+                                     const Shapes& shapes,
+                                     const dnnl::memory::desc& weights,
+                                     bool with_bias) const override {
+    const Shape& product = shapes.output;
+    return dnnl::matmul::primitive_desc(
+        engine, MatrixLayout(shapes.input, form_.transpose_a, product), weights,
+        with_bias ? MatrixLayout({product.back()}, false, product)
+                  : dnnl::memory::desc(),
+        MatrixLayout(product, false, product), attributes);
+  }
+
+  // The operand with its transposition carried out, and the product's rank.
+  absl::StatusOr<Tensor> Arrange(Tensor operand, bool transpose, int rank,
+                                 const StepResources& resources) const {
+    operand = operand.Reshaped(WithLeadingOnes(operand.shape(), rank));
+    if (!transpose) return operand;
+    std::vector<int32_t> order(rank);
+    std::iota(order.begin(), order.end(), 0);
+    std::swap(order[rank - 1], order[rank - 2]);
+    ASSIGN_OR_RETURN(
+        const std::vector<Tensor> outputs,
+        Evaluate("Transpose", {}, {operand, Tensor::Vector(order)}, resources));
+    const Tensor& transposed = outputs[0];
+    if (form_.batches == Batches::kNone ||
+        !kComplexTypes.Contains(operand.dtype()))
+      return transposed;
+    ASSIGN_OR_RETURN(Tensor adjoint,
+                     Tensor::Create(transposed.dtype(), transposed.shape(),
+                                    resources.allocator));
+    return VisitDType(kComplexTypes, adjoint.dtype(),
+                      [&]<typename T>() -> absl::StatusOr<Tensor> {
+                        std::ranges::transform(
+                            transposed.values<T>(), adjoint.mutable_data<T>(),
+                            [](T value) { return std::conj(value); });
+                        return adjoint;
+                      });
+  }
+
+  absl::Status AddProductTo(Tensor& output, const Tensor& input,
+                            const Tensor& weights,
+                            const StepResources& resources) const override {
+    const int rank = output.rank();
+    ASSIGN_OR_RETURN(const Tensor a,
+                     Arrange(input, form_.transpose_a, rank, resources));
+    ASSIGN_OR_RETURN(const Tensor b,
+                     Arrange(weights, form_.transpose_b, rank, resources));
+    const int64_t rows = output.dim(rank - 2);
+    const int64_t columns = output.dim(rank - 1);
+    const int64_t depth = a.shape().back();
+    return VisitDType(kGemmTypes, output.dtype(), [&]<typename T>() {
+      // The rows of all the product's matrices, one after another.
+      resources.pool.ParallelFor(
+          output.num_elements() / columns, static_cast<double>(depth * columns),
+          [&](int64_t row, int64_t end) {
+            while (row < end) {
+              const int64_t matrix = row / rows;
+              const int64_t count = std::min(end, (matrix + 1) * rows) - row;
+              const int64_t a_row =
+                  SourceMatrix(matrix, a.shape(), output.shape()) * rows +
+                  row % rows;
+              const int64_t b_row =
+                  SourceMatrix(matrix, b.shape(), output.shape()) * depth;
+              AddProduct<T>(
+                  {a.data<T>() + a_row * depth, count, depth, depth},
+                  {b.data<T>() + b_row * columns, depth, columns, columns},
+                  {output.mutable_data<T>() + row * columns, count, columns,
+                   columns});
+              row += count;
+            }
+          });
+      return absl::OkStatus();
+    });
+  }
+
+  const Form form_;
+};
+
+template <Batches kBatches>
+absl::Status MatrixProductShape(const ShapeContext& context) {
+  ASSIGN_OR_RETURN(const Shape shape,
+                   ProductShape(Form::Of(kBatches, context.attrs),
+                                context.inputs[0], context.inputs[1]));
+  return SetContractionShape(context, shape);
+}
+
+template <Batches kBatches>
+Cost MatrixProductCost(const CostContext& context) {
+  return ContractionCost(context,
+                         Operand(context.inputs[0].shape,
+                                 Form::Of(kBatches, context.attrs).transpose_a)
+                             .columns);
+}
+
+template <Batches kBatches>
+constexpr OpDefinition ProductOp(std::string_view name,
+                                 std::string_view signature,
+                                 std::string_view attrs) {
+  return {name,
+          signature,
+          attrs,
+          MatrixProductShape<kBatches>,
+          MatrixProductCost<kBatches>,
+          MatrixProduct::Create<kBatches>};
+}
+
+#define MATMUL_ATTRS \
+  "T: type; transpose_a: bool = false; transpose_b: bool = false; "
+
+constexpr std::string_view kBatchSignature = "(x: T, y: T) -> (output: T)";
+constexpr std::string_view kBatchAttrs =
+    "T: type; adj_x: bool = false; adj_y: bool = false; grad_x: bool = false; "
+    "grad_y: bool = false";
+
+const OpRegistration kOps = {
+    ProductOp<Batches::kNone>("MatMul", "(a: T, b: T) -> (product: T)",
+                              MATMUL_ATTRS
+                              "grad_a: bool = false; grad_b: bool = false"),
+    ProductOp<Batches::kEqual>("BatchMatMul", kBatchSignature, kBatchAttrs),
+    ProductOp<Batches::kBroadcast>("BatchMatMulV2", kBatchSignature,
+                                   kBatchAttrs),
+    ProductOp<Batches::kNone>("_MatMulWithEpilogue", kEpilogueSignature,
+                              MATMUL_ATTRS STEPSCOPE_EPILOGUE_ATTRS),
+};
+
+}  // namespace
+}  // namespace stepscope

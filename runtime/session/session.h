@@ -1,0 +1,96 @@
+// Runs steps of one graph under one ConfigProto, on thread pools of its own.
+
+#ifndef STEPSCOPE_RUNTIME_SESSION_SESSION_H_
+#define STEPSCOPE_RUNTIME_SESSION_SESSION_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "runtime/core/cancellation.h"
+#include "runtime/core/tensor.h"
+#include "runtime/devices/device.h"
+#include "runtime/graph/graph.h"
+#include "runtime/graph/step_signature.h"
+
+namespace tensorflow {
+class GraphDef;
+class RunMetadata;
+class RunOptions;
+}  // namespace tensorflow
+
+namespace stepscope {
+
+namespace proto {
+class Options;
+class PlanReport;
+}  // namespace proto
+
+// What a session takes from the process around it.
+struct SessionHost {
+  // Must outlive the session and every tensor that it returns.
+  Allocator* allocator = &DefaultAllocator();
+  std::string task = std::string(kLocalTask);
+  // Places a node whose request cannot be met on any device, even if it asks
+  // for another job, unless the user set allow_soft_placement to false.
+  bool place_anywhere_by_default = false;
+};
+
+// The plan for one StepSignature.
+class PreparedStep;
+
+// Everything here is optional.
+struct StepOptions {
+  const tensorflow::RunOptions* run_options = nullptr;
+  Cancellation* cancellation = nullptr;
+  // Gets step_stats if run_options has a trace level, and cost_graph on the
+  // steps that graph_options.build_cost_model selects.
+  tensorflow::RunMetadata* metadata = nullptr;
+  // Gives a traced step a cost graph whatever build_cost_model says.
+  bool cost_graph_if_traced = false;
+  // Filled in if the step is traced.
+  proto::PlanReport* plan_report = nullptr;
+};
+
+// Thread-safe. It must outlive the calls on it, and its PreparedSteps work with
+// no other session.
+class Session {
+ public:
+  static absl::StatusOr<std::unique_ptr<Session>> Create(
+      Graph graph, const proto::Options& options, const SessionHost& host = {});
+  ~Session();
+
+  // Adds nodes. On failure nothing changes.
+  absl::Status Extend(const tensorflow::GraphDef& nodes);
+
+  absl::Span<const Device> devices() const;
+
+  // Plans the step, or finds the plan in a bounded cache. NOT_FOUND for an
+  // unknown name, INVALID_ARGUMENT for a placeholder that is needed but not
+  // fed, and UNIMPLEMENTED with every op that is needed and that we lack.
+  absl::StatusOr<std::shared_ptr<const PreparedStep>> Prepare(
+      const StepSignature& signature);
+
+  // Runs one step on the calling thread and the session's pools. `feeds` and
+  // the result are in the signature's order. Feeds are checked against the
+  // graph's dtypes and its placeholders' shapes, and are never changed.
+  absl::StatusOr<std::vector<Tensor>> Run(const PreparedStep& step,
+                                          absl::Span<const Tensor> feeds,
+                                          const StepOptions& options = {});
+
+  // Ends the steps in flight, and any later ones, with CANCELLED.
+  void Close();
+
+ private:
+  struct State;
+
+  explicit Session(std::unique_ptr<State> state);
+
+  const std::unique_ptr<State> state_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_SESSION_SESSION_H_
