@@ -40,7 +40,10 @@ cc_library(
 cc_library(
     name = "tensor",
     srcs = ["tensor.cc"],
-    hdrs = ["tensor.h"],
+    hdrs = [
+        "object.h",
+        "tensor.h",
+    ],
     deps = [
         ":allocator",
         ":dtype",

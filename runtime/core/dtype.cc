@@ -36,6 +36,8 @@ const DTypeFacts* FactsOf(DType dtype) {
 }  // namespace
 
 std::string DTypeName(DType dtype) {
+  if (IsReference(dtype) && FactsOf(Dereferenced(dtype)))
+    return DTypeName(Dereferenced(dtype)) + "_ref";
   const DTypeFacts* facts = FactsOf(dtype);
   return facts ? std::string(facts->name)
                : absl::StrCat("dtype ", static_cast<int>(dtype));

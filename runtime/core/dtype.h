@@ -32,6 +32,8 @@ enum class DType : int32_t {
   kUint16 = 17,
   kComplex128 = 18,
   kFloat16 = 19,
+  kResource = 20,
+  kVariant = 21,
   kUint32 = 22,
   kUint64 = 23,
 };
@@ -46,11 +48,34 @@ using Complex128 = std::complex<double>;
 std::string DTypeName(DType dtype);
 std::optional<DType> DTypeFromName(std::string_view name);
 
-// The bytes of one element in memory, or 0 if no tensor can have this type.
+// The bytes of one element in memory, or 0 if tensors of this type have none.
 int DTypeSize(DType dtype);
 
+// Whether a tensor of this type is a scalar that holds an Object.
+inline bool HoldsObject(DType dtype) {
+  return dtype == DType::kResource || dtype == DType::kVariant;
+}
+
+// The type of an edge that carries an old-style variable itself, not its value.
+// During a step such an edge holds a resource tensor.
+inline constexpr int kReferenceOffset = 100;
+inline bool IsReference(DType dtype) {
+  return static_cast<int>(dtype) > kReferenceOffset;
+}
+inline DType Dereferenced(DType dtype) {
+  return IsReference(dtype)
+             ? static_cast<DType>(static_cast<int>(dtype) - kReferenceOffset)
+             : dtype;
+}
+inline DType ReferenceTo(DType dtype) {
+  return static_cast<DType>(static_cast<int>(dtype) % kReferenceOffset +
+                            kReferenceOffset);
+}
+
 // Whether elements are plain bytes, which memcpy may move.
-inline bool IsPlainData(DType dtype) { return dtype != DType::kString; }
+inline bool IsPlainData(DType dtype) {
+  return dtype != DType::kString && !HoldsObject(dtype);
+}
 
 template <typename Sink>
 void AbslStringify(Sink& sink, DType dtype) {

@@ -17,6 +17,7 @@ struct alignas(kAlignment) Tensor::Buffer {
   Allocator* allocator;
   size_t block_bytes;
   int64_t num_strings;
+  std::shared_ptr<Object> object;
 
   std::byte* elements() { return reinterpret_cast<std::byte*>(this + 1); }
 
@@ -31,6 +32,7 @@ struct alignas(kAlignment) Tensor::Buffer {
       return;
     std::destroy_n(reinterpret_cast<std::string*>(buffer->elements()),
                    buffer->num_strings);
+    buffer->object.reset();
     buffer->allocator->Free(buffer, buffer->block_bytes);
   }
 };
@@ -66,6 +68,15 @@ absl::StatusOr<Tensor> Tensor::Create(DType dtype, const Shape& shape,
   tensor.data_ = tensor.buffer_->elements();
   std::uninitialized_default_construct_n(tensor.mutable_data<std::string>(),
                                          num_strings);
+  return tensor;
+}
+
+absl::StatusOr<Tensor> Tensor::OfObject(DType dtype,
+                                        std::shared_ptr<Object> object) {
+  ABSL_CHECK(HoldsObject(dtype));
+  ASSIGN_OR_RETURN(Tensor tensor, Create(DType::kUint8, {}));
+  tensor.dtype_ = dtype;
+  tensor.buffer_->object = std::move(object);
   return tensor;
 }
 
@@ -147,11 +158,22 @@ bool Tensor::IsSoleOwner() const {
          buffer_->holders.load(std::memory_order_acquire) == 1;
 }
 
+Object* Tensor::object() const {
+  return buffer_ != nullptr ? buffer_->object.get() : nullptr;
+}
+
 Allocator* Tensor::allocator() const {
   return buffer_ != nullptr ? buffer_->allocator : nullptr;
 }
 
 std::string Tensor::Describe() const { return absl::StrCat(dtype_, shape_); }
+
+absl::Status WrongKindOfObject(const Tensor& tensor, std::string_view wanted) {
+  const Object* object = tensor.object();
+  return InvalidArgument(
+      "it needs ", wanted, ", but was given ",
+      object != nullptr ? std::string(object->kind()) : tensor.Describe());
+}
 
 absl::StatusOr<Dims> ToIntegers(const Tensor& tensor) {
   return VisitDType(
@@ -171,6 +193,7 @@ absl::StatusOr<int64_t> ToInteger(const Tensor& tensor, std::string_view what) {
 
 bool AreIdentical(const Tensor& a, const Tensor& b) {
   if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
+  if (HoldsObject(a.dtype())) return a.object() == b.object();
   if (a.dtype() == DType::kString)
     return a.values<std::string>() == b.values<std::string>();
   return a.bytes() == b.bytes() ||

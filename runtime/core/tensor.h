@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +16,7 @@
 #include "absl/types/span.h"
 #include "runtime/core/allocator.h"
 #include "runtime/core/dtype.h"
+#include "runtime/core/object.h"
 #include "runtime/core/shape.h"
 
 namespace stepscope {
@@ -29,6 +31,10 @@ class Tensor {
   static absl::StatusOr<Tensor> Create(
       DType dtype, const Shape& shape,
       Allocator& allocator = DefaultAllocator());
+
+  // A resource or a variant. Such a tensor is always a scalar.
+  static absl::StatusOr<Tensor> OfObject(DType dtype,
+                                         std::shared_ptr<Object> object);
 
   // For small values of our own: aborts unless `values` fills `shape`.
   template <typename T>
@@ -97,6 +103,9 @@ class Tensor {
   // Whether no other tensor shares the elements, so that they may be written.
   bool IsSoleOwner() const;
 
+  // Null unless it is a resource or a variant.
+  Object* object() const;
+
   // Where the elements live. Null if there are none.
   Allocator* allocator() const;
 
@@ -115,6 +124,16 @@ class Tensor {
   DType dtype_ = DType::kInvalid;
   Shape shape_;
 };
+
+absl::Status WrongKindOfObject(const Tensor& tensor, std::string_view wanted);
+
+// The object of a resource or a variant tensor, which must be a T. Valid for as
+// long as the tensor is.
+template <typename T>
+absl::StatusOr<T*> ObjectOf(const Tensor& tensor) {
+  if (T* object = dynamic_cast<T*>(tensor.object())) return object;
+  return WrongKindOfObject(tensor, T::kKind);
+}
 
 // The elements of an int32 or int64 tensor, such as axes or sizes.
 absl::StatusOr<Dims> ToIntegers(const Tensor& tensor);

@@ -11,9 +11,6 @@
 namespace stepscope {
 namespace {
 
-// DT_FLOAT_REF is DT_FLOAT plus this, and so on.
-constexpr int kReferenceOffset = 100;
-
 // The lengths of all strings come first, as varints, and then their bytes.
 absl::StatusOr<Tensor> StringsFromContent(std::string_view content,
                                           const Shape& shape,
@@ -117,8 +114,7 @@ absl::StatusOr<Tensor> FromTypedList(const tensorflow::TensorProto& proto,
 }  // namespace
 
 DType DTypeFromProto(tensorflow::DataType type) {
-  return static_cast<DType>(type > kReferenceOffset ? type - kReferenceOffset
-                                                    : type);
+  return Dereferenced(static_cast<DType>(type));
 }
 
 tensorflow::DataType DTypeToProto(DType dtype) {

@@ -21,7 +21,10 @@ cc_library(
 cc_library(
     name = "graph",
     srcs = ["graph.cc"],
-    hdrs = ["graph.h"],
+    hdrs = [
+        "function.h",
+        "graph.h",
+    ],
     deps = [
         ":attrs",
         "//runtime/core:nearest_name",

@@ -125,6 +125,10 @@ const std::vector<std::string>& Attrs::Strings(std::string_view name) const {
   return Declared<std::string>(name, /*is_list=*/true);
 }
 
+const std::vector<Shape>& Attrs::Shapes(std::string_view name) const {
+  return Declared<Shape>(name, /*is_list=*/true);
+}
+
 const std::vector<DType>& Attrs::TypeList(std::string_view name) const {
   return Declared<DType>(name, /*is_list=*/true);
 }

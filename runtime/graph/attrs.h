@@ -116,6 +116,7 @@ class Attrs {
   const std::vector<float>& Floats(std::string_view name) const;
   const std::vector<std::string>& Strings(std::string_view name) const;
   const std::vector<DType>& TypeList(std::string_view name) const;
+  const std::vector<Shape>& Shapes(std::string_view name) const;
 
   bool operator==(const Attrs&) const = default;
 

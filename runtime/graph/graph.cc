@@ -4,6 +4,7 @@
 #include "absl/strings/numbers.h"
 #include "runtime/core/nearest_name.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/graph/function.h"
 
 namespace stepscope {
 
@@ -38,6 +39,16 @@ absl::StatusOr<Endpoint> Graph::ResolveTensor(std::string_view name) const {
   for (const Node& node : nodes_) nearest.Consider(node.name);
   return NotFound("the graph has no node '", node_name, "'",
                   nearest.Suggestion());
+}
+
+void Graph::AddFunction(std::shared_ptr<const Function> function) {
+  const std::string_view name = function->name;
+  functions_.try_emplace(name, std::move(function));
+}
+
+const Function* Graph::FindFunction(std::string_view name) const {
+  const auto found = functions_.find(name);
+  return found != functions_.end() ? found->second.get() : nullptr;
 }
 
 std::string Graph::TensorName(Endpoint endpoint) const {

@@ -5,6 +5,7 @@
 #define STEPSCOPE_RUNTIME_GRAPH_GRAPH_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -47,7 +48,9 @@ struct Node {
 // Splits "node:1" into its name and port; "node" means port 0.
 std::pair<std::string_view, int32_t> SplitTensorName(std::string_view name);
 
-// Copies share the elements of their constants.
+struct Function;
+
+// Copies share the elements of their constants, and their functions.
 class Graph {
  public:
   // The name must be new. Its inputs may be nodes that are added later.
@@ -66,8 +69,16 @@ class Graph {
   // "node:1".
   std::string TensorName(Endpoint endpoint) const;
 
+  // The first function of a name stays.
+  void AddFunction(std::shared_ptr<const Function> function);
+  // Null if there is none.
+  const Function* FindFunction(std::string_view name) const;
+
  private:
   std::vector<Node> nodes_;
+  // The keys point into the functions.
+  absl::flat_hash_map<std::string_view, std::shared_ptr<const Function>>
+      functions_;
   absl::flat_hash_map<std::string, NodeId> ids_;
 };
 

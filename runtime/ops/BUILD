@@ -56,6 +56,7 @@ cc_library(
     hdrs = ["op_testing.h"],
     deps = [
         ":evaluate",
+        ":kernel_host",
         "@deps//:gtest_main",
     ],
 )
@@ -67,5 +68,29 @@ cc_test(
     deps = [
         ":schema",
         "@deps//:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "file_access",
+    srcs = ["file_access.cc"],
+    hdrs = ["file_access.h"],
+    deps = ["//runtime/core:status_macros"],
+)
+
+cc_library(
+    name = "resource_store",
+    srcs = ["resource_store.cc"],
+    hdrs = ["resource_store.h"],
+    deps = ["//runtime/core:tensor"],
+)
+
+cc_library(
+    name = "kernel_host",
+    hdrs = ["kernel_host.h"],
+    deps = [
+        ":file_access",
+        ":kernel",
+        ":resource_store",
     ],
 )

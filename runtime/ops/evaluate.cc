@@ -9,7 +9,8 @@ namespace stepscope {
 absl::StatusOr<std::vector<Tensor>> Evaluate(std::string_view op,
                                              const Attrs& attrs,
                                              absl::Span<const Tensor> inputs,
-                                             const StepResources& resources) {
+                                             const StepResources& resources,
+                                             const KernelHost* host) {
   const Op* definition = FindOp(op);
   if (definition == nullptr) return NotFound("there is no op ", op);
   std::vector<DType> types;
@@ -17,7 +18,7 @@ absl::StatusOr<std::vector<Tensor>> Evaluate(std::string_view op,
   ASSIGN_OR_RETURN(const BoundNode node, definition->schema.Bind(attrs, types));
   const std::vector<const Tensor*> no_constants(inputs.size());
   ASSIGN_OR_RETURN(const std::unique_ptr<Kernel> kernel,
-                   definition->cpu({node.attrs, no_constants}));
+                   definition->cpu({node.attrs, no_constants, op, host}));
   return RunKernel(*kernel, {inputs.begin(), inputs.end()},
                    static_cast<int>(node.output_types.size()), resources);
 }

@@ -13,10 +13,12 @@ namespace stepscope {
 
 // Makes the op's CPU kernel and runs it once. Attributes that the inputs
 // decide, or that have a default, may be left out. The inputs are not changed.
+// A stateful op needs a host.
 absl::StatusOr<std::vector<Tensor>> Evaluate(std::string_view op,
                                              const Attrs& attrs,
                                              absl::Span<const Tensor> inputs,
-                                             const StepResources& resources);
+                                             const StepResources& resources,
+                                             const KernelHost* host = nullptr);
 
 // Runs a kernel that exists. It may overwrite an input that nothing else holds.
 absl::StatusOr<std::vector<Tensor>> RunKernel(const Kernel& kernel,

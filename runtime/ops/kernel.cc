@@ -29,16 +29,21 @@ absl::StatusOr<Tensor*> KernelContext::ReuseInputOrAllocateOutput(
     std::initializer_list<int> candidates, int index, DType dtype,
     const Shape& shape) {
   for (const int candidate : candidates) {
-    const Slot& slot = slots_[input_slots_[candidate]];
-    // The order matters: another reader may take a share and then finish.
-    if (slot.readers.load(std::memory_order_acquire) == 1 &&
-        slot.tensor.IsSoleOwner() && slot.tensor.dtype() == dtype &&
-        slot.tensor.num_elements() > 0 &&
-        slot.tensor.num_elements() == shape.num_elements()) {
-      return &(outputs_[index].tensor = slot.tensor.Reshaped(shape));
+    const Tensor& tensor = input(candidate);
+    if (tensor.dtype() == dtype && tensor.num_elements() > 0 &&
+        tensor.num_elements() == shape.num_elements() &&
+        IsLastUseOfInput(candidate)) {
+      return &(outputs_[index].tensor = tensor.Reshaped(shape));
     }
   }
   return AllocateOutput(index, dtype, shape);
+}
+
+bool KernelContext::IsLastUseOfInput(int index) const {
+  const Slot& slot = slots_[input_slots_[index]];
+  // The order matters: another reader may take a share and then finish.
+  return slot.readers.load(std::memory_order_acquire) == 1 &&
+         slot.tensor.IsSoleOwner();
 }
 
 absl::Status AsyncKernel::Run(KernelContext& context) const {

@@ -66,6 +66,10 @@ class KernelContext {
       std::initializer_list<int> candidates, int index, DType dtype,
       const Shape& shape);
 
+  // Whether nothing else will read the input, nor shares its elements or
+  // object.
+  bool IsLastUseOfInput(int index) const;
+
   absl::StatusOr<Tensor> AllocateTemporary(DType dtype,
                                            const Shape& shape) const {
     return Tensor::Create(dtype, shape, resources_.allocator);
@@ -110,6 +114,8 @@ class AsyncKernel : public Kernel {
   const AsyncKernel* AsAsync() const final { return this; }
 };
 
+struct KernelHost;
+
 // What a kernel is made from. Valid only during that call.
 struct KernelSpec {
   // Checked against the op's schema, with the defaults filled in.
@@ -117,6 +123,9 @@ struct KernelSpec {
   // For each input, the value that it has in every step, or null. This is the
   // hook for packing weights once.
   absl::Span<const Tensor* const> constant_inputs;
+  std::string_view node_name;
+  // See kernel_host.h. Never null for a stateful op.
+  const KernelHost* host = nullptr;
 };
 
 using KernelFactory =

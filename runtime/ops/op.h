@@ -105,6 +105,10 @@ struct OpDefinition {
   // Whether two runs with the same inputs may differ, or a run has an effect
   // beyond its outputs. Such a node is never folded or merged.
   bool stateful = false;
+
+  // Whether a `type` attribute may be resource or variant. Other kernels see
+  // such tensors only where the signature names those dtypes.
+  bool generic_over_objects = false;
 };
 
 // Adds ops to the registry, before main() starts.

@@ -1,16 +1,19 @@
 #include "runtime/ops/op_testing.h"
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
 #include "absl/strings/match.h"
 #include "runtime/ops/evaluate.h"
+#include "runtime/ops/kernel_host.h"
 #include "runtime/ops/registry.h"
 
 namespace stepscope {
 namespace {
 
 Tensor DeepCopy(const Tensor& tensor) {
+  if (HoldsObject(tensor.dtype())) return tensor;
   return *VisitDType(
       kAllTypes, tensor.dtype(), [&]<typename T>() -> absl::StatusOr<Tensor> {
         return Tensor::Of<T>(tensor.shape(),
@@ -108,6 +111,11 @@ absl::StatusOr<std::vector<Tensor>> RunOp(std::string_view op,
   Cancellation cancellation;
   const StepResources resources{DefaultAllocator(), *pool, cancellation};
 
+  ResourceStore store;
+  FileAccess files;
+  RETURN_IF_ERROR(files.Allow(testing::TempDir()));
+  const KernelHost host{store, store, files};
+
   std::vector<Tensor> disposable;
   std::vector<DType> types;
   std::vector<const Tensor*> constants;
@@ -117,27 +125,30 @@ absl::StatusOr<std::vector<Tensor>> RunOp(std::string_view op,
     constants.push_back(&input);
   }
   ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
-                   Evaluate(op, attrs, inputs, resources));
+                   Evaluate(op, attrs, inputs, resources, &host));
   for (size_t i = 0; i < inputs.size(); ++i)
     EXPECT_TRUE(AreIdentical(inputs[i], disposable[i]))
         << "input " << i << " was changed";
 
   const Op& definition = *FindOp(op);
   ASSIGN_OR_RETURN(const BoundNode node, definition.schema.Bind(attrs, types));
+  for (size_t i = 0; i < outputs.size(); ++i)
+    EXPECT_EQ(outputs[i].dtype(), node.output_types[i]);
+  CheckShapeFunction(definition, node.attrs, inputs, outputs);
+  CheckCostFunction(definition, node.attrs, inputs, outputs);
+  if (definition.stateful ||
+      std::ranges::any_of(node.output_types, HoldsObject))
+    return outputs;
+
   ASSIGN_OR_RETURN(const std::unique_ptr<Kernel> kernel,
                    definition.cpu({node.attrs, constants}));
   ASSIGN_OR_RETURN(const std::vector<Tensor> again,
                    RunKernel(*kernel, std::move(disposable),
                              static_cast<int>(outputs.size()), resources));
   for (size_t i = 0; i < outputs.size(); ++i) {
-    EXPECT_EQ(outputs[i].dtype(), node.output_types[i]);
-    if (!definition.stateful) {
-      EXPECT_TRUE(TensorsNear(again[i], outputs[i], 1e-5))
-          << "in place, with constant inputs";
-    }
+    EXPECT_TRUE(TensorsNear(again[i], outputs[i], 1e-5))
+        << "in place, with constant inputs";
   }
-  CheckShapeFunction(definition, node.attrs, inputs, outputs);
-  CheckCostFunction(definition, node.attrs, inputs, outputs);
   return outputs;
 }
 

@@ -103,7 +103,7 @@ void InferFromInputs(const OpSchema& schema, absl::Span<const DType> types,
         attrs.Set(argument.type_attr,
                   std::vector<DType>(types.begin(), types.begin() + count));
       } else if (count > 0) {
-        attrs.Set(argument.type_attr, types[0]);
+        attrs.Set(argument.type_attr, Dereferenced(types[0]));
       }
     }
     types.remove_prefix(count);
@@ -132,6 +132,8 @@ absl::Status AppendTypes(const ArgumentSchema& argument, const Attrs& attrs,
           attrs.Find(argument.type_attr)->values<DType>();
       types.insert(types.end(), listed.begin(), listed.end());
     }
+    if (argument.is_reference && !types.empty())
+      types.back() = ReferenceTo(types.back());
   }
   return absl::OkStatus();
 }

@@ -36,6 +36,7 @@ struct ArgumentSchema {
   std::string type_attr;
   // The attribute that says how often the argument repeats, if any.
   std::string count_attr;
+  bool is_reference = false;
 };
 
 // A node that agrees with its schema.

@@ -157,6 +157,7 @@ absl::StatusOr<std::vector<ArgumentSchema>> ParseArguments(
     if (type.empty()) std::swap(count, type);
     ArgumentSchema& argument = arguments.emplace_back(ArgumentSchema{
         .name = std::string(name), .count_attr = std::string(count)});
+    argument.is_reference = Unwrap(type, "Ref(", ")");
     if (Declares(attrs, type, Kind::kType)) argument.type_attr = type;
     if ((argument.type_attr.empty() && !ParseItem(type, argument.dtype)) ||
         (!count.empty() && !Declares(attrs, count, Kind::kInt))) {

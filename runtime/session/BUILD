@@ -28,6 +28,7 @@ cc_library(
         "//runtime/executor:trace_export",
         "//runtime/formats:graph_def",
         "//runtime/graph:step_signature",
+        "//runtime/ops:kernel_host",
         "//runtime/passes:pipeline",
     ],
 )

@@ -14,6 +14,7 @@
 #include "runtime/devices/device.h"
 #include "runtime/graph/graph.h"
 #include "runtime/graph/step_signature.h"
+#include "runtime/ops/file_access.h"
 
 namespace tensorflow {
 class GraphDef;
@@ -22,6 +23,8 @@ class RunOptions;
 }  // namespace tensorflow
 
 namespace stepscope {
+
+class ResourceStore;
 
 namespace proto {
 class Options;
@@ -36,6 +39,11 @@ struct SessionHost {
   // Places a node whose request cannot be met on any device, even if it asks
   // for another job, unless the user set allow_soft_placement to false.
   bool place_anywhere_by_default = false;
+  // The variables and tables that it shares with other sessions, unless
+  // isolate_session_state is set. If null, it has its own.
+  ResourceStore* shared_resources = nullptr;
+  // The files that its ops may touch.
+  FileAccess files;
 };
 
 // The plan for one StepSignature.
