@@ -17,7 +17,13 @@ cc_library(
 
 cc_library(
     name = "graph_def",
-    srcs = ["graph_def.cc"],
+    srcs = [
+        "function_def.cc",
+        "function_def.h",
+        "graph_def.cc",
+        "node_attrs.cc",
+        "node_attrs.h",
+    ],
     hdrs = ["graph_def.h"],
     deps = [
         ":tensor_proto",

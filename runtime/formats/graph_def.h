@@ -13,9 +13,9 @@ class GraphDef;
 
 namespace stepscope {
 
-// Adds the nodes to `graph`, whose own nodes they may read. Checks that names
-// are unique and that inputs exist, but not what the ops mean. On failure
-// `graph` is unchanged. Constants are copied into `allocator`.
+// Adds the nodes and functions to `graph`, whose own nodes they may read.
+// Checks that names are unique and that inputs exist, but not what the ops
+// mean. On failure `graph` is unchanged. Constants are copied into `allocator`.
 absl::Status ImportGraphDef(const tensorflow::GraphDef& def,
                             Allocator& allocator, Graph& graph);
 

@@ -41,9 +41,11 @@ struct Function {
   // A fault matters only to a step that calls the function.
   absl::Status fault;
   std::vector<Argument> arguments;
+  std::vector<Argument> outputs;
   std::vector<FunctionNode> body;
+  // One for each output.
   std::vector<FunctionTensor> results;
-  std::vector<DType> result_types;
+
   // The body nodes that run for their effects.
   std::vector<NodeId> targets;
 };

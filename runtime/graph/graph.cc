@@ -41,6 +41,12 @@ absl::StatusOr<Endpoint> Graph::ResolveTensor(std::string_view name) const {
                   nearest.Suggestion());
 }
 
+Graph Graph::WithoutNodes() const {
+  Graph graph;
+  graph.functions_ = functions_;
+  return graph;
+}
+
 void Graph::AddFunction(std::shared_ptr<const Function> function) {
   const std::string_view name = function->name;
   functions_.try_emplace(name, std::move(function));

@@ -69,6 +69,10 @@ class Graph {
   // "node:1".
   std::string TensorName(Endpoint endpoint) const;
 
+  // A graph with these functions and no nodes.
+  Graph WithoutNodes() const;
+
+  bool has_functions() const { return !functions_.empty(); }
   // The first function of a name stays.
   void AddFunction(std::shared_ptr<const Function> function);
   // Null if there is none.

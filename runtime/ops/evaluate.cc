@@ -23,6 +23,19 @@ absl::StatusOr<std::vector<Tensor>> Evaluate(std::string_view op,
                    static_cast<int>(node.output_types.size()), resources);
 }
 
+absl::StatusOr<std::unique_ptr<Kernel>> MakeKernel(
+    std::string_view op, const Attrs& attrs,
+    absl::Span<const DType> input_types,
+    absl::Span<const Tensor* const> constant_inputs) {
+  const Op* definition = FindOp(op);
+  if (definition == nullptr) return NotFound("there is no op ", op);
+  ASSIGN_OR_RETURN(const BoundNode node,
+                   definition->schema.Bind(attrs, input_types));
+  const std::vector<const Tensor*> no_constants(input_types.size());
+  return definition->cpu(
+      {node.attrs, constant_inputs.empty() ? no_constants : constant_inputs});
+}
+
 absl::StatusOr<std::vector<Tensor>> RunKernel(const Kernel& kernel,
                                               std::vector<Tensor> inputs,
                                               int num_outputs,

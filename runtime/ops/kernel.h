@@ -8,7 +8,9 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -114,6 +116,16 @@ class AsyncKernel : public Kernel {
   const AsyncKernel* AsAsync() const final { return this; }
 };
 
+// A plan that a kernel may run: a branch, or the body of a loop.
+class Subplan {
+ public:
+  virtual ~Subplan() = default;
+
+  // `resources` are those of the calling kernel's context.
+  virtual absl::StatusOr<std::vector<Tensor>> Call(
+      std::vector<Tensor> arguments, const StepResources& resources) const = 0;
+};
+
 struct KernelHost;
 
 // What a kernel is made from. Valid only during that call.
@@ -126,6 +138,9 @@ struct KernelSpec {
   std::string_view node_name;
   // See kernel_host.h. Never null for a stateful op.
   const KernelHost* host = nullptr;
+  // One for each function that the attributes name, in the schema's order. They
+  // outlive the kernel.
+  absl::Span<const Subplan* const> subplans;
 };
 
 using KernelFactory =

@@ -88,7 +88,7 @@ struct OpDefinition {
 
   // "(x: T, axis: int32) -> (y: T)", with TensorFlow's argument names. A type
   // is a dtype, a `type` attribute, a `list(type)` attribute, or "N * T" with
-  // an `int` attribute.
+  // an `int` attribute. "Ref(T)" is an old-style variable that holds a T.
   std::string_view signature;
 
   // "T: type; N: int >= 2; axis: int = 0; mode: {'A', 'B'} = 'A';
@@ -109,6 +109,11 @@ struct OpDefinition {
   // Whether a `type` attribute may be resource or variant. Other kernels see
   // such tensors only where the signature names those dtypes.
   bool generic_over_objects = false;
+
+  // A tensor on the untaken side of a Switch is dead: it holds nothing. A node
+  // is skipped, and dead too, if anything that it waits for is. With this set,
+  // that takes all of its inputs being dead.
+  bool accepts_dead_inputs = false;
 };
 
 // Adds ops to the registry, before main() starts.

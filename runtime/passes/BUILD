@@ -21,7 +21,11 @@ cc_library(
 
 cc_library(
     name = "prune",
-    srcs = ["prune.cc"],
+    srcs = [
+        "missing_ops.cc",
+        "missing_ops.h",
+        "prune.cc",
+    ],
     hdrs = ["prune.h"],
     deps = [
         ":step_graph",
@@ -98,8 +102,11 @@ cc_library(
     hdrs = ["pipeline.h"],
     deps = [
         ":fold_constants",
+        ":function_bodies",
         ":fuse_contractions",
         ":infer_shapes",
+        ":inline_calls",
+        ":nest_frames",
         ":place",
         ":prune",
         ":remove_identities",
@@ -121,5 +128,38 @@ cc_test(
         "//runtime/graph:graph_testing",
         "//runtime/kernels",
         "//runtime/ops:op_testing",
+    ],
+)
+
+cc_library(
+    name = "inline_calls",
+    srcs = ["inline_calls.cc"],
+    hdrs = ["inline_calls.h"],
+    deps = [
+        "//runtime/graph",
+        "//runtime/graph:node_error",
+        "//runtime/graph:step_signature",
+        "//runtime/ops:op",
+    ],
+)
+
+cc_library(
+    name = "function_bodies",
+    srcs = ["function_bodies.cc"],
+    hdrs = ["function_bodies.h"],
+    deps = [
+        ":step_graph",
+        "//runtime/graph:node_error",
+        "//runtime/graph:step_signature",
+    ],
+)
+
+cc_library(
+    name = "nest_frames",
+    srcs = ["nest_frames.cc"],
+    hdrs = ["nest_frames.h"],
+    deps = [
+        ":step_graph",
+        "//runtime/graph:node_error",
     ],
 )

@@ -32,7 +32,8 @@ absl::Status DescribeNode(const Node& node, NodeId id, Described& described) {
     const DType assumed = dtypes.size() < declared.size()
                               ? declared[dtypes.size()]
                               : DType::kInvalid;
-    dtypes.push_back(is_known ? produced[port].dtype : assumed);
+    dtypes.push_back(is_known && !IsReference(assumed) ? produced[port].dtype
+                                                       : assumed);
     shapes.push_back(is_known ? produced[port].shape : Shape::UnknownRank());
     const Tensor& value = described.values[producer];
     constants.push_back(is_known && value.dtype() == dtypes.back() &&
@@ -43,7 +44,7 @@ absl::Status DescribeNode(const Node& node, NodeId id, Described& described) {
   ASSIGN_OR_RETURN(const BoundNode bound, op->schema.Bind(node.attrs, dtypes));
   std::vector<TensorType>& outputs = described.outputs[id];
   for (const DType dtype : bound.output_types)
-    outputs.push_back({dtype, Shape::UnknownRank()});
+    outputs.push_back({Dereferenced(dtype), Shape::UnknownRank()});
   RETURN_IF_ERROR(
       InferOutputShapes(*op, bound.attrs, shapes, constants, outputs));
 

@@ -11,7 +11,8 @@ namespace {
 
 // The value of a Shape node whose input has a known shape.
 std::optional<Tensor> KnownShape(const StepGraph& graph, const StepNode& node) {
-  if (!node.Is("Shape")) return std::nullopt;
+  // A constant would be alive even when the input is dead.
+  if (!node.Is("Shape") || graph.has_dead_tensors) return std::nullopt;
   const Shape& shape = graph.TypeOf(node.inputs[0]).shape;
   if (!shape.IsFullyKnown()) return std::nullopt;
   const absl::Span<const int64_t> dims = shape.dims();
@@ -45,7 +46,7 @@ class Folder {
       if (graph_.nodes[id].kind != StepNode::Kind::kKernel) continue;
       RETURN_IF_ERROR(resources_.cancellation.status());
       for (Endpoint& input : graph_.nodes[id].inputs) Redirect(input);
-      RETURN_IF_ERROR(InferNodeShapes(graph_, id));
+      InferNodeShapes(graph_, id);
       if (std::optional<std::vector<Tensor>> values =
               TryToCompute(graph_.nodes[id]))
         Replace(id, *values);
@@ -87,7 +88,8 @@ class Folder {
       return true;
     };
     for (const TensorType& output : node.outputs) {
-      if (too_large(output.dtype, output.shape)) return std::nullopt;
+      if (HoldsObject(output.dtype) || too_large(output.dtype, output.shape))
+        return std::nullopt;
     }
     absl::StatusOr<std::vector<Tensor>> values =
         Evaluate(node.op->name, node.attrs, inputs, resources_);
@@ -97,7 +99,8 @@ class Folder {
       return std::nullopt;
     }
     for (const Tensor& value : *values) {
-      if (too_large(value.dtype(), value.shape())) return std::nullopt;
+      if (!value.has_value() || too_large(value.dtype(), value.shape()))
+        return std::nullopt;
     }
     return *std::move(values);
   }

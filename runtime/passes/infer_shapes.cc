@@ -1,7 +1,5 @@
 #include "runtime/passes/infer_shapes.h"
 
-#include "runtime/graph/node_error.h"
-
 namespace stepscope {
 
 absl::Status InferOutputShapes(const Op& op, const Attrs& attrs,
@@ -20,23 +18,22 @@ absl::Status InferOutputShapes(const Op& op, const Attrs& attrs,
   return absl::OkStatus();
 }
 
-absl::Status InferNodeShapes(StepGraph& graph, NodeId id) {
+void InferNodeShapes(StepGraph& graph, NodeId id) {
   StepNode& node = graph.nodes[id];
   std::vector<Shape> inputs;
   inputs.reserve(node.inputs.size());
   for (const Endpoint input : node.inputs)
     inputs.push_back(graph.TypeOf(input).shape);
-  const absl::Status status = InferOutputShapes(
-      *node.op, node.attrs, inputs, graph.ConstantInputs(node), node.outputs);
-  return status.ok() ? status : NodeError(status, node.name, node.shown_op);
+  InferOutputShapes(*node.op, node.attrs, inputs, graph.ConstantInputs(node),
+                    node.outputs)
+      .IgnoreError();
 }
 
-absl::Status InferShapes(StepGraph& graph) {
+void InferShapes(StepGraph& graph) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (graph.nodes[id].kind == StepNode::Kind::kKernel)
-      RETURN_IF_ERROR(InferNodeShapes(graph, id));
+      InferNodeShapes(graph, id);
   }
-  return absl::OkStatus();
 }
 
 }  // namespace stepscope

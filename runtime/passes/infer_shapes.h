@@ -14,11 +14,11 @@ absl::Status InferOutputShapes(const Op& op, const Attrs& attrs,
                                absl::Span<const Tensor* const> constants,
                                std::vector<TensorType>& outputs);
 
-// The same for one kernel node whose producers are done. An error names the
-// node.
-absl::Status InferNodeShapes(StepGraph& graph, NodeId id);
+// The same for one kernel node whose producers are done. If its inputs do not
+// fit, its shapes stay unknown: it is for the kernel to fail, if it ever runs.
+void InferNodeShapes(StepGraph& graph, NodeId id);
 
-absl::Status InferShapes(StepGraph& graph);
+void InferShapes(StepGraph& graph);
 
 }  // namespace stepscope
 

@@ -11,7 +11,8 @@
 
 namespace stepscope {
 
-// Prunes, places, optimises and lowers. Folding runs kernels with `resources`.
+// Inlines, prunes, places, nests loops, optimises and lowers. Folding runs
+// kernels with `resources`.
 absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
                                          const StepSignature& signature,
                                          absl::Span<const Device> devices,

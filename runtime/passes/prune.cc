@@ -1,18 +1,13 @@
 #include "runtime/passes/prune.h"
 
-#include <map>
+#include <algorithm>
 
-#include "absl/strings/str_join.h"
 #include "runtime/graph/dependency_order.h"
 #include "runtime/graph/node_error.h"
+#include "runtime/passes/missing_ops.h"
 
 namespace stepscope {
 namespace {
-
-const Op* FindUserOp(std::string_view name) {
-  const Op* op = FindOp(name);
-  return op != nullptr && !op->is_internal() ? op : nullptr;
-}
 
 bool IsPlaceholder(const Node& node) {
   return node.op == "Placeholder" || node.op == "PlaceholderV2";
@@ -23,6 +18,18 @@ absl::Status NoSuchOutput(const Node& node, int port, size_t num_outputs) {
                          "': node '", node.name, "' (", node.op, ") has ",
                          num_outputs,
                          num_outputs == 1 ? " output" : " outputs");
+}
+
+absl::Status CheckObjects(const Op& op, const BoundNode& node) {
+  if (op.generic_over_objects) return absl::OkStatus();
+  for (const auto& [name, value] : node.attrs.entries()) {
+    for (const DType dtype : value.values<DType>()) {
+      if (HoldsObject(dtype))
+        return Unimplemented("its attribute '", name, "' cannot be ", dtype,
+                             " here");
+    }
+  }
+  return absl::OkStatus();
 }
 
 class Pruner {
@@ -55,11 +62,10 @@ class Pruner {
       roots.push_back(target.node);
     }
 
-    const NodeOrder order = DependencyOrder(
-        graph_.size(), roots, [&](NodeId id, std::vector<NodeId>& needed) {
-          AppendNeeded(id, needed);
-        });
-    RETURN_IF_ERROR(CheckOpsExist(order.nodes));
+    const std::vector<NodeId> needed =
+        Order(roots, /*follow_back_edges=*/true).nodes;
+    RETURN_IF_ERROR(CheckOpsExist(graph_, needed));
+    const NodeOrder order = Order(needed, /*follow_back_edges=*/false);
     if (order.on_cycle) {
       const Node& node = graph_[*order.on_cycle];
       return NodeError(
@@ -71,8 +77,17 @@ class Pruner {
       if (const absl::Status status = AddNode(id); !status.ok())
         return NodeError(status, graph_[id].name, graph_[id].op);
     }
+    for (const NodeId id : order.nodes) {
+      if (const absl::Status status = CloseLoop(id); !status.ok())
+        return NodeError(status, graph_[id].name, graph_[id].op);
+    }
     for (const Endpoint fetch : fetches) {
-      ASSIGN_OR_RETURN(step_.fetches.emplace_back(), Translate(fetch));
+      ASSIGN_OR_RETURN(const Endpoint tensor, Translate(fetch));
+      step_.fetches.push_back(
+          ValueOf(tensor,
+                  absl::StrCat(graph_[fetch.node].name, "/_fetch_",
+                               step_.fetches.size()),
+                  {}));
     }
     for (const NodeId target : targets)
       step_.targets.push_back(step_ids_[target]);
@@ -94,13 +109,25 @@ class Pruner {
     return IsPlaceholder(graph_[id]) && fed_.contains({id, 0});
   }
 
-  void AppendNeeded(NodeId id, std::vector<NodeId>& needed) const {
-    for (const Endpoint input : graph_[id].inputs) {
-      if (!fed_.contains(input)) needed.push_back(input.node);
-    }
-    for (const NodeId control : graph_[id].control_inputs) {
-      if (!IsFedPlaceholder(control)) needed.push_back(control);
-    }
+  // Whether a Merge reads this from the loop's previous iteration.
+  bool IsBackEdge(const Node& reader, Endpoint input) const {
+    return reader.op == "Merge" && graph_[input.node].op == "NextIteration" &&
+           !fed_.contains(input);
+  }
+
+  NodeOrder Order(absl::Span<const NodeId> roots,
+                  bool follow_back_edges) const {
+    return DependencyOrder(
+        graph_.size(), roots, [&](NodeId id, std::vector<NodeId>& needed) {
+          for (const Endpoint input : graph_[id].inputs) {
+            if (!fed_.contains(input) &&
+                (follow_back_edges || !IsBackEdge(graph_[id], input)))
+              needed.push_back(input.node);
+          }
+          for (const NodeId control : graph_[id].control_inputs) {
+            if (!IsFedPlaceholder(control)) needed.push_back(control);
+          }
+        });
   }
 
   absl::Status AddFeed(const std::string& name) {
@@ -115,7 +142,7 @@ class Pruner {
       if (const auto dtypes = op->schema.OutputTypes(node.attrs); dtypes.ok()) {
         if (tensor.port >= std::ssize(*dtypes))
           return NoSuchOutput(node, tensor.port, dtypes->size());
-        type.dtype = (*dtypes)[tensor.port];
+        type.dtype = Dereferenced((*dtypes)[tensor.port]);
       }
       const AttrValue* shape = node.attrs.Find("shape");
       if (node.op.starts_with("Placeholder") && shape != nullptr &&
@@ -136,32 +163,6 @@ class Pruner {
     return absl::OkStatus();
   }
 
-  absl::Status CheckOpsExist(const std::vector<NodeId>& needed) const {
-    struct Use {
-      std::string_view first_node;
-      int nodes = 0;
-    };
-    std::map<std::string_view, Use> missing;
-    for (const NodeId id : needed) {
-      const Node& node = graph_[id];
-      if (FindUserOp(node.op) == nullptr)
-        ++missing.try_emplace(node.op, Use{node.name}).first->second.nodes;
-    }
-    if (missing.empty()) return absl::OkStatus();
-    const auto describe = [](std::string* text, const auto& entry) {
-      const auto& [op, use] = entry;
-      absl::StrAppend(
-          text, "\n  ", op, " (node '", use.first_node, "'",
-          use.nodes > 1 ? absl::StrCat(" and ", use.nodes - 1, " more") : "",
-          ")");
-    };
-    return Unimplemented(
-        "the step needs ", missing.size(), missing.size() == 1 ? " op" : " ops",
-        " that Stepscope lacks:", absl::StrJoin(missing, "", describe),
-        "\nFeed what those nodes produce, or fetch a tensor that comes before "
-        "them.");
-  }
-
   absl::StatusOr<Endpoint> Translate(Endpoint tensor) const {
     if (const auto feed = fed_.find(tensor); feed != fed_.end())
       return Endpoint{feed->second, 0};
@@ -180,11 +181,72 @@ class Pruner {
       if (dtype == DType::kInvalid) {
         ASSIGN_OR_RETURN(const std::vector<DType> expected,
                          node.op->schema.InputTypes(source.attrs));
-        if (types.size() < expected.size()) dtype = expected[types.size()];
+        if (types.size() < expected.size())
+          dtype = Dereferenced(expected[types.size()]);
       }
       types.push_back(dtype);
     }
     return types;
+  }
+
+  // Reads an old-style variable, if that is what the tensor is, once `after`
+  // ran.
+  Endpoint ValueOf(Endpoint tensor, const std::string& name,
+                   const std::vector<NodeId>& after) {
+    const DType dtype = step_.TypeOf(tensor).dtype;
+    if (!IsReference(dtype)) return tensor;
+    step_.nodes.push_back(
+        {.name = name,
+         .shown_op = "ReadVariableOp",
+         .origin = step_.nodes[tensor.node].origin,
+         .outputs = {{Dereferenced(dtype), Shape::UnknownRank()}},
+         .op = FindOp("ReadVariableOp"),
+         .attrs = {{"dtype", Dereferenced(dtype)}},
+         .inputs = {tensor},
+         .control_inputs = after});
+    return {step_.size() - 1, 0};
+  }
+
+  absl::Status ConnectInputs(const Node& source, StepNode& node) {
+    const std::vector<ArgumentSchema>& arguments = node.op->schema.inputs;
+    const auto forward = std::ranges::find_if(
+        source.inputs,
+        [&](Endpoint input) { return !IsBackEdge(source, input); });
+    for (const Endpoint input : source.inputs) {
+      if (forward == source.inputs.end())
+        return InvalidArgument("nothing enters its loop");
+      // Another input stands in for a back edge until CloseLoop.
+      ASSIGN_OR_RETURN(const Endpoint tensor,
+                       Translate(IsBackEdge(source, input) ? *forward : input));
+      // References come before any list of arguments.
+      const size_t index = node.inputs.size();
+      const bool takes_reference =
+          index < arguments.size() && arguments[index].is_reference;
+      const bool needs_value =
+          !takes_reference && IsReference(step_.TypeOf(tensor).dtype);
+      node.inputs.push_back(
+          needs_value
+              ? ValueOf(tensor, absl::StrCat(source.name, "/_read_", index),
+                        node.control_inputs)
+              : tensor);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CloseLoop(NodeId id) {
+    const Node& source = graph_[id];
+    for (size_t i = 0; i < source.inputs.size(); ++i) {
+      if (!IsBackEdge(source, source.inputs[i])) continue;
+      ASSIGN_OR_RETURN(const Endpoint next, Translate(source.inputs[i]));
+      Endpoint& input = step_.nodes[step_ids_[id]].inputs[i];
+      if (step_.TypeOf(next).dtype != step_.TypeOf(input).dtype) {
+        return InvalidArgument("its loop starts with ",
+                               step_.TypeOf(input).dtype, " but goes on with ",
+                               step_.TypeOf(next).dtype);
+      }
+      input = next;
+    }
+    return absl::OkStatus();
   }
 
   absl::Status AddNode(NodeId id) {
@@ -193,17 +255,16 @@ class Pruner {
                   .shown_op = source.op,
                   .origin = id,
                   .op = FindUserOp(source.op)};
-    for (const Endpoint input : source.inputs) {
-      ASSIGN_OR_RETURN(node.inputs.emplace_back(), Translate(input));
-    }
     for (const NodeId control : source.control_inputs) {
       if (!IsFedPlaceholder(control))
         node.control_inputs.push_back(step_ids_[control]);
     }
+    RETURN_IF_ERROR(ConnectInputs(source, node));
     ASSIGN_OR_RETURN(const std::vector<DType> input_types,
                      InputTypes(source, node));
     ASSIGN_OR_RETURN(BoundNode bound,
                      node.op->schema.Bind(source.attrs, input_types));
+    RETURN_IF_ERROR(CheckObjects(*node.op, bound));
     node.attrs = std::move(bound.attrs);
     for (const DType dtype : bound.output_types)
       node.outputs.push_back({dtype, Shape::UnknownRank()});

@@ -12,7 +12,9 @@ namespace stepscope {
 
 // Checks the kept nodes, and only those, against their ops' schemas. The shapes
 // of the result are unknown, but for constants and fed placeholders. Constants
-// that were stored short are expanded into `allocator`.
+// that were stored short are expanded into `allocator`. A node that takes the
+// value of an old-style variable gets one that reads it. The back edges of
+// old-style loops stay, for NestFrames.
 absl::StatusOr<StepGraph> Prune(const Graph& graph,
                                 const StepSignature& signature,
                                 Allocator& allocator);

@@ -1,15 +1,24 @@
 #include "runtime/passes/remove_identities.h"
 
 #include <algorithm>
-#include <optional>
+#include <array>
+#include <string_view>
 
 namespace stepscope {
 namespace {
 
-bool PassesInputOn(const StepNode& node) {
-  return node.Is("Identity") || node.Is("StopGradient") ||
-         node.Is("PreventGradient") || node.Is("Snapshot") ||
-         node.Is("PlaceholderWithDefault");
+// The last five have no other job once loops are nested.
+constexpr std::array<std::string_view, 11> kIdentities = {
+    "Identity",        "IdentityN", "PlaceholderWithDefault",
+    "PreventGradient", "Snapshot",  "StopGradient",
+    "Enter",           "RefEnter",  "Exit",
+    "NextIteration",   "LoopCond"};
+
+bool PassesInputsOn(const StepGraph& graph, const StepNode& node) {
+  // One dead input kills all the outputs of an IdentityN.
+  if (node.op == nullptr || (graph.has_dead_tensors && node.inputs.size() > 1))
+    return false;
+  return std::ranges::find(kIdentities, node.op->name) != kIdentities.end();
 }
 
 bool DoesNothing(const StepNode& node) {
@@ -17,16 +26,28 @@ bool DoesNothing(const StepNode& node) {
                                          node.Is("NoOp") || node.Is("Const"));
 }
 
+// Whether waiting for an identity is the same as waiting for its producer. It
+// is not if the tensor can be dead while the producer is not.
+bool MayWaitForProducer(const StepGraph& graph, const StepNode& identity) {
+  if (identity.inputs.size() != 1) return false;
+  const StepNode& producer = graph.nodes[identity.inputs[0].node];
+  const bool is_loop_edge =
+      producer.kind == StepNode::Kind::kFeed || producer.Is("_Frame");
+  return !graph.has_dead_tensors ||
+         !(is_loop_edge || producer.Is("Switch") || producer.Is("RefSwitch"));
+}
+
 }  // namespace
 
 void RemoveIdentities(StepGraph& graph) {
-  // What to read in place of each removed node.
-  std::vector<std::optional<Endpoint>> sources(graph.size());
+  std::vector<bool> bypassed(graph.size());
   const auto bypass = [&](Endpoint& tensor) {
-    tensor = sources[tensor.node].value_or(tensor);
+    if (bypassed[tensor.node])
+      tensor = graph.nodes[tensor.node].inputs[tensor.port];
   };
   const auto bypass_wait = [&](NodeId& id) {
-    if (sources[id]) id = sources[id]->node;
+    if (bypassed[id] && MayWaitForProducer(graph, graph.nodes[id]))
+      id = graph.nodes[id].inputs[0].node;
   };
 
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -38,21 +59,26 @@ void RemoveIdentities(StepGraph& graph) {
     });
     if (node.Is("NoOp") && DoesNothing(node))
       node.removal_reason = "it waits for nothing";
-    if (!PassesInputOn(node)) continue;
+    if (!PassesInputsOn(graph, node)) continue;
 
     // Whatever an earlier run of this pass noted is decided anew.
     std::erase_if(node.notes, [](const std::string& note) {
       return note.starts_with("not removed");
     });
+    const auto is_elsewhere = [&](Endpoint input) {
+      return graph.nodes[input.node].placement.device != node.placement.device;
+    };
     if (!node.control_inputs.empty()) {
       node.notes.emplace_back("not removed: it waits for another node");
-    } else if (graph.nodes[node.inputs[0].node].placement.device !=
-               node.placement.device) {
+    } else if (std::ranges::any_of(node.inputs, is_elsewhere)) {
       node.notes.emplace_back("not removed: its input is on another device");
     } else {
-      sources[id] = node.inputs[0];
-      node.removal_reason = absl::StrCat(
-          "it only passes on '", graph.nodes[node.inputs[0].node].name, "'");
+      bypassed[id] = true;
+      node.removal_reason =
+          node.inputs.size() == 1
+              ? absl::StrCat("it only passes on '",
+                             graph.nodes[node.inputs[0].node].name, "'")
+              : "it only passes its inputs on";
     }
   }
   std::ranges::for_each(graph.fetches, bypass);

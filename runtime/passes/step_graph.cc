@@ -1,8 +1,7 @@
 #include "runtime/passes/step_graph.h"
 
+#include <algorithm>
 #include <utility>
-
-#include "runtime/graph/dependency_order.h"
 
 namespace stepscope {
 
@@ -40,20 +39,21 @@ Endpoint StepGraph::AddConstant(NodeId owner, std::string_view role,
   return {size() - 1, 0};
 }
 
-void StepGraph::Compact() {
+NodeOrder StepGraph::NeededNodes() const {
   std::vector<NodeId> roots = feeds;
   for (const Endpoint fetch : fetches) roots.push_back(fetch.node);
   roots.insert(roots.end(), targets.begin(), targets.end());
-  const std::vector<NodeId> order =
-      DependencyOrder(size(), roots,
-                      [&](NodeId id, std::vector<NodeId>& needed) {
-                        for (const Endpoint input : nodes[id].inputs)
-                          needed.push_back(input.node);
-                        needed.insert(needed.end(),
-                                      nodes[id].control_inputs.begin(),
-                                      nodes[id].control_inputs.end());
-                      })
-          .nodes;
+  return DependencyOrder(
+      size(), roots, [&](NodeId id, std::vector<NodeId>& needed) {
+        for (const Endpoint input : nodes[id].inputs)
+          needed.push_back(input.node);
+        needed.insert(needed.end(), nodes[id].control_inputs.begin(),
+                      nodes[id].control_inputs.end());
+      });
+}
+
+void StepGraph::Compact() {
+  const std::vector<NodeId> order = NeededNodes().nodes;
 
   constexpr NodeId kDropped = -1;
   std::vector<NodeId> new_ids(size(), kDropped);
@@ -77,6 +77,11 @@ void StepGraph::Compact() {
   for (Endpoint& fetch : fetches) fetch.node = new_ids[fetch.node];
   for (NodeId& target : targets) target = new_ids[target];
   nodes = std::move(kept);
+}
+
+int FirstArgument(const StepNode& node, const StepGraph& body) {
+  return static_cast<int>(
+      std::max<int64_t>(0, std::ssize(node.inputs) - std::ssize(body.feeds)));
 }
 
 void MakeConstant(StepNode& node, Tensor value) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/graph/dependency_order.h"
 #include "runtime/graph/graph.h"
 #include "runtime/ops/registry.h"
 
@@ -23,6 +24,8 @@ struct Placement {
 
 // The origin of a node that a pass added.
 inline constexpr NodeId kNoOrigin = -1;
+
+struct StepGraph;
 
 struct StepNode {
   enum class Kind { kFeed, kConstant, kKernel };
@@ -41,6 +44,9 @@ struct StepNode {
   Attrs attrs;
   std::vector<Endpoint> inputs;
   std::vector<NodeId> control_inputs;
+
+  // The branches of a conditional, or the parts of a loop.
+  std::vector<StepGraph> bodies;
 
   // Of a kConstant.
   Tensor value;
@@ -70,6 +76,11 @@ struct StepGraph {
   std::vector<Endpoint> fetches;
   std::vector<NodeId> targets;
   std::vector<RemovedNode> removed;
+  // Whether it has a Switch or an old-style loop, or is the body of such a
+  // loop.
+  bool has_dead_tensors = false;
+  // Only such a body may be fed, and may return, a dead tensor.
+  bool is_frame = false;
 
   int size() const { return static_cast<int>(nodes.size()); }
 
@@ -87,10 +98,17 @@ struct StepGraph {
   // Appends a constant called "OWNER/_ROLE", on its owner's device.
   Endpoint AddConstant(NodeId owner, std::string_view role, Tensor value);
 
+  // The nodes that the feeds, fetches and targets need.
+  NodeOrder NeededNodes() const;
+
   // Drops the nodes that nothing needs any more, and restores the order. Every
   // NodeId may change.
   void Compact();
 };
+
+// Which of a node's inputs is the first feed of its body. Before it come those
+// that choose the branch.
+int FirstArgument(const StepNode& node, const StepGraph& body);
 
 // Turns a node without control inputs into a constant.
 void MakeConstant(StepNode& node, Tensor value);

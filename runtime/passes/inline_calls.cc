@@ -1,0 +1,216 @@
+#include "runtime/passes/inline_calls.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "runtime/graph/function.h"
+#include "runtime/graph/node_error.h"
+#include "runtime/ops/registry.h"
+
+namespace stepscope {
+namespace {
+
+// How many tensors an output argument stands for. Faulty attributes give any
+// number, since binding the node refuses them anyway.
+int64_t TensorCount(const ArgumentSchema& output, const Attrs& attrs) {
+  if (const AttrValue* count = attrs.Find(output.count_attr);
+      count != nullptr && count->values<int64_t>().size() == 1) {
+    return std::clamp<int64_t>(count->values<int64_t>()[0], 0,
+                               kMaxTensorsPerArgument);
+  }
+  const AttrValue* types = attrs.Find(output.type_attr);
+  return types != nullptr ? std::ssize(types->values<DType>()) : 1;
+}
+
+class Inliner {
+ public:
+  Inliner(const Graph& graph, int& node_budget)
+      : graph_(graph),
+        node_budget_(node_budget),
+        nodes_(graph.nodes()),
+        depths_(graph.size()),
+        has_dead_tensors_(std::ranges::any_of(nodes_, [](const Node& node) {
+          return node.op.ends_with("Switch");
+        })) {}
+
+  absl::StatusOr<Graph> Run(const StepSignature& signature) && {
+    // Names that are not there are for Prune to report.
+    absl::flat_hash_set<Endpoint> fed;
+    std::vector<NodeId> stack;
+    for (const std::string& name : signature.feeds) {
+      if (const auto feed = graph_.ResolveTensor(name); feed.ok())
+        fed.insert(*feed);
+    }
+    for (const auto* names : {&signature.fetches, &signature.targets}) {
+      for (const std::string& name : *names) {
+        if (const auto root = graph_.ResolveTensor(name); root.ok())
+          stack.push_back(root->node);
+      }
+    }
+    for (std::vector<bool> seen; !stack.empty();) {
+      const NodeId id = stack.back();
+      stack.pop_back();
+      seen.resize(nodes_.size());
+      if (seen[id]) continue;
+      seen[id] = true;
+      if (const absl::Status status = InlineIfCall(id); !status.ok())
+        return NodeError(status, nodes_[id].name, nodes_[id].op);
+      for (const Endpoint input : nodes_[id].inputs) {
+        if (!fed.contains(input)) stack.push_back(input.node);
+      }
+      stack.insert(stack.end(), nodes_[id].control_inputs.begin(),
+                   nodes_[id].control_inputs.end());
+    }
+    Graph inlined = graph_.WithoutNodes();
+    for (Node& node : nodes_) {
+      // A body node's name may be taken; the graph's own nodes come first.
+      while (inlined.FindNode(node.name))
+        absl::StrAppend(&node.name, "_", inlined.size());
+      inlined.Add(std::move(node));
+    }
+    return inlined;
+  }
+
+ private:
+  // One call, while its body is added from `first` on.
+  struct Site {
+    const Function& function;
+    Node call;
+    NodeId first;
+  };
+
+  absl::Status InlineIfCall(NodeId id) {
+    const Node& node = nodes_[id];
+    if (const Function* function = graph_.FindFunction(node.op))
+      return Inline(id, *function);
+    if (node.op != "PartitionedCall" && node.op != "StatefulPartitionedCall")
+      return absl::OkStatus();
+    const AttrValue* attr = node.attrs.Find("f");
+    if (attr == nullptr || attr->values<AttrValue::Function>().size() != 1)
+      return InvalidArgument("the attribute 'f' names no function");
+    const std::string& name = attr->values<AttrValue::Function>()[0].name;
+    const Function* function = graph_.FindFunction(name);
+    return function != nullptr
+               ? Inline(id, *function)
+               : NotFound("the graph has no function '", name, "'");
+  }
+
+  absl::Status Inline(NodeId id, const Function& function) {
+    RETURN_IF_ERROR(function.fault);
+    if (nodes_[id].inputs.size() != function.arguments.size()) {
+      return InvalidArgument("the function '", function.name, "' takes ",
+                             function.arguments.size(), " arguments, not ",
+                             nodes_[id].inputs.size());
+    }
+    if (depths_[id] >= kMaxNesting)
+      return Unimplemented("calls nest more than ", kMaxNesting,
+                           " deep; recursion is not supported");
+    node_budget_ -= static_cast<int>(function.body.size()) + 1;
+    if (node_budget_ < 0)
+      return absl::ResourceExhaustedError(absl::StrCat(
+          "its functions expand to more than ", kMaxInlinedNodes, " nodes"));
+
+    // The body starts only after what the call waits for. Where tensors may be
+    // dead it waits for the arguments too, which puts it in their branch and
+    // loop.
+    Node start{.name = nodes_[id].name + "/_start",
+               .op = "NoOp",
+               .device = nodes_[id].device,
+               .control_inputs = nodes_[id].control_inputs};
+    if (has_dead_tensors_ && !nodes_[id].inputs.empty()) {
+      start.op = "IdentityN";
+      start.inputs = nodes_[id].inputs;
+    }
+    const bool waits = !start.control_inputs.empty() || !start.inputs.empty();
+    const auto start_id = static_cast<NodeId>(nodes_.size());
+    nodes_.push_back(std::move(start));
+
+    const Site site{function, nodes_[id], start_id + 1};
+    for (const FunctionNode& source : function.body) {
+      Node node{
+          .name = absl::StrCat(site.call.name, "/", source.name),
+          .op = source.op,
+          .device = source.device.empty() ? site.call.device : source.device,
+          .attrs = source.attrs};
+      for (const FunctionTensor& input : source.inputs) {
+        ASSIGN_OR_RETURN(node.inputs.emplace_back(), Resolve(site, input));
+      }
+      for (const NodeId control : source.control_inputs) {
+        node.control_inputs.push_back(control >= 0
+                                          ? site.first + control
+                                          : site.call.inputs[~control].node);
+      }
+      const bool is_first = std::ranges::none_of(
+          source.inputs,
+          [](const FunctionTensor& input) { return input.node >= 0; });
+      // A constant that waited could not be folded or packed.
+      if (waits && is_first && (has_dead_tensors_ || source.op != "Const"))
+        node.control_inputs.push_back(start_id);
+      nodes_.push_back(std::move(node));
+    }
+    depths_.resize(nodes_.size(), depths_[id] + 1);
+
+    Node end{.name = site.call.name,
+             .op = function.results.empty() ? "NoOp" : "IdentityN",
+             .device = site.call.device};
+    std::vector<DType> types;
+    for (size_t i = 0; i < function.results.size(); ++i) {
+      ASSIGN_OR_RETURN(end.inputs.emplace_back(),
+                       Resolve(site, function.results[i]));
+      types.push_back(function.outputs[i].dtype);
+    }
+    end.attrs.Set("T", std::move(types));
+    for (const NodeId target : function.targets)
+      end.control_inputs.push_back(site.first + target);
+    if (waits) end.control_inputs.push_back(start_id);
+    nodes_[id] = std::move(end);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Endpoint> Resolve(const Site& site,
+                                   const FunctionTensor& tensor) const {
+    if (tensor.node < 0) return site.call.inputs[~tensor.node];
+    const FunctionNode& producer = site.function.body[tensor.node];
+    int64_t port = tensor.index;
+    const auto at = [&](int64_t found) {
+      return Endpoint{
+          site.first + tensor.node,
+          static_cast<int32_t>(std::min<int64_t>(found, INT32_MAX))};
+    };
+    if (const Function* callee = graph_.FindFunction(producer.op)) {
+      const auto output = std::ranges::find(callee->outputs, tensor.output,
+                                            &Function::Argument::name);
+      if (output != callee->outputs.end() || !callee->fault.ok())
+        return at(output - callee->outputs.begin());
+    } else if (const Op* op = FindOp(producer.op)) {
+      for (const ArgumentSchema& output : op->schema.outputs) {
+        if (output.name == tensor.output) return at(port);
+        port += TensorCount(output, producer.attrs);
+      }
+    } else {
+      // If the step needs it, the missing op is reported.
+      return at(0);
+    }
+    return InvalidArgument("in the function '", site.function.name, "', '",
+                           producer.name, "' (", producer.op,
+                           ") has no output called '", tensor.output, "'");
+  }
+
+  const Graph& graph_;
+  int& node_budget_;
+  std::vector<Node> nodes_;
+  // How many calls each node is inside.
+  std::vector<int> depths_;
+  const bool has_dead_tensors_;
+};
+
+}  // namespace
+
+absl::StatusOr<Graph> InlineCalls(const Graph& graph,
+                                  const StepSignature& signature,
+                                  int& node_budget) {
+  return Inliner(graph, node_budget).Run(signature);
+}
+
+}  // namespace stepscope

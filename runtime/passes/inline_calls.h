@@ -1,0 +1,28 @@
+// Replaces function calls by their bodies, so that the passes and the scheduler
+// see across them, and a trace shows the real nodes.
+
+#ifndef STEPSCOPE_RUNTIME_PASSES_INLINE_CALLS_H_
+#define STEPSCOPE_RUNTIME_PASSES_INLINE_CALLS_H_
+
+#include "absl/status/statusor.h"
+#include "runtime/graph/graph.h"
+#include "runtime/graph/step_signature.h"
+
+namespace stepscope {
+
+// Of calls, branches and loops inside each other. Recursion runs into this.
+inline constexpr int kMaxNesting = 64;
+
+// That the functions of one plan may expand to.
+inline constexpr int kMaxInlinedNodes = 2'000'000;
+
+// A copy of the graph in which each call that the step needs is an IdentityN of
+// the function's results, which also waits for its side effects. Body nodes are
+// called "CALL/NODE". They are taken off `node_budget`.
+absl::StatusOr<Graph> InlineCalls(const Graph& graph,
+                                  const StepSignature& signature,
+                                  int& node_budget);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_PASSES_INLINE_CALLS_H_
