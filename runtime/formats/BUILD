@@ -63,6 +63,7 @@ cc_library(
 
 cc_test(
     name = "tensor_file_test",
+    size = "small",
     srcs = ["tensor_file_test.cc"],
     deps = [
         ":file",

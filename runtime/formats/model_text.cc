@@ -1,0 +1,91 @@
+#include "runtime/formats/model_text.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+#include "google/protobuf/io/tokenizer.h"
+#include "google/protobuf/text_format.h"
+#include "proto/tensorflow/graph.pb.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/formats/model_wire.h"
+#include "utf8_validity.h"
+
+namespace stepscope {
+namespace {
+
+// Protobuf quotes the offending token, which may be a whole tensor.
+constexpr size_t kMaxMessageBytes = 160;
+
+// Keeps the first error and the first warning, which protobuf would log.
+class FirstProblems final : public google::protobuf::io::ErrorCollector {
+ public:
+  void RecordError(int line, int column, std::string_view message) override {
+    if (error_.empty()) error_ = Describe(line, column, message);
+  }
+  void RecordWarning(int line, int column, std::string_view message) override {
+    if (warning_.empty()) warning_ = Describe(line, column, message);
+  }
+
+  const std::string& error() const { return error_; }
+  const std::string& warning() const { return warning_; }
+
+ private:
+  static std::string Describe(int line, int column, std::string_view message) {
+    std::string shown(
+        absl::StripSuffix(message, ".").substr(0, kMaxMessageBytes));
+    std::ranges::replace_if(
+        shown, [](unsigned char c) { return !absl::ascii_isprint(c); }, '?');
+    // This is how protobuf words an unexpected end of the text.
+    if (shown.ends_with("got: ") || shown.ends_with("found \"\""))
+      shown = "the text ends too soon, so the file may be truncated";
+    return absl::StrCat("line ", line + 1, ", column ", column + 1, ": ",
+                        shown);
+  }
+
+  std::string error_;
+  std::string warning_;
+};
+
+// Unlike the binary parser, the text parser lets any bytes into a string.
+absl::Status CheckNamesAreUtf8(const tensorflow::GraphDef& def) {
+  for (int i = 0; i < def.node_size(); ++i) {
+    const tensorflow::NodeDef& node = def.node(i);
+    if (!utf8_range::IsStructurallyValid(node.name()) ||
+        !utf8_range::IsStructurallyValid(node.op()) ||
+        !utf8_range::IsStructurallyValid(node.device()) ||
+        !std::ranges::all_of(node.input(), utf8_range::IsStructurallyValid)) {
+      return InvalidArgument("node number ", i,
+                             " has a name, op, input or device that is not "
+                             "UTF-8; save the file as UTF-8");
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<std::string>> ParseTextGraphDef(
+    std::string_view text, tensorflow::GraphDef& def) {
+  FirstProblems problems;
+  google::protobuf::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&problems);
+  parser.AllowUnknownField(true);
+  parser.SetRecursionLimit(kMaxMessageDepth);
+  if (!parser.ParseFromString(absl::StripPrefix(text, kUtf8ByteOrderMark),
+                              &def)) {
+    return InvalidArgument("it is not a valid text GraphDef: ",
+                           problems.error());
+  }
+  RETURN_IF_ERROR(CheckNamesAreUtf8(def));
+  std::vector<std::string> notes;
+  if (!problems.warning().empty()) {
+    notes.push_back(absl::StrCat(
+        "The model has unknown or retired fields, which were skipped. The "
+        "first is at ",
+        problems.warning(), "."));
+  }
+  return notes;
+}
+
+}  // namespace stepscope
