@@ -1,0 +1,19 @@
+// What to fetch when the user names nothing.
+
+#ifndef STEPSCOPE_DAEMON_RUNNER_DEFAULT_OUTPUTS_H_
+#define STEPSCOPE_DAEMON_RUNNER_DEFAULT_OUTPUTS_H_
+
+#include <vector>
+
+#include "daemon/runner/typed_graph.h"
+
+namespace stepscope {
+
+// The outputs of the nodes that nothing reads or waits for, in the graph's
+// order. Leaves out what no user would call a result: unused constants and
+// inputs, and the nodes that save, initialise, assert or summarise.
+std::vector<Endpoint> DefaultOutputs(const TypedGraph& typed);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_DAEMON_RUNNER_DEFAULT_OUTPUTS_H_

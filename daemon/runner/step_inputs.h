@@ -1,0 +1,41 @@
+// A value for every input of a step: the user's where there is one, and
+// otherwise a random one, of a guessed shape if need be.
+
+#ifndef STEPSCOPE_DAEMON_RUNNER_STEP_INPUTS_H_
+#define STEPSCOPE_DAEMON_RUNNER_STEP_INPUTS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "daemon/runner/requested_step.h"
+#include "daemon/runner/typed_graph.h"
+#include "runtime/core/tensor.h"
+
+namespace stepscope {
+
+struct InputValues {
+  // Both in the order of the step's inputs. A source is a file's name, "client"
+  // or "random".
+  std::vector<Tensor> feeds;
+  std::vector<std::string> sources;
+  // What was converted, invented, guessed or not needed.
+  std::vector<std::string> notes;
+};
+
+// Runs the step with these feeds, to no lasting effect, and returns its
+// fetches.
+using TryFeeds = absl::FunctionRef<absl::StatusOr<std::vector<Tensor>>(
+    absl::Span<const Tensor>)>;
+
+// Calls `try_feeds` only if more than a batch size has to be guessed.
+absl::StatusOr<InputValues> MakeInputValues(const TypedGraph& typed,
+                                            const RequestedStep& step,
+                                            Allocator& allocator,
+                                            TryFeeds try_feeds);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_DAEMON_RUNNER_STEP_INPUTS_H_
