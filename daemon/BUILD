@@ -1,0 +1,194 @@
+package(default_visibility = ["//daemon:__subpackages__"])
+
+cc_binary(
+    name = "stepscoped",
+    srcs = ["main.cc"],
+    # Clients tell builds apart by this hash.
+    linkopts = ["-Wl,--build-id=sha1"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":flags",
+        ":serve",
+        "//runtime/kernels",
+    ],
+)
+
+cc_library(
+    name = "serve",
+    srcs = ["serve.cc"],
+    hdrs = ["serve.h"],
+    deps = [
+        ":build_id",
+        ":daemon_state",
+        ":flags",
+        ":machine_description",
+        ":server",
+        ":state_dir",
+        ":version",
+        "//daemon/transport:listener",
+        "//daemon/transport:wire_message",
+        "//runtime/options:options_file",
+        "//runtime/session:settings",
+    ],
+)
+
+cc_library(
+    name = "flags",
+    srcs = ["flags.cc"],
+    hdrs = ["flags.h"],
+    deps = [
+        ":version",
+        "//daemon/transport:tcp_address",
+        "//runtime/core:machine",
+        "@deps//:cli11",
+    ],
+)
+
+cc_library(
+    name = "server",
+    srcs = ["server.cc"],
+    hdrs = ["server.h"],
+    deps = [
+        ":daemon_state",
+        ":file_descriptor",
+        ":inspector_service",
+        "//daemon/master:master_service",
+        "@deps//:grpc",
+        "@deps//:grpc_reflection",
+    ],
+)
+
+cc_library(
+    name = "inspector_service",
+    srcs = ["inspector_service.cc"],
+    hdrs = ["inspector_service.h"],
+    deps = [
+        ":daemon_state",
+        "//daemon/runner",
+        "//daemon/transport:grpc_status",
+        "//proto/stepscope:inspector",
+        "//runtime/ops:op",
+        "//runtime/session:settings",
+    ],
+)
+
+cc_library(
+    name = "daemon_state",
+    srcs = ["daemon_state.cc"],
+    hdrs = ["daemon_state.h"],
+    deps = [
+        ":call_watcher",
+        ":default_options",
+        ":lifetime",
+        ":run_store",
+        "//daemon/master:session_table",
+        "//proto/stepscope:inspector",
+        "//runtime/core:allocator",
+        "//runtime/devices:device",
+        "//runtime/session:settings",
+    ],
+)
+
+cc_library(
+    name = "call_watcher",
+    srcs = ["call_watcher.cc"],
+    hdrs = ["call_watcher.h"],
+    deps = ["//runtime/core:cancellation"],
+)
+
+cc_library(
+    name = "lifetime",
+    srcs = ["lifetime.cc"],
+    hdrs = ["lifetime.h"],
+    deps = [
+        ":file_descriptor",
+        "//runtime/core:cancellation",
+    ],
+)
+
+cc_library(
+    name = "default_options",
+    srcs = ["default_options.cc"],
+    hdrs = ["default_options.h"],
+    deps = [
+        "//runtime/core:status_macros",
+        "//runtime/options:option_paths",
+    ],
+)
+
+cc_library(
+    name = "run_store",
+    srcs = ["run_store.cc"],
+    hdrs = ["run_store.h"],
+    deps = [
+        ":database",
+        "//proto/stepscope:run",
+    ],
+)
+
+cc_library(
+    name = "database",
+    srcs = ["database.cc"],
+    hdrs = ["database.h"],
+    deps = [
+        "//runtime/core:status_macros",
+        "@deps//:sqlite",
+    ],
+)
+
+cc_library(
+    name = "state_dir",
+    srcs = ["state_dir.cc"],
+    hdrs = ["state_dir.h"],
+    visibility = [
+        "//daemon:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        ":file_descriptor",
+        "//runtime/core:status_macros",
+    ],
+)
+
+cc_library(
+    name = "machine_description",
+    srcs = ["machine_description.cc"],
+    hdrs = ["machine_description.h"],
+    deps = [
+        "//proto/stepscope:run",
+        "//runtime/core:machine",
+    ],
+)
+
+cc_library(
+    name = "build_id",
+    srcs = ["build_id.cc"],
+    hdrs = ["build_id.h"],
+    deps = ["@deps//:absl"],
+)
+
+cc_library(
+    name = "file_descriptor",
+    hdrs = ["file_descriptor.h"],
+)
+
+cc_library(
+    name = "version",
+    hdrs = ["version.h"],
+    visibility = ["//visibility:public"],
+)
+
+cc_test(
+    name = "daemon_test",
+    srcs = [
+        "run_store_test.cc",
+        "state_dir_test.cc",
+    ],
+    deps = [
+        ":database",
+        ":run_store",
+        ":state_dir",
+        "//tests/harness:temporary_directory",
+        "@deps//:gtest_main",
+    ],
+)

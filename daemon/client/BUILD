@@ -1,0 +1,67 @@
+cc_library(
+    name = "client",
+    srcs = ["client.cc"],
+    hdrs = ["client.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":auto_start",
+        ":client_options",
+        ":connection",
+        "//daemon:machine_description",
+        "//daemon/transport:grpc_status",
+        "//proto/stepscope:inspector",
+        "//runtime/core:cancellation",
+    ],
+)
+
+cc_library(
+    name = "client_options",
+    hdrs = ["client_options.h"],
+    visibility = ["//visibility:public"],
+)
+
+cc_library(
+    name = "auto_start",
+    srcs = ["auto_start.cc"],
+    hdrs = ["auto_start.h"],
+    deps = [
+        ":connection",
+        ":daemon_program",
+        "//daemon:build_id",
+    ],
+)
+
+cc_library(
+    name = "connection",
+    srcs = ["connection.cc"],
+    hdrs = ["connection.h"],
+    deps = [
+        ":client_options",
+        "//daemon:state_dir",
+        "//daemon/transport:grpc_status",
+        "//daemon/transport:unix_socket",
+        "//proto/stepscope:inspector",
+    ],
+)
+
+cc_library(
+    name = "daemon_program",
+    srcs = ["daemon_program.cc"],
+    hdrs = ["daemon_program.h"],
+    visibility = ["//tests/harness:__pkg__"],
+    deps = ["//runtime/core:status_macros"],
+)
+
+cc_test(
+    name = "client_test",
+    srcs = ["client_test.cc"],
+    deps = [
+        ":client",
+        ":daemon_program",
+        "//daemon:build_id",
+        "//daemon:state_dir",
+        "//daemon/transport:listener",
+        "//tests/harness:test_daemon",
+        "@deps//:gtest_main",
+    ],
+)

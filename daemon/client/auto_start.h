@@ -1,0 +1,24 @@
+// Gets a client a daemon of its own build: starts one, or replaces an outdated
+// one that nobody is using.
+
+#ifndef STEPSCOPE_DAEMON_CLIENT_AUTO_START_H_
+#define STEPSCOPE_DAEMON_CLIENT_AUTO_START_H_
+
+#include "absl/status/statusor.h"
+#include "daemon/client/client_options.h"
+#include "daemon/client/connection.h"
+#include "daemon/state_dir.h"
+
+namespace stepscope {
+
+// Does only as much as `options` allow. Safe when several clients do it at
+// once.
+absl::StatusOr<Connection> ConnectOrStart(const Destination& destination,
+                                          const ClientOptions& options);
+
+// Waits for a daemon that is stopping to let go of its directory.
+absl::Status WaitUntilFree(const StateDir& directory);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_DAEMON_CLIENT_AUTO_START_H_

@@ -1,0 +1,172 @@
+#include "daemon/client/client.h"
+
+#include <limits>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "daemon/client/auto_start.h"
+#include "daemon/client/connection.h"
+#include "daemon/machine_description.h"
+#include "daemon/transport/grpc_status.h"
+#include "runtime/core/status_macros.h"
+
+namespace stepscope {
+
+using Stub = proto::Inspector::Stub;
+
+struct Client::State {
+  // Asks the daemon whether it is there, instead of repeating a call that
+  // failed: that call may be what brought it down.
+  absl::StatusOr<Connection> LiveConnection() {
+    const std::lock_guard lock(mutex);
+    absl::StatusOr<proto::DaemonStatus> status = connection.GetStatus();
+    if (status.ok()) {
+      connection.daemon = *std::move(status);
+    } else {
+      ASSIGN_OR_RETURN(connection, ConnectOrStart(destination, options));
+    }
+    return connection;
+  }
+
+  absl::Status Explain(const grpc::Status& status,
+                       const Connection& used) const {
+    if (status.error_code() != grpc::UNAVAILABLE) return FromGrpc(status);
+    return absl::UnavailableError(absl::StrCat(
+        "the daemon at '", destination.address,
+        "' went away before it answered; see ",
+        destination.state_dir && used.daemon.auto_started()
+            ? absl::StrCat("'", destination.state_dir->log_path(), "'")
+            : "its log"));
+  }
+
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Call(
+      grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                   Response*),
+      const Request& request) {
+    ASSIGN_OR_RETURN(const Connection live, LiveConnection());
+    grpc::ClientContext context;
+    Response response;
+    RETURN_IF_ERROR(
+        Explain((*live.stub.*method)(&context, request, &response), live));
+    return response;
+  }
+
+  const ClientOptions options;
+  const Destination destination;
+  Connection connection;
+  // Guards `connection`.
+  std::mutex mutex;
+};
+
+absl::StatusOr<std::unique_ptr<Client>> Client::Connect(ClientOptions options) {
+  ASSIGN_OR_RETURN(Destination destination, Destination::Of(options));
+  ASSIGN_OR_RETURN(Connection connection, ConnectOrStart(destination, options));
+  return std::unique_ptr<Client>(new Client(std::make_unique<State>(
+      std::move(options), std::move(destination), std::move(connection))));
+}
+
+Client::Client(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Client::~Client() = default;
+
+const std::string& Client::address() const {
+  return state_->destination.address;
+}
+
+absl::StatusOr<proto::DaemonStatus> Client::GetStatus() {
+  ASSIGN_OR_RETURN(Connection live, state_->LiveConnection());
+  return std::move(live.daemon);
+}
+
+absl::StatusOr<proto::ListDevicesResponse> Client::ListDevices() {
+  return state_->Call(&Stub::ListDevices, {});
+}
+
+absl::StatusOr<proto::ListOpsResponse> Client::ListOps() {
+  return state_->Call(&Stub::ListOps, {});
+}
+
+absl::StatusOr<proto::ModelInfo> Client::InspectModel(
+    const proto::ModelSpec& model) {
+  return state_->Call(&Stub::InspectModel, model);
+}
+
+absl::StatusOr<proto::OptionsReport> Client::CheckOptions(
+    const proto::Options& options) {
+  return state_->Call(&Stub::CheckOptions, options);
+}
+
+absl::StatusOr<proto::RunResult> Client::RunModel(
+    const proto::RunModelRequest& request, const ProgressCallback& progress,
+    Cancellation* cancellation) {
+  if (request.ByteSizeLong() > std::numeric_limits<int>::max()) {
+    return absl::ResourceExhaustedError(
+        "the feeds exceed the 2 GiB that one call can carry; use a smaller "
+        "batch");
+  }
+  ASSIGN_OR_RETURN(const Connection live, state_->LiveConnection());
+  grpc::ClientContext context;
+  std::optional<Cancellation::Subscription> subscription;
+  if (cancellation != nullptr) {
+    subscription.emplace(*cancellation, [&context](const absl::Status&) {
+      context.TryCancel();
+    });
+  }
+
+  const auto events = live.stub->RunModel(&context, request);
+  std::optional<proto::RunResult> result;
+  for (proto::RunModelEvent event; events->Read(&event);) {
+    if (event.has_result()) result = std::move(*event.mutable_result());
+    if (event.has_progress() && progress) progress(event.progress());
+  }
+  const grpc::Status status = events->Finish();
+  // A run that has a result is in the history, whatever came after.
+  if (result) return *std::move(result);
+  if (cancellation != nullptr) RETURN_IF_ERROR(cancellation->status());
+  RETURN_IF_ERROR(state_->Explain(status, live));
+  return absl::InternalError("the daemon ended the run without a result");
+}
+
+absl::StatusOr<proto::ListRunsResponse> Client::ListRuns() {
+  return state_->Call(&Stub::ListRuns, {});
+}
+
+absl::StatusOr<proto::Run> Client::GetRun(int64_t run_id) {
+  proto::GetRunRequest request;
+  request.set_run_id(run_id);
+  return state_->Call(&Stub::GetRun, request);
+}
+
+absl::StatusOr<bool> StopDaemon(const ClientOptions& options) {
+  ASSIGN_OR_RETURN(const Destination destination, Destination::Of(options));
+  std::optional<StateDir> directory = destination.state_dir;
+  // Keeps other clients from starting a new daemon while we wait for the old
+  // one. Stopping must also work where the turn cannot be had.
+  absl::StatusOr<FileDescriptor> turn;
+  if (directory && directory->HasOwner()) turn = directory->TakeTurnToStart();
+
+  absl::StatusOr<Connection> connection = Connection::Open(destination);
+  if (absl::IsUnavailable(connection.status())) {
+    // One that no longer answers may still be finishing.
+    if (!directory || !directory->HasOwner()) return false;
+  } else {
+    RETURN_IF_ERROR(connection.status());
+    RETURN_IF_ERROR(connection->RequestStop(/*only_if_idle=*/false));
+    // gRPC's shutdown waits for its clients to hang up.
+    connection->stub.reset();
+    if (!directory) {
+      // Through a tunnel, the path may mean another directory on this machine.
+      if (connection->daemon.machine().host_name() !=
+          DescribeMachine().host_name())
+        return true;
+      ASSIGN_OR_RETURN(directory,
+                       StateDir::Resolve(connection->daemon.state_dir()));
+    }
+  }
+  RETURN_IF_ERROR(WaitUntilFree(*directory));
+  return true;
+}
+
+}  // namespace stepscope

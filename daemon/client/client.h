@@ -1,0 +1,64 @@
+// The daemon's Inspector service, as the command line and the inspector see it.
+// Finds the user's daemon, and starts it if it is not running.
+
+#ifndef STEPSCOPE_DAEMON_CLIENT_CLIENT_H_
+#define STEPSCOPE_DAEMON_CLIENT_CLIENT_H_
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "daemon/client/client_options.h"
+#include "proto/stepscope/inspector.pb.h"
+#include "runtime/core/cancellation.h"
+
+namespace stepscope {
+
+// Thread-safe. Every call blocks, and fails with the daemon's own status, or
+// with UNAVAILABLE if the daemon cannot be reached or dies. A call that finds
+// the daemon gone connects again as Connect does, so a Client may be kept.
+class Client {
+ public:
+  using ProgressCallback = std::function<void(const proto::RunProgress&)>;
+
+  // UNAVAILABLE if no daemon answers and none may be started.
+  static absl::StatusOr<std::unique_ptr<Client>> Connect(ClientOptions options);
+  ~Client();
+
+  // The socket's path or "HOST:PORT", for display.
+  const std::string& address() const;
+
+  absl::StatusOr<proto::DaemonStatus> GetStatus();
+  absl::StatusOr<proto::ListDevicesResponse> ListDevices();
+  absl::StatusOr<proto::ListOpsResponse> ListOps();
+  absl::StatusOr<proto::ModelInfo> InspectModel(const proto::ModelSpec& model);
+  absl::StatusOr<proto::OptionsReport> CheckOptions(
+      const proto::Options& options);
+
+  // `progress` is called on this thread. Cancelling stops the step in flight,
+  // and the call fails with the cancellation's reason.
+  absl::StatusOr<proto::RunResult> RunModel(
+      const proto::RunModelRequest& request,
+      const ProgressCallback& progress = {},
+      Cancellation* cancellation = nullptr);
+
+  // Newest first.
+  absl::StatusOr<proto::ListRunsResponse> ListRuns();
+  absl::StatusOr<proto::Run> GetRun(int64_t run_id);
+
+ private:
+  struct State;
+
+  explicit Client(std::unique_ptr<State> state);
+
+  const std::unique_ptr<State> state_;
+};
+
+// Stops the daemon, and returns once its state directory is free. Never starts
+// one: the result is false if none was running.
+absl::StatusOr<bool> StopDaemon(const ClientOptions& options);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_DAEMON_CLIENT_CLIENT_H_

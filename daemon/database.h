@@ -1,0 +1,71 @@
+// The history's SQLite connection, with statuses that tell the user what to do.
+
+#ifndef STEPSCOPE_DAEMON_DATABASE_H_
+#define STEPSCOPE_DAEMON_DATABASE_H_
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace stepscope {
+
+// Not thread-safe.
+class Database {
+ public:
+  // An integer or a blob.
+  using Parameter = std::variant<int64_t, std::string_view>;
+
+  // Valid only during the callback that gets it.
+  class Row {
+   public:
+    explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
+    int64_t Integer(int column) const;
+    std::string_view Blob(int column) const;
+
+   private:
+    sqlite3_stmt* statement_;
+  };
+
+  // A new file is private. Closing writes nothing until EnableWriting.
+  static absl::StatusOr<Database> Open(const std::string& path);
+
+  // Switches to a write-ahead log that is synced at each commit.
+  absl::Status EnableWriting();
+
+  // Runs one statement.
+  absl::Status Execute(std::string_view sql,
+                       std::initializer_list<Parameter> parameters = {},
+                       const std::function<void(const Row&)>& on_row = {});
+
+  // The first column of the last row.
+  absl::StatusOr<int64_t> QueryInteger(
+      std::string_view sql, std::initializer_list<Parameter> parameters = {});
+
+  // Commits if `body` succeeds, and otherwise rolls back.
+  absl::Status InTransaction(absl::FunctionRef<absl::Status()> body);
+
+  // DATA_LOSS, naming the file and the way out.
+  absl::Status Damaged(std::string_view evidence) const;
+
+ private:
+  Database(std::string path, sqlite3* connection);
+
+  absl::Status Failure(int code) const;
+
+  std::string path_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_DAEMON_DATABASE_H_

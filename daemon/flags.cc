@@ -1,0 +1,90 @@
+#include "daemon/flags.h"
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+#include <limits>
+
+#include "absl/strings/str_cat.h"
+#include "daemon/version.h"
+#include "runtime/core/machine.h"
+
+namespace stepscope {
+namespace {
+
+constexpr int kAutoStartedIdleSeconds = 600;
+
+int WrongUsage(std::string_view message) {
+  std::cerr << "stepscoped: " << message << "\n";
+  return 2;
+}
+
+}  // namespace
+
+std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
+  // The rest is for requests in flight, packed weights and other programs.
+  Flags flags = {.memory_limit_bytes = UsableMemoryBytes() / 4 * 3};
+  std::string listen;
+  bool insecure = false;
+
+  CLI::App app(
+      "Runs TensorFlow graphs for Stepscope's and TensorFlow's clients.",
+      "stepscoped");
+  app.footer("Example: stepscoped --listen 127.0.0.1:2222");
+  app.set_version_flag("--version", absl::StrCat("stepscoped ", kVersion));
+  CLI::Option* listen_flag =
+      app.add_option("--listen", listen,
+                     "Also listen on TCP, as TensorFlow's clients need. Port 0 "
+                     "picks a free one.")
+          ->option_text("HOST:PORT");
+  app.add_flag("--insecure", insecure,
+               "Allow a --listen address other than loopback. Whoever reaches "
+               "it can run graphs and read models as you.")
+      ->needs(listen_flag);
+  app.add_option("--state-dir", flags.state_dir,
+                 "Holds the socket and the run history. Default: "
+                 "$STEPSCOPE_STATE_DIR, or ~/.local/state/stepscope.")
+      ->option_text("DIR");
+  app.add_option("--config", flags.config_file,
+                 "A ConfigProto, for the fields that a session leaves unset.")
+      ->option_text("FILE");
+  app.add_option("--memory-limit", flags.memory_limit_bytes,
+                 "The most that tensors may hold, such as 8GiB. Default: three "
+                 "quarters of the machine's memory.")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
+      ->check(CLI::Range(int64_t{1}, std::numeric_limits<int64_t>::max()))
+      ->option_text("SIZE");
+  const CLI::Option* idle_flag =
+      app.add_option("--idle-timeout", flags.idle_timeout_seconds,
+                     absl::StrCat("Exit after this long without use; 0 means "
+                                  "never. Default: 0, or ",
+                                  kAutoStartedIdleSeconds, " if auto-started."))
+          ->check(CLI::Range(0, std::numeric_limits<int>::max()))
+          ->option_text("SECONDS");
+  app.add_flag("--auto-started", flags.auto_started,
+               "Passed by a client that starts the daemon: it exits when idle, "
+               "and a client of another build may replace it.");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return WrongUsage(absl::StrCat(error.what(), "; see stepscoped --help"));
+  }
+
+  if (flags.auto_started && idle_flag->empty())
+    flags.idle_timeout_seconds = kAutoStartedIdleSeconds;
+  if (listen_flag->empty()) return flags;
+  const absl::StatusOr<TcpAddress> address = TcpAddress::Resolve(listen);
+  if (!address.ok())
+    return WrongUsage(absl::StrCat("--listen: ", address.status().message()));
+  if (!address->IsLoopback() && !insecure) {
+    return WrongUsage(absl::StrCat(
+        "--listen: ", listen,
+        " is not a loopback address, so whoever reaches it could run graphs as "
+        "you; use 127.0.0.1 and an SSH tunnel, or add --insecure"));
+  }
+  flags.listen = *address;
+  return flags;
+}
+
+}  // namespace stepscope

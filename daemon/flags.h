@@ -1,0 +1,33 @@
+// The command line of stepscoped.
+
+#ifndef STEPSCOPE_DAEMON_FLAGS_H_
+#define STEPSCOPE_DAEMON_FLAGS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "daemon/transport/tcp_address.h"
+
+namespace stepscope {
+
+struct Flags {
+  // Loopback, unless the user said --insecure.
+  std::optional<TcpAddress> listen;
+  // These two are empty if not given.
+  std::string state_dir;
+  std::string config_file;
+  int64_t memory_limit_bytes = 0;
+  bool auto_started = false;
+  // 0 for never.
+  int idle_timeout_seconds = 0;
+};
+
+// The flags, or else the exit status after printing help, the version or what
+// is wrong.
+std::variant<Flags, int> ParseFlags(int argc, const char* const* argv);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_DAEMON_FLAGS_H_

@@ -1,0 +1,175 @@
+#include "daemon/inspector_service.h"
+
+#include <limits>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/log/log.h"
+#include "daemon/daemon_state.h"
+#include "daemon/runner/runner.h"
+#include "daemon/transport/grpc_status.h"
+#include "proto/stepscope/inspector.grpc.pb.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/ops/registry.h"
+#include "runtime/session/settings.h"
+
+namespace stepscope {
+namespace {
+
+using grpc::ServerContext;
+using EventWriter = grpc::ServerWriter<proto::RunModelEvent>;
+
+// Leaves room for what Record adds.
+constexpr size_t kMaxResultBytes = std::numeric_limits<int>::max() - (1 << 20);
+
+class InspectorService final : public proto::Inspector::Service {
+ public:
+  explicit InspectorService(DaemonState& daemon) : daemon_(daemon) {}
+
+  grpc::Status GetStatus(ServerContext*, const proto::GetStatusRequest*,
+                         proto::DaemonStatus* response) override {
+    // Clients ask this before each call, and then look for another daemon.
+    if (daemon_.lifetime.stopping())
+      return {grpc::UNAVAILABLE, "the daemon is stopping"};
+    *response = daemon_.Status();
+    return Finish(absl::OkStatus());
+  }
+
+  grpc::Status Stop(ServerContext*, const proto::StopRequest* request,
+                    proto::StopResponse*) override {
+    if (request->only_if_idle() && daemon_.IsBusy()) {
+      return Finish(
+          FailedPrecondition("the daemon has a run or a session open"));
+    }
+    daemon_.lifetime.RequestStop("a client asked for it");
+    return grpc::Status::OK;
+  }
+
+  grpc::Status ListDevices(ServerContext*, const proto::ListDevicesRequest*,
+                           proto::ListDevicesResponse* response) override {
+    const absl::StatusOr<std::vector<Device>> devices =
+        daemon_.DefaultDevices();
+    if (!devices.ok()) return Finish(devices.status());
+    for (const Device& device : *devices) {
+      proto::DeviceInfo& info = *response->add_devices();
+      info.set_name(device.name);
+      info.set_type(device.type);
+      info.set_description(device.description);
+      info.set_memory_limit_bytes(device.allocator->bytes_limit());
+    }
+    return Finish(absl::OkStatus());
+  }
+
+  grpc::Status ListOps(ServerContext*, const proto::ListOpsRequest*,
+                       proto::ListOpsResponse* response) override {
+    for (const Op* op : AllOps()) {
+      if (op->is_internal()) continue;
+      proto::OpInfo& info = *response->add_ops();
+      info.set_name(op->name);
+      info.set_signature(op->signature);
+      info.add_devices("CPU");
+    }
+    return Finish(absl::OkStatus());
+  }
+
+  grpc::Status InspectModel(ServerContext*, const proto::ModelSpec* request,
+                            proto::ModelInfo* response) override {
+    absl::StatusOr<proto::ModelInfo> info =
+        stepscope::InspectModel(*request, daemon_.allocator);
+    daemon_.allocator.ReleaseSpareBlocks();
+    return Reply(std::move(info), *response);
+  }
+
+  grpc::Status CheckOptions(ServerContext*, const proto::Options* request,
+                            proto::OptionsReport* response) override {
+    return Reply(Check(*request), *response);
+  }
+
+  grpc::Status RunModel(ServerContext* context,
+                        const proto::RunModelRequest* request,
+                        EventWriter* events) override {
+    proto::RunModelEvent last;
+    const grpc::Status status = Reply(RunAndRecord(*context, *request, *events),
+                                      *last.mutable_result());
+    if (status.ok()) events->Write(last);
+    return status;
+  }
+
+  grpc::Status ListRuns(ServerContext*, const proto::ListRunsRequest*,
+                        proto::ListRunsResponse* response) override {
+    absl::StatusOr<std::vector<proto::RunSummary>> runs =
+        daemon_.history->List();
+    if (!runs.ok()) return Finish(runs.status());
+    for (proto::RunSummary& run : *runs) *response->add_runs() = std::move(run);
+    return Finish(absl::OkStatus());
+  }
+
+  grpc::Status GetRun(ServerContext*, const proto::GetRunRequest* request,
+                      proto::Run* response) override {
+    return Reply(daemon_.history->Get(request->run_id()), *response);
+  }
+
+ private:
+  grpc::Status Finish(const absl::Status& status) {
+    daemon_.lifetime.MarkUsed();
+    return ToGrpc(status);
+  }
+
+  template <typename Response>
+  grpc::Status Reply(absl::StatusOr<Response> result, Response& response) {
+    if (result.ok()) response.Swap(&*result);
+    return Finish(result.status());
+  }
+
+  absl::StatusOr<proto::OptionsReport> Check(const proto::Options& own) const {
+    ASSIGN_OR_RETURN(const proto::Options options,
+                     daemon_.defaults.ApplyTo(own));
+    ASSIGN_OR_RETURN(Settings settings, ResolveSettings(options));
+    return std::move(settings.report);
+  }
+
+  absl::StatusOr<proto::RunResult> RunAndRecord(const ServerContext& context,
+                                                proto::RunModelRequest request,
+                                                EventWriter& events) {
+    ++daemon_.active_runs;
+    const absl::Cleanup end_run = [this] {
+      daemon_.allocator.ReleaseSpareBlocks();
+      --daemon_.active_runs;
+    };
+    CallWatcher::Call call(daemon_.calls,
+                           [&context] { return context.IsCancelled(); });
+    ASSIGN_OR_RETURN(*request.mutable_options(),
+                     daemon_.defaults.ApplyTo(request.options()));
+    const SessionHost host = {.allocator = &daemon_.allocator};
+    const auto send_progress = [&events](const proto::RunProgress& progress) {
+      proto::RunModelEvent event;
+      *event.mutable_progress() = progress;
+      events.Write(event);
+    };
+    ASSIGN_OR_RETURN(
+        proto::RunResult result,
+        stepscope::RunModel(request, host, call.cancellation(), send_progress));
+
+    if (context.IsCancelled()) return absl::CancelledError();
+    if (result.ByteSizeLong() > kMaxResultBytes) {
+      return absl::ResourceExhaustedError(
+          "the outputs and traces exceed the 2 GiB that one call can carry; "
+          "fetch less, or trace fewer steps");
+    }
+    RETURN_IF_ERROR(WithContext(daemon_.Record(*result.mutable_run()),
+                                "the run finished, but cannot be stored"));
+    LOG(INFO) << "run " << result.run().summary().run_id() << ": "
+              << request.model().path();
+    return result;
+  }
+
+  DaemonState& daemon_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeInspectorService(DaemonState& daemon) {
+  return std::make_unique<InspectorService>(daemon);
+}
+
+}  // namespace stepscope

@@ -1,0 +1,172 @@
+#include "daemon/master/master_service.h"
+
+#include <utility>
+
+#include "absl/random/random.h"
+#include "daemon/daemon_state.h"
+#include "daemon/master/client_session.h"
+#include "daemon/transport/grpc_status.h"
+#include "proto/tensorflow/master_service.grpc.pb.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/graph/node_error.h"
+
+namespace stepscope {
+namespace {
+
+namespace tf = tensorflow;
+using grpc::ServerContext;
+
+SessionTable::Time Now() { return std::chrono::steady_clock::now(); }
+
+// From this tag, TensorFlow's Python client finds the error's `op` and the code
+// that made it.
+absl::Status TagNode(const absl::Status& status) {
+  if (status.ok()) return status;
+  const std::optional<std::string> node = FailedNode(status);
+  if (!node) return status;
+  return {status.code(),
+          absl::StrCat(status.message(), "\n\t [[{{node ", *node, "}}]]")};
+}
+
+grpc::Status Unsupported(std::string_view what, std::string_view instead) {
+  return ToGrpc(
+      Unimplemented("Stepscope does not support ", what, "; ", instead));
+}
+
+grpc::Status NoCallables() {
+  return Unsupported("callables", "use Session.run");
+}
+
+grpc::Status NoPartialRuns() {
+  return Unsupported("partial runs", "use Session.run");
+}
+
+class MasterService final : public tf::MasterService::Service {
+ public:
+  explicit MasterService(DaemonState& daemon) : daemon_(daemon) {}
+
+  grpc::Status CreateSession(ServerContext* context,
+                             const tf::CreateSessionRequest* request,
+                             tf::CreateSessionResponse* response) override {
+    return ToGrpc(TagNode(Create(*context, *request, *response)));
+  }
+
+  grpc::Status ExtendSession(ServerContext*,
+                             const tf::ExtendSessionRequest* request,
+                             tf::ExtendSessionResponse* response) override {
+    const auto session =
+        daemon_.sessions.Find(request->session_handle(), Now());
+    if (!session.ok()) return ToGrpc(session.status());
+    return ToGrpc(TagNode((*session)->Extend(*request, *response)));
+  }
+
+  grpc::Status RunStep(ServerContext* context,
+                       const tf::RunStepRequest* request,
+                       tf::RunStepResponse* response) override {
+    if (!request->partial_run_handle().empty()) return NoPartialRuns();
+    const absl::Status status = Step(*context, *request, *response);
+    if (status.ok()) return grpc::Status::OK;
+    grpc::Status failure = ToGrpc(TagNode(status));
+    if (!request->store_errors_in_response_body()) return failure;
+    response->Clear();
+    response->set_status_code(static_cast<tf::error::Code>(status.code()));
+    response->set_status_error_message(failure.error_message());
+    return grpc::Status::OK;
+  }
+
+  grpc::Status CloseSession(ServerContext*,
+                            const tf::CloseSessionRequest* request,
+                            tf::CloseSessionResponse*) override {
+    const auto session = daemon_.sessions.Remove(request->session_handle());
+    if (session.ok()) (*session)->Close();
+    return ToGrpc(session.status());
+  }
+
+  grpc::Status ListDevices(ServerContext*,
+                           const tf::ListDevicesRequest* request,
+                           tf::ListDevicesResponse* response) override {
+    const absl::StatusOr<std::vector<Device>> devices =
+        DevicesOf(request->session_handle());
+    if (!devices.ok()) return ToGrpc(devices.status());
+    uint64_t incarnation = first_incarnation_;
+    for (const Device& device : *devices) {
+      tf::DeviceAttributes& attributes = *response->add_local_device();
+      attributes.set_name(device.name);
+      attributes.set_device_type(device.type);
+      attributes.set_memory_limit(device.allocator->bytes_limit());
+      attributes.set_physical_device_desc(device.description);
+      attributes.set_incarnation(incarnation++);
+    }
+    return grpc::Status::OK;
+  }
+
+  grpc::Status PartialRunSetup(ServerContext*,
+                               const tf::PartialRunSetupRequest*,
+                               tf::PartialRunSetupResponse*) override {
+    return NoPartialRuns();
+  }
+
+  grpc::Status Reset(ServerContext*, const tf::ResetRequest*,
+                     tf::ResetResponse*) override {
+    return Unsupported("Session.reset", "close each session instead");
+  }
+
+  grpc::Status MakeCallable(ServerContext*, const tf::MakeCallableRequest*,
+                            tf::MakeCallableResponse*) override {
+    return NoCallables();
+  }
+
+  grpc::Status RunCallable(ServerContext*, const tf::RunCallableRequest*,
+                           tf::RunCallableResponse*) override {
+    return NoCallables();
+  }
+
+  grpc::Status ReleaseCallable(ServerContext*,
+                               const tf::ReleaseCallableRequest*,
+                               tf::ReleaseCallableResponse*) override {
+    return NoCallables();
+  }
+
+ private:
+  absl::Status Create(const ServerContext& context,
+                      const tf::CreateSessionRequest& request,
+                      tf::CreateSessionResponse& response) {
+    ASSIGN_OR_RETURN(std::shared_ptr<ClientSession> session,
+                     ClientSession::Create(request, daemon_));
+    // A client that never learns the handle could not close it.
+    if (context.IsCancelled()) return absl::CancelledError();
+    ASSIGN_OR_RETURN(*response.mutable_session_handle(),
+                     daemon_.sessions.Add(std::move(session), Now()));
+    return absl::OkStatus();
+  }
+
+  absl::Status Step(const ServerContext& context,
+                    const tf::RunStepRequest& request,
+                    tf::RunStepResponse& response) {
+    ASSIGN_OR_RETURN(const std::shared_ptr<ClientSession> session,
+                     daemon_.sessions.Find(request.session_handle(), Now()));
+    CallWatcher::Call call(daemon_.calls,
+                           [&context] { return context.IsCancelled(); });
+    return session->RunStep(request, call.cancellation(), response);
+  }
+
+  absl::StatusOr<std::vector<Device>> DevicesOf(std::string_view handle) {
+    if (handle.empty()) return daemon_.DefaultDevices();
+    ASSIGN_OR_RETURN(const std::shared_ptr<ClientSession> session,
+                     daemon_.sessions.Find(handle, Now()));
+    return std::vector(session->devices().begin(), session->devices().end());
+  }
+
+  DaemonState& daemon_;
+  // Tells a device from its namesake before a restart. Zero means invalid.
+  const uint64_t first_incarnation_ =
+      absl::Uniform<uint64_t>(absl::BitGen(), 1, uint64_t{1} << 63);
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeMasterService(DaemonState& daemon) {
+  return std::make_unique<MasterService>(daemon);
+}
+
+}  // namespace stepscope

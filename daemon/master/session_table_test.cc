@@ -1,0 +1,57 @@
+#include "daemon/master/session_table.h"
+
+#include <gtest/gtest.h>
+
+#include <vector>
+
+namespace stepscope {
+namespace {
+
+constexpr SessionTable::Time kStart;
+constexpr std::chrono::seconds kSecond(1);
+
+// The table looks only at who holds a session, never at the session.
+std::shared_ptr<ClientSession> NewSession() {
+  return {std::make_shared<int>(), nullptr};
+}
+
+TEST(SessionTable, ForgetsARemovedSession) {
+  SessionTable table;
+  const std::string handle = table.Add(NewSession(), kStart).value();
+  EXPECT_TRUE(table.Find(handle, kStart).ok());
+  EXPECT_TRUE(table.Remove(handle).ok());
+  EXPECT_TRUE(absl::IsAborted(table.Find(handle, kStart).status()));
+  EXPECT_TRUE(absl::IsAborted(table.Remove(handle).status()));
+}
+
+TEST(SessionTable, DropsOnlyAbandonedSessions) {
+  SessionTable table;
+  const std::string abandoned = table.Add(NewSession(), kStart).value();
+  const std::string used_later = table.Add(NewSession(), kStart).value();
+  const std::shared_ptr<ClientSession> in_a_step = NewSession();
+  ASSERT_TRUE(table.Add(in_a_step, kStart).ok());
+  ASSERT_TRUE(table.Find(used_later, kStart + kSecond).ok());
+
+  const SessionTable::Time expiry = kStart + SessionTable::kExpiry;
+  EXPECT_EQ(table.DropExpired(expiry - kSecond), 0);
+  EXPECT_EQ(table.DropExpired(expiry), 1);
+  EXPECT_TRUE(absl::IsAborted(table.Find(abandoned, expiry).status()));
+  EXPECT_EQ(table.size(), 2);
+}
+
+TEST(SessionTable, WhenFullRefusesUntilTheOldestHasGoneStale) {
+  SessionTable table;
+  const std::string oldest = table.Add(NewSession(), kStart).value();
+  while (table.size() < SessionTable::kMaxSessions)
+    ASSERT_TRUE(table.Add(NewSession(), kStart + kSecond).ok());
+
+  const SessionTable::Time stale = kStart + SessionTable::kExpiryWhenFull;
+  EXPECT_TRUE(absl::IsResourceExhausted(
+      table.Add(NewSession(), stale - kSecond).status()));
+  EXPECT_TRUE(table.Add(NewSession(), stale).ok());
+  EXPECT_TRUE(absl::IsAborted(table.Find(oldest, stale).status()));
+  EXPECT_EQ(table.size(), SessionTable::kMaxSessions);
+}
+
+}  // namespace
+}  // namespace stepscope

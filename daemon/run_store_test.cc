@@ -1,0 +1,123 @@
+#include "daemon/run_store.h"
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "tests/harness/temporary_directory.h"
+
+namespace stepscope {
+namespace {
+
+class RunStoreTest : public testing::Test {
+ protected:
+  // Each call opens the file afresh, as a restarted daemon would.
+  std::unique_ptr<RunStore> Open() { return RunStore::Open(path_).value(); }
+
+  absl::StatusOr<int64_t> Add(const std::string& model_name) {
+    proto::Run run;
+    run.mutable_summary()->set_model_name(model_name);
+    run.add_step_ms(1.5);
+    const absl::Status status = Open()->Add(run);
+    if (!status.ok()) return status;
+    return run.summary().run_id();
+  }
+
+  void Edit(std::string_view sql) {
+    Database database = Database::Open(path_).value();
+    ASSERT_EQ(database.EnableWriting(), absl::OkStatus());
+    ASSERT_EQ(database.Execute(sql), absl::OkStatus());
+  }
+
+  std::string Contents() const {
+    std::ostringstream contents;
+    contents << std::ifstream(path_).rdbuf();
+    return contents.str();
+  }
+
+  void ExpectRefusedAndUntouched(const std::string& words) {
+    const std::string before = Contents();
+    const std::string message(RunStore::Open(path_).status().message());
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, words, message);
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, path_, message);
+    EXPECT_TRUE(Contents() == before);
+  }
+
+  const TemporaryDirectory directory_;
+  const std::string path_ = directory_.path() + "/history.sqlite";
+};
+
+TEST_F(RunStoreTest, KeepsRunsAndListsTheNewestFirst) {
+  const std::string name = "it's \"modèle\"; --.pb";
+  EXPECT_EQ(Add(name).value(), 1);
+  EXPECT_EQ(Add("").value(), 2);
+  const std::vector<proto::RunSummary> runs = Open()->List().value();
+  ASSERT_EQ(runs.size(), 2);
+  EXPECT_EQ(runs[0].run_id(), 2);
+  EXPECT_EQ(runs[1].model_name(), name);
+  const proto::Run run = Open()->Get(1).value();
+  EXPECT_EQ(run.summary().run_id(), 1);
+  EXPECT_EQ(run.step_ms(0), 1.5);
+  EXPECT_TRUE(absl::IsNotFound(Open()->Get(3).status()));
+}
+
+TEST_F(RunStoreTest, WritesAPrivateFileOfFormatOneInWalMode) {
+  Open();
+  using std::filesystem::perms;
+  EXPECT_EQ(std::filesystem::status(path_).permissions(),
+            perms::owner_read | perms::owner_write);
+  Database database = Database::Open(path_).value();
+  EXPECT_EQ(database.QueryInteger("PRAGMA user_version").value(), 1);
+  EXPECT_EQ(
+      database
+          .QueryInteger("SELECT journal_mode = 'wal' FROM pragma_journal_mode")
+          .value(),
+      1);
+}
+
+TEST_F(RunStoreTest, NeverReusesAnId) {
+  EXPECT_EQ(Add("a").value(), 1);
+  Edit("DELETE FROM runs");
+  Edit("DELETE FROM summaries");
+  EXPECT_EQ(Add("b").value(), 2);
+}
+
+TEST_F(RunStoreTest, StoresNothingOfARunThatFailsHalfway) {
+  Open();
+  Edit(
+      "CREATE TRIGGER fault BEFORE INSERT ON runs "
+      "BEGIN SELECT RAISE(ABORT, 'fault'); END");
+  EXPECT_FALSE(Add("a").ok());
+  EXPECT_TRUE(Open()->List().value().empty());
+}
+
+TEST_F(RunStoreTest, ListsWithoutReadingTheRuns) {
+  EXPECT_EQ(Add("a").value(), 1);
+  Edit("UPDATE runs SET run = x'ffff'");
+  EXPECT_EQ(Open()->List().value().at(0).model_name(), "a");
+  EXPECT_TRUE(absl::IsDataLoss(Open()->Get(1).status()));
+}
+
+TEST_F(RunStoreTest, RefusesANewerFormat) {
+  Open();
+  Edit("PRAGMA user_version = 2");
+  ExpectRefusedAndUntouched("has format 2");
+}
+
+TEST_F(RunStoreTest, RefusesAnotherProgramsDatabase) {
+  Edit("CREATE TABLE recipes (name)");
+  ExpectRefusedAndUntouched("some other SQLite database");
+}
+
+TEST_F(RunStoreTest, RefusesADamagedFile) {
+  EXPECT_EQ(Add(std::string(100000, 'a')).value(), 1);
+  std::filesystem::resize_file(path_, 6000);
+  ExpectRefusedAndUntouched("is damaged");
+  std::ofstream(path_) << std::string(5000, 'x');
+  ExpectRefusedAndUntouched("is damaged");
+}
+
+}  // namespace
+}  // namespace stepscope

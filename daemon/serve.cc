@@ -1,0 +1,166 @@
+#include "daemon/serve.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+
+#include <csignal>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "absl/log/log.h"
+#include "daemon/build_id.h"
+#include "daemon/daemon_state.h"
+#include "daemon/machine_description.h"
+#include "daemon/server.h"
+#include "daemon/state_dir.h"
+#include "daemon/transport/listener.h"
+#include "daemon/transport/wire_message.h"
+#include "daemon/version.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/options/options_file.h"
+#include "runtime/session/settings.h"
+
+namespace stepscope {
+namespace {
+
+// The Unix socket, then TCP if it was asked for.
+using Listeners = std::vector<std::unique_ptr<Listener>>;
+
+constexpr int kHousekeepingIntervalMs = 1000;
+
+absl::StatusOr<DefaultOptions> ReadDefaults(const std::string& config_file) {
+  proto::Options options;
+  if (!config_file.empty()) {
+    RETURN_IF_ERROR(ReadConfigFile(config_file, options));
+    RETURN_IF_ERROR(
+        WithContext(ResolveSettings(options).status(), config_file));
+  }
+  return DefaultOptions(options);
+}
+
+// The socket comes first, so whoever sees the port open can count on both.
+absl::StatusOr<Listeners> Listen(const Flags& flags,
+                                 const StateDir& directory) {
+  Listeners listeners;
+  ASSIGN_OR_RETURN(listeners.emplace_back(),
+                   Listener::OnUnixSocket(directory.socket_path()));
+  if (flags.listen) {
+    std::optional<uid_t> only_user;
+    if (flags.listen->IsLoopback()) only_user = geteuid();
+    ASSIGN_OR_RETURN(listeners.emplace_back(),
+                     Listener::OnTcp(*flags.listen, only_user));
+  }
+  return listeners;
+}
+
+proto::DaemonStatus Identity(const Flags& flags, const StateDir& directory,
+                             const Listeners& listeners) {
+  proto::DaemonStatus status;
+  status.set_version(kVersion);
+  status.set_build_id(ReadBuildId("/proc/self/exe"));
+  status.set_pid(getpid());
+  // A path need not be UTF-8.
+  status.set_state_dir(ToWireMessage(directory.path()));
+  if (flags.listen) status.set_tcp_address(listeners.back()->address());
+  status.set_auto_started(flags.auto_started);
+  status.set_tensor_bytes_limit(flags.memory_limit_bytes);
+  *status.mutable_machine() = DescribeMachine();
+  return status;
+}
+
+void Admit(const Listener& listener, Server& server) {
+  absl::StatusOr<FileDescriptor> connection = listener.Accept();
+  absl::Status status = connection.status();
+  if (connection.ok() && connection->is_open())
+    status = server.Adopt(*std::move(connection));
+  if (!status.ok()) LOG_EVERY_N_SEC(WARNING, 1) << status.message();
+  // With no descriptor to spare, the connection stays queued and poll() spins.
+  if (absl::IsResourceExhausted(status))
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+}
+
+void KeepHouse(const Flags& flags, const StateDir& directory,
+               DaemonState& daemon) {
+  if (const int count = daemon.sessions.DropExpired(Lifetime::Clock::now()))
+    LOG(INFO) << "closed " << count << " abandoned sessions";
+
+  const std::chrono::seconds timeout(flags.idle_timeout_seconds);
+  if (daemon.IsBusy()) {
+    daemon.lifetime.MarkUsed();
+  } else if (timeout.count() > 0 && daemon.lifetime.idle_time() >= timeout) {
+    daemon.lifetime.RequestStop("nobody is using it");
+  } else if (flags.auto_started &&
+             access(directory.socket_path().c_str(), F_OK) != 0) {
+    daemon.lifetime.RequestStop("its socket was removed");
+  }
+}
+
+void AdmitUntilStopped(const Flags& flags, const StateDir& directory,
+                       const Listeners& listeners, const sigset_t& stop_signals,
+                       Server& server, DaemonState& daemon) {
+  const FileDescriptor signals(signalfd(-1, &stop_signals, SFD_CLOEXEC));
+  std::vector<pollfd> events;
+  for (const auto& listener : listeners)
+    events.push_back({.fd = listener->descriptor(), .events = POLLIN});
+  events.push_back({.fd = daemon.lifetime.stop_descriptor(), .events = POLLIN});
+  events.push_back({.fd = signals.get(), .events = POLLIN});
+
+  while (!daemon.lifetime.stopping()) {
+    if (poll(events.data(), events.size(), kHousekeepingIntervalMs) < 0)
+      continue;
+    for (size_t index = 0; index < listeners.size(); ++index) {
+      if (events[index].revents != 0) Admit(*listeners[index], server);
+    }
+    signalfd_siginfo signal = {};
+    if (events.back().revents != 0 &&
+        read(signals.get(), &signal, sizeof(signal)) > 0) {
+      daemon.lifetime.RequestStop(signal.ssi_signo == SIGINT ? "got SIGINT"
+                                                             : "got SIGTERM");
+    }
+    KeepHouse(flags, directory, daemon);
+  }
+}
+
+}  // namespace
+
+absl::Status Serve(const Flags& flags) {
+  sigset_t stop_signals;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGINT);
+  sigaddset(&stop_signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+
+  ASSIGN_OR_RETURN(DefaultOptions defaults, ReadDefaults(flags.config_file));
+  ASSIGN_OR_RETURN(const StateDir directory,
+                   StateDir::Resolve(flags.state_dir));
+  // Released last, when the history is closed and the socket is gone.
+  ASSIGN_OR_RETURN(const FileDescriptor ownership, directory.Own());
+  // It would otherwise keep the client's working directory from being
+  // unmounted.
+  if (flags.auto_started && chdir("/") != 0)
+    return absl::ErrnoToStatus(errno, "cannot change to the root directory");
+  ASSIGN_OR_RETURN(std::unique_ptr<RunStore> history,
+                   RunStore::Open(directory.history_path()));
+  ASSIGN_OR_RETURN(Listeners listeners, Listen(flags, directory));
+  DaemonState daemon(Identity(flags, directory, listeners), std::move(defaults),
+                     std::move(history));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start(daemon));
+
+  for (const auto& listener : listeners)
+    LOG(INFO) << "listening on " << listener->address();
+  if (flags.listen && !flags.listen->IsLoopback())
+    LOG(WARNING) << "whoever reaches that address can run graphs as this user";
+  LOG(INFO) << "stepscoped " << kVersion << " (pid " << getpid()
+            << ") is ready";
+  AdmitUntilStopped(flags, directory, listeners, stop_signals, *server, daemon);
+
+  LOG(INFO) << "stopping: " << daemon.lifetime.stop_reason();
+  listeners.clear();
+  // A second signal ends a daemon that a long kernel holds up.
+  pthread_sigmask(SIG_UNBLOCK, &stop_signals, nullptr);
+  return absl::OkStatus();
+}
+
+}  // namespace stepscope

@@ -1,0 +1,18 @@
+// The daemon's life: it takes its state directory, opens its sockets, and
+// admits clients until it is told to stop.
+
+#ifndef STEPSCOPE_DAEMON_SERVE_H_
+#define STEPSCOPE_DAEMON_SERVE_H_
+
+#include "absl/status/status.h"
+#include "daemon/flags.h"
+
+namespace stepscope {
+
+// Fails only while starting. Call it before there is a second thread, because
+// it takes over SIGINT and SIGTERM.
+absl::Status Serve(const Flags& flags);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_DAEMON_SERVE_H_

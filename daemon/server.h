@@ -1,0 +1,36 @@
+// The gRPC server with all of the daemon's services. It opens no socket itself.
+
+#ifndef STEPSCOPE_DAEMON_SERVER_H_
+#define STEPSCOPE_DAEMON_SERVER_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "daemon/file_descriptor.h"
+
+namespace stepscope {
+
+struct DaemonState;
+
+class Server {
+ public:
+  // `daemon` must outlive it.
+  static absl::StatusOr<std::unique_ptr<Server>> Start(DaemonState& daemon);
+
+  // Cancels what is running, and waits for it to end.
+  ~Server();
+
+  // Serves a connected, non-blocking socket.
+  absl::Status Adopt(FileDescriptor connection);
+
+ private:
+  struct Parts;
+
+  explicit Server(std::unique_ptr<Parts> parts);
+
+  const std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_DAEMON_SERVER_H_

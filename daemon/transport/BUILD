@@ -1,0 +1,71 @@
+package(default_visibility = [
+    "//daemon:__subpackages__",
+    "//tests:__subpackages__",
+])
+
+cc_library(
+    name = "unix_socket",
+    srcs = ["unix_socket.cc"],
+    hdrs = ["unix_socket.h"],
+    deps = [
+        "//daemon:file_descriptor",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "tcp_address",
+    srcs = ["tcp_address.cc"],
+    hdrs = ["tcp_address.h"],
+    deps = ["//runtime/core:status_macros"],
+)
+
+cc_library(
+    name = "peer_user",
+    srcs = ["peer_user.cc"],
+    hdrs = ["peer_user.h"],
+    deps = [":tcp_address"],
+)
+
+cc_library(
+    name = "listener",
+    srcs = ["listener.cc"],
+    hdrs = ["listener.h"],
+    deps = [
+        ":peer_user",
+        ":tcp_address",
+        ":unix_socket",
+    ],
+)
+
+cc_library(
+    name = "wire_message",
+    srcs = ["wire_message.cc"],
+    hdrs = ["wire_message.h"],
+    deps = [
+        "@deps//:absl",
+        "@deps//:protobuf",
+    ],
+)
+
+cc_library(
+    name = "grpc_status",
+    hdrs = ["grpc_status.h"],
+    deps = [
+        ":wire_message",
+        "@deps//:grpc",
+    ],
+)
+
+cc_test(
+    name = "transport_test",
+    srcs = ["transport_test.cc"],
+    deps = [
+        ":listener",
+        ":peer_user",
+        ":unix_socket",
+        ":wire_message",
+        "//tests/harness:temporary_directory",
+        "@deps//:gtest_main",
+    ],
+)

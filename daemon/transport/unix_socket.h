@@ -1,0 +1,23 @@
+// Both ends of a Unix socket, at a path of any length. All descriptors are
+// non-blocking, as gRPC needs them.
+
+#ifndef STEPSCOPE_DAEMON_TRANSPORT_UNIX_SOCKET_H_
+#define STEPSCOPE_DAEMON_TRANSPORT_UNIX_SOCKET_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "daemon/file_descriptor.h"
+
+namespace stepscope {
+
+// Only this user can connect. Replaces a socket that is already at `path`, so
+// the caller must know that nobody listens on it.
+absl::StatusOr<FileDescriptor> ListenOnUnixSocket(const std::string& path);
+
+// UNAVAILABLE if nobody listens.
+absl::StatusOr<FileDescriptor> ConnectToUnixSocket(const std::string& path);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_DAEMON_TRANSPORT_UNIX_SOCKET_H_

@@ -1,0 +1,42 @@
+package(default_visibility = ["//visibility:public"])
+
+# daemon.py, with the daemon.
+filegroup(
+    name = "daemon",
+    srcs = [
+        "daemon.py",
+        "//daemon:stepscoped",
+    ],
+)
+
+# daemon.py, with the daemon and the command line.
+filegroup(
+    name = "daemon_and_cli",
+    srcs = [
+        ":daemon",
+        "//tools/cli:stepscope",
+    ],
+)
+
+cc_library(
+    name = "temporary_directory",
+    testonly = True,
+    srcs = ["temporary_directory.cc"],
+    hdrs = ["temporary_directory.h"],
+    deps = ["@deps//:absl"],
+)
+
+cc_library(
+    name = "test_daemon",
+    testonly = True,
+    srcs = ["test_daemon.cc"],
+    hdrs = ["test_daemon.h"],
+    data = ["//daemon:stepscoped"],
+    deps = [
+        ":temporary_directory",
+        "//daemon:state_dir",
+        "//daemon/client:client_options",
+        "//daemon/client:daemon_program",
+        "//daemon/transport:unix_socket",
+    ],
+)

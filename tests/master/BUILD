@@ -1,0 +1,11 @@
+load("//tools/rules:python.bzl", "oracle_test")
+
+oracle_test(
+    name = "stock_client_test",
+    data = ["//tests/harness:daemon_and_cli"],
+)
+
+oracle_test(
+    name = "stepscoped_test",
+    data = ["//tests/harness:daemon"],
+)
