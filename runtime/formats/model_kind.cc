@@ -34,7 +34,8 @@ std::optional<FileKind> KindBySignature(std::string_view bytes) {
     return absl::StrContains(tail, "model.weights.") ? FileKind::kKeras
                                                      : FileKind::kZip;
   }
-  if (bytes.size() >= 8 && bytes.substr(4, 4) == "TFL3")
+  // The identifier follows a small, little-endian offset.
+  if (bytes.size() >= 8 && bytes[3] == '\0' && bytes.substr(4, 4) == "TFL3")
     return FileKind::kTfLite;
   if (bytes.ends_with(kTableMagic)) return FileKind::kCheckpoint;
   const std::string_view text = absl::StripLeadingAsciiWhitespace(bytes);
@@ -121,6 +122,17 @@ bool LooksLikeOnnx(std::string_view head) {
   }
 }
 
+// A GraphDef's first field is a node, and a node's first field is its name.
+bool StartsWithNamedNode(std::string_view head) {
+  constexpr uint32_t kFirstFieldTag = (1 << 3) | 2;
+  google::protobuf::io::CodedInputStream stream(
+      reinterpret_cast<const uint8_t*>(head.data()),
+      static_cast<int>(head.size()));
+  uint64_t length = 0;
+  return stream.ReadTag() == kFirstFieldTag && stream.ReadVarint64(&length) &&
+         stream.ReadTag() == kFirstFieldTag;
+}
+
 // The message whose schema explains most fields; among equals, the first.
 FileKind KindOfBinaryProto(std::string_view head) {
   if (LooksLikeOnnx(head)) return FileKind::kOnnx;
@@ -134,6 +146,11 @@ FileKind KindOfBinaryProto(std::string_view head) {
   int64_t most_fields = 0;
   for (const auto& [kind, type] : schemas) {
     const WireScan scan = ScanWire(head, *type);
+    // Other messages that begin with a list would pass for damaged graphs.
+    if (kind == FileKind::kGraphDef && scan.fault == WireFault::kDamaged &&
+        !StartsWithNamedNode(head)) {
+      continue;
+    }
     // Fewer than a node, its name and its op match by chance too often.
     const int64_t fields = scan.matched_fields;
     if (fields >= 3 && fields > most_fields) {
