@@ -1,0 +1,65 @@
+load("//tools/rules:qt.bzl", "qt_cc_test")
+
+alias(
+    name = "gui",
+    actual = ":stepscope-gui",
+    visibility = ["//visibility:public"],
+)
+
+cc_binary(
+    name = "stepscope-gui",
+    srcs = ["main.cc"],
+    # Nearly all of this file's build time goes into optimising CLI11.
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    data = [
+        "//daemon:stepscoped",
+        "//examples:example_model",
+    ],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//daemon/client:client_options",
+        "//gui/models:workbench",
+        "//gui/views:main_window",
+        "//gui/views:theme",
+        "@deps//:cli11",
+    ],
+)
+
+cc_binary(
+    name = "screenshot",
+    testonly = True,
+    srcs = ["screenshot.cc"],
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    data = ["//examples:example_model"],
+    env = {"QT_QPA_PLATFORM": "offscreen"},
+    deps = [
+        "//gui/models:workbench",
+        "//gui/testing:gestures",
+        "//gui/views:main_window",
+        "//gui/views:theme",
+        "//tests/harness:test_daemon",
+        "@deps//:absl",
+    ],
+)
+
+qt_cc_test(
+    name = "window_test",
+    srcs = ["window_test.cc"],
+    data = ["//examples:example_model"],
+    deps = [
+        "//gui/models:workbench",
+        "//gui/testing:gestures",
+        "//gui/testing:test_main",
+        "//gui/views:main_window",
+        "//gui/views:message_banner",
+        "//gui/views:theme",
+        "//gui/views:timeline_view",
+        "//tests/harness:test_daemon",
+    ],
+)

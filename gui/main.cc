@@ -1,0 +1,50 @@
+// stepscope-gui: the inspector.
+
+#include <CLI/CLI.hpp>
+#include <QtCore/QDir>
+#include <QtWidgets/QApplication>
+#include <string>
+
+#include "daemon/client/client_options.h"
+#include "gui/models/workbench.h"
+#include "gui/views/main_window.h"
+#include "gui/views/theme.h"
+
+int main(int argc, char** argv) {
+  std::string model;
+  stepscope::ClientOptions client;
+  CLI::App flags("Edit a model's config, run it, and see where the time goes.",
+                 "stepscope-gui");
+  flags.add_option("MODEL", model, "The model to open; by default, an example");
+  flags
+      .add_option("--target", client.target,
+                  "The daemon's socket, or HOST:PORT")
+      ->type_name("ADDRESS");
+  flags
+      .add_option("--state-dir", client.state_dir,
+                  "The directory of the daemon's socket and history")
+      ->type_name("DIR");
+  try {
+    flags.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return flags.exit(error) == 0 ? 0 : 2;
+  }
+
+  // The flags are ours, so Qt sees only the program's name.
+  int qt_argc = 1;
+  const QApplication application(qt_argc, argv);
+  const QString example = QDir::cleanPath(QApplication::applicationDirPath() +
+                                          "/../examples/example.pb");
+  // `bazel run` starts us in the runfiles, not where the user is.
+  if (const QString directory = qEnvironmentVariable("BUILD_WORKING_DIRECTORY");
+      !directory.isEmpty()) {
+    QDir::setCurrent(directory);
+  }
+
+  stepscope::gui::ApplyTheme();
+  stepscope::gui::Workbench workbench(client);
+  stepscope::gui::MainWindow window(workbench);
+  window.show();
+  workbench.OpenModel(model.empty() ? example : QString::fromStdString(model));
+  return QApplication::exec();
+}

@@ -1,0 +1,167 @@
+#include "gui/models/inputs_model.h"
+
+#include <QtCore/QFileInfo>
+#include <QtCore/QRegularExpression>
+
+#include "gui/models/item_roles.h"
+#include "gui/models/text.h"
+#include "proto/stepscope/inspector.pb.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/formats/tensor_file.h"
+#include "runtime/formats/tensor_proto.h"
+#include "runtime/profile/labels.h"
+
+namespace stepscope::gui {
+namespace {
+
+QString ShapeText(const tensorflow::TensorShapeProto& shape) {
+  if (shape.unknown_rank()) return "unknown";
+  QStringList sizes;
+  for (const auto& dim : shape.dim()) {
+    sizes.append(dim.size() < 0 ? "?" : QString::number(dim.size()));
+  }
+  return sizes.isEmpty() ? "scalar" : sizes.join(',');
+}
+
+// Takes "1,8,3", "1x8x3", "[1, 8, 3]", "(8,)" and "scalar".
+absl::StatusOr<tensorflow::TensorShapeProto> ParseShape(const Input& input) {
+  tensorflow::TensorShapeProto shape;
+  if (input.shape == "scalar") return shape;
+  const QRegularExpression separators(R"([\s,x×()\[\]]+)");
+  for (const QString& part :
+       input.shape.split(separators, Qt::SkipEmptyParts)) {
+    bool is_number = false;
+    const int64_t size = part.toLongLong(&is_number);
+    if (!is_number || size < 0) {
+      return InvalidArgument(
+          "input '", input.name.toStdString(), "': '", part.toStdString(),
+          "' is not a size; give a whole number for each dimension, as in "
+          "1,224,224,3");
+    }
+    shape.add_dim()->set_size(size);
+  }
+  return shape;
+}
+
+QVariant ShapeData(const Input& input, int role) {
+  if (!input.file.isEmpty()) {
+    return role == Qt::DisplayRole ? "as in the file" : QVariant();
+  }
+  const absl::Status status = ParseShape(input).status();
+  switch (role) {
+    case Qt::DisplayRole:
+    case Qt::EditRole:
+      return input.shape.isEmpty() ? input.declared_shape : input.shape;
+    case Qt::ToolTipRole:
+      return PlainToolTip(status.ok()
+                              ? "The model declares " + input.declared_shape
+                              : ToQt(status.message()));
+    case kFieldKindRole:
+      return static_cast<int>(FieldKind::kText);
+    case kFieldStateRole:
+      if (!status.ok()) return static_cast<int>(FieldState::kInvalid);
+      return static_cast<int>(input.shape.isEmpty() ? FieldState::kDefault
+                                                    : FieldState::kChanged);
+    default:
+      return {};
+  }
+}
+
+QVariant ValuesData(const Input& input, int role) {
+  const bool random = input.file.isEmpty();
+  switch (role) {
+    case Qt::DisplayRole:
+      return random ? "random" : QFileInfo(input.file).fileName();
+    case Qt::ToolTipRole:
+      return PlainToolTip(random ? "Seeded random values" : input.file);
+    case kFieldKindRole:
+      return static_cast<int>(FieldKind::kEnum);
+    case kFieldStateRole:
+      return static_cast<int>(random ? FieldState::kDefault
+                                     : FieldState::kChanged);
+    default:
+      return {};
+  }
+}
+
+}  // namespace
+
+void InputsModel::SetModel(const proto::ModelInfo& model) {
+  beginResetModel();
+  inputs_.clear();
+  for (const proto::TensorSpec& input : model.inputs()) {
+    inputs_.push_back({.name = ToQt(input.name()),
+                       .dtype = ToQt(DTypeLabel(input.dtype())),
+                       .declared_shape = ShapeText(input.shape())});
+  }
+  endResetModel();
+}
+
+void InputsModel::SetFile(int row, const QString& path) {
+  inputs_[row].file = path;
+  Q_EMIT dataChanged(index(row, kShape), index(row, kValues));
+}
+
+int InputsModel::rowCount(const QModelIndex& parent) const {
+  return parent.isValid() ? 0 : static_cast<int>(inputs_.size());
+}
+
+int InputsModel::columnCount(const QModelIndex& parent) const {
+  return parent.isValid() ? 0 : kColumnCount;
+}
+
+Qt::ItemFlags InputsModel::flags(const QModelIndex& index) const {
+  const bool editable =
+      index.column() == kShape && inputs_[index.row()].file.isEmpty();
+  return QAbstractTableModel::flags(index).setFlag(Qt::ItemIsEditable,
+                                                   editable);
+}
+
+QVariant InputsModel::data(const QModelIndex& index, int role) const {
+  if (!index.isValid()) return {};
+  const Input& input = inputs_[index.row()];
+  if (index.column() == kShape) return ShapeData(input, role);
+  if (index.column() == kValues) return ValuesData(input, role);
+  const QString label = input.name + "  " + input.dtype;
+  if (role == Qt::DisplayRole) return label;
+  if (role == Qt::ToolTipRole) return PlainToolTip(label);
+  return {};
+}
+
+QVariant InputsModel::headerData(int section, Qt::Orientation orientation,
+                                 int role) const {
+  if (orientation != Qt::Horizontal || role != Qt::DisplayRole) return {};
+  return QStringList{"Input", "Shape", "Values"}.value(section);
+}
+
+bool InputsModel::setData(const QModelIndex& index, const QVariant& value,
+                          int role) {
+  if (role != Qt::EditRole || !flags(index).testFlag(Qt::ItemIsEditable)) {
+    return false;
+  }
+  Input& input = inputs_[index.row()];
+  input.shape = value.toString().trimmed();
+  if (input.shape == input.declared_shape) input.shape.clear();
+  Q_EMIT dataChanged(index, index);
+  return true;
+}
+
+absl::Status AddFeeds(const std::vector<Input>& inputs,
+                      proto::RunModelRequest& request) {
+  for (const Input& input : inputs) {
+    if (input.file.isEmpty() && input.shape.isEmpty()) continue;
+    proto::Feed& feed = *request.add_feeds();
+    feed.set_name(input.name.toStdString());
+    if (input.file.isEmpty()) {
+      ASSIGN_OR_RETURN(*feed.mutable_random_shape(), ParseShape(input));
+    } else {
+      ASSIGN_OR_RETURN(const Tensor value,
+                       ReadTensorFile(input.file.toStdString()));
+      TensorToProto(value, *feed.mutable_value());
+      feed.set_file_name(QFileInfo(input.file).fileName().toStdString());
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace stepscope::gui

@@ -1,0 +1,59 @@
+// The open model's inputs, and where the next run gets the values of each:
+// random numbers of some shape, or a file.
+
+#ifndef STEPSCOPE_GUI_MODELS_INPUTS_MODEL_H_
+#define STEPSCOPE_GUI_MODELS_INPUTS_MODEL_H_
+
+#include <QtCore/QAbstractTableModel>
+#include <QtCore/QString>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace stepscope::proto {
+class ModelInfo;
+class RunModelRequest;
+}  // namespace stepscope::proto
+
+namespace stepscope::gui {
+
+struct Input {
+  QString name;
+  QString dtype;
+  // As the model declares it, such as "1,?,?,3".
+  QString declared_shape;
+  // What the user typed; empty to leave it to the daemon.
+  QString shape;
+  // Empty for random values. A file brings its own shape.
+  QString file;
+};
+
+class InputsModel : public QAbstractTableModel {
+ public:
+  enum Column { kName, kShape, kValues, kColumnCount };
+
+  void SetModel(const proto::ModelInfo& model);
+  const std::vector<Input>& inputs() const { return inputs_; }
+  // An empty path goes back to random values.
+  void SetFile(int row, const QString& path);
+
+  int rowCount(const QModelIndex& parent) const override;
+  int columnCount(const QModelIndex& parent) const override;
+  Qt::ItemFlags flags(const QModelIndex& index) const override;
+  QVariant data(const QModelIndex& index, int role) const override;
+  QVariant headerData(int section, Qt::Orientation orientation,
+                      int role) const override;
+  bool setData(const QModelIndex& index, const QVariant& value,
+               int role) override;
+
+ private:
+  std::vector<Input> inputs_;
+};
+
+// Reads the files, so it belongs off the UI thread.
+absl::Status AddFeeds(const std::vector<Input>& inputs,
+                      proto::RunModelRequest& request);
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_MODELS_INPUTS_MODEL_H_

@@ -1,0 +1,32 @@
+// What our item models tell the delegates, beyond Qt's own roles.
+
+#ifndef STEPSCOPE_GUI_MODELS_ITEM_ROLES_H_
+#define STEPSCOPE_GUI_MODELS_ITEM_ROLES_H_
+
+#include <QtCore/qnamespace.h>
+
+namespace stepscope::gui {
+
+// What a cell of a form holds.
+enum class FieldState { kDefault, kChanged, kInvalid };
+
+enum ItemRole {
+  // A FieldState, on the cells that are drawn as input fields.
+  kFieldStateRole = Qt::UserRole,
+  // A FieldKind, which picks the editor.
+  kFieldKindRole,
+  // The QStringList of an enum's values.
+  kChoicesRole,
+  // A Verdict::Status.
+  kVerdictRole,
+  // From 0 to 1: the length of the bar behind a cell.
+  kBarRole,
+  // An index into RunAnalysis::op_types, which picks a colour.
+  kOpTypeRole,
+};
+
+enum class FieldKind { kGroup, kBool, kEnum, kInteger, kReal, kText, kList };
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_MODELS_ITEM_ROLES_H_

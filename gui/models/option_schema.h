@@ -1,0 +1,48 @@
+// The fields of the config form, made from the descriptors of ConfigProto,
+// RunOptions and Switches. The help text is the comments of the .proto files.
+
+#ifndef STEPSCOPE_GUI_MODELS_OPTION_SCHEMA_H_
+#define STEPSCOPE_GUI_MODELS_OPTION_SCHEMA_H_
+
+#include <QtCore/QString>
+#include <QtCore/QStringList>
+#include <vector>
+
+#include "gui/models/item_roles.h"
+
+namespace google::protobuf {
+class FieldDescriptor;
+}  // namespace google::protobuf
+
+namespace stepscope::gui {
+
+struct OptionField {
+  // As SetOption takes it. A section has none.
+  QString path;
+  QString label;
+  FieldKind kind = FieldKind::kGroup;
+  // Such as "int32" or "list of string".
+  QString type;
+  QString help;
+  QStringList choices;
+  // Null for a section.
+  const google::protobuf::FieldDescriptor* descriptor = nullptr;
+
+  // Into the schema. The root's parent is -1.
+  int parent = -1;
+  int row = 0;
+  std::vector<int> children;
+};
+
+// A tree whose root is element 0. The root's children are the sections, the
+// first of which repeats the settings that matter most.
+const std::vector<OptionField>& OptionSchema();
+
+// One field, with no place in the tree.
+OptionField DescribeField(const google::protobuf::FieldDescriptor& field);
+// The same for one element of a repeated field.
+OptionField DescribeElement(const google::protobuf::FieldDescriptor& field);
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_MODELS_OPTION_SCHEMA_H_

@@ -1,0 +1,276 @@
+#include "gui/models/options_model.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "gui/models/option_list.h"
+#include "gui/models/text.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/formats/file.h"
+#include "runtime/options/option_paths.h"
+#include "runtime/options/options_file.h"
+
+namespace stepscope::gui {
+namespace {
+
+// Whether `path` is the field's own, or that of an entry of it.
+bool Covers(const OptionField& field, const QString& path) {
+  return path == field.path ||
+         (field.kind == FieldKind::kList && path.startsWith(field.path + '.'));
+}
+
+}  // namespace
+
+OptionsModel::OptionsModel() : options_(std::make_unique<proto::Options>()) {}
+
+OptionsModel::~OptionsModel() = default;
+
+void OptionsModel::SetOptions(const proto::Options& options) {
+  *options_ = options;
+  invalid_.clear();
+  Commit();
+}
+
+absl::Status OptionsModel::OpenConfig(const QString& path) {
+  RETURN_IF_ERROR(ReadConfigFile(path.toStdString(), *options_));
+  invalid_.clear();
+  Commit();
+  return absl::OkStatus();
+}
+
+absl::Status OptionsModel::SaveConfig(const QString& path) const {
+  if (!invalid_.empty()) return InvalidArgument(FirstError().toStdString());
+  return WriteFile(path.toStdString(), ConfigToText(*options_));
+}
+
+const OptionField& OptionsModel::FieldAt(const QModelIndex& index) const {
+  return schema_[index.isValid() ? index.internalId() : 0];
+}
+
+QModelIndex OptionsModel::IndexOf(const QString& path, int column) const {
+  const auto found = std::ranges::find(schema_.rbegin(), schema_.rend(), path,
+                                       &OptionField::path);
+  if (found == schema_.rend()) return {};
+  return createIndex(found->row, column, &*found - schema_.data());
+}
+
+bool OptionsModel::IsChanged(const QModelIndex& index) const {
+  return HasChanges(FieldAt(index));
+}
+
+bool OptionsModel::HasChanges(const OptionField& field) const {
+  if (field.kind == FieldKind::kGroup) {
+    return std::ranges::any_of(field.children, [this](int child) {
+      return HasChanges(schema_[child]);
+    });
+  }
+  return invalid_.contains(field.path) || !EditText(field).isNull();
+}
+
+void OptionsModel::Reset(const QModelIndex& index) {
+  if (!index.isValid()) {
+    SetOptions({});
+    return;
+  }
+  Clear(FieldAt(index));
+  Commit();
+}
+
+void OptionsModel::Clear(const OptionField& field) {
+  for (const int child : field.children) Clear(schema_[child]);
+  if (field.kind == FieldKind::kGroup || !HasChanges(field)) return;
+  invalid_.erase(field.path);
+  const absl::Status status = ClearOption(*options_, field.path.toStdString());
+  if (!status.ok()) invalid_[field.path] = {.error = ToQt(status.message())};
+}
+
+absl::Status OptionsModel::SetRows(const QModelIndex& index,
+                                   const QList<QStringList>& rows) {
+  RETURN_IF_ERROR(WriteList(FieldAt(index), rows, *options_));
+  Commit();
+  return absl::OkStatus();
+}
+
+QString OptionsModel::ErrorAt(const QModelIndex& index) const {
+  const auto found = invalid_.find(FieldAt(index).path);
+  return found == invalid_.end() ? QString() : found->second.error;
+}
+
+QString OptionsModel::FirstError() const {
+  return invalid_.empty() ? QString() : invalid_.begin()->second.error;
+}
+
+void OptionsModel::SetReport(std::vector<Verdict> verdicts,
+                             const QString& refusal) {
+  verdicts_ = std::move(verdicts);
+  refusal_ = refusal;
+  Refresh();
+}
+
+const Verdict* OptionsModel::VerdictAt(const QModelIndex& index) const {
+  const OptionField& field = FieldAt(index);
+  if (invalid_.contains(field.path)) return nullptr;
+  const Verdict* worst = nullptr;
+  for (const Verdict& verdict : verdicts_) {
+    if (!Covers(field, verdict.path)) continue;
+    if (worst == nullptr || verdict.status > worst->status) worst = &verdict;
+  }
+  return worst;
+}
+
+QModelIndex OptionsModel::index(int row, int column,
+                                const QModelIndex& parent) const {
+  if (!hasIndex(row, column, parent)) return {};
+  return createIndex(row, column, FieldAt(parent).children[row]);
+}
+
+QModelIndex OptionsModel::parent(const QModelIndex& child) const {
+  const int parent = FieldAt(child).parent;
+  if (parent <= 0) return {};
+  return createIndex(schema_[parent].row, 0, parent);
+}
+
+int OptionsModel::rowCount(const QModelIndex& parent) const {
+  if (parent.column() > 0) return 0;
+  return static_cast<int>(FieldAt(parent).children.size());
+}
+
+int OptionsModel::columnCount(const QModelIndex& /*parent*/) const {
+  return kColumnCount;
+}
+
+Qt::ItemFlags OptionsModel::flags(const QModelIndex& index) const {
+  const Qt::ItemFlags flags = QAbstractItemModel::flags(index);
+  const FieldKind kind = FieldAt(index).kind;
+  if (index.column() != kValue || kind == FieldKind::kGroup ||
+      kind == FieldKind::kList) {
+    return flags;
+  }
+  return flags | (kind == FieldKind::kBool ? Qt::ItemIsUserCheckable
+                                           : Qt::ItemIsEditable);
+}
+
+// Null if the field is not set.
+QString OptionsModel::EditText(const OptionField& field) const {
+  if (const auto bad = invalid_.find(field.path); bad != invalid_.end()) {
+    return bad->second.text;
+  }
+  if (const auto set = values_.find(field.path); set != values_.end()) {
+    return set->second.isEmpty() ? QString("") : set->second;
+  }
+  const QString prefix = field.path + '.';
+  QStringList entries;
+  for (auto entry = values_.lower_bound(prefix);
+       entry != values_.end() && entry->first.startsWith(prefix); ++entry) {
+    entries.append(entry->first.mid(prefix.size()) + ": " + entry->second);
+  }
+  return entries.isEmpty() ? QString() : entries.join(", ");
+}
+
+QVariant OptionsModel::ValueData(const OptionField& field, int role) const {
+  if (field.kind == FieldKind::kGroup) return {};
+  const QString text = EditText(field);
+  switch (role) {
+    case Qt::DisplayRole:
+      if (!text.isNull()) return text;
+      return field.kind == FieldKind::kList ? "empty" : "default";
+    case Qt::EditRole:
+      return text;
+    case Qt::CheckStateRole:
+      if (field.kind != FieldKind::kBool) return {};
+      return text == "true" ? Qt::Checked : Qt::Unchecked;
+    case Qt::ToolTipRole:
+      return PlainToolTip(text);
+    case kFieldKindRole:
+      return static_cast<int>(field.kind);
+    case kChoicesRole:
+      return field.choices;
+    default:
+      return {};
+  }
+}
+
+QVariant OptionsModel::data(const QModelIndex& index, int role) const {
+  if (!index.isValid()) return {};
+  const OptionField& field = FieldAt(index);
+  if (role == kFieldStateRole) {
+    if (invalid_.contains(field.path)) {
+      return static_cast<int>(FieldState::kInvalid);
+    }
+    return static_cast<int>(HasChanges(field) ? FieldState::kChanged
+                                              : FieldState::kDefault);
+  }
+  if (index.column() == kValue) return ValueData(field, role);
+  if (index.column() == kName) {
+    if (role == Qt::DisplayRole) return field.label;
+    if (role == Qt::ToolTipRole) return PlainToolTip(field.path);
+  } else if (index.column() == kReset && HasChanges(field)) {
+    if (role == Qt::DisplayRole) return "×";
+    if (role == Qt::ToolTipRole) return "Reset to the default";
+  } else if (index.column() == kVerdict) {
+    if (const Verdict* verdict = VerdictAt(index)) {
+      if (role == Qt::DisplayRole) return verdict->StatusText();
+      if (role == Qt::ToolTipRole) return PlainToolTip(verdict->reason);
+      if (role == kVerdictRole) return static_cast<int>(verdict->status);
+    }
+  }
+  return {};
+}
+
+bool OptionsModel::setData(const QModelIndex& index, const QVariant& value,
+                           int role) {
+  const Qt::ItemFlags allowed = flags(index);
+  QString text;
+  if (role == Qt::CheckStateRole && allowed.testFlag(Qt::ItemIsUserCheckable)) {
+    text = value.toInt() == Qt::Checked ? "true" : "false";
+  } else if (role == Qt::EditRole && allowed.testFlag(Qt::ItemIsEditable)) {
+    text = value.toString();
+  } else {
+    return false;
+  }
+  const OptionField& field = FieldAt(index);
+  if (text == EditText(field)) return true;
+  if (text.isEmpty()) {
+    Reset(index);
+    return true;
+  }
+  const absl::Status status =
+      SetOption(*options_, field.path.toStdString(), text.toStdString());
+  invalid_.erase(field.path);
+  if (!status.ok()) invalid_[field.path] = {text, ToQt(status.message())};
+  Commit();
+  return true;
+}
+
+void OptionsModel::Commit() {
+  std::map<QString, QString> values;
+  for (const SetField& set : ListSetOptions(*options_)) {
+    values[ToQt(set.path)] = ToQt(set.value);
+  }
+  // A verdict is about one value.
+  std::erase_if(verdicts_, [&](const Verdict& verdict) {
+    const auto before = values_.find(verdict.path);
+    const auto after = values.find(verdict.path);
+    return before == values_.end() || after == values.end() ||
+           before->second != after->second;
+  });
+  values_ = std::move(values);
+  refusal_.clear();
+  Refresh();
+  Q_EMIT OptionsChanged();
+}
+
+void OptionsModel::Refresh() {
+  for (const OptionField& group : schema_) {
+    if (group.children.empty()) continue;
+    const int last_row = static_cast<int>(group.children.size()) - 1;
+    Q_EMIT dataChanged(
+        createIndex(0, 0, group.children.front()),
+        createIndex(last_row, kColumnCount - 1, group.children.back()));
+  }
+  Q_EMIT Refreshed();
+}
+
+}  // namespace stepscope::gui
+
+#include "gui/models/options_model.moc"

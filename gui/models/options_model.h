@@ -1,0 +1,103 @@
+// The config form: the options of the next run, as a tree of OptionSchema's
+// fields. Text that a field refuses stays in its cell, marked invalid, until it
+// is corrected or reset.
+
+#ifndef STEPSCOPE_GUI_MODELS_OPTIONS_MODEL_H_
+#define STEPSCOPE_GUI_MODELS_OPTIONS_MODEL_H_
+
+#include <QtCore/QAbstractItemModel>
+#include <QtCore/QList>
+#include <QtCore/QString>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "gui/models/option_schema.h"
+#include "gui/models/run_analysis.h"
+
+namespace stepscope::gui {
+
+class OptionsModel : public QAbstractItemModel {
+  Q_OBJECT
+
+ public:
+  enum Column { kName, kValue, kVerdict, kReset, kColumnCount };
+
+  OptionsModel();
+  ~OptionsModel() override;
+
+  const proto::Options& options() const { return *options_; }
+  void SetOptions(const proto::Options& options);
+
+  // The file holds the ConfigProto, switches included. Run options stay.
+  absl::Status OpenConfig(const QString& path);
+  absl::Status SaveConfig(const QString& path) const;
+
+  const OptionField& FieldAt(const QModelIndex& index) const;
+  // The row with that path, among the essentials if it is there; or an invalid
+  // index.
+  QModelIndex IndexOf(const QString& path, int column) const;
+
+  // Whether it, or anything below it, is set or invalid. The invalid index
+  // stands for the whole form, here and in Reset.
+  bool IsChanged(const QModelIndex& index) const;
+  void Reset(const QModelIndex& index);
+
+  // For a field of FieldKind::kList; see option_list.h.
+  absl::Status SetRows(const QModelIndex& index,
+                       const QList<QStringList>& rows);
+
+  // Empty if the field's text is valid.
+  QString ErrorAt(const QModelIndex& index) const;
+  // Empty if every field's text is valid.
+  QString FirstError() const;
+
+  // The daemon's answer for the present options: verdicts, or why it would
+  // refuse them.
+  void SetReport(std::vector<Verdict> verdicts, const QString& refusal);
+  const QString& refusal() const { return refusal_; }
+  // For a map, that of its worst entry. Null if there is none.
+  const Verdict* VerdictAt(const QModelIndex& index) const;
+
+  QModelIndex index(int row, int column,
+                    const QModelIndex& parent) const override;
+  QModelIndex parent(const QModelIndex& child) const override;
+  int rowCount(const QModelIndex& parent) const override;
+  int columnCount(const QModelIndex& parent) const override;
+  Qt::ItemFlags flags(const QModelIndex& index) const override;
+  QVariant data(const QModelIndex& index, int role) const override;
+  // Empty text resets the field.
+  bool setData(const QModelIndex& index, const QVariant& value,
+               int role) override;
+
+ Q_SIGNALS:
+  void OptionsChanged();
+  // After any change to values, errors or verdicts.
+  void Refreshed();
+
+ private:
+  struct InvalidText {
+    QString text;
+    QString error;
+  };
+
+  bool HasChanges(const OptionField& field) const;
+  void Clear(const OptionField& field);
+  QString EditText(const OptionField& field) const;
+  QVariant ValueData(const OptionField& field, int role) const;
+  void Commit();
+  void Refresh();
+
+  const std::vector<OptionField>& schema_ = OptionSchema();
+  std::unique_ptr<proto::Options> options_;
+  // Both by path.
+  std::map<QString, QString> values_;
+  std::map<QString, InvalidText> invalid_;
+  std::vector<Verdict> verdicts_;
+  QString refusal_;
+};
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_MODELS_OPTIONS_MODEL_H_

@@ -1,0 +1,44 @@
+// From the runtime's strings to text that is safe to show.
+
+#ifndef STEPSCOPE_GUI_MODELS_TEXT_H_
+#define STEPSCOPE_GUI_MODELS_TEXT_H_
+
+#include <QtCore/QString>
+#include <QtCore/QStringList>
+#include <string_view>
+
+namespace stepscope::gui {
+
+inline QString ToQt(std::string_view utf8) {
+  return QString::fromUtf8(utf8.data(), static_cast<qsizetype>(utf8.size()));
+}
+
+template <typename Strings>
+QStringList ToQtList(const Strings& strings) {
+  QStringList list;
+  for (const auto& text : strings) list.append(ToQt(text));
+  return list;
+}
+
+inline constexpr int kMaxListedLines = 30;
+
+// The first kMaxListedLines, and then how many more there are.
+inline QStringList Abridged(const QStringList& lines) {
+  if (lines.size() <= kMaxListedLines) return lines;
+  return lines.first(kMaxListedLines)
+         << QString("and %1 more").arg(lines.size() - kMaxListedLines);
+}
+
+// HTML that shows `text` letter for letter.
+inline QString ToHtml(const QString& text) {
+  return text.toHtmlEscaped().replace('\n', "<br>");
+}
+
+// Qt takes a tooltip for HTML if it looks like it, so all of ours are HTML.
+inline QString PlainToolTip(const QString& text) {
+  return text.isEmpty() ? text : "<qt>" + ToHtml(text) + "</qt>";
+}
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_MODELS_TEXT_H_

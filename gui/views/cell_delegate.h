@@ -1,0 +1,33 @@
+// Draws and edits the cells of all our tables and forms, as the roles in
+// item_roles.h ask: input fields, verdicts, colour swatches and share bars.
+
+#ifndef STEPSCOPE_GUI_VIEWS_CELL_DELEGATE_H_
+#define STEPSCOPE_GUI_VIEWS_CELL_DELEGATE_H_
+
+#include <QtWidgets/QStyledItemDelegate>
+
+namespace stepscope::gui {
+
+class CellDelegate : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option,
+             const QModelIndex& index) const override;
+  QSize sizeHint(const QStyleOptionViewItem& option,
+                 const QModelIndex& index) const override;
+  QWidget* createEditor(QWidget* parent, const QStyleOptionViewItem& option,
+                        const QModelIndex& index) const override;
+  void updateEditorGeometry(QWidget* editor, const QStyleOptionViewItem& option,
+                            const QModelIndex& index) const override;
+
+ protected:
+  // A check box is toggled by its view, for a click anywhere in the cell.
+  bool editorEvent(QEvent* event, QAbstractItemModel* model,
+                   const QStyleOptionViewItem& option,
+                   const QModelIndex& index) override;
+};
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_VIEWS_CELL_DELEGATE_H_

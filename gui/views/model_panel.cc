@@ -1,0 +1,119 @@
+#include "gui/views/model_panel.h"
+
+#include <QtCore/QFileInfo>
+#include <QtWidgets/QFileDialog>
+#include <QtWidgets/QHeaderView>
+#include <QtWidgets/QLabel>
+#include <QtWidgets/QLineEdit>
+#include <QtWidgets/QMenu>
+#include <QtWidgets/QTreeView>
+#include <QtWidgets/QVBoxLayout>
+#include <algorithm>
+
+#include "gui/models/text.h"
+#include "gui/views/cell_delegate.h"
+#include "gui/views/theme.h"
+#include "runtime/profile/units.h"
+
+namespace stepscope::gui {
+namespace {
+
+// More inputs than this scroll.
+constexpr int kVisibleInputs = 3;
+
+}  // namespace
+
+ModelPanel::ModelPanel(Workbench& workbench)
+    : workbench_(workbench),
+      summary_(MutedLabel("No model is open.")),
+      inputs_(new QTreeView),
+      fetches_(new QLineEdit) {
+  summary_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  summary_->setContentsMargins(8, 0, 8, 0);
+  inputs_->setObjectName("inputs");
+  inputs_->setAccessibleName("Inputs");
+  inputs_->setModel(&workbench.inputs());
+  inputs_->setItemDelegate(new CellDelegate(inputs_));
+  StyleAsTable(*inputs_);
+  inputs_->setTextElideMode(Qt::ElideMiddle);
+  inputs_->header()->setSectionResizeMode(InputsModel::kName,
+                                          QHeaderView::Stretch);
+  inputs_->setColumnWidth(InputsModel::kShape,
+                          fontMetrics().horizontalAdvance("32,224,224,3") + 18);
+  inputs_->setColumnWidth(InputsModel::kValues,
+                          fontMetrics().horizontalAdvance("random") + 40);
+  inputs_->hide();
+  fetches_->setObjectName("fetches");
+  fetches_->setAccessibleName("Fetches");
+  fetches_->setClearButtonEnabled(true);
+  fetches_->setEnabled(false);
+
+  auto* fetch_row = new QHBoxLayout;
+  fetch_row->setContentsMargins(8, 0, 8, 0);
+  fetch_row->addWidget(MutedLabel("Fetches"));
+  fetch_row->addWidget(fetches_, 1);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(0, 0, 0, 6);
+  layout->setSpacing(5);
+  layout->addWidget(summary_);
+  layout->addWidget(inputs_);
+  layout->addLayout(fetch_row);
+  setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
+
+  connect(&workbench, &Workbench::ModelOpened, this, &ModelPanel::ShowModel);
+  connect(fetches_, &QLineEdit::textChanged, &workbench,
+          &Workbench::set_fetches);
+  connect(inputs_, &QTreeView::clicked, this, &ModelPanel::Edit);
+  connect(inputs_, &QTreeView::activated, this, &ModelPanel::Edit);
+}
+
+void ModelPanel::ShowModel() {
+  const OpenedModel& model = *workbench_.model();
+  const QString size = QString("  ·  %1 nodes  ·  %2 of constants")
+                           .arg(model.nodes)
+                           .arg(ToQt(FormatBytes(model.constant_bytes)));
+  const int room =
+      summary_->contentsRect().width() - fontMetrics().horizontalAdvance(size);
+  summary_->setText(fontMetrics().elidedText(QFileInfo(model.path).fileName(),
+                                             Qt::ElideMiddle,
+                                             std::max(room, 100)) +
+                    size);
+  summary_->setToolTip(PlainToolTip(model.path));
+  const int rows = std::min(workbench_.inputs().rowCount({}), kVisibleInputs);
+  inputs_->setVisible(rows > 0);
+  inputs_->setFixedHeight(inputs_->header()->sizeHint().height() +
+                          rows * inputs_->sizeHintForRow(0) + 3);
+  fetches_->setEnabled(true);
+  fetches_->clear();
+  fetches_->setPlaceholderText(model.outputs.join(", "));
+  fetches_->setToolTip(PlainToolTip(
+      "Tensor names, with commas between them. If this is empty, the model's "
+      "outputs are fetched:\n" +
+      model.outputs.mid(0, 20).join('\n')));
+}
+
+void ModelPanel::Edit(const QModelIndex& index) {
+  if (index.flags().testFlag(Qt::ItemIsEditable)) {
+    if (inputs_->indexWidget(index) == nullptr) inputs_->edit(index);
+    return;
+  }
+  if (index.column() != InputsModel::kValues) return;
+  const QPersistentModelIndex input = index;
+  auto* menu = new QMenu(this);
+  menu->setAttribute(Qt::WA_DeleteOnClose);
+  menu->addAction("Random values", this, [this, input] {
+    if (input.isValid()) workbench_.inputs().SetFile(input.row(), {});
+  });
+  menu->addAction("From a file…", this, [this, input] {
+    const QString path = QFileDialog::getOpenFileName(
+        this, "Open input values", QFileInfo(workbench_.model()->path).path(),
+        "Tensors (*.npy *.tensor.pb);;All files (*)");
+    if (input.isValid() && !path.isEmpty()) {
+      workbench_.inputs().SetFile(input.row(), path);
+    }
+  });
+  menu->popup(inputs_->viewport()->mapToGlobal(
+      inputs_->visualRect(index).bottomLeft()));
+}
+
+}  // namespace stepscope::gui
