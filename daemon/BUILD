@@ -8,6 +8,7 @@ cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":flags",
+        ":operator_log",
         ":serve",
         "//runtime/kernels",
     ],
@@ -42,6 +43,13 @@ cc_library(
         "//runtime/core:machine",
         "@deps//:cli11",
     ],
+)
+
+cc_library(
+    name = "operator_log",
+    srcs = ["operator_log.cc"],
+    hdrs = ["operator_log.h"],
+    deps = ["@deps//:absl"],
 )
 
 cc_library(

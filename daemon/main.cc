@@ -4,9 +4,8 @@
 #include <variant>
 
 #include "absl/debugging/failure_signal_handler.h"
-#include "absl/log/globals.h"
-#include "absl/log/initialize.h"
 #include "daemon/flags.h"
+#include "daemon/operator_log.h"
 #include "daemon/serve.h"
 
 int main(int argc, char** argv) {
@@ -14,8 +13,7 @@ int main(int argc, char** argv) {
       stepscope::ParseFlags(argc, argv);
   if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
 
-  absl::InitializeLog();
-  absl::SetStderrThreshold(absl::LogSeverityAtLeast::kInfo);
+  stepscope::StartOperatorLog();
   absl::InstallFailureSignalHandler({});
   const absl::Status status =
       stepscope::Serve(std::get<stepscope::Flags>(parsed));

@@ -154,8 +154,6 @@ absl::StatusOr<bool> StopDaemon(const ClientOptions& options) {
   } else {
     RETURN_IF_ERROR(connection.status());
     RETURN_IF_ERROR(connection->RequestStop(/*only_if_idle=*/false));
-    // gRPC's shutdown waits for its clients to hang up.
-    connection->stub.reset();
     if (!directory) {
       // Through a tunnel, the path may mean another directory on this machine.
       if (connection->daemon.machine().host_name() !=

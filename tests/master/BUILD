@@ -7,5 +7,5 @@ oracle_test(
 
 oracle_test(
     name = "stepscoped_test",
-    data = ["//tests/harness:daemon"],
+    data = ["//tests/harness:daemon_and_cli"],
 )

@@ -58,6 +58,14 @@ def test_shares_neither_its_directory_nor_its_port(tmp_path):
         assert "the port is in use" in result.stderr
 
 
+def test_the_log_holds_only_the_daemons_own_lines():
+    with Daemon() as daemon:
+        daemon.cli("daemon", "stop")
+        assert daemon.process.wait(60) == 0
+        lines = [line.split()[3] for line in daemon.log().splitlines()]
+        assert lines == ["listening", "stepscoped", "stopping:"]
+
+
 def test_exits_when_idle(tmp_path):
     result = stepscoped(tmp_path, "--auto-started", "--idle-timeout", "1")
     assert result.returncode == 0
