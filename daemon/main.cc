@@ -1,0 +1,23 @@
+// stepscoped: owns the devices, the sessions and the run history.
+
+#include <iostream>
+#include <variant>
+
+#include "absl/debugging/failure_signal_handler.h"
+#include "daemon/flags.h"
+#include "daemon/operator_log.h"
+#include "daemon/serve.h"
+
+int main(int argc, char** argv) {
+  const std::variant<stepscope::Flags, int> parsed =
+      stepscope::ParseFlags(argc, argv);
+  if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
+
+  stepscope::StartOperatorLog();
+  absl::InstallFailureSignalHandler({});
+  const absl::Status status =
+      stepscope::Serve(std::get<stepscope::Flags>(parsed));
+  if (status.ok()) return 0;
+  std::cerr << "stepscoped: " << status.message() << "\n";
+  return 1;
+}
