@@ -49,6 +49,7 @@ _LIBRARIES = {
     "qt_gui": ["Qt6Gui"],
     "qt_test": ["Qt6Test"],
     "qt_widgets": ["Qt6Widgets"],
+    "snappy": ["-lsnappy"],
     "sqlite": ["sqlite3"],
 }
 
