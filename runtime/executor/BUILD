@@ -40,8 +40,7 @@ cc_library(
     srcs = ["trace_export.cc"],
     hdrs = ["trace_export.h"],
     deps = [
-        ":plan",
-        ":trace",
+        ":executor",
         "//proto/stepscope:plan",
         "//proto/tensorflow:cost_graph",
         "//proto/tensorflow:step_stats",

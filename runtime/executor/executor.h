@@ -1,8 +1,10 @@
-// Runs steps of one plan.
+// Runs steps of one plan, and owns the executors of its branches and loop
+// bodies.
 
 #ifndef STEPSCOPE_RUNTIME_EXECUTOR_EXECUTOR_H_
 #define STEPSCOPE_RUNTIME_EXECUTOR_EXECUTOR_H_
 
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -13,20 +15,45 @@
 
 namespace stepscope {
 
+struct StepRequest {
+  absl::Span<const Tensor> feeds;
+  // The rest are optional.
+  Cancellation* cancellation = nullptr;
+  std::chrono::milliseconds timeout{0};
+  Trace* trace = nullptr;
+};
+
 // Thread-safe.
-class Executor {
+class Executor final : public Subplan {
  public:
-  Executor(std::unique_ptr<const Plan> plan,
-           const ExecutionResources& resources);
+  static absl::StatusOr<std::unique_ptr<const Executor>> Create(
+      StepGraph graph, const ExecutionResources& resources);
 
   const Plan& plan() const { return *plan_; }
+  absl::Span<const std::unique_ptr<const Executor>> BodiesOf(NodeId node) const;
 
   // Returns the fetches. An error names the node or the feed at fault.
   absl::StatusOr<std::vector<Tensor>> Run(const StepRequest& request) const;
 
- private:
-  absl::Status CheckFeeds(absl::Span<const Tensor> feeds) const;
+  // The calling thread runs the body, helped by the pool, and is held until it
+  // ends.
+  absl::StatusOr<std::vector<Tensor>> Call(
+      std::vector<Tensor> arguments,
+      const StepResources& resources) const override;
 
+ private:
+  using Bodies =
+      absl::flat_hash_map<NodeId, std::vector<std::unique_ptr<const Executor>>>;
+
+  Executor(Bodies bodies, std::unique_ptr<const Plan> plan,
+           const ExecutionResources& resources);
+
+  absl::Status CheckFeeds(absl::Span<const Tensor> feeds) const;
+  absl::StatusOr<std::vector<Tensor>> RunStep(std::vector<Tensor> feeds,
+                                              Cancellation* cancellation,
+                                              const StepScope& scope) const;
+
+  const Bodies bodies_;
   const std::unique_ptr<const Plan> plan_;
   const ExecutionResources resources_;
   mutable BranchCosts costs_;

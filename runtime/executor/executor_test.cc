@@ -100,12 +100,14 @@ class ExecutorTest : public testing::Test {
     EXPECT_EQ(allocator_.bytes_in_use(), 0) << "a step kept a tensor";
   }
 
-  Executor& MakeExecutor(const std::vector<std::string>& fetches, int threads) {
+  const Executor& MakeExecutor(const std::vector<std::string>& fetches,
+                               int threads) {
     executor_.reset();
     inter_op_ = *ThreadPool::Create("test", threads - 1);
-    return executor_.emplace(
-        *Plan::Create(*Prune(graph_, {{"n0"}, fetches}, allocator_)),
-        ExecutionResources{allocator_, *intra_op_, *inter_op_, closed_});
+    executor_ =
+        *Executor::Create(*Prune(graph_, {{"n0"}, fetches}, allocator_),
+                          {allocator_, *intra_op_, *inter_op_, closed_});
+    return *executor_;
   }
 
   // Returns the value of each node for the feed.
@@ -138,7 +140,7 @@ class ExecutorTest : public testing::Test {
   Cancellation closed_;
   const std::unique_ptr<IntraOpPool> intra_op_ = *IntraOpPool::Create(1);
   std::unique_ptr<ThreadPool> inter_op_;
-  std::optional<Executor> executor_;
+  std::unique_ptr<const Executor> executor_;
 };
 
 TEST_F(ExecutorTest, ConcurrentStepsOfRandomGraphsMatchSequentialEvaluation) {

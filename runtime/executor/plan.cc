@@ -7,10 +7,11 @@
 
 namespace stepscope {
 
-absl::StatusOr<std::unique_ptr<const Plan>> Plan::Create(StepGraph graph) {
+absl::StatusOr<std::unique_ptr<const Plan>> Plan::Create(
+    StepGraph graph, const KernelHost* host, const Subplans& subplans) {
   std::unique_ptr<Plan> plan(new Plan(std::move(graph)));
   plan->NumberSlots();
-  RETURN_IF_ERROR(plan->MakeInstructions());
+  RETURN_IF_ERROR(plan->MakeInstructions(host, subplans));
   plan->LinkInstructions();
   return plan;
 }
@@ -28,13 +29,17 @@ void Plan::NumberSlots() {
   for (const Endpoint fetch : graph_.fetches) ++readers_[SlotOf(fetch)];
 }
 
-absl::Status Plan::MakeInstructions() {
+absl::Status Plan::MakeInstructions(const KernelHost* host,
+                                    const Subplans& subplans) {
   const int32_t* next_input = input_slots_.data();
   for (NodeId id = 0; id < graph_.size(); ++id) {
     const StepNode& node = graph_.nodes[id];
     if (node.kind != StepNode::Kind::kKernel) continue;
-    absl::StatusOr<std::unique_ptr<Kernel>> kernel =
-        node.op->cpu({node.attrs, graph_.ConstantInputs(node)});
+    const auto bodies = subplans.find(id);
+    const bool has_bodies = bodies != subplans.end();
+    absl::StatusOr<std::unique_ptr<Kernel>> kernel = node.op->cpu(
+        {node.attrs, graph_.ConstantInputs(node), node.name, host,
+         has_bodies ? bodies->second : absl::Span<const Subplan* const>()});
     if (!kernel.ok())
       return NodeError(kernel.status(), node.name, node.shown_op);
     const AsyncKernel* async_kernel = (*kernel)->AsAsync();
@@ -45,6 +50,8 @@ absl::Status Plan::MakeInstructions() {
          .input_slots = {next_input, node.inputs.size()},
          .first_output_slot = first_slots_[id],
          .num_outputs = static_cast<int32_t>(node.outputs.size()),
+         .accepts_dead_inputs = node.op->accepts_dead_inputs,
+         .has_bodies = has_bodies,
          .node = id});
     next_input += node.inputs.size();
   }
@@ -56,6 +63,10 @@ void Plan::LinkInstructions() {
   std::vector<int32_t> instruction_of(graph_.size(), kNoInstruction);
   // From a predecessor to a successor.
   std::vector<std::pair<int32_t, int32_t>> edges;
+  size_t num_control_inputs = 0;
+  for (const StepNode& node : graph_.nodes)
+    num_control_inputs += node.control_inputs.size();
+  control_inputs_.reserve(num_control_inputs);
   for (int32_t index = 0; index < std::ssize(instructions_); ++index) {
     const NodeId id = instructions_[index].node;
     instruction_of[id] = index;
@@ -64,7 +75,14 @@ void Plan::LinkInstructions() {
         edges.emplace_back(instruction_of[other], index);
     };
     for (const Endpoint input : graph_.nodes[id].inputs) wait_for(input.node);
-    std::ranges::for_each(graph_.nodes[id].control_inputs, wait_for);
+    const size_t first_control = control_inputs_.size();
+    for (const NodeId control : graph_.nodes[id].control_inputs) {
+      wait_for(control);
+      if (instruction_of[control] != kNoInstruction)
+        control_inputs_.push_back(instruction_of[control]);
+    }
+    instructions_[index].control_inputs =
+        absl::MakeConstSpan(control_inputs_).subspan(first_control);
   }
   std::ranges::sort(edges);
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());

@@ -23,14 +23,24 @@ struct Instruction {
   // The instructions that wait for this one, each once.
   absl::Span<const int32_t> successors;
   int32_t num_predecessors = 0;
+  // Those of them that it waits for without reading them.
+  absl::Span<const int32_t> control_inputs;
+  bool accepts_dead_inputs = false;
+  // Its time is that of the nodes in its bodies, so a trace shows those
+  // instead.
+  bool has_bodies = false;
   // In Plan::graph().
   NodeId node = 0;
 };
 
 class Plan {
  public:
+  // The plans of the nodes' bodies, which outlive this one.
+  using Subplans = absl::flat_hash_map<NodeId, std::vector<const Subplan*>>;
+
   // Makes the kernels. An error names the node.
-  static absl::StatusOr<std::unique_ptr<const Plan>> Create(StepGraph graph);
+  static absl::StatusOr<std::unique_ptr<const Plan>> Create(
+      StepGraph graph, const KernelHost* host, const Subplans& subplans);
 
   // For messages and reports. Running needs only what follows.
   const StepGraph& graph() const { return graph_; }
@@ -53,7 +63,8 @@ class Plan {
   explicit Plan(StepGraph graph) : graph_(std::move(graph)) {}
 
   void NumberSlots();
-  absl::Status MakeInstructions();
+  absl::Status MakeInstructions(const KernelHost* host,
+                                const Subplans& subplans);
   void LinkInstructions();
 
   const StepGraph graph_;
@@ -64,6 +75,7 @@ class Plan {
   // What the instructions' spans point into.
   std::vector<int32_t> input_slots_;
   std::vector<int32_t> successors_;
+  std::vector<int32_t> control_inputs_;
 };
 
 }  // namespace stepscope

@@ -9,14 +9,7 @@
 namespace stepscope {
 namespace {
 
-// Longer ones would overflow the clock, and mean "never" anyway.
-constexpr std::chrono::hours kLongestTimeout(24 * 365 * 100);
-
 thread_local bool asking_for_help = false;
-
-TensorRecord RecordOf(int32_t slot, const Tensor& tensor) {
-  return {slot, {tensor.dtype(), tensor.shape()}, tensor.bytes()};
-}
 
 }  // namespace
 
@@ -25,28 +18,31 @@ Step::Step(const Plan& plan, BranchCosts& costs,
     : plan_(plan),
       costs_(costs),
       resources_(resources),
-      kernel_resources_{resources.allocator, resources.intra_op_pool, stop_},
+      running_{{resources.allocator, resources.intra_op_pool, stop_}},
       slots_(plan.num_slots()),
       pending_(plan.instructions().size()),
       lanes_(resources.inter_op_pool.num_threads() + 1),
-      nanos_(plan.instructions().size()) {
+      nanos_(plan.instructions().size()),
+      ready_nanos_(plan.instructions().size()),
+      dead_(plan.graph().has_dead_tensors ? plan.instructions().size() : 0) {
   for (NodeId id = 0; id < plan.graph().size(); ++id) {
     if (const Tensor* constant = plan.graph().ConstantOf({id, 0}))
       slots_[plan.SlotOf({id, 0})].tensor = *constant;
   }
 }
 
-absl::StatusOr<std::vector<Tensor>> Step::Run(const StepRequest& request) {
+absl::StatusOr<std::vector<Tensor>> Step::Run(std::vector<Tensor> feeds,
+                                              Cancellation* cancellation,
+                                              const StepScope& scope) {
   const DenormalMode mode(/*flush=*/true);
-  Begin(request);
+  Begin(std::move(feeds), scope);
   {
     const auto stop = [this](const absl::Status& reason) {
       stop_.Cancel(reason);
     };
     const Cancellation::Subscription on_close(resources_.session_closed, stop);
     std::optional<Cancellation::Subscription> on_cancel;
-    if (request.cancellation != nullptr)
-      on_cancel.emplace(*request.cancellation, stop);
+    if (cancellation != nullptr) on_cancel.emplace(*cancellation, stop);
     if (in_order_) {
       RunInOrder();
     } else {
@@ -58,41 +54,28 @@ absl::StatusOr<std::vector<Tensor>> Step::Run(const StepRequest& request) {
   return End();
 }
 
-void Step::Begin(const StepRequest& request) {
+void Step::Begin(std::vector<Tensor> feeds, const StepScope& scope) {
   stop_.Reset();
+  running_.scope = scope;
   const bool has_helpers = lanes_.size() > 1;
   in_order_ =
       !plan_.has_async_kernels() && !(has_helpers && costs_.ThreadsCanHelp());
   timed_ =
-      (has_helpers && costs_.ShouldMeasureStep()) || request.trace != nullptr;
-  timeout_ = request.timeout;
-  deadline_.reset();
-  if (timeout_.count() > 0 && timeout_ < kLongestTimeout)
-    deadline_ = std::chrono::steady_clock::now() + timeout_;
+      (has_helpers && costs_.ShouldMeasureStep()) || scope.trace != nullptr;
 
   const absl::Span<const int32_t> readers = plan_.readers();
   for (size_t slot = 0; slot < readers.size(); ++slot)
     slots_[slot].readers.store(readers[slot], std::memory_order_relaxed);
-
-  Trace* trace = request.trace;
-  if (trace != nullptr) {
-    *trace = Trace{.threads = std::vector<ThreadTrace>(lanes_.size())};
-    trace->threads[0].instructions.reserve(nanos_.size());
-    trace->threads[0].tensors.reserve(slots_.size());
-    trace->start_nanos = SteadyNanos();
-    trace->unix_offset_nanos =
-        std::chrono::nanoseconds(
-            std::chrono::system_clock::now().time_since_epoch())
-            .count() -
-        trace->start_nanos;
-  }
-  for (size_t i = 0; i < lanes_.size(); ++i)
-    lanes_[i].trace = trace != nullptr ? &trace->threads[i] : nullptr;
-  for (size_t i = 0; i < request.feeds.size(); ++i) {
+  for (size_t i = 0; i < feeds.size(); ++i) {
     const int32_t slot = plan_.SlotOf({plan_.graph().feeds[i], 0});
-    if (readers[slot] > 0) slots_[slot].tensor = request.feeds[i];
-    if (trace != nullptr)
-      trace->feeds.push_back(RecordOf(slot, request.feeds[i]));
+    if (readers[slot] > 0) slots_[slot].tensor = std::move(feeds[i]);
+  }
+  for (size_t i = 0; i < lanes_.size(); ++i) {
+    // The caller of a loop's body may be one of the pool's threads.
+    const size_t thread =
+        i == 0 ? resources_.inter_op_pool.CurrentThreadNumber() : i;
+    lanes_[i].trace =
+        scope.trace != nullptr ? &scope.trace->threads[thread] : nullptr;
   }
 }
 
@@ -121,8 +104,9 @@ absl::StatusOr<std::vector<Tensor>> Step::End() {
 
 void Step::RunInOrder() {
   for (int32_t index = 0; index < std::ssize(pending_) && !ShouldStop();
-       ++index)
-    Execute(index, lanes_[0]);
+       ++index) {
+    if (!SkipIfDead(index)) Execute(index, lanes_[0]);
+  }
 }
 
 void Step::RunByDependencies() {
@@ -140,8 +124,8 @@ void Step::RunByDependencies() {
   for (RunSharedTasks(lock, lane); unfinished_ > 0;
        RunSharedTasks(lock, lane)) {
     caller_is_idle_ = true;
-    if (deadline_ && !stop_.cancelled()) {
-      wake_caller_.wait_until(lock, *deadline_);
+    if (running_.scope.deadline && !stop_.cancelled()) {
+      wake_caller_.wait_until(lock, *running_.scope.deadline);
     } else {
       wake_caller_.wait(lock);
     }
@@ -192,7 +176,9 @@ void Step::RunLane(Lane& lane) {
       lane.cheap.pop_back();
     }
     if (ShouldStop()) continue;
-    if (plan_.instructions()[index].async_kernel != nullptr) {
+    if (SkipIfDead(index)) {
+      ReleaseSuccessors(index, lane);
+    } else if (plan_.instructions()[index].async_kernel != nullptr) {
       StartAsync(index);
     } else {
       Execute(index, lane);
@@ -202,6 +188,7 @@ void Step::RunLane(Lane& lane) {
 }
 
 void Step::MakeReady(int32_t index, Lane& lane) {
+  if (lane.trace != nullptr) ready_nanos_[index] = SteadyNanos();
   // Starting to wait takes no time, however long the wait is.
   if (!costs_.IsCostly(index) ||
       plan_.instructions()[index].async_kernel != nullptr) {
@@ -239,16 +226,18 @@ void Step::Share(Task task) {
 }
 
 bool Step::ShouldStop() {
-  if (deadline_ && !stop_.cancelled() &&
-      std::chrono::steady_clock::now() >= *deadline_) {
-    stop_.Cancel(absl::DeadlineExceededError(absl::StrCat(
-        "the step took longer than its timeout of ", timeout_.count(), " ms")));
+  const StepScope& scope = running_.scope;
+  if (scope.deadline && !stop_.cancelled() &&
+      std::chrono::steady_clock::now() >= *scope.deadline) {
+    stop_.Cancel(absl::DeadlineExceededError(
+        absl::StrCat("the step took longer than its timeout of ",
+                     scope.timeout.count(), " ms")));
   }
   return stop_.cancelled();
 }
 
 KernelContext Step::ContextOf(const Instruction& instruction) {
-  return {kernel_resources_, slots_.data(), instruction.input_slots,
+  return {running_, slots_.data(), instruction.input_slots,
           instruction.first_output_slot, instruction.num_outputs};
 }
 
@@ -257,6 +246,27 @@ void Step::Execute(int32_t index, Lane& lane) {
   KernelContext context = ContextOf(instruction);
   const int64_t start_nanos = timed_ ? SteadyNanos() : 0;
   Complete(index, instruction.kernel->Run(context), start_nanos, lane);
+}
+
+bool Step::SkipIfDead(int32_t index) {
+  if (dead_.empty()) return false;
+  const Instruction& instruction = plan_.instructions()[index];
+  const auto is_dead = [&](int32_t slot) {
+    return !slots_[slot].tensor.has_value();
+  };
+  const bool dead =
+      instruction.accepts_dead_inputs
+          ? std::ranges::all_of(instruction.input_slots, is_dead)
+          : std::ranges::any_of(instruction.input_slots, is_dead) ||
+                std::ranges::any_of(
+                    instruction.control_inputs,
+                    [&](int32_t control) { return dead_[control] != 0; });
+  dead_[index] = dead ? 1 : 0;
+  if (dead) {
+    nanos_[index] = 0;
+    ReleaseInputs(instruction);
+  }
+  return dead;
 }
 
 void Step::StartAsync(int32_t index) {
@@ -281,22 +291,40 @@ void Step::Complete(int32_t index, const absl::Status& status,
   const Instruction& instruction = plan_.instructions()[index];
   if (!status.ok()) {
     const StepNode& node = plan_.graph().nodes[instruction.node];
-    stop_.Cancel(NodeError(status, node.name, node.shown_op));
+    // What went wrong inside a body has been explained there.
+    const bool is_explained =
+        instruction.has_bodies &&
+        (FailedNode(status) || absl::IsDeadlineExceeded(status));
+    stop_.Cancel(is_explained ? status
+                              : NodeError(status, node.name, node.shown_op));
     return;
   }
   if (timed_) nanos_[index] = SteadyNanos() - start_nanos;
-  if (lane.trace != nullptr)
-    lane.trace->instructions.push_back(
-        {index, start_nanos, start_nanos + nanos_[index]});
-
+  if (lane.trace != nullptr && !instruction.has_bodies)
+    Record(index, start_nanos, *lane.trace);
   for (int32_t port = 0; port < instruction.num_outputs; ++port) {
     Slot& output = slots_[instruction.first_output_slot + port];
-    if (lane.trace != nullptr)
-      lane.trace->tensors.push_back(
-          RecordOf(instruction.first_output_slot + port, output.tensor));
     if (output.readers.load(std::memory_order_relaxed) == 0)
       output.tensor.Reset();
   }
+  ReleaseInputs(instruction);
+}
+
+void Step::Record(int32_t index, int64_t start_nanos,
+                  ThreadTrace& trace) const {
+  if (trace.is_full()) return;
+  const Instruction& instruction = plan_.instructions()[index];
+  trace.instructions.push_back({&plan_, index,
+                                in_order_ ? start_nanos : ready_nanos_[index],
+                                start_nanos, start_nanos + nanos_[index]});
+  for (const int32_t slot : instruction.input_slots)
+    trace.tensors.push_back(RecordOf(slots_[slot].tensor));
+  for (int32_t port = 0; port < instruction.num_outputs; ++port)
+    trace.tensors.push_back(
+        RecordOf(slots_[instruction.first_output_slot + port].tensor));
+}
+
+void Step::ReleaseInputs(const Instruction& instruction) {
   for (const int32_t slot : instruction.input_slots) {
     Slot& input = slots_[slot];
     if (input.readers.fetch_sub(1, std::memory_order_acq_rel) == 1)

@@ -31,14 +31,20 @@ struct ExecutionResources {
   // The threads that may join the caller; there may be none.
   ThreadPool& inter_op_pool;
   Cancellation& session_closed;
+  const KernelHost* host = nullptr;
 };
 
-struct StepRequest {
-  absl::Span<const Tensor> feeds;
-  // The rest are optional. A step stops between instructions, not inside one.
-  Cancellation* cancellation = nullptr;
+// What a step passes on to the steps of its branches and loop bodies.
+struct StepScope {
+  std::optional<std::chrono::steady_clock::time_point> deadline;
   std::chrono::milliseconds timeout{0};
+  // If not null, it has a buffer for each thread.
   Trace* trace = nullptr;
+};
+
+// The StepResources that a Step gives its kernels are always one of these.
+struct RunningStep : StepResources {
+  StepScope scope;
 };
 
 // Owned through shared_ptr: a pool thread that was asked for may arrive after
@@ -48,8 +54,11 @@ class Step : public std::enable_shared_from_this<Step> {
   Step(const Plan& plan, BranchCosts& costs,
        const ExecutionResources& resources);
 
-  // One call at a time. The feeds must fit the plan.
-  absl::StatusOr<std::vector<Tensor>> Run(const StepRequest& request);
+  // One call at a time. The feeds must fit the plan. A step stops between
+  // instructions, not inside one. `cancellation` may be null.
+  absl::StatusOr<std::vector<Tensor>> Run(std::vector<Tensor> feeds,
+                                          Cancellation* cancellation,
+                                          const StepScope& scope);
 
  private:
   // An asynchronous instruction that has started.
@@ -72,7 +81,7 @@ class Step : public std::enable_shared_from_this<Step> {
     ThreadTrace* trace = nullptr;
   };
 
-  void Begin(const StepRequest& request);
+  void Begin(std::vector<Tensor> feeds, const StepScope& scope);
   absl::StatusOr<std::vector<Tensor>> End();
 
   void RunInOrder();
@@ -87,28 +96,33 @@ class Step : public std::enable_shared_from_this<Step> {
   bool ShouldStop();
   KernelContext ContextOf(const Instruction& instruction);
   void Execute(int32_t index, Lane& lane);
+  bool SkipIfDead(int32_t index);
   void StartAsync(int32_t index);
   void Complete(int32_t index, const absl::Status& status, int64_t start_nanos,
                 Lane& lane);
+  void Record(int32_t index, int64_t start_nanos, ThreadTrace& trace) const;
+  void ReleaseInputs(const Instruction& instruction);
 
   const Plan& plan_;
   BranchCosts& costs_;
   const ExecutionResources resources_;
   // Its reason is the step's first error.
   Cancellation stop_;
-  const StepResources kernel_resources_;
+  RunningStep running_;
 
   std::vector<Slot> slots_;
   std::vector<std::atomic<int32_t>> pending_;
   std::vector<Lane> lanes_;
   // Of each instruction, in a step that is timed.
   std::vector<int64_t> nanos_;
+  // When each became ready, in a step that is traced and not in order.
+  std::vector<int64_t> ready_nanos_;
+  // Whether each was skipped, if the plan has dead tensors.
+  std::vector<uint8_t> dead_;
 
   // Set for each step.
   bool timed_ = false;
   bool in_order_ = true;
-  std::chrono::milliseconds timeout_{0};
-  std::optional<std::chrono::steady_clock::time_point> deadline_;
 
   // Guards what follows.
   std::mutex mutex_;

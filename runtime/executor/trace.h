@@ -18,29 +18,42 @@ inline int64_t SteadyNanos() {
       .count();
 }
 
+class Plan;
+
+// Keeps the trace of an endless loop from filling the memory.
+inline constexpr size_t kMaxRecordsPerThread = 200'000;
+
+// One execution of an instruction.
 struct InstructionRecord {
+  const Plan* plan = nullptr;
   int32_t instruction = 0;
   // By SteadyNanos().
+  int64_t ready_nanos = 0;
   int64_t start_nanos = 0;
   int64_t end_nanos = 0;
 };
 
 struct TensorRecord {
-  int32_t slot = 0;
   TensorType type;
   const void* address = nullptr;
 };
 
+inline TensorRecord RecordOf(const Tensor& tensor) {
+  return {{tensor.dtype(), tensor.has_value() ? tensor.shape() : Shape()},
+          tensor.bytes()};
+}
+
 struct ThreadTrace {
   std::vector<InstructionRecord> instructions;
-  // The outputs of those instructions.
+  // For each of those in turn, its inputs and then its outputs.
   std::vector<TensorRecord> tensors;
+
+  bool is_full() const { return instructions.size() >= kMaxRecordsPerThread; }
 };
 
 struct Trace {
   // What to add to SteadyNanos() for Unix time.
   int64_t unix_offset_nanos = 0;
-  int64_t start_nanos = 0;
   std::vector<TensorRecord> feeds;
   // 0 is the thread that ran the step; the inter-op pool's follow.
   std::vector<ThreadTrace> threads;

@@ -12,5 +12,6 @@ cc_library(
         "//runtime/kernels/math",
         "//runtime/kernels/nn",
         "//runtime/kernels/random",
+        "//runtime/kernels/state",
     ],
 )

@@ -55,7 +55,8 @@ class KernelContext {
     return slots_[input_slots_[index]].tensor;
   }
 
-  // A kernel that succeeds has set every output in one of these three ways.
+  // A kernel that succeeds has set every output in one of these three ways,
+  // unless it means the output to be dead.
   void SetOutput(int index, Tensor tensor) {
     outputs_[index].tensor = std::move(tensor);
   }

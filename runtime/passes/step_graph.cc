@@ -19,17 +19,6 @@ std::vector<const Tensor*> StepGraph::ConstantInputs(
   return constants;
 }
 
-std::vector<std::string> StepGraph::InputNames(const StepNode& node) const {
-  std::vector<std::string> names;
-  for (const auto [producer, port] : node.inputs) {
-    const std::string& name = nodes[producer].name;
-    names.push_back(port == 0 ? name : absl::StrCat(name, ":", port));
-  }
-  for (const NodeId control : node.control_inputs)
-    names.push_back("^" + nodes[control].name);
-  return names;
-}
-
 Endpoint StepGraph::AddConstant(NodeId owner, std::string_view role,
                                 Tensor value) {
   StepNode constant{.name = absl::StrCat(nodes[owner].name, "/_", role),

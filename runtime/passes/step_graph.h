@@ -92,9 +92,6 @@ struct StepGraph {
   const Tensor* ConstantOf(Endpoint tensor) const;
   std::vector<const Tensor*> ConstantInputs(const StepNode& node) const;
 
-  // As a NodeDef would list them: "a", "b:1", "^c".
-  std::vector<std::string> InputNames(const StepNode& node) const;
-
   // Appends a constant called "OWNER/_ROLE", on its owner's device.
   Endpoint AddConstant(NodeId owner, std::string_view role, Tensor value);
 

@@ -12,6 +12,7 @@
 #include "runtime/executor/executor.h"
 #include "runtime/executor/trace_export.h"
 #include "runtime/formats/graph_def.h"
+#include "runtime/ops/kernel_host.h"
 #include "runtime/passes/pipeline.h"
 #include "runtime/session/settings.h"
 
@@ -30,11 +31,10 @@ bool UserForbidsSoftPlacement(const proto::Options& options) {
 
 class PreparedStep {
  public:
-  PreparedStep(std::unique_ptr<const Plan> plan,
-               const ExecutionResources& resources)
-      : executor_(std::move(plan), resources) {}
+  explicit PreparedStep(std::unique_ptr<const Executor> executor)
+      : executor_(std::move(executor)) {}
 
-  const Executor& executor() const { return executor_; }
+  const Executor& executor() const { return *executor_; }
 
   // Returns the number of the step that is starting, from 1.
   int64_t CountStep() const {
@@ -42,7 +42,7 @@ class PreparedStep {
   }
 
  private:
-  const Executor executor_;
+  const std::unique_ptr<const Executor> executor_;
   mutable std::atomic<int64_t> steps_ = 0;
 };
 
@@ -58,6 +58,15 @@ struct Session::State {
   std::unique_ptr<IntraOpPool> intra_op_pool;
   std::unique_ptr<ThreadPool> inter_op_pool;
   Cancellation closed;
+
+  FileAccess files;
+  ResourceStore* shared_resources = nullptr;
+  ResourceStore own_resources;
+  // Stands in for the shared store in a session that shares nothing.
+  ResourceStore isolated_resources;
+  const KernelHost host{
+      shared_resources != nullptr ? *shared_resources : isolated_resources,
+      own_resources, files};
 
   // Plans do not refer to the graph, and nodes are only ever added to it, so
   // extending it leaves them valid.
@@ -81,11 +90,11 @@ struct Session::State {
                        << "): " << devices[node.placement.device].name;
       }
     }
-    ASSIGN_OR_RETURN(std::unique_ptr<const Plan> plan,
-                     Plan::Create(std::move(step)));
-    return std::make_shared<const PreparedStep>(
-        std::move(plan),
-        ExecutionResources{allocator, *intra_op_pool, *inter_op_pool, closed});
+    ASSIGN_OR_RETURN(
+        auto executor,
+        Executor::Create(std::move(step), {allocator, *intra_op_pool,
+                                           *inter_op_pool, closed, &host}));
+    return std::make_shared<const PreparedStep>(std::move(executor));
   }
 
   bool IsCostModelStep(int64_t step) const {
@@ -107,6 +116,8 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(
   ASSIGN_OR_RETURN(
       auto inter_op_pool,
       ThreadPool::Create("inter-op", settings.inter_op_threads - 1));
+  ResourceStore* shared_resources =
+      settings.isolate_state ? nullptr : host.shared_resources;
   std::vector<Device> devices =
       MakeCpuDevices(host.task, settings.cpu_devices, *host.allocator);
   return std::unique_ptr<Session>(new Session(std::unique_ptr<State>(
@@ -115,6 +126,8 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(
                 .devices = std::move(devices),
                 .intra_op_pool = std::move(intra_op_pool),
                 .inter_op_pool = std::move(inter_op_pool),
+                .files = host.files,
+                .shared_resources = shared_resources,
                 .graph = std::move(graph)})));
 }
 
@@ -175,15 +188,13 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
                            .timeout = std::chrono::milliseconds(timeout_ms),
                            .trace = traced || wants_costs ? &trace : nullptr}));
   if (traced || wants_costs) {
-    const TraceExport exporter(step.executor().plan(), trace, state_->devices);
+    const TraceExport exporter(step.executor(), trace, state_->devices);
     if (options.metadata != nullptr && traced)
       exporter.ToStepStats(*options.metadata->mutable_step_stats());
     if (options.metadata != nullptr && wants_costs)
       exporter.ToCostGraph(*options.metadata->mutable_cost_graph());
-    if (options.plan_report != nullptr && traced) {
-      options.plan_report->Clear();
+    if (options.plan_report != nullptr && traced)
       exporter.ToPlanReport(*options.plan_report);
-    }
   }
   return fetches;
 }

@@ -129,7 +129,7 @@ TEST(Session, TracesWhatRanWhereAndWhy) {
   const tensorflow::NodeExecStats& y =
       metadata.step_stats().dev_stats(1).node_stats(0);
   EXPECT_EQ(dense.timeline_label(), "dense = MatMul(x, w, dense/_bias)");
-  EXPECT_EQ(y.scheduled_nanos(),
+  EXPECT_GE(y.scheduled_nanos(),
             dense.all_start_nanos() + dense.all_end_rel_nanos());
   EXPECT_EQ(y.output(0)
                 .tensor_description()

@@ -138,6 +138,12 @@ class Resolver {
     Honour("graph_options.place_pruned_graph",
            pruned ? "only the nodes that the step needs are placed"
                   : "every node's device request is checked");
+    settings_.isolate_state = config_.isolate_session_state();
+    Honour("isolate_session_state",
+           settings_.isolate_state
+               ? "the session has variables of its own"
+               : "TensorFlow clients share their variables; a model file's are "
+                 "always its own");
     settings_.log_placement = config_.log_device_placement();
     Honour("log_device_placement",
            settings_.log_placement

@@ -23,6 +23,7 @@ struct Settings {
   bool allow_spinning = true;
   int cpu_devices = 1;
   bool log_placement = false;
+  bool isolate_state = false;
   // 0 for none.
   int64_t timeout_ms = 0;
   int64_t cost_model_period = 0;

@@ -1,9 +1,7 @@
 // The ops that hold a graph together: constants, inputs and identities.
 // Planning removes most of them; these kernels run the ones that it must leave.
 
-#include <algorithm>
-
-#include "runtime/ops/op.h"
+#include "runtime/kernels/graph/pass_on.h"
 
 namespace stepscope {
 namespace {
@@ -23,12 +21,6 @@ class Constant final : public Kernel {
  private:
   const Literal literal_;
 };
-
-absl::Status PassOn(KernelContext& context) {
-  for (int i = 0; i < context.num_inputs(); ++i)
-    context.SetOutput(i, context.input(i));
-  return absl::OkStatus();
-}
 
 absl::Status FailUnfed(KernelContext& /*context*/) {
   return InvalidArgument("the placeholder is not fed");
@@ -54,21 +46,20 @@ absl::Status DefaultShape(const ShapeContext& context) {
   return absl::OkStatus();
 }
 
-absl::Status SameShapes(const ShapeContext& context) {
-  std::ranges::copy(context.inputs, context.outputs.begin());
-  return absl::OkStatus();
-}
-
 constexpr OpDefinition IdentityOp(std::string_view name,
                                   std::string_view attrs = "T: type") {
-  return {name,   "(input: T) -> (output: T)", attrs, SameShapes,
-          NoCost, FromFunction<PassOn>};
+  return PassOnOp(name, "(input: T) -> (output: T)", attrs);
 }
 
 constexpr OpDefinition PlaceholderOp(std::string_view name,
                                      std::string_view attrs) {
-  return {name,   "() -> (output: dtype)", attrs, DeclaredShape,
-          NoCost, FromFunction<FailUnfed>};
+  return {.name = name,
+          .signature = "() -> (output: dtype)",
+          .attrs = attrs,
+          .shape = DeclaredShape,
+          .cost = NoCost,
+          .cpu = FromFunction<FailUnfed>,
+          .generic_over_objects = true};
 }
 
 const OpRegistration kOps = {

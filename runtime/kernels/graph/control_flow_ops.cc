@@ -1,0 +1,160 @@
+// Ops that run functions: calls, conditionals and loops.
+
+#include <utility>
+
+#include "runtime/ops/op.h"
+
+namespace stepscope {
+namespace {
+
+// As in Python: a scalar is true unless it is zero or empty, and any other
+// tensor unless it has no elements.
+absl::StatusOr<bool> IsTrue(const Tensor& tensor) {
+  if (tensor.rank() > 0) return tensor.num_elements() > 0;
+  return VisitDType(kRealTypes + Types<bool, std::string>(), tensor.dtype(),
+                    [&]<typename T>() -> absl::StatusOr<bool> {
+                      return *tensor.data<T>() != T();
+                    });
+}
+
+std::vector<Tensor> InputsFrom(const KernelContext& context, int first) {
+  std::vector<Tensor> inputs;
+  inputs.reserve(context.num_inputs() - first);
+  for (int i = first; i < context.num_inputs(); ++i)
+    inputs.push_back(context.input(i));
+  return inputs;
+}
+
+absl::Status SetOutputs(KernelContext& context, std::vector<Tensor> outputs) {
+  for (int i = 0; i < context.num_outputs(); ++i)
+    context.SetOutput(i, std::move(outputs[i]));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<size_t> ChooseIfBranch(const Tensor& condition,
+                                      size_t /*branches*/) {
+  ASSIGN_OR_RETURN(const bool is_true, IsTrue(condition));
+  return is_true ? 0 : 1;
+}
+
+// The last branch is the default.
+absl::StatusOr<size_t> ChooseCaseBranch(const Tensor& index, size_t branches) {
+  if (index.rank() != 0)
+    return InvalidArgument(
+        "the branch index must be a scalar, but its shape is ", index.shape());
+  const int32_t chosen = *index.data<int32_t>();
+  return chosen >= 0 && static_cast<size_t>(chosen) < branches ? chosen
+                                                               : branches - 1;
+}
+
+template <absl::StatusOr<size_t> (*Choose)(const Tensor&, size_t)>
+class Conditional final : public Kernel {
+ public:
+  explicit Conditional(const KernelSpec& spec)
+      : branches_(spec.subplans.begin(), spec.subplans.end()) {}
+
+  absl::Status Run(KernelContext& context) const override {
+    ASSIGN_OR_RETURN(const size_t branch,
+                     Choose(context.input(0), branches_.size()));
+    ASSIGN_OR_RETURN(
+        std::vector<Tensor> outputs,
+        branches_[branch]->Call(InputsFrom(context, 1), context.resources()));
+    return SetOutputs(context, std::move(outputs));
+  }
+
+ private:
+  const std::vector<const Subplan*> branches_;
+};
+
+class While final : public Kernel {
+ public:
+  explicit While(const KernelSpec& spec)
+      : condition_(*spec.subplans[0]), body_(*spec.subplans[1]) {}
+
+  absl::Status Run(KernelContext& context) const override {
+    std::vector<Tensor> values = InputsFrom(context, 0);
+    while (true) {
+      ASSIGN_OR_RETURN(const bool goes_on, GoesOn(values, context.resources()));
+      if (!goes_on) return SetOutputs(context, std::move(values));
+      // Handing the values over lets the body change them in place.
+      ASSIGN_OR_RETURN(
+          values, body_.Call(std::exchange(values, {}), context.resources()));
+    }
+  }
+
+ private:
+  absl::StatusOr<bool> GoesOn(const std::vector<Tensor>& values,
+                              const StepResources& resources) const {
+    ASSIGN_OR_RETURN(const std::vector<Tensor> verdict,
+                     condition_.Call(values, resources));
+    return IsTrue(verdict[0]);
+  }
+
+  const Subplan& condition_;
+  const Subplan& body_;
+};
+
+// Planning inlines every call, unless the graph has no functions at all.
+absl::StatusOr<std::unique_ptr<Kernel>> RefuseCall(const KernelSpec& /*spec*/) {
+  return NotFound("the graph has no such function");
+}
+
+// They count as stateful whatever their names say, since folding one could take
+// forever.
+constexpr OpDefinition FunctionOp(std::string_view name,
+                                  std::string_view signature,
+                                  std::string_view attrs, KernelFactory cpu) {
+  return {.name = name,
+          .signature = signature,
+          .attrs = attrs,
+          .shape = UnknownShape,
+          .cost = NoCost,
+          .cpu = cpu,
+          .stateful = true,
+          .generic_over_objects = true};
+}
+
+constexpr OpDefinition CallOp(std::string_view name) {
+  return FunctionOp(
+      name, "(args: Tin) -> (output: Tout)",
+      "Tin: list(type) >= 0; Tout: list(type) >= 0; f: func; config: string = "
+      "''; config_proto: string = ''; executor_type: string = ''",
+      RefuseCall);
+}
+
+constexpr OpDefinition IfOp(std::string_view name) {
+  return FunctionOp(
+      name, "(cond: Tcond, input: Tin) -> (output: Tout)",
+      "Tcond: type; Tin: list(type) >= 0; Tout: list(type) >= 0; then_branch: "
+      "func; else_branch: func; output_shapes: list(shape) = []",
+      Construct<Conditional<ChooseIfBranch>>);
+}
+
+constexpr OpDefinition CaseOp(std::string_view name) {
+  return FunctionOp(name, "(branch_index: int32, input: Tin) -> (output: Tout)",
+                    "Tin: list(type) >= 0; Tout: list(type) >= 0; branches: "
+                    "list(func) >= 1; output_shapes: list(shape) = []",
+                    Construct<Conditional<ChooseCaseBranch>>);
+}
+
+constexpr OpDefinition WhileOp(std::string_view name) {
+  return FunctionOp(
+      name, "(input: T) -> (output: T)",
+      "T: list(type) >= 0; cond: func; body: func; output_shapes: list(shape) "
+      "= []; parallel_iterations: int = 10",
+      Construct<While>);
+}
+
+const OpRegistration kOps = {
+    CallOp("PartitionedCall"),
+    CallOp("StatefulPartitionedCall"),
+    IfOp("If"),
+    IfOp("StatelessIf"),
+    CaseOp("Case"),
+    CaseOp("StatelessCase"),
+    WhileOp("While"),
+    WhileOp("StatelessWhile"),
+};
+
+}  // namespace
+}  // namespace stepscope

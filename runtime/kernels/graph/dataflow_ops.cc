@@ -1,0 +1,130 @@
+// Old-style control flow. Switch makes dead tensors and Merge gets past them.
+// The ops that mark a loop's edges only pass their input on, because
+// passes/nest_frames.h turns each loop into a _Frame.
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/kernels/graph/pass_on.h"
+
+namespace stepscope {
+namespace {
+
+absl::Status Switch(KernelContext& context) {
+  const Tensor& predicate = context.input(1);
+  if (predicate.rank() != 0)
+    return InvalidArgument("the predicate must be a scalar, but its shape is ",
+                           predicate.shape());
+  context.SetOutput(*predicate.data<bool>() ? 1 : 0, context.input(0));
+  return absl::OkStatus();
+}
+
+absl::Status SwitchShape(const ShapeContext& context) {
+  std::ranges::fill(context.outputs, context.inputs[0]);
+  return absl::OkStatus();
+}
+
+absl::Status Merge(KernelContext& context) {
+  int live = 0;
+  while (!context.input(live).has_value()) ++live;
+  context.SetOutput(0, context.input(live));
+  ASSIGN_OR_RETURN(Tensor * index,
+                   context.AllocateOutput(1, DType::kInt32, {}));
+  *index->mutable_data<int32_t>() = live;
+  return absl::OkStatus();
+}
+
+absl::Status MergeShape(const ShapeContext& context) {
+  const Shape& first = context.inputs[0];
+  if (std::ranges::all_of(context.inputs,
+                          [&](const Shape& shape) { return shape == first; }))
+    context.outputs[0] = first;
+  context.outputs[1] = Shape();
+  return absl::OkStatus();
+}
+
+// Runs its body until no NextIteration is alive, one iteration at a time.
+class Frame final : public Kernel {
+ public:
+  explicit Frame(const KernelSpec& spec)
+      : body_(*spec.subplans[0]),
+        is_invariant_(spec.attrs.Ints("is_invariant")),
+        back_edges_(spec.attrs.Int("back_edges")) {}
+
+  absl::Status Run(KernelContext& context) const override {
+    const int num_inputs = context.num_inputs();
+    const int num_exits = context.num_outputs();
+    std::vector<Tensor> arguments(num_inputs + back_edges_);
+    for (int i = 0; i < num_inputs; ++i) arguments[i] = context.input(i);
+    while (true) {
+      ASSIGN_OR_RETURN(std::vector<Tensor> results,
+                       body_.Call(std::move(arguments), context.resources()));
+      for (int i = 0; i < num_exits; ++i) {
+        if (results[i].has_value()) context.SetOutput(i, std::move(results[i]));
+      }
+      const auto next = results.begin() + num_exits;
+      if (std::none_of(next, results.end(),
+                       [](const Tensor& tensor) { return tensor.has_value(); }))
+        return absl::OkStatus();
+      arguments = std::vector<Tensor>(num_inputs + back_edges_);
+      for (int i = 0; i < num_inputs; ++i) {
+        if (is_invariant_[i] != 0) arguments[i] = context.input(i);
+      }
+      std::move(next, results.end(), arguments.begin() + num_inputs);
+    }
+  }
+
+ private:
+  const Subplan& body_;
+  const std::vector<int64_t> is_invariant_;
+  const int64_t back_edges_;
+};
+
+constexpr OpDefinition SwitchOp(std::string_view name,
+                                std::string_view signature) {
+  return {.name = name,
+          .signature = signature,
+          .attrs = "T: type",
+          .shape = SwitchShape,
+          .cost = NoCost,
+          .cpu = FromFunction<Switch>,
+          .generic_over_objects = true};
+}
+
+constexpr std::string_view kEnterAttrs =
+    "T: type; frame_name: string; is_constant: bool = false; "
+    "parallel_iterations: int = 10";
+
+const OpRegistration kOps = {
+    SwitchOp("Switch",
+             "(data: T, pred: bool) -> (output_false: T, output_true: T)"),
+    SwitchOp("RefSwitch",
+             "(data: Ref(T), pred: bool) -> (output_false: Ref(T), "
+             "output_true: Ref(T))"),
+    {.name = "Merge",
+     .signature = "(inputs: N * T) -> (output: T, value_index: int32)",
+     .attrs = "T: type; N: int >= 1",
+     .shape = MergeShape,
+     .cost = NoCost,
+     .cpu = FromFunction<Merge>,
+     .generic_over_objects = true,
+     .accepts_dead_inputs = true},
+    PassOnOp("Enter", "(data: T) -> (output: T)", kEnterAttrs),
+    PassOnOp("RefEnter", "(data: Ref(T)) -> (output: Ref(T))", kEnterAttrs),
+    PassOnOp("Exit", "(data: T) -> (output: T)", "T: type"),
+    PassOnOp("NextIteration", "(data: T) -> (output: T)", "T: type"),
+    PassOnOp("LoopCond", "(input: bool) -> (output: bool)", ""),
+    {.name = "_Frame",
+     .signature = "(entered: Tin) -> (exits: Tout)",
+     .attrs = "Tin: list(type); Tout: list(type); is_invariant: list(int); "
+              "back_edges: int",
+     .shape = UnknownShape,
+     .cost = NoCost,
+     .cpu = Construct<Frame>,
+     .stateful = true,
+     .generic_over_objects = true,
+     .accepts_dead_inputs = true},
+};
+
+}  // namespace
+}  // namespace stepscope

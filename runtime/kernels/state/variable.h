@@ -1,0 +1,48 @@
+// A tensor that lives from step to step. Both styles of TensorFlow's variables
+// are one of these.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_STATE_VARIABLE_H_
+#define STEPSCOPE_RUNTIME_KERNELS_STATE_VARIABLE_H_
+
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "runtime/core/tensor.h"
+
+namespace stepscope {
+
+// Thread-safe. A write replaces the tensor and never changes its elements, so a
+// value that was read stays as it was.
+class Variable final : public Object {
+ public:
+  static constexpr std::string_view kKind = "a variable";
+
+  explicit Variable(std::string name) : name_(std::move(name)) {}
+
+  std::string_view kind() const override { return kKind; }
+
+  bool IsInitialised() const;
+
+  // FAILED_PRECONDITION before the first write.
+  absl::StatusOr<Tensor> Read(DType dtype) const;
+
+  absl::Status Write(Tensor value, bool must_keep_shape);
+
+  // Reads and writes with no other write in between.
+  absl::Status Update(
+      DType dtype,
+      absl::FunctionRef<absl::StatusOr<Tensor>(const Tensor&)> change);
+
+ private:
+  absl::Status CheckReadable(DType dtype) const;
+
+  const std::string name_;
+  mutable std::mutex mutex_;
+  Tensor value_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_STATE_VARIABLE_H_
