@@ -74,6 +74,10 @@ QVariant OpsModel::headerData(int section, Qt::Orientation orientation,
                               int role) const {
   if (orientation != Qt::Horizontal) return {};
   if (role == Qt::TextAlignmentRole) return Alignment(section);
+  if (role == Qt::InitialSortOrderRole) {
+    const bool text = section == kNode || section == kOp || section == kDevice;
+    return text ? Qt::AscendingOrder : Qt::DescendingOrder;
+  }
   if (role != Qt::DisplayRole) return {};
   return QStringList{"Node", "Op",    "Nodes",  "Device",
                      "Time", "Share", "GFLOP/s"}

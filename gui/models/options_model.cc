@@ -104,7 +104,8 @@ void OptionsModel::SetReport(std::vector<Verdict> verdicts,
                              const QString& refusal) {
   verdicts_ = std::move(verdicts);
   refusal_ = refusal;
-  Refresh();
+  // Not the values: a view would reload an editor that the user is typing in.
+  Refresh(kVerdict, kVerdict);
 }
 
 const Verdict* OptionsModel::VerdictAt(const QModelIndex& index) const {
@@ -203,7 +204,9 @@ QVariant OptionsModel::data(const QModelIndex& index, int role) const {
   if (index.column() == kValue) return ValueData(field, role);
   if (index.column() == kName) {
     if (role == Qt::DisplayRole) return field.label;
-    if (role == Qt::ToolTipRole) return PlainToolTip(field.path);
+    if (role == Qt::ToolTipRole && !field.path.isEmpty()) {
+      return PlainToolTip(field.path + '\n' + field.type);
+    }
   } else if (index.column() == kReset && HasChanges(field)) {
     if (role == Qt::DisplayRole) return "×";
     if (role == Qt::ToolTipRole) return "Reset to the default";
@@ -256,17 +259,16 @@ void OptionsModel::Commit() {
   });
   values_ = std::move(values);
   refusal_.clear();
-  Refresh();
+  Refresh(kName, kReset);
   Q_EMIT OptionsChanged();
 }
 
-void OptionsModel::Refresh() {
+void OptionsModel::Refresh(Column first, Column last) {
   for (const OptionField& group : schema_) {
     if (group.children.empty()) continue;
     const int last_row = static_cast<int>(group.children.size()) - 1;
-    Q_EMIT dataChanged(
-        createIndex(0, 0, group.children.front()),
-        createIndex(last_row, kColumnCount - 1, group.children.back()));
+    Q_EMIT dataChanged(createIndex(0, first, group.children.front()),
+                       createIndex(last_row, last, group.children.back()));
   }
   Q_EMIT Refreshed();
 }

@@ -87,7 +87,7 @@ class OptionsModel : public QAbstractItemModel {
   QString EditText(const OptionField& field) const;
   QVariant ValueData(const OptionField& field, int role) const;
   void Commit();
-  void Refresh();
+  void Refresh(Column first, Column last);
 
   const std::vector<OptionField>& schema_ = OptionSchema();
   std::unique_ptr<proto::Options> options_;

@@ -43,7 +43,7 @@ ConfigPanel::ConfigPanel(OptionsModel& model)
   help_->setFrameShape(QFrame::NoFrame);
   help_->viewport()->setAutoFillBackground(false);
   help_->document()->setDocumentMargin(6);
-  help_->setFixedHeight(4 * fontMetrics().lineSpacing() + 16);
+  help_->setFixedHeight(5 * fontMetrics().lineSpacing() + 7);
   SetUpTree();
 
   auto* bar = new QHBoxLayout;
@@ -196,9 +196,6 @@ void ConfigPanel::ShowHelp() {
               (verdict->reason.isEmpty() ? "" : ": " + verdict->reason));
     }
     html += Paragraph(kTextColor, field.help);
-    if (!field.path.isEmpty()) {
-      html += Paragraph(kMutedColor, field.path + " (" + field.type + ')');
-    }
   }
   help_->setHtml(html);
 }

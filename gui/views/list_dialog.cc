@@ -43,6 +43,7 @@ ListDialog::ListDialog(OptionsModel& model, const QModelIndex& list,
     table_->setHorizontalHeaderItem(i, header);
   }
   for (const QStringList& row : ReadList(model.options(), field)) AddRow(row);
+  if (table_->rowCount() == 0) AddRow({});
 
   auto* buttons =
       new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);

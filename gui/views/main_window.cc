@@ -227,8 +227,9 @@ void MainWindow::ShowState() {
   }
   const QString name = QFileInfo(workbench_.model()->path).fileName();
   setWindowTitle(name + " – Stepscope");
+  if (busy) return views_->SetHint("Working…", "Press Cancel to stop.");
   views_->SetHint(
-      busy ? "Working…" : name + " is ready to run",
+      name + " is ready to run",
       "Press Run (Ctrl+R) to see where each step's time goes.\nThen change a "
       "setting and run again: the history keeps both.\n\nTo open your own "
       "model, drop it here or press Ctrl+O.");

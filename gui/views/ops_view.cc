@@ -44,10 +44,12 @@ void OpsTable::SetGrouping(OpsModel::Grouping grouping) {
   setColumnHidden(OpsModel::kDevice, !by_node);
   setColumnHidden(OpsModel::kCount, by_node);
   header()->setSectionResizeMode(QHeaderView::Interactive);
+  // Each column is as wide as a sample of its text.
   const auto fit = [this](int column, const QString& text) {
     setColumnWidth(column, fontMetrics().horizontalAdvance(text) + 16);
   };
-  fit(OpsModel::kOp, by_node ? "___Placeholder" : "____DepthwiseConv2dNative");
+  fit(OpsModel::kOp,
+      by_node ? "____BatchMatMulV2" : "____DepthwiseConv2dNative");
   fit(OpsModel::kCount, "Nodes___");
   fit(OpsModel::kDevice, "Device");
   fit(OpsModel::kTime, "00.0 ms_");

@@ -29,6 +29,7 @@ constexpr const char* kStyleSheet = R"(
   QHeaderView::up-arrow, QHeaderView::down-arrow {
       subcontrol-position: top center; width: 7px; height: 6px; }
   QTreeView { outline: none; }
+  QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
   QScrollBar:vertical { width: 10px; background: white; }
   QScrollBar::handle:vertical { background: #c2c8d2; border-radius: 3px;
                                 margin: 2px; min-height: 24px; }

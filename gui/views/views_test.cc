@@ -190,6 +190,15 @@ TEST_F(ConfigPanelTest, SearchFindsANestedFieldAndAClickSetsAndResetsIt) {
   EXPECT_EQ(growth.data(), "default");
 }
 
+TEST_F(ConfigPanelTest, AVerdictThatArrivesLeavesTypingAlone) {
+  const QModelIndex threads = Value("intra_op_parallelism_threads");
+  ClickCell(tree_, threads);
+  Type("12");
+  model_.SetReport({}, {});
+  PressReturn();
+  EXPECT_EQ(threads.data(), "12");
+}
+
 TEST_F(ConfigPanelTest, AnEnumIsChosenFromAList) {
   const QModelIndex level = Value("graph_options.optimizer_options.opt_level");
   ClickCell(tree_, level);
