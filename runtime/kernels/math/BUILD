@@ -13,10 +13,16 @@ cc_library(
     deps = [
         ":activation_ops",
         ":add_ops",
+        ":arg_ops",
         ":arithmetic_ops",
         ":cast_op",
+        ":clip_op",
+        ":compare_ops",
+        ":cumsum_op",
         ":division_ops",
+        ":range_op",
         ":reduction_ops",
+        ":select_ops",
         ":softmax_ops",
         ":transcendental_ops",
         ":unary_ops",
@@ -51,9 +57,11 @@ cc_library(
         "float_binary_loops.cc",
         "float_row_loops.cc",
         "float_unary_loops.cc",
+    ],
+    hdrs = [
+        "float_loops.h",
         "simd_targets.h",
     ],
-    hdrs = ["float_loops.h"],
     copts = COPTS,
     textual_hdrs = ["float_functions-inl.h"],
     deps = [
@@ -143,6 +151,20 @@ cc_library(
 )
 
 cc_library(
+    name = "arg_ops",
+    srcs = ["arg_ops.cc"],
+    copts = COPTS,
+    deps = [
+        ":axis_view",
+        ":conversion",
+        ":element",
+        ":halves",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
     name = "arithmetic_ops",
     srcs = ["arithmetic_ops.cc"],
     copts = COPTS,
@@ -163,10 +185,51 @@ cc_library(
 )
 
 cc_library(
+    name = "clip_op",
+    srcs = ["clip_op.cc"],
+    copts = COPTS,
+    deps = [":elementwise"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "compare_ops",
+    srcs = ["compare_ops.cc"],
+    copts = COPTS,
+    deps = [":elementwise"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "cumsum_op",
+    srcs = ["cumsum_op.cc"],
+    copts = COPTS,
+    deps = [
+        ":axis_view",
+        ":element",
+        ":halves",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
     name = "division_ops",
     srcs = ["division_ops.cc"],
     copts = COPTS,
     deps = [":elementwise"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "range_op",
+    srcs = ["range_op.cc"],
+    copts = COPTS,
+    deps = [
+        ":element",
+        ":halves",
+        "//runtime/ops:op",
+    ],
     alwayslink = True,
 )
 
@@ -180,6 +243,17 @@ cc_library(
         ":float_loops",
         ":halves",
         ":reduce",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "select_ops",
+    srcs = ["select_ops.cc"],
+    copts = COPTS,
+    deps = [
+        ":broadcast",
         "//runtime/ops:op",
     ],
     alwayslink = True,
@@ -211,4 +285,23 @@ cc_library(
     copts = COPTS,
     deps = [":elementwise"],
     alwayslink = True,
+)
+
+cc_test(
+    name = "math_test",
+    size = "small",
+    srcs = [
+        "axis_ops_test.cc",
+        "broadcast_test.cc",
+        "elementwise_ops_test.cc",
+        "float_loops_test.cc",
+        "test_tensors.h",
+    ],
+    deps = [
+        ":float_loops",
+        ":math",
+        "//runtime/core:dtype",
+        "//runtime/ops:op_testing",
+        "@deps//:highway",
+    ],
 )

@@ -68,8 +68,12 @@ class CastKernel final : public Kernel {
     const DType to = spec.attrs.Type("DstT");
     if (from == to) return MakeFunctionKernel(Forward);
     ASSIGN_OR_RETURN(const Conversion conversion, Conversion::Create(from, to));
-    // As in TensorFlow, a 16-bit float is always rounded.
-    const bool truncates = spec.attrs.Bool("Truncate") && DTypeSize(from) > 2 &&
+    // As in TensorFlow, a 16-bit float is always rounded, and so is float64 on
+    // its way to bfloat16.
+    const bool always_rounds =
+        DTypeSize(from) <= 2 ||
+        (from == DType::kFloat64 && to == DType::kBFloat16);
+    const bool truncates = spec.attrs.Bool("Truncate") && !always_rounds &&
                            SignificantBits(to) > 0 &&
                            SignificantBits(to) < SignificantBits(from);
     return std::make_unique<CastKernel>(conversion, to, truncates);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "runtime/kernels/math/float_loops.h"
@@ -58,8 +59,9 @@ Doubles TanOfDoubles(Doubles x) {
 HWY_INLINE Floats Tan(Floats x) {
   const Floats result =
       FromDoubles(TanOfDoubles(LowerDoubles(x)), TanOfDoubles(UpperDoubles(x)));
-  return OrElse(IsModerateAngle(x), KeepZero(x, result), x, x,
-                [](float a, float) { return std::tan(a); });
+  return OrElse(
+      IsModerateAngle(x), KeepZero(x, result), x, x,
+      [](double a, double) { return static_cast<float>(std::tan(a)); });
 }
 
 // The exponent is never positive, so nothing overflows and small results keep
@@ -131,6 +133,17 @@ void Narrow(const void* input, void* output, int64_t count) {
   }
 }
 
+// Without instructions for float16, Highway reads its infinities and NaN as
+// large numbers. The compiler's conversion keeps them.
+void WidenFloat16(const void* input, void* output, int64_t count) {
+#if HWY_TARGET == HWY_STATIC_TARGET
+  std::copy_n(static_cast<const _Float16*>(input), count,
+              static_cast<float*>(output));
+#else
+  Widen<hwy::float16_t>(input, output, count);
+#endif
+}
+
 const FloatUnaryLoops* Loops() {
   static constexpr FloatUnaryLoops kLoops = {
       .neg = Map<Neg>,
@@ -160,7 +173,7 @@ const FloatUnaryLoops* Loops() {
       .selu = Map<Selu>,
       .softplus = Map<Softplus>,
       .softsign = Map<Softsign>,
-      .from_float16 = Widen<hwy::float16_t>,
+      .from_float16 = WidenFloat16,
       .to_float16 = Narrow<hwy::float16_t>,
       .from_bfloat16 = Widen<hwy::bfloat16_t>,
       .to_bfloat16 = Narrow<hwy::bfloat16_t>,
