@@ -84,6 +84,7 @@ cc_library(
 
 cc_test(
     name = "options_test",
+    size = "small",
     srcs = ["options_test.cc"],
     deps = [
         ":option_paths",

@@ -154,20 +154,20 @@ absl::StatusOr<OptionTree::Place> OptionTree::Find(std::string_view path) {
 
 // A path's first name may have been meant for any of the three messages.
 std::string OptionTree::NoSuchOption(std::string_view name) const {
-  std::string in_config = NoSuchField(*config_->GetDescriptor(), name);
-  if (FindNestedField(*config_->GetDescriptor(), name)) return in_config;
   const std::string problem = absl::StrCat("there is no option '", name, "'");
   NearestName nearest(name);
   for (const auto& [prefix, root] :
-       {std::pair(kSwitchesPrefix, switches_.get()),
+       {std::pair(std::string_view(), config_.get()),
+        std::pair(kSwitchesPrefix, switches_.get()),
         std::pair(kRunOptionsPrefix, run_options_.get())}) {
     if (const auto path = FindNestedField(*root->GetDescriptor(), name))
       return absl::StrCat(problem, "; did you mean '", prefix, *path, "'?");
     nearest.Consider(prefix);
   }
-  const std::string suggestion = nearest.Suggestion();
-  return suggestion.empty() || in_config.ends_with('?') ? in_config
-                                                        : problem + suggestion;
+  const google::protobuf::Descriptor& config = *config_->GetDescriptor();
+  for (int i = 0; i < config.field_count(); ++i)
+    nearest.Consider(config.field(i)->name());
+  return problem + nearest.Suggestion();
 }
 
 absl::Status OptionTree::Set(std::string_view path, std::string_view value) {

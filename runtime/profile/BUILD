@@ -38,6 +38,7 @@ cc_library(
 
 cc_test(
     name = "profile_test",
+    size = "small",
     srcs = ["profile_test.cc"],
     deps = [
         ":labels",

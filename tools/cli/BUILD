@@ -1,0 +1,128 @@
+cc_binary(
+    name = "stepscope",
+    srcs = ["main.cc"],
+    data = ["//daemon:stepscoped"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":command_line",
+        ":commands",
+        ":printable",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "arguments",
+    hdrs = ["arguments.h"],
+)
+
+cc_library(
+    name = "command_line",
+    srcs = [
+        "command_line.cc",
+        "list_flags.cc",
+        "list_flags.h",
+    ],
+    hdrs = ["command_line.h"],
+    # Optimising CLI11 takes far longer than parsing ever will.
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    deps = [
+        ":arguments",
+        "//daemon:version",
+        "//runtime/core:nearest_name",
+        "//runtime/core:status_macros",
+        "@deps//:cli11",
+    ],
+)
+
+cc_library(
+    name = "commands",
+    srcs = ["commands.cc"],
+    hdrs = ["commands.h"],
+    deps = [
+        ":arguments",
+        ":printer",
+        ":progress_line",
+        ":requests",
+        "//daemon/client",
+        "//daemon/client:client_options",
+        "//runtime/formats:tensor_file",
+        "//runtime/formats:tensor_proto",
+    ],
+)
+
+cc_library(
+    name = "requests",
+    srcs = ["requests.cc"],
+    hdrs = ["requests.h"],
+    deps = [
+        ":arguments",
+        ":printable",
+        "//proto/stepscope:inspector",
+        "//runtime/formats:tensor_file",
+        "//runtime/formats:tensor_proto",
+        "//runtime/options:option_paths",
+        "//runtime/options:options_file",
+    ],
+)
+
+cc_library(
+    name = "printer",
+    srcs = [
+        "json_printer.cc",
+        "run_report.cc",
+        "run_report.h",
+        "text_printer.cc",
+    ],
+    hdrs = ["printer.h"],
+    copts = ["-O1"],
+    deps = [
+        ":printable",
+        ":table",
+        "//proto/stepscope:inspector",
+        "//runtime/profile:labels",
+        "//runtime/profile:op_table",
+        "//runtime/profile:step_times",
+        "//runtime/profile:units",
+        "@deps//:json",
+    ],
+)
+
+cc_library(
+    name = "progress_line",
+    srcs = ["progress_line.cc"],
+    hdrs = ["progress_line.h"],
+    deps = [":printable"],
+)
+
+cc_library(
+    name = "table",
+    srcs = ["table.cc"],
+    hdrs = ["table.h"],
+    deps = [":printable"],
+)
+
+cc_library(
+    name = "printable",
+    srcs = ["printable.cc"],
+    hdrs = ["printable.h"],
+    deps = [
+        "@deps//:absl",
+        "@deps//:protobuf",
+    ],
+)
+
+cc_test(
+    name = "cli_test",
+    size = "small",
+    srcs = ["cli_test.cc"],
+    deps = [
+        ":command_line",
+        ":printable",
+        ":table",
+        "@deps//:gtest_main",
+    ],
+)

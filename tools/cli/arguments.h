@@ -1,0 +1,62 @@
+// What the user asked for, with its syntax checked and no file read yet.
+
+#ifndef STEPSCOPE_TOOLS_CLI_ARGUMENTS_H_
+#define STEPSCOPE_TOOLS_CLI_ARGUMENTS_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace stepscope {
+
+enum class Command {
+  kRun,
+  kProfile,
+  kRuns,
+  kShow,
+  kInspect,
+  kOps,
+  kDevices,
+  kConfigCheck,
+  kDaemonStatus,
+  kDaemonStop,
+};
+
+// NAME=VALUE.
+struct Assignment {
+  std::string name;
+  std::string value;
+};
+
+struct InputShape {
+  std::string name;
+  std::vector<int64_t> dims;
+};
+
+struct Arguments {
+  Command command = Command::kRuns;
+  std::string target;
+  std::string state_dir;
+  bool json = false;
+
+  std::string model;
+  // The values are files.
+  std::vector<Assignment> feeds;
+  std::vector<InputShape> shapes;
+  std::vector<std::string> fetches;
+  std::vector<std::string> run_nodes;
+
+  std::string config_file;
+  std::string run_options_file;
+  std::vector<Assignment> settings;
+
+  std::string out_dir;
+  int steps = 50;
+  // How many rows of each kind a profile prints; 0 for all.
+  int top = 10;
+  int64_t run_id = 0;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_TOOLS_CLI_ARGUMENTS_H_

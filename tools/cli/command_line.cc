@@ -1,0 +1,282 @@
+// The only file that includes CLI11, which is slow to compile.
+
+#include "tools/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include "absl/strings/numbers.h"
+#include "daemon/version.h"
+#include "runtime/core/nearest_name.h"
+#include "tools/cli/list_flags.h"
+
+namespace stepscope {
+namespace {
+
+constexpr int kMaxSteps = 1'000'000;
+
+std::string Examples(const std::vector<std::string>& lines) {
+  std::string text = "EXAMPLES:";
+  for (const std::string& line : lines) text += "\n  stepscope " + line;
+  return text;
+}
+
+class Parser {
+ public:
+  Parser() {
+    // Reflowing would run the examples together.
+    app_.get_formatter()->enable_footer_formatting(false);
+    app_.require_subcommand(0, 1);
+    app_.set_version_flag("--version", "stepscope " + std::string(kVersion));
+    AddDaemonFlags(app_);
+    app_.footer(Examples(
+        {"profile model.pb",
+         "profile model.pb --set intra_op_parallelism_threads=2",
+         "run model.pb --feed image=cat.npy --out results", "profile --help"}));
+    AddModelCommands();
+    AddQueries();
+    AddGroups();
+  }
+
+  std::variant<Arguments, HelpText, UsageError> Parse(
+      const std::vector<std::string>& words) {
+    try {
+      app_.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+    } catch (const CLI::CallForHelp&) {
+      return HelpText{app_.help()};
+    } catch (const CLI::CallForVersion& version) {
+      return HelpText{std::string(version.what()) + "\n"};
+    } catch (const CLI::ParseError& error) {
+      // A misspelled flag also looks like a missing one; the former is the
+      // cause.
+      std::vector<std::string> extras = app_.remaining(/*recurse=*/true);
+      std::erase(extras, "--");
+      return extras.empty() ? Usage(error.what()) : Unexpected(extras.front());
+    }
+    const std::vector<CLI::App*> choices = Innermost().get_subcommands({});
+    if (!choices.empty()) {
+      std::string names;
+      for (const CLI::App* choice : choices)
+        names += (names.empty() ? "" : ", ") + choice->get_name();
+      return Usage("a command is required, one of " + names);
+    }
+    return Finish();
+  }
+
+ private:
+  void AddDaemonFlags(CLI::App& app) {
+    app.add_option("--target", arguments_.target,
+                   "A running daemon: a socket's path or HOST:PORT (or set "
+                   "STEPSCOPE_TARGET)")
+        ->option_text("ADDRESS");
+    app.add_option("--state-dir", arguments_.state_dir,
+                   "Where the daemon keeps its socket and history (or set "
+                   "STEPSCOPE_STATE_DIR)")
+        ->option_text("DIR");
+  }
+
+  CLI::App& AddCommand(CLI::App& parent, Command command,
+                       const std::string& name, const std::string& summary,
+                       const std::vector<std::string>& examples) {
+    CLI::App& app = *parent.add_subcommand(name, summary);
+    app.footer(Examples(examples));
+    app.callback([this, command] { arguments_.command = command; });
+    app.add_flag("--json", arguments_.json, "Print JSON instead of text");
+    AddDaemonFlags(app);
+    return app;
+  }
+
+  CLI::App& AddGroup(const std::string& name, const std::string& summary,
+                     const std::vector<std::string>& examples) {
+    CLI::App& app = *app_.add_subcommand(name, summary);
+    app.footer(Examples(examples));
+    AddDaemonFlags(app);
+    return app;
+  }
+
+  void AddList(CLI::App& app, ListFlag flag, const std::string& name,
+               const std::string& value, const std::string& help) {
+    app.add_option_function<std::vector<std::string>>(
+           name,
+           [this, flag](const std::vector<std::string>& values) {
+             lists_.push_back({flag, values});
+           },
+           help)
+        ->trigger_on_parse()
+        ->option_text(value + "...");
+  }
+
+  void AddModel(CLI::App& app) {
+    app.add_option("MODEL", arguments_.model, "A GraphDef, binary or text")
+        ->option_text("REQUIRED");
+  }
+
+  void AddConfigFlags(CLI::App& app) {
+    AddList(app, ListFlag::kSet, "--set", "FIELD.PATH=VALUE",
+            "Set a field of ConfigProto, run_options.FIELD or stepscope.NAME, "
+            "over any file");
+    app.add_option("--run-options", arguments_.run_options_file,
+                   "A RunOptions in text, JSON or binary form")
+        ->option_text("FILE");
+  }
+
+  void AddRunFlags(CLI::App& app) {
+    AddModel(app);
+    AddList(app, ListFlag::kFeed, "--feed", "NAME=FILE",
+            "Feed a tensor from a .npy file or a serialized TensorProto");
+    AddList(app, ListFlag::kShape, "--shape", "NAME=1,224,224,3",
+            "The shape of an input's random values");
+    AddList(app, ListFlag::kFetch, "--fetch", "NAME",
+            "Tensors to compute, instead of the model's outputs");
+    AddList(app, ListFlag::kRunNode, "--run-node", "NODE",
+            "Nodes to run for their effects");
+    app.add_option("--config", arguments_.config_file,
+                   "A ConfigProto in text, JSON or binary form")
+        ->option_text("FILE");
+    AddConfigFlags(app);
+  }
+
+  void AddTop(CLI::App& app) {
+    app.add_option("--top", arguments_.top,
+                   "How many ops and nodes to print; 0 for all (default " +
+                       std::to_string(arguments_.top) + ")")
+        ->check(CLI::Range(0, std::numeric_limits<int>::max()))
+        ->option_text("N");
+  }
+
+  void AddModelCommands() {
+    CLI::App& run = AddCommand(
+        app_, Command::kRun, "run", "Run one step and save what it fetched",
+        {"run model.pb --feed image=cat.npy --out results",
+         "run model.pb --feed a=a.npy b=b.npy --fetch logits --out results"});
+    AddRunFlags(run);
+    run.add_option("--out", arguments_.out_dir,
+                   "Where to write out0.npy, out1.npy ... in fetch order")
+        ->required()
+        ->option_text("DIR REQUIRED");
+
+    CLI::App& profile = AddCommand(
+        app_, Command::kProfile, "profile",
+        "Time a model's steps and show where the time goes",
+        {"profile model.pb", "profile model.pb --shape image=8,224,224,3",
+         "profile model.pb --set intra_op_parallelism_threads=2 --json"});
+    AddRunFlags(profile);
+    profile
+        .add_option("--steps", arguments_.steps,
+                    "How many steps to time (default " +
+                        std::to_string(arguments_.steps) + ")")
+        ->check(CLI::Range(1, kMaxSteps))
+        ->option_text("N");
+    AddTop(profile);
+
+    AddModel(AddCommand(app_, Command::kInspect, "inspect",
+                        "List a model's inputs, outputs and ops",
+                        {"inspect model.pb"}));
+  }
+
+  void AddQueries() {
+    AddCommand(app_, Command::kRuns, "runs",
+               "List the stored runs, newest first", {"runs", "runs --json"});
+    CLI::App& show =
+        AddCommand(app_, Command::kShow, "show", "Print a stored run's report",
+                   {"show 3", "show 3 --top 0"});
+    show.add_option("RUN", run_id_, "A number from `stepscope runs`")
+        ->required()
+        ->option_text("REQUIRED");
+    AddTop(show);
+    AddCommand(app_, Command::kOps, "ops",
+               "List the ops that the daemon can run", {"ops", "ops --json"});
+    AddCommand(app_, Command::kDevices, "devices", "List the daemon's devices",
+               {"devices"});
+  }
+
+  void AddGroups() {
+    CLI::App& config =
+        AddGroup("config", "Check a config without running a model",
+                 {"config check config.pbtxt"});
+    CLI::App& check = AddCommand(
+        config, Command::kConfigCheck, "check",
+        "Say whether each field would be honoured, adjusted or have no effect",
+        {"config check config.pbtxt",
+         "config check config.json --set device_count.CPU=2 --json"});
+    check
+        .add_option("FILE", arguments_.config_file,
+                    "A ConfigProto in text, JSON or binary form")
+        ->option_text("REQUIRED");
+    AddConfigFlags(check);
+
+    CLI::App& daemon = AddGroup("daemon", "Look at the daemon, or stop it",
+                                {"daemon status", "daemon stop"});
+    AddCommand(daemon, Command::kDaemonStatus, "status",
+               "Describe the daemon, without starting one", {"daemon status"});
+    AddCommand(daemon, Command::kDaemonStop, "stop",
+               "Stop the daemon, and wait until its state directory is free",
+               {"daemon stop", "daemon stop --state-dir ./state"});
+  }
+
+  CLI::App& Innermost() {
+    CLI::App* app = &app_;
+    while (!app->get_subcommands().empty())
+      app = app->get_subcommands().front();
+    return *app;
+  }
+
+  UsageError Usage(const std::string& problem) {
+    std::string command;
+    for (const CLI::App* app = &Innermost(); app; app = app->get_parent())
+      command = app->get_name() + " " + command;
+    return {problem + "\nTry '" + command + "--help'."};
+  }
+
+  UsageError Unexpected(const std::string& word) {
+    CLI::App& app = Innermost();
+    NearestName nearest(word.substr(0, word.find('=')));
+    if (word.starts_with('-')) {
+      for (const CLI::Option* option : app.get_options()) {
+        if (option->nonpositional() && option->get_name() != word)
+          nearest.Consider(option->get_name());
+      }
+      return Usage("unknown flag '" + word + "'" + nearest.Suggestion());
+    }
+    const std::vector<CLI::App*> choices = app.get_subcommands({});
+    if (choices.empty()) return Usage("unexpected argument '" + word + "'");
+    for (const CLI::App* choice : choices) nearest.Consider(choice->get_name());
+    return Usage("unknown command '" + word + "'" + nearest.Suggestion());
+  }
+
+  std::variant<Arguments, HelpText, UsageError> Finish() {
+    for (const auto& [name, operand] :
+         {std::pair("MODEL", &arguments_.model),
+          std::pair("FILE", &arguments_.config_file)}) {
+      if (Innermost().get_option_no_throw(name) == nullptr) continue;
+      if (operand->empty()) *operand = TakeFileOperand(lists_);
+      if (operand->empty()) return Usage(std::string(name) + " is required");
+    }
+    if (const absl::Status status = ApplyListFlags(lists_, arguments_);
+        !status.ok())
+      return Usage(std::string(status.message()));
+    if (arguments_.command == Command::kRun && arguments_.out_dir.empty())
+      return Usage("--out needs a directory");
+    if (arguments_.command == Command::kShow &&
+        !absl::SimpleAtoi(run_id_, &arguments_.run_id)) {
+      return Usage("RUN must be a number from 'stepscope runs', not '" +
+                   run_id_ + "'");
+    }
+    return arguments_;
+  }
+
+  CLI::App app_{
+      "Runs TensorFlow graphs, and shows where each step's time goes.",
+      "stepscope"};
+  Arguments arguments_;
+  std::vector<ListFlagUse> lists_;
+  std::string run_id_;
+};
+
+}  // namespace
+
+std::variant<Arguments, HelpText, UsageError> ParseCommandLine(
+    const std::vector<std::string>& words) {
+  return Parser().Parse(words);
+}
+
+}  // namespace stepscope

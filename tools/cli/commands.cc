@@ -1,0 +1,137 @@
+#include "tools/cli/commands.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "daemon/client/client.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/formats/tensor_file.h"
+#include "runtime/formats/tensor_proto.h"
+#include "tools/cli/printer.h"
+#include "tools/cli/progress_line.h"
+#include "tools/cli/requests.h"
+
+namespace stepscope {
+namespace {
+
+using Output = absl::StatusOr<std::string>;
+
+absl::StatusOr<proto::RunResult> RunWithProgress(
+    Client& client, const proto::RunModelRequest& request) {
+  const ProgressLine line;
+  return client.RunModel(request, [&line](const proto::RunProgress& progress) {
+    line.Show(progress.phase(), progress.steps_done(), progress.steps_total());
+  });
+}
+
+absl::StatusOr<std::vector<std::string>> WriteOutputs(
+    const proto::RunResult& result, const std::filesystem::path& directory) {
+  std::error_code error;
+  std::filesystem::create_directories(directory, error);
+  if (error) {
+    return FailedPrecondition("cannot create the directory '",
+                              directory.native(), "': ", error.message());
+  }
+  std::vector<std::string> files;
+  for (const tensorflow::NamedTensorProto& output : result.outputs()) {
+    ASSIGN_OR_RETURN(const Tensor tensor, TensorFromProto(output.tensor()));
+    ASSIGN_OR_RETURN(
+        const std::filesystem::path file,
+        WriteTensorFile(directory / absl::StrCat("out", files.size()), tensor));
+    files.push_back(file.native());
+  }
+  return files;
+}
+
+Output RunModel(const Arguments& arguments, const ClientOptions& daemon,
+                const Printer& printer) {
+  ASSIGN_OR_RETURN(const proto::RunModelRequest request,
+                   MakeRunRequest(arguments));
+  ASSIGN_OR_RETURN(const auto client, Client::Connect(daemon));
+  ASSIGN_OR_RETURN(const proto::RunResult result,
+                   RunWithProgress(*client, request));
+  std::vector<std::string> files;
+  if (request.return_outputs()) {
+    ASSIGN_OR_RETURN(files, WriteOutputs(result, arguments.out_dir));
+  }
+  return printer.Run(result.run(), files);
+}
+
+// As ClientOptions ranks them.
+bool NamesTarget(const ClientOptions& daemon) {
+  const char* variable = std::getenv("STEPSCOPE_TARGET");
+  return !daemon.target.empty() ||
+         (daemon.state_dir.empty() && variable != nullptr && *variable != '\0');
+}
+
+Output DaemonStatus(ClientOptions daemon, const Printer& printer) {
+  daemon.start_if_needed = false;
+  const absl::StatusOr<std::unique_ptr<Client>> client =
+      Client::Connect(daemon);
+  // The user's own daemon comes and goes, but a target is meant to be there.
+  if (absl::IsUnavailable(client.status()) && !NamesTarget(daemon))
+    return printer.NoDaemon(/*stopped=*/false);
+  RETURN_IF_ERROR(client.status());
+  ASSIGN_OR_RETURN(const proto::DaemonStatus status, (*client)->GetStatus());
+  return printer.Daemon(status, (*client)->address());
+}
+
+// Connects, and returns what one method of the client does.
+template <typename Method, typename... Parameters>
+auto Ask(const ClientOptions& daemon, Method method,
+         const Parameters&... parameters)
+    -> std::invoke_result_t<Method, Client&, const Parameters&...> {
+  ASSIGN_OR_RETURN(const auto client, Client::Connect(daemon));
+  return (*client.*method)(parameters...);
+}
+
+}  // namespace
+
+Output Execute(const Arguments& arguments, const ClientOptions& daemon) {
+  const std::unique_ptr<Printer> printer =
+      arguments.json ? MakeJsonPrinter() : MakeTextPrinter(arguments.top);
+  switch (arguments.command) {
+    case Command::kRun:
+    case Command::kProfile:
+      return RunModel(arguments, daemon, *printer);
+    case Command::kRuns: {
+      ASSIGN_OR_RETURN(const auto history, Ask(daemon, &Client::ListRuns));
+      return printer->Runs(history);
+    }
+    case Command::kShow: {
+      ASSIGN_OR_RETURN(const auto run,
+                       Ask(daemon, &Client::GetRun, arguments.run_id));
+      return printer->Run(run, /*files=*/{});
+    }
+    case Command::kInspect: {
+      ASSIGN_OR_RETURN(const auto spec, MakeModelSpec(arguments));
+      ASSIGN_OR_RETURN(const auto model,
+                       Ask(daemon, &Client::InspectModel, spec));
+      return printer->Model(model);
+    }
+    case Command::kOps: {
+      ASSIGN_OR_RETURN(const auto ops, Ask(daemon, &Client::ListOps));
+      return printer->Ops(ops);
+    }
+    case Command::kDevices: {
+      ASSIGN_OR_RETURN(const auto devices, Ask(daemon, &Client::ListDevices));
+      return printer->Devices(devices);
+    }
+    case Command::kConfigCheck: {
+      ASSIGN_OR_RETURN(const auto options, MakeOptions(arguments));
+      ASSIGN_OR_RETURN(const auto report,
+                       Ask(daemon, &Client::CheckOptions, options));
+      return printer->Verdicts(report);
+    }
+    case Command::kDaemonStatus:
+      return DaemonStatus(daemon, *printer);
+    case Command::kDaemonStop:
+      break;
+  }
+  ASSIGN_OR_RETURN(const bool stopped, StopDaemon(daemon));
+  return printer->NoDaemon(stopped);
+}
+
+}  // namespace stepscope

@@ -1,0 +1,227 @@
+// Scripts depend on these keys (docs/cli.md): add to them, but change none.
+
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/ascii.h"
+#include "absl/time/time.h"
+#include "runtime/profile/labels.h"
+#include "runtime/profile/op_table.h"
+#include "runtime/profile/step_times.h"
+#include "tools/cli/printer.h"
+
+namespace stepscope {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// In ASCII, so that no control character is left raw.
+std::string Dump(const Json& json) {
+  return json.dump(2, ' ', /*ensure_ascii=*/true,
+                   Json::error_handler_t::replace) +
+         "\n";
+}
+
+Json ToJson(const std::string& text) { return text; }
+
+// Declared ahead of List, which converts its items with them.
+Json ToJson(const proto::TensorSpec& tensor);
+Json ToJson(const proto::InputDescription& input);
+Json ToJson(const proto::OptionVerdict& verdict);
+Json ToJson(const proto::RunSummary& run);
+Json ToJson(const proto::OpUse& use);
+Json ToJson(const proto::OpInfo& op);
+Json ToJson(const proto::DeviceInfo& device);
+Json ToJson(const NodeRow& row);
+Json ToJson(const OpRow& row);
+
+template <typename Items>
+Json List(const Items& items) {
+  Json list = Json::array();
+  for (const auto& item : items) list.push_back(ToJson(item));
+  return list;
+}
+
+// An unknown dimension or rank is null.
+Json ToJson(const proto::TensorSpec& tensor) {
+  Json shape = tensor.shape().unknown_rank() ? Json() : Json::array();
+  for (const auto& dim : tensor.shape().dim())
+    shape.push_back(dim.size() < 0 ? Json() : Json(dim.size()));
+  return {{"name", tensor.name()},
+          {"dtype", DTypeLabel(tensor.dtype())},
+          {"shape", shape}};
+}
+
+Json ToJson(const proto::InputDescription& input) {
+  Json json = ToJson(input.tensor());
+  json["source"] = input.source();
+  return json;
+}
+
+Json ToJson(const proto::OptionVerdict& verdict) {
+  return {{"field", verdict.field()},
+          {"value", verdict.value()},
+          {"status", absl::AsciiStrToLower(
+                         proto::OptionVerdict::Status_Name(verdict.status()))},
+          {"reason", verdict.reason()}};
+}
+
+Json ToJson(const proto::RunSummary& run) {
+  return {{"run_id", run.run_id()},
+          {"created",
+           absl::FormatTime(absl::RFC3339_sec,
+                            absl::FromUnixMicros(run.created_unix_micros()),
+                            absl::UTCTimeZone())},
+          {"model_name", run.model_name()},
+          {"engine", run.engine()},
+          {"settings", List(run.settings())},
+          {"steps", run.steps()},
+          {"median_step_ms",
+           run.steps() > 0 ? Json(run.median_step_ms()) : Json()}};
+}
+
+Json ToJson(const proto::OpUse& use) {
+  return {
+      {"op", use.op()}, {"nodes", use.nodes()}, {"supported", use.supported()}};
+}
+
+Json ToJson(const proto::OpInfo& op) {
+  return {{"name", op.name()},
+          {"devices", List(op.devices())},
+          {"signature", op.signature()}};
+}
+
+Json ToJson(const proto::DeviceInfo& device) {
+  return {{"name", device.name()},
+          {"type", device.type()},
+          {"description", device.description()},
+          {"memory_limit_bytes", device.memory_limit_bytes()}};
+}
+
+Json ToJson(const NodeRow& row) {
+  return {{"name", row.name},
+          {"op", row.op},
+          {"device", row.device},
+          {"time_us", row.time_us},
+          {"share", row.share},
+          {"calls", row.calls},
+          {"flops", row.flops},
+          {"bytes_accessed", row.bytes_accessed},
+          {"outputs", List(row.outputs)},
+          {"fused_nodes", List(row.fused_nodes)}};
+}
+
+Json ToJson(const OpRow& row) {
+  return {{"op", row.op},
+          {"nodes", row.nodes},
+          {"time_us", row.time_us},
+          {"share", row.share},
+          {"calls", row.calls},
+          {"flops", row.flops},
+          {"bytes_accessed", row.bytes_accessed}};
+}
+
+Json ToJson(const proto::Machine& machine) {
+  return {{"host_name", machine.host_name()},
+          {"cpu_model", machine.cpu_model()},
+          {"cores", machine.cores()},
+          {"memory_bytes", machine.memory_bytes()},
+          {"operating_system", machine.operating_system()}};
+}
+
+// Null if there are no samples.
+Json Statistics(absl::Span<const double> samples) {
+  if (samples.empty()) return nullptr;
+  const StepTimes times = SummarizeStepTimes(samples);
+  return {{"median", times.median}, {"mean", times.mean},  {"min", times.min},
+          {"p10", times.p10},       {"p90", times.p90},    {"p99", times.p99},
+          {"max", times.max},       {"count", times.count}};
+}
+
+Json Identity(const proto::ModelInfo& model) {
+  return {{"path", model.path()},
+          {"format", model.format()},
+          {"content_hash", model.content_hash()},
+          {"nodes", model.nodes()},
+          {"constant_bytes", model.constant_bytes()}};
+}
+
+class JsonPrinter : public Printer {
+ public:
+  std::string Run(const proto::Run& run,
+                  const std::vector<std::string>& files) const override {
+    std::vector<double> traced_ms;
+    for (const proto::TracedStep& step : run.traced_steps())
+      traced_ms.push_back(step.step_ms());
+    Json json = ToJson(run.summary());
+    json["first_step_ms"] = run.first_step_ms();
+    json["step_ms"] = Statistics(run.step_ms());
+    json["traced_step_ms"] = Statistics(traced_ms);
+    json["model"] = Identity(run.model());
+    json["machine"] = ToJson(run.machine());
+    json["inputs"] = List(run.inputs());
+    json["outputs"] = List(run.outputs());
+    for (size_t i = 0; i < files.size(); ++i)
+      json["outputs"][i]["file"] = files[i];
+    json["targets"] = List(run.targets());
+    json["options"] = List(run.options_report().verdicts());
+    json["notes"] = List(run.notes());
+    const OpTable table = BuildOpTable(run);
+    json["ops"] = List(table.ops);
+    json["nodes"] = List(table.nodes);
+    return Dump(json);
+  }
+
+  std::string Runs(const proto::ListRunsResponse& history) const override {
+    return Dump(List(history.runs()));
+  }
+
+  std::string Model(const proto::ModelInfo& model) const override {
+    Json json = Identity(model);
+    json["inputs"] = List(model.inputs());
+    json["outputs"] = List(model.outputs());
+    json["ops"] = List(model.ops());
+    return Dump(json);
+  }
+
+  std::string Ops(const proto::ListOpsResponse& list) const override {
+    return Dump(List(list.ops()));
+  }
+
+  std::string Devices(const proto::ListDevicesResponse& list) const override {
+    return Dump(List(list.devices()));
+  }
+
+  std::string Verdicts(const proto::OptionsReport& report) const override {
+    return Dump(List(report.verdicts()));
+  }
+
+  std::string Daemon(const proto::DaemonStatus& status,
+                     const std::string& address) const override {
+    return Dump({{"running", true},
+                 {"pid", status.pid()},
+                 {"version", status.version()},
+                 {"build_id", status.build_id()},
+                 {"auto_started", status.auto_started()},
+                 {"uptime_seconds", status.uptime_seconds()},
+                 {"address", address},
+                 {"tcp_address", status.tcp_address()},
+                 {"state_dir", status.state_dir()},
+                 {"open_sessions", status.open_sessions()},
+                 {"active_runs", status.active_runs()},
+                 {"tensor_bytes_in_use", status.tensor_bytes_in_use()},
+                 {"tensor_bytes_limit", status.tensor_bytes_limit()},
+                 {"machine", ToJson(status.machine())}});
+  }
+
+  std::string NoDaemon(bool stopped) const override {
+    return Dump({{"running", false}, {"stopped", stopped}});
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Printer> MakeJsonPrinter() {
+  return std::make_unique<JsonPrinter>();
+}
+
+}  // namespace stepscope

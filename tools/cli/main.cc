@@ -1,0 +1,59 @@
+// stepscope: the daemon's work, for terminals, scripts and CI.
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <string>
+
+#include "absl/log/globals.h"
+#include "absl/log/initialize.h"
+#include "absl/strings/str_cat.h"
+#include "tools/cli/command_line.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/printable.h"
+
+namespace stepscope {
+namespace {
+
+constexpr int kSuccess = 0;
+constexpr int kFailure = 1;
+constexpr int kWrongUsage = 2;
+
+void Tell(std::string_view message) {
+  std::fprintf(stderr, "stepscope: %s\n", PrintableParagraph(message).c_str());
+}
+
+int Print(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) != EOF && std::fflush(stdout) == 0)
+    return kSuccess;
+  Tell(absl::StrCat("cannot write to standard output: ", std::strerror(errno)));
+  return kFailure;
+}
+
+int Main(const std::vector<std::string>& words) {
+  const auto parsed = ParseCommandLine(words);
+  if (const auto* help = std::get_if<HelpText>(&parsed))
+    return Print(help->text);
+  if (const auto* error = std::get_if<UsageError>(&parsed)) {
+    Tell(error->message);
+    return kWrongUsage;
+  }
+  const auto& arguments = std::get<Arguments>(parsed);
+  const absl::StatusOr<std::string> output =
+      Execute(arguments, {.target = arguments.target,
+                          .state_dir = arguments.state_dir,
+                          .on_notice = Tell});
+  if (output.ok()) return Print(*output);
+  Tell(output.status().message());
+  return kFailure;
+}
+
+}  // namespace
+}  // namespace stepscope
+
+int main(int argc, char** argv) {
+  // Whatever gRPC and protobuf would log also reaches us as a status.
+  absl::InitializeLog();
+  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
+  return stepscope::Main({argv + 1, argv + argc});
+}

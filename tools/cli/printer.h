@@ -1,0 +1,40 @@
+// The result of each command, as text for people or as JSON for scripts.
+
+#ifndef STEPSCOPE_TOOLS_CLI_PRINTER_H_
+#define STEPSCOPE_TOOLS_CLI_PRINTER_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "proto/stepscope/inspector.pb.h"
+
+namespace stepscope {
+
+// Every method returns whole lines, safe for a terminal.
+class Printer {
+ public:
+  virtual ~Printer() = default;
+
+  // `files` is where each output was written; empty if they were not.
+  virtual std::string Run(const proto::Run& run,
+                          const std::vector<std::string>& files) const = 0;
+  virtual std::string Runs(const proto::ListRunsResponse& history) const = 0;
+  virtual std::string Model(const proto::ModelInfo& model) const = 0;
+  virtual std::string Ops(const proto::ListOpsResponse& list) const = 0;
+  virtual std::string Devices(const proto::ListDevicesResponse& list) const = 0;
+  virtual std::string Verdicts(const proto::OptionsReport& report) const = 0;
+  virtual std::string Daemon(const proto::DaemonStatus& status,
+                             const std::string& address) const = 0;
+  // `stopped` is whether this command ended one.
+  virtual std::string NoDaemon(bool stopped) const = 0;
+};
+
+// Prints the `top` slowest ops and nodes of a run, or all if that is 0.
+std::unique_ptr<Printer> MakeTextPrinter(int top);
+
+std::unique_ptr<Printer> MakeJsonPrinter();
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_TOOLS_CLI_PRINTER_H_

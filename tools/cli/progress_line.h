@@ -1,0 +1,31 @@
+// A run's progress on standard error, if that is a terminal, and Ctrl-C.
+
+#ifndef STEPSCOPE_TOOLS_CLI_PROGRESS_LINE_H_
+#define STEPSCOPE_TOOLS_CLI_PROGRESS_LINE_H_
+
+#include <csignal>
+#include <string_view>
+
+namespace stepscope {
+
+// One at a time. While it lives, Ctrl-C erases the line and says "cancelled"
+// before the signal ends the process as usual, so that a calling script stops
+// too. The closed connection is what cancels the run in the daemon.
+class ProgressLine {
+ public:
+  ProgressLine();
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  // Erases the line.
+  ~ProgressLine();
+
+  void Show(std::string_view phase, int steps_done, int steps_total) const;
+
+ private:
+  bool visible_;
+  struct sigaction previous_ = {};
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_TOOLS_CLI_PROGRESS_LINE_H_

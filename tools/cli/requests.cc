@@ -1,0 +1,93 @@
+#include "tools/cli/requests.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "runtime/core/status_macros.h"
+#include "runtime/formats/tensor_file.h"
+#include "runtime/formats/tensor_proto.h"
+#include "runtime/options/option_paths.h"
+#include "runtime/options/options_file.h"
+#include "tools/cli/printable.h"
+#include "utf8_validity.h"
+
+namespace stepscope {
+namespace {
+
+// Enough to fill the caches, and for a steady median of each node's time. A
+// short profile takes no more of either than it times.
+constexpr int kWarmupSteps = 5;
+constexpr int kTracedSteps = 20;
+
+// A proto's strings must be UTF-8.
+absl::StatusOr<std::string> Utf8(const std::string& text) {
+  if (utf8_range::IsStructurallyValid(text)) return text;
+  return InvalidArgument(
+      "'", text, "' is not UTF-8, as names and the model's path must be");
+}
+
+absl::Status AddFeeds(const Arguments& arguments,
+                      proto::RunModelRequest& request) {
+  for (const auto& [name, file] : arguments.feeds) {
+    const absl::StatusOr<Tensor> value = ReadTensorFile(file);
+    RETURN_IF_ERROR(WithContext(value.status(), absl::StrCat("--feed ", name)));
+    proto::Feed& feed = *request.add_feeds();
+    ASSIGN_OR_RETURN(*feed.mutable_name(), Utf8(name));
+    feed.set_file_name(Printable(file));
+    TensorToProto(*value, *feed.mutable_value());
+  }
+  for (const auto& [name, dims] : arguments.shapes) {
+    proto::Feed& feed = *request.add_feeds();
+    ASSIGN_OR_RETURN(*feed.mutable_name(), Utf8(name));
+    ShapeToProto(Shape(dims), *feed.mutable_random_shape());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<proto::ModelSpec> MakeModelSpec(const Arguments& arguments) {
+  std::error_code error;
+  const std::filesystem::path path =
+      std::filesystem::absolute(arguments.model, error);
+  if (error)
+    return NotFound("cannot find '", arguments.model, "': ", error.message());
+  proto::ModelSpec spec;
+  ASSIGN_OR_RETURN(*spec.mutable_path(), Utf8(path.native()));
+  return spec;
+}
+
+absl::StatusOr<proto::Options> MakeOptions(const Arguments& arguments) {
+  proto::Options options;
+  if (!arguments.config_file.empty())
+    RETURN_IF_ERROR(ReadConfigFile(arguments.config_file, options));
+  if (!arguments.run_options_file.empty())
+    RETURN_IF_ERROR(ReadRunOptionsFile(arguments.run_options_file, options));
+  for (const auto& [path, value] : arguments.settings)
+    RETURN_IF_ERROR(SetOption(options, path, value));
+  return options;
+}
+
+absl::StatusOr<proto::RunModelRequest> MakeRunRequest(
+    const Arguments& arguments) {
+  proto::RunModelRequest request;
+  ASSIGN_OR_RETURN(*request.mutable_model(), MakeModelSpec(arguments));
+  ASSIGN_OR_RETURN(*request.mutable_options(), MakeOptions(arguments));
+  RETURN_IF_ERROR(AddFeeds(arguments, request));
+  for (const std::string& name : arguments.fetches) {
+    ASSIGN_OR_RETURN(*request.add_fetches(), Utf8(name));
+  }
+  for (const std::string& name : arguments.run_nodes) {
+    ASSIGN_OR_RETURN(*request.add_targets(), Utf8(name));
+  }
+  if (arguments.command == Command::kRun) {
+    request.set_return_outputs(true);
+  } else {
+    request.set_warmup_steps(std::min(arguments.steps, kWarmupSteps));
+    request.set_timed_steps(arguments.steps);
+    request.set_traced_steps(std::min(arguments.steps, kTracedSteps));
+  }
+  return request;
+}
+
+}  // namespace stepscope

@@ -1,0 +1,24 @@
+// From the user's arguments to the daemon's messages. Reads the feeds and the
+// configs, which are the client's files; the model is the daemon's.
+
+#ifndef STEPSCOPE_TOOLS_CLI_REQUESTS_H_
+#define STEPSCOPE_TOOLS_CLI_REQUESTS_H_
+
+#include "absl/status/statusor.h"
+#include "proto/stepscope/inspector.pb.h"
+#include "tools/cli/arguments.h"
+
+namespace stepscope {
+
+absl::StatusOr<proto::ModelSpec> MakeModelSpec(const Arguments& arguments);
+
+// The files first, then each --set in order.
+absl::StatusOr<proto::Options> MakeOptions(const Arguments& arguments);
+
+// For `run` or `profile`.
+absl::StatusOr<proto::RunModelRequest> MakeRunRequest(
+    const Arguments& arguments);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_TOOLS_CLI_REQUESTS_H_

@@ -1,0 +1,149 @@
+#include "tools/cli/run_report.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "runtime/profile/labels.h"
+#include "runtime/profile/op_table.h"
+#include "runtime/profile/step_times.h"
+#include "runtime/profile/units.h"
+#include "tools/cli/printable.h"
+
+namespace stepscope {
+namespace {
+
+std::string MedianOf(int64_t steps) {
+  return steps == 1 ? "one step" : absl::StrCat("median of ", steps, " steps");
+}
+
+Table Times(const proto::Run& run) {
+  Table table("<><");
+  if (const StepTimes times = SummarizeStepTimes(run.step_ms());
+      times.count > 0) {
+    const std::string spread = absl::StrCat(
+        " (min ", FormatMillis(times.min), ", p90 ", FormatMillis(times.p90),
+        ", max ", FormatMillis(times.max), ")");
+    table.AddRow({"Step time", FormatMillis(times.median),
+                  MedianOf(times.count) + (times.count > 1 ? spread : "")});
+  }
+  std::vector<double> traced_ms;
+  for (const proto::TracedStep& step : run.traced_steps())
+    traced_ms.push_back(step.step_ms());
+  if (!traced_ms.empty()) {
+    table.AddRow({"Traced step", FormatMillis(Median(traced_ms)),
+                  MedianOf(std::ssize(traced_ms))});
+  }
+  if (run.first_step_ms() > 0)
+    table.AddRow(
+        {"First step", FormatMillis(run.first_step_ms()), "planning included"});
+  return table;
+}
+
+std::string Tensors(const proto::Run& run,
+                    const std::vector<std::string>& files) {
+  Table inputs("<<<");
+  for (const proto::InputDescription& input : run.inputs()) {
+    const proto::TensorSpec& tensor = input.tensor();
+    inputs.AddRow({tensor.name(), TensorLabel(tensor.dtype(), tensor.shape()),
+                   input.source()});
+  }
+  Table outputs("<<<");
+  for (int i = 0; i < run.outputs_size(); ++i) {
+    const proto::TensorSpec& tensor = run.outputs(i);
+    outputs.AddRow({tensor.name(), TensorLabel(tensor.dtype(), tensor.shape()),
+                    i < std::ssize(files) ? files[i] : ""});
+  }
+  Table targets("<");
+  for (const std::string& target : run.targets()) targets.AddRow({target});
+  return inputs.ToSection("Inputs") + outputs.ToSection("Outputs") +
+         targets.ToSection("Nodes run for their effects");
+}
+
+Table Notes(const proto::Run& run) {
+  Table table("<");
+  for (const std::string& note : run.notes()) table.AddRow({note});
+  return table;
+}
+
+std::string FlopRate(int64_t flops, double time_us) {
+  return flops > 0 && time_us > 0 ? FormatCount(flops / time_us * 1e6) : "-";
+}
+
+size_t RowsToShow(size_t rows, int top) {
+  return top == 0 ? rows : std::min<size_t>(rows, top);
+}
+
+std::string Title(std::string_view what, size_t shown, size_t rows) {
+  return shown == rows
+             ? absl::StrCat("Top ", what)
+             : absl::StrCat("Top ", what, " (", shown, " of ", rows, ")");
+}
+
+std::string TopOps(const std::vector<OpRow>& ops, int top) {
+  Table table(">>>><");
+  table.AddRow({"TIME", "SHARE", "FLOP/S", "NODES", "OP"});
+  const size_t shown = RowsToShow(ops.size(), top);
+  for (const OpRow& row : absl::MakeConstSpan(ops).first(shown)) {
+    table.AddRow({FormatMicros(row.time_us), FormatShare(row.share),
+                  FlopRate(row.flops, row.time_us), absl::StrCat(row.nodes),
+                  row.op});
+  }
+  return table.ToSection(Title("ops", shown, ops.size()));
+}
+
+// Names come last, because they can be very long.
+std::string TopNodes(const std::vector<NodeRow>& nodes, int top) {
+  Table table(">>><<<<");
+  table.AddRow({"TIME", "SHARE", "FLOP/S", "DEVICE", "OP", "OUTPUT", "NODE"});
+  const size_t shown = RowsToShow(nodes.size(), top);
+  for (const NodeRow& row : absl::MakeConstSpan(nodes).first(shown)) {
+    std::string output = row.outputs.empty() ? "-" : row.outputs.front();
+    if (row.outputs.size() > 1)
+      absl::StrAppend(&output, " +", row.outputs.size() - 1);
+    std::string name = row.name;
+    if (row.fused_nodes.size() > 1)
+      absl::StrAppend(&name, " (", row.fused_nodes.size(), " nodes fused)");
+    table.AddRow({FormatMicros(row.time_us), FormatShare(row.share),
+                  FlopRate(row.flops, row.time_us), DeviceLabel(row.device),
+                  row.op, output, name});
+  }
+  return table.ToSection(Title("nodes", shown, nodes.size()));
+}
+
+std::string StatusLabel(proto::OptionVerdict::Status status) {
+  if (status == proto::OptionVerdict::HONOURED) return "honoured";
+  return status == proto::OptionVerdict::ADJUSTED ? "adjusted" : "no effect";
+}
+
+}  // namespace
+
+std::string RunReport(const proto::Run& run,
+                      const std::vector<std::string>& files, int top) {
+  const proto::RunSummary& summary = run.summary();
+  const int cores = run.machine().cores();
+  std::string text = absl::StrCat(
+      Printable(absl::StrCat(
+          "Run ", summary.run_id(), ": ", summary.model_name(), " (engine ",
+          summary.engine(), ", ", cores, cores == 1 ? " core)" : " cores)")),
+      "\n\n", Times(run).ToString(), Tensors(run, files),
+      VerdictTable(run.options_report(), /*every_reason=*/false)
+          .ToSection("Options"),
+      Notes(run).ToSection("Notes"));
+  if (const OpTable table = BuildOpTable(run); !table.nodes.empty())
+    absl::StrAppend(&text, TopOps(table.ops, top), TopNodes(table.nodes, top));
+  return text;
+}
+
+Table VerdictTable(const proto::OptionsReport& report, bool every_reason) {
+  Table table("<<<");
+  for (const proto::OptionVerdict& verdict : report.verdicts()) {
+    const bool explain =
+        every_reason || verdict.status() != proto::OptionVerdict::HONOURED;
+    table.AddRow({StatusLabel(verdict.status()),
+                  absl::StrCat(verdict.field(), "=", verdict.value()),
+                  explain ? verdict.reason() : ""});
+  }
+  return table;
+}
+
+}  // namespace stepscope

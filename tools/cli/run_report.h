@@ -1,0 +1,24 @@
+// A run as text: its step time, what went in and out, and where the time went.
+
+#ifndef STEPSCOPE_TOOLS_CLI_RUN_REPORT_H_
+#define STEPSCOPE_TOOLS_CLI_RUN_REPORT_H_
+
+#include <string>
+#include <vector>
+
+#include "proto/stepscope/run.pb.h"
+#include "tools/cli/table.h"
+
+namespace stepscope {
+
+// Leaves out the sections that the run has nothing for. See printer.h for
+// `files` and `top`.
+std::string RunReport(const proto::Run& run,
+                      const std::vector<std::string>& files, int top);
+
+// Gives an honoured field's reason only if asked.
+Table VerdictTable(const proto::OptionsReport& report, bool every_reason);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_TOOLS_CLI_RUN_REPORT_H_

@@ -1,0 +1,134 @@
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/time.h"
+#include "runtime/profile/labels.h"
+#include "runtime/profile/units.h"
+#include "tools/cli/printer.h"
+#include "tools/cli/run_report.h"
+#include "tools/cli/table.h"
+
+namespace stepscope {
+namespace {
+
+Table TensorTable(
+    const google::protobuf::RepeatedPtrField<proto::TensorSpec>& tensors) {
+  Table table("<<");
+  for (const proto::TensorSpec& tensor : tensors)
+    table.AddRow({tensor.name(), TensorLabel(tensor.dtype(), tensor.shape())});
+  return table;
+}
+
+class TextPrinter : public Printer {
+ public:
+  explicit TextPrinter(int top) : top_(top) {}
+
+  std::string Run(const proto::Run& run,
+                  const std::vector<std::string>& files) const override {
+    return RunReport(run, files, top_);
+  }
+
+  std::string Runs(const proto::ListRunsResponse& history) const override {
+    if (history.runs().empty())
+      return "No runs yet. Try 'stepscope profile MODEL'.\n";
+    Table table("><>><<<");
+    table.AddRow({"RUN", "CREATED", "STEP TIME", "STEPS", "ENGINE", "MODEL",
+                  "SETTINGS"});
+    for (const proto::RunSummary& run : history.runs()) {
+      const bool timed = run.steps() > 0;
+      table.AddRow(
+          {absl::StrCat(run.run_id()),
+           absl::FormatTime("%Y-%m-%d %H:%M:%S",
+                            absl::FromUnixMicros(run.created_unix_micros()),
+                            absl::LocalTimeZone()),
+           timed ? FormatMillis(run.median_step_ms()) : "-",
+           timed ? absl::StrCat(run.steps()) : "-", run.engine(),
+           run.model_name(), absl::StrJoin(run.settings(), " ")});
+    }
+    return table.ToString();
+  }
+
+  std::string Model(const proto::ModelInfo& model) const override {
+    Table facts("<<");
+    facts.AddRow({"Model", model.path()});
+    facts.AddRow({"Format", model.format()});
+    facts.AddRow({"SHA-256", model.content_hash()});
+    facts.AddRow({"Nodes", absl::StrCat(model.nodes())});
+    facts.AddRow({"Constants", FormatBytes(model.constant_bytes())});
+    Table ops("><<");
+    for (const proto::OpUse& use : model.ops())
+      ops.AddRow({absl::StrCat(use.nodes()), use.op(),
+                  use.supported() ? "" : "not supported"});
+    return absl::StrCat(facts.ToString(),
+                        TensorTable(model.inputs()).ToSection("Inputs"),
+                        TensorTable(model.outputs()).ToSection("Outputs"),
+                        ops.ToSection("Ops"));
+  }
+
+  std::string Ops(const proto::ListOpsResponse& list) const override {
+    Table table("<<<");
+    table.AddRow({"OP", "DEVICES", "SIGNATURE"});
+    for (const proto::OpInfo& op : list.ops())
+      table.AddRow(
+          {op.name(), absl::StrJoin(op.devices(), ","), op.signature()});
+    return table.ToString();
+  }
+
+  std::string Devices(const proto::ListDevicesResponse& list) const override {
+    Table table("<<><");
+    table.AddRow({"DEVICE", "TYPE", "MEMORY LIMIT", "DESCRIPTION"});
+    for (const proto::DeviceInfo& device : list.devices()) {
+      table.AddRow({device.name(), device.type(),
+                    FormatBytes(device.memory_limit_bytes()),
+                    device.description()});
+    }
+    return table.ToString();
+  }
+
+  std::string Verdicts(const proto::OptionsReport& report) const override {
+    const Table table = VerdictTable(report, /*every_reason=*/true);
+    return table.empty() ? "No field is set, so the defaults apply.\n"
+                         : table.ToString();
+  }
+
+  std::string Daemon(const proto::DaemonStatus& status,
+                     const std::string& address) const override {
+    const auto uptime =
+        absl::Seconds(static_cast<int64_t>(status.uptime_seconds()));
+    Table table("<<");
+    table.AddRow({"Daemon", absl::StrCat("running, pid ", status.pid())});
+    table.AddRow({"Version", absl::StrCat(status.version(), ", build ",
+                                          status.build_id())});
+    table.AddRow({"Started", status.auto_started()
+                                 ? "by a client; exits when idle"
+                                 : "by hand"});
+    table.AddRow({"Uptime", uptime == absl::ZeroDuration()
+                                ? "0s"
+                                : absl::FormatDuration(uptime)});
+    table.AddRow({"Address", address});
+    if (!status.tcp_address().empty())
+      table.AddRow({"TensorFlow target", "grpc://" + status.tcp_address()});
+    table.AddRow({"State directory", status.state_dir()});
+    table.AddRow({"Open sessions", absl::StrCat(status.open_sessions())});
+    table.AddRow({"Active runs", absl::StrCat(status.active_runs())});
+    table.AddRow(
+        {"Tensor memory",
+         absl::StrCat(FormatBytes(status.tensor_bytes_in_use()), " of ",
+                      FormatBytes(status.tensor_bytes_limit()))});
+    return table.ToString();
+  }
+
+  std::string NoDaemon(bool stopped) const override {
+    return stopped ? "Stopped the daemon.\n" : "The daemon is not running.\n";
+  }
+
+ private:
+  int top_;
+};
+
+}  // namespace
+
+std::unique_ptr<Printer> MakeTextPrinter(int top) {
+  return std::make_unique<TextPrinter>(top);
+}
+
+}  // namespace stepscope
