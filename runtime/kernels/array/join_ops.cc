@@ -47,12 +47,11 @@ absl::StatusOr<Concatenation> PlanConcat(const Operands& operands, int first) {
   while (ranked < end && !operands.shape(ranked).has_rank()) ++ranked;
   if (ranked == end) return Concatenation{Shape::UnknownRank()};
   const Shape& model = operands.shape(ranked);
-  // Old graphs join scalars into a vector.
-  const int rank = std::max(model.rank(), 1);
-  Concatenation plan{Shape::UnknownDims(rank)};
+  if (model.rank() == 0)
+    return InvalidArgument("scalars cannot be concatenated; use Pack");
+  Concatenation plan{Shape::UnknownDims(model.rank())};
   if (!given) return plan;
-  ASSIGN_OR_RETURN(plan.axis,
-                   CanonicalAxis(*given, *given == 0 ? rank : model.rank()));
+  ASSIGN_OR_RETURN(plan.axis, CanonicalAxis(*given, model.rank()));
 
   int64_t length = 0;
   for (int i = first; i < end; ++i) {
@@ -70,8 +69,7 @@ absl::StatusOr<Concatenation> PlanConcat(const Operands& operands, int first) {
       return InvalidArgument("the shapes ", model, " and ", part,
                              " may differ only on axis ", plan.axis);
     }
-    ASSIGN_OR_RETURN(length,
-                     AddDims(length, part.rank() == 0 ? 1 : part[plan.axis]));
+    ASSIGN_OR_RETURN(length, AddDims(length, part[plan.axis]));
   }
   plan.shape[plan.axis] = length;
   return plan;

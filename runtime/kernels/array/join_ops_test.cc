@@ -10,13 +10,12 @@ TEST(Concat, JoinsAlongAnAxis) {
   ExpectOutputs("Concat", {},
                 {Int(0), Texts({1}, {"a"}), Texts({2}, {"b", "c"})},
                 {Texts({3}, {"a", "b", "c"})});
-  ExpectOutputs("ConcatV2", {}, {Int(4), Int(5), Int(0)},
-                {Tensor::Vector<int32_t>({4, 5})});
   ExpectOutputs("ConcatV2", {}, {Empty({kHuge, 0}), Empty({kHuge, 0}), Int(1)},
                 {Empty({kHuge, 0})});
 }
 
 TEST(Concat, RefusesPartsThatDoNotFit) {
+  ExpectInvalid("ConcatV2", {}, {Int(4), Int(5), Int(0)}, "use Pack");
   ExpectInvalid("ConcatV2", {}, {Iota({2, 2}), Iota({3, 1}), Int(1)},
                 "may differ only on axis 1");
   ExpectInvalid("ConcatV2", {}, {Iota({2}), Iota({2, 1}), Int(0)},

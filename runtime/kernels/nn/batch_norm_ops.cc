@@ -105,6 +105,13 @@ class BatchNorm final : public Kernel {
     if (mode_.training) {
       RETURN_IF_ERROR(Train(context, x, layout, mean, variance));
     } else {
+      if (x.num_elements() == 0) {
+        // As in TensorFlow, an empty batch has no statistics even here.
+        ASSIGN_OR_RETURN(
+            mean, context.AllocateTemporary(DType::kFloat32, mean.shape()));
+        std::ranges::fill(mean.mutable_values<float>(), NAN);
+        variance = mean;
+      }
       context.SetOutput(kRunningMean, mean);
       context.SetOutput(kRunningVariance, variance);
     }

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "runtime/ops/op_testing.h"
 
 namespace stepscope {
@@ -22,6 +24,14 @@ TEST(FusedBatchNorm, TrainsWithBesselsCorrectionInTheRunningVariance) {
       {Iota({2, 1, 1, 2}), Two(1, 3), Two(0, 0), Two(3, 0), Two(0, 4)},
       {Tensor::Of<float>({2, 1, 1, 2}, {-1, -3, 1, 3}), Two(2, 1), Two(1, 3),
        Two(1, 2), Two(1, 1)});
+}
+
+TEST(FusedBatchNorm, HasNoStatisticsForAnEmptyBatch) {
+  const Tensor x = Iota({0, 1, 1, 2});
+  const Tensor ones = Two(1, 1);
+  const Tensor none = Two(NAN, NAN);
+  ExpectOutputs("FusedBatchNorm", {{"is_training", false}},
+                {x, ones, ones, ones, ones}, {x, none, none, none, none});
 }
 
 TEST(FusedBatchNorm, NeedsStatisticsOnlyIfItReadsThem) {

@@ -27,7 +27,7 @@ absl::StatusOr<Geometry> GeometryOf(Filter kind, const Window& window,
                                     const Shape& filter_shape) {
   ASSIGN_OR_RETURN(const Shape image, WithRank(input_shape, 4, "the input"));
   ASSIGN_OR_RETURN(const Shape filter, WithRank(filter_shape, 4, "the filter"));
-  if (kind == Filter::kOrdinary && filter.num_elements() == 0)
+  if (kind == Filter::kOrdinary && filter.Product(0, 3) == 0)
     return InvalidArgument("the filter ", filter, " is empty");
   Geometry geometry{.input = window.Split(image.dims())};
   ASSIGN_OR_RETURN(geometry.sweep,

@@ -87,6 +87,11 @@ TEST(Conv2D, BothPathsAndBothFormatsAgreeOnRandomGeometry) {
   }
 }
 
+TEST(Conv2D, TakesAFilterWithoutOutputs) {
+  ExpectOutputs("Conv2D", {{"strides", Ints{1, 1, 1, 1}}, {"padding", "VALID"}},
+                {Iota({1, 2, 2, 1}), Iota({1, 1, 1, 0})}, {Iota({1, 2, 2, 0})});
+}
+
 TEST(Conv2D, TakesHalvesAndEmptyInputs) {
   const Attrs attrs = {{"strides", kOnes}, {"padding", "SAME"}};
   ExpectOutputs("Conv2D", attrs,
