@@ -1,0 +1,4 @@
+exports_files(
+    ["ops.md"],
+    visibility = ["//tests/conformance:__pkg__"],
+)

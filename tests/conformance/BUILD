@@ -1,0 +1,44 @@
+load("//tools/rules:python.bzl", "oracle_binary", "oracle_test")
+
+cc_binary(
+    name = "print_registry",
+    srcs = ["print_registry.cc"],
+    deps = [
+        "//runtime/kernels",
+        "//runtime/ops:op",
+        "@deps//:json",
+    ],
+)
+
+oracle_test(
+    name = "conformance_test",
+    data = [
+        "case.py",
+        "differential.py",
+        "registry.py",
+        "tensorflow_registry.py",
+        ":print_registry",
+        "//tests/harness:daemon_and_cli",
+    ] + glob(["cases/*.py"]),
+    env = {"TF_ENABLE_ONEDNN_OPTS": "0"},
+)
+
+OPS_DOC_DATA = [
+    "registry.py",
+    ":print_registry",
+]
+
+oracle_binary(
+    name = "write_ops_doc",
+    data = OPS_DOC_DATA,
+    main = "ops_doc.py",
+)
+
+oracle_test(
+    name = "ops_doc_test",
+    size = "small",
+    data = OPS_DOC_DATA + [
+        "ops_doc.py",
+        "//docs:ops.md",
+    ],
+)

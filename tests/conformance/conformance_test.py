@@ -1,0 +1,67 @@
+"""Holds every op to TensorFlow's schema, values and error codes.
+
+One op: --test_arg=-k --test_arg=Conv2D. Other cases: --test_env=CASE_SEED=TEXT.
+"""
+
+import json
+import os
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tests.conformance.case import Case, Draw
+from tests.conformance.cases import array_ops, graph_ops, math_ops, nn_ops, random_ops
+from tests.conformance.differential import compare, difference
+from tests.conformance.registry import our_schemas
+from tests.conformance.tensorflow_registry import tensorflow_schema
+from tests.harness.daemon import Daemon
+
+FAMILIES = [array_ops, graph_ops, math_ops, nn_ops, random_ops]
+CASES = {op: cases for family in FAMILIES for op, cases in family.CASES.items()}
+SCHEMAS = our_schemas()
+
+
+@pytest.fixture(scope="module")
+def daemon():
+    with Daemon(listen=True) as running:
+        yield running
+
+
+def test_every_op_has_cases(daemon):
+    ops = {op["name"] for op in json.loads(daemon.cli("ops", "--json").stdout)}
+    assert ops == set(SCHEMAS)
+    assert ops == set(CASES), "each op needs an entry in tests/conformance/cases"
+
+
+@pytest.mark.parametrize("op", SCHEMAS)
+def test_schema(op):
+    def in_any_order(schema):
+        return schema | {"attrs": {attr["name"]: attr for attr in schema["attrs"]}}
+
+    assert in_any_order(SCHEMAS[op]) == in_any_order(tensorflow_schema(op))
+
+
+@pytest.mark.parametrize("op", CASES)
+def test_results(op, daemon):
+    cases = list(CASES[op](Draw(op + os.environ.get("CASE_SEED", ""))))
+    report = compare(op, cases, daemon.target)
+    if report.differences:
+        pytest.fail("\n".join(report.differences), pytrace=False)
+    assert report.values > report.errors, "most cases should be valid"
+
+
+def test_comparison_sees_differences():
+    one = [np.float32([1])]
+    invalid = tf.errors.InvalidArgumentError(None, None, "")
+    for got in [
+        np.float32([1.0001]),
+        np.float32([np.nan]),
+        np.float32(1),
+        np.int32([1]),
+    ]:
+        assert difference(Case(), [got], one)
+    assert difference(Case(), invalid, one)
+    assert difference(Case(), tf.errors.InternalError(None, None, ""), invalid)
+    assert difference(Case().exactly(), [np.float32([1.000001])], one)
+    assert not difference(Case(), [np.float32([1.000001])], one)

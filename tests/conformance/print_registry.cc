@@ -1,0 +1,104 @@
+// Prints the schema of every op that a graph may use, as JSON.
+
+#include <iostream>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/log/absl_log.h"
+#include "nlohmann/json.hpp"
+#include "runtime/ops/registry.h"
+
+namespace stepscope {
+namespace {
+
+using Json = nlohmann::json;
+using Kind = AttrValue::Kind;
+
+std::string KindName(Kind kind) {
+  switch (kind) {
+    case Kind::kInt:
+      return "int";
+    case Kind::kFloat:
+      return "float";
+    case Kind::kBool:
+      return "bool";
+    case Kind::kString:
+      return "string";
+    case Kind::kType:
+      return "type";
+    case Kind::kShape:
+      return "shape";
+    case Kind::kTensor:
+      return "tensor";
+    case Kind::kFunction:
+      return "func";
+    case Kind::kNone:
+      break;
+  }
+  ABSL_LOG(FATAL) << "a registered attribute has no kind";
+}
+
+Json Describe(const AttrValue& value) {
+  Json items = Json::array();
+  for (const int64_t item : value.values<int64_t>()) items.push_back(item);
+  for (const float item : value.values<float>()) items.push_back(item);
+  for (const bool item : value.values<bool>()) items.push_back(item);
+  for (const std::string& item : value.values<std::string>())
+    items.push_back(item);
+  for (const DType item : value.values<DType>())
+    items.push_back(DTypeName(item));
+  for (const Shape& item : value.values<Shape>())
+    items.push_back(item.ToString());
+  return value.is_list() ? items : items[0];
+}
+
+Json Describe(const AttrSchema& attr) {
+  const std::string kind = KindName(attr.kind);
+  Json json = {{"name", attr.name},
+               {"kind", attr.is_list ? "list(" + kind + ")" : kind}};
+  if (attr.default_value) json["default"] = Describe(*attr.default_value);
+  if (attr.minimum) json["minimum"] = *attr.minimum;
+  if (!attr.choices.empty()) json["choices"] = attr.choices;
+  return json;
+}
+
+Json Describe(const ArgumentSchema& argument) {
+  const std::string count =
+      argument.count_attr.empty() ? "" : argument.count_attr + " * ";
+  const std::string type = argument.type_attr.empty()
+                               ? DTypeName(argument.dtype)
+                               : argument.type_attr;
+  return argument.name + ": " + count + type;
+}
+
+template <typename T>
+Json DescribeEach(const std::vector<T>& items) {
+  Json json = Json::array();
+  for (const T& item : items) json.push_back(Describe(item));
+  return json;
+}
+
+Json DescribeRegistry() {
+  Json json = Json::object();
+  for (const Op* op : AllOps()) {
+    if (op->is_internal()) continue;
+    json[op->name] = {{"inputs", DescribeEach(op->schema.inputs)},
+                      {"outputs", DescribeEach(op->schema.outputs)},
+                      {"attrs", DescribeEach(op->schema.attrs)},
+                      {"stateful", op->stateful}};
+  }
+  return json;
+}
+
+}  // namespace
+}  // namespace stepscope
+
+int main() {
+  try {
+    std::cout << stepscope::DescribeRegistry().dump(1) << '\n';
+  } catch (const nlohmann::json::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}
