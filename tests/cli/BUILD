@@ -1,0 +1,23 @@
+load("//tools/rules:python.bzl", "oracle_test")
+
+filegroup(
+    name = "fixtures",
+    srcs = [
+        "conftest.py",
+        "graphs.py",
+        "//tests/harness:daemon_and_cli",
+    ],
+)
+
+oracle_test(
+    name = "commands_test",
+    data = [":fixtures"],
+)
+
+oracle_test(
+    name = "bad_input_test",
+    data = [
+        ":fixtures",
+        "//examples:example_model",
+    ],
+)

@@ -1,0 +1,10 @@
+load("//tools/rules:python.bzl", "oracle_test")
+
+oracle_test(
+    name = "corpus_test",
+    data = ["//tests/harness:daemon_and_cli"],
+    tags = [
+        "manual",
+        "reference_data",
+    ],
+)
