@@ -14,6 +14,7 @@ HistoryPanel::HistoryPanel(Workbench& workbench) : workbench_(workbench) {
   setModel(&workbench.history());
   setItemDelegate(new CellDelegate(this));
   StyleAsTable(*this);
+  setMinimumHeight(4 * fontMetrics().height());
   header()->setStretchLastSection(true);
   const auto fit = [this](int column, const QString& text) {
     setColumnWidth(column, fontMetrics().horizontalAdvance(text) + 14);

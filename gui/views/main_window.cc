@@ -174,7 +174,7 @@ void MainWindow::AddPanels() {
   }
   addDockWidget(Qt::RightDockWidgetArea, details);
   resizeDocks({config, details}, {400, 240}, Qt::Horizontal);
-  resizeDocks({config, history}, {410, 118}, Qt::Vertical);
+  resizeDocks({config, history}, {416, 118}, Qt::Vertical);
 }
 
 void MainWindow::FollowWorkbench() {
