@@ -153,6 +153,9 @@ TEST(OptionsFileTest, ATypoGetsItsLineAndTheNearestField) {
             "c:1: ConfigProto has no field 'allowSoftPlacment'; did you mean "
             "'allow_soft_placement'?");
   ExpectHas(AfterParse("\n\nplacement_period: x"), "c:3: expected integer");
+  ExpectHas(AfterParse("gpu_options {"), "ends too soon");
+  ExpectHas(AfterParse("graph_options { rewrite_options { remapping: off } }"),
+            "in capitals");
   ExpectHas(AfterParse("{\n\"placement_period\": }"), "c:2: invalid JSON");
 }
 

@@ -54,7 +54,12 @@ std::string Explain(std::string_view prose, const Message& root,
       root.GetDescriptor()->file()->pool()->FindMessageTypeByName(type_name);
   if (type != nullptr && !field_name.empty())
     return NoSuchField(*type, field_name);
+  if (prose.ends_with("got: ") || prose.ends_with("found \"\"."))
+    return "the text ends too soon; a value or a closing brace is missing";
   std::string message(absl::StripSuffix(prose, "."));
+  const std::string_view word = Between(prose, "enumeration value of \"", "\"");
+  if (word != absl::AsciiStrToUpper(word))
+    message += "; in a text proto, such values are written in capitals";
   if (!message.empty()) message[0] = absl::ascii_tolower(message[0]);
   return message;
 }

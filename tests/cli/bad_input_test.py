@@ -48,8 +48,8 @@ def check_refusal(daemon, words, status, parts):
 @pytest.mark.parametrize(
     ("words", "parts"),
     [
-        ("profile absent.pb", ["absent.pb", "No such file"]),
-        ("inspect absent.pb", ["absent.pb", "No such file"]),
+        ("profile absent.pb", ["absent.pb", "no such file"]),
+        ("inspect absent.pb", ["absent.pb", "no such file"]),
         ("profile directory", ["directory"]),
         ("profile empty", ["empty"]),
         ("profile cut.pb", ["cut.pb"]),
@@ -65,7 +65,7 @@ def check_refusal(daemon, words, status, parts):
         ("profile layer.pbtxt --feed x=objects.npy", ["objects.npy", "pickled"]),
         ("profile layer.pbtxt --feed x=wide.npy", ["[4,5]", "[?,3]"]),
         ("profile layer.pbtxt --feed x=text.npy", ["string", "float32"]),
-        ("profile layer.pbtxt --shape x=4", ["[4]", "[?,3]"]),
+        ("profile layer.pbtxt --shape x=4", ["x=4", "[?,3]"]),
         (
             "profile layer.pbtxt --config typo.txt",
             ["typo.txt:2", "'intra_op_parallelism_threads'"],

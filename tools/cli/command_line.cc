@@ -105,7 +105,9 @@ class Parser {
         ->option_text(value + "...");
   }
 
+  // To CLI11 it is optional, because a list flag may have taken it.
   void AddModel(CLI::App& app) {
+    app.usage("stepscope " + app.get_name() + " MODEL [OPTIONS]");
     app.add_option("MODEL", arguments_.model, "A GraphDef, binary or text")
         ->option_text("REQUIRED");
   }
@@ -202,6 +204,7 @@ class Parser {
         .add_option("FILE", arguments_.config_file,
                     "A ConfigProto in text, JSON or binary form")
         ->option_text("REQUIRED");
+    check.usage("stepscope config check FILE [OPTIONS]");
     AddConfigFlags(check);
 
     CLI::App& daemon = AddGroup("daemon", "Look at the daemon, or stop it",
@@ -254,8 +257,13 @@ class Parser {
     if (const absl::Status status = ApplyListFlags(lists_, arguments_);
         !status.ok())
       return Usage(std::string(status.message()));
-    if (arguments_.command == Command::kRun && arguments_.out_dir.empty())
-      return Usage("--out needs a directory");
+    // An unset shell variable must not quietly mean the default config.
+    for (const char* name : {"--config", "--run-options", "--out"}) {
+      const CLI::Option* flag = Innermost().get_option_no_throw(name);
+      if (flag != nullptr && flag->count() > 0 &&
+          flag->results().back().empty())
+        return Usage(std::string(name) + " was given an empty path");
+    }
     if (arguments_.command == Command::kShow &&
         !absl::SimpleAtoi(run_id_, &arguments_.run_id)) {
       return Usage("RUN must be a number from 'stepscope runs', not '" +
