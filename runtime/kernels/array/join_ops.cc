@@ -8,6 +8,9 @@
 namespace stepscope {
 namespace {
 
+// Enough to repay the set-up of one copy.
+constexpr int64_t kBandBytesPerInput = 8 << 10;
+
 // Lays `count` inputs, from `first` on, side by side along the output's `axis`.
 absl::Status Join(KernelContext& context, int first, int count, int axis,
                   const Shape& shape) {
@@ -23,13 +26,33 @@ absl::Status Join(KernelContext& context, int first, int count, int axis,
       context.AllocateOutput(0, context.input(first).dtype(), shape));
   const int64_t rows = shape.Product(0, axis);
   const int64_t output_width = output->num_elements() / rows;
-  int64_t column = 0;
-  for (int i = first; i < first + count; ++i) {
-    const int64_t width = context.input(i).num_elements() / rows;
-    CopyRegion(context.input(i), {0, {{rows, width}, {width, 1}}}, *output,
-               {column, {{rows, output_width}, {width, 1}}}, context.pool());
-    column += width;
+  const auto copy_rows = [&](int64_t begin, int64_t height) {
+    int64_t corner = begin * output_width;
+    for (int i = first; i < first + count; ++i) {
+      const int64_t width = context.input(i).num_elements() / rows;
+      CopyRegion(context.input(i),
+                 {begin * width, {{height, width}, {width, 1}}}, *output,
+                 {corner, {{height, output_width}, {width, 1}}},
+                 context.pool());
+      corner += width;
+    }
+  };
+
+  // Short rows are filled a band at a time, so that the output passes through
+  // the cache once and not once for each input.
+  const int64_t band_bytes = kBandBytesPerInput * count;
+  const int64_t band = band_bytes / (output->num_bytes() / rows);
+  if (band == 0) {
+    copy_rows(0, rows);
+    return absl::OkStatus();
   }
+  context.pool().ParallelFor(
+      (rows + band - 1) / band,
+      static_cast<double>(band_bytes) * kCopyCyclesPerByte,
+      [&](int64_t begin, int64_t end) {
+        for (int64_t row = begin * band; row < end * band; row += band)
+          copy_rows(row, std::min(band, rows - row));
+      });
   return absl::OkStatus();
 }
 

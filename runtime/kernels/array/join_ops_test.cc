@@ -14,6 +14,16 @@ TEST(Concat, JoinsAlongAnAxis) {
                 {Empty({kHuge, 0})});
 }
 
+TEST(Concat, UndoesTheSplitOfALargeTensor) {
+  for (const Shape& shape : {Shape{30011, 6}, Shape{3, 60000}}) {
+    const Tensor whole = Iota(shape);
+    std::vector<Tensor> inputs =
+        *RunOp("Split", {{"num_split", 3}}, {Int(1), whole});
+    inputs.push_back(Int(1));
+    ExpectOutputs("ConcatV2", {}, inputs, {whole}, 0);
+  }
+}
+
 TEST(Concat, RefusesPartsThatDoNotFit) {
   ExpectInvalid("ConcatV2", {}, {Int(4), Int(5), Int(0)}, "use Pack");
   ExpectInvalid("ConcatV2", {}, {Iota({2, 2}), Iota({3, 1}), Int(1)},
