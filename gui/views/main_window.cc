@@ -174,7 +174,7 @@ void MainWindow::AddPanels() {
   }
   addDockWidget(Qt::RightDockWidgetArea, details);
   resizeDocks({config, details}, {400, 240}, Qt::Horizontal);
-  resizeDocks({config, history}, {410, 118}, Qt::Vertical);
+  resizeDocks({config, history}, {416, 118}, Qt::Vertical);
 }
 
 void MainWindow::FollowWorkbench() {
@@ -227,8 +227,9 @@ void MainWindow::ShowState() {
   }
   const QString name = QFileInfo(workbench_.model()->path).fileName();
   setWindowTitle(name + " – Stepscope");
+  if (busy) return views_->SetHint("Working…", "Press Cancel to stop.");
   views_->SetHint(
-      busy ? "Working…" : name + " is ready to run",
+      name + " is ready to run",
       "Press Run (Ctrl+R) to see where each step's time goes.\nThen change a "
       "setting and run again: the history keeps both.\n\nTo open your own "
       "model, drop it here or press Ctrl+O.");
