@@ -1,0 +1,20 @@
+load("//tools/rules:python.bzl", "oracle_binary", "oracle_test")
+
+oracle_binary(
+    name = "bench",
+    data = [
+        "contestant.py",
+        "workloads.py",
+        "//tests/harness:daemon_and_cli",
+    ],
+    main = "bench.py",
+)
+
+oracle_test(
+    name = "workloads_test",
+    size = "medium",
+    data = [
+        "workloads.py",
+        "//tests/harness:daemon_and_cli",
+    ],
+)
