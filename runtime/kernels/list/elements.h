@@ -1,0 +1,46 @@
+// What tensor arrays and tensor lists both do with their elements: cut them
+// from a tensor, lay them end to end, and make zeros for a missing one.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_LIST_ELEMENTS_H_
+#define STEPSCOPE_RUNTIME_KERNELS_LIST_ELEMENTS_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "runtime/ops/kernel.h"
+
+namespace stepscope {
+
+// An int32 input that must be a scalar. `what` names it, as in "the index".
+absl::StatusOr<int32_t> ScalarInput(const KernelContext& context, int index,
+                                    std::string_view what);
+
+absl::Status CheckElementType(DType held, DType asked);
+absl::Status CheckElementShape(const Shape& allowed, const Shape& given);
+absl::Status CheckIndex(int64_t index, int64_t size);
+
+// The shape of `count` elements, one after the other. Either may be unknown.
+Shape StackedShape(int64_t count, Shape element);
+
+// The shape of the slices along a tensor's first axis, once it is clear that
+// there is room to hold them all.
+absl::StatusOr<Shape> RowShape(const Tensor& tensor,
+                               const Allocator& allocator);
+
+// One such slice, which shares the tensor's elements.
+inline Tensor Row(const Tensor& tensor, int64_t index, const Shape& shape) {
+  return tensor.View(index * shape.num_elements(), shape);
+}
+
+// Stands in for an element that was never written.
+absl::StatusOr<Tensor> ZeroElement(DType dtype, const Shape& shape,
+                                   const StepResources& resources);
+
+// Sets `count` values of the target, from `first` on, to those of `element`, or
+// to zero if that holds nothing.
+void PlaceElement(const Tensor& element, Tensor& target, int64_t first,
+                  int64_t count, IntraOpPool& pool);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_LIST_ELEMENTS_H_

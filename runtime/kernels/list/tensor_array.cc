@@ -1,0 +1,61 @@
+#include "runtime/kernels/list/tensor_array.h"
+
+#include <utility>
+
+#include "runtime/kernels/list/elements.h"
+
+namespace stepscope {
+
+absl::StatusOr<std::shared_ptr<TensorArray>> TensorArray::Create(
+    const Options& options, int32_t size, Allocator& allocator) {
+  if (size < 0)
+    return InvalidArgument("the size must not be negative, but it is ", size);
+  auto array = std::make_shared<TensorArray>(options, allocator);
+  RETURN_IF_ERROR(array->elements_.GrowTo(size));
+  return array;
+}
+
+int32_t TensorArray::size() const {
+  const std::scoped_lock lock(mutex_);
+  return static_cast<int32_t>(elements_.size());
+}
+
+absl::Status TensorArray::NarrowElementShape(const Shape& shape) {
+  const std::scoped_lock lock(mutex_);
+  ASSIGN_OR_RETURN(element_shape_, MergeShapes(element_shape_, shape));
+  return absl::OkStatus();
+}
+
+absl::Status TensorArray::Write(int32_t index, Tensor value) {
+  const std::scoped_lock lock(mutex_);
+  if (options_.dynamic_size)
+    RETURN_IF_ERROR(elements_.GrowTo(int64_t{index} + 1));
+  RETURN_IF_ERROR(CheckIndex(index, elements_.size()));
+  RETURN_IF_ERROR(CheckElementShape(element_shape_, value.shape()));
+  Element& element = elements_[index];
+  if (element.was_read || element.value.has_value()) {
+    return InvalidArgument("element ", index, " cannot be written once it was ",
+                           element.was_read ? "read" : "written");
+  }
+  if (options_.identical_element_shapes) element_shape_ = value.shape();
+  element.value = std::move(value);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Tensor> TensorArray::Read(int32_t index,
+                                         const StepResources& resources) {
+  const std::scoped_lock lock(mutex_);
+  RETURN_IF_ERROR(CheckIndex(index, elements_.size()));
+  Element& element = elements_[index];
+  if (std::exchange(element.was_read, true) && options_.clear_after_read) {
+    return InvalidArgument("element ", index,
+                           " was cleared when it was first read; set "
+                           "clear_after_read to false to read it again");
+  }
+  if (!element.value.has_value())
+    return ZeroElement(options_.dtype, element_shape_, resources);
+  if (options_.clear_after_read) return std::exchange(element.value, {});
+  return element.value;
+}
+
+}  // namespace stepscope
