@@ -41,6 +41,7 @@ cc_library(
         ":version",
         "//daemon/transport:tcp_address",
         "//runtime/core:machine",
+        "//runtime/ops:file_access",
         "@deps//:cli11",
     ],
 )
@@ -93,6 +94,8 @@ cc_library(
         "//proto/stepscope:inspector",
         "//runtime/core:allocator",
         "//runtime/devices:device",
+        "//runtime/ops:file_access",
+        "//runtime/ops:resource_store",
         "//runtime/session:settings",
     ],
 )

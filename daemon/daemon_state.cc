@@ -9,10 +9,12 @@
 namespace stepscope {
 
 DaemonState::DaemonState(proto::DaemonStatus identity, DefaultOptions defaults,
-                         std::unique_ptr<RunStore> history)
+                         std::unique_ptr<RunStore> history,
+                         FileAccess allowed_files)
     : identity(std::move(identity)),
       defaults(std::move(defaults)),
       history(std::move(history)),
+      allowed_files(std::move(allowed_files)),
       allocator(this->identity.tensor_bytes_limit()) {}
 
 proto::DaemonStatus DaemonState::Status() const {

@@ -16,6 +16,8 @@
 #include "proto/stepscope/inspector.pb.h"
 #include "runtime/core/host_allocator.h"
 #include "runtime/devices/device.h"
+#include "runtime/ops/file_access.h"
+#include "runtime/ops/resource_store.h"
 
 namespace stepscope {
 
@@ -23,7 +25,7 @@ namespace stepscope {
 struct DaemonState {
   // `identity` holds the fields of the status that never change.
   DaemonState(proto::DaemonStatus identity, DefaultOptions defaults,
-              std::unique_ptr<RunStore> history);
+              std::unique_ptr<RunStore> history, FileAccess allowed_files);
 
   proto::DaemonStatus Status() const;
 
@@ -38,8 +40,12 @@ struct DaemonState {
   const proto::DaemonStatus identity;
   const DefaultOptions defaults;
   const std::unique_ptr<RunStore> history;
-  // Before the sessions, whose tensors it must outlive.
+  const FileAccess allowed_files;
+  // Before the resources and sessions, whose tensors it must outlive.
   HostAllocator allocator;
+  // The variables and tables of MasterService's sessions. RunModel keeps its
+  // own, so that each run starts from the model's stored state.
+  ResourceStore shared_resources;
   SessionTable sessions;
   std::atomic<int> active_runs = 0;
   CallWatcher calls;

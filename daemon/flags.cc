@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <limits>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "daemon/version.h"
@@ -25,6 +26,7 @@ std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
   Flags flags = {.memory_limit_bytes = UsableMemoryBytes() / 4 * 3};
   std::string listen;
   bool insecure = false;
+  std::vector<std::string> allowed_folders;
 
   CLI::App app(
       "Runs TensorFlow graphs for Stepscope's and TensorFlow's clients.",
@@ -43,6 +45,11 @@ std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
   app.add_option("--state-dir", flags.state_dir,
                  "Holds the socket and the run history. Default: "
                  "$STEPSCOPE_STATE_DIR, or ~/.local/state/stepscope.")
+      ->option_text("DIR");
+  app.add_option("--allow-path", allowed_folders,
+                 "Let graphs read and write files in this folder and below it, "
+                 "such as checkpoints. May be repeated.")
+      ->allow_extra_args(false)
       ->option_text("DIR");
   app.add_option("--config", flags.config_file,
                  "A ConfigProto, for the fields that a session leaves unset.")
@@ -71,6 +78,11 @@ std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
     return WrongUsage(absl::StrCat(error.what(), "; see stepscoped --help"));
   }
 
+  for (const std::string& folder : allowed_folders) {
+    const absl::Status status = flags.allowed_files.Allow(folder);
+    if (!status.ok())
+      return WrongUsage(absl::StrCat("--allow-path: ", status.message()));
+  }
   if (flags.auto_started && idle_flag->empty())
     flags.idle_timeout_seconds = kAutoStartedIdleSeconds;
   if (listen_flag->empty()) return flags;

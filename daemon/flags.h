@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "daemon/transport/tcp_address.h"
+#include "runtime/ops/file_access.h"
 
 namespace stepscope {
 
@@ -18,6 +19,7 @@ struct Flags {
   // These two are empty if not given.
   std::string state_dir;
   std::string config_file;
+  FileAccess allowed_files;
   int64_t memory_limit_bytes = 0;
   bool auto_started = false;
   // 0 for never.

@@ -140,7 +140,8 @@ class InspectorService final : public proto::Inspector::Service {
                            [&context] { return context.IsCancelled(); });
     ASSIGN_OR_RETURN(*request.mutable_options(),
                      daemon_.defaults.ApplyTo(request.options()));
-    const SessionHost host = {.allocator = &daemon_.allocator};
+    const SessionHost host = {.allocator = &daemon_.allocator,
+                              .files = daemon_.allowed_files};
     const auto send_progress = [&events](const proto::RunProgress& progress) {
       proto::RunModelEvent event;
       *event.mutable_progress() = progress;

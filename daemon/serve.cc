@@ -145,7 +145,7 @@ absl::Status Serve(const Flags& flags) {
                    RunStore::Open(directory.history_path()));
   ASSIGN_OR_RETURN(Listeners listeners, Listen(flags, directory));
   DaemonState daemon(Identity(flags, directory, listeners), std::move(defaults),
-                     std::move(history));
+                     std::move(history), flags.allowed_files);
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start(daemon));
 
   for (const auto& listener : listeners)

@@ -5,6 +5,7 @@
 #include <QtCore/QFile>
 #include <QtCore/QMimeData>
 #include <QtCore/QTemporaryDir>
+#include <QtWidgets/QComboBox>
 #include <QtWidgets/QProgressBar>
 #include <QtWidgets/QTabBar>
 #include <QtWidgets/QTabWidget>
@@ -57,6 +58,17 @@ class WindowTest : public testing::Test {
   void TypeSetting(const char* path, const QString& text) {
     ClickCell(Find<QTreeView>(window_, "settings"), Setting(path));
     Type(text);
+  }
+
+  void Drop(const QString& path) {
+    QMimeData dragged;
+    dragged.setUrls({QUrl::fromLocalFile(path)});
+    QDragEnterEvent enter(QPointF(600, 300), Qt::CopyAction, &dragged,
+                          Qt::LeftButton, {});
+    QApplication::sendEvent(&window_, &enter);
+    QDropEvent drop(QPointF(600, 300), Qt::CopyAction, &dragged, Qt::LeftButton,
+                    {});
+    QApplication::sendEvent(&window_, &drop);
   }
 
   void WaitForHistory(int runs) {
@@ -138,19 +150,45 @@ TEST_F(WindowTest, ADroppedFileThatIsNoModelLosesNothing) {
   file.write("These are not the bytes of a model.");
   file.close();
 
-  QMimeData dragged;
-  dragged.setUrls({QUrl::fromLocalFile(file.fileName())});
-  QDragEnterEvent enter(QPointF(600, 300), Qt::CopyAction, &dragged,
-                        Qt::LeftButton, {});
-  QApplication::sendEvent(&window_, &enter);
-  QDropEvent drop(QPointF(600, 300), Qt::CopyAction, &dragged, Qt::LeftButton,
-                  {});
-  QApplication::sendEvent(&window_, &drop);
+  Drop(file.fileName());
   EXPECT_NE(Finish().find("<b>notes.pb"), std::string::npos);
 
   ASSERT_EQ(PressRun(), "");
   EXPECT_EQ(shown().model_name, "example.pb");
   EXPECT_EQ(shown().verdicts.at(0).value, "3");
+}
+
+TEST_F(WindowTest, ADroppedSavedModelRunsEachOfItsSignatures) {
+  const QTemporaryDir directory;
+  QFile file(directory.filePath("saved_model.pbtxt"));
+  ASSERT_TRUE(file.open(QIODevice::WriteOnly));
+  file.write(R"(meta_graphs {
+    graph_def {
+      node { name: "x" op: "Placeholder"
+             attr { key: "dtype" value { type: DT_FLOAT } } }
+      node { name: "minus" op: "Neg" input: "x" }
+      node { name: "square" op: "Square" input: "x" } }
+    signature_def { key: "serving_default" value {
+      inputs { key: "number" value { name: "x:0" } }
+      outputs { key: "negated" value { name: "minus:0" } } } }
+    signature_def { key: "squaring" value {
+      inputs { key: "side" value { name: "x:0" } }
+      outputs { key: "area" value { name: "square:0" } } } } })");
+  file.close();
+
+  Drop(directory.path() + "/");
+  ASSERT_EQ(Finish(), "");
+  auto& signatures = Find<QComboBox>(window_, "signature");
+  EXPECT_TRUE(signatures.isVisible());
+  EXPECT_EQ(signatures.currentText(), "serving_default");
+  ASSERT_EQ(PressRun(), "");
+  EXPECT_EQ(shown().model_name, QDir(directory.path()).dirName());
+
+  QTest::keyClick(&signatures, Qt::Key_Down);
+  ASSERT_EQ(Finish(), "");
+  EXPECT_EQ(workbench_.inputs().inputs().at(0).name, "side");
+  ASSERT_EQ(PressRun(), "");
+  EXPECT_TRUE(shown().model_name.endsWith("(squaring)"));
 }
 
 TEST_F(WindowTest, AFailedRunNamesItsCause) {

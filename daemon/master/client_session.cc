@@ -105,9 +105,11 @@ absl::StatusOr<std::shared_ptr<ClientSession>> ClientSession::Create(
                    SessionOptions(request.config(), daemon.defaults));
   Graph graph;
   RETURN_IF_ERROR(ImportGraphDef(request.graph_def(), daemon.allocator, graph));
+  const SessionHost host = {.allocator = &daemon.allocator,
+                            .shared_resources = &daemon.shared_resources,
+                            .files = daemon.allowed_files};
   ASSIGN_OR_RETURN(created->session_,
-                   Session::Create(std::move(graph), created->options_,
-                                   {.allocator = &daemon.allocator}));
+                   Session::Create(std::move(graph), created->options_, host));
   created->CountOps(request.graph_def());
   return created;
 }

@@ -3,6 +3,8 @@ cc_library(
     srcs = ["typed_graph.cc"],
     hdrs = ["typed_graph.h"],
     deps = [
+        "//runtime/core:nearest_name",
+        "//runtime/formats:model",
         "//runtime/graph",
         "//runtime/ops:op",
         "//runtime/passes:describe_tensors",
@@ -11,9 +13,16 @@ cc_library(
 
 cc_library(
     name = "default_outputs",
-    srcs = ["default_outputs.cc"],
+    srcs = [
+        "default_outputs.cc",
+        "training_nodes.cc",
+        "training_nodes.h",
+    ],
     hdrs = ["default_outputs.h"],
-    deps = [":typed_graph"],
+    deps = [
+        ":typed_graph",
+        "//runtime/graph:dependency_order",
+    ],
 )
 
 cc_library(
@@ -89,6 +98,16 @@ cc_library(
 )
 
 cc_library(
+    name = "stored_state",
+    srcs = ["stored_state.cc"],
+    hdrs = ["stored_state.h"],
+    deps = [
+        ":planned_session",
+        ":requested_step",
+    ],
+)
+
+cc_library(
     name = "placement_note",
     srcs = ["placement_note.cc"],
     hdrs = ["placement_note.h"],
@@ -117,6 +136,7 @@ cc_library(
         ":placement_note",
         ":planned_session",
         ":step_inputs",
+        ":stored_state",
         "//proto/stepscope:inspector",
         "//runtime/options:option_paths",
         "//runtime/profile:step_times",
@@ -132,6 +152,7 @@ cc_test(
         "runner_test.cc",
         "runner_testing.h",
         "step_inputs_test.cc",
+        "stored_state_test.cc",
     ],
     deps = [
         ":runner",

@@ -7,16 +7,16 @@
 
 #include "daemon/runner/typed_graph.h"
 #include "proto/stepscope/model.pb.h"
-#include "runtime/formats/model.h"
 
 namespace stepscope {
 
-// `typed` is that of the model's graph.
-proto::ModelInfo DescribeModel(const std::string& path, const Model& model,
+// `typed` is that of the model that `spec` names.
+proto::ModelInfo DescribeModel(const proto::ModelSpec& spec,
                                const TypedGraph& typed);
 
 proto::TensorSpec MakeTensorSpec(const std::string& name,
-                                 const TensorType& type);
+                                 const TensorType& type,
+                                 const std::string& key);
 
 }  // namespace stepscope
 

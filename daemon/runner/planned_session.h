@@ -16,9 +16,11 @@ class PlannedSession {
  public:
   // `cancellation` must outlive the result.
   static absl::StatusOr<std::unique_ptr<PlannedSession>> Create(
-      Graph graph, const StepSignature& signature,
-      const proto::Options& options, SessionHost host,
+      Graph graph, const proto::Options& options, SessionHost host,
       Cancellation& cancellation);
+
+  // Comes before Run. Variables that have their values by now can be folded.
+  absl::Status Plan(const StepSignature& signature);
 
   absl::Span<const Device> devices() const { return session_->devices(); }
 
@@ -26,6 +28,10 @@ class PlannedSession {
                                           const StepOptions& options) {
     return session_->Run(*step_, feeds, options);
   }
+
+  // Plans and runs another step, which fetches nothing.
+  absl::Status RunOnce(const StepSignature& signature,
+                       absl::Span<const Tensor> feeds);
 
  private:
   PlannedSession(std::unique_ptr<Session> session, Cancellation& cancellation);

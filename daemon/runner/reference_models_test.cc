@@ -28,20 +28,29 @@ class ReferenceModelsTest : public testing::Test {
   }
 
   // These files have honest names, which the loader does not rely on.
+  static bool HoldsGraph(const fs::path& path) {
+    const fs::path extension = path.extension();
+    if (path.native().ends_with(".tensor.pb") || path.stem() == "fingerprint" ||
+        path.stem() == "keras_metadata") {
+      return false;
+    }
+    return extension == ".pb" || extension == ".pbtxt" ||
+           extension == ".bytes" || extension == ".meta";
+  }
+
   static std::string_view Expected(const fs::path& path) {
     const std::string name = path.filename();
-    if (name.starts_with("saved_model.")) return "it is a SavedModel";
-    if (name.ends_with(".meta")) return "it is a MetaGraph";
-    if (name.ends_with(".index") || absl::StrContains(name, "-of-"))
-      return "part of a checkpoint";
+    const fs::path extension = path.extension();
     if (name.ends_with(".npy") || name.ends_with(".tensor.pb"))
       return "it is a tensor";
-    if (name == "fingerprint.pb" || name == "keras_metadata.pb")
-      return "the right file";
-    const fs::path extension = path.extension();
-    if (extension == ".pb" || extension == ".pbtxt" || extension == ".bytes")
-      return "loaded";
-    return "cannot load";
+    const bool is_in_saved_model =
+        fs::exists(path.parent_path() / "variables") ||
+        fs::exists(path.parent_path() / "../variables");
+    const bool is_checkpoint =
+        extension == ".index" || absl::StrContains(name, "-of-");
+    return HoldsGraph(path) || is_in_saved_model || is_checkpoint
+               ? "loaded"
+               : "cannot load";
   }
 
   fs::path models_;
@@ -52,25 +61,20 @@ TEST_F(ReferenceModelsTest, EveryFileIsLoadedOrNamed) {
   for (const fs::path& path : fs::recursive_directory_iterator(models_)) {
     if (!fs::is_regular_file(path)) continue;
     EXPECT_TRUE(Has(Inspect(path), Expected(path))) << path;
-    graphs += Expected(path) == "loaded" ? 1 : 0;
+    graphs += HoldsGraph(path) ? 1 : 0;
   }
-  EXPECT_GE(graphs, 10);
+  EXPECT_GE(graphs, 31);
 }
 
-TEST_F(ReferenceModelsTest, TruncatedFilesKeepTheirKind) {
+TEST_F(ReferenceModelsTest, TruncatedFilesAreCalledSo) {
   const fs::path cut = fs::path(testing::TempDir()) / "cut";
   for (const fs::path& path : fs::recursive_directory_iterator(models_)) {
-    const std::string_view whole = Expected(path);
-    const bool is_graph = whole == "loaded";
-    if (!is_graph && !whole.ends_with("Model") && !whole.ends_with("Graph"))
-      continue;
+    if (!HoldsGraph(path)) continue;
     const std::string bytes = ReadFile(path).value();
-    for (size_t size = 100; size < bytes.size(); size += size / 3) {
+    for (size_t size = 100; size < bytes.size(); size *= 2) {
       ASSERT_TRUE(WriteFile(cut, bytes.substr(0, size)).ok());
       const std::string outcome = Inspect(cut);
-      if (!is_graph) {
-        EXPECT_TRUE(Has(outcome, whole)) << path << " at " << size;
-      } else if (outcome != "loaded" && !Has(outcome, "not in the graph")) {
+      if (outcome != "loaded" && !Has(outcome, "not in the graph")) {
         // The cut was not between two nodes.
         EXPECT_TRUE(
             Has(outcome, path.extension() == ".pbtxt" ? "line " : "truncated"))

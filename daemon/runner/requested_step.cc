@@ -1,7 +1,9 @@
 #include "daemon/runner/requested_step.h"
 
+#include <algorithm>
 #include <set>
 
+#include "absl/strings/str_join.h"
 #include "daemon/runner/default_outputs.h"
 #include "proto/stepscope/inspector.pb.h"
 #include "runtime/core/status_macros.h"
@@ -10,9 +12,9 @@
 namespace stepscope {
 namespace {
 
-absl::StatusOr<Endpoint> Resolve(const Graph& graph, std::string_view verb,
-                                 std::string_view name) {
-  absl::StatusOr<Endpoint> tensor = graph.ResolveTensor(name);
+// The same tensor, or an error that says what it was wanted for.
+absl::StatusOr<Endpoint> Wanted(std::string_view verb, std::string_view name,
+                                const absl::StatusOr<Endpoint>& tensor) {
   if (tensor.ok()) return tensor;
   const std::string_view cause = tensor.status().message();
   const bool has_suggestion = cause.ends_with('?');
@@ -24,10 +26,11 @@ absl::StatusOr<Endpoint> Resolve(const Graph& graph, std::string_view verb,
 
 // Returns the tensors that are fed.
 std::set<Endpoint> AddGivenFeeds(const proto::RunModelRequest& request,
-                                 const Graph& graph, RequestedStep& step) {
+                                 const TypedGraph& typed, RequestedStep& step) {
   std::set<Endpoint> fed;
   for (const proto::Feed& feed : request.feeds()) {
-    const absl::StatusOr<Endpoint> tensor = Resolve(graph, "feed", feed.name());
+    const absl::StatusOr<Endpoint> tensor =
+        Wanted("feed", feed.name(), typed.ResolveInput(feed.name()));
     if (!tensor.ok()) {
       step.feed_error.Update(tensor.status());
     } else if (fed.insert(*tensor).second) {
@@ -41,35 +44,73 @@ std::set<Endpoint> AddGivenFeeds(const proto::RunModelRequest& request,
   return fed;
 }
 
-// Returns the nodes that are fetched or run.
-absl::StatusOr<std::vector<NodeId>> AddFetchesAndTargets(
-    const proto::RunModelRequest& request, const TypedGraph& typed,
-    const std::set<Endpoint>& fed, StepSignature& signature) {
+absl::Status NoOutputs(const Model& model) {
+  constexpr std::string_view kNameOne =
+      "; name one with --fetch NAME, or a node to run with --run-node NODE";
+  if (model.signatures.empty()) {
+    return InvalidArgument("no tensor of the model looks like an output",
+                           kNameOne);
+  }
+  if (const Signature* signature = model.signature()) {
+    return InvalidArgument("the signature '", signature->name,
+                           "' has no output to compute", kNameOne);
+  }
+  const auto append_name = [](std::string* text, const Signature& each) {
+    *text += each.name;
+  };
+  return InvalidArgument(
+      "the model has no default signature; set --signature to one of ",
+      absl::StrJoin(model.signatures, ", ", append_name));
+}
+
+// The signature's inputs that the graph could also compute. They are invented
+// like placeholders, unless they have a default or the user feeds their source.
+std::set<Endpoint> InnerInputs(const TypedGraph& typed,
+                               const std::set<Endpoint>& fed) {
+  const Graph& graph = typed.graph();
+  const Signature* signature = typed.model().signature();
+  if (signature == nullptr) return {};
+  const std::vector<bool> after_feed = typed.Downstream([&](NodeId id) {
+    return std::ranges::any_of(
+        graph[id].inputs, [&](Endpoint input) { return fed.contains(input); });
+  });
+  std::set<Endpoint> inner;
+  for (const Signature::Entry& input : signature->inputs) {
+    const Node& node = graph[input.tensor.node];
+    if (node.op != "PlaceholderWithDefault" && !node.inputs.empty() &&
+        !after_feed[input.tensor.node]) {
+      inner.insert(input.tensor);
+    }
+  }
+  return inner;
+}
+
+// Returns the tensors that are fetched, and the nodes that are run.
+absl::StatusOr<std::pair<std::vector<Endpoint>, std::vector<NodeId>>>
+AddFetchesAndTargets(const proto::RunModelRequest& request,
+                     const TypedGraph& typed, const std::set<Endpoint>& fed,
+                     StepSignature& signature) {
   const Graph& graph = typed.graph();
   std::vector<Endpoint> fetches;
   for (const std::string& name : request.fetches()) {
-    ASSIGN_OR_RETURN(fetches.emplace_back(), Resolve(graph, "fetch", name));
+    ASSIGN_OR_RETURN(fetches.emplace_back(),
+                     Wanted("fetch", name, typed.ResolveOutput(name)));
   }
   if (request.fetches().empty() && request.targets().empty()) {
     fetches = DefaultOutputs(typed);
     std::erase_if(fetches, [&](Endpoint each) { return fed.contains(each); });
-    if (fetches.empty()) {
-      return InvalidArgument(
-          "no tensor of the model looks like an output; name one with --fetch "
-          "NAME, or a node to run with --run-node NODE");
-    }
+    if (fetches.empty()) return NoOutputs(typed.model());
   }
-  std::vector<NodeId> roots;
-  for (const Endpoint fetch : fetches) {
+  for (const Endpoint fetch : fetches)
     signature.fetches.push_back(graph.TensorName(fetch));
-    roots.push_back(fetch.node);
-  }
+  std::vector<NodeId> targets;
   for (const std::string& name : request.targets()) {
-    ASSIGN_OR_RETURN(const Endpoint target, Resolve(graph, "run", name));
+    ASSIGN_OR_RETURN(const Endpoint target,
+                     Wanted("run", name, graph.ResolveTensor(name)));
     signature.targets.push_back(graph[target.node].name);
-    roots.push_back(target.node);
+    targets.push_back(target.node);
   }
-  return roots;
+  return std::pair(std::move(fetches), std::move(targets));
 }
 
 }  // namespace
@@ -78,29 +119,42 @@ absl::StatusOr<RequestedStep> ResolveStep(const proto::RunModelRequest& request,
                                           const TypedGraph& typed) {
   const Graph& graph = typed.graph();
   RequestedStep step;
-  const std::set<Endpoint> fed = AddGivenFeeds(request, graph, step);
-  ASSIGN_OR_RETURN(const std::vector<NodeId> roots,
+  const std::set<Endpoint> fed = AddGivenFeeds(request, typed, step);
+  ASSIGN_OR_RETURN(const auto wanted,
                    AddFetchesAndTargets(request, typed, fed, step.signature));
+  const auto& [fetches, targets] = wanted;
+  const std::set<Endpoint> inner = InnerInputs(typed, fed);
 
+  // The inputs that the step reads, whether they are given or not.
   std::set<Endpoint> read;
-  const auto append_needed = [&](NodeId id, std::vector<NodeId>& needed) {
-    for (const Endpoint input : graph[id].inputs) {
-      if (fed.contains(input)) {
-        read.insert(input);
-      } else {
-        needed.push_back(input.node);
-      }
+  const auto need = [&](Endpoint tensor, std::vector<NodeId>& needed) {
+    if (fed.contains(tensor) || inner.contains(tensor) ||
+        NeedsFeed(graph[tensor.node])) {
+      read.insert(tensor);
+    } else {
+      needed.push_back(tensor.node);
     }
+  };
+  const auto await = [&](NodeId id, std::vector<NodeId>& needed) {
+    if (NeedsFeed(graph[id])) return need({id, 0}, needed);
+    needed.push_back(id);
+  };
+  std::vector<NodeId> roots;
+  for (const Endpoint fetch : fetches) need(fetch, roots);
+  for (const NodeId target : targets) await(target, roots);
+  const auto append_needed = [&](NodeId id, std::vector<NodeId>& needed) {
+    for (const Endpoint input : graph[id].inputs) need(input, needed);
     for (const NodeId control : graph[id].control_inputs)
-      needed.push_back(control);
+      await(control, needed);
   };
   step.nodes = DependencyOrder(graph.size(), roots, append_needed).nodes;
   for (StepInput& input : step.inputs)
     input.is_read = read.contains(input.tensor);
-  for (const NodeId id : step.nodes) {
-    if (NeedsFeed(graph[id]) && !fed.contains({id, 0}))
-      step.inputs.push_back({.tensor = {id, 0}, .is_read = true});
+  for (const Endpoint tensor : read) {
+    if (!fed.contains(tensor))
+      step.inputs.push_back({.tensor = tensor, .is_read = true});
   }
+  step.fetches = fetches;
   for (const StepInput& input : step.inputs)
     step.signature.feeds.push_back(graph.TensorName(input.tensor));
   return step;

@@ -18,7 +18,7 @@ class RunModelRequest;
 
 struct StepInput {
   Endpoint tensor;
-  // Points into the request. Null for a placeholder that it leaves out.
+  // Points into the request. Null for an input that it leaves out.
   const proto::Feed* feed = nullptr;
   // Whether a node of the step reads it.
   bool is_read = false;
@@ -28,9 +28,10 @@ struct RequestedStep {
   // Tensors are spelled "node:port".
   StepSignature signature;
   // In the order of the signature's feeds: the request's, and then the other
-  // placeholders that the step needs.
+  // inputs that the step needs.
   std::vector<StepInput> inputs;
-  // The nodes that the step needs, producers first.
+  std::vector<Endpoint> fetches;
+  // The nodes that the step runs, producers first.
   std::vector<NodeId> nodes;
   // Why a feed was left out. It is the caller's to report, after any missing
   // ops: with those, no feed would help.

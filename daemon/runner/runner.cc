@@ -7,6 +7,7 @@
 #include "daemon/runner/progress.h"
 #include "daemon/runner/requested_step.h"
 #include "daemon/runner/step_inputs.h"
+#include "daemon/runner/stored_state.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/model.h"
 #include "runtime/formats/tensor_proto.h"
@@ -33,13 +34,25 @@ absl::StatusOr<Model> Load(const proto::ModelSpec& spec, Allocator& allocator) {
     return InvalidArgument("the model's path must be absolute, but it is '",
                            spec.path(), "'");
   }
-  return LoadModel(spec.path(), allocator);
+  if (!spec.checkpoint().empty() && !spec.checkpoint().starts_with('/')) {
+    return InvalidArgument(
+        "the checkpoint's path must be absolute, but it is '",
+        spec.checkpoint(), "'");
+  }
+  return LoadModel(spec.path(), allocator,
+                   {.tags = {spec.tags().begin(), spec.tags().end()},
+                    .signature = spec.signature(),
+                    .checkpoint = spec.checkpoint()});
 }
 
 proto::RunSummary Summarize(const proto::Run& run) {
   proto::RunSummary summary;
-  const std::string& path = run.model().path();
-  summary.set_model_name(path.substr(path.rfind('/') + 1));
+  const proto::ModelInfo& model = run.model();
+  // Runs of two signatures are not comparable, so the history tells them apart.
+  summary.set_model_name(
+      model.signature().empty() || model.signature() == "serving_default"
+          ? model.name()
+          : absl::StrCat(model.name(), " (", model.signature(), ")"));
   summary.set_engine("stepscope");
   for (const SetField& field : ListSetOptions(run.options()))
     summary.add_settings(absl::StrCat(field.path, "=", field.value));
@@ -63,15 +76,18 @@ absl::Status WithInputs(const absl::Status& status, const RequestedStep& step,
 
 class ModelRun {
  public:
-  ModelRun(const proto::RunModelRequest& request, const SessionHost& host,
+  ModelRun(const proto::RunModelRequest& request, SessionHost host,
            Cancellation& cancellation, const RunProgressCallback& on_progress)
       : request_(request),
-        host_(host),
+        host_(std::move(host)),
         cancellation_(cancellation),
         progress_(on_progress, 1 + request.warmup_steps() +
                                    request.timed_steps() +
                                    request.traced_steps()),
-        untraced_(UntracedOptions(request.options())) {}
+        untraced_(UntracedOptions(request.options())) {
+    // Each run starts from the stored state, whatever other sessions did.
+    host_.shared_resources = nullptr;
+  }
 
   absl::StatusOr<proto::RunResult> Execute() && {
     ASSIGN_OR_RETURN(const Settings settings,
@@ -82,30 +98,42 @@ class ModelRun {
     progress_.BeginPhase("Loading the model");
     ASSIGN_OR_RETURN(const Model model,
                      Load(request_.model(), *host_.allocator));
-    const TypedGraph typed(model.graph);
-    *run().mutable_model() =
-        DescribeModel(request_.model().path(), model, typed);
+    for (const std::string& folder : model.folders)
+      RETURN_IF_ERROR(host_.files.Allow(folder));
+    const TypedGraph typed(model);
+    *run().mutable_model() = DescribeModel(request_.model(), typed);
     ASSIGN_OR_RETURN(const RequestedStep step, ResolveStep(request_, typed));
-
-    // Planning comes before the inputs, because it is what finds missing ops.
-    progress_.BeginPhase("Planning");
-    Graph graph = model.graph;
-    const Stopwatch planning;
+    const auto& init_nodes = request_.model().init_nodes();
     ASSIGN_OR_RETURN(
-        const std::unique_ptr<PlannedSession> session,
-        PlannedSession::Create(std::move(graph), step.signature,
-                               request_.options(), host_, cancellation_));
-    const double planning_ms = planning.milliseconds();
+        state_, StoredState::Create(model, step,
+                                    {init_nodes.begin(), init_nodes.end()}));
+
+    Graph graph = model.graph;
+    const Stopwatch creating;
+    ASSIGN_OR_RETURN(const std::unique_ptr<PlannedSession> session,
+                     PlannedSession::Create(std::move(graph), request_.options(),
+                                            host_, cancellation_));
+    double planning_ms = creating.milliseconds();
+    if (!state_.empty()) progress_.BeginPhase("Restoring the model's state");
+    const absl::Status restored = state_.Load(*session);
+
+    // Planning's error comes first, because it is what lists the missing ops.
+    progress_.BeginPhase("Planning");
+    const Stopwatch planning;
+    RETURN_IF_ERROR(session->Plan(step.signature));
+    planning_ms += planning.milliseconds();
     RETURN_IF_ERROR(step.feed_error);
+    RETURN_IF_ERROR(restored);
     ASSIGN_OR_RETURN(const InputValues inputs, MakeInputs(typed, step));
-    RecordInputs(step, inputs);
+    RecordInputs(typed, step, inputs);
+    for (const std::string& note : state_.notes()) run().add_notes(note);
     for (const std::string& note : model.notes) run().add_notes(note);
     if (const auto note =
             SoftPlacementNote(model.graph, step.nodes, session->devices())) {
       run().add_notes(*note);
     }
 
-    RETURN_IF_ERROR(RunFirstStep(*session, step, inputs, planning_ms));
+    RETURN_IF_ERROR(RunFirstStep(*session, typed, step, inputs, planning_ms));
     RETURN_IF_ERROR(
         MeasureSteps(request_, *session, inputs.feeds, progress_, run()));
     *run().mutable_summary() = Summarize(run());
@@ -129,46 +157,55 @@ class ModelRun {
         options.mutable_config()->set_inter_op_parallelism_threads(1);
         options.mutable_config()->clear_log_device_placement();
         ASSIGN_OR_RETURN(scratch,
-                         PlannedSession::Create(typed.graph(), step.signature,
-                                                options, host_, cancellation_));
+                         PlannedSession::Create(typed.graph(), options, host_, cancellation_));
+        RETURN_IF_ERROR(state_.Load(*scratch));
+ RETURN_IF_ERROR(scratch->Plan(step.signature));
       }
       return scratch->Run(feeds, {.run_options = &untraced_});
     };
-    return MakeInputValues(typed, step, *host_.allocator, try_feeds);
+    absl::StatusOr<InputValues> inputs =
+        MakeInputValues(typed, step, *host_.allocator, try_feeds);
+    RETURN_IF_ERROR(state_.Explain(inputs.status()));
+    return inputs;
   }
 
-  void RecordInputs(const RequestedStep& step, const InputValues& inputs) {
+  void RecordInputs(const TypedGraph& typed, const RequestedStep& step,
+                    const InputValues& inputs) {
     for (size_t i = 0; i < inputs.feeds.size(); ++i) {
       const Tensor& feed = inputs.feeds[i];
       proto::InputDescription& input = *run().add_inputs();
       *input.mutable_tensor() =
-          MakeTensorSpec(step.signature.feeds[i], {feed.dtype(), feed.shape()});
+          MakeTensorSpec(step.signature.feeds[i], {feed.dtype(), feed.shape()},
+                         typed.InputKey(step.inputs[i].tensor));
       input.set_source(inputs.sources[i]);
     }
     for (const std::string& note : inputs.notes) run().add_notes(note);
   }
 
-  absl::Status RunFirstStep(PlannedSession& session, const RequestedStep& step,
+  absl::Status RunFirstStep(PlannedSession& session, const TypedGraph& typed,
+                            const RequestedStep& step,
                             const InputValues& inputs, double planning_ms) {
     progress_.BeginPhase("Running the first step");
     const Stopwatch stopwatch;
     const absl::StatusOr<std::vector<Tensor>> fetches =
         session.Run(inputs.feeds, {.run_options = &untraced_});
     run().set_first_step_ms(planning_ms + stopwatch.milliseconds());
-    RETURN_IF_ERROR(WithInputs(fetches.status(), step, inputs));
+    RETURN_IF_ERROR(WithInputs(state_.Explain(fetches.status()), step, inputs));
     progress_.CountStep();
-    return RecordOutputs(step.signature, *fetches);
+    return RecordOutputs(typed, step, *fetches);
   }
 
-  absl::Status RecordOutputs(const StepSignature& signature,
+  absl::Status RecordOutputs(const TypedGraph& typed, const RequestedStep& step,
                              absl::Span<const Tensor> fetches) {
+    const StepSignature& signature = step.signature;
     for (const std::string& target : signature.targets)
       run().add_targets(target);
     int64_t bytes = 0;
     for (size_t i = 0; i < fetches.size(); ++i) {
       const Tensor& fetch = fetches[i];
       *run().add_outputs() =
-          MakeTensorSpec(signature.fetches[i], {fetch.dtype(), fetch.shape()});
+          MakeTensorSpec(signature.fetches[i], {fetch.dtype(), fetch.shape()},
+                         typed.OutputKey(step.fetches[i]));
       if (!request_.return_outputs()) continue;
       bytes += fetch.num_bytes();
       if (bytes > kMaxReturnedBytes) {
@@ -185,10 +222,11 @@ class ModelRun {
   }
 
   const proto::RunModelRequest& request_;
-  const SessionHost& host_;
+  SessionHost host_;
   Cancellation& cancellation_;
   Progress progress_;
   const tensorflow::RunOptions untraced_;
+  StoredState state_;
   proto::RunResult result_;
 };
 
@@ -197,7 +235,7 @@ class ModelRun {
 absl::StatusOr<proto::ModelInfo> InspectModel(const proto::ModelSpec& spec,
                                               Allocator& allocator) {
   ASSIGN_OR_RETURN(const Model model, Load(spec, allocator));
-  return DescribeModel(spec.path(), model, TypedGraph(model.graph));
+  return DescribeModel(spec, TypedGraph(model));
 }
 
 absl::StatusOr<proto::RunResult> RunModel(

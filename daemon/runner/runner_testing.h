@@ -3,6 +3,7 @@
 #ifndef STEPSCOPE_DAEMON_RUNNER_RUNNER_TESTING_H_
 #define STEPSCOPE_DAEMON_RUNNER_RUNNER_TESTING_H_
 
+#include <filesystem>
 #include <fstream>
 #include <string>
 #include <vector>
@@ -81,8 +82,9 @@ class RunnerTest : public testing::Test {
     return request_.model();
   }
 
+  // Runs the nodes as a GraphDef, unless the request names a folder.
   absl::StatusOr<proto::RunResult> TryRun() {
-    SaveModel();
+    if (!std::filesystem::is_directory(request_.model().path())) SaveModel();
     request_.set_return_outputs(true);
     return RunModel(request_, {}, cancellation_, on_progress_);
   }

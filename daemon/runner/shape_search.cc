@@ -118,8 +118,11 @@ absl::StatusOr<std::vector<Shape>> SearchShapes(
       ++successes;
     } else {
       const absl::Status& status = fetches.status();
-      if (absl::IsCancelled(status) || absl::IsDeadlineExceeded(status))
+      // No shape makes up for state that is missing.
+      if (absl::IsCancelled(status) || absl::IsDeadlineExceeded(status) ||
+          absl::IsFailedPrecondition(status)) {
         return status;
+      }
       failed = graph.FindNode(FailedNode(status).value_or(""));
       attempt.merit =
           failed ? std::ranges::find(step_nodes, *failed) - step_nodes.begin()

@@ -90,9 +90,10 @@ void InputsModel::SetModel(const proto::ModelInfo& model) {
   beginResetModel();
   inputs_.clear();
   for (const proto::TensorSpec& input : model.inputs()) {
-    inputs_.push_back({.name = ToQt(input.name()),
-                       .dtype = ToQt(DTypeLabel(input.dtype())),
-                       .declared_shape = ShapeText(input.shape())});
+    inputs_.push_back(
+        {.name = ToQt(input.key().empty() ? input.name() : input.key()),
+         .dtype = ToQt(DTypeLabel(input.dtype())),
+         .declared_shape = ShapeText(input.shape())});
   }
   endResetModel();
 }

@@ -2,6 +2,7 @@
 
 #include <QtCore/QFileInfo>
 #include <QtCore/QRegularExpression>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -25,10 +26,19 @@ std::shared_ptr<const RunAnalysis> Analysed(proto::Run run) {
 
 OpenedModel Summarize(const QString& path, const proto::ModelInfo& info) {
   OpenedModel model = {.path = path,
-                       .nodes = info.nodes(),
-                       .constant_bytes = info.constant_bytes()};
+                       .name = ToQt(info.name()),
+                       .nodes = info.nodes() + info.function_nodes(),
+                       .signature = ToQt(info.signature())};
+  if (__builtin_add_overflow(info.constant_bytes(), info.variable_bytes(),
+                             &model.weight_bytes)) {
+    model.weight_bytes = std::numeric_limits<int64_t>::max();
+  }
+  for (const proto::SignatureInfo& signature : info.signatures()) {
+    model.signatures.append(ToQt(signature.name()));
+  }
   for (const proto::TensorSpec& output : info.outputs()) {
-    model.outputs.append(ToQt(output.name()));
+    model.outputs.append(
+        ToQt(output.key().empty() ? output.name() : output.key()));
   }
   return model;
 }
@@ -49,13 +59,16 @@ Workbench::Workbench(ClientOptions client_options)
 
 Workbench::~Workbench() = default;
 
-void Workbench::OpenModel(const QString& path) {
-  const QFileInfo file(path);
+void Workbench::OpenModel(const QString& path, const QString& signature) {
+  // A dropped folder's path may end in a slash.
+  const QFileInfo file(path.size() > 1 && path.endsWith('/') ? path.chopped(1)
+                                                             : path);
   StartBusy("Opening the model", "Could not open " + file.fileName(),
-            [this, path = file.absoluteFilePath()](Client& client,
-                                                   const Context&) -> Outcome {
+            [this, signature, path = file.absoluteFilePath()](
+                Client& client, const Context&) -> Outcome {
               proto::ModelSpec spec;
               spec.set_path(path.toStdString());
+              spec.set_signature(signature.toStdString());
               ASSIGN_OR_RETURN(proto::ModelInfo info,
                                client.InspectModel(spec));
               return [this, path, info = std::move(info)] {
@@ -76,6 +89,7 @@ void Workbench::Run() {
   }
   proto::RunModelRequest request;
   request.mutable_model()->set_path(model_->path.toStdString());
+  request.mutable_model()->set_signature(model_->signature.toStdString());
   *request.mutable_options() = options_.options();
   for (const QString& fetch :
        fetches_.split(QRegularExpression(R"([\s,]+)"), Qt::SkipEmptyParts)) {

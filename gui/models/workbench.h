@@ -29,8 +29,14 @@ namespace stepscope::gui {
 
 struct OpenedModel {
   QString path;
+  QString name;
+  // Those of its functions included.
   int64_t nodes = 0;
-  int64_t constant_bytes = 0;
+  // Constants and variables.
+  int64_t weight_bytes = 0;
+  QStringList signatures;
+  // Empty if there is none, or no obvious one.
+  QString signature;
   // What is fetched when the user names nothing.
   QStringList outputs;
 };
@@ -49,11 +55,13 @@ class Workbench : public QObject {
   InputsModel& inputs() { return inputs_; }
   HistoryModel& history() { return history_; }
 
-  // If it fails, the model that was open stays open.
-  void OpenModel(const QString& path);
+  // A file or a folder; with no signature, the default one. If it fails, the
+  // model that was open stays open.
+  void OpenModel(const QString& path, const QString& signature = {});
   const std::optional<OpenedModel>& model() const { return model_; }
 
-  // Tensor names, apart by commas or spaces. Opening a model empties it.
+  // Tensor names or keys, apart by commas or spaces. Opening a model empties
+  // it.
   void set_fetches(const QString& fetches) { fetches_ = fetches; }
   int steps() const { return steps_; }
   void set_steps(int steps) { steps_ = steps; }

@@ -221,11 +221,12 @@ void MainWindow::ShowState() {
   }
   if (!workbench_.model()) {
     setWindowTitle("Stepscope");
-    views_->SetHint(busy ? "Opening the model…" : "Open a model",
-                    "Drop a TensorFlow graph here, or press Ctrl+O.");
+    views_->SetHint(
+        busy ? "Opening the model…" : "Open a model",
+        "Drop a graph or a SavedModel's folder here, or press Ctrl+O.");
     return;
   }
-  const QString name = QFileInfo(workbench_.model()->path).fileName();
+  const QString name = workbench_.model()->name;
   setWindowTitle(name + " – Stepscope");
   if (busy) return views_->SetHint("Working…", "Press Cancel to stop.");
   views_->SetHint(

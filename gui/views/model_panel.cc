@@ -1,6 +1,7 @@
 #include "gui/views/model_panel.h"
 
 #include <QtCore/QFileInfo>
+#include <QtWidgets/QComboBox>
 #include <QtWidgets/QFileDialog>
 #include <QtWidgets/QHeaderView>
 #include <QtWidgets/QLabel>
@@ -26,10 +27,21 @@ constexpr int kVisibleInputs = 3;
 ModelPanel::ModelPanel(Workbench& workbench)
     : workbench_(workbench),
       summary_(MutedLabel("No model is open.")),
+      signature_row_(new QWidget),
+      signatures_(new QComboBox),
       inputs_(new QTreeView),
       fetches_(new QLineEdit) {
   summary_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   summary_->setContentsMargins(8, 0, 8, 0);
+  signatures_->setObjectName("signature");
+  signatures_->setAccessibleName("Signature");
+  signatures_->setPlaceholderText("Choose one");
+  signatures_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  auto* signature_layout = new QHBoxLayout(signature_row_);
+  signature_layout->setContentsMargins(8, 0, 8, 0);
+  signature_layout->addWidget(MutedLabel("Signature"));
+  signature_layout->addWidget(signatures_, 1);
+  signature_row_->hide();
   inputs_->setObjectName("inputs");
   inputs_->setAccessibleName("Inputs");
   inputs_->setModel(&workbench.inputs());
@@ -56,11 +68,19 @@ ModelPanel::ModelPanel(Workbench& workbench)
   layout->setContentsMargins(0, 0, 0, 6);
   layout->setSpacing(5);
   layout->addWidget(summary_);
+  layout->addWidget(signature_row_);
   layout->addWidget(inputs_);
   layout->addLayout(fetch_row);
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
 
   connect(&workbench, &Workbench::ModelOpened, this, &ModelPanel::ShowModel);
+  connect(&workbench, &Workbench::BusyChanged, this,
+          &ModelPanel::ShowSignature);
+  connect(signatures_, &QComboBox::textActivated, this,
+          [this](const QString& name) {
+            const OpenedModel& model = *workbench_.model();
+            if (name != model.signature) workbench_.OpenModel(model.path, name);
+          });
   connect(fetches_, &QLineEdit::textChanged, &workbench,
           &Workbench::set_fetches);
   connect(inputs_, &QTreeView::clicked, this, &ModelPanel::Edit);
@@ -69,16 +89,18 @@ ModelPanel::ModelPanel(Workbench& workbench)
 
 void ModelPanel::ShowModel() {
   const OpenedModel& model = *workbench_.model();
-  const QString size = QString("  ·  %1 nodes  ·  %2 of constants")
+  const QString size = QString("  ·  %1 nodes  ·  %2 of weights")
                            .arg(model.nodes)
-                           .arg(ToQt(FormatBytes(model.constant_bytes)));
+                           .arg(ToQt(FormatBytes(model.weight_bytes)));
   const int room =
       summary_->contentsRect().width() - fontMetrics().horizontalAdvance(size);
-  summary_->setText(fontMetrics().elidedText(QFileInfo(model.path).fileName(),
-                                             Qt::ElideMiddle,
+  summary_->setText(fontMetrics().elidedText(model.name, Qt::ElideMiddle,
                                              std::max(room, 100)) +
                     size);
   summary_->setToolTip(PlainToolTip(model.path));
+  signatures_->clear();
+  signatures_->addItems(model.signatures);
+  signature_row_->setVisible(!model.signatures.isEmpty());
   const int rows = std::min(workbench_.inputs().rowCount({}), kVisibleInputs);
   inputs_->setVisible(rows > 0);
   inputs_->setFixedHeight(inputs_->header()->sizeHint().height() +
@@ -86,10 +108,20 @@ void ModelPanel::ShowModel() {
   fetches_->setEnabled(true);
   fetches_->clear();
   fetches_->setPlaceholderText(model.outputs.join(", "));
-  fetches_->setToolTip(PlainToolTip(
-      "Tensor names, with commas between them. If this is empty, the model's "
-      "outputs are fetched:\n" +
-      model.outputs.mid(0, 20).join('\n')));
+  fetches_->setToolTip(
+      PlainToolTip("Tensor names or keys, with commas between them. If this is "
+                   "empty, the model's "
+                   "outputs are fetched:\n" +
+                   model.outputs.mid(0, 20).join('\n')));
+}
+
+// A signature that could not be opened gives way to the one that still is.
+void ModelPanel::ShowSignature() {
+  signatures_->setEnabled(workbench_.CanRun());
+  if (!workbench_.CanRun()) return;
+  const OpenedModel& model = *workbench_.model();
+  signatures_->setCurrentIndex(
+      static_cast<int>(model.signatures.indexOf(model.signature)));
 }
 
 void ModelPanel::Edit(const QModelIndex& index) {

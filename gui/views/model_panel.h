@@ -1,4 +1,4 @@
-// The open model: its file, its inputs and what to fetch.
+// The open model: its file, its signature, its inputs and what to fetch.
 
 #ifndef STEPSCOPE_GUI_VIEWS_MODEL_PANEL_H_
 #define STEPSCOPE_GUI_VIEWS_MODEL_PANEL_H_
@@ -7,6 +7,7 @@
 
 #include "gui/models/workbench.h"
 
+class QComboBox;
 class QLabel;
 class QLineEdit;
 class QTreeView;
@@ -19,10 +20,13 @@ class ModelPanel : public QWidget {
 
  private:
   void ShowModel();
+  void ShowSignature();
   void Edit(const QModelIndex& index);
 
   Workbench& workbench_;
   QLabel* summary_;
+  QWidget* signature_row_;
+  QComboBox* signatures_;
   QTreeView* inputs_;
   QLineEdit* fetches_;
 };

@@ -95,6 +95,12 @@ cc_library(
         "model.cc",
         "model_kind.cc",
         "model_kind.h",
+        "model_meta_graph.cc",
+        "model_meta_graph.h",
+        "model_paths.cc",
+        "model_paths.h",
+        "model_signatures.cc",
+        "model_signatures.h",
         "model_text.cc",
         "model_text.h",
         "model_wire.cc",
@@ -117,5 +123,15 @@ cc_test(
         ":model",
         "//proto/tensorflow:saved_model",
         "@deps//:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "example",
+    srcs = ["example.cc"],
+    hdrs = ["example.h"],
+    deps = [
+        "//proto/tensorflow:example",
+        "//runtime/core:tensor",
     ],
 )

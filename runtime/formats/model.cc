@@ -6,11 +6,14 @@
 #include <filesystem>
 
 #include "absl/strings/escaping.h"
-#include "proto/tensorflow/graph.pb.h"
+#include "proto/tensorflow/saved_model.pb.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/file.h"
 #include "runtime/formats/graph_def.h"
 #include "runtime/formats/model_kind.h"
+#include "runtime/formats/model_meta_graph.h"
+#include "runtime/formats/model_paths.h"
+#include "runtime/formats/model_signatures.h"
 #include "runtime/formats/model_text.h"
 #include "runtime/formats/model_wire.h"
 
@@ -27,17 +30,18 @@ std::string Sha256(std::string_view bytes) {
       {reinterpret_cast<const char*>(digest.data()), digest.size()});
 }
 
-absl::Status ParseBinaryGraphDef(std::string_view bytes,
-                                 tensorflow::GraphDef& def) {
-  const WireScan scan = ScanWire(bytes, *tensorflow::GraphDef::descriptor());
+absl::Status ParseBinary(std::string_view bytes,
+                         google::protobuf::Message& message) {
+  const std::string_view type = message.GetDescriptor()->name();
+  const WireScan scan = ScanWire(bytes, *message.GetDescriptor());
   switch (scan.fault) {
     case WireFault::kTruncated:
       return InvalidArgument(
-          "it is a truncated GraphDef, which ends after ", bytes.size(),
+          "it is a truncated ", type, ", which ends after ", bytes.size(),
           " bytes in the middle of a record; copy or download it again");
     case WireFault::kDamaged:
       return InvalidArgument(
-          "it is a damaged GraphDef, which cannot be read from byte ",
+          "it is a damaged ", type, ", which cannot be read from byte ",
           scan.fault_offset, " on; copy it again, in binary mode");
     case WireFault::kTooDeep:
       return InvalidArgument("its messages are nested more than ",
@@ -45,70 +49,129 @@ absl::Status ParseBinaryGraphDef(std::string_view bytes,
     case WireFault::kNone:
       break;
   }
-  if (def.ParseFromString(bytes)) return absl::OkStatus();
-  return InvalidArgument(
-      "it is a damaged GraphDef; copy it again, in binary mode");
+  if (message.ParseFromString(bytes)) return absl::OkStatus();
+  return InvalidArgument("it is a damaged ", type,
+                         "; copy it again, in binary mode");
 }
 
-// Says better than ReadFile what is wrong with a path that is meant as a model.
-absl::Status CheckPath(const fs::path& path) {
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (status.type() == fs::file_type::not_found) {
-    // Users name a checkpoint by the prefix of its files.
-    if (fs::exists(path.native() + ".index", error))
-      return WrongKindError(FileKind::kCheckpoint);
-    return NotFound("there is no such file");
-  }
-  if (fs::is_directory(status)) {
-    if (fs::exists(path / "saved_model.pb", error) ||
-        fs::exists(path / "saved_model.pbtxt", error)) {
-      return WrongKindError(FileKind::kSavedModel);
+class Loader {
+ public:
+  Loader(const ModelChoices& choices, Allocator& allocator)
+      : choices_(choices), allocator_(allocator) {}
+
+  absl::StatusOr<Model> Load(const fs::path& path) {
+    ASSIGN_OR_RETURN(const fs::path first, FindGraphFile(path));
+    RETURN_IF_ERROR(Read(first));
+    // Only its content tells that a file merely belongs to a model.
+    if (kind_ == FileKind::kUnknown || kind_ == FileKind::kCheckpoint) {
+      if (const auto saved_model = SavedModelIn(first.parent_path())) {
+        RETURN_IF_ERROR(Read(*saved_model));
+      } else if (kind_ == FileKind::kCheckpoint) {
+        ASSIGN_OR_RETURN(const fs::path graph, MetaGraphOfCheckpoint(first));
+        RETURN_IF_ERROR(Read(graph));
+      }
     }
-    return InvalidArgument("it is a directory; name the GraphDef file in it");
+    ASSIGN_OR_RETURN(const tensorflow::MetaGraphDef* def, Parse());
+    model_.name = model_.format == "saved_model"
+                      ? FolderTitle(file_.parent_path())
+                      : file_.filename().native();
+    if (def->graph_def().node().empty())
+      return InvalidArgument("the graph has no nodes");
+    RETURN_IF_ERROR(ImportGraphDef(def->graph_def(), allocator_, model_.graph));
+    ImportSignatures(*def, model_);
+    RETURN_IF_ERROR(ChooseSignature(choices_.signature, model_));
+    RETURN_IF_ERROR(PlanLoading(*def, file_, choices_.checkpoint, model_));
+    return std::move(model_);
   }
-  // A model is read again for each run, which a pipe does not allow.
-  if (fs::is_other(status)) return InvalidArgument("it is not a regular file");
-  const uintmax_t size = fs::file_size(path, error);
-  if (error) return {absl::ErrnoToStatusCode(error.value()), error.message()};
-  if (size == 0) return InvalidArgument("the file is empty");
-  if (size > kMaxFileBytes) {
-    return InvalidArgument("it has ", size,
-                           " bytes, and a GraphDef must be under 2 GiB");
-  }
-  return absl::OkStatus();
-}
 
-// Frees `bytes` before the constants are copied, to lower the peak of memory.
-absl::StatusOr<Model> ParseModel(std::string bytes, const fs::path& path,
-                                 Allocator& allocator) {
-  Model model;
-  tensorflow::GraphDef def;
-  const FileKind kind = IdentifyFile(bytes, path.filename().native());
-  if (kind == FileKind::kGraphDef) {
-    model.format = "graphdef";
-    RETURN_IF_ERROR(ParseBinaryGraphDef(bytes, def));
-  } else if (kind == FileKind::kGraphDefText) {
-    model.format = "graphdef_text";
-    ASSIGN_OR_RETURN(model.notes, ParseTextGraphDef(bytes, def));
-  } else {
-    return WrongKindError(kind);
+  // The one that was read last, if any.
+  const fs::path& file() const { return file_; }
+
+ private:
+  // Says better than ReadFile what is wrong with a file that is meant as a
+  // model.
+  absl::Status Read(const fs::path& file) {
+    file_ = file;
+    std::error_code error;
+    // A model is read again for each run, which a pipe does not allow.
+    if (fs::is_other(file, error))
+      return InvalidArgument("it is not a regular file");
+    const uintmax_t size = fs::file_size(file, error);
+    if (error) return {absl::ErrnoToStatusCode(error.value()), error.message()};
+    if (size == 0) return InvalidArgument("the file is empty");
+    if (size > kMaxFileBytes) {
+      return InvalidArgument("it has ", size,
+                             " bytes, and a graph must be under 2 GiB");
+    }
+    ASSIGN_OR_RETURN(bytes_, ReadFile(file));
+    kind_ = IdentifyFile(bytes_, file.filename().native());
+    return absl::OkStatus();
   }
-  model.content_hash = Sha256(bytes);
-  std::string().swap(bytes);
-  if (def.node().empty()) return InvalidArgument("the graph has no nodes");
-  RETURN_IF_ERROR(ImportGraphDef(def, allocator, model.graph));
-  return model;
-}
+
+  // Each format is the next one with less in it, so all go into `saved_`.
+  absl::StatusOr<const tensorflow::MetaGraphDef*> Parse() {
+    switch (kind_) {
+      case FileKind::kSavedModel:
+      case FileKind::kSavedModelText:
+        model_.format = "saved_model";
+        RETURN_IF_ERROR(ParseInto(saved_, kind_ == FileKind::kSavedModelText));
+        return ChooseMetaGraph(saved_, choices_.tags, model_);
+      case FileKind::kMetaGraph:
+      case FileKind::kMetaGraphText:
+        model_.format = "metagraph";
+        RETURN_IF_ERROR(ParseInto(*saved_.add_meta_graphs(),
+                                  kind_ == FileKind::kMetaGraphText));
+        break;
+      case FileKind::kGraphDef:
+      case FileKind::kGraphDefText:
+        model_.format =
+            kind_ == FileKind::kGraphDef ? "graphdef" : "graphdef_text";
+        RETURN_IF_ERROR(
+            ParseInto(*saved_.add_meta_graphs()->mutable_graph_def(),
+                      kind_ == FileKind::kGraphDefText));
+        break;
+      default:
+        return WrongKindError(kind_);
+    }
+    if (!choices_.tags.empty()) {
+      return InvalidArgument(
+          "it is not a SavedModel, so it has one graph; leave out --tags");
+    }
+    return &saved_.meta_graphs(0);
+  }
+
+  // Frees the bytes before the constants are copied, to lower the peak of
+  // memory.
+  absl::Status ParseInto(google::protobuf::Message& message, bool is_text) {
+    if (is_text) {
+      ASSIGN_OR_RETURN(model_.notes, ParseTextModel(bytes_, message));
+    } else {
+      RETURN_IF_ERROR(ParseBinary(bytes_, message));
+    }
+    model_.content_hash = Sha256(bytes_);
+    std::string().swap(bytes_);
+    return absl::OkStatus();
+  }
+
+  const ModelChoices& choices_;
+  Allocator& allocator_;
+  fs::path file_;
+  std::string bytes_;
+  FileKind kind_ = FileKind::kUnknown;
+  tensorflow::SavedModel saved_;
+  Model model_;
+};
 
 }  // namespace
 
-absl::StatusOr<Model> LoadModel(const std::string& path, Allocator& allocator) {
-  const std::string context = absl::StrCat("cannot load '", path, "'");
-  RETURN_IF_ERROR(WithContext(CheckPath(path), context));
-  ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
-  absl::StatusOr<Model> model = ParseModel(std::move(bytes), path, allocator);
-  RETURN_IF_ERROR(WithContext(model.status(), context));
+absl::StatusOr<Model> LoadModel(const std::string& path, Allocator& allocator,
+                                const ModelChoices& choices) {
+  Loader loader(choices, allocator);
+  absl::StatusOr<Model> model = loader.Load(path);
+  const std::string& file =
+      loader.file().empty() ? path : loader.file().native();
+  RETURN_IF_ERROR(
+      WithContext(model.status(), absl::StrCat("cannot load '", file, "'")));
   return model;
 }
 

@@ -1,8 +1,12 @@
-// Loads a model file, whatever its name ends in.
+// Loads a model, whatever its name ends in: a GraphDef, a MetaGraph or a
+// SavedModel. Weights that are stored apart from the graph are not read here;
+// the model says which steps a session must run to get them.
 
 #ifndef STEPSCOPE_RUNTIME_FORMATS_MODEL_H_
 #define STEPSCOPE_RUNTIME_FORMATS_MODEL_H_
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,20 +16,80 @@
 
 namespace stepscope {
 
+// Each has a default, which holds if it is left empty.
+struct ModelChoices {
+  std::vector<std::string> tags;
+  std::string signature;
+  // A prefix, one of the checkpoint's files, or a pattern for V1 shards.
+  std::string checkpoint;
+};
+
+// One way to call a model.
+struct Signature {
+  struct Entry {
+    // The parts of a sparse tensor are "KEY.indices" and so on, and those of
+    // another composite "KEY.0" and so on.
+    std::string key;
+    Endpoint tensor;
+    // As the signature declares them.
+    DType dtype = DType::kInvalid;
+    Shape shape;
+  };
+
+  std::string name;
+  // Both are sorted by key.
+  std::vector<Entry> inputs;
+  std::vector<Entry> outputs;
+};
+
+// A node that a new session runs once, before any other step.
+struct LoadStep {
+  // Follows "cannot" in an error.
+  std::string purpose;
+  std::string node;
+  // The path that each of these string tensors is fed.
+  std::map<std::string, std::string> paths;
+};
+
+// All its names are valid UTF-8.
 struct Model {
-  // Has at least one node. Names, ops and devices are valid UTF-8.
+  // Null if there is none, or no obvious one.
+  const Signature* signature() const {
+    return chosen_signature ? &signatures[*chosen_signature] : nullptr;
+  }
+
+  // Has at least one node.
   Graph graph;
-  // "graphdef" or "graphdef_text".
+  // The file's name, or that of a SavedModel's folder.
+  std::string name;
+  // "graphdef", "graphdef_text", "metagraph" or "saved_model".
   std::string format;
-  // The SHA-256 of the file, in hexadecimal.
+  // The SHA-256 of the file that holds the graph, in hexadecimal.
   std::string content_hash;
+
+  std::vector<std::string> tags;
+  // The tags of each MetaGraph of a SavedModel, joined by commas.
+  std::vector<std::string> tag_sets;
+  // Sorted by name.
+  std::vector<Signature> signatures;
+  std::optional<size_t> chosen_signature;
+
+  // The prefix or pattern to restore; empty if none was found.
+  std::string checkpoint;
+  // In order.
+  std::vector<LoadStep> load_steps;
+  // The model's own and the checkpoint's, where those steps read files.
+  std::vector<std::string> folders;
+
   // What the user should know, such as fields that were skipped.
   std::vector<std::string> notes;
 };
 
+// `path` may also be the model's folder, or a file that belongs to the model.
 // Constants are copied into `allocator`. An error names the file and the cause;
 // for another kind of file, it says what that is and what to do about it.
-absl::StatusOr<Model> LoadModel(const std::string& path, Allocator& allocator);
+absl::StatusOr<Model> LoadModel(const std::string& path, Allocator& allocator,
+                                const ModelChoices& choices = {});
 
 }  // namespace stepscope
 

@@ -86,9 +86,9 @@ std::optional<FileKind> KindOfTextProto(std::string_view bytes) {
   if (field == "node") return FileKind::kGraphDefText;
   if (field == "model_checkpoint_path") return FileKind::kCheckpoint;
   if (tensorflow::SavedModel::descriptor()->FindFieldByName(field) != nullptr)
-    return FileKind::kSavedModel;
+    return FileKind::kSavedModelText;
   if (tensorflow::MetaGraphDef::descriptor()->FindFieldByName(field) != nullptr)
-    return FileKind::kMetaGraph;
+    return FileKind::kMetaGraphText;
   // The first field may be newer than our schema. "version" is left out,
   // because much YAML starts so.
   if (field == "versions" || field == "library" || field == "debug_info" ||
@@ -176,42 +176,26 @@ FileKind IdentifyFile(std::string_view bytes, std::string_view file_name) {
 }
 
 absl::Status WrongKindError(FileKind kind) {
-  constexpr std::string_view kOnlyFrozen =
-      ", and this version reads only frozen GraphDefs; ";
-  constexpr std::string_view kFreezeFunction =
-      " with TensorFlow's convert_variables_to_constants_v2, as docs/models.md "
-      "shows";
-  constexpr std::string_view kFreezeSession =
-      " with tf.compat.v1.graph_util.convert_variables_to_constants, as "
-      "docs/models.md shows";
+  constexpr std::string_view kExport =
+      "; load it in Keras and write a SavedModel with model.export(FOLDER)";
+  constexpr std::string_view kUseOriginal =
+      "; open the SavedModel or the graph that it was converted from";
   switch (kind) {
-    case FileKind::kSavedModel:
-      return Unimplemented("it is a SavedModel", kOnlyFrozen,
-                           "freeze its signature", kFreezeFunction);
-    case FileKind::kMetaGraph:
-      return Unimplemented("it is a MetaGraph", kOnlyFrozen,
-                           "restore its checkpoint and freeze it",
-                           kFreezeSession);
     case FileKind::kCheckpoint:
       return InvalidArgument(
-          "it is part of a checkpoint, which holds weights but no graph; "
-          "restore it into its model and freeze that",
-          kFreezeSession);
+          "it is part of a checkpoint, which holds weights but no graph, and "
+          "no .meta file goes with it; name the model, and pass --checkpoint "
+          "PREFIX");
     case FileKind::kKeras:
-      return InvalidArgument("it is a Keras model (.keras)", kOnlyFrozen,
-                             "load it in Keras and freeze it", kFreezeFunction);
+      return InvalidArgument("it is a Keras model (.keras)", kExport);
     case FileKind::kHdf5:
       return InvalidArgument("it is an HDF5 file, such as a Keras .h5 model",
-                             kOnlyFrozen, "load it in Keras and freeze it",
-                             kFreezeFunction);
+                             kExport);
     case FileKind::kTfLite:
-      return InvalidArgument("it is a TensorFlow Lite model", kOnlyFrozen,
-                             "freeze the model that it was converted from");
+      return InvalidArgument("it is a TensorFlow Lite model", kUseOriginal);
     case FileKind::kOnnx:
-      return InvalidArgument(
-          "it is an ONNX model", kOnlyFrozen,
-          "freeze the TensorFlow model that it was converted from, or convert "
-          "it to one");
+      return InvalidArgument("it is an ONNX model", kUseOriginal,
+                             ", or convert it to one");
     case FileKind::kTensor:
       return InvalidArgument(
           "it is a tensor (a NumPy .npy file or a TensorProto), not a model; "
@@ -232,14 +216,18 @@ absl::Status WrongKindError(FileKind kind) {
           "it");
     case FileKind::kUtf16Text:
       return InvalidArgument(
-          "it is UTF-16 text; if it is a text GraphDef, save it as UTF-8");
+          "it is UTF-16 text; if it is a model in text form, save it as UTF-8");
     case FileKind::kGraphDef:
     case FileKind::kGraphDefText:
+    case FileKind::kSavedModel:
+    case FileKind::kSavedModelText:
+    case FileKind::kMetaGraph:
+    case FileKind::kMetaGraphText:
     case FileKind::kUnknown:
       break;
   }
   return InvalidArgument(
-      "it does not begin like a TensorFlow GraphDef, binary or text; check "
+      "it does not begin like a GraphDef, a MetaGraph or a SavedModel; check "
       "that it is the right file, and a whole copy");
 }
 

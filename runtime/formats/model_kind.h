@@ -14,7 +14,9 @@ enum class FileKind {
   kGraphDef,
   kGraphDefText,
   kSavedModel,
+  kSavedModelText,
   kMetaGraph,
+  kMetaGraphText,
   kCheckpoint,
   kKeras,
   kHdf5,
@@ -32,7 +34,7 @@ enum class FileKind {
 // name matters only for a checkpoint's data shard, which is bare numbers.
 FileKind IdentifyFile(std::string_view bytes, std::string_view file_name);
 
-// Says what a file that is no GraphDef is, and what to do about it.
+// Says what a file that holds no graph is, and what to do about it.
 absl::Status WrongKindError(FileKind kind);
 
 }  // namespace stepscope

@@ -57,18 +57,24 @@ class ModelTest : public testing::Test, private absl::LogSink {
   }
   ~ModelTest() override { absl::RemoveLogSink(this); }
 
-  static absl::StatusOr<Model> LoadPath(const fs::path& path) {
-    return LoadModel(path, DefaultAllocator());
+  absl::StatusOr<Model> LoadPath(const fs::path& path) {
+    return LoadModel(path, DefaultAllocator(), choices_);
+  }
+
+  void Write(const fs::path& name, std::string_view bytes = "weights") {
+    fs::create_directories((folder_ / name).parent_path());
+    std::ofstream(folder_ / name, std::ios::binary) << bytes;
   }
 
   absl::StatusOr<Model> Load(std::string_view bytes,
                              std::string_view name = "modèle 1.pb") {
-    std::ofstream(folder_ / name, std::ios::binary) << bytes;
+    Write(name, bytes);
     return LoadPath(folder_ / name);
   }
 
   const fs::path folder_ = fs::path(testing::TempDir()) / "models";
   const std::string binary_ = ToBinary<tensorflow::GraphDef>(kText);
+  ModelChoices choices_;
 
  private:
   void Send(const absl::LogEntry& entry) override {
@@ -160,7 +166,7 @@ TEST_F(ModelTest, ExplainsPathsThatHoldNoModel) {
   EXPECT_TRUE(Says(Load("", "model.ckpt.index"), "the file is empty"));
   EXPECT_TRUE(Says(LoadPath(folder_ / "model.ckpt"), "checkpoint"));
   EXPECT_TRUE(Says(Load("", "saved_model.pb"), "the file is empty"));
-  EXPECT_TRUE(Says(LoadPath(folder_), "it is a SavedModel"));
+  EXPECT_TRUE(Says(LoadPath(folder_), "saved_model.pb': the file is empty"));
   fs::resize_file(folder_ / "saved_model.pb", uintmax_t{1} << 31);
   EXPECT_TRUE(Says(LoadPath(folder_ / "saved_model.pb"), "under 2 GiB"));
 }
@@ -203,15 +209,7 @@ TEST_F(ModelTest, ReportsDamageQuietly) {
 }
 
 TEST_F(ModelTest, NamesOtherKindsOfFile) {
-  const std::string meta_graph =
-      absl::StrCat("meta_info_def { tags: 'serve' } graph_def { ", kText, " }");
-  const std::string saved_model = absl::StrCat(
-      "saved_model_schema_version: 1 meta_graphs { ", meta_graph, " }");
   const std::pair<std::string, std::string_view> files[] = {
-      {meta_graph, "a MetaGraph"},
-      {ToBinary<tensorflow::MetaGraphDef>(meta_graph), "a MetaGraph"},
-      {saved_model, "a SavedModel"},
-      {ToBinary<tensorflow::SavedModel>(saved_model), "a SavedModel"},
       {"model_checkpoint_path: \"model.ckpt\"\n", "checkpoint"},
       {"\0\0\x06\x57\xFB\x80\x8B\x24\x75\x47\xDB"s, "checkpoint"},
       {"PK\x03\x04...config.json...model.weights.h5", "Keras model"},
@@ -236,6 +234,124 @@ TEST_F(ModelTest, NamesOtherKindsOfFile) {
     EXPECT_TRUE(Says(Load(bytes), words));
   EXPECT_TRUE(Says(Load("\0\0\x80\x3F"s, "variables.data-00000-of-00001"),
                    "checkpoint"));
+}
+
+std::string MetaGraph(std::string_view more = "") {
+  return absl::StrCat(
+      "graph_def { ", kText,
+      " } saver_def { filename_tensor_name: 'x:0' restore_op_name: 'y' } ",
+      more);
+}
+
+std::string Tagged(std::string_view tags, std::string_view more = "") {
+  return absl::StrCat("meta_graphs { meta_info_def { tags: [", tags, "] } ",
+                      MetaGraph(more), " } ");
+}
+
+std::string SignatureText(std::string_view name, bool inputs, bool outputs) {
+  return absl::StrCat(
+      "signature_def { key: '", name, "' value { ",
+      inputs ? "inputs { key: 'in' value { name: 'x:0' } } " : "",
+      outputs ? "outputs { key: 'out' value { name: 'y:0' } } " : "", "} } ");
+}
+
+TEST_F(ModelTest, FindsASavedModelFromAnyOfItsFiles) {
+  Write("net/7/saved_model.pb",
+        ToBinary<tensorflow::SavedModel>(Tagged("'serve'")));
+  const char* const files[] = {"variables/variables.index", "assets/a.npy",
+                               "fingerprint.pb"};
+  for (const char* file : files) Write("net/7/"s + file);
+  for (const char* path :
+       {"", "7", "7/", "7/.", "7/saved_model.pb", "7/variables",
+        "7/variables/variables", "7/variables/./variables.index",
+        "7/assets/a.npy", "7/fingerprint.pb"}) {
+    const absl::StatusOr<Model> model = LoadPath(folder_ / "net" / path);
+    ASSERT_TRUE(model.ok()) << path << ": " << model.status();
+    EXPECT_EQ(model->format, "saved_model");
+    EXPECT_EQ(model->name, "net/7");
+    EXPECT_EQ(model->checkpoint, folder_ / "net/7/variables/variables");
+  }
+  // Other models in the folder stay what they are.
+  EXPECT_EQ(Load(binary_, "net/7/frozen.pb")->format, "graphdef");
+  EXPECT_TRUE(Says(Load("\x1C\0\0\0TFL3"s, "net/7/lite"), "TensorFlow Lite"));
+  Write("net/8/saved_model.pbtxt", Tagged("'serve'"));
+  EXPECT_TRUE(Says(LoadPath(folder_ / "net"), "2 models; name one of 7, 8"));
+}
+
+TEST_F(ModelTest, ChoosesAMetaGraphByItsTags) {
+  using Tags = std::vector<std::string>;
+  EXPECT_EQ(Load(Tagged("'eval'"))->tags, Tags{"eval"});
+  const std::string others = Tagged("'train'") + Tagged("'serve', 'gpu'");
+  EXPECT_EQ(Load(others + Tagged("'serve'"))->tags, Tags{"serve"});
+  EXPECT_TRUE(Says(Load(others), "--tags to one of 'train', 'gpu,serve'"));
+  choices_.tags = {"gpu", "serve"};
+  EXPECT_EQ(Load(others)->tags, (Tags{"serve", "gpu"}));
+  EXPECT_TRUE(Says(Load(kText), "leave out --tags"));
+}
+
+TEST_F(ModelTest, ChoosesASignature) {
+  const auto chosen = [&](const std::string& signatures) {
+    const Model model = Load(Tagged("'serve'", signatures)).value();
+    return model.signature() != nullptr ? model.signature()->name : "none";
+  };
+  const std::string getter = SignatureText("get", false, true);
+  const std::string call = SignatureText("call", true, true);
+  const std::string both = call + SignatureText("other", true, true);
+  EXPECT_EQ(
+      chosen(getter + SignatureText("__saved_model_init_op", false, true) +
+             SignatureText("set", true, false)),
+      "get");
+  EXPECT_EQ(chosen(getter + call), "call");
+  EXPECT_EQ(chosen(both), "none");
+  EXPECT_EQ(chosen(both + SignatureText("serving_default", true, true)),
+            "serving_default");
+  choices_.signature = "other";
+  EXPECT_EQ(chosen(both), "other");
+  EXPECT_TRUE(Says(Load(Tagged("", getter + call)), "one of call, get"));
+}
+
+TEST_F(ModelTest, SplitsSparseTensorsAndSkipsFaultySignatures) {
+  const Model model =
+      Load(MetaGraph(
+               "signature_def { key: 'good' value { outputs { key: 's' value { "
+               "coo_sparse { values_tensor_name: 'x' indices_tensor_name: 'y' "
+               "dense_shape_tensor_name: 'weights' } } } } } signature_def { "
+               "key: 'bad' value { outputs { key: 'o' value { name: 'z' } } } "
+               "}"))
+          .value();
+  ASSERT_EQ(model.signatures.size(), 1);
+  const std::vector<Signature::Entry>& parts = model.signatures[0].outputs;
+  ASSERT_EQ(parts.size(), 3);
+  EXPECT_EQ(parts[1].key, "s.indices");
+  EXPECT_EQ(model.graph.TensorName(parts[1].tensor), "y:0");
+  ASSERT_EQ(model.notes.size(), 1);
+  EXPECT_TRUE(absl::StrContains(model.notes[0], "'bad' was skipped"));
+}
+
+TEST_F(ModelTest, PairsAMetaGraphWithItsCheckpoint) {
+  const std::string binary = ToBinary<tensorflow::MetaGraphDef>(MetaGraph());
+  EXPECT_TRUE(Load(binary, "new/m-9.meta")->load_steps.empty());
+  Write("new/m-9.index");
+  Write("new/m-9.data-00000-of-00001");
+  Write("new/checkpoint", "model_checkpoint_path: 'm-9'");
+  for (const char* name : {"", "m-9", "m-9.meta", "m-9.index", "checkpoint",
+                           "m-9.data-00000-of-00001"}) {
+    const absl::StatusOr<Model> model = LoadPath(folder_ / "new" / name);
+    ASSERT_TRUE(model.ok()) << name << ": " << model.status();
+    EXPECT_EQ(model->format, "metagraph");
+    EXPECT_EQ(model->load_steps.at(0).paths.at("x:0"), folder_ / "new/m-9");
+  }
+  Write("old/m-00001-of-00002");
+  const fs::path pattern = folder_ / R"(old/m-?????-of-00002)";
+  EXPECT_EQ(Load(binary, "old/m.meta")->checkpoint, pattern);
+
+  choices_.checkpoint = pattern;
+  const Model model = LoadPath(folder_ / "new").value();
+  EXPECT_EQ(model.checkpoint, pattern);
+  EXPECT_EQ(model.folders.at(1), folder_ / "old");
+  EXPECT_TRUE(Says(Load(kText), "it has no saver"));
+  choices_.checkpoint = folder_ / "absent";
+  EXPECT_TRUE(Says(LoadPath(folder_ / "new"), "there is no checkpoint"));
 }
 
 }  // namespace

@@ -3,16 +3,19 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/strip.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/text_format.h"
-#include "proto/tensorflow/graph.pb.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/model_wire.h"
 #include "utf8_validity.h"
 
 namespace stepscope {
 namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
 
 // Protobuf quotes the offending token, which may be a whole tensor.
 constexpr size_t kMaxMessageBytes = 160;
@@ -47,17 +50,31 @@ class FirstProblems final : public google::protobuf::io::ErrorCollector {
   std::string warning_;
 };
 
-// Unlike the binary parser, the text parser lets any bytes into a string.
-absl::Status CheckNamesAreUtf8(const tensorflow::GraphDef& def) {
-  for (int i = 0; i < def.node_size(); ++i) {
-    const tensorflow::NodeDef& node = def.node(i);
-    if (!utf8_range::IsStructurallyValid(node.name()) ||
-        !utf8_range::IsStructurallyValid(node.op()) ||
-        !utf8_range::IsStructurallyValid(node.device()) ||
-        !std::ranges::all_of(node.input(), utf8_range::IsStructurallyValid)) {
-      return InvalidArgument("node number ", i,
-                             " has a name, op, input or device that is not "
-                             "UTF-8; save the file as UTF-8");
+// Unlike the binary parser, the text parser lets any bytes into a string. The
+// parser's limit bounds the recursion.
+absl::Status CheckStringsAreUtf8(const Message& message) {
+  const google::protobuf::Reflection& reflection = *message.GetReflection();
+  std::vector<const FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const FieldDescriptor* field : fields) {
+    const bool is_string = field->type() == FieldDescriptor::TYPE_STRING;
+    if (!is_string && field->message_type() == nullptr) continue;
+    const bool is_list = field->is_repeated();
+    const int count = is_list ? reflection.FieldSize(message, field) : 1;
+    for (int i = 0; i < count; ++i) {
+      if (!is_string) {
+        RETURN_IF_ERROR(CheckStringsAreUtf8(
+            is_list ? reflection.GetRepeatedMessage(message, field, i)
+                    : reflection.GetMessage(message, field)));
+        continue;
+      }
+      const std::string text =
+          is_list ? reflection.GetRepeatedString(message, field, i)
+                  : reflection.GetString(message, field);
+      if (utf8_range::IsStructurallyValid(text)) continue;
+      return InvalidArgument("the ", field->name(), " '",
+                             absl::CHexEscape(text.substr(0, kMaxMessageBytes)),
+                             "' is not UTF-8; save the file as UTF-8");
     }
   }
   return absl::OkStatus();
@@ -65,19 +82,20 @@ absl::Status CheckNamesAreUtf8(const tensorflow::GraphDef& def) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> ParseTextGraphDef(
-    std::string_view text, tensorflow::GraphDef& def) {
+absl::StatusOr<std::vector<std::string>> ParseTextModel(std::string_view text,
+                                                        Message& message) {
   FirstProblems problems;
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&problems);
   parser.AllowUnknownField(true);
   parser.SetRecursionLimit(kMaxMessageDepth);
   if (!parser.ParseFromString(absl::StripPrefix(text, kUtf8ByteOrderMark),
-                              &def)) {
-    return InvalidArgument("it is not a valid text GraphDef: ",
+                              &message)) {
+    return InvalidArgument("it is not a valid text ",
+                           message.GetDescriptor()->name(), ": ",
                            problems.error());
   }
-  RETURN_IF_ERROR(CheckNamesAreUtf8(def));
+  RETURN_IF_ERROR(CheckStringsAreUtf8(message));
   std::vector<std::string> notes;
   if (!problems.warning().empty()) {
     notes.push_back(absl::StrCat(

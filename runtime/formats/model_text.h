@@ -1,4 +1,4 @@
-// GraphDefs in protobuf's text format, as editors and other versions of
+// Models in protobuf's text format, as editors and other versions of
 // TensorFlow save them.
 
 #ifndef STEPSCOPE_RUNTIME_FORMATS_MODEL_TEXT_H_
@@ -10,9 +10,9 @@
 
 #include "absl/status/statusor.h"
 
-namespace tensorflow {
-class GraphDef;
-}  // namespace tensorflow
+namespace google::protobuf {
+class Message;
+}  // namespace google::protobuf
 
 namespace stepscope {
 
@@ -20,8 +20,8 @@ inline constexpr std::string_view kUtf8ByteOrderMark = "\xEF\xBB\xBF";
 
 // Skips fields that our schema lacks, and returns a note for the user if it
 // did: they may be newer, or misspelled. An error gives the line and column.
-absl::StatusOr<std::vector<std::string>> ParseTextGraphDef(
-    std::string_view text, tensorflow::GraphDef& def);
+absl::StatusOr<std::vector<std::string>> ParseTextModel(
+    std::string_view text, google::protobuf::Message& message);
 
 }  // namespace stepscope
 

@@ -9,9 +9,18 @@ cc_library(
     deps = [
         "//runtime/kernels/array",
         "//runtime/kernels/graph",
+        "//runtime/kernels/image",
+        "//runtime/kernels/io",
+        "//runtime/kernels/linalg",
+        "//runtime/kernels/list",
         "//runtime/kernels/math",
         "//runtime/kernels/nn",
         "//runtime/kernels/random",
+        "//runtime/kernels/search",
+        "//runtime/kernels/signal",
+        "//runtime/kernels/sparse",
         "//runtime/kernels/state",
+        "//runtime/kernels/string",
+        "//runtime/kernels/table",
     ],
 )

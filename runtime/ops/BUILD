@@ -62,10 +62,14 @@ cc_library(
 )
 
 cc_test(
-    name = "schema_test",
+    name = "ops_test",
     size = "small",
-    srcs = ["schema_test.cc"],
+    srcs = [
+        "file_access_test.cc",
+        "schema_test.cc",
+    ],
     deps = [
+        ":file_access",
         ":schema",
         "@deps//:gtest_main",
     ],
@@ -93,4 +97,11 @@ cc_library(
         ":kernel",
         ":resource_store",
     ],
+)
+
+cc_library(
+    name = "variable",
+    srcs = ["variable.cc"],
+    hdrs = ["variable.h"],
+    deps = ["//runtime/core:tensor"],
 )

@@ -102,6 +102,7 @@ cc_library(
     hdrs = ["pipeline.h"],
     deps = [
         ":fold_constants",
+        ":fold_variables",
         ":function_bodies",
         ":fuse_contractions",
         ":infer_shapes",
@@ -161,5 +162,16 @@ cc_library(
     deps = [
         ":step_graph",
         "//runtime/graph:node_error",
+    ],
+)
+
+cc_library(
+    name = "fold_variables",
+    srcs = ["fold_variables.cc"],
+    hdrs = ["fold_variables.h"],
+    deps = [
+        ":step_graph",
+        "//runtime/ops:evaluate",
+        "//runtime/ops:variable",
     ],
 )

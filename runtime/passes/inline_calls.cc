@@ -34,34 +34,19 @@ class Inliner {
           return node.op.ends_with("Switch");
         })) {}
 
-  absl::StatusOr<Graph> Run(const StepSignature& signature) && {
+  absl::StatusOr<Graph> Run(StepSignature& signature) && {
     // Names that are not there are for Prune to report.
-    absl::flat_hash_set<Endpoint> fed;
-    std::vector<NodeId> stack;
     for (const std::string& name : signature.feeds) {
       if (const auto feed = graph_.ResolveTensor(name); feed.ok())
-        fed.insert(*feed);
+        fed_.insert(*feed);
     }
-    for (const auto* names : {&signature.fetches, &signature.targets}) {
-      for (const std::string& name : *names) {
-        if (const auto root = graph_.ResolveTensor(name); root.ok())
-          stack.push_back(root->node);
-      }
+    for (const std::string& name : signature.targets) {
+      if (const auto target = graph_.ResolveTensor(name); target.ok())
+        stack_.push_back(target->node);
     }
-    for (std::vector<bool> seen; !stack.empty();) {
-      const NodeId id = stack.back();
-      stack.pop_back();
-      seen.resize(nodes_.size());
-      if (seen[id]) continue;
-      seen[id] = true;
-      if (const absl::Status status = InlineIfCall(id); !status.ok())
-        return NodeError(status, nodes_[id].name, nodes_[id].op);
-      for (const Endpoint input : nodes_[id].inputs) {
-        if (!fed.contains(input)) stack.push_back(input.node);
-      }
-      stack.insert(stack.end(), nodes_[id].control_inputs.begin(),
-                   nodes_[id].control_inputs.end());
-    }
+    ASSIGN_OR_RETURN(const auto moved_fetches, NeedFetches(signature.fetches));
+    RETURN_IF_ERROR(VisitNeededNodes());
+
     Graph inlined = graph_.WithoutNodes();
     for (Node& node : nodes_) {
       // A body node's name may be taken; the graph's own nodes come first.
@@ -69,16 +54,81 @@ class Inliner {
         absl::StrAppend(&node.name, "_", inlined.size());
       inlined.Add(std::move(node));
     }
+    for (const auto& [name, tensor] : moved_fetches)
+      *name = inlined.TensorName(tensor);
     return inlined;
   }
 
  private:
+  using MovedFetches = std::vector<std::pair<std::string*, Endpoint>>;
+
   // One call, while its body is added from `first` on.
   struct Site {
     const Function& function;
     Node call;
     NodeId first;
   };
+
+  // Returns where to read the tensor, so that the other results of a call are
+  // not needed with it.
+  absl::StatusOr<Endpoint> Need(Endpoint tensor) {
+    if (fed_.contains(tensor)) return tensor;
+    RETURN_IF_ERROR(Visit(tensor.node));
+    const auto results = single_results_.find(tensor.node);
+    if (results != single_results_.end() &&
+        tensor.port < std::ssize(nodes_[tensor.node].inputs))
+      tensor = {results->second + tensor.port, 0};
+    stack_.push_back(tensor.node);
+    return tensor;
+  }
+
+  absl::StatusOr<MovedFetches> NeedFetches(std::vector<std::string>& names) {
+    absl::flat_hash_map<NodeId, MovedFetches> by_node;
+    for (std::string& name : names) {
+      if (const auto fetch = graph_.ResolveTensor(name); fetch.ok())
+        by_node[fetch->node].emplace_back(&name, *fetch);
+    }
+    MovedFetches moved;
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (!by_node.contains(id)) continue;
+      RETURN_IF_ERROR(Visit(id));
+      // One node passes on all the results more cheaply, as in a loop's body.
+      if (by_node[id].size() >= nodes_[id].inputs.size()) {
+        stack_.push_back(id);
+        continue;
+      }
+      for (const auto& [name, fetch] : by_node[id]) {
+        ASSIGN_OR_RETURN(const Endpoint tensor, Need(fetch));
+        if (tensor != fetch) moved.emplace_back(name, tensor);
+      }
+    }
+    return moved;
+  }
+
+  absl::Status VisitNeededNodes() {
+    for (std::vector<bool> seen; !stack_.empty();) {
+      const NodeId id = stack_.back();
+      stack_.pop_back();
+      seen.resize(nodes_.size());
+      if (seen[id]) continue;
+      seen[id] = true;
+      RETURN_IF_ERROR(Visit(id));
+      // By index, because inlining moves the nodes.
+      for (size_t i = 0; i < nodes_[id].inputs.size(); ++i) {
+        ASSIGN_OR_RETURN(const Endpoint input, Need(nodes_[id].inputs[i]));
+        nodes_[id].inputs[i] = input;
+      }
+      stack_.insert(stack_.end(), nodes_[id].control_inputs.begin(),
+                    nodes_[id].control_inputs.end());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Visit(NodeId id) {
+    const absl::Status status = InlineIfCall(id);
+    return status.ok() ? status
+                       : NodeError(status, nodes_[id].name, nodes_[id].op);
+  }
 
   absl::Status InlineIfCall(NodeId id) {
     const Node& node = nodes_[id];
@@ -149,7 +199,7 @@ class Inliner {
         node.control_inputs.push_back(start_id);
       nodes_.push_back(std::move(node));
     }
-    depths_.resize(nodes_.size(), depths_[id] + 1);
+    
 
     Node end{.name = site.call.name,
              .op = function.results.empty() ? "NoOp" : "IdentityN",
@@ -164,8 +214,30 @@ class Inliner {
     for (const NodeId target : function.targets)
       end.control_inputs.push_back(site.first + target);
     if (waits) end.control_inputs.push_back(start_id);
+    if (end.inputs.size() > 1) AddSingleResults(id, function, end);
     nodes_[id] = std::move(end);
+    depths_.resize(nodes_.size(), depths_[id] + 1);
     return absl::OkStatus();
+  }
+
+  void AddSingleResults(NodeId call, const Function& function,
+                        const Node& end) {
+    const auto effects = static_cast<NodeId>(nodes_.size());
+    nodes_.push_back({.name = end.name + "/_effects",
+                      .op = "NoOp",
+                      .device = end.device,
+                      .control_inputs = end.control_inputs});
+    single_results_[call] = effects + 1;
+    // A node that waits for nothing would be outside the call's loop.
+    const std::vector<NodeId> waits(end.control_inputs.empty() ? 0 : 1, effects);
+    for (size_t i = 0; i < end.inputs.size(); ++i) {
+      nodes_.push_back({.name = absl::StrCat(end.name, "/_result_", i),
+                        .op = "Identity",
+                        .device = end.device,
+                        .inputs = {end.inputs[i]},
+                        .control_inputs = waits,
+                        .attrs = {{"T", function.outputs[i].dtype}}});
+    }
   }
 
   absl::StatusOr<Endpoint> Resolve(const Site& site,
@@ -203,13 +275,17 @@ class Inliner {
   // How many calls each node is inside.
   std::vector<int> depths_;
   const bool has_dead_tensors_;
+  absl::flat_hash_set<Endpoint> fed_;
+  // Needed nodes that are still to be visited.
+  std::vector<NodeId> stack_;
+  // For a call with several results, the first of one Identity for each.
+  absl::flat_hash_map<NodeId, NodeId> single_results_;
 };
 
 }  // namespace
 
 absl::StatusOr<Graph> InlineCalls(const Graph& graph,
-                                  const StepSignature& signature,
-                                  int& node_budget) {
+                                  StepSignature& signature, int& node_budget) {
   return Inliner(graph, node_budget).Run(signature);
 }
 

@@ -19,8 +19,11 @@ inline constexpr int kMaxInlinedNodes = 2'000'000;
 // A copy of the graph in which each call that the step needs is an IdentityN of
 // the function's results, which also waits for its side effects. Body nodes are
 // called "CALL/NODE". They are taken off `node_budget`.
+//
+// A reader of one of several results gets an Identity of that one alone, so
+// that the others can be pruned. Such a fetch is renamed in `signature`.
 absl::StatusOr<Graph> InlineCalls(const Graph& graph,
-                                  const StepSignature& signature,
+                                  StepSignature& signature,
                                   int& node_budget);
 
 }  // namespace stepscope

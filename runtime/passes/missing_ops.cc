@@ -10,6 +10,10 @@
 namespace stepscope {
 namespace {
 
+constexpr std::string_view kXlaModuleAdvice =
+    "\nXlaCallModule holds a program for the XLA compiler, as JAX exports it, "
+    "and no TensorFlow ops. Export the model from Keras's TensorFlow backend.";
+
 std::vector<NodeId> NeededNodes(const Function& function) {
   const auto append = [](NodeId id, std::vector<NodeId>& nodes) {
     if (id >= 0) nodes.push_back(id);
@@ -67,6 +71,7 @@ class Search {
         "the step needs ", missing_.size(),
         missing_.size() == 1 ? " op" : " ops",
         " that Stepscope lacks:", absl::StrJoin(missing_, "", describe),
+        missing_.contains("XlaCallModule") ? kXlaModuleAdvice : "",
         "\nFeed what those nodes produce, or fetch a tensor that comes before "
         "them.");
   }

@@ -4,6 +4,7 @@
 
 #include "runtime/core/denormal_mode.h"
 #include "runtime/passes/fold_constants.h"
+#include "runtime/passes/fold_variables.h"
 #include "runtime/passes/function_bodies.h"
 #include "runtime/passes/fuse_contractions.h"
 #include "runtime/passes/infer_shapes.h"
@@ -24,7 +25,7 @@ struct Pipeline {
   int node_budget = kMaxInlinedNodes;
 
   absl::StatusOr<StepGraph> Build(const Graph& original,
-                                  const StepSignature& signature, int depth) {
+                                  StepSignature signature, int depth) {
     if (depth > kMaxNesting)
       return Unimplemented("branches and loops nest more than ", kMaxNesting,
                            " deep; recursion is not supported");
@@ -72,7 +73,8 @@ absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
                                          const StepSignature& signature,
                                          absl::Span<const Device> devices,
                                          const PassOptions& options,
-                                         const StepResources& resources) {
+                                         const StepResources& resources,
+                                         const KernelHost* host) {
   // So that a folded value is the one that the step would have computed.
   const DenormalMode mode(/*flush=*/true);
   Pipeline pipeline{devices, options, resources};
@@ -84,6 +86,11 @@ absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
                            " tensor, which cannot be fetched; fetch a value "
                            "that is read from it");
     }
+  }
+  if (host != nullptr && options.fold_constants) {
+    // So that each use of a variable is seen at first hand.
+    if (options.remove_identities) RemoveIdentities(step);
+    FoldVariables(*host, resources, step);
   }
   RETURN_IF_ERROR(pipeline.Optimise(step));
   return step;

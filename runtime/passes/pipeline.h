@@ -13,11 +13,13 @@ namespace stepscope {
 
 // Inlines, prunes, places, nests loops, optimises and lowers. Folding runs
 // kernels with `resources`.
+// With a `host`, it folds the variables there that the step only reads.
 absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
                                          const StepSignature& signature,
                                          absl::Span<const Device> devices,
                                          const PassOptions& options,
-                                         const StepResources& resources);
+                                         const StepResources& resources,
+                                         const KernelHost* host = nullptr);
 
 }  // namespace stepscope
 

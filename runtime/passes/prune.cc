@@ -1,6 +1,7 @@
 #include "runtime/passes/prune.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "runtime/graph/dependency_order.h"
 #include "runtime/graph/node_error.h"
@@ -208,7 +209,6 @@ class Pruner {
   }
 
   absl::Status ConnectInputs(const Node& source, StepNode& node) {
-    const std::vector<ArgumentSchema>& arguments = node.op->schema.inputs;
     const auto forward = std::ranges::find_if(
         source.inputs,
         [&](Endpoint input) { return !IsBackEdge(source, input); });
@@ -216,21 +216,36 @@ class Pruner {
       if (forward == source.inputs.end())
         return InvalidArgument("nothing enters its loop");
       // Another input stands in for a back edge until CloseLoop.
-      ASSIGN_OR_RETURN(const Endpoint tensor,
+      ASSIGN_OR_RETURN(node.inputs.emplace_back(),
                        Translate(IsBackEdge(source, input) ? *forward : input));
-      // References come before any list of arguments.
-      const size_t index = node.inputs.size();
-      const bool takes_reference =
-          index < arguments.size() && arguments[index].is_reference;
-      const bool needs_value =
-          !takes_reference && IsReference(step_.TypeOf(tensor).dtype);
-      node.inputs.push_back(
-          needs_value
-              ? ValueOf(tensor, absl::StrCat(source.name, "/_read_", index),
-                        node.control_inputs)
-              : tensor);
     }
+    ReadReferences(node);
     return absl::OkStatus();
+  }
+
+  // As in TensorFlow, a node sees the value that an old-style variable has once
+  // all else that the node waits for is there.
+  void ReadReferences(StepNode& node) {
+    const std::vector<ArgumentSchema>& arguments = node.op->schema.inputs;
+    // A Merge does not wait for all its inputs.
+    const bool joins_inputs = node.inputs.size() > 1 && !node.Is("Merge");
+    std::optional<NodeId> first_read;
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      // References come before any list of arguments.
+      if ((i < arguments.size() && arguments[i].is_reference) ||
+          !IsReference(step_.TypeOf(node.inputs[i]).dtype))
+        continue;
+      std::vector<NodeId> after =
+          first_read ? std::vector{*first_read} : node.control_inputs;
+      if (joins_inputs && !first_read) {
+        for (const Endpoint other : node.inputs) {
+          if (other.node != node.inputs[i].node) after.push_back(other.node);
+        }
+        first_read = step_.size();
+      }
+      node.inputs[i] =
+          ValueOf(node.inputs[i], absl::StrCat(node.name, "/_read_", i), after);
+    }
   }
 
   absl::Status CloseLoop(NodeId id) {

@@ -68,6 +68,12 @@ struct RemovedNode {
   std::string reason;
 };
 
+// A variable whose value the plan took for a constant.
+struct FoldedVariable {
+  Tensor handle;
+  uint64_t version = 0;
+};
+
 struct StepGraph {
   // Between passes, every node comes after those that it depends on.
   std::vector<StepNode> nodes;
@@ -76,6 +82,7 @@ struct StepGraph {
   std::vector<Endpoint> fetches;
   std::vector<NodeId> targets;
   std::vector<RemovedNode> removed;
+  std::vector<FoldedVariable> folded_variables;
   // Whether it has a Switch or an old-style loop, or is the body of such a
   // loop.
   bool has_dead_tensors = false;

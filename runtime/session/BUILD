@@ -19,7 +19,10 @@ cc_library(
 
 cc_library(
     name = "session",
-    srcs = ["session.cc"],
+    srcs = [
+        "prepared_step.h",
+        "session.cc",
+    ],
     hdrs = ["session.h"],
     deps = [
         ":settings",
@@ -29,6 +32,7 @@ cc_library(
         "//runtime/formats:graph_def",
         "//runtime/graph:step_signature",
         "//runtime/ops:kernel_host",
+        "//runtime/ops:variable",
         "//runtime/passes:pipeline",
     ],
 )
@@ -37,6 +41,7 @@ cc_test(
     name = "session_test",
     size = "small",
     srcs = [
+        "control_flow_test.cc",
         "optimisation_test.cc",
         "session_test.cc",
     ],

@@ -1,7 +1,6 @@
 #include "runtime/session/session.h"
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 #include <mutex>
 #include <shared_mutex>
@@ -9,11 +8,11 @@
 
 #include "absl/log/absl_log.h"
 #include "proto/stepscope/plan.pb.h"
-#include "runtime/executor/executor.h"
 #include "runtime/executor/trace_export.h"
 #include "runtime/formats/graph_def.h"
 #include "runtime/ops/kernel_host.h"
 #include "runtime/passes/pipeline.h"
+#include "runtime/session/prepared_step.h"
 #include "runtime/session/settings.h"
 
 namespace stepscope {
@@ -28,23 +27,6 @@ bool UserForbidsSoftPlacement(const proto::Options& options) {
 }
 
 }  // namespace
-
-class PreparedStep {
- public:
-  explicit PreparedStep(std::unique_ptr<const Executor> executor)
-      : executor_(std::move(executor)) {}
-
-  const Executor& executor() const { return *executor_; }
-
-  // Returns the number of the step that is starting, from 1.
-  int64_t CountStep() const {
-    return steps_.fetch_add(1, std::memory_order_relaxed) + 1;
-  }
-
- private:
-  const std::unique_ptr<const Executor> executor_;
-  mutable std::atomic<int64_t> steps_ = 0;
-};
 
 struct Session::State {
   struct CachedPlan {
@@ -77,12 +59,13 @@ struct Session::State {
   std::map<StepSignature, CachedPlan> plans;
   int64_t uses = 0;
 
-  absl::StatusOr<std::shared_ptr<const PreparedStep>> MakePlan(
-      const StepSignature& signature) {
+  absl::StatusOr<std::unique_ptr<const Executor>> MakePlan(
+      const StepSignature& signature, bool fold_variables) {
     std::shared_lock lock(graph_mutex);
     ASSIGN_OR_RETURN(StepGraph step,
                      BuildStepGraph(graph, signature, devices, settings.passes,
-                                    {allocator, *intra_op_pool, closed}));
+                                    {allocator, *intra_op_pool, closed},
+                                    fold_variables ? &host : nullptr));
     lock.unlock();
     if (settings.log_placement) {
       for (const StepNode& node : step.nodes) {
@@ -90,11 +73,8 @@ struct Session::State {
                        << "): " << devices[node.placement.device].name;
       }
     }
-    ASSIGN_OR_RETURN(
-        auto executor,
-        Executor::Create(std::move(step), {allocator, *intra_op_pool,
-                                           *inter_op_pool, closed, &host}));
-    return std::make_shared<const PreparedStep>(std::move(executor));
+    return Executor::Create(std::move(step), {allocator, *intra_op_pool,
+                                              *inter_op_pool, closed, &host});
   }
 
   bool IsCostModelStep(int64_t step) const {
@@ -151,8 +131,10 @@ absl::StatusOr<std::shared_ptr<const PreparedStep>> Session::Prepare(
     // Other steps go on meanwhile. If two plan the same thing, the first one
     // wins.
     lock.unlock();
-    ASSIGN_OR_RETURN(std::shared_ptr<const PreparedStep> step,
-                     state_->MakePlan(signature));
+    ASSIGN_OR_RETURN(auto executor,
+                     state_->MakePlan(signature, /*fold_variables=*/true));
+    auto step =
+        std::make_shared<const PreparedStep>(signature, std::move(executor));
     lock.lock();
     if (plans.size() >= kMaxCachedPlans) {
       plans.erase(std::ranges::min_element(
@@ -180,15 +162,21 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
   const bool wants_costs = state_->IsCostModelStep(step.CountStep()) ||
                            (traced && options.cost_graph_if_traced);
 
+  // A variable that was written once is likely to be written again.
+  ASSIGN_OR_RETURN(const std::shared_ptr<const Executor> executor,
+                   step.CurrentExecutor([&](const StepSignature& signature) {
+                     return state_->MakePlan(signature,
+                                             /*fold_variables=*/false);
+                   }));
   Trace trace;
   ASSIGN_OR_RETURN(
       std::vector<Tensor> fetches,
-      step.executor().Run({.feeds = feeds,
-                           .cancellation = options.cancellation,
-                           .timeout = std::chrono::milliseconds(timeout_ms),
-                           .trace = traced || wants_costs ? &trace : nullptr}));
+      executor->Run({.feeds = feeds,
+                     .cancellation = options.cancellation,
+                     .timeout = std::chrono::milliseconds(timeout_ms),
+                     .trace = traced || wants_costs ? &trace : nullptr}));
   if (traced || wants_costs) {
-    const TraceExport exporter(step.executor(), trace, state_->devices);
+    const TraceExport exporter(*executor, trace, state_->devices);
     if (options.metadata != nullptr && traced)
       exporter.ToStepStats(*options.metadata->mutable_step_stats());
     if (options.metadata != nullptr && wants_costs)

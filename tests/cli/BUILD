@@ -21,3 +21,8 @@ oracle_test(
         "//examples:example_model",
     ],
 )
+
+oracle_test(
+    name = "saved_models_test",
+    data = [":fixtures"],
+)

@@ -15,12 +15,47 @@ oracle_test(
     data = [
         "case.py",
         "differential.py",
+        "graph_level.py",
         "registry.py",
         "tensorflow_registry.py",
         ":print_registry",
         "//tests/harness:daemon_and_cli",
-    ] + glob(["cases/*.py"]),
+    ] + glob(
+        [
+            "*_test.py",
+            "cases/*.py",
+        ],
+        exclude = ["conformance_test.py"],
+    ),
     env = {"TF_ENABLE_ONEDNN_OPTS": "0"},
+)
+
+exports_files(
+    ["graph_level.py"],
+    visibility = ["//tests:__subpackages__"],
+)
+
+oracle_test(
+    name = "whole_graph_test",
+    data = [
+        "case.py",
+        "differential.py",
+        "graph_level.py",
+        "scenario.py",
+        "//tests/harness:daemon_and_cli",
+    ] + glob(["scenarios/*.py"]),
+    env = {"TF_ENABLE_ONEDNN_OPTS": "0"},
+)
+
+oracle_test(
+    name = "lookup_table_test",
+    data = [
+        "case.py",
+        "differential.py",
+        "graph_level.py",
+        "scenario.py",
+        "//tests/harness:daemon_and_cli",
+    ],
 )
 
 OPS_DOC_DATA = [

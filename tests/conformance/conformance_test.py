@@ -3,21 +3,26 @@
 One op: --test_arg=-k --test_arg=Conv2D. Other cases: --test_env=CASE_SEED=TEXT.
 """
 
+import importlib
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from tests.conformance.case import Case, Draw
-from tests.conformance.cases import array_ops, graph_ops, math_ops, nn_ops, random_ops
 from tests.conformance.differential import compare, difference
+from tests.conformance.graph_level import COVERING_TEST
 from tests.conformance.registry import our_schemas
 from tests.conformance.tensorflow_registry import tensorflow_schema
 from tests.harness.daemon import Daemon
 
-FAMILIES = [array_ops, graph_ops, math_ops, nn_ops, random_ops]
+FAMILIES = [
+    importlib.import_module(f"tests.conformance.cases.{path.stem}")
+    for path in sorted(Path(__file__).parent.glob("cases/*_ops.py"))
+]
 CASES = {op: cases for family in FAMILIES for op, cases in family.CASES.items()}
 SCHEMAS = our_schemas()
 
@@ -31,7 +36,15 @@ def daemon():
 def test_every_op_has_cases(daemon):
     ops = {op["name"] for op in json.loads(daemon.cli("ops", "--json").stdout)}
     assert ops == set(SCHEMAS)
-    assert ops == set(CASES), "each op needs an entry in tests/conformance/cases"
+    assert ops == set(CASES) | set(COVERING_TEST), (
+        "each op needs an entry in tests/conformance/cases or in graph_level.py"
+    )
+
+
+@pytest.mark.parametrize("test", sorted(set(COVERING_TEST.values())))
+def test_a_covering_test_checks_its_graphs(test):
+    assert Path(test).exists(), "add it to this test's data"
+    assert "assert_covers(" in Path(test).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("op", SCHEMAS)
@@ -39,7 +52,10 @@ def test_schema(op):
     def in_any_order(schema):
         return schema | {"attrs": {attr["name"]: attr for attr in schema["attrs"]}}
 
-    assert in_any_order(SCHEMAS[op]) == in_any_order(tensorflow_schema(op))
+    theirs = tensorflow_schema(op)
+    # We never fold a node that runs a function, as that could take forever.
+    theirs["stateful"] |= any("func" in attr["kind"] for attr in theirs["attrs"])
+    assert in_any_order(SCHEMAS[op]) == in_any_order(theirs)
 
 
 @pytest.mark.parametrize("op", CASES)

@@ -10,7 +10,23 @@ from pathlib import Path
 from typing import Any
 
 _OPS_OF_TEST = {
+    "tests/conformance/lookup_table_test.py": """
+        HashTableV2 InitializeTableFromTextFileV2 LookupTableFindV2
+        LookupTableImportV2 LookupTableSizeV2 MutableHashTableV2
+    """,
     "tests/conformance/whole_graph_test.py": """
+        Assert Case If PartitionedCall StatefulPartitionedCall StatelessCase
+        StatelessIf StatelessWhile While
+
+        Enter Exit LoopCond Merge NextIteration RefEnter RefSwitch Switch
+
+        ApplyGradientDescent Assign AssignAdd AssignSub IsVariableInitialized
+        Variable VariableV2
+
+        AssignAddVariableOp AssignSubVariableOp AssignVariableOp
+        DisableCopyOnRead ReadVariableOp ResourceApplyGradientDescent
+        ResourceGather VarHandleOp VarIsInitializedOp
+
         TensorArrayConcatV3 TensorArrayGatherV3 TensorArrayReadV3
         TensorArrayScatterV3 TensorArraySizeV3 TensorArrayV3 TensorArrayWriteV3
         TensorListFromTensor TensorListGetItem TensorListLength

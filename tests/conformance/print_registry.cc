@@ -69,7 +69,8 @@ Json Describe(const ArgumentSchema& argument) {
   const std::string type = argument.type_attr.empty()
                                ? DTypeName(argument.dtype)
                                : argument.type_attr;
-  return argument.name + ": " + count + type;
+  return argument.name + ": " + count +
+         (argument.is_reference ? "Ref(" + type + ")" : type);
 }
 
 template <typename T>

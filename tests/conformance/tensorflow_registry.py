@@ -45,7 +45,8 @@ def _attr(attr: Any) -> dict[str, Any]:
 def _argument(argument: Any) -> str:
     count = f"{argument.number_attr} * " if argument.number_attr else ""
     dtype = argument.type_attr or argument.type_list_attr
-    return f"{argument.name}: {count}{dtype or tf.as_dtype(argument.type).name}"
+    dtype = dtype or tf.as_dtype(argument.type).name
+    return f"{argument.name}: {count}{f'Ref({dtype})' if argument.is_ref else dtype}"
 
 
 def tensorflow_schema(op: str) -> Schema:

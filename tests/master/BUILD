@@ -1,6 +1,11 @@
 load("//tools/rules:python.bzl", "oracle_test")
 
 oracle_test(
+    name = "checkpoint_test",
+    data = ["//tests/harness:daemon"],
+)
+
+oracle_test(
     name = "stock_client_test",
     data = ["//tests/harness:daemon_and_cli"],
 )

@@ -29,6 +29,7 @@ def test_prints_its_version(tmp_path):
         (["--listen", "2222"], "HOST:PORT"),
         # No machine has this address: it is reserved for documentation.
         (["--listen", "192.0.2.1:0"], "--insecure"),
+        (["--allow-path", "no/such/folder"], "--allow-path"),
         (["--memory-limit", "plenty"], "--memory-limit"),
     ],
 )

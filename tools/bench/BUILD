@@ -6,6 +6,7 @@ oracle_binary(
         "contestant.py",
         "workloads.py",
         "//tests/harness:daemon_and_cli",
+"//tests/keras_models:weights.py",
     ],
     main = "bench.py",
 )
@@ -16,5 +17,12 @@ oracle_test(
     data = [
         "workloads.py",
         "//tests/harness:daemon_and_cli",
+"//tests/keras_models:weights.py",
     ],
+)
+
+oracle_binary(
+    name = "planning",
+    data = ["//tests/harness:daemon_and_cli"],
+    main = "planning.py",
 )

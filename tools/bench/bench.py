@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from tests.harness.daemon import Daemon
+from tests.keras_models.weights import check_outputs
 from tools.bench import workloads
 from tools.bench.contestant import Contestant
 
@@ -34,7 +35,7 @@ def _race(
     steps: int,
 ) -> None:
     output = ours.load(workload)
-    difference = max(workloads.check_outputs(output, p.load(workload)) for p in peers)
+    difference = max(check_outputs(output, p.load(workload)) for p in peers)
     everyone = [ours, *peers]
     medians: dict[Contestant, list[float]] = {each: [] for each in everyone}
     for turn in range(rounds):

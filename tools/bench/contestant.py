@@ -10,7 +10,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
-from tools.bench.workloads import Floats, Workload
+from tests.keras_models.weights import Floats
+from tools.bench.workloads import Workload
 
 # In a worker: the open session, and what it runs.
 _current: tuple[Any, Workload] | None = None

@@ -4,16 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-type Floats = NDArray[np.float32]
+from tests.keras_models.weights import Floats, fit_batch_norms
 
 # A workload's name, and its class in keras.applications.
 APPLICATIONS = {"mobilenet-v2": "MobileNetV2", "resnet-50": "ResNet50"}
 
 _IMAGE_SHAPE = (224, 224, 3)
-# Outputs may differ from TensorFlow's by this share of their largest magnitude.
-_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -39,11 +36,7 @@ def build(name: str, folder: Path) -> Workload:
     )
     images = np.random.default_rng(1).uniform(-1, 1, (8, *_IMAGE_SHAPE))
     images = images.astype(np.float32)
-    # With the initial statistics the signal dies out, and anything would match.
-    for layer in model.layers:
-        if isinstance(layer, keras.layers.BatchNormalization):
-            layer.momentum = 0.0
-    model(images, training=True)
+    fit_batch_norms(model, images)
 
     function = tf.function(lambda image: model(image, training=False), autograph=False)
     frozen = convert_to_constants.convert_variables_to_constants_v2(
@@ -54,15 +47,3 @@ def build(name: str, folder: Path) -> Workload:
     return Workload(
         name, graph_file, frozen.inputs[0].name, frozen.outputs[0].name, images[:1]
     )
-
-
-def check_outputs(got: Floats, want: Floats) -> float:
-    """Returns the relative difference, or raises if it is more than rounding."""
-    if want.std() < 0.01:
-        raise ValueError("the expected logits are flat, so a match would mean nothing")
-    if got.shape != want.shape:
-        raise ValueError(f"the output's shape is {got.shape}, not {want.shape}")
-    difference = float(np.abs(got - want).max() / np.abs(want).max())
-    if not difference <= _TOLERANCE:
-        raise ValueError(f"the output differs from TensorFlow's by {difference:.1e}")
-    return difference

@@ -5,6 +5,7 @@ import pytest
 import tensorflow.compat.v1 as tf
 
 from tests.harness.daemon import Daemon
+from tests.keras_models.weights import check_outputs
 from tools.bench import workloads
 
 
@@ -25,7 +26,7 @@ def test_matches_tensorflow(name, tmp_path):
                 "--set",
                 f"graph_options.rewrite_options.disable_meta_optimizer={disabled}",
             )
-            workloads.check_outputs(np.load(tmp_path / "out0.npy"), want)
+            check_outputs(np.load(tmp_path / "out0.npy"), want)
 
 
 def test_the_check_can_fail():
@@ -37,4 +38,4 @@ def test_the_check_can_fail():
         (logits * 0, logits * 0),
     ]:
         with pytest.raises(ValueError, match=r"output|flat"):
-            workloads.check_outputs(got, want)
+            check_outputs(got, want)

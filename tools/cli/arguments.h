@@ -40,6 +40,10 @@ struct Arguments {
   bool json = false;
 
   std::string model;
+  std::vector<std::string> tags;
+  std::string signature;
+  std::string checkpoint;
+  std::vector<std::string> init_nodes;
   // The values are files.
   std::vector<Assignment> feeds;
   std::vector<InputShape> shapes;

@@ -108,8 +108,24 @@ class Parser {
   // To CLI11 it is optional, because a list flag may have taken it.
   void AddModel(CLI::App& app) {
     app.usage("stepscope " + app.get_name() + " MODEL [OPTIONS]");
-    app.add_option("MODEL", arguments_.model, "A GraphDef, binary or text")
+    app.add_option("MODEL", arguments_.model,
+                   "A SavedModel's folder, a MetaGraph (.meta) or a GraphDef")
         ->option_text("REQUIRED");
+    app.add_option(
+           "--tags", arguments_.tags,
+           "Which graph of a SavedModel (default: the only one, or serve)")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->option_text("A,B");
+    app.add_option("--signature", arguments_.signature,
+                   "Which inputs and outputs (default: serving_default, or the "
+                   "only usable one)")
+        ->option_text("NAME");
+    app.add_option("--checkpoint", arguments_.checkpoint,
+                   "The weights to restore, instead of the model's own")
+        ->option_text("PREFIX");
+    AddList(app, ListFlag::kInit, "--init", "NODE",
+            "Nodes to run once, before the first step");
   }
 
   void AddConfigFlags(CLI::App& app) {
@@ -159,7 +175,8 @@ class Parser {
     CLI::App& profile = AddCommand(
         app_, Command::kProfile, "profile",
         "Time a model's steps and show where the time goes",
-        {"profile model.pb", "profile model.pb --shape image=8,224,224,3",
+        {"profile saved_model_folder --signature predict",
+         "profile model.pb --shape image=8,224,224,3",
          "profile model.pb --set intra_op_parallelism_threads=2 --json"});
     AddRunFlags(profile);
     profile
@@ -171,7 +188,7 @@ class Parser {
     AddTop(profile);
 
     AddModel(AddCommand(app_, Command::kInspect, "inspect",
-                        "List a model's inputs, outputs and ops",
+                        "List a model's signatures, inputs, outputs and ops",
                         {"inspect model.pb"}));
   }
 

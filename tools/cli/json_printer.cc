@@ -25,6 +25,7 @@ Json ToJson(const std::string& text) { return text; }
 
 // Declared ahead of List, which converts its items with them.
 Json ToJson(const proto::TensorSpec& tensor);
+Json ToJson(const proto::SignatureInfo& signature);
 Json ToJson(const proto::InputDescription& input);
 Json ToJson(const proto::OptionVerdict& verdict);
 Json ToJson(const proto::RunSummary& run);
@@ -46,9 +47,17 @@ Json ToJson(const proto::TensorSpec& tensor) {
   Json shape = tensor.shape().unknown_rank() ? Json() : Json::array();
   for (const auto& dim : tensor.shape().dim())
     shape.push_back(dim.size() < 0 ? Json() : Json(dim.size()));
-  return {{"name", tensor.name()},
-          {"dtype", DTypeLabel(tensor.dtype())},
-          {"shape", shape}};
+  Json json = {{"name", tensor.name()},
+               {"dtype", DTypeLabel(tensor.dtype())},
+               {"shape", shape}};
+  if (!tensor.key().empty()) json["key"] = tensor.key();
+  return json;
+}
+
+Json ToJson(const proto::SignatureInfo& signature) {
+  return {{"name", signature.name()},
+          {"inputs", List(signature.inputs())},
+          {"outputs", List(signature.outputs())}};
 }
 
 Json ToJson(const proto::InputDescription& input) {
@@ -137,12 +146,22 @@ Json Statistics(absl::Span<const double> samples) {
           {"max", times.max},       {"count", times.count}};
 }
 
+Json TextOrNull(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
 Json Identity(const proto::ModelInfo& model) {
   return {{"path", model.path()},
           {"format", model.format()},
           {"content_hash", model.content_hash()},
           {"nodes", model.nodes()},
-          {"constant_bytes", model.constant_bytes()}};
+          {"function_nodes", model.function_nodes()},
+          {"constant_bytes", model.constant_bytes()},
+          {"variable_bytes", model.variable_bytes()},
+          {"tags", List(model.tags())},
+          {"signature", TextOrNull(model.signature())},
+          {"checkpoint", TextOrNull(model.checkpoint())},
+          {"init_nodes", List(model.init_nodes())}};
 }
 
 class JsonPrinter : public Printer {
@@ -177,6 +196,8 @@ class JsonPrinter : public Printer {
 
   std::string Model(const proto::ModelInfo& model) const override {
     Json json = Identity(model);
+    json["tag_sets"] = List(model.tag_sets());
+    json["signatures"] = List(model.signatures());
     json["inputs"] = List(model.inputs());
     json["outputs"] = List(model.outputs());
     json["ops"] = List(model.ops());

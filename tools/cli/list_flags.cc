@@ -15,8 +15,9 @@ namespace {
 
 // Higher for a likelier file; 0 for a value that is surely the flag's.
 int FileLikelihood(ListFlag flag, const std::string& value) {
-  const bool takes_names =
-      flag == ListFlag::kFetch || flag == ListFlag::kRunNode;
+  const bool takes_names = flag == ListFlag::kFetch ||
+                           flag == ListFlag::kRunNode ||
+                           flag == ListFlag::kInit;
   if (!takes_names && !absl::StrContains(value, '=')) return 4;
   // A node called "output" may well have a namesake among the folders.
   std::error_code error;
@@ -79,6 +80,9 @@ absl::Status Apply(ListFlag flag, const std::string& value,
       break;
     case ListFlag::kRunNode:
       arguments.run_nodes.push_back(value);
+      break;
+    case ListFlag::kInit:
+      arguments.init_nodes.push_back(value);
       break;
   }
   return absl::OkStatus();

@@ -14,7 +14,7 @@
 
 namespace stepscope {
 
-enum class ListFlag { kFeed, kShape, kFetch, kRunNode, kSet };
+enum class ListFlag { kFeed, kShape, kFetch, kRunNode, kInit, kSet };
 
 // One appearance on the command line.
 struct ListFlagUse {

@@ -26,6 +26,22 @@ absl::StatusOr<std::string> Utf8(const std::string& text) {
       "'", text, "' is not UTF-8, as names and the model's path must be");
 }
 
+absl::Status AddNames(const std::vector<std::string>& names,
+                      google::protobuf::RepeatedPtrField<std::string>& field) {
+  for (const std::string& name : names) {
+    ASSIGN_OR_RETURN(*field.Add(), Utf8(name));
+  }
+  return absl::OkStatus();
+}
+
+// The daemon has another working directory.
+absl::StatusOr<std::string> AbsolutePath(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::path absolute = std::filesystem::absolute(path, error);
+  if (error) return NotFound("cannot find '", path, "': ", error.message());
+  return Utf8(absolute.native());
+}
+
 absl::Status AddFeeds(const Arguments& arguments,
                       proto::RunModelRequest& request) {
   for (const auto& [name, file] : arguments.feeds) {
@@ -47,13 +63,15 @@ absl::Status AddFeeds(const Arguments& arguments,
 }  // namespace
 
 absl::StatusOr<proto::ModelSpec> MakeModelSpec(const Arguments& arguments) {
-  std::error_code error;
-  const std::filesystem::path path =
-      std::filesystem::absolute(arguments.model, error);
-  if (error)
-    return NotFound("cannot find '", arguments.model, "': ", error.message());
   proto::ModelSpec spec;
-  ASSIGN_OR_RETURN(*spec.mutable_path(), Utf8(path.native()));
+  ASSIGN_OR_RETURN(*spec.mutable_path(), AbsolutePath(arguments.model));
+  if (!arguments.checkpoint.empty()) {
+    ASSIGN_OR_RETURN(*spec.mutable_checkpoint(),
+                     AbsolutePath(arguments.checkpoint));
+  }
+  ASSIGN_OR_RETURN(*spec.mutable_signature(), Utf8(arguments.signature));
+  RETURN_IF_ERROR(AddNames(arguments.tags, *spec.mutable_tags()));
+  RETURN_IF_ERROR(AddNames(arguments.init_nodes, *spec.mutable_init_nodes()));
   return spec;
 }
 
@@ -74,12 +92,8 @@ absl::StatusOr<proto::RunModelRequest> MakeRunRequest(
   ASSIGN_OR_RETURN(*request.mutable_model(), MakeModelSpec(arguments));
   ASSIGN_OR_RETURN(*request.mutable_options(), MakeOptions(arguments));
   RETURN_IF_ERROR(AddFeeds(arguments, request));
-  for (const std::string& name : arguments.fetches) {
-    ASSIGN_OR_RETURN(*request.add_fetches(), Utf8(name));
-  }
-  for (const std::string& name : arguments.run_nodes) {
-    ASSIGN_OR_RETURN(*request.add_targets(), Utf8(name));
-  }
+  RETURN_IF_ERROR(AddNames(arguments.fetches, *request.mutable_fetches()));
+  RETURN_IF_ERROR(AddNames(arguments.run_nodes, *request.mutable_targets()));
   if (arguments.command == Command::kRun) {
     request.set_return_outputs(true);
   } else {

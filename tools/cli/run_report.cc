@@ -44,13 +44,15 @@ std::string Tensors(const proto::Run& run,
   Table inputs("<<<");
   for (const proto::InputDescription& input : run.inputs()) {
     const proto::TensorSpec& tensor = input.tensor();
-    inputs.AddRow({tensor.name(), TensorLabel(tensor.dtype(), tensor.shape()),
+    inputs.AddRow({TensorTitle(tensor),
+                   TensorLabel(tensor.dtype(), tensor.shape()),
                    input.source()});
   }
   Table outputs("<<<");
   for (int i = 0; i < run.outputs_size(); ++i) {
     const proto::TensorSpec& tensor = run.outputs(i);
-    outputs.AddRow({tensor.name(), TensorLabel(tensor.dtype(), tensor.shape()),
+    outputs.AddRow({TensorTitle(tensor),
+                    TensorLabel(tensor.dtype(), tensor.shape()),
                     i < std::ssize(files) ? files[i] : ""});
   }
   Table targets("<");
@@ -132,6 +134,12 @@ std::string RunReport(const proto::Run& run,
   if (const OpTable table = BuildOpTable(run); !table.nodes.empty())
     absl::StrAppend(&text, TopOps(table.ops, top), TopNodes(table.nodes, top));
   return text;
+}
+
+std::string TensorTitle(const proto::TensorSpec& tensor) {
+  return tensor.key().empty()
+             ? tensor.name()
+             : absl::StrCat(tensor.key(), " (", tensor.name(), ")");
 }
 
 Table VerdictTable(const proto::OptionsReport& report, bool every_reason) {

@@ -19,6 +19,9 @@ std::string RunReport(const proto::Run& run,
 // Gives an honoured field's reason only if asked.
 Table VerdictTable(const proto::OptionsReport& report, bool every_reason);
 
+// "x:0", or "image (x:0)" if a signature has a key for it.
+std::string TensorTitle(const proto::TensorSpec& tensor);
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_TOOLS_CLI_RUN_REPORT_H_

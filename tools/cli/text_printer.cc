@@ -14,7 +14,45 @@ Table TensorTable(
     const google::protobuf::RepeatedPtrField<proto::TensorSpec>& tensors) {
   Table table("<<");
   for (const proto::TensorSpec& tensor : tensors)
-    table.AddRow({tensor.name(), TensorLabel(tensor.dtype(), tensor.shape())});
+    table.AddRow(
+        {TensorTitle(tensor), TensorLabel(tensor.dtype(), tensor.shape())});
+  return table;
+}
+
+Table ModelFacts(const proto::ModelInfo& model) {
+  Table facts("<<");
+  const auto add = [&](const std::string& label, const std::string& value) {
+    if (!value.empty()) facts.AddRow({label, value});
+  };
+  add("Model", model.path());
+  add("Format", model.format());
+  add("SHA-256", model.content_hash());
+  add("Tags", absl::StrJoin(model.tags(), ","));
+  if (model.tag_sets_size() > 1)
+    add("All tag sets", absl::StrJoin(model.tag_sets(), "; "));
+  add("Signature", model.signature());
+  add("Checkpoint", model.checkpoint());
+  add("Nodes", absl::StrCat(model.nodes()));
+  if (model.function_nodes() > 0)
+    add("In functions", absl::StrCat(model.function_nodes()));
+  add("Constants", FormatBytes(model.constant_bytes()));
+  if (model.variable_bytes() > 0)
+    add("Variables", FormatBytes(model.variable_bytes()));
+  return facts;
+}
+
+Table SignatureTable(const proto::ModelInfo& model) {
+  const auto append_key = [](std::string* text, const proto::TensorSpec& each) {
+    *text += each.key();
+  };
+  Table table("<<");
+  for (const proto::SignatureInfo& signature : model.signatures()) {
+    table.AddRow(
+        {signature.name(),
+         absl::StrCat(
+             "(", absl::StrJoin(signature.inputs(), ", ", append_key), ") -> (",
+             absl::StrJoin(signature.outputs(), ", ", append_key), ")")});
+  }
   return table;
 }
 
@@ -48,17 +86,12 @@ class TextPrinter : public Printer {
   }
 
   std::string Model(const proto::ModelInfo& model) const override {
-    Table facts("<<");
-    facts.AddRow({"Model", model.path()});
-    facts.AddRow({"Format", model.format()});
-    facts.AddRow({"SHA-256", model.content_hash()});
-    facts.AddRow({"Nodes", absl::StrCat(model.nodes())});
-    facts.AddRow({"Constants", FormatBytes(model.constant_bytes())});
     Table ops("><<");
     for (const proto::OpUse& use : model.ops())
       ops.AddRow({absl::StrCat(use.nodes()), use.op(),
                   use.supported() ? "" : "not supported"});
-    return absl::StrCat(facts.ToString(),
+    return absl::StrCat(ModelFacts(model).ToString(),
+                        SignatureTable(model).ToSection("Signatures"),
                         TensorTable(model.inputs()).ToSection("Inputs"),
                         TensorTable(model.outputs()).ToSection("Outputs"),
                         ops.ToSection("Ops"));

@@ -41,6 +41,7 @@ _LIBRARIES = {
     "gtest": ["gmock"],
     "gtest_main": ["gmock_main"],
     "highway": ["libhwy"],
+    "icu": ["icu-uc"],
     "json": [],
     "onednn": ["-ldnnl"],
     "protobuf": ["protobuf"],

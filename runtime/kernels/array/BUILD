@@ -20,7 +20,15 @@ cc_library(
     name = "operands",
     srcs = ["operands.cc"],
     hdrs = ["operands.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
     deps = ["//runtime/ops:op"],
+)
+
+cc_library(
+    name = "row_shape",
+    hdrs = ["row_shape.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
+    deps = ["//runtime/core:shape"],
 )
 
 cc_library(
@@ -45,6 +53,15 @@ cc_library(
     deps = [
         ":operands",
         ":strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "broadcast_shape_ops",
+    srcs = ["broadcast_shape_ops.cc"],
+    deps = [
+        ":operands",
     ],
     alwayslink = True,
 )
@@ -126,12 +143,32 @@ cc_library(
     alwayslink = True,
 )
 
+cc_library(
+    name = "stitch_op",
+    srcs = ["stitch_op.cc"],
+    deps = [
+        ":operands",
+        ":row_shape",
+        ":strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "array_testing",
+    testonly = True,
+    hdrs = ["array_testing.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
+    deps = ["//runtime/ops:op_testing"],
+)
+
 cc_test(
     name = "array_test",
     size = "small",
-    srcs = ["array_testing.h"] + glob(["*_test.cc"]),
+    srcs = glob(["*_test.cc"]),
     deps = [
         ":array",
+        ":array_testing",
         ":strided_copy",
         "//runtime/ops:op_testing",
     ],

@@ -17,11 +17,17 @@ absl::StatusOr<bool> IsTrue(const Tensor& tensor) {
                     });
 }
 
-std::vector<Tensor> InputsFrom(const KernelContext& context, int first) {
+// An input that nothing else will read is moved out of its slot, so that the
+// function can change it in place. Otherwise a branch or an inner loop would
+// copy a list in each iteration of the loop around it.
+std::vector<Tensor> InputsFrom(KernelContext& context, int first) {
   std::vector<Tensor> inputs;
   inputs.reserve(context.num_inputs() - first);
-  for (int i = first; i < context.num_inputs(); ++i)
-    inputs.push_back(context.input(i));
+  for (int i = first; i < context.num_inputs(); ++i) {
+    auto& input = const_cast<Tensor&>(context.input(i));
+    inputs.push_back(context.IsLastUseOfInput(i) ? std::exchange(input, {})
+                                                 : Tensor(input));
+  }
   return inputs;
 }
 

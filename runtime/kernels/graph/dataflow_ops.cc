@@ -36,10 +36,10 @@ absl::Status Merge(KernelContext& context) {
 
 absl::Status MergeShape(const ShapeContext& context) {
   const Shape& first = context.inputs[0];
-  if (std::ranges::all_of(context.inputs,
-                          [&](const Shape& shape) { return shape == first; }))
-    context.outputs[0] = first;
-  context.outputs[1] = Shape();
+  const bool all_alike = std::ranges::all_of(
+      context.inputs, [&](const Shape& shape) { return shape == first; });
+  RETURN_IF_ERROR(ScalarShape(context));
+  context.outputs[0] = all_alike ? first : Shape::UnknownRank();
   return absl::OkStatus();
 }
 

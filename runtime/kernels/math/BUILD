@@ -201,6 +201,14 @@ cc_library(
 )
 
 cc_library(
+    name = "complex_ops",
+    srcs = ["complex_ops.cc"],
+    copts = COPTS,
+    deps = [":elementwise"],
+    alwayslink = True,
+)
+
+cc_library(
     name = "cumsum_op",
     srcs = ["cumsum_op.cc"],
     copts = COPTS,
@@ -298,6 +306,7 @@ cc_test(
         "test_tensors.h",
     ],
     deps = [
+        ":complex_ops",
         ":float_loops",
         ":math",
         "//runtime/core:dtype",

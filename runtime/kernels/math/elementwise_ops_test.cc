@@ -289,6 +289,17 @@ TEST(SelectTest, ChoosesElementsRowsOrTensors) {
                 "must be equal");
 }
 
+TEST(ComplexTest, JoinsAndSplitsParts) {
+  const Tensor z = Tensor::Vector<Complex64>({{3, 4}, {-4e30F, 4}});
+  ExpectOutputs("Complex", {}, {Floats({3, -4e30F}), Tensor::Scalar(4.F)}, {z});
+  ExpectOutputs("Real", {}, {z}, {Floats({3, -4e30F})});
+  ExpectOutputs("Imag", {}, {z}, {Floats({4, 4})});
+  ExpectOutputs("ComplexAbs", {}, {z}, {Floats({5, 4e30F})});
+  ExpectOutputs("Angle", {}, {z}, {Floats({0.92729522F, 3.14159265F})});
+  ExpectInvalid("Real", {{"Tout", DType::kFloat64}}, {z},
+                "not float64 and complex64");
+}
+
 TEST(ClipByValueTest, KeepsValuesBetweenTheBounds) {
   const Tensor two = Tensor::Scalar(2.F);
   ExpectOutputs("ClipByValue", {},

@@ -14,6 +14,7 @@ cc_library(
 cc_library(
     name = "shape_cache",
     hdrs = ["shape_cache.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
     deps = ["//runtime/core:status_macros"],
 )
 
@@ -68,6 +69,19 @@ cc_library(
 )
 
 cc_library(
+    name = "lstm_ops",
+    srcs = ["lstm_ops.cc"],
+    copts = ["-O3"],
+    deps = [
+        ":matmul_ops",
+        ":precision",
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/math:float_loops",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
     name = "matmul_ops",
     srcs = ["matmul_ops.cc"],
     deps = [
@@ -103,10 +117,12 @@ cc_test(
     srcs = [
         "batch_norm_ops_test.cc",
         "conv_ops_test.cc",
+        "lstm_ops_test.cc",
         "matmul_ops_test.cc",
         "pool_ops_test.cc",
     ],
     deps = [
+        ":lstm_ops",
         ":nn",
         "//runtime/ops:op_testing",
     ],

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "absl/strings/escaping.h"
-#include "runtime/kernels/state/variable.h"
 #include "runtime/ops/evaluate.h"
 #include "runtime/ops/kernel_host.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/variable.h"
 
 namespace stepscope {
 namespace {

@@ -188,6 +188,32 @@ def broadcast_to(draw: Draw, dtype: DType) -> Case:
     return Case(draw.tensor(nearly(draw, source), dtype), index(draw, shape))
 
 
+def broadcast_args(draw: Draw, dtype: DType) -> Case:
+    shape = draw.shape()
+    a, b = (
+        [draw.one_of([1, dim]) for dim in shape[draw.one_of([0, 0, 2]) :]]
+        for _ in range(2)
+    )
+    return Case(np.array(nearly(draw, a), dtype), np.array(b, dtype))
+
+
+BROADCAST_ARGS = joined(
+    drawn(broadcast_args, INDICES),
+    listed(Case([1, 2], [1, 2]), Case([2], [3]), Case([[2]], [2]), Case([-1], [1])),
+)
+
+
+def dynamic_stitch(draw: Draw, dtype: DType) -> Case:
+    shapes = [draw.shape(0, 2) for _ in range(draw.between(1, 3))]
+    row = draw.shape(0, 2)
+    # TensorFlow leaves a row that no index names uninitialised.
+    rows = [i % 7 for i in draw.shuffled(range(sum(map(math.prod, shapes))))]
+    indices = [
+        np.int32([rows.pop() for _ in np.ndindex(*s)]).reshape(s) for s in shapes
+    ]
+    return Case(*indices, *(draw.tensor(nearly(draw, s + row), dtype) for s in shapes))
+
+
 def picks(draw: Draw, length: int, shape: Shape) -> Array:
     return draw.integers(-draw.rarely(), max(length - 1, 0) + draw.rarely(), shape)
 
@@ -366,4 +392,7 @@ CASES: dict[str, Cases] = {
     ),
     "DepthToSpace": depth_blocks(0, 0, 0, 2),
     "SpaceToDepth": depth_blocks(0, 1, 1, 0),
+    "BroadcastArgs": BROADCAST_ARGS,
+    "BroadcastGradientArgs": BROADCAST_ARGS,
+    "DynamicStitch": moved(dynamic_stitch, Case([0, -1], X)),
 }

@@ -1,9 +1,11 @@
 // A tensor that lives from step to step. Both styles of TensorFlow's variables
 // are one of these.
 
-#ifndef STEPSCOPE_RUNTIME_KERNELS_STATE_VARIABLE_H_
-#define STEPSCOPE_RUNTIME_KERNELS_STATE_VARIABLE_H_
+#ifndef STEPSCOPE_RUNTIME_OPS_VARIABLE_H_
+#define STEPSCOPE_RUNTIME_OPS_VARIABLE_H_
 
+#include <atomic>
+#include <cstdint>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -23,6 +25,9 @@ class Variable final : public Object {
 
   std::string_view kind() const override { return kKind; }
 
+  // Counts the writes.
+  uint64_t version() const { return version_.load(std::memory_order_acquire); }
+
   bool IsInitialised() const;
 
   // FAILED_PRECONDITION before the first write.
@@ -41,8 +46,9 @@ class Variable final : public Object {
   const std::string name_;
   mutable std::mutex mutex_;
   Tensor value_;
+  std::atomic<uint64_t> version_ = 0;
 };
 
 }  // namespace stepscope
 
-#endif  // STEPSCOPE_RUNTIME_KERNELS_STATE_VARIABLE_H_
+#endif  // STEPSCOPE_RUNTIME_OPS_VARIABLE_H_

@@ -1,4 +1,4 @@
-#include "runtime/kernels/state/variable.h"
+#include "runtime/ops/variable.h"
 
 #include "runtime/core/status_macros.h"
 
@@ -24,6 +24,7 @@ absl::Status Variable::Write(Tensor value, bool must_keep_shape) {
                            ", so it cannot be assigned ", value.Describe());
   }
   value_ = std::move(value);
+  ++version_;
   return absl::OkStatus();
 }
 
@@ -33,6 +34,7 @@ absl::Status Variable::Update(
   const std::lock_guard lock(mutex_);
   RETURN_IF_ERROR(CheckReadable(dtype));
   ASSIGN_OR_RETURN(value_, change(value_));
+  ++version_;
   return absl::OkStatus();
 }
 

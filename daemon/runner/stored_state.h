@@ -1,0 +1,40 @@
+// Brings a new session to the state that its model was saved in.
+
+#ifndef STEPSCOPE_DAEMON_RUNNER_STORED_STATE_H_
+#define STEPSCOPE_DAEMON_RUNNER_STORED_STATE_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "daemon/runner/planned_session.h"
+#include "daemon/runner/requested_step.h"
+#include "runtime/formats/model.h"
+
+namespace stepscope {
+
+class StoredState {
+ public:
+  // The model's own load steps, and then `init_nodes`. With none of those, a
+  // GraphDef gets the usual initialisers of the state that `step` needs.
+  static absl::StatusOr<StoredState> Create(
+      const Model& model, const RequestedStep& step,
+      const std::vector<std::string>& init_nodes);
+
+  bool empty() const { return steps_.empty(); }
+  const std::vector<std::string>& notes() const { return notes_; }
+
+  absl::Status Load(PlannedSession& session) const;
+
+  // Adds the way out to the error of a step that found some state missing.
+  absl::Status Explain(const absl::Status& status) const;
+
+ private:
+  std::vector<LoadStep> steps_;
+  std::vector<std::string> notes_;
+  std::string advice_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_DAEMON_RUNNER_STORED_STATE_H_

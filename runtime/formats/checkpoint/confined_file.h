@@ -1,0 +1,91 @@
+// The files that a graph reads and writes. Every path here goes through
+// FileAccess, and every error names the file and the cause.
+
+#ifndef STEPSCOPE_RUNTIME_FORMATS_CHECKPOINT_CONFINED_FILE_H_
+#define STEPSCOPE_RUNTIME_FORMATS_CHECKPOINT_CONFINED_FILE_H_
+
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "runtime/ops/file_access.h"
+
+namespace stepscope {
+
+struct StreamCloser {
+  void operator()(std::FILE* stream) const { std::fclose(stream); }
+};
+using Stream = std::unique_ptr<std::FILE, StreamCloser>;
+
+// A regular file, so that no read waits for ever.
+class InputFile {
+ public:
+  // NOT_FOUND if there is none.
+  static absl::StatusOr<InputFile> Open(std::string_view path,
+                                        const FileAccess& files);
+
+  // Resolved.
+  const std::string& path() const { return path_; }
+  int64_t size() const { return size_; }
+
+  // Both are DATA_LOSS if the file ends too soon.
+  absl::Status CheckRange(int64_t offset, int64_t count) const;
+  absl::Status Read(int64_t offset, int64_t count, char* into) const;
+
+  // DATA_LOSS, as "'PATH' is damaged: CAUSE".
+  absl::Status Damaged(std::string_view cause) const;
+
+ private:
+  InputFile(std::string path, Stream stream, int64_t size)
+      : path_(std::move(path)), stream_(std::move(stream)), size_(size) {}
+
+  std::string path_;
+  Stream stream_;
+  int64_t size_;
+};
+
+// Written under another name, so that a failure leaves the old file as it was.
+class OutputFile {
+ public:
+  // Makes the file's folder if that alone is missing, as TensorFlow does.
+  static absl::StatusOr<std::unique_ptr<OutputFile>> Create(
+      std::string_view path, const FileAccess& files);
+  ~OutputFile();
+
+  int64_t size() const { return size_; }
+
+  // A failure is kept for Close().
+  void Append(std::string_view bytes);
+  absl::Status Close();
+
+  // Gives a closed file its name.
+  absl::Status Publish();
+
+ private:
+  OutputFile(std::string path, std::string draft, Stream stream)
+      : path_(std::move(path)),
+        draft_(std::move(draft)),
+        stream_(std::move(stream)) {}
+
+  const std::string path_;
+  // Empty once published.
+  std::string draft_;
+  Stream stream_;
+  int64_t size_ = 0;
+  // The first errno value.
+  int error_ = 0;
+};
+
+// The resolved paths, in order, that match a pattern with `*`, `?` or `[...]`.
+// A name that exists stands for itself, whatever characters it has.
+absl::StatusOr<std::vector<std::string>> MatchingFiles(std::string_view pattern,
+                                                       const FileAccess& files);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_FORMATS_CHECKPOINT_CONFINED_FILE_H_

@@ -1,0 +1,35 @@
+// What a MetaGraph adds to a graph: tags, a saver, assets and an init op.
+
+#ifndef STEPSCOPE_RUNTIME_FORMATS_MODEL_META_GRAPH_H_
+#define STEPSCOPE_RUNTIME_FORMATS_MODEL_META_GRAPH_H_
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "runtime/formats/model.h"
+
+namespace tensorflow {
+class MetaGraphDef;
+class SavedModel;
+}  // namespace tensorflow
+
+namespace stepscope {
+
+// The one with exactly these tags; with none given, the only one or the one
+// tagged just "serve". Fills in the model's tags and tag sets.
+absl::StatusOr<const tensorflow::MetaGraphDef*> ChooseMetaGraph(
+    const tensorflow::SavedModel& saved, const std::vector<std::string>& tags,
+    Model& model);
+
+// Fills in the checkpoint, the load steps and the folders of `model`, which has
+// its format and the graph of `def`, from `file`. A `checkpoint` that is given
+// replaces the model's own.
+absl::Status PlanLoading(const tensorflow::MetaGraphDef& def,
+                         const std::filesystem::path& file,
+                         const std::string& checkpoint, Model& model);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_FORMATS_MODEL_META_GRAPH_H_

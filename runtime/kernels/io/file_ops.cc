@@ -1,0 +1,87 @@
+// Ops that name files, or read one whole.
+
+#include <string>
+
+#include "absl/strings/str_format.h"
+#include "runtime/formats/checkpoint/confined_file.h"
+#include "runtime/ops/kernel_host.h"
+#include "runtime/ops/op.h"
+
+namespace stepscope {
+namespace {
+
+// Every op here maps scalars to one string, which this returns.
+absl::StatusOr<std::string*> ScalarResult(KernelContext& context) {
+  for (int i = 0; i < context.num_inputs(); ++i) {
+    if (context.input(i).rank() == 0) continue;
+    return InvalidArgument("input ", i, " must be a scalar, but its shape is ",
+                           context.input(i).shape());
+  }
+  ASSIGN_OR_RETURN(Tensor * output,
+                   context.AllocateOutput(0, DType::kString, {}));
+  return output->mutable_data<std::string>();
+}
+
+absl::Status ShardedFilename(KernelContext& context) {
+  ASSIGN_OR_RETURN(std::string * name, ScalarResult(context));
+  *name = absl::StrFormat(
+      "%s-%05d-of-%05d", *context.input(0).data<std::string>(),
+      *context.input(1).data<int32_t>(), *context.input(2).data<int32_t>());
+  return absl::OkStatus();
+}
+
+absl::Status ShardedFilespec(KernelContext& context) {
+  ASSIGN_OR_RETURN(std::string * pattern, ScalarResult(context));
+  *pattern =
+      absl::StrFormat("%s-%s-of-%05d", *context.input(0).data<std::string>(),
+                      "?????", *context.input(1).data<int32_t>());
+  return absl::OkStatus();
+}
+
+class ReadFileKernel final : public Kernel {
+ public:
+  explicit ReadFileKernel(const KernelSpec& spec) : files_(spec.host->files) {}
+
+  absl::Status Run(KernelContext& context) const override {
+    ASSIGN_OR_RETURN(std::string * contents, ScalarResult(context));
+    ASSIGN_OR_RETURN(
+        const InputFile file,
+        InputFile::Open(*context.input(0).data<std::string>(), files_));
+    // The allocator does not see the characters of strings.
+    const Allocator& allocator = context.resources().allocator;
+    if (file.size() > allocator.bytes_limit() - allocator.bytes_in_use()) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("no room for the ", file.size(), " bytes of '",
+                       file.path(), "' within the memory limit"));
+    }
+    contents->resize(file.size());
+    return file.Read(0, file.size(), contents->data());
+  }
+
+ private:
+  const FileAccess& files_;
+};
+
+const OpRegistration kOps = {
+    {.name = "ShardedFilename",
+     .signature = "(basename: string, shard: int32, num_shards: int32) -> "
+                  "(filename: string)",
+     .shape = ScalarShape,
+     .cost = CopyCost,
+     .cpu = FromFunction<ShardedFilename>},
+    {.name = "ShardedFilespec",
+     .signature = "(basename: string, num_shards: int32) -> (filename: string)",
+     .shape = ScalarShape,
+     .cost = CopyCost,
+     .cpu = FromFunction<ShardedFilespec>},
+    // Stateful, unlike TensorFlow's, so that no plan keeps a file's old bytes.
+    {.name = "ReadFile",
+     .signature = "(filename: string) -> (contents: string)",
+     .shape = ScalarShape,
+     .cost = CopyCost,
+     .cpu = Construct<ReadFileKernel>,
+     .stateful = true},
+};
+
+}  // namespace
+}  // namespace stepscope

@@ -1,0 +1,53 @@
+package(default_visibility = ["//visibility:private"])
+
+cc_library(
+    name = "search",
+    visibility = ["//runtime:__subpackages__"],
+    deps = [
+        ":bound_ops",
+        ":tally_ops",
+        ":where_op",
+    ],
+)
+
+cc_library(
+    name = "bound_ops",
+    srcs = ["bound_ops.cc"],
+    deps = [
+        "//runtime/kernels/math:conversion",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "tally_ops",
+    srcs = ["tally_ops.cc"],
+    deps = [
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/array:strided_copy",
+        "//runtime/kernels/math:conversion",
+        "//runtime/kernels/math:element",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "where_op",
+    srcs = ["where_op.cc"],
+    copts = ["-ftree-vectorize"],
+    deps = [
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_test(
+    name = "search_test",
+    size = "small",
+    srcs = ["search_test.cc"],
+    deps = [
+        ":search",
+        "//runtime/kernels/array:array_testing",
+    ],
+)

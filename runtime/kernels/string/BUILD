@@ -1,0 +1,101 @@
+package(default_visibility = ["//visibility:private"])
+
+cc_library(
+    name = "string",
+    visibility = ["//runtime:__subpackages__"],
+    deps = [
+        ":as_string_op",
+        ":example_ops",
+        ":hash_ops",
+        ":ngrams_op",
+        ":rewrite_ops",
+        ":split_ops",
+    ],
+)
+
+cc_library(
+    name = "text_budget",
+    hdrs = ["text_budget.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
+    deps = ["//runtime/ops:kernel"],
+)
+
+cc_library(
+    name = "fingerprint",
+    srcs = ["fingerprint.cc"],
+    hdrs = ["fingerprint.h"],
+)
+
+cc_library(
+    name = "as_string_op",
+    srcs = ["as_string_op.cc"],
+    deps = [
+        ":text_budget",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "example_ops",
+    srcs = [
+        "example_ops.cc",
+        "feature_column.cc",
+        "feature_column.h",
+    ],
+    deps = [
+        ":text_budget",
+        "//runtime/formats:example",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "hash_ops",
+    srcs = ["hash_ops.cc"],
+    deps = [
+        ":fingerprint",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "ngrams_op",
+    srcs = ["ngrams_op.cc"],
+    deps = [
+        ":text_budget",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "rewrite_ops",
+    srcs = ["rewrite_ops.cc"],
+    deps = [
+        ":text_budget",
+        "//runtime/ops:op",
+        "@deps//:icu",
+        "@deps//:re2",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "split_ops",
+    srcs = ["split_ops.cc"],
+    deps = ["//runtime/ops:op"],
+    alwayslink = True,
+)
+
+cc_test(
+    name = "string_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":string",
+        "//runtime/ops:op_testing",
+    ],
+)

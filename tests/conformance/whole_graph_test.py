@@ -1,0 +1,163 @@
+"""Holds control flow, variables and lists to TensorFlow, on whole graphs.
+
+One scenario: --test_arg=-k --test_arg=nested_loops.
+"""
+
+import json
+from contextlib import nullcontext
+from functools import cache
+
+import pytest
+import tensorflow.compat.v1 as tf
+from tensorflow.python.client import timeline
+
+from tests.conformance.case import Case
+from tests.conformance.differential import difference
+from tests.conformance.graph_level import assert_covers
+from tests.conformance.scenario import dataflow_style, scalar
+from tests.conformance.scenarios import control_flow, lists, variables
+from tests.harness.daemon import Daemon
+
+SCENARIOS = control_flow.SCENARIOS | lists.SCENARIOS | variables.SCENARIOS
+
+optimised_or_not = pytest.mark.parametrize(
+    "optimise", [True, False], ids=["optimised", "plain"]
+)
+in_either_style = pytest.mark.parametrize(
+    "style", [nullcontext, dataflow_style], ids=["v2", "v1"]
+)
+
+
+@pytest.fixture(autouse=True)
+def _graph(monkeypatch):
+    monkeypatch.setenv("no_grpc_proxy", "127.0.0.1")
+    with tf.Graph().as_default():
+        yield
+
+
+@pytest.fixture(scope="module")
+def daemon():
+    with Daemon(listen=True) as running:
+        yield running
+        assert running.stop() == 0, running.log()
+
+
+def config(optimise, isolate=True):
+    proto = tf.ConfigProto(
+        intra_op_parallelism_threads=2,
+        inter_op_parallelism_threads=2,
+        isolate_session_state=isolate,
+    )
+    if not optimise:
+        proto.graph_options.rewrite_options.disable_meta_optimizer = True
+        proto.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
+    return proto
+
+
+@cache
+def built(name):
+    with tf.Graph().as_default() as graph:
+        return graph, list(SCENARIOS[name]())
+
+
+def outcomes(name, target, optimise):
+    graph, steps = built(name)
+    with tf.Session(target, graph, config(optimise)) as session:
+        return [step.run(session) for step in steps]
+
+
+@cache
+def expected(name):
+    wanted = outcomes(name, "", optimise=False)
+    for i, step in enumerate(built(name)[1]):
+        assert isinstance(wanted[i], Exception) == step.fails, f"{step}: {wanted[i]}"
+        if step.own_error:
+            wanted[i] = step.own_error(None, None, "")
+    return wanted
+
+
+@optimised_or_not
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_scenario(name, optimise, daemon):
+    wanted, ours = expected(name), outcomes(name, daemon.target, optimise)
+    problems = [
+        f"{step}: {problem}"
+        for step, got, want in zip(built(name)[1], ours, wanted, strict=True)
+        if (problem := difference(Case(), got, want))
+    ]
+    if problems:
+        pytest.fail("\n".join(problems), pytrace=False)
+
+
+def test_scenarios_hold_the_ops_listed_for_them():
+    assert_covers(__file__, (built(name)[0].as_graph_def() for name in SCENARIOS))
+    with pytest.raises(AssertionError, match="TensorListStack"):
+        assert_covers(__file__, [built("loops")[0].as_graph_def()])
+
+
+def counting_loop():
+    """Counts up to the limit that is fed; below zero it never gets there."""
+    limit = scalar(tf.int64)
+    count = tf.while_loop(
+        lambda i: tf.not_equal(i, limit),
+        lambda i: tf.add(i, 1, name="next"),
+        [tf.constant(0, tf.int64)],
+    )
+    return limit, tf.nest.flatten(count)[0]
+
+
+@optimised_or_not
+@in_either_style
+def test_a_timeout_stops_an_endless_loop(style, optimise, daemon):
+    with style():
+        limit, count = counting_loop()
+    with tf.Session(daemon.target, config=config(optimise)) as session:
+        with pytest.raises(tf.errors.DeadlineExceededError):
+            session.run(count, {limit: -1}, tf.RunOptions(timeout_in_ms=100))
+        assert session.run(count, {limit: 3}) == 3
+
+
+@optimised_or_not
+@in_either_style
+def test_a_timeline_shows_each_iteration(style, optimise, daemon):
+    with style():
+        limit, count = counting_loop()
+    options = tf.RunOptions(trace_level=tf.RunOptions.FULL_TRACE)
+    metadata = tf.RunMetadata()
+    with tf.Session(daemon.target, config=config(optimise)) as session:
+        assert session.run(count, {limit: 4}, options, metadata) == 4
+    trace = timeline.Timeline(metadata.step_stats).generate_chrome_trace_format(
+        show_memory=True
+    )
+    spans = [e for e in json.loads(trace)["traceEvents"] if e["ph"] == "X"]
+    # In a function, the client renames a node that gives a result.
+    names = [span["args"]["name"] for span in spans]
+    assert sum(name.endswith(("/next", "/next_0")) for name in names) == 4
+
+
+@optimised_or_not
+@pytest.mark.parametrize("use_resource", [True, False], ids=["resource", "ref"])
+def test_variables_outlive_a_session_unless_isolated(use_resource, optimise, daemon):
+    name = f"shared_{use_resource}_{optimise}"
+    variable = tf.Variable(1, name=name, use_resource=use_resource)
+    bump = variable.assign_add(1)
+    with tf.Session(daemon.target, config=config(optimise, isolate=False)) as session:
+        session.run(variable.initializer)
+        assert session.run(bump) == 2
+    with tf.Session(daemon.target, config=config(optimise, isolate=True)) as session:
+        with pytest.raises(tf.errors.FailedPreconditionError, match=name):
+            session.run(variable)
+        session.run(variable.initializer)
+    with tf.Session(daemon.target, config=config(optimise, isolate=False)) as session:
+        assert session.run(bump) == 3
+
+
+def test_a_failed_assertion_shows_its_data(daemon):
+    check = tf.Assert(False, ["too many:", tf.range(5)], summarize=2)
+    with (
+        tf.Session(daemon.target) as session,
+        pytest.raises(
+            tf.errors.InvalidArgumentError, match=r"\[too many:\] \[0 1\.\.\.\]"
+        ),
+    ):
+        session.run(check)

@@ -1,0 +1,36 @@
+load("//tools/rules:python.bzl", "oracle_test")
+
+exports_files(
+    ["weights.py"],
+    visibility = ["//tools/bench:__pkg__"],
+)
+
+filegroup(
+    name = "fixtures",
+    srcs = [
+        "conftest.py",
+        "networks.py",
+        "weights.py",
+        "//tests/harness:daemon_and_cli",
+    ],
+)
+
+oracle_test(
+    name = "export_test",
+    size = "large",
+    data = [":fixtures"],
+)
+
+oracle_test(
+    name = "gradients_test",
+    size = "large",
+    data = [
+        "parts.py",
+        ":fixtures",
+    ],
+)
+
+oracle_test(
+    name = "training_test",
+    data = [":fixtures"],
+)
