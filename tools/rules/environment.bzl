@@ -92,7 +92,13 @@ toolchain_repository = repository_rule(
 def _install(ctx, name):
     ctx.watch(Label("//tools/env:%s.yml" % name))
     ctx.report_progress("Installing the %s environment" % name)
-    prefix = _run(ctx, [ctx.path(Label("//tools/env:ensure")), name], timeout = 3600)
+    prefix = _run(
+        ctx,
+        [ctx.path(Label("//tools/env:ensure")), name],
+        # Rules inherit the actions' PATH, which has no micromamba or conda.
+        environment = {"PATH": ctx.os.environ["STEPSCOPE_CALLER_PATH"]},
+        timeout = 3600,
+    )
 
     # Runs the rule again if the environment is removed.
     ctx.watch(prefix + "/.complete")
