@@ -23,16 +23,13 @@ _ABSEIL = [
 ]
 
 # Target in @deps -> pkg-config modules, or linker flags where there are none.
-# Headers need no entry: CPLUS_INCLUDE_PATH makes them system headers.
+# Headers need no entry: CPLUS_INCLUDE_PATH makes them system headers. crypto, icu and
+# snappy have no pin of their own: gRPC, Qt and LevelDB fix their versions.
 _LIBRARIES = {
     "absl": _ABSEIL,
     "benchmark": ["benchmark"],
     "cli11": [],
     "crc32c": ["-lcrc32c"],
-    "jpeg": ["libjpeg"],
-    "leveldb": ["-lleveldb"],
-    "png": ["libpng"],
-    "re2": ["re2"],
     "crypto": ["libcrypto"],
     "eigen": [],
     "graphviz": ["libgvc"],
@@ -42,14 +39,18 @@ _LIBRARIES = {
     "gtest_main": ["gmock_main"],
     "highway": ["libhwy"],
     "icu": ["icu-uc"],
+    "jpeg": ["libjpeg"],
     "json": [],
+    "leveldb": ["-lleveldb"],
     "onednn": ["-ldnnl"],
+    "png": ["libpng"],
     "protobuf": ["protobuf"],
     "qt_concurrent": ["Qt6Concurrent"],
     "qt_core": ["Qt6Core"],
     "qt_gui": ["Qt6Gui"],
     "qt_test": ["Qt6Test"],
     "qt_widgets": ["Qt6Widgets"],
+    "re2": ["re2"],
     "snappy": ["-lsnappy"],
     "sqlite": ["sqlite3"],
 }
