@@ -51,7 +51,7 @@ cc_library(
     name = "remove_identities",
     srcs = ["remove_identities.cc"],
     hdrs = ["remove_identities.h"],
-    deps = [":step_graph"],
+    deps = [":pass_options",":step_graph"],
 )
 
 cc_library(
@@ -76,7 +76,7 @@ cc_library(
     name = "fold_constants",
     srcs = ["fold_constants.cc"],
     hdrs = ["fold_constants.h"],
-    deps = [
+    deps = [":known_shapes",":pass_options",
         ":infer_shapes",
         "//runtime/ops:evaluate",
     ],
@@ -100,7 +100,7 @@ cc_library(
     name = "pipeline",
     srcs = ["pipeline.cc"],
     hdrs = ["pipeline.h"],
-    deps = [
+    deps = [":connect_tensors",":fuse_elementwise",":insert_watches",":merge_duplicates",":move_channels_last",":remove_dead_branches",":simplify_arithmetic",":strip_checks",
         ":fold_constants",
         ":fold_variables",
         ":function_bodies",
@@ -174,4 +174,88 @@ cc_library(
         "//runtime/ops:evaluate",
         "//runtime/ops:variable",
     ],
+)
+
+cc_library(
+    name = "merge_duplicates",
+    srcs = ["merge_duplicates.cc"],
+    hdrs = ["merge_duplicates.h"],
+    deps = [":step_graph"],
+)
+
+cc_library(
+    name = "simplify_arithmetic",
+    srcs = ["simplify_arithmetic.cc"],
+    hdrs = ["simplify_arithmetic.h"],
+    deps = [":step_graph"],
+)
+
+cc_library(
+    name = "remove_dead_branches",
+    srcs = ["remove_dead_branches.cc"],
+    hdrs = ["remove_dead_branches.h"],
+    deps = [":step_graph"],
+)
+
+cc_library(
+    name = "strip_checks",
+    srcs = ["strip_checks.cc"],
+    hdrs = ["strip_checks.h"],
+    deps = [":step_graph"],
+)
+
+cc_library(
+    name = "move_channels_last",
+    srcs = ["move_channels_last.cc"],
+    hdrs = ["move_channels_last.h"],
+    deps = [":step_graph"],
+)
+
+cc_library(
+    name = "place_by_costs",
+    srcs = ["place_by_costs.cc"],
+    hdrs = ["place_by_costs.h"],
+    deps = [":step_graph"],
+)
+
+cc_library(
+    name = "partial_step",
+    srcs = ["partial_step.cc"],
+    hdrs = ["partial_step.h"],
+    deps = [":step_graph"],
+)
+
+cc_library(
+    name = "known_shapes",
+    srcs = ["known_shapes.cc"],
+    hdrs = ["known_shapes.h"],
+    deps = [":step_graph", "//runtime/ops:evaluate"],
+)
+
+cc_library(
+    name = "fuse_elementwise",
+    srcs = ["fuse_elementwise.cc"],
+    hdrs = ["fuse_elementwise.h"],
+    deps = [":step_graph", "//runtime/ops:evaluate"],
+)
+
+cc_library(
+    name = "partition",
+    srcs = ["partition.cc"],
+    hdrs = ["partition.h"],
+    deps = [":step_graph", "//runtime/devices:device"],
+)
+
+cc_library(
+    name = "insert_watches",
+    srcs = ["insert_watches.cc"],
+    hdrs = ["insert_watches.h"],
+    deps = [":step_graph", "//runtime/graph:step_signature"],
+)
+
+cc_library(
+    name = "connect_tensors",
+    srcs = ["connect_tensors.cc"],
+    hdrs = ["connect_tensors.h"],
+    deps = ["//runtime/graph", "//runtime/graph:step_signature", "//runtime/ops:op"],
 )

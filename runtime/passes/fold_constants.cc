@@ -5,29 +5,15 @@
 
 #include "runtime/ops/evaluate.h"
 #include "runtime/passes/infer_shapes.h"
+#include "runtime/passes/known_shapes.h"
 
 namespace stepscope {
 namespace {
 
-// The value of a Shape node whose input has a known shape.
-std::optional<Tensor> KnownShape(const StepGraph& graph, const StepNode& node) {
-  // A constant would be alive even when the input is dead.
-  if (!node.Is("Shape") || graph.has_dead_tensors) return std::nullopt;
-  const Shape& shape = graph.TypeOf(node.inputs[0]).shape;
-  if (!shape.IsFullyKnown()) return std::nullopt;
-  const absl::Span<const int64_t> dims = shape.dims();
-  if (node.outputs[0].dtype == DType::kInt64)
-    return Tensor::Vector<int64_t>({dims.begin(), dims.end()});
-  if (node.outputs[0].dtype != DType::kInt32 ||
-      std::ranges::any_of(dims, [](int64_t dim) { return dim > INT32_MAX; }))
-    return std::nullopt;
-  return Tensor::Vector(std::vector<int32_t>(dims.begin(), dims.end()));
-}
-
 class Folder {
  public:
-  Folder(int64_t max_bytes, const StepResources& resources, StepGraph& graph)
-      : max_bytes_(max_bytes),
+  Folder(const PassOptions& options, const StepResources& resources, StepGraph& graph)
+ : max_bytes_(options.max_folded_bytes), fold_shapes_(options.fold_shapes),
         resources_(resources),
         graph_(graph),
         readers_(graph.size()),
@@ -67,7 +53,7 @@ class Folder {
     if (node.op->stateful || node.outputs.empty() ||
         !node.control_inputs.empty())
       return std::nullopt;
-    if (const std::optional<Tensor> shape = KnownShape(graph_, node))
+    if (const std::optional<Tensor> shape = fold_shapes_ ? KnownShapeValue(graph_, node, resources_) : std::nullopt)
       return std::vector{*shape};
 
     std::vector<Tensor> inputs;
@@ -125,6 +111,7 @@ class Folder {
   }
 
   const int64_t max_bytes_;
+  const bool fold_shapes_;
   const StepResources& resources_;
   StepGraph& graph_;
   // Both for the nodes that were there at the start.
@@ -134,9 +121,9 @@ class Folder {
 
 }  // namespace
 
-absl::Status FoldConstants(int64_t max_bytes, const StepResources& resources,
+absl::Status FoldConstants(const PassOptions& options, const StepResources& resources,
                            StepGraph& graph) {
-  return Folder(max_bytes, resources, graph).Run();
+  return Folder(options, resources, graph).Run();
 }
 
 }  // namespace stepscope

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
+#include "runtime/passes/pass_options.h"
 #include "runtime/passes/step_graph.h"
 
 namespace stepscope {
@@ -13,7 +14,7 @@ namespace stepscope {
 // Infers shapes as it goes, because each helps the other. A result of more than
 // `max_bytes` is kept only if the inputs were at least as large. A node that
 // fails is left to fail in the step.
-absl::Status FoldConstants(int64_t max_bytes, const StepResources& resources,
+absl::Status FoldConstants(const PassOptions& options, const StepResources& resources,
                            StepGraph& graph);
 
 }  // namespace stepscope

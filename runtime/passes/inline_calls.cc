@@ -23,10 +23,19 @@ int64_t TensorCount(const ArgumentSchema& output, const Attrs& attrs) {
   return types != nullptr ? std::ssize(types->values<DType>()) : 1;
 }
 
+// For a node whose op is the function's name.
+void MakeExplicitCall(const Function& function, Node& node) {
+  std::vector<DType> results;
+  results.reserve(function.outputs.size());
+  for (const Function::Argument& output : function.outputs) results.push_back(output.dtype);
+  node.op = "StatefulPartitionedCall";
+  node.attrs = {{"f", AttrValue::Function{function.name}}, {"Tout", std::move(results)}};
+}
+
 class Inliner {
  public:
-  Inliner(const Graph& graph, int& node_budget)
-      : graph_(graph),
+  Inliner(const Graph& graph, int levels, int& node_budget)
+ : graph_(graph), levels_(levels),
         node_budget_(node_budget),
         nodes_(graph.nodes()),
         depths_(graph.size()),
@@ -131,7 +140,11 @@ class Inliner {
   }
 
   absl::Status InlineIfCall(NodeId id) {
-    const Node& node = nodes_[id];
+    Node& node = nodes_[id];
+    if (depths_[id] >= levels_) {
+      if (const Function* function = graph_.FindFunction(node.op)) MakeExplicitCall(*function, node);
+      return absl::OkStatus();
+    }
     if (const Function* function = graph_.FindFunction(node.op))
       return Inline(id, *function);
     if (node.op != "PartitionedCall" && node.op != "StatefulPartitionedCall")
@@ -270,6 +283,7 @@ class Inliner {
   }
 
   const Graph& graph_;
+  const int levels_;
   int& node_budget_;
   std::vector<Node> nodes_;
   // How many calls each node is inside.
@@ -285,8 +299,8 @@ class Inliner {
 }  // namespace
 
 absl::StatusOr<Graph> InlineCalls(const Graph& graph,
-                                  StepSignature& signature, int& node_budget) {
-  return Inliner(graph, node_budget).Run(signature);
+                                  StepSignature& signature, int levels, int& node_budget) {
+ return Inliner(graph, levels, node_budget).Run(signature);
 }
 
 }  // namespace stepscope

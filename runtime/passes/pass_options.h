@@ -20,11 +20,23 @@ struct PassOptions {
   // Ignore the device requests of nodes that the step does not need.
   bool place_pruned_graph = false;
 
+  bool inline_calls = true;
+  // Assertions and numeric checks are dropped.
+  bool strip_checks = false;
   bool remove_identities = true;
+  // StopGradient and its kin, which matter only to differentiation.
+  bool remove_markers = true;
 
   bool fold_constants = true;
   // A result that outgrows both this and its inputs stays unfolded.
   int64_t max_folded_bytes = int64_t{10} << 20;
+  // Folding takes the parts of shapes that are known before the step.
+  bool fold_shapes = true;
+
+  bool remove_dead_branches = true;
+  bool move_channels_last = true;
+  bool simplify_arithmetic = true;
+  bool merge_duplicates = true;
 
   // Bias, residual sum and activation run inside convolutions and matrix
   // products.
@@ -32,6 +44,8 @@ struct PassOptions {
   // Two parts of fusing.
   bool fold_scales = true;
   bool fold_pads = true;
+
+  bool fuse_elementwise = true;
 };
 
 }  // namespace stepscope

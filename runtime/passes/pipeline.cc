@@ -1,5 +1,6 @@
 #include "runtime/passes/pipeline.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "runtime/core/denormal_mode.h"
@@ -12,16 +13,28 @@
 #include "runtime/passes/nest_frames.h"
 #include "runtime/passes/place.h"
 #include "runtime/passes/prune.h"
+#include "runtime/passes/connect_tensors.h"
+#include "runtime/passes/fuse_elementwise.h"
+#include "runtime/passes/insert_watches.h"
+#include "runtime/passes/merge_duplicates.h"
+#include "runtime/passes/move_channels_last.h"
+#include "runtime/passes/remove_dead_branches.h"
+#include "runtime/passes/simplify_arithmetic.h"
+#include "runtime/passes/strip_checks.h"
 #include "runtime/passes/remove_identities.h"
 
 namespace stepscope {
 namespace {
+
+// Deciding one conditional may make the predicate of the next constant.
+constexpr int kMaxFoldingRounds = 8;
 
 // Both halves recur into branches and loop bodies.
 struct Pipeline {
   absl::Span<const Device> devices;
   const PassOptions& options;
   const StepResources& resources;
+  ResourceHomes* homes;
   int node_budget = kMaxInlinedNodes;
 
   absl::StatusOr<StepGraph> Build(const Graph& original,
@@ -32,12 +45,14 @@ struct Pipeline {
     RETURN_IF_ERROR(resources.cancellation.status());
     std::optional<Graph> inlined;
     if (original.has_functions()) {
-      ASSIGN_OR_RETURN(inlined, InlineCalls(original, signature, node_budget));
+      // A body is a graph of one call, which must be opened in any case.
+      const int levels = options.inline_calls ? kMaxInlinedNodes : std::min(depth, 1);
+      ASSIGN_OR_RETURN(inlined, InlineCalls(original, signature, levels, node_budget));
     }
     const Graph& graph = inlined ? *inlined : original;
     ASSIGN_OR_RETURN(StepGraph step,
                      Prune(graph, signature, resources.allocator));
-    RETURN_IF_ERROR(Place(graph, devices, options, step));
+    RETURN_IF_ERROR(Place(graph, devices, options, homes, step));
     RETURN_IF_ERROR(AttachFunctionBodies(
         graph,
         [&](const Graph& body, const StepSignature& call) {
@@ -48,17 +63,26 @@ struct Pipeline {
     return step;
   }
 
-  absl::Status Optimise(StepGraph& step) const {
-    if (options.remove_identities) RemoveIdentities(step);
-    if (options.fold_constants) {
-      RETURN_IF_ERROR(FoldConstants(options.max_folded_bytes, resources, step));
-      // Folding leaves nodes that wait for nothing but constants.
-      if (options.remove_identities) RemoveIdentities(step);
-    } else {
-      InferShapes(step);
+  absl::Status Fold(StepGraph& step) const {
+    for (int round = 0; round < kMaxFoldingRounds; ++round) {
+      RemoveIdentities(options, step);
+      if (options.fold_constants) RETURN_IF_ERROR(FoldConstants(options, resources, step));
+      if (!options.remove_dead_branches || !RemoveDeadBranches(step)) break;
     }
+    // Folding leaves nodes that wait for nothing but constants.
+    RemoveIdentities(options, step);
+    return absl::OkStatus();
+  }
+
+  absl::Status Optimise(StepGraph& step) const {
+    RETURN_IF_ERROR(Fold(step));
+    if (options.move_channels_last) MoveChannelsLast(step);
+    InferShapes(step);
+    if (options.simplify_arithmetic) SimplifyArithmetic(step);
+    if (options.merge_duplicates) MergeDuplicates(step);
     if (options.fuse)
       RETURN_IF_ERROR(FuseContractions(options, resources.allocator, step));
+    if (options.fuse_elementwise) FuseElementwise(step);
     for (StepNode& node : step.nodes) {
       if (options.fold_constants) PassConstantsIn(step, node);
       for (StepGraph& body : node.bodies) RETURN_IF_ERROR(Optimise(body));
@@ -74,11 +98,16 @@ absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
                                          absl::Span<const Device> devices,
                                          const PassOptions& options,
                                          const StepResources& resources,
-                                         const KernelHost* host) {
+                                         const SessionMemory& memory) {
   // So that a folded value is the one that the step would have computed.
   const DenormalMode mode(/*flush=*/true);
-  Pipeline pipeline{devices, options, resources};
-  ASSIGN_OR_RETURN(StepGraph step, pipeline.Build(graph, signature, 0));
+  StepSignature direct = signature;
+  std::optional<Graph> connected;
+  if (!signature.connections.empty()) {
+    ASSIGN_OR_RETURN(connected, ConnectTensors(graph, direct));
+  }
+  Pipeline pipeline{devices, options, resources, memory.homes};
+  ASSIGN_OR_RETURN(StepGraph step, pipeline.Build(connected ? *connected : graph, std::move(direct), 0));
   for (const auto [id, port] : step.fetches) {
     if (const DType dtype = step.TypeOf({id, port}).dtype; HoldsObject(dtype)) {
       return Unimplemented("'", step.nodes[id].name, ":", port, "' is a ",
@@ -87,10 +116,12 @@ absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
                            "that is read from it");
     }
   }
-  if (host != nullptr && options.fold_constants) {
+  if (options.strip_checks) StripChecks(step);
+  InsertWatches(signature.watches, step);
+  if (memory.variables != nullptr && options.fold_constants) {
     // So that each use of a variable is seen at first hand.
-    if (options.remove_identities) RemoveIdentities(step);
-    FoldVariables(*host, resources, step);
+    RemoveIdentities(options, step);
+    FoldVariables(*memory.variables, resources, step);
   }
   RETURN_IF_ERROR(pipeline.Optimise(step));
   return step;

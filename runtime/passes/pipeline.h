@@ -11,15 +11,20 @@
 
 namespace stepscope {
 
+class ResourceHomes;
+
+// What a session has kept from its earlier steps. Both are optional.
+struct SessionMemory {
+  // The variables there that the step only reads are folded.
+  const KernelHost* variables = nullptr;
+  ResourceHomes* homes = nullptr;
+};
+
 // Inlines, prunes, places, nests loops, optimises and lowers. Folding runs
-// kernels with `resources`.
-// With a `host`, it folds the variables there that the step only reads.
-absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
-                                         const StepSignature& signature,
-                                         absl::Span<const Device> devices,
-                                         const PassOptions& options,
-                                         const StepResources& resources,
-                                         const KernelHost* host = nullptr);
+// kernels with `resources`. The result is still to be partitioned.
+absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph, const StepSignature& signature,
+    absl::Span<const Device> devices, const PassOptions& options, const StepResources& resources,
+    const SessionMemory& memory = {});
 
 }  // namespace stepscope
 

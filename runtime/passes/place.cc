@@ -1,5 +1,6 @@
 #include "runtime/passes/place.h"
 
+#include <algorithm>
 #include <numeric>
 #include <optional>
 
@@ -15,7 +16,7 @@ namespace {
 class ColocationGroups {
  public:
   ColocationGroups(const Graph& graph, const std::vector<NodeId>& nodes)
-      : leaders_(graph.size()) {
+      : leaders_(graph.size()), is_grouped_(graph.size()) {
     std::iota(leaders_.begin(), leaders_.end(), 0);
     for (const NodeId id : nodes) {
       const AttrValue* classes = graph[id].attrs.Find("_class");
@@ -25,7 +26,7 @@ class ColocationGroups {
         const std::optional<NodeId> other_id =
             absl::ConsumePrefix(&other, "loc:@") ? graph.FindNode(other)
                                                  : std::nullopt;
-        if (other_id) leaders_[LeaderOf(id)] = LeaderOf(*other_id);
+        if (other_id) Join(id, *other_id);
       }
     }
   }
@@ -35,8 +36,17 @@ class ColocationGroups {
     return id;
   }
 
+ // The leader of `other` leads both.
+  void Join(NodeId id, NodeId other) {
+    leaders_[LeaderOf(id)] = LeaderOf(other);
+    is_grouped_[id] = is_grouped_[other] = true;
+  }
+
+  bool IsAlone(NodeId id) const { return !is_grouped_[id]; }
+
  private:
   std::vector<NodeId> leaders_;
+  std::vector<bool> is_grouped_;
 };
 
 struct Request {
@@ -45,7 +55,32 @@ struct Request {
   NodeId asker;
   std::optional<int> device;
   bool soft = false;
+  // The member whose device in an earlier plan overrules all requests.
+  std::optional<NodeId> settled;
 };
+
+bool IsHandle(const TensorType& type) { return type.dtype == DType::kResource || IsReference(type.dtype); }
+
+// Functions and conditionals may take handles from several devices.
+bool StaysBesideHandles(const Node& node) {
+  return node.op != "IdentityN" && std::ranges::none_of(node.attrs.entries(), [](const Attrs::Entry& entry) {
+           return entry.second.kind() == AttrValue::Kind::kFunction;
+         });
+}
+
+// The first part of its name in which a device fails a request.
+std::string WhyRefused(const DeviceName& wanted, const DeviceName& device) {
+  std::string why;
+  const auto compare = [&](std::string_view part, const auto& asked, const auto& has) {
+    if (why.empty() && asked && asked != has) why = absl::StrCat("its ", part, " is ", *has, ", not ", *asked);
+  };
+  compare("job", wanted.job, device.job);
+  compare("replica", wanted.replica, device.replica);
+  compare("task", wanted.task, device.task);
+  compare("type", wanted.type, device.type);
+  compare("index", wanted.index, device.index);
+  return why;
+}
 
 class Placer {
  public:
@@ -76,7 +111,22 @@ class Placer {
     return absl::OkStatus();
   }
 
-  // Call it once every request is in.
+  // The next two are each called for every node, in this order.
+  absl::Status JoinHandles(NodeId id) {
+    if (devices_.size() == 1 && requests_.empty()) return absl::OkStatus();
+    if (!StaysBesideHandles(graph_[id])) return absl::OkStatus();
+    for (const Endpoint input : graph_[id].inputs) {
+      if (!GivesHandle(input)) continue;
+      handles_.try_emplace(id, input.node);
+      auto own = requests_.extract(groups_.LeaderOf(id));
+      groups_.Join(id, input.node);
+      if (own.empty()) continue;
+      DeviceName& wanted = requests_.try_emplace(groups_.LeaderOf(id), own.mapped()).first->second.wanted;
+      wanted = wanted.MergedWith(own.mapped().wanted).value_or(wanted);
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status ChooseDevice(NodeId id) {
     Request* request = RequestOf(id);
     if (request == nullptr || request->device) return absl::OkStatus();
@@ -92,26 +142,39 @@ class Placer {
       request->device = request->device.value_or(0);
     if (request->device) return absl::OkStatus();
 
-    std::string message =
-        absl::StrCat("it must run on ", request->wanted.ToString(),
-                     ", which none of the session's devices matches:");
-    for (const DeviceName& device : devices_)
-      absl::StrAppend(&message, " ", device.ToString());
+    std::string message = absl::StrCat("it must run on ", request->wanted.ToString());
+    if (request->asker != id) absl::StrAppend(&message, " with '", graph_[request->asker].name, "'");
+    absl::StrAppend(&message, ", which none of the session's devices matches");
     if (FirstMatch(task)) {
-      absl::StrAppend(
-          &message, "; set allow_soft_placement",
+      absl::StrAppend(&message, "; set allow_soft_placement",
           request->wanted.type == "CPU" ? ", or raise device_count" : "");
     }
+    for (const DeviceName& device : devices_)
+      absl::StrAppend(&message, "\n  ", device.ToString(), ": ", WhyRefused(request->wanted, device));
     return absl::InvalidArgumentError(message);
+  }
+
+  // For a node that makes a variable, a table or a queue.
+  void Settle(NodeId id, ResourceHomes& homes) {
+    const Request* request = RequestOf(id);
+    const int chosen = request != nullptr ? *request->device : 0;
+    const int home = homes.Settle(graph_[id].name, chosen);
+    if (home == chosen) return;
+    Request& moved = requests_.try_emplace(groups_.LeaderOf(id), Request{{}, id}).first->second;
+    moved.device = home;
+    moved.settled = id;
   }
 
   Placement PlacementOf(NodeId id) {
     const Request* request = RequestOf(id);
     if (request == nullptr)
-      return {0, "asked for no device, so it is on the first"};
+      return {0, "asked for no device, so it is on the first", false, groups_.IsAlone(id)};
     const std::string& own = graph_[id].device;
     const int device = *request->device;
     const bool own_is_met = DeviceName::Parse(own)->Matches(devices_[device]);
+    if (request->settled) {
+      return {device, absl::StrCat("an earlier plan put '", graph_[*request->settled].name, "' here, and it stays"), !own_is_met};
+    }
     if (request->soft) {
       return {device,
               absl::StrCat("placed softly: there is no ",
@@ -120,6 +183,10 @@ class Placer {
     }
     if (!own.empty() && own_is_met)
       return {device, absl::StrCat("asked for ", own)};
+    if (const auto handle = handles_.find(id); handle != handles_.end()) {
+      return {device, absl::StrCat("it uses '", graph_[handle->second].name, "', which is here",
+                           own_is_met ? "" : absl::StrCat(", so its request for ", own, " is overruled")), !own_is_met};
+    }
     return {
         device,
         absl::StrCat(own_is_met ? "" : "placed softly: ", "colocated with '",
@@ -129,6 +196,15 @@ class Placer {
   }
 
  private:
+  // The arguments of a body say nothing of where a resource is.
+  bool GivesHandle(Endpoint tensor) {
+    const auto [types, is_new] = output_types_.try_emplace(tensor.node);
+    const Node& node = graph_[tensor.node];
+    if (const Op* op = is_new && node.op != "Placeholder" ? FindOp(node.op) : nullptr)
+      types->second = op->schema.OutputTypes(node.attrs).value_or(std::vector<DType>());
+    return tensor.port < std::ssize(types->second) && IsHandle({types->second[tensor.port]});
+  }
+
   Request* RequestOf(NodeId id) {
     const auto found = requests_.find(groups_.LeaderOf(id));
     return found != requests_.end() ? &found->second : nullptr;
@@ -147,12 +223,15 @@ class Placer {
   std::vector<DeviceName> devices_;
   // By the group's leader.
   absl::flat_hash_map<NodeId, Request> requests_;
+  // The first handle that each node takes.
+  absl::flat_hash_map<NodeId, NodeId> handles_;
+  absl::flat_hash_map<NodeId, std::vector<DType>> output_types_;
 };
 
 }  // namespace
 
 absl::Status Place(const Graph& graph, absl::Span<const Device> devices,
-                   const PassOptions& options, StepGraph& step) {
+                   const PassOptions& options, ResourceHomes* homes, StepGraph& step) {
   std::vector<NodeId> nodes;
   if (options.place_pruned_graph) {
     for (const StepNode& node : step.nodes) nodes.push_back(node.origin);
@@ -161,14 +240,20 @@ absl::Status Place(const Graph& graph, absl::Span<const Device> devices,
     std::iota(nodes.begin(), nodes.end(), 0);
   }
   Placer placer(graph, devices, options.soft_placement, nodes);
-  for (const auto phase : {&Placer::AddRequest, &Placer::ChooseDevice}) {
+  for (const auto phase : {&Placer::AddRequest, &Placer::JoinHandles, &Placer::ChooseDevice}) {
     for (const NodeId id : nodes) {
       if (const absl::Status status = (placer.*phase)(id); !status.ok())
         return NodeError(status, graph[id].name, graph[id].op);
     }
   }
-  for (StepNode& node : step.nodes)
+  for (const StepNode& node : step.nodes) {
+    if (homes != nullptr && node.op != nullptr && node.inputs.empty() && std::ranges::any_of(node.outputs, IsHandle))
+      placer.Settle(node.origin, *homes);
+  }
+  for (StepNode& node : step.nodes) {
     node.placement = placer.PlacementOf(node.origin);
+    node.placement.is_free &= node.op != nullptr && !node.op->stateful && std::ranges::none_of(node.inputs, [&](Endpoint input) { return IsHandle(step.TypeOf(input)); });
+  }
   return absl::OkStatus();
 }
 

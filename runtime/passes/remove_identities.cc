@@ -8,17 +8,17 @@ namespace stepscope {
 namespace {
 
 // The last five have no other job once loops are nested.
-constexpr std::array<std::string_view, 11> kIdentities = {
-    "Identity",        "IdentityN", "PlaceholderWithDefault",
-    "PreventGradient", "Snapshot",  "StopGradient",
-    "Enter",           "RefEnter",  "Exit",
-    "NextIteration",   "LoopCond"};
+constexpr std::array<std::string_view, 8> kIdentities = {
+    "Identity", "IdentityN", "PlaceholderWithDefault", "Enter", "RefEnter", "Exit", "NextIteration", "LoopCond"};
 
-bool PassesInputsOn(const StepGraph& graph, const StepNode& node) {
+constexpr std::array<std::string_view, 3> kMarkers = {"PreventGradient", "Snapshot", "StopGradient"};
+
+bool PassesInputsOn(const PassOptions& options, const StepGraph& graph, const StepNode& node) {
   // One dead input kills all the outputs of an IdentityN.
   if (node.op == nullptr || (graph.has_dead_tensors && node.inputs.size() > 1))
     return false;
-  return std::ranges::find(kIdentities, node.op->name) != kIdentities.end();
+  return (options.remove_identities && std::ranges::count(kIdentities, node.op->name) > 0) ||
+         (options.remove_markers && std::ranges::count(kMarkers, node.op->name) > 0);
 }
 
 bool DoesNothing(const StepNode& node) {
@@ -39,7 +39,8 @@ bool MayWaitForProducer(const StepGraph& graph, const StepNode& identity) {
 
 }  // namespace
 
-void RemoveIdentities(StepGraph& graph) {
+void RemoveIdentities(const PassOptions& options, StepGraph& graph) {
+  if (!options.remove_identities && !options.remove_markers) return;
   std::vector<bool> bypassed(graph.size());
   const auto bypass = [&](Endpoint& tensor) {
     if (bypassed[tensor.node])
@@ -55,11 +56,11 @@ void RemoveIdentities(StepGraph& graph) {
     std::ranges::for_each(node.inputs, bypass);
     std::ranges::for_each(node.control_inputs, bypass_wait);
     std::erase_if(node.control_inputs, [&](NodeId control) {
-      return DoesNothing(graph.nodes[control]);
+      return options.remove_identities && DoesNothing(graph.nodes[control]);
     });
     if (node.Is("NoOp") && DoesNothing(node))
       node.removal_reason = "it waits for nothing";
-    if (!PassesInputsOn(graph, node)) continue;
+    if (!PassesInputsOn(options, graph, node)) continue;
 
     // Whatever an earlier run of this pass noted is decided anew.
     std::erase_if(node.notes, [](const std::string& note) {

@@ -4,12 +4,13 @@
 #ifndef STEPSCOPE_RUNTIME_PASSES_REMOVE_IDENTITIES_H_
 #define STEPSCOPE_RUNTIME_PASSES_REMOVE_IDENTITIES_H_
 
+#include "runtime/passes/pass_options.h"
 #include "runtime/passes/step_graph.h"
 
 namespace stepscope {
 
 // An identity stays if it waits for another node or changes device.
-void RemoveIdentities(StepGraph& graph);
+void RemoveIdentities(const PassOptions& options, StepGraph& graph);
 
 }  // namespace stepscope
 

@@ -28,6 +28,19 @@ Endpoint StepGraph::AddConstant(NodeId owner, std::string_view role,
   return {size() - 1, 0};
 }
 
+Endpoint StepGraph::AddKernel(NodeId owner, std::string_view role, std::string_view op, Attrs attrs,
+ std::vector<Endpoint> inputs, std::vector<TensorType> outputs) {
+  StepNode kernel{.name = absl::StrCat(nodes[owner].name, "/_", role),
+                  .shown_op = std::string(op),
+                  .outputs = std::move(outputs),
+                  .placement = nodes[owner].placement,
+                  .op = FindOp(op),
+                  .attrs = std::move(attrs),
+                  .inputs = std::move(inputs)};
+  nodes.push_back(std::move(kernel));
+  return {size() - 1, 0};
+}
+
 NodeOrder StepGraph::NeededNodes() const {
   std::vector<NodeId> roots = feeds;
   for (const Endpoint fetch : fetches) roots.push_back(fetch.node);
@@ -66,6 +79,18 @@ void StepGraph::Compact() {
   for (Endpoint& fetch : fetches) fetch.node = new_ids[fetch.node];
   for (NodeId& target : targets) target = new_ids[target];
   nodes = std::move(kept);
+}
+
+void Replacements::ApplyTo(std::vector<Endpoint>& tensors) const {
+  for (Endpoint& tensor : tensors) {
+    const auto found = replacements_.find(tensor);
+    if (found != replacements_.end()) tensor = found->second;
+  }
+}
+
+void Replacements::Finish(StepGraph& graph) const {
+  ApplyTo(graph.fetches);
+  graph.Compact();
 }
 
 int FirstArgument(const StepNode& node, const StepGraph& body) {

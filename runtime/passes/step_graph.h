@@ -20,6 +20,8 @@ struct Placement {
   std::string reason;
   // Whether the node did not get what it asked for.
   bool soft = false;
+  // Whether nothing ties the node to its device.
+  bool is_free = false;
 };
 
 // The origin of a node that a pass added.
@@ -44,6 +46,9 @@ struct StepNode {
   Attrs attrs;
   std::vector<Endpoint> inputs;
   std::vector<NodeId> control_inputs;
+
+  // Whether it only carries a tensor, or a signal, between devices.
+  bool is_transfer = false;
 
   // The branches of a conditional, or the parts of a loop.
   std::vector<StepGraph> bodies;
@@ -74,6 +79,16 @@ struct FoldedVariable {
   uint64_t version = 0;
 };
 
+// One tensor under one of the signature's watches.
+struct WatchSite {
+  std::string node;
+  std::string op;
+  int port = 0;
+  int device = 0;
+  // An index into the watches.
+  int watch = 0;
+};
+
 struct StepGraph {
   // Between passes, every node comes after those that it depends on.
   std::vector<StepNode> nodes;
@@ -83,6 +98,10 @@ struct StepGraph {
   std::vector<NodeId> targets;
   std::vector<RemovedNode> removed;
   std::vector<FoldedVariable> folded_variables;
+  // Those of the bodies too. A _Tap has the index of its own.
+  std::vector<WatchSite> watch_sites;
+  // Whether the feeds are kernels that wait; see partial_step.h.
+  bool awaits_feeds = false;
   // Whether it has a Switch or an old-style loop, or is the body of such a
   // loop.
   bool has_dead_tensors = false;
@@ -102,12 +121,31 @@ struct StepGraph {
   // Appends a constant called "OWNER/_ROLE", on its owner's device.
   Endpoint AddConstant(NodeId owner, std::string_view role, Tensor value);
 
+  // Appends a kernel called "OWNER/_ROLE", on its owner's device. Its attributes
+  // are taken as they are.
+  Endpoint AddKernel(NodeId owner, std::string_view role, std::string_view op, Attrs attrs,
+                     std::vector<Endpoint> inputs, std::vector<TensorType> outputs);
+
   // The nodes that the feeds, fetches and targets need.
   NodeOrder NeededNodes() const;
 
   // Drops the nodes that nothing needs any more, and restores the order. Every
   // NodeId may change.
   void Compact();
+};
+
+// Tensors that stand in for others, during one sweep over a graph in order.
+class Replacements {
+ public:
+  void Add(Endpoint from, Endpoint to) { replacements_[from] = to; }
+
+  void ApplyTo(std::vector<Endpoint>& tensors) const;
+
+  // Applies them to the fetches, and compacts the graph.
+  void Finish(StepGraph& graph) const;
+
+ private:
+  absl::flat_hash_map<Endpoint, Endpoint> replacements_;
 };
 
 // Which of a node's inputs is the first feed of its body. Before it come those

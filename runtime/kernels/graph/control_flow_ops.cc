@@ -100,10 +100,19 @@ class While final : public Kernel {
   const Subplan& body_;
 };
 
-// Planning inlines every call, unless the graph has no functions at all.
-absl::StatusOr<std::unique_ptr<Kernel>> RefuseCall(const KernelSpec& /*spec*/) {
-  return NotFound("the graph has no such function");
-}
+// Runs only if inlining is off.
+class Call final : public Kernel {
+ public:
+  explicit Call(const KernelSpec& spec) : function_(*spec.subplans[0]) {}
+
+  absl::Status Run(KernelContext& context) const override {
+    ASSIGN_OR_RETURN(std::vector<Tensor> outputs, function_.Call(InputsFrom(context, 0), context.resources()));
+    return SetOutputs(context, std::move(outputs));
+  }
+
+ private:
+  const Subplan& function_;
+};
 
 // They count as stateful whatever their names say, since folding one could take
 // forever.
@@ -125,7 +134,7 @@ constexpr OpDefinition CallOp(std::string_view name) {
       name, "(args: Tin) -> (output: Tout)",
       "Tin: list(type) >= 0; Tout: list(type) >= 0; f: func; config: string = "
       "''; config_proto: string = ''; executor_type: string = ''",
-      RefuseCall);
+      Construct<Call>);
 }
 
 constexpr OpDefinition IfOp(std::string_view name) {

@@ -20,6 +20,7 @@ cc_library(
         ":compare_ops",
         ":cumsum_op",
         ":division_ops",
+        ":fused_elementwise_op",
         ":range_op",
         ":reduction_ops",
         ":select_ops",
@@ -313,4 +314,11 @@ cc_test(
         "//runtime/ops:op_testing",
         "@deps//:highway",
     ],
+)
+
+cc_library(
+    name = "fused_elementwise_op",
+    srcs = ["fused_elementwise_op.cc"],
+    deps = [":float_loops", "//runtime/graph:node_error", "//runtime/ops:op"],
+    alwayslink = True,
 )
