@@ -1,0 +1,23 @@
+// A shape that an op is given as a vector of sizes.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_ARRAY_LISTED_SHAPE_H_
+#define STEPSCOPE_RUNTIME_KERNELS_ARRAY_LISTED_SHAPE_H_
+
+#include "runtime/kernels/array/operands.h"
+
+namespace stepscope {
+
+// As much as is known of the shape that the first operand lists.
+inline absl::StatusOr<Shape> ListedShape(const Operands& operands) {
+  ASSIGN_OR_RETURN(const Integers sizes,
+                   operands.Vector(0, kUnknownDim, "the shape"));
+  ASSIGN_OR_RETURN(Shape shape, ShapeOfRank(sizes.size()));
+  if (!sizes.known()) return shape;
+  for (int axis = 0; axis < shape.rank(); ++axis) shape[axis] = sizes[axis];
+  RETURN_IF_ERROR(shape.Validate());
+  return shape;
+}
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_ARRAY_LISTED_SHAPE_H_

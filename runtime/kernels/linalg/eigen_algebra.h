@@ -1,0 +1,170 @@
+// DenseAlgebra on Eigen. Each element type is instantiated in a file of its
+// own, and everything is copied to one matrix type, to keep the build short.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_LINALG_EIGEN_ALGEBRA_H_
+#define STEPSCOPE_RUNTIME_KERNELS_LINALG_EIGEN_ALGEBRA_H_
+
+#include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
+#include <Eigen/LU>
+#include <Eigen/QR>
+#include <Eigen/SVD>
+#include <cmath>
+#include <limits>
+
+#include "runtime/kernels/linalg/dense_algebra.h"
+
+namespace stepscope {
+
+template <typename T>
+class EigenAlgebra final : public DenseAlgebra {
+ public:
+  void Cholesky(MatrixIn a, MatrixOut lower) const override {
+    const Eigen::LLT<Matrix> factors(Load(a));
+    const bool valid = factors.info() == Eigen::Success;
+    Store(lower, [&](int64_t i, int64_t j) {
+      return j > i ? T() : valid ? factors.matrixLLT()(i, j) : T(kNan);
+    });
+  }
+
+  bool Solve(MatrixIn a, bool adjoint, MatrixIn b, MatrixOut x) const override {
+    const Eigen::PartialPivLU<Matrix> factors(Load(a, adjoint));
+    const Matrix& lu = factors.matrixLU();
+    for (int64_t i = 0; i < a.rows; ++i) {
+      if (!(std::abs(lu(i, i)) > 0)) return false;
+    }
+    const Matrix right = b.data != nullptr ? Load(b) : Identity(a.rows, a.rows);
+    const Matrix solution = factors.solve(right);
+    Store(x, solution);
+    return true;
+  }
+
+  void SolveTriangular(MatrixIn a, bool lower, bool adjoint, MatrixIn b,
+                       MatrixOut x) const override {
+    const Matrix triangle = Load(a, adjoint);
+    Matrix solution = Load(b);
+    if (lower != adjoint) {
+      triangle.template triangularView<Eigen::Lower>().solveInPlace(solution);
+    } else {
+      triangle.template triangularView<Eigen::Upper>().solveInPlace(solution);
+    }
+    Store(x, solution);
+  }
+
+  void Determinant(MatrixIn a, MatrixOut sign,
+                   MatrixOut log_size) const override {
+    T phase = 1;
+    double logarithm = 0;
+    if (a.rows > 0) {
+      const Eigen::PartialPivLU<Matrix> factors(Load(a));
+      phase = static_cast<double>(factors.permutationP().determinant());
+      for (int64_t i = 0; i < a.rows; ++i) {
+        const T pivot = factors.matrixLU()(i, i);
+        logarithm += std::log(std::abs(pivot));
+        phase *= pivot / std::abs(pivot);
+      }
+    }
+    // As in TensorFlow, NaN counts as singular.
+    if (!std::isfinite(logarithm)) {
+      phase = 0;
+      logarithm = logarithm > 0 ? kInfinity : -kInfinity;
+    }
+    if (log_size.data == nullptr) phase *= std::exp(logarithm);
+    Store(sign, [&](int64_t, int64_t) { return phase; });
+    Store(log_size, [&](int64_t, int64_t) { return logarithm; });
+  }
+
+  void Qr(MatrixIn a, MatrixOut q, MatrixOut r) const override {
+    Matrix basis = Identity(q.rows, q.columns);
+    if (a.rows > 0 && a.columns > 0) {
+      const Eigen::HouseholderQR<Matrix> factors(Load(a));
+      factors.householderQ().applyThisOnTheLeft(basis);
+      Store(r, [&](int64_t i, int64_t j) {
+        return j < i ? T() : factors.matrixQR()(i, j);
+      });
+    }
+    Store(q, basis);
+  }
+
+  void Svd(MatrixIn a, MatrixOut values, MatrixOut u,
+           MatrixOut v) const override {
+    if (a.rows == 0 || a.columns == 0) {
+      for (const MatrixOut& basis : {u, v})
+        Store(basis, [](int64_t i, int64_t j) { return i == j ? 1.0 : 0.0; });
+      return;
+    }
+    unsigned options = 0;
+    if (u.data != nullptr) {
+      options = u.rows == u.columns && v.rows == v.columns
+                    ? Eigen::ComputeFullU | Eigen::ComputeFullV
+                    : Eigen::ComputeThinU | Eigen::ComputeThinV;
+    }
+    // The undeprecated form takes an instantiation for each set of options.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    const Eigen::JacobiSVD<Matrix> factors(Load(a), options);
+#pragma GCC diagnostic pop
+    if (factors.info() != Eigen::Success) {
+      for (const MatrixOut& output : {values, u, v})
+        Store(output, [](int64_t, int64_t) { return kNan; });
+      return;
+    }
+    Store(values,
+          [&](int64_t, int64_t j) { return factors.singularValues()[j]; });
+    if (options == 0) return;
+    Store(u, factors.matrixU());
+    Store(v, factors.matrixV());
+  }
+
+  bool SelfAdjointEig(MatrixIn a, MatrixOut values,
+                      MatrixOut vectors) const override {
+    const bool with_vectors = vectors.data != nullptr;
+    const Eigen::SelfAdjointEigenSolver<Matrix> factors(
+        Load(a),
+        with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
+    if (factors.info() != Eigen::Success) return false;
+    Store(values, [&](int64_t, int64_t j) { return factors.eigenvalues()[j]; });
+    if (with_vectors) Store(vectors, factors.eigenvectors());
+    return true;
+  }
+
+ private:
+  using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+
+  static constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+  static constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+  static Matrix Identity(int64_t rows, int64_t columns) {
+    return Matrix::Identity(rows, columns);
+  }
+
+  // Only a square matrix can be loaded as its adjoint.
+  static Matrix Load(MatrixIn from, bool adjoint = false) {
+    Matrix matrix(from.rows, from.columns);
+    const T* element = reinterpret_cast<const T*>(from.data);
+    for (int64_t i = 0; i < from.rows; ++i) {
+      for (int64_t j = 0; j < from.columns; ++j, ++element) {
+        if (adjoint) {
+          matrix(j, i) = Eigen::numext::conj(*element);
+        } else {
+          matrix(i, j) = *element;
+        }
+      }
+    }
+    return matrix;
+  }
+
+  // `at(i, j)` gives an element.
+  template <typename At>
+  static void Store(MatrixOut to, const At& at) {
+    if (to.data == nullptr) return;
+    T* element = reinterpret_cast<T*>(to.data);
+    for (int64_t i = 0; i < to.rows; ++i) {
+      for (int64_t j = 0; j < to.columns; ++j) *element++ = at(i, j);
+    }
+  }
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_LINALG_EIGEN_ALGEBRA_H_

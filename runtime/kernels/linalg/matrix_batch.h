@@ -1,0 +1,41 @@
+// Runs a function of dense matrices over a node's batch, in double precision
+// and on the intra-op threads.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_LINALG_MATRIX_BATCH_H_
+#define STEPSCOPE_RUNTIME_KERNELS_LINALG_MATRIX_BATCH_H_
+
+#include <array>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
+#include "runtime/kernels/linalg/dense_algebra.h"
+#include "runtime/ops/kernel.h"
+
+namespace stepscope {
+
+struct MatrixBatch {
+  // The inputs' batch dimensions broadcast to it.
+  Shape batch;
+  // What each of the first outputs holds for one matrix: a scalar, a vector or
+  // a matrix. The node's other outputs are placeholders.
+  absl::InlinedVector<Dims, 3> results;
+
+  Shape OutputShape(int index) const;
+};
+
+// What is absent or empty has no data.
+struct MatrixTask {
+  const DenseAlgebra& algebra;
+  std::array<MatrixIn, 2> in;
+  std::array<MatrixOut, 3> out;
+};
+
+// Sets every output, in the dtype of the inputs. `solve` is not called if all
+// results are empty.
+absl::Status ForEachMatrix(
+    KernelContext& context, const MatrixBatch& batch, double flops_each,
+    absl::FunctionRef<absl::Status(const MatrixTask&)> solve);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_LINALG_MATRIX_BATCH_H_

@@ -1,0 +1,90 @@
+// The list of a functional loop. It is a value: an op that changes one gives a
+// new list, which takes over the old one if nothing else can see that.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_LIST_TENSOR_LIST_H_
+#define STEPSCOPE_RUNTIME_KERNELS_LIST_TENSOR_LIST_H_
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "runtime/kernels/list/element_tree.h"
+#include "runtime/kernels/list/variant.h"
+
+namespace stepscope {
+
+class TensorList final : public Variant {
+ public:
+  static constexpr std::string_view kKind = "a tensor list";
+
+  TensorList(DType dtype, Shape element_shape, ElementTree elements,
+             int depth = 0)
+      : Variant(depth),
+        dtype_(dtype),
+        element_shape_(std::move(element_shape)),
+        elements_(std::move(elements)) {}
+
+  std::string_view kind() const override { return kKind; }
+  OrError Zeros(const StepResources& resources) const override;
+  OrError Plus(const Tensor& other,
+               const StepResources& resources) const override;
+
+  DType dtype() const { return dtype_; }
+  // Every element fits it. May be partly known, or not at all.
+  const Shape& element_shape() const { return element_shape_; }
+  int64_t size() const { return elements_.size(); }
+
+  // One that was never set holds nothing, and reads as zeros.
+  const Tensor& operator[](int64_t index) const { return elements_[index]; }
+
+  // `element` has the list's dtype.
+  absl::Status Set(int64_t index, Tensor element);
+  absl::Status Push(Tensor element);
+  absl::Status Resize(int64_t size);
+
+  // Binds Push alone. Negative for no limit.
+  void set_max_size(int64_t max_size) { max_size_ = max_size; }
+
+  // Its element shape, with what an `element_shape` input adds to it.
+  absl::StatusOr<Shape> DeclaredShape(const Tensor& input) const;
+
+ private:
+  DType dtype_;
+  Shape element_shape_;
+  ElementTree elements_;
+  int64_t max_size_ = -1;
+};
+
+// The shape that an `element_shape` input spells: -1 for an unknown dimension,
+// and as a scalar for an unknown rank.
+absl::StatusOr<Shape> SpelledShape(const Tensor& input);
+
+// The list that is input 0.
+absl::StatusOr<const TensorList*> InputList(const KernelContext& context,
+                                            DType dtype);
+
+// Both set output 0 to a list that the kernel may change: one of unset
+// elements, or one that is equal to input 0.
+absl::StatusOr<TensorList*> NewOutputList(KernelContext& context, DType dtype,
+                                          const Shape& element_shape,
+                                          int64_t size);
+absl::StatusOr<TensorList*> ForwardInputList(KernelContext& context);
+
+// The kernel of an op that needs no attribute but `element_dtype`.
+template <absl::Status (*kRun)(KernelContext&, DType)>
+class WithElementType final : public Kernel {
+ public:
+  explicit WithElementType(const KernelSpec& spec)
+      : dtype_(spec.attrs.Type("element_dtype")) {}
+
+  absl::Status Run(KernelContext& context) const override {
+    return kRun(context, dtype_);
+  }
+
+ private:
+  const DType dtype_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_LIST_TENSOR_LIST_H_

@@ -1,0 +1,46 @@
+#include "runtime/kernels/list/variant.h"
+
+#include <utility>
+
+namespace stepscope {
+
+absl::Status Container::Admit(const Tensor& element) {
+  const auto* inner = dynamic_cast<const Container*>(element.object());
+  if (inner == nullptr) return absl::OkStatus();
+  if (inner->depth_ >= kMaxDepth) {
+    return Unimplemented(kind(), " cannot hold ", inner->kind(),
+                         " here: lists and optionals nest at most ", kMaxDepth,
+                         " deep, and nothing holds a stack");
+  }
+  if (depth_ <= inner->depth_) depth_ = inner->depth_ + 1;
+  return absl::OkStatus();
+}
+
+absl::Status SetOutputToVariant(KernelContext& context, int index,
+                                std::shared_ptr<Variant> variant) {
+  ASSIGN_OR_RETURN(Tensor handle,
+                   Tensor::OfObject(DType::kVariant, std::move(variant)));
+  context.SetOutput(index, std::move(handle));
+  return absl::OkStatus();
+}
+
+absl::Status ZerosLikeVariant(KernelContext& context) {
+  ASSIGN_OR_RETURN(const Variant* like, ObjectOf<Variant>(context.input(0)));
+  ASSIGN_OR_RETURN(std::shared_ptr<Variant> zeros,
+                   like->Zeros(context.resources()));
+  return SetOutputToVariant(context, 0, std::move(zeros));
+}
+
+absl::Status AddVariants(KernelContext& context) {
+  Tensor sum = context.input(0);
+  for (int i = 1; i < context.num_inputs(); ++i) {
+    ASSIGN_OR_RETURN(const Variant* so_far, ObjectOf<Variant>(sum));
+    ASSIGN_OR_RETURN(std::shared_ptr<Variant> next,
+                     so_far->Plus(context.input(i), context.resources()));
+    ASSIGN_OR_RETURN(sum, Tensor::OfObject(DType::kVariant, std::move(next)));
+  }
+  context.SetOutput(0, std::move(sum));
+  return absl::OkStatus();
+}
+
+}  // namespace stepscope

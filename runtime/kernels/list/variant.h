@@ -1,0 +1,55 @@
+// Objects that hold tensors, and the arithmetic that gradients do on those of
+// them that are values.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_LIST_VARIANT_H_
+#define STEPSCOPE_RUNTIME_KERNELS_LIST_VARIANT_H_
+
+#include <memory>
+#include <string_view>
+
+#include "runtime/ops/kernel.h"
+
+namespace stepscope {
+
+// An object whose tensors may be containers in turn. Destroying one recurs, so
+// their depth is bounded.
+class Container : public Object {
+ public:
+  static constexpr int kMaxDepth = 100;
+
+  // To be called for each tensor that it is to hold.
+  absl::Status Admit(const Tensor& element);
+
+ protected:
+  explicit Container(int depth = 0) : depth_(depth) {}
+  int depth() const { return depth_; }
+
+ private:
+  int depth_;
+};
+
+class Variant : public Container {
+ public:
+  static constexpr std::string_view kKind = "a tensor list or an optional";
+
+  using OrError = absl::StatusOr<std::shared_ptr<Variant>>;
+
+  virtual OrError Zeros(const StepResources& resources) const = 0;
+  // `other` is a variant tensor of any kind.
+  virtual OrError Plus(const Tensor& other,
+                       const StepResources& resources) const = 0;
+
+ protected:
+  using Container::Container;
+};
+
+absl::Status SetOutputToVariant(KernelContext& context, int index,
+                                std::shared_ptr<Variant> variant);
+
+// The kernels of ZerosLike and AddN for variants.
+absl::Status ZerosLikeVariant(KernelContext& context);
+absl::Status AddVariants(KernelContext& context);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_LIST_VARIANT_H_

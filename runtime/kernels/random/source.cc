@@ -1,0 +1,107 @@
+#include "runtime/kernels/random/source.h"
+
+#include <atomic>
+#include <memory>
+#include <random>
+
+#include "runtime/ops/kernel_host.h"
+
+namespace stepscope {
+namespace {
+
+constexpr int32_t kAutomaticAlgorithm = 3;
+
+// TensorFlow refuses this name for a container, so no graph's resource is in
+// it.
+constexpr std::string_view kStreamContainer = "(random streams)";
+
+class Stream final : public Object {
+ public:
+  static constexpr std::string_view kKind = "a stream of random numbers";
+
+  explicit Stream(const Philox& origin) : origin_(origin) {}
+
+  std::string_view kind() const override { return kKind; }
+
+  Philox Take(uint64_t blocks) {
+    return origin_.Skipped(taken_.fetch_add(blocks, std::memory_order_relaxed));
+  }
+
+ private:
+  const Philox origin_;
+  std::atomic<uint64_t> taken_ = 0;
+};
+
+Philox Origin(uint64_t seed, uint64_t seed2) {
+  if (seed != 0 || seed2 != 0) return {seed, seed2, 0};
+  std::random_device entropy;
+  std::uniform_int_distribution<uint64_t> any;
+  return {any(entropy), any(entropy), 0};
+}
+
+absl::StatusOr<Philox> FromKeyAndCounter(const Tensor& key,
+                                         const Tensor& counter,
+                                         const Tensor& algorithm) {
+  RETURN_IF_ERROR(WithRank(algorithm.shape(), 0, "alg").status());
+  const int32_t number = *algorithm.data<int32_t>();
+  if (number != kPhiloxAlgorithm && number != kAutomaticAlgorithm) {
+    return InvalidArgument("alg must be 1 (Philox) or 3 (automatic), not ",
+                           number);
+  }
+  if (key.shape() != Shape{1})
+    return InvalidArgument("the key's shape must be [1], not ", key.shape());
+  if (counter.rank() != 1 || counter.dim(0) < 2) {
+    return InvalidArgument(
+        "the counter must be a vector of at least 2 numbers, but its shape is ",
+        counter.shape());
+  }
+  const auto* halves = counter.data<uint64_t>();
+  return Philox(*key.data<uint64_t>(), halves[1], halves[0]);
+}
+
+}  // namespace
+
+absl::StatusOr<ScrambledSeed> ScrambledSeed::Of(const Tensor& seed) {
+  if (seed.shape() != Shape{2})
+    return InvalidArgument("the seed's shape must be [2], not ", seed.shape());
+  ASSIGN_OR_RETURN(const Dims halves, ToIntegers(seed));
+  constexpr uint64_t kScramblingKey = 0x02461e293ec8f720;
+  Philox random(kScramblingKey, halves[1], halves[0]);
+  const uint64_t key = random.NextBits<uint64_t>();
+  return ScrambledSeed{key, random.NextBits<uint64_t>()};
+}
+
+absl::StatusOr<RandomSource> RandomSource::Create(const KernelSpec& spec,
+                                                  Seeding seeding,
+                                                  int first_input) {
+  RandomSource source(seeding, first_input);
+  if (seeding != Seeding::kAttributes) return source;
+  const int64_t seed = spec.attrs.Int("seed");
+  const int64_t seed2 = spec.attrs.Int("seed2");
+  // A node of an inlined function can have the name of one outside it.
+  const std::string name = absl::StrCat(spec.node_name, ":", seed, ":", seed2);
+  ASSIGN_OR_RETURN(source.stream_,
+                   spec.host->own_resources.FindOrCreate(
+                       kStreamContainer, name,
+                       [&]() -> absl::StatusOr<std::shared_ptr<Object>> {
+                         return std::make_shared<Stream>(Origin(seed, seed2));
+                       }));
+  return source;
+}
+
+absl::StatusOr<Philox> RandomSource::Reserve(const KernelContext& context,
+                                             uint64_t blocks) const {
+  if (seeding_ == Seeding::kAttributes) {
+    ASSIGN_OR_RETURN(Stream * stream, ObjectOf<Stream>(stream_));
+    return stream->Take(blocks);
+  }
+  const Tensor& first = context.input(first_input_);
+  if (seeding_ == Seeding::kKeyAndCounter) {
+    return FromKeyAndCounter(first, context.input(first_input_ + 1),
+                             context.input(first_input_ + 2));
+  }
+  ASSIGN_OR_RETURN(const ScrambledSeed seed, ScrambledSeed::Of(first));
+  return Philox(seed.key, seed.stream, 0);
+}
+
+}  // namespace stepscope

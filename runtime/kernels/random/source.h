@@ -1,0 +1,59 @@
+// Where a random op's generator comes from. The stateful and the stateless
+// forms of an op differ in nothing else.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_RANDOM_SOURCE_H_
+#define STEPSCOPE_RUNTIME_KERNELS_RANDOM_SOURCE_H_
+
+#include <cstdint>
+
+#include "runtime/kernels/random/philox.h"
+#include "runtime/ops/kernel.h"
+
+namespace stepscope {
+
+enum class Seeding {
+  // The `seed` and `seed2` attributes start a stream, of which every run takes
+  // the next stretch. It belongs to the node, whichever plan of the session
+  // runs it.
+  kAttributes,
+  // An input of two integers.
+  kSeed,
+  // Three inputs: a key, a counter and the number of an algorithm.
+  kKeyAndCounter,
+};
+
+// TensorFlow's number for the only algorithm that its CPU kernels have.
+inline constexpr int32_t kPhiloxAlgorithm = 1;
+
+// A stateless op's seed, scrambled so that similar ones give unrelated streams.
+struct ScrambledSeed {
+  static absl::StatusOr<ScrambledSeed> Of(const Tensor& seed);
+
+  uint64_t key;
+  uint64_t stream;
+};
+
+// Thread-safe.
+class RandomSource {
+ public:
+  // `first_input` is where the inputs that `seeding` names begin.
+  static absl::StatusOr<RandomSource> Create(const KernelSpec& spec,
+                                             Seeding seeding, int first_input);
+
+  // A generator, of which the caller may use so many blocks.
+  absl::StatusOr<Philox> Reserve(const KernelContext& context,
+                                 uint64_t blocks) const;
+
+ private:
+  RandomSource(Seeding seeding, int first_input)
+      : seeding_(seeding), first_input_(first_input) {}
+
+  Seeding seeding_;
+  int first_input_;
+  // A resource, for kAttributes.
+  Tensor stream_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_RANDOM_SOURCE_H_
