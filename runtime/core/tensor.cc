@@ -153,6 +153,16 @@ Tensor Tensor::Reinterpreted(DType dtype, Shape shape) const {
   return result;
 }
 
+absl::StatusOr<Tensor> Tensor::Copy(Allocator& allocator) const {
+  ASSIGN_OR_RETURN(Tensor copy, Create(dtype_, shape_, allocator));
+  if (dtype_ == DType::kString) {
+    std::ranges::copy(values<std::string>(), copy.mutable_data<std::string>());
+  } else {
+    std::copy_n(data_, num_bytes(), copy.data_);
+  }
+  return copy;
+}
+
 bool Tensor::IsSoleOwner() const {
   return buffer_ == nullptr ||
          buffer_->holders.load(std::memory_order_acquire) == 1;

@@ -100,6 +100,9 @@ class Tensor {
   // The same bytes as another plain dtype, in a shape of the same byte size.
   Tensor Reinterpreted(DType dtype, Shape shape) const;
 
+  // The same elements in new memory. Not for a resource or a variant.
+  absl::StatusOr<Tensor> Copy(Allocator& allocator) const;
+
   // Whether no other tensor shares the elements, so that they may be written.
   bool IsSoleOwner() const;
 

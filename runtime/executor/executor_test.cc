@@ -48,8 +48,7 @@ absl::Status Meet(KernelContext& context) {
 class MixLater final : public AsyncKernel {
  public:
   explicit MixLater(const KernelSpec& /*spec*/) {}
-  void Start(KernelContext& context, Done done) const override {
-    const std::lock_guard lock(mutex_);
+  void Start(KernelContext& context, Watch& /*watch*/, Done done) const override { const std::lock_guard lock(mutex_);
     threads_.emplace_back([&context, done] { done(MixInputs(context)); });
   }
 
@@ -58,16 +57,20 @@ class MixLater final : public AsyncKernel {
   mutable std::vector<std::jthread> threads_;
 };
 
-// Serves one step.
 class WaitUntilCancelled final : public AsyncKernel {
  public:
   explicit WaitUntilCancelled(const KernelSpec& /*spec*/) {}
-  void Start(KernelContext& context, Done done) const override {
-    subscription = std::make_unique<Cancellation::Subscription>(
-        context.resources().cancellation, done);
+  void Start(KernelContext& context, Watch& watch, Done done) const override {
+    // Whichever comes second ends the wait, since the watch must exist by then.
+    const auto arrive = [second = std::make_shared<std::atomic<bool>>(), &context, done](const absl::Status& /*reason*/) {
+      if (second->exchange(true)) done(context.resources().cancellation.status());
+    };
+    watch.emplace(context.resources().cancellation, arrive);
+    has_waited = true;
+    arrive(absl::OkStatus());
   }
 
-  static inline std::unique_ptr<Cancellation::Subscription> subscription;
+  static inline std::atomic<bool> has_waited = false;
 };
 
 // Stands in for a user who cancels while the step runs.
@@ -96,7 +99,7 @@ class ExecutorTest : public testing::Test {
  protected:
   ExecutorTest() { AddNode(graph_, "n0", "Mix"); }
   void TearDown() override {
-    WaitUntilCancelled::subscription.reset();
+    WaitUntilCancelled::has_waited = false;
     EXPECT_EQ(allocator_.bytes_in_use(), 0) << "a step kept a tensor";
   }
 
@@ -211,7 +214,7 @@ TEST_F(ExecutorTest, AWaitingNodeHoldsNoThreadAndEndsOnCancellation) {
                 .status()
                 .message(),
             "by the user");
-  EXPECT_NE(WaitUntilCancelled::subscription, nullptr);
+  EXPECT_TRUE(WaitUntilCancelled::has_waited);
 }
 
 TEST_F(ExecutorTest, ATimeoutEndsAWaitingStep) {

@@ -66,6 +66,7 @@ class Step : public std::enable_shared_from_this<Step> {
     KernelContext context;
     int64_t start_nanos = 0;
     absl::Status status;
+    AsyncKernel::Watch watch;
   };
 
   // Something for a thread to do: start an instruction, or wind one up.

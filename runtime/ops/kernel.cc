@@ -49,7 +49,8 @@ bool KernelContext::IsLastUseOfInput(int index) const {
 absl::Status AsyncKernel::Run(KernelContext& context) const {
   absl::Status result;
   absl::Notification finished;
-  Start(context, [&](absl::Status status) {
+  Watch watch;
+  Start(context, watch, [&](absl::Status status) {
     result = std::move(status);
     finished.Notify();
   });

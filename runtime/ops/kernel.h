@@ -8,6 +8,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -107,9 +108,13 @@ class AsyncKernel : public Kernel {
  public:
   using Done = std::function<void(absl::Status)>;
 
+  // Where a kernel subscribes to the step's cancellation. The caller destroys
+  // it after `done`, and never from inside it.
+  using Watch = std::optional<Cancellation::Subscription>;
+
   // Calls `done` exactly once, from any thread, and soon after the step is
   // cancelled. The context is valid until then.
-  virtual void Start(KernelContext& context, Done done) const = 0;
+  virtual void Start(KernelContext& context, Watch& watch, Done done) const = 0;
 
   // Starts, and blocks until done.
   absl::Status Run(KernelContext& context) const final;

@@ -1,5 +1,8 @@
 #include "runtime/ops/variable.h"
 
+#include <algorithm>
+
+#include "absl/container/inlined_vector.h"
 #include "runtime/core/status_macros.h"
 
 namespace stepscope {
@@ -28,14 +31,41 @@ absl::Status Variable::Write(Tensor value, bool must_keep_shape) {
   return absl::OkStatus();
 }
 
-absl::Status Variable::Update(
-    DType dtype,
-    absl::FunctionRef<absl::StatusOr<Tensor>(const Tensor&)> change) {
+absl::Status Variable::Modify(absl::Span<Variable* const> variables, DType dtype, Allocator& allocator,
+                              absl::FunctionRef<absl::Status(absl::Span<Tensor>)> change) {
+  // Every caller locks in one order, so none waits for another in a circle.
+  absl::InlinedVector<Variable*, 4> sorted(variables.begin(), variables.end());
+  std::ranges::sort(sorted);
+  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end())
+    return InvalidArgument("the variable '", (*twice)->name_, "' is given twice");
+  absl::InlinedVector<std::unique_lock<std::mutex>, 4> locks;
+  for (const Variable* variable : sorted) locks.emplace_back(variable->mutex_);
+
+  for (Variable* variable : variables) {
+    RETURN_IF_ERROR(variable->CheckReadable(dtype));
+    if (variable->value_.IsSoleOwner()) continue;
+    ASSIGN_OR_RETURN(variable->value_, variable->value_.Copy(allocator));
+  }
+  absl::InlinedVector<Tensor, 4> values;
+  for (Variable* variable : variables) {
+    values.push_back(std::move(variable->value_));
+    ++variable->version_;
+  }
+  absl::Status status = change(absl::MakeSpan(values));
+  for (size_t i = 0; i < values.size(); ++i) variables[i]->value_ = std::move(values[i]);
+  return status;
+}
+
+void Variable::Clear() {
   const std::lock_guard lock(mutex_);
-  RETURN_IF_ERROR(CheckReadable(dtype));
-  ASSIGN_OR_RETURN(value_, change(value_));
+  value_.Reset();
   ++version_;
-  return absl::OkStatus();
+}
+
+absl::StatusOr<Shape> Variable::ReadShape() const {
+  const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(CheckReadable(value_.dtype()));
+  return value_.shape();
 }
 
 absl::Status Variable::CheckReadable(DType dtype) const {

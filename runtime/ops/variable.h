@@ -15,8 +15,8 @@
 
 namespace stepscope {
 
-// Thread-safe. A write replaces the tensor and never changes its elements, so a
-// value that was read stays as it was.
+// Thread-safe. A write never changes elements that a reader holds, so a value
+// that was read stays as it was.
 class Variable final : public Object {
  public:
   static constexpr std::string_view kKind = "a variable";
@@ -35,10 +35,16 @@ class Variable final : public Object {
 
   absl::Status Write(Tensor value, bool must_keep_shape);
 
-  // Reads and writes with no other write in between.
-  absl::Status Update(
-      DType dtype,
-      absl::FunctionRef<absl::StatusOr<Tensor>(const Tensor&)> change);
+  // Lets `change` write to the values of distinct variables, with no other
+  // access in between. A value is copied first only if a reader still holds it.
+  static absl::Status Modify(absl::Span<Variable* const> variables, DType dtype, Allocator& allocator,
+                             absl::FunctionRef<absl::Status(absl::Span<Tensor>)> change);
+
+  // Makes it uninitialised.
+  void Clear();
+
+  // Whatever its dtype.
+  absl::StatusOr<Shape> ReadShape() const;
 
  private:
   absl::Status CheckReadable(DType dtype) const;

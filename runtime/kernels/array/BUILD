@@ -5,14 +5,22 @@ cc_library(
     visibility = ["//runtime:__subpackages__"],
     deps = [
         ":block_ops",
+        ":broadcast_shape_ops",
+        ":buffer_ops",
         ":gather_ops",
+        ":index_ops",
         ":join_ops",
+        ":mirror_gradient_op",
         ":pad_ops",
+        ":partition_op",
         ":reorder_ops",
         ":repeat_ops",
+        ":scatter_ops",
+        ":sequence_ops",
         ":shape_ops",
         ":slice_ops",
         ":split_ops",
+        ":stitch_op",
     ],
 )
 
@@ -70,6 +78,7 @@ cc_library(
     name = "gather_ops",
     srcs = ["gather_ops.cc"],
     deps = [
+        ":bad_indices",
         ":operands",
         ":strided_copy",
     ],
@@ -102,6 +111,7 @@ cc_library(
     deps = [
         ":operands",
         ":strided_copy",
+        "//runtime/ops:evaluate",
     ],
     alwayslink = True,
 )
@@ -112,6 +122,7 @@ cc_library(
     deps = [
         ":operands",
         ":strided_copy",
+        "//runtime/kernels/list:variant",
     ],
     alwayslink = True,
 )
@@ -129,6 +140,7 @@ cc_library(
     deps = [
         ":operands",
         ":strided_copy",
+        ":subscript",
     ],
     alwayslink = True,
 )
@@ -160,6 +172,102 @@ cc_library(
     hdrs = ["array_testing.h"],
     visibility = ["//runtime/kernels:__subpackages__"],
     deps = ["//runtime/ops:op_testing"],
+)
+
+cc_library(
+    name = "bad_indices",
+    hdrs = ["bad_indices.h"],
+    deps = ["//runtime/graph:attrs"],
+)
+
+cc_library(
+    name = "buffer_ops",
+    srcs = ["buffer_ops.cc"],
+    deps = [
+        ":listed_shape",
+        ":strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "index_ops",
+    srcs = ["index_ops.cc"],
+    deps = [":operands"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "listed_shape",
+    hdrs = ["listed_shape.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
+    deps = [":operands"],
+)
+
+cc_library(
+    name = "mirror_gradient_op",
+    srcs = ["mirror_gradient_op.cc"],
+    deps = [
+        ":operands",
+        "//runtime/kernels/math:axis_view",
+        "//runtime/kernels/math:halves",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "partition_op",
+    srcs = ["partition_op.cc"],
+    deps = [
+        ":operands",
+        ":row_shape",
+        ":strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "scatter",
+    srcs = ["scatter.cc"],
+    hdrs = ["scatter.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
+    deps = [
+        ":bad_indices",
+        ":operands",
+        "//runtime/kernels/math:row_folds",
+    ],
+)
+
+cc_library(
+    name = "scatter_ops",
+    srcs = ["scatter_ops.cc"],
+    deps = [
+        ":listed_shape",
+        ":scatter",
+        ":subscript",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "sequence_ops",
+    srcs = ["sequence_ops.cc"],
+    deps = [
+        ":operands",
+        ":strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "subscript",
+    srcs = ["subscript.cc"],
+    hdrs = ["subscript.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
+    deps = [
+        ":operands",
+        ":strided_copy",
+    ],
 )
 
 cc_test(

@@ -37,7 +37,7 @@ const OpRegistration kOps = {
     {.name = "Empty",
      .signature = "(shape: int32) -> (output: dtype)",
      .attrs = "dtype: type; init: bool = false",
-     .shape = ShapeFrom<ListedShape>,
+     .shape = ShapeInFirstInput,
      .cost = FlopsPerOutput<0>,
      .cpu = Construct<EmptyKernel>,
      .stateful = true},

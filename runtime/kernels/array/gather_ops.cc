@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 
+#include "runtime/kernels/array/bad_indices.h"
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/strided_copy.h"
 
@@ -131,14 +132,8 @@ class GatherNdKernel final : public Kernel {
  public:
   static absl::StatusOr<std::unique_ptr<Kernel>> Create(
       const KernelSpec& spec) {
-    const std::string& policy = spec.attrs.String("bad_indices_policy");
-    if (!policy.empty() && policy != "DEFAULT" && policy != "ERROR" &&
-        policy != "IGNORE") {
-      return InvalidArgument(
-          "bad_indices_policy must be DEFAULT, ERROR or IGNORE, not '", policy,
-          "'");
-    }
-    return std::make_unique<GatherNdKernel>(policy == "IGNORE");
+    ASSIGN_OR_RETURN(const bool ignore, IgnoresBadIndices(spec.attrs));
+    return std::make_unique<GatherNdKernel>(ignore);
   }
 
   explicit GatherNdKernel(bool ignore_bad_indices)

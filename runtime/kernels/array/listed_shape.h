@@ -7,15 +7,19 @@
 
 namespace stepscope {
 
-// As much as is known of the shape that the first operand lists.
-inline absl::StatusOr<Shape> ListedShape(const Operands& operands) {
-  ASSIGN_OR_RETURN(const Integers sizes,
-                   operands.Vector(0, kUnknownDim, "the shape"));
+// As much as is known of the shape that an operand lists.
+inline absl::StatusOr<Shape> ListedShape(const Operands& operands, int index = 0) {
+  ASSIGN_OR_RETURN(const Integers sizes, operands.Vector(index, kUnknownDim, "the shape"));
   ASSIGN_OR_RETURN(Shape shape, ShapeOfRank(sizes.size()));
   if (!sizes.known()) return shape;
   for (int axis = 0; axis < shape.rank(); ++axis) shape[axis] = sizes[axis];
   RETURN_IF_ERROR(shape.Validate());
   return shape;
+}
+
+inline absl::Status ShapeInFirstInput(const ShapeContext& context) {
+  ASSIGN_OR_RETURN(context.outputs[0], ListedShape(Operands(context)));
+  return absl::OkStatus();
 }
 
 }  // namespace stepscope

@@ -1,5 +1,7 @@
 #include "runtime/kernels/array/operands.h"
 
+#include <algorithm>
+
 namespace stepscope {
 
 int Operands::size() const {
@@ -67,6 +69,17 @@ absl::StatusOr<std::optional<int64_t>> Operands::Single(
                            shape(index));
   }
   return values.known() ? std::optional(values[0]) : std::nullopt;
+}
+
+absl::StatusOr<Dims> DistinctAxes(const Integers& given, int rank) {
+  Dims axes;
+  for (int64_t i = 0; i < given.size(); ++i) {
+    ASSIGN_OR_RETURN(const int axis, CanonicalAxis(given[i], rank));
+    if (std::ranges::find(axes, axis) != axes.end())
+      return InvalidArgument("axis ", axis, " is named more than once");
+    axes.push_back(axis);
+  }
+  return axes;
 }
 
 absl::StatusOr<int64_t> AddDims(int64_t a, int64_t b) {

@@ -72,6 +72,9 @@ class Operands {
   const KernelContext* in_step_ = nullptr;
 };
 
+// The axes counted from the front, none of which may come twice.
+absl::StatusOr<Dims> DistinctAxes(const Integers& given, int rank);
+
 // Arithmetic on non-negative dimensions. An unknown one gives an unknown
 // result, and overflow is an error.
 absl::StatusOr<int64_t> AddDims(int64_t a, int64_t b);

@@ -4,21 +4,12 @@
 
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/strided_copy.h"
+#include "runtime/ops/evaluate.h"
 
 namespace stepscope {
 namespace {
 
-// The axes counted from the front, none of which may come twice.
-absl::StatusOr<Dims> DistinctAxes(const Integers& given, int rank) {
-  Dims axes;
-  for (int64_t i = 0; i < given.size(); ++i) {
-    ASSIGN_OR_RETURN(const int axis, CanonicalAxis(given[i], rank));
-    if (std::ranges::find(axes, axis) != axes.end())
-      return InvalidArgument("axis ", axis, " is named more than once");
-    axes.push_back(axis);
-  }
-  return axes;
-}
+
 
 struct Transposition {
   Shape shape;
@@ -46,12 +37,22 @@ absl::Status TransposedShape(const ShapeContext& context) {
   return absl::OkStatus();
 }
 
-absl::Status Transpose(KernelContext& context) {
+absl::Status SetOutputToTransposed(KernelContext& context, const Tensor& x) {
   ASSIGN_OR_RETURN(const Transposition plan, PlanTranspose(Operands(context)));
-  const Region whole = Region::Whole(context.input(0).shape());
+  const Region whole = Region::Whole(x.shape());
   Region region;
   for (const int64_t axis : plan.axes) region.axes.push_back(whole.axes[axis]);
-  return SetOutputToRegion(context, 0, context.input(0), region, plan.shape);
+  return SetOutputToRegion(context, 0, x, region, plan.shape);
+}
+
+absl::Status Transpose(KernelContext& context) {
+  return SetOutputToTransposed(context, context.input(0));
+}
+
+absl::Status ConjugateTranspose(KernelContext& context) {
+  if (!kComplexTypes.Contains(context.input(0).dtype())) return Transpose(context);
+  ASSIGN_OR_RETURN(const std::vector<Tensor> conjugate, Evaluate("Conj", {}, {context.input(0)}, context.resources()));
+  return SetOutputToTransposed(context, conjugate[0]);
 }
 
 absl::Status Reverse(KernelContext& context) {
@@ -77,6 +78,12 @@ const OpRegistration kOps = {
      .shape = TransposedShape,
      .cost = CopyCost,
      .cpu = FromFunction<Transpose>},
+    {.name = "ConjugateTranspose",
+     .signature = "(x: T, perm: Tperm) -> (y: T)",
+     .attrs = "T: type; Tperm: type = int32",
+     .shape = TransposedShape,
+     .cost = CopyCost,
+     .cpu = FromFunction<ConjugateTranspose>},
     {.name = "ReverseV2",
      .signature = "(tensor: T, axis: Tidx) -> (output: T)",
      .attrs = "Tidx: type = int32; T: type",

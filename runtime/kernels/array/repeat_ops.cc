@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/strided_copy.h"
+#include "runtime/kernels/list/variant.h"
 
 namespace stepscope {
 namespace {
@@ -105,6 +106,7 @@ absl::Status FillLikeInput(KernelContext& context, const Tensor* value) {
 }
 
 absl::Status ZerosLike(KernelContext& context) {
+  if (HoldsObject(context.input(0).dtype())) return ZerosLikeVariant(context);
   return FillLikeInput(context, nullptr);
 }
 
@@ -159,7 +161,8 @@ const OpRegistration kOps = {
      .attrs = "T: type",
      .shape = SameShapeAsInput,
      .cost = WriteCost,
-     .cpu = FromFunction<ZerosLike>},
+     .cpu = FromFunction<ZerosLike>,
+     .generic_over_objects = true},
     {.name = "OnesLike",
      .signature = "(x: T) -> (y: T)",
      .attrs = "T: type",

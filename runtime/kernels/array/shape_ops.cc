@@ -182,19 +182,91 @@ class SqueezeKernel final : public Kernel {
   const std::vector<int64_t> axes_;
 };
 
+class EnsureShapeKernel final : public Kernel {
+ public:
+  explicit EnsureShapeKernel(const KernelSpec& spec) : wanted_(spec.attrs.ShapeOf("shape")) {}
+
+  absl::StatusOr<Shape> OutputShape(const Operands& operands) const {
+    absl::StatusOr<Shape> shape = MergeShapes(wanted_, operands.shape(0));
+    if (shape.ok()) return shape;
+    return InvalidArgument("the input must have the shape ", wanted_, ", not ", operands.shape(0));
+  }
+
+  absl::Status Run(KernelContext& context) const override {
+    return ShareInput(context, OutputShape(Operands(context)));
+  }
+
+ private:
+  const Shape wanted_;
+};
+
+// A last axis comes or goes where the element sizes differ.
+class BitcastKernel final : public Kernel {
+ public:
+  explicit BitcastKernel(const KernelSpec& spec) : from_(spec.attrs.Type("T")), to_(spec.attrs.Type("type")) {}
+
+  absl::StatusOr<Shape> OutputShape(const Operands& operands) const {
+    for (const DType dtype : {from_, to_}) {
+      if (!kNumberTypes.Contains(dtype)) return UnsupportedDType(dtype);
+    }
+    const int from = DTypeSize(from_);
+    const int to = DTypeSize(to_);
+    Shape shape = operands.shape(0);
+    if (!shape.has_rank() || from == to) return shape;
+    if (from > to) {
+      shape.Append(from / to);
+      return shape;
+    }
+    if (shape.rank() == 0 || !DimsAgree(shape.back(), to / from))
+      return InvalidArgument("to make ", to_, " of ", from_, ", the last dimension must be ", to / from, ", but the shape is ", shape);
+    shape.Erase(shape.rank() - 1);
+    return shape;
+  }
+
+  absl::Status Run(KernelContext& context) const override {
+    ASSIGN_OR_RETURN(const Shape shape, OutputShape(Operands(context)));
+    RETURN_IF_ERROR(shape.Validate());
+    Tensor input = context.input(0);
+    // A view may not be aligned for the wider type.
+    if (reinterpret_cast<uintptr_t>(input.bytes()) % DTypeSize(to_) != 0) {
+      ASSIGN_OR_RETURN(input, input.Copy(context.resources().allocator));
+    }
+    context.SetOutput(0, input.Reinterpreted(to_, shape));
+    return absl::OkStatus();
+  }
+
+ private:
+  const DType from_;
+  const DType to_;
+};
+
 const OpRegistration kOps = {
+    {.name = "EnsureShape",
+     .signature = "(input: T) -> (output: T)",
+     .attrs = "shape: shape; T: type",
+     .shape = ShapeFromKernel<EnsureShapeKernel>,
+     .cost = NoCost,
+     .cpu = Construct<EnsureShapeKernel>},
+    {.name = "Bitcast",
+     .signature = "(input: T) -> (output: type)",
+     .attrs = "T: type; type: type",
+     .shape = ShapeFromKernel<BitcastKernel>,
+     .cost = NoCost,
+     .cpu = Construct<BitcastKernel>},
     {.name = "Shape",
      .signature = "(input: T) -> (output: out_type)",
      .attrs = "T: type; out_type: type = int32",
      .shape = ShapeKernel::OutputShapes,
      .cost = NoCost,
-     .cpu = Construct<ShapeKernel>},
+     .cpu = Construct<ShapeKernel>,
+     .generic_over_objects = true},
     {.name = "ShapeN",
      .signature = "(input: N * T) -> (output: N * out_type)",
      .attrs = "N: int >= 1; T: type; out_type: type = int32",
      .shape = ShapeKernel::OutputShapes,
      .cost = NoCost,
-     .cpu = Construct<ShapeKernel>},
+     .cpu = Construct<ShapeKernel>,
+     .generic_over_objects = true},
     {.name = "Size",
      .signature = "(input: T) -> (output: out_type)",
      .attrs = "T: type; out_type: type = int32",

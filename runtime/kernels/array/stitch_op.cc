@@ -61,14 +61,16 @@ absl::Status DynamicStitch(KernelContext& context) {
   return absl::OkStatus();
 }
 
-const OpRegistration kOps = {
-    {.name = "DynamicStitch",
+constexpr OpDefinition StitchOp(std::string_view name) {
+  return {.name = name,
      .signature = "(indices: N * int32, data: N * T) -> (merged: T)",
      .attrs = "N: int >= 1; T: type",
      .shape = ShapeFrom<StitchedShape>,
      .cost = FlopsPerOutput<0>,
-     .cpu = FromFunction<DynamicStitch>},
-};
+     .cpu = FromFunction<DynamicStitch>};
+}
+
+const OpRegistration kOps = {StitchOp("DynamicStitch"), StitchOp("ParallelDynamicStitch")};
 
 }  // namespace
 }  // namespace stepscope

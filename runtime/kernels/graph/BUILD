@@ -1,13 +1,17 @@
 cc_library(
     name = "graph",
     srcs = [
-        "check_ops.cc",
         "control_flow_ops.cc",
         "dataflow_ops.cc",
         "graph_ops.cc",
         "pass_on.h",
+        "print_ops.cc",
     ],
     visibility = ["//runtime:__subpackages__"],
-    deps = ["//runtime/ops:op"],
+    deps = [
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/string:text_budget",
+        "//runtime/ops:op",
+    ],
     alwayslink = True,
 )

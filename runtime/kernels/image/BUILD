@@ -10,7 +10,10 @@ cc_library(
     name = "image",
     visibility = ["//runtime:__subpackages__"],
     deps = [
-        ":decode_jpeg_op",
+        ":colour_ops",
+        ":decode_ops",
+        ":projective_ops",
+        ":resample_ops",
         ":resize_ops",
         ":suppression_ops",
     ],
@@ -39,20 +42,11 @@ cc_library(
 )
 
 cc_library(
-    name = "decode_jpeg_op",
-    srcs = ["decode_jpeg_op.cc"],
-    deps = [
-        ":jpeg_decoder",
-        "//runtime/kernels/array:operands",
-    ],
-    alwayslink = True,
-)
-
-cc_library(
     name = "resize_ops",
     srcs = ["resize_ops.cc"],
     copts = COPTS,
     deps = [
+        ":resize_grid",
         ":sampling",
         "//runtime/kernels/array:operands",
         "//runtime/kernels/math:conversion",
@@ -69,6 +63,78 @@ cc_library(
         "//runtime/kernels/math:conversion",
     ],
     alwayslink = True,
+)
+
+cc_library(
+    name = "axis_weights",
+    srcs = ["axis_weights.cc"],
+    hdrs = ["axis_weights.h"],
+    copts = COPTS,
+    deps = [
+        ":resize_grid",
+        "//runtime/kernels/list:charged_vector",
+        "//runtime/kernels/math:axis_view",
+    ],
+)
+
+cc_library(
+    name = "colour_ops",
+    srcs = ["colour_ops.cc"],
+    copts = COPTS,
+    deps = [
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/math:halves",
+        "//runtime/ops:evaluate",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "decode_ops",
+    srcs = ["decode_ops.cc"],
+    copts = COPTS,
+    deps = [
+        ":jpeg_decoder",
+        ":png_decoder",
+        "//runtime/kernels/array:operands",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "png_decoder",
+    srcs = ["png_decoder.cc"],
+    hdrs = ["png_decoder.h"],
+    copts = COPTS,
+    deps = [
+        "//runtime/core:tensor",
+        "@deps//:png",
+    ],
+)
+
+cc_library(
+    name = "projective_ops",
+    srcs = ["projective_ops.cc"],
+    copts = COPTS,
+    deps = [":resize_grid"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "resample_ops",
+    srcs = ["resample_ops.cc"],
+    copts = COPTS,
+    deps = [":axis_weights"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "resize_grid",
+    hdrs = ["resize_grid.h"],
+    deps = [
+        ":sampling",
+        "//runtime/kernels/array:operands",
+    ],
 )
 
 cc_test(

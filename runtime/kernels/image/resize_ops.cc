@@ -1,12 +1,8 @@
-// Resizes images, or boxes within them. Positions are worked out in float32, in
-// TensorFlow's order, since their rounding decides which pixels are read.
+// Resizes images, or boxes within them, from the one or four nearest pixels.
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-
-#include "runtime/kernels/array/operands.h"
-#include "runtime/kernels/image/sampling.h"
+#include "runtime/kernels/image/resize_grid.h"
 #include "runtime/kernels/math/conversion.h"
 
 namespace stepscope {
@@ -14,7 +10,7 @@ namespace {
 
 enum class Method { kBilinear, kNearest };
 
-constexpr int64_t kMaxSide = std::numeric_limits<int32_t>::max() - 1;
+
 // Above this, float32 cannot tell neighbouring pixels apart.
 constexpr int64_t kMaxNearestSide = (1 << 24) - 1;
 
@@ -22,44 +18,14 @@ constexpr int64_t kMaxNearestSide = (1 << 24) - 1;
 constexpr int kBilinearFlops = 9;
 constexpr double kCyclesEach = 4;
 
-// Checks the images, which are input 0, and gives them the size in another.
-absl::StatusOr<Shape> ResizedShape(const Operands& operands, int size_input,
-                                   int64_t max_side) {
-  ASSIGN_OR_RETURN(Shape shape, WithRank(operands.shape(0), 4, "the images"));
-  ASSIGN_OR_RETURN(const Integers size,
-                   operands.Vector(size_input, 2, "the size"));
-  for (const int axis : {1, 2}) {
-    if (shape[axis] == 0 || shape[axis] > max_side) {
-      return InvalidArgument("the images' height and width must be in [1, ",
-                             max_side, "], but their shape is ",
-                             operands.shape(0));
-    }
-    if (size.known() && size[axis - 1] <= 0) {
-      return InvalidArgument("the size must be positive, not ", size[0], " by ",
-                             size[1]);
-    }
-    shape[axis] = size.known() ? size[axis - 1] : kUnknownDim;
-  }
-  return shape;
-}
-
-absl::Status CheckPixelType(DType dtype) {
-  return kRealTypes.Contains(dtype) ? absl::OkStatus()
-                                    : UnsupportedDType(dtype);
-}
-
 template <Method kMethod>
 class Resize final : public Kernel {
  public:
   explicit Resize(const KernelSpec& spec)
-      : align_corners_(spec.attrs.Bool("align_corners")),
-        half_pixel_centers_(spec.attrs.Bool("half_pixel_centers")) {}
+      : grid_(spec.attrs) {}
 
   absl::StatusOr<Shape> OutputShape(const Operands& operands) const {
-    if (align_corners_ && half_pixel_centers_) {
-      return InvalidArgument(
-          "align_corners and half_pixel_centers cannot both be set");
-    }
+    RETURN_IF_ERROR(grid_.Check());
     ASSIGN_OR_RETURN(
         Shape shape,
         ResizedShape(operands, 1, kBlends ? kMaxSide : kMaxNearestSide));
@@ -114,22 +80,14 @@ class Resize final : public Kernel {
   // Where an output pixel comes from, on an axis that goes `from` one size `to`
   // another.
   Tap Source(int64_t pixel, int64_t from, int64_t to) const {
-    const int64_t ends = align_corners_ && from > 1 && to > 1 ? 1 : 0;
-    const float scale =
-        static_cast<float>(from - ends) / static_cast<float>(to - ends);
-    const float center = half_pixel_centers_ ? 0.5F : 0;
-    const float position = (static_cast<float>(pixel) + center) * scale;
-    if (kBlends) return Tap::Between(position - center, from);
-    return Tap::At(align_corners_ ? std::round(position) : std::floor(position),
-                   from);
+    return kBlends ? Tap::Between(grid_.Position(pixel, from, to), from) : grid_.Nearest(pixel, from, to);
   }
 
-  const bool align_corners_;
-  const bool half_pixel_centers_;
+  const ResizeGrid grid_;
 };
 
 absl::StatusOr<Shape> CropsShape(const Operands& operands) {
-  ASSIGN_OR_RETURN(Shape shape, ResizedShape(operands, 3, kMaxSide));
+  ASSIGN_OR_RETURN(Shape shape, ResizedShape(operands, 3));
   ASSIGN_OR_RETURN(const Shape boxes,
                    WithRank(operands.shape(1), 2, "the boxes"));
   if (boxes[0] != 0 && !DimsAgree(boxes[1], 4))
@@ -245,9 +203,6 @@ Cost CropCost(const CostContext& context) {
     cost.flops = kBilinearFlops * context.outputs[0].shape.num_elements();
   return cost;
 }
-
-constexpr std::string_view kResizeAttrs =
-    "T: type; align_corners: bool = false; half_pixel_centers: bool = false";
 
 const OpRegistration kOps = {
     {.name = "ResizeBilinear",

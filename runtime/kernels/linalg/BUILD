@@ -4,6 +4,9 @@ cc_library(
     name = "linalg",
     visibility = ["//runtime:__subpackages__"],
     deps = [
+        ":band_ops",
+        ":decomposition_ops",
+        ":diagonal_ops",
         ":einsum_op",
     ],
 )
@@ -27,6 +30,67 @@ cc_library(
         "//runtime/ops:evaluate",
     ],
     alwayslink = True,
+)
+
+# The instantiations are apart, to keep each file quick to compile.
+cc_library(
+    name = "dense_algebra",
+    srcs = [
+        "complex_algebra.cc",
+        "eigen_algebra.h",
+        "real_algebra.cc",
+    ],
+    hdrs = ["dense_algebra.h"],
+    deps = ["@deps//:eigen"],
+)
+
+cc_library(
+    name = "band_ops",
+    srcs = ["band_ops.cc"],
+    deps = [
+        ":matrix_shape",
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/array:strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "decomposition_ops",
+    srcs = ["decomposition_ops.cc"],
+    deps = [
+        ":matrix_batch",
+        ":matrix_shape",
+        "//runtime/kernels/array:operands",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "diagonal_ops",
+    srcs = ["diagonal_ops.cc"],
+    deps = [
+        ":matrix_shape",
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/array:strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "matrix_batch",
+    srcs = ["matrix_batch.cc"],
+    hdrs = ["matrix_batch.h"],
+    deps = [
+        ":dense_algebra",
+        "//runtime/kernels/math:conversion",
+    ],
+)
+
+cc_library(
+    name = "matrix_shape",
+    hdrs = ["matrix_shape.h"],
+    deps = ["//runtime/core:shape"],
 )
 
 cc_test(

@@ -4,6 +4,9 @@ cc_library(
     name = "list",
     visibility = ["//runtime:__subpackages__"],
     deps = [
+        ":list_conversion_ops",
+        ":optional_ops",
+        ":stack_ops",
         ":tensor_array_ops",
         ":tensor_list_ops",
     ],
@@ -12,11 +15,12 @@ cc_library(
 cc_library(
     name = "elements",
     srcs = ["elements.cc"],
-    hdrs = [
-        "charged_vector.h",
-        "elements.h",
-    ],
+    hdrs = ["elements.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
     deps = [
+        # It runs ZerosLike and AddN by name.
+        "//runtime/kernels/array",
+        "//runtime/kernels/math:add_ops",
         "//runtime/kernels/array:strided_copy",
         "//runtime/ops:kernel",
     ],
@@ -30,6 +34,7 @@ cc_library(
         "tensor_array_ops.cc",
     ],
     deps = [
+        ":charged_vector",
         ":elements",
         "//runtime/kernels/array:operands",
     ],
@@ -41,9 +46,69 @@ cc_library(
     srcs = ["tensor_list_ops.cc"],
     deps = [
         ":elements",
+        ":tensor_list",
         "//runtime/kernels/array:operands",
     ],
     alwayslink = True,
+)
+
+cc_library(
+    name = "charged_vector",
+    hdrs = ["charged_vector.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
+    deps = [
+        "//runtime/core:allocator",
+        "//runtime/core:status_macros",
+    ],
+)
+
+cc_library(
+    name = "element_tree",
+    srcs = ["element_tree.cc"],
+    hdrs = ["element_tree.h"],
+    deps = [
+        ":charged_vector",
+        ":elements",
+    ],
+)
+
+cc_library(
+    name = "list_conversion_ops",
+    srcs = ["list_conversion_ops.cc"],
+    deps = [":tensor_list"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "optional_ops",
+    srcs = ["optional_ops.cc"],
+    deps = [":element_tree"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "stack_ops",
+    srcs = ["stack_ops.cc"],
+    deps = [
+        ":charged_vector",
+        ":elements",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "tensor_list",
+    srcs = ["tensor_list.cc"],
+    hdrs = ["tensor_list.h"],
+    deps = [":element_tree"],
+)
+
+cc_library(
+    name = "variant",
+    srcs = ["variant.cc"],
+    hdrs = ["variant.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
+    deps = ["//runtime/ops:kernel"],
 )
 
 cc_test(

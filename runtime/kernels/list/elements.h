@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "runtime/ops/kernel.h"
 
 namespace stepscope {
@@ -18,6 +19,12 @@ absl::StatusOr<int32_t> ScalarInput(const KernelContext& context, int index,
 absl::Status CheckElementType(DType held, DType asked);
 absl::Status CheckElementShape(const Shape& allowed, const Shape& given);
 absl::Status CheckIndex(int64_t index, int64_t size);
+
+// Makes `shape` that of the element, which must fit it, unless that is not set.
+absl::Status NarrowToElement(Shape& shape, const Tensor& element);
+
+// Whether the allocator has room for the headers of so many tensors.
+absl::Status CheckRoomForTensors(int64_t count, const Allocator& allocator);
 
 // The shape of `count` elements, one after the other. Either may be unknown.
 Shape StackedShape(int64_t count, Shape element);
@@ -31,6 +38,13 @@ absl::StatusOr<Shape> RowShape(const Tensor& tensor,
 inline Tensor Row(const Tensor& tensor, int64_t index, const Shape& shape) {
   return tensor.View(index * shape.num_elements(), shape);
 }
+
+// Cuts a tensor along its first axis into pieces of these int64 lengths.
+absl::Status ForEachPiece(const Tensor& tensor, const Tensor& lengths, absl::FunctionRef<absl::Status(int64_t, Tensor)> visit);
+
+// ZerosLike and AddN, of elements that may be variants themselves.
+absl::StatusOr<Tensor> ZerosLikeElement(const Tensor& element, const StepResources& resources);
+absl::StatusOr<Tensor> AddElements(const Tensor& a, const Tensor& b, const StepResources& resources);
 
 // Stands in for an element that was never written.
 absl::StatusOr<Tensor> ZeroElement(DType dtype, const Shape& shape,

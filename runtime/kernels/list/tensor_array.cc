@@ -26,25 +26,48 @@ absl::Status TensorArray::NarrowElementShape(const Shape& shape) {
   return absl::OkStatus();
 }
 
-absl::Status TensorArray::Write(int32_t index, Tensor value) {
+absl::Status TensorArray::Write(int32_t index, Tensor value, const StepResources& resources) {
   const std::scoped_lock lock(mutex_);
-  if (options_.dynamic_size)
+  if (options_.dynamic_size && gradients_.empty())
     RETURN_IF_ERROR(elements_.GrowTo(int64_t{index} + 1));
+  if (is_closed_) return InvalidArgument("the tensor array is closed");
   RETURN_IF_ERROR(CheckIndex(index, elements_.size()));
   RETURN_IF_ERROR(CheckElementShape(element_shape_, value.shape()));
   Element& element = elements_[index];
-  if (element.was_read || element.value.has_value()) {
+  if (options_.order > 0 && !element.was_read && element.value.has_value()) {
+    ASSIGN_OR_RETURN(value, AddElements(element.value, value, resources));
+  } else if (element.was_read || element.value.has_value()) {
     return InvalidArgument("element ", index, " cannot be written once it was ",
                            element.was_read ? "read" : "written");
   }
   if (options_.identical_element_shapes) element_shape_ = value.shape();
+  element.shape = value.shape();
   element.value = std::move(value);
   return absl::OkStatus();
+}
+
+absl::StatusOr<Tensor> TensorArray::Gradient(const std::string& source, Allocator& allocator) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = gradients_.find(source); found != gradients_.end()) return found->second;
+  // Destroying a chain of gradients recurs.
+  if (options_.order >= kMaxOrder) return Unimplemented("gradients of a tensor array nest at most ", kMaxOrder, " deep");
+  const Options options = {.dtype = options_.dtype, .element_shape = element_shape_, .clear_after_read = true, .order = options_.order + 1};
+  ASSIGN_OR_RETURN(std::shared_ptr<TensorArray> gradient, Create(options, static_cast<int32_t>(elements_.size()), allocator));
+  for (int64_t i = 0; i < elements_.size(); ++i) gradient->elements_[i].shape = elements_[i].shape;
+  ASSIGN_OR_RETURN(const Tensor handle, Tensor::OfObject(DType::kResource, std::move(gradient)));
+  return gradients_[source] = handle;
+}
+
+void TensorArray::Close() {
+  const std::scoped_lock lock(mutex_);
+  is_closed_ = true;
+  for (int64_t i = 0; i < elements_.size(); ++i) elements_[i].value.Reset();
 }
 
 absl::StatusOr<Tensor> TensorArray::Read(int32_t index,
                                          const StepResources& resources) {
   const std::scoped_lock lock(mutex_);
+  if (is_closed_) return InvalidArgument("the tensor array is closed");
   RETURN_IF_ERROR(CheckIndex(index, elements_.size()));
   Element& element = elements_[index];
   if (std::exchange(element.was_read, true) && options_.clear_after_read) {
@@ -53,7 +76,7 @@ absl::StatusOr<Tensor> TensorArray::Read(int32_t index,
                            "clear_after_read to false to read it again");
   }
   if (!element.value.has_value())
-    return ZeroElement(options_.dtype, element_shape_, resources);
+    return ZeroElement(options_.dtype, element.shape.has_rank() ? element.shape : element_shape_, resources);
   if (options_.clear_after_read) return std::exchange(element.value, {});
   return element.value;
 }

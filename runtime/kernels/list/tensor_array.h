@@ -1,12 +1,15 @@
 // The array behind a TensorArrayV3 handle. Each element is written at most
-// once, and not after it was read. Thread-safe.
+// once, and not after it was read; only a gradient's array adds up its writes.
+// Thread-safe.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_LIST_TENSOR_ARRAY_H_
 #define STEPSCOPE_RUNTIME_KERNELS_LIST_TENSOR_ARRAY_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <string_view>
 
 #include "runtime/kernels/list/charged_vector.h"
@@ -25,6 +28,8 @@ class TensorArray final : public Object {
     bool dynamic_size;
     bool clear_after_read;
     bool identical_element_shapes;
+    // 1 for the gradient of a user's array, 2 for that of a gradient, and so on.
+    int order = 0;
   };
 
   static absl::StatusOr<std::shared_ptr<TensorArray>> Create(
@@ -43,14 +48,25 @@ class TensorArray final : public Object {
   absl::Status NarrowElementShape(const Shape& shape);
 
   // `value` has the array's dtype.
-  absl::Status Write(int32_t index, Tensor value);
+  absl::Status Write(int32_t index, Tensor value, const StepResources& resources);
+
+  // The handle of the array that collects the gradients of one `source`. From
+  // then on this array cannot grow.
+  absl::StatusOr<Tensor> Gradient(const std::string& source, Allocator& allocator);
+
+  // Lets go of the elements, which can no longer be read or written.
+  void Close();
 
   // An element that was never written reads as zeros.
   absl::StatusOr<Tensor> Read(int32_t index, const StepResources& resources);
 
  private:
+  static constexpr int kMaxOrder = 100;
+
   struct Element {
     Tensor value;
+    // Outlasts the value, for zeros in the gradient.
+    Shape shape = Shape::UnknownRank();
     bool was_read = false;
   };
 
@@ -58,6 +74,8 @@ class TensorArray final : public Object {
   mutable std::mutex mutex_;
   Shape element_shape_;
   ChargedVector<Element> elements_;
+  std::map<std::string, Tensor> gradients_;
+  bool is_closed_ = false;
 };
 
 }  // namespace stepscope

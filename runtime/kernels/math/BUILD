@@ -15,16 +15,28 @@ cc_library(
         ":add_ops",
         ":arg_ops",
         ":arithmetic_ops",
+        ":bias_gradient_op",
+        ":bitwise_ops",
         ":cast_op",
         ":clip_op",
         ":compare_ops",
-        ":cumsum_op",
+        ":complex_ops",
+        ":cross_entropy_ops",
+        ":cross_op",
         ":division_ops",
+        ":fake_quant_ops",
+        ":gradient_ops",
+        ":lin_space_op",
+        ":precision_ops",
+        ":quantize_ops",
         ":range_op",
         ":reduction_ops",
+        ":scan_ops",
         ":select_ops",
         ":softmax_ops",
+        ":special_ops",
         ":transcendental_ops",
+        ":trigonometric_ops",
         ":unary_ops",
     ],
 )
@@ -146,7 +158,10 @@ cc_library(
     name = "add_ops",
     srcs = ["add_ops.cc"],
     copts = COPTS,
-    deps = [":elementwise"],
+    deps = [
+        ":elementwise",
+        "//runtime/kernels/list:variant",
+    ],
     alwayslink = True,
 )
 
@@ -209,19 +224,6 @@ cc_library(
 )
 
 cc_library(
-    name = "cumsum_op",
-    srcs = ["cumsum_op.cc"],
-    copts = COPTS,
-    deps = [
-        ":axis_view",
-        ":element",
-        ":halves",
-        "//runtime/ops:op",
-    ],
-    alwayslink = True,
-)
-
-cc_library(
     name = "division_ops",
     srcs = ["division_ops.cc"],
     copts = COPTS,
@@ -249,6 +251,7 @@ cc_library(
         ":conversion",
         ":element",
         ":float_loops",
+        ":folds",
         ":halves",
         ":reduce",
         "//runtime/ops:op",
@@ -274,6 +277,7 @@ cc_library(
     deps = [
         ":float_loops",
         ":halves",
+        ":softmax_of_doubles",
         "//runtime/ops:op",
     ],
     alwayslink = True,
@@ -290,6 +294,181 @@ cc_library(
 cc_library(
     name = "unary_ops",
     srcs = ["unary_ops.cc"],
+    copts = COPTS,
+    deps = [":elementwise"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "bias_gradient_op",
+    srcs = ["bias_gradient_op.cc"],
+    copts = COPTS,
+    deps = [
+        ":folds",
+        ":halves",
+        ":reduce",
+        "//runtime/kernels/array:operands",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "bitwise_ops",
+    srcs = ["bitwise_ops.cc"],
+    copts = COPTS,
+    deps = [":elementwise"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "channel_runs",
+    hdrs = ["channel_runs.h"],
+    deps = [":axis_view"],
+)
+
+cc_library(
+    name = "conjugate",
+    hdrs = ["conjugate.h"],
+)
+
+cc_library(
+    name = "cross_entropy_ops",
+    srcs = ["cross_entropy_ops.cc"],
+    copts = COPTS,
+    deps = [
+        ":conversion",
+        ":softmax_of_doubles",
+        "//runtime/kernels/array:operands",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "cross_op",
+    srcs = ["cross_op.cc"],
+    copts = COPTS,
+    deps = [
+        ":halves",
+        "//runtime/kernels/array:operands",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "fake_quant_ops",
+    srcs = ["fake_quant_ops.cc"],
+    copts = COPTS,
+    deps = [
+        ":channel_runs",
+        ":halves",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "folds",
+    hdrs = ["folds.h"],
+    deps = [
+        ":element",
+        ":float_loops",
+    ],
+)
+
+cc_library(
+    name = "gradient_loops",
+    srcs = ["gradient_loops.cc"],
+    hdrs = ["gradient_loops.h"],
+    copts = COPTS,
+    deps = [":float_loops"],
+)
+
+cc_library(
+    name = "gradient_ops",
+    srcs = ["gradient_ops.cc"],
+    copts = COPTS,
+    deps = [
+        ":conjugate",
+        ":gradient_loops",
+        ":halves",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "lin_space_op",
+    srcs = ["lin_space_op.cc"],
+    copts = COPTS,
+    deps = [
+        ":halves",
+        "//runtime/kernels/array:operands",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "precision_ops",
+    srcs = ["precision_ops.cc"],
+    copts = COPTS,
+    deps = [":elementwise"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "quantize_ops",
+    srcs = ["quantize_ops.cc"],
+    copts = COPTS,
+    deps = [
+        ":channel_runs",
+        ":folds",
+        ":halves",
+        ":reduce",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "row_folds",
+    srcs = ["row_folds.cc"],
+    hdrs = ["row_folds.h"],
+    copts = COPTS,
+    deps = [
+        ":element",
+        "//runtime/core:tensor",
+    ],
+)
+
+cc_library(
+    name = "scan_ops",
+    srcs = ["scan_ops.cc"],
+    copts = COPTS,
+    deps = [
+        ":axis_view",
+        ":folds",
+        ":halves",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "softmax_of_doubles",
+    hdrs = ["softmax_of_doubles.h"],
+)
+
+cc_library(
+    name = "special_ops",
+    srcs = ["special_ops.cc"],
+    copts = COPTS,
+    deps = [":elementwise"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "trigonometric_ops",
+    srcs = ["trigonometric_ops.cc"],
     copts = COPTS,
     deps = [":elementwise"],
     alwayslink = True,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "runtime/kernels/list/variant.h"
 #include "runtime/kernels/math/elementwise.h"
 
 namespace stepscope {
@@ -31,7 +32,7 @@ KernelOrError AddOrConcatenate(const KernelSpec& spec) {
 }
 
 bool HasChannelsFirst(const Attrs& attrs) {
-  return attrs.String("data_format") == "NCHW";
+  return attrs.Find("data_format") != nullptr && attrs.String("data_format") == "NCHW";
 }
 
 absl::Status CheckBias(const Shape& value, const Shape& bias,
@@ -113,9 +114,8 @@ Cost AddNCost(const CostContext& context) {
 class AddNKernel final : public Kernel {
  public:
   static KernelOrError Create(const KernelSpec& spec) {
-    ASSIGN_OR_RETURN(const BinaryFunction add,
-                     FindBinaryFunction<Add>(spec.attrs.Type("T")));
-    return std::make_unique<AddNKernel>(add);
+    if (spec.attrs.Type("T") == DType::kVariant) return MakeFunctionKernel(AddVariants);
+    ASSIGN_OR_RETURN(const BinaryFunction add, FindBinaryFunction<Add>(spec.attrs.Type("T"))); return std::make_unique<AddNKernel>(add);
   }
 
   explicit AddNKernel(const BinaryFunction& add) : add_(add) {}
@@ -184,7 +184,20 @@ const OpRegistration kOps = {
      .attrs = "N: int >= 1; T: type",
      .shape = AddNShape,
      .cost = AddNCost,
+     .cpu = WithHalves<AddNKernel::Create>,
+     .generic_over_objects = true},
+    {.name = "AccumulateNV2",
+     .signature = "(inputs: N * T) -> (sum: T)",
+     .attrs = "N: int >= 1; T: type; shape: shape",
+     .shape = AddNShape,
+     .cost = AddNCost,
      .cpu = WithHalves<AddNKernel::Create>},
+    {.name = "BiasAddV1",
+     .signature = "(value: T, bias: T) -> (output: T)",
+     .attrs = "T: type",
+     .shape = BiasAddShape,
+     .cost = FlopsPerOutput<1>,
+     .cpu = WithHalves<BiasAddKernel::Create>},
 };
 
 }  // namespace

@@ -109,7 +109,24 @@ struct Atan2 {
   }
 };
 
+// x times the logarithm of y, or of 1 + y; but 0 wherever x is.
+template <bool kPlusOne>
+struct TimesLog {
+  static constexpr auto kTypes = kWideFields;
+  static constexpr int kWeight = 20;
+  template <typename T>
+  static T Apply(T x, T y) {
+    if (x == T{0}) return x;
+    if constexpr (kPlusOne && !kIsComplex<T>) {
+      return x * std::log1p(y);
+    } else {
+      return x * std::log(kPlusOne ? y + T{1} : y);
+    }
+  }
+};
+
 const OpRegistration kOps = {
+ BinaryOp<TimesLog<false>, 2>("Xlogy"), BinaryOp<TimesLog<true>, 2>("Xlog1py"),
     BinaryOp<Sub>("Sub"),
     BinaryOp<Mul>("Mul"),
     BinaryOp<MulNoNan>("MulNoNan"),

@@ -49,6 +49,14 @@ struct Angle {
   }
 };
 
+struct Conj {
+  static constexpr auto kTypes = kComplexTypes;
+  template <typename T>
+  static T Apply(T z) {
+    return std::conj(z);
+  }
+};
+
 absl::Status CheckPrecision(DType real, DType complex) {
   if ((real == DType::kFloat32 && complex == DType::kComplex64) ||
       (real == DType::kFloat64 && complex == DType::kComplex128))
@@ -91,6 +99,12 @@ const OpRegistration kOps = {
      .shape = BroadcastShapeOfInputs,
      .cost = FlopsPerOutput<0>,
      .cpu = MakeComplex},
+    {.name = "Conj",
+     .signature = "(input: T) -> (output: T)",
+     .attrs = "T: type = complex64",
+     .shape = SameShapeAsInput,
+     .cost = FlopsPerOutput<1>,
+     .cpu = UnaryKernelOf<Conj>},
     PartOp<Real, 0>("Real"),
     PartOp<Imag, 0>("Imag"),
     PartOp<ComplexAbs, 4>("ComplexAbs", "(x: T) -> (y: Tout)"),

@@ -120,7 +120,17 @@ struct FloorMod : Division {
   }
 };
 
+struct Xdivy {
+  static constexpr auto kTypes = kWideFields;
+  static constexpr int kWeight = 4;
+  template <typename T>
+  static T Apply(T x, T y) {
+    return x == T{0} ? x : x / y;
+  }
+};
+
 const OpRegistration kOps = {
+ BinaryOp<Xdivy>("Xdivy"), BinaryOp<Mod>("TruncateMod"),
     BinaryOp<Div>("Div"),           BinaryOp<RealDiv>("RealDiv"),
     BinaryOp<DivNoNan>("DivNoNan"), BinaryOp<TruncateDiv>("TruncateDiv"),
     BinaryOp<FloorDiv>("FloorDiv"), BinaryOp<Mod>("Mod"),

@@ -4,57 +4,13 @@
 
 #include "runtime/kernels/math/conversion.h"
 #include "runtime/kernels/math/element.h"
-#include "runtime/kernels/math/float_loops.h"
+#include "runtime/kernels/math/folds.h"
 #include "runtime/kernels/math/halves.h"
 #include "runtime/kernels/math/reduce.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {
 namespace {
-
-struct Sum {
-  static constexpr auto kTypes = kWideNumbers;
-  static constexpr auto kFloatLoops = &FloatRowLoops::sum;
-  template <typename T>
-  static constexpr T kIdentity = 0;
-  template <typename T>
-  static T Join(T x, T y) {
-    return Plus(x, y);
-  }
-};
-
-struct Prod {
-  static constexpr auto kTypes = kWideNumbers;
-  static constexpr auto kFloatLoops = &FloatRowLoops::prod;
-  template <typename T>
-  static constexpr T kIdentity = 1;
-  template <typename T>
-  static T Join(T x, T y) {
-    return Times(x, y);
-  }
-};
-
-struct Max {
-  static constexpr auto kTypes = kWideReals;
-  static constexpr auto kFloatLoops = &FloatRowLoops::max;
-  template <typename T>
-  static constexpr T kIdentity = kLowest<T>;
-  template <typename T>
-  static T Join(T x, T y) {
-    return Larger(x, y);
-  }
-};
-
-struct Min {
-  static constexpr auto kTypes = kWideReals;
-  static constexpr auto kFloatLoops = &FloatRowLoops::min;
-  template <typename T>
-  static constexpr T kIdentity = kHighest<T>;
-  template <typename T>
-  static T Join(T x, T y) {
-    return Smaller(x, y);
-  }
-};
 
 struct All {
   template <typename T>
@@ -67,38 +23,6 @@ struct Any {
   static constexpr T kIdentity = 0;
   static uint8_t Join(uint8_t x, uint8_t y) { return x | y; }
 };
-
-template <typename Fold, typename T>
-void FoldRows(const void* input, void* output, int64_t rows, int64_t length) {
-  const auto* x = static_cast<const T*>(input);
-  auto* y = static_cast<T*>(output);
-  for (int64_t row = 0; row < rows; ++row, x += length) {
-    T result = Fold::template kIdentity<T>;
-    for (int64_t i = 0; i < length; ++i) result = Fold::Join(result, x[i]);
-    y[row] = result;
-  }
-}
-
-template <typename Fold, typename T>
-void FoldColumns(const void* input, void* output, int64_t rows, int64_t width,
-                 int64_t stride) {
-  const auto* x = static_cast<const T*>(input);
-  auto* y = static_cast<T*>(output);
-  std::fill_n(y, width, Fold::template kIdentity<T>);
-  for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t i = 0; i < width; ++i)
-      y[i] = Fold::Join(y[i], x[row * stride + i]);
-  }
-}
-
-template <typename Fold, typename T>
-ReduceLoops LoopsOf() {
-  if constexpr (std::is_same_v<T, float>) {
-    return BestFloatRowLoops().*Fold::kFloatLoops;
-  } else {
-    return {FoldRows<Fold, T>, FoldColumns<Fold, T>};
-  }
-}
 
 template <typename T>
 void DivideAll(Tensor& sums, int64_t count) {
@@ -153,13 +77,13 @@ KernelOrError MakeKernel(const KernelSpec& spec, const Reduction& reduction) {
 template <typename Fold>
 KernelOrError NumericKernel(const KernelSpec& spec) {
   return VisitDType(Fold::kTypes, spec.attrs.Type("T"), [&]<typename T>() {
-    return MakeKernel(spec, {LoopsOf<Fold, T>(), kDTypeOf<T>});
+    return MakeKernel(spec, {ReduceLoopsOf<Fold, T>(), kDTypeOf<T>});
   });
 }
 
 template <typename Fold>
 KernelOrError LogicalKernel(const KernelSpec& spec) {
-  return MakeKernel(spec, {LoopsOf<Fold, Stored<bool>>(), DType::kBool});
+  return MakeKernel(spec, {ReduceLoopsOf<Fold, Stored<bool>>(), DType::kBool});
 }
 
 // Integers are summed in 64 bits, since a mean fits where its sum may not.
@@ -169,7 +93,7 @@ KernelOrError MeanKernel(const KernelSpec& spec) {
   if (kUnsignedTypes.Contains(dtype)) dtype = DType::kUint64;
   return VisitDType(
       kWideFields + Types<int64_t, uint64_t>(), dtype, [&]<typename T>() {
-        return MakeKernel(spec, {LoopsOf<Sum, T>(), dtype, DivideAll<T>});
+        return MakeKernel(spec, {ReduceLoopsOf<SumFold, T>(), dtype, DivideAll<T>});
       });
 }
 
@@ -212,10 +136,10 @@ constexpr OpDefinition LogicalOp(std::string_view name) {
 }
 
 const OpRegistration kOps = {
-    NumericOp<NumericKernel<Sum>>("Sum"),
-    NumericOp<NumericKernel<Prod>>("Prod"),
-    NumericOp<NumericKernel<Max>>("Max"),
-    NumericOp<NumericKernel<Min>>("Min"),
+    NumericOp<NumericKernel<SumFold>>("Sum"),
+    NumericOp<NumericKernel<ProdFold>>("Prod"),
+    NumericOp<NumericKernel<MaxFold>>("Max"),
+    NumericOp<NumericKernel<MinFold>>("Min"),
     NumericOp<MeanKernel>("Mean"),
     LogicalOp<All>("All"),
     LogicalOp<Any>("Any"),

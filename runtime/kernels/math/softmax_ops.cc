@@ -1,10 +1,10 @@
 // Softmax and its logarithm, along the last axis.
 
-#include <algorithm>
-#include <cmath>
+
 
 #include "runtime/kernels/math/float_loops.h"
 #include "runtime/kernels/math/halves.h"
+#include "runtime/kernels/math/softmax_of_doubles.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {
@@ -12,26 +12,6 @@ namespace {
 
 constexpr double kFloatCyclesEach = 3;
 constexpr double kDoubleCyclesEach = 25;
-
-template <bool kLog>
-void SoftmaxOfDoubles(const void* input, void* output, int64_t rows,
-                      int64_t length) {
-  const auto* x = static_cast<const double*>(input);
-  auto* y = static_cast<double*>(output);
-  for (int64_t row = 0; row < rows; ++row, x += length, y += length) {
-    const double peak = *std::max_element(x, x + length);
-    double total = 0;
-    for (int64_t i = 0; i < length; ++i) {
-      const double shifted = x[i] - peak;
-      const double term = std::exp(shifted);
-      total += term;
-      y[i] = kLog ? shifted : term;
-    }
-    const double log_total = std::log(total);
-    for (int64_t i = 0; i < length; ++i)
-      y[i] = kLog ? y[i] - log_total : y[i] / total;
-  }
-}
 
 absl::Status CheckLogits(const Shape& shape) {
   if (shape.has_rank() && shape.rank() == 0)

@@ -4,9 +4,21 @@ cc_library(
     name = "nn",
     visibility = ["//runtime:__subpackages__"],
     deps = [
+        ":batch_norm_gradient_ops",
         ":batch_norm_ops",
+        ":conv_gradient_ops",
         ":conv_ops",
+        ":ctc_decoder_op",
+        ":dilation_op",
+        ":global_norm_op",
+        ":gru_op",
+        ":l2_loss_op",
+        ":lrn_ops",
+        ":lstm_ops",
         ":matmul_ops",
+        ":patches_op",
+        ":pool_argmax_ops",
+        ":pool_gradient_ops",
         ":pool_ops",
     ],
 )
@@ -62,6 +74,8 @@ cc_library(
     srcs = ["conv_ops.cc"],
     deps = [
         ":contraction",
+        ":convolution",
+        ":convolution_loops",
         ":gemm",
         ":window",
     ],
@@ -73,6 +87,7 @@ cc_library(
     srcs = ["lstm_ops.cc"],
     copts = ["-O3"],
     deps = [
+        ":gate_product",
         ":matmul_ops",
         ":precision",
         "//runtime/kernels/array:operands",
@@ -95,6 +110,9 @@ cc_library(
     name = "pool_ops",
     srcs = ["pool_ops.cc"],
     deps = [
+        ":pooling",
+        ":pooling_loops",
+        ":pooling_primitives",
         ":precision",
         ":shape_cache",
         ":window",
@@ -107,8 +125,209 @@ cc_library(
     name = "batch_norm_ops",
     srcs = ["batch_norm_ops.cc"],
     copts = ["-O3"],
+    deps = [
+        ":channel_layout",
+        ":precision",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "batch_norm_gradient_ops",
+    srcs = ["batch_norm_gradient_ops.cc"],
+    deps = [
+        ":channel_layout",
+        ":gradient_shapes",
+        ":precision",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "channel_layout",
+    hdrs = ["channel_layout.h"],
+    deps = ["//runtime/ops:kernel"],
+)
+
+cc_library(
+    name = "conv_gradient_ops",
+    srcs = ["conv_gradient_ops.cc"],
+    deps = [
+        ":contraction",
+        ":convolution",
+        ":convolution_loops",
+        ":gradient_shapes",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "convolution",
+    srcs = ["convolution.cc"],
+    hdrs = ["convolution.h"],
+    deps = [":image_layout"],
+)
+
+cc_library(
+    name = "convolution_loops",
+    srcs = ["convolution_loops.cc"],
+    hdrs = ["convolution_loops.h"],
+    deps = [
+        ":gemm",
+        ":tap_runs",
+        "//runtime/ops:evaluate",
+    ],
+)
+
+cc_library(
+    name = "ctc_decoder_op",
+    srcs = ["ctc_decoder_op.cc"],
+    deps = ["//runtime/ops:op"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "dilation_op",
+    srcs = ["dilation_op.cc"],
+    deps = [
+        ":precision",
+        ":tap_runs",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "gate_product",
+    srcs = ["gate_product.cc"],
+    hdrs = ["gate_product.h"],
+    deps = ["//runtime/ops:evaluate"],
+)
+
+cc_library(
+    name = "global_norm_op",
+    srcs = ["global_norm_op.cc"],
+    deps = [
+        ":channel_layout",
+        ":precision",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "gradient_shapes",
+    hdrs = ["gradient_shapes.h"],
+    deps = ["//runtime/kernels/array:operands"],
+)
+
+cc_library(
+    name = "gru_op",
+    srcs = ["gru_op.cc"],
+    deps = [
+        ":gate_product",
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/math:float_loops",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "image_layout",
+    hdrs = ["image_layout.h"],
+    deps = [
+        ":window",
+        "//runtime/devices/cpu:onednn",
+    ],
+)
+
+cc_library(
+    name = "l2_loss_op",
+    srcs = ["l2_loss_op.cc"],
     deps = [":precision"],
     alwayslink = True,
+)
+
+cc_library(
+    name = "lrn_ops",
+    srcs = ["lrn_ops.cc"],
+    deps = [
+        ":gradient_shapes",
+        ":precision",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "patches_op",
+    srcs = ["patches_op.cc"],
+    deps = [
+        ":tap_runs",
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/array:strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "pool_argmax_ops",
+    srcs = ["pool_argmax_ops.cc"],
+    deps = [
+        ":gradient_shapes",
+        ":pooling",
+        ":pooling_loops",
+        ":precision",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "pool_gradient_ops",
+    srcs = ["pool_gradient_ops.cc"],
+    deps = [
+        ":gradient_shapes",
+        ":pooling",
+        ":pooling_loops",
+        ":pooling_primitives",
+        ":precision",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "pooling",
+    srcs = ["pooling.cc"],
+    hdrs = ["pooling.h"],
+    deps = [
+        ":window",
+        "//runtime/kernels/array:operands",
+    ],
+)
+
+cc_library(
+    name = "pooling_loops",
+    srcs = ["pooling_loops.cc"],
+    hdrs = ["pooling_loops.h"],
+    deps = [":tap_runs"],
+)
+
+cc_library(
+    name = "pooling_primitives",
+    srcs = ["pooling_primitives.cc"],
+    hdrs = ["pooling_primitives.h"],
+    deps = [
+        ":image_layout",
+        ":shape_cache",
+        "//runtime/ops:kernel",
+    ],
+)
+
+cc_library(
+    name = "tap_runs",
+    srcs = ["tap_runs.cc"],
+    hdrs = ["tap_runs.h"],
+    deps = [
+        ":window",
+        "//runtime/core:intra_op_pool",
+    ],
 )
 
 cc_test(

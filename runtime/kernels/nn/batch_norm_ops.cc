@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
 
+
+#include "runtime/kernels/nn/channel_layout.h"
 #include "runtime/kernels/nn/precision.h"
 #include "runtime/ops/op.h"
 
@@ -40,12 +41,8 @@ struct Mode {
                                       {kOffset, "the offset"},
                                       {kMean, "the mean"},
                                       {kVariance, "the variance"}}) {
-      ASSIGN_OR_RETURN(const Shape vector, WithRank(shape_of(index), 1, name));
-      if ((index < kMean || reads_statistics()) &&
-          !DimsAgree(vector[0], x[channel_axis])) {
-        return InvalidArgument("the input has ", x[channel_axis],
-                               " channels but ", name, " has ", vector[0]);
-      }
+      const bool is_read = index < kMean || reads_statistics();
+      RETURN_IF_ERROR(CheckChannelVector(shape_of(index), is_read ? x[channel_axis] : kUnknownDim, name));
     }
     return x;
   }
@@ -56,30 +53,6 @@ struct Mode {
   float epsilon;
   // The batch's share in the running statistics.
   float new_share;
-};
-
-// The input as [outer, channels, inner].
-struct Layout {
-  int64_t outer;
-  int64_t channels;
-  int64_t inner;
-
-  // Calls `visit(element, channel)` on a range of the outer axis, in memory
-  // order.
-  template <typename Visit>
-  void ForEach(int64_t begin, int64_t end, const Visit& visit) const {
-    if (channels == 0 || inner == 0) return;
-    for (int64_t row = begin * channels; row < end * channels;
-         row += channels) {
-      if (inner == 1) {
-        for (int64_t c = 0; c < channels; ++c) visit(row + c, c);
-      } else {
-        for (int64_t c = 0; c < channels; ++c) {
-          for (int64_t i = 0; i < inner; ++i) visit((row + c) * inner + i, c);
-        }
-      }
-    }
-  }
 };
 
 class BatchNorm final : public Kernel {
@@ -94,9 +67,7 @@ class BatchNorm final : public Kernel {
     ASSIGN_OR_RETURN(const Shape shape, mode_.Check([&](int index) {
       return context.input(index).shape();
     }));
-    const int axis = mode_.channel_axis;
-    const Layout layout{shape.Product(0, axis), shape[axis],
-                        shape.Product(axis + 1, shape.rank())};
+    const auto layout = ChannelLayout::Of(shape, mode_.channel_axis);
     ASSIGN_OR_RETURN(const Tensor x, CastTo(DType::kFloat32, context.input(kX),
                                             context.resources()));
 
@@ -138,31 +109,22 @@ class BatchNorm final : public Kernel {
          offsets = context.input(kOffset).data<float>()](int64_t i, int64_t c) {
           out[i] = (in[i] - means[c]) * scales[c] + offsets[c];
         };
-    context.pool().ParallelFor(
-        layout.outer, static_cast<double>(layout.channels * layout.inner),
-        [&](int64_t begin, int64_t end) {
-          layout.ForEach(begin, end, normalise);
-        });
-    ASSIGN_OR_RETURN(Tensor output, CastTo(dtype, y, context.resources()));
-    context.SetOutput(kY, std::move(output));
-    return absl::OkStatus();
+    layout.ForEach(context.pool(), normalise);
+    return SetOutputAs(context, kY, dtype, y);
   }
 
  private:
   // Replaces `mean` and `variance` by the batch's, and sets the running ones.
   absl::Status Train(KernelContext& context, const Tensor& x,
-                     const Layout& layout, Tensor& mean,
-                     Tensor& variance) const {
-    const auto count = static_cast<double>(layout.outer * layout.inner);
-    const float* values = x.data<float>();
-    std::vector<double> means(layout.channels);
-    std::vector<double> squares(layout.channels);
-    layout.ForEach(0, layout.outer,
-                   [&](int64_t i, int64_t c) { means[c] += values[i]; });
-    for (double& sum : means) sum /= count;
-    layout.ForEach(0, layout.outer, [&](int64_t i, int64_t c) {
-      squares[c] += (values[i] - means[c]) * (values[i] - means[c]);
-    });
+                     const ChannelLayout& layout, Tensor& mean, Tensor& variance) const {
+    const double count = layout.count();
+    const auto* values = x.data<float>();
+    ASSIGN_OR_RETURN(Tensor sums, layout.Sum(context, [=](int64_t i, int64_t /*c*/) { return values[i]; }));
+    for (double& sum : sums.mutable_values<double>()) sum /= count;
+    const auto* means = sums.data<double>();
+    ASSIGN_OR_RETURN(const Tensor squares, layout.Sum(context, [=](int64_t i, int64_t c) {
+      return (values[i] - means[c]) * (values[i] - means[c]);
+    }));
 
     const Shape vector = {layout.channels};
     ASSIGN_OR_RETURN(mean, context.AllocateTemporary(DType::kFloat32, vector));
@@ -181,7 +143,7 @@ class BatchNorm final : public Kernel {
                                     context.input(old).data<float>()[c]);
     };
     for (int64_t c = 0; c < layout.channels; ++c) {
-      const double biased = squares[c] / count;
+      const double biased = squares.data<double>()[c] / count;
       mean.mutable_data<float>()[c] = static_cast<float>(means[c]);
       variance.mutable_data<float>()[c] = static_cast<float>(biased);
       running_mean->mutable_data<float>()[c] = blend(means[c], kMean, c);

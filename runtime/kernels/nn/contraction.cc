@@ -37,31 +37,31 @@ Cost ContractionCost(const CostContext& context, int64_t depth) {
           context.TotalBytes()};
 }
 
-Contraction::Contraction(const KernelSpec& spec)
-    : weights_are_constant_(spec.constant_inputs[1] != nullptr),
-      has_epilogue_(spec.constant_inputs.size() > kBias),
+Contraction::Contraction(const KernelSpec& spec, Direction direction)
+    : is_forward_(direction == Direction::kForward),
+      result_type_(spec.attrs.Find("Tout") != nullptr ? spec.attrs.Type("Tout") : DType::kInvalid),
+      weights_are_constant_(spec.constant_inputs[1] != nullptr),
+      has_epilogue_(is_forward_ && spec.constant_inputs.size() > kBias),
       has_addend_(spec.constant_inputs.size() > kAddend),
       activation_(has_epilogue_ ? spec.attrs.String("activation") : ""),
       alpha_(has_epilogue_ ? spec.attrs.Float("alpha") : 0) {}
 
 absl::Status Contraction::Run(KernelContext& context) const {
-  const Tensor& input = context.input(0);
+  const Tensor& input = context.input(is_forward_ ? 0 : 2);
   const Tensor& weights = context.input(1);
-  ASSIGN_OR_RETURN(const Shape shape,
-                   OutputShape(input.shape(), weights.shape()));
+  ASSIGN_OR_RETURN(const Shape shape, OutputShape(context));
   if (has_epilogue_) return RunWithEpilogue(context, shape);
 
   const StepResources& resources = context.resources();
-  const DType compute_type = ComputeType(input.dtype());
+  const DType dtype = result_type_ == DType::kInvalid ? input.dtype() : result_type_;
+  const DType compute_type = ComputeType(dtype);
   ASSIGN_OR_RETURN(const Tensor wide_input,
                    CastTo(compute_type, input, resources));
   ASSIGN_OR_RETURN(const Tensor wide_weights,
                    CastTo(compute_type, weights, resources));
   ASSIGN_OR_RETURN(const Tensor product,
                    Product(wide_input, wide_weights, shape, resources));
-  ASSIGN_OR_RETURN(Tensor output, CastTo(input.dtype(), product, resources));
-  context.SetOutput(0, std::move(output));
-  return absl::OkStatus();
+  return SetOutputAs(context, 0, dtype, product);
 }
 
 absl::Status Contraction::RunWithEpilogue(KernelContext& context,
@@ -142,10 +142,10 @@ absl::Status Contraction::RunOneDnn(const Tensor& input, const Tensor& weights,
     weights_data = packed_now.bytes();
   }
   return prepared->primitive.Run(
-      {{DNNL_ARG_SRC, input.bytes()},
+      {{is_forward_ ? DNNL_ARG_SRC : DNNL_ARG_DIFF_DST, input.bytes()},
        {DNNL_ARG_WEIGHTS, weights_data},
        {DNNL_ARG_BIAS, with_epilogue ? bias->bytes() : nullptr},
-       {DNNL_ARG_DST, output.mutable_bytes()}},
+       {is_forward_ ? DNNL_ARG_DST : DNNL_ARG_DIFF_SRC, output.mutable_bytes()}},
       resources.pool, resources.allocator);
 }
 
@@ -172,13 +172,7 @@ absl::StatusOr<Contraction::Prepared> Contraction::Prepare(
   if (wanted == stored) return prepared;
 
   prepared.packed_bytes = static_cast<int64_t>(wanted.get_size());
-  ASSIGN_OR_RETURN(
-      prepared.packer,
-      OneDnnPrimitive::Create(threads, [&](const dnnl::engine& engine,
-                                           dnnl::primitive_attr& attributes) {
-        return dnnl::reorder::primitive_desc(engine, stored, engine, wanted,
-                                             attributes);
-      }));
+  ASSIGN_OR_RETURN(prepared.packer, OneDnnPrimitive::CreateReorder(threads, stored, wanted));
   if (previous != nullptr &&
       previous->primitive.LayoutOf(DNNL_ARG_WEIGHTS) == wanted)
     prepared.packed = previous->packed;

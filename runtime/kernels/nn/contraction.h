@@ -44,11 +44,14 @@ class Contraction : public Kernel {
     Shape output;
   };
 
-  explicit Contraction(const KernelSpec& spec);
+  // Backward is the gradient for a convolution's input. Its "input" is then the
+  // gradient that it is given, which comes after the weights.
+  enum class Direction { kForward, kBackward };
+
+  explicit Contraction(const KernelSpec& spec, Direction direction = Direction::kForward);
 
   // Checks the shapes.
-  virtual absl::StatusOr<Shape> OutputShape(const Shape& input,
-                                            const Shape& weights) const = 0;
+  virtual absl::StatusOr<Shape> OutputShape(const KernelContext& context) const = 0;
 
   // The weights as TensorFlow lays them out.
   virtual dnnl::memory::desc WeightsLayout(const Shapes& shapes) const = 0;
@@ -102,6 +105,9 @@ class Contraction : public Kernel {
                                      const StepResources& resources);
   dnnl::post_ops PostOps() const;
 
+  const bool is_forward_;
+  // Invalid unless the op names one that the operands are converted to.
+  const DType result_type_;
   const bool weights_are_constant_;
   const bool has_epilogue_;
   const bool has_addend_;

@@ -1,10 +1,11 @@
-// LSTMBlockCell: one time step of an LSTM, with every gate as an output.
+// One time step of an LSTM, or a sequence of them, with every gate as an output.
 
 #include <algorithm>
 #include <array>
 
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/math/float_loops.h"
+#include "runtime/kernels/nn/gate_product.h"
 #include "runtime/kernels/nn/precision.h"
 
 namespace stepscope {
@@ -23,102 +24,102 @@ constexpr int64_t kGates = 4;
 constexpr int64_t kFlopsEach = 14;
 constexpr double kCyclesEach = 15;
 
-absl::Status CheckShape(const Shape& given, const Shape& wanted,
-                        std::string_view name) {
-  if (MergeShapes(given, wanted).ok()) return absl::OkStatus();
-  return InvalidArgument(name, " must have the shape ", wanted, ", not ",
-                         given);
-}
+// An op for a sequence has its length before the other inputs, and a leading
+// axis for time on x and on the outputs.
+int FirstInput(int num_inputs) { return num_inputs - kNumInputs; }
 
-// [batch, cells], which is the shape of every output.
+// The shape of every output: [batch, cells] for one step.
 absl::StatusOr<Shape> StateShape(const Operands& operands, bool use_peephole) {
-  ASSIGN_OR_RETURN(const Shape x, WithRank(operands.shape(kX), 2, "x"));
-  RETURN_IF_ERROR(
-      CheckShape(operands.shape(kCsPrev), {x[0], kUnknownDim}, "cs_prev"));
-  ASSIGN_OR_RETURN(Shape state,
-                   MergeShapes(operands.shape(kCsPrev), {x[0], kUnknownDim}));
+  const int first = FirstInput(operands.size());
+  const auto check = [&](Input input, const Shape& wanted, std::string_view name) {
+    return CheckShape(operands.shape(first + input), wanted, name);
+  };
+  if (first > 0) RETURN_IF_ERROR(operands.CheckScalar(0, "seq_len_max"));
+  ASSIGN_OR_RETURN(const Shape x, WithRank(operands.shape(first + kX), first + 2, "x"));
+  const Shape rows = {x[first], kUnknownDim};
+  RETURN_IF_ERROR(check(kCsPrev, rows, "cs_prev"));
+  ASSIGN_OR_RETURN(Shape state, MergeShapes(operands.shape(first + kCsPrev), rows));
   if (state[0] == 0 || state[1] == 0)
     return InvalidArgument("the state must not be empty, but is ", state);
-  ASSIGN_OR_RETURN(const int64_t depth, AddDims(x[1], state[1]));
+  ASSIGN_OR_RETURN(const int64_t depth, AddDims(x.back(), state[1]));
   ASSIGN_OR_RETURN(const int64_t width, MultiplyDims(kGates, state[1]));
-  RETURN_IF_ERROR(CheckShape(operands.shape(kHPrev), state, "h_prev"));
-  RETURN_IF_ERROR(CheckShape(operands.shape(kW), {depth, width}, "w"));
-  RETURN_IF_ERROR(CheckShape(operands.shape(kB), {width}, "b"));
-  const Shape peephole = {use_peephole ? state[1] : kUnknownDim};
+  RETURN_IF_ERROR(check(kHPrev, state, "h_prev"));
+  RETURN_IF_ERROR(check(kW, {depth, width}, "w"));
+  RETURN_IF_ERROR(check(kB, {width}, "b"));
+  const Shape peephole = {use_peephole || first > 0 ? state[1] : kUnknownDim};
   for (const Input input : {kWci, kWcf, kWco})
-    RETURN_IF_ERROR(CheckShape(operands.shape(input), peephole, "a peephole"));
+    RETURN_IF_ERROR(check(input, peephole, "a peephole"));
+  if (first > 0) state.Insert(0, x[0]);
   return state;
 }
 
-class LstmBlockCell final : public Kernel {
+class Lstm final : public Kernel {
  public:
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
-      const KernelSpec& spec) {
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
     const DType dtype = spec.attrs.Type("T");
     if (ComputeType(dtype) != DType::kFloat32) return UnsupportedDType(dtype);
-    const Tensor* weights =
-        dtype == DType::kFloat32 ? spec.constant_inputs[kW] : nullptr;
-    ASSIGN_OR_RETURN(
-        std::unique_ptr<Kernel> product,
-        MakeKernel("MatMul", {}, {DType::kFloat32, DType::kFloat32},
-                   {nullptr, weights}));
-    return std::make_unique<LstmBlockCell>(spec.attrs, std::move(product));
+    const int first = FirstInput(static_cast<int>(spec.constant_inputs.size()));
+    ASSIGN_OR_RETURN(GateProduct product, GateProduct::Create(spec, first + kW));
+    return std::make_unique<Lstm>(spec.attrs, std::move(product));
   }
 
-  LstmBlockCell(const Attrs& attrs, std::unique_ptr<Kernel> product)
-      : forget_bias_(attrs.Float("forget_bias")),
+  Lstm(const Attrs& attrs, GateProduct product)
+      : is_v2_(attrs.Find("forget_bias") == nullptr),
+        forget_bias_(is_v2_ ? 0 : attrs.Float("forget_bias")),
         cell_clip_(attrs.Float("cell_clip")),
         use_peephole_(attrs.Bool("use_peephole")),
         product_(std::move(product)) {}
 
   absl::Status Run(KernelContext& context) const override {
     const StepResources& resources = context.resources();
-    ASSIGN_OR_RETURN(const Shape shape,
-                     StateShape(Operands(context), use_peephole_));
+    const int first = FirstInput(context.num_inputs());
+    ASSIGN_OR_RETURN(const Shape shape, StateShape(Operands(context), use_peephole_));
     Inputs inputs;
     for (int i = 0; i < kNumInputs; ++i) {
-      ASSIGN_OR_RETURN(inputs[i],
-                       CastTo(DType::kFloat32, context.input(i), resources));
+      ASSIGN_OR_RETURN(inputs[i], CastTo(DType::kFloat32, context.input(first + i), resources));
     }
-    ASSIGN_OR_RETURN(const Tensor gates, Gates(context, inputs));
     Outputs outputs;
     for (Tensor& output : outputs) {
-      ASSIGN_OR_RETURN(output,
-                       context.AllocateTemporary(DType::kFloat32, shape));
+      ASSIGN_OR_RETURN(output, context.AllocateTemporary(DType::kFloat32, shape));
     }
-    context.pool().ParallelFor(shape[0],
-                               kCyclesEach * static_cast<double>(shape[1]),
-                               [&](int64_t begin, int64_t end) {
-                                 for (int64_t row = begin; row < end; ++row)
-                                   Advance(inputs, gates, row, outputs);
-                               });
-    for (int i = 0; i < kNumOutputs; ++i) {
-      ASSIGN_OR_RETURN(Tensor output, CastTo(context.input(kX).dtype(),
-                                             outputs[i], resources));
-      context.SetOutput(i, std::move(output));
-    }
+    RETURN_IF_ERROR(first == 0 ? Step(inputs, outputs, resources)
+                               : Sequence(*context.input(0).data<int64_t>(), inputs, outputs, resources));
+    for (int i = 0; i < kNumOutputs; ++i)
+      RETURN_IF_ERROR(SetOutputAs(context, i, context.input(first).dtype(), outputs[i]));
     return absl::OkStatus();
   }
 
  private:
-  // x and h_prev side by side, times w.
-  absl::StatusOr<Tensor> Gates(const KernelContext& context,
-                               const Inputs& inputs) const {
-    const int64_t batch = inputs[kX].dim(0);
-    ASSIGN_OR_RETURN(
-        Tensor joined,
-        context.AllocateTemporary(DType::kFloat32, {batch, inputs[kW].dim(0)}));
-    auto* next = joined.mutable_data<float>();
-    for (int64_t row = 0; row < batch; ++row) {
-      for (const Input part : {kX, kHPrev}) {
-        const int64_t size = inputs[part].dim(1);
-        next = std::copy_n(inputs[part].data<float>() + row * size, size, next);
-      }
+  // The outputs are zero after `length` steps.
+  absl::Status Sequence(int64_t length, Inputs inputs, Outputs& outputs, const StepResources& resources) const {
+    const Tensor x = inputs[kX];
+    if (length < 0 || length > x.dim(0))
+      return InvalidArgument("seq_len_max is ", length, ", but x has ", x.dim(0), " time steps");
+    const auto at = [](const Tensor& sequence, int64_t time) {
+      return sequence.View(time * sequence.dim(1) * sequence.dim(2), {sequence.dim(1), sequence.dim(2)});
+    };
+    for (Tensor& output : outputs)
+      std::ranges::fill(output.mutable_values<float>().subspan(length * inputs[kHPrev].num_elements()), 0);
+    for (int64_t time = 0; time < length; ++time) {
+      RETURN_IF_ERROR(resources.cancellation.status());
+      Outputs now;
+      for (int i = 0; i < kNumOutputs; ++i) now[i] = at(outputs[i], time);
+      inputs[kX] = at(x, time);
+      RETURN_IF_ERROR(Step(inputs, now, resources));
+      inputs[kCsPrev] = now[kCs];
+      inputs[kHPrev] = now[kH];
     }
-    ASSIGN_OR_RETURN(
-        std::vector<Tensor> product,
-        RunKernel(*product_, {joined, inputs[kW]}, 1, context.resources()));
-    return std::move(product[0]);
+    return absl::OkStatus();
+  }
+
+  absl::Status Step(const Inputs& inputs, Outputs& outputs, const StepResources& resources) const {
+    ASSIGN_OR_RETURN(const Tensor gates, product_.Of(inputs[kX], inputs[kHPrev], inputs[kW], resources));
+    resources.pool.ParallelFor(gates.dim(0), kCyclesEach * static_cast<double>(inputs[kHPrev].dim(1)),
+                               [&](int64_t begin, int64_t end) {
+                                 for (int64_t row = begin; row < end; ++row)
+                                   Advance(inputs, gates, row, outputs);
+                               });
+    return absl::OkStatus();
   }
 
   void Advance(const Inputs& inputs, const Tensor& gates, int64_t row,
@@ -137,7 +138,7 @@ class LstmBlockCell final : public Kernel {
     const float* product = gates.data<float>() + row * kGates * cells;
     const auto* bias = inputs[kB].data<float>();
     // In the order of the columns of w.
-    for (const Output output : {kI, kCi, kF, kO}) {
+    for (const Output output : {kI, is_v2_ ? kF : kCi, is_v2_ ? kCi : kF, kO}) {
       float* gate = row_of(output);
       const float extra = output == kF ? forget_bias_ : 0;
       for (int64_t c = 0; c < cells; ++c)
@@ -173,11 +174,13 @@ class LstmBlockCell final : public Kernel {
       hidden[c] = output_gate[c] * squashed[c];
   }
 
+  // BlockLSTMV2 orders the gates differently, and has no forget bias.
+  const bool is_v2_;
   const float forget_bias_;
   // No limit unless it is positive.
   const float cell_clip_;
   const bool use_peephole_;
-  const std::unique_ptr<Kernel> product_;
+  const GateProduct product_;
   const FloatUnaryLoops& loops_ = BestFloatUnaryLoops();
 };
 
@@ -190,21 +193,25 @@ absl::Status CellShapes(const ShapeContext& context) {
 }
 
 Cost CellCost(const CostContext& context) {
-  const int64_t depth = context.inputs[kW].shape[0];
+  const int64_t depth = context.inputs.end()[kW - kNumInputs].shape[0];
   return {context.outputs[kH].shape.num_elements() *
               (2 * kGates * depth + kFlopsEach),
           context.TotalBytes()};
 }
 
+constexpr OpDefinition LstmOp(std::string_view name, std::string_view signature, std::string_view attrs) {
+  return {name, signature, attrs, CellShapes, CellCost, Lstm::Create};
+}
+
+#define STEP_ARGUMENTS "x: T, cs_prev: T, h_prev: T, w: T, wci: T, wcf: T, wco: T, b: T) -> " "(i: T, cs: T, f: T, o: T, ci: T, co: T, h: T)"
+
+constexpr std::string_view kSequenceSignature = "(seq_len_max: int64, " STEP_ARGUMENTS;
+constexpr std::string_view kAttrs = "T: type; forget_bias: float = 1; cell_clip: float = 3; use_peephole: bool = false";
+
 const OpRegistration kOps = {
-    {.name = "LSTMBlockCell",
-     .signature = "(x: T, cs_prev: T, h_prev: T, w: T, wci: T, wcf: T, wco: T, "
-                  "b: T) -> (i: T, cs: T, f: T, o: T, ci: T, co: T, h: T)",
-     .attrs = "T: type; forget_bias: float = 1; cell_clip: float = 3; "
-              "use_peephole: bool = false",
-     .shape = CellShapes,
-     .cost = CellCost,
-     .cpu = LstmBlockCell::Create},
+    LstmOp("LSTMBlockCell", "(" STEP_ARGUMENTS, kAttrs),
+    LstmOp("BlockLSTM", kSequenceSignature, kAttrs),
+    LstmOp("BlockLSTMV2", kSequenceSignature, "T: type; cell_clip: float = 0; use_peephole: bool = false"),
 };
 
 }  // namespace

@@ -119,9 +119,8 @@ class MatrixProduct final : public Contraction {
   MatrixProduct(const KernelSpec& spec, const Form& form)
       : Contraction(spec), form_(form) {}
 
-  absl::StatusOr<Shape> OutputShape(const Shape& input,
-                                    const Shape& weights) const override {
-    return ProductShape(form_, input, weights);
+  absl::StatusOr<Shape> OutputShape(const KernelContext& context) const override {
+    return ProductShape(form_, context.input(0).shape(), context.input(1).shape());
   }
 
   dnnl::memory::desc WeightsLayout(const Shapes& shapes) const override {
@@ -241,9 +240,8 @@ constexpr OpDefinition ProductOp(std::string_view name,
   "T: type; transpose_a: bool = false; transpose_b: bool = false; "
 
 constexpr std::string_view kBatchSignature = "(x: T, y: T) -> (output: T)";
-constexpr std::string_view kBatchAttrs =
-    "T: type; adj_x: bool = false; adj_y: bool = false; grad_x: bool = false; "
-    "grad_y: bool = false";
+#define BATCH_ATTRS "adj_x: bool = false; adj_y: bool = false; grad_x: bool = false; grad_y: bool = false; "
+constexpr std::string_view kBatchAttrs = BATCH_ATTRS "T: type";
 
 const OpRegistration kOps = {
     ProductOp<Batches::kNone>("MatMul", "(a: T, b: T) -> (product: T)",
@@ -252,6 +250,7 @@ const OpRegistration kOps = {
     ProductOp<Batches::kEqual>("BatchMatMul", kBatchSignature, kBatchAttrs),
     ProductOp<Batches::kBroadcast>("BatchMatMulV2", kBatchSignature,
                                    kBatchAttrs),
+    ProductOp<Batches::kBroadcast>("BatchMatMulV3", "(x: Ta, y: Tb) -> (output: Tout)", BATCH_ATTRS "Ta: type; Tb: type; Tout: type"),
     ProductOp<Batches::kNone>("_MatMulWithEpilogue", kEpilogueSignature,
                               MATMUL_ATTRS STEPSCOPE_EPILOGUE_ATTRS),
 };

@@ -21,6 +21,14 @@ inline absl::StatusOr<Tensor> CastTo(DType dtype, const Tensor& tensor,
   return std::move(outputs[0]);
 }
 
+// Sets an output to a result that was computed in another dtype.
+inline absl::Status SetOutputAs(KernelContext& context, int index, DType dtype,
+                                const Tensor& result) {
+  ASSIGN_OR_RETURN(Tensor output, CastTo(dtype, result, context.resources()));
+  context.SetOutput(index, std::move(output));
+  return absl::OkStatus();
+}
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_RUNTIME_KERNELS_NN_PRECISION_H_

@@ -11,7 +11,9 @@ namespace {
 // TensorFlow's kernels have the same limit. Below it nothing here overflows.
 constexpr int64_t kMaxExtent = INT32_MAX;
 
-bool AllWithin(const std::vector<int64_t>& values, int64_t least) {
+constexpr std::array<std::string_view, 3> kAxisNames = {"depth", "height", "width"};
+
+bool AllWithin(absl::Span<const int64_t> values, int64_t least) {
   return std::ranges::all_of(values, [&](int64_t value) {
     return value >= least && value <= kMaxExtent;
   });
@@ -20,46 +22,67 @@ bool AllWithin(const std::vector<int64_t>& values, int64_t least) {
 }  // namespace
 
 absl::StatusOr<Window> Window::Create(const Attrs& attrs) {
-  Window window;
-  const std::string& format = attrs.String("data_format");
-  if (format != "NHWC" && format != "NCHW")
-    return InvalidArgument("the data format ", format, " is not supported");
-  window.channels_first_ = format == "NCHW";
-  window.pad_to_same_ = attrs.String("padding") == "SAME";
-  ASSIGN_OR_RETURN(window.stride_, window.SpatialAttr(attrs, "strides"));
-  if (attrs.Find("dilations") != nullptr) {
-    ASSIGN_OR_RETURN(window.dilation_, window.SpatialAttr(attrs, "dilations"));
-  }
-  if (attrs.Find("explicit_paddings") == nullptr) return window;
+  ASSIGN_OR_RETURN(Window window, CreateUnstrided(attrs));
+  RETURN_IF_ERROR(window.SetStrides(attrs.Ints("strides")));
+  return window;
+}
 
-  const std::vector<int64_t>& pads = attrs.Ints("explicit_paddings");
-  if (attrs.String("padding") != "EXPLICIT") {
-    if (!pads.empty())
-      return InvalidArgument(
-          "explicit_paddings must be empty unless the padding is EXPLICIT");
-    return window;
+absl::StatusOr<Window> Window::CreateUnstrided(const Attrs& attrs) {
+  Window window;
+  if (attrs.Find("data_format") != nullptr) {
+    const std::string& format = attrs.String("data_format");
+    if (format == "NCHW_VECT_C")
+      return InvalidArgument("the data format ", format, " is not supported");
+    window.rank_ = static_cast<int>(format.size());
+    window.channels_first_ = format[1] == 'C';
   }
+  const std::string& padding = attrs.String("padding");
+  window.pad_to_same_ = padding == "SAME";
+  if (attrs.Find("dilations") != nullptr)
+    RETURN_IF_ERROR(window.SetDilations(attrs.Ints("dilations"), "dilations"));
+  if (attrs.Find("explicit_paddings") == nullptr) return window;
+  const std::vector<int64_t>& pads = attrs.Ints("explicit_paddings");
+  if (padding == "EXPLICIT") {
+    RETURN_IF_ERROR(window.SetPaddings(pads));
+  } else if (!pads.empty()) {
+    return InvalidArgument(
+        "explicit_paddings must be empty unless the padding is EXPLICIT");
+  }
+  return window;
+}
+
+absl::Status Window::SetPaddings(const std::vector<int64_t>& pads) {
   if (pads.size() != 8 || !AllWithin(pads, 0)) {
     return InvalidArgument(
         "explicit_paddings must be 8 numbers, none negative, not [",
         absl::StrJoin(pads, ","), "]");
   }
-  const ImageDims before = window.Split({pads[0], pads[2], pads[4], pads[6]});
-  const ImageDims after = window.Split({pads[1], pads[3], pads[5], pads[7]});
+  const ImageDims before = Split({pads[0], pads[2], pads[4], pads[6]});
+  const ImageDims after = Split({pads[1], pads[3], pads[5], pads[7]});
   if (before.batch + before.channels + after.batch + after.channels != 0) {
     return InvalidArgument(
         "explicit_paddings must be 0 for the batch and the channels");
   }
-  window.pad_before_ = before.size;
-  window.pad_after_ = after.size;
-  return window;
+  sweep_.pad_before = {0, before.size[1], before.size[2]};
+  sweep_.pad_after = {0, after.size[1], after.size[2]};
+  return absl::OkStatus();
 }
 
-absl::StatusOr<Spatial> Window::SpatialAttr(const Attrs& attrs,
+absl::Status Window::SetStrides(absl::Span<const int64_t> strides) {
+  ASSIGN_OR_RETURN(sweep_.stride, SpatialPart(strides, "strides"));
+  return absl::OkStatus();
+}
+
+absl::Status Window::SetDilations(absl::Span<const int64_t> dilations,
+                                  std::string_view name) {
+  ASSIGN_OR_RETURN(sweep_.dilation, SpatialPart(dilations, name));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Spatial> Window::SpatialPart(absl::Span<const int64_t> values,
                                             std::string_view name) const {
-  const std::vector<int64_t>& values = attrs.Ints(name);
-  if (values.size() != 4 || !AllWithin(values, 1)) {
-    return InvalidArgument(name, " must be 4 positive numbers, not [",
+  if (std::ssize(values) != rank_ || !AllWithin(values, 1)) {
+    return InvalidArgument(name, " must be ", rank_, " positive numbers, not [",
                            absl::StrJoin(values, ","), "]");
   }
   const ImageDims dims = Split(values);
@@ -72,46 +95,67 @@ absl::StatusOr<Spatial> Window::SpatialAttr(const Attrs& attrs,
 }
 
 ImageDims Window::Split(absl::Span<const int64_t> values) const {
-  if (channels_first_) return {values[0], values[1], {values[2], values[3]}};
-  return {values[0], values[3], {values[1], values[2]}};
+  if (channels_first_) return {values[0], values[1], Leading(values.subspan(2))};
+  return {values[0], values.back(), Leading(values.subspan(1))};
 }
 
 Shape Window::Join(const ImageDims& dims) const {
-  if (channels_first_)
-    return {dims.batch, dims.channels, dims.size[0], dims.size[1]};
-  return {dims.batch, dims.size[0], dims.size[1], dims.channels};
+  Shape shape = {dims.batch};
+  shape.Append(absl::MakeConstSpan(dims.size).subspan(first_axis()));
+  shape.Insert(channels_first_ ? 1 : shape.rank(), dims.channels);
+  return shape;
 }
 
-absl::StatusOr<Sweep> Window::Over(Spatial image, Spatial window) const {
-  Sweep sweep{window,      stride_,    dilation_,
-              pad_before_, pad_after_, {kUnknownDim, kUnknownDim}};
-  for (int axis = 0; axis < 2; ++axis) {
-    if (image[axis] == kUnknownDim || window[axis] == kUnknownDim) continue;
-    const std::string_view axis_name = axis == 0 ? "height" : "width";
-    if (std::max(image[axis], window[axis]) > kMaxExtent) {
-      return InvalidArgument("the ", axis_name, " must be below 2^31");
-    }
-    const int64_t stride = stride_[axis];
-    const int64_t reach = (window[axis] - 1) * dilation_[axis] + 1;
+Spatial Window::Leading(absl::Span<const int64_t> values) const {
+  Spatial size = {1, 1, 1};
+  std::copy_n(values.begin(), rank_ - 2, size.begin() + first_axis());
+  return size;
+}
+
+std::vector<int64_t> Window::Listed(const Spatial& values) const {
+  return {values.begin() + first_axis(), values.end()};
+}
+
+std::vector<int64_t> Window::Listed(const ImageDims& dims) const {
+  std::vector<int64_t> list = Listed(dims.size);
+  list.insert(list.begin(), {dims.batch, dims.channels});
+  return list;
+}
+
+absl::StatusOr<Geometry> Window::Over(const Shape& image,
+                                      const Spatial& size) const {
+  ASSIGN_OR_RETURN(const Shape shape, WithRank(image, rank_, "the input"));
+  const ImageDims input = Split(shape.dims());
+  Geometry geometry{input, input, sweep_};
+  Sweep& sweep = geometry.sweep;
+  sweep.window = size;
+  for (int axis = first_axis(); axis < 3; ++axis) {
+    const int64_t length = input.size[axis];
+    int64_t& output = geometry.output.size[axis] = kUnknownDim;
+    if (length == kUnknownDim || size[axis] == kUnknownDim) continue;
+    if (std::max(length, size[axis]) > kMaxExtent)
+      return InvalidArgument("the ", kAxisNames[axis], " must be below 2^31");
+    const int64_t stride = sweep.stride[axis];
+    const int64_t reach = (size[axis] - 1) * sweep.dilation[axis] + 1;
     if (pad_to_same_) {
-      sweep.output[axis] = (image[axis] + stride - 1) / stride;
-      const int64_t padding = std::max<int64_t>(
-          0, (sweep.output[axis] - 1) * stride + reach - image[axis]);
+      output = (length + stride - 1) / stride;
+      const int64_t padding =
+          std::max<int64_t>(0, (output - 1) * stride + reach - length);
       sweep.pad_before[axis] = padding / 2;
       sweep.pad_after[axis] = padding - padding / 2;
     }
     const int64_t padded =
-        sweep.pad_before[axis] + image[axis] + sweep.pad_after[axis];
-    if (!pad_to_same_) sweep.output[axis] = (padded - reach + stride) / stride;
-    if (sweep.output[axis] < 0) {
-      return InvalidArgument("the input's ", axis_name, " is ", image[axis],
+        sweep.pad_before[axis] + length + sweep.pad_after[axis];
+    if (!pad_to_same_) output = (padded - reach + stride) / stride;
+    if (output < 0) {
+      return InvalidArgument("the input's ", kAxisNames[axis], " is ", length,
                              ", but the window covers ", reach);
     }
     // Neither changes the result, and oneDNN computes with these in 32 bits.
     sweep.stride[axis] = std::min(stride, std::max<int64_t>(padded, 1));
-    if (window[axis] == 1) sweep.dilation[axis] = 1;
+    if (size[axis] == 1) sweep.dilation[axis] = 1;
   }
-  return sweep;
+  return geometry;
 }
 
 }  // namespace stepscope

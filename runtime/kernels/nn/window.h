@@ -1,4 +1,5 @@
-// How the window of a convolution or a pooling op slides over an image.
+// How the window of a convolution or a pooling op slides over an image or a
+// volume.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_NN_WINDOW_H_
 #define STEPSCOPE_RUNTIME_KERNELS_NN_WINDOW_H_
@@ -13,56 +14,91 @@
 
 namespace stepscope {
 
-// The height, then the width.
-using Spatial = std::array<int64_t, 2>;
+// The depth, the height and the width. An image is a volume of depth 1.
+using Spatial = std::array<int64_t, 3>;
 
-// An image tensor's dimensions or strides, whatever its data format. The order
-// of the fields is oneDNN's.
+// A tensor's dimensions or strides, whatever its data format.
 struct ImageDims {
   int64_t batch = 0;
   int64_t channels = 0;
-  Spatial size = {};
+  Spatial size = {1, 1, 1};
 
-  std::vector<int64_t> ToVector() const {
-    return {batch, channels, size[0], size[1]};
-  }
+  // Of one image.
+  int64_t rows() const { return size[0] * size[1]; }
+  int64_t pixels() const { return rows() * size[2]; }
+
+  bool operator==(const ImageDims&) const = default;
 };
 
 // A window on an image of a given size.
 struct Sweep {
-  Spatial window;
-  Spatial stride;
-  Spatial dilation;
+  Spatial window = {1, 1, 1};
+  Spatial stride = {1, 1, 1};
+  Spatial dilation = {1, 1, 1};
   Spatial pad_before = {};
   Spatial pad_after = {};
+
+  int64_t taps() const { return window[0] * window[1] * window[2]; }
+
+  bool operator==(const Sweep&) const = default;
+};
+
+struct Geometry {
+  ImageDims input;
   // Unknown where the image's or the window's size is.
-  Spatial output = {};
+  ImageDims output;
+  Sweep sweep;
+  // Of a convolution whose shapes are fully known, and not empty.
+  int64_t groups = 1;
+
+  bool operator==(const Geometry&) const = default;
 };
 
 class Window {
  public:
-  // Reads data_format, strides and padding, and dilations and explicit_paddings
+  // Reads strides and padding, and data_format, dilations and explicit_paddings
   // if the op has them.
   static absl::StatusOr<Window> Create(const Attrs& attrs);
+  // Leaves the strides at 1.
+  static absl::StatusOr<Window> CreateUnstrided(const Attrs& attrs);
 
-  // Of an attribute with one positive number for each axis, which must be 1 for
-  // the batch and the channels.
-  absl::StatusOr<Spatial> SpatialAttr(const Attrs& attrs,
+  // These three take one positive number for each axis, which must be 1 for the
+  // batch and the channels. `name` is for the error.
+  absl::Status SetStrides(absl::Span<const int64_t> strides);
+  absl::Status SetDilations(absl::Span<const int64_t> dilations,
+                            std::string_view name);
+  absl::StatusOr<Spatial> SpatialPart(absl::Span<const int64_t> values,
                                       std::string_view name) const;
 
-  // `values` has four entries, in the op's data format.
+  // Of the tensors: 4 or 5.
+  int rank() const { return rank_; }
+  bool channels_first() const { return channels_first_; }
+
+  // `values` has an entry for each axis, in the op's data format.
   ImageDims Split(absl::Span<const int64_t> values) const;
   Shape Join(const ImageDims& dims) const;
 
-  absl::StatusOr<Sweep> Over(Spatial image, Spatial window) const;
+  // The spatial axes at the start of a list, such as a filter's dimensions.
+  Spatial Leading(absl::Span<const int64_t> values) const;
+
+  // In oneDNN's order, and without an image's depth.
+  std::vector<int64_t> Listed(const Spatial& values) const;
+  std::vector<int64_t> Listed(const ImageDims& dims) const;
+
+  // Checks the shape. The output has the input's channels.
+  absl::StatusOr<Geometry> Over(const Shape& image, const Spatial& size) const;
 
  private:
+  absl::Status SetPaddings(const std::vector<int64_t>& pads);
+
+  // The first entry of a Spatial that the tensors have an axis for.
+  int first_axis() const { return 5 - rank_; }
+
+  int rank_ = 4;
   bool channels_first_ = false;
   bool pad_to_same_ = false;
-  Spatial stride_ = {1, 1};
-  Spatial dilation_ = {1, 1};
-  Spatial pad_before_ = {};
-  Spatial pad_after_ = {};
+  // Without the window's size.
+  Sweep sweep_;
 };
 
 }  // namespace stepscope

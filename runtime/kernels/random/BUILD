@@ -2,7 +2,10 @@ package(default_visibility = ["//runtime:__subpackages__"])
 
 cc_library(
     name = "random",
-    deps = [":random_ops"],
+    deps = [
+        ":choice_ops",
+        ":random_ops",
+    ],
 )
 
 cc_library(
@@ -25,9 +28,34 @@ cc_library(
     deps = [
         ":distributions",
         ":philox",
+        ":source",
+        "//runtime/kernels/array:listed_shape",
         "//runtime/ops:op",
     ],
     alwayslink = True,
+)
+
+cc_library(
+    name = "choice_ops",
+    srcs = ["choice_ops.cc"],
+    deps = [
+        ":distributions",
+        ":source",
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/array:strided_copy",
+        "//runtime/kernels/math:conversion",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "source",
+    srcs = ["source.cc"],
+    hdrs = ["source.h"],
+    deps = [
+        ":philox",
+        "//runtime/ops:kernel_host",
+    ],
 )
 
 cc_test(

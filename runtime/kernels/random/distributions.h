@@ -68,8 +68,8 @@ struct Uniform {
   }
 };
 
-// In [low, high). The remainder favours low values a little unless the width is
-// a power of two.
+// In [low, high), or anywhere if the two are equal. The remainder favours low
+// values a little unless the width is a power of two.
 template <typename T>
 struct UniformInteger {
   static constexpr uint64_t kBlocksPerGroup = 1;
@@ -81,9 +81,8 @@ struct UniformInteger {
         static_cast<Unsigned>(high) - static_cast<Unsigned>(low);
     Group<T> group;
     for (T& sample : group) {
-      Unsigned bits = random.NextWord();
-      if constexpr (sizeof(T) == 8) bits |= Unsigned{random.NextWord()} << 32;
-      sample = static_cast<T>(static_cast<Unsigned>(low) + bits % width);
+      const auto bits = random.NextBits<Unsigned>();
+      sample = static_cast<T>(static_cast<Unsigned>(low) + (width == 0 ? bits : bits % width));
     }
     return group;
   }

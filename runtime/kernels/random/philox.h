@@ -20,13 +20,22 @@ class Philox {
 
   // The generator that starts so many blocks after this one's next block.
   Philox Skipped(uint64_t blocks) const {
-    return {key_, stream_, position_ + blocks};
+    const uint64_t position = position_ + blocks;
+    return {key_, stream_ + (position < blocks ? 1 : 0), position};
   }
 
   // A block has four of these.
   uint32_t NextWord() {
     if (words_used_ == block_.size()) NextBlock();
     return block_[words_used_++];
+  }
+
+ // One word, or two with the lower half first.
+  template <typename Unsigned>
+  Unsigned NextBits() {
+    Unsigned bits = NextWord();
+    if constexpr (sizeof(Unsigned) == 8) bits |= Unsigned{NextWord()} << 32;
+    return bits;
   }
 
  private:
@@ -48,7 +57,7 @@ class Philox {
     }
     block_ = x;
     words_used_ = 0;
-    ++position_;
+    if (++position_ == 0) ++stream_;
   }
 
   uint64_t key_;

@@ -1,42 +1,16 @@
-// Tensors of random numbers. Each kernel has a stream of its own, of which
-// every run takes the next stretch.
+// Tensors of random numbers.
 
 #include <algorithm>
-#include <atomic>
 #include <memory>
 
-#include "absl/random/random.h"
+#include "runtime/kernels/array/listed_shape.h"
 #include "runtime/kernels/random/distributions.h"
-#include "runtime/kernels/random/philox.h"
-#include "runtime/ops/op.h"
+#include "runtime/kernels/random/source.h"
 
 namespace stepscope {
 namespace {
 
 using KernelOrError = absl::StatusOr<std::unique_ptr<Kernel>>;
-
-absl::StatusOr<Shape> ReadShape(const Tensor& sizes) {
-  RETURN_IF_ERROR(WithRank(sizes.shape(), 1, "the shape").status());
-  if (sizes.num_elements() > kMaxRank) {
-    return InvalidArgument("a tensor can have at most ", kMaxRank,
-                           " dimensions, not ", sizes.num_elements());
-  }
-  ASSIGN_OR_RETURN(const Dims dims, ToIntegers(sizes));
-  Shape shape(dims);
-  RETURN_IF_ERROR(shape.Validate());
-  return shape;
-}
-
-absl::Status RandomShape(const ShapeContext& context) {
-  ASSIGN_OR_RETURN(const Shape sizes,
-                   WithRank(context.inputs[0], 1, "the shape"));
-  if (const Tensor* value = context.constants[0]) {
-    ASSIGN_OR_RETURN(context.outputs[0], ReadShape(*value));
-  } else if (sizes[0] >= 0 && sizes[0] <= kMaxRank) {
-    context.outputs[0] = Shape::UnknownDims(static_cast<int>(sizes[0]));
-  }
-  return absl::OkStatus();
-}
 
 template <typename T, typename Distribution>
 void Fill(IntraOpPool& pool, const Philox& start,
@@ -64,90 +38,152 @@ absl::Status SampleFloats(KernelContext& context, const Philox& start,
   return absl::OkStatus();
 }
 
+// The bounds are the last two inputs.
 template <typename T>
-absl::Status SampleIntegers(KernelContext& context, const Philox& start,
-                            Tensor& output) {
-  RETURN_IF_ERROR(WithRank(context.input(1).shape(), 0, "minval").status());
-  RETURN_IF_ERROR(WithRank(context.input(2).shape(), 0, "maxval").status());
-  const T low = *context.input(1).data<T>();
-  const T high = *context.input(2).data<T>();
+absl::Status SampleIntegers(KernelContext& context, const Philox& start, Tensor& output) {
+  const int first = context.num_inputs() - 2;
+  RETURN_IF_ERROR(Operands(context).CheckScalar(first, "minval"));
+  RETURN_IF_ERROR(Operands(context).CheckScalar(first + 1, "maxval"));
+  const T low = *context.input(first).data<T>();
+  const T high = *context.input(first + 1).data<T>();
   if (low >= high && output.num_elements() > 0)
-    return InvalidArgument("minval must be below maxval, but they are ", low,
-                           " and ", high);
+    return InvalidArgument("minval must be below maxval, but they are ", low, " and ", high);
   Fill<T>(context.pool(), start, UniformInteger<T>{low, high}, output);
   return absl::OkStatus();
 }
 
+template <typename T>
+absl::Status SampleBits(KernelContext& context, const Philox& start, Tensor& output) {
+  Fill<T>(context.pool(), start, UniformInteger<T>{0, 0}, output);
+  return absl::OkStatus();
+}
+
+using Sampler = absl::Status (*)(KernelContext&, const Philox& start, Tensor& output);
+using SamplerOrError = absl::StatusOr<Sampler>;
+using FindSampler = SamplerOrError (*)(DType);
+
+constexpr auto kWordTypes = kIndexTypes + Types<uint32_t, uint64_t>();
+
+template <template <typename> class Distribution>
+SamplerOrError Floats(DType dtype) {
+  return VisitDType(kFloatTypes, dtype, []<typename T>() -> SamplerOrError { return Sampler{SampleFloats<Distribution, T>}; });
+}
+
+SamplerOrError BoundedIntegers(DType dtype) {
+  return VisitDType(kWordTypes, dtype, []<typename T>() -> SamplerOrError { return Sampler{SampleIntegers<T>}; });
+}
+
+SamplerOrError AnyIntegers(DType dtype) {
+  return VisitDType(kWordTypes, dtype, []<typename T>() -> SamplerOrError { return Sampler{SampleBits<T>}; });
+}
+
 class RandomKernel final : public Kernel {
  public:
-  using Sampler = absl::Status (*)(KernelContext&, const Philox& start,
-                                   Tensor& output);
+  template <FindSampler kFind, Seeding kSeeding>
+  static KernelOrError Create(const KernelSpec& spec) {
+    const DType dtype = spec.attrs.Type(spec.attrs.Find("dtype") != nullptr ? "dtype" : "Tout");
+    ASSIGN_OR_RETURN(const Sampler sample, kFind(dtype));
+    ASSIGN_OR_RETURN(RandomSource source, RandomSource::Create(spec, kSeeding, 1));
+    return std::make_unique<RandomKernel>(dtype, sample, std::move(source));
+  }
 
-  RandomKernel(const Attrs& attrs, DType dtype, Sampler sample)
-      : dtype_(dtype), sample_(sample), origin_(Seeded(attrs)) {}
+  RandomKernel(DType dtype, Sampler sample, RandomSource source) : dtype_(dtype), sample_(sample), source_(std::move(source)) {}
 
   absl::Status Run(KernelContext& context) const override {
-    ASSIGN_OR_RETURN(const Shape shape, ReadShape(context.input(0)));
+    ASSIGN_OR_RETURN(const Shape shape, ListedShape(Operands(context)));
     ASSIGN_OR_RETURN(Tensor * output, context.AllocateOutput(0, dtype_, shape));
-    const uint64_t position = blocks_taken_.fetch_add(
-        output->num_elements() * kBlocksPerSample, std::memory_order_relaxed);
-    return sample_(context, origin_.Skipped(position), *output);
+    ASSIGN_OR_RETURN(const Philox start, source_.Reserve(context, output->num_elements() * kBlocksPerSample));
+    return sample_(context, start, *output);
   }
 
  private:
-  static Philox Seeded(const Attrs& attrs) {
-    const auto seed = static_cast<uint64_t>(attrs.Int("seed"));
-    const auto seed2 = static_cast<uint64_t>(attrs.Int("seed2"));
-    if (seed != 0 || seed2 != 0) return {seed, seed2, 0};
-    absl::BitGen entropy;
-    return {entropy(), entropy(), 0};
-  }
-
   const DType dtype_;
   const Sampler sample_;
-  const Philox origin_;
-  mutable std::atomic<uint64_t> blocks_taken_ = 0;
+  const RandomSource source_;
 };
 
-template <template <typename> class Distribution>
-KernelOrError FloatKernel(const KernelSpec& spec) {
-  return VisitDType(kFloatTypes, spec.attrs.Type("dtype"),
-                    [&]<typename T>() -> KernelOrError {
-                      return std::make_unique<RandomKernel>(
-                          spec.attrs, kDTypeOf<T>,
-                          SampleFloats<Distribution, T>);
-                    });
+absl::Status KeyAndCounter(KernelContext& context) {
+  ASSIGN_OR_RETURN(const ScrambledSeed seed, ScrambledSeed::Of(context.input(0)));
+  context.SetOutput(0, Tensor::Vector<uint64_t>({seed.key}));
+  context.SetOutput(1, Tensor::Vector<uint64_t>({0, seed.stream}));
+  if (context.num_outputs() > 2) context.SetOutput(2, Tensor::Scalar(kPhiloxAlgorithm));
+  return absl::OkStatus();
 }
 
-KernelOrError IntegerKernel(const KernelSpec& spec) {
-  return VisitDType(kIndexTypes, spec.attrs.Type("Tout"),
-                    [&]<typename T>() -> KernelOrError {
-                      return std::make_unique<RandomKernel>(
-                          spec.attrs, kDTypeOf<T>, SampleIntegers<T>);
-                    });
+absl::Status KeyAndCounterShapes(const ShapeContext& context) {
+  RETURN_IF_ERROR(ScalarShape(context));
+  context.outputs[0] = {1};
+  context.outputs[1] = {2};
+  return absl::OkStatus();
 }
 
-template <template <typename> class Distribution>
-constexpr OpDefinition FloatOp(std::string_view name) {
+absl::Status Algorithm(KernelContext& context) {
+  context.SetOutput(0, Tensor::Scalar(kPhiloxAlgorithm));
+  return absl::OkStatus();
+}
+
+template <FindSampler kFind, Seeding kSeeding>
+constexpr OpDefinition RandomOp(std::string_view name, std::string_view signature, std::string_view attrs) {
   return {.name = name,
-          .signature = "(shape: T) -> (output: dtype)",
-          .attrs = "seed: int = 0; seed2: int = 0; dtype: type; T: type",
-          .shape = RandomShape,
+          .signature = signature,
+          .attrs = attrs,
+          .shape = ShapeInFirstInput,
           .cost = FlopsPerOutput<1>,
-          .cpu = FloatKernel<Distribution>,
-          .stateful = true};
+          .cpu = RandomKernel::Create<kFind, kSeeding>,
+          .stateful = kSeeding == Seeding::kAttributes};
+}
+
+template <FindSampler kFind>
+constexpr OpDefinition Stateful(std::string_view name) {
+  return RandomOp<kFind, Seeding::kAttributes>(name, "(shape: T) -> (output: dtype)", "seed: int = 0; seed2: int = 0; dtype: type; T: type");
+}
+
+template <FindSampler kFind>
+constexpr OpDefinition FromSeed(std::string_view name, std::string_view attrs = "dtype: type = float32; T: type = int32; Tseed: type = int64") {
+  return RandomOp<kFind, Seeding::kSeed>(name, "(shape: T, seed: Tseed) -> (output: dtype)", attrs);
+}
+
+template <FindSampler kFind>
+constexpr OpDefinition FromKey(std::string_view name, std::string_view attrs = "dtype: type = float32; Tshape: type = int32") {
+  return RandomOp<kFind, Seeding::kKeyAndCounter>(name, "(shape: Tshape, key: uint64, counter: uint64, alg: int32) -> (output: dtype)", attrs);
 }
 
 const OpRegistration kOps = {
-    FloatOp<Uniform>("RandomUniform"),
-    FloatOp<Normal>("RandomStandardNormal"),
-    FloatOp<TruncatedNormal>("TruncatedNormal"),
-    {.name = "RandomUniformInt",
-     .signature = "(shape: T, minval: Tout, maxval: Tout) -> (output: Tout)",
-     .attrs = "seed: int = 0; seed2: int = 0; Tout: type; T: type",
-     .shape = RandomShape,
-     .cost = FlopsPerOutput<1>,
-     .cpu = IntegerKernel,
+    Stateful<Floats<Uniform>>("RandomUniform"),
+    Stateful<Floats<Normal>>("RandomStandardNormal"),
+    Stateful<Floats<TruncatedNormal>>("TruncatedNormal"),
+    RandomOp<BoundedIntegers, Seeding::kAttributes>("RandomUniformInt", "(shape: T, minval: Tout, maxval: Tout) -> (output: Tout)", "seed: int = 0; seed2: int = 0; Tout: type; T: type"),
+
+    FromSeed<Floats<Uniform>>("StatelessRandomUniform"),
+    FromSeed<Floats<Normal>>("StatelessRandomNormal"),
+    FromSeed<Floats<TruncatedNormal>>("StatelessTruncatedNormal"),
+    FromSeed<AnyIntegers>("StatelessRandomUniformFullInt", "dtype: type = uint64; T: type = int32; Tseed: type = int64"),
+    RandomOp<BoundedIntegers, Seeding::kSeed>("StatelessRandomUniformInt", "(shape: T, seed: Tseed, minval: dtype, maxval: dtype) -> (output: dtype)", "dtype: type; T: type; Tseed: type = int64"),
+
+    FromKey<Floats<Uniform>>("StatelessRandomUniformV2"),
+    FromKey<Floats<Normal>>("StatelessRandomNormalV2"),
+    FromKey<Floats<TruncatedNormal>>("StatelessTruncatedNormalV2"),
+    FromKey<AnyIntegers>("StatelessRandomUniformFullIntV2", "dtype: type = uint64; Tshape: type = int32"),
+    RandomOp<BoundedIntegers, Seeding::kKeyAndCounter>("StatelessRandomUniformIntV2",
+        "(shape: Tshape, key: uint64, counter: uint64, alg: int32, minval: dtype, maxval: dtype) -> (output: dtype)", "dtype: type; Tshape: type = int32"),
+
+    {.name = "StatelessRandomGetKeyCounter",
+     .signature = "(seed: Tseed) -> (key: uint64, counter: uint64)",
+     .attrs = "Tseed: type = int64",
+     .shape = KeyAndCounterShapes,
+     .cost = NoCost,
+     .cpu = FromFunction<KeyAndCounter>},
+    {.name = "StatelessRandomGetKeyCounterAlg",
+     .signature = "(seed: Tseed) -> (key: uint64, counter: uint64, alg: int32)",
+     .attrs = "Tseed: type = int64",
+     .shape = KeyAndCounterShapes,
+     .cost = NoCost,
+     .cpu = FromFunction<KeyAndCounter>},
+    {.name = "StatelessRandomGetAlg",
+     .signature = "() -> (alg: int32)",
+     .shape = ScalarShape,
+     .cost = NoCost,
+     .cpu = FromFunction<Algorithm>,
      .stateful = true},
 };
 

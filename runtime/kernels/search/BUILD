@@ -4,8 +4,10 @@ cc_library(
     name = "search",
     visibility = ["//runtime:__subpackages__"],
     deps = [
+        ":bin_ops",
         ":bound_ops",
-        ":tally_ops",
+        ":top_k_ops",
+        ":unique_ops",
         ":where_op",
     ],
 )
@@ -21,23 +23,44 @@ cc_library(
 )
 
 cc_library(
-    name = "tally_ops",
-    srcs = ["tally_ops.cc"],
-    deps = [
-        "//runtime/kernels/array:operands",
-        "//runtime/kernels/array:strided_copy",
-        "//runtime/kernels/math:conversion",
-        "//runtime/kernels/math:element",
-    ],
-    alwayslink = True,
-)
-
-cc_library(
     name = "where_op",
     srcs = ["where_op.cc"],
     copts = ["-ftree-vectorize"],
     deps = [
         "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "bin_ops",
+    srcs = ["bin_ops.cc"],
+    deps = [
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/math:conversion",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "top_k_ops",
+    srcs = ["top_k_ops.cc"],
+    deps = [
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/array:strided_copy",
+        "//runtime/kernels/math:conversion",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "unique_ops",
+    srcs = ["unique_ops.cc"],
+    deps = [
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/array:strided_copy",
+        "//runtime/kernels/math:axis_view",
+        "//runtime/kernels/math:conversion",
     ],
     alwayslink = True,
 )

@@ -4,6 +4,7 @@ cc_library(
     name = "signal",
     visibility = ["//runtime:__subpackages__"],
     deps = [
+        ":complex_fft_ops",
         ":decode_wav_op",
         ":fft_ops",
         ":mfcc_op",
@@ -57,6 +58,20 @@ cc_library(
         ":real_fft",
         "//runtime/kernels/array:operands",
         "//runtime/kernels/nn:shape_cache",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "complex_fft_ops",
+    srcs = ["complex_fft_ops.cc"],
+    deps = [
+        ":real_fft",
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/array:strided_copy",
+        "//runtime/kernels/math:axis_view",
+        "//runtime/kernels/math:conversion",
+        "//runtime/ops:evaluate",
     ],
     alwayslink = True,
 )

@@ -6,6 +6,7 @@ cc_library(
     deps = [
         ":ragged_op",
         ":segment_ops",
+        ":sparse_math_ops",
         ":sparse_tensor_ops",
     ],
 )
@@ -27,9 +28,11 @@ cc_library(
     deps = [
         "//runtime/kernels/array:operands",
         "//runtime/kernels/array:row_shape",
+        "//runtime/kernels/array:strided_copy",
         "//runtime/kernels/math:conversion",
         "//runtime/kernels/math:element",
         "//runtime/kernels/math:halves",
+        "//runtime/kernels/math:row_folds",
     ],
     alwayslink = True,
 )
@@ -41,6 +44,19 @@ cc_library(
         "//runtime/kernels/array:operands",
         "//runtime/kernels/array:strided_copy",
         "//runtime/kernels/math:element",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "sparse_math_ops",
+    srcs = ["sparse_math_ops.cc"],
+    deps = [
+        "//runtime/kernels/array:scatter",
+        "//runtime/kernels/array:strided_copy",
+        "//runtime/kernels/math:conjugate",
+        "//runtime/kernels/math:halves",
+        "//runtime/ops:evaluate",
     ],
     alwayslink = True,
 )

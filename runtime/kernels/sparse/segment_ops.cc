@@ -1,44 +1,24 @@
-// Sums of the rows that share a segment id. Each segment is summed by one
+// Reductions of the rows that share a segment id. Each segment is reduced by one
 // thread in the order of its rows, so the result does not depend on the pool.
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/row_shape.h"
+#include "runtime/kernels/array/strided_copy.h"
 #include "runtime/kernels/math/conversion.h"
 #include "runtime/kernels/math/element.h"
 #include "runtime/kernels/math/halves.h"
+#include "runtime/kernels/math/row_folds.h"
 
 namespace stepscope {
 namespace {
 
-constexpr double kCyclesPerRow = 8;
-constexpr double kCyclesPerElement = 0.5;
-
-// sum += row.
-using AddLoop = void (*)(const void* row, void* sum, int64_t width);
-using DivideLoop = void (*)(void* row, int64_t width, double divisor);
-
-template <typename T>
-void AddRow(const void* row, void* sum, int64_t width) {
-  const auto* x = static_cast<const T*>(row);
-  auto* y = static_cast<T*>(sum);
-  for (int64_t i = 0; i < width; ++i) y[i] = Plus(y[i], x[i]);
-}
-
-template <typename T>
-void DivideRow(void* row, int64_t width, double divisor) {
-  auto* y = static_cast<T*>(row);
-  for (int64_t i = 0; i < width; ++i) y[i] /= static_cast<T>(divisor);
-}
-
-absl::StatusOr<AddLoop> AddLoopFor(DType dtype) {
-  return VisitDType(kWideNumbers, dtype,
-                    []<typename T>() -> absl::StatusOr<AddLoop> {
-                      return AddLoop{AddRow<T>};
-                    });
+// The rough cost of joining so many rows.
+double Cycles(int64_t rows, int64_t width) {
+  constexpr double kCyclesPerRow = 8;
+  return static_cast<double>(rows) * (kCyclesPerRow + RowFold::kCyclesEach * static_cast<double>(width));
 }
 
 // Indices as int64, so that the loops over them have one form.
@@ -49,70 +29,36 @@ absl::StatusOr<Tensor> Widened(const KernelContext& context, int index) {
   return Converted(context, input, DType::kInt64);
 }
 
-// A matrix of sums, one row for each segment, and the rows that go into them.
-class Sums {
- public:
-  // `output` is not empty.
-  Sums(const Tensor& data, Tensor& output, AddLoop add)
-      : add_(add),
-        data_(data.bytes()),
-        output_(output.mutable_bytes()),
-        width_(output.num_elements() / output.dim(0)),
-        row_bytes_(width_ * DTypeSize(output.dtype())) {}
+// The input `index`, or kUnknownDim.
+absl::StatusOr<int64_t> NumSegments(const Operands& operands, int index) {
+  RETURN_IF_ERROR(operands.CheckScalar(index, "num_segments"));
+  ASSIGN_OR_RETURN(const std::optional<int64_t> segments, operands.Single(index, "num_segments"));
+  if (segments && *segments < 0) return InvalidArgument("num_segments must not be negative, but is ", *segments);
+  return segments.value_or(kUnknownDim);
+}
 
-  int64_t width() const { return width_; }
-  std::byte* of(int64_t segment) const {
-    return output_ + segment * row_bytes_;
-  }
-
-  void Clear(int64_t begin, int64_t end) const {
-    std::memset(of(begin), 0, (end - begin) * row_bytes_);
-  }
-  void Add(int64_t row, int64_t segment) const {
-    add_(data_ + row * row_bytes_, of(segment), width_);
-  }
-
-  // The rough cost of adding so many rows.
-  double Cycles(int64_t rows) const {
-    return static_cast<double>(rows) *
-           (kCyclesPerRow + kCyclesPerElement * static_cast<double>(width_));
-  }
-
- private:
-  AddLoop add_;
-  const std::byte* data_;
-  std::byte* output_;
-  int64_t width_;
-  int64_t row_bytes_;
-};
-
-absl::StatusOr<Shape> UnsortedSumShape(const Operands& operands) {
-  RETURN_IF_ERROR(operands.CheckScalar(2, "num_segments"));
-  ASSIGN_OR_RETURN(const std::optional<int64_t> segments,
-                   operands.Single(2, "num_segments"));
-  if (segments && *segments < 0) {
-    return InvalidArgument("num_segments must not be negative, but is ",
-                           *segments);
-  }
+absl::StatusOr<Shape> UnsortedShape(const Operands& operands) {
+  ASSIGN_OR_RETURN(const int64_t segments, NumSegments(operands, 2));
   ASSIGN_OR_RETURN(Shape shape, RowShape(operands.shape(1), operands.shape(0),
                                          "segment_ids"));
-  if (shape.has_rank()) shape.Insert(0, segments.value_or(kUnknownDim));
+  if (shape.has_rank()) shape.Insert(0, segments);
   return shape;
 }
 
 // Rows with a negative id are left out.
-class UnsortedSumKernel final : public Kernel {
+class UnsortedKernel final : public Kernel {
  public:
+  template <Fold kFold>
   static KernelOrError Create(const KernelSpec& spec) {
-    ASSIGN_OR_RETURN(const AddLoop add, AddLoopFor(spec.attrs.Type("T")));
-    return std::make_unique<UnsortedSumKernel>(add);
+    ASSIGN_OR_RETURN(const RowFold fold, RowFold::Find(kFold, spec.attrs.Type("T")));
+    return std::make_unique<UnsortedKernel>(fold);
   }
 
-  explicit UnsortedSumKernel(AddLoop add) : add_(add) {}
+  explicit UnsortedKernel(const RowFold& fold) : fold_(fold) {}
 
   absl::Status Run(KernelContext& context) const override {
     const Tensor& data = context.input(0);
-    ASSIGN_OR_RETURN(const Shape shape, UnsortedSumShape(Operands(context)));
+    ASSIGN_OR_RETURN(const Shape shape, UnsortedShape(Operands(context)));
     ASSIGN_OR_RETURN(const Tensor wide_ids, Widened(context, 1));
     const absl::Span<const int64_t> ids = wide_ids.values<int64_t>();
     const int64_t segments = shape[0];
@@ -128,149 +74,175 @@ class UnsortedSumKernel final : public Kernel {
     if (output->num_elements() == 0) return absl::OkStatus();
 
     // Every share reads all the ids, so there are no more shares than threads.
-    const Sums sums(data, *output, add_);
+    const int64_t width = output->num_elements() / segments;
     const int64_t shares = std::min<int64_t>(context.pool().width(), segments);
     context.pool().ParallelFor(
-        shares, sums.Cycles((std::ssize(ids) + segments) / shares),
+        shares, Cycles((std::ssize(ids) + segments) / shares, width),
         [&](int64_t first_share, int64_t end_share) {
           const int64_t begin = segments * first_share / shares;
           const int64_t end = segments * end_share / shares;
-          sums.Clear(begin, end);
+          fold_.Clear(*output, begin * width, (end - begin) * width);
           for (int64_t row = 0; row < std::ssize(ids); ++row) {
-            if (ids[row] >= begin && ids[row] < end) sums.Add(row, ids[row]);
+            if (ids[row] >= begin && ids[row] < end) fold_.Join(data, row * width, *output, ids[row] * width, width);
           }
         });
     return absl::OkStatus();
   }
 
  private:
-  const AddLoop add_;
+  const RowFold fold_;
 };
 
-absl::StatusOr<Shape> SparseSumShape(const Operands& operands) {
-  ASSIGN_OR_RETURN(const Integers indices,
-                   operands.Vector(1, kUnknownDim, "the indices"));
-  ASSIGN_OR_RETURN(const Integers ids,
-                   operands.Vector(2, indices.size(), "segment_ids"));
+// The inputs are the data, perhaps indices that pick its rows, the sorted ids,
+// and perhaps the number of segments.
+bool PicksRows(const Operands& operands) { return operands.size() > 2; }
+
+absl::StatusOr<Shape> SortedShape(const Operands& operands) {
   Shape shape = operands.shape(0);
-  if (!shape.has_rank()) return shape;
-  if (shape.rank() == 0)
-    return InvalidArgument("the data must not be a scalar");
-  shape[0] = ids.known() ? 0 : kUnknownDim;
-  if (!ids.known() || ids.size() == 0) return shape;
-  int64_t last = 0;
-  for (int64_t i = 0; i < ids.size(); ++i) {
-    if (ids[i] < last) {
-      return InvalidArgument(
-          "segment_ids must be sorted and not negative, but element ", i,
-          " is ", ids[i]);
+  if (shape.has_rank() && shape.rank() == 0) return InvalidArgument("the data must not be a scalar");
+  int64_t rows = shape.has_rank() ? shape[0] : kUnknownDim;
+  if (PicksRows(operands)) {
+    ASSIGN_OR_RETURN(const Integers indices, operands.Vector(1, kUnknownDim, "the indices"));
+    rows = indices.size();
+  }
+  ASSIGN_OR_RETURN(const Integers ids, operands.Vector(PicksRows(operands) ? 2 : 1, rows, "segment_ids"));
+  int64_t last = -1;
+  for (int64_t i = 0; ids.known() && i < ids.size(); ++i) {
+    if (ids[i] < std::max<int64_t>(last, 0)) {
+      return InvalidArgument("segment_ids must be sorted and not negative, but element ", i, " is ", ids[i]);
     }
     last = ids[i];
   }
-  ASSIGN_OR_RETURN(shape[0], AddDims(last, 1));
+  int64_t segments = ids.known() ? 0 : kUnknownDim;
+  if (operands.size() > 3) {
+    ASSIGN_OR_RETURN(segments, NumSegments(operands, 3));
+    if (segments != kUnknownDim && last >= segments) return InvalidArgument("segment_ids holds ", last, ", but num_segments is ", segments);
+  } else if (last >= 0) {
+    ASSIGN_OR_RETURN(segments, AddDims(last, 1));
+  }
+  if (shape.has_rank()) shape[0] = segments;
   return shape;
 }
 
 // What a segment's sum is divided by.
 enum class Divisor { kOne, kCount, kRootOfCount };
 
-// Sums the rows that the indices pick. A segment without any is zero.
-class SparseSumKernel final : public Kernel {
+using DivideLoop = void (*)(Tensor& sums, int64_t first, int64_t width, double divisor);
+
+template <typename T>
+void DivideRow(Tensor& sums, int64_t first, int64_t width, double divisor) {
+  using Real = std::conditional_t<std::is_integral_v<T>, int64_t, decltype(std::real(T{}))>;
+  for (T& sum : sums.mutable_values<T>().subspan(first, width)) sum /= static_cast<Real>(divisor);
+}
+
+// A segment without rows is zero, or for a product one.
+class SortedKernel final : public Kernel {
  public:
-  template <Divisor kDivisor>
+  template <Fold kFold, Divisor kDivisor>
   static KernelOrError Create(const KernelSpec& spec) {
     const DType dtype = spec.attrs.Type("T");
-    ASSIGN_OR_RETURN(const AddLoop add, AddLoopFor(dtype));
-    if (kDivisor == Divisor::kOne)
-      return std::make_unique<SparseSumKernel>(add, nullptr, kDivisor);
-    return VisitDType(kWideFloats, dtype, [&]<typename T>() -> KernelOrError {
-      return std::make_unique<SparseSumKernel>(add, DivideRow<T>, kDivisor);
-    });
+    ASSIGN_OR_RETURN(const RowFold fold, RowFold::Find(kFold, dtype));
+    ASSIGN_OR_RETURN(const RowFold empty, RowFold::Find(kFold == Fold::kMultiply ? kFold : Fold::kAdd, dtype));
+    ASSIGN_OR_RETURN(const DivideLoop divide, VisitDType(kWideNumbers, dtype, []<typename T>() -> absl::StatusOr<DivideLoop> { return DivideLoop{DivideRow<T>}; }));
+    return std::make_unique<SortedKernel>(fold, empty, divide, kDivisor);
   }
 
-  SparseSumKernel(AddLoop add, DivideLoop divide, Divisor divisor)
-      : add_(add), divide_(divide), divisor_(divisor) {}
+  SortedKernel(const RowFold& fold, const RowFold& empty, DivideLoop divide, Divisor divisor)
+      : fold_(fold), empty_(empty), divide_(divide), divisor_(divisor) {}
 
   absl::Status Run(KernelContext& context) const override {
     const Tensor& data = context.input(0);
-    ASSIGN_OR_RETURN(const Shape shape, SparseSumShape(Operands(context)));
-    ASSIGN_OR_RETURN(const Tensor wide_rows, Widened(context, 1));
-    ASSIGN_OR_RETURN(const Tensor wide_ids, Widened(context, 2));
+    const bool picks = PicksRows(Operands(context));
+    ASSIGN_OR_RETURN(const Shape shape, SortedShape(Operands(context)));
+    ASSIGN_OR_RETURN(const Tensor wide_rows, picks ? Widened(context, 1) : Tensor());
+    ASSIGN_OR_RETURN(const Tensor wide_ids, Widened(context, picks ? 2 : 1));
     const absl::Span<const int64_t> rows = wide_rows.values<int64_t>();
     const absl::Span<const int64_t> ids = wide_ids.values<int64_t>();
     for (size_t i = 0; i < rows.size(); ++i) {
       if (rows[i] < 0 || rows[i] >= data.dim(0)) {
-        return InvalidArgument("element ", i, " of the indices is ", rows[i],
-                               ", which is outside the range [0, ", data.dim(0),
-                               ")");
+        return InvalidArgument("element ", i, " of the indices is ", rows[i], ", which is outside the range [0, ", data.dim(0), ")");
       }
     }
-    ASSIGN_OR_RETURN(Tensor * output,
-                     context.AllocateOutput(0, data.dtype(), shape));
+    ASSIGN_OR_RETURN(Tensor * output, context.AllocateOutput(0, data.dtype(), shape));
     if (output->num_elements() == 0) return absl::OkStatus();
 
-    const Sums sums(data, *output, add_);
-    context.pool().ParallelFor(
-        shape[0], sums.Cycles(1 + std::ssize(ids) / shape[0]),
-        [&](int64_t begin, int64_t end) {
-          sums.Clear(begin, end);
-          int64_t i = std::ranges::lower_bound(ids, begin) - ids.begin();
-          while (i < std::ssize(ids) && ids[i] < end) {
-            const int64_t first = i;
-            for (; i < std::ssize(ids) && ids[i] == ids[first]; ++i)
-              sums.Add(rows[i], ids[i]);
-            Divide(sums, ids[first], static_cast<double>(i - first));
-          }
-        });
+    const int64_t width = output->num_elements() / shape[0];
+    const auto source = [&](int64_t i) { return (picks ? rows[i] : i) * width; };
+    context.pool().ParallelFor(shape[0], Cycles(1 + std::ssize(ids) / shape[0], width), [&](int64_t begin, int64_t end) {
+      empty_.Clear(*output, begin * width, (end - begin) * width);
+      int64_t i = std::ranges::lower_bound(ids, begin) - ids.begin();
+      while (i < std::ssize(ids) && ids[i] < end) {
+        const int64_t first = i;
+        const int64_t target = ids[first] * width;
+        CopyRuns(data, {source(first)}, width, *output, target);
+        while (++i < std::ssize(ids) && ids[i] == ids[first]) fold_.Join(data, source(i), *output, target, width);
+        const auto count = static_cast<double>(i - first);
+        if (divisor_ != Divisor::kOne) divide_(*output, target, width, divisor_ == Divisor::kCount ? count : std::sqrt(count));
+      }
+    });
     return absl::OkStatus();
   }
 
  private:
-  void Divide(const Sums& sums, int64_t segment, double count) const {
-    if (divisor_ == Divisor::kOne) return;
-    divide_(sums.of(segment), sums.width(),
-            divisor_ == Divisor::kCount ? count : std::sqrt(count));
-  }
-
-  const AddLoop add_;
+  const RowFold fold_;
+  const RowFold empty_;
   const DivideLoop divide_;
   const Divisor divisor_;
 };
 
 // Only the rows that are picked are read.
-Cost SparseSumCost(const CostContext& context) {
+Cost SortedCost(const CostContext& context) {
   const TensorType& data = context.inputs[0];
-  const int64_t picked = context.inputs[1].shape.num_elements() *
-                         data.shape.Product(1, data.shape.rank());
-  return {picked, context.TotalBytes() - data.num_bytes() +
-                      picked * DTypeSize(data.dtype)};
+  const int64_t picked = context.inputs[1].shape.num_elements() * data.shape.Product(1, data.shape.rank());
+  return {picked, context.TotalBytes() - data.num_bytes() + picked * DTypeSize(data.dtype)};
+}
+
+template <Fold kFold>
+constexpr OpDefinition UnsortedOp(std::string_view name) {
+  // An extreme needs no more precision, and an empty one depends on the dtype.
+  constexpr bool kIsExtreme = kFold == Fold::kMin || kFold == Fold::kMax;
+  return {.name = name,
+          .signature = "(data: T, segment_ids: Tindices, num_segments: Tnumsegments) -> (output: T)",
+          .attrs = "T: type; Tindices: type; Tnumsegments: type = int32",
+          .shape = ShapeFrom<UnsortedShape>,
+          .cost = FlopsPerInput<1>,
+          .cpu = kIsExtreme ? KernelFactory{UnsortedKernel::Create<kFold>} : KernelFactory{WithHalves<UnsortedKernel::Create<kFold>>}};
+}
+
+template <Fold kFold, Divisor kDivisor = Divisor::kOne>
+constexpr OpDefinition SortedOp(std::string_view name, std::string_view signature = "(data: T, segment_ids: Tindices) -> (output: T)",
+                                std::string_view attrs = "T: type; Tindices: type") {
+  return {name, signature, attrs, ShapeFrom<SortedShape>, SortedCost, WithHalves<SortedKernel::Create<kFold, kDivisor>>};
+}
+
+#define SPARSE_ATTRS "T: type; Tidx: type = int32; Tsegmentids: type = int32; " "sparse_gradient: bool = false; "
+
+template <Divisor kDivisor>
+constexpr OpDefinition SparseOp(std::string_view name) {
+  return SortedOp<Fold::kAdd, kDivisor>(name, "(data: T, indices: Tidx, segment_ids: Tsegmentids) -> (output: T)", SPARSE_ATTRS);
 }
 
 template <Divisor kDivisor>
-constexpr OpDefinition SparseSumOp(std::string_view name) {
-  return {.name = name,
-          .signature =
-              "(data: T, indices: Tidx, segment_ids: Tsegmentids) -> "
-              "(output: T)",
-          .attrs =
-              "T: type; Tidx: type = int32; Tsegmentids: type = int32; "
-              "sparse_gradient: bool = false",
-          .shape = ShapeFrom<SparseSumShape>,
-          .cost = SparseSumCost,
-          .cpu = WithHalves<SparseSumKernel::Create<kDivisor>>};
+constexpr OpDefinition CountedSparseOp(std::string_view name) {
+  return SortedOp<Fold::kAdd, kDivisor>(name, "(data: T, indices: Tidx, segment_ids: Tsegmentids, num_segments: Tnumsegments) -> (output: T)", SPARSE_ATTRS "Tnumsegments: type = int32");
 }
 
 const OpRegistration kOps = {
-    {.name = "UnsortedSegmentSum",
-     .signature = "(data: T, segment_ids: Tindices, num_segments: "
-                  "Tnumsegments) -> (output: T)",
-     .attrs = "T: type; Tindices: type; Tnumsegments: type = int32",
-     .shape = ShapeFrom<UnsortedSumShape>,
-     .cost = FlopsPerInput<1>,
-     .cpu = WithHalves<UnsortedSumKernel::Create>},
-    SparseSumOp<Divisor::kOne>("SparseSegmentSum"),
-    SparseSumOp<Divisor::kCount>("SparseSegmentMean"),
-    SparseSumOp<Divisor::kRootOfCount>("SparseSegmentSqrtN"),
+    UnsortedOp<Fold::kAdd>("UnsortedSegmentSum"),
+    UnsortedOp<Fold::kMultiply>("UnsortedSegmentProd"),
+    UnsortedOp<Fold::kMin>("UnsortedSegmentMin"),
+    UnsortedOp<Fold::kMax>("UnsortedSegmentMax"),
+    SortedOp<Fold::kAdd>("SegmentSum"),
+    SortedOp<Fold::kAdd, Divisor::kCount>("SegmentMean"),
+    SortedOp<Fold::kMultiply>("SegmentProd"),
+    SortedOp<Fold::kMin>("SegmentMin"),
+    SortedOp<Fold::kMax>("SegmentMax"),
+    SparseOp<Divisor::kOne>("SparseSegmentSum"),
+    SparseOp<Divisor::kCount>("SparseSegmentMean"),
+    SparseOp<Divisor::kRootOfCount>("SparseSegmentSqrtN"),
+    CountedSparseOp<Divisor::kOne>("SparseSegmentSumWithNumSegments"),
+    CountedSparseOp<Divisor::kCount>("SparseSegmentMeanWithNumSegments"),
+    CountedSparseOp<Divisor::kRootOfCount>("SparseSegmentSqrtNWithNumSegments"),
 };
 
 }  // namespace

@@ -1,14 +1,92 @@
-# Its kernels run AddV2, Sub, Mul and GatherV2 by name.
+package(default_visibility = ["//visibility:private"])
+
 cc_library(
     name = "state",
-    srcs = ["variable_ops.cc"],
     visibility = ["//runtime:__subpackages__"],
     deps = [
-        "//runtime/kernels/array",
-        "//runtime/kernels/math",
-        "//runtime/ops:evaluate",
-        "//runtime/ops:kernel_host",
-        "//runtime/ops:variable",
+        ":queue_ops",
+        ":scatter_ops",
+        ":training_ops",
+        ":variable_ops",
+    ],
+)
+
+cc_library(
+    name = "training_ops",
+    srcs = ["training_ops.cc"],
+    copts = ["-O3"],
+    deps = [
+        ":update_rules",
+        ":variable_op",
+        ":variable_rows",
+        "//runtime/kernels/math:conversion",
     ],
     alwayslink = True,
+)
+
+# It runs GatherV2 and GatherNd by name.
+cc_library(
+    name = "variable_ops",
+    srcs = ["variable_ops.cc"],
+    deps = [
+        ":variable_op",
+        "//runtime/kernels/array",
+        "//runtime/kernels/math:conversion",
+        "//runtime/kernels/math:row_folds",
+        "//runtime/ops:kernel_host",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "queue",
+    srcs = ["queue.cc"],
+    hdrs = ["queue.h"],
+    deps = [
+        "//runtime/core:cancellation",
+        "//runtime/core:tensor",
+    ],
+)
+
+cc_library(
+    name = "queue_ops",
+    srcs = ["queue_ops.cc"],
+    deps = [
+        ":queue",
+        "//runtime/kernels/list:elements",
+        "//runtime/ops:kernel_host",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "scatter_ops",
+    srcs = ["scatter_ops.cc"],
+    deps = [
+        ":variable_op",
+        ":variable_rows",
+        "//runtime/kernels/array:scatter",
+        "//runtime/kernels/array:subscript",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "update_rules",
+    hdrs = ["update_rules.h"],
+)
+
+cc_library(
+    name = "variable_op",
+    hdrs = ["variable_op.h"],
+    deps = [
+        "//runtime/ops:op",
+        "//runtime/ops:variable",
+    ],
+)
+
+cc_library(
+    name = "variable_rows",
+    hdrs = ["variable_rows.h"],
+    deps = ["//runtime/kernels/array:operands"],
 )

@@ -1,42 +1,22 @@
-// Variables, old-style (Ref) and resource alike: during a step both are a
-// resource tensor that holds a Variable. An old-style op passes that on as its
-// output.
+// Ops that name, read and write whole variables.
 
+#include <algorithm>
+#include <limits>
 #include <memory>
 #include <utility>
 
 #include "absl/strings/escaping.h"
+#include "runtime/kernels/math/conversion.h"
+#include "runtime/kernels/math/row_folds.h"
+#include "runtime/kernels/state/variable_op.h"
 #include "runtime/ops/evaluate.h"
 #include "runtime/ops/kernel_host.h"
-#include "runtime/ops/op.h"
-#include "runtime/ops/variable.h"
 
 namespace stepscope {
 namespace {
 
 // The shared name that asks for a new variable in every step.
 constexpr std::string_view kAnonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
-
-DType ElementType(const Attrs& attrs) {
-  return attrs.Type(attrs.Find("dtype") != nullptr ? "dtype" : "T");
-}
-
-absl::StatusOr<Variable*> VariableOf(const KernelContext& context) {
-  return ObjectOf<Variable>(context.input(0));
-}
-
-absl::Status PassVariableOn(KernelContext& context) {
-  if (context.num_outputs() > 0) context.SetOutput(0, context.input(0));
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Tensor> Apply(const Kernel& kernel, std::vector<Tensor> inputs,
-                             const KernelContext& context) {
-  ASSIGN_OR_RETURN(
-      std::vector<Tensor> outputs,
-      RunKernel(kernel, std::move(inputs), 1, context.resources()));
-  return std::move(outputs[0]);
-}
 
 class Handle final : public Kernel {
  public:
@@ -107,73 +87,106 @@ class Assign final : public Kernel {
   const bool must_keep_shape_;
 };
 
-enum class Change { kAdd, kSubtract, kDescend };
+absl::Status Destroy(KernelContext& context) {
+  ASSIGN_OR_RETURN(Variable * variable, VariableOf(context));
+  variable->Clear();
+  return absl::OkStatus();
+}
 
-// The last input is added or subtracted, for kDescend times the learning rate.
-class Update final : public Kernel {
+class ShapeOfVariable final : public Kernel {
  public:
-  template <Change kChange>
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
-      const KernelSpec& spec) {
-    const DType dtype = ElementType(spec.attrs);
-    auto kernel = std::make_unique<Update>();
-    ASSIGN_OR_RETURN(kernel->combine_,
-                     MakeKernel(kChange == Change::kAdd ? "AddV2" : "Sub", {},
-                                {dtype, dtype}));
-    if (kChange == Change::kDescend) {
-      ASSIGN_OR_RETURN(kernel->scale_, MakeKernel("Mul", {}, {dtype, dtype}));
-    }
-    return kernel;
-  }
+  explicit ShapeOfVariable(const KernelSpec& spec) : dtype_(spec.attrs.Type("out_type")) {}
 
   absl::Status Run(KernelContext& context) const override {
-    ASSIGN_OR_RETURN(Variable * variable, VariableOf(context));
-    Tensor delta = context.input(context.num_inputs() - 1);
-    if (scale_ != nullptr) {
-      const Tensor& rate = context.input(1);
-      if (rate.rank() != 0)
-        return InvalidArgument(
-            "the learning rate must be a scalar, but its shape is ",
-            rate.shape());
-      ASSIGN_OR_RETURN(delta, Apply(*scale_, {delta, rate}, context));
-    }
-    RETURN_IF_ERROR(variable->Update(
-        delta.dtype(), [&](const Tensor& value) -> absl::StatusOr<Tensor> {
-          if (value.shape() != delta.shape())
-            return InvalidArgument("the variable's shape is ", value.shape(),
-                                   " but the update's is ", delta.shape());
-          return Apply(*combine_, {value, delta}, context);
-        }));
-    return PassVariableOn(context);
+    ASSIGN_OR_RETURN(const Variable* variable, VariableOf(context));
+    ASSIGN_OR_RETURN(const Shape shape, variable->ReadShape());
+    ASSIGN_OR_RETURN(Tensor sizes, context.AllocateTemporary(DType::kInt64, {shape.rank()}));
+    std::ranges::copy(shape.dims(), sizes.mutable_data<int64_t>());
+    ASSIGN_OR_RETURN(sizes, Converted(context, sizes, dtype_));
+    context.SetOutput(0, std::move(sizes));
+    return absl::OkStatus();
   }
 
  private:
-  std::unique_ptr<Kernel> combine_;
-  std::unique_ptr<Kernel> scale_;
+  const DType dtype_;
 };
 
+class Update final : public Kernel {
+ public:
+  template <Fold kFold>
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
+    ASSIGN_OR_RETURN(const RowFold fold, RowFold::Find(kFold, ElementType(spec.attrs)));
+    return std::make_unique<Update>(fold);
+  }
+
+  explicit Update(const RowFold& fold) : fold_(fold) {}
+
+  absl::Status Run(KernelContext& context) const override {
+    const Tensor& delta = context.input(1);
+    return ModifyVariable(context, delta.dtype(), [&](Tensor& value) {
+      if (value.shape() != delta.shape())
+        return InvalidArgument("the variable's shape is ", value.shape(), " but the update's is ", delta.shape());
+      context.pool().ParallelFor(delta.num_elements(), RowFold::kCyclesEach, [&](int64_t begin, int64_t end) {
+        fold_.Join(delta, begin, value, begin, end - begin);
+      });
+      return absl::OkStatus();
+    });
+  }
+
+ private:
+  const RowFold fold_;
+};
+
+// Gives the value, and then raises it by one.
+class CountUpTo final : public Kernel {
+ public:
+  explicit CountUpTo(const KernelSpec& spec) : dtype_(ElementType(spec.attrs)), limit_(spec.attrs.Int("limit")) {}
+
+  absl::Status Run(KernelContext& context) const override {
+    Tensor before;
+    RETURN_IF_ERROR(ModifyVariable(context, dtype_, [&](Tensor& value) {
+      return VisitDType(kIndexTypes, dtype_, [&]<typename T>() {
+        RETURN_IF_ERROR(WithRank(value.shape(), 0, "the counter").status());
+        T& count = *value.mutable_data<T>();
+        if (count >= std::min<int64_t>(limit_, std::numeric_limits<T>::max()))
+          return absl::OutOfRangeError(absl::StrCat("the counter has reached its limit of ", limit_));
+        before = Tensor::Scalar(count++);
+        return absl::OkStatus();
+      });
+    }));
+    context.SetOutput(0, std::move(before));
+    return absl::OkStatus();
+  }
+
+ private:
+  const DType dtype_;
+  const int64_t limit_;
+};
+
+// Runs GatherV2 or GatherNd on the value.
 class Gather final : public Kernel {
  public:
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
-      const KernelSpec& spec) {
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
     auto kernel = std::make_unique<Gather>();
+    const DType dtype = kernel->dtype_ = ElementType(spec.attrs);
+    const DType index_type = spec.attrs.Type("Tindices");
+    if (spec.attrs.Find("batch_dims") == nullptr) {
+      ASSIGN_OR_RETURN(kernel->gather_, MakeKernel("GatherNd", {}, {dtype, index_type}));
+      return kernel;
+    }
     const int64_t batch_dims = spec.attrs.Int("batch_dims");
-    kernel->dtype_ = ElementType(spec.attrs);
     kernel->axis_ = Tensor::Scalar(batch_dims);
-    ASSIGN_OR_RETURN(kernel->gather_,
-                     MakeKernel("GatherV2", {{"batch_dims", batch_dims}},
-                                {kernel->dtype_, spec.attrs.Type("Tindices"),
-                                 DType::kInt64}));
+    ASSIGN_OR_RETURN(kernel->gather_, MakeKernel("GatherV2", {{"batch_dims", batch_dims}}, {dtype, index_type, DType::kInt64}));
     return kernel;
   }
 
   absl::Status Run(KernelContext& context) const override {
     ASSIGN_OR_RETURN(const Variable* variable, VariableOf(context));
     ASSIGN_OR_RETURN(const Tensor value, variable->Read(dtype_));
-    ASSIGN_OR_RETURN(
-        Tensor gathered,
-        Apply(*gather_, {value, context.input(1), axis_}, context));
-    context.SetOutput(0, std::move(gathered));
+    std::vector<Tensor> inputs = {value, context.input(1)};
+    if (axis_.has_value()) inputs.push_back(axis_);
+    ASSIGN_OR_RETURN(std::vector<Tensor> gathered, RunKernel(*gather_, std::move(inputs), 1, context.resources()));
+    context.SetOutput(0, std::move(gathered[0]));
     return absl::OkStatus();
   }
 
@@ -182,26 +195,6 @@ class Gather final : public Kernel {
   Tensor axis_;
   std::unique_ptr<Kernel> gather_;
 };
-
-template <int kFlops>
-Cost UpdateCost(const CostContext& context) {
-  const TensorType& delta = context.inputs.back();
-  return {kFlops * delta.shape.num_elements(), 3 * delta.num_bytes()};
-}
-
-// A variable's shape may change, so none is inferred from it.
-constexpr OpDefinition VariableOp(std::string_view name,
-                                  std::string_view signature,
-                                  std::string_view attrs, KernelFactory cpu,
-                                  CostFunction cost = NoCost) {
-  return {.name = name,
-          .signature = signature,
-          .attrs = attrs,
-          .shape = UnknownShape,
-          .cost = cost,
-          .cpu = cpu,
-          .stateful = true};
-}
 
 constexpr std::string_view kOldVariableAttrs =
     "shape: shape; dtype: type; container: string = ''; shared_name: string = "
@@ -224,12 +217,11 @@ const OpRegistration kOps = {
                "T: type; validate_shape: bool = true; use_locking: bool = true",
                Construct<Assign>),
     VariableOp("AssignAdd", kOldUpdate, kUpdateAttrs,
-               Update::Create<Change::kAdd>, UpdateCost<1>),
+               Update::Create<Fold::kAdd>, UpdateCost),
     VariableOp("AssignSub", kOldUpdate, kUpdateAttrs,
-               Update::Create<Change::kSubtract>, UpdateCost<1>),
-    VariableOp("ApplyGradientDescent",
-               "(var: Ref(T), alpha: T, delta: T) -> (out: Ref(T))",
-               kUpdateAttrs, Update::Create<Change::kDescend>, UpdateCost<2>),
+               Update::Create<Fold::kSubtract>, UpdateCost),
+    VariableOp("CountUpTo", "(ref: Ref(T)) -> (output: T)", "limit: int; T: type", Construct<CountUpTo>),
+    VariableOp("RefIdentity", "(input: Ref(T)) -> (output: Ref(T))", "T: type", FromFunction<PassVariableOn>),
 
     VariableOp(
         "VarHandleOp", "() -> (resource: resource)",
@@ -247,12 +239,13 @@ const OpRegistration kOps = {
     VariableOp("AssignVariableOp", kResourceUpdate,
                "dtype: type; validate_shape: bool = false", Construct<Assign>),
     VariableOp("AssignAddVariableOp", kResourceUpdate, "dtype: type",
-               Update::Create<Change::kAdd>, UpdateCost<1>),
+               Update::Create<Fold::kAdd>, UpdateCost),
     VariableOp("AssignSubVariableOp", kResourceUpdate, "dtype: type",
-               Update::Create<Change::kSubtract>, UpdateCost<1>),
-    VariableOp("ResourceApplyGradientDescent",
-               "(var: resource, alpha: T, delta: T) -> ()", kUpdateAttrs,
-               Update::Create<Change::kDescend>, UpdateCost<2>),
+               Update::Create<Fold::kSubtract>, UpdateCost),
+    VariableOp("ResourceCountUpTo", "(resource: resource) -> (output: T)", "limit: int; T: type", Construct<CountUpTo>),
+    VariableOp("VariableShape", "(input: resource) -> (output: out_type)", "out_type: type = int32", Construct<ShapeOfVariable>),
+    VariableOp("DestroyResourceOp", "(resource: resource) -> ()", "ignore_lookup_error: bool = true", FromFunction<Destroy>),
+    VariableOp("ResourceGatherNd", "(resource: resource, indices: Tindices) -> (output: dtype)", "dtype: type; Tindices: type", Gather::Create, CopyCost),
     VariableOp("ResourceGather",
                "(resource: resource, indices: Tindices) -> (output: dtype)",
                "batch_dims: int = 0; validate_indices: bool = true; dtype: "

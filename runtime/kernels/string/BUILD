@@ -7,9 +7,13 @@ cc_library(
         ":as_string_op",
         ":example_ops",
         ":hash_ops",
+        ":join_ops",
         ":ngrams_op",
+        ":number_ops",
+        ":regex_ops",
         ":rewrite_ops",
         ":split_ops",
+        ":substring_ops",
     ],
 )
 
@@ -55,7 +59,9 @@ cc_library(
     name = "hash_ops",
     srcs = ["hash_ops.cc"],
     deps = [
+        ":bucket_hashes",
         ":fingerprint",
+        ":map_strings",
         "//runtime/ops:op",
     ],
     alwayslink = True,
@@ -75,6 +81,7 @@ cc_library(
     name = "rewrite_ops",
     srcs = ["rewrite_ops.cc"],
     deps = [
+        ":map_strings",
         ":text_budget",
         "//runtime/ops:op",
         "@deps//:icu",
@@ -87,6 +94,60 @@ cc_library(
     name = "split_ops",
     srcs = ["split_ops.cc"],
     deps = ["//runtime/ops:op"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "bucket_hashes",
+    srcs = ["bucket_hashes.cc"],
+    hdrs = ["bucket_hashes.h"],
+)
+
+cc_library(
+    name = "join_ops",
+    srcs = ["join_ops.cc"],
+    deps = [
+        ":text_budget",
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/array:strided_copy",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "map_strings",
+    hdrs = ["map_strings.h"],
+    deps = ["//runtime/ops:op"],
+)
+
+cc_library(
+    name = "number_ops",
+    srcs = ["number_ops.cc"],
+    deps = [":map_strings"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "regex_ops",
+    srcs = ["regex_ops.cc"],
+    deps = [
+        ":map_strings",
+        ":text_budget",
+        "//runtime/kernels/array:operands",
+        "@deps//:re2",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "substring_ops",
+    srcs = ["substring_ops.cc"],
+    deps = [
+        ":map_strings",
+        ":text_budget",
+        "//runtime/kernels/array:operands",
+        "//runtime/kernels/math:broadcast",
+    ],
     alwayslink = True,
 )
 

@@ -5,30 +5,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
-#include "re2/re2.h"
-#include "runtime/kernels/string/text_budget.h"
-#include "runtime/ops/op.h"
+#include "runtime/kernels/string/map_strings.h"
 #include "unicode/locid.h"
 #include "unicode/unistr.h"
 
 namespace stepscope {
 namespace {
-
-// `rewrite` gets an input element, and its output element, which is empty.
-absl::Status RewriteEach(
-    KernelContext& context,
-    absl::FunctionRef<absl::Status(const std::string&, std::string&)> rewrite) {
-  const Tensor& input = context.input(0);
-  ASSIGN_OR_RETURN(Tensor * output,
-                   context.AllocateOutput(0, DType::kString, input.shape()));
-  for (int64_t i = 0; i < input.num_elements(); ++i) {
-    RETURN_IF_ERROR(context.resources().cancellation.status());
-    const absl::Status status = rewrite(input.data<std::string>()[i],
-                                        output->mutable_data<std::string>()[i]);
-    if (!status.ok()) return WithContext(status, absl::StrCat("element ", i));
-  }
-  return absl::OkStatus();
-}
 
 absl::Status DecodeOne(std::string_view text, std::string& bytes) {
   if (text.size() % 4 == 0 && text.ends_with('='))
@@ -45,95 +27,65 @@ absl::Status DecodeOne(std::string_view text, std::string& bytes) {
 }
 
 absl::Status DecodeBase64(KernelContext& context) {
-  return RewriteEach(context, DecodeOne);
+  return MapStrings<std::string>(context, DecodeOne);
 }
 
-absl::Status LowerAscii(KernelContext& context) {
-  return RewriteEach(context, [](const std::string& text, std::string& lower) {
-    lower = absl::AsciiStrToLower(text);
+template <bool kPads>
+absl::Status EncodeBase64(KernelContext& context) {
+  return MapStrings<std::string>(context, [](const std::string& bytes, std::string& text) {
+    text = absl::WebSafeBase64Escape(bytes);
+    if (kPads) text.append(-text.size() % 4, '=');
     return absl::OkStatus();
   });
 }
 
-absl::Status LowerUtf8(KernelContext& context) {
-  return RewriteEach(context, [](const std::string& text, std::string& lower) {
+absl::StatusOr<std::unique_ptr<Kernel>> MakeEncoder(const KernelSpec& spec) {
+  return MakeFunctionKernel(spec.attrs.Bool("pad") ? EncodeBase64<true> : EncodeBase64<false>);
+}
+
+absl::Status Strip(KernelContext& context) {
+  return MapStrings<std::string>(context, [](const std::string& text, std::string& stripped) {
+    stripped = absl::StripAsciiWhitespace(text);
+    return absl::OkStatus();
+  });
+}
+
+template <bool kUpper>
+absl::Status RecaseAscii(KernelContext& context) {
+  return MapStrings<std::string>(context, [](const std::string& text, std::string& result) {
+    result = kUpper ? absl::AsciiStrToUpper(text) : absl::AsciiStrToLower(text);
+    return absl::OkStatus();
+  });
+}
+
+template <bool kUpper>
+absl::Status RecaseUtf8(KernelContext& context) {
+  return MapStrings<std::string>(context, [](const std::string& text, std::string& result) {
     // ICU's lengths have 32 bits, and one byte may become three.
     if (text.size() > std::numeric_limits<int32_t>::max() / 3)
       return InvalidArgument("it is too long, at ", text.size(), " bytes");
     // TensorFlow also stops at a NUL.
-    icu::UnicodeString::fromUTF8(text.c_str())
-        .toLower(icu::Locale::getRoot())
-        .toUTF8String(lower);
+    auto wide = icu::UnicodeString::fromUTF8(text.c_str());
+    const icu::Locale& root = icu::Locale::getRoot();
+    (kUpper ? wide.toUpper(root) : wide.toLower(root)).toUTF8String(result);
     return absl::OkStatus();
   });
 }
 
-absl::StatusOr<std::unique_ptr<Kernel>> MakeLower(const KernelSpec& spec) {
+template <bool kUpper>
+absl::StatusOr<std::unique_ptr<Kernel>> MakeRecase(const KernelSpec& spec) {
   const std::string& encoding = spec.attrs.String("encoding");
-  if (encoding.empty()) return MakeFunctionKernel(LowerAscii);
-  if (encoding == "utf-8") return MakeFunctionKernel(LowerUtf8);
-  return InvalidArgument("the encoding must be 'utf-8' or empty, not '",
-                         absl::CEscape(encoding), "'");
+  if (encoding.empty()) return MakeFunctionKernel(RecaseAscii<kUpper>);
+  if (encoding == "utf-8") return MakeFunctionKernel(RecaseUtf8<kUpper>);
+  return InvalidArgument("the encoding must be 'utf-8' or empty, not '", absl::CEscape(encoding), "'");
 }
 
-class RegexReplaceKernel final : public Kernel {
- public:
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
-      const KernelSpec& spec) {
-    std::unique_ptr<RegexReplaceKernel> kernel(
-        new RegexReplaceKernel(spec.attrs));
-    if (kernel->pattern_.ok()) return kernel;
-    return InvalidArgument("the pattern is not a regular expression of RE2: ",
-                           absl::CEscape(kernel->pattern_.error()));
-  }
-
-  absl::Status Run(KernelContext& context) const override {
-    TextBudget budget(context);
-    return RewriteEach(
-        context, [&](const std::string& text, std::string& result) {
-          // At worst it matches at every position, or copies the whole text for
-          // each two-byte reference.
-          RETURN_IF_ERROR(
-              budget.CheckRoomFor((text.size() + 1.0) * (rewrite_.size() + 1)));
-          result = text;
-          if (is_global_) {
-            RE2::GlobalReplace(&result, pattern_, rewrite_);
-          } else {
-            RE2::Replace(&result, pattern_, rewrite_);
-          }
-          return budget.Spend(result.size());
-        });
-  }
-
- private:
-  explicit RegexReplaceKernel(const Attrs& attrs)
-      : pattern_(attrs.String("pattern"), RE2::Quiet),
-        rewrite_(attrs.String("rewrite")),
-        is_global_(attrs.Bool("replace_global")) {}
-
-  const RE2 pattern_;
-  const std::string rewrite_;
-  const bool is_global_;
-};
-
 const OpRegistration kOps = {
-    {.name = "DecodeBase64",
-     .signature = "(input: string) -> (output: string)",
-     .shape = SameShapeAsInput,
-     .cost = CopyCost,
-     .cpu = FromFunction<DecodeBase64>},
-    {.name = "StaticRegexReplace",
-     .signature = "(input: string) -> (output: string)",
-     .attrs = "pattern: string; rewrite: string; replace_global: bool = true",
-     .shape = SameShapeAsInput,
-     .cost = CopyCost,
-     .cpu = RegexReplaceKernel::Create},
-    {.name = "StringLower",
-     .signature = "(input: string) -> (output: string)",
-     .attrs = "encoding: string = ''",
-     .shape = SameShapeAsInput,
-     .cost = CopyCost,
-     .cpu = MakeLower},
+    MapStringsOp("DecodeBase64", "", FromFunction<DecodeBase64>),
+    MapStringsOp("EncodeBase64", "pad: bool = false", MakeEncoder),
+    MapStringsOp("StringStrip", "", FromFunction<Strip>),
+    MapStringsOp("StringLower", "encoding: string = ''", MakeRecase<false>),
+    MapStringsOp("StringUpper", "encoding: string = ''", MakeRecase<true>),
 };
 
 }  // namespace

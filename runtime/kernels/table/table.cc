@@ -1,8 +1,7 @@
 #include "runtime/kernels/table/table.h"
 
 #include <cstring>
-
-#include "absl/container/flat_hash_map.h"
+#include <mutex>
 #include "runtime/kernels/string/text_budget.h"
 
 namespace stepscope {
@@ -10,8 +9,8 @@ namespace {
 
 constexpr auto kKeyTypes = kIndexTypes + Types<std::string>();
 
-// A slot of the index, at its lowest load.
-constexpr double kIndexBytesPerKey = 64;
+// A slot of the map, at its lowest load.
+constexpr double kBytesPerEntry = 150;
 
 // Reads the elements of any dtype as bytes, so that one index serves them all.
 class ElementBytes {
@@ -30,14 +29,15 @@ class ElementBytes {
   const size_t size_;
 };
 
-}  // namespace
+void SetElement(Tensor& tensor, int64_t i, std::string_view bytes) {
+  if (tensor.dtype() == DType::kString) {
+    tensor.mutable_data<std::string>()[i] = bytes;
+  } else {
+    std::memcpy(tensor.mutable_bytes() + i * bytes.size(), bytes.data(), bytes.size());
+  }
+}
 
-struct Table::Entries {
-  Tensor keys;
-  Tensor values;
-  // From the bytes of an element of `keys` to the position of its value.
-  absl::flat_hash_map<std::string_view, int64_t> index;
-};
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<Object>> Table::Create(Mode mode,
                                                       DType key_dtype,
@@ -54,40 +54,69 @@ absl::Status Table::CheckDTypes(DType key_dtype, DType value_dtype) const {
                          ", not ", key_dtype, " to ", value_dtype);
 }
 
-int64_t Table::size() const {
-  const std::shared_ptr<const Entries> current = entries();
-  return current != nullptr ? std::ssize(current->index) : 0;
+bool Table::is_filled() const {
+  const std::shared_lock lock(mutex_);
+  return is_filled_;
 }
 
-absl::Status Table::Fill(const Tensor& keys, const Tensor& values,
-                         const KernelContext& context) {
-  RETURN_IF_ERROR(CheckDTypes(keys.dtype(), values.dtype()));
-  if (keys.shape() != values.shape()) {
-    return InvalidArgument("the keys have the shape ", keys.shape(),
-                           ", but the values ", values.shape());
-  }
-  const int64_t count = keys.num_elements();
-  RETURN_IF_ERROR(TextBudget(context).CheckRoomFor(kIndexBytesPerKey * count));
-  const auto fresh = std::make_shared<Entries>(keys, values);
-  fresh->index.reserve(count);
-  const ElementBytes key_at(fresh->keys);
-  const ElementBytes value_at(fresh->values);
-  for (int64_t i = 0; i < count; ++i) {
-    int64_t& position = fresh->index.try_emplace(key_at[i], i).first->second;
-    if (mode_ == Mode::kFixed && value_at[position] != value_at[i]) {
-      return FailedPrecondition("entries ", position, " and ", i,
-                                " give one key different values");
-    }
-    position = i;
+int64_t Table::size() const {
+  const std::shared_lock lock(mutex_);
+  return std::ssize(entries_);
+}
+
+absl::Status Table::Fill(const Tensor& keys, const Tensor& values, const KernelContext& context) {
+  RETURN_IF_ERROR(CheckPairs(keys, values, context));
+  Entries fresh;
+  fresh.reserve(keys.num_elements());
+  const ElementBytes key_at(keys);
+  const ElementBytes value_at(values);
+  for (int64_t i = 0; i < keys.num_elements(); ++i) {
+    std::string& value = fresh.try_emplace(key_at[i], value_at[i]).first->second;
+    if (value == value_at[i]) continue;
+    if (mode_ == Mode::kFixed) return FailedPrecondition("entry ", i, " and an earlier one give one key different values");
+    value = value_at[i];
   }
 
   const std::lock_guard lock(mutex_);
-  if (mode_ == Mode::kMutable || entries_ == nullptr) {
-    entries_ = fresh;
-  } else if (entries_->index.size() != fresh->index.size()) {
+  if (mode_ == Mode::kMutable || !is_filled_) {
+    entries_.swap(fresh);
+    is_filled_ = true;
+  } else if (entries_.size() != fresh.size()) {
     return FailedPrecondition("the table is already filled with other data");
   }
   return absl::OkStatus();
+}
+
+absl::Status Table::Insert(const Tensor& keys, const Tensor& values, const KernelContext& context) {
+  RETURN_IF_ERROR(CheckPairs(keys, values, context));
+  RETURN_IF_ERROR(CheckMutable());
+  const ElementBytes key_at(keys);
+  const ElementBytes value_at(values);
+  const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(TextBudget(context).CheckRoomFor(kBytesPerEntry * (entries_.size() + keys.num_elements())));
+  for (int64_t i = 0; i < keys.num_elements(); ++i) entries_[key_at[i]] = value_at[i];
+  return absl::OkStatus();
+}
+
+absl::Status Table::Remove(const Tensor& keys) {
+  RETURN_IF_ERROR(CheckDTypes(keys.dtype(), value_dtype_));
+  RETURN_IF_ERROR(CheckMutable());
+  const ElementBytes key_at(keys);
+  const std::lock_guard lock(mutex_);
+  for (int64_t i = 0; i < keys.num_elements(); ++i) entries_.erase(key_at[i]);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::pair<Tensor, Tensor>> Table::Export(const KernelContext& context) const {
+  const std::shared_lock lock(mutex_);
+  RETURN_IF_ERROR(CheckReadable());
+  ASSIGN_OR_RETURN(Tensor keys, context.AllocateTemporary(key_dtype_, {std::ssize(entries_)}));
+  ASSIGN_OR_RETURN(Tensor values, context.AllocateTemporary(value_dtype_, keys.shape()));
+  for (int64_t i = 0; const auto& [key, value] : entries_) {
+    SetElement(keys, i, key);
+    SetElement(values, i++, value);
+  }
+  return std::pair(keys, values);
 }
 
 absl::StatusOr<Tensor> Table::Find(const Tensor& keys, const Tensor& fallback,
@@ -97,22 +126,15 @@ absl::StatusOr<Tensor> Table::Find(const Tensor& keys, const Tensor& fallback,
     return InvalidArgument("the default must be a scalar or have the shape ",
                            keys.shape(), ", not ", fallback.shape());
   }
-  const std::shared_ptr<const Entries> current = entries();
-  if (current == nullptr && mode_ == Mode::kFixed) {
-    return FailedPrecondition(
-        "the table is not initialised; run its initialiser first, as with "
-        "--init NODE");
-  }
-  const Entries no_entries;
-  const Entries& known = current != nullptr ? *current : no_entries;
+  const std::shared_lock lock(mutex_);
+  RETURN_IF_ERROR(CheckReadable());
   const ElementBytes key_at(keys);
-  const ElementBytes value_at(known.values);
   const ElementBytes fallback_at(fallback);
   // TensorFlow's fixed tables use only the first default.
   const bool has_own_default = mode_ == Mode::kMutable && fallback.rank() != 0;
-  const auto look_up = [&](int64_t i) {
-    const auto found = known.index.find(key_at[i]);
-    return found != known.index.end() ? value_at[found->second]
+  const auto look_up = [&](int64_t i) -> std::string_view {
+    const auto found = entries_.find(key_at[i]);
+    return found != entries_.end() ? found->second
                                       : fallback_at[has_own_default ? i : 0];
   };
 
@@ -129,18 +151,25 @@ absl::StatusOr<Tensor> Table::Find(const Tensor& keys, const Tensor& fallback,
   }
   context.pool().ParallelFor(
       keys.num_elements(), /*cycles_each=*/60, [&](int64_t begin, int64_t end) {
-        for (int64_t i = begin; i < end; ++i) {
-          const std::string_view bytes = look_up(i);
-          std::memcpy(values.mutable_bytes() + i * bytes.size(), bytes.data(),
-                      bytes.size());
-        }
+        for (int64_t i = begin; i < end; ++i) SetElement(values, i, look_up(i));
       });
   return values;
 }
 
-std::shared_ptr<const Table::Entries> Table::entries() const {
-  const std::lock_guard lock(mutex_);
-  return entries_;
+absl::Status Table::CheckPairs(const Tensor& keys, const Tensor& values, const KernelContext& context) const {
+  RETURN_IF_ERROR(CheckDTypes(keys.dtype(), values.dtype()));
+  if (keys.shape() != values.shape()) return InvalidArgument("the keys have the shape ", keys.shape(), ", but the values ", values.shape());
+  return TextBudget(context).CheckRoomFor(kBytesPerEntry * keys.num_elements());
+}
+
+absl::Status Table::CheckMutable() const {
+  if (mode_ == Mode::kMutable) return absl::OkStatus();
+  return Unimplemented("only a mutable table can be changed");
+}
+
+absl::Status Table::CheckReadable() const {
+  if (is_filled_ || mode_ == Mode::kMutable) return absl::OkStatus();
+  return FailedPrecondition("the table is not initialised; run its initialiser first, as with --init NODE");
 }
 
 }  // namespace stepscope

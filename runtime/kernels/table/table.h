@@ -5,15 +5,17 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
+#include <shared_mutex>
+#include <string>
 #include <string_view>
+#include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "runtime/ops/kernel.h"
 
 namespace stepscope {
 
-// Thread-safe. The contents are replaced as a whole, so a lookup holds the lock
-// only to take its share of them.
+// Thread-safe.
 class Table final : public Object {
  public:
   static constexpr std::string_view kKind = "a lookup table";
@@ -35,33 +37,45 @@ class Table final : public Object {
   DType value_dtype() const { return value_dtype_; }
   absl::Status CheckDTypes(DType key_dtype, DType value_dtype) const;
 
-  bool is_filled() const { return entries() != nullptr; }
+  bool is_filled() const;
   int64_t size() const;
 
-  // The tensors have one shape, and the table keeps a share of them. Of two
+  // Replaces the contents. The tensors have one shape. Of two
   // values for a key a mutable table takes the later, and a fixed one fails.
   // As in TensorFlow, a fixed table that is filled already stays as it is, and
   // fails unless it has as many keys as it is offered.
   absl::Status Fill(const Tensor& keys, const Tensor& values,
                     const KernelContext& context);
 
+  // These two are for a mutable table.
+  absl::Status Insert(const Tensor& keys, const Tensor& values, const KernelContext& context);
+  absl::Status Remove(const Tensor& keys);
+
+  // The keys and their values, in no fixed order.
+  absl::StatusOr<std::pair<Tensor, Tensor>> Export(const KernelContext& context) const;
+
   // `fallback` is for missing keys: a scalar, or of the keys' shape.
   absl::StatusOr<Tensor> Find(const Tensor& keys, const Tensor& fallback,
                               const KernelContext& context) const;
 
  private:
-  struct Entries;
+  // Elements of any dtype, as their bytes.
+  using Entries = absl::flat_hash_map<std::string, std::string>;
 
   Table(Mode mode, DType key_dtype, DType value_dtype)
       : mode_(mode), key_dtype_(key_dtype), value_dtype_(value_dtype) {}
 
-  std::shared_ptr<const Entries> entries() const;
+  absl::Status CheckPairs(const Tensor& keys, const Tensor& values, const KernelContext& context) const;
+  absl::Status CheckMutable() const;
+  // Needs the lock.
+  absl::Status CheckReadable() const;
 
   const Mode mode_;
   const DType key_dtype_;
   const DType value_dtype_;
-  mutable std::mutex mutex_;
-  std::shared_ptr<const Entries> entries_;
+  mutable std::shared_mutex mutex_;
+  Entries entries_;
+  bool is_filled_ = false;
 };
 
 }  // namespace stepscope

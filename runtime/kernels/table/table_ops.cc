@@ -42,6 +42,39 @@ absl::Status Import(KernelContext& context) {
   return table->Fill(context.input(1), context.input(2), context);
 }
 
+absl::Status Initialise(KernelContext& context) {
+  RETURN_IF_ERROR(WithRank(context.input(1).shape(), 1, "the keys").status());
+  return Import(context);
+}
+
+absl::Status Insert(KernelContext& context) {
+  ASSIGN_OR_RETURN(Table * table, ObjectOf<Table>(context.input(0)));
+  return table->Insert(context.input(1), context.input(2), context);
+}
+
+absl::Status Remove(KernelContext& context) {
+  ASSIGN_OR_RETURN(Table * table, ObjectOf<Table>(context.input(0)));
+  return table->Remove(context.input(1));
+}
+
+class ExportKernel final : public Kernel {
+ public:
+  explicit ExportKernel(const KernelSpec& spec) : key_dtype_(spec.attrs.Type("Tkeys")), value_dtype_(spec.attrs.Type("Tvalues")) {}
+
+  absl::Status Run(KernelContext& context) const override {
+    ASSIGN_OR_RETURN(const Table* table, ObjectOf<Table>(context.input(0)));
+    RETURN_IF_ERROR(table->CheckDTypes(key_dtype_, value_dtype_));
+    ASSIGN_OR_RETURN(auto contents, table->Export(context));
+    context.SetOutput(0, std::move(contents.first));
+    context.SetOutput(1, std::move(contents.second));
+    return absl::OkStatus();
+  }
+
+ private:
+  const DType key_dtype_;
+  const DType value_dtype_;
+};
+
 absl::Status Find(KernelContext& context) {
   ASSIGN_OR_RETURN(const Table* table, ObjectOf<Table>(context.input(0)));
   ASSIGN_OR_RETURN(Tensor values,
@@ -70,42 +103,27 @@ constexpr std::string_view kHandleAttrs =
     "container: string = ''; shared_name: string = ''; "
     "use_node_name_sharing: bool = false; key_dtype: type; value_dtype: type";
 
+constexpr std::string_view kPairAttrs = "Tin: type; Tout: type";
+
+constexpr OpDefinition TableOp(std::string_view name, std::string_view signature, std::string_view attrs, KernelFactory cpu, ShapeFunction shape = UnknownShape) {
+  return {name, signature, attrs, shape, TrafficCost, cpu, /*stateful=*/true};
+}
+
+// An old-style op calls its handle a reference to a string.
 const OpRegistration kOps = {
-    {.name = "HashTableV2",
-     .signature = "() -> (table_handle: resource)",
-     .attrs = kHandleAttrs,
-     .shape = ScalarShape,
-     .cost = NoCost,
-     .cpu = HandleKernel::Create<Table::Mode::kFixed>,
-     .stateful = true},
-    {.name = "MutableHashTableV2",
-     .signature = "() -> (table_handle: resource)",
-     .attrs = kHandleAttrs,
-     .shape = ScalarShape,
-     .cost = NoCost,
-     .cpu = HandleKernel::Create<Table::Mode::kMutable>,
-     .stateful = true},
-    {.name = "LookupTableImportV2",
-     .signature = "(table_handle: resource, keys: Tin, values: Tout) -> ()",
-     .attrs = "Tin: type; Tout: type",
-     .shape = UnknownShape,
-     .cost = TrafficCost,
-     .cpu = FromFunction<Import>,
-     .stateful = true},
-    {.name = "LookupTableFindV2",
-     .signature = "(table_handle: resource, keys: Tin, default_value: Tout) -> "
-                  "(values: Tout)",
-     .attrs = "Tin: type; Tout: type",
-     .shape = ShapeOfKeys,
-     .cost = TrafficCost,
-     .cpu = FromFunction<Find>,
-     .stateful = true},
-    {.name = "LookupTableSizeV2",
-     .signature = "(table_handle: resource) -> (size: int64)",
-     .shape = ScalarShape,
-     .cost = NoCost,
-     .cpu = FromFunction<Size>,
-     .stateful = true},
+    TableOp("HashTable", "() -> (table_handle: Ref(string))", kHandleAttrs, HandleKernel::Create<Table::Mode::kFixed>),
+    TableOp("HashTableV2", "() -> (table_handle: resource)", kHandleAttrs, HandleKernel::Create<Table::Mode::kFixed>, ScalarShape),
+    TableOp("MutableHashTableV2", "() -> (table_handle: resource)", kHandleAttrs, HandleKernel::Create<Table::Mode::kMutable>, ScalarShape),
+    TableOp("InitializeTable", "(table_handle: Ref(string), keys: Tkey, values: Tval) -> ()", "Tkey: type; Tval: type", FromFunction<Initialise>),
+    TableOp("InitializeTableV2", "(table_handle: resource, keys: Tkey, values: Tval) -> ()", "Tkey: type; Tval: type", FromFunction<Initialise>),
+    TableOp("LookupTableImportV2", "(table_handle: resource, keys: Tin, values: Tout) -> ()", kPairAttrs, FromFunction<Import>),
+    TableOp("LookupTableInsertV2", "(table_handle: resource, keys: Tin, values: Tout) -> ()", kPairAttrs, FromFunction<Insert>),
+    TableOp("LookupTableRemoveV2", "(table_handle: resource, keys: Tin) -> ()", "Tin: type", FromFunction<Remove>),
+    TableOp("LookupTableExportV2", "(table_handle: resource) -> (keys: Tkeys, values: Tvalues)", "Tkeys: type; Tvalues: type", Construct<ExportKernel>),
+    TableOp("LookupTableFind", "(table_handle: Ref(string), keys: Tin, default_value: Tout) -> (values: Tout)", kPairAttrs, FromFunction<Find>, ShapeOfKeys),
+    TableOp("LookupTableFindV2", "(table_handle: resource, keys: Tin, default_value: Tout) -> (values: Tout)", kPairAttrs, FromFunction<Find>, ShapeOfKeys),
+    TableOp("LookupTableSize", "(table_handle: Ref(string)) -> (size: int64)", "", FromFunction<Size>, ScalarShape),
+    TableOp("LookupTableSizeV2", "(table_handle: resource) -> (size: int64)", "", FromFunction<Size>, ScalarShape),
 };
 
 }  // namespace

@@ -158,16 +158,19 @@ class TextFileKernel final : public Kernel {
   const char delimiter_;
 };
 
-const OpRegistration kOps = {
-    {.name = "InitializeTableFromTextFileV2",
-     .signature = "(table_handle: resource, filename: string) -> ()",
-     .attrs = "key_index: int >= -2; value_index: int >= -2; "
+constexpr OpDefinition TextFileOp(std::string_view name, std::string_view signature) {
+  return {.name = name, .signature = signature, .attrs = "key_index: int >= -2; value_index: int >= -2; "
               "vocab_size: int >= -1 = -1; delimiter: string = '\t'; "
               "offset: int = 0",
      .shape = UnknownShape,
      .cost = NoCost,
      .cpu = TextFileKernel::Create,
-     .stateful = true},
+     .stateful = true};
+}
+
+const OpRegistration kOps = {
+    TextFileOp("InitializeTableFromTextFile", "(table_handle: Ref(string), filename: string) -> ()"),
+    TextFileOp("InitializeTableFromTextFileV2", "(table_handle: resource, filename: string) -> ()"),
 };
 
 }  // namespace

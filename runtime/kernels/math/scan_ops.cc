@@ -1,10 +1,11 @@
-// Cumsum: running sums along an axis.
+// Running sums and products along an axis.
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "runtime/kernels/math/axis_view.h"
-#include "runtime/kernels/math/element.h"
+#include "runtime/kernels/math/folds.h"
 #include "runtime/kernels/math/halves.h"
 #include "runtime/ops/op.h"
 
@@ -23,13 +24,25 @@ struct Scan {
 using ScanLoop = void (*)(const void* x, void* y, AxisView view, int64_t width,
                           Scan scan);
 
-template <typename T>
-void SumColumns(const void* input, void* output, AxisView view, int64_t width,
+struct LogSumExpFold {
+  static constexpr auto kTypes = kWideFloats;
+  template <typename T>
+  static constexpr T kIdentity = kLowest<T>;
+  template <typename T>
+  static T Join(T x, T y) {
+    const T high = Larger(x, y);
+    // Equal infinities have no difference.
+    return std::isinf(high) ? high : high + std::log1p(std::exp(Smaller(x, y) - high));
+  }
+};
+
+template <typename Fold, typename T>
+void ScanColumns(const void* input, void* output, AxisView view, int64_t width,
                 Scan scan) {
   const auto* x = static_cast<const T*>(input);
   auto* y = static_cast<T*>(output);
   const auto advance = [&](int64_t at, T& sum) {
-    const T next = Plus(sum, x[at]);
+    const T next = Fold::Join(sum, x[at]);
     y[at] = scan.exclusive ? sum : next;
     sum = next;
   };
@@ -37,31 +50,32 @@ void SumColumns(const void* input, void* output, AxisView view, int64_t width,
     return scan.reverse ? view.length - 1 - step : step;
   };
   if (view.inner == 1) {
-    T sum = 0;
+    T sum = Fold::template kIdentity<T>;
     for (int64_t step = 0; step < view.length; ++step)
       advance(row_at(step), sum);
     return;
   }
   std::array<T, kBandWidth> sums;
-  std::fill_n(sums.begin(), width, T{0});
+  std::fill_n(sums.begin(), width, Fold::template kIdentity<T>);
   for (int64_t step = 0; step < view.length; ++step) {
     for (int64_t i = 0; i < width; ++i)
       advance(row_at(step) * view.inner + i, sums[i]);
   }
 }
 
-class CumsumKernel final : public Kernel {
+class ScanKernel final : public Kernel {
  public:
+  template <typename Fold>
   static KernelOrError Create(const KernelSpec& spec) {
     const Scan scan = {spec.attrs.Bool("exclusive"),
                        spec.attrs.Bool("reverse")};
     return VisitDType(
-        kWideNumbers, spec.attrs.Type("T"), [&]<typename T>() -> KernelOrError {
-          return std::make_unique<CumsumKernel>(SumColumns<T>, scan);
+        Fold::kTypes, spec.attrs.Type("T"), [&]<typename T>() -> KernelOrError {
+          return std::make_unique<ScanKernel>(ScanColumns<Fold, T>, scan);
         });
   }
 
-  CumsumKernel(ScanLoop loop, Scan scan) : loop_(loop), scan_(scan) {}
+  ScanKernel(ScanLoop loop, Scan scan) : loop_(loop), scan_(scan) {}
 
   absl::Status Run(KernelContext& context) const override {
     const Tensor& x = context.input(0);
@@ -88,14 +102,20 @@ class CumsumKernel final : public Kernel {
   const Scan scan_;
 };
 
-const OpRegistration kOps = {
-    {.name = "Cumsum",
+template <typename Fold>
+constexpr OpDefinition ScanOp(std::string_view name) {
+  return {.name = name,
      .signature = "(x: T, axis: Tidx) -> (out: T)",
-     .attrs = "exclusive: bool = false; reverse: bool = false; T: type; Tidx: "
-              "type = int32",
+     .attrs = "exclusive: bool = false; reverse: bool = false; T: type; Tidx: type = int32",
      .shape = SameShapeAsInput,
      .cost = FlopsPerOutput<1>,
-     .cpu = WithHalves<CumsumKernel::Create>},
+     .cpu = WithHalves<ScanKernel::Create<Fold>>};
+}
+
+const OpRegistration kOps = {
+    ScanOp<SumFold>("Cumsum"),
+    ScanOp<ProdFold>("Cumprod"),
+    ScanOp<LogSumExpFold>("CumulativeLogsumexp"),
 };
 
 }  // namespace
