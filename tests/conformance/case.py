@@ -56,6 +56,7 @@ class Case:
         self.known_shapes: Sequence[int] = ()
         self.stand_in: Case | None = None
         self.adapt: Callable[[list[Array]], list[Array]] = list
+        self.canonical: Callable[[list[Array]], list[Array]] = list
 
     def exactly(self) -> Self:
         """Allows no rounding."""
@@ -83,6 +84,11 @@ class Case:
         """Gives TensorFlow an equivalent case, where its CPU cannot run this one."""
         self.stand_in = stand_in
         self.adapt = adapt
+        return self
+
+    def compared_as(self, canonical: Callable[[list[Array]], list[Array]]) -> Self:
+        """For results that are defined only up to an order, a sign or a phase."""
+        self.canonical = canonical
         return self
 
     def __str__(self) -> str:
@@ -180,3 +186,34 @@ def listed(*cases: Case) -> Cases:
 
 def joined(*sources: Cases) -> Cases:
     return lambda draw: [case for source in sources for case in source(draw)]
+
+
+def _judged_wider(cases: Cases, narrow: Sequence[DType], wide: DType) -> Cases:
+    def widen(case: Case) -> Case:
+        dtype = case.inputs[0].dtype
+        if dtype not in narrow:
+            return case
+        inputs = [x.astype(wide) if x.dtype == dtype else x for x in case.inputs]
+        # A real result of complex inputs has their precision.
+        back = {np.dtype(wide): dtype}
+        if dtype in COMPLEX:
+            back[np.dtype(np.float64)] = np.dtype(np.float32)
+
+        def rounded(outputs: list[Array]) -> list[Array]:
+            with np.errstate(over="ignore"):
+                return [y.astype(back.get(y.dtype, y.dtype)) for y in outputs]
+
+        return case.judged_by(Case(*inputs, **case.attrs), rounded)
+
+    return lambda draw: map(widen, cases(draw))
+
+
+def halves_in_float32(cases: Cases) -> Cases:
+    """Holds 16-bit floats to TensorFlow's float32 result, rounded once."""
+    return _judged_wider(cases, HALVES, np.float32)
+
+
+def in_float64(cases: Cases) -> Cases:
+    """Likewise for an op whose float32 kernel in TensorFlow loses digits."""
+    reals = _judged_wider(cases, [np.float32, *HALVES], np.float64)
+    return _judged_wider(reals, [np.complex64], np.complex128)

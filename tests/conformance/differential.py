@@ -145,6 +145,7 @@ def difference(case: Case, got: Outcome, want: Outcome) -> str | None:
         return None if type(got) is type(want) else contrast
     if _summary(got) != _summary(want):
         return contrast
+    got, want = case.canonical(got), case.canonical(want)
     for port, theirs in enumerate(want[: case.defined_outputs]):
         ours = got[port]
         wrong = np.flatnonzero(_wrong_elements(ours, theirs, case.exact))

@@ -9,10 +9,32 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+_BOTH_STYLES = ["", "Resource"]
+_RULES_FOR_ROWS = """
+    Adadelta Adagrad AdagradV2 CenteredRMSProp Ftrl FtrlV2 Momentum ProximalAdagrad
+    ProximalGradientDescent RMSProp
+""".split()
+_DENSE_RULES = ["AdaMax", "Adam", "AddSign", "GradientDescent", "PowerSign"]
+
+OPTIMISERS = [
+    *(f"{style}Apply{rule}" for style in _BOTH_STYLES for rule in _RULES_FOR_ROWS + _DENSE_RULES),
+    *(f"{style}SparseApply{rule}" for style in _BOTH_STYLES for rule in _RULES_FOR_ROWS),
+    "ResourceApplyAdamWithAmsgrad",
+    "ResourceApplyKerasMomentum",
+    "ResourceSparseApplyKerasMomentum",
+]
+SCATTERS = [
+    *(f"{style}Scatter{kind}" for style in _BOTH_STYLES for kind in ["Update", "Add", "Sub", "Mul", "Div", "Min", "Max", "NdUpdate", "NdAdd", "NdSub"]),
+    "ResourceScatterNdMin",
+    "ResourceScatterNdMax",
+]
+
 _OPS_OF_TEST = {
     "tests/conformance/lookup_table_test.py": """
-        HashTableV2 InitializeTableFromTextFileV2 LookupTableFindV2
-        LookupTableImportV2 LookupTableSizeV2 MutableHashTableV2
+        HashTable HashTableV2 InitializeTable InitializeTableFromTextFile
+        InitializeTableFromTextFileV2 InitializeTableV2 LookupTableExportV2
+        LookupTableFind LookupTableFindV2 LookupTableImportV2 LookupTableInsertV2
+        LookupTableRemoveV2 LookupTableSize LookupTableSizeV2 MutableHashTableV2
     """,
     "tests/conformance/whole_graph_test.py": """
         Assert Case If PartitionedCall StatefulPartitionedCall StatelessCase
@@ -20,18 +42,31 @@ _OPS_OF_TEST = {
 
         Enter Exit LoopCond Merge NextIteration RefEnter RefSwitch Switch
 
-        ApplyGradientDescent Assign AssignAdd AssignSub IsVariableInitialized
-        Variable VariableV2
+        Assign AssignAdd AssignSub CountUpTo IsVariableInitialized RefIdentity
+        StridedSliceAssign Variable VariableV2
 
-        AssignAddVariableOp AssignSubVariableOp AssignVariableOp
-        DisableCopyOnRead ReadVariableOp ResourceApplyGradientDescent
-        ResourceGather VarHandleOp VarIsInitializedOp
+        AssignAddVariableOp AssignSubVariableOp AssignVariableOp DestroyResourceOp
+        DisableCopyOnRead ReadVariableOp ResourceCountUpTo ResourceGather
+        ResourceGatherNd ResourceStridedSliceAssign VarHandleOp VariableShape
+        VarIsInitializedOp
 
-        TensorArrayConcatV3 TensorArrayGatherV3 TensorArrayReadV3
-        TensorArrayScatterV3 TensorArraySizeV3 TensorArrayV3 TensorArrayWriteV3
-        TensorListFromTensor TensorListGetItem TensorListLength
-        TensorListReserve TensorListSetItem TensorListStack
-    """,
+        TensorArrayCloseV3 TensorArrayConcatV3 TensorArrayGatherV3 TensorArrayGradV3
+        TensorArrayReadV3 TensorArrayScatterV3 TensorArraySizeV3 TensorArraySplitV3
+        TensorArrayV3 TensorArrayWriteV3
+
+        EmptyTensorList TensorListConcat TensorListConcatV2 TensorListElementShape
+        TensorListFromTensor TensorListGather TensorListGetItem TensorListLength
+        TensorListPopBack TensorListPushBack TensorListReserve TensorListResize
+        TensorListScatter TensorListScatterIntoExistingList TensorListScatterV2
+        TensorListSetItem TensorListSplit TensorListStack
+
+        FakeParam OptionalFromValue OptionalGetValue OptionalHasValue OptionalNone
+        StackCloseV2 StackPopV2 StackPushV2 StackV2
+
+        FIFOQueueV2 PaddingFIFOQueueV2 QueueCloseV2 QueueDequeueManyV2
+        QueueDequeueUpToV2 QueueDequeueV2 QueueEnqueueManyV2 QueueEnqueueV2
+        QueueIsClosedV2 QueueSizeV2
+    """ + " ".join(OPTIMISERS + SCATTERS),
 }
 
 COVERING_TEST = {op: test for test, ops in _OPS_OF_TEST.items() for op in ops.split()}

@@ -1,23 +1,35 @@
-"""NCHW cases, for which TensorFlow has few CPU kernels."""
+"""NCHW and NCDHW cases, for which TensorFlow has few CPU kernels."""
+
+from collections.abc import Sequence
 
 from tests.conformance.case import Array, Case
 
-_ORDER = [0, 3, 1, 2]
+
+def _order(rank: int) -> list[int]:
+    return [0, rank - 1, *range(1, rank - 1)]
 
 
-def _transpose_first(tensors: list[Array]) -> list[Array]:
-    image, *rest = tensors
-    return [image.transpose(_ORDER) if image.ndim == 4 else image, *rest]
+def _moved(image: Array) -> Array:
+    """A vector lists the sizes of an image."""
+    if image.ndim == 1 and len(image) >= 4:
+        return image[_order(len(image))]
+    return image.transpose(_order(image.ndim)) if image.ndim >= 4 else image
 
 
-def channels_first(case: Case) -> Case:
-    """The NCHW twin of an NHWC case, held to that case's transposed result."""
-    attrs = case.attrs | {"data_format": "NCHW"}
+def channels_first(case: Case, images: Sequence[int] = (0,), gives_image: bool = True) -> Case:
+    """The twin of a case with its channels last, held to that case's result.
+
+    `images` are the inputs that follow the data format.
+    """
+    rank = len(case.attrs.get("strides", [0] * 4))
+    attrs = case.attrs | {"data_format": "NCHW" if rank == 4 else "NCDHW"}
     for name in ["strides", "dilations", "ksize", "explicit_paddings"]:
         if values := attrs.get(name):
-            each = len(values) // 4
+            each = len(values) // rank
             attrs[name] = [
-                values[axis * each + i] for axis in _ORDER for i in range(each)
+                values[axis * each + i] for axis in _order(rank) for i in range(each)
             ]
-    twin = Case(*_transpose_first(case.inputs), **attrs)
-    return twin.judged_by(case, _transpose_first)
+    inputs = [_moved(x) if i in images else x for i, x in enumerate(case.inputs)]
+    return Case(*inputs, **attrs).judged_by(
+        case, lambda outputs: [_moved(outputs[0]) if gives_image else outputs[0], *outputs[1:]]
+    )

@@ -9,7 +9,7 @@ from tests.conformance.case import (
     ALL,
     COMPLEX,
     FLOATS,
-    HALVES,
+    
     INDICES,
     INTEGERS,
     NUMBERS,
@@ -24,6 +24,8 @@ from tests.conformance.case import (
     DType,
     drawn,
     extremes,
+    halves_in_float32,
+    in_float64,
     joined,
     listed,
 )
@@ -81,22 +83,7 @@ def binary(dtypes: Sequence[DType], divides: bool = False, **attrs: Any) -> Case
     return joined(drawn(make, dtypes, 20), corners)
 
 
-def halves_in_float32(cases: Cases) -> Cases:
-    """Holds 16-bit floats to TensorFlow's float32 result, rounded once."""
 
-    def widen(case: Case) -> Case:
-        dtype = case.inputs[0].dtype
-        if dtype not in HALVES:
-            return case
-        wide = Case(*(x.astype(np.float32) for x in case.inputs), **case.attrs)
-
-        def narrow(outputs: list[Array]) -> list[Array]:
-            with np.errstate(over="ignore"):
-                return [y.astype(dtype) for y in outputs]
-
-        return case.judged_by(wide, narrow)
-
-    return lambda draw: map(widen, cases(draw))
 
 
 def reduction(dtypes: Sequence[DType], factors: bool = False) -> Cases:
@@ -205,6 +192,64 @@ def cumulative(draw: Draw, dtype: DType) -> Case:
     return Case(x, axis, exclusive=draw.flag(), reverse=draw.flag())
 
 
+def log_sums(draw: Draw, dtype: DType) -> Case:
+    case = cumulative(draw, dtype)
+    case.inputs[0] = np.where(case.inputs[0] < -3, -np.inf, case.inputs[0]).astype(dtype)
+    return case
+
+
+def products(draw: Draw, dtype: DType) -> Case:
+    case = cumulative(draw, dtype)
+    case.inputs[0] = np.where(np.abs(case.inputs[0]) > 2, 1, case.inputs[0]).astype(dtype)
+    return case
+
+
+def complex_part(draw: Draw, dtype: DType) -> Case:
+    z = draw.tensor(draw.shape(), dtype)
+    return Case(z, Tout=z.real.dtype)
+
+
+def make_complex(draw: Draw, dtype: DType) -> Case:
+    parts = [draw.tensor(shape, dtype) for shape in broadcastable(draw, 2)]
+    return Case(*parts, Tout=np.result_type(dtype, np.complex64))
+
+
+def lin_space(draw: Draw, dtype: DType) -> Case:
+    return Case(*draw.tensor([2], dtype), draw.integers(0, 9, []))
+
+
+def cross(draw: Draw, dtype: DType) -> Case:
+    shape = [*draw.shape(0, 2), 3 + draw.rarely()]
+    return Case(draw.summands(shape, dtype), draw.summands(shape, dtype))
+
+
+def same_shapes(dtypes: Sequence[DType], **attrs: Any) -> Cases:
+    def make(draw: Draw, dtype: DType) -> Case:
+        shape = draw.shape()
+        other = shape + [2] * draw.rarely()
+        return Case(draw.summands(shape, dtype), draw.summands(other, dtype), **attrs)
+
+    return drawn(make, dtypes, 20)
+
+
+def within(low: float, high: float, count: int = 1) -> Cases:
+    """Ordinary arguments of a special function, and some at its limits."""
+
+    def make(draw: Draw, dtype: DType) -> Case:
+        fractions = draw.integers(0, 64, [count, 3, 23]) / 64
+        return Case(*(low + (high - low) * fractions).astype(dtype))
+
+    nan = listed(Case(*np.float64([[np.nan, 1]] * count)))
+    return joined(in_float64(drawn(make, FLOATS, 2)), nan)
+
+
+def check_numerics(draw: Draw) -> Iterator[Case]:
+    for dtype in FLOATS:
+        yield from (Case(draw.tensor(draw.shape(), dtype), message="x") for _ in "abcd")
+        for odd in [np.nan, np.inf, -np.inf]:
+            yield Case(np.array([1, odd], dtype), message="x")
+
+
 def equality(draw: Draw) -> Iterator[Case]:
     yield from binary(ALL)(draw)
     yield Case([1, 2], [1, 2, 3], incompatible_shape_error=False)
@@ -301,6 +346,36 @@ CASES: dict[str, Cases] = {
     "ArgMax": drawn(arg_extreme, REALS + BOOL),
     "ArgMin": drawn(arg_extreme, REALS + BOOL),
     "Cumsum": drawn(cumulative, NUMBERS),
+    "Cumprod": drawn(products, NUMBERS),
+    "CumulativeLogsumexp": halves_in_float32(drawn(log_sums, FLOATS)),
+    "AccumulateNV2": drawn(lambda d, t: Case(*d.summands([3, 2, 5], t), shape=[2, 5]), FLOATS[:2] + INDICES, 2),
+    "BiasAddV1": drawn(lambda d, t: Case(d.tensor([2, 3], t), d.tensor([3 + d.rarely()], t)), NUMBERS, 5),
+    "TruncateMod": binary(FLOATS + INDICES, divides=True),
+    "Xdivy": binary(INEXACT),
+    "Xlogy": halves_in_float32(binary(INEXACT)),
+    "Xlog1py": halves_in_float32(binary(INEXACT)),
+    **dict.fromkeys(["Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh"], in_float64(unary(INEXACT))),
+    "Complex": drawn(make_complex, FLOATS[:2]),
+    **dict.fromkeys(["Real", "Imag", "ComplexAbs", "Angle"], drawn(complex_part, COMPLEX, 5)),
+    "Conj": unary(COMPLEX),
+    **dict.fromkeys(["BitwiseAnd", "BitwiseOr", "BitwiseXor", "LeftShift", "RightShift"], binary(INTEGERS)),
+    "Invert": unary(INTEGERS),
+    "PopulationCount": unary(INTEGERS),
+    "NextAfter": lambda draw: [case.exactly() for case in binary(FLOATS[:2])(draw)],
+    "ApproximateEqual": joined(same_shapes(FLOATS[:2]), same_shapes(FLOATS[:2], tolerance=2.0)),
+    "CheckNumerics": check_numerics,
+    "CheckNumericsV2": check_numerics,
+    "LinSpace": drawn(lin_space, FLOATS[:2], 20),
+    "Cross": drawn(cross, REALS),
+    "Lgamma": within(-4.1, 30),
+    "Digamma": within(-4.1, 30),
+    "Ndtri": within(0, 1),
+    "Erfinv": within(-1, 1),
+    **{f"Bessel{kind}": within(-9, 9) for kind in ["I0", "I0e", "I1", "I1e", "J0", "J1"]},
+    **{f"Bessel{kind}": within(0, 16) for kind in ["K0", "K0e", "K1", "K1e", "Y0", "Y1"]},
+    **dict.fromkeys(["Igamma", "Igammac", "IgammaGradA", "Zeta"], within(0, 16, 2)),
+    "Polygamma": in_float64(drawn(lambda d, t: Case(d.integers(0, 4, [9], t), d.integers(1, 40, [9], t) / t(4)), FLOATS[:2], 2)),
+    "Betainc": joined(within(0, 1, 3), listed(Case(np.float64(2), np.float64([3, 9]), np.float64(0.25)), Case([1.0], [1.0, 2.0], 0.5))),
     "Range": joined(
         drawn(arithmetic_range, [np.float32, np.float64, *INDICES], 10),
         listed(Case(0, 3, 0), Case([0, 1], 3, 1), Case(2, 2, -1)),

@@ -40,6 +40,16 @@ def sparse_sum(draw: Draw, dtype: DType) -> Case:
     return Case(data, indices, np.sort(draw.integers(0, 4, [count])))
 
 
+def sorted_segments(draw: Draw, dtype: DType) -> Case:
+    data = draw.summands(draw.shape(1, 3), dtype)
+    ids = draw.integers(0, 4, [len(data) + draw.rarely()])
+    return Case(data, np.sort(ids))
+
+
+def counted_sum(draw: Draw, dtype: DType) -> Case:
+    return Case(*sparse_sum(draw, dtype).inputs, index(draw, draw.between(4, 7)))
+
+
 def sparse_sums(dtypes: list[DType]) -> Cases:
     return joined(
         drawn(sparse_sum, dtypes),
@@ -124,6 +134,23 @@ def ragged(draw: Draw, dtype: DType) -> Case:
     )
 
 
+def sparse_tensor(draw: Draw, shape: Shape, dtype: DType) -> list[Array]:
+    indices = entries(draw, shape, False)
+    values = draw.summands if dtype in NUMBERS else draw.tensor
+    return [indices, values([len(indices) + draw.rarely()], dtype), np.int64(shape)]
+
+
+def sparse_add(draw: Draw, dtype: DType) -> Case:
+    shape = draw.shape(1, 3)
+    return Case(*sparse_tensor(draw, shape, dtype), draw.summands(nearly(draw, shape), dtype))
+
+
+def sparse_product(draw: Draw, dtype: DType) -> Case:
+    (m, k, n), flip_a, flip_b = draw.shape(3, 3), draw.flag(), draw.flag()
+    b = draw.summands(nearly(draw, [n, k] if flip_b else [k, n]), dtype)
+    return Case(*sparse_tensor(draw, [k, m] if flip_a else [m, k], dtype), b, adjoint_a=flip_a, adjoint_b=flip_b)
+
+
 def longs(*inputs: object) -> Case:
     return Case(*(np.int64(x) for x in inputs))
 
@@ -136,6 +163,16 @@ CASES = {
         drawn(unsorted_sum, NUMBERS),
         listed(Case(X, [0, 0], -1), Case(X, [0, 0], [1, 1]), Case(ONE, [0], 1)),
     ),
+    "UnsortedSegmentProd": drawn(unsorted_sum, NUMBERS),
+    **dict.fromkeys(["UnsortedSegmentMin", "UnsortedSegmentMax"], drawn(unsorted_sum, REALS)),
+    **{
+        f"Segment{name}": joined(drawn(sorted_segments, dtypes), listed(Case(X, [1, 0]), Case(X, [-1, 0]), Case(ONE, [0])))
+        for name, dtypes in [("Sum", NUMBERS), ("Mean", NUMBERS), ("Prod", NUMBERS), ("Min", REALS), ("Max", REALS)]
+    },
+    **{f"SparseSegment{name}WithNumSegments": drawn(counted_sum, FLOATS) for name in ["Sum", "Mean", "SqrtN"]},
+    "SparseReorder": moved(lambda d, t: Case(*sparse_tensor(d, [*d.integers(1, 4, [3])], t))),
+    "SparseTensorDenseAdd": drawn(sparse_add, NUMBERS),
+    "SparseTensorDenseMatMul": drawn(sparse_product, NUMBERS),
     "SparseSegmentSum": sparse_sums(REALS),
     "SparseSegmentMean": sparse_sums(FLOATS),
     "SparseSegmentSqrtN": sparse_sums(FLOATS),
