@@ -20,7 +20,7 @@ class RunStoreTest : public testing::Test {
     proto::Run run;
     run.mutable_summary()->set_model_name(model_name);
     run.add_step_ms(1.5);
-    const absl::Status status = Open()->Add(run);
+    absl::Status status = Open()->Add(run);
     if (!status.ok()) return status;
     return run.summary().run_id();
   }

@@ -19,7 +19,7 @@ std::string_view Environment(const char* name) {
 }
 
 absl::StatusOr<fs::path> DefaultPath() {
-  if (const fs::path own = Environment("STEPSCOPE_STATE_DIR"); !own.empty())
+  if (fs::path own = Environment("STEPSCOPE_STATE_DIR"); !own.empty())
     return own;
   // The XDG specification has a relative path ignored.
   if (const fs::path xdg = Environment("XDG_STATE_HOME"); xdg.is_absolute())

@@ -13,7 +13,8 @@ constexpr std::string_view kGap = " [...] ";
 
 // How many bytes from `first` on take at most `budget` once encoded.
 template <typename Iterator>
-size_t CountFitting(Iterator first, Iterator last, size_t budget) {
+size_t CountFitting(const Iterator& first, const Iterator& last,
+                    size_t budget) {
   size_t encoded = 0;
   return std::find_if(first, last,
                       [&](char byte) {

@@ -95,16 +95,29 @@ absl::StatusOr<BinaryFunction> FindBinaryFunction(DType dtype) {
                     });
 }
 
+template <typename Op, typename T>
+UnaryLoop UnaryLoopOf() {
+  if constexpr (HasFloatLoop<Op, T>) {
+    return BestFloatUnaryLoops().*Op::kFloatLoop;
+  } else {
+    return PlainUnaryLoop<Op, T>;
+  }
+}
+
+template <typename Op, typename T>
+OperandCheck OperandCheckOf() {
+  if constexpr (std::is_integral_v<T> &&
+                requires { &Op::template CheckIntegers<int32_t>; }) {
+    return Op::template CheckIntegers<T>;
+  } else {
+    return nullptr;
+  }
+}
+
 template <typename Op>
 KernelOrError UnaryKernelOf(const KernelSpec& spec) {
   return VisitDType(Op::kTypes, spec.attrs.Type("T"), []<typename T>() {
-    UnaryLoop loop = nullptr;
-    if constexpr (HasFloatLoop<Op, T>) {
-      loop = BestFloatUnaryLoops().*Op::kFloatLoop;
-    } else {
-      loop = PlainUnaryLoop<Op, T>;
-    }
-    return MakeUnaryKernel(loop, CyclesEach<Op, T>(),
+    return MakeUnaryKernel(UnaryLoopOf<Op, T>(), CyclesEach<Op, T>(),
                            kDTypeOf<UnaryResult<Op, T>>);
   });
 }
@@ -112,13 +125,9 @@ KernelOrError UnaryKernelOf(const KernelSpec& spec) {
 template <typename Op>
 KernelOrError BinaryKernelOf(const KernelSpec& spec) {
   return VisitDType(Op::kTypes, spec.attrs.Type("T"), []<typename T>() {
-    OperandCheck check = nullptr;
-    if constexpr (std::is_integral_v<T> &&
-                  requires { &Op::template CheckIntegers<int32_t>; }) {
-      check = Op::template CheckIntegers<T>;
-    }
     return MakeBinaryKernel(BinaryFunctionOf<Op, T>(),
-                            kDTypeOf<BinaryResult<Op, T>>, check);
+                            kDTypeOf<BinaryResult<Op, T>>,
+                            OperandCheckOf<Op, T>());
   });
 }
 

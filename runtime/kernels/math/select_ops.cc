@@ -116,7 +116,7 @@ absl::Status Choose(KernelContext& context, const Shape& condition_shape,
 
 absl::StatusOr<Shape> SelectedShape(const Shape& condition, const Shape& t,
                                     const Shape& e) {
-  ASSIGN_OR_RETURN(const Shape values, MergeShapes(t, e));
+  ASSIGN_OR_RETURN(Shape values, MergeShapes(t, e));
   if (!values.has_rank() || condition.rank() == 0) return values;
   const bool fits =
       condition.rank() == 1
