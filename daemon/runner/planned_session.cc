@@ -11,8 +11,8 @@ PlannedSession::PlannedSession(std::unique_ptr<Session> session,
                        [this](const absl::Status&) { session_->Close(); }) {}
 
 absl::StatusOr<std::unique_ptr<PlannedSession>> PlannedSession::Create(
-    Graph graph, const proto::Options& options,
-    SessionHost host, Cancellation& cancellation) {
+    Graph graph, const proto::Options& options, SessionHost host,
+    Cancellation& cancellation) {
   // A model file's device requests are those of its author's machine.
   host.place_anywhere_by_default = true;
   ASSIGN_OR_RETURN(std::unique_ptr<Session> session,

@@ -110,9 +110,10 @@ class ModelRun {
 
     Graph graph = model.graph;
     const Stopwatch creating;
-    ASSIGN_OR_RETURN(const std::unique_ptr<PlannedSession> session,
-                     PlannedSession::Create(std::move(graph), request_.options(),
-                                            host_, cancellation_));
+    ASSIGN_OR_RETURN(
+        const std::unique_ptr<PlannedSession> session,
+        PlannedSession::Create(std::move(graph), request_.options(), host_,
+                               cancellation_));
     double planning_ms = creating.milliseconds();
     if (!state_.empty()) progress_.BeginPhase("Restoring the model's state");
     const absl::Status restored = state_.Load(*session);
@@ -156,10 +157,10 @@ class ModelRun {
         // With one thread, the same node is always the first to fail.
         options.mutable_config()->set_inter_op_parallelism_threads(1);
         options.mutable_config()->clear_log_device_placement();
-        ASSIGN_OR_RETURN(scratch,
-                         PlannedSession::Create(typed.graph(), options, host_, cancellation_));
+        ASSIGN_OR_RETURN(scratch, PlannedSession::Create(typed.graph(), options,
+                                                         host_, cancellation_));
         RETURN_IF_ERROR(state_.Load(*scratch));
- RETURN_IF_ERROR(scratch->Plan(step.signature));
+        RETURN_IF_ERROR(scratch->Plan(step.signature));
       }
       return scratch->Run(feeds, {.run_options = &untraced_});
     };

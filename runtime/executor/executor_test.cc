@@ -48,7 +48,9 @@ absl::Status Meet(KernelContext& context) {
 class MixLater final : public AsyncKernel {
  public:
   explicit MixLater(const KernelSpec& /*spec*/) {}
-  void Start(KernelContext& context, Watch& /*watch*/, Done done) const override { const std::lock_guard lock(mutex_);
+  void Start(KernelContext& context, Watch& /*watch*/,
+             Done done) const override {
+    const std::lock_guard lock(mutex_);
     threads_.emplace_back([&context, done] { done(MixInputs(context)); });
   }
 
@@ -62,8 +64,10 @@ class WaitUntilCancelled final : public AsyncKernel {
   explicit WaitUntilCancelled(const KernelSpec& /*spec*/) {}
   void Start(KernelContext& context, Watch& watch, Done done) const override {
     // Whichever comes second ends the wait, since the watch must exist by then.
-    const auto arrive = [second = std::make_shared<std::atomic<bool>>(), &context, done](const absl::Status& /*reason*/) {
-      if (second->exchange(true)) done(context.resources().cancellation.status());
+    const auto arrive = [second = std::make_shared<std::atomic<bool>>(),
+                         &context, done](const absl::Status& /*reason*/) {
+      if (second->exchange(true))
+        done(context.resources().cancellation.status());
     };
     watch.emplace(context.resources().cancellation, arrive);
     has_waited = true;

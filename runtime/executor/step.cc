@@ -279,7 +279,8 @@ void Step::StartAsync(int32_t index) {
   auto* waiting =
       new Waiting{ContextOf(instruction), timed_ ? SteadyNanos() : 0};
   instruction.async_kernel->Start(
-      waiting->context, waiting->watch, [step = shared_from_this(), index, waiting](absl::Status status) {
+      waiting->context, waiting->watch,
+      [step = shared_from_this(), index, waiting](absl::Status status) {
         waiting->status = std::move(status);
         step->Share({index, waiting});
       });

@@ -31,13 +31,16 @@ absl::Status Variable::Write(Tensor value, bool must_keep_shape) {
   return absl::OkStatus();
 }
 
-absl::Status Variable::Modify(absl::Span<Variable* const> variables, DType dtype, Allocator& allocator,
-                              absl::FunctionRef<absl::Status(absl::Span<Tensor>)> change) {
+absl::Status Variable::Modify(
+    absl::Span<Variable* const> variables, DType dtype, Allocator& allocator,
+    absl::FunctionRef<absl::Status(absl::Span<Tensor>)> change) {
   // Every caller locks in one order, so none waits for another in a circle.
   absl::InlinedVector<Variable*, 4> sorted(variables.begin(), variables.end());
   std::ranges::sort(sorted);
-  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end())
-    return InvalidArgument("the variable '", (*twice)->name_, "' is given twice");
+  if (const auto twice = std::ranges::adjacent_find(sorted);
+      twice != sorted.end())
+    return InvalidArgument("the variable '", (*twice)->name_,
+                           "' is given twice");
   absl::InlinedVector<std::unique_lock<std::mutex>, 4> locks;
   for (const Variable* variable : sorted) locks.emplace_back(variable->mutex_);
 
@@ -52,7 +55,8 @@ absl::Status Variable::Modify(absl::Span<Variable* const> variables, DType dtype
     ++variable->version_;
   }
   absl::Status status = change(absl::MakeSpan(values));
-  for (size_t i = 0; i < values.size(); ++i) variables[i]->value_ = std::move(values[i]);
+  for (size_t i = 0; i < values.size(); ++i)
+    variables[i]->value_ = std::move(values[i]);
   return status;
 }
 

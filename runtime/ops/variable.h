@@ -37,8 +37,9 @@ class Variable final : public Object {
 
   // Lets `change` write to the values of distinct variables, with no other
   // access in between. A value is copied first only if a reader still holds it.
-  static absl::Status Modify(absl::Span<Variable* const> variables, DType dtype, Allocator& allocator,
-                             absl::FunctionRef<absl::Status(absl::Span<Tensor>)> change);
+  static absl::Status Modify(
+      absl::Span<Variable* const> variables, DType dtype, Allocator& allocator,
+      absl::FunctionRef<absl::Status(absl::Span<Tensor>)> change);
 
   // Makes it uninitialised.
   void Clear();

@@ -199,7 +199,6 @@ class Inliner {
         node.control_inputs.push_back(start_id);
       nodes_.push_back(std::move(node));
     }
-    
 
     Node end{.name = site.call.name,
              .op = function.results.empty() ? "NoOp" : "IdentityN",
@@ -229,7 +228,8 @@ class Inliner {
                       .control_inputs = end.control_inputs});
     single_results_[call] = effects + 1;
     // A node that waits for nothing would be outside the call's loop.
-    const std::vector<NodeId> waits(end.control_inputs.empty() ? 0 : 1, effects);
+    const std::vector<NodeId> waits(end.control_inputs.empty() ? 0 : 1,
+                                    effects);
     for (size_t i = 0; i < end.inputs.size(); ++i) {
       nodes_.push_back({.name = absl::StrCat(end.name, "/_result_", i),
                         .op = "Identity",
@@ -284,8 +284,8 @@ class Inliner {
 
 }  // namespace
 
-absl::StatusOr<Graph> InlineCalls(const Graph& graph,
-                                  StepSignature& signature, int& node_budget) {
+absl::StatusOr<Graph> InlineCalls(const Graph& graph, StepSignature& signature,
+                                  int& node_budget) {
   return Inliner(graph, node_budget).Run(signature);
 }
 

@@ -22,8 +22,7 @@ inline constexpr int kMaxInlinedNodes = 2'000'000;
 //
 // A reader of one of several results gets an Identity of that one alone, so
 // that the others can be pruned. Such a fetch is renamed in `signature`.
-absl::StatusOr<Graph> InlineCalls(const Graph& graph,
-                                  StepSignature& signature,
+absl::StatusOr<Graph> InlineCalls(const Graph& graph, StepSignature& signature,
                                   int& node_budget);
 
 }  // namespace stepscope

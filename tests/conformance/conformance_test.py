@@ -57,7 +57,7 @@ def test_schema(op):
     theirs["stateful"] |= any("func" in attr["kind"] for attr in theirs["attrs"])
     # Nor one that touches an old-style variable or table.
     theirs["stateful"] |= op not in {"RefEnter", "RefSwitch"} and any(
-        argument["is_reference"] for argument in theirs["inputs"]
+        "Ref(" in argument for argument in theirs["inputs"]
     )
     assert in_any_order(SCHEMAS[op]) == in_any_order(theirs)
 

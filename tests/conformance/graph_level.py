@@ -17,14 +17,37 @@ _RULES_FOR_ROWS = """
 _DENSE_RULES = ["AdaMax", "Adam", "AddSign", "GradientDescent", "PowerSign"]
 
 OPTIMISERS = [
-    *(f"{style}Apply{rule}" for style in _BOTH_STYLES for rule in _RULES_FOR_ROWS + _DENSE_RULES),
-    *(f"{style}SparseApply{rule}" for style in _BOTH_STYLES for rule in _RULES_FOR_ROWS),
+    *(
+        f"{style}Apply{rule}"
+        for style in _BOTH_STYLES
+        for rule in _RULES_FOR_ROWS + _DENSE_RULES
+    ),
+    *(
+        f"{style}SparseApply{rule}"
+        for style in _BOTH_STYLES
+        for rule in _RULES_FOR_ROWS
+    ),
     "ResourceApplyAdamWithAmsgrad",
     "ResourceApplyKerasMomentum",
     "ResourceSparseApplyKerasMomentum",
 ]
 SCATTERS = [
-    *(f"{style}Scatter{kind}" for style in _BOTH_STYLES for kind in ["Update", "Add", "Sub", "Mul", "Div", "Min", "Max", "NdUpdate", "NdAdd", "NdSub"]),
+    *(
+        f"{style}Scatter{kind}"
+        for style in _BOTH_STYLES
+        for kind in [
+            "Update",
+            "Add",
+            "Sub",
+            "Mul",
+            "Div",
+            "Min",
+            "Max",
+            "NdUpdate",
+            "NdAdd",
+            "NdSub",
+        ]
+    ),
     "ResourceScatterNdMin",
     "ResourceScatterNdMax",
 ]
@@ -66,7 +89,8 @@ _OPS_OF_TEST = {
         FIFOQueueV2 PaddingFIFOQueueV2 QueueCloseV2 QueueDequeueManyV2
         QueueDequeueUpToV2 QueueDequeueV2 QueueEnqueueManyV2 QueueEnqueueV2
         QueueIsClosedV2 QueueSizeV2
-    """ + " ".join(OPTIMISERS + SCATTERS),
+    """
+    + " ".join(OPTIMISERS + SCATTERS),
 }
 
 COVERING_TEST = {op: test for test, ops in _OPS_OF_TEST.items() for op in ops.split()}

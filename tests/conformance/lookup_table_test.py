@@ -93,9 +93,15 @@ def mutable_table(_):
 def changes(_):
     table = new_table(ops.MutableHashTableV2)
     for keys, values in [(["a", "b"], [1, 2]), (["b", "c", "c"], [3, 4, 5])]:
-        yield Step(ops.LookupTableInsertV2(table_handle=table, keys=keys, values=np.int64(values)))
+        yield Step(
+            ops.LookupTableInsertV2(
+                table_handle=table, keys=keys, values=np.int64(values)
+            )
+        )
     yield Step(ops.LookupTableRemoveV2(table_handle=table, keys=["a", "x"]))
-    keys, values = ops.LookupTableExportV2(table_handle=table, Tkeys=tf.string, Tvalues=tf.int64)
+    keys, values = ops.LookupTableExportV2(
+        table_handle=table, Tkeys=tf.string, Tvalues=tf.int64
+    )
     order = tf.argsort(values)
     yield Step([size(table), tf.gather(keys, order), tf.gather(values, order)])
 
@@ -103,15 +109,28 @@ def changes(_):
 def initialisers(folder):
     (folder / "old_style.txt").write_text("a\nb\n")
     pairs = {"keys": ["a", "b"], "values": np.int64([4, 5])}
-    new, old, from_file = new_table(), new_table(ops.HashTable), new_table(ops.HashTable)
-    yield Step([
-        ops.InitializeTableV2(table_handle=new, **pairs),
-        ops.InitializeTable(table_handle=old, **pairs),
-        ops.InitializeTableFromTextFile(table_handle=from_file, filename=str(folder / "old_style.txt"), key_index=WHOLE_LINE, value_index=LINE_NUMBER),
-    ])
+    new, old, from_file = (
+        new_table(),
+        new_table(ops.HashTable),
+        new_table(ops.HashTable),
+    )
+    yield Step(
+        [
+            ops.InitializeTableV2(table_handle=new, **pairs),
+            ops.InitializeTable(table_handle=old, **pairs),
+            ops.InitializeTableFromTextFile(
+                table_handle=from_file,
+                filename=str(folder / "old_style.txt"),
+                key_index=WHOLE_LINE,
+                value_index=LINE_NUMBER,
+            ),
+        ]
+    )
     yield Step(find(new, "b", np.int64(-1)))
     for table in [old, from_file]:
-        found = ops.LookupTableFind(table_handle=table, keys=["b", "x"], default_value=np.int64(-1))
+        found = ops.LookupTableFind(
+            table_handle=table, keys=["b", "x"], default_value=np.int64(-1)
+        )
         yield Step([found, ops.LookupTableSize(table_handle=table)])
 
 
@@ -165,7 +184,15 @@ def text_files(folder):
     yield from steps(words, (0, WHOLE_LINE), (tf.string, tf.float32), fails=True)
 
 
-SCENARIOS = [changes, initialisers,dtypes, fixed_table, mutable_table, shared_names_and_functions, text_files]
+SCENARIOS = [
+    changes,
+    initialisers,
+    dtypes,
+    fixed_table,
+    mutable_table,
+    shared_names_and_functions,
+    text_files,
+]
 
 
 @pytest.fixture(autouse=True)

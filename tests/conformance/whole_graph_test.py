@@ -16,10 +16,21 @@ from tests.conformance.case import Case
 from tests.conformance.differential import difference
 from tests.conformance.graph_level import assert_covers
 from tests.conformance.scenario import dataflow_style, scalar
-from tests.conformance.scenarios import control_flow, gradients, lists, queues, updates, variables
+from tests.conformance.scenarios import (
+    control_flow,
+    gradients,
+    lists,
+    queues,
+    updates,
+    variables,
+)
 from tests.harness.daemon import Daemon
 
-SCENARIOS = {name: scenario for family in [control_flow, gradients, lists, queues, updates, variables] for name, scenario in family.SCENARIOS.items()}
+SCENARIOS = {
+    name: scenario
+    for family in [control_flow, gradients, lists, queues, updates, variables]
+    for name, scenario in family.SCENARIOS.items()
+}
 
 optimised_or_not = pytest.mark.parametrize(
     "optimise", [True, False], ids=["optimised", "plain"]
@@ -156,7 +167,10 @@ def test_variables_outlive_a_session_unless_isolated(use_resource, optimise, dae
 def test_a_step_waits_on_a_queue_until_another_fills_it_or_it_times_out(daemon):
     queue = tf.FIFOQueue(5, [tf.int32], [[]])
     put, take = queue.enqueue(7), queue.dequeue_many(2)
-    with tf.Session(daemon.target, config=config(True)) as session, ThreadPoolExecutor() as threads:
+    with (
+        tf.Session(daemon.target, config=config(True)) as session,
+        ThreadPoolExecutor() as threads,
+    ):
         session.run(put)
         with pytest.raises(tf.errors.DeadlineExceededError):
             session.run(take, options=tf.RunOptions(timeout_in_ms=100))

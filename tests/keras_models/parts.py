@@ -138,5 +138,7 @@ def _subclasses(module: Any, base: type, but: set[str]) -> list[str]:
 # Those left out take other arguments than the rest.
 LOSSES = _subclasses(keras.losses, keras.losses.Loss, but={"CTC", "Circle"})
 OPTIMISERS = _subclasses(
-    keras.optimizers, keras.optimizers.Optimizer, but={"LossScaleOptimizer", "MultiOptimizer"}
+    keras.optimizers,
+    keras.optimizers.Optimizer,
+    but={"LossScaleOptimizer", "MultiOptimizer"},
 )

@@ -6,7 +6,7 @@ oracle_binary(
         "contestant.py",
         "workloads.py",
         "//tests/harness:daemon_and_cli",
-"//tests/keras_models:weights.py",
+        "//tests/keras_models:weights.py",
     ],
     main = "bench.py",
 )
@@ -17,7 +17,7 @@ oracle_test(
     data = [
         "workloads.py",
         "//tests/harness:daemon_and_cli",
-"//tests/keras_models:weights.py",
+        "//tests/keras_models:weights.py",
     ],
 )
 

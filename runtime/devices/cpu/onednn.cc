@@ -98,8 +98,10 @@ const_dnnl_memory_desc_t OneDnnPrimitive::QueryLayout(int role) const {
                                       role);
 }
 
-absl::StatusOr<OneDnnPrimitive> OneDnnPrimitive::CreateReorder(int threads, const dnnl::memory::desc& from, const dnnl::memory::desc& to) {
-  return Create(threads, [&](const dnnl::engine& engine, dnnl::primitive_attr& attributes) {
+absl::StatusOr<OneDnnPrimitive> OneDnnPrimitive::CreateReorder(
+    int threads, const dnnl::memory::desc& from, const dnnl::memory::desc& to) {
+  return Create(threads, [&](const dnnl::engine& engine,
+                             dnnl::primitive_attr& attributes) {
     return dnnl::reorder::primitive_desc(engine, from, engine, to, attributes);
   });
 }

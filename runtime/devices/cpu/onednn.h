@@ -41,7 +41,9 @@ class OneDnnPrimitive {
   static absl::StatusOr<OneDnnPrimitive> Create(int threads, Describe describe);
 
   // Copies from DNNL_ARG_FROM in one layout to DNNL_ARG_TO in another.
-  static absl::StatusOr<OneDnnPrimitive> CreateReorder(int threads, const dnnl::memory::desc& from, const dnnl::memory::desc& to);
+  static absl::StatusOr<OneDnnPrimitive> CreateReorder(
+      int threads, const dnnl::memory::desc& from,
+      const dnnl::memory::desc& to);
 
   // The layout that the primitive chose for an argument.
   dnnl::memory::desc LayoutOf(int role) const;

@@ -12,7 +12,9 @@ inline absl::StatusOr<bool> IgnoresBadIndices(const Attrs& attrs) {
   const std::string& policy = attrs.String("bad_indices_policy");
   if (policy.empty() || policy == "DEFAULT" || policy == "ERROR") return false;
   if (policy == "IGNORE") return true;
-  return InvalidArgument("bad_indices_policy must be DEFAULT, ERROR or IGNORE, not '", policy, "'");
+  return InvalidArgument(
+      "bad_indices_policy must be DEFAULT, ERROR or IGNORE, not '", policy,
+      "'");
 }
 
 }  // namespace stepscope

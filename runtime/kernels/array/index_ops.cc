@@ -101,7 +101,8 @@ absl::Status InvertPermutation(KernelContext& context) {
 }
 
 absl::StatusOr<Shape> UnravelledShape(const Operands& operands) {
-  ASSIGN_OR_RETURN(const Integers dims, operands.Vector(1, kUnknownDim, "dims"));
+  ASSIGN_OR_RETURN(const Integers dims,
+                   operands.Vector(1, kUnknownDim, "dims"));
   Shape shape = operands.shape(0);
   if (shape.rank() > 1) {
     return InvalidArgument(

@@ -8,8 +8,10 @@
 namespace stepscope {
 
 // As much as is known of the shape that an operand lists.
-inline absl::StatusOr<Shape> ListedShape(const Operands& operands, int index = 0) {
-  ASSIGN_OR_RETURN(const Integers sizes, operands.Vector(index, kUnknownDim, "the shape"));
+inline absl::StatusOr<Shape> ListedShape(const Operands& operands,
+                                         int index = 0) {
+  ASSIGN_OR_RETURN(const Integers sizes,
+                   operands.Vector(index, kUnknownDim, "the shape"));
   ASSIGN_OR_RETURN(Shape shape, ShapeOfRank(sizes.size()));
   if (!sizes.known()) return shape;
   for (int axis = 0; axis < shape.rank(); ++axis) shape[axis] = sizes[axis];

@@ -33,7 +33,8 @@ void FoldBorder(const Tensor& x, const AxisView& view, const Border& border,
     const T* matrix = x.data<T>() + row / length * view.length * view.inner;
     const int64_t place = row % length;
     T* sums = y.mutable_data<T>() + row * view.inner;
-    std::copy_n(matrix + (border.before + place) * view.inner, view.inner, sums);
+    std::copy_n(matrix + (border.before + place) * view.inner, view.inner,
+                sums);
     const auto add = [&](int64_t image) {
       for (int64_t i = 0; i < view.inner; ++i)
         sums[i] = Plus(sums[i], matrix[image * view.inner + i]);
@@ -60,9 +61,10 @@ class MirrorGradientKernel final : public Kernel {
     for (int axis = 0; axis < shape.rank(); ++axis) {
       if (shape[axis] == kUnknownDim) continue;
       const Border border = BorderOf(paddings, axis);
-      ASSIGN_OR_RETURN(const int64_t both, AddDims(border.before, border.after));
-      if (both > shape[axis] ||
-          std::max(border.before, border.after) > shape[axis] - both - skipped_) {
+      ASSIGN_OR_RETURN(const int64_t both,
+                       AddDims(border.before, border.after));
+      if (both > shape[axis] || std::max(border.before, border.after) >
+                                    shape[axis] - both - skipped_) {
         return InvalidArgument("axis ", axis, " of the shape ",
                                operands.shape(0),
                                " is too short to have been mirrored by ",

@@ -66,7 +66,8 @@ absl::Status DynamicPartition(KernelContext& context) {
 
 const OpRegistration kOps = {
     {.name = "DynamicPartition",
-     .signature = "(data: T, partitions: int32) -> (outputs: num_partitions * T)",
+     .signature =
+         "(data: T, partitions: int32) -> (outputs: num_partitions * T)",
      .attrs = "num_partitions: int >= 1; T: type",
      .shape = PartShapes,
      .cost = FlopsPerInput<0>,

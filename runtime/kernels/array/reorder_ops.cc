@@ -9,8 +9,6 @@
 namespace stepscope {
 namespace {
 
-
-
 struct Transposition {
   Shape shape;
   // For each axis of the output, that of the input.
@@ -50,8 +48,11 @@ absl::Status Transpose(KernelContext& context) {
 }
 
 absl::Status ConjugateTranspose(KernelContext& context) {
-  if (!kComplexTypes.Contains(context.input(0).dtype())) return Transpose(context);
-  ASSIGN_OR_RETURN(const std::vector<Tensor> conjugate, Evaluate("Conj", {}, {context.input(0)}, context.resources()));
+  if (!kComplexTypes.Contains(context.input(0).dtype()))
+    return Transpose(context);
+  ASSIGN_OR_RETURN(
+      const std::vector<Tensor> conjugate,
+      Evaluate("Conj", {}, {context.input(0)}, context.resources()));
   return SetOutputToTransposed(context, conjugate[0]);
 }
 

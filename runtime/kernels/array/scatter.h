@@ -12,14 +12,17 @@ class NdScatter {
  public:
   static absl::StatusOr<NdScatter> Create(Fold fold, const Attrs& attrs);
 
-  static absl::Status CheckShapes(const Shape& target, const Shape& indices, const Shape& updates);
+  static absl::Status CheckShapes(const Shape& target, const Shape& indices,
+                                  const Shape& updates);
 
   // The updates are the input after the indices. They are applied in order, and
   // none is if one fails.
-  absl::Status Apply(const KernelContext& context, int indices_input, Tensor& target) const;
+  absl::Status Apply(const KernelContext& context, int indices_input,
+                     Tensor& target) const;
 
  private:
-  NdScatter(const RowFold& fold, bool ignore_bad_indices) : fold_(fold), ignore_bad_indices_(ignore_bad_indices) {}
+  NdScatter(const RowFold& fold, bool ignore_bad_indices)
+      : fold_(fold), ignore_bad_indices_(ignore_bad_indices) {}
 
   RowFold fold_;
   bool ignore_bad_indices_;

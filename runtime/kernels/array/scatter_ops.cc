@@ -11,13 +11,16 @@ namespace {
 // Output 0, with the values of input 0.
 absl::StatusOr<Tensor*> WritableCopy(KernelContext& context) {
   const Tensor& input = context.input(0);
-  ASSIGN_OR_RETURN(Tensor * output, context.ReuseInputOrAllocateOutput({0}, 0, input.dtype(), input.shape()));
+  ASSIGN_OR_RETURN(Tensor * output, context.ReuseInputOrAllocateOutput(
+                                        {0}, 0, input.dtype(), input.shape()));
   const Region whole = Region::Whole(input.shape());
-  if (output->bytes() != input.bytes()) CopyRegion(input, whole, *output, whole, context.pool());
+  if (output->bytes() != input.bytes())
+    CopyRegion(input, whole, *output, whole, context.pool());
   return output;
 }
 
-absl::StatusOr<Tensor*> Zeros(KernelContext& context, DType dtype, const Shape& shape) {
+absl::StatusOr<Tensor*> Zeros(KernelContext& context, DType dtype,
+                              const Shape& shape) {
   ASSIGN_OR_RETURN(Tensor * output, context.AllocateOutput(0, dtype, shape));
   FillRegion(nullptr, *output, Region::Whole(shape), context.pool());
   return output;
@@ -28,8 +31,11 @@ enum class Start { kInput, kZeros };
 template <Start kStart>
 absl::StatusOr<Shape> ScatteredShape(const Operands& operands) {
   const int indices = kStart == Start::kInput ? 1 : 0;
-  ASSIGN_OR_RETURN(Shape shape, kStart == Start::kInput ? operands.shape(0) : ListedShape(operands, 2));
-  RETURN_IF_ERROR(NdScatter::CheckShapes(shape, operands.shape(indices), operands.shape(indices + 1)));
+  ASSIGN_OR_RETURN(Shape shape, kStart == Start::kInput
+                                    ? operands.shape(0)
+                                    : ListedShape(operands, 2));
+  RETURN_IF_ERROR(NdScatter::CheckShapes(shape, operands.shape(indices),
+                                         operands.shape(indices + 1)));
   return shape;
 }
 
@@ -37,8 +43,10 @@ template <Start kStart>
 class Scatter final : public Kernel {
  public:
   template <Fold kFold>
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
-    ASSIGN_OR_RETURN(const NdScatter scatter, NdScatter::Create(kFold, spec.attrs));
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& spec) {
+    ASSIGN_OR_RETURN(const NdScatter scatter,
+                     NdScatter::Create(kFold, spec.attrs));
     return std::make_unique<Scatter>(scatter);
   }
 
@@ -49,8 +57,10 @@ class Scatter final : public Kernel {
       ASSIGN_OR_RETURN(Tensor * output, WritableCopy(context));
       return scatter_.Apply(context, 1, *output);
     }
-    ASSIGN_OR_RETURN(const Shape shape, ScatteredShape<kStart>(Operands(context)));
-    ASSIGN_OR_RETURN(Tensor * output, Zeros(context, context.input(1).dtype(), shape));
+    ASSIGN_OR_RETURN(const Shape shape,
+                     ScatteredShape<kStart>(Operands(context)));
+    ASSIGN_OR_RETURN(Tensor * output,
+                     Zeros(context, context.input(1).dtype(), shape));
     return scatter_.Apply(context, 0, *output);
   }
 
@@ -79,7 +89,8 @@ class SliceGradient final : public Kernel {
     ASSIGN_OR_RETURN(Shape whole, ListedShape(operands));
     ASSIGN_OR_RETURN(const Shape slice, subscript_.Select(whole, operands));
     if (MergeShapes(slice, operands.shape(4)).ok()) return whole;
-    return InvalidArgument("dy has the shape ", operands.shape(4), ", but the slice has ", slice);
+    return InvalidArgument("dy has the shape ", operands.shape(4),
+                           ", but the slice has ", slice);
   }
 
   absl::Status Run(KernelContext& context) const override {
@@ -93,7 +104,8 @@ class SliceGradient final : public Kernel {
   const Subscript subscript_;
 };
 
-constexpr std::string_view kScatterAttrs = "T: type; Tindices: type; bad_indices_policy: string = ''";
+constexpr std::string_view kScatterAttrs =
+    "T: type; Tindices: type; bad_indices_policy: string = ''";
 
 template <int kUpdates>
 Cost ScatterCost(const CostContext& context) {
@@ -102,12 +114,13 @@ Cost ScatterCost(const CostContext& context) {
 
 template <Fold kFold>
 constexpr OpDefinition TensorScatterOp(std::string_view name) {
-  return {.name = name,
-          .signature = "(tensor: T, indices: Tindices, updates: T) -> (output: T)",
-          .attrs = kScatterAttrs,
-          .shape = ShapeFrom<ScatteredShape<Start::kInput>>,
-          .cost = ScatterCost<2>,
-          .cpu = Scatter<Start::kInput>::Create<kFold>};
+  return {
+      .name = name,
+      .signature = "(tensor: T, indices: Tindices, updates: T) -> (output: T)",
+      .attrs = kScatterAttrs,
+      .shape = ShapeFrom<ScatteredShape<Start::kInput>>,
+      .cost = ScatterCost<2>,
+      .cpu = Scatter<Start::kInput>::Create<kFold>};
 }
 
 const OpRegistration kOps = {
@@ -117,19 +130,22 @@ const OpRegistration kOps = {
     TensorScatterOp<Fold::kMin>("TensorScatterMin"),
     TensorScatterOp<Fold::kMax>("TensorScatterMax"),
     {.name = "ScatterNd",
-     .signature = "(indices: Tindices, updates: T, shape: Tindices) -> (output: T)",
+     .signature =
+         "(indices: Tindices, updates: T, shape: Tindices) -> (output: T)",
      .attrs = kScatterAttrs,
      .shape = ShapeFrom<ScatteredShape<Start::kZeros>>,
      .cost = ScatterCost<1>,
      .cpu = Scatter<Start::kZeros>::Create<Fold::kAdd>},
     {.name = "TensorStridedSliceUpdate",
-     .signature = "(input: T, begin: Index, end: Index, strides: Index, value: T) -> (output: T)",
+     .signature = "(input: T, begin: Index, end: Index, strides: Index, value: "
+                  "T) -> (output: T)",
      .attrs = kSubscriptAttrs,
      .shape = SameShapeAsInput,
      .cost = CopyCost,
      .cpu = Construct<SliceUpdate>},
     {.name = "StridedSliceGrad",
-     .signature = "(shape: Index, begin: Index, end: Index, strides: Index, dy: T) -> (output: T)",
+     .signature = "(shape: Index, begin: Index, end: Index, strides: Index, "
+                  "dy: T) -> (output: T)",
      .attrs = kSubscriptAttrs,
      .shape = ShapeFromKernel<SliceGradient>,
      .cost = FlopsPerOutput<0>,

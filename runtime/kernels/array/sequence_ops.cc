@@ -89,9 +89,9 @@ class ReverseSequenceKernel final : public Kernel {
     const Shape& shape = operands.shape(0);
     if (batch_axis_ == time_axis_ || std::min(batch_axis_, time_axis_) < 0 ||
         std::max(batch_axis_, time_axis_) >= shape.rank()) {
-      return InvalidArgument("batch_dim and seq_dim must be two axes of ", shape,
-                             ", counted from the front, but are ", batch_axis_,
-                             " and ", time_axis_);
+      return InvalidArgument("batch_dim and seq_dim must be two axes of ",
+                             shape, ", counted from the front, but are ",
+                             batch_axis_, " and ", time_axis_);
     }
     ASSIGN_OR_RETURN(
         const Integers lengths,

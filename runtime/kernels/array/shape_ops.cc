@@ -184,12 +184,14 @@ class SqueezeKernel final : public Kernel {
 
 class EnsureShapeKernel final : public Kernel {
  public:
-  explicit EnsureShapeKernel(const KernelSpec& spec) : wanted_(spec.attrs.ShapeOf("shape")) {}
+  explicit EnsureShapeKernel(const KernelSpec& spec)
+      : wanted_(spec.attrs.ShapeOf("shape")) {}
 
   absl::StatusOr<Shape> OutputShape(const Operands& operands) const {
     absl::StatusOr<Shape> shape = MergeShapes(wanted_, operands.shape(0));
     if (shape.ok()) return shape;
-    return InvalidArgument("the input must have the shape ", wanted_, ", not ", operands.shape(0));
+    return InvalidArgument("the input must have the shape ", wanted_, ", not ",
+                           operands.shape(0));
   }
 
   absl::Status Run(KernelContext& context) const override {
@@ -203,7 +205,8 @@ class EnsureShapeKernel final : public Kernel {
 // A last axis comes or goes where the element sizes differ.
 class BitcastKernel final : public Kernel {
  public:
-  explicit BitcastKernel(const KernelSpec& spec) : from_(spec.attrs.Type("T")), to_(spec.attrs.Type("type")) {}
+  explicit BitcastKernel(const KernelSpec& spec)
+      : from_(spec.attrs.Type("T")), to_(spec.attrs.Type("type")) {}
 
   absl::StatusOr<Shape> OutputShape(const Operands& operands) const {
     for (const DType dtype : {from_, to_}) {
@@ -218,7 +221,9 @@ class BitcastKernel final : public Kernel {
       return shape;
     }
     if (shape.rank() == 0 || !DimsAgree(shape.back(), to / from))
-      return InvalidArgument("to make ", to_, " of ", from_, ", the last dimension must be ", to / from, ", but the shape is ", shape);
+      return InvalidArgument("to make ", to_, " of ", from_,
+                             ", the last dimension must be ", to / from,
+                             ", but the shape is ", shape);
     shape.Erase(shape.rank() - 1);
     return shape;
   }

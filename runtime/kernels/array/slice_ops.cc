@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/strided_copy.h"
 #include "runtime/kernels/array/subscript.h"
@@ -48,7 +47,8 @@ absl::Status Slice(KernelContext& context) {
 
 class StridedSliceKernel final : public Kernel {
  public:
-  explicit StridedSliceKernel(const KernelSpec& spec) : subscript_(spec.attrs) {}
+  explicit StridedSliceKernel(const KernelSpec& spec)
+      : subscript_(spec.attrs) {}
 
   absl::StatusOr<Shape> OutputShape(const Operands& operands) const {
     return subscript_.Select(operands.shape(0), operands);
@@ -57,7 +57,9 @@ class StridedSliceKernel final : public Kernel {
   absl::Status Run(KernelContext& context) const override {
     const Tensor& input = context.input(0);
     Region region = Region::Whole(input.shape());
-    ASSIGN_OR_RETURN(const Shape shape, subscript_.Select(input.shape(), Operands(context), &region));
+    ASSIGN_OR_RETURN(
+        const Shape shape,
+        subscript_.Select(input.shape(), Operands(context), &region));
     return SetOutputToRegion(context, 0, input, region, shape);
   }
 

@@ -63,14 +63,15 @@ absl::Status DynamicStitch(KernelContext& context) {
 
 constexpr OpDefinition StitchOp(std::string_view name) {
   return {.name = name,
-     .signature = "(indices: N * int32, data: N * T) -> (merged: T)",
-     .attrs = "N: int >= 1; T: type",
-     .shape = ShapeFrom<StitchedShape>,
-     .cost = FlopsPerOutput<0>,
-     .cpu = FromFunction<DynamicStitch>};
+          .signature = "(indices: N * int32, data: N * T) -> (merged: T)",
+          .attrs = "N: int >= 1; T: type",
+          .shape = ShapeFrom<StitchedShape>,
+          .cost = FlopsPerOutput<0>,
+          .cpu = FromFunction<DynamicStitch>};
 }
 
-const OpRegistration kOps = {StitchOp("DynamicStitch"), StitchOp("ParallelDynamicStitch")};
+const OpRegistration kOps = {StitchOp("DynamicStitch"),
+                             StitchOp("ParallelDynamicStitch")};
 
 }  // namespace
 }  // namespace stepscope

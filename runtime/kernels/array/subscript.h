@@ -1,5 +1,5 @@
-// What StridedSlice and its relatives select. Entry i of begin, end and strides,
-// with bit i of each mask, is one item of a Python subscript such as
+// What StridedSlice and its relatives select. Entry i of begin, end and
+// strides, with bit i of each mask, is one item of a Python subscript such as
 // x[1, ..., None, ::-1].
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_ARRAY_SUBSCRIPT_H_

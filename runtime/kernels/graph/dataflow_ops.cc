@@ -113,7 +113,7 @@ const OpRegistration kOps = {
     PassOnOp("RefEnter", "(data: Ref(T)) -> (output: Ref(T))", kEnterAttrs),
     PassOnOp("Exit", "(data: T) -> (output: T)", "T: type"),
     PassOnOp("NextIteration", "(data: T) -> (output: T)", "T: type"),
-    
+
     PassOnOp("LoopCond", "(input: bool) -> (output: bool)", ""),
     {.name = "_Frame",
      .signature = "(entered: Tin) -> (exits: Tout)",

@@ -31,25 +31,35 @@ constexpr auto kShownTypes = kRealTypes + Types<bool, std::string>();
 
 // The first `shown` elements, or all if that is negative.
 absl::StatusOr<std::string> Summary(const Tensor& tensor, int64_t shown) {
-  return VisitDType(kShownTypes, tensor.dtype(), [&]<typename T>() -> absl::StatusOr<std::string> {
-    std::string text;
-    for (int64_t i = 0; i < tensor.num_elements(); ++i) {
-      if (i == shown || text.size() > kMaxMessageBytes) return text + "...";
-      absl::StrAppend(&text, i > 0 ? " " : "", ToText(tensor.data<T>()[i]));
-    }
-    return text;
-  });
+  return VisitDType(kShownTypes, tensor.dtype(),
+                    [&]<typename T>() -> absl::StatusOr<std::string> {
+                      std::string text;
+                      for (int64_t i = 0; i < tensor.num_elements(); ++i) {
+                        if (i == shown || text.size() > kMaxMessageBytes)
+                          return text + "...";
+                        absl::StrAppend(&text, i > 0 ? " " : "",
+                                        ToText(tensor.data<T>()[i]));
+                      }
+                      return text;
+                    });
 }
 
 // Adds a summary of each input after the first.
-std::string WithSummaries(std::string message, const KernelContext& context, int64_t shown) {
-  for (int i = 1; i < context.num_inputs() && message.size() < kMaxMessageBytes; ++i) {
-    absl::StrAppend(&message, " [", Summary(context.input(i), shown).value_or(context.input(i).Describe()), "]");
+std::string WithSummaries(std::string message, const KernelContext& context,
+                          int64_t shown) {
+  for (int i = 1; i < context.num_inputs() && message.size() < kMaxMessageBytes;
+       ++i) {
+    absl::StrAppend(
+        &message, " [",
+        Summary(context.input(i), shown).value_or(context.input(i).Describe()),
+        "]");
   }
   return message;
 }
 
-void Log(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+void Log(const std::string& text) {
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
 
 class Assert final : public Kernel {
  public:
@@ -64,7 +74,8 @@ class Assert final : public Kernel {
           condition.shape());
     }
     if (*condition.data<bool>()) return absl::OkStatus();
-    return absl::InvalidArgumentError(WithSummaries("assertion failed:", context, shown_));
+    return absl::InvalidArgumentError(
+        WithSummaries("assertion failed:", context, shown_));
   }
 
  private:
@@ -74,10 +85,14 @@ class Assert final : public Kernel {
 
 class Print final : public Kernel {
  public:
-  explicit Print(const KernelSpec& spec) : message_(spec.attrs.String("message")), shown_(spec.attrs.Int("summarize")), limit_(spec.attrs.Int("first_n")) {}
+  explicit Print(const KernelSpec& spec)
+      : message_(spec.attrs.String("message")),
+        shown_(spec.attrs.Int("summarize")),
+        limit_(spec.attrs.Int("first_n")) {}
 
   absl::Status Run(KernelContext& context) const override {
-    if (limit_ < 0 || runs_++ < limit_) Log(WithSummaries(message_, context, shown_) + "\n");
+    if (limit_ < 0 || runs_++ < limit_)
+      Log(WithSummaries(message_, context, shown_) + "\n");
     context.SetOutput(0, context.input(0));
     return absl::OkStatus();
   }
@@ -92,9 +107,12 @@ class Print final : public Kernel {
 // Every stream is the daemon's log.
 class PrintText final : public Kernel {
  public:
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& spec) {
     if (spec.attrs.String("output_stream").starts_with("file://"))
-      return Unimplemented("printing goes to the daemon's log, not to a file; change output_stream");
+      return Unimplemented(
+          "printing goes to the daemon's log, not to a file; change "
+          "output_stream");
     return std::make_unique<PrintText>(spec.attrs.String("end"));
   }
 
@@ -110,8 +128,8 @@ class PrintText final : public Kernel {
   const std::string end_;
 };
 
-// Writes a tensor in nested brackets, with only `kept` entries at each end of an
-// axis unless that is negative.
+// Writes a tensor in nested brackets, with only `kept` entries at each end of
+// an axis unless that is negative.
 template <typename T>
 struct Brackets {
   absl::Status Append(int axis, int64_t first) {
@@ -120,7 +138,9 @@ struct Brackets {
     const int64_t size = tensor.dim(axis);
     const int64_t stride = tensor.shape().Product(axis + 1, tensor.rank());
     const int below = tensor.rank() - axis - 1;
-    const std::string gap = below == 0 ? " " : std::string(below, '\n') + std::string(axis + 1, ' ');
+    const std::string gap =
+        below == 0 ? " "
+                   : std::string(below, '\n') + std::string(axis + 1, ' ');
     text += '[';
     for (int64_t i = 0; i < size; ++i) {
       if (i > 0) text += gap;
@@ -138,7 +158,9 @@ struct Brackets {
   absl::Status AppendElement(const T& value) {
     if constexpr (std::is_same_v<T, std::string>) {
       RETURN_IF_ERROR(budget.Spend(4.0 * value.size()));
-      text += tensor.rank() == 0 ? value : absl::StrCat("\"", absl::Utf8SafeCEscape(value), "\"");
+      text += tensor.rank() == 0
+                  ? value
+                  : absl::StrCat("\"", absl::Utf8SafeCEscape(value), "\"");
     } else {
       text += ToText(value);
     }
@@ -154,17 +176,25 @@ struct Brackets {
 class Format final : public Kernel {
  public:
   explicit Format(const KernelSpec& spec)
-      : pieces_(absl::StrSplit(spec.attrs.String("template"), spec.attrs.String("placeholder"))), kept_(spec.attrs.Int("summarize")) {}
+      : pieces_(absl::StrSplit(spec.attrs.String("template"),
+                               spec.attrs.String("placeholder"))),
+        kept_(spec.attrs.Int("summarize")) {}
 
   absl::Status Run(KernelContext& context) const override {
     if (std::ssize(pieces_) != context.num_inputs() + 1)
-      return InvalidArgument("the template has ", pieces_.size() - 1, " placeholders for ", context.num_inputs(), " inputs");
-    ASSIGN_OR_RETURN(Tensor * output, context.AllocateOutput(0, DType::kString, {}));
+      return InvalidArgument("the template has ", pieces_.size() - 1,
+                             " placeholders for ", context.num_inputs(),
+                             " inputs");
+    ASSIGN_OR_RETURN(Tensor * output,
+                     context.AllocateOutput(0, DType::kString, {}));
     std::string& text = *output->mutable_data<std::string>() = pieces_[0];
     TextBudget budget(context);
     for (int i = 0; i < context.num_inputs(); ++i) {
       const Tensor& tensor = context.input(i);
-      RETURN_IF_ERROR(VisitDType(kShownTypes, tensor.dtype(), [&]<typename T>() { return Brackets<T>{tensor, kept_, budget, text}.Append(0, 0); }));
+      RETURN_IF_ERROR(
+          VisitDType(kShownTypes, tensor.dtype(), [&]<typename T>() {
+            return Brackets<T>{tensor, kept_, budget, text}.Append(0, 0);
+          }));
       text += pieces_[i + 1];
     }
     return absl::OkStatus();
@@ -178,7 +208,8 @@ class Format final : public Kernel {
 const OpRegistration kOps = {
     {.name = "Print",
      .signature = "(input: T, data: U) -> (output: T)",
-     .attrs = "T: type; U: list(type) >= 0; message: string = ''; first_n: int = -1; summarize: int = 3",
+     .attrs = "T: type; U: list(type) >= 0; message: string = ''; first_n: int "
+              "= -1; summarize: int = 3",
      .shape = SameShapeAsInput,
      .cost = NoCost,
      .cpu = Construct<Print>,
@@ -192,7 +223,8 @@ const OpRegistration kOps = {
      .stateful = true},
     {.name = "StringFormat",
      .signature = "(inputs: T) -> (output: string)",
-     .attrs = "T: list(type) >= 0; template: string = '%s'; placeholder: string = '%s'; summarize: int = 3",
+     .attrs = "T: list(type) >= 0; template: string = '%s'; placeholder: "
+              "string = '%s'; summarize: int = 3",
      .shape = ScalarShape,
      .cost = FlopsPerOutput<0>,
      .cpu = Construct<Format>},

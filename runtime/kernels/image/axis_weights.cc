@@ -17,7 +17,8 @@ float Lanczos(float x) {
   if (x > kRadius) return 0;
   if (x <= 1e-3F) return 1;
   const float angle = std::numbers::pi_v<float> * x;
-  return kRadius * std::sin(angle) * std::sin(angle / kRadius) / (angle * angle);
+  return kRadius * std::sin(angle) * std::sin(angle / kRadius) /
+         (angle * angle);
 }
 
 float Gaussian(float x) { return x < 1.5F ? std::exp(-2 * x * x) : 0; }
@@ -44,16 +45,17 @@ float MitchellCubic(float x) {
   return ((21 * x - 36) * x * x + 16) / 18;
 }
 
-constexpr std::array<std::pair<std::string_view, SamplingFilter>, 8> kFilters = {{
-    {"lanczos1", {1, Lanczos<1>}},
-    {"lanczos3", {3, Lanczos<3>}},
-    {"lanczos5", {5, Lanczos<5>}},
-    {"gaussian", {1.5, Gaussian}},
-    {"box", {1, Box}},
-    {"triangle", {1, Triangle}},
-    {"keyscubic", {2, KeysCubic}},
-    {"mitchellcubic", {2, MitchellCubic}},
-}};
+constexpr std::array<std::pair<std::string_view, SamplingFilter>, 8> kFilters =
+    {{
+        {"lanczos1", {1, Lanczos<1>}},
+        {"lanczos3", {3, Lanczos<3>}},
+        {"lanczos5", {5, Lanczos<5>}},
+        {"gaussian", {1.5, Gaussian}},
+        {"box", {1, Box}},
+        {"triangle", {1, Triangle}},
+        {"keyscubic", {2, KeysCubic}},
+        {"mitchellcubic", {2, MitchellCubic}},
+    }};
 
 }  // namespace
 
@@ -66,7 +68,8 @@ absl::StatusOr<SamplingFilter> SamplingFilter::Find(std::string_view name) {
 }
 
 absl::Status AxisWeights::SetNearest(const ResizeGrid& grid) {
-  for (int64_t i = 0; i < to_; ++i) RETURN_IF_ERROR(Add(grid.Nearest(i, from_, to_).low, i, 1));
+  for (int64_t i = 0; i < to_; ++i)
+    RETURN_IF_ERROR(Add(grid.Nearest(i, from_, to_).low, i, 1));
   return absl::OkStatus();
 }
 
@@ -91,7 +94,8 @@ absl::Status AxisWeights::SetCubic(const ResizeGrid& grid) {
     for (int tap = -1; tap <= 2; ++tap) {
       const int64_t source = static_cast<int64_t>(floor) + tap;
       if (grid.half_pixel_centers && (source < 0 || source >= from_)) continue;
-      const double weight = Cubic(std::abs(static_cast<float>(tap) - fraction), grid.half_pixel_centers ? -0.5 : -0.75);
+      const double weight = Cubic(std::abs(static_cast<float>(tap) - fraction),
+                                  grid.half_pixel_centers ? -0.5 : -0.75);
       RETURN_IF_ERROR(Add(source, i, static_cast<float>(weight)));
     }
     if (grid.half_pixel_centers) Normalise(first);
@@ -104,30 +108,41 @@ absl::Status AxisWeights::SetArea(const ResizeGrid& grid) {
   for (int64_t i = 0; i < to_; ++i) {
     const float begin = static_cast<float>(i) * scale;
     const float end = static_cast<float>(i + 1) * scale;
-    for (auto source = static_cast<int64_t>(begin); static_cast<double>(source) < end; ++source) {
+    for (auto source = static_cast<int64_t>(begin);
+         static_cast<double>(source) < end; ++source) {
       const auto edge = static_cast<float>(source);
       const bool covers_all = edge < begin && edge + 1 > end;
-      RETURN_IF_ERROR(Add(source, i, covers_all ? 1 : (std::min(edge + 1, end) - std::max(edge, begin)) / scale));
+      RETURN_IF_ERROR(
+          Add(source, i,
+              covers_all
+                  ? 1
+                  : (std::min(edge + 1, end) - std::max(edge, begin)) / scale));
     }
   }
   return absl::OkStatus();
 }
 
-absl::Status AxisWeights::SetFiltered(const SamplingFilter& filter, float scale, float translation, bool antialias) {
-  if (!(scale > 0)) return InvalidArgument("the scale must be positive, not ", scale);
+absl::Status AxisWeights::SetFiltered(const SamplingFilter& filter, float scale,
+                                      float translation, bool antialias) {
+  if (!(scale > 0))
+    return InvalidArgument("the scale must be positive, not ", scale);
   const float step = 1 / scale;
   const float stretch = antialias ? std::max(step, 1.F) : 1;
   const float reach = filter.radius * stretch;
   const auto pixel = [&](float position) {
-    return static_cast<int64_t>(std::clamp<double>(position, 0, static_cast<double>(from_ - 1)));
+    return static_cast<int64_t>(
+        std::clamp<double>(position, 0, static_cast<double>(from_ - 1)));
   };
   for (int64_t i = 0; i < to_; ++i) {
-    const float centre = (static_cast<float>(i) + 0.5F) * step - step * translation;
+    const float centre =
+        (static_cast<float>(i) + 0.5F) * step - step * translation;
     if (!(centre >= 0) || centre > static_cast<float>(from_)) continue;
     const int64_t first = terms_.size();
     const int64_t last = pixel(std::floor(centre + reach - 0.5F));
-    for (int64_t source = pixel(std::ceil(centre - reach - 0.5F)); source <= last; ++source) {
-      const float distance = (static_cast<float>(source) + 0.5F - centre) * (1 / stretch);
+    for (int64_t source = pixel(std::ceil(centre - reach - 0.5F));
+         source <= last; ++source) {
+      const float distance =
+          (static_cast<float>(source) + 0.5F - centre) * (1 / stretch);
       RETURN_IF_ERROR(Add(source, i, filter.weight(std::abs(distance))));
     }
     Normalise(first);
@@ -135,23 +150,31 @@ absl::Status AxisWeights::SetFiltered(const SamplingFilter& filter, float scale,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Tensor> AxisWeights::Apply(const KernelContext& context, const Tensor& x, int axis, bool backwards) const {
+absl::StatusOr<Tensor> AxisWeights::Apply(const KernelContext& context,
+                                          const Tensor& x, int axis,
+                                          bool backwards) const {
   Shape shape = x.shape();
   shape[axis] = backwards ? from_ : to_;
   ASSIGN_OR_RETURN(Tensor y, context.AllocateTemporary(x.dtype(), shape));
   std::fill_n(y.mutable_bytes(), y.num_bytes(), std::byte{0});
   const AxisView view = AxisView::Of(x.shape(), axis);
-  const double cycles_each = static_cast<double>(terms_.size()) / static_cast<double>(view.length);
+  const double cycles_each =
+      static_cast<double>(terms_.size()) / static_cast<double>(view.length);
   RETURN_IF_ERROR(VisitDType(kWideFloats, x.dtype(), [&]<typename T>() {
-    ForEachBand(context.pool(), view, cycles_each, [&](int64_t matrix, int64_t column, int64_t width) {
-      const T* from = x.data<T>() + matrix * view.length * view.inner + column;
-      T* to = y.mutable_data<T>() + matrix * shape[axis] * view.inner + column;
-      for (const auto [source, target, weight] : terms_) {
-        const T* in = from + (backwards ? target : source) * view.inner;
-        T* out = to + (backwards ? source : target) * view.inner;
-        for (int64_t i = 0; i < width; ++i) out[i] += weight * in[i];
-      }
-    });
+    ForEachBand(context.pool(), view, cycles_each,
+                [&](int64_t matrix, int64_t column, int64_t width) {
+                  const T* from =
+                      x.data<T>() + matrix * view.length * view.inner + column;
+                  T* to = y.mutable_data<T>() +
+                          matrix * shape[axis] * view.inner + column;
+                  for (const auto [source, target, weight] : terms_) {
+                    const T* in =
+                        from + (backwards ? target : source) * view.inner;
+                    T* out = to + (backwards ? source : target) * view.inner;
+                    for (int64_t i = 0; i < width; ++i)
+                      out[i] += weight * in[i];
+                  }
+                });
     return absl::OkStatus();
   }));
   return y;
@@ -159,14 +182,18 @@ absl::StatusOr<Tensor> AxisWeights::Apply(const KernelContext& context, const Te
 
 absl::Status AxisWeights::Add(int64_t source, int64_t target, float weight) {
   RETURN_IF_ERROR(terms_.GrowTo(terms_.size() + 1));
-  terms_[terms_.size() - 1] = {static_cast<int32_t>(std::clamp<int64_t>(source, 0, from_ - 1)), static_cast<int32_t>(target), weight};
+  terms_[terms_.size() - 1] = {
+      static_cast<int32_t>(std::clamp<int64_t>(source, 0, from_ - 1)),
+      static_cast<int32_t>(target), weight};
   return absl::OkStatus();
 }
 
 void AxisWeights::Normalise(int64_t first) {
   float total = 0;
   for (int64_t i = first; i < terms_.size(); ++i) total += terms_[i].weight;
-  const float factor = std::abs(total) >= 1000 * std::numeric_limits<float>::min() ? 1 / total : 0;
+  const float factor =
+      std::abs(total) >= 1000 * std::numeric_limits<float>::min() ? 1 / total
+                                                                  : 0;
   for (int64_t i = first; i < terms_.size(); ++i) terms_[i].weight *= factor;
 }
 

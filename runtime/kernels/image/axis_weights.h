@@ -24,18 +24,21 @@ struct SamplingFilter {
 class AxisWeights {
  public:
   // For an axis that goes `from` one size `to` another. Neither is 0.
-  AxisWeights(int64_t from, int64_t to, Allocator& allocator) : from_(from), to_(to), terms_(allocator) {}
+  AxisWeights(int64_t from, int64_t to, Allocator& allocator)
+      : from_(from), to_(to), terms_(allocator) {}
 
   // One of these fills it.
   absl::Status SetNearest(const ResizeGrid& grid);
   absl::Status SetLinear(const ResizeGrid& grid);
   absl::Status SetCubic(const ResizeGrid& grid);
   absl::Status SetArea(const ResizeGrid& grid);
-  absl::Status SetFiltered(const SamplingFilter& filter, float scale, float translation, bool antialias);
+  absl::Status SetFiltered(const SamplingFilter& filter, float scale,
+                           float translation, bool antialias);
 
   // Resamples an axis of a float32 or float64 tensor. Backwards, the sizes are
   // swapped.
-  absl::StatusOr<Tensor> Apply(const KernelContext& context, const Tensor& x, int axis, bool backwards) const;
+  absl::StatusOr<Tensor> Apply(const KernelContext& context, const Tensor& x,
+                               int axis, bool backwards) const;
 
  private:
   struct Term {

@@ -36,8 +36,11 @@ struct ToHsv {
 // The colour of a hue whose channels span [low, high].
 template <typename T>
 Pixel<T> FromHue(T hue, T low, T high) {
-  const auto mix = [&](T share) { return low + (high - low) * std::clamp<T>(share, 0, 1); };
-  return {mix(std::abs(6 * hue - 3) - 1), mix(2 - std::abs(6 * hue - 2)), mix(2 - std::abs(6 * hue - 4))};
+  const auto mix = [&](T share) {
+    return low + (high - low) * std::clamp<T>(share, 0, 1);
+  };
+  return {mix(std::abs(6 * hue - 3) - 1), mix(2 - std::abs(6 * hue - 2)),
+          mix(2 - std::abs(6 * hue - 4))};
 }
 
 struct ToRgb {
@@ -69,15 +72,19 @@ struct Saturate {
 absl::StatusOr<Shape> AdjustableShape(const Operands& operands) {
   const Shape& shape = operands.shape(0);
   const int least = operands.size() > 1 ? 3 : 1;
-  if (operands.size() > 1) RETURN_IF_ERROR(operands.CheckScalar(1, "the amount"));
+  if (operands.size() > 1)
+    RETURN_IF_ERROR(operands.CheckScalar(1, "the amount"));
   if (shape.has_rank() && shape.rank() < least)
-    return InvalidArgument("the images must have at least ", least, " dimensions, but their shape is ", shape);
+    return InvalidArgument("the images must have at least ", least,
+                           " dimensions, but their shape is ", shape);
   return shape;
 }
 
 absl::StatusOr<Shape> ColourShape(const Operands& operands) {
   ASSIGN_OR_RETURN(Shape shape, AdjustableShape(operands));
-  if (shape.has_rank() && !DimsAgree(shape.back(), 3)) return InvalidArgument("the images must have 3 channels, not ", shape.back());
+  if (shape.has_rank() && !DimsAgree(shape.back(), 3))
+    return InvalidArgument("the images must have 3 channels, not ",
+                           shape.back());
   return shape;
 }
 
@@ -85,13 +92,19 @@ template <typename Map>
 absl::Status MapPixels(KernelContext& context) {
   const Tensor& images = context.input(0);
   RETURN_IF_ERROR(ColourShape(Operands(context)).status());
-  const float amount = context.num_inputs() > 1 ? *context.input(1).data<float>() : 0;
-  ASSIGN_OR_RETURN(Tensor * output, context.ReuseInputOrAllocateOutput({0}, 0, images.dtype(), images.shape()));
+  const float amount =
+      context.num_inputs() > 1 ? *context.input(1).data<float>() : 0;
+  ASSIGN_OR_RETURN(Tensor * output,
+                   context.ReuseInputOrAllocateOutput({0}, 0, images.dtype(),
+                                                      images.shape()));
   return VisitDType(kWideFloats, images.dtype(), [&]<typename T>() {
-    context.pool().ParallelFor(images.num_elements() / 3, kCyclesPerPixel, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i)
-        output->mutable_data<Pixel<T>>()[i] = Map::Apply(images.data<Pixel<T>>()[i], T{amount});
-    });
+    context.pool().ParallelFor(images.num_elements() / 3, kCyclesPerPixel,
+                               [&](int64_t begin, int64_t end) {
+                                 for (int64_t i = begin; i < end; ++i)
+                                   output->mutable_data<Pixel<T>>()[i] =
+                                       Map::Apply(images.data<Pixel<T>>()[i],
+                                                  T{amount});
+                               });
     return absl::OkStatus();
   });
 }
@@ -100,11 +113,15 @@ absl::Status MapPixels(KernelContext& context) {
 absl::Status AdjustContrast(KernelContext& context) {
   const Tensor& images = context.input(0);
   RETURN_IF_ERROR(AdjustableShape(Operands(context)).status());
-  const auto run = [&](std::string_view op, const Tensor& x, const Tensor& y) -> absl::StatusOr<Tensor> {
-    ASSIGN_OR_RETURN(std::vector<Tensor> outputs, Evaluate(op, {{"keep_dims", true}}, {x, y}, context.resources()));
+  const auto run = [&](std::string_view op, const Tensor& x,
+                       const Tensor& y) -> absl::StatusOr<Tensor> {
+    ASSIGN_OR_RETURN(
+        std::vector<Tensor> outputs,
+        Evaluate(op, {{"keep_dims", true}}, {x, y}, context.resources()));
     return std::move(outputs[0]);
   };
-  ASSIGN_OR_RETURN(const Tensor mean, run("Mean", images, Tensor::Vector<int32_t>({-3, -2})));
+  ASSIGN_OR_RETURN(const Tensor mean,
+                   run("Mean", images, Tensor::Vector<int32_t>({-3, -2})));
   ASSIGN_OR_RETURN(Tensor result, run("Sub", images, mean));
   ASSIGN_OR_RETURN(result, run("Mul", result, context.input(1)));
   ASSIGN_OR_RETURN(result, run("AddV2", result, mean));
@@ -113,7 +130,10 @@ absl::Status AdjustContrast(KernelContext& context) {
 }
 
 template <absl::Status (*kRun)(KernelContext&)>
-constexpr OpDefinition ColourOp(std::string_view name, std::string_view signature = "(images: T) -> (output: T)", ShapeFunction shape = ShapeFrom<ColourShape>) {
+constexpr OpDefinition ColourOp(
+    std::string_view name,
+    std::string_view signature = "(images: T) -> (output: T)",
+    ShapeFunction shape = ShapeFrom<ColourShape>) {
   return {.name = name,
           .signature = signature,
           .attrs = "T: type = float32",
@@ -125,9 +145,14 @@ constexpr OpDefinition ColourOp(std::string_view name, std::string_view signatur
 const OpRegistration kOps = {
     ColourOp<MapPixels<ToHsv>>("RGBToHSV"),
     ColourOp<MapPixels<ToRgb>>("HSVToRGB"),
-    ColourOp<MapPixels<TurnHue>>("AdjustHue", "(images: T, delta: float32) -> (output: T)"),
-    ColourOp<MapPixels<Saturate>>("AdjustSaturation", "(images: T, scale: float32) -> (output: T)"),
-    ColourOp<AdjustContrast>("AdjustContrastv2", "(images: T, contrast_factor: float32) -> (output: T)", ShapeFrom<AdjustableShape>),
+    ColourOp<MapPixels<TurnHue>>("AdjustHue",
+                                 "(images: T, delta: float32) -> (output: T)"),
+    ColourOp<MapPixels<Saturate>>("AdjustSaturation",
+                                  "(images: T, scale: float32) -> (output: T)"),
+    ColourOp<AdjustContrast>(
+        "AdjustContrastv2",
+        "(images: T, contrast_factor: float32) -> (output: T)",
+        ShapeFrom<AdjustableShape>),
 };
 
 }  // namespace

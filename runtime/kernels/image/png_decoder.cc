@@ -15,7 +15,8 @@ class Reader {
  public:
   explicit Reader(std::string_view file)
       : rest_(file),
-        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, Fail, [](png_structp, png_const_charp) {})),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, Fail,
+                                    [](png_structp, png_const_charp) {})),
         info_(png_create_info_struct(png_)) {
     png_set_read_fn(png_, this, Read);
   }
@@ -30,15 +31,21 @@ class Reader {
       passes_ = png_set_interlace_handling(png_);
       png_read_update_info(png_, info_);
     }));
-    return Shape{png_get_image_height(png_, info_), png_get_image_width(png_, info_), png_get_channels(png_, info_)};
+    return Shape{png_get_image_height(png_, info_),
+                 png_get_image_width(png_, info_),
+                 png_get_channels(png_, info_)};
   }
 
   absl::Status ReadPixels(Tensor& image) {
     const int64_t row_bytes = image.num_bytes() / image.dim(0);
-    if (png_get_rowbytes(png_, info_) != row_bytes) return InvalidArgument("the PNG image has an unknown pixel format");
+    if (png_get_rowbytes(png_, info_) != row_bytes)
+      return InvalidArgument("the PNG image has an unknown pixel format");
     return Guarded([&] {
       for (int64_t row = 0; row < passes_ * image.dim(0); ++row)
-        png_read_row(png_, image.mutable_data<png_byte>() + row % image.dim(0) * row_bytes, nullptr);
+        png_read_row(
+            png_,
+            image.mutable_data<png_byte>() + row % image.dim(0) * row_bytes,
+            nullptr);
     });
   }
 
@@ -46,9 +53,11 @@ class Reader {
   // libpng leaves by longjmp, so `calls` must have nothing to destroy.
   template <typename Calls>
   absl::Status Guarded(const Calls& calls) {
-    if (info_ == nullptr) return absl::ResourceExhaustedError("no room for a PNG decoder");
+    if (info_ == nullptr)
+      return absl::ResourceExhaustedError("no room for a PNG decoder");
     // NOLINTNEXTLINE(cert-err52-cpp): libpng has no other way to fail.
-    if (setjmp(png_jmpbuf(png_)) != 0) return InvalidArgument("the PNG image is damaged: ", error_);
+    if (setjmp(png_jmpbuf(png_)) != 0)
+      return InvalidArgument("the PNG image is damaged: ", error_);
     calls();
     return absl::OkStatus();
   }
@@ -58,7 +67,8 @@ class Reader {
     const bool has_colour = (type & PNG_COLOR_MASK_COLOR) != 0;
     const bool has_key = png_get_valid(png_, info_, PNG_INFO_tRNS) != 0;
     if (channels == 0) {
-      const bool has_alpha = (type & PNG_COLOR_MASK_ALPHA) != 0 || (type == PNG_COLOR_TYPE_PALETTE && has_key);
+      const bool has_alpha = (type & PNG_COLOR_MASK_ALPHA) != 0 ||
+                             (type == PNG_COLOR_TYPE_PALETTE && has_key);
       channels = (has_colour ? 3 : 1) + (has_alpha ? 1 : 0);
     }
     png_set_expand(png_);
@@ -68,7 +78,8 @@ class Reader {
       png_set_strip_alpha(png_);
     }
     // TensorFlow's weights of red and green.
-    if (channels < 3 && has_colour) png_set_rgb_to_gray(png_, PNG_ERROR_ACTION_NONE, 0.299, 0.587);
+    if (channels < 3 && has_colour)
+      png_set_rgb_to_gray(png_, PNG_ERROR_ACTION_NONE, 0.299, 0.587);
     if (channels >= 3 && !has_colour) png_set_gray_to_rgb(png_);
     if (bits == 8) {
       png_set_strip_16(png_);
@@ -99,9 +110,11 @@ class Reader {
 
 }  // namespace
 
-absl::StatusOr<Tensor> DecodePng(std::string_view file, int channels, DType dtype, Allocator& allocator) {
+absl::StatusOr<Tensor> DecodePng(std::string_view file, int channels,
+                                 DType dtype, Allocator& allocator) {
   Reader reader(file);
-  ASSIGN_OR_RETURN(const Shape shape, reader.ReadHeader(channels, 8 * DTypeSize(dtype)));
+  ASSIGN_OR_RETURN(const Shape shape,
+                   reader.ReadHeader(channels, 8 * DTypeSize(dtype)));
   ASSIGN_OR_RETURN(Tensor image, Tensor::Create(dtype, shape, allocator));
   RETURN_IF_ERROR(reader.ReadPixels(image));
   return image;

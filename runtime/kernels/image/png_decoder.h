@@ -11,7 +11,8 @@ namespace stepscope {
 
 // Gives [height, width, channels] of uint8 or uint16. `channels` is 1 for grey,
 // 3 for RGB, one more with alpha, or 0 for what the file has.
-absl::StatusOr<Tensor> DecodePng(std::string_view file, int channels, DType dtype, Allocator& allocator);
+absl::StatusOr<Tensor> DecodePng(std::string_view file, int channels,
+                                 DType dtype, Allocator& allocator);
 
 }  // namespace stepscope
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "runtime/kernels/image/resize_grid.h"
 #include "runtime/kernels/math/conversion.h"
 
@@ -9,7 +10,6 @@ namespace stepscope {
 namespace {
 
 enum class Method { kBilinear, kNearest };
-
 
 // Above this, float32 cannot tell neighbouring pixels apart.
 constexpr int64_t kMaxNearestSide = (1 << 24) - 1;
@@ -21,8 +21,7 @@ constexpr double kCyclesEach = 4;
 template <Method kMethod>
 class Resize final : public Kernel {
  public:
-  explicit Resize(const KernelSpec& spec)
-      : grid_(spec.attrs) {}
+  explicit Resize(const KernelSpec& spec) : grid_(spec.attrs) {}
 
   absl::StatusOr<Shape> OutputShape(const Operands& operands) const {
     RETURN_IF_ERROR(grid_.Check());
@@ -80,7 +79,8 @@ class Resize final : public Kernel {
   // Where an output pixel comes from, on an axis that goes `from` one size `to`
   // another.
   Tap Source(int64_t pixel, int64_t from, int64_t to) const {
-    return kBlends ? Tap::Between(grid_.Position(pixel, from, to), from) : grid_.Nearest(pixel, from, to);
+    return kBlends ? Tap::Between(grid_.Position(pixel, from, to), from)
+                   : grid_.Nearest(pixel, from, to);
   }
 
   const ResizeGrid grid_;

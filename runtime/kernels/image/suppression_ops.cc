@@ -1,6 +1,6 @@
 // Non-maximum suppression: goes through boxes from the best score down, and
-// keeps each that does not overlap a kept one too much. The soft form lowers the
-// score of an overlapping box instead.
+// keeps each that does not overlap a kept one too much. The soft form lowers
+// the score of an overlapping box instead.
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +12,14 @@
 namespace stepscope {
 namespace {
 
-enum Input { kBoxes, kScores, kMaxOutputSize, kIouThreshold, kScoreThreshold, kSigma };
+enum Input {
+  kBoxes,
+  kScores,
+  kMaxOutputSize,
+  kIouThreshold,
+  kScoreThreshold,
+  kSigma
+};
 
 struct Box {
   float top, left, bottom, right;
@@ -55,7 +62,8 @@ struct Rule {
 
   // The score once the boxes in `kept` are accounted for.
   float Lowered(float score, const Box& box, absl::Span<const Box> kept) const {
-    for (auto better = kept.rbegin(); better != kept.rend() && score > min_score; ++better) {
+    for (auto better = kept.rbegin();
+         better != kept.rend() && score > min_score; ++better) {
       const float overlap = Overlap(box, *better);
       if (sigma > 0) {
         score *= std::exp(-0.5F / sigma * overlap * overlap);
@@ -101,25 +109,31 @@ absl::StatusOr<Tensor> FloatInput(const KernelContext& context, Input index) {
   return Converted(context, input, DType::kFloat32);
 }
 
-absl::StatusOr<float> Threshold(const KernelContext& context, Input index, float otherwise) {
+absl::StatusOr<float> Threshold(const KernelContext& context, Input index,
+                                float otherwise) {
   if (index >= context.num_inputs()) return otherwise;
   ASSIGN_OR_RETURN(const Tensor value, FloatInput(context, index));
   return *value.data<float>();
 }
 
 // Sets the first elements of `indices` and `final_scores`, and counts them.
-absl::StatusOr<int32_t> Select(const KernelContext& context, const Rule& rule, Tensor& indices, Tensor& final_scores) {
+absl::StatusOr<int32_t> Select(const KernelContext& context, const Rule& rule,
+                               Tensor& indices, Tensor& final_scores) {
   ASSIGN_OR_RETURN(const Tensor boxes, FloatInput(context, kBoxes));
   ASSIGN_OR_RETURN(const Tensor scores, FloatInput(context, kScores));
   const int64_t limit = std::min(indices.num_elements(), scores.num_elements());
-  ASSIGN_OR_RETURN(Tensor candidates, context.AllocateTemporary(DType::kInt32, {scores.num_elements(), 3}));
-  ASSIGN_OR_RETURN(Tensor selected_boxes, context.AllocateTemporary(DType::kFloat32, {limit, 4}));
+  ASSIGN_OR_RETURN(
+      Tensor candidates,
+      context.AllocateTemporary(DType::kInt32, {scores.num_elements(), 3}));
+  ASSIGN_OR_RETURN(Tensor selected_boxes,
+                   context.AllocateTemporary(DType::kFloat32, {limit, 4}));
 
   // A heap, since few of the candidates are usually needed. NaN stays out.
   auto* const heap = candidates.mutable_data<Candidate>();
   Candidate* heap_end = heap;
   for (int32_t i = 0; i < scores.num_elements(); ++i) {
-    if (const float score = scores.data<float>()[i]; score > rule.min_score) *heap_end++ = {score, i, 0};
+    if (const float score = scores.data<float>()[i]; score > rule.min_score)
+      *heap_end++ = {score, i, 0};
   }
   std::make_heap(heap, heap_end);
 
@@ -131,7 +145,8 @@ absl::StatusOr<int32_t> Select(const KernelContext& context, const Rule& rule, T
     std::pop_heap(heap, heap_end--);
     const Candidate best = *heap_end;
     const Box box = Box::Of(boxes.data<float>() + int64_t{4} * best.index);
-    const float score = rule.Lowered(best.score, box, absl::MakeConstSpan(kept + best.seen, kept + count));
+    const float score = rule.Lowered(
+        best.score, box, absl::MakeConstSpan(kept + best.seen, kept + count));
     if (score == best.score) {
       kept[count] = box;
       final_scores.mutable_data<float>()[count] = score;
@@ -147,33 +162,51 @@ absl::StatusOr<int32_t> Select(const KernelContext& context, const Rule& rule, T
 class Suppression final : public Kernel {
  public:
   explicit Suppression(const KernelSpec& spec)
-      : max_overlap_(spec.attrs.Find("iou_threshold") != nullptr ? spec.attrs.Float("iou_threshold") : 0),
-        pads_(spec.attrs.Find("pad_to_max_output_size") != nullptr && spec.attrs.Bool("pad_to_max_output_size")) {}
+      : max_overlap_(spec.attrs.Find("iou_threshold") != nullptr
+                         ? spec.attrs.Float("iou_threshold")
+                         : 0),
+        pads_(spec.attrs.Find("pad_to_max_output_size") != nullptr &&
+              spec.attrs.Bool("pad_to_max_output_size")) {}
 
   absl::Status Run(KernelContext& context) const override {
     RETURN_IF_ERROR(SelectionShape(Operands(context)).status());
     Rule rule{};
-    ASSIGN_OR_RETURN(rule.max_overlap, Threshold(context, kIouThreshold, max_overlap_));
-    ASSIGN_OR_RETURN(rule.min_score, Threshold(context, kScoreThreshold, std::numeric_limits<float>::lowest()));
+    ASSIGN_OR_RETURN(rule.max_overlap,
+                     Threshold(context, kIouThreshold, max_overlap_));
+    ASSIGN_OR_RETURN(rule.min_score,
+                     Threshold(context, kScoreThreshold,
+                               std::numeric_limits<float>::lowest()));
     ASSIGN_OR_RETURN(rule.sigma, Threshold(context, kSigma, 0));
-    if (!(rule.max_overlap >= 0) || rule.max_overlap > 1) return InvalidArgument("iou_threshold must be in [0, 1], not ", rule.max_overlap);
-    if (!(rule.sigma >= 0)) return InvalidArgument("soft_nms_sigma must not be negative: ", rule.sigma);
+    if (!(rule.max_overlap >= 0) || rule.max_overlap > 1)
+      return InvalidArgument("iou_threshold must be in [0, 1], not ",
+                             rule.max_overlap);
+    if (!(rule.sigma >= 0))
+      return InvalidArgument("soft_nms_sigma must not be negative: ",
+                             rule.sigma);
     const int64_t wanted = *context.input(kMaxOutputSize).data<int32_t>();
-    if (wanted < 0) return InvalidArgument("max_output_size must not be negative: ", wanted);
+    if (wanted < 0)
+      return InvalidArgument("max_output_size must not be negative: ", wanted);
 
-    const Shape room = {pads_ ? wanted : std::min(wanted, context.input(kScores).num_elements())};
-    ASSIGN_OR_RETURN(Tensor indices, context.AllocateTemporary(DType::kInt32, room));
-    ASSIGN_OR_RETURN(Tensor scores, context.AllocateTemporary(DType::kFloat32, room));
+    const Shape room = {
+        pads_ ? wanted
+              : std::min(wanted, context.input(kScores).num_elements())};
+    ASSIGN_OR_RETURN(Tensor indices,
+                     context.AllocateTemporary(DType::kInt32, room));
+    ASSIGN_OR_RETURN(Tensor scores,
+                     context.AllocateTemporary(DType::kFloat32, room));
     std::ranges::fill(indices.mutable_values<int32_t>(), 0);
     std::ranges::fill(scores.mutable_values<float>(), 0);
-    ASSIGN_OR_RETURN(const int32_t count, Select(context, rule, indices, scores));
+    ASSIGN_OR_RETURN(const int32_t count,
+                     Select(context, rule, indices, scores));
     const Shape shape = pads_ ? room : Shape{count};
     context.SetOutput(0, indices.View(0, shape));
     if (context.num_outputs() > 2) {
-      ASSIGN_OR_RETURN(scores, Converted(context, scores.View(0, shape), context.input(kScores).dtype()));
+      ASSIGN_OR_RETURN(scores, Converted(context, scores.View(0, shape),
+                                         context.input(kScores).dtype()));
       context.SetOutput(1, std::move(scores));
     }
-    if (context.num_outputs() > 1) context.SetOutput(context.num_outputs() - 1, Tensor::Scalar(count));
+    if (context.num_outputs() > 1)
+      context.SetOutput(context.num_outputs() - 1, Tensor::Scalar(count));
     return absl::OkStatus();
   }
 
@@ -191,13 +224,22 @@ Cost SuppressionCost(const CostContext& context) {
           context.TotalBytes()};
 }
 
-constexpr OpDefinition SuppressionOp(std::string_view name,
-                                     std::string_view signature, std::string_view attrs = "T: type = float32; T_threshold: type = float32") {
-  return {name, signature, attrs, SelectionShapes, SuppressionCost, Construct<Suppression>};
+constexpr OpDefinition SuppressionOp(
+    std::string_view name, std::string_view signature,
+    std::string_view attrs = "T: type = float32; T_threshold: type = float32") {
+  return {name,
+          signature,
+          attrs,
+          SelectionShapes,
+          SuppressionCost,
+          Construct<Suppression>};
 }
 
 const OpRegistration kOps = {
-    SuppressionOp("NonMaxSuppression", "(boxes: float32, scores: float32, max_output_size: int32) -> (selected_indices: int32)", "iou_threshold: float = 0.5"),
+    SuppressionOp("NonMaxSuppression",
+                  "(boxes: float32, scores: float32, max_output_size: int32) "
+                  "-> (selected_indices: int32)",
+                  "iou_threshold: float = 0.5"),
     SuppressionOp("NonMaxSuppressionV2",
                   "(boxes: T, scores: T, max_output_size: int32, "
                   "iou_threshold: T_threshold) -> (selected_indices: int32)"),
@@ -205,10 +247,18 @@ const OpRegistration kOps = {
                   "(boxes: T, scores: T, max_output_size: int32, "
                   "iou_threshold: T_threshold, score_threshold: T_threshold) "
                   "-> (selected_indices: int32)"),
-    SuppressionOp("NonMaxSuppressionV4", "(boxes: T, scores: T, max_output_size: int32, iou_threshold: T_threshold, score_threshold: T_threshold) -> (selected_indices: int32, valid_outputs: int32)",
-                  "T: type = float32; T_threshold: type = float32; pad_to_max_output_size: bool = false"),
-    SuppressionOp("NonMaxSuppressionV5", "(boxes: T, scores: T, max_output_size: int32, iou_threshold: T, score_threshold: T, soft_nms_sigma: T) -> (selected_indices: int32, selected_scores: T, valid_outputs: int32)",
-                  "T: type = float32; pad_to_max_output_size: bool = false"),
+    SuppressionOp("NonMaxSuppressionV4",
+                  "(boxes: T, scores: T, max_output_size: int32, "
+                  "iou_threshold: T_threshold, score_threshold: T_threshold) "
+                  "-> (selected_indices: int32, valid_outputs: int32)",
+                  "T: type = float32; T_threshold: type = float32; "
+                  "pad_to_max_output_size: bool = false"),
+    SuppressionOp(
+        "NonMaxSuppressionV5",
+        "(boxes: T, scores: T, max_output_size: int32, iou_threshold: T, "
+        "score_threshold: T, soft_nms_sigma: T) -> (selected_indices: int32, "
+        "selected_scores: T, valid_outputs: int32)",
+        "T: type = float32; pad_to_max_output_size: bool = false"),
 };
 
 }  // namespace

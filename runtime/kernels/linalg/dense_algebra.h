@@ -1,5 +1,6 @@
 // Solves and factorises one dense matrix. Eigen's decompositions are slow to
-// compile, so they exist for float64 and complex128 only, behind this interface.
+// compile, so they exist for float64 and complex128 only, behind this
+// interface.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_LINALG_DENSE_ALGEBRA_H_
 #define STEPSCOPE_RUNTIME_KERNELS_LINALG_DENSE_ALGEBRA_H_

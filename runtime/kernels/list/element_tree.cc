@@ -100,8 +100,9 @@ absl::Status ElementTree::Resize(int64_t size) {
     return InvalidArgument("there can be at most ", Children::kMaxSize,
                            " elements, not ", size);
   }
-  RETURN_IF_ERROR(size < size_ ? ForgetFrom(size)
-                               : CheckRoomForTensors(size - size_, *allocator_));
+  RETURN_IF_ERROR(size < size_
+                      ? ForgetFrom(size)
+                      : CheckRoomForTensors(size - size_, *allocator_));
   for (; size > kMaxChildren << root_shift_; root_shift_ += kDigitBits) {
     if (!root_.has_value()) continue;
     Tensor above;

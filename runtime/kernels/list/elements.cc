@@ -44,7 +44,8 @@ absl::Status NarrowToElement(Shape& shape, const Tensor& element) {
 absl::Status CheckRoomForTensors(int64_t count, const Allocator& allocator) {
   const int64_t room = allocator.bytes_limit() - allocator.bytes_in_use();
   if (count <= room / int64_t{sizeof(Tensor)}) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrCat("no room for ", count, " elements"));
+  return absl::ResourceExhaustedError(
+      absl::StrCat("no room for ", count, " elements"));
 }
 
 Shape StackedShape(int64_t count, Shape element) {
@@ -68,12 +69,18 @@ absl::StatusOr<Shape> RowShape(const Tensor& tensor,
   return shape;
 }
 
-absl::Status ForEachPiece(const Tensor& tensor, const Tensor& lengths, absl::FunctionRef<absl::Status(int64_t, Tensor)> visit) {
-  if (tensor.rank() == 0) return InvalidArgument("a scalar cannot be split into elements");
+absl::Status ForEachPiece(
+    const Tensor& tensor, const Tensor& lengths,
+    absl::FunctionRef<absl::Status(int64_t, Tensor)> visit) {
+  if (tensor.rank() == 0)
+    return InvalidArgument("a scalar cannot be split into elements");
   RETURN_IF_ERROR(WithRank(lengths.shape(), 1, "the lengths").status());
   int64_t rest = tensor.dim(0);
-  for (const int64_t length : lengths.values<int64_t>()) rest = length < 0 || length > rest ? -1 : rest - length;
-  if (rest != 0) return InvalidArgument("the lengths must not be negative, and must add up to ", tensor.dim(0));
+  for (const int64_t length : lengths.values<int64_t>())
+    rest = length < 0 || length > rest ? -1 : rest - length;
+  if (rest != 0)
+    return InvalidArgument(
+        "the lengths must not be negative, and must add up to ", tensor.dim(0));
   Shape shape = tensor.shape();
   int64_t first = 0;
   for (int64_t i = 0; i < lengths.num_elements(); ++i) {
@@ -84,13 +91,17 @@ absl::Status ForEachPiece(const Tensor& tensor, const Tensor& lengths, absl::Fun
   return absl::OkStatus();
 }
 
-absl::StatusOr<Tensor> ZerosLikeElement(const Tensor& element, const StepResources& resources) {
-  ASSIGN_OR_RETURN(std::vector<Tensor> zeros, Evaluate("ZerosLike", {}, {element}, resources));
+absl::StatusOr<Tensor> ZerosLikeElement(const Tensor& element,
+                                        const StepResources& resources) {
+  ASSIGN_OR_RETURN(std::vector<Tensor> zeros,
+                   Evaluate("ZerosLike", {}, {element}, resources));
   return std::move(zeros[0]);
 }
 
-absl::StatusOr<Tensor> AddElements(const Tensor& a, const Tensor& b, const StepResources& resources) {
-  ASSIGN_OR_RETURN(std::vector<Tensor> sum, Evaluate("AddN", {}, {a, b}, resources));
+absl::StatusOr<Tensor> AddElements(const Tensor& a, const Tensor& b,
+                                   const StepResources& resources) {
+  ASSIGN_OR_RETURN(std::vector<Tensor> sum,
+                   Evaluate("AddN", {}, {a, b}, resources));
   return std::move(sum[0]);
 }
 

@@ -40,11 +40,15 @@ inline Tensor Row(const Tensor& tensor, int64_t index, const Shape& shape) {
 }
 
 // Cuts a tensor along its first axis into pieces of these int64 lengths.
-absl::Status ForEachPiece(const Tensor& tensor, const Tensor& lengths, absl::FunctionRef<absl::Status(int64_t, Tensor)> visit);
+absl::Status ForEachPiece(
+    const Tensor& tensor, const Tensor& lengths,
+    absl::FunctionRef<absl::Status(int64_t, Tensor)> visit);
 
 // ZerosLike and AddN, of elements that may be variants themselves.
-absl::StatusOr<Tensor> ZerosLikeElement(const Tensor& element, const StepResources& resources);
-absl::StatusOr<Tensor> AddElements(const Tensor& a, const Tensor& b, const StepResources& resources);
+absl::StatusOr<Tensor> ZerosLikeElement(const Tensor& element,
+                                        const StepResources& resources);
+absl::StatusOr<Tensor> AddElements(const Tensor& a, const Tensor& b,
+                                   const StepResources& resources);
 
 // Stands in for an element that was never written.
 absl::StatusOr<Tensor> ZeroElement(DType dtype, const Shape& shape,

@@ -73,9 +73,9 @@ absl::Status Split(KernelContext& context) {
   ASSIGN_OR_RETURN(const Shape declared, SpelledShape(context.input(1)));
   ASSIGN_OR_RETURN(TensorList * list,
                    NewOutputList(context, tensor.dtype(), declared, 0));
-  return ForEachPiece(
-      tensor, context.input(2),
-      [&](int64_t, Tensor piece) { return list->Push(std::move(piece)); });
+  return ForEachPiece(tensor, context.input(2), [&](int64_t, Tensor piece) {
+    return list->Push(std::move(piece));
+  });
 }
 
 // Sets output 0 to `count` elements, along a new first axis.
@@ -178,7 +178,8 @@ absl::Status Concatenate(KernelContext& context, const TensorList& list,
                    context.AllocateOutput(1, DType::kInt64, {list.size()}));
   int64_t total = 0;
   for (int64_t i = 0; i < list.size(); ++i) {
-    int64_t length = i < std::ssize(unset_lengths) ? unset_lengths[i] : shape[0];
+    int64_t length =
+        i < std::ssize(unset_lengths) ? unset_lengths[i] : shape[0];
     if (list[i].has_value()) length = list[i].dim(0);
     if (length < 0) {
       return InvalidArgument("element ", i,

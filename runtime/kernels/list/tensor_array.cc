@@ -26,7 +26,8 @@ absl::Status TensorArray::NarrowElementShape(const Shape& shape) {
   return absl::OkStatus();
 }
 
-absl::Status TensorArray::Write(int32_t index, Tensor value, const StepResources& resources) {
+absl::Status TensorArray::Write(int32_t index, Tensor value,
+                                const StepResources& resources) {
   const std::scoped_lock lock(mutex_);
   if (options_.dynamic_size && gradients_.empty())
     RETURN_IF_ERROR(elements_.GrowTo(int64_t{index} + 1));
@@ -46,15 +47,26 @@ absl::Status TensorArray::Write(int32_t index, Tensor value, const StepResources
   return absl::OkStatus();
 }
 
-absl::StatusOr<Tensor> TensorArray::Gradient(const std::string& source, Allocator& allocator) {
+absl::StatusOr<Tensor> TensorArray::Gradient(const std::string& source,
+                                             Allocator& allocator) {
   const std::scoped_lock lock(mutex_);
-  if (const auto found = gradients_.find(source); found != gradients_.end()) return found->second;
+  if (const auto found = gradients_.find(source); found != gradients_.end())
+    return found->second;
   // Destroying a chain of gradients recurs.
-  if (options_.order >= kMaxOrder) return Unimplemented("gradients of a tensor array nest at most ", kMaxOrder, " deep");
-  const Options options = {.dtype = options_.dtype, .element_shape = element_shape_, .clear_after_read = true, .order = options_.order + 1};
-  ASSIGN_OR_RETURN(std::shared_ptr<TensorArray> gradient, Create(options, static_cast<int32_t>(elements_.size()), allocator));
-  for (int64_t i = 0; i < elements_.size(); ++i) gradient->elements_[i].shape = elements_[i].shape;
-  ASSIGN_OR_RETURN(const Tensor handle, Tensor::OfObject(DType::kResource, std::move(gradient)));
+  if (options_.order >= kMaxOrder)
+    return Unimplemented("gradients of a tensor array nest at most ", kMaxOrder,
+                         " deep");
+  const Options options = {.dtype = options_.dtype,
+                           .element_shape = element_shape_,
+                           .clear_after_read = true,
+                           .order = options_.order + 1};
+  ASSIGN_OR_RETURN(
+      std::shared_ptr<TensorArray> gradient,
+      Create(options, static_cast<int32_t>(elements_.size()), allocator));
+  for (int64_t i = 0; i < elements_.size(); ++i)
+    gradient->elements_[i].shape = elements_[i].shape;
+  ASSIGN_OR_RETURN(const Tensor handle,
+                   Tensor::OfObject(DType::kResource, std::move(gradient)));
   return gradients_[source] = handle;
 }
 
@@ -76,7 +88,9 @@ absl::StatusOr<Tensor> TensorArray::Read(int32_t index,
                            "clear_after_read to false to read it again");
   }
   if (!element.value.has_value())
-    return ZeroElement(options_.dtype, element.shape.has_rank() ? element.shape : element_shape_, resources);
+    return ZeroElement(
+        options_.dtype,
+        element.shape.has_rank() ? element.shape : element_shape_, resources);
   if (options_.clear_after_read) return std::exchange(element.value, {});
   return element.value;
 }

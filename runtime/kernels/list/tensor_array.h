@@ -28,7 +28,8 @@ class TensorArray final : public Object {
     bool dynamic_size;
     bool clear_after_read;
     bool identical_element_shapes;
-    // 1 for the gradient of a user's array, 2 for that of a gradient, and so on.
+    // 1 for the gradient of a user's array, 2 for that of a gradient, and so
+    // on.
     int order = 0;
   };
 
@@ -48,11 +49,13 @@ class TensorArray final : public Object {
   absl::Status NarrowElementShape(const Shape& shape);
 
   // `value` has the array's dtype.
-  absl::Status Write(int32_t index, Tensor value, const StepResources& resources);
+  absl::Status Write(int32_t index, Tensor value,
+                     const StepResources& resources);
 
   // The handle of the array that collects the gradients of one `source`. From
   // then on this array cannot grow.
-  absl::StatusOr<Tensor> Gradient(const std::string& source, Allocator& allocator);
+  absl::StatusOr<Tensor> Gradient(const std::string& source,
+                                  Allocator& allocator);
 
   // Lets go of the elements, which can no longer be read or written.
   void Close();

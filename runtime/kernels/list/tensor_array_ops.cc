@@ -88,7 +88,8 @@ absl::Status Scatter(KernelContext& context) {
                            value.dim(0), " rows");
   }
   for (int64_t i = 0; i < value.dim(0); ++i)
-    RETURN_IF_ERROR(array->Write(indices[i], Row(value, i, shape), context.resources()));
+    RETURN_IF_ERROR(
+        array->Write(indices[i], Row(value, i, shape), context.resources()));
   context.SetOutput(0, context.input(3));
   return absl::OkStatus();
 }
@@ -98,26 +99,32 @@ absl::Status Split(KernelContext& context) {
   const Tensor& lengths = context.input(2);
   ASSIGN_OR_RETURN(TensorArray * array, ArrayOf(context, value.dtype()));
   if (lengths.num_elements() < array->size())
-    return InvalidArgument("there are ", lengths.num_elements(), " lengths for ", array->size(), " elements");
+    return InvalidArgument("there are ", lengths.num_elements(),
+                           " lengths for ", array->size(), " elements");
   context.SetOutput(0, context.input(3));
   return ForEachPiece(value, lengths, [&](int64_t index, Tensor piece) {
-    return array->Write(static_cast<int32_t>(index), std::move(piece), context.resources());
+    return array->Write(static_cast<int32_t>(index), std::move(piece),
+                        context.resources());
   });
 }
 
 absl::Status Close(KernelContext& context) {
-  ASSIGN_OR_RETURN(TensorArray * array, ObjectOf<TensorArray>(context.input(0)));
+  ASSIGN_OR_RETURN(TensorArray * array,
+                   ObjectOf<TensorArray>(context.input(0)));
   array->Close();
   return absl::OkStatus();
 }
 
 class GradientKernel final : public Kernel {
  public:
-  explicit GradientKernel(const KernelSpec& spec) : source_(spec.attrs.String("source")) {}
+  explicit GradientKernel(const KernelSpec& spec)
+      : source_(spec.attrs.String("source")) {}
 
   absl::Status Run(KernelContext& context) const override {
-    ASSIGN_OR_RETURN(TensorArray * array, ObjectOf<TensorArray>(context.input(0)));
-    ASSIGN_OR_RETURN(Tensor gradient, array->Gradient(source_, context.resources().allocator));
+    ASSIGN_OR_RETURN(TensorArray * array,
+                     ObjectOf<TensorArray>(context.input(0)));
+    ASSIGN_OR_RETURN(Tensor gradient,
+                     array->Gradient(source_, context.resources().allocator));
     context.SetOutput(0, std::move(gradient));
     context.SetOutput(1, context.input(1));
     return absl::OkStatus();
@@ -279,14 +286,16 @@ const OpRegistration kOps = {
      .cpu = FromFunction<Scatter>,
      .stateful = true},
     {.name = "TensorArraySplitV3",
-     .signature = "(handle: resource, value: T, lengths: int64, flow_in: float32) -> (flow_out: float32)",
+     .signature = "(handle: resource, value: T, lengths: int64, flow_in: "
+                  "float32) -> (flow_out: float32)",
      .attrs = "T: type",
      .shape = FlowShape,
      .cost = NoCost,
      .cpu = FromFunction<Split>,
      .stateful = true},
     {.name = "TensorArrayGradV3",
-     .signature = "(handle: resource, flow_in: float32) -> (grad_handle: resource, flow_out: float32)",
+     .signature = "(handle: resource, flow_in: float32) -> (grad_handle: "
+                  "resource, flow_out: float32)",
      .attrs = "source: string",
      .shape = UnknownShape,
      .cost = NoCost,

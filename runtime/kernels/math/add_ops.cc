@@ -32,7 +32,8 @@ KernelOrError AddOrConcatenate(const KernelSpec& spec) {
 }
 
 bool HasChannelsFirst(const Attrs& attrs) {
-  return attrs.Find("data_format") != nullptr && attrs.String("data_format") == "NCHW";
+  return attrs.Find("data_format") != nullptr &&
+         attrs.String("data_format") == "NCHW";
 }
 
 absl::Status CheckBias(const Shape& value, const Shape& bias,
@@ -114,8 +115,11 @@ Cost AddNCost(const CostContext& context) {
 class AddNKernel final : public Kernel {
  public:
   static KernelOrError Create(const KernelSpec& spec) {
-    if (spec.attrs.Type("T") == DType::kVariant) return MakeFunctionKernel(AddVariants);
-    ASSIGN_OR_RETURN(const BinaryFunction add, FindBinaryFunction<Add>(spec.attrs.Type("T"))); return std::make_unique<AddNKernel>(add);
+    if (spec.attrs.Type("T") == DType::kVariant)
+      return MakeFunctionKernel(AddVariants);
+    ASSIGN_OR_RETURN(const BinaryFunction add,
+                     FindBinaryFunction<Add>(spec.attrs.Type("T")));
+    return std::make_unique<AddNKernel>(add);
   }
 
   explicit AddNKernel(const BinaryFunction& add) : add_(add) {}

@@ -126,7 +126,8 @@ struct TimesLog {
 };
 
 const OpRegistration kOps = {
- BinaryOp<TimesLog<false>, 2>("Xlogy"), BinaryOp<TimesLog<true>, 2>("Xlog1py"),
+    BinaryOp<TimesLog<false>, 2>("Xlogy"),
+    BinaryOp<TimesLog<true>, 2>("Xlog1py"),
     BinaryOp<Sub>("Sub"),
     BinaryOp<Mul>("Mul"),
     BinaryOp<MulNoNan>("MulNoNan"),

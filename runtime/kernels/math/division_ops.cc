@@ -130,7 +130,7 @@ struct Xdivy {
 };
 
 const OpRegistration kOps = {
- BinaryOp<Xdivy>("Xdivy"), BinaryOp<Mod>("TruncateMod"),
+    BinaryOp<Xdivy>("Xdivy"),       BinaryOp<Mod>("TruncateMod"),
     BinaryOp<Div>("Div"),           BinaryOp<RealDiv>("RealDiv"),
     BinaryOp<DivNoNan>("DivNoNan"), BinaryOp<TruncateDiv>("TruncateDiv"),
     BinaryOp<FloorDiv>("FloorDiv"), BinaryOp<Mod>("Mod"),

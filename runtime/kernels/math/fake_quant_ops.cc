@@ -49,7 +49,8 @@ void Quantize(Grid grid, const float* x, float* y, int64_t count) {
     return;
   }
   for (int64_t i = 0; i < count; ++i) {
-    const float offset = std::max(std::min(x[i], grid.high), grid.low) - grid.low;
+    const float offset =
+        std::max(std::min(x[i], grid.high), grid.low) - grid.low;
     const float steps =
         kDivides ? offset / grid.step : offset * grid.inverse_step;
     y[i] = FloorOfSmall(steps - grid.zero + 0.5F) * grid.step;
@@ -203,13 +204,13 @@ class FakeQuantKernel final : public Kernel {
     }
     ASSIGN_OR_RETURN(Tensor * output, context.ReuseInputOrAllocateOutput(
                                           {0}, 0, x.dtype(), x.shape()));
-    ForEachChannelRun(
-        context.pool(), view, kCyclesEach,
-        [&](int64_t channel, int64_t begin, int64_t end) {
-          MaskGradients(grids[channel], gradients.data<float>() + begin,
-                        x.data<float>() + begin,
-                        output->mutable_data<float>() + begin, end - begin);
-        });
+    ForEachChannelRun(context.pool(), view, kCyclesEach,
+                      [&](int64_t channel, int64_t begin, int64_t end) {
+                        MaskGradients(
+                            grids[channel], gradients.data<float>() + begin,
+                            x.data<float>() + begin,
+                            output->mutable_data<float>() + begin, end - begin);
+                      });
     return absl::OkStatus();
   }
 

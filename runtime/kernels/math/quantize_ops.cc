@@ -121,7 +121,8 @@ class QuantizeKernel final : public Kernel {
     }
     const int most = is_signed_ ? 61 : 62;
     if (bits < 1 || bits > most)
-      return InvalidArgument("num_bits must be from 1 to ", most, ", not ", bits);
+      return InvalidArgument("num_bits must be from 1 to ", most, ", not ",
+                             bits);
     if (!is_signed_) return Codes{0, (int64_t{1} << bits) - 1};
     const int64_t half = int64_t{1} << (bits - 1);
     return Codes{is_narrow_ ? 1 - half : -half, half - 1};
@@ -162,8 +163,9 @@ class QuantizeKernel final : public Kernel {
   template <typename T>
   void Round(Grid<T> grid, const T* x, T* y, int64_t count) const {
     for (int64_t i = 0; i < count; ++i) {
-      const T value =
-          is_range_given_ ? std::max(std::min(x[i], grid.high), grid.low) : x[i];
+      const T value = is_range_given_
+                          ? std::max(std::min(x[i], grid.high), grid.low)
+                          : x[i];
       const T steps = value * grid.inverse_step;
       y[i] = grid.step *
              (rounds_ties_up_ ? std::floor(steps + T{0.5}) : std::rint(steps));
@@ -229,14 +231,14 @@ class GradientKernel final : public Kernel {
     const T* min = inputs[2].data<T>();
     const T* max = inputs[3].data<T>();
     T* output = masked.mutable_data<T>();
-    ForEachChannelRun(
-        context.pool(), view, kCyclesEach,
-        [&](int64_t channel, int64_t begin, int64_t end) {
-          for (int64_t i = begin; i < end; ++i) {
-            const bool passes = x[i] >= min[channel] && x[i] <= max[channel];
-            output[i] = gradients[i] * (passes ? T{1} : T{0});
-          }
-        });
+    ForEachChannelRun(context.pool(), view, kCyclesEach,
+                      [&](int64_t channel, int64_t begin, int64_t end) {
+                        for (int64_t i = begin; i < end; ++i) {
+                          const bool passes =
+                              x[i] >= min[channel] && x[i] <= max[channel];
+                          output[i] = gradients[i] * (passes ? T{1} : T{0});
+                        }
+                      });
     return masked;
   }
 

@@ -93,7 +93,8 @@ KernelOrError MeanKernel(const KernelSpec& spec) {
   if (kUnsignedTypes.Contains(dtype)) dtype = DType::kUint64;
   return VisitDType(
       kWideFields + Types<int64_t, uint64_t>(), dtype, [&]<typename T>() {
-        return MakeKernel(spec, {ReduceLoopsOf<SumFold, T>(), dtype, DivideAll<T>});
+        return MakeKernel(spec,
+                          {ReduceLoopsOf<SumFold, T>(), dtype, DivideAll<T>});
       });
 }
 

@@ -102,9 +102,11 @@ absl::StatusOr<RowFold> RowFold::Find(Fold fold, DType dtype) {
 }
 
 absl::Status RowFold::CheckOperand(const Tensor& source) const {
-  if (!divides_ || !kIntegerTypes.Contains(source.dtype())) return absl::OkStatus();
+  if (!divides_ || !kIntegerTypes.Contains(source.dtype()))
+    return absl::OkStatus();
   return VisitDType(kIntegerTypes, source.dtype(), [&]<typename T>() {
-    if (std::ranges::count(source.values<T>(), 0) > 0) return InvalidArgument("an integer cannot be divided by zero");
+    if (std::ranges::count(source.values<T>(), 0) > 0)
+      return InvalidArgument("an integer cannot be divided by zero");
     return absl::OkStatus();
   });
 }

@@ -21,9 +21,12 @@ class RowFold {
   // Refuses an integer divisor of zero.
   absl::Status CheckOperand(const Tensor& source) const;
 
-  // target[to + i] = fold(target[to + i], source[from + i]) for i below `count`.
-  void Join(const Tensor& source, int64_t from, Tensor& target, int64_t to, int64_t count) const {
-    join_(source.bytes() + from * size_, target.mutable_bytes() + to * size_, count);
+  // target[to + i] = fold(target[to + i], source[from + i]) for i below
+  // `count`.
+  void Join(const Tensor& source, int64_t from, Tensor& target, int64_t to,
+            int64_t count) const {
+    join_(source.bytes() + from * size_, target.mutable_bytes() + to * size_,
+          count);
   }
 
   // Sets a run to what a fold of no elements gives: 0, 1, or an end of the

@@ -32,13 +32,14 @@ struct LogSumExpFold {
   static T Join(T x, T y) {
     const T high = Larger(x, y);
     // Equal infinities have no difference.
-    return std::isinf(high) ? high : high + std::log1p(std::exp(Smaller(x, y) - high));
+    return std::isinf(high) ? high
+                            : high + std::log1p(std::exp(Smaller(x, y) - high));
   }
 };
 
 template <typename Fold, typename T>
 void ScanColumns(const void* input, void* output, AxisView view, int64_t width,
-                Scan scan) {
+                 Scan scan) {
   const auto* x = static_cast<const T*>(input);
   auto* y = static_cast<T*>(output);
   const auto advance = [&](int64_t at, T& sum) {
@@ -105,11 +106,13 @@ class ScanKernel final : public Kernel {
 template <typename Fold>
 constexpr OpDefinition ScanOp(std::string_view name) {
   return {.name = name,
-     .signature = "(x: T, axis: Tidx) -> (out: T)",
-     .attrs = "exclusive: bool = false; reverse: bool = false; T: type; Tidx: type = int32",
-     .shape = SameShapeAsInput,
-     .cost = FlopsPerOutput<1>,
-     .cpu = WithHalves<ScanKernel::Create<Fold>>};
+          .signature = "(x: T, axis: Tidx) -> (out: T)",
+          .attrs =
+              "exclusive: bool = false; reverse: bool = false; T: type; Tidx: "
+              "type = int32",
+          .shape = SameShapeAsInput,
+          .cost = FlopsPerOutput<1>,
+          .cpu = WithHalves<ScanKernel::Create<Fold>>};
 }
 
 const OpRegistration kOps = {

@@ -1,7 +1,5 @@
 // Softmax and its logarithm, along the last axis.
 
-
-
 #include "runtime/kernels/math/float_loops.h"
 #include "runtime/kernels/math/halves.h"
 #include "runtime/kernels/math/softmax_of_doubles.h"

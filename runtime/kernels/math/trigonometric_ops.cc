@@ -30,10 +30,14 @@ constexpr auto kAcosh = [](auto x) { return std::acosh(x); };
 constexpr auto kAtanh = [](auto x) { return std::atanh(x); };
 
 const OpRegistration kOps = {
-    UnaryOp<FromLibrary<kAsin>>("Asin"),   UnaryOp<FromLibrary<kAcos>>("Acos"),
-    UnaryOp<FromLibrary<kAtan>>("Atan"),   UnaryOp<FromLibrary<kSinh>>("Sinh"),
-    UnaryOp<FromLibrary<kCosh>>("Cosh"),   UnaryOp<FromLibrary<kAsinh>>("Asinh"),
-    UnaryOp<FromLibrary<kAcosh>>("Acosh"), UnaryOp<FromLibrary<kAtanh>>("Atanh"),
+    UnaryOp<FromLibrary<kAsin>>("Asin"),
+    UnaryOp<FromLibrary<kAcos>>("Acos"),
+    UnaryOp<FromLibrary<kAtan>>("Atan"),
+    UnaryOp<FromLibrary<kSinh>>("Sinh"),
+    UnaryOp<FromLibrary<kCosh>>("Cosh"),
+    UnaryOp<FromLibrary<kAsinh>>("Asinh"),
+    UnaryOp<FromLibrary<kAcosh>>("Acosh"),
+    UnaryOp<FromLibrary<kAtanh>>("Atanh"),
 };
 
 }  // namespace

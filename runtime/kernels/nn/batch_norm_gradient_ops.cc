@@ -103,7 +103,8 @@ class BatchNormGradient final : public Kernel {
                      [=](int64_t i, int64_t c) { dx[i] = gain[c] * dy[i]; });
     }
     for (const auto& [port, wide] :
-         {std::pair<Output, const Tensor*>(kDScale, &moments), {kDOffset, &sums}}) {
+         {std::pair<Output, const Tensor*>(kDScale, &moments),
+          {kDOffset, &sums}}) {
       ASSIGN_OR_RETURN(
           Tensor * output,
           context.AllocateOutput(port, DType::kFloat32, {layout.channels}));
@@ -144,7 +145,8 @@ const OpRegistration kOps = {
                "(y_backprop: T, x: T, scale: float32, reserve_space_1: U, "
                "reserve_space_2: U) -> (x_backprop: T, scale_backprop: U, "
                "offset_backprop: U, reserve_space_3: U, reserve_space_4: U)",
-               GRADIENT_ATTRS "U: type; data_format: {'NHWC', 'NCHW'} = 'NHWC'"),
+               GRADIENT_ATTRS
+               "U: type; data_format: {'NHWC', 'NCHW'} = 'NHWC'"),
     GradientOp(
         "FusedBatchNormGradV3",
         "(y_backprop: T, x: T, scale: float32, reserve_space_1: U, "

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-
 #include "runtime/kernels/nn/channel_layout.h"
 #include "runtime/kernels/nn/precision.h"
 #include "runtime/ops/op.h"
@@ -42,7 +41,8 @@ struct Mode {
                                       {kMean, "the mean"},
                                       {kVariance, "the variance"}}) {
       const bool is_read = index < kMean || reads_statistics();
-      RETURN_IF_ERROR(CheckChannelVector(shape_of(index), is_read ? x[channel_axis] : kUnknownDim, name));
+      RETURN_IF_ERROR(CheckChannelVector(
+          shape_of(index), is_read ? x[channel_axis] : kUnknownDim, name));
     }
     return x;
   }
@@ -116,15 +116,20 @@ class BatchNorm final : public Kernel {
  private:
   // Replaces `mean` and `variance` by the batch's, and sets the running ones.
   absl::Status Train(KernelContext& context, const Tensor& x,
-                     const ChannelLayout& layout, Tensor& mean, Tensor& variance) const {
+                     const ChannelLayout& layout, Tensor& mean,
+                     Tensor& variance) const {
     const double count = layout.count();
     const auto* values = x.data<float>();
-    ASSIGN_OR_RETURN(Tensor sums, layout.Sum(context, [=](int64_t i, int64_t /*c*/) { return values[i]; }));
+    ASSIGN_OR_RETURN(Tensor sums,
+                     layout.Sum(context, [=](int64_t i, int64_t /*c*/) {
+                       return values[i];
+                     }));
     for (double& sum : sums.mutable_values<double>()) sum /= count;
     const auto* means = sums.data<double>();
-    ASSIGN_OR_RETURN(const Tensor squares, layout.Sum(context, [=](int64_t i, int64_t c) {
-      return (values[i] - means[c]) * (values[i] - means[c]);
-    }));
+    ASSIGN_OR_RETURN(const Tensor squares,
+                     layout.Sum(context, [=](int64_t i, int64_t c) {
+                       return (values[i] - means[c]) * (values[i] - means[c]);
+                     }));
 
     const Shape vector = {layout.channels};
     ASSIGN_OR_RETURN(mean, context.AllocateTemporary(DType::kFloat32, vector));

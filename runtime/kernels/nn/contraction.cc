@@ -39,7 +39,8 @@ Cost ContractionCost(const CostContext& context, int64_t depth) {
 
 Contraction::Contraction(const KernelSpec& spec, Direction direction)
     : is_forward_(direction == Direction::kForward),
-      result_type_(spec.attrs.Find("Tout") != nullptr ? spec.attrs.Type("Tout") : DType::kInvalid),
+      result_type_(spec.attrs.Find("Tout") != nullptr ? spec.attrs.Type("Tout")
+                                                      : DType::kInvalid),
       weights_are_constant_(spec.constant_inputs[1] != nullptr),
       has_epilogue_(is_forward_ && spec.constant_inputs.size() > kBias),
       has_addend_(spec.constant_inputs.size() > kAddend),
@@ -53,7 +54,8 @@ absl::Status Contraction::Run(KernelContext& context) const {
   if (has_epilogue_) return RunWithEpilogue(context, shape);
 
   const StepResources& resources = context.resources();
-  const DType dtype = result_type_ == DType::kInvalid ? input.dtype() : result_type_;
+  const DType dtype =
+      result_type_ == DType::kInvalid ? input.dtype() : result_type_;
   const DType compute_type = ComputeType(dtype);
   ASSIGN_OR_RETURN(const Tensor wide_input,
                    CastTo(compute_type, input, resources));
@@ -145,7 +147,8 @@ absl::Status Contraction::RunOneDnn(const Tensor& input, const Tensor& weights,
       {{is_forward_ ? DNNL_ARG_SRC : DNNL_ARG_DIFF_DST, input.bytes()},
        {DNNL_ARG_WEIGHTS, weights_data},
        {DNNL_ARG_BIAS, with_epilogue ? bias->bytes() : nullptr},
-       {is_forward_ ? DNNL_ARG_DST : DNNL_ARG_DIFF_SRC, output.mutable_bytes()}},
+       {is_forward_ ? DNNL_ARG_DST : DNNL_ARG_DIFF_SRC,
+        output.mutable_bytes()}},
       resources.pool, resources.allocator);
 }
 
@@ -172,7 +175,8 @@ absl::StatusOr<Contraction::Prepared> Contraction::Prepare(
   if (wanted == stored) return prepared;
 
   prepared.packed_bytes = static_cast<int64_t>(wanted.get_size());
-  ASSIGN_OR_RETURN(prepared.packer, OneDnnPrimitive::CreateReorder(threads, stored, wanted));
+  ASSIGN_OR_RETURN(prepared.packer,
+                   OneDnnPrimitive::CreateReorder(threads, stored, wanted));
   if (previous != nullptr &&
       previous->primitive.LayoutOf(DNNL_ARG_WEIGHTS) == wanted)
     prepared.packed = previous->packed;

@@ -48,10 +48,12 @@ class Contraction : public Kernel {
   // gradient that it is given, which comes after the weights.
   enum class Direction { kForward, kBackward };
 
-  explicit Contraction(const KernelSpec& spec, Direction direction = Direction::kForward);
+  explicit Contraction(const KernelSpec& spec,
+                       Direction direction = Direction::kForward);
 
   // Checks the shapes.
-  virtual absl::StatusOr<Shape> OutputShape(const KernelContext& context) const = 0;
+  virtual absl::StatusOr<Shape> OutputShape(
+      const KernelContext& context) const = 0;
 
   // The weights as TensorFlow lays them out.
   virtual dnnl::memory::desc WeightsLayout(const Shapes& shapes) const = 0;

@@ -10,8 +10,10 @@ namespace {
 class Forward final : public Contraction {
  public:
   template <Filter kKind>
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
-    ASSIGN_OR_RETURN(const Convolution convolution, Convolution::Create(kKind, spec.attrs));
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& spec) {
+    ASSIGN_OR_RETURN(const Convolution convolution,
+                     Convolution::Create(kKind, spec.attrs));
     return std::make_unique<Forward>(spec, convolution);
   }
 
@@ -19,13 +21,17 @@ class Forward final : public Contraction {
       : Contraction(spec), convolution_(convolution) {}
 
  private:
-  absl::StatusOr<Shape> OutputShape(const KernelContext& context) const override {
-    ASSIGN_OR_RETURN(const Geometry geometry, convolution_.Over(context.input(0).shape(), context.input(1).shape()));
+  absl::StatusOr<Shape> OutputShape(
+      const KernelContext& context) const override {
+    ASSIGN_OR_RETURN(
+        const Geometry geometry,
+        convolution_.Over(context.input(0).shape(), context.input(1).shape()));
     return convolution_.window().Join(geometry.output);
   }
 
   dnnl::memory::desc WeightsLayout(const Shapes& shapes) const override {
-    return convolution_.FilterLayout(*convolution_.Over(shapes.input, shapes.weights));
+    return convolution_.FilterLayout(
+        *convolution_.Over(shapes.input, shapes.weights));
   }
 
   // Its fast convolutions take blocked filters only.
@@ -36,13 +42,17 @@ class Forward final : public Contraction {
                                      const Shapes& shapes,
                                      const dnnl::memory::desc& weights,
                                      bool with_bias) const override {
-    return convolution_.DescribeForward(engine, attributes, *convolution_.Over(shapes.input, shapes.weights), weights, with_bias);
+    return convolution_.DescribeForward(
+        engine, attributes, *convolution_.Over(shapes.input, shapes.weights),
+        weights, with_bias);
   }
 
   absl::Status AddProductTo(Tensor& output, const Tensor& input,
                             const Tensor& weights,
                             const StepResources& resources) const override {
-    const ConvolutionLoops loops{convolution_.window(), *convolution_.Over(input.shape(), weights.shape()), resources};
+    const ConvolutionLoops loops{
+        convolution_.window(),
+        *convolution_.Over(input.shape(), weights.shape()), resources};
     return loops.Forward(input, weights, output);
   }
 
@@ -51,9 +61,12 @@ class Forward final : public Contraction {
 
 template <Filter kKind>
 absl::Status ConvolutionShape(const ShapeContext& context) {
-  ASSIGN_OR_RETURN(const Convolution convolution, Convolution::Create(kKind, context.attrs));
-  ASSIGN_OR_RETURN(const Geometry geometry, convolution.Over(context.inputs[0], context.inputs[1]));
-  return SetContractionShape(context, convolution.window().Join(geometry.output));
+  ASSIGN_OR_RETURN(const Convolution convolution,
+                   Convolution::Create(kKind, context.attrs));
+  ASSIGN_OR_RETURN(const Geometry geometry,
+                   convolution.Over(context.inputs[0], context.inputs[1]));
+  return SetContractionShape(context,
+                             convolution.window().Join(geometry.output));
 }
 
 template <Filter kKind>
@@ -76,7 +89,8 @@ constexpr OpDefinition ConvolutionOp(std::string_view name,
 constexpr std::string_view kSignature = "(input: T, filter: T) -> (output: T)";
 
 const OpRegistration kOps = {
-    ConvolutionOp<Filter::kOrdinary>("Conv3D", kSignature, STEPSCOPE_CONV_3D_ATTRS),
+    ConvolutionOp<Filter::kOrdinary>("Conv3D", kSignature,
+                                     STEPSCOPE_CONV_3D_ATTRS),
     ConvolutionOp<Filter::kOrdinary>("Conv2D", kSignature,
                                      STEPSCOPE_CONV_2D_ATTRS
                                      "use_cudnn_on_gpu: bool = true"),

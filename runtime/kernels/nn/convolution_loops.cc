@@ -140,15 +140,16 @@ absl::Status ConvolutionLoops::FilterGradient(const Tensor& input,
   };
   // Each input channel has its own part of the filter.
   const int64_t rows = geometry.output.batch * geometry.output.rows();
-  resources.pool.ParallelFor(
-      groups.all_inputs,
-      static_cast<double>(dy.num_elements()) * geometry.sweep.taps() /
-          geometry.groups,
-      [&](int64_t begin, int64_t end) {
-        ForEachRun(geometry, 0, rows, [&](const TapRun& run) {
-          for (int64_t c = begin; c < end; ++c) add_channel(run, c);
-        });
-      });
+  resources.pool.ParallelFor(groups.all_inputs,
+                             static_cast<double>(dy.num_elements()) *
+                                 geometry.sweep.taps() / geometry.groups,
+                             [&](int64_t begin, int64_t end) {
+                               ForEachRun(
+                                   geometry, 0, rows, [&](const TapRun& run) {
+                                     for (int64_t c = begin; c < end; ++c)
+                                       add_channel(run, c);
+                                   });
+                             });
   return absl::OkStatus();
 }
 

@@ -54,18 +54,19 @@ class GreedyDecoder final : public Kernel {
     ASSIGN_OR_RETURN(
         Tensor * losses,
         context.AllocateOutput(kLogProbability, logits.dtype(), {batch, 1}));
-    return VisitDType(Types<float, double>(), logits.dtype(), [&]<typename T>() {
-      context.pool().ParallelFor(
-          batch, static_cast<double>(time * shape[2]),
-          [&](int64_t begin, int64_t end) {
-            for (int64_t b = begin; b < end; ++b) {
-              counts.mutable_data<int64_t>()[b] =
-                  Decode(context, b, labels.mutable_data<int64_t>() + b * time,
-                         losses->mutable_data<T>()[b]);
-            }
-          });
-      return SetSparseOutputs(context, labels, counts.values<int64_t>());
-    });
+    return VisitDType(
+        Types<float, double>(), logits.dtype(), [&]<typename T>() {
+          context.pool().ParallelFor(
+              batch, static_cast<double>(time * shape[2]),
+              [&](int64_t begin, int64_t end) {
+                for (int64_t b = begin; b < end; ++b) {
+                  counts.mutable_data<int64_t>()[b] = Decode(
+                      context, b, labels.mutable_data<int64_t>() + b * time,
+                      losses->mutable_data<T>()[b]);
+                }
+              });
+          return SetSparseOutputs(context, labels, counts.values<int64_t>());
+        });
   }
 
  private:
@@ -81,7 +82,8 @@ class GreedyDecoder final : public Kernel {
     int64_t previous = -1;
     loss = 0;
     for (int64_t t = 0; t < length; ++t) {
-      const T* row = logits.data<T>() + (t * logits.dim(1) + sequence) * classes;
+      const T* row =
+          logits.data<T>() + (t * logits.dim(1) + sequence) * classes;
       const int64_t best = std::max_element(row, row + classes) - row;
       loss -= row[best];
       if (best != blank && !(merges_ && best == previous))
@@ -96,8 +98,9 @@ class GreedyDecoder final : public Kernel {
                                        absl::Span<const int64_t> counts) {
     int64_t total = 0;
     for (const int64_t count : counts) total += count;
-    ASSIGN_OR_RETURN(Tensor * indices, context.AllocateOutput(
-                                           kIndices, DType::kInt64, {total, 2}));
+    ASSIGN_OR_RETURN(
+        Tensor * indices,
+        context.AllocateOutput(kIndices, DType::kInt64, {total, 2}));
     ASSIGN_OR_RETURN(Tensor * values,
                      context.AllocateOutput(kValues, DType::kInt64, {total}));
     auto* index = indices->mutable_data<int64_t>();
@@ -109,8 +112,9 @@ class GreedyDecoder final : public Kernel {
         *value++ = labels.data<int64_t>()[b * labels.dim(1) + i];
       }
     }
-    context.SetOutput(kDenseShape, Tensor::Vector<int64_t>(
-                                       {labels.dim(0), std::ranges::max(counts)}));
+    context.SetOutput(
+        kDenseShape,
+        Tensor::Vector<int64_t>({labels.dim(0), std::ranges::max(counts)}));
     return absl::OkStatus();
   }
 
@@ -120,9 +124,8 @@ class GreedyDecoder final : public Kernel {
 };
 
 absl::Status DecoderShapes(const ShapeContext& context) {
-  ASSIGN_OR_RETURN(
-      const Shape logits,
-      LogitsShape(context.inputs[kLogits], context.inputs[kLengths]));
+  ASSIGN_OR_RETURN(const Shape logits, LogitsShape(context.inputs[kLogits],
+                                                   context.inputs[kLengths]));
   context.outputs[kIndices] = {kUnknownDim, 2};
   context.outputs[kValues] = {kUnknownDim};
   context.outputs[kDenseShape] = {2};

@@ -36,16 +36,17 @@ T WrappingSum(T a, T b) {
 template <typename T>
 void Dilate(const Geometry& geometry, const Tensor& image, const Tensor& filter,
             Tensor& result, IntraOpPool& pool) {
-  std::ranges::fill(result.mutable_values<T>(), std::numeric_limits<T>::lowest());
+  std::ranges::fill(result.mutable_values<T>(),
+                    std::numeric_limits<T>::lowest());
   if (image.num_elements() == 0 || result.num_elements() == 0) return;
   const int64_t channels = geometry.input.channels;
   ForEachRun(geometry, Writes::kOutput, pool, channels, [&](const TapRun& run) {
-    run.ForEachElement(
-        channels, [x = image.data<T>(), y = result.mutable_data<T>(),
-                   tap = filter.data<T>() + run.tap * channels](
-                      int64_t in, int64_t out, int64_t c) {
-          y[out] = std::max(y[out], WrappingSum(x[in], tap[c]));
-        });
+    run.ForEachElement(channels,
+                       [x = image.data<T>(), y = result.mutable_data<T>(),
+                        tap = filter.data<T>() + run.tap * channels](
+                           int64_t in, int64_t out, int64_t c) {
+                         y[out] = std::max(y[out], WrappingSum(x[in], tap[c]));
+                       });
   });
 }
 

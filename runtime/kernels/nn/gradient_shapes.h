@@ -29,9 +29,10 @@ inline absl::Status CheckLikeOutput(const Shape& given, const Shape& output,
                          ", but the forward op's output has ", output);
 }
 
-inline absl::Status SetZeroOutput(KernelContext& context, int index, DType dtype,
-                                  const Shape& shape) {
-  ASSIGN_OR_RETURN(Tensor * output, context.AllocateOutput(index, dtype, shape));
+inline absl::Status SetZeroOutput(KernelContext& context, int index,
+                                  DType dtype, const Shape& shape) {
+  ASSIGN_OR_RETURN(Tensor * output,
+                   context.AllocateOutput(index, dtype, shape));
   std::fill_n(output->mutable_bytes(), output->num_bytes(), std::byte{0});
   return absl::OkStatus();
 }

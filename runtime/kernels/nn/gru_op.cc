@@ -86,7 +86,8 @@ class GruBlockCell final : public Kernel {
       const auto* bias = context.input(kBRu).data<float>();
       activate(loops_.sigmoid, product, bias, reset + at);
       activate(loops_.sigmoid, product + cells, bias + cells, update + at);
-      for (int64_t i = at; i < at + cells; ++i) hidden[i] = previous[i] * reset[i];
+      for (int64_t i = at; i < at + cells; ++i)
+        hidden[i] = previous[i] * reset[i];
     });
     ASSIGN_OR_RETURN(const Tensor candidate,
                      candidate_.Of(x, *outputs[kH], context.input(kWC),

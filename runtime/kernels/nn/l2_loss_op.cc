@@ -43,7 +43,8 @@ absl::Status L2Loss(KernelContext& context) {
                                        count * (block + 1) / kBlocks - first);
           }
         });
-    *loss.mutable_data<T>() = std::accumulate(sums.begin(), sums.end(), 0.0) / 2;
+    *loss.mutable_data<T>() =
+        std::accumulate(sums.begin(), sums.end(), 0.0) / 2;
     return SetOutputAs(context, 0, dtype, loss);
   });
 }

@@ -35,7 +35,8 @@ class LocalResponse final : public Kernel {
       return InvalidArgument("depth_radius must be in [0, 2^31 - 1), not ",
                              radius_);
     }
-    if (operands.size() == 1) return WithRank(operands.shape(0), 4, "the input");
+    if (operands.size() == 1)
+      return WithRank(operands.shape(0), 4, "the input");
     ASSIGN_OR_RETURN(Shape shape,
                      WithRank(operands.shape(kImage), 4, "input_image"));
     RETURN_IF_ERROR(
@@ -49,7 +50,8 @@ class LocalResponse final : public Kernel {
     const DType dtype = context.input(0).dtype();
     if (ComputeType(dtype) != DType::kFloat32) return UnsupportedDType(dtype);
     ASSIGN_OR_RETURN(const Shape shape, OutputShape(Operands(context)));
-    if (shape.num_elements() == 0) return SetZeroOutput(context, 0, dtype, shape);
+    if (shape.num_elements() == 0)
+      return SetZeroOutput(context, 0, dtype, shape);
     std::array<Tensor, kNumInputs> inputs;
     for (int i = 0; i < context.num_inputs(); ++i) {
       ASSIGN_OR_RETURN(inputs[i], CastTo(DType::kFloat32, context.input(i),
@@ -68,7 +70,9 @@ class LocalResponse final : public Kernel {
         [&](int64_t begin, int64_t end) {
           for (int64_t at = begin * channels; at < end * channels;
                at += channels) {
-            const auto pixel = [&](int i) { return inputs[i].data<float>() + at; };
+            const auto pixel = [&](int i) {
+              return inputs[i].data<float>() + at;
+            };
             float* out = result.mutable_data<float>() + at;
             if (is_gradient) {
               Backward(pixel(kImage), pixel(kNormalised), pixel(kGradient),
@@ -96,8 +100,9 @@ class LocalResponse final : public Kernel {
   // What is raised to the power.
   void Bases(const float* x, int64_t channels, float* bases) const {
     std::fill_n(bases, channels, 0);
-    ForEachPair(channels,
-                [=](int64_t c, int64_t near) { bases[c] += x[near] * x[near]; });
+    ForEachPair(channels, [=](int64_t c, int64_t near) {
+      bases[c] += x[near] * x[near];
+    });
     for (int64_t c = 0; c < channels; ++c) bases[c] = bias_ + alpha_ * bases[c];
   }
 

@@ -1,4 +1,5 @@
-// One time step of an LSTM, or a sequence of them, with every gate as an output.
+// One time step of an LSTM, or a sequence of them, with every gate as an
+// output.
 
 #include <algorithm>
 #include <array>
@@ -31,14 +32,17 @@ int FirstInput(int num_inputs) { return num_inputs - kNumInputs; }
 // The shape of every output: [batch, cells] for one step.
 absl::StatusOr<Shape> StateShape(const Operands& operands, bool use_peephole) {
   const int first = FirstInput(operands.size());
-  const auto check = [&](Input input, const Shape& wanted, std::string_view name) {
+  const auto check = [&](Input input, const Shape& wanted,
+                         std::string_view name) {
     return CheckShape(operands.shape(first + input), wanted, name);
   };
   if (first > 0) RETURN_IF_ERROR(operands.CheckScalar(0, "seq_len_max"));
-  ASSIGN_OR_RETURN(const Shape x, WithRank(operands.shape(first + kX), first + 2, "x"));
+  ASSIGN_OR_RETURN(const Shape x,
+                   WithRank(operands.shape(first + kX), first + 2, "x"));
   const Shape rows = {x[first], kUnknownDim};
   RETURN_IF_ERROR(check(kCsPrev, rows, "cs_prev"));
-  ASSIGN_OR_RETURN(Shape state, MergeShapes(operands.shape(first + kCsPrev), rows));
+  ASSIGN_OR_RETURN(Shape state,
+                   MergeShapes(operands.shape(first + kCsPrev), rows));
   if (state[0] == 0 || state[1] == 0)
     return InvalidArgument("the state must not be empty, but is ", state);
   ASSIGN_OR_RETURN(const int64_t depth, AddDims(x.back(), state[1]));
@@ -55,11 +59,13 @@ absl::StatusOr<Shape> StateShape(const Operands& operands, bool use_peephole) {
 
 class Lstm final : public Kernel {
  public:
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& spec) {
     const DType dtype = spec.attrs.Type("T");
     if (ComputeType(dtype) != DType::kFloat32) return UnsupportedDType(dtype);
     const int first = FirstInput(static_cast<int>(spec.constant_inputs.size()));
-    ASSIGN_OR_RETURN(GateProduct product, GateProduct::Create(spec, first + kW));
+    ASSIGN_OR_RETURN(GateProduct product,
+                     GateProduct::Create(spec, first + kW));
     return std::make_unique<Lstm>(spec.attrs, std::move(product));
   }
 
@@ -73,33 +79,43 @@ class Lstm final : public Kernel {
   absl::Status Run(KernelContext& context) const override {
     const StepResources& resources = context.resources();
     const int first = FirstInput(context.num_inputs());
-    ASSIGN_OR_RETURN(const Shape shape, StateShape(Operands(context), use_peephole_));
+    ASSIGN_OR_RETURN(const Shape shape,
+                     StateShape(Operands(context), use_peephole_));
     Inputs inputs;
     for (int i = 0; i < kNumInputs; ++i) {
-      ASSIGN_OR_RETURN(inputs[i], CastTo(DType::kFloat32, context.input(first + i), resources));
+      ASSIGN_OR_RETURN(inputs[i], CastTo(DType::kFloat32,
+                                         context.input(first + i), resources));
     }
     Outputs outputs;
     for (Tensor& output : outputs) {
-      ASSIGN_OR_RETURN(output, context.AllocateTemporary(DType::kFloat32, shape));
+      ASSIGN_OR_RETURN(output,
+                       context.AllocateTemporary(DType::kFloat32, shape));
     }
     RETURN_IF_ERROR(first == 0 ? Step(inputs, outputs, resources)
-                               : Sequence(*context.input(0).data<int64_t>(), inputs, outputs, resources));
+                               : Sequence(*context.input(0).data<int64_t>(),
+                                          inputs, outputs, resources));
     for (int i = 0; i < kNumOutputs; ++i)
-      RETURN_IF_ERROR(SetOutputAs(context, i, context.input(first).dtype(), outputs[i]));
+      RETURN_IF_ERROR(
+          SetOutputAs(context, i, context.input(first).dtype(), outputs[i]));
     return absl::OkStatus();
   }
 
  private:
   // The outputs are zero after `length` steps.
-  absl::Status Sequence(int64_t length, Inputs inputs, Outputs& outputs, const StepResources& resources) const {
+  absl::Status Sequence(int64_t length, Inputs inputs, Outputs& outputs,
+                        const StepResources& resources) const {
     const Tensor x = inputs[kX];
     if (length < 0 || length > x.dim(0))
-      return InvalidArgument("seq_len_max is ", length, ", but x has ", x.dim(0), " time steps");
+      return InvalidArgument("seq_len_max is ", length, ", but x has ",
+                             x.dim(0), " time steps");
     const auto at = [](const Tensor& sequence, int64_t time) {
-      return sequence.View(time * sequence.dim(1) * sequence.dim(2), {sequence.dim(1), sequence.dim(2)});
+      return sequence.View(time * sequence.dim(1) * sequence.dim(2),
+                           {sequence.dim(1), sequence.dim(2)});
     };
     for (Tensor& output : outputs)
-      std::ranges::fill(output.mutable_values<float>().subspan(length * inputs[kHPrev].num_elements()), 0);
+      std::ranges::fill(output.mutable_values<float>().subspan(
+                            length * inputs[kHPrev].num_elements()),
+                        0);
     for (int64_t time = 0; time < length; ++time) {
       RETURN_IF_ERROR(resources.cancellation.status());
       Outputs now;
@@ -112,13 +128,16 @@ class Lstm final : public Kernel {
     return absl::OkStatus();
   }
 
-  absl::Status Step(const Inputs& inputs, Outputs& outputs, const StepResources& resources) const {
-    ASSIGN_OR_RETURN(const Tensor gates, product_.Of(inputs[kX], inputs[kHPrev], inputs[kW], resources));
-    resources.pool.ParallelFor(gates.dim(0), kCyclesEach * static_cast<double>(inputs[kHPrev].dim(1)),
-                               [&](int64_t begin, int64_t end) {
-                                 for (int64_t row = begin; row < end; ++row)
-                                   Advance(inputs, gates, row, outputs);
-                               });
+  absl::Status Step(const Inputs& inputs, Outputs& outputs,
+                    const StepResources& resources) const {
+    ASSIGN_OR_RETURN(const Tensor gates, product_.Of(inputs[kX], inputs[kHPrev],
+                                                     inputs[kW], resources));
+    resources.pool.ParallelFor(
+        gates.dim(0), kCyclesEach * static_cast<double>(inputs[kHPrev].dim(1)),
+        [&](int64_t begin, int64_t end) {
+          for (int64_t row = begin; row < end; ++row)
+            Advance(inputs, gates, row, outputs);
+        });
     return absl::OkStatus();
   }
 
@@ -199,19 +218,26 @@ Cost CellCost(const CostContext& context) {
           context.TotalBytes()};
 }
 
-constexpr OpDefinition LstmOp(std::string_view name, std::string_view signature, std::string_view attrs) {
+constexpr OpDefinition LstmOp(std::string_view name, std::string_view signature,
+                              std::string_view attrs) {
   return {name, signature, attrs, CellShapes, CellCost, Lstm::Create};
 }
 
-#define STEP_ARGUMENTS "x: T, cs_prev: T, h_prev: T, w: T, wci: T, wcf: T, wco: T, b: T) -> " "(i: T, cs: T, f: T, o: T, ci: T, co: T, h: T)"
+#define STEP_ARGUMENTS                                                   \
+  "x: T, cs_prev: T, h_prev: T, w: T, wci: T, wcf: T, wco: T, b: T) -> " \
+  "(i: T, cs: T, f: T, o: T, ci: T, co: T, h: T)"
 
-constexpr std::string_view kSequenceSignature = "(seq_len_max: int64, " STEP_ARGUMENTS;
-constexpr std::string_view kAttrs = "T: type; forget_bias: float = 1; cell_clip: float = 3; use_peephole: bool = false";
+constexpr std::string_view kSequenceSignature =
+    "(seq_len_max: int64, " STEP_ARGUMENTS;
+constexpr std::string_view kAttrs =
+    "T: type; forget_bias: float = 1; cell_clip: float = 3; use_peephole: bool "
+    "= false";
 
 const OpRegistration kOps = {
     LstmOp("LSTMBlockCell", "(" STEP_ARGUMENTS, kAttrs),
     LstmOp("BlockLSTM", kSequenceSignature, kAttrs),
-    LstmOp("BlockLSTMV2", kSequenceSignature, "T: type; cell_clip: float = 0; use_peephole: bool = false"),
+    LstmOp("BlockLSTMV2", kSequenceSignature,
+           "T: type; cell_clip: float = 0; use_peephole: bool = false"),
 };
 
 }  // namespace

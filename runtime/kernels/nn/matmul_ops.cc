@@ -119,8 +119,10 @@ class MatrixProduct final : public Contraction {
   MatrixProduct(const KernelSpec& spec, const Form& form)
       : Contraction(spec), form_(form) {}
 
-  absl::StatusOr<Shape> OutputShape(const KernelContext& context) const override {
-    return ProductShape(form_, context.input(0).shape(), context.input(1).shape());
+  absl::StatusOr<Shape> OutputShape(
+      const KernelContext& context) const override {
+    return ProductShape(form_, context.input(0).shape(),
+                        context.input(1).shape());
   }
 
   dnnl::memory::desc WeightsLayout(const Shapes& shapes) const override {
@@ -240,7 +242,9 @@ constexpr OpDefinition ProductOp(std::string_view name,
   "T: type; transpose_a: bool = false; transpose_b: bool = false; "
 
 constexpr std::string_view kBatchSignature = "(x: T, y: T) -> (output: T)";
-#define BATCH_ATTRS "adj_x: bool = false; adj_y: bool = false; grad_x: bool = false; grad_y: bool = false; "
+#define BATCH_ATTRS                                                          \
+  "adj_x: bool = false; adj_y: bool = false; grad_x: bool = false; grad_y: " \
+  "bool = false; "
 constexpr std::string_view kBatchAttrs = BATCH_ATTRS "T: type";
 
 const OpRegistration kOps = {
@@ -250,7 +254,9 @@ const OpRegistration kOps = {
     ProductOp<Batches::kEqual>("BatchMatMul", kBatchSignature, kBatchAttrs),
     ProductOp<Batches::kBroadcast>("BatchMatMulV2", kBatchSignature,
                                    kBatchAttrs),
-    ProductOp<Batches::kBroadcast>("BatchMatMulV3", "(x: Ta, y: Tb) -> (output: Tout)", BATCH_ATTRS "Ta: type; Tb: type; Tout: type"),
+    ProductOp<Batches::kBroadcast>(
+        "BatchMatMulV3", "(x: Ta, y: Tb) -> (output: Tout)",
+        BATCH_ATTRS "Ta: type; Tb: type; Tout: type"),
     ProductOp<Batches::kNone>("_MatMulWithEpilogue", kEpilogueSignature,
                               MATMUL_ATTRS STEPSCOPE_EPILOGUE_ATTRS),
 };

@@ -8,16 +8,19 @@
 namespace stepscope {
 namespace {
 
-absl::StatusOr<Geometry> PatchGeometry(const Attrs& attrs, const Shape& images) {
+absl::StatusOr<Geometry> PatchGeometry(const Attrs& attrs,
+                                       const Shape& images) {
   ASSIGN_OR_RETURN(Window window, Window::Create(attrs));
   RETURN_IF_ERROR(window.SetDilations(attrs.Ints("rates"), "rates"));
-  ASSIGN_OR_RETURN(const Spatial size, window.SpatialPart(attrs.Ints("ksizes"), "ksizes"));
+  ASSIGN_OR_RETURN(const Spatial size,
+                   window.SpatialPart(attrs.Ints("ksizes"), "ksizes"));
   return window.Over(images, size);
 }
 
 absl::StatusOr<Shape> PatchesShape(const Geometry& geometry) {
   const ImageDims& out = geometry.output;
-  ASSIGN_OR_RETURN(const int64_t depth, MultiplyDims(out.channels, geometry.sweep.taps()));
+  ASSIGN_OR_RETURN(const int64_t depth,
+                   MultiplyDims(out.channels, geometry.sweep.taps()));
   return Shape{out.batch, out.size[1], out.size[2], depth};
 }
 
@@ -26,23 +29,33 @@ class Patches final : public Kernel {
   explicit Patches(const KernelSpec& spec) : attrs_(spec.attrs) {}
 
   static absl::Status Shapes(const ShapeContext& context) {
-    ASSIGN_OR_RETURN(const Geometry geometry, PatchGeometry(context.attrs, context.inputs[0]));
+    ASSIGN_OR_RETURN(const Geometry geometry,
+                     PatchGeometry(context.attrs, context.inputs[0]));
     ASSIGN_OR_RETURN(context.outputs[0], PatchesShape(geometry));
     return absl::OkStatus();
   }
 
   absl::Status Run(KernelContext& context) const override {
     const Tensor& images = context.input(0);
-    ASSIGN_OR_RETURN(const Geometry geometry, PatchGeometry(attrs_, images.shape()));
+    ASSIGN_OR_RETURN(const Geometry geometry,
+                     PatchGeometry(attrs_, images.shape()));
     ASSIGN_OR_RETURN(const Shape shape, PatchesShape(geometry));
-    ASSIGN_OR_RETURN(Tensor * patches, context.AllocateOutput(0, images.dtype(), shape));
+    ASSIGN_OR_RETURN(Tensor * patches,
+                     context.AllocateOutput(0, images.dtype(), shape));
     FillRegion(nullptr, *patches, Region::Whole(shape), context.pool());
-    if (patches->num_elements() == 0 || images.num_elements() == 0) return absl::OkStatus();
+    if (patches->num_elements() == 0 || images.num_elements() == 0)
+      return absl::OkStatus();
     const int64_t channels = geometry.input.channels;
-    ForEachRun(geometry, Writes::kOutput, context.pool(), channels, [&](const TapRun& run) {
-      CopyRegion(images, {run.input * channels, {{run.count, run.step * channels}, {channels, 1}}}, *patches,
-                 {run.output * shape[3] + run.tap * channels, {{run.count, shape[3]}, {channels, 1}}}, context.pool());
-    });
+    ForEachRun(geometry, Writes::kOutput, context.pool(), channels,
+               [&](const TapRun& run) {
+                 CopyRegion(images,
+                            {run.input * channels,
+                             {{run.count, run.step * channels}, {channels, 1}}},
+                            *patches,
+                            {run.output * shape[3] + run.tap * channels,
+                             {{run.count, shape[3]}, {channels, 1}}},
+                            context.pool());
+               });
     return absl::OkStatus();
   }
 
@@ -53,7 +66,8 @@ class Patches final : public Kernel {
 const OpRegistration kOps = {
     {.name = "ExtractImagePatches",
      .signature = "(images: T) -> (patches: T)",
-     .attrs = "ksizes: list(int) >= 4; strides: list(int) >= 4; rates: list(int) >= 4; T: type; padding: {'SAME', 'VALID'}",
+     .attrs = "ksizes: list(int) >= 4; strides: list(int) >= 4; rates: "
+              "list(int) >= 4; T: type; padding: {'SAME', 'VALID'}",
      .shape = Patches::Shapes,
      .cost = CopyCost,
      .cpu = Construct<Patches>},

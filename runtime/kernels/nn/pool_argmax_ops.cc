@@ -82,7 +82,8 @@ class Backward final : public WithArgmax {
     ASSIGN_OR_RETURN(const Geometry geometry,
                      GradientGeometry(pooling_, Operands(context)));
     const Shape& shape = context.input(kImage).shape();
-    if (given.num_elements() == 0) return SetZeroOutput(context, 0, dtype, shape);
+    if (given.num_elements() == 0)
+      return SetZeroOutput(context, 0, dtype, shape);
     ASSIGN_OR_RETURN(const Tensor positions, PositionsInBatch(context));
     ASSIGN_OR_RETURN(const Tensor gradient,
                      CastTo(ComputeType(dtype), given, context.resources()));
@@ -96,7 +97,8 @@ class Backward final : public WithArgmax {
  private:
   absl::StatusOr<Tensor> PositionsInBatch(const KernelContext& context) const {
     const Shape& shape = context.input(kArgmax).shape();
-    ASSIGN_OR_RETURN(const Integers argmax, Operands(context).Elements(kArgmax));
+    ASSIGN_OR_RETURN(const Integers argmax,
+                     Operands(context).Elements(kArgmax));
     ASSIGN_OR_RETURN(Tensor positions,
                      context.AllocateTemporary(DType::kInt64, shape));
     const int64_t image_size = context.input(kImage).shape().Product(1, 4);

@@ -23,8 +23,9 @@ absl::StatusOr<Geometry> CheckedGeometry(const Pooling& pooling,
                                          const Operands& operands) {
   Shape image = operands.shape(kImage);
   if (kReduction == Reduction::kAverage) {
-    ASSIGN_OR_RETURN(image, SizesInput(operands, kImage, pooling.window().rank(),
-                                       "orig_input_shape"));
+    ASSIGN_OR_RETURN(image,
+                     SizesInput(operands, kImage, pooling.window().rank(),
+                                "orig_input_shape"));
   }
   ASSIGN_OR_RETURN(const Geometry geometry, pooling.Over(image, operands));
   const Shape pooled = pooling.window().Join(geometry.output);
@@ -63,7 +64,8 @@ class PoolGradient final : public Kernel {
     ASSIGN_OR_RETURN(const Geometry geometry,
                      CheckedGeometry<kReduction>(pooling_, Operands(context)));
     const Shape shape = pooling_.window().Join(geometry.input);
-    if (given.num_elements() == 0) return SetZeroOutput(context, 0, dtype, shape);
+    if (given.num_elements() == 0)
+      return SetZeroOutput(context, 0, dtype, shape);
     ASSIGN_OR_RETURN(const Tensor gradient,
                      CastTo(ComputeType(dtype), given, context.resources()));
     ASSIGN_OR_RETURN(Tensor result,
@@ -151,7 +153,8 @@ const OpRegistration kOps = {
     GradientOp<Reduction::kAverage>("AvgPool3DGrad", kAverageSignature,
                                     STEPSCOPE_POOL_3D_ATTRS "T: type"),
     GradientOp<Reduction::kMax>(
-        "MaxPoolGrad", "(orig_input: T, orig_output: T, grad: T) -> (output: T)",
+        "MaxPoolGrad",
+        "(orig_input: T, orig_output: T, grad: T) -> (output: T)",
         STEPSCOPE_POOL_2D_ATTRS STEPSCOPE_EXPLICIT_PADDING_ATTRS
         "T: type = float32"),
     GradientOp<Reduction::kMax>(

@@ -52,7 +52,8 @@ class Pooling {
 
 // The factory of a kernel class that is constructed from a Pooling and the
 // attributes.
-template <typename KernelClass, AcrossChannels kAcross = AcrossChannels::kRefused>
+template <typename KernelClass,
+          AcrossChannels kAcross = AcrossChannels::kRefused>
 absl::StatusOr<std::unique_ptr<Kernel>> FromPooling(const KernelSpec& spec) {
   ASSIGN_OR_RETURN(const Pooling pooling, Pooling::Create(spec.attrs, kAcross));
   return std::make_unique<KernelClass>(pooling, spec.attrs);

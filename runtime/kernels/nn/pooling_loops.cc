@@ -107,9 +107,10 @@ absl::Status PoolingLoops::Average(const Tensor& input, Tensor& output) const {
   if (input.dtype() != DType::kFloat64) return UnsupportedDType(input.dtype());
   std::ranges::fill(output.mutable_values<double>(), 0);
   auto* y = output.mutable_data<double>();
-  ForEachElement(
-      geometry_, Writes::kOutput, pool_,
-      [y, x = input.data<double>()](int64_t in, int64_t out) { y[out] += x[in]; });
+  ForEachElement(geometry_, Writes::kOutput, pool_,
+                 [y, x = input.data<double>()](int64_t in, int64_t out) {
+                   y[out] += x[in];
+                 });
   const ImageDims& dims = geometry_.output;
   for (int64_t pixel = 0; pixel < dims.batch * dims.pixels(); ++pixel) {
     const auto count = static_cast<double>(Coverage(pixel));
@@ -126,13 +127,14 @@ absl::Status PoolingLoops::AverageGradient(const Tensor& gradient,
   const auto* dy = gradient.data<double>();
   auto* dx = result.mutable_data<double>();
   const int64_t channels = geometry_.input.channels;
-  ForEachRun(geometry_, Writes::kInput, pool_, channels, [&](const TapRun& run) {
-    double share = 0;
-    run.ForEachElement(channels, [&](int64_t in, int64_t out, int64_t c) {
-      if (c == 0) share = 1 / static_cast<double>(Coverage(out / channels));
-      dx[in] += dy[out] * share;
-    });
-  });
+  ForEachRun(
+      geometry_, Writes::kInput, pool_, channels, [&](const TapRun& run) {
+        double share = 0;
+        run.ForEachElement(channels, [&](int64_t in, int64_t out, int64_t c) {
+          if (c == 0) share = 1 / static_cast<double>(Coverage(out / channels));
+          dx[in] += dy[out] * share;
+        });
+      });
   return absl::OkStatus();
 }
 

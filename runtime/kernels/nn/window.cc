@@ -11,7 +11,8 @@ namespace {
 // TensorFlow's kernels have the same limit. Below it nothing here overflows.
 constexpr int64_t kMaxExtent = INT32_MAX;
 
-constexpr std::array<std::string_view, 3> kAxisNames = {"depth", "height", "width"};
+constexpr std::array<std::string_view, 3> kAxisNames = {"depth", "height",
+                                                        "width"};
 
 bool AllWithin(absl::Span<const int64_t> values, int64_t least) {
   return std::ranges::all_of(values, [&](int64_t value) {
@@ -95,7 +96,8 @@ absl::StatusOr<Spatial> Window::SpatialPart(absl::Span<const int64_t> values,
 }
 
 ImageDims Window::Split(absl::Span<const int64_t> values) const {
-  if (channels_first_) return {values[0], values[1], Leading(values.subspan(2))};
+  if (channels_first_)
+    return {values[0], values[1], Leading(values.subspan(2))};
   return {values[0], values.back(), Leading(values.subspan(1))};
 }
 

@@ -82,7 +82,8 @@ struct UniformInteger {
     Group<T> group;
     for (T& sample : group) {
       const auto bits = random.NextBits<Unsigned>();
-      sample = static_cast<T>(static_cast<Unsigned>(low) + (width == 0 ? bits : bits % width));
+      sample = static_cast<T>(static_cast<Unsigned>(low) +
+                              (width == 0 ? bits : bits % width));
     }
     return group;
   }

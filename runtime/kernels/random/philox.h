@@ -30,7 +30,7 @@ class Philox {
     return block_[words_used_++];
   }
 
- // One word, or two with the lower half first.
+  // One word, or two with the lower half first.
   template <typename Unsigned>
   Unsigned NextBits() {
     Unsigned bits = NextWord();

@@ -17,7 +17,8 @@ absl::StatusOr<int64_t> ReadCount(const Operands& operands, int index,
   ASSIGN_OR_RETURN(const std::optional<int64_t> count,
                    operands.Single(index, what));
   if (count && *count < least)
-    return InvalidArgument(what, " must be at least ", least, ", but is ", *count);
+    return InvalidArgument(what, " must be at least ", least, ", but is ",
+                           *count);
   return count.value_or(kUnknownDim);
 }
 

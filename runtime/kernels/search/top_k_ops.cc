@@ -25,7 +25,8 @@ bool IsAbove(T x, T y) {
   return !(x <= y) && !IsNotANumber(y);
 }
 
-// Lists where the `k` highest elements of the row at `first` are, highest first.
+// Lists where the `k` highest elements of the row at `first` are, highest
+// first.
 template <typename T>
 void FindTop(const Tensor& keys, int64_t first, int64_t k, int64_t* top) {
   const T* x = keys.data<T>();
@@ -84,7 +85,8 @@ absl::StatusOr<Keys> KeysOf(const KernelContext& context, const Tensor& x) {
                     });
 }
 
-// `attribute` if the op has one, or else the scalar at `index` if that is known.
+// `attribute` if the op has one, or else the scalar at `index` if that is
+// known.
 absl::StatusOr<std::optional<int64_t>> ReadRank(
     const Operands& operands, int index, std::optional<int64_t> attribute,
     std::string_view what) {
@@ -118,9 +120,8 @@ class TopKKernel final : public Kernel {
     RETURN_IF_ERROR(CheckHasRows(shape));
     if (!shape.has_rank()) return shape;
     if (k && (*k < 0 || (shape.back() != kUnknownDim && *k > shape.back()))) {
-      return InvalidArgument("k is ", *k,
-                             ", but must be from 0 to the last dimension of ",
-                             shape);
+      return InvalidArgument(
+          "k is ", *k, ", but must be from 0 to the last dimension of ", shape);
     }
     shape[shape.rank() - 1] = k.value_or(kUnknownDim);
     return shape;
@@ -183,9 +184,8 @@ class NthElementKernel final : public Kernel {
     RETURN_IF_ERROR(CheckHasRows(shape));
     if (!shape.has_rank()) return shape;
     if (n && (*n < 0 || (shape.back() != kUnknownDim && *n >= shape.back()))) {
-      return InvalidArgument("n is ", *n,
-                             ", but must be an index on the last axis of ",
-                             shape);
+      return InvalidArgument(
+          "n is ", *n, ", but must be an index on the last axis of ", shape);
     }
     shape.Erase(shape.rank() - 1);
     return shape;
@@ -253,7 +253,8 @@ class InTopKKernel final : public Kernel {
     const absl::Span<const float> scores = context.input(0).values<float>();
     const int64_t classes = context.input(0).dim(1);
     context.pool().ParallelFor(
-        shape[0], static_cast<double>(classes), [&](int64_t begin, int64_t end) {
+        shape[0], static_cast<double>(classes),
+        [&](int64_t begin, int64_t end) {
           for (int64_t i = begin; i < end; ++i) {
             hits->mutable_data<bool>()[i] =
                 IsInTop(scores.subspan(i * classes, classes), targets[i], *k);

@@ -115,7 +115,8 @@ absl::StatusOr<std::optional<int>> UniqueAxis(const Operands& operands) {
 
 absl::Status UniqueShapes(const ShapeContext& context) {
   const Shape& x = context.inputs[0];
-  ASSIGN_OR_RETURN(const std::optional<int> axis, UniqueAxis(Operands(context)));
+  ASSIGN_OR_RETURN(const std::optional<int> axis,
+                   UniqueAxis(Operands(context)));
   std::ranges::fill(context.outputs, Shape::UnknownDims(1));
   if (!axis) {
     ASSIGN_OR_RETURN(context.outputs[0], ShapeOfRank(RankOrUnknown(x)));
@@ -199,8 +200,8 @@ class ListDiffKernel final : public Kernel {
     const Tensor& x = context.input(0);
     const Tensor& y = context.input(1);
     const int64_t start = y.dim(0);
-    ASSIGN_OR_RETURN(Tensor both,
-                     context.AllocateTemporary(x.dtype(), {start + x.dim(0), 1}));
+    ASSIGN_OR_RETURN(Tensor both, context.AllocateTemporary(
+                                      x.dtype(), {start + x.dim(0), 1}));
     const Region of_x = Region::Whole(x.shape());
     const Region of_y = Region::Whole(y.shape());
     CopyRegion(y, of_y, both, of_y, context.pool());
@@ -215,7 +216,8 @@ class ListDiffKernel final : public Kernel {
       if (groups.first_rows.data<int64_t>()[group] >= start)
         kept.mutable_data<int64_t>()[count++] = i;
     }
-    ASSIGN_OR_RETURN(Tensor * out, context.AllocateOutput(0, x.dtype(), {count}));
+    ASSIGN_OR_RETURN(Tensor * out,
+                     context.AllocateOutput(0, x.dtype(), {count}));
     CopyRuns(x, kept.values<int64_t>().first(count), 1, *out, 0);
     return SetOutputToIndices(context, 1, kept.View(0, {count}), index_type_);
   }

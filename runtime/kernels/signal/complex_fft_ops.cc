@@ -14,37 +14,46 @@ namespace {
 
 // Transforms a complex128 tensor along one axis. The real and the imaginary
 // part of each line are a real signal.
-absl::StatusOr<Tensor> AlongAxis(const KernelContext& context, RealFftPool& transforms, const Tensor& x, int axis, bool inverse) {
+absl::StatusOr<Tensor> AlongAxis(const KernelContext& context,
+                                 RealFftPool& transforms, const Tensor& x,
+                                 int axis, bool inverse) {
   if (x.num_elements() == 0) return x;
   ASSIGN_OR_RETURN(Tensor y, context.AllocateTemporary(x.dtype(), x.shape()));
   const AxisView view = AxisView::Of(x.shape(), axis);
   const int64_t n = view.length;
-  RETURN_IF_ERROR(transforms.ForEach(view.outer * view.inner, n, context.resources(), [&](int64_t line, RealFft& fft) {
-    const int64_t first = line / view.inner * n * view.inner + line % view.inner;
-    const Complex128* in = x.data<Complex128>() + first;
-    Complex128* out = y.mutable_data<Complex128>() + first;
-    const absl::Span<double> samples = fft.samples();
-    const absl::Span<Complex128> bins = fft.bins();
-    for (const bool imaginary : {false, true}) {
-      for (int64_t j = 0; j < n; ++j) samples[j] = imaginary ? in[j * view.inner].imag() : in[j * view.inner].real();
-      fft.Forward();
-      for (int64_t k = 0; k < n; ++k) {
-        Complex128 bin = k <= n / 2 ? bins[k] : std::conj(bins[n - k]);
-        if (inverse) bin = std::conj(bin) / static_cast<double>(n);
-        Complex128& sum = out[k * view.inner];
-        sum = imaginary ? sum + Complex128(-bin.imag(), bin.real()) : bin;
-      }
-    }
-  }));
+  RETURN_IF_ERROR(transforms.ForEach(
+      view.outer * view.inner, n, context.resources(),
+      [&](int64_t line, RealFft& fft) {
+        const int64_t first =
+            line / view.inner * n * view.inner + line % view.inner;
+        const Complex128* in = x.data<Complex128>() + first;
+        Complex128* out = y.mutable_data<Complex128>() + first;
+        const absl::Span<double> samples = fft.samples();
+        const absl::Span<Complex128> bins = fft.bins();
+        for (const bool imaginary : {false, true}) {
+          for (int64_t j = 0; j < n; ++j)
+            samples[j] = imaginary ? in[j * view.inner].imag()
+                                   : in[j * view.inner].real();
+          fft.Forward();
+          for (int64_t k = 0; k < n; ++k) {
+            Complex128 bin = k <= n / 2 ? bins[k] : std::conj(bins[n - k]);
+            if (inverse) bin = std::conj(bin) / static_cast<double>(n);
+            Complex128& sum = out[k * view.inner];
+            sum = imaginary ? sum + Complex128(-bin.imag(), bin.real()) : bin;
+          }
+        }
+      }));
   return y;
 }
 
 absl::Status CheckRank(const Shape& shape, int least) {
   if (!shape.has_rank() || shape.rank() >= least) return absl::OkStatus();
-  return InvalidArgument("the input must have at least ", least, " dimensions, but its shape is ", shape);
+  return InvalidArgument("the input must have at least ", least,
+                         " dimensions, but its shape is ", shape);
 }
 
-absl::Status SetOutput(KernelContext& context, const Tensor& wide, DType dtype) {
+absl::Status SetOutput(KernelContext& context, const Tensor& wide,
+                       DType dtype) {
   ASSIGN_OR_RETURN(Tensor output, Converted(context, wide, dtype));
   context.SetOutput(0, std::move(output));
   return absl::OkStatus();
@@ -63,11 +72,13 @@ class ComplexTransform final : public Kernel {
 
   absl::Status Run(KernelContext& context) const override {
     const Tensor& input = context.input(0);
-    if (!kComplexTypes.Contains(input.dtype())) return UnsupportedDType(input.dtype());
+    if (!kComplexTypes.Contains(input.dtype()))
+      return UnsupportedDType(input.dtype());
     RETURN_IF_ERROR(CheckRank(input.shape(), kAxes));
     ASSIGN_OR_RETURN(Tensor x, Converted(context, input, DType::kComplex128));
     for (int i = 0; i < kAxes; ++i) {
-      ASSIGN_OR_RETURN(x, AlongAxis(context, transforms_[i], x, x.rank() - 1 - i, kInverse));
+      ASSIGN_OR_RETURN(
+          x, AlongAxis(context, transforms_[i], x, x.rank() - 1 - i, kInverse));
     }
     return SetOutput(context, x, input.dtype());
   }
@@ -80,17 +91,23 @@ class ComplexTransform final : public Kernel {
 template <bool kInverse>
 class PlaneTransform final : public Kernel {
  public:
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& spec) {
     auto kernel = std::make_unique<PlaneTransform>();
     kernel->result_ = spec.attrs.Type(kInverse ? "Treal" : "Tcomplex");
-    ASSIGN_OR_RETURN(kernel->rows_, MakeKernel(kInverse ? "IRFFT" : "RFFT", {{"Treal", DType::kFloat64}, {"Tcomplex", DType::kComplex128}}, {kWide, DType::kInt32}));
+    ASSIGN_OR_RETURN(kernel->rows_,
+                     MakeKernel(kInverse ? "IRFFT" : "RFFT",
+                                {{"Treal", DType::kFloat64},
+                                 {"Tcomplex", DType::kComplex128}},
+                                {kWide, DType::kInt32}));
     return kernel;
   }
 
   static absl::StatusOr<Shape> OutputShape(const Operands& operands) {
     Shape shape = operands.shape(0);
     RETURN_IF_ERROR(CheckRank(shape, 2));
-    ASSIGN_OR_RETURN(const Integers length, operands.Vector(1, 2, "fft_length"));
+    ASSIGN_OR_RETURN(const Integers length,
+                     operands.Vector(1, 2, "fft_length"));
     if (!shape.has_rank()) return shape;
     int64_t& rows = shape[shape.rank() - 2];
     int64_t& columns = shape[shape.rank() - 1];
@@ -98,8 +115,11 @@ class PlaneTransform final : public Kernel {
       rows = columns = kUnknownDim;
       return shape;
     }
-    if (length[0] < 0 || length[1] < 0) return InvalidArgument("fft_length must not be negative");
-    if (rows > 0 && rows < length[0]) return InvalidArgument("fft_length needs ", length[0], " rows, but the input has ", rows, "; pad it");
+    if (length[0] < 0 || length[1] < 0)
+      return InvalidArgument("fft_length must not be negative");
+    if (rows > 0 && rows < length[0])
+      return InvalidArgument("fft_length needs ", length[0],
+                             " rows, but the input has ", rows, "; pad it");
     rows = length[0];
     columns = kInverse || length[1] == 0 ? length[1] : length[1] / 2 + 1;
     return shape;
@@ -112,19 +132,25 @@ class PlaneTransform final : public Kernel {
     if (kInverse) {
       ASSIGN_OR_RETURN(x, AlongAxis(context, columns_, x, columns, kInverse));
     }
-    ASSIGN_OR_RETURN(std::vector<Tensor> rows, RunKernel(*rows_, {x, context.input(1).View(1, {1})}, 1, context.resources()));
+    ASSIGN_OR_RETURN(std::vector<Tensor> rows,
+                     RunKernel(*rows_, {x, context.input(1).View(1, {1})}, 1,
+                               context.resources()));
     if (!kInverse) {
-      ASSIGN_OR_RETURN(rows[0], AlongAxis(context, columns_, rows[0], columns, kInverse));
+      ASSIGN_OR_RETURN(
+          rows[0], AlongAxis(context, columns_, rows[0], columns, kInverse));
     }
     return SetOutput(context, rows[0], result_);
   }
 
  private:
-  static constexpr DType kWide = kInverse ? DType::kComplex128 : DType::kFloat64;
+  static constexpr DType kWide =
+      kInverse ? DType::kComplex128 : DType::kFloat64;
 
   // They are zero if the input has none.
-  static absl::StatusOr<Tensor> FirstRows(const KernelContext& context, int64_t count) {
-    ASSIGN_OR_RETURN(const Tensor all, Converted(context, context.input(0), kWide));
+  static absl::StatusOr<Tensor> FirstRows(const KernelContext& context,
+                                          int64_t count) {
+    ASSIGN_OR_RETURN(const Tensor all,
+                     Converted(context, context.input(0), kWide));
     const int axis = all.rank() - 2;
     if (all.dim(axis) == count) return all;
     Shape shape = all.shape();
@@ -149,7 +175,10 @@ template <int kAxes>
 Cost TransformCost(const CostContext& context) {
   const Shape& shape = context.outputs[0].shape;
   const int split = shape.rank() - kAxes;
-  return {2 * shape.Product(0, split) * static_cast<int64_t>(RealFftFlops(shape.Product(split, shape.rank()))), context.TotalBytes()};
+  return {2 * shape.Product(0, split) *
+              static_cast<int64_t>(
+                  RealFftFlops(shape.Product(split, shape.rank()))),
+          context.TotalBytes()};
 }
 
 template <int kAxes, bool kInverse>
@@ -163,7 +192,8 @@ constexpr OpDefinition ComplexOp(std::string_view name) {
 }
 
 template <bool kInverse>
-constexpr OpDefinition PlaneOp(std::string_view name, std::string_view signature) {
+constexpr OpDefinition PlaneOp(std::string_view name,
+                               std::string_view signature) {
   return {.name = name,
           .signature = signature,
           .attrs = "Treal: type = float32; Tcomplex: type = complex64",
@@ -173,11 +203,16 @@ constexpr OpDefinition PlaneOp(std::string_view name, std::string_view signature
 }
 
 const OpRegistration kOps = {
-    ComplexOp<1, false>("FFT"), ComplexOp<1, true>("IFFT"),
-    ComplexOp<2, false>("FFT2D"), ComplexOp<2, true>("IFFT2D"),
-    ComplexOp<3, false>("FFT3D"), ComplexOp<3, true>("IFFT3D"),
-    PlaneOp<false>("RFFT2D", "(input: Treal, fft_length: int32) -> (output: Tcomplex)"),
-    PlaneOp<true>("IRFFT2D", "(input: Tcomplex, fft_length: int32) -> (output: Treal)"),
+    ComplexOp<1, false>("FFT"),
+    ComplexOp<1, true>("IFFT"),
+    ComplexOp<2, false>("FFT2D"),
+    ComplexOp<2, true>("IFFT2D"),
+    ComplexOp<3, false>("FFT3D"),
+    ComplexOp<3, true>("IFFT3D"),
+    PlaneOp<false>("RFFT2D",
+                   "(input: Treal, fft_length: int32) -> (output: Tcomplex)"),
+    PlaneOp<true>("IRFFT2D",
+                  "(input: Tcomplex, fft_length: int32) -> (output: Treal)"),
 };
 
 }  // namespace

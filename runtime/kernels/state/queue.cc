@@ -8,7 +8,8 @@
 namespace stepscope {
 namespace {
 
-void MoveFirst(std::deque<Queue::Element>& from, std::deque<Queue::Element>& to) {
+void MoveFirst(std::deque<Queue::Element>& from,
+               std::deque<Queue::Element>& to) {
   to.push_back(std::move(from.front()));
   from.pop_front();
 }
@@ -56,7 +57,8 @@ void Queue::Close(bool cancel_waiting_puts) {
   std::unique_lock lock(mutex_);
   is_closed_ = true;
   Line ended;
-  while (cancel_waiting_puts && !putters_.empty()) Fail(putters_, putters_.begin(), Closed(), ended);
+  while (cancel_waiting_puts && !putters_.empty())
+    Fail(putters_, putters_.begin(), Closed(), ended);
   Serve(std::move(lock), std::move(ended));
 }
 
@@ -64,7 +66,8 @@ void Queue::Serve(std::unique_lock<std::mutex> lock, Line ended) {
   while (ServePut(ended) || ServeTake(ended)) {
   }
   lock.unlock();
-  for (const Waiting& each : ended) each.request.finish(each.outcome, each.request.elements);
+  for (const Waiting& each : ended)
+    each.request.finish(each.outcome, each.request.elements);
 }
 
 bool Queue::ServePut(Line& ended) {
@@ -74,7 +77,8 @@ bool Queue::ServePut(Line& ended) {
     ended.splice(ended.end(), putters_, putters_.begin());
     return true;
   }
-  if (options_.capacity >= 0 && std::ssize(elements_) >= options_.capacity) return false;
+  if (options_.capacity >= 0 && std::ssize(elements_) >= options_.capacity)
+    return false;
   MoveFirst(rest, elements_);
   return true;
 }
@@ -88,19 +92,25 @@ bool Queue::ServeTake(Line& ended) {
     return true;
   }
   const bool is_drained = is_closed_ && putters_.empty();
-  if (taken == request.count || (is_drained && taken > 0 && request.kind == Request::Kind::kTakeUpTo)) {
+  if (taken == request.count ||
+      (is_drained && taken > 0 && request.kind == Request::Kind::kTakeUpTo)) {
     ended.splice(ended.end(), takers_, takers_.begin());
     return true;
   }
   if (!is_drained) return false;
   Fail(takers_, takers_.begin(),
-       absl::OutOfRangeError(absl::StrCat("the queue is closed, and has ", taken, " of the ", request.count, " elements that are asked for")), ended);
+       absl::OutOfRangeError(absl::StrCat("the queue is closed, and has ",
+                                          taken, " of the ", request.count,
+                                          " elements that are asked for")),
+       ended);
   return true;
 }
 
-void Queue::Fail(Line& line, Line::iterator waiting, absl::Status error, Line& ended) {
+void Queue::Fail(Line& line, Line::iterator waiting, absl::Status error,
+                 Line& ended) {
   std::deque<Element>& held = waiting->request.elements;
-  if (&line == &takers_) std::move(held.rbegin(), held.rend(), std::front_inserter(elements_));
+  if (&line == &takers_)
+    std::move(held.rbegin(), held.rend(), std::front_inserter(elements_));
   held.clear();
   waiting->outcome = std::move(error);
   ended.splice(ended.end(), line, waiting);

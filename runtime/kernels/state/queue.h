@@ -43,7 +43,8 @@ class Queue final : public Object {
     // That of the step, which must call Abandon when it is cancelled.
     const Cancellation* step = nullptr;
     // Called once, without the queue's lock.
-    std::function<void(const absl::Status&, const std::deque<Element>& taken)> finish;
+    std::function<void(const absl::Status&, const std::deque<Element>& taken)>
+        finish;
   };
 
   explicit Queue(Options options) : options_(std::move(options)) {}
@@ -73,7 +74,8 @@ class Queue final : public Object {
   // Whether anything moved.
   bool ServePut(Line& ended);
   bool ServeTake(Line& ended);
-  void Fail(Line& line, Line::iterator waiting, absl::Status error, Line& ended);
+  void Fail(Line& line, Line::iterator waiting, absl::Status error,
+            Line& ended);
 
   const Options options_;
   mutable std::mutex mutex_;

@@ -23,17 +23,30 @@ absl::StatusOr<Queue*> QueueOf(const KernelContext& context) {
 class Handle final : public Kernel {
  public:
   template <bool kPads>
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
-    const Queue::Options options = {spec.attrs.TypeList("component_types"), spec.attrs.Shapes("shapes"), spec.attrs.Int("capacity")};
-    if ((kPads || !options.shapes.empty()) && options.shapes.size() != options.dtypes.size())
-      return InvalidArgument("there are ", options.dtypes.size(), " components but ", options.shapes.size(), " shapes");
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& spec) {
+    const Queue::Options options = {spec.attrs.TypeList("component_types"),
+                                    spec.attrs.Shapes("shapes"),
+                                    spec.attrs.Int("capacity")};
+    if ((kPads || !options.shapes.empty()) &&
+        options.shapes.size() != options.dtypes.size())
+      return InvalidArgument("there are ", options.dtypes.size(),
+                             " components but ", options.shapes.size(),
+                             " shapes");
     for (const Shape& shape : options.shapes) {
-      if (kPads ? !shape.has_rank() : !shape.IsFullyKnown()) return InvalidArgument("the shape ", shape, " is too vague for this queue");
+      if (kPads ? !shape.has_rank() : !shape.IsFullyKnown())
+        return InvalidArgument("the shape ", shape,
+                               " is too vague for this queue");
     }
     auto kernel = std::make_unique<Handle>();
-    ASSIGN_OR_RETURN(kernel->handle_, ResourceOfNode(spec, /*share_by_node_name=*/false, [&] { return std::make_shared<Queue>(options); }));
+    ASSIGN_OR_RETURN(kernel->handle_,
+                     ResourceOfNode(spec, /*share_by_node_name=*/false, [&] {
+                       return std::make_shared<Queue>(options);
+                     }));
     ASSIGN_OR_RETURN(const Queue* queue, ObjectOf<Queue>(kernel->handle_));
-    if (queue->options() != options) return InvalidArgument("a queue of this name has other types, shapes or capacity");
+    if (queue->options() != options)
+      return InvalidArgument(
+          "a queue of this name has other types, shapes or capacity");
     return kernel;
   }
 
@@ -48,44 +61,63 @@ class Handle final : public Kernel {
 
 absl::Status CheckTypes(const Queue& queue, const std::vector<DType>& dtypes) {
   const std::vector<DType>& held = queue.options().dtypes;
-  if (held.size() != dtypes.size()) return InvalidArgument("the queue's elements have ", held.size(), " components, not ", dtypes.size());
-  for (size_t i = 0; i < held.size(); ++i) RETURN_IF_ERROR(CheckElementType(held[i], dtypes[i]));
+  if (held.size() != dtypes.size())
+    return InvalidArgument("the queue's elements have ", held.size(),
+                           " components, not ", dtypes.size());
+  for (size_t i = 0; i < held.size(); ++i)
+    RETURN_IF_ERROR(CheckElementType(held[i], dtypes[i]));
   return absl::OkStatus();
 }
 
 // One element, or with `many` one for each row of the inputs.
-absl::StatusOr<std::deque<Queue::Element>> ElementsToPut(const KernelContext& context, const Queue& queue, bool many) {
+absl::StatusOr<std::deque<Queue::Element>> ElementsToPut(
+    const KernelContext& context, const Queue& queue, bool many) {
   const std::vector<Shape>& shapes = queue.options().shapes;
   std::deque<Queue::Element> elements;
   for (int c = 0; c + 1 < context.num_inputs(); ++c) {
     const Tensor& given = context.input(c + 1);
-    ASSIGN_OR_RETURN(const Shape shape, many ? RowShape(given, context.resources().allocator) : given.shape());
+    ASSIGN_OR_RETURN(
+        const Shape shape,
+        many ? RowShape(given, context.resources().allocator) : given.shape());
     if (!shapes.empty()) RETURN_IF_ERROR(CheckElementShape(shapes[c], shape));
     const int64_t count = many ? given.dim(0) : 1;
     if (c == 0) {
-      RETURN_IF_ERROR(CheckRoomForTensors(count, context.resources().allocator));
+      RETURN_IF_ERROR(
+          CheckRoomForTensors(count, context.resources().allocator));
       elements.resize(count);
     }
-    if (count != std::ssize(elements)) return InvalidArgument("the components have ", elements.size(), " and ", count, " rows");
-    for (int64_t i = 0; i < count; ++i) elements[i].push_back(Row(given, i, shape));
+    if (count != std::ssize(elements))
+      return InvalidArgument("the components have ", elements.size(), " and ",
+                             count, " rows");
+    for (int64_t i = 0; i < count; ++i)
+      elements[i].push_back(Row(given, i, shape));
   }
   return elements;
 }
 
 // Stacks each component, padded with zeros to the largest.
-absl::Status SetOutputsToBatch(KernelContext& context, const Queue::Options& options, const std::deque<Queue::Element>& elements) {
+absl::Status SetOutputsToBatch(KernelContext& context,
+                               const Queue::Options& options,
+                               const std::deque<Queue::Element>& elements) {
   for (int c = 0; c < context.num_outputs(); ++c) {
     Shape shape = options.shapes[c];
     for (int axis = 0; axis < shape.rank(); ++axis) {
       shape[axis] = std::max<int64_t>(shape[axis], 0);
-      for (const Queue::Element& element : elements) shape[axis] = std::max(shape[axis], element[c].dim(axis));
+      for (const Queue::Element& element : elements)
+        shape[axis] = std::max(shape[axis], element[c].dim(axis));
     }
-    ASSIGN_OR_RETURN(Tensor * batch, context.AllocateOutput(c, options.dtypes[c], StackedShape(std::ssize(elements), shape)));
-    if (!options.shapes[c].IsFullyKnown()) FillRegion(nullptr, *batch, Region::Whole(batch->shape()), context.pool());
+    ASSIGN_OR_RETURN(
+        Tensor * batch,
+        context.AllocateOutput(c, options.dtypes[c],
+                               StackedShape(std::ssize(elements), shape)));
+    if (!options.shapes[c].IsFullyKnown())
+      FillRegion(nullptr, *batch, Region::Whole(batch->shape()),
+                 context.pool());
     for (int64_t i = 0; i < std::ssize(elements); ++i) {
       const Tensor& part = elements[i][c];
       Region to = Region::Whole(shape);
-      for (int axis = 0; axis < shape.rank(); ++axis) to.Narrow(axis, 0, part.dim(axis));
+      for (int axis = 0; axis < shape.rank(); ++axis)
+        to.Narrow(axis, 0, part.dim(axis));
       to.first = i * shape.num_elements();
       CopyRegion(part, Region::Whole(part.shape()), *batch, to, context.pool());
     }
@@ -96,10 +128,13 @@ absl::Status SetOutputsToBatch(KernelContext& context, const Queue::Options& opt
 template <Kind kKind, bool kMany>
 class Transfer final : public AsyncKernel {
  public:
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& spec) {
     if (spec.attrs.Int("timeout_ms") != -1)
-      return InvalidArgument("timeout_ms must be -1; give the step a timeout_in_ms instead");
-    return std::make_unique<Transfer>(spec.attrs.TypeList(kKind == Kind::kPut ? "Tcomponents" : "component_types"));
+      return InvalidArgument(
+          "timeout_ms must be -1; give the step a timeout_in_ms instead");
+    return std::make_unique<Transfer>(spec.attrs.TypeList(
+        kKind == Kind::kPut ? "Tcomponents" : "component_types"));
   }
 
   explicit Transfer(std::vector<DType> dtypes) : dtypes_(std::move(dtypes)) {}
@@ -110,10 +145,14 @@ class Transfer final : public AsyncKernel {
     // The step may end, and let go of its share, while the queue is at work.
     const Tensor handle = context.input(0);
     Queue* queue = *QueueOf(context);
-    request->finish = [&context, queue, done = std::move(done)](const absl::Status& status, const std::deque<Queue::Element>& taken) {
+    request->finish = [&context, queue, done = std::move(done)](
+                          const absl::Status& status,
+                          const std::deque<Queue::Element>& taken) {
       done(status.ok() ? Deliver(context, *queue, taken) : status);
     };
-    watch.emplace(context.resources().cancellation, [handle, queue](const absl::Status& /*reason*/) { queue->Abandon(); });
+    watch.emplace(
+        context.resources().cancellation,
+        [handle, queue](const absl::Status& /*reason*/) { queue->Abandon(); });
     queue->Submit(*std::move(request));
   }
 
@@ -121,20 +160,26 @@ class Transfer final : public AsyncKernel {
   absl::StatusOr<Queue::Request> RequestOf(const KernelContext& context) const {
     ASSIGN_OR_RETURN(const Queue* queue, QueueOf(context));
     RETURN_IF_ERROR(CheckTypes(*queue, dtypes_));
-    Queue::Request request{.kind = kKind, .count = 1, .step = &context.resources().cancellation};
+    Queue::Request request{
+        .kind = kKind, .count = 1, .step = &context.resources().cancellation};
     if (kKind == Kind::kPut) {
       ASSIGN_OR_RETURN(request.elements, ElementsToPut(context, *queue, kMany));
     } else if (kMany) {
-      if (queue->options().shapes.empty()) return InvalidArgument("a queue needs shapes to give elements in batches");
+      if (queue->options().shapes.empty())
+        return InvalidArgument(
+            "a queue needs shapes to give elements in batches");
       ASSIGN_OR_RETURN(request.count, ScalarInput(context, 1, "n"));
-      if (request.count < 0) return InvalidArgument("n must not be negative: ", request.count);
+      if (request.count < 0)
+        return InvalidArgument("n must not be negative: ", request.count);
     }
     return request;
   }
 
-  static absl::Status Deliver(KernelContext& context, const Queue& queue, const std::deque<Queue::Element>& taken) {
+  static absl::Status Deliver(KernelContext& context, const Queue& queue,
+                              const std::deque<Queue::Element>& taken) {
     if (kMany) return SetOutputsToBatch(context, queue.options(), taken);
-    for (int c = 0; c < context.num_outputs(); ++c) context.SetOutput(c, taken[0][c]);
+    for (int c = 0; c < context.num_outputs(); ++c)
+      context.SetOutput(c, taken[0][c]);
     return absl::OkStatus();
   }
 
@@ -143,7 +188,8 @@ class Transfer final : public AsyncKernel {
 
 class Close final : public Kernel {
  public:
-  explicit Close(const KernelSpec& spec) : cancels_(spec.attrs.Bool("cancel_pending_enqueues")) {}
+  explicit Close(const KernelSpec& spec)
+      : cancels_(spec.attrs.Bool("cancel_pending_enqueues")) {}
 
   absl::Status Run(KernelContext& context) const override {
     ASSIGN_OR_RETURN(Queue * queue, QueueOf(context));
@@ -167,29 +213,48 @@ absl::Status IsClosed(KernelContext& context) {
   return absl::OkStatus();
 }
 
-constexpr OpDefinition QueueOp(std::string_view name, std::string_view signature, std::string_view attrs, KernelFactory cpu,
-                               ShapeFunction shape = UnknownShape, CostFunction cost = NoCost) {
+constexpr OpDefinition QueueOp(std::string_view name,
+                               std::string_view signature,
+                               std::string_view attrs, KernelFactory cpu,
+                               ShapeFunction shape = UnknownShape,
+                               CostFunction cost = NoCost) {
   return {name, signature, attrs, shape, cost, cpu, /*stateful=*/true};
 }
 
 constexpr std::string_view kQueueAttrs =
-    "component_types: list(type) >= 1; shapes: list(shape) >= 0 = []; capacity: int = -1; container: string = ''; shared_name: string = ''";
-constexpr std::string_view kPutSignature = "(handle: resource, components: Tcomponents) -> ()";
-constexpr std::string_view kPutAttrs = "Tcomponents: list(type) >= 1; timeout_ms: int = -1";
-constexpr std::string_view kBatchSignature = "(handle: resource, n: int32) -> (components: component_types)";
-constexpr std::string_view kTakeAttrs = "component_types: list(type) >= 1; timeout_ms: int = -1";
+    "component_types: list(type) >= 1; shapes: list(shape) >= 0 = []; "
+    "capacity: int = -1; container: string = ''; shared_name: string = ''";
+constexpr std::string_view kPutSignature =
+    "(handle: resource, components: Tcomponents) -> ()";
+constexpr std::string_view kPutAttrs =
+    "Tcomponents: list(type) >= 1; timeout_ms: int = -1";
+constexpr std::string_view kBatchSignature =
+    "(handle: resource, n: int32) -> (components: component_types)";
+constexpr std::string_view kTakeAttrs =
+    "component_types: list(type) >= 1; timeout_ms: int = -1";
 
 const OpRegistration kOps = {
-    QueueOp("FIFOQueueV2", "() -> (handle: resource)", kQueueAttrs, Handle::Create<false>, ScalarShape),
-    QueueOp("PaddingFIFOQueueV2", "() -> (handle: resource)", kQueueAttrs, Handle::Create<true>, ScalarShape),
-    QueueOp("QueueEnqueueV2", kPutSignature, kPutAttrs, Transfer<Kind::kPut, false>::Create),
-    QueueOp("QueueEnqueueManyV2", kPutSignature, kPutAttrs, Transfer<Kind::kPut, true>::Create),
-    QueueOp("QueueDequeueV2", "(handle: resource) -> (components: component_types)", kTakeAttrs, Transfer<Kind::kTake, false>::Create),
-    QueueOp("QueueDequeueManyV2", kBatchSignature, kTakeAttrs, Transfer<Kind::kTake, true>::Create, UnknownShape, CopyCost),
-    QueueOp("QueueDequeueUpToV2", kBatchSignature, kTakeAttrs, Transfer<Kind::kTakeUpTo, true>::Create, UnknownShape, CopyCost),
-    QueueOp("QueueCloseV2", "(handle: resource) -> ()", "cancel_pending_enqueues: bool = false", Construct<Close>),
-    QueueOp("QueueSizeV2", "(handle: resource) -> (size: int32)", "", FromFunction<Size>, ScalarShape),
-    QueueOp("QueueIsClosedV2", "(handle: resource) -> (is_closed: bool)", "", FromFunction<IsClosed>, ScalarShape),
+    QueueOp("FIFOQueueV2", "() -> (handle: resource)", kQueueAttrs,
+            Handle::Create<false>, ScalarShape),
+    QueueOp("PaddingFIFOQueueV2", "() -> (handle: resource)", kQueueAttrs,
+            Handle::Create<true>, ScalarShape),
+    QueueOp("QueueEnqueueV2", kPutSignature, kPutAttrs,
+            Transfer<Kind::kPut, false>::Create),
+    QueueOp("QueueEnqueueManyV2", kPutSignature, kPutAttrs,
+            Transfer<Kind::kPut, true>::Create),
+    QueueOp("QueueDequeueV2",
+            "(handle: resource) -> (components: component_types)", kTakeAttrs,
+            Transfer<Kind::kTake, false>::Create),
+    QueueOp("QueueDequeueManyV2", kBatchSignature, kTakeAttrs,
+            Transfer<Kind::kTake, true>::Create, UnknownShape, CopyCost),
+    QueueOp("QueueDequeueUpToV2", kBatchSignature, kTakeAttrs,
+            Transfer<Kind::kTakeUpTo, true>::Create, UnknownShape, CopyCost),
+    QueueOp("QueueCloseV2", "(handle: resource) -> ()",
+            "cancel_pending_enqueues: bool = false", Construct<Close>),
+    QueueOp("QueueSizeV2", "(handle: resource) -> (size: int32)", "",
+            FromFunction<Size>, ScalarShape),
+    QueueOp("QueueIsClosedV2", "(handle: resource) -> (is_closed: bool)", "",
+            FromFunction<IsClosed>, ScalarShape),
 };
 
 }  // namespace

@@ -13,8 +13,10 @@ namespace {
 class ScatterRows final : public Kernel {
  public:
   template <Fold kFold>
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
-    ASSIGN_OR_RETURN(const RowFold fold, RowFold::Find(kFold, ElementType(spec.attrs)));
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& spec) {
+    ASSIGN_OR_RETURN(const RowFold fold,
+                     RowFold::Find(kFold, ElementType(spec.attrs)));
     return std::make_unique<ScatterRows>(fold);
   }
 
@@ -25,14 +27,20 @@ class ScatterRows final : public Kernel {
     RETURN_IF_ERROR(fold_.CheckOperand(updates));
     return ModifyVariable(context, updates.dtype(), [&](Tensor& value) {
       const bool is_scalar = updates.rank() == 0;
-      ASSIGN_OR_RETURN(const Integers rows, PickedRows(context, 1, value.shape(), is_scalar ? Shape::UnknownRank() : updates.shape()));
+      ASSIGN_OR_RETURN(
+          const Integers rows,
+          PickedRows(context, 1, value.shape(),
+                     is_scalar ? Shape::UnknownRank() : updates.shape()));
       const int64_t width = value.shape().Product(1, value.rank());
       if (is_scalar && rows.size() > 0) {
-        ASSIGN_OR_RETURN(updates, context.AllocateTemporary(value.dtype(), {width}));
-        FillRegion(&context.input(2), updates, Region::Whole({width}), context.pool());
+        ASSIGN_OR_RETURN(updates,
+                         context.AllocateTemporary(value.dtype(), {width}));
+        FillRegion(&context.input(2), updates, Region::Whole({width}),
+                   context.pool());
       }
       for (int64_t i = 0; i < rows.size(); ++i)
-        fold_.Join(updates, is_scalar ? 0 : i * width, value, rows[i] * width, width);
+        fold_.Join(updates, is_scalar ? 0 : i * width, value, rows[i] * width,
+                   width);
       return absl::OkStatus();
     });
   }
@@ -44,15 +52,19 @@ class ScatterRows final : public Kernel {
 class ScatterSlices final : public Kernel {
  public:
   template <Fold kFold>
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
-    ASSIGN_OR_RETURN(const NdScatter scatter, NdScatter::Create(kFold, spec.attrs));
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& spec) {
+    ASSIGN_OR_RETURN(const NdScatter scatter,
+                     NdScatter::Create(kFold, spec.attrs));
     return std::make_unique<ScatterSlices>(scatter);
   }
 
   explicit ScatterSlices(const NdScatter& scatter) : scatter_(scatter) {}
 
   absl::Status Run(KernelContext& context) const override {
-    return ModifyVariable(context, context.input(2).dtype(), [&](Tensor& value) { return scatter_.Apply(context, 1, value); });
+    return ModifyVariable(
+        context, context.input(2).dtype(),
+        [&](Tensor& value) { return scatter_.Apply(context, 1, value); });
   }
 
  private:
@@ -65,14 +77,17 @@ class AssignSlice final : public Kernel {
 
   absl::Status Run(KernelContext& context) const override {
     const Tensor& part = context.input(4);
-    return ModifyVariable(context, part.dtype(), [&](Tensor& value) { return subscript_.Assign(context, part, value); });
+    return ModifyVariable(context, part.dtype(), [&](Tensor& value) {
+      return subscript_.Assign(context, part, value);
+    });
   }
 
  private:
   const Subscript subscript_;
 };
 
-constexpr std::string_view kOldSignature = "(ref: Ref(T), indices: Tindices, updates: T) -> (output_ref: Ref(T))";
+constexpr std::string_view kOldSignature =
+    "(ref: Ref(T), indices: Tindices, updates: T) -> (output_ref: Ref(T))";
 
 #define LOCKING_ATTRS "T: type; Tindices: type; use_locking: bool = true"
 #define UNLOCKED_ATTRS "T: type; Tindices: type; use_locking: bool = false"
@@ -80,22 +95,31 @@ constexpr std::string_view kOldSignature = "(ref: Ref(T), indices: Tindices, upd
 
 template <Fold kFold>
 constexpr OpDefinition OldRows(std::string_view name) {
-  return VariableOp(name, kOldSignature, kFold == Fold::kAssign ? LOCKING_ATTRS : UNLOCKED_ATTRS, ScatterRows::Create<kFold>, UpdateCost);
+  return VariableOp(name, kOldSignature,
+                    kFold == Fold::kAssign ? LOCKING_ATTRS : UNLOCKED_ATTRS,
+                    ScatterRows::Create<kFold>, UpdateCost);
 }
 
 template <Fold kFold>
 constexpr OpDefinition Rows(std::string_view name) {
-  return VariableOp(name, "(resource: resource, indices: Tindices, updates: dtype) -> ()", "dtype: type; Tindices: type", ScatterRows::Create<kFold>, UpdateCost);
+  return VariableOp(
+      name, "(resource: resource, indices: Tindices, updates: dtype) -> ()",
+      "dtype: type; Tindices: type", ScatterRows::Create<kFold>, UpdateCost);
 }
 
 template <Fold kFold>
 constexpr OpDefinition OldSlices(std::string_view name) {
-  return VariableOp(name, kOldSignature, kFold == Fold::kAssign ? LOCKING_ATTRS POLICY_ATTR : UNLOCKED_ATTRS POLICY_ATTR, ScatterSlices::Create<kFold>, UpdateCost);
+  return VariableOp(name, kOldSignature,
+                    kFold == Fold::kAssign ? LOCKING_ATTRS POLICY_ATTR
+                                           : UNLOCKED_ATTRS POLICY_ATTR,
+                    ScatterSlices::Create<kFold>, UpdateCost);
 }
 
 template <Fold kFold>
 constexpr OpDefinition Slices(std::string_view name) {
-  return VariableOp(name, "(ref: resource, indices: Tindices, updates: T) -> ()", LOCKING_ATTRS POLICY_ATTR, ScatterSlices::Create<kFold>, UpdateCost);
+  return VariableOp(
+      name, "(ref: resource, indices: Tindices, updates: T) -> ()",
+      LOCKING_ATTRS POLICY_ATTR, ScatterSlices::Create<kFold>, UpdateCost);
 }
 
 const OpRegistration kOps = {
@@ -109,7 +133,10 @@ const OpRegistration kOps = {
     OldSlices<Fold::kAssign>("ScatterNdUpdate"),
     OldSlices<Fold::kAdd>("ScatterNdAdd"),
     OldSlices<Fold::kSubtract>("ScatterNdSub"),
-    VariableOp("StridedSliceAssign", "(ref: Ref(T), begin: Index, end: Index, strides: Index, value: T) -> (output_ref: Ref(T))", kSubscriptAttrs, Construct<AssignSlice>, UpdateCost),
+    VariableOp("StridedSliceAssign",
+               "(ref: Ref(T), begin: Index, end: Index, strides: Index, value: "
+               "T) -> (output_ref: Ref(T))",
+               kSubscriptAttrs, Construct<AssignSlice>, UpdateCost),
 
     Rows<Fold::kAssign>("ResourceScatterUpdate"),
     Rows<Fold::kAdd>("ResourceScatterAdd"),
@@ -123,7 +150,10 @@ const OpRegistration kOps = {
     Slices<Fold::kSubtract>("ResourceScatterNdSub"),
     Slices<Fold::kMin>("ResourceScatterNdMin"),
     Slices<Fold::kMax>("ResourceScatterNdMax"),
-    VariableOp("ResourceStridedSliceAssign", "(ref: resource, begin: Index, end: Index, strides: Index, value: T) -> ()", kSubscriptAttrs, Construct<AssignSlice>, UpdateCost),
+    VariableOp("ResourceStridedSliceAssign",
+               "(ref: resource, begin: Index, end: Index, strides: Index, "
+               "value: T) -> ()",
+               kSubscriptAttrs, Construct<AssignSlice>, UpdateCost),
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 // The Apply family. Each rule of update_rules.h makes up to four ops: for an
-// old-style or a resource variable, and for a dense gradient or some rows of one.
+// old-style or a resource variable, and for a dense gradient or some rows of
+// one.
 
 #include <algorithm>
 #include <deque>
@@ -37,10 +38,13 @@ struct Settings {
 
 // Updates `count` elements of the state from `to` on, by those of the gradient
 // from `from` on.
-using UpdateLoop = void (*)(absl::Span<Tensor> state, int64_t to, const Tensor& gradient, int64_t from, int64_t count, const Settings& settings);
+using UpdateLoop = void (*)(absl::Span<Tensor> state, int64_t to,
+                            const Tensor& gradient, int64_t from, int64_t count,
+                            const Settings& settings);
 
 template <typename Rule, typename T>
-void Update(absl::Span<Tensor> state, int64_t to, const Tensor& gradient, int64_t from, int64_t count, const Settings& settings) {
+void Update(absl::Span<Tensor> state, int64_t to, const Tensor& gradient,
+            int64_t from, int64_t count, const Settings& settings) {
   using Wide = std::conditional_t<sizeof(T) == 2, float, T>;
   constexpr int kSlots = CountWords(Rule::kState);
   const auto scalars = settings.ScalarsFor<Rule, Wide>();
@@ -59,12 +63,15 @@ void Update(absl::Span<Tensor> state, int64_t to, const Tensor& gradient, int64_
 template <typename Rule>
 absl::Status CheckRanges(const Settings& settings) {
   if constexpr (requires { Rule::kRanges; }) {
-    if (!Rule::InRange(settings.ScalarsFor<Rule, double>(), settings.flag)) return InvalidArgument(Rule::kRanges);
+    if (!Rule::InRange(settings.ScalarsFor<Rule, double>(), settings.flag))
+      return InvalidArgument(Rule::kRanges);
   }
   return absl::OkStatus();
 }
 
-bool IsGradient(std::string_view operand) { return operand == "grad" || operand == "delta"; }
+bool IsGradient(std::string_view operand) {
+  return operand == "grad" || operand == "delta";
+}
 
 // A rule without its types.
 struct Recipe {
@@ -88,7 +95,8 @@ class Optimiser final : public Kernel {
         loop_(loop),
         operands_(absl::StrSplit(recipe.operands, ' ')),
         is_sparse_(attrs.Find("Tindices") != nullptr),
-        flag_(!recipe.flag.empty() && attrs.Bool(recipe.flag.substr(0, recipe.flag.find(':')))) {}
+        flag_(!recipe.flag.empty() &&
+              attrs.Bool(recipe.flag.substr(0, recipe.flag.find(':')))) {}
 
   absl::Status Run(KernelContext& context) const override {
     absl::InlinedVector<Variable*, 4> variables(CountWords(recipe_.state));
@@ -106,36 +114,51 @@ class Optimiser final : public Kernel {
         continue;
       }
       RETURN_IF_ERROR(Operands(context).CheckScalar(input, operand));
-      ASSIGN_OR_RETURN(const Tensor value, Converted(context, context.input(input++), DType::kFloat64));
+      ASSIGN_OR_RETURN(
+          const Tensor value,
+          Converted(context, context.input(input++), DType::kFloat64));
       settings.scalars[scalars++] = *value.data<double>();
     }
     RETURN_IF_ERROR(recipe_.check(settings));
-    RETURN_IF_ERROR(Variable::Modify(variables, context.input(gradient).dtype(), context.resources().allocator,
-                                     [&](absl::Span<Tensor> state) { return Step(context, gradient, settings, state); }));
+    RETURN_IF_ERROR(Variable::Modify(
+        variables, context.input(gradient).dtype(),
+        context.resources().allocator, [&](absl::Span<Tensor> state) {
+          return Step(context, gradient, settings, state);
+        }));
     return PassVariableOn(context);
   }
 
  private:
-  absl::Status Step(const KernelContext& context, int gradient_input, const Settings& settings, absl::Span<Tensor> state) const {
+  absl::Status Step(const KernelContext& context, int gradient_input,
+                    const Settings& settings, absl::Span<Tensor> state) const {
     const Tensor& gradient = context.input(gradient_input);
     const Shape& shape = state[0].shape();
     for (const Tensor& slot : state) {
       if (slot.shape() != shape)
-        return InvalidArgument("the variable's shape is ", shape, " but a slot's is ", slot.shape());
+        return InvalidArgument("the variable's shape is ", shape,
+                               " but a slot's is ", slot.shape());
     }
     if (is_sparse_) {
-      RETURN_IF_ERROR(WithRank(context.input(gradient_input + 1).shape(), 1, "the indices").status());
-      ASSIGN_OR_RETURN(const Integers rows, PickedRows(context, gradient_input + 1, shape, gradient.shape()));
+      RETURN_IF_ERROR(
+          WithRank(context.input(gradient_input + 1).shape(), 1, "the indices")
+              .status());
+      ASSIGN_OR_RETURN(
+          const Integers rows,
+          PickedRows(context, gradient_input + 1, shape, gradient.shape()));
       const int64_t width = shape.Product(1, shape.rank());
       // In order, since a row may come twice.
-      for (int64_t i = 0; i < rows.size(); ++i) loop_(state, rows[i] * width, gradient, i * width, width, settings);
+      for (int64_t i = 0; i < rows.size(); ++i)
+        loop_(state, rows[i] * width, gradient, i * width, width, settings);
       return absl::OkStatus();
     }
     if (gradient.shape() != shape)
-      return InvalidArgument("the variable's shape is ", shape, " but the gradient's is ", gradient.shape());
-    context.pool().ParallelFor(gradient.num_elements(), static_cast<double>(state.size()), [&](int64_t begin, int64_t end) {
-      loop_(state, begin, gradient, begin, end - begin, settings);
-    });
+      return InvalidArgument("the variable's shape is ", shape,
+                             " but the gradient's is ", gradient.shape());
+    context.pool().ParallelFor(
+        gradient.num_elements(), static_cast<double>(state.size()),
+        [&](int64_t begin, int64_t end) {
+          loop_(state, begin, gradient, begin, end - begin, settings);
+        });
     return absl::OkStatus();
   }
 
@@ -148,17 +171,21 @@ class Optimiser final : public Kernel {
 
 template <typename Rule>
 absl::StatusOr<std::unique_ptr<Kernel>> MakeOptimiser(const KernelSpec& spec) {
-  ASSIGN_OR_RETURN(const UpdateLoop loop, VisitDType(kFloatTypes, spec.attrs.Type("T"), []<typename T>() -> absl::StatusOr<UpdateLoop> {
-    return UpdateLoop{Update<Rule, T>};
-  }));
+  ASSIGN_OR_RETURN(const UpdateLoop loop,
+                   VisitDType(kFloatTypes, spec.attrs.Type("T"),
+                              []<typename T>() -> absl::StatusOr<UpdateLoop> {
+                                return UpdateLoop{Update<Rule, T>};
+                              }));
   return std::make_unique<Optimiser>(spec.attrs, Recipe::Of<Rule>(), loop);
 }
 
 // The gradient is the largest input, and each slot is read and written.
 template <int kSlots>
 Cost OptimiserCost(const CostContext& context) {
-  const TensorType& gradient = *std::ranges::max_element(context.inputs, {}, &TensorType::num_bytes);
-  return {int64_t{kFlopsPerSlot} * kSlots * gradient.shape.num_elements(), (1 + 2 * kSlots) * gradient.num_bytes()};
+  const TensorType& gradient =
+      *std::ranges::max_element(context.inputs, {}, &TensorType::num_bytes);
+  return {int64_t{kFlopsPerSlot} * kSlots * gradient.shape.num_elements(),
+          (1 + 2 * kSlots) * gradient.num_bytes()};
 }
 
 // The registry keeps only views of a schema's text.
@@ -168,22 +195,33 @@ std::string_view Kept(std::string text) {
 }
 
 // The name tells which of the four forms it is.
-OpDefinition Define(std::string_view name, const Recipe& recipe, KernelFactory cpu, CostFunction cost) {
+OpDefinition Define(std::string_view name, const Recipe& recipe,
+                    KernelFactory cpu, CostFunction cost) {
   const bool is_resource = name.starts_with("Resource");
   const bool is_sparse = name.find("Sparse") != std::string_view::npos;
   std::string inputs;
   for (const std::string_view slot : absl::StrSplit(recipe.state, ' '))
-    absl::StrAppend(&inputs, inputs.empty() ? "" : ", ", slot, is_resource ? ": resource" : ": Ref(T)");
+    absl::StrAppend(&inputs, inputs.empty() ? "" : ", ", slot,
+                    is_resource ? ": resource" : ": Ref(T)");
   for (const std::string_view operand : absl::StrSplit(recipe.operands, ' ')) {
-    absl::StrAppend(&inputs, ", ", is_sparse && IsGradient(operand) ? "grad: T, indices: Tindices" : absl::StrCat(operand, ": T"));
+    absl::StrAppend(&inputs, ", ",
+                    is_sparse && IsGradient(operand)
+                        ? "grad: T, indices: Tindices"
+                        : absl::StrCat(operand, ": T"));
   }
-  return VariableOp(name, Kept(absl::StrCat("(", inputs, is_resource ? ") -> ()" : ") -> (out: Ref(T))")),
-                    Kept(absl::StrCat("T: type; use_locking: bool = false; ", is_sparse ? "Tindices: type; " : "", recipe.flag)), cpu, cost);
+  return VariableOp(
+      name,
+      Kept(absl::StrCat("(", inputs,
+                        is_resource ? ") -> ()" : ") -> (out: Ref(T))")),
+      Kept(absl::StrCat("T: type; use_locking: bool = false; ",
+                        is_sparse ? "Tindices: type; " : "", recipe.flag)),
+      cpu, cost);
 }
 
 template <typename Rule>
 OpDefinition Op(std::string_view name) {
-  return Define(name, Recipe::Of<Rule>(), MakeOptimiser<Rule>, OptimiserCost<CountWords(Rule::kState)>);
+  return Define(name, Recipe::Of<Rule>(), MakeOptimiser<Rule>,
+                OptimiserCost<CountWords(Rule::kState)>);
 }
 
 const OpRegistration kOps = {

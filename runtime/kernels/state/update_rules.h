@@ -1,7 +1,8 @@
 // What each optimiser does to one element of a variable and of its slots.
 //
-// A rule's kState and kOperands are the op's arguments, in order. Apply gets the
-// state, the gradient, the other operands (all scalars) and the attribute kFlag.
+// A rule's kState and kOperands are the op's arguments, in order. Apply gets
+// the state, the gradient, the other operands (all scalars) and the attribute
+// kFlag.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_STATE_UPDATE_RULES_H_
 #define STEPSCOPE_RUNTIME_KERNELS_STATE_UPDATE_RULES_H_
@@ -33,7 +34,8 @@ struct GradientDescent {
   static constexpr std::string_view kState = "var";
   static constexpr std::string_view kOperands = "alpha delta";
   template <typename T>
-  static void Apply(Values<T, 1>& state, T g, const Values<T, 1>& scalars, bool /*flag*/) {
+  static void Apply(Values<T, 1>& state, T g, const Values<T, 1>& scalars,
+                    bool /*flag*/) {
     state[0] -= g * scalars[0];
   }
 };
@@ -42,7 +44,8 @@ struct ProximalGradientDescent {
   static constexpr std::string_view kState = "var";
   static constexpr std::string_view kOperands = "alpha l1 l2 delta";
   template <typename T>
-  static void Apply(Values<T, 1>& state, T g, const Values<T, 3>& scalars, bool /*flag*/) {
+  static void Apply(Values<T, 1>& state, T g, const Values<T, 3>& scalars,
+                    bool /*flag*/) {
     const auto [lr, l1, l2] = scalars;
     state[0] = Proximal(state[0], g, lr, l1, l2);
   }
@@ -53,7 +56,8 @@ struct Momentum {
   static constexpr std::string_view kOperands = "lr grad momentum";
   static constexpr std::string_view kFlag = "use_nesterov: bool = false";
   template <typename T>
-  static void Apply(Values<T, 2>& state, T g, const Values<T, 2>& scalars, bool nesterov) {
+  static void Apply(Values<T, 2>& state, T g, const Values<T, 2>& scalars,
+                    bool nesterov) {
     auto& [var, accum] = state;
     const auto [lr, momentum] = scalars;
     accum = accum * momentum + g;
@@ -64,7 +68,8 @@ struct Momentum {
 // Its accumulator includes the learning rate.
 struct KerasMomentum : Momentum {
   template <typename T>
-  static void Apply(Values<T, 2>& state, T g, const Values<T, 2>& scalars, bool nesterov) {
+  static void Apply(Values<T, 2>& state, T g, const Values<T, 2>& scalars,
+                    bool nesterov) {
     auto& [var, accum] = state;
     const auto [lr, momentum] = scalars;
     accum = accum * momentum - g * lr;
@@ -77,7 +82,8 @@ struct Adagrad {
   static constexpr std::string_view kOperands = "lr grad";
   static constexpr std::string_view kFlag = "update_slots: bool = true";
   template <typename T>
-  static void Apply(Values<T, 2>& state, T g, const Values<T, 1>& scalars, bool update_slots) {
+  static void Apply(Values<T, 2>& state, T g, const Values<T, 1>& scalars,
+                    bool update_slots) {
     auto& [var, accum] = state;
     if (update_slots) accum += g * g;
     var -= g * scalars[0] / std::sqrt(accum);
@@ -87,7 +93,8 @@ struct Adagrad {
 struct AdagradV2 : Adagrad {
   static constexpr std::string_view kOperands = "lr epsilon grad";
   template <typename T>
-  static void Apply(Values<T, 2>& state, T g, const Values<T, 2>& scalars, bool update_slots) {
+  static void Apply(Values<T, 2>& state, T g, const Values<T, 2>& scalars,
+                    bool update_slots) {
     auto& [var, accum] = state;
     const auto [lr, epsilon] = scalars;
     if (update_slots) accum += g * g;
@@ -98,14 +105,16 @@ struct AdagradV2 : Adagrad {
 struct ProximalAdagrad {
   static constexpr std::string_view kState = "var accum";
   static constexpr std::string_view kOperands = "lr l1 l2 grad";
-  static constexpr std::string_view kRanges = "lr must be positive, and l1 and l2 not negative";
+  static constexpr std::string_view kRanges =
+      "lr must be positive, and l1 and l2 not negative";
   template <typename T>
   static bool InRange(const Values<T, 3>& scalars, bool /*flag*/) {
     const auto [lr, l1, l2] = scalars;
     return lr > 0 && l1 >= 0 && l2 >= 0;
   }
   template <typename T>
-  static void Apply(Values<T, 2>& state, T g, const Values<T, 3>& scalars, bool /*flag*/) {
+  static void Apply(Values<T, 2>& state, T g, const Values<T, 3>& scalars,
+                    bool /*flag*/) {
     auto& [var, accum] = state;
     const auto [lr, l1, l2] = scalars;
     accum += g * g;
@@ -117,11 +126,13 @@ struct Adadelta {
   static constexpr std::string_view kState = "var accum accum_update";
   static constexpr std::string_view kOperands = "lr rho epsilon grad";
   template <typename T>
-  static void Apply(Values<T, 3>& state, T g, const Values<T, 3>& scalars, bool /*flag*/) {
+  static void Apply(Values<T, 3>& state, T g, const Values<T, 3>& scalars,
+                    bool /*flag*/) {
     auto& [var, accum, updates] = state;
     const auto [lr, rho, epsilon] = scalars;
     accum = accum * rho + g * g * (1 - rho);
-    const T update = std::sqrt(updates + epsilon) / std::sqrt(accum + epsilon) * g;
+    const T update =
+        std::sqrt(updates + epsilon) / std::sqrt(accum + epsilon) * g;
     var -= update * lr;
     updates = updates * rho + update * update * (1 - rho);
   }
@@ -129,16 +140,19 @@ struct Adadelta {
 
 struct Adam {
   static constexpr std::string_view kState = "var m v";
-  static constexpr std::string_view kOperands = "beta1_power beta2_power lr beta1 beta2 epsilon grad";
+  static constexpr std::string_view kOperands =
+      "beta1_power beta2_power lr beta1 beta2 epsilon grad";
   static constexpr std::string_view kFlag = "use_nesterov: bool = false";
   template <typename T>
-  static void Apply(Values<T, 3>& state, T g, const Values<T, 6>& scalars, bool nesterov) {
+  static void Apply(Values<T, 3>& state, T g, const Values<T, 6>& scalars,
+                    bool nesterov) {
     auto& [var, m, v] = state;
     const auto [power1, power2, lr, beta1, beta2, epsilon] = scalars;
     const T rate = lr * std::sqrt(1 - power2) / (1 - power1);
     m += (g - m) * (1 - beta1);
     v += (g * g - v) * (1 - beta2);
-    var -= (nesterov ? g * (1 - beta1) + beta1 * m : m) * rate / (std::sqrt(v) + epsilon);
+    var -= (nesterov ? g * (1 - beta1) + beta1 * m : m) * rate /
+           (std::sqrt(v) + epsilon);
   }
 };
 
@@ -146,7 +160,8 @@ struct AdamWithAmsgrad {
   static constexpr std::string_view kState = "var m v vhat";
   static constexpr std::string_view kOperands = Adam::kOperands;
   template <typename T>
-  static void Apply(Values<T, 4>& state, T g, const Values<T, 6>& scalars, bool /*flag*/) {
+  static void Apply(Values<T, 4>& state, T g, const Values<T, 6>& scalars,
+                    bool /*flag*/) {
     auto& [var, m, v, peak] = state;
     const auto [power1, power2, lr, beta1, beta2, epsilon] = scalars;
     const T rate = lr * std::sqrt(1 - power2) / (1 - power1);
@@ -159,9 +174,11 @@ struct AdamWithAmsgrad {
 
 struct AdaMax {
   static constexpr std::string_view kState = "var m v";
-  static constexpr std::string_view kOperands = "beta1_power lr beta1 beta2 epsilon grad";
+  static constexpr std::string_view kOperands =
+      "beta1_power lr beta1 beta2 epsilon grad";
   template <typename T>
-  static void Apply(Values<T, 3>& state, T g, const Values<T, 5>& scalars, bool /*flag*/) {
+  static void Apply(Values<T, 3>& state, T g, const Values<T, 5>& scalars,
+                    bool /*flag*/) {
     auto& [var, m, v] = state;
     const auto [power1, lr, beta1, beta2, epsilon] = scalars;
     m += (g - m) * (1 - beta1);
@@ -174,7 +191,8 @@ struct RmsProp {
   static constexpr std::string_view kState = "var ms mom";
   static constexpr std::string_view kOperands = "lr rho momentum epsilon grad";
   template <typename T>
-  static void Apply(Values<T, 3>& state, T g, const Values<T, 4>& scalars, bool /*flag*/) {
+  static void Apply(Values<T, 3>& state, T g, const Values<T, 4>& scalars,
+                    bool /*flag*/) {
     auto& [var, square, step] = state;
     const auto [lr, rho, momentum, epsilon] = scalars;
     square += (g * g - square) * (1 - rho);
@@ -187,7 +205,8 @@ struct CenteredRmsProp {
   static constexpr std::string_view kState = "var mg ms mom";
   static constexpr std::string_view kOperands = RmsProp::kOperands;
   template <typename T>
-  static void Apply(Values<T, 4>& state, T g, const Values<T, 4>& scalars, bool /*flag*/) {
+  static void Apply(Values<T, 4>& state, T g, const Values<T, 4>& scalars,
+                    bool /*flag*/) {
     auto& [var, mean, square, step] = state;
     const auto [lr, rho, momentum, epsilon] = scalars;
     square += (g * g - square) * (1 - rho);
@@ -199,27 +218,37 @@ struct CenteredRmsProp {
 
 struct FtrlV2 {
   static constexpr std::string_view kState = "var accum linear";
-  static constexpr std::string_view kOperands = "grad lr l1 l2 l2_shrinkage lr_power";
-  static constexpr std::string_view kFlag = "multiply_linear_by_lr: bool = false";
-  static constexpr std::string_view kRanges = "lr must be positive, lr_power not positive, and the rest not negative";
+  static constexpr std::string_view kOperands =
+      "grad lr l1 l2 l2_shrinkage lr_power";
+  static constexpr std::string_view kFlag =
+      "multiply_linear_by_lr: bool = false";
+  static constexpr std::string_view kRanges =
+      "lr must be positive, lr_power not positive, and the rest not negative";
   template <typename T>
   static bool InRange(const Values<T, 5>& scalars, bool times_lr) {
     const auto [lr, l1, l2, shrinkage, power] = scalars;
-    return (lr > 0 || (times_lr && lr == 0)) && l1 >= 0 && l2 >= 0 && shrinkage >= 0 && power <= 0;
+    return (lr > 0 || (times_lr && lr == 0)) && l1 >= 0 && l2 >= 0 &&
+           shrinkage >= 0 && power <= 0;
   }
   template <typename T>
-  static void Apply(Values<T, 3>& state, T g, const Values<T, 5>& scalars, bool times_lr) {
+  static void Apply(Values<T, 3>& state, T g, const Values<T, 5>& scalars,
+                    bool times_lr) {
     auto& [var, accum, linear] = state;
     const auto [lr, l1, l2, shrinkage, power] = scalars;
-    const auto root = [exponent = -power](T x) { return exponent == T{0.5} ? std::sqrt(x) : std::pow(x, exponent); };
+    const auto root = [exponent = -power](T x) {
+      return exponent == T{0.5} ? std::sqrt(x) : std::pow(x, exponent);
+    };
     const T scale = times_lr ? lr : 1;
     const T divisor = times_lr ? 1 : lr;
     const T before = root(accum);
     accum += g * g;
     const T after = root(accum);
-    linear += (g + 2 * shrinkage * var) * scale - (after - before) / divisor * var;
+    linear +=
+        (g + 2 * shrinkage * var) * scale - (after - before) / divisor * var;
     const T bound = l1 * scale;
-    var = std::abs(linear) > bound ? (bound * SignOf(linear) - linear) / (after / divisor + 2 * l2 * scale) : 0;
+    var = std::abs(linear) > bound ? (bound * SignOf(linear) - linear) /
+                                         (after / divisor + 2 * l2 * scale)
+                                   : 0;
   }
 };
 
@@ -234,7 +263,8 @@ struct Ftrl : FtrlV2 {
     return FtrlV2::InRange(Unshrunk(scalars), times_lr);
   }
   template <typename T>
-  static void Apply(Values<T, 3>& state, T g, const Values<T, 4>& scalars, bool times_lr) {
+  static void Apply(Values<T, 3>& state, T g, const Values<T, 4>& scalars,
+                    bool times_lr) {
     FtrlV2::Apply(state, g, Unshrunk(scalars), times_lr);
   }
 };
@@ -243,7 +273,8 @@ struct AddSign {
   static constexpr std::string_view kState = "var m";
   static constexpr std::string_view kOperands = "lr alpha sign_decay beta grad";
   template <typename T>
-  static void Apply(Values<T, 2>& state, T g, const Values<T, 4>& scalars, bool /*flag*/) {
+  static void Apply(Values<T, 2>& state, T g, const Values<T, 4>& scalars,
+                    bool /*flag*/) {
     auto& [var, m] = state;
     const auto [lr, alpha, decay, beta] = scalars;
     m = m * beta + g * (1 - beta);
@@ -253,9 +284,11 @@ struct AddSign {
 
 struct PowerSign {
   static constexpr std::string_view kState = "var m";
-  static constexpr std::string_view kOperands = "lr logbase sign_decay beta grad";
+  static constexpr std::string_view kOperands =
+      "lr logbase sign_decay beta grad";
   template <typename T>
-  static void Apply(Values<T, 2>& state, T g, const Values<T, 4>& scalars, bool /*flag*/) {
+  static void Apply(Values<T, 2>& state, T g, const Values<T, 4>& scalars,
+                    bool /*flag*/) {
     auto& [var, m] = state;
     const auto [lr, log_base, decay, beta] = scalars;
     m = m * beta + g * (1 - beta);

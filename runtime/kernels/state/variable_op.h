@@ -24,16 +24,21 @@ inline absl::Status PassVariableOn(KernelContext& context) {
 }
 
 // Lets `change` write to the value of the variable that is input 0.
-inline absl::Status ModifyVariable(KernelContext& context, DType dtype, absl::FunctionRef<absl::Status(Tensor&)> change) {
+inline absl::Status ModifyVariable(
+    KernelContext& context, DType dtype,
+    absl::FunctionRef<absl::Status(Tensor&)> change) {
   ASSIGN_OR_RETURN(Variable * variable, VariableOf(context));
-  RETURN_IF_ERROR(Variable::Modify({variable}, dtype, context.resources().allocator,
-                                   [&](absl::Span<Tensor> values) { return change(values[0]); }));
+  RETURN_IF_ERROR(Variable::Modify(
+      {variable}, dtype, context.resources().allocator,
+      [&](absl::Span<Tensor> values) { return change(values[0]); }));
   return PassVariableOn(context);
 }
 
 // A variable's shape may change, so none is inferred from it.
-constexpr OpDefinition VariableOp(std::string_view name, std::string_view signature, std::string_view attrs,
-                                  KernelFactory cpu, CostFunction cost = NoCost) {
+constexpr OpDefinition VariableOp(std::string_view name,
+                                  std::string_view signature,
+                                  std::string_view attrs, KernelFactory cpu,
+                                  CostFunction cost = NoCost) {
   return {.name = name,
           .signature = signature,
           .attrs = attrs,

@@ -95,12 +95,14 @@ absl::Status Destroy(KernelContext& context) {
 
 class ShapeOfVariable final : public Kernel {
  public:
-  explicit ShapeOfVariable(const KernelSpec& spec) : dtype_(spec.attrs.Type("out_type")) {}
+  explicit ShapeOfVariable(const KernelSpec& spec)
+      : dtype_(spec.attrs.Type("out_type")) {}
 
   absl::Status Run(KernelContext& context) const override {
     ASSIGN_OR_RETURN(const Variable* variable, VariableOf(context));
     ASSIGN_OR_RETURN(const Shape shape, variable->ReadShape());
-    ASSIGN_OR_RETURN(Tensor sizes, context.AllocateTemporary(DType::kInt64, {shape.rank()}));
+    ASSIGN_OR_RETURN(Tensor sizes,
+                     context.AllocateTemporary(DType::kInt64, {shape.rank()}));
     std::ranges::copy(shape.dims(), sizes.mutable_data<int64_t>());
     ASSIGN_OR_RETURN(sizes, Converted(context, sizes, dtype_));
     context.SetOutput(0, std::move(sizes));
@@ -114,8 +116,10 @@ class ShapeOfVariable final : public Kernel {
 class Update final : public Kernel {
  public:
   template <Fold kFold>
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
-    ASSIGN_OR_RETURN(const RowFold fold, RowFold::Find(kFold, ElementType(spec.attrs)));
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& spec) {
+    ASSIGN_OR_RETURN(const RowFold fold,
+                     RowFold::Find(kFold, ElementType(spec.attrs)));
     return std::make_unique<Update>(fold);
   }
 
@@ -125,10 +129,13 @@ class Update final : public Kernel {
     const Tensor& delta = context.input(1);
     return ModifyVariable(context, delta.dtype(), [&](Tensor& value) {
       if (value.shape() != delta.shape())
-        return InvalidArgument("the variable's shape is ", value.shape(), " but the update's is ", delta.shape());
-      context.pool().ParallelFor(delta.num_elements(), RowFold::kCyclesEach, [&](int64_t begin, int64_t end) {
-        fold_.Join(delta, begin, value, begin, end - begin);
-      });
+        return InvalidArgument("the variable's shape is ", value.shape(),
+                               " but the update's is ", delta.shape());
+      context.pool().ParallelFor(delta.num_elements(), RowFold::kCyclesEach,
+                                 [&](int64_t begin, int64_t end) {
+                                   fold_.Join(delta, begin, value, begin,
+                                              end - begin);
+                                 });
       return absl::OkStatus();
     });
   }
@@ -140,7 +147,8 @@ class Update final : public Kernel {
 // Gives the value, and then raises it by one.
 class CountUpTo final : public Kernel {
  public:
-  explicit CountUpTo(const KernelSpec& spec) : dtype_(ElementType(spec.attrs)), limit_(spec.attrs.Int("limit")) {}
+  explicit CountUpTo(const KernelSpec& spec)
+      : dtype_(ElementType(spec.attrs)), limit_(spec.attrs.Int("limit")) {}
 
   absl::Status Run(KernelContext& context) const override {
     Tensor before;
@@ -149,7 +157,8 @@ class CountUpTo final : public Kernel {
         RETURN_IF_ERROR(WithRank(value.shape(), 0, "the counter").status());
         T& count = *value.mutable_data<T>();
         if (count >= std::min<int64_t>(limit_, std::numeric_limits<T>::max()))
-          return absl::OutOfRangeError(absl::StrCat("the counter has reached its limit of ", limit_));
+          return absl::OutOfRangeError(
+              absl::StrCat("the counter has reached its limit of ", limit_));
         before = Tensor::Scalar(count++);
         return absl::OkStatus();
       });
@@ -166,17 +175,21 @@ class CountUpTo final : public Kernel {
 // Runs GatherV2 or GatherNd on the value.
 class Gather final : public Kernel {
  public:
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& spec) {
     auto kernel = std::make_unique<Gather>();
     const DType dtype = kernel->dtype_ = ElementType(spec.attrs);
     const DType index_type = spec.attrs.Type("Tindices");
     if (spec.attrs.Find("batch_dims") == nullptr) {
-      ASSIGN_OR_RETURN(kernel->gather_, MakeKernel("GatherNd", {}, {dtype, index_type}));
+      ASSIGN_OR_RETURN(kernel->gather_,
+                       MakeKernel("GatherNd", {}, {dtype, index_type}));
       return kernel;
     }
     const int64_t batch_dims = spec.attrs.Int("batch_dims");
     kernel->axis_ = Tensor::Scalar(batch_dims);
-    ASSIGN_OR_RETURN(kernel->gather_, MakeKernel("GatherV2", {{"batch_dims", batch_dims}}, {dtype, index_type, DType::kInt64}));
+    ASSIGN_OR_RETURN(kernel->gather_,
+                     MakeKernel("GatherV2", {{"batch_dims", batch_dims}},
+                                {dtype, index_type, DType::kInt64}));
     return kernel;
   }
 
@@ -185,7 +198,9 @@ class Gather final : public Kernel {
     ASSIGN_OR_RETURN(const Tensor value, variable->Read(dtype_));
     std::vector<Tensor> inputs = {value, context.input(1)};
     if (axis_.has_value()) inputs.push_back(axis_);
-    ASSIGN_OR_RETURN(std::vector<Tensor> gathered, RunKernel(*gather_, std::move(inputs), 1, context.resources()));
+    ASSIGN_OR_RETURN(
+        std::vector<Tensor> gathered,
+        RunKernel(*gather_, std::move(inputs), 1, context.resources()));
     context.SetOutput(0, std::move(gathered[0]));
     return absl::OkStatus();
   }
@@ -220,8 +235,10 @@ const OpRegistration kOps = {
                Update::Create<Fold::kAdd>, UpdateCost),
     VariableOp("AssignSub", kOldUpdate, kUpdateAttrs,
                Update::Create<Fold::kSubtract>, UpdateCost),
-    VariableOp("CountUpTo", "(ref: Ref(T)) -> (output: T)", "limit: int; T: type", Construct<CountUpTo>),
-    VariableOp("RefIdentity", "(input: Ref(T)) -> (output: Ref(T))", "T: type", FromFunction<PassVariableOn>),
+    VariableOp("CountUpTo", "(ref: Ref(T)) -> (output: T)",
+               "limit: int; T: type", Construct<CountUpTo>),
+    VariableOp("RefIdentity", "(input: Ref(T)) -> (output: Ref(T))", "T: type",
+               FromFunction<PassVariableOn>),
 
     VariableOp(
         "VarHandleOp", "() -> (resource: resource)",
@@ -242,10 +259,15 @@ const OpRegistration kOps = {
                Update::Create<Fold::kAdd>, UpdateCost),
     VariableOp("AssignSubVariableOp", kResourceUpdate, "dtype: type",
                Update::Create<Fold::kSubtract>, UpdateCost),
-    VariableOp("ResourceCountUpTo", "(resource: resource) -> (output: T)", "limit: int; T: type", Construct<CountUpTo>),
-    VariableOp("VariableShape", "(input: resource) -> (output: out_type)", "out_type: type = int32", Construct<ShapeOfVariable>),
-    VariableOp("DestroyResourceOp", "(resource: resource) -> ()", "ignore_lookup_error: bool = true", FromFunction<Destroy>),
-    VariableOp("ResourceGatherNd", "(resource: resource, indices: Tindices) -> (output: dtype)", "dtype: type; Tindices: type", Gather::Create, CopyCost),
+    VariableOp("ResourceCountUpTo", "(resource: resource) -> (output: T)",
+               "limit: int; T: type", Construct<CountUpTo>),
+    VariableOp("VariableShape", "(input: resource) -> (output: out_type)",
+               "out_type: type = int32", Construct<ShapeOfVariable>),
+    VariableOp("DestroyResourceOp", "(resource: resource) -> ()",
+               "ignore_lookup_error: bool = true", FromFunction<Destroy>),
+    VariableOp("ResourceGatherNd",
+               "(resource: resource, indices: Tindices) -> (output: dtype)",
+               "dtype: type; Tindices: type", Gather::Create, CopyCost),
     VariableOp("ResourceGather",
                "(resource: resource, indices: Tindices) -> (output: dtype)",
                "batch_dims: int = 0; validate_indices: bool = true; dtype: "

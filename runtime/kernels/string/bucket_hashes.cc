@@ -47,13 +47,15 @@ uint64_t Murmur64(std::string_view text, uint64_t seed) {
   constexpr uint64_t kFactor = 0xc6a4a7935bd1e995;
   const auto fold = [](uint64_t x) { return x ^ (x >> 47); };
   uint64_t hash = seed ^ (text.size() * kFactor);
-  while (text.size() >= 8) hash = (hash ^ (fold(TakeWord(text) * kFactor) * kFactor)) * kFactor;
+  while (text.size() >= 8)
+    hash = (hash ^ (fold(TakeWord(text) * kFactor) * kFactor)) * kFactor;
   if (!text.empty()) hash = (hash ^ TakeWord(text)) * kFactor;
   return fold(fold(hash) * kFactor);
 }
 
 uint64_t SipHash(std::string_view text, uint64_t key0, uint64_t key1) {
-  SipState state{{key0 ^ 0x736f6d6570736575, key1 ^ 0x646f72616e646f6d, key0 ^ 0x6c7967656e657261, key1 ^ 0x7465646279746573}};
+  SipState state{{key0 ^ 0x736f6d6570736575, key1 ^ 0x646f72616e646f6d,
+                  key0 ^ 0x6c7967656e657261, key1 ^ 0x7465646279746573}};
   const uint64_t length = text.size();
   while (text.size() >= 8) state.Absorb(TakeWord(text));
   state.Absorb(TakeWord(text) | length << 56);

@@ -8,15 +8,21 @@ namespace stepscope {
 namespace {
 
 struct FastHash {
-  uint64_t operator()(std::string_view text) const { return Fingerprint64(text); }
+  uint64_t operator()(std::string_view text) const {
+    return Fingerprint64(text);
+  }
 };
 
 struct OldHash {
-  uint64_t operator()(std::string_view text) const { return Murmur64(text, 0xDECAFCAFFE); }
+  uint64_t operator()(std::string_view text) const {
+    return Murmur64(text, 0xDECAFCAFFE);
+  }
 };
 
 struct KeyedHash {
-  uint64_t operator()(std::string_view text) const { return SipHash(text, key0, key1); }
+  uint64_t operator()(std::string_view text) const {
+    return SipHash(text, key0, key1);
+  }
 
   int64_t key0;
   int64_t key1;
@@ -25,7 +31,8 @@ struct KeyedHash {
 template <typename Hash>
 class HashBucketKernel final : public Kernel {
  public:
-  explicit HashBucketKernel(const KernelSpec& spec, Hash hash = {}) : hash_(hash), num_buckets_(spec.attrs.Int("num_buckets")) {}
+  explicit HashBucketKernel(const KernelSpec& spec, Hash hash = {})
+      : hash_(hash), num_buckets_(spec.attrs.Int("num_buckets")) {}
 
   absl::Status Run(KernelContext& context) const override {
     const Tensor& input = context.input(0);
@@ -36,8 +43,7 @@ class HashBucketKernel final : public Kernel {
     context.pool().ParallelFor(input.num_elements(), /*cycles_each=*/50,
                                [&](int64_t begin, int64_t end) {
                                  for (int64_t i = begin; i < end; ++i)
-                                   buckets[i] =
-                                       hash_(texts[i]) % num_buckets_;
+                                   buckets[i] = hash_(texts[i]) % num_buckets_;
                                });
     return absl::OkStatus();
   }
@@ -49,16 +55,23 @@ class HashBucketKernel final : public Kernel {
 
 absl::StatusOr<std::unique_ptr<Kernel>> MakeKeyed(const KernelSpec& spec) {
   const std::vector<int64_t>& key = spec.attrs.Ints("key");
-  if (key.size() != 2) return InvalidArgument("the key must be 2 numbers, not ", key.size());
-  return std::make_unique<HashBucketKernel<KeyedHash>>(spec, KeyedHash{key[0], key[1]});
+  if (key.size() != 2)
+    return InvalidArgument("the key must be 2 numbers, not ", key.size());
+  return std::make_unique<HashBucketKernel<KeyedHash>>(
+      spec, KeyedHash{key[0], key[1]});
 }
 
 constexpr std::string_view kSignature = "(input: string) -> (output: int64)";
 
 const OpRegistration kOps = {
-    MapStringsOp("StringToHashBucketFast", "num_buckets: int >= 1", Construct<HashBucketKernel<FastHash>>, kSignature),
-    MapStringsOp("StringToHashBucketStrong", "num_buckets: int >= 1; key: list(int)", MakeKeyed, kSignature),
-    MapStringsOp("StringToHashBucket", "num_buckets: int >= 1", Construct<HashBucketKernel<OldHash>>, "(string_tensor: string) -> (output: int64)"),
+    MapStringsOp("StringToHashBucketFast", "num_buckets: int >= 1",
+                 Construct<HashBucketKernel<FastHash>>, kSignature),
+    MapStringsOp("StringToHashBucketStrong",
+                 "num_buckets: int >= 1; key: list(int)", MakeKeyed,
+                 kSignature),
+    MapStringsOp("StringToHashBucket", "num_buckets: int >= 1",
+                 Construct<HashBucketKernel<OldHash>>,
+                 "(string_tensor: string) -> (output: int64)"),
 };
 
 }  // namespace

@@ -32,27 +32,31 @@ absl::Status DecodeBase64(KernelContext& context) {
 
 template <bool kPads>
 absl::Status EncodeBase64(KernelContext& context) {
-  return MapStrings<std::string>(context, [](const std::string& bytes, std::string& text) {
-    text = absl::WebSafeBase64Escape(bytes);
-    if (kPads) text.append(-text.size() % 4, '=');
-    return absl::OkStatus();
-  });
+  return MapStrings<std::string>(
+      context, [](const std::string& bytes, std::string& text) {
+        text = absl::WebSafeBase64Escape(bytes);
+        if (kPads) text.append(-text.size() % 4, '=');
+        return absl::OkStatus();
+      });
 }
 
 absl::StatusOr<std::unique_ptr<Kernel>> MakeEncoder(const KernelSpec& spec) {
-  return MakeFunctionKernel(spec.attrs.Bool("pad") ? EncodeBase64<true> : EncodeBase64<false>);
+  return MakeFunctionKernel(spec.attrs.Bool("pad") ? EncodeBase64<true>
+                                                   : EncodeBase64<false>);
 }
 
 absl::Status Strip(KernelContext& context) {
-  return MapStrings<std::string>(context, [](const std::string& text, std::string& stripped) {
-    stripped = absl::StripAsciiWhitespace(text);
-    return absl::OkStatus();
-  });
+  return MapStrings<std::string>(
+      context, [](const std::string& text, std::string& stripped) {
+        stripped = absl::StripAsciiWhitespace(text);
+        return absl::OkStatus();
+      });
 }
 
 template <bool kUpper>
 absl::Status RecaseAscii(KernelContext& context) {
-  return MapStrings<std::string>(context, [](const std::string& text, std::string& result) {
+  return MapStrings<std::string>(context, [](const std::string& text,
+                                             std::string& result) {
     result = kUpper ? absl::AsciiStrToUpper(text) : absl::AsciiStrToLower(text);
     return absl::OkStatus();
   });
@@ -60,16 +64,17 @@ absl::Status RecaseAscii(KernelContext& context) {
 
 template <bool kUpper>
 absl::Status RecaseUtf8(KernelContext& context) {
-  return MapStrings<std::string>(context, [](const std::string& text, std::string& result) {
-    // ICU's lengths have 32 bits, and one byte may become three.
-    if (text.size() > std::numeric_limits<int32_t>::max() / 3)
-      return InvalidArgument("it is too long, at ", text.size(), " bytes");
-    // TensorFlow also stops at a NUL.
-    auto wide = icu::UnicodeString::fromUTF8(text.c_str());
-    const icu::Locale& root = icu::Locale::getRoot();
-    (kUpper ? wide.toUpper(root) : wide.toLower(root)).toUTF8String(result);
-    return absl::OkStatus();
-  });
+  return MapStrings<std::string>(
+      context, [](const std::string& text, std::string& result) {
+        // ICU's lengths have 32 bits, and one byte may become three.
+        if (text.size() > std::numeric_limits<int32_t>::max() / 3)
+          return InvalidArgument("it is too long, at ", text.size(), " bytes");
+        // TensorFlow also stops at a NUL.
+        auto wide = icu::UnicodeString::fromUTF8(text.c_str());
+        const icu::Locale& root = icu::Locale::getRoot();
+        (kUpper ? wide.toUpper(root) : wide.toLower(root)).toUTF8String(result);
+        return absl::OkStatus();
+      });
 }
 
 template <bool kUpper>
@@ -77,7 +82,8 @@ absl::StatusOr<std::unique_ptr<Kernel>> MakeRecase(const KernelSpec& spec) {
   const std::string& encoding = spec.attrs.String("encoding");
   if (encoding.empty()) return MakeFunctionKernel(RecaseAscii<kUpper>);
   if (encoding == "utf-8") return MakeFunctionKernel(RecaseUtf8<kUpper>);
-  return InvalidArgument("the encoding must be 'utf-8' or empty, not '", absl::CEscape(encoding), "'");
+  return InvalidArgument("the encoding must be 'utf-8' or empty, not '",
+                         absl::CEscape(encoding), "'");
 }
 
 const OpRegistration kOps = {

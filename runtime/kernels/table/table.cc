@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <mutex>
+
 #include "runtime/kernels/string/text_budget.h"
 
 namespace stepscope {
@@ -33,7 +34,8 @@ void SetElement(Tensor& tensor, int64_t i, std::string_view bytes) {
   if (tensor.dtype() == DType::kString) {
     tensor.mutable_data<std::string>()[i] = bytes;
   } else {
-    std::memcpy(tensor.mutable_bytes() + i * bytes.size(), bytes.data(), bytes.size());
+    std::memcpy(tensor.mutable_bytes() + i * bytes.size(), bytes.data(),
+                bytes.size());
   }
 }
 
@@ -64,16 +66,20 @@ int64_t Table::size() const {
   return std::ssize(entries_);
 }
 
-absl::Status Table::Fill(const Tensor& keys, const Tensor& values, const KernelContext& context) {
+absl::Status Table::Fill(const Tensor& keys, const Tensor& values,
+                         const KernelContext& context) {
   RETURN_IF_ERROR(CheckPairs(keys, values, context));
   Entries fresh;
   fresh.reserve(keys.num_elements());
   const ElementBytes key_at(keys);
   const ElementBytes value_at(values);
   for (int64_t i = 0; i < keys.num_elements(); ++i) {
-    std::string& value = fresh.try_emplace(key_at[i], value_at[i]).first->second;
+    std::string& value =
+        fresh.try_emplace(key_at[i], value_at[i]).first->second;
     if (value == value_at[i]) continue;
-    if (mode_ == Mode::kFixed) return FailedPrecondition("entry ", i, " and an earlier one give one key different values");
+    if (mode_ == Mode::kFixed)
+      return FailedPrecondition(
+          "entry ", i, " and an earlier one give one key different values");
     value = value_at[i];
   }
 
@@ -87,14 +93,17 @@ absl::Status Table::Fill(const Tensor& keys, const Tensor& values, const KernelC
   return absl::OkStatus();
 }
 
-absl::Status Table::Insert(const Tensor& keys, const Tensor& values, const KernelContext& context) {
+absl::Status Table::Insert(const Tensor& keys, const Tensor& values,
+                           const KernelContext& context) {
   RETURN_IF_ERROR(CheckPairs(keys, values, context));
   RETURN_IF_ERROR(CheckMutable());
   const ElementBytes key_at(keys);
   const ElementBytes value_at(values);
   const std::lock_guard lock(mutex_);
-  RETURN_IF_ERROR(TextBudget(context).CheckRoomFor(kBytesPerEntry * (entries_.size() + keys.num_elements())));
-  for (int64_t i = 0; i < keys.num_elements(); ++i) entries_[key_at[i]] = value_at[i];
+  RETURN_IF_ERROR(TextBudget(context).CheckRoomFor(
+      kBytesPerEntry * (entries_.size() + keys.num_elements())));
+  for (int64_t i = 0; i < keys.num_elements(); ++i)
+    entries_[key_at[i]] = value_at[i];
   return absl::OkStatus();
 }
 
@@ -107,11 +116,14 @@ absl::Status Table::Remove(const Tensor& keys) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::pair<Tensor, Tensor>> Table::Export(const KernelContext& context) const {
+absl::StatusOr<std::pair<Tensor, Tensor>> Table::Export(
+    const KernelContext& context) const {
   const std::shared_lock lock(mutex_);
   RETURN_IF_ERROR(CheckReadable());
-  ASSIGN_OR_RETURN(Tensor keys, context.AllocateTemporary(key_dtype_, {std::ssize(entries_)}));
-  ASSIGN_OR_RETURN(Tensor values, context.AllocateTemporary(value_dtype_, keys.shape()));
+  ASSIGN_OR_RETURN(Tensor keys, context.AllocateTemporary(
+                                    key_dtype_, {std::ssize(entries_)}));
+  ASSIGN_OR_RETURN(Tensor values,
+                   context.AllocateTemporary(value_dtype_, keys.shape()));
   for (int64_t i = 0; const auto& [key, value] : entries_) {
     SetElement(keys, i, key);
     SetElement(values, i++, value);
@@ -135,7 +147,7 @@ absl::StatusOr<Tensor> Table::Find(const Tensor& keys, const Tensor& fallback,
   const auto look_up = [&](int64_t i) -> std::string_view {
     const auto found = entries_.find(key_at[i]);
     return found != entries_.end() ? found->second
-                                      : fallback_at[has_own_default ? i : 0];
+                                   : fallback_at[has_own_default ? i : 0];
   };
 
   ASSIGN_OR_RETURN(Tensor values,
@@ -149,16 +161,20 @@ absl::StatusOr<Tensor> Table::Find(const Tensor& keys, const Tensor& fallback,
     }
     return values;
   }
-  context.pool().ParallelFor(
-      keys.num_elements(), /*cycles_each=*/60, [&](int64_t begin, int64_t end) {
-        for (int64_t i = begin; i < end; ++i) SetElement(values, i, look_up(i));
-      });
+  context.pool().ParallelFor(keys.num_elements(), /*cycles_each=*/60,
+                             [&](int64_t begin, int64_t end) {
+                               for (int64_t i = begin; i < end; ++i)
+                                 SetElement(values, i, look_up(i));
+                             });
   return values;
 }
 
-absl::Status Table::CheckPairs(const Tensor& keys, const Tensor& values, const KernelContext& context) const {
+absl::Status Table::CheckPairs(const Tensor& keys, const Tensor& values,
+                               const KernelContext& context) const {
   RETURN_IF_ERROR(CheckDTypes(keys.dtype(), values.dtype()));
-  if (keys.shape() != values.shape()) return InvalidArgument("the keys have the shape ", keys.shape(), ", but the values ", values.shape());
+  if (keys.shape() != values.shape())
+    return InvalidArgument("the keys have the shape ", keys.shape(),
+                           ", but the values ", values.shape());
   return TextBudget(context).CheckRoomFor(kBytesPerEntry * keys.num_elements());
 }
 
@@ -169,7 +185,9 @@ absl::Status Table::CheckMutable() const {
 
 absl::Status Table::CheckReadable() const {
   if (is_filled_ || mode_ == Mode::kMutable) return absl::OkStatus();
-  return FailedPrecondition("the table is not initialised; run its initialiser first, as with --init NODE");
+  return FailedPrecondition(
+      "the table is not initialised; run its initialiser first, as with --init "
+      "NODE");
 }
 
 }  // namespace stepscope

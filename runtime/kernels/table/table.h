@@ -48,11 +48,13 @@ class Table final : public Object {
                     const KernelContext& context);
 
   // These two are for a mutable table.
-  absl::Status Insert(const Tensor& keys, const Tensor& values, const KernelContext& context);
+  absl::Status Insert(const Tensor& keys, const Tensor& values,
+                      const KernelContext& context);
   absl::Status Remove(const Tensor& keys);
 
   // The keys and their values, in no fixed order.
-  absl::StatusOr<std::pair<Tensor, Tensor>> Export(const KernelContext& context) const;
+  absl::StatusOr<std::pair<Tensor, Tensor>> Export(
+      const KernelContext& context) const;
 
   // `fallback` is for missing keys: a scalar, or of the keys' shape.
   absl::StatusOr<Tensor> Find(const Tensor& keys, const Tensor& fallback,
@@ -65,7 +67,8 @@ class Table final : public Object {
   Table(Mode mode, DType key_dtype, DType value_dtype)
       : mode_(mode), key_dtype_(key_dtype), value_dtype_(value_dtype) {}
 
-  absl::Status CheckPairs(const Tensor& keys, const Tensor& values, const KernelContext& context) const;
+  absl::Status CheckPairs(const Tensor& keys, const Tensor& values,
+                          const KernelContext& context) const;
   absl::Status CheckMutable() const;
   // Needs the lock.
   absl::Status CheckReadable() const;

@@ -59,7 +59,9 @@ absl::Status Remove(KernelContext& context) {
 
 class ExportKernel final : public Kernel {
  public:
-  explicit ExportKernel(const KernelSpec& spec) : key_dtype_(spec.attrs.Type("Tkeys")), value_dtype_(spec.attrs.Type("Tvalues")) {}
+  explicit ExportKernel(const KernelSpec& spec)
+      : key_dtype_(spec.attrs.Type("Tkeys")),
+        value_dtype_(spec.attrs.Type("Tvalues")) {}
 
   absl::Status Run(KernelContext& context) const override {
     ASSIGN_OR_RETURN(const Table* table, ObjectOf<Table>(context.input(0)));
@@ -105,25 +107,51 @@ constexpr std::string_view kHandleAttrs =
 
 constexpr std::string_view kPairAttrs = "Tin: type; Tout: type";
 
-constexpr OpDefinition TableOp(std::string_view name, std::string_view signature, std::string_view attrs, KernelFactory cpu, ShapeFunction shape = UnknownShape) {
+constexpr OpDefinition TableOp(std::string_view name,
+                               std::string_view signature,
+                               std::string_view attrs, KernelFactory cpu,
+                               ShapeFunction shape = UnknownShape) {
   return {name, signature, attrs, shape, TrafficCost, cpu, /*stateful=*/true};
 }
 
 // An old-style op calls its handle a reference to a string.
 const OpRegistration kOps = {
-    TableOp("HashTable", "() -> (table_handle: Ref(string))", kHandleAttrs, HandleKernel::Create<Table::Mode::kFixed>),
-    TableOp("HashTableV2", "() -> (table_handle: resource)", kHandleAttrs, HandleKernel::Create<Table::Mode::kFixed>, ScalarShape),
-    TableOp("MutableHashTableV2", "() -> (table_handle: resource)", kHandleAttrs, HandleKernel::Create<Table::Mode::kMutable>, ScalarShape),
-    TableOp("InitializeTable", "(table_handle: Ref(string), keys: Tkey, values: Tval) -> ()", "Tkey: type; Tval: type", FromFunction<Initialise>),
-    TableOp("InitializeTableV2", "(table_handle: resource, keys: Tkey, values: Tval) -> ()", "Tkey: type; Tval: type", FromFunction<Initialise>),
-    TableOp("LookupTableImportV2", "(table_handle: resource, keys: Tin, values: Tout) -> ()", kPairAttrs, FromFunction<Import>),
-    TableOp("LookupTableInsertV2", "(table_handle: resource, keys: Tin, values: Tout) -> ()", kPairAttrs, FromFunction<Insert>),
-    TableOp("LookupTableRemoveV2", "(table_handle: resource, keys: Tin) -> ()", "Tin: type", FromFunction<Remove>),
-    TableOp("LookupTableExportV2", "(table_handle: resource) -> (keys: Tkeys, values: Tvalues)", "Tkeys: type; Tvalues: type", Construct<ExportKernel>),
-    TableOp("LookupTableFind", "(table_handle: Ref(string), keys: Tin, default_value: Tout) -> (values: Tout)", kPairAttrs, FromFunction<Find>, ShapeOfKeys),
-    TableOp("LookupTableFindV2", "(table_handle: resource, keys: Tin, default_value: Tout) -> (values: Tout)", kPairAttrs, FromFunction<Find>, ShapeOfKeys),
-    TableOp("LookupTableSize", "(table_handle: Ref(string)) -> (size: int64)", "", FromFunction<Size>, ScalarShape),
-    TableOp("LookupTableSizeV2", "(table_handle: resource) -> (size: int64)", "", FromFunction<Size>, ScalarShape),
+    TableOp("HashTable", "() -> (table_handle: Ref(string))", kHandleAttrs,
+            HandleKernel::Create<Table::Mode::kFixed>),
+    TableOp("HashTableV2", "() -> (table_handle: resource)", kHandleAttrs,
+            HandleKernel::Create<Table::Mode::kFixed>, ScalarShape),
+    TableOp("MutableHashTableV2", "() -> (table_handle: resource)",
+            kHandleAttrs, HandleKernel::Create<Table::Mode::kMutable>,
+            ScalarShape),
+    TableOp("InitializeTable",
+            "(table_handle: Ref(string), keys: Tkey, values: Tval) -> ()",
+            "Tkey: type; Tval: type", FromFunction<Initialise>),
+    TableOp("InitializeTableV2",
+            "(table_handle: resource, keys: Tkey, values: Tval) -> ()",
+            "Tkey: type; Tval: type", FromFunction<Initialise>),
+    TableOp("LookupTableImportV2",
+            "(table_handle: resource, keys: Tin, values: Tout) -> ()",
+            kPairAttrs, FromFunction<Import>),
+    TableOp("LookupTableInsertV2",
+            "(table_handle: resource, keys: Tin, values: Tout) -> ()",
+            kPairAttrs, FromFunction<Insert>),
+    TableOp("LookupTableRemoveV2", "(table_handle: resource, keys: Tin) -> ()",
+            "Tin: type", FromFunction<Remove>),
+    TableOp("LookupTableExportV2",
+            "(table_handle: resource) -> (keys: Tkeys, values: Tvalues)",
+            "Tkeys: type; Tvalues: type", Construct<ExportKernel>),
+    TableOp("LookupTableFind",
+            "(table_handle: Ref(string), keys: Tin, default_value: Tout) -> "
+            "(values: Tout)",
+            kPairAttrs, FromFunction<Find>, ShapeOfKeys),
+    TableOp("LookupTableFindV2",
+            "(table_handle: resource, keys: Tin, default_value: Tout) -> "
+            "(values: Tout)",
+            kPairAttrs, FromFunction<Find>, ShapeOfKeys),
+    TableOp("LookupTableSize", "(table_handle: Ref(string)) -> (size: int64)",
+            "", FromFunction<Size>, ScalarShape),
+    TableOp("LookupTableSizeV2", "(table_handle: resource) -> (size: int64)",
+            "", FromFunction<Size>, ScalarShape),
 };
 
 }  // namespace

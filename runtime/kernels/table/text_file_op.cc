@@ -158,19 +158,25 @@ class TextFileKernel final : public Kernel {
   const char delimiter_;
 };
 
-constexpr OpDefinition TextFileOp(std::string_view name, std::string_view signature) {
-  return {.name = name, .signature = signature, .attrs = "key_index: int >= -2; value_index: int >= -2; "
+constexpr OpDefinition TextFileOp(std::string_view name,
+                                  std::string_view signature) {
+  return {.name = name,
+          .signature = signature,
+          .attrs =
+              "key_index: int >= -2; value_index: int >= -2; "
               "vocab_size: int >= -1 = -1; delimiter: string = '\t'; "
               "offset: int = 0",
-     .shape = UnknownShape,
-     .cost = NoCost,
-     .cpu = TextFileKernel::Create,
-     .stateful = true};
+          .shape = UnknownShape,
+          .cost = NoCost,
+          .cpu = TextFileKernel::Create,
+          .stateful = true};
 }
 
 const OpRegistration kOps = {
-    TextFileOp("InitializeTableFromTextFile", "(table_handle: Ref(string), filename: string) -> ()"),
-    TextFileOp("InitializeTableFromTextFileV2", "(table_handle: resource, filename: string) -> ()"),
+    TextFileOp("InitializeTableFromTextFile",
+               "(table_handle: Ref(string), filename: string) -> ()"),
+    TextFileOp("InitializeTableFromTextFileV2",
+               "(table_handle: resource, filename: string) -> ()"),
 };
 
 }  // namespace

@@ -16,7 +16,9 @@ def _moved(image: Array) -> Array:
     return image.transpose(_order(image.ndim)) if image.ndim >= 4 else image
 
 
-def channels_first(case: Case, images: Sequence[int] = (0,), gives_image: bool = True) -> Case:
+def channels_first(
+    case: Case, images: Sequence[int] = (0,), gives_image: bool = True
+) -> Case:
     """The twin of a case with its channels last, held to that case's result.
 
     `images` are the inputs that follow the data format.
@@ -31,5 +33,9 @@ def channels_first(case: Case, images: Sequence[int] = (0,), gives_image: bool =
             ]
     inputs = [_moved(x) if i in images else x for i, x in enumerate(case.inputs)]
     return Case(*inputs, **attrs).judged_by(
-        case, lambda outputs: [_moved(outputs[0]) if gives_image else outputs[0], *outputs[1:]]
+        case,
+        lambda outputs: [
+            _moved(outputs[0]) if gives_image else outputs[0],
+            *outputs[1:],
+        ],
     )

@@ -5,7 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from tests.conformance.case import (COMPLEX, FLOATS, NUMBERS, REALS, Case, Cases, Draw, DType, Maker, drawn, extremes, halves_in_float32, joined, listed)
+from tests.conformance.case import (
+    COMPLEX,
+    FLOATS,
+    NUMBERS,
+    REALS,
+    Case,
+    Cases,
+    Draw,
+    DType,
+    Maker,
+    drawn,
+    extremes,
+    halves_in_float32,
+    joined,
+    listed,
+)
 from tests.conformance.cases.math_ops import LARGE, bias_add
 
 
@@ -17,7 +32,11 @@ def gradient(dtypes: Sequence[DType], **attrs: Any) -> Cases:
         return Case(draw.tensor(shape, dtype), draw.tensor(other, dtype), **attrs)
 
     finite = extremes(np.float32)[np.abs(extremes(np.float32)) < 50]
-    return halves_in_float32(joined(drawn(make, dtypes, 10), listed(Case(*np.meshgrid(finite, finite), **attrs))))
+    return halves_in_float32(
+        joined(
+            drawn(make, dtypes, 10), listed(Case(*np.meshgrid(finite, finite), **attrs))
+        )
+    )
 
 
 def bias_gradient(draw: Draw, dtype: DType) -> Case:
@@ -28,7 +47,9 @@ def bias_gradient(draw: Draw, dtype: DType) -> Case:
 def cross_entropy(draw: Draw, dtype: DType) -> Case:
     shape = [draw.between(0, 5), draw.between(1, 20)]
     rows = draw.one_of([shape, shape, [1, shape[1]], [shape[0], shape[1] + 1]])
-    return Case(draw.tensor(shape, dtype), (draw.integers(0, 4, rows) / 16).astype(dtype))
+    return Case(
+        draw.tensor(shape, dtype), (draw.integers(0, 4, rows) / 16).astype(dtype)
+    )
 
 
 def sparse_cross_entropy(draw: Draw, dtype: DType) -> Case:
@@ -45,7 +66,10 @@ def fake_quant(limits: str, backwards: bool) -> Cases:
         inputs = list(draw.tensor([1 + backwards, *shape]))
         if backwards:
             inputs[0] = draw.summands(shape)
-        low = draw.integers(-9, 2, shape[-1:] if limits == "vectors" else [], np.float32) / 3
+        low = (
+            draw.integers(-9, 2, shape[-1:] if limits == "vectors" else [], np.float32)
+            / 3
+        )
         high = low + np.float32(draw.one_of([0.7, 2, 5.5]))
         attrs = {"num_bits": draw.one_of([2, 5, 8, 8, 16]), "narrow_range": draw.flag()}
         if limits == "attributes":
@@ -59,12 +83,17 @@ def quantise(version: int) -> Maker:
     def make(draw: Draw, dtype: DType) -> Case:
         x, axis = draw.tensor([3, 20, 2], dtype), draw.one_of([-1, -1, 0, 2])
         high = draw.integers(1, 9, [] if axis < 0 else [x.shape[axis]], dtype)
-        attrs = {name: draw.flag() for name in ["signed_input", "range_given", "narrow_range"]}
+        attrs = {
+            name: draw.flag()
+            for name in ["signed_input", "range_given", "narrow_range"]
+        }
         bits = draw.one_of([2, 4, 8])
         if version == 3:
             return Case(x, -high / 2, high, bits, axis=axis, **attrs)
         mode = draw.one_of(["HALF_TO_EVEN", "HALF_UP"])
-        return Case(x, -high / 2, high, num_bits=bits, axis=axis, round_mode=mode, **attrs)
+        return Case(
+            x, -high / 2, high, num_bits=bits, axis=axis, round_mode=mode, **attrs
+        )
 
     return make
 
@@ -72,20 +101,42 @@ def quantise(version: int) -> Maker:
 def quantise_gradient(draw: Draw, dtype: DType) -> Case:
     forward = quantise(4)(draw, dtype)
     x = forward.inputs[0]
-    return Case(draw.tensor(x.shape, dtype), *forward.inputs, axis=forward.attrs["axis"])
+    return Case(
+        draw.tensor(x.shape, dtype), *forward.inputs, axis=forward.attrs["axis"]
+    )
 
 
 CASES: dict[str, Cases] = {
     **dict.fromkeys(["ReluGrad", "Relu6Grad"], gradient(REALS)),
-    **dict.fromkeys(["EluGrad", "SeluGrad", "SoftplusGrad", "SoftsignGrad"], gradient(FLOATS)),
+    **dict.fromkeys(
+        ["EluGrad", "SeluGrad", "SoftplusGrad", "SoftsignGrad"], gradient(FLOATS)
+    ),
     "LeakyReluGrad": joined(gradient(FLOATS), gradient(FLOATS[:1], alpha=-1.5)),
-    **dict.fromkeys(["TanhGrad", "SigmoidGrad", "SqrtGrad", "RsqrtGrad", "ReciprocalGrad", "InvGrad"], gradient(FLOATS + COMPLEX)),
+    **dict.fromkeys(
+        [
+            "TanhGrad",
+            "SigmoidGrad",
+            "SqrtGrad",
+            "RsqrtGrad",
+            "ReciprocalGrad",
+            "InvGrad",
+        ],
+        gradient(FLOATS + COMPLEX),
+    ),
     "BiasAddGrad": drawn(bias_gradient, NUMBERS),
     "SoftmaxCrossEntropyWithLogits": halves_in_float32(drawn(cross_entropy, FLOATS)),
-    "SparseSoftmaxCrossEntropyWithLogits": halves_in_float32(drawn(sparse_cross_entropy, FLOATS)),
+    "SparseSoftmaxCrossEntropyWithLogits": halves_in_float32(
+        drawn(sparse_cross_entropy, FLOATS)
+    ),
     **{
-        f"FakeQuantWithMinMax{form}{'Gradient' * backwards}": fake_quant(limits, backwards)
-        for form, limits in [("Args", "attributes"), ("Vars", "scalars"), ("VarsPerChannel", "vectors")]
+        f"FakeQuantWithMinMax{form}{'Gradient' * backwards}": fake_quant(
+            limits, backwards
+        )
+        for form, limits in [
+            ("Args", "attributes"),
+            ("Vars", "scalars"),
+            ("VarsPerChannel", "vectors"),
+        ]
         for backwards in [False, True]
     },
     **{f"QuantizeAndDequantizeV{v}": drawn(quantise(v), FLOATS[:2]) for v in [2, 3, 4]},

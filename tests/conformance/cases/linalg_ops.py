@@ -2,7 +2,21 @@
 
 import numpy as np
 
-from tests.conformance.case import (COMPLEX, FLOATS, INDICES, Array, Case, Cases, Draw, DType, Maker, drawn, in_float64, joined, listed)
+from tests.conformance.case import (
+    COMPLEX,
+    FLOATS,
+    INDICES,
+    Array,
+    Case,
+    Cases,
+    Draw,
+    DType,
+    Maker,
+    drawn,
+    in_float64,
+    joined,
+    listed,
+)
 from tests.conformance.cases.array_ops import ONE, X, index, moved, nearly
 
 ALIGNMENTS = ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]
@@ -49,7 +63,14 @@ def attention(draw: Draw) -> list[Case]:
 
 def band(draw: Draw, dtype: DType) -> Case:
     x = draw.tensor(draw.shape(2 - draw.rarely()), dtype)
-    return Case(x, *index(draw, [draw.between(-1, size + draw.rarely()) for size in [*x.shape, 0][-3:-1]] + [0] * (x.ndim < 2)))
+    return Case(
+        x,
+        *index(
+            draw,
+            [draw.between(-1, size + draw.rarely()) for size in [*x.shape, 0][-3:-1]]
+            + [0] * (x.ndim < 2),
+        ),
+    )
 
 
 def diagonals(kind: str, version: int) -> Cases:
@@ -64,10 +85,16 @@ def diagonals(kind: str, version: int) -> Cases:
         k = draw.one_of([low, [low]]) if low == high else [low, high]
         fill = draw.tensor([], dtype)
         size = draw.one_of([[rows, columns], [rows, columns], [-1, -1], [rows, -1]])
-        inputs = {"Diag": [values, k, *size, fill], "DiagPart": [matrix, k, fill], "SetDiag": [matrix, values, k]}[kind]
+        inputs = {
+            "Diag": [values, k, *size, fill],
+            "DiagPart": [matrix, k, fill],
+            "SetDiag": [matrix, values, k],
+        }[kind]
         if version == 1:
             return Case(*inputs[: 1 + (kind == "SetDiag")])
-        return Case(*inputs, **({"align": draw.one_of(ALIGNMENTS)} if version == 3 else {}))
+        return Case(
+            *inputs, **({"align": draw.one_of(ALIGNMENTS)} if version == 3 else {})
+        )
 
     return moved(make)
 
@@ -91,14 +118,19 @@ def hermitian(draw: Draw, dtype: DType) -> Array:
 def solve(*flags: str) -> Maker:
     def make(draw: Draw, dtype: DType) -> Case:
         a = square(draw, dtype)
-        b = draw.tensor([*a.shape[:-2], a.shape[-1] + draw.rarely(), draw.between(0, 3)], dtype)
+        b = draw.tensor(
+            [*a.shape[:-2], a.shape[-1] + draw.rarely(), draw.between(0, 3)], dtype
+        )
         return Case(a, b, **{name: draw.flag() for name in flags})
 
     return make
 
 
 def oblong(draw: Draw, dtype: DType) -> Array:
-    return draw.tensor([*draw.shape(0, 1), draw.between(1, 5), draw.between(1, 5)], dtype) / 4
+    return (
+        draw.tensor([*draw.shape(0, 1), draw.between(1, 5), draw.between(1, 5)], dtype)
+        / 4
+    )
 
 
 def invariants(values: Array, left: Array, right: Array) -> list[Array]:
@@ -110,12 +142,16 @@ def invariants(values: Array, left: Array, right: Array) -> list[Array]:
 
 def svd(draw: Draw, dtype: DType) -> Case:
     case = Case(oblong(draw, dtype), full_matrices=draw.flag(), compute_uv=draw.flag())
-    return case.compared_as(lambda y: invariants(*y) if case.attrs["compute_uv"] else y[:1])
+    return case.compared_as(
+        lambda y: invariants(*y) if case.attrs["compute_uv"] else y[:1]
+    )
 
 
 def eigen(draw: Draw, dtype: DType) -> Case:
     case = Case(hermitian(draw, dtype) / 8, compute_v=draw.flag())
-    return case.compared_as(lambda y: invariants(*y, y[1]) if case.attrs["compute_v"] else y[:1])
+    return case.compared_as(
+        lambda y: invariants(*y, y[1]) if case.attrs["compute_v"] else y[:1]
+    )
 
 
 def dense(make: Maker, *more: Case) -> Cases:
@@ -128,18 +164,28 @@ ZEROS = np.zeros([2, 2], np.float32)
 CASES: dict[str, Cases] = {
     "MatrixBandPart": moved(band),
     "Diag": moved(lambda d, t: Case(d.tensor(d.shape(1, 3), t)), Case(ONE), rounds=10),
-    "DiagPart": moved(lambda d, t: Case(d.tensor(nearly(d, d.shape(1, 3) * 2), t)), rounds=10),
+    "DiagPart": moved(
+        lambda d, t: Case(d.tensor(nearly(d, d.shape(1, 3) * 2), t)), rounds=10
+    ),
     **{
         f"Matrix{kind}{suffix}": diagonals(kind, version)
         for kind in ["Diag", "DiagPart", "SetDiag"]
         for version, suffix in enumerate(["", "V2", "V3"], 1)
     },
     "Cholesky": dense(lambda d, t: Case(hermitian(d, t)), *NOT_SQUARE, Case(ZEROS - 1)),
-    "MatrixInverse": dense(lambda d, t: Case(square(d, t), adjoint=d.flag()), *NOT_SQUARE, Case(ZEROS)),
-    "MatrixDeterminant": dense(lambda d, t: Case(square(d, t)), *NOT_SQUARE, Case(ZEROS)),
-    "LogMatrixDeterminant": dense(lambda d, t: Case(-square(d, t)), *NOT_SQUARE, Case(ZEROS)),
+    "MatrixInverse": dense(
+        lambda d, t: Case(square(d, t), adjoint=d.flag()), *NOT_SQUARE, Case(ZEROS)
+    ),
+    "MatrixDeterminant": dense(
+        lambda d, t: Case(square(d, t)), *NOT_SQUARE, Case(ZEROS)
+    ),
+    "LogMatrixDeterminant": dense(
+        lambda d, t: Case(-square(d, t)), *NOT_SQUARE, Case(ZEROS)
+    ),
     "MatrixSolve": dense(solve("adjoint"), Case(ZEROS, X)),
-    "MatrixTriangularSolve": dense(solve("adjoint", "lower"), Case(np.eye(2)[None], np.ones([3, 2, 1]))),
+    "MatrixTriangularSolve": dense(
+        solve("adjoint", "lower"), Case(np.eye(2)[None], np.ones([3, 2, 1]))
+    ),
     "Qr": dense(lambda d, t: Case(oblong(d, t), full_matrices=d.flag()), Case(X[0])),
     "Svd": dense(svd, Case(X[0])),
     "SelfAdjointEigV2": dense(eigen, *NOT_SQUARE),

@@ -9,7 +9,6 @@ from tests.conformance.case import (
     ALL,
     COMPLEX,
     FLOATS,
-    
     INDICES,
     INTEGERS,
     NUMBERS,
@@ -81,9 +80,6 @@ def binary(dtypes: Sequence[DType], divides: bool = False, **attrs: Any) -> Case
             yield operands(*(draw.tensor(s, dtypes[0]) for s in shapes))
 
     return joined(drawn(make, dtypes, 20), corners)
-
-
-
 
 
 def reduction(dtypes: Sequence[DType], factors: bool = False) -> Cases:
@@ -194,13 +190,17 @@ def cumulative(draw: Draw, dtype: DType) -> Case:
 
 def log_sums(draw: Draw, dtype: DType) -> Case:
     case = cumulative(draw, dtype)
-    case.inputs[0] = np.where(case.inputs[0] < -3, -np.inf, case.inputs[0]).astype(dtype)
+    case.inputs[0] = np.where(case.inputs[0] < -3, -np.inf, case.inputs[0]).astype(
+        dtype
+    )
     return case
 
 
 def products(draw: Draw, dtype: DType) -> Case:
     case = cumulative(draw, dtype)
-    case.inputs[0] = np.where(np.abs(case.inputs[0]) > 2, 1, case.inputs[0]).astype(dtype)
+    case.inputs[0] = np.where(np.abs(case.inputs[0]) > 2, 1, case.inputs[0]).astype(
+        dtype
+    )
     return case
 
 
@@ -348,21 +348,39 @@ CASES: dict[str, Cases] = {
     "Cumsum": drawn(cumulative, NUMBERS),
     "Cumprod": drawn(products, NUMBERS),
     "CumulativeLogsumexp": halves_in_float32(drawn(log_sums, FLOATS)),
-    "AccumulateNV2": drawn(lambda d, t: Case(*d.summands([3, 2, 5], t), shape=[2, 5]), FLOATS[:2] + INDICES, 2),
-    "BiasAddV1": drawn(lambda d, t: Case(d.tensor([2, 3], t), d.tensor([3 + d.rarely()], t)), NUMBERS, 5),
+    "AccumulateNV2": drawn(
+        lambda d, t: Case(*d.summands([3, 2, 5], t), shape=[2, 5]),
+        FLOATS[:2] + INDICES,
+        2,
+    ),
+    "BiasAddV1": drawn(
+        lambda d, t: Case(d.tensor([2, 3], t), d.tensor([3 + d.rarely()], t)),
+        NUMBERS,
+        5,
+    ),
     "TruncateMod": binary(FLOATS + INDICES, divides=True),
     "Xdivy": binary(INEXACT),
     "Xlogy": halves_in_float32(binary(INEXACT)),
     "Xlog1py": halves_in_float32(binary(INEXACT)),
-    **dict.fromkeys(["Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh"], in_float64(unary(INEXACT))),
+    **dict.fromkeys(
+        ["Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh"],
+        in_float64(unary(INEXACT)),
+    ),
     "Complex": drawn(make_complex, FLOATS[:2]),
-    **dict.fromkeys(["Real", "Imag", "ComplexAbs", "Angle"], drawn(complex_part, COMPLEX, 5)),
+    **dict.fromkeys(
+        ["Real", "Imag", "ComplexAbs", "Angle"], drawn(complex_part, COMPLEX, 5)
+    ),
     "Conj": unary(COMPLEX),
-    **dict.fromkeys(["BitwiseAnd", "BitwiseOr", "BitwiseXor", "LeftShift", "RightShift"], binary(INTEGERS)),
+    **dict.fromkeys(
+        ["BitwiseAnd", "BitwiseOr", "BitwiseXor", "LeftShift", "RightShift"],
+        binary(INTEGERS),
+    ),
     "Invert": unary(INTEGERS),
     "PopulationCount": unary(INTEGERS),
     "NextAfter": lambda draw: [case.exactly() for case in binary(FLOATS[:2])(draw)],
-    "ApproximateEqual": joined(same_shapes(FLOATS[:2]), same_shapes(FLOATS[:2], tolerance=2.0)),
+    "ApproximateEqual": joined(
+        same_shapes(FLOATS[:2]), same_shapes(FLOATS[:2], tolerance=2.0)
+    ),
     "CheckNumerics": check_numerics,
     "CheckNumericsV2": check_numerics,
     "LinSpace": drawn(lin_space, FLOATS[:2], 20),
@@ -371,11 +389,31 @@ CASES: dict[str, Cases] = {
     "Digamma": within(-4.1, 30),
     "Ndtri": within(0, 1),
     "Erfinv": within(-1, 1),
-    **{f"Bessel{kind}": within(-9, 9) for kind in ["I0", "I0e", "I1", "I1e", "J0", "J1"]},
-    **{f"Bessel{kind}": within(0, 16) for kind in ["K0", "K0e", "K1", "K1e", "Y0", "Y1"]},
+    **{
+        f"Bessel{kind}": within(-9, 9)
+        for kind in ["I0", "I0e", "I1", "I1e", "J0", "J1"]
+    },
+    **{
+        f"Bessel{kind}": within(0, 16)
+        for kind in ["K0", "K0e", "K1", "K1e", "Y0", "Y1"]
+    },
     **dict.fromkeys(["Igamma", "Igammac", "IgammaGradA", "Zeta"], within(0, 16, 2)),
-    "Polygamma": in_float64(drawn(lambda d, t: Case(d.integers(0, 4, [9], t), d.integers(1, 40, [9], t) / t(4)), FLOATS[:2], 2)),
-    "Betainc": joined(within(0, 1, 3), listed(Case(np.float64(2), np.float64([3, 9]), np.float64(0.25)), Case([1.0], [1.0, 2.0], 0.5))),
+    "Polygamma": in_float64(
+        drawn(
+            lambda d, t: Case(
+                d.integers(0, 4, [9], t), d.integers(1, 40, [9], t) / t(4)
+            ),
+            FLOATS[:2],
+            2,
+        )
+    ),
+    "Betainc": joined(
+        within(0, 1, 3),
+        listed(
+            Case(np.float64(2), np.float64([3, 9]), np.float64(0.25)),
+            Case([1.0], [1.0, 2.0], 0.5),
+        ),
+    ),
     "Range": joined(
         drawn(arithmetic_range, [np.float32, np.float64, *INDICES], 10),
         listed(Case(0, 3, 0), Case([0, 1], 3, 1), Case(2, 2, -1)),

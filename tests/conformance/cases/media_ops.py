@@ -56,14 +56,25 @@ RESIZES = joined(
 )
 
 
-FILTERS = ["lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic"]
+FILTERS = [
+    "lanczos1",
+    "lanczos3",
+    "lanczos5",
+    "gaussian",
+    "box",
+    "triangle",
+    "keyscubic",
+    "mitchellcubic",
+]
 
 
 def resample(draw: Draw, dtype: DType) -> Case:
     """Its values are small, since a filter's rounding grows with the largest."""
     x = images(draw, 2, np.float32).clip(-1, 1)
     size = [draw.between(1, 20), draw.between(1, 20)]
-    return Case((x if dtype in FLOATS else abs(x)).astype(dtype), size, **draw.one_of(GRIDS))
+    return Case(
+        (x if dtype in FLOATS else abs(x)).astype(dtype), size, **draw.one_of(GRIDS)
+    )
 
 
 def area(draw: Draw, dtype: DType) -> Case:
@@ -74,10 +85,19 @@ def area(draw: Draw, dtype: DType) -> Case:
 def scale_and_translate(draw: Draw, dtype: DType) -> Case:
     x, size = resample(draw, dtype).inputs
     scale = np.float32(size / x.shape[1:3]) * draw.one_of([1, 1, 0.75])
-    return Case(x, size, scale, draw.summands([2]) / 4 * draw.flag(), kernel_type=draw.one_of(FILTERS), antialias=draw.flag())
+    return Case(
+        x,
+        size,
+        scale,
+        draw.summands([2]) / 4 * draw.flag(),
+        kernel_type=draw.one_of(FILTERS),
+        antialias=draw.flag(),
+    )
 
 
-def resize_gradient(make: Maker, dtypes: list[DType], takes_size: bool = False) -> Cases:
+def resize_gradient(
+    make: Maker, dtypes: list[DType], takes_size: bool = False
+) -> Cases:
     def turned(draw: Draw, dtype: DType) -> Case:
         case = make(draw, dtype)
         x, size, *rest = case.inputs
@@ -92,7 +112,10 @@ def resize_gradient(make: Maker, dtypes: list[DType], takes_size: bool = False) 
 def warp(has_fill: bool) -> Cases:
     def make(draw: Draw, dtype: DType) -> Case:
         # Eighths keep each position exact.
-        transforms = draw.integers(-12, 12, [draw.between(1, 2 + draw.rarely()), 8], np.float32) / 8
+        transforms = (
+            draw.integers(-12, 12, [draw.between(1, 2 + draw.rarely()), 8], np.float32)
+            / 8
+        )
         transforms[:, 6:] = draw.one_of([0, 0, 0.125])
         return Case(
             images(draw, 2, dtype),
@@ -111,7 +134,9 @@ def colours(*amounts: float) -> Cases:
         x = draw.integers(0, 8, [2, 3, 9, 3 + draw.rarely()]) / 8
         return Case(x.astype(dtype), *([draw.one_of(amounts)] if amounts else []))
 
-    return halves_in_float32(drawn(make, FLOATS[:1] + FLOATS[2:] if amounts else FLOATS, 10))
+    return halves_in_float32(
+        drawn(make, FLOATS[:1] + FLOATS[2:] if amounts else FLOATS, 10)
+    )
 
 
 def crop(draw: Draw, dtype: DType) -> Case:
@@ -175,7 +200,14 @@ def later_suppressions(version: int) -> Cases:
                 continue
             sigma = [draw.one_of([0.0, 0.5])] * (version == 5)
             finite = np.nan_to_num(abs(scores), posinf=1)
-            yield Case(boxes, finite, count, *thresholds, *sigma, pad_to_max_output_size=draw.flag())
+            yield Case(
+                boxes,
+                finite,
+                count,
+                *thresholds,
+                *sigma,
+                pad_to_max_output_size=draw.flag(),
+            )
 
     return convert
 
@@ -223,10 +255,25 @@ def pngs(*dtypes: DType) -> Cases:
     def cases(draw: Draw) -> Iterator[Case]:
         for _ in range(60):
             depth = draw.one_of([np.uint8, np.uint16])
-            pixels = draw.integers(0, np.iinfo(depth).max, [draw.between(1, 9), 5, draw.between(1, 4)], depth)
-            file = draw.one_of([bytes(tf.io.encode_png(pixels).numpy())] * 4 + [jpeg(draw, [9, 9], 3)])
-            yield Case(contents(file), channels=draw.one_of([0, 1, 3, 4]), dtype=draw.one_of(dtypes if file[1:4] == b"PNG" or len(dtypes) > 2 else dtypes[:1]))
-        file = bytes(tf.io.encode_png(draw.integers(0, 255, [9, 9, 3], np.uint8)).numpy())
+            pixels = draw.integers(
+                0,
+                np.iinfo(depth).max,
+                [draw.between(1, 9), 5, draw.between(1, 4)],
+                depth,
+            )
+            file = draw.one_of(
+                [bytes(tf.io.encode_png(pixels).numpy())] * 4 + [jpeg(draw, [9, 9], 3)]
+            )
+            yield Case(
+                contents(file),
+                channels=draw.one_of([0, 1, 3, 4]),
+                dtype=draw.one_of(
+                    dtypes if file[1:4] == b"PNG" or len(dtypes) > 2 else dtypes[:1]
+                ),
+            )
+        file = bytes(
+            tf.io.encode_png(draw.integers(0, 255, [9, 9, 3], np.uint8)).numpy()
+        )
         yield from (Case(contents(file[:size])) for size in [0, 4, 30, 100])
 
     return cases
@@ -320,8 +367,14 @@ def fft(draw: Draw, dtype: DType) -> Case:
 
 def plane_transform(draw: Draw, dtype: DType) -> Case:
     rows, columns = draw.one_of([1, 4, 7]), draw.one_of([1, 6, 15])
-    signal = draw.tensor([2, rows + draw.between(0, 1), columns + draw.between(0, 1)], dtype)
-    other = {"Treal": signal.real.dtype} if dtype in COMPLEX else {"Tcomplex": np.result_type(dtype, np.complex64)}
+    signal = draw.tensor(
+        [2, rows + draw.between(0, 1), columns + draw.between(0, 1)], dtype
+    )
+    other = (
+        {"Treal": signal.real.dtype}
+        if dtype in COMPLEX
+        else {"Tcomplex": np.result_type(dtype, np.complex64)}
+    )
     return Case(signal / dtype(np.sqrt(rows * columns)), [rows, columns], **other)
 
 
@@ -341,7 +394,10 @@ CASES: dict[str, Cases] = {
     "DecodeJpeg": jpegs,
     "DecodePng": pngs(np.uint8, np.uint16),
     "DecodeImage": pngs(np.uint8, np.uint16, np.float32),
-    **{f"NonMaxSuppression{suffix}": later_suppressions(v) for suffix, v in [("", 1), ("V4", 4), ("V5", 5)]},
+    **{
+        f"NonMaxSuppression{suffix}": later_suppressions(v)
+        for suffix, v in [("", 1), ("V4", 4), ("V5", 5)]
+    },
     "ResizeBicubic": drawn(resample, PIXELS),
     "ResizeArea": drawn(area, PIXELS),
     "ScaleAndTranslate": drawn(scale_and_translate, PIXELS, 80),
@@ -356,7 +412,11 @@ CASES: dict[str, Cases] = {
     "AdjustHue": colours(-0.9, 0.1, 0.5),
     "AdjustSaturation": colours(0.0, 0.5, 3.0),
     "AdjustContrastv2": colours(-1.0, 0.5, 3.0),
-    **{f"{direction}FFT{axes}": in_float64(drawn(fft, COMPLEX, 10)) for direction in ["", "I"] for axes in ["", "2D", "3D"]},
+    **{
+        f"{direction}FFT{axes}": in_float64(drawn(fft, COMPLEX, 10))
+        for direction in ["", "I"]
+        for axes in ["", "2D", "3D"]
+    },
     "RFFT2D": drawn(plane_transform, FLOATS[:2], 10),
     "IRFFT2D": drawn(plane_transform, COMPLEX, 10),
     "DecodeWav": wavs,

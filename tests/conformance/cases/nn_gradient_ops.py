@@ -14,7 +14,14 @@ from tests.conformance.cases.channels_first import channels_first
 Backward = Callable[[Case, list[Array], Array], Case]
 
 
-def backward(op: str, make: Maker, turn: Backward, dtypes: Sequence[DType] = FLOATS, images: Sequence[int] = (), gives_image: bool = True) -> Cases:
+def backward(
+    op: str,
+    make: Maker,
+    turn: Backward,
+    dtypes: Sequence[DType] = FLOATS,
+    images: Sequence[int] = (),
+    gives_image: bool = True,
+) -> Cases:
     """`images` are the inputs to transpose for a twin with its channels first."""
 
     def case(draw: Draw, dtype: DType) -> Case:
@@ -22,13 +29,21 @@ def backward(op: str, make: Maker, turn: Backward, dtypes: Sequence[DType] = FLO
             forward = make(draw, np.float32)
             names = [arg.name for arg in op_def_registry.get(op).input_arg]
             try:
-                outputs = getattr(tf.raw_ops, op)(**dict(zip(names, forward.inputs, strict=True)), **forward.attrs)
+                outputs = getattr(tf.raw_ops, op)(
+                    **dict(zip(names, forward.inputs, strict=True)), **forward.attrs
+                )
             except tf.errors.OpError:
                 continue
             results = [y.numpy() for y in tf.nest.flatten(outputs)]
             turned = turn(forward, results, draw.summands(results[0].shape, dtype))
-            turned.inputs = [x.astype(dtype) if x.dtype == np.float32 else x for x in turned.inputs]
-            return channels_first(turned, images, gives_image) if images and draw.flag() else turned
+            turned.inputs = [
+                x.astype(dtype) if x.dtype == np.float32 else x for x in turned.inputs
+            ]
+            return (
+                channels_first(turned, images, gives_image)
+                if images and draw.flag()
+                else turned
+            )
         raise AssertionError(f"TensorFlow refuses every case of {op}")
 
     return drawn(case, dtypes)
@@ -48,7 +63,9 @@ def plain_conv(draw: Draw, dtype: DType) -> Case:
     """TensorFlow's CPU has no gradient for groups or dilations."""
     case = nn_ops.conv(draw, dtype)
     x, kernel = case.inputs
-    return Case(x[..., : kernel.shape[2]], kernel, **case.attrs | {"dilations": [1] * 4})
+    return Case(
+        x[..., : kernel.shape[2]], kernel, **case.attrs | {"dilations": [1] * 4}
+    )
 
 
 def of_average(forward: Case, _: list[Array], dy: Array) -> Case:
@@ -74,8 +91,18 @@ def batch_norm(version: int) -> Cases:
         wide = x.astype(np.float32)
         statistics = [wide.mean((0, 1, 2)), wide.var((0, 1, 2))]
         scale = draw.tensor([depth + draw.rarely()]) / 2
-        case = Case(dy / dtype(4), x, scale, *statistics, *[np.float32(0)] * (version == 3), is_training=draw.flag(), epsilon=0.1)
-        return (channels_first(case, [0, 1]) if draw.flag() else case).with_defined_outputs(3)
+        case = Case(
+            dy / dtype(4),
+            x,
+            scale,
+            *statistics,
+            *[np.float32(0)] * (version == 3),
+            is_training=draw.flag(),
+            epsilon=0.1,
+        )
+        return (
+            channels_first(case, [0, 1]) if draw.flag() else case
+        ).with_defined_outputs(3)
 
     return drawn(make, [np.float32, *FLOATS[2:]] if version > 1 else [np.float32])
 
@@ -84,16 +111,32 @@ POOL = nn_ops.pool(explicit=False)
 
 CASES: dict[str, Cases] = {
     **{
-        f"{op}Backprop{part}{version}": backward(op, make, turn, images=[0, 2], gives_image=part == "Input")
-        for op, version, make in [("Conv2D", "", plain_conv), ("Conv3D", "V2", nn_ops.conv_3d), ("DepthwiseConv2dNative", "", nn_ops.depthwise)]
+        f"{op}Backprop{part}{version}": backward(
+            op, make, turn, images=[0, 2], gives_image=part == "Input"
+        )
+        for op, version, make in [
+            ("Conv2D", "", plain_conv),
+            ("Conv3D", "V2", nn_ops.conv_3d),
+            ("DepthwiseConv2dNative", "", nn_ops.depthwise),
+        ]
         for part, turn in [("Input", of_input), ("Filter", of_filter)]
     },
     "AvgPoolGrad": backward("AvgPool", POOL, of_average, FLOATS[:2], [0, 1]),
-    "AvgPool3DGrad": backward("AvgPool3D", nn_ops.pool_3d, of_average, FLOATS[:1], [0, 1]),
-    "MaxPoolGrad": backward("MaxPool", nn_ops.pool(explicit=True), of_maximum, images=[0, 1, 2]),
-    "MaxPoolGradV2": backward("MaxPool", POOL, lambda *parts: nn_ops.window_as_inputs(of_maximum(*parts))),
-    "MaxPool3DGrad": backward("MaxPool3D", nn_ops.pool_3d, of_maximum, FLOATS[:1], [0, 1, 2]),
-    "MaxPoolGradWithArgmax": backward("MaxPoolWithArgmax", nn_ops.with_argmax, of_argmax),
+    "AvgPool3DGrad": backward(
+        "AvgPool3D", nn_ops.pool_3d, of_average, FLOATS[:1], [0, 1]
+    ),
+    "MaxPoolGrad": backward(
+        "MaxPool", nn_ops.pool(explicit=True), of_maximum, images=[0, 1, 2]
+    ),
+    "MaxPoolGradV2": backward(
+        "MaxPool", POOL, lambda *parts: nn_ops.window_as_inputs(of_maximum(*parts))
+    ),
+    "MaxPool3DGrad": backward(
+        "MaxPool3D", nn_ops.pool_3d, of_maximum, FLOATS[:1], [0, 1, 2]
+    ),
+    "MaxPoolGradWithArgmax": backward(
+        "MaxPoolWithArgmax", nn_ops.with_argmax, of_argmax
+    ),
     "LRNGrad": backward("LRN", nn_ops.response_norm, of_response_norm, FLOATS[:1]),
     "FusedBatchNormGrad": batch_norm(1),
     "FusedBatchNormGradV2": batch_norm(2),

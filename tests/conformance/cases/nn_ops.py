@@ -63,7 +63,12 @@ def cubic(draw: Draw, high: int) -> list[int]:
 def conv_3d(draw: Draw, dtype: DType) -> Case:
     depth = draw.one_of([1, 3, 8])
     kernel = [*cubic(draw, 3)[1:4], depth, draw.one_of([1, 5, 16])]
-    return Case(volume(draw, depth, dtype), draw.summands(kernel, dtype), strides=cubic(draw, 3), **padding(draw, None))
+    return Case(
+        volume(draw, depth, dtype),
+        draw.summands(kernel, dtype),
+        strides=cubic(draw, 3),
+        **padding(draw, None),
+    )
 
 
 def dilated_3d(draw: Draw, dtype: DType) -> Case:
@@ -72,7 +77,9 @@ def dilated_3d(draw: Draw, dtype: DType) -> Case:
     spread = np.zeros([3, 2, 3, 3, 4], dtype)
     spread[::2, :, ::2] = kernel
     attrs = {"strides": [1] * 5, **padding(draw, None)}
-    return Case(x, kernel, dilations=[1, 2, 1, 2, 1], **attrs).judged_by(Case(x, spread, **attrs))
+    return Case(x, kernel, dilations=[1, 2, 1, 2, 1], **attrs).judged_by(
+        Case(x, spread, **attrs)
+    )
 
 
 def pool_3d(draw: Draw, dtype: DType) -> Case:
@@ -81,7 +88,12 @@ def pool_3d(draw: Draw, dtype: DType) -> Case:
 
 
 def window_as_inputs(case: Case) -> Case:
-    return Case(*case.inputs, case.attrs["ksize"], case.attrs["strides"], padding=case.attrs["padding"])
+    return Case(
+        *case.inputs,
+        case.attrs["ksize"],
+        case.attrs["strides"],
+        padding=case.attrs["padding"],
+    )
 
 
 def with_argmax(draw: Draw, dtype: DType) -> Case:
@@ -92,12 +104,23 @@ def with_argmax(draw: Draw, dtype: DType) -> Case:
 def dilation(draw: Draw, dtype: DType) -> Case:
     depth = draw.between(1, 5)
     kernel = draw.summands([*spatial(draw, 3)[1:3], depth + draw.rarely()], dtype)
-    return Case(image(draw, depth, dtype), kernel, strides=spatial(draw, 3), rates=spatial(draw, 2), **padding(draw, None))
+    return Case(
+        image(draw, depth, dtype),
+        kernel,
+        strides=spatial(draw, 3),
+        rates=spatial(draw, 2),
+        **padding(draw, None),
+    )
 
 
 def patches(draw: Draw, dtype: DType) -> Case:
-    windows = {name: spatial(draw, high) for name, high in [("ksizes", 3), ("strides", 3), ("rates", 2)]}
-    return Case(image(draw, draw.between(1, 3), dtype), **windows, **padding(draw, None))
+    windows = {
+        name: spatial(draw, high)
+        for name, high in [("ksizes", 3), ("strides", 3), ("rates", 2)]
+    }
+    return Case(
+        image(draw, draw.between(1, 3), dtype), **windows, **padding(draw, None)
+    )
 
 
 def response_norm(draw: Draw, dtype: DType) -> Case:
@@ -112,14 +135,32 @@ def response_norm(draw: Draw, dtype: DType) -> Case:
 
 def global_norm(draw: Draw, dtype: DType) -> Case:
     mean, root, beta, gamma = draw.tensor([4, 3], dtype) / 2
-    return Case(draw.tensor([2, 3, 4, 3], dtype), mean, root**2 + 1, beta, gamma, variance_epsilon=0.125, scale_after_normalization=draw.flag())
+    return Case(
+        draw.tensor([2, 3, 4, 3], dtype),
+        mean,
+        root**2 + 1,
+        beta,
+        gamma,
+        variance_epsilon=0.125,
+        scale_after_normalization=draw.flag(),
+    )
 
 
 def lstm(steps: bool, has_forget_bias: bool = True) -> Cases:
     def make(draw: Draw, dtype: DType) -> Case:
         time, batch, depth, cells = draw.integers(1, 4, [4])
-        shapes = [[time, batch, depth][not steps :], [batch, cells], [batch, cells], [depth + cells + draw.rarely(), 4 * cells], *[[cells]] * 3, [4 * cells]]
-        attrs = {"use_peephole": draw.flag(), "cell_clip": draw.one_of([-1.0, 0.5, 3.0])}
+        shapes = [
+            [time, batch, depth][not steps :],
+            [batch, cells],
+            [batch, cells],
+            [depth + cells + draw.rarely(), 4 * cells],
+            *[[cells]] * 3,
+            [4 * cells],
+        ]
+        attrs = {
+            "use_peephole": draw.flag(),
+            "cell_clip": draw.one_of([-1.0, 0.5, 3.0]),
+        }
         if has_forget_bias:
             attrs["forget_bias"] = draw.one_of([0.0, 1.0])
         inputs = [draw.tensor(shape, dtype) / 4 for shape in shapes]
@@ -127,7 +168,9 @@ def lstm(steps: bool, has_forget_bias: bool = True) -> Cases:
             return Case(*inputs, **attrs)
         # After the last step, TensorFlow sets only cs and h.
         length = draw.between(0, time)
-        return Case(np.int64(length), *inputs, **attrs).compared_as(lambda y: [y[1], y[6], *(gate[:length] for gate in y)])
+        return Case(np.int64(length), *inputs, **attrs).compared_as(
+            lambda y: [y[1], y[6], *(gate[:length] for gate in y)]
+        )
 
     return drawn(make, [np.float32])
 
@@ -135,7 +178,14 @@ def lstm(steps: bool, has_forget_bias: bool = True) -> Cases:
 def gru(draw: Draw, dtype: DType) -> Case:
     batch, depth, cells = draw.integers(1, 5, [3])
     both = depth + cells
-    shapes = [[batch, depth], [batch, cells], [both, 2 * cells], [both + draw.rarely(), cells], [2 * cells], [cells]]
+    shapes = [
+        [batch, depth],
+        [batch, cells],
+        [both, 2 * cells],
+        [both + draw.rarely(), cells],
+        [2 * cells],
+        [cells],
+    ]
     return Case(*(draw.tensor(shape, dtype) / 4 for shape in shapes))
 
 
@@ -151,7 +201,9 @@ def greedy_decoder(draw: Draw, dtype: DType) -> Case:
 
 def mixed_mat_mul(draw: Draw, dtype: DType) -> Case:
     case = matrices(draw, dtype, ["adj_x", "adj_y"], [2], [1])
-    return Case(*case.inputs, Tout=np.int32 if dtype is np.int8 else dtype, **case.attrs)
+    return Case(
+        *case.inputs, Tout=np.int32 if dtype is np.int8 else dtype, **case.attrs
+    )
 
 
 def conv(draw: Draw, dtype: DType) -> Case:
@@ -309,10 +361,14 @@ CASES: dict[str, Cases] = {
     "BatchMatMul": batch_mat_mul(broadcasts=False),
     "BatchMatMulV2": batch_mat_mul(broadcasts=True),
     "BatchMatMulV3": drawn(mixed_mat_mul, [*PRODUCT_TYPES, np.int8]),
-    "Conv3D": joined(drawn(either_layout(conv_3d), FLOATS), drawn(dilated_3d, FLOATS[:2], 2)),
+    "Conv3D": joined(
+        drawn(either_layout(conv_3d), FLOATS), drawn(dilated_3d, FLOATS[:2], 2)
+    ),
     "MaxPool3D": drawn(either_layout(pool_3d), FLOATS),
     "AvgPool3D": drawn(either_layout(pool_3d), FLOATS),
-    "MaxPoolV2": drawn(lambda d, t: window_as_inputs(pool(explicit=False)(d, t)), FLOATS + SIGNED),
+    "MaxPoolV2": drawn(
+        lambda d, t: window_as_inputs(pool(explicit=False)(d, t)), FLOATS + SIGNED
+    ),
     "MaxPoolWithArgmax": drawn(with_argmax, FLOATS + SIGNED),
     "Dilation2D": drawn(dilation, FLOATS + SIGNED),
     "ExtractImagePatches": drawn(patches, FLOATS + SIGNED + COMPLEX),

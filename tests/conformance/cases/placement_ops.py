@@ -3,8 +3,34 @@
 import numpy as np
 import tensorflow as tf
 
-from tests.conformance.case import (ALL, COMPLEX, FLOATS, INDICES, NUMBERS, PLAIN, REALS, Array, Case, Cases, Draw, DType, Shape, drawn, joined, listed)
-from tests.conformance.cases.array_ops import ONE, X, any_tensor,  index, moved, nearly, strided_slice, transpose
+from tests.conformance.case import (
+    ALL,
+    COMPLEX,
+    FLOATS,
+    INDICES,
+    NUMBERS,
+    PLAIN,
+    REALS,
+    Array,
+    Case,
+    Cases,
+    Draw,
+    DType,
+    Shape,
+    drawn,
+    joined,
+    listed,
+)
+from tests.conformance.cases.array_ops import (
+    ONE,
+    X,
+    any_tensor,
+    index,
+    moved,
+    nearly,
+    strided_slice,
+    transpose,
+)
 
 
 def coordinates(draw: Draw, shape: Shape, dtype: DType) -> tuple[Array, Array]:
@@ -23,7 +49,11 @@ def target_shape(draw: Draw) -> list[int]:
 def tensor_scatter(draw: Draw, dtype: DType) -> Case:
     shape = target_shape(draw)
     values = draw.summands if dtype in NUMBERS else draw.tensor
-    return Case(values(shape, dtype), *coordinates(draw, shape, dtype), bad_indices_policy=draw.one_of(["", "IGNORE"]))
+    return Case(
+        values(shape, dtype),
+        *coordinates(draw, shape, dtype),
+        bad_indices_policy=draw.one_of(["", "IGNORE"]),
+    )
 
 
 def scatter_nd(draw: Draw, dtype: DType) -> Case:
@@ -36,7 +66,9 @@ def sliced(draw: Draw, dtype: DType) -> tuple[Case, Array]:
     """A strided slice, and new values of the shape that it gives."""
     case = strided_slice(draw, dtype)
     try:
-        shape = tf.strided_slice(np.zeros(case.inputs[0].shape), *case.inputs[1:], **case.attrs).shape
+        shape = tf.strided_slice(
+            np.zeros(case.inputs[0].shape), *case.inputs[1:], **case.attrs
+        ).shape
     except (tf.errors.OpError, ValueError):
         shape = []
     return case, draw.tensor(shape, dtype)
@@ -50,12 +82,18 @@ def slice_gradient(draw: Draw, dtype: DType) -> Case:
 
 def slice_update(draw: Draw, dtype: DType) -> Case:
     case, value = sliced(draw, dtype)
-    return Case(*case.inputs, draw.tensor([], dtype) if draw.rarely() else value, **case.attrs)
+    return Case(
+        *case.inputs, draw.tensor([], dtype) if draw.rarely() else value, **case.attrs
+    )
 
 
 def roll(draw: Draw, dtype: DType) -> Case:
     x, count = draw.tensor(draw.shape(1), dtype), draw.between(1, 3)
-    return Case(x, draw.integers(-7, 7, [count]), index(draw, [draw.axis(x.ndim) for _ in range(count)]))
+    return Case(
+        x,
+        draw.integers(-7, 7, [count]),
+        index(draw, [draw.axis(x.ndim) for _ in range(count)]),
+    )
 
 
 def reverse_sequence(draw: Draw, dtype: DType) -> Case:
@@ -68,12 +106,16 @@ def reverse_sequence(draw: Draw, dtype: DType) -> Case:
 def partition(draw: Draw, dtype: DType) -> Case:
     shape = draw.shape(0, 2)
     data = draw.tensor(shape + draw.shape(0, 2), dtype)
-    return Case(data, draw.integers(0, 2 + draw.rarely(), shape, np.int32), num_partitions=3)
+    return Case(
+        data, draw.integers(0, 2 + draw.rarely(), shape, np.int32), num_partitions=3
+    )
 
 
 def mirror_gradient(draw: Draw, dtype: DType) -> Case:
     shape, mode = target_shape(draw), draw.one_of(["REFLECT", "SYMMETRIC"])
-    pads = [[draw.between(0, size - (mode == "REFLECT")) for _ in "ab"] for size in shape]
+    pads = [
+        [draw.between(0, size - (mode == "REFLECT")) for _ in "ab"] for size in shape
+    ]
     padded = [size + sum(pad) for size, pad in zip(shape, pads, strict=True)]
     return Case(draw.summands(padded, dtype), index(draw, pads), mode=mode)
 
@@ -92,7 +134,12 @@ def invert(draw: Draw, dtype: DType) -> Case:
 
 def unravel(draw: Draw, dtype: DType) -> Case:
     shape = target_shape(draw)
-    return Case(draw.integers(0, int(np.prod(shape)) - 1 + draw.rarely(), draw.one_of([[], [5]]), dtype), np.array(shape, dtype))
+    return Case(
+        draw.integers(
+            0, int(np.prod(shape)) - 1 + draw.rarely(), draw.one_of([[], [5]]), dtype
+        ),
+        np.array(shape, dtype),
+    )
 
 
 def bitcast(draw: Draw, dtype: DType) -> Case:
@@ -104,19 +151,35 @@ def bitcast(draw: Draw, dtype: DType) -> Case:
 
 def ensure_shape(draw: Draw, dtype: DType) -> Case:
     shape = draw.shape()
-    return Case(draw.tensor(shape, dtype), shape=[draw.one_of([None, size]) for size in nearly(draw, shape)])
+    return Case(
+        draw.tensor(shape, dtype),
+        shape=[draw.one_of([None, size]) for size in nearly(draw, shape)],
+    )
 
 
 def distinct_stitch(draw: Draw, dtype: DType) -> Case:
     order = draw.shuffled(range(7))
-    return Case(order[:3], order[3:], draw.tensor([3, 2], dtype), draw.tensor([4, 2], dtype))
+    return Case(
+        order[:3], order[3:], draw.tensor([3, 2], dtype), draw.tensor([4, 2], dtype)
+    )
 
 
 CASES: dict[str, Cases] = {
-    "TensorScatterUpdate": moved(tensor_scatter, Case(X, [0], X[:1]), Case(ONE, [[0]], [ONE])),
-    **dict.fromkeys(["TensorScatterAdd", "TensorScatterSub"], drawn(tensor_scatter, NUMBERS)),
-    **dict.fromkeys(["TensorScatterMin", "TensorScatterMax"], drawn(tensor_scatter, REALS)),
-    "ScatterNd": joined(drawn(scatter_nd, PLAIN), listed(Case([1, 1], [1, 2], [3]), Case([[0]], [1], [0]), Case([[0]], [1], [-1]))),
+    "TensorScatterUpdate": moved(
+        tensor_scatter, Case(X, [0], X[:1]), Case(ONE, [[0]], [ONE])
+    ),
+    **dict.fromkeys(
+        ["TensorScatterAdd", "TensorScatterSub"], drawn(tensor_scatter, NUMBERS)
+    ),
+    **dict.fromkeys(
+        ["TensorScatterMin", "TensorScatterMax"], drawn(tensor_scatter, REALS)
+    ),
+    "ScatterNd": joined(
+        drawn(scatter_nd, PLAIN),
+        listed(
+            Case([1, 1], [1, 2], [3]), Case([[0]], [1], [0]), Case([[0]], [1], [-1])
+        ),
+    ),
     "StridedSliceGrad": drawn(slice_gradient, PLAIN, 80),
     "TensorStridedSliceUpdate": moved(slice_update, rounds=80),
     "Roll": moved(roll),

@@ -9,7 +9,10 @@ from typing import Any
 import numpy as np
 
 from tests.conformance.case import (
-    ALL, FLOATS, INDICES, Case,
+    ALL,
+    FLOATS,
+    INDICES,
+    Case,
     Cases,
     Draw,
     DType,
@@ -47,9 +50,14 @@ def key_and_counter(draw: Draw) -> list[Any]:
 
 def stateless(dtypes: list[DType], keyed: bool, bounded: bool = False) -> Cases:
     def make(draw: Draw, dtype: DType) -> Case:
-        inputs = [sample(draw, dtype).inputs[0], *(key_and_counter if keyed else seed)(draw)]
+        inputs = [
+            sample(draw, dtype).inputs[0],
+            *(key_and_counter if keyed else seed)(draw),
+        ]
         if bounded:
-            return Case(*inputs, dtype(2), dtype(draw.one_of([3, 1000, np.iinfo(dtype).max])))
+            return Case(
+                *inputs, dtype(2), dtype(draw.one_of([3, 1000, np.iinfo(dtype).max]))
+            )
         return Case(*inputs, dtype=dtype)
 
     return drawn(make, dtypes, 6)
@@ -69,16 +77,29 @@ CASES: dict[str, Cases] = {
     "RandomStandardNormal": DISTRIBUTION,
     "TruncatedNormal": DISTRIBUTION,
     **{
-        f"Stateless{name}{'V2' * keyed}": stateless(dtypes, keyed, name == "RandomUniformInt")
-        for name, dtypes in [("RandomUniform", FLOATS), ("RandomNormal", FLOATS), ("TruncatedNormal", FLOATS), ("RandomUniformInt", WORDS), ("RandomUniformFullInt", WORDS)]
+        f"Stateless{name}{'V2' * keyed}": stateless(
+            dtypes, keyed, name == "RandomUniformInt"
+        )
+        for name, dtypes in [
+            ("RandomUniform", FLOATS),
+            ("RandomNormal", FLOATS),
+            ("TruncatedNormal", FLOATS),
+            ("RandomUniformInt", WORDS),
+            ("RandomUniformFullInt", WORDS),
+        ]
         for keyed in [False, True]
     },
     "StatelessRandomGetKeyCounter": drawn(lambda d, _: Case(*seed(d)), INDICES, 10),
     "StatelessRandomGetKeyCounterAlg": drawn(lambda d, _: Case(*seed(d)), INDICES, 10),
     "StatelessRandomGetAlg": listed(Case()),
     "RandomShuffle": drawn(lambda d, t: Case(d.tensor(d.shape(), t), **SEEDS), ALL),
-    "StatelessShuffle": drawn(lambda d, t: Case(d.tensor(d.shape(), t), *key_and_counter(d)), ALL),
+    "StatelessShuffle": drawn(
+        lambda d, t: Case(d.tensor(d.shape(), t), *key_and_counter(d)), ALL
+    ),
     "Multinomial": drawn(lambda d, t: Case(*classes(d, t), **SEEDS), FLOATS),
-    "StatelessMultinomial": drawn(lambda d, t: Case(*classes(d, t), *seed(d), output_dtype=d.one_of(INDICES)), FLOATS),
+    "StatelessMultinomial": drawn(
+        lambda d, t: Case(*classes(d, t), *seed(d), output_dtype=d.one_of(INDICES)),
+        FLOATS,
+    ),
     "RandomUniformInt": drawn(sample_integers, INDICES, 10),
 }

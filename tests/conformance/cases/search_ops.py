@@ -47,18 +47,26 @@ def bincount(draw: Draw, dtype: DType) -> Case:
 
 
 def unique_rows(draw: Draw, dtype: DType) -> Case:
-    x = draw.integers(0, 1, [draw.between(1, 3) for _ in range(draw.between(1, 3))], dtype)
-    return Case(x, draw.integers(-x.ndim, x.ndim - 1, [1]), out_idx=draw.one_of(INDICES))
+    x = draw.integers(
+        0, 1, [draw.between(1, 3) for _ in range(draw.between(1, 3))], dtype
+    )
+    return Case(
+        x, draw.integers(-x.ndim, x.ndim - 1, [1]), out_idx=draw.one_of(INDICES)
+    )
 
 
 def list_diff(draw: Draw, dtype: DType) -> Case:
-    return Case(*(unique(draw, dtype).inputs[0] for _ in "xy"), out_idx=draw.one_of(INDICES))
+    return Case(
+        *(unique(draw, dtype).inputs[0] for _ in "xy"), out_idx=draw.one_of(INDICES)
+    )
 
 
 def ranked(draw: Draw, dtype: DType) -> tuple[Array, int]:
     """Rows with ties, and a place among their elements."""
     length = draw.one_of([1, 5, 200])
-    return draw.summands([*draw.shape(0, 2), length], dtype), draw.between(0, length + draw.rarely())
+    return draw.summands([*draw.shape(0, 2), length], dtype), draw.between(
+        0, length + draw.rarely()
+    )
 
 
 def top_k(draw: Draw, dtype: DType) -> Case:
@@ -74,8 +82,15 @@ def in_top_k(k_is_input: bool) -> Cases:
     def make(draw: Draw, dtype: DType) -> Case:
         scores = draw.summands([9, 5])
         scores[0, draw.between(0, 4)] = draw.one_of([np.nan, np.inf])
-        targets, k = draw.integers(-1, 5, [9 + draw.rarely()], dtype), draw.between(0, 6)
-        return Case(scores, targets, dtype(k)) if k_is_input else Case(scores, targets, k=k)
+        targets, k = (
+            draw.integers(-1, 5, [9 + draw.rarely()], dtype),
+            draw.between(0, 6),
+        )
+        return (
+            Case(scores, targets, dtype(k))
+            if k_is_input
+            else Case(scores, targets, k=k)
+        )
 
     return drawn(make, INDICES, 20)
 
@@ -83,12 +98,21 @@ def in_top_k(k_is_input: bool) -> Cases:
 def dense_bincount(draw: Draw, dtype: DType) -> Case:
     shape, index_type = draw.shape(1, 2), draw.one_of(INDICES)
     weights = draw.summands(draw.one_of([shape, [0]]), dtype)
-    return Case(draw.integers(0, 6, shape, index_type), index_type(draw.between(0, 8)), weights, binary_output=draw.flag())
+    return Case(
+        draw.integers(0, 6, shape, index_type),
+        index_type(draw.between(0, 8)),
+        weights,
+        binary_output=draw.flag(),
+    )
 
 
 def histogram(draw: Draw, dtype: DType) -> Case:
     low = draw.between(-4, 1)
-    return Case(draw.tensor(draw.shape(), dtype), np.array([low, low + draw.between(0, 9)], dtype), draw.between(0, 12))
+    return Case(
+        draw.tensor(draw.shape(), dtype),
+        np.array([low, low + draw.between(0, 9)], dtype),
+        draw.between(0, 12),
+    )
 
 
 def bucketize(draw: Draw, dtype: DType) -> Case:

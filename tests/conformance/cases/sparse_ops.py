@@ -142,13 +142,20 @@ def sparse_tensor(draw: Draw, shape: Shape, dtype: DType) -> list[Array]:
 
 def sparse_add(draw: Draw, dtype: DType) -> Case:
     shape = draw.shape(1, 3)
-    return Case(*sparse_tensor(draw, shape, dtype), draw.summands(nearly(draw, shape), dtype))
+    return Case(
+        *sparse_tensor(draw, shape, dtype), draw.summands(nearly(draw, shape), dtype)
+    )
 
 
 def sparse_product(draw: Draw, dtype: DType) -> Case:
     (m, k, n), flip_a, flip_b = draw.shape(3, 3), draw.flag(), draw.flag()
     b = draw.summands(nearly(draw, [n, k] if flip_b else [k, n]), dtype)
-    return Case(*sparse_tensor(draw, [k, m] if flip_a else [m, k], dtype), b, adjoint_a=flip_a, adjoint_b=flip_b)
+    return Case(
+        *sparse_tensor(draw, [k, m] if flip_a else [m, k], dtype),
+        b,
+        adjoint_a=flip_a,
+        adjoint_b=flip_b,
+    )
 
 
 def longs(*inputs: object) -> Case:
@@ -164,13 +171,29 @@ CASES = {
         listed(Case(X, [0, 0], -1), Case(X, [0, 0], [1, 1]), Case(ONE, [0], 1)),
     ),
     "UnsortedSegmentProd": drawn(unsorted_sum, NUMBERS),
-    **dict.fromkeys(["UnsortedSegmentMin", "UnsortedSegmentMax"], drawn(unsorted_sum, REALS)),
+    **dict.fromkeys(
+        ["UnsortedSegmentMin", "UnsortedSegmentMax"], drawn(unsorted_sum, REALS)
+    ),
     **{
-        f"Segment{name}": joined(drawn(sorted_segments, dtypes), listed(Case(X, [1, 0]), Case(X, [-1, 0]), Case(ONE, [0])))
-        for name, dtypes in [("Sum", NUMBERS), ("Mean", NUMBERS), ("Prod", NUMBERS), ("Min", REALS), ("Max", REALS)]
+        f"Segment{name}": joined(
+            drawn(sorted_segments, dtypes),
+            listed(Case(X, [1, 0]), Case(X, [-1, 0]), Case(ONE, [0])),
+        )
+        for name, dtypes in [
+            ("Sum", NUMBERS),
+            ("Mean", NUMBERS),
+            ("Prod", NUMBERS),
+            ("Min", REALS),
+            ("Max", REALS),
+        ]
     },
-    **{f"SparseSegment{name}WithNumSegments": drawn(counted_sum, FLOATS) for name in ["Sum", "Mean", "SqrtN"]},
-    "SparseReorder": moved(lambda d, t: Case(*sparse_tensor(d, [*d.integers(1, 4, [3])], t))),
+    **{
+        f"SparseSegment{name}WithNumSegments": drawn(counted_sum, FLOATS)
+        for name in ["Sum", "Mean", "SqrtN"]
+    },
+    "SparseReorder": moved(
+        lambda d, t: Case(*sparse_tensor(d, [*d.integers(1, 4, [3])], t))
+    ),
     "SparseTensorDenseAdd": drawn(sparse_add, NUMBERS),
     "SparseTensorDenseMatMul": drawn(sparse_product, NUMBERS),
     "SparseSegmentSum": sparse_sums(REALS),

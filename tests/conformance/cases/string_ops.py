@@ -266,7 +266,19 @@ def odd_records(_: Draw) -> Iterator[Case]:
 
 
 WORDS = [b"a", b"Bc", b" ", b"\t", "é€𐐀".encode()]
-NUMERALS = ["0", "-7", " 12 ", "+3", "1.5", "1e3", "-inf", "nan", "4294967296", "", "1x"]
+NUMERALS = [
+    "0",
+    "-7",
+    " 12 ",
+    "+3",
+    "1.5",
+    "1e3",
+    "-inf",
+    "nan",
+    "4294967296",
+    "",
+    "1x",
+]
 
 
 def words(draw: Draw, _: DType) -> Case:
@@ -275,8 +287,13 @@ def words(draw: Draw, _: DType) -> Case:
 
 def join(draw: Draw, _: DType) -> Case:
     shape = draw.shape()
-    shapes = [draw.one_of([shape, shape, [], [6] if draw.rarely() else []]) for _ in range(draw.between(1, 4))]
-    return Case(*(texts(draw, s, WORDS) for s in shapes), separator=draw.one_of(["", ", "]))
+    shapes = [
+        draw.one_of([shape, shape, [], [6] if draw.rarely() else []])
+        for _ in range(draw.between(1, 4))
+    ]
+    return Case(
+        *(texts(draw, s, WORDS) for s in shapes), separator=draw.one_of(["", ", "])
+    )
 
 
 def reduce_join(draw: Draw, _: DType) -> Case:
@@ -309,7 +326,10 @@ def decode_raw(draw: Draw, dtype: DType) -> Case:
 
 def matches(static: bool) -> Cases:
     def make(draw: Draw, _: DType) -> Case:
-        x, pattern = texts(draw, [20], WORDS[:3]), draw.one_of(["a*", ".*Bc.*", "(a| )+", "", "("])
+        x, pattern = (
+            texts(draw, [20], WORDS[:3]),
+            draw.one_of(["a*", ".*Bc.*", "(a| )+", "", "("]),
+        )
         return Case(x, pattern=pattern) if static else Case(x, strings(pattern))
 
     return drawn(make, [STRING], 20)
@@ -317,7 +337,11 @@ def matches(static: bool) -> Cases:
 
 def replace_by_inputs(draw: Draw, dtype: DType) -> Case:
     case = regex_replace(draw, dtype)
-    return Case(*case.inputs, *(strings(case.attrs.pop(name)) for name in ["pattern", "rewrite"]), **case.attrs)
+    return Case(
+        *case.inputs,
+        *(strings(case.attrs.pop(name)) for name in ["pattern", "rewrite"]),
+        **case.attrs,
+    )
 
 
 def keyed_hashes(draw: Draw) -> Iterator[Case]:
@@ -328,19 +352,27 @@ def keyed_hashes(draw: Draw) -> Iterator[Case]:
 def string_format(draw: Draw, dtype: DType) -> Case:
     values = draw.summands if dtype in REALS else draw.tensor
     x = values([draw.between(1, 5) for _ in range(draw.between(0, 3))], dtype)
-    return Case(x, 7, template="x: {}, {}.", placeholder="{}", summarize=draw.one_of([-1, 1, 2]))
+    return Case(
+        x, 7, template="x: {}, {}.", placeholder="{}", summarize=draw.one_of([-1, 1, 2])
+    )
 
 
 CASES: dict[str, Cases] = {
-    "EncodeBase64": lambda draw: [Case(strings(random_bytes(draw, n)), pad=draw.flag()) for n in range(20)],
+    "EncodeBase64": lambda draw: [
+        Case(strings(random_bytes(draw, n)), pad=draw.flag()) for n in range(20)
+    ],
     "StringUpper": drawn(lower, [STRING]),
     "StringStrip": drawn(words, [STRING], 10),
-    "StringLength": drawn(lambda d, t: Case(*words(d, t).inputs, unit=unit(d)), [STRING], 10),
+    "StringLength": drawn(
+        lambda d, t: Case(*words(d, t).inputs, unit=unit(d)), [STRING], 10
+    ),
     "StringJoin": drawn(join, [STRING]),
     "ReduceJoin": drawn(reduce_join, [STRING]),
     "Substr": drawn(substring, INDICES),
     "StringToNumber": to_number,
-    "DecodeRaw": drawn(decode_raw, [*FLOATS[:3], *COMPLEX, *INDICES, np.uint8, np.int16], 10),
+    "DecodeRaw": drawn(
+        decode_raw, [*FLOATS[:3], *COMPLEX, *INDICES, np.uint8, np.int16], 10
+    ),
     "StaticRegexFullMatch": matches(static=True),
     "RegexFullMatch": matches(static=False),
     "RegexReplace": drawn(replace_by_inputs, [STRING], 20),
@@ -348,7 +380,9 @@ CASES: dict[str, Cases] = {
     "StringToHashBucketStrong": keyed_hashes,
     "StringFormat": drawn(string_format, [np.float32, np.int64, np.bool_, STRING]),
     "Print": listed(Case([1, 2], 3.5, message="three and a half:", first_n=1)),
-    "PrintV2": listed(Case(strings("a line")), Case(strings("")), Case(strings(["a", "b"]))),
+    "PrintV2": listed(
+        Case(strings("a line")), Case(strings("")), Case(strings(["a", "b"]))
+    ),
     "AsString": joined(
         drawn(as_string, ALL),
         drawn(as_string, [STRING], rounds=10),

@@ -3,7 +3,14 @@
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from tests.conformance.scenario import Step, Steps, functional, in_both_styles, scalar, unknown
+from tests.conformance.scenario import (
+    Step,
+    Steps,
+    functional,
+    in_both_styles,
+    scalar,
+    unknown,
+)
 
 ops = tf.raw_ops
 ROWS = np.arange(8, dtype=np.float32).reshape(4, 2) / 8
@@ -13,9 +20,15 @@ def gradient_of_a_loop() -> Steps:
     x, count = tf.placeholder(tf.float32, [None]), scalar()
 
     def inner(y: tf.Tensor) -> tf.Tensor:
-        return tf.while_loop(lambda j, _: j < 2, lambda j, z: (j + 1, tf.sin(z) * x), [0, y])[1]
+        return tf.while_loop(
+            lambda j, _: j < 2, lambda j, z: (j + 1, tf.sin(z) * x), [0, y]
+        )[1]
 
-    _, y = tf.while_loop(lambda i, _: i < count, lambda i, y: (i + 1, tf.cond(i % 2 > 0, lambda: inner(y), lambda: y * y)), [0, x])
+    _, y = tf.while_loop(
+        lambda i, _: i < count,
+        lambda i, y: (i + 1, tf.cond(i % 2 > 0, lambda: inner(y), lambda: y * y)),
+        [0, x],
+    )
     gradient = tf.gradients(y, x)
     for steps in [0, 1, 4]:
         yield Step([y, gradient], {x: [0.5, -1], count: steps})
@@ -49,10 +62,26 @@ def lists_as_stacks() -> Steps:
     one = ops.TensorListPushBack(input_handle=empty, tensor=x)
     two = ops.TensorListPushBack(input_handle=one, tensor=x * 2)
     rest, last = ops.TensorListPopBack(input_handle=two, **shape)
-    lists = [empty, two, rest, ops.TensorListResize(input_handle=one, size=3), tf.add_n([two, two]), ops.ZerosLike(x=two)]
+    lists = [
+        empty,
+        two,
+        rest,
+        ops.TensorListResize(input_handle=one, size=3),
+        tf.add_n([two, two]),
+        ops.ZerosLike(x=two),
+    ]
     stacked = [ops.TensorListStack(input_handle=each, **shape) for each in lists]
-    yield Step([last, stacked, ops.TensorListElementShape(input_handle=one, shape_type=tf.int64)], {x: [1, 2]})
-    yield Step(ops.TensorListPushBack(input_handle=two, tensor=x).op, {x: [1, 2]}, fails=True)
+    yield Step(
+        [
+            last,
+            stacked,
+            ops.TensorListElementShape(input_handle=one, shape_type=tf.int64),
+        ],
+        {x: [1, 2]},
+    )
+    yield Step(
+        ops.TensorListPushBack(input_handle=two, tensor=x).op, {x: [1, 2]}, fails=True
+    )
     yield Step(ops.TensorListPopBack(input_handle=empty, **shape)[1], fails=True)
     yield Step(last, {x: [1, 2, 3]}, fails=True)
 
@@ -61,9 +90,17 @@ def lists_from_rows() -> Steps:
     indices, rows = unknown(tf.int32), {"tensor": ROWS, "element_shape": [2]}
     grown = ops.TensorListScatter(indices=indices, **rows)
     sized = ops.TensorListScatterV2(indices=indices, num_elements=7, **rows)
-    joined = [ops.TensorListConcat(input_handle=each, element_dtype=tf.float32) for each in [grown, sized]]
+    joined = [
+        ops.TensorListConcat(input_handle=each, element_dtype=tf.float32)
+        for each in [grown, sized]
+    ]
     yield Step(joined[0], {indices: [3, 0, 1, 2]})
-    yield Step(ops.TensorListStack(input_handle=sized, element_shape=[2], element_dtype=tf.float32), {indices: [5, 0, 1, 2]})
+    yield Step(
+        ops.TensorListStack(
+            input_handle=sized, element_shape=[2], element_dtype=tf.float32
+        ),
+        {indices: [5, 0, 1, 2]},
+    )
     yield Step(joined[1], {indices: [7, 0, 1, 2]}, fails=True)
     yield Step(joined[0], {indices: [0, 1]}, fails=True)
 
@@ -77,15 +114,30 @@ def stacks_and_closing() -> Steps:
     with tf.control_dependencies([popped]):
         yield Step([popped, ops.StackCloseV2(handle=stack)])
     yield Step(ops.StackPopV2(handle=stack, elem_type=tf.float32), fails=True)
-    yield Step(ops.TensorArrayCloseV3(handle=ops.TensorArrayV3(size=1, dtype=tf.float32).handle))
+    yield Step(
+        ops.TensorArrayCloseV3(
+            handle=ops.TensorArrayV3(size=1, dtype=tf.float32).handle
+        )
+    )
 
 
 def optionals() -> Steps:
     some, none = ops.OptionalFromValue(components=[ROWS, 7]), ops.OptionalNone()
-    values = [ops.OptionalGetValue(optional=each, output_types=[tf.float32, tf.int32], output_shapes=[[4, 2], []]) for each in [some, tf.add_n([some, some]), none]]
-    yield Step([values[:2], [ops.OptionalHasValue(optional=each) for each in [some, none]]])
+    values = [
+        ops.OptionalGetValue(
+            optional=each,
+            output_types=[tf.float32, tf.int32],
+            output_shapes=[[4, 2], []],
+        )
+        for each in [some, tf.add_n([some, some]), none]
+    ]
+    yield Step(
+        [values[:2], [ops.OptionalHasValue(optional=each) for each in [some, none]]]
+    )
     yield Step(values[2], fails=True)
     yield Step(tf.shape(ops.FakeParam(dtype=tf.float32, shape=[2, None])))
 
 
-SCENARIOS = in_both_styles(gradient_of_a_loop, gradient_of_a_branch, gradient_of_a_scan, gradient_of_pieces) | functional(lists_as_stacks, lists_from_rows, stacks_and_closing, optionals)
+SCENARIOS = in_both_styles(
+    gradient_of_a_loop, gradient_of_a_branch, gradient_of_a_scan, gradient_of_pieces
+) | functional(lists_as_stacks, lists_from_rows, stacks_and_closing, optionals)

@@ -37,11 +37,16 @@ def a_step_waits_for_itself() -> Steps:
 
 def elements_of_any_shape() -> Steps:
     x = unknown()
-    free, padded = tf.FIFOQueue(5, [tf.float32]), tf.PaddingFIFOQueue(5, [tf.float32], [[None, None]])
+    free, padded = (
+        tf.FIFOQueue(5, [tf.float32]),
+        tf.PaddingFIFOQueue(5, [tf.float32], [[None, None]]),
+    )
     for value in [np.ones([1, 3]), np.eye(2)]:
         yield Step([free.enqueue(x), padded.enqueue(x)], {x: value})
     yield Step([free.dequeue(), padded.dequeue_many(2)])
     yield Step(free.dequeue_many(1), fails=True)
 
 
-SCENARIOS = functional(first_in_first_out, a_step_waits_for_itself, elements_of_any_shape)
+SCENARIOS = functional(
+    first_in_first_out, a_step_waits_for_itself, elements_of_any_shape
+)

@@ -14,7 +14,14 @@ from tests.conformance.scenario import Scenario, Step, Steps, functional, unknow
 ops = tf.raw_ops
 SHAPE = [5, 9]
 # Any other scalar is 0.25.
-SCALARS = {"lr_power": -0.5, "rho": 0.75, "beta2": 0.875, "beta1_power": 0.5, "momentum": 0.5, "l1": 0.5}
+SCALARS = {
+    "lr_power": -0.5,
+    "rho": 0.75,
+    "beta2": 0.875,
+    "beta1_power": 0.5,
+    "momentum": 0.5,
+    "l1": 0.5,
+}
 FLAGS = {"use_nesterov", "update_slots", "multiply_linear_by_lr"}
 
 
@@ -30,12 +37,16 @@ def optimiser(op: str) -> Scenario:
     is_sparse = "Sparse" in op
 
     def steps() -> Steps:
-        for dtype, flag in product([np.float32, np.float64], [False, True][: 1 + len(flags)]):
+        for dtype, flag in product(
+            [np.float32, np.float64], [False, True][: 1 + len(flags)]
+        ):
             gradient, indices, state, inputs = unknown(dtype), unknown(tf.int32), [], {}
             for argument in schema.input_arg:
                 if argument.is_ref or argument.type == tf.resource:
                     # The mean square stays above the square of the mean.
-                    start = abs(draw.tensor(SHAPE, dtype)) / 8 + (0 if argument.name == "mg" else 1)
+                    start = abs(draw.tensor(SHAPE, dtype)) / 8 + (
+                        0 if argument.name == "mg" else 1
+                    )
                     variable, inputs[argument.name] = _variable(op, start)
                     state.append(variable)
                 elif argument.name in {"grad", "delta"}:
@@ -47,7 +58,9 @@ def optimiser(op: str) -> Scenario:
             update = getattr(ops, op)(**inputs, **dict.fromkeys(flags, flag))
             shape = [3, 9] if is_sparse else SHAPE
             good = {gradient: draw.tensor(shape, dtype), indices: [4, 0, 2]}
-            yield Step(update, good, fails=True, own_error=tf.errors.FailedPreconditionError)
+            yield Step(
+                update, good, fails=True, own_error=tf.errors.FailedPreconditionError
+            )
             yield Step([variable.initializer for variable in state])
             for _ in range(2):
                 yield Step(update, good | {gradient: draw.tensor(shape, dtype) / 2})
@@ -67,15 +80,30 @@ def scatter(op: str) -> Scenario:
         for dtype in [np.float32, np.int64]:
             variable, target = _variable(op, draw.summands(SHAPE, dtype))
             indices, updates = unknown(tf.int32), unknown(dtype)
-            change = getattr(ops, op)(**{first: target}, indices=indices, updates=updates)
+            change = getattr(ops, op)(
+                **{first: target}, indices=indices, updates=updates
+            )
             # Indices, and the shape of the updates for them.
-            good = [([[4], [0]], [2, 9]), ([[1, 2], [1, 2]], [2])] if "Nd" in op else [([4, 0, 4], [3, 9]), ([[1], [2]], [2, 1, 9]), (3, [9]), ([1, 2], [])]
+            good = (
+                [([[4], [0]], [2, 9]), ([[1, 2], [1, 2]], [2])]
+                if "Nd" in op
+                else [
+                    ([4, 0, 4], [3, 9]),
+                    ([[1], [2]], [2, 1, 9]),
+                    (3, [9]),
+                    ([1, 2], []),
+                ]
+            )
             yield Step(variable.initializer)
             for where, shape in good:
-                yield Step(change, {indices: where, updates: draw.integers(1, 4, shape, dtype)})
+                yield Step(
+                    change, {indices: where, updates: draw.integers(1, 4, shape, dtype)}
+                )
                 yield Step(variable)
             where, shape = good[0]
-            yield Step(change, {indices: np.add(where, 1), updates: np.ones(shape)}, fails=True)
+            yield Step(
+                change, {indices: np.add(where, 1), updates: np.ones(shape)}, fails=True
+            )
             yield Step(change, {indices: where, updates: np.ones([7, 7])}, fails=True)
 
     steps.__name__ = op
@@ -84,7 +112,10 @@ def scatter(op: str) -> Scenario:
 
 def slices_of_variables() -> Steps:
     for use_resource in [False, True]:
-        variable, value = tf.Variable(np.eye(4, dtype=np.float32), use_resource=use_resource), unknown()
+        variable, value = (
+            tf.Variable(np.eye(4, dtype=np.float32), use_resource=use_resource),
+            unknown(),
+        )
         yield Step(variable.initializer)
         yield Step(variable[1:3, ::-2].assign(value), {value: [[5, 6], [7, 8]]})
         yield Step(variable[-1].assign(value), {value: 9})
@@ -120,4 +151,11 @@ def looks_at_a_variable() -> Steps:
     yield Step(ops.VarIsInitializedOp(resource=handle))
 
 
-SCENARIOS = functional(*map(optimiser, OPTIMISERS), *map(scatter, SCATTERS), slices_of_variables, a_read_outlasts_a_change_in_place, counters, looks_at_a_variable)
+SCENARIOS = functional(
+    *map(optimiser, OPTIMISERS),
+    *map(scatter, SCATTERS),
+    slices_of_variables,
+    a_read_outlasts_a_change_in_place,
+    counters,
+    looks_at_a_variable,
+)
