@@ -110,8 +110,7 @@ absl::Status Connection::RequestStop(bool only_if_idle) const {
   proto::StopRequest request;
   request.set_only_if_idle(only_if_idle);
   proto::StopResponse response;
-  const absl::Status status =
-      FromGrpc(stub->Stop(&context, request, &response));
+  absl::Status status = FromGrpc(stub->Stop(&context, request, &response));
   // These mean that it was already on its way out.
   if (absl::IsUnavailable(status) || absl::IsCancelled(status))
     return absl::OkStatus();

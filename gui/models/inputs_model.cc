@@ -122,7 +122,7 @@ QVariant InputsModel::data(const QModelIndex& index, int role) const {
   const Input& input = inputs_[index.row()];
   if (index.column() == kShape) return ShapeData(input, role);
   if (index.column() == kValues) return ValuesData(input, role);
-  const QString label = input.name + "  " + input.dtype;
+  QString label = input.name + "  " + input.dtype;
   if (role == Qt::DisplayRole) return label;
   if (role == Qt::ToolTipRole) return PlainToolTip(label);
   return {};
