@@ -8,10 +8,32 @@
 
 #include <array>
 #include <mutex>
+#include <vector>
 
 #include "runtime/core/allocator.h"
 
 namespace stepscope {
+
+struct AllocationEvent {
+  // On the steady clock.
+  int64_t nanos;
+  const void* block;
+  // Negative when the block is freed.
+  int64_t bytes;
+};
+
+// While it lives, what this thread takes from any HostAllocator and gives back
+// is appended to `events`, or if that is null goes unrecorded.
+class AllocationLog {
+ public:
+  explicit AllocationLog(std::vector<AllocationEvent>* events);
+  AllocationLog(const AllocationLog&) = delete;
+  AllocationLog& operator=(const AllocationLog&) = delete;
+  ~AllocationLog();
+
+ private:
+  std::vector<AllocationEvent>* const outer_;
+};
 
 class HostAllocator final : public Allocator {
  public:

@@ -17,4 +17,11 @@ absl::StatusOr<Tensor> ResourceStore::FindOrCreate(std::string_view container,
   return handle;
 }
 
+void ResourceStore::Clear(std::string_view container) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(resources_, [&](const auto& entry) {
+    return entry.first.first == container;
+  });
+}
+
 }  // namespace stepscope

@@ -25,6 +25,9 @@ class ResourceStore {
   absl::StatusOr<Tensor> FindOrCreate(std::string_view container,
                                       std::string_view name, Make make);
 
+  // Forgets a container's resources. A kernel that has looked one up keeps it.
+  void Clear(std::string_view container);
+
  private:
   std::mutex mutex_;
   std::map<std::pair<std::string, std::string>, Tensor> resources_;
