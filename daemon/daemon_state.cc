@@ -30,7 +30,7 @@ proto::DaemonStatus DaemonState::Status() const {
 absl::StatusOr<std::vector<Device>> DaemonState::DefaultDevices() {
   ASSIGN_OR_RETURN(const proto::Options options, defaults.ApplyTo({}));
   ASSIGN_OR_RETURN(const Settings settings, ResolveSettings(options));
-  return MakeCpuDevices(kLocalTask, settings.cpu_devices, allocator);
+  return settings.MakeDevices(kLocalTask, allocator);
 }
 
 absl::Status DaemonState::Record(proto::Run& run) const {

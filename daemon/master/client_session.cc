@@ -1,17 +1,16 @@
 #include "daemon/master/client_session.h"
 
-#include <algorithm>
 #include <chrono>
-#include <limits>
 #include <utility>
 #include <vector>
 
-#include "absl/log/log.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
 #include "daemon/daemon_state.h"
+#include "daemon/master/tensor_messages.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/graph_def.h"
-#include "runtime/formats/tensor_proto.h"
-#include "runtime/ops/registry.h"
+#include "runtime/session/debug_options.h"
 #include "runtime/session/settings.h"
 
 namespace stepscope {
@@ -20,197 +19,157 @@ namespace {
 namespace tf = tensorflow;
 using Clock = std::chrono::steady_clock;
 
-absl::StatusOr<proto::Options> SessionOptions(const tf::ConfigProto& config,
-                                              const DefaultOptions& defaults) {
+absl::StatusOr<proto::Options> SessionOptions(const tf::ConfigProto& config, const DefaultOptions& defaults) {
   proto::Options options;
   *options.mutable_config() = config;
   // A client that was given no config sends its own machine's counts, and
   // those are no reason to override the daemon's.
   auto& counts = *options.mutable_config()->mutable_device_count();
-  if (defaults.Sets("device_count.CPU") && counts.size() == 2 &&
-      counts.contains("GPU") && counts.contains("CPU") && counts["CPU"] == 1) {
+  if (defaults.Sets("device_count.CPU") && counts.size() == 2 && counts.contains("GPU") && counts.contains("CPU") && counts["CPU"] == 1) {
     counts.erase("CPU");
   }
   return defaults.ApplyTo(std::move(options));
 }
 
-StepSignature SignatureOf(const tf::RunStepRequest& request) {
-  StepSignature signature = {
-      .fetches = {request.fetch().begin(), request.fetch().end()},
-      .targets = {request.target().begin(), request.target().end()}};
-  signature.feeds.reserve(request.feed_size());
-  for (const tf::NamedTensorProto& feed : request.feed())
-    signature.feeds.push_back(feed.name());
-  return signature;
-}
-
-absl::StatusOr<std::vector<Tensor>> ReadFeeds(const tf::RunStepRequest& request,
-                                              Allocator& allocator) {
-  std::vector<Tensor> feeds;
-  feeds.reserve(request.feed_size());
-  for (const tf::NamedTensorProto& feed : request.feed()) {
-    absl::StatusOr<Tensor> tensor = TensorFromProto(feed.tensor(), allocator);
-    if (!tensor.ok()) {
-      return WithContext(tensor.status(),
-                         absl::StrCat("the feed '", feed.name(), "'"));
-    }
-    feeds.push_back(*std::move(tensor));
-  }
-  return feeds;
-}
-
-absl::Status WriteFetches(const tf::RunStepRequest& request,
-                          const std::vector<Tensor>& fetched,
-                          tf::RunStepResponse& response) {
-  // Leaves room for names and shapes.
-  int64_t room = std::numeric_limits<int>::max() - (1 << 20);
-  for (const Tensor& tensor : fetched) room -= tensor.num_bytes();
-  if (room < 0) {
-    return absl::ResourceExhaustedError(
-        "the fetches exceed the 2 GiB that one call can carry; fetch less");
-  }
-  for (int index = 0; index < request.fetch_size(); ++index) {
-    tf::NamedTensorProto& named = *response.add_tensor();
-    named.set_name(request.fetch(index));
-    TensorToProto(fetched[index], *named.mutable_tensor());
-  }
-  return absl::OkStatus();
-}
-
-void Describe(const std::string& name, const Tensor& tensor,
-              proto::TensorSpec& spec) {
-  spec.set_name(name);
-  spec.set_dtype(DTypeToProto(tensor.dtype()));
-  ShapeToProto(tensor.shape(), *spec.mutable_shape());
-}
-
-void DescribeTensors(const tf::RunStepRequest& request,
-                     const std::vector<Tensor>& feeds,
-                     const std::vector<Tensor>& fetched, proto::Run& run) {
-  for (int index = 0; index < request.feed_size(); ++index) {
-    proto::InputDescription& input = *run.add_inputs();
-    Describe(request.feed(index).name(), feeds[index], *input.mutable_tensor());
-    input.set_source("client");
-  }
-  for (int index = 0; index < request.fetch_size(); ++index)
-    Describe(request.fetch(index), fetched[index], *run.add_outputs());
+std::string NameInHistory(const tf::SessionMetadata& metadata, std::string_view handle) {
+  if (metadata.name().empty()) return absl::StrCat("TensorFlow session ", handle.substr(0, 6));
+  return metadata.version() == 0 ? metadata.name() : absl::StrCat(metadata.name(), " v", metadata.version());
 }
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<ClientSession>> ClientSession::Create(
-    const tf::CreateSessionRequest& request, DaemonState& daemon) {
-  std::shared_ptr<ClientSession> created(new ClientSession(daemon));
-  ASSIGN_OR_RETURN(created->options_,
-                   SessionOptions(request.config(), daemon.defaults));
+absl::StatusOr<std::shared_ptr<ClientSession>> ClientSession::Create(const tf::CreateSessionRequest& request, std::string_view handle, DaemonState& daemon) {
+  std::shared_ptr<ClientSession> created(new ClientSession(daemon, NameInHistory(request.config().experimental().session_metadata(), handle)),
+                                               [&daemon](const ClientSession* session) {
+                                                 delete session;
+                                                 daemon.allocator.ReleaseSpareBlocks();
+                                               });
+  ASSIGN_OR_RETURN(created->options_, SessionOptions(request.config(), daemon.defaults));
   Graph graph;
   RETURN_IF_ERROR(ImportGraphDef(request.graph_def(), daemon.allocator, graph));
-  const SessionHost host = {.allocator = &daemon.allocator,
-                            .shared_resources = &daemon.shared_resources,
-                            .files = daemon.allowed_files};
-  ASSIGN_OR_RETURN(created->session_,
-                   Session::Create(std::move(graph), created->options_, host));
-  created->CountOps(request.graph_def());
+  const SessionHost host = {.allocator = &daemon.allocator, .shared_resources = &daemon.shared_resources, .files = daemon.allowed_files};
+  ASSIGN_OR_RETURN(created->session_, Session::Create(std::move(graph), created->options_, host));
+  created->history_.CountOps(request.graph_def());
   return created;
 }
 
-ClientSession::~ClientSession() {
-  session_.reset();
-  daemon_.allocator.ReleaseSpareBlocks();
-}
-
-absl::Status ClientSession::Extend(const tf::ExtendSessionRequest& request,
-                                   tf::ExtendSessionResponse& response) {
-  const std::lock_guard lock(graph_mutex_);
+absl::Status ClientSession::Extend(const tf::ExtendSessionRequest& request, tf::ExtendSessionResponse& response) {
+  const std::lock_guard lock(version_mutex_);
   if (request.current_graph_version() != graph_version_) {
-    return absl::AbortedError(absl::StrCat(
-        "the session's graph is at version ", graph_version_, ", not ",
-        request.current_graph_version(), "; create a new session"));
+    return absl::AbortedError(absl::StrCat("the session's graph is at version ", graph_version_, ", not ", request.current_graph_version(), "; create a new session"));
   }
   RETURN_IF_ERROR(session_->Extend(request.graph_def()));
-  CountOps(request.graph_def());
+  history_.CountOps(request.graph_def());
   response.set_new_graph_version(++graph_version_);
   return absl::OkStatus();
 }
 
-absl::Status ClientSession::RunStep(const tf::RunStepRequest& request,
-                                    Cancellation& cancellation,
-                                    tf::RunStepResponse& response) {
-  ASSIGN_OR_RETURN(const std::shared_ptr<const PreparedStep> step,
-                   session_->Prepare(SignatureOf(request)));
-  ASSIGN_OR_RETURN(const std::vector<Tensor> feeds,
-                   ReadFeeds(request, daemon_.allocator));
-  StepOptions options = {.run_options = &request.options(),
-                         .cancellation = &cancellation,
-                         .metadata = response.mutable_metadata()};
-  if (request.options().trace_level() == tf::RunOptions::NO_TRACE) {
-    ASSIGN_OR_RETURN(const std::vector<Tensor> fetched,
-                     session_->Run(*step, feeds, options));
-    return WriteFetches(request, fetched, response);
-  }
-
-  proto::Run run;
-  options.cost_graph_if_traced = true;
-  options.plan_report = run.mutable_plan();
-  const Clock::time_point start = Clock::now();
-  ASSIGN_OR_RETURN(const std::vector<Tensor> fetched,
-                   session_->Run(*step, feeds, options));
-  proto::TracedStep& traced = *run.add_traced_steps();
-  traced.set_step_ms(
-      std::chrono::duration<double, std::milli>(Clock::now() - start).count());
-  *traced.mutable_metadata() = response.metadata();
-  DescribeTensors(request, feeds, fetched, run);
-  // The client wants its results, whatever becomes of the history.
-  if (const absl::Status stored = Record(request, run); !stored.ok())
-    LOG(WARNING) << "a traced step was not stored: " << stored.message();
-
-  if (options_.config().graph_options().build_cost_model() <= 0)
-    response.mutable_metadata()->clear_cost_graph();
+absl::Status ClientSession::RunStep(const tf::RunStepRequest& request, Cancellation& cancellation, tf::RunStepResponse& response) {
+  RETURN_IF_ERROR(requests_.Admit(request.request_id()));
+  if (!request.partial_run_handle().empty()) return ContinuePartialRun(request, cancellation, response);
+  PlannedStep planned{SignatureOf(request)};
+  if (request.has_options()) *planned.options.mutable_run_options() = request.options();
+  RETURN_IF_ERROR(Prepare(planned));
+  ASSIGN_OR_RETURN(const std::vector<Tensor> feeds, ReadFeeds(request, daemon_.allocator));
+  ASSIGN_OR_RETURN(const std::vector<Tensor> fetched, Run(planned, feeds, cancellation, *response.mutable_metadata()));
   return WriteFetches(request, fetched, response);
 }
 
-void ClientSession::CountOps(const tf::GraphDef& nodes) {
-  for (const tf::NodeDef& node : nodes.node()) ++nodes_by_op_[node.op()];
+absl::Status ClientSession::SetUpPartialRun(const tf::PartialRunSetupRequest& request, tf::PartialRunSetupResponse& response) {
+  RETURN_IF_ERROR(requests_.Admit(request.request_id()));
+  ASSIGN_OR_RETURN(std::unique_ptr<PartialRun> run, session_->StartPartialRun(SignatureOf(request)));
+  ASSIGN_OR_RETURN(const int64_t handle, partial_runs_.Add(std::move(run)));
+  response.set_partial_run_handle(absl::StrCat(handle));
+  return absl::OkStatus();
 }
 
-proto::ModelInfo ClientSession::DescribeGraph() const {
-  proto::ModelInfo model;
-  model.set_format("graphdef");
-  const std::lock_guard lock(graph_mutex_);
-  for (const auto& [op, nodes] : nodes_by_op_) {
-    proto::OpUse& use = *model.add_ops();
-    use.set_op(op);
-    use.set_nodes(nodes);
-    use.set_supported(FindOp(op) != nullptr);
-    model.set_nodes(model.nodes() + nodes);
+absl::Status ClientSession::ContinuePartialRun(const tf::RunStepRequest& request, Cancellation& cancellation, tf::RunStepResponse& response) {
+  int64_t handle = 0;
+  if (!absl::SimpleAtoi(request.partial_run_handle(), &handle)) return InvalidArgument("'", request.partial_run_handle(), "' is not the handle of a partial run");
+  ASSIGN_OR_RETURN(const std::shared_ptr<PartialRun> run, partial_runs_.Find(handle));
+  ASSIGN_OR_RETURN(const std::vector<Tensor> feeds, ReadFeeds(request, daemon_.allocator));
+  const absl::StatusOr<std::vector<Tensor>> fetched = run->Continue(SignatureOf(request), feeds, cancellation);
+  // Another call may have removed it.
+  if (run->is_over()) partial_runs_.Remove(handle).IgnoreError();
+  RETURN_IF_ERROR(fetched.status());
+  return WriteFetches(request, *fetched, response);
+}
+
+absl::Status ClientSession::MakeCallable(const tf::MakeCallableRequest& request, tf::MakeCallableResponse& response) {
+  RETURN_IF_ERROR(requests_.Admit(request.request_id()));
+  const tf::CallableOptions& options = request.options();
+  if (!options.feed_devices().empty() || !options.fetch_devices().empty())
+    return Unimplemented("feed_devices and fetch_devices cannot work over gRPC, where every tensor is in main memory");
+  const auto planned = std::make_shared<PlannedStep>(SignatureOf(options), nullptr, options);
+  for (const tf::TensorConnection& connection : options.tensor_connection())
+    planned->signature.connections.push_back({connection.from_tensor(), connection.to_tensor()});
+  RETURN_IF_ERROR(Prepare(*planned));
+  ASSIGN_OR_RETURN(const int64_t handle, callables_.Add(planned));
+  response.set_handle(handle);
+  return absl::OkStatus();
+}
+
+absl::Status ClientSession::RunCallable(const tf::RunCallableRequest& request, Cancellation& cancellation, tf::RunCallableResponse& response) {
+  RETURN_IF_ERROR(requests_.Admit(request.request_id()));
+  ASSIGN_OR_RETURN(const std::shared_ptr<const PlannedStep> planned, callables_.Find(request.handle()));
+  ASSIGN_OR_RETURN(const std::vector<Tensor> feeds, ReadFeeds(request, planned->signature.feeds, daemon_.allocator));
+  for (int i = 0; i < std::ssize(feeds); ++i) {
+    const DType wanted = Session::FeedType(*planned->step, i);
+    // The code is TensorFlow's.
+    if (wanted != DType::kInvalid && wanted != feeds[i].dtype())
+      return absl::InternalError(absl::StrCat("the feed '", planned->signature.feeds[i], "' takes ", wanted, ", but was given ", feeds[i].dtype()));
   }
-  std::stable_sort(model.mutable_ops()->pointer_begin(),
-                   model.mutable_ops()->pointer_end(),
-                   [](const proto::OpUse* a, const proto::OpUse* b) {
-                     return a->nodes() > b->nodes();
-                   });
-  return model;
+  ASSIGN_OR_RETURN(const std::vector<Tensor> fetched, Run(*planned, feeds, cancellation, *response.mutable_metadata()));
+  return WriteFetches(fetched, response);
 }
 
-absl::Status ClientSession::Record(const tf::RunStepRequest& request,
-                                   proto::Run& run) const {
-  *run.mutable_model() = DescribeGraph();
-  *run.mutable_targets() = request.target();
-  *run.mutable_options() = options_;
-  *run.mutable_options()->mutable_run_options() = request.options();
-  ASSIGN_OR_RETURN(Settings settings, ResolveSettings(run.options()));
-  *run.mutable_options_report() = std::move(settings.report);
-  run.add_notes(
-      "This is one traced step of a TensorFlow client; no untraced step was "
-      "timed.");
+absl::Status ClientSession::Prepare(PlannedStep& planned) {
+  ASSIGN_OR_RETURN(planned.signature.watches, ReadWatches(planned.options.run_options().debug_options()));
+  ASSIGN_OR_RETURN(planned.step, session_->Prepare(planned.signature));
+  return absl::OkStatus();
+}
 
-  proto::RunSummary& summary = *run.mutable_summary();
-  summary.set_model_name(absl::StrCat("TensorFlow session ",
-                                      request.session_handle().substr(0, 6)));
-  summary.set_engine("stepscope");
-  for (const SetField& field : ListSetOptions(run.options()))
-    summary.add_settings(absl::StrCat(field.path, "=", field.value));
-  return daemon_.Record(run);
+absl::StatusOr<std::vector<Tensor>> ClientSession::Run(const PlannedStep& planned, absl::Span<const Tensor> feeds, Cancellation& cancellation, tf::RunMetadata& metadata) {
+  const tf::ConfigProto& config = options_.config();
+  const tf::RunOptions& asked = planned.options.run_options();
+  const bool asks_for_trace = asked.trace_level() > tf::RunOptions::NO_TRACE;
+  const int timeline_step = config.graph_options().timeline_step();
+  const bool is_traced = (timeline_step > 0 && ++steps_ % timeline_step == 0) || asks_for_trace;
+  const bool is_watched = !planned.signature.watches.empty();
+  if (config.experimental().has_session_metadata()) *metadata.mutable_session_metadata() = config.experimental().session_metadata();
+  StepOptions options = {.run_options = &asked, .cancellation = &cancellation, .metadata = &metadata};
+  if (!is_traced && !is_watched) return session_->Run(*planned.step, feeds, options);
+
+  proto::Run run;
+  *run.mutable_options() = options_;
+  *run.mutable_options()->mutable_callable() = planned.options;
+  run.mutable_options()->mutable_callable()->clear_run_options();
+  *run.mutable_options()->mutable_run_options() = asked;
+  tf::RunOptions actual = asked;
+  if (is_traced && !asks_for_trace) actual.set_trace_level(tf::RunOptions::FULL_TRACE);
+  tensorflow::CostGraphDef costs;
+  options.run_options = &actual;
+  options.traced_costs = &costs;
+  if (is_traced) options.plan_report = run.mutable_plan();
+  if (is_watched) options.watched = run.mutable_watched();
+
+  const Clock::time_point start = Clock::now();
+  absl::StatusOr<std::vector<Tensor>> fetched = session_->Run(*planned.step, feeds, options);
+  if (!fetched.ok()) {
+    // What was seen may be why it failed.
+    run.add_notes(absl::StrCat("The step failed: ", absl::CHexEscape(fetched.status().message())));
+    if (is_watched) history_.Store(planned.signature, feeds, {}, std::move(run));
+    return fetched;
+  }
+  if (is_traced) {
+    proto::TracedStep& traced = *run.add_traced_steps();
+    traced.set_step_ms(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+    *traced.mutable_metadata() = metadata;
+    *traced.mutable_metadata()->mutable_cost_graph() = std::move(costs);
+  }
+  history_.Store(planned.signature, feeds, *fetched, std::move(run));
+  if (!asks_for_trace) metadata.clear_step_stats();
+  return fetched;
 }
 
 }  // namespace stepscope

@@ -1,38 +1,44 @@
-// A session that a TensorFlow client opened: its requests in, its responses
-// out, and its traced steps into the history.
+// A session that a TensorFlow client opened: its requests in, and its responses
+// out.
 
 #ifndef STEPSCOPE_DAEMON_MASTER_CLIENT_SESSION_H_
 #define STEPSCOPE_DAEMON_MASTER_CLIENT_SESSION_H_
 
+#include <atomic>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "proto/stepscope/run.pb.h"
+#include "daemon/master/client_history.h"
+#include "daemon/master/handle_table.h"
+#include "daemon/master/recent_requests.h"
 #include "proto/tensorflow/master.pb.h"
+#include "runtime/session/partial_run.h"
 #include "runtime/session/session.h"
 
 namespace stepscope {
 
-struct DaemonState;
-
 // Thread-safe.
 class ClientSession {
  public:
-  // `daemon` must outlive it.
-  static absl::StatusOr<std::shared_ptr<ClientSession>> Create(
-      const tensorflow::CreateSessionRequest& request, DaemonState& daemon);
-  ~ClientSession();
+  static constexpr size_t kMaxCallables = 4096;
+  // Each holds a thread.
+  static constexpr size_t kMaxPartialRuns = 256;
 
-  absl::Status Extend(const tensorflow::ExtendSessionRequest& request,
-                      tensorflow::ExtendSessionResponse& response);
+  // `daemon` must outlive it. `handle` is the one that the client will get.
+  static absl::StatusOr<std::shared_ptr<ClientSession>> Create(const tensorflow::CreateSessionRequest& request, std::string_view handle, DaemonState& daemon);
 
-  absl::Status RunStep(const tensorflow::RunStepRequest& request,
-                       Cancellation& cancellation,
-                       tensorflow::RunStepResponse& response);
+  absl::Status Extend(const tensorflow::ExtendSessionRequest& request, tensorflow::ExtendSessionResponse& response);
+
+  absl::Status RunStep(const tensorflow::RunStepRequest& request, Cancellation& cancellation, tensorflow::RunStepResponse& response);
+
+  absl::Status SetUpPartialRun(const tensorflow::PartialRunSetupRequest& request, tensorflow::PartialRunSetupResponse& response);
+
+  absl::Status MakeCallable(const tensorflow::MakeCallableRequest& request, tensorflow::MakeCallableResponse& response);
+  absl::Status RunCallable(const tensorflow::RunCallableRequest& request, Cancellation& cancellation, tensorflow::RunCallableResponse& response);
+  absl::Status ReleaseCallable(int64_t handle) { return callables_.Remove(handle); }
 
   absl::Span<const Device> devices() const { return session_->devices(); }
 
@@ -40,23 +46,31 @@ class ClientSession {
   void Close() { session_->Close(); }
 
  private:
-  explicit ClientSession(DaemonState& daemon) : daemon_(daemon) {}
+  struct PlannedStep {
+    StepSignature signature;
+    std::shared_ptr<const PreparedStep> step;
+    tensorflow::CallableOptions options;
+  };
 
-  void CountOps(const tensorflow::GraphDef& nodes);
-  proto::ModelInfo DescribeGraph() const;
+  ClientSession(DaemonState& daemon, std::string name) : daemon_(daemon), history_(daemon, std::move(name)) {}
 
-  // Adds to `run` what the session and the request say, and stores it.
-  absl::Status Record(const tensorflow::RunStepRequest& request,
-                      proto::Run& run) const;
+  // Adds the watches of `planned.options` to its signature, and plans it.
+  absl::Status Prepare(PlannedStep& planned);
+  absl::StatusOr<std::vector<Tensor>> Run(const PlannedStep& planned, absl::Span<const Tensor> feeds, Cancellation& cancellation, tensorflow::RunMetadata& metadata);
+  absl::Status ContinuePartialRun(const tensorflow::RunStepRequest& request, Cancellation& cancellation, tensorflow::RunStepResponse& response);
 
   DaemonState& daemon_;
   proto::Options options_;
+  ClientHistory history_;
   std::unique_ptr<Session> session_;
+  // After the session, which must outlive what they hold.
+  HandleTable<const PlannedStep> callables_{"callable", kMaxCallables};
+  HandleTable<PartialRun> partial_runs_{"partial run", kMaxPartialRuns};
+  RecentRequests requests_;
+  std::atomic<int64_t> steps_ = 0;
 
-  // Guards the rest.
-  mutable std::mutex graph_mutex_;
+  std::mutex version_mutex_;
   int64_t graph_version_ = 0;
-  std::map<std::string, int64_t> nodes_by_op_;
 };
 
 }  // namespace stepscope

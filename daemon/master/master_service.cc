@@ -28,19 +28,6 @@ absl::Status TagNode(const absl::Status& status) {
           absl::StrCat(status.message(), "\n\t [[{{node ", *node, "}}]]")};
 }
 
-grpc::Status Unsupported(std::string_view what, std::string_view instead) {
-  return ToGrpc(
-      Unimplemented("Stepscope does not support ", what, "; ", instead));
-}
-
-grpc::Status NoCallables() {
-  return Unsupported("callables", "use Session.run");
-}
-
-grpc::Status NoPartialRuns() {
-  return Unsupported("partial runs", "use Session.run");
-}
-
 class MasterService final : public tf::MasterService::Service {
  public:
   explicit MasterService(DaemonState& daemon) : daemon_(daemon) {}
@@ -54,19 +41,18 @@ class MasterService final : public tf::MasterService::Service {
   grpc::Status ExtendSession(ServerContext*,
                              const tf::ExtendSessionRequest* request,
                              tf::ExtendSessionResponse* response) override {
-    const auto session =
-        daemon_.sessions.Find(request->session_handle(), Now());
-    if (!session.ok()) return ToGrpc(session.status());
-    return ToGrpc(TagNode((*session)->Extend(*request, *response)));
+    return ToGrpc(InSession(*request, [&](ClientSession& session) { return session.Extend(*request, *response); }));
   }
 
   grpc::Status RunStep(ServerContext* context,
                        const tf::RunStepRequest* request,
                        tf::RunStepResponse* response) override {
-    if (!request->partial_run_handle().empty()) return NoPartialRuns();
-    const absl::Status status = Step(*context, *request, *response);
+    const absl::Status status = InSession(*request, [&](ClientSession& session) {
+      CallWatcher::Call call(daemon_.calls, [context] { return context->IsCancelled(); });
+      return session.RunStep(*request, call.cancellation(), *response);
+    });
     if (status.ok()) return grpc::Status::OK;
-    grpc::Status failure = ToGrpc(TagNode(status));
+    grpc::Status failure = ToGrpc(status);
     if (!request->store_errors_in_response_body()) return failure;
     response->Clear();
     response->set_status_code(static_cast<tf::error::Code>(status.code()));
@@ -100,54 +86,49 @@ class MasterService final : public tf::MasterService::Service {
     return grpc::Status::OK;
   }
 
-  grpc::Status PartialRunSetup(ServerContext*,
-                               const tf::PartialRunSetupRequest*,
-                               tf::PartialRunSetupResponse*) override {
-    return NoPartialRuns();
+  grpc::Status PartialRunSetup(ServerContext*, const tf::PartialRunSetupRequest* request, tf::PartialRunSetupResponse* response) override {
+    return ToGrpc(InSession(*request, [&](ClientSession& session) { return session.SetUpPartialRun(*request, *response); }));
   }
 
-  grpc::Status Reset(ServerContext*, const tf::ResetRequest*,
-                     tf::ResetResponse*) override {
-    return Unsupported("Session.reset", "close each session instead");
+  grpc::Status Reset(ServerContext*, const tf::ResetRequest* request, tf::ResetResponse*) override {
+    for (const std::shared_ptr<ClientSession>& session : daemon_.sessions.RemoveAll()) session->Close();
+    if (request->container().empty()) daemon_.shared_resources.Clear("");
+    for (const std::string& container : request->container()) {
+      daemon_.shared_resources.Clear(container);
+      // The default container also goes by the job's name.
+      if (container == "localhost") daemon_.shared_resources.Clear("");
+    }
+    daemon_.allocator.ReleaseSpareBlocks();
+    return grpc::Status::OK;
   }
 
-  grpc::Status MakeCallable(ServerContext*, const tf::MakeCallableRequest*,
-                            tf::MakeCallableResponse*) override {
-    return NoCallables();
+  grpc::Status MakeCallable(ServerContext*, const tf::MakeCallableRequest* request, tf::MakeCallableResponse* response) override {
+    return ToGrpc(InSession(*request, [&](ClientSession& session) { return session.MakeCallable(*request, *response); }));
   }
 
-  grpc::Status RunCallable(ServerContext*, const tf::RunCallableRequest*,
-                           tf::RunCallableResponse*) override {
-    return NoCallables();
+  grpc::Status RunCallable(ServerContext* context, const tf::RunCallableRequest* request, tf::RunCallableResponse* response) override {
+    return ToGrpc(InSession(*request, [&](ClientSession& session) {
+      CallWatcher::Call call(daemon_.calls, [context] { return context->IsCancelled(); });
+      return session.RunCallable(*request, call.cancellation(), *response);
+    }));
   }
 
-  grpc::Status ReleaseCallable(ServerContext*,
-                               const tf::ReleaseCallableRequest*,
-                               tf::ReleaseCallableResponse*) override {
-    return NoCallables();
+  grpc::Status ReleaseCallable(ServerContext*, const tf::ReleaseCallableRequest* request, tf::ReleaseCallableResponse*) override {
+    return ToGrpc(InSession(*request, [&](ClientSession& session) { return session.ReleaseCallable(request->handle()); }));
   }
 
  private:
-  absl::Status Create(const ServerContext& context,
-                      const tf::CreateSessionRequest& request,
-                      tf::CreateSessionResponse& response) {
-    ASSIGN_OR_RETURN(std::shared_ptr<ClientSession> session,
-                     ClientSession::Create(request, daemon_));
+  template <typename Request>
+  absl::Status InSession(const Request& request, absl::FunctionRef<absl::Status(ClientSession&)> serve) {
+    ASSIGN_OR_RETURN(const std::shared_ptr<ClientSession> session, daemon_.sessions.Find(request.session_handle(), Now()));
+    return TagNode(serve(*session));
+  }
+  absl::Status Create(const ServerContext& context, const tf::CreateSessionRequest& request, tf::CreateSessionResponse& response) {
+    response.set_session_handle(SessionTable::NewHandle());
+    ASSIGN_OR_RETURN(std::shared_ptr<ClientSession> session, ClientSession::Create(request, response.session_handle(), daemon_));
     // A client that never learns the handle could not close it.
     if (context.IsCancelled()) return absl::CancelledError();
-    ASSIGN_OR_RETURN(*response.mutable_session_handle(),
-                     daemon_.sessions.Add(std::move(session), Now()));
-    return absl::OkStatus();
-  }
-
-  absl::Status Step(const ServerContext& context,
-                    const tf::RunStepRequest& request,
-                    tf::RunStepResponse& response) {
-    ASSIGN_OR_RETURN(const std::shared_ptr<ClientSession> session,
-                     daemon_.sessions.Find(request.session_handle(), Now()));
-    CallWatcher::Call call(daemon_.calls,
-                           [&context] { return context.IsCancelled(); });
-    return session->RunStep(request, call.cancellation(), response);
+    return daemon_.sessions.Add(response.session_handle(), std::move(session), Now());
   }
 
   absl::StatusOr<std::vector<Device>> DevicesOf(std::string_view handle) {

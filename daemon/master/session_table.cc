@@ -22,10 +22,11 @@ absl::Status UnknownSession(std::string_view handle) {
 // Ending a session joins its threads, so dropped ones are held until the lock
 // has been released.
 
-absl::StatusOr<std::string> SessionTable::Add(
-    std::shared_ptr<ClientSession> session, Time now) {
-  std::string handle = absl::StrCat(
-      absl::Hex(absl::Uniform<uint64_t>(absl::BitGen()), absl::kZeroPad16));
+std::string SessionTable::NewHandle() {
+  return absl::StrCat(absl::Hex(absl::Uniform<uint64_t>(absl::BitGen()), absl::kZeroPad16));
+}
+
+absl::Status SessionTable::Add(const std::string& handle, std::shared_ptr<ClientSession> session, Time now) {
   std::shared_ptr<ClientSession> dropped;
   const std::lock_guard lock(mutex_);
   if (entries_.size() >= kMaxSessions) {
@@ -42,7 +43,7 @@ absl::StatusOr<std::string> SessionTable::Add(
     entries_.erase(oldest);
   }
   entries_[handle] = {std::move(session), now};
-  return handle;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::shared_ptr<ClientSession>> SessionTable::Find(
@@ -60,6 +61,15 @@ absl::StatusOr<std::shared_ptr<ClientSession>> SessionTable::Remove(
   auto removed = entries_.extract(handle);
   if (removed.empty()) return UnknownSession(handle);
   return std::move(removed.mapped().session);
+}
+
+std::vector<std::shared_ptr<ClientSession>> SessionTable::RemoveAll() {
+  std::vector<std::shared_ptr<ClientSession>> removed;
+  const std::lock_guard lock(mutex_);
+  removed.reserve(entries_.size());
+  for (auto& [handle, entry] : entries_) removed.push_back(std::move(entry.session));
+  entries_.clear();
+  return removed;
 }
 
 int SessionTable::DropExpired(Time now) {

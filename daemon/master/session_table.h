@@ -9,6 +9,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
@@ -28,15 +29,19 @@ class SessionTable {
   // In a full table, a session unused for this long makes way for a new one.
   static constexpr std::chrono::minutes kExpiryWhenFull{10};
 
-  // Returns a handle that no other daemon gives out, or RESOURCE_EXHAUSTED.
-  absl::StatusOr<std::string> Add(std::shared_ptr<ClientSession> session,
-                                  Time now);
+  // One that no other daemon gives out.
+  static std::string NewHandle();
+
+  // RESOURCE_EXHAUSTED if the table is full.
+  absl::Status Add(const std::string& handle, std::shared_ptr<ClientSession> session, Time now);
 
   // Both fail with ABORTED, which tells TensorFlow to make a new session.
   absl::StatusOr<std::shared_ptr<ClientSession>> Find(std::string_view handle,
                                                       Time now);
   absl::StatusOr<std::shared_ptr<ClientSession>> Remove(
       std::string_view handle);
+
+  std::vector<std::shared_ptr<ClientSession>> RemoveAll();
 
   // Returns how many were dropped.
   int DropExpired(Time now);

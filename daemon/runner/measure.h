@@ -24,7 +24,7 @@ class Stopwatch {
       std::chrono::steady_clock::now();
 };
 
-// The user's RunOptions without their trace level.
+// The user's RunOptions without what asks for RunMetadata.
 tensorflow::RunOptions UntracedOptions(const proto::Options& options);
 
 // Adds the step times, the traced steps and the plan report to `run`.

@@ -1,6 +1,7 @@
 #include "daemon/runner/requested_step.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "absl/strings/str_join.h"
@@ -41,7 +42,23 @@ std::set<Endpoint> AddGivenFeeds(const proto::RunModelRequest& request,
                           "' is given twice; keep one --feed or --shape"));
     }
   }
+  for (const std::string& name : request.options().callable().feed()) {
+    const absl::StatusOr<Endpoint> tensor = Wanted("feed", name, typed.ResolveInput(name));
+    step.feed_error.Update(tensor.status());
+    if (tensor.ok() && fed.insert(*tensor).second) step.inputs.push_back({*tensor});
+  }
   return fed;
+}
+
+// Returns where the readers of each connected tensor get theirs from.
+absl::StatusOr<std::map<Endpoint, Endpoint>> AddConnections(const proto::RunModelRequest& request, const Graph& graph, StepSignature& signature) {
+  std::map<Endpoint, Endpoint> sources;
+  for (const auto& connection : request.options().callable().tensor_connection()) {
+    const auto [from_name, to_name] = signature.connections.emplace_back(connection.from_tensor(), connection.to_tensor());
+    ASSIGN_OR_RETURN(const Endpoint to, Wanted("connect to", to_name, graph.ResolveTensor(to_name)));
+    ASSIGN_OR_RETURN(sources[to], Wanted("connect", from_name, graph.ResolveTensor(from_name)));
+  }
+  return sources;
 }
 
 absl::Status NoOutputs(const Model& model) {
@@ -92,11 +109,16 @@ AddFetchesAndTargets(const proto::RunModelRequest& request,
                      StepSignature& signature) {
   const Graph& graph = typed.graph();
   std::vector<Endpoint> fetches;
-  for (const std::string& name : request.fetches()) {
+  const tensorflow::CallableOptions& callable = request.options().callable();
+  auto fetch_names = callable.fetch();
+  fetch_names.MergeFrom(request.fetches());
+  auto target_names = callable.target();
+  target_names.MergeFrom(request.targets());
+  for (const std::string& name : fetch_names) {
     ASSIGN_OR_RETURN(fetches.emplace_back(),
                      Wanted("fetch", name, typed.ResolveOutput(name)));
   }
-  if (request.fetches().empty() && request.targets().empty()) {
+  if (fetch_names.empty() && target_names.empty()) {
     fetches = DefaultOutputs(typed);
     std::erase_if(fetches, [&](Endpoint each) { return fed.contains(each); });
     if (fetches.empty()) return NoOutputs(typed.model());
@@ -104,7 +126,7 @@ AddFetchesAndTargets(const proto::RunModelRequest& request,
   for (const Endpoint fetch : fetches)
     signature.fetches.push_back(graph.TensorName(fetch));
   std::vector<NodeId> targets;
-  for (const std::string& name : request.targets()) {
+  for (const std::string& name : target_names) {
     ASSIGN_OR_RETURN(const Endpoint target,
                      Wanted("run", name, graph.ResolveTensor(name)));
     signature.targets.push_back(graph[target.node].name);
@@ -125,9 +147,13 @@ absl::StatusOr<RequestedStep> ResolveStep(const proto::RunModelRequest& request,
   const auto& [fetches, targets] = wanted;
   const std::set<Endpoint> inner = InnerInputs(typed, fed);
 
+  ASSIGN_OR_RETURN(const auto sources, AddConnections(request, graph, step.signature));
+
   // The inputs that the step reads, whether they are given or not.
   std::set<Endpoint> read;
   const auto need = [&](Endpoint tensor, std::vector<NodeId>& needed) {
+    // Planning refuses a cycle.
+    for (size_t hops = 0; hops < sources.size() && sources.contains(tensor); ++hops) tensor = sources.at(tensor);
     if (fed.contains(tensor) || inner.contains(tensor) ||
         NeedsFeed(graph[tensor.node])) {
       read.insert(tensor);

@@ -13,6 +13,8 @@
 #include "runtime/formats/tensor_proto.h"
 #include "runtime/options/option_paths.h"
 #include "runtime/profile/step_times.h"
+#include "runtime/profile/watch_notes.h"
+#include "runtime/session/debug_options.h"
 #include "runtime/session/settings.h"
 
 namespace stepscope {
@@ -121,7 +123,9 @@ class ModelRun {
     // Planning's error comes first, because it is what lists the missing ops.
     progress_.BeginPhase("Planning");
     const Stopwatch planning;
-    RETURN_IF_ERROR(session->Plan(step.signature));
+    StepSignature first = step.signature;
+    ASSIGN_OR_RETURN(first.watches, ReadWatches(untraced_.debug_options()));
+    RETURN_IF_ERROR(session->Plan(first));
     planning_ms += planning.milliseconds();
     RETURN_IF_ERROR(step.feed_error);
     RETURN_IF_ERROR(restored);
@@ -134,7 +138,9 @@ class ModelRun {
       run().add_notes(*note);
     }
 
-    RETURN_IF_ERROR(RunFirstStep(*session, typed, step, inputs, planning_ms));
+    RETURN_IF_ERROR(RunFirstStep(*session, typed, step, inputs, planning_ms, !first.watches.empty()));
+    // Watching would spoil the times of the steps that follow.
+    if (!first.watches.empty()) RETURN_IF_ERROR(session->Plan(step.signature));
     RETURN_IF_ERROR(
         MeasureSteps(request_, *session, inputs.feeds, progress_, run()));
     *run().mutable_summary() = Summarize(run());
@@ -185,13 +191,16 @@ class ModelRun {
 
   absl::Status RunFirstStep(PlannedSession& session, const TypedGraph& typed,
                             const RequestedStep& step,
-                            const InputValues& inputs, double planning_ms) {
+                            const InputValues& inputs, double planning_ms, bool is_watched) {
     progress_.BeginPhase("Running the first step");
     const Stopwatch stopwatch;
     const absl::StatusOr<std::vector<Tensor>> fetches =
-        session.Run(inputs.feeds, {.run_options = &untraced_});
+        session.Run(inputs.feeds, {.run_options = &untraced_, .watched = is_watched ? run().mutable_watched() : nullptr});
     run().set_first_step_ms(planning_ms + stopwatch.milliseconds());
-    RETURN_IF_ERROR(WithInputs(state_.Explain(fetches.status()), step, inputs));
+    const absl::Status status = WithInputs(state_.Explain(fetches.status()), step, inputs);
+    if (!status.ok() && run().watched().has_first_nan()) return {status.code(), absl::StrCat(status.message(), ". ", WatchNote(run().watched()))};
+    RETURN_IF_ERROR(status);
+    if (is_watched) run().add_notes(WatchNote(run().watched()));
     progress_.CountStep();
     return RecordOutputs(typed, step, *fetches);
   }

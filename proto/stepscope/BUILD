@@ -35,7 +35,12 @@ proto_cc_library(
     deps = [
         ":model",
         ":options",
-        ":plan",
+        ":plan", ":watch",
         "//proto/tensorflow:config",
     ],
+)
+
+proto_cc_library(
+    name = "watch",
+    deps = ["//proto/tensorflow:tensor"],
 )

@@ -20,12 +20,11 @@ cc_library(
     name = "executor",
     srcs = [
         "branch_costs.cc",
-        "executor.cc",
-        "step.cc",
+        "exchange.cc", "executor.cc", "live_tensors.cc", "live_tensors.h", "scope_ops.cc", "step.cc",
     ],
     hdrs = [
         "branch_costs.h",
-        "executor.h",
+        "exchange.h", "executor.h",
         "step.h",
     ],
     deps = [
@@ -33,20 +32,40 @@ cc_library(
         ":trace",
         "//runtime/core:denormal_mode",
     ],
+    alwayslink = True,
 )
 
 cc_library(
     name = "trace_export",
     srcs = ["trace_export.cc"],
-    hdrs = ["trace_export.h"],
-    deps = [
-        ":executor",
+    hdrs = ["trace_export.h"], deps = [ ":listing", ":peak_rates",
         "//proto/stepscope:plan",
         "//proto/tensorflow:cost_graph",
         "//proto/tensorflow:step_stats",
         "//runtime/devices:device",
         "//runtime/formats:tensor_proto",
     ],
+)
+
+cc_library(
+    name = "listing",
+    srcs = ["listing.cc"],
+    hdrs = ["listing.h"],
+    deps = [":executor"],
+)
+
+cc_library(
+    name = "peak_rates",
+    srcs = ["peak_rates.cc"],
+    hdrs = ["peak_rates.h"],
+    deps = [":trace", "//runtime/core:machine", "//runtime/ops:evaluate"],
+)
+
+cc_library(
+    name = "partition_graphs",
+    srcs = ["partition_graphs.cc"],
+    hdrs = ["partition_graphs.h"],
+    deps = [":listing", "//proto/tensorflow:config", "//runtime/devices:device", "//runtime/formats:attr_export"],
 )
 
 cc_test(

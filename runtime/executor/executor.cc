@@ -47,12 +47,12 @@ absl::Span<const std::unique_ptr<const Executor>> Executor::BodiesOf(
 absl::StatusOr<std::vector<Tensor>> Executor::Run(
     const StepRequest& request) const {
   RETURN_IF_ERROR(CheckFeeds(request.feeds));
-  StepScope scope{.timeout = request.timeout, .trace = request.trace};
-  if (scope.timeout.count() > 0 && scope.timeout < kLongestTimeout)
-    scope.deadline = std::chrono::steady_clock::now() + scope.timeout;
-  if (Trace* trace = request.trace) {
-    *trace = Trace{.threads = std::vector<ThreadTrace>(
-                       resources_.inter_op_pool.num_threads() + 1)};
+  StepScope scope = request.scope;
+  if (scope.inter_op_pool == nullptr) scope.inter_op_pool = &resources_.inter_op_pool;
+  scope.deadline = DeadlineAfter(scope.timeout);
+  if (Trace* trace = scope.trace) {
+    *trace = Trace{.with_allocations = trace->with_allocations,
+                   .threads = std::vector<ThreadTrace>(scope.inter_op_pool->num_threads() + 1)};
     trace->threads[0].instructions.reserve(plan_->instructions().size());
     trace->threads[0].tensors.reserve(3 * plan_->instructions().size());
     for (const Tensor& feed : request.feeds)
@@ -79,52 +79,56 @@ absl::StatusOr<std::vector<Tensor>> Executor::RunStep(
     const StepScope& scope) const {
   std::shared_ptr<Step> step;
   std::unique_lock lock(mutex_);
-  if (!idle_steps_.empty()) {
-    step = std::move(idle_steps_.back());
-    idle_steps_.pop_back();
+  if (auto& idle = idle_steps_[scope.inter_op_pool]; !idle.empty()) {
+    step = std::move(idle.back());
+    idle.pop_back();
   }
   lock.unlock();
-  if (step == nullptr)
-    step = std::make_shared<Step>(*plan_, costs_, resources_);
+  if (step == nullptr) {
+    step = std::make_shared<Step>(*plan_, costs_,
+        ExecutionResources{resources_.allocator, resources_.intra_op_pool, *scope.inter_op_pool, resources_.session_closed});
+  }
   absl::StatusOr<std::vector<Tensor>> fetches =
       step->Run(std::move(feeds), cancellation, scope);
   lock.lock();
-  idle_steps_.push_back(std::move(step));
+  idle_steps_[scope.inter_op_pool].push_back(std::move(step));
   lock.unlock();
 
   const StepGraph& graph = plan_->graph();
   for (size_t i = 0; fetches.ok() && !graph.is_frame && i < fetches->size();
        ++i) {
-    if ((*fetches)[i].has_value()) continue;
-    return absl::InternalError(absl::StrCat(
-        "'", graph.nodes[graph.fetches[i].node].name,
-        "' has no value, because it is on a branch that was not taken"));
+    if (!(*fetches)[i].has_value()) return NotTaken(graph.nodes[graph.fetches[i].node].name);
   }
   return fetches;
 }
 
 absl::Status Executor::CheckFeeds(absl::Span<const Tensor> feeds) const {
   const StepGraph& graph = plan_->graph();
-  if (feeds.size() != graph.feeds.size()) {
+  if (feeds.size() != (graph.awaits_feeds ? 0 : graph.feeds.size())) {
     return InvalidArgument("the step has ", graph.feeds.size(),
                            " feeds, but was given ", feeds.size());
   }
-  for (size_t i = 0; i < feeds.size(); ++i) {
-    const StepNode& node = graph.nodes[graph.feeds[i]];
-    const auto& [dtype, shape] = node.outputs[0];
-    // The dtype is open only if nothing reads the feed.
-    const bool dtype_fits =
-        dtype == feeds[i].dtype() || dtype == DType::kInvalid;
-    const bool shape_fits =
-        !shape.has_rank() ||
-        std::ranges::equal(shape.dims(), feeds[i].shape().dims(), DimsAgree);
-    if (!dtype_fits || !shape_fits) {
-      return NodeError(InvalidArgument("it takes ", dtype, shape,
-                                       ", but was fed ", feeds[i].Describe()),
-                       node.name, "input");
-    }
-  }
+  for (int i = 0; i < std::ssize(feeds); ++i) RETURN_IF_ERROR(CheckFeed(i, feeds[i]));
   return absl::OkStatus();
+}
+
+absl::Status Executor::CheckFeed(int index, const Tensor& feed) const {
+  const StepNode& node = plan_->graph().nodes[plan_->graph().feeds[index]];
+  const auto& [dtype, shape] = node.outputs[0];
+  // The dtype is open only if nothing reads the feed.
+  const bool dtype_fits = dtype == feed.dtype() || dtype == DType::kInvalid;
+  const bool shape_fits = !shape.has_rank() || std::ranges::equal(shape.dims(), feed.shape().dims(), DimsAgree);
+  if (dtype_fits && shape_fits) return absl::OkStatus();
+  return NodeError(InvalidArgument("it takes ", dtype, shape, ", but was fed ", feed.Describe()), node.name, "input");
+}
+
+std::optional<std::chrono::steady_clock::time_point> DeadlineAfter(std::chrono::milliseconds timeout) {
+  if (timeout.count() <= 0 || timeout >= kLongestTimeout) return std::nullopt;
+  return std::chrono::steady_clock::now() + timeout;
+}
+
+absl::Status NotTaken(std::string_view name) {
+  return absl::InternalError(absl::StrCat("'", name, "' has no value, because it is on a branch that was not taken"));
 }
 
 }  // namespace stepscope

@@ -16,10 +16,12 @@
 namespace stepscope {
 
 struct StepRequest {
+  // None if the plan awaits its feeds.
   absl::Span<const Tensor> feeds;
-  // The rest are optional.
+  // The rest are optional. The executor sets the scope's deadline.
   Cancellation* cancellation = nullptr;
-  std::chrono::milliseconds timeout{0};
+  StepScope scope;
+};
   Trace* trace = nullptr;
 };
 
@@ -31,6 +33,9 @@ class Executor final : public Subplan {
 
   const Plan& plan() const { return *plan_; }
   absl::Span<const std::unique_ptr<const Executor>> BodiesOf(NodeId node) const;
+
+  // Against the graph's dtype and its placeholder's shape.
+  absl::Status CheckFeed(int index, const Tensor& feed) const;
 
   // Returns the fetches. An error names the node or the feed at fault.
   absl::StatusOr<std::vector<Tensor>> Run(const StepRequest& request) const;
@@ -58,9 +63,15 @@ class Executor final : public Subplan {
   const ExecutionResources resources_;
   mutable BranchCosts costs_;
   mutable std::mutex mutex_;
-  // As many as have ever run at once.
-  mutable std::vector<std::shared_ptr<Step>> idle_steps_;
+  // By inter-op pool, as many as have ever run at once.
+  mutable absl::flat_hash_map<const ThreadPool*, std::vector<std::shared_ptr<Step>>> idle_steps_;
 };
+
+// For a fetch that is dead.
+absl::Status NotTaken(std::string_view name);
+
+// None unless the timeout is positive.
+std::optional<std::chrono::steady_clock::time_point> DeadlineAfter(std::chrono::milliseconds timeout);
 
 }  // namespace stepscope
 

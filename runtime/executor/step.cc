@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/core/denormal_mode.h"
+#include "runtime/executor/live_tensors.h"
 #include "runtime/graph/node_error.h"
 
 namespace stepscope {
@@ -86,11 +87,13 @@ absl::StatusOr<std::vector<Tensor>> Step::End() {
       slots_[plan_.SlotOf(tensor)].tensor.Reset();
   };
   if (stop_.cancelled()) {
+    absl::Status error = stop_.status();
+    if (running_.scope.lists_live_tensors && absl::IsResourceExhausted(error)) error = WithLiveTensors(error, plan_, slots_);
     for (NodeId id = 0; id < graph.size(); ++id) {
       for (int port = 0; port < std::ssize(graph.nodes[id].outputs); ++port)
         release({id, port});
     }
-    return stop_.status();
+    return error;
   }
   if (timed_) costs_.Update(nanos_);
   std::vector<Tensor> fetches;
@@ -245,7 +248,14 @@ void Step::Execute(int32_t index, Lane& lane) {
   const Instruction& instruction = plan_.instructions()[index];
   KernelContext context = ContextOf(instruction);
   const int64_t start_nanos = timed_ ? SteadyNanos() : 0;
-  Complete(index, instruction.kernel->Run(context), start_nanos, lane);
+  std::optional<AllocationLog> log;
+  if (lane.trace != nullptr && running_.scope.trace->with_allocations) {
+    const bool is_recorded = !instruction.has_bodies && !lane.trace->is_full();
+    log.emplace(is_recorded ? &lane.trace->allocations : nullptr);
+  }
+  const absl::Status status = instruction.kernel->Run(context);
+  log.reset();
+  Complete(index, status, start_nanos, lane);
 }
 
 bool Step::SkipIfDead(int32_t index) {
@@ -316,7 +326,7 @@ void Step::Record(int32_t index, int64_t start_nanos,
   const Instruction& instruction = plan_.instructions()[index];
   trace.instructions.push_back({&plan_, index,
                                 in_order_ ? start_nanos : ready_nanos_[index],
-                                start_nanos, start_nanos + nanos_[index]});
+                                start_nanos, start_nanos + nanos_[index], trace.allocations.size()});
   for (const int32_t slot : instruction.input_slots)
     trace.tensors.push_back(RecordOf(slots_[slot].tensor));
   for (int32_t port = 0; port < instruction.num_outputs; ++port)

@@ -34,12 +34,30 @@ struct ExecutionResources {
   const KernelHost* host = nullptr;
 };
 
+class Exchange;
+
+// Gets each watched tensor, on the thread that computed it.
+class Watcher {
+ public:
+  virtual ~Watcher() = default;
+
+  // `site` is an index into StepGraph::watch_sites.
+  virtual absl::Status See(int site, const Tensor& tensor) = 0;
+};
+
 // What a step passes on to the steps of its branches and loop bodies.
 struct StepScope {
   std::optional<std::chrono::steady_clock::time_point> deadline;
   std::chrono::milliseconds timeout{0};
   // If not null, it has a buffer for each thread.
   Trace* trace = nullptr;
+  // Null for the session's first.
+  ThreadPool* inter_op_pool = nullptr;
+  // Needed if the plan has watch sites, and if it awaits its feeds.
+  Watcher* watcher = nullptr;
+  Exchange* exchange = nullptr;
+  // Whether running out of memory lists the live tensors.
+  bool lists_live_tensors = false;
 };
 
 // The StepResources that a Step gives its kernels are always one of these.

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "runtime/core/host_allocator.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {
@@ -31,6 +32,8 @@ struct InstructionRecord {
   int64_t ready_nanos = 0;
   int64_t start_nanos = 0;
   int64_t end_nanos = 0;
+  // Where its entries in ThreadTrace::allocations end.
+  size_t allocations_end = 0;
 };
 
 struct TensorRecord {
@@ -48,10 +51,14 @@ struct ThreadTrace {
   // For each of those in turn, its inputs and then its outputs.
   std::vector<TensorRecord> tensors;
 
+  // What each of those took and gave back while it ran.
+  std::vector<AllocationEvent> allocations;
+
   bool is_full() const { return instructions.size() >= kMaxRecordsPerThread; }
 };
 
 struct Trace {
+  bool with_allocations = false;
   // What to add to SteadyNanos() for Unix time.
   int64_t unix_offset_nanos = 0;
   std::vector<TensorRecord> feeds;

@@ -1,6 +1,7 @@
 #include "runtime/executor/trace_export.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -23,77 +24,77 @@ std::vector<TensorType> TypesOf(absl::Span<const TensorRecord> tensors) {
 
 }  // namespace
 
-TraceExport::TraceExport(const Executor& executor, const Trace& trace,
-                         absl::Span<const Device> devices)
-    : executor_(executor), trace_(trace), devices_(devices) {
-  const std::vector<NodeId>& top = List(executor, {});
+TraceExport::TraceExport(const Listing& listing, const Trace& trace, absl::Span<const Device> devices)
+    : listing_(listing), trace_(trace), devices_(devices) {
+  totals_.reserve(listing.entries().size());
+  for (const Listing::Entry& entry : listing.entries()) totals_.push_back({entry.node->outputs});
   for (size_t i = 0; i < trace.feeds.size(); ++i)
-    nodes_[top[executor.plan().graph().feeds[i]]].outputs = {
-        trace.feeds[i].type};
+    totals_[listing.PositionOf(listing.top(), listing.top().graph().feeds[i])].outputs = {trace.feeds[i].type};
 
   for (int thread = 0; thread < std::ssize(trace.threads); ++thread) {
     absl::Span<const TensorRecord> tensors = trace.threads[thread].tensors;
+    const absl::Span<const AllocationEvent> events = trace.threads[thread].allocations;
+    size_t first_event = 0;
     for (const InstructionRecord& record : trace.threads[thread].instructions) {
-      const Instruction& instruction =
-          record.plan->instructions()[record.instruction];
+      const Instruction& instruction = record.plan->instructions()[record.instruction];
       const size_t inputs = instruction.input_slots.size();
-      executions_.push_back({positions_[record.plan][instruction.node], thread,
-                             &record, tensors.first(inputs),
-                             tensors.subspan(inputs, instruction.num_outputs)});
+      executions_.push_back({listing.PositionOf(*record.plan, instruction.node), thread, &record, tensors.first(inputs),
+                             tensors.subspan(inputs, instruction.num_outputs), events.subspan(first_event, record.allocations_end - first_event)});
       tensors.remove_prefix(inputs + instruction.num_outputs);
+      first_event = record.allocations_end;
     }
   }
   std::ranges::stable_sort(executions_, {}, [&](const Execution& execution) {
-    return std::pair(nodes_[execution.node].node->placement.device,
-                     execution.record->start_nanos);
+    return std::pair(listing[execution.node].placement.device, execution.record->start_nanos);
   });
   for (const Execution& execution : executions_) {
-    nodes_[execution.node].last = &execution;
-    nodes_[execution.node].nanos +=
-        execution.record->end_nanos - execution.record->start_nanos;
+    totals_[execution.node].last = &execution;
+    totals_[execution.node].nanos += execution.record->end_nanos - execution.record->start_nanos;
   }
-  for (ListedNode& node : nodes_) {
+  for (Totals& node : totals_) {
     if (node.last != nullptr) node.outputs = TypesOf(node.last->outputs);
   }
 }
 
-const std::vector<NodeId>& TraceExport::List(
-    const Executor& executor, absl::Span<const Endpoint> arguments) {
-  const StepGraph& graph = executor.plan().graph();
-  std::vector<NodeId>& positions = positions_[&executor.plan()];
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    const StepNode& node = graph.nodes[id];
-    ListedNode listed{.node = &node, .outputs = node.outputs};
-    for (const auto [producer, port] : node.inputs)
-      listed.inputs.push_back({positions[producer], port});
-    for (const NodeId control : node.control_inputs)
-      listed.control_inputs.push_back(positions[control]);
-    for (const std::unique_ptr<const Executor>& body : executor.BodiesOf(id)) {
-      const StepGraph& inner = body->plan().graph();
-      const std::vector<NodeId>& inside =
-          List(*body, absl::MakeConstSpan(listed.inputs)
-                          .first(node.inputs.size())
-                          .subspan(FirstArgument(node, inner)));
-      for (const auto [producer, port] : inner.fetches)
-        listed.inputs.push_back({inside[producer], port});
+TraceExport::MemoryUse TraceExport::Execution::Memory() const {
+  MemoryUse use;
+  // By address.
+  std::map<uintptr_t, int64_t> held;
+  for (const auto [nanos, block, bytes] : allocations) {
+    const auto address = reinterpret_cast<uintptr_t>(block);
+    if (bytes > 0) {
+      held[address] = bytes;
+      use.total += bytes;
+    } else if (held.erase(address) == 0) {
+      continue;
     }
-    positions.push_back(static_cast<NodeId>(nodes_.size()));
-    nodes_.push_back(std::move(listed));
+    use.live += bytes;
+    use.peak = std::max(use.peak, use.live);
   }
-  for (size_t i = 0; i < arguments.size(); ++i)
-    nodes_[positions[graph.feeds[i]]].inputs = {arguments[i]};
-  return positions;
+  for (const TensorRecord& output : outputs) {
+    const auto address = reinterpret_cast<uintptr_t>(output.address);
+    auto block = held.upper_bound(address);
+    if (block != held.begin() && address - (--block)->first < block->second) held.erase(block);
+  }
+  for (const auto& [address, bytes] : held) use.persistent += bytes;
+  return use;
 }
 
-std::vector<std::string> TraceExport::InputNames(const ListedNode& node) const {
-  std::vector<std::string> names;
-  for (const auto [producer, port] : node.inputs) {
-    const std::string& name = nodes_[producer].node->name;
-    names.push_back(port == 0 ? name : absl::StrCat(name, ":", port));
+std::vector<Cost> TraceExport::Costs() const {
+  std::vector<Cost> costs(totals_.size());
+  for (const Execution& execution : executions_) {
+    const StepNode& node = listing_[execution.node];
+    const Cost cost = node.op->cost({node.attrs, TypesOf(execution.inputs), TypesOf(execution.outputs)});
+    costs[execution.node].flops += cost.flops;
+    costs[execution.node].bytes += cost.bytes;
   }
-  for (const NodeId control : node.control_inputs)
-    names.push_back("^" + nodes_[control].node->name);
-  return names;
+  return costs;
+}
+
+absl::flat_hash_map<std::string_view, int64_t> TraceExport::NanosByName() const {
+  absl::flat_hash_map<std::string_view, int64_t> nanos;
+  for (NodeId id = 0; id < std::ssize(totals_); ++id) nanos[listing_[id].name] += totals_[id].nanos;
+  return nanos;
 }
 
 int TraceExport::Execution::AliasedInput(int port) const {
@@ -110,11 +111,11 @@ int TraceExport::Execution::AliasedInput(int port) const {
 
 void TraceExport::ToNodeStats(const Execution& execution,
                               tensorflow::NodeExecStats& stats) const {
-  const StepNode& node = *nodes_[execution.node].node;
+  const StepNode& node = listing_[execution.node];
   stats.set_node_name(node.name);
   stats.set_timeline_label(absl::StrCat(
       node.name, " = ", node.shown_op, "(",
-      absl::StrJoin(InputNames(nodes_[execution.node]), ", "), ")"));
+      absl::StrJoin(listing_.InputNames(execution.node), ", "), ")"));
   stats.set_thread_id(execution.thread);
 
   const int64_t scheduled =
@@ -136,6 +137,11 @@ void TraceExport::ToNodeStats(const Execution& execution,
   stats.set_op_end_rel_micros(micros);
   stats.set_all_end_rel_micros(micros);
 
+  AddMemory(execution, stats);
+}
+
+void TraceExport::AddMemory(const Execution& execution, tensorflow::NodeExecStats& stats) const {
+  const StepNode& node = listing_[execution.node];
   const std::string_view allocator =
       devices_[node.placement.device].allocator->name();
   int64_t new_bytes = 0;
@@ -158,16 +164,27 @@ void TraceExport::ToNodeStats(const Execution& execution,
   }
   tensorflow::AllocatorMemoryUsed& memory = *stats.add_memory();
   memory.set_allocator_name(allocator);
-  memory.set_total_bytes(new_bytes);
-  memory.set_peak_bytes(new_bytes);
-  memory.set_live_bytes(new_bytes);
+  // Without allocations in the trace, the outputs are all that is known.
+  const MemoryUse use = trace_.with_allocations ? execution.Memory() : MemoryUse{new_bytes, new_bytes, new_bytes};
+  memory.set_total_bytes(use.total);
+  memory.set_peak_bytes(use.peak);
+  memory.set_live_bytes(use.live);
+  if (execution.allocations.empty()) return;
+  for (const AllocationEvent& event : execution.allocations) {
+    tensorflow::AllocationRecord& record = *memory.add_allocation_records();
+    record.set_alloc_micros((event.nanos + trace_.unix_offset_nanos) / kNanosPerMicro);
+    record.set_alloc_bytes(event.bytes);
+  }
+  stats.mutable_memory_stats()->set_temp_memory_size(use.total - use.live);
+  stats.mutable_memory_stats()->set_persistent_memory_size(use.persistent);
 }
 
 void TraceExport::ToStepStats(tensorflow::StepStats& stats) const {
   tensorflow::DeviceStepStats* device_stats = nullptr;
   int last_device = -1;
   for (const Execution& execution : executions_) {
-    const int device = nodes_[execution.node].node->placement.device;
+    if (listing_[execution.node].is_transfer) continue;
+    const int device = listing_[execution.node].placement.device;
     if (std::exchange(last_device, device) != device) {
       device_stats = stats.add_dev_stats();
       device_stats->set_device(devices_[device].name);
@@ -182,15 +199,23 @@ void TraceExport::ToStepStats(tensorflow::StepStats& stats) const {
   }
 }
 
-void TraceExport::ToCostGraph(tensorflow::CostGraphDef& graph) const {
-  const int first = graph.node_size();
-  for (const ListedNode& listed : nodes_) {
+void TraceExport::ToCostGraph(const PeakRates& peaks, tensorflow::CostGraphDef& graph) const {
+  graph.Clear();
+  const std::vector<Cost> costs = Costs();
+  const auto micros = [](int64_t amount, double rate) { return rate > 0 ? std::llround(static_cast<double>(amount) / rate) : 0; };
+  for (NodeId id = 0; id < std::ssize(totals_); ++id) {
+    const Listing::Entry& listed = listing_.entries()[id];
+    const Totals& totals = totals_[id];
+    const MemoryUse memory = totals.last != nullptr ? totals.last->Memory() : MemoryUse();
     tensorflow::CostGraphDef::Node& cost = *graph.add_node();
-    cost.set_id(graph.node_size() - first - 1);
+    cost.set_id(id);
     cost.set_name(listed.node->name);
     cost.set_device(devices_[listed.node->placement.device].name);
-    cost.set_compute_cost((listed.nanos + kNanosPerMicro / 2) / kNanosPerMicro);
-    cost.set_persistent_memory_size(listed.node->value.num_bytes());
+    cost.set_compute_cost(micros(totals.nanos, kNanosPerMicro));
+    cost.set_compute_time(micros(costs[id].flops, peaks.flops_per_micro));
+    cost.set_memory_time(micros(costs[id].bytes, peaks.bytes_per_micro));
+    cost.set_temporary_memory_size(memory.total - memory.live);
+    cost.set_persistent_memory_size(listed.node->value.num_bytes() + memory.persistent);
     for (const auto [producer, port] : listed.inputs) {
       auto& input = *cost.add_input_info();
       input.set_preceding_node(producer);
@@ -198,22 +223,22 @@ void TraceExport::ToCostGraph(tensorflow::CostGraphDef& graph) const {
     }
     for (const NodeId control : listed.control_inputs)
       cost.add_control_input(control);
-    for (int port = 0; port < std::ssize(listed.outputs); ++port) {
-      const TensorType& type = listed.outputs[port];
+    for (int port = 0; port < std::ssize(totals.outputs); ++port) {
+      const TensorType& type = totals.outputs[port];
       auto& output = *cost.add_output_info();
       // A node that did not run has only its inferred shapes.
-      output.set_size(listed.last != nullptr || listed.node->op == nullptr
+      output.set_size(totals.last != nullptr || listed.node->op == nullptr
                           ? std::max<int64_t>(type.num_bytes(), 0)
                           : 0);
       output.set_alias_input_port(
-          listed.last != nullptr ? listed.last->AliasedInput(port) : -1);
+          totals.last != nullptr ? totals.last->AliasedInput(port) : -1);
       output.set_dtype(DTypeToProto(type.dtype));
       ShapeToProto(type.shape, *output.mutable_shape());
     }
   }
-  const Plan& plan = executor_.plan();
+  const Plan& plan = listing_.top();
   for (const Endpoint fetch : plan.graph().fetches)
-    graph.mutable_node(first + positions_.at(&plan)[fetch.node])
+    graph.mutable_node(listing_.PositionOf(plan, fetch.node))
         ->set_is_final(true);
 }
 
@@ -221,15 +246,18 @@ void TraceExport::ToPlanReport(proto::PlanReport& report) const {
   report.Clear();
   const bool is_cut_short =
       std::ranges::any_of(trace_.threads, &ThreadTrace::is_full);
-  for (const ListedNode& listed : nodes_) {
-    const StepNode& node = *listed.node;
+  const std::vector<Cost> costs = Costs();
+  for (NodeId id = 0; id < std::ssize(costs); ++id) {
+    const StepNode& node = listing_[id];
     proto::PlannedNode& planned = *report.add_nodes();
     planned.set_name(node.name);
     planned.set_op(node.shown_op);
     planned.set_device(devices_[node.placement.device].name);
     planned.set_placement_reason(node.placement.reason);
     planned.set_placed_softly(node.placement.soft);
-    for (const std::string& input : InputNames(listed))
+    planned.set_flops(costs[id].flops);
+    planned.set_bytes_accessed(costs[id].bytes);
+    for (const std::string& input : listing_.InputNames(id))
       planned.add_inputs(input);
     for (const std::string& fused : node.fused_nodes)
       planned.add_fused_nodes(fused);
@@ -240,15 +268,7 @@ void TraceExport::ToPlanReport(proto::PlanReport& report) const {
                        kMaxRecordsPerThread, " nodes on a thread"));
     }
   }
-  for (const Execution& execution : executions_) {
-    const StepNode& node = *nodes_[execution.node].node;
-    const Cost cost = node.op->cost(
-        {node.attrs, TypesOf(execution.inputs), TypesOf(execution.outputs)});
-    proto::PlannedNode& planned = *report.mutable_nodes(execution.node);
-    planned.set_flops(planned.flops() + cost.flops);
-    planned.set_bytes_accessed(planned.bytes_accessed() + cost.bytes);
-  }
-  for (const auto& [plan, positions] : positions_) {
+  for (const auto& [plan, positions] : listing_.positions()) {
     for (const RemovedNode& node : plan->graph().removed) {
       proto::RemovedNode& removed = *report.add_removed();
       removed.set_name(node.name);

@@ -5,12 +5,12 @@
 #define STEPSCOPE_RUNTIME_EXECUTOR_TRACE_EXPORT_H_
 
 #include <cstdint>
-#include <map>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "runtime/devices/device.h"
-#include "runtime/executor/executor.h"
+#include "runtime/executor/listing.h"
+#include "runtime/executor/peak_rates.h"
 
 namespace tensorflow {
 class CostGraphDef;
@@ -27,53 +27,59 @@ class PlanReport;
 // Refers to its arguments. The step must have succeeded.
 class TraceExport {
  public:
-  TraceExport(const Executor& executor, const Trace& trace,
-              absl::Span<const Device> devices);
+  TraceExport(const Listing& listing, const Trace& trace, absl::Span<const Device> devices);
 
-  // One entry each time that a node ran, by device and then by start time.
+  // One entry each time that a node ran, by device and then by start time. As in
+  // TensorFlow, transfers have none.
   void ToStepStats(tensorflow::StepStats& stats) const;
 
   // Every node, feeds and constants included. Its times and costs are summed
   // over the times that it ran, and its outputs are those of the last.
-  void ToCostGraph(tensorflow::CostGraphDef& graph) const;
+  void ToCostGraph(const PeakRates& peaks, tensorflow::CostGraphDef& graph) const;
   void ToPlanReport(proto::PlanReport& report) const;
 
+  // The time of each node, by name.
+  absl::flat_hash_map<std::string_view, int64_t> NanosByName() const;
+
  private:
+  // Of the blocks that a kernel took, in bytes.
+  struct MemoryUse {
+    int64_t total = 0;
+    int64_t peak = 0;
+    // Not given back, and of that, what no output is in.
+    int64_t live = 0;
+    int64_t persistent = 0;
+  };
+
   struct Execution {
-    // In `nodes_`.
+    // In the listing.
     NodeId node = 0;
     int thread = 0;
     const InstructionRecord* record = nullptr;
     absl::Span<const TensorRecord> inputs;
     absl::Span<const TensorRecord> outputs;
+    absl::Span<const AllocationEvent> allocations;
 
     // The input whose memory the output shares or took over, or -1.
     int AliasedInput(int port) const;
+    MemoryUse Memory() const;
   };
 
-  // Edges are positions in `nodes_`. A body's feeds read the inputs of the node
-  // that owns it, which in turn reads the body's results.
-  struct ListedNode {
-    const StepNode* node = nullptr;
-    std::vector<Endpoint> inputs;
-    std::vector<NodeId> control_inputs;
+  // What all the executions of a node add up to.
+  struct Totals {
     std::vector<TensorType> outputs;
     const Execution* last = nullptr;
     int64_t nanos = 0;
   };
 
-  // Lists a plan's nodes, and returns where each went.
-  const std::vector<NodeId>& List(const Executor& executor,
-                                  absl::Span<const Endpoint> arguments);
-  std::vector<std::string> InputNames(const ListedNode& node) const;
-  void ToNodeStats(const Execution& execution,
-                   tensorflow::NodeExecStats& stats) const;
+  std::vector<Cost> Costs() const;
+  void ToNodeStats(const Execution& execution, tensorflow::NodeExecStats& stats) const;
+  void AddMemory(const Execution& execution, tensorflow::NodeExecStats& stats) const;
 
-  const Executor& executor_;
+  const Listing& listing_;
   const Trace& trace_;
   const absl::Span<const Device> devices_;
-  std::vector<ListedNode> nodes_;
-  std::map<const Plan*, std::vector<NodeId>> positions_;
+  std::vector<Totals> totals_;
   // By device, then by start time.
   std::vector<Execution> executions_;
 };

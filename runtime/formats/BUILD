@@ -135,3 +135,10 @@ cc_library(
         "//runtime/core:tensor",
     ],
 )
+
+cc_library(
+    name = "attr_export",
+    srcs = ["attr_export.cc"],
+    hdrs = ["attr_export.h"],
+    deps = [":tensor_proto", "//proto/tensorflow:node_def", "//runtime/graph:attrs"],
+)

@@ -5,6 +5,7 @@
 //   device_count.CPU=2                an entry of a map
 //   device_filters=["/cpu:0"]         a repeated field, as a whole
 //   run_options.timeout_in_ms=500     a field of RunOptions
+//   callable.fetch=["y:0"]            a field of CallableOptions
 //   stepscope.disable_pad_folding=1   one of our own Switches
 //
 // All of it works through descriptors, so a new field needs no code here.
@@ -42,7 +43,7 @@ struct SetField {
 };
 
 // Every leaf that differs from its default or is in set_paths: the config's,
-// then the switches, then the run options, each by field number. A repeated
+// then the switches, the run options and the callable, each by field number. A repeated
 // field is one leaf, and so is each entry of a map. The custom_optimizers entry
 // that carries the switches is not listed itself.
 std::vector<SetField> ListSetOptions(const proto::Options& options);

@@ -22,6 +22,7 @@ using google::protobuf::Reflection;
 
 constexpr std::string_view kSwitchesPrefix = "stepscope.";
 constexpr std::string_view kRunOptionsPrefix = "run_options.";
+constexpr std::string_view kCallablePrefix = "callable.";
 
 std::vector<const FieldDescriptor*> PresentFields(const Message& message) {
   std::vector<const FieldDescriptor*> fields;
@@ -92,7 +93,7 @@ void RemoveEmptyMessages(Message& message) {
 
 OptionTree::OptionTree(const proto::Options& options)
     : switches_(TwinOf(proto::Switches())),
-      run_options_(TwinOf(options.run_options())) {
+      run_options_(TwinOf(options.run_options())), callable_(TwinOf(options.callable())) {
   tensorflow::ConfigProto config = options.config();
   if (ReadSwitches(config, *switches_).ok()) {
     WriteSwitches(proto::Switches(), config);
@@ -115,6 +116,7 @@ OptionTree::OptionTree(const proto::Options& options)
   }
   RemoveEmptyMessages(*config_);
   RemoveEmptyMessages(*run_options_);
+  RemoveEmptyMessages(*callable_);
 }
 
 absl::StatusOr<OptionTree::Place> OptionTree::Find(std::string_view path) {
@@ -125,6 +127,8 @@ absl::StatusOr<OptionTree::Place> OptionTree::Find(std::string_view path) {
     message = switches_.get();
   } else if (absl::ConsumePrefix(&path, kRunOptionsPrefix)) {
     message = run_options_.get();
+  } else if (absl::ConsumePrefix(&path, kCallablePrefix)) {
+    message = callable_.get();
   }
   while (true) {
     const std::string_view name = path.substr(0, path.find('.'));
@@ -152,14 +156,14 @@ absl::StatusOr<OptionTree::Place> OptionTree::Find(std::string_view path) {
   }
 }
 
-// A path's first name may have been meant for any of the three messages.
+// A path's first name may have been meant for any of the messages.
 std::string OptionTree::NoSuchOption(std::string_view name) const {
   const std::string problem = absl::StrCat("there is no option '", name, "'");
   NearestName nearest(name);
   for (const auto& [prefix, root] :
        {std::pair(std::string_view(), config_.get()),
         std::pair(kSwitchesPrefix, switches_.get()),
-        std::pair(kRunOptionsPrefix, run_options_.get())}) {
+        std::pair(kRunOptionsPrefix, run_options_.get()), std::pair(kCallablePrefix, callable_.get())}) {
     if (const auto path = FindNestedField(*root->GetDescriptor(), name))
       return absl::StrCat(problem, "; did you mean '", prefix, *path, "'?");
     nearest.Consider(prefix);
@@ -196,17 +200,19 @@ std::vector<OptionTree::Leaf> OptionTree::Leaves() const {
   AppendLeaves(*config_, "", leaves);
   AppendLeaves(*switches_, kSwitchesPrefix, leaves);
   AppendLeaves(*run_options_, kRunOptionsPrefix, leaves);
+  AppendLeaves(*callable_, kCallablePrefix, leaves);
   return leaves;
 }
 
 absl::Status OptionTree::Store(proto::Options& options) {
   RemoveEmptyMessages(*config_);
   RemoveEmptyMessages(*run_options_);
+  RemoveEmptyMessages(*callable_);
   proto::Options stored;
   tensorflow::ConfigProto& config = *stored.mutable_config();
   if (!config.ParseFromString(config_->SerializeAsString()) ||
       !stored.mutable_run_options()->ParseFromString(
-          run_options_->SerializeAsString())) {
+          run_options_->SerializeAsString()) || !stored.mutable_callable()->ParseFromString(callable_->SerializeAsString())) {
     return InvalidArgument("a string is not UTF-8 text");
   }
   // The user may have written switches in their wire form.
@@ -214,6 +220,7 @@ absl::Status OptionTree::Store(proto::Options& options) {
   WriteSwitches(*switches_, config);
   if (config.ByteSizeLong() == 0) stored.clear_config();
   if (run_options_->ByteSizeLong() == 0) stored.clear_run_options();
+  if (callable_->ByteSizeLong() == 0) stored.clear_callable();
 
   // In that case our own leaves still include custom_optimizers, while those
   // of a tree made from the result do not.

@@ -32,6 +32,7 @@ class OptionTree {
   google::protobuf::Message& config() { return *config_; }
   google::protobuf::Message& switches() { return *switches_; }
   google::protobuf::Message& run_options() { return *run_options_; }
+  google::protobuf::Message& callable() { return *callable_; }
 
   absl::Status Set(std::string_view path, std::string_view value);
   absl::Status Clear(std::string_view path);
@@ -57,6 +58,7 @@ class OptionTree {
   std::unique_ptr<google::protobuf::Message> config_;
   std::unique_ptr<google::protobuf::Message> switches_;
   std::unique_ptr<google::protobuf::Message> run_options_;
+  std::unique_ptr<google::protobuf::Message> callable_;
 };
 
 }  // namespace stepscope

@@ -1,4 +1,4 @@
-// ConfigProto and RunOptions files: text, JSON or binary protos, told apart by
+// ConfigProto, RunOptions and CallableOptions files: text, JSON or binary protos, told apart by
 // content. A field that a file sets to zero or false counts as set.
 
 #ifndef STEPSCOPE_RUNTIME_OPTIONS_OPTIONS_FILE_H_
@@ -24,7 +24,10 @@ absl::Status ReadConfigFile(const std::filesystem::path& path,
 absl::Status ReadRunOptionsFile(const std::filesystem::path& path,
                                 proto::Options& options);
 
-// The same from memory. Errors call it `name`.
+// The file's run_options are merged into those of `options`.
+absl::Status ReadCallableFile(const std::filesystem::path& path, proto::Options& options);
+
+// The first two from memory. Errors call it `name`.
 absl::Status ParseConfig(std::string_view contents, std::string_view name,
                          proto::Options& options);
 absl::Status ParseRunOptions(std::string_view contents, std::string_view name,

@@ -49,3 +49,9 @@ cc_test(
         "@deps//:gtest_main",
     ],
 )
+
+cc_library(
+    name = "watch_notes",
+    hdrs = ["watch_notes.h"],
+    deps = ["//proto/stepscope:watch", "@deps//:absl"],
+)

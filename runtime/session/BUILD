@@ -5,9 +5,9 @@ package(default_visibility = [
 
 cc_library(
     name = "settings",
-    srcs = ["settings.cc"],
+    srcs = ["pass_settings.cc", "pass_settings.h", "settings.cc"],
     hdrs = ["settings.h"],
-    deps = [
+    deps = [":debug_options", ":inter_op_pools", ":verdicts", "//runtime/devices:device", "//runtime/graph:device_name",
         "//proto/stepscope:options",
         "//runtime/core:machine",
         "//runtime/core:status_macros",
@@ -20,11 +20,9 @@ cc_library(
 cc_library(
     name = "session",
     srcs = [
-        "prepared_step.h",
-        "session.cc",
-    ],
+        "prepared_step.h", "session.cc"],
     hdrs = ["session.h"],
-    deps = [
+    deps = [":partial_run", ":watch_recorder", "//runtime/executor:partition_graphs", "//runtime/passes:partial_step", "//runtime/passes:partition", "//runtime/passes:place_by_costs",
         ":settings",
         "//runtime/devices:device",
         "//runtime/executor",
@@ -37,13 +35,49 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "verdicts",
+    srcs = ["verdicts.cc"],
+    hdrs = ["verdicts.h"],
+    deps = ["//runtime/options:option_paths"],
+)
+
+cc_library(
+    name = "inter_op_pools",
+    srcs = ["inter_op_pools.cc"],
+    hdrs = ["inter_op_pools.h"],
+    deps = ["//runtime/core:status_macros", "//runtime/core:thread_pool"],
+)
+
+cc_library(
+    name = "debug_options",
+    srcs = ["debug_options.cc"],
+    hdrs = ["debug_options.h"],
+    deps = ["//proto/tensorflow:debug", "//runtime/core:status_macros", "//runtime/graph:step_signature"],
+)
+
+cc_library(
+    name = "watch_recorder",
+    srcs = ["watch_recorder.cc"],
+    hdrs = ["watch_recorder.h"],
+    deps = ["//proto/stepscope:watch", "//proto/tensorflow:event", "//runtime/devices:device", "//runtime/executor", "//runtime/formats:tensor_proto",
+    "//runtime/formats/checkpoint:confined_file", "//runtime/graph:step_signature"],
+)
+
+cc_library(
+    name = "partial_run",
+    srcs = ["partial_run.cc"],
+    hdrs = ["partial_run.h"],
+    deps = ["//runtime/executor", "//runtime/graph:step_signature"],
+)
+
 cc_test(
     name = "session_test",
     size = "small",
     srcs = [
         "control_flow_test.cc",
         "optimisation_test.cc",
-        "session_test.cc",
+        "session_test.cc", "settings_test.cc", "session_testing.h",
     ],
     deps = [
         ":session",

@@ -8,15 +8,25 @@
 
 #include "absl/log/absl_log.h"
 #include "proto/stepscope/plan.pb.h"
+#include "runtime/executor/partition_graphs.h"
 #include "runtime/executor/trace_export.h"
 #include "runtime/formats/graph_def.h"
 #include "runtime/ops/kernel_host.h"
+#include "runtime/passes/partial_step.h"
+#include "runtime/passes/partition.h"
 #include "runtime/passes/pipeline.h"
+#include "runtime/passes/place.h"
+#include "runtime/passes/place_by_costs.h"
+#include "runtime/session/partial_run.h"
 #include "runtime/session/prepared_step.h"
 #include "runtime/session/settings.h"
+#include "runtime/session/watch_recorder.h"
 
 namespace stepscope {
 namespace {
+
+using tensorflow::RunOptions;
+using Planned = PreparedStep::Planned;
 
 constexpr size_t kMaxCachedPlans = 64;
 
@@ -38,7 +48,7 @@ struct Session::State {
   Allocator& allocator;
   std::vector<Device> devices;
   std::unique_ptr<IntraOpPool> intra_op_pool;
-  std::unique_ptr<ThreadPool> inter_op_pool;
+  InterOpPools inter_op_pools;
   Cancellation closed;
 
   FileAccess files;
@@ -50,6 +60,8 @@ struct Session::State {
       shared_resources != nullptr ? *shared_resources : isolated_resources,
       own_resources, files};
 
+  ResourceHomes homes;
+
   // Plans do not refer to the graph, and nodes are only ever added to it, so
   // extending it leaves them valid.
   std::shared_mutex graph_mutex;
@@ -59,22 +71,36 @@ struct Session::State {
   std::map<StepSignature, CachedPlan> plans;
   int64_t uses = 0;
 
-  absl::StatusOr<std::unique_ptr<const Executor>> MakePlan(
-      const StepSignature& signature, bool fold_variables) {
+  absl::StatusOr<Planned> MakePlan(const StepSignature& signature, bool fold_variables) {
     std::shared_lock lock(graph_mutex);
-    ASSIGN_OR_RETURN(StepGraph step,
-                     BuildStepGraph(graph, signature, devices, settings.passes,
-                                    {allocator, *intra_op_pool, closed},
-                                    fold_variables ? &host : nullptr));
+    ASSIGN_OR_RETURN(StepGraph step, BuildStepGraph(graph, signature, devices, settings.passes, {allocator, *intra_op_pool, closed},
+                                                    {fold_variables ? &host : nullptr, &homes}));
     lock.unlock();
-    if (settings.log_placement) {
-      for (const StepNode& node : step.nodes) {
-        ABSL_LOG(INFO) << node.name << ": (" << node.shown_op
-                       << "): " << devices[node.placement.device].name;
-      }
+    return Finish(std::move(step), signature.is_partial);
+  }
+
+  absl::StatusOr<Planned> Finish(StepGraph step, bool is_partial) {
+    if (settings.log_placement) LogPlacement(step);
+    Planned planned;
+    if (settings.placement_period > 0) planned.whole = std::make_shared<const StepGraph>(step);
+    Partition(devices, step);
+    if (is_partial) MakePartial(step);
+    ASSIGN_OR_RETURN(planned.executor, Executor::Create(std::move(step), {allocator, *intra_op_pool, **inter_op_pools.Choose(0), closed, &host}));
+    return planned;
+  }
+
+  void LogPlacement(const StepGraph& step) const {
+    for (const StepNode& node : step.nodes) {
+      ABSL_LOG(INFO) << node.name << ": (" << node.shown_op << "): " << devices[node.placement.device].name;
+      for (const StepGraph& body : node.bodies) LogPlacement(body);
     }
-    return Executor::Create(std::move(step), {allocator, *intra_op_pool,
-                                              *inter_op_pool, closed, &host});
+  }
+
+  // The step that was measured has succeeded, so if the new plan cannot be made,
+  // the old one simply stays.
+  void PlaceAgain(const PreparedStep& step, StepGraph whole, const TraceExport& measured) {
+    if (!PlaceByCosts(measured.NanosByName(), static_cast<int>(devices.size()), whole)) return;
+    if (absl::StatusOr<Planned> planned = Finish(std::move(whole), /*is_partial=*/false); planned.ok()) step.Replace(*std::move(planned));
   }
 
   bool IsCostModelStep(int64_t step) const {
@@ -93,19 +119,17 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(
   ASSIGN_OR_RETURN(
       auto intra_op_pool,
       IntraOpPool::Create(settings.intra_op_threads, settings.allow_spinning));
-  ASSIGN_OR_RETURN(
-      auto inter_op_pool,
-      ThreadPool::Create("inter-op", settings.inter_op_threads - 1));
+  ASSIGN_OR_RETURN(InterOpPools inter_op_pools, InterOpPools::Create(settings.inter_op_pools));
   ResourceStore* shared_resources =
       settings.isolate_state ? nullptr : host.shared_resources;
   std::vector<Device> devices =
-      MakeCpuDevices(host.task, settings.cpu_devices, *host.allocator);
+      settings.MakeDevices(host.task, *host.allocator);
   return std::unique_ptr<Session>(new Session(std::unique_ptr<State>(
       new State{.settings = std::move(settings),
                 .allocator = *host.allocator,
                 .devices = std::move(devices),
                 .intra_op_pool = std::move(intra_op_pool),
-                .inter_op_pool = std::move(inter_op_pool),
+                .inter_op_pools = std::move(inter_op_pools),
                 .files = host.files,
                 .shared_resources = shared_resources,
                 .graph = std::move(graph)})));
@@ -131,10 +155,8 @@ absl::StatusOr<std::shared_ptr<const PreparedStep>> Session::Prepare(
     // Other steps go on meanwhile. If two plan the same thing, the first one
     // wins.
     lock.unlock();
-    ASSIGN_OR_RETURN(auto executor,
-                     state_->MakePlan(signature, /*fold_variables=*/true));
-    auto step =
-        std::make_shared<const PreparedStep>(signature, std::move(executor));
+    ASSIGN_OR_RETURN(Planned planned, state_->MakePlan(signature, /*fold_variables=*/!signature.is_partial));
+    auto step = std::make_shared<const PreparedStep>(signature, std::move(planned));
     lock.lock();
     if (plans.size() >= kMaxCachedPlans) {
       plans.erase(std::ranges::min_element(
@@ -150,41 +172,51 @@ absl::StatusOr<std::shared_ptr<const PreparedStep>> Session::Prepare(
 absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
                                                  absl::Span<const Tensor> feeds,
                                                  const StepOptions& options) {
-  const tensorflow::RunOptions& run_options =
-      options.run_options != nullptr
-          ? *options.run_options
-          : tensorflow::RunOptions::default_instance();
-  const int64_t timeout_ms = run_options.timeout_in_ms() > 0
-                                 ? run_options.timeout_in_ms()
-                                 : state_->settings.timeout_ms;
-  const bool traced =
-      run_options.trace_level() > tensorflow::RunOptions::NO_TRACE;
-  const bool wants_costs = state_->IsCostModelStep(step.CountStep()) ||
-                           (traced && options.cost_graph_if_traced);
+  const Settings& settings = state_->settings;
+  const RunOptions& asked = options.run_options != nullptr ? *options.run_options : RunOptions::default_instance();
+  tensorflow::RunMetadata* metadata = options.metadata;
+  const int64_t number = step.CountStep();
+  const bool traced = asked.trace_level() > RunOptions::NO_TRACE;
+  const bool models_costs = metadata != nullptr && state_->IsCostModelStep(number);
+  const bool places_again = settings.placement_period > 0 && number % settings.placement_period == 0;
+  if (asked.output_partition_graphs() && settings.refuses_partition_graphs)
+    return InvalidArgument("output_partition_graphs is set, but so is the session's experimental.disable_output_partition_graphs");
 
   // A variable that was written once is likely to be written again.
-  ASSIGN_OR_RETURN(const std::shared_ptr<const Executor> executor,
-                   step.CurrentExecutor([&](const StepSignature& signature) {
-                     return state_->MakePlan(signature,
-                                             /*fold_variables=*/false);
-                   }));
-  Trace trace;
-  ASSIGN_OR_RETURN(
-      std::vector<Tensor> fetches,
-      executor->Run({.feeds = feeds,
-                     .cancellation = options.cancellation,
-                     .timeout = std::chrono::milliseconds(timeout_ms),
-                     .trace = traced || wants_costs ? &trace : nullptr}));
-  if (traced || wants_costs) {
-    const TraceExport exporter(*executor, trace, state_->devices);
-    if (options.metadata != nullptr && traced)
-      exporter.ToStepStats(*options.metadata->mutable_step_stats());
-    if (options.metadata != nullptr && wants_costs)
-      exporter.ToCostGraph(*options.metadata->mutable_cost_graph());
-    if (options.plan_report != nullptr && traced)
-      exporter.ToPlanReport(*options.plan_report);
+  ASSIGN_OR_RETURN(const Planned planned, step.Current([&] { return state_->MakePlan(step.signature(), /*fold_variables=*/false); }));
+  const Executor& executor = *planned.executor;
+  Trace trace{.with_allocations = models_costs || asked.trace_level() == RunOptions::FULL_TRACE};
+  WatchRecorder watcher(step.signature().watches, executor.plan().graph().watch_sites, state_->devices, state_->files);
+  StepScope scope{.timeout = std::chrono::milliseconds(asked.timeout_in_ms() > 0 ? asked.timeout_in_ms() : settings.timeout_ms),
+                  .trace = traced || models_costs || places_again ? &trace : nullptr,
+                  .watcher = &watcher,
+                  .lists_live_tensors = asked.report_tensor_allocations_upon_oom()};
+  ASSIGN_OR_RETURN(scope.inter_op_pool, state_->inter_op_pools.Choose(asked.inter_op_thread_pool()));
+  absl::StatusOr<std::vector<Tensor>> fetches = executor.Run({feeds, options.cancellation, scope});
+  if (options.watched != nullptr) *options.watched = watcher.TakeReport();
+  const bool gives_graphs = metadata != nullptr && asked.output_partition_graphs();
+  if (!fetches.ok() || (scope.trace == nullptr && !gives_graphs)) return fetches;
+
+  const Listing listing(executor);
+  if (gives_graphs) AddPartitionGraphs(listing, state_->devices, settings.infer_shapes, *metadata);
+  if (scope.trace == nullptr) return fetches;
+  const TraceExport exporter(listing, trace, state_->devices);
+  if (metadata != nullptr && traced) exporter.ToStepStats(*metadata->mutable_step_stats());
+  for (tensorflow::CostGraphDef* costs : {models_costs ? metadata->mutable_cost_graph() : nullptr, traced ? options.traced_costs : nullptr}) {
+    if (costs != nullptr) exporter.ToCostGraph(PeakRatesFor(settings.intra_op_threads), *costs);
   }
+  if (options.plan_report != nullptr && traced) exporter.ToPlanReport(*options.plan_report);
+  if (places_again) state_->PlaceAgain(step, *planned.whole, exporter);
   return fetches;
+}
+
+DType Session::FeedType(const PreparedStep& step, int index) { return step.FeedType(index); }
+
+absl::StatusOr<std::unique_ptr<PartialRun>> Session::StartPartialRun(StepSignature signature) {
+  signature.is_partial = true;
+  ASSIGN_OR_RETURN(const std::shared_ptr<const PreparedStep> step, Prepare(signature));
+  ASSIGN_OR_RETURN(Planned planned, step->Current([&] { return state_->MakePlan(signature, /*fold_variables=*/false); }));
+  return PartialRun::Start(std::move(signature), std::move(planned.executor), std::chrono::milliseconds(state_->settings.timeout_ms));
 }
 
 void Session::Close() {

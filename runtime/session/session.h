@@ -17,6 +17,7 @@
 #include "runtime/ops/file_access.h"
 
 namespace tensorflow {
+class CostGraphDef;
 class GraphDef;
 class RunMetadata;
 class RunOptions;
@@ -24,11 +25,13 @@ class RunOptions;
 
 namespace stepscope {
 
+class PartialRun;
 class ResourceStore;
 
 namespace proto {
 class Options;
 class PlanReport;
+class WatchReport;
 }  // namespace proto
 
 // What a session takes from the process around it.
@@ -53,13 +56,15 @@ class PreparedStep;
 struct StepOptions {
   const tensorflow::RunOptions* run_options = nullptr;
   Cancellation* cancellation = nullptr;
-  // Gets step_stats if run_options has a trace level, and cost_graph on the
-  // steps that graph_options.build_cost_model selects.
+  // Gets step_stats and partition_graphs as run_options asks, and cost_graph on
+  // the steps that graph_options.build_cost_model selects.
   tensorflow::RunMetadata* metadata = nullptr;
-  // Gives a traced step a cost graph whatever build_cost_model says.
-  bool cost_graph_if_traced = false;
-  // Filled in if the step is traced.
+  // Both are filled in if the step is traced, whatever build_cost_model says.
+  tensorflow::CostGraphDef* traced_costs = nullptr;
   proto::PlanReport* plan_report = nullptr;
+  // Filled in if the signature has watches, which come from there and not from
+  // run_options (see debug_options.h).
+  proto::WatchReport* watched = nullptr;
 };
 
 // Thread-safe. It must outlive the calls on it, and its PreparedSteps work with
@@ -87,6 +92,12 @@ class Session {
   absl::StatusOr<std::vector<Tensor>> Run(const PreparedStep& step,
                                           absl::Span<const Tensor> feeds,
                                           const StepOptions& options = {});
+
+  // The dtype of a feed, or kInvalid if any will do.
+  static DType FeedType(const PreparedStep& step, int index);
+
+  // Starts a step whose feeds are still to come.
+  absl::StatusOr<std::unique_ptr<PartialRun>> StartPartialRun(StepSignature signature);
 
   // Ends the steps in flight, and any later ones, with CANCELLED.
   void Close();

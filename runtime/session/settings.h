@@ -5,10 +5,14 @@
 #define STEPSCOPE_RUNTIME_SESSION_SETTINGS_H_
 
 #include <cstdint>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "proto/stepscope/options.pb.h"
+#include "runtime/devices/device.h"
+#include "runtime/graph/device_name.h"
 #include "runtime/passes/pass_options.h"
+#include "runtime/session/inter_op_pools.h"
 
 namespace stepscope {
 
@@ -16,15 +20,26 @@ namespace stepscope {
 inline constexpr int kMaxThreadsPerPool = 1024;
 inline constexpr int kMaxCpuDevices = 256;
 
+// More are refused.
+inline constexpr int kMaxInterOpPools = 16;
+
 struct Settings {
-  // Both count the thread that calls Session::Run.
+  // The CPU devices that the filters leave. The first always stays.
+  std::vector<Device> MakeDevices(std::string_view task, Allocator& allocator) const;
+
+  // Counts the thread that calls Session::Run.
   int intra_op_threads = 1;
-  int inter_op_threads = 1;
+  std::vector<PoolSize> inter_op_pools;
   bool allow_spinning = true;
   int cpu_devices = 1;
+  std::vector<DeviceName> device_filters;
   bool log_placement = false;
   bool isolate_state = false;
-  // 0 for none.
+  bool infer_shapes = false;
+  bool refuses_partition_graphs = false;
+  // Each is 0 for none.
+  int64_t placement_period = 0;
+  int64_t timeline_period = 0;
   int64_t timeout_ms = 0;
   int64_t cost_model_period = 0;
   int64_t cost_model_after = 0;
@@ -34,8 +49,14 @@ struct Settings {
   proto::OptionsReport report;
 };
 
-// Fails only for options that no session could have, such as no CPU device.
-absl::StatusOr<Settings> ResolveSettings(const proto::Options& options);
+enum class OptionsFrom { kOurClient, kTensorFlowClient };
+
+// Whether these are what TensorFlow's Python sends from a machine without a GPU
+// when it is given no config.
+bool HasStockDeviceCounts(const tensorflow::ConfigProto& config);
+
+// Fails only for options that no step could have, such as no CPU device.
+absl::StatusOr<Settings> ResolveSettings(const proto::Options& options, OptionsFrom from = OptionsFrom::kOurClient);
 
 }  // namespace stepscope
 

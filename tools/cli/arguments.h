@@ -52,6 +52,7 @@ struct Arguments {
 
   std::string config_file;
   std::string run_options_file;
+  std::string callable_file;
   std::vector<Assignment> settings;
 
   std::string out_dir;

@@ -1,0 +1,42 @@
+// Stores the steps that a TensorFlow client traces or watches, as runs.
+
+#ifndef STEPSCOPE_DAEMON_MASTER_CLIENT_HISTORY_H_
+#define STEPSCOPE_DAEMON_MASTER_CLIENT_HISTORY_H_
+
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "proto/stepscope/run.pb.h"
+#include "runtime/core/tensor.h"
+#include "runtime/graph/step_signature.h"
+
+namespace stepscope {
+
+struct DaemonState;
+
+// Thread-safe, and for one session.
+class ClientHistory {
+ public:
+  // `name` stands for the graph in the list of runs.
+  ClientHistory(const DaemonState& daemon, std::string name) : daemon_(daemon), name_(std::move(name)) {}
+
+  void CountOps(const tensorflow::GraphDef& nodes);
+
+  // `run` has its options, and what the step recorded. A failure only goes to
+  // the log, since the client wants its results in any case.
+  void Store(const StepSignature& signature, absl::Span<const Tensor> feeds, absl::Span<const Tensor> fetched, proto::Run run) const;
+
+ private:
+  proto::ModelInfo DescribeGraph() const;
+  absl::Status Complete(proto::Run& run) const;
+
+  const DaemonState& daemon_;
+  const std::string name_;
+  mutable std::mutex mutex_;
+  std::map<std::string, int64_t> nodes_by_op_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_DAEMON_MASTER_CLIENT_HISTORY_H_

@@ -1,0 +1,18 @@
+// Which passes run, from OptimizerOptions, the rewriter's toggles and our own
+// switches.
+
+#ifndef STEPSCOPE_RUNTIME_SESSION_PASS_SETTINGS_H_
+#define STEPSCOPE_RUNTIME_SESSION_PASS_SETTINGS_H_
+
+#include "absl/status/status.h"
+#include "runtime/passes/pass_options.h"
+#include "runtime/session/verdicts.h"
+
+namespace stepscope {
+
+// Leaves the fields about placement alone.
+absl::Status ResolvePasses(const tensorflow::ConfigProto& config, PassOptions& passes, Verdicts& verdicts);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_SESSION_PASS_SETTINGS_H_

@@ -1,0 +1,48 @@
+// Collects what became of each option, while the settings are worked out.
+
+#ifndef STEPSCOPE_RUNTIME_SESSION_VERDICTS_H_
+#define STEPSCOPE_RUNTIME_SESSION_VERDICTS_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "proto/stepscope/options.pb.h"
+
+namespace stepscope {
+
+class Verdicts {
+ public:
+  using Status = proto::OptionVerdict::Status;
+
+  // These may speak of a field that was not set.
+  void Say(std::string_view path, Status status, std::string_view reason) { outcomes_[path] = {status, std::string(reason)}; }
+  void Honour(std::string_view path, std::string_view reason) { Say(path, proto::OptionVerdict::HONOURED, reason); }
+  // For a field that acts only if `applies`.
+  void HonourIf(bool applies, std::string_view path, std::string_view reason, std::string_view otherwise) {
+    Say(path, applies ? proto::OptionVerdict::HONOURED : proto::OptionVerdict::NO_EFFECT, applies ? reason : otherwise);
+  }
+  // For a field that always acts, but perhaps not as written.
+  void AdjustIf(bool adjusted, std::string_view path, std::string_view reason) {
+    Say(path, adjusted ? proto::OptionVerdict::ADJUSTED : proto::OptionVerdict::HONOURED, reason);
+  }
+
+  // A verdict on each field that is set. One that nothing was said of has no
+  // effect, and nor has one that our schema lacks.
+  proto::OptionsReport Report(const proto::Options& options) const;
+
+ private:
+  struct Outcome {
+    Status status;
+    std::string reason;
+  };
+
+  absl::flat_hash_map<std::string, Outcome> outcomes_;
+};
+
+// The reason for a field that nothing here knows about.
+inline constexpr std::string_view kUnknownOption = "this version of Stepscope does not know the field";
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_SESSION_VERDICTS_H_
