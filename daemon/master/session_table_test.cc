@@ -15,9 +15,16 @@ std::shared_ptr<ClientSession> NewSession() {
   return {std::make_shared<int>(), nullptr};
 }
 
+absl::StatusOr<std::string> Add(SessionTable& table, std::shared_ptr<ClientSession> session, SessionTable::Time now) {
+  std::string handle = SessionTable::NewHandle();
+  absl::Status status = table.Add(handle, std::move(session), now);
+  if (!status.ok()) return status;
+  return handle;
+}
+
 TEST(SessionTable, ForgetsARemovedSession) {
   SessionTable table;
-  const std::string handle = table.Add(NewSession(), kStart).value();
+  const std::string handle = Add(table, NewSession(), kStart).value();
   EXPECT_TRUE(table.Find(handle, kStart).ok());
   EXPECT_TRUE(table.Remove(handle).ok());
   EXPECT_TRUE(absl::IsAborted(table.Find(handle, kStart).status()));
@@ -26,10 +33,10 @@ TEST(SessionTable, ForgetsARemovedSession) {
 
 TEST(SessionTable, DropsOnlyAbandonedSessions) {
   SessionTable table;
-  const std::string abandoned = table.Add(NewSession(), kStart).value();
-  const std::string used_later = table.Add(NewSession(), kStart).value();
+  const std::string abandoned = Add(table, NewSession(), kStart).value();
+  const std::string used_later = Add(table, NewSession(), kStart).value();
   const std::shared_ptr<ClientSession> in_a_step = NewSession();
-  ASSERT_TRUE(table.Add(in_a_step, kStart).ok());
+  ASSERT_TRUE(Add(table, in_a_step, kStart).ok());
   ASSERT_TRUE(table.Find(used_later, kStart + kSecond).ok());
 
   const SessionTable::Time expiry = kStart + SessionTable::kExpiry;
@@ -41,14 +48,14 @@ TEST(SessionTable, DropsOnlyAbandonedSessions) {
 
 TEST(SessionTable, WhenFullRefusesUntilTheOldestHasGoneStale) {
   SessionTable table;
-  const std::string oldest = table.Add(NewSession(), kStart).value();
+  const std::string oldest = Add(table, NewSession(), kStart).value();
   while (table.size() < SessionTable::kMaxSessions)
-    ASSERT_TRUE(table.Add(NewSession(), kStart + kSecond).ok());
+    ASSERT_TRUE(Add(table, NewSession(), kStart + kSecond).ok());
 
   const SessionTable::Time stale = kStart + SessionTable::kExpiryWhenFull;
   EXPECT_TRUE(absl::IsResourceExhausted(
-      table.Add(NewSession(), stale - kSecond).status()));
-  EXPECT_TRUE(table.Add(NewSession(), stale).ok());
+      Add(table, NewSession(), stale - kSecond).status()));
+  EXPECT_TRUE(Add(table, NewSession(), stale).ok());
   EXPECT_TRUE(absl::IsAborted(table.Find(oldest, stale).status()));
   EXPECT_EQ(table.size(), SessionTable::kMaxSessions);
 }

@@ -201,7 +201,7 @@ TEST_F(ExecutorTest, RunsIndependentNodesAtOnceAndTracesTheirThreads) {
   meeting = &latch;
   Trace trace;
   ASSERT_TRUE(MakeExecutor({"a", "b", "c"}, 3)
-                  .Run({.feeds = feeds_, .trace = &trace})
+                  .Run({.feeds = feeds_, .scope = {.trace = &trace}})
                   .ok());
   ASSERT_EQ(trace.threads.size(), 3);
   for (const ThreadTrace& thread : trace.threads)
@@ -225,7 +225,7 @@ TEST_F(ExecutorTest, ATimeoutEndsAWaitingStep) {
   AddNode(graph_, "wait", "Wait", {"n0"});
   EXPECT_TRUE(
       absl::IsDeadlineExceeded(MakeExecutor({"wait"}, 2)
-                                   .Run({.feeds = feeds_, .timeout = 5ms})
+                                   .Run({.feeds = feeds_, .scope = {.timeout = 5ms}})
                                    .status()));
 }
 

@@ -4,8 +4,7 @@
 namespace stepscope {
 namespace {
 
-constexpr PassOptions kNoRewrites = {
-    .remove_identities = false, .fold_constants = false, .fuse = false};
+constexpr PassOptions kNoRewrites = {.remove_identities = false, .remove_markers = false, .fold_constants = false, .simplify_arithmetic = false, .merge_duplicates = false, .fuse = false, .fuse_elementwise = false};
 
 Graph Chain() {
   Graph graph;

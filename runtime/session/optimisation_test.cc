@@ -7,6 +7,7 @@
 #include "runtime/graph/graph_testing.h"
 #include "runtime/ops/op_testing.h"
 #include "runtime/session/session.h"
+#include "runtime/session/session_testing.h"
 
 namespace stepscope {
 namespace {
@@ -36,7 +37,7 @@ class RandomNetwork {
   std::string Add(const std::string& op, const std::vector<std::string>& inputs,
                   const Attrs& attrs = {}) {
     const std::string name = absl::StrCat(op, graph_.size());
-    AddNode(graph_, name, op, inputs, attrs);
+    AddNode(graph_, name, op, inputs, attrs, Below(8) == 0 ? "/cpu:1" : "");
     return name;
   }
 
@@ -73,7 +74,43 @@ class RandomNetwork {
     return Add("Conv2D", {input, Weights({3, 3, kChannels, kChannels})}, attrs);
   }
 
+  std::string Integers(const std::vector<int32_t>& values) { return Constant(Tensor::Vector(values)); }
+
+  std::string AddChannelsFirst(const std::string& x) {
+    const Attrs layout = {{"data_format", "NCHW"}};
+    Attrs window = {{"strides", Ints{1, 1, 1, 1}}, {"padding", "SAME"}, {"data_format", "NCHW"}};
+    std::string y = Add("Transpose", {x, Integers({0, 3, 1, 2})});
+    y = Add("Conv2D", {y, Weights({3, 1, kChannels, kChannels})}, window);
+    y = Add("Relu", {Add("BiasAdd", {y, Weights({kChannels})}, layout)});
+    window.Set("ksize", Ints{1, 1, 2, 3});
+    return Add("Transpose", {Add("AvgPool", {y}, window), Integers({0, 2, 3, 1})});
+  }
+
+  // What the other passes look for.
+  std::string AddDetour(const std::string& x) {
+    const std::string one = Constant(Tensor::Scalar(1.F));
+    switch (Below(7)) {
+      case 0:
+        return Add("Mul", {Add("Neg", {Add("Neg", {x})}), one});
+      case 1:
+        return Add("AddV2", {Add("Tanh", {x}), Add("Tanh", {x})});
+      case 2:
+        return Add("Reshape", {Add("Reshape", {x, Integers({-1})}), Add("Shape", {x})});
+      case 3:
+        return Add("StopGradient", {Add("CheckNumerics", {x}, {{"message", "x"}})});
+      case 4: {
+        const std::string choice = Add("Switch", {x, Constant(Tensor::Scalar(Below(2) == 0))});
+        return Add("Merge", {Add("Sigmoid", {choice}), Add("Tanh", {choice + ":1"})});
+      }
+      case 5:
+        return Add("Mul", {x, Add("Sigmoid", {Add("Sub", {x, one})})});
+      default:
+        return of_images_ ? AddChannelsFirst(x) : Add("Abs", {x});
+    }
+  }
+
   std::string AddLayer(const std::string& x) {
+    if (Below(3) == 0) return AddDetour(x);
     const Shape vector = {kChannels};
     const auto pick = [&](const std::vector<std::string>& ops) {
       return ops[Below(ops.size())];
@@ -111,20 +148,33 @@ class RandomNetwork {
   std::vector<std::string> layers_ = {"x"};
 };
 
-TEST(Optimisation, KeepsTheValuesOfRandomNetworks) {
-  proto::Options plain;
-  tensorflow::GraphOptions& switches =
-      *plain.mutable_config()->mutable_graph_options();
-  switches.mutable_rewrite_options()->set_disable_meta_optimizer(true);
-  switches.mutable_optimizer_options()->set_opt_level(
-      tensorflow::OptimizerOptions::L0);
+// Sets each pass on or off, by a bit of `mask`.
+proto::Options WithPasses(uint32_t mask) {
+  const auto next = [&] { return (std::exchange(mask, mask >> 1) & 1) != 0; };
+  std::vector<std::string> assignments = {"device_count.CPU=2"};
+  for (const char* toggle : {"constant_folding", "common_subgraph_elimination", "arithmetic_optimization", "dependency_optimization", "layout_optimizer",
+                             "remapping", "function_optimization", "loop_optimization", "shape_optimization", "debug_stripper"}) {
+    assignments.push_back(absl::StrCat("graph_options.rewrite_options.", toggle, next() ? "=ON" : "=OFF"));
+  }
+  assignments.push_back(absl::StrCat("graph_options.rewrite_options.disable_model_pruning=", next() ? 0 : 1));
+  assignments.push_back(absl::StrCat("graph_options.optimizer_options.global_jit_level=", next() ? "ON_1" : "OFF"));
+  return OptionsOf(assignments);
+}
 
-  for (uint32_t seed = 0; seed < 80; ++seed) {
+// None, all, one alone, all but one, and any mixture.
+std::vector<uint32_t> MasksFor(uint32_t seed) {
+  constexpr int kPasses = 12;
+  const uint32_t one = 1U << (seed / 2 % kPasses);
+  return {0, ~0U, one, ~one, static_cast<uint32_t>(std::mt19937(seed)())};
+}
+
+TEST(Optimisation, KeepsTheValuesOfRandomNetworks) {
+  for (uint32_t seed = 0; seed < 96; ++seed) {
     const bool of_images = seed % 2 == 0;
     RandomNetwork network(seed, of_images);
     const StepSignature signature = network.Signature();
-    const auto reference = Session::Create(network.graph(), plain).value();
-    const auto optimised = Session::Create(network.graph(), {}).value();
+    std::vector<std::unique_ptr<Session>> sessions;
+    for (const uint32_t mask : MasksFor(seed)) sessions.push_back(Session::Create(network.graph(), WithPasses(mask)).value());
     for (const auto& [batch, other_batch] :
          {std::pair(2, 2), {2, 1}, {1, 3}, {0, 1}, {2, 2}}) {
       const auto shape = [&](int size) {
@@ -134,13 +184,13 @@ TEST(Optimisation, KeepsTheValuesOfRandomNetworks) {
       const std::vector<Tensor> feeds = {
           RandomFloats(shape(batch), seed),
           RandomFloats(shape(other_batch), seed + 1)};
-      const std::vector<Tensor> want =
-          reference->Run(*reference->Prepare(signature).value(), feeds).value();
-      const std::vector<Tensor> got =
-          optimised->Run(*optimised->Prepare(signature).value(), feeds).value();
-      for (size_t i = 0; i < want.size(); ++i)
-        ASSERT_TRUE(TensorsNear(got[i], want[i], 2e-5))
-            << "seed " << seed << ", batch " << batch;
+      const auto run = [&](Session& session) { return session.Run(*session.Prepare(signature).value(), feeds).value(); };
+      const std::vector<Tensor> want = run(*sessions[0]);
+      for (size_t mask = 1; mask < sessions.size(); ++mask) {
+        const std::vector<Tensor> got = run(*sessions[mask]);
+        for (size_t i = 0; i < want.size(); ++i)
+          ASSERT_TRUE(TensorsNear(got[i], want[i], 2e-5)) << "seed " << seed << ", batch " << batch << ", mask " << mask;
+      }
     }
   }
 }

@@ -3,32 +3,17 @@
 #include <filesystem>
 #include <fstream>
 
-#include "absl/strings/str_split.h"
+
 #include "gtest/gtest.h"
 #include "proto/stepscope/plan.pb.h"
 #include "runtime/core/host_allocator.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/graph/graph_testing.h"
 #include "runtime/ops/op_testing.h"
-#include "runtime/options/option_paths.h"
-#include "runtime/session/settings.h"
+#include "runtime/session/session_testing.h"
 
 namespace stepscope {
 namespace {
-
-using Verdict = proto::OptionVerdict;
-
-// Each is "path=value".
-proto::Options OptionsOf(const std::vector<std::string>& assignments) {
-  proto::Options options;
-  for (const std::string& assignment : assignments) {
-    const std::pair<std::string, std::string> sides =
-        absl::StrSplit(assignment, '=');
-    EXPECT_TRUE(SetOption(options, sides.first, sides.second).ok())
-        << assignment;
-  }
-  return options;
-}
 
 // y = -relu(x * w), the last step on the second CPU.
 Graph Model() {
@@ -117,7 +102,7 @@ TEST(Session, TracesWhatRanWhereAndWhy) {
   proto::PlanReport plan;
   ASSERT_TRUE(Step(*Open(), {.run_options = &run_options,
                              .metadata = &metadata,
-                             .cost_graph_if_traced = true,
+                             .traced_costs = metadata.mutable_cost_graph(),
                              .plan_report = &plan})
                   .ok());
 
@@ -139,15 +124,13 @@ TEST(Session, TracesWhatRanWhereAndWhy) {
   EXPECT_EQ(dense.memory(0).total_bytes(), 12);
   EXPECT_EQ(y.memory(0).total_bytes(), 0) << "it works in place";
 
-  ASSERT_EQ(metadata.cost_graph().node_size(), 5);
-  const tensorflow::CostGraphDef::Node& last = metadata.cost_graph().node(4);
-  EXPECT_EQ(
-      metadata.cost_graph().node(last.input_info(0).preceding_node()).name(),
-      "dense");
+  ASSERT_EQ(metadata.cost_graph().node_size(), 7);
+  const tensorflow::CostGraphDef::Node& last = metadata.cost_graph().node(6);
+  EXPECT_EQ(metadata.cost_graph().node(last.input_info(0).preceding_node()).name(), "dense/_recv_0_to_1");
   EXPECT_EQ(last.output_info(0).alias_input_port(), 0);
   EXPECT_EQ(plan.nodes(3).fused_nodes(1), "relu");
   EXPECT_EQ(plan.nodes(3).flops(), 3 * (2 * 2 + 1));
-  EXPECT_EQ(plan.nodes(4).placement_reason(), "asked for /cpu:1");
+  EXPECT_EQ(plan.nodes(6).placement_reason(), "asked for /cpu:1");
 }
 
 TEST(Session, BuildsACostGraphOnTheChosenSteps) {
@@ -174,43 +157,6 @@ TEST(Session, PlacesAnywhereByDefaultUnlessTheUserSaysNo) {
   EXPECT_FALSE(runs({}, false));
   EXPECT_TRUE(runs({}, true));
   EXPECT_FALSE(runs({"allow_soft_placement=false"}, true));
-}
-
-TEST(Settings, GivesEachSetFieldAVerdict) {
-  const auto verdict_on = [](const std::string& assignment) {
-    const proto::OptionsReport report =
-        ResolveSettings(OptionsOf({assignment}))->report;
-    EXPECT_EQ(report.verdicts_size(), 1) << assignment;
-    return report.verdicts(0).status();
-  };
-  EXPECT_EQ(verdict_on("intra_op_parallelism_threads=0"), Verdict::HONOURED);
-  EXPECT_EQ(verdict_on("intra_op_parallelism_threads=-1"), Verdict::ADJUSTED);
-  EXPECT_EQ(verdict_on("inter_op_parallelism_threads=100000"),
-            Verdict::ADJUSTED);
-  EXPECT_EQ(verdict_on("stepscope.disable_pad_folding=true"),
-            Verdict::HONOURED);
-  EXPECT_EQ(
-      verdict_on("graph_options.optimizer_options.do_constant_folding=false"),
-      Verdict::NO_EFFECT);
-  EXPECT_EQ(verdict_on("gpu_options.allow_growth=true"), Verdict::NO_EFFECT);
-  EXPECT_EQ(verdict_on("experimental.use_tfrt=true"), Verdict::NO_EFFECT);
-  EXPECT_TRUE(absl::IsNotFound(
-      ResolveSettings(OptionsOf({"device_count.CPU=0"})).status()));
-}
-
-TEST(Settings, TheMostSpecificSwitchDecidesFolding) {
-  const auto folds = [](const std::vector<std::string>& assignments) {
-    return ResolveSettings(OptionsOf(assignments))->passes.fold_constants;
-  };
-  const std::string level_zero = "graph_options.optimizer_options.opt_level=L0";
-  EXPECT_TRUE(folds({}));
-  EXPECT_FALSE(folds({level_zero}));
-  EXPECT_TRUE(
-      folds({level_zero,
-             "graph_options.optimizer_options.do_constant_folding=true"}));
-  EXPECT_TRUE(
-      folds({level_zero, "graph_options.rewrite_options.constant_folding=ON"}));
-  EXPECT_FALSE(folds({"graph_options.rewrite_options.constant_folding=OFF"}));
 }
 
 }  // namespace

@@ -63,6 +63,7 @@ def config(optimise, isolate=True):
     if not optimise:
         proto.graph_options.rewrite_options.disable_meta_optimizer = True
         proto.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
+        proto.graph_options.optimizer_options.global_jit_level = tf.OptimizerOptions.OFF
     return proto
 
 

@@ -33,8 +33,28 @@ def test_the_corpus_is_there():
     assert len(NAMES) >= 31
 
 
-def test_through_the_command_line(daemon, case, tmp_path):
-    result = daemon.cli("run", case.model, *case.flags(), "--out", tmp_path, "--json")
+TOGGLES = """
+    constant_folding common_subgraph_elimination arithmetic_optimization
+    dependency_optimization layout_optimizer remapping function_optimization
+    loop_optimization shape_optimization
+""".split()
+PASS_OFF = {
+    **{name: f"graph_options.rewrite_options.{name}=OFF" for name in TOGGLES},
+    "pruning": "graph_options.rewrite_options.disable_model_pruning=true",
+    "jit": "graph_options.optimizer_options.global_jit_level=OFF",
+}
+SETTINGS = {
+    "defaults": [],
+    "no_pass": list(PASS_OFF.values()),
+    "every_pass": ["graph_options.rewrite_options.debug_stripper=ON"],
+    **{f"no_{name}": [setting] for name, setting in PASS_OFF.items()},
+}
+
+
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_through_the_command_line(daemon, case, settings, tmp_path):
+    flags = [*case.flags(), *(f"--set={each}" for each in SETTINGS[settings])]
+    result = daemon.cli("run", case.model, *flags, "--out", tmp_path, "--json")
     outputs = json.loads(result.stdout)["outputs"]
     case.check([read_tensor(tmp_path / output["file"]) for output in outputs])
 

@@ -6,11 +6,24 @@ oracle_test(
 )
 
 oracle_test(
-    name = "stock_client_test",
-    data = ["//tests/harness:daemon_and_cli"],
-)
-
-oracle_test(
     name = "stepscoped_test",
     data = ["//tests/harness:daemon_and_cli"],
 )
+
+[
+    oracle_test(
+        name = name,
+        data = [
+            "client.py",
+            "conftest.py",
+            "//tests/harness:daemon_and_cli",
+        ],
+    )
+    for name in [
+        "calls_test",
+        "config_test",
+        "rewrites_test",
+        "run_options_test",
+        "stock_client_test",
+    ]
+]

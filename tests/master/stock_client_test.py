@@ -9,43 +9,13 @@ import grpc
 import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
-from google.protobuf import wrappers_pb2
+
 from tensorflow.python.client import timeline
 
 from tests.harness.daemon import Daemon
+from tests.master.client import field, method, open_raw_session
 
 FULL_TRACE = tf.RunOptions(trace_level=tf.RunOptions.FULL_TRACE)
-
-
-@pytest.fixture(autouse=True)
-def _graph(monkeypatch):
-    monkeypatch.setenv("no_grpc_proxy", "127.0.0.1")
-    with tf.Graph().as_default():
-        yield
-
-
-@pytest.fixture(scope="module")
-def daemon():
-    with Daemon(listen=True) as running:
-        yield running
-        assert running.stop() == 0, running.log()
-
-
-@pytest.fixture
-def channel(daemon):
-    """For requests that Python's Session checks itself, and never sends."""
-    with grpc.insecure_channel(daemon.address) as opened:
-        yield opened
-
-
-def method(channel, name):
-    return channel.unary_unary(f"/tensorflow.MasterService/{name}")
-
-
-def field(number, payload):
-    """Encodes a bytes field: TensorFlow has no Python master messages."""
-    value = wrappers_pb2.BytesValue(value=payload).SerializeToString()
-    return bytes([number << 3 | 2]) + value[1:]
 
 
 def small_model():
@@ -148,15 +118,6 @@ def test_a_long_message_keeps_its_code(daemon):
         pytest.raises(tf.errors.InvalidArgumentError, match=r"x \[\.\.\.\] x"),
     ):
         session.run(unfed)
-
-
-def test_unsupported_methods_say_so(daemon):
-    x, total = small_model()
-    with (
-        tf.Session(daemon.target) as session,
-        pytest.raises(tf.errors.UnimplementedError, match="partial runs"),
-    ):
-        session.partial_run_setup([total], [x])
 
 
 def test_an_unknown_session_is_aborted(channel):

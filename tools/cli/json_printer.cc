@@ -1,9 +1,11 @@
 // Scripts depend on these keys (docs/cli.md): add to them, but change none.
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
 #include "absl/time/time.h"
+#include "runtime/formats/tensor_proto.h"
 #include "runtime/profile/labels.h"
 #include "runtime/profile/op_table.h"
 #include "runtime/profile/step_times.h"
@@ -32,6 +34,7 @@ Json ToJson(const proto::RunSummary& run);
 Json ToJson(const proto::OpUse& use);
 Json ToJson(const proto::OpInfo& op);
 Json ToJson(const proto::DeviceInfo& device);
+Json ToJson(const proto::WatchedTensor& tensor);
 Json ToJson(const NodeRow& row);
 Json ToJson(const OpRow& row);
 
@@ -51,6 +54,16 @@ Json ToJson(const proto::TensorSpec& tensor) {
                {"dtype", DTypeLabel(tensor.dtype())},
                {"shape", shape}};
   if (!tensor.key().empty()) json["key"] = tensor.key();
+  return json;
+}
+
+Json ToJson(const proto::WatchedTensor& tensor) {
+  Json json = {{"node", tensor.node()}, {"op", tensor.op()}, {"port", tensor.port()}, {"debug_op", tensor.debug_op()}, {"nan_count", tensor.nan_count()}};
+  if (tensor.debug_op() != "DebugNumericSummary") return json;
+  constexpr std::array kEntries = {"initialized", "count", "nan", "low", "negative", "zero", "positive", "high", "min", "max", "mean", "variance"};
+  const absl::StatusOr<Tensor> summary = TensorFromProto(tensor.result());
+  if (!summary.ok() || summary->dtype() != DType::kFloat64 || summary->num_elements() < std::ssize(kEntries)) return json;
+  for (size_t i = 1; i < kEntries.size(); ++i) json["summary"][kEntries[i]] = summary->data<double>()[i];
   return json;
 }
 
@@ -184,6 +197,7 @@ class JsonPrinter : public Printer {
     json["targets"] = List(run.targets());
     json["options"] = List(run.options_report().verdicts());
     json["notes"] = List(run.notes());
+    if (run.has_watched()) json["watched"] = List(run.watched().tensors());
     const OpTable table = BuildOpTable(run);
     json["ops"] = List(table.ops);
     json["nodes"] = List(table.nodes);
