@@ -26,3 +26,8 @@ oracle_test(
     name = "saved_models_test",
     data = [":fixtures"],
 )
+
+oracle_test(
+    name = "options_test",
+    data = [":fixtures"],
+)

@@ -72,6 +72,6 @@ def field(number: int, payload: bytes) -> bytes:
 
 
 def open_raw_session(channel: Any) -> bytes:
-    """Sends the default graph, and returns the encoded handle."""
+    """Sends the default graph. The reply is the handle, as requests encode it."""
     graph = tf.get_default_graph().as_graph_def().SerializeToString()
     return bytes(method(channel, "CreateSession")(field(1, graph)))

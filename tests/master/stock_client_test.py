@@ -133,9 +133,7 @@ def test_an_unknown_session_is_aborted(channel):
 def test_a_disconnect_stops_the_step(daemon, channel):
     fetch, feeds = endless_step()
     ((x, value),) = feeds.items()
-    graph = tf.get_default_graph().as_graph_def().SerializeToString()
-    # The reply holds only the handle, under the number that requests use.
-    handle = method(channel, "CreateSession")(field(1, graph))
+    handle = open_raw_session(channel)
     with pytest.raises(grpc.RpcError) as raised:
         method(channel, "RunStep")(handle + field(3, b"absent:0"))
     assert raised.value.code() == grpc.StatusCode.NOT_FOUND
