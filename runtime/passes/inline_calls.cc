@@ -228,8 +228,8 @@ class Inliner {
                       .control_inputs = end.control_inputs});
     single_results_[call] = effects + 1;
     // A node that waits for nothing would be outside the call's loop.
-    const std::vector<NodeId> waits(end.control_inputs.empty() ? 0 : 1,
-                                    effects);
+    std::vector<NodeId> waits;
+    if (!end.control_inputs.empty()) waits.push_back(effects);
     for (size_t i = 0; i < end.inputs.size(); ++i) {
       nodes_.push_back({.name = absl::StrCat(end.name, "/_result_", i),
                         .op = "Identity",
