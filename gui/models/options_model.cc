@@ -170,7 +170,7 @@ QString OptionsModel::EditText(const OptionField& field) const {
 
 QVariant OptionsModel::ValueData(const OptionField& field, int role) const {
   if (field.kind == FieldKind::kGroup) return {};
-  const QString text = EditText(field);
+  QString text = EditText(field);
   switch (role) {
     case Qt::DisplayRole:
       if (!text.isNull()) return text;
