@@ -115,8 +115,8 @@ TEST_F(StateTest, ListsSignaturesIfNoneIsObvious) {
 
 TEST_F(StateTest, InventsAnInnerInputUnlessItsSourceIsFed) {
   AddPlaceholder("raw", {2});
-  AddNode("parsed", "Neg", {"raw"});
-  AddNode("out", "Neg", {"parsed"});
+  AddNode("parsed", "Neg", {"raw"}, Attr("T", "type: DT_FLOAT"));
+  AddNode("out", "Neg", {"parsed"}, Attr("T", "type: DT_FLOAT"));
   AddSignature("serving_default",
                Entry("inputs", "x", "parsed") + Entry("outputs", "y", "out"));
   SaveFolder();

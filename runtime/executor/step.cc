@@ -256,7 +256,8 @@ bool Step::SkipIfDead(int32_t index) {
   };
   const bool dead =
       instruction.accepts_dead_inputs
-          ? std::ranges::all_of(instruction.input_slots, is_dead)
+          ? !instruction.input_slots.empty() &&
+                std::ranges::all_of(instruction.input_slots, is_dead)
           : std::ranges::any_of(instruction.input_slots, is_dead) ||
                 std::ranges::any_of(
                     instruction.control_inputs,

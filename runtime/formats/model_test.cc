@@ -163,7 +163,7 @@ TEST_F(ModelTest, ExplainsPathsThatHoldNoModel) {
   EXPECT_TRUE(Says(missing, "absent.pb': there is no such file"));
   EXPECT_TRUE(Says(LoadPath(folder_), "it is a directory"));
   EXPECT_TRUE(Says(LoadPath("/dev/zero"), "not a regular file"));
-  EXPECT_TRUE(Says(Load("", "model.ckpt.index"), "the file is empty"));
+  EXPECT_TRUE(Says(Load("", "model.ckpt.index"), "part of a checkpoint"));
   EXPECT_TRUE(Says(LoadPath(folder_ / "model.ckpt"), "checkpoint"));
   EXPECT_TRUE(Says(Load("", "saved_model.pb"), "the file is empty"));
   EXPECT_TRUE(Says(LoadPath(folder_), "saved_model.pb': the file is empty"));

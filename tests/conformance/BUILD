@@ -20,6 +20,7 @@ oracle_test(
         "tensorflow_registry.py",
         ":print_registry",
         "//tests/harness:daemon_and_cli",
+        "//tests/master:checkpoint_test.py",
     ] + glob(
         [
             "*_test.py",

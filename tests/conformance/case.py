@@ -55,6 +55,7 @@ class Case:
         self.defined_outputs: int | None = None
         self.known_shapes: Sequence[int] = ()
         self.stand_in: Case | None = None
+        self.judging_op: str | None = None
         self.adapt: Callable[[list[Array]], list[Array]] = list
         self.canonical: Callable[[list[Array]], list[Array]] = list
 
@@ -85,6 +86,11 @@ class Case:
         self.stand_in = stand_in
         self.adapt = adapt
         return self
+
+    def judged_as(self, op: str, stand_in: "Case") -> Self:
+        """Likewise, for an op that TensorFlow cannot run at all."""
+        self.judging_op = op
+        return self.judged_by(stand_in)
 
     def compared_as(self, canonical: Callable[[list[Array]], list[Array]]) -> Self:
         """For results that are defined only up to an order, a sign or a phase."""

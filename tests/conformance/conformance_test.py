@@ -59,6 +59,8 @@ def test_schema(op):
     theirs["stateful"] |= op not in {"RefEnter", "RefSwitch"} and any(
         "Ref(" in argument for argument in theirs["inputs"]
     )
+    # Nor one that reads a file, which can change.
+    theirs["stateful"] |= op == "ReadFile"
     assert in_any_order(SCHEMAS[op]) == in_any_order(theirs)
 
 

@@ -172,11 +172,19 @@ class Report:
     differences: list[str] = field(default_factory=list)
 
 
-def compare(op: str, cases: Sequence[Case], target: str) -> Report:
-    ours, theirs = _OpGraph(op), _OpGraph(op)
-    for case in cases:
-        ours.add(case)
-        theirs.add(case.stand_in or case)
+def compare(op: str, drawn: Sequence[Case], target: str) -> Report:
+    ours, theirs = _OpGraph(op), _OpGraph(drawn[0].judging_op or op)
+    cases = []
+    for case in drawn:
+        try:
+            ours.add(case)
+        except TypeError as error:
+            # The client refuses a dtype that TensorFlow's schema lacks.
+            if "not in list of allowed values" not in str(error):
+                raise
+        else:
+            theirs.add(case.stand_in or case)
+            cases.append(case)
     report = Report()
     with (
         tf.compat.v1.Session(target, ours.graph, _config()) as daemon,

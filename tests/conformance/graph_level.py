@@ -53,6 +53,10 @@ SCATTERS = [
 ]
 
 _OPS_OF_TEST = {
+    "tests/master/checkpoint_test.py": """
+        MergeV2Checkpoints ReadFile Restore RestoreSlice RestoreV2 SaveV2
+        ShardedFilename ShardedFilespec
+    """,
     "tests/conformance/lookup_table_test.py": """
         HashTable HashTableV2 InitializeTable InitializeTableFromTextFile
         InitializeTableFromTextFileV2 InitializeTableV2 LookupTableExportV2
@@ -63,7 +67,7 @@ _OPS_OF_TEST = {
         Assert Case If PartitionedCall StatefulPartitionedCall StatelessCase
         StatelessIf StatelessWhile While
 
-        Enter Exit LoopCond Merge NextIteration RefEnter RefSwitch Switch
+        ControlTrigger Enter Exit LoopCond Merge NextIteration RefEnter RefSwitch Switch
 
         Assign AssignAdd AssignSub CountUpTo IsVariableInitialized RefIdentity
         StridedSliceAssign Variable VariableV2

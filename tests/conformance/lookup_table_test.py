@@ -72,14 +72,15 @@ def _steps_of_either_kind(make):
     yield Step(filling, {keys: ["y"], values: [5]}, fails=is_fixed)
     yield Step(found, query | {values: [-1, -2, -3, -4]})
     yield Step(found, query | {values: [-1, -2]}, fails=True)
-    yield Step(find(table, keys, 0.5), {keys: "a"}, fails=True)
+    if is_fixed:  # Otherwise the client itself refuses.
+        yield Step(find(table, keys, 0.5), {keys: "a"}, fails=True)
     yield Step(fill(table, [1], [2]), fails=True)
 
     clashing, empty = new_table(make), new_table(make)
     yield Step(fill(clashing, ["a", "a"], np.int64([1, 2])), fails=is_fixed)
     yield Step(find(clashing, "a", np.int64(0)), fails=is_fixed)
-    yield Step(fill(empty, keys, values), {keys: [], values: []})
-    yield Step(find(empty, "a", np.int64(0)))
+    yield Step(fill(empty, keys, values), {keys: [], values: []}, fails=is_fixed)
+    yield Step(find(empty, "a", np.int64(0)), fails=is_fixed)
 
 
 def fixed_table(_):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
 
+from tests.conformance.graph_level import assert_covers
 from tests.harness.daemon import Daemon
 
 IN_PROCESS = ""
@@ -164,6 +165,12 @@ def test_errors_have_tensorflows_codes(target, prefix):
                 run(engine, failing)
             codes.append(error.value.error_code)
         assert codes[0] == codes[1], error.value.message
+
+
+def test_the_graphs_hold_the_ops_listed_for_them(target, prefix):
+    test_v1_is_read(target, prefix + "_v1")
+    test_errors_have_tensorflows_codes(target, prefix + "_v2")
+    assert_covers(__file__, [tf.get_default_graph().as_graph_def()])
 
 
 def test_a_saver_keeps_variables(target, prefix):

@@ -34,6 +34,12 @@ absl::StatusOr<Shape> ScatteredShape(const Operands& operands) {
   ASSIGN_OR_RETURN(Shape shape, kStart == Start::kInput
                                     ? operands.shape(0)
                                     : ListedShape(operands, 2));
+  // Only the ops on variables read a vector as a column.
+  if (const Shape& given = operands.shape(indices);
+      given.has_rank() && given.rank() == 1 && given[0] > 0)
+    return InvalidArgument(
+        "the indices must have a row for each update, but their shape is ",
+        given);
   RETURN_IF_ERROR(NdScatter::CheckShapes(shape, operands.shape(indices),
                                          operands.shape(indices + 1)));
   return shape;
@@ -53,12 +59,12 @@ class Scatter final : public Kernel {
   explicit Scatter(const NdScatter& scatter) : scatter_(scatter) {}
 
   absl::Status Run(KernelContext& context) const override {
+    ASSIGN_OR_RETURN(const Shape shape,
+                     ScatteredShape<kStart>(Operands(context)));
     if (kStart == Start::kInput) {
       ASSIGN_OR_RETURN(Tensor * output, WritableCopy(context));
       return scatter_.Apply(context, 1, *output);
     }
-    ASSIGN_OR_RETURN(const Shape shape,
-                     ScatteredShape<kStart>(Operands(context)));
     ASSIGN_OR_RETURN(Tensor * output,
                      Zeros(context, context.input(1).dtype(), shape));
     return scatter_.Apply(context, 0, *output);

@@ -80,6 +80,8 @@ class Frame final : public Kernel {
   const int64_t back_edges_;
 };
 
+absl::Status Trigger(KernelContext& /*context*/) { return absl::OkStatus(); }
+
 constexpr OpDefinition SwitchOp(std::string_view name,
                                 std::string_view signature) {
   return {.name = name,
@@ -115,6 +117,12 @@ const OpRegistration kOps = {
     PassOnOp("NextIteration", "(data: T) -> (output: T)", "T: type"),
 
     PassOnOp("LoopCond", "(input: bool) -> (output: bool)", ""),
+    {.name = "ControlTrigger",
+     .signature = "() -> ()",
+     .shape = UnknownShape,
+     .cost = NoCost,
+     .cpu = FromFunction<Trigger>,
+     .accepts_dead_inputs = true},
     {.name = "_Frame",
      .signature = "(entered: Tin) -> (exits: Tout)",
      .attrs = "Tin: list(type); Tout: list(type); is_invariant: list(int); "

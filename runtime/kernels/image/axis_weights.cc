@@ -135,7 +135,7 @@ absl::Status AxisWeights::SetFiltered(const SamplingFilter& filter, float scale,
   };
   for (int64_t i = 0; i < to_; ++i) {
     const float centre =
-        (static_cast<float>(i) + 0.5F) * step - step * translation;
+        std::fma(static_cast<float>(i) + 0.5F, step, -step * translation);
     if (!(centre >= 0) || centre > static_cast<float>(from_)) continue;
     const int64_t first = terms_.size();
     const int64_t last = pixel(std::floor(centre + reach - 0.5F));

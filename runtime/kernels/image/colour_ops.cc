@@ -82,10 +82,11 @@ absl::StatusOr<Shape> AdjustableShape(const Operands& operands) {
 
 absl::StatusOr<Shape> ColourShape(const Operands& operands) {
   ASSIGN_OR_RETURN(Shape shape, AdjustableShape(operands));
-  if (shape.has_rank() && !DimsAgree(shape.back(), 3))
-    return InvalidArgument("the images must have 3 channels, not ",
-                           shape.back());
-  return shape;
+  if (!shape.has_rank() || DimsAgree(shape.back(), 3)) return shape;
+  return absl::Status(
+      operands.size() > 1 ? absl::StatusCode::kInvalidArgument
+                          : absl::StatusCode::kFailedPrecondition,
+      absl::StrCat("the images must have 3 channels, not ", shape.back()));
 }
 
 template <typename Map>

@@ -98,8 +98,7 @@ class DecodeKernel final : public Kernel {
       ASSIGN_OR_RETURN(Tensor image,
                        DecodeJpeg(file, options_.jpeg, allocator));
       if (options_.dtype == DType::kUint16)
-        return Stretched<uint8_t, uint16_t>(context, image,
-                                            UINT16_MAX / UINT8_MAX);
+        return Stretched<uint8_t, uint16_t>(context, image, UINT8_MAX + 1);
       return as_floats ? Stretched<uint8_t>(context, image, 1.F / UINT8_MAX)
                        : image;
     }

@@ -164,7 +164,7 @@ TEST(DecodeJpeg, NamesOtherFormats) {
   EXPECT_TRUE(absl::IsUnimplemented(status));
   EXPECT_NE(status.message().find("a GIF image"), std::string::npos);
   ExpectInvalid("DecodeJpeg", {}, {Tensor::Scalar<std::string>("")},
-                "not a JPEG image");
+                "not a JPEG or PNG image");
 }
 
 TEST(DecodeJpeg, BoundsItsMemoryAndItsScans) {

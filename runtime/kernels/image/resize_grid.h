@@ -1,5 +1,6 @@
 // Where the pixels of a resized image come from. Positions are worked out in
-// float32, in TensorFlow's order, since their rounding decides which are read.
+// float32, in TensorFlow's order and with its fused multiply-adds, since their
+// rounding decides which are read.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_IMAGE_RESIZE_GRID_H_
 #define STEPSCOPE_RUNTIME_KERNELS_IMAGE_RESIZE_GRID_H_
@@ -61,7 +62,8 @@ struct ResizeGrid {
   }
 
   float Position(int64_t pixel, int64_t from, int64_t to) const {
-    return Centre(pixel, from, to) - Offset();
+    return std::fma(static_cast<float>(pixel) + Offset(), Scale(from, to),
+                    -Offset());
   }
 
   Tap Nearest(int64_t pixel, int64_t from, int64_t to) const {

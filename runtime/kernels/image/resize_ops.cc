@@ -154,7 +154,7 @@ class CropAndResize final : public Kernel {
     float position = static_cast<float>(0.5 * (from + to) * last);
     if (count > 1) {
       const float step = (to - from) * last / static_cast<float>(count - 1);
-      position = from * last + static_cast<float>(pixel) * step;
+      position = std::fma(from, last, static_cast<float>(pixel) * step);
     }
     // Huge edges can give NaN.
     if (std::isnan(position) || position < 0 || position > last)

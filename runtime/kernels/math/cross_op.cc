@@ -14,8 +14,10 @@ absl::StatusOr<Shape> CrossShape(const Operands& operands) {
                    MergeShapes(operands.shape(0), operands.shape(1)));
   if (!shape.has_rank()) return shape;
   if (shape.rank() == 0 || !DimsAgree(shape.back(), 3)) {
-    return InvalidArgument("the last dimension must be 3, but the shape is ",
-                           shape);
+    return absl::Status(
+        shape.rank() == 0 ? absl::StatusCode::kInvalidArgument
+                          : absl::StatusCode::kFailedPrecondition,
+        absl::StrCat("the last dimension must be 3, but the shape is ", shape));
   }
   shape[shape.rank() - 1] = 3;
   return shape;

@@ -10,8 +10,7 @@ namespace {
 
 absl::StatusOr<Geometry> PatchGeometry(const Attrs& attrs,
                                        const Shape& images) {
-  ASSIGN_OR_RETURN(Window window, Window::Create(attrs));
-  RETURN_IF_ERROR(window.SetDilations(attrs.Ints("rates"), "rates"));
+  ASSIGN_OR_RETURN(const Window window, Window::Create(attrs));
   ASSIGN_OR_RETURN(const Spatial size,
                    window.SpatialPart(attrs.Ints("ksizes"), "ksizes"));
   return window.Over(images, size);

@@ -40,6 +40,9 @@ class Forward final : public WithArgmax {
     RETURN_IF_ERROR(CheckTypes(given.dtype()));
     ASSIGN_OR_RETURN(const Geometry geometry,
                      pooling_.Over(given.shape(), Operands(context)));
+    if (given.num_elements() == 0)
+      return InvalidArgument("the input is empty: its shape is ",
+                             given.shape());
     const Shape shape = pooling_.window().Join(geometry.output);
     ASSIGN_OR_RETURN(const Tensor image, CastTo(ComputeType(given.dtype()),
                                                 given, context.resources()));

@@ -39,8 +39,10 @@ absl::StatusOr<Window> Window::CreateUnstrided(const Attrs& attrs) {
   }
   const std::string& padding = attrs.String("padding");
   window.pad_to_same_ = padding == "SAME";
-  if (attrs.Find("dilations") != nullptr)
-    RETURN_IF_ERROR(window.SetDilations(attrs.Ints("dilations"), "dilations"));
+  for (const std::string_view name : {"dilations", "rates"}) {
+    if (attrs.Find(name) != nullptr)
+      RETURN_IF_ERROR(window.SetDilations(attrs.Ints(name), name));
+  }
   if (attrs.Find("explicit_paddings") == nullptr) return window;
   const std::vector<int64_t>& pads = attrs.Ints("explicit_paddings");
   if (padding == "EXPLICIT") {

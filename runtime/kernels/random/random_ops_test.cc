@@ -7,6 +7,7 @@
 
 #include "runtime/kernels/random/philox.h"
 #include "runtime/ops/evaluate.h"
+#include "runtime/ops/kernel_host.h"
 #include "runtime/ops/op_testing.h"
 #include "runtime/ops/registry.h"
 
@@ -32,8 +33,11 @@ std::array<Tensor, 2> RunTwice(std::string_view name, const Attrs& attrs,
   const Op& op = *FindOp(name);
   const BoundNode node = op.schema.Bind(attrs, types).value();
   const std::vector<const Tensor*> constants(inputs.size());
+  ResourceStore store;
+  const FileAccess files;
+  const KernelHost host{store, store, files};
   const std::unique_ptr<Kernel> kernel =
-      op.cpu({node.attrs, constants}).value();
+      op.cpu({node.attrs, constants, "random", &host}).value();
   return {RunKernel(*kernel, inputs, 1, resources).value()[0],
           RunKernel(*kernel, inputs, 1, resources).value()[0]};
 }

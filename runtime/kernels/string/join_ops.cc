@@ -72,6 +72,10 @@ class ReduceJoinKernel final : public Kernel {
     ASSIGN_OR_RETURN(const Integers listed, operands.Elements(1));
     const Shape& input = operands.shape(0);
     if (!listed.known() || !input.has_rank()) return Shape::UnknownRank();
+    for (int64_t i = 0; i < listed.size(); ++i) {
+      if (const auto axis = CanonicalAxis(listed[i], input.rank()); !axis.ok())
+        return absl::OutOfRangeError(axis.status().message());
+    }
     ASSIGN_OR_RETURN(const Dims axes, DistinctAxes(listed, input.rank()));
     Shape shape;
     for (int axis = 0; axis < input.rank(); ++axis) {

@@ -69,6 +69,8 @@ int64_t Table::size() const {
 absl::Status Table::Fill(const Tensor& keys, const Tensor& values,
                          const KernelContext& context) {
   RETURN_IF_ERROR(CheckPairs(keys, values, context));
+  if (mode_ == Mode::kFixed && keys.num_elements() == 0)
+    return InvalidArgument("a fixed table needs at least one entry");
   Entries fresh;
   fresh.reserve(keys.num_elements());
   const ElementBytes key_at(keys);

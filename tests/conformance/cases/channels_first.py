@@ -32,7 +32,9 @@ def channels_first(
                 values[axis * each + i] for axis in _order(rank) for i in range(each)
             ]
     inputs = [_moved(x) if i in images else x for i, x in enumerate(case.inputs)]
-    return Case(*inputs, **attrs).judged_by(
+    twin = Case(*inputs, **attrs)
+    twin.defined_outputs = case.defined_outputs
+    return twin.judged_by(
         case,
         lambda outputs: [
             _moved(outputs[0]) if gives_image else outputs[0],

@@ -90,6 +90,8 @@ def quantise(version: int) -> Maker:
         bits = draw.one_of([2, 4, 8])
         if version == 3:
             return Case(x, -high / 2, high, bits, axis=axis, **attrs)
+        # TensorFlow takes a range for each channel in version 3 alone.
+        attrs["range_given"] &= axis < 0
         mode = draw.one_of(["HALF_TO_EVEN", "HALF_UP"])
         return Case(
             x, -high / 2, high, num_bits=bits, axis=axis, round_mode=mode, **attrs

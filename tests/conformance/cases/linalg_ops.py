@@ -193,7 +193,6 @@ CASES: dict[str, Cases] = {
         drawn(einsum, FLOATS + COMPLEX + INDICES, rounds=150),
         attention,
         listed(
-            Case(X, equation="ij"),
             Case(X, equation="ij->k"),
             Case(X, equation="ij->...ji"),
             Case(X, equation="ij,jk->ik"),

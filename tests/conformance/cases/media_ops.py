@@ -95,6 +95,15 @@ def scale_and_translate(draw: Draw, dtype: DType) -> Case:
     )
 
 
+def with_float32_weights(cases: Cases) -> Cases:
+    """For an op that blends in float32 whatever its dtype, as TensorFlow's does."""
+
+    def narrowed(outputs: list[Array]) -> list[Array]:
+        return [y.astype(np.float32) if y.dtype == np.float64 else y for y in outputs]
+
+    return lambda draw: [case.compared_as(narrowed) for case in cases(draw)]
+
+
 def resize_gradient(
     make: Maker, dtypes: list[DType], takes_size: bool = False
 ) -> Cases:
@@ -126,7 +135,7 @@ def warp(has_fill: bool) -> Cases:
             fill_mode=draw.one_of(["CONSTANT", "REFLECT", "WRAP", "NEAREST"]),
         )
 
-    return drawn(make, [*FLOATS, np.uint8, np.int32], 80)
+    return with_float32_weights(drawn(make, [*FLOATS, np.uint8, np.int32], 80))
 
 
 def colours(*amounts: float) -> Cases:
@@ -402,7 +411,7 @@ CASES: dict[str, Cases] = {
     "ResizeArea": drawn(area, PIXELS),
     "ScaleAndTranslate": drawn(scale_and_translate, PIXELS, 80),
     "ResizeNearestNeighborGrad": resize_gradient(resample, FLOATS[:2], takes_size=True),
-    "ResizeBilinearGrad": resize_gradient(resample, FLOATS),
+    "ResizeBilinearGrad": with_float32_weights(resize_gradient(resample, FLOATS)),
     "ResizeBicubicGrad": resize_gradient(resample, FLOATS[:1]),
     "ScaleAndTranslateGrad": resize_gradient(scale_and_translate, FLOATS[:1]),
     "ImageProjectiveTransformV2": warp(has_fill=False),

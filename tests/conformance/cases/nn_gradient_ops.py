@@ -56,7 +56,8 @@ def of_input(forward: Case, _: list[Array], dy: Array) -> Case:
 
 def of_filter(forward: Case, _: list[Array], dy: Array) -> Case:
     x, kernel = forward.inputs
-    return Case(x, kernel.shape, dy, **forward.attrs)
+    case = Case(x, kernel.shape, dy, **forward.attrs)
+    return case if x.size else case.with_defined_outputs(0)
 
 
 def plain_conv(draw: Draw, dtype: DType) -> Case:

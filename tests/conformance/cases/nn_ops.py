@@ -66,7 +66,8 @@ def conv_3d(draw: Draw, dtype: DType) -> Case:
     return Case(
         volume(draw, depth, dtype),
         draw.summands(kernel, dtype),
-        strides=cubic(draw, 3),
+        # With longer strides TensorFlow's 3-D kernel pads by a negative amount.
+        strides=[1, *(draw.between(1, size + 1) for size in kernel[:3]), 1],
         **padding(draw, None),
     )
 

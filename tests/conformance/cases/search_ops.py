@@ -5,7 +5,9 @@ import numpy as np
 from tests.conformance.case import (
     COMPLEX,
     FLOATS,
+    HALVES,
     INDICES,
+    INTEGERS,
     PLAIN,
     REALS,
     STRING,
@@ -75,7 +77,7 @@ def top_k(draw: Draw, dtype: DType) -> Case:
 
 def old_top_k(draw: Draw, dtype: DType) -> Case:
     x, k = ranked(draw, dtype)
-    return Case(x, k=k)
+    return Case(x, k=k).judged_as("TopKV2", Case(x, k))
 
 
 def in_top_k(k_is_input: bool) -> Cases:
@@ -135,7 +137,11 @@ CASES = {
     ),
     "Unique": joined(
         drawn(unique, [*REALS, np.bool_, STRING]),
-        listed(Case(X), *(Case(np.tile(extremes(t), 2)) for t in REALS)),
+        listed(
+            Case(X), *(Case(np.tile(extremes(t), 2)) for t in FLOATS[:2] + INTEGERS)
+        ),
+        # TensorFlow hashes the bits of a 16-bit float, and so has two zeros.
+        listed(*(Case(np.tile(extremes(t)[1:], 2)) for t in HALVES)),
     ),
     "UniqueWithCounts": drawn(unique, [*REALS, np.bool_, STRING]),
     "UniqueV2": drawn(unique_rows, REALS),

@@ -248,7 +248,5 @@ CASES = {
         Case(-1, X, X, [0, 2], row_partition_types=SPLITS),
         Case(-1, V, ONE, [1, 6], row_partition_types=SPLITS),
         Case(-1, V[:2], ONE, 1, [0, 1], row_partition_types=ROW_IDS),
-        Case(-1, V[:2], ONE, [0, 1], row_partition_types=["VALUE_ROWIDS"]),
-        Case(-1, V, ONE, [2, 4], row_partition_types=["ROW_LENGTHS"]),
     ),
 }

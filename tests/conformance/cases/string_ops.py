@@ -252,7 +252,7 @@ def odd_records(_: Draw) -> Iterator[Case]:
     # Joined records are merged, and the later feature wins.
     yield one_dense_feature(record(1, 2) + pair, [2], required)
     yield one_dense_feature(record(), [0], required)
-    yield one_dense_feature(pair[:-3], [2], required)
+    yield one_dense_feature(record(1, 2)[:-3], [2], required)
     yield one_dense_feature(b"text", [], zero)
     yield one_dense_feature(b"", [2], required)
     yield one_dense_feature(record(), [], zero)

@@ -91,7 +91,9 @@ def lists_from_rows() -> Steps:
     grown = ops.TensorListScatter(indices=indices, **rows)
     sized = ops.TensorListScatterV2(indices=indices, num_elements=7, **rows)
     joined = [
-        ops.TensorListConcat(input_handle=each, element_dtype=tf.float32)
+        ops.TensorListConcat(
+            input_handle=each, element_dtype=tf.float32, element_shape=[None]
+        )
         for each in [grown, sized]
     ]
     yield Step(joined[0], {indices: [3, 0, 1, 2]})
