@@ -24,10 +24,10 @@ bool PassesValueOn(const Node& node) {
 
 // Whatever reads one of these belongs to the same chore.
 bool StartsChore(const Node& node) {
-  return IsOneOf(node,
-                 {"Save", "SaveV2", "SaveSlices", "MergeV2Checkpoints",
-                  "ShardedFilename", "Restore", "RestoreV2", "RestoreSlice",
-                  "IsVariableInitialized", "VarIsInitializedOp"});
+  return IsOneOf(
+      node, {"Save", "SaveV2", "SaveSlices", "MergeV2Checkpoints",
+             "ShardedFilename", "ShardedFilespec", "Restore", "RestoreV2",
+             "RestoreSlice", "IsVariableInitialized", "VarIsInitializedOp"});
 }
 
 bool RunsOnlyForItsEffect(const Node& node) {

@@ -30,6 +30,21 @@ bool HasOpenBatch(const Shape& shape) {
   return shape.rank() > 0 && shape[0] == kUnknownDim;
 }
 
+// Whether the input's value, rather than its shape, reaches a loop's condition.
+bool SteersLoop(const TypedGraph& typed, NodeId input) {
+  const Graph& graph = typed.graph();
+  const std::vector<bool> reached =
+      typed.Spread([&](NodeId id) { return id == input; },
+                   [&](NodeId id) {
+                     const std::string& op = graph[id].op;
+                     return op != "Shape" && op != "Size" && op != "Rank";
+                   });
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (reached[id] && graph[id].op == "LoopCond") return true;
+  }
+  return false;
+}
+
 class InputMaker {
  public:
   InputMaker(const TypedGraph& typed, const RequestedStep& step,
@@ -37,17 +52,24 @@ class InputMaker {
       : typed_(typed), step_(step), allocator_(allocator) {}
 
   absl::StatusOr<InputValues> Make(TryFeeds try_feeds) && {
+    std::vector<std::string> refusals;
     for (const StepInput& input : step_.inputs) {
       const std::string name = typed_.ShortName(input.tensor);
       const bool is_given = input.feed != nullptr && input.feed->has_value();
-      RETURN_IF_ERROR(is_given ? AddGiven(input, name)
-                               : AddRandom(input, name));
+      if (is_given) {
+        RETURN_IF_ERROR(AddGiven(input, name));
+      } else if (const absl::Status status = AddRandom(input, name);
+                 !status.ok()) {
+        refusals.emplace_back(status.message());
+      }
       if (!input.is_read) {
         values_.notes.push_back(
             absl::StrCat("The input '", name,
                          "' has no effect: the step does not read it."));
       }
     }
+    if (!refusals.empty())
+      return InvalidArgument(absl::StrJoin(refusals, "\n"));
     RETURN_IF_ERROR(FillRandomInputs(try_feeds));
     NoteRandomInputs();
     return std::move(values_);
@@ -84,6 +106,15 @@ class InputMaker {
           "cannot invent a value for the input '", name, "', whose type is ",
           dtype == DType::kInvalid ? "unknown" : DTypeName(dtype),
           "; give one with --feed ", name, "=FILE");
+    }
+    // With a random rate or limit, a loop may take any time.
+    if (kFloatTypes.Contains(dtype) && declared.rank() <= 0 && input.is_read &&
+        (input.feed == nullptr || !input.feed->has_random_shape()) &&
+        SteersLoop(typed_, input.tensor.node)) {
+      return InvalidArgument(
+          "cannot invent a value for the input '", name,
+          "', which decides how long a loop runs; give one with --feed ", name,
+          "=FILE");
     }
     Shape known = declared;
     if (input.feed != nullptr && input.feed->has_random_shape()) {

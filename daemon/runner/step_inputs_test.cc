@@ -66,6 +66,19 @@ TEST_F(InputsTest, ExplainsOtherMismatches) {
   EXPECT_TRUE(Has(Error(), "cannot make a value of shape"));
 }
 
+TEST_F(InputsTest, NamesEachInputThatItCannotInvent) {
+  AddPlaceholder("text", {}, "DT_STRING");
+  AddNode("echo", "Identity", {"text"});
+  AddPlaceholder("limit", {});
+  const std::string of_floats = Attr("T", "type: DT_FLOAT");
+  AddNode("is_nan", "IsNan", {"limit"}, of_floats);
+  AddNode("goes_on", "LoopCond", {"is_nan"});
+  const std::string error = Error();
+  EXPECT_TRUE(Has(error, "string; give one with --feed text=FILE"));
+  EXPECT_TRUE(
+      Has(error, "how long a loop runs; give one with --feed limit=FILE"));
+}
+
 TEST_F(InputsTest, AFailedStepSaysWhatWasFed) {
   AddPlaceholder("x", Shape::UnknownRank());
   AddDense("dense", "x", 7);

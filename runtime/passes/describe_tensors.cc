@@ -17,7 +17,23 @@ struct Described {
   std::vector<Tensor> values;
 };
 
-absl::Status DescribeNode(const Node& node, NodeId id, Described& described) {
+// The shape that a variable was declared with, if `node` gives its value. A
+// plan cannot rely on that, since an assignment may change it.
+const Shape* DeclaredShape(const Graph& graph, const Node& node) {
+  const Node& variable =
+      node.op == "ReadVariableOp" ? graph[node.inputs[0].node] : node;
+  const bool declares = &variable == &node
+                            ? node.op == "Variable" || node.op == "VariableV2"
+                            : variable.op == "VarHandleOp";
+  const AttrValue* attr = declares ? variable.attrs.Find("shape") : nullptr;
+  if (attr == nullptr) return nullptr;
+  // In old graphs a scalar stands for an unknown shape.
+  const std::vector<Shape>& shapes = attr->values<Shape>();
+  return shapes.size() == 1 && shapes[0].rank() > 0 ? shapes.data() : nullptr;
+}
+
+absl::Status DescribeNode(const Graph& graph, NodeId id, Described& described) {
+  const Node& node = graph[id];
   const Op* op = FindOp(node.op);
   if (op == nullptr || op->is_internal()) return absl::OkStatus();
   const std::vector<DType> declared =
@@ -48,6 +64,8 @@ absl::Status DescribeNode(const Node& node, NodeId id, Described& described) {
   RETURN_IF_ERROR(
       InferOutputShapes(*op, bound.attrs, shapes, constants, outputs));
 
+  if (const Shape* shape = DeclaredShape(graph, node))
+    outputs[0].shape = *shape;
   if (node.op == "Const" &&
       outputs[0].shape.num_elements() <= kMaxElementsOfInterest) {
     ASSIGN_OR_RETURN(
@@ -71,7 +89,7 @@ std::vector<std::vector<TensorType>> DescribeTensors(const Graph& graph) {
                       std::vector<Tensor>(graph.size())};
   // A faulty node is reported by the step that needs it.
   for (const NodeId id : order.nodes)
-    DescribeNode(graph[id], id, described).IgnoreError();
+    DescribeNode(graph, id, described).IgnoreError();
   return std::move(described.outputs);
 }
 

@@ -58,6 +58,7 @@ absl::Status AttachBodies(const Graph& graph, const StepGraph& step,
     std::vector<DType> outputs;
     for (size_t i = IsWhile(node) ? 0 : 1; i < node.inputs.size(); ++i)
       inputs.push_back(step.TypeOf(node.inputs[i]).dtype);
+    outputs.reserve(node.outputs.size());
     for (const TensorType& output : node.outputs)
       outputs.push_back(output.dtype);
 

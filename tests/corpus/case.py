@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v1 as tf
 from google.protobuf import text_format
+from tensorflow.core.framework import tensor_pb2
 from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2
 
 MODELS = Path(os.environ["STEPSCOPE_REFERENCE_DATA"], "models")
@@ -22,7 +23,7 @@ NAMES = sorted(file.parent.name for file in MODELS.glob("*/case.json"))
 def read_tensor(file: Path) -> np.ndarray:
     """Strings come as objects, which is how a session takes and gives them."""
     if file.name.endswith(".tensor.pb"):
-        return tf.make_ndarray(tf.TensorProto.FromString(file.read_bytes()))
+        return tf.make_ndarray(tensor_pb2.TensorProto.FromString(file.read_bytes()))
     value = np.load(file)
     return value.astype(object) if value.dtype.kind == "S" else value
 

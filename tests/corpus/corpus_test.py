@@ -63,13 +63,16 @@ def test_through_a_stock_client(server, case):
     assert len(spans) == sum(len(device.node_stats) for device in devices) > 0
     if not meta_graph.graph_def.library.function:
         nodes = {node.name for node in meta_graph.graph_def.node}
-        assert {span["args"]["name"] for span in spans} <= nodes
+        # A node that planning adds is named after the one that it serves.
+        names = {re.sub(r"/_[a-z]\w*$", "", span["args"]["name"]) for span in spans}
+        assert names <= nodes
 
 
-def test_profile_needs_only_the_model_and_its_strings(daemon, case):
+def test_profile_needs_only_the_model_or_names_an_input(daemon, case):
     result = daemon.cli("profile", case.model, "--steps", 1, check=False)
     if result.returncode != 0:
-        wanted = r"input '(.+)', whose type is string; give one with --feed \1=FILE"
+        reason = "(whose type is string|which decides how long a loop runs)"
+        wanted = rf"input '(.+)', {reason}; give one with --feed \1=FILE"
         assert re.search(wanted, result.stderr), result.stderr
         return
     for part in ["Step time", "Top ops", "Top nodes"]:

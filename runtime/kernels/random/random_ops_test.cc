@@ -184,7 +184,7 @@ TEST(RandomOpsTest, ChecksItsInputs) {
   ExpectInvalid("RandomUniformInt", {}, {Sizes(), one, one}, "below maxval");
   ExpectInvalid("RandomUniformInt", {},
                 {Sizes(), Tensor::Vector<int32_t>({}), one}, "minval");
-  ExpectInvalid("RandomUniform", floats, {one}, "1 dimension");
+  ExpectInvalid("RandomUniform", floats, {one}, "must be a vector");
   ExpectInvalid("RandomUniform", floats, {Tensor::Vector<int32_t>({-1})},
                 "negative");
   ExpectInvalid("RandomUniform", floats, {Iota<int32_t>({300})}, "at most 254");

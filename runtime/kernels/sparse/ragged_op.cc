@@ -141,7 +141,7 @@ absl::StatusOr<Shape> RequestedShape(const Operands& operands) {
 // All that is known of the result without reading the partitions.
 absl::StatusOr<Shape> PartialShape(const Operands& operands,
                                    const Layout& layout) {
-  ASSIGN_OR_RETURN(const Shape requested, RequestedShape(operands));
+  ASSIGN_OR_RETURN(Shape requested, RequestedShape(operands));
   const Shape& values = operands.shape(kValues);
   if (!values.has_rank()) return requested;
   if (values.rank() == 0)

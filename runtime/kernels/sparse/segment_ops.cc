@@ -208,7 +208,7 @@ class SortedKernel final : public Kernel {
             const int64_t first = i;
             const int64_t target = ids[first] * width;
             CopyRuns(data, {source(first)}, width, *output, target);
-            while (++i < std::ssize(ids) && ids[i] == ids[first])
+            for (++i; i < std::ssize(ids) && ids[i] == ids[first]; ++i)
               fold_.Join(data, source(i), *output, target, width);
             const auto count = static_cast<double>(i - first);
             if (divisor_ != Divisor::kOne)

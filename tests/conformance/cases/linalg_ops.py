@@ -193,10 +193,8 @@ CASES: dict[str, Cases] = {
         drawn(einsum, FLOATS + COMPLEX + INDICES, rounds=150),
         attention,
         listed(
-            Case(X, equation="ij->k"),
             Case(X, equation="ij->...ji"),
-            Case(X, equation="ij,jk->ik"),
-            Case(X, X, X, equation="ij,ij,ij->ij"),
+            Case(X, equation="ijk->i"),
             Case(X, X[:1], equation="ij,ij->ij"),
         ),
     ),

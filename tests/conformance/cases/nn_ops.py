@@ -60,14 +60,18 @@ def cubic(draw: Draw, high: int) -> list[int]:
     return [1, *(draw.between(1, high) for _ in "dhw"), 1]
 
 
+def strides_3d(draw: Draw, window: list[int]) -> list[int]:
+    """With longer ones, TensorFlow's 3-D kernels pad by a negative amount."""
+    return [1, *(draw.between(1, size + 1) for size in window), 1]
+
+
 def conv_3d(draw: Draw, dtype: DType) -> Case:
     depth = draw.one_of([1, 3, 8])
     kernel = [*cubic(draw, 3)[1:4], depth, draw.one_of([1, 5, 16])]
     return Case(
         volume(draw, depth, dtype),
         draw.summands(kernel, dtype),
-        # With longer strides TensorFlow's 3-D kernel pads by a negative amount.
-        strides=[1, *(draw.between(1, size + 1) for size in kernel[:3]), 1],
+        strides=strides_3d(draw, kernel[:3]),
         **padding(draw, None),
     )
 
@@ -85,7 +89,9 @@ def dilated_3d(draw: Draw, dtype: DType) -> Case:
 
 def pool_3d(draw: Draw, dtype: DType) -> Case:
     x = volume(draw, draw.one_of([1, 3, 17]), dtype)
-    return Case(x, ksize=cubic(draw, 3), strides=cubic(draw, 3), **padding(draw, None))
+    window = cubic(draw, 3)
+    strides = strides_3d(draw, window[1:4])
+    return Case(x, ksize=window, strides=strides, **padding(draw, None))
 
 
 def window_as_inputs(case: Case) -> Case:
