@@ -16,22 +16,46 @@ cc_library(
 cc_library(
     name = "client_session",
     srcs = ["client_session.cc"],
-    hdrs = ["client_session.h", "handle_table.h", "recent_requests.h"],
-    deps = [":client_history", ":tensor_messages", "//daemon:daemon_state", "//runtime/formats:graph_def", "//runtime/session", "//runtime/session:debug_options", "//runtime/session:partial_run"],
+    hdrs = [
+        "client_session.h",
+        "handle_table.h",
+        "recent_requests.h",
+    ],
+    deps = [
+        ":client_history",
+        ":tensor_messages",
+        "//daemon:daemon_state",
+        "//runtime/formats:graph_def",
+        "//runtime/session",
+        "//runtime/session:debug_options",
+        "//runtime/session:partial_run",
+    ],
 )
 
 cc_library(
     name = "client_history",
     srcs = ["client_history.cc"],
     hdrs = ["client_history.h"],
-    deps = ["//daemon:daemon_state", "//proto/stepscope:run", "//runtime/formats:tensor_proto", "//runtime/graph:step_signature", "//runtime/ops:op", "//runtime/profile:watch_notes", "//runtime/session:settings"],
+    deps = [
+        "//daemon:daemon_state",
+        "//proto/stepscope:run",
+        "//runtime/formats:tensor_proto",
+        "//runtime/graph:step_signature",
+        "//runtime/ops:op",
+        "//runtime/profile:watch_notes",
+        "//runtime/session:settings",
+    ],
 )
 
 cc_library(
     name = "tensor_messages",
     srcs = ["tensor_messages.cc"],
     hdrs = ["tensor_messages.h"],
-    deps = ["//proto/tensorflow:master", "//runtime/formats:tensor_proto", "//runtime/graph:step_signature"],
+    deps = [
+        "//proto/tensorflow:master",
+        "//runtime/formats:tensor_proto",
+        "//runtime/graph:step_signature",
+    ],
 )
 
 cc_library(

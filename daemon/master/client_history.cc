@@ -12,7 +12,8 @@
 namespace stepscope {
 namespace {
 
-void Describe(const std::string& name, const Tensor& tensor, proto::TensorSpec& spec) {
+void Describe(const std::string& name, const Tensor& tensor,
+              proto::TensorSpec& spec) {
   spec.set_name(name);
   spec.set_dtype(DTypeToProto(tensor.dtype()));
   ShapeToProto(tensor.shape(), *spec.mutable_shape());
@@ -22,18 +23,25 @@ void Describe(const std::string& name, const Tensor& tensor, proto::TensorSpec& 
 
 void ClientHistory::CountOps(const tensorflow::GraphDef& nodes) {
   const std::lock_guard lock(mutex_);
-  for (const tensorflow::NodeDef& node : nodes.node()) ++nodes_by_op_[node.op()];
+  for (const tensorflow::NodeDef& node : nodes.node())
+    ++nodes_by_op_[node.op()];
 }
 
-void ClientHistory::Store(const StepSignature& signature, absl::Span<const Tensor> feeds, absl::Span<const Tensor> fetched, proto::Run run) const {
+void ClientHistory::Store(const StepSignature& signature,
+                          absl::Span<const Tensor> feeds,
+                          absl::Span<const Tensor> fetched,
+                          proto::Run run) const {
   for (size_t i = 0; i < feeds.size(); ++i) {
     proto::InputDescription& input = *run.add_inputs();
     Describe(signature.feeds[i], feeds[i], *input.mutable_tensor());
     input.set_source("client");
   }
-  for (size_t i = 0; i < fetched.size(); ++i) Describe(signature.fetches[i], fetched[i], *run.add_outputs());
-  run.mutable_targets()->Add(signature.targets.begin(), signature.targets.end());
-  if (const absl::Status stored = Complete(run); !stored.ok()) LOG(WARNING) << "a step was not stored: " << stored.message();
+  for (size_t i = 0; i < fetched.size(); ++i)
+    Describe(signature.fetches[i], fetched[i], *run.add_outputs());
+  run.mutable_targets()->Add(signature.targets.begin(),
+                             signature.targets.end());
+  if (const absl::Status stored = Complete(run); !stored.ok())
+    LOG(WARNING) << "a step was not stored: " << stored.message();
 }
 
 proto::ModelInfo ClientHistory::DescribeGraph() const {
@@ -47,22 +55,30 @@ proto::ModelInfo ClientHistory::DescribeGraph() const {
     use.set_supported(FindOp(op) != nullptr);
     model.set_nodes(model.nodes() + nodes);
   }
-  std::stable_sort(model.mutable_ops()->pointer_begin(), model.mutable_ops()->pointer_end(),
-                   [](const proto::OpUse* a, const proto::OpUse* b) { return a->nodes() > b->nodes(); });
+  std::stable_sort(model.mutable_ops()->pointer_begin(),
+                   model.mutable_ops()->pointer_end(),
+                   [](const proto::OpUse* a, const proto::OpUse* b) {
+                     return a->nodes() > b->nodes();
+                   });
   return model;
 }
 
 absl::Status ClientHistory::Complete(proto::Run& run) const {
   *run.mutable_model() = DescribeGraph();
-  ASSIGN_OR_RETURN(Settings settings, ResolveSettings(run.options(), OptionsFrom::kTensorFlowClient));
+  ASSIGN_OR_RETURN(
+      Settings settings,
+      ResolveSettings(run.options(), OptionsFrom::kTensorFlowClient));
   *run.mutable_options_report() = std::move(settings.report);
-  run.add_notes(absl::StrCat("This is one ", run.traced_steps().empty() ? "watched" : "traced", " step of a TensorFlow client; no untraced step was timed."));
+  run.add_notes(absl::StrCat(
+      "This is one ", run.traced_steps().empty() ? "watched" : "traced",
+      " step of a TensorFlow client; no untraced step was timed."));
   if (run.has_watched()) run.add_notes(WatchNote(run.watched()));
 
   proto::RunSummary& summary = *run.mutable_summary();
   summary.set_model_name(name_);
   summary.set_engine("stepscope");
-  for (const SetField& field : ListSetOptions(run.options())) summary.add_settings(absl::StrCat(field.path, "=", field.value));
+  for (const SetField& field : ListSetOptions(run.options()))
+    summary.add_settings(absl::StrCat(field.path, "=", field.value));
   return daemon_.Record(run);
 }
 

@@ -19,13 +19,15 @@ struct DaemonState;
 class ClientHistory {
  public:
   // `name` stands for the graph in the list of runs.
-  ClientHistory(const DaemonState& daemon, std::string name) : daemon_(daemon), name_(std::move(name)) {}
+  ClientHistory(const DaemonState& daemon, std::string name)
+      : daemon_(daemon), name_(std::move(name)) {}
 
   void CountOps(const tensorflow::GraphDef& nodes);
 
   // `run` has its options, and what the step recorded. A failure only goes to
   // the log, since the client wants its results in any case.
-  void Store(const StepSignature& signature, absl::Span<const Tensor> feeds, absl::Span<const Tensor> fetched, proto::Run run) const;
+  void Store(const StepSignature& signature, absl::Span<const Tensor> feeds,
+             absl::Span<const Tensor> fetched, proto::Run run) const;
 
  private:
   proto::ModelInfo DescribeGraph() const;

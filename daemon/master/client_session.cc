@@ -19,44 +19,63 @@ namespace {
 namespace tf = tensorflow;
 using Clock = std::chrono::steady_clock;
 
-absl::StatusOr<proto::Options> SessionOptions(const tf::ConfigProto& config, const DefaultOptions& defaults) {
+absl::StatusOr<proto::Options> SessionOptions(const tf::ConfigProto& config,
+                                              const DefaultOptions& defaults) {
   proto::Options options;
   *options.mutable_config() = config;
   // A client that was given no config sends its own machine's counts, and
   // those are no reason to override the daemon's.
   auto& counts = *options.mutable_config()->mutable_device_count();
-  if (defaults.Sets("device_count.CPU") && counts.size() == 2 && counts.contains("GPU") && counts.contains("CPU") && counts["CPU"] == 1) {
+  if (defaults.Sets("device_count.CPU") && counts.size() == 2 &&
+      counts.contains("GPU") && counts.contains("CPU") && counts["CPU"] == 1) {
     counts.erase("CPU");
   }
   return defaults.ApplyTo(std::move(options));
 }
 
-std::string NameInHistory(const tf::SessionMetadata& metadata, std::string_view handle) {
-  if (metadata.name().empty()) return absl::StrCat("TensorFlow session ", handle.substr(0, 6));
-  return metadata.version() == 0 ? metadata.name() : absl::StrCat(metadata.name(), " v", metadata.version());
+std::string NameInHistory(const tf::SessionMetadata& metadata,
+                          std::string_view handle) {
+  if (metadata.name().empty())
+    return absl::StrCat("TensorFlow session ", handle.substr(0, 6));
+  return metadata.version() == 0
+             ? metadata.name()
+             : absl::StrCat(metadata.name(), " v", metadata.version());
 }
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<ClientSession>> ClientSession::Create(const tf::CreateSessionRequest& request, std::string_view handle, DaemonState& daemon) {
-  std::shared_ptr<ClientSession> created(new ClientSession(daemon, NameInHistory(request.config().experimental().session_metadata(), handle)),
-                                               [&daemon](const ClientSession* session) {
-                                                 delete session;
-                                                 daemon.allocator.ReleaseSpareBlocks();
-                                               });
-  ASSIGN_OR_RETURN(created->options_, SessionOptions(request.config(), daemon.defaults));
+absl::StatusOr<std::shared_ptr<ClientSession>> ClientSession::Create(
+    const tf::CreateSessionRequest& request, std::string_view handle,
+    DaemonState& daemon) {
+  std::shared_ptr<ClientSession> created(
+      new ClientSession(
+          daemon,
+          NameInHistory(request.config().experimental().session_metadata(),
+                        handle)),
+      [&daemon](const ClientSession* session) {
+        delete session;
+        daemon.allocator.ReleaseSpareBlocks();
+      });
+  ASSIGN_OR_RETURN(created->options_,
+                   SessionOptions(request.config(), daemon.defaults));
   Graph graph;
   RETURN_IF_ERROR(ImportGraphDef(request.graph_def(), daemon.allocator, graph));
-  const SessionHost host = {.allocator = &daemon.allocator, .shared_resources = &daemon.shared_resources, .files = daemon.allowed_files};
-  ASSIGN_OR_RETURN(created->session_, Session::Create(std::move(graph), created->options_, host));
+  const SessionHost host = {.allocator = &daemon.allocator,
+                            .shared_resources = &daemon.shared_resources,
+                            .files = daemon.allowed_files};
+  ASSIGN_OR_RETURN(created->session_,
+                   Session::Create(std::move(graph), created->options_, host));
   created->history_.CountOps(request.graph_def());
   return created;
 }
 
-absl::Status ClientSession::Extend(const tf::ExtendSessionRequest& request, tf::ExtendSessionResponse& response) {
+absl::Status ClientSession::Extend(const tf::ExtendSessionRequest& request,
+                                   tf::ExtendSessionResponse& response) {
   const std::lock_guard lock(version_mutex_);
   if (request.current_graph_version() != graph_version_) {
-    return absl::AbortedError(absl::StrCat("the session's graph is at version ", graph_version_, ", not ", request.current_graph_version(), "; create a new session"));
+    return absl::AbortedError(absl::StrCat(
+        "the session's graph is at version ", graph_version_, ", not ",
+        request.current_graph_version(), "; create a new session"));
   }
   RETURN_IF_ERROR(session_->Extend(request.graph_def()));
   history_.CountOps(request.graph_def());
@@ -64,81 +83,121 @@ absl::Status ClientSession::Extend(const tf::ExtendSessionRequest& request, tf::
   return absl::OkStatus();
 }
 
-absl::Status ClientSession::RunStep(const tf::RunStepRequest& request, Cancellation& cancellation, tf::RunStepResponse& response) {
+absl::Status ClientSession::RunStep(const tf::RunStepRequest& request,
+                                    Cancellation& cancellation,
+                                    tf::RunStepResponse& response) {
   RETURN_IF_ERROR(requests_.Admit(request.request_id()));
-  if (!request.partial_run_handle().empty()) return ContinuePartialRun(request, cancellation, response);
+  if (!request.partial_run_handle().empty())
+    return ContinuePartialRun(request, cancellation, response);
   PlannedStep planned{SignatureOf(request)};
-  if (request.has_options()) *planned.options.mutable_run_options() = request.options();
+  if (request.has_options())
+    *planned.options.mutable_run_options() = request.options();
   RETURN_IF_ERROR(Prepare(planned));
-  ASSIGN_OR_RETURN(const std::vector<Tensor> feeds, ReadFeeds(request, daemon_.allocator));
-  ASSIGN_OR_RETURN(const std::vector<Tensor> fetched, Run(planned, feeds, cancellation, *response.mutable_metadata()));
+  ASSIGN_OR_RETURN(const std::vector<Tensor> feeds,
+                   ReadFeeds(request, daemon_.allocator));
+  ASSIGN_OR_RETURN(
+      const std::vector<Tensor> fetched,
+      Run(planned, feeds, cancellation, *response.mutable_metadata()));
   return WriteFetches(request, fetched, response);
 }
 
-absl::Status ClientSession::SetUpPartialRun(const tf::PartialRunSetupRequest& request, tf::PartialRunSetupResponse& response) {
+absl::Status ClientSession::SetUpPartialRun(
+    const tf::PartialRunSetupRequest& request,
+    tf::PartialRunSetupResponse& response) {
   RETURN_IF_ERROR(requests_.Admit(request.request_id()));
-  ASSIGN_OR_RETURN(std::unique_ptr<PartialRun> run, session_->StartPartialRun(SignatureOf(request)));
+  ASSIGN_OR_RETURN(std::unique_ptr<PartialRun> run,
+                   session_->StartPartialRun(SignatureOf(request)));
   ASSIGN_OR_RETURN(const int64_t handle, partial_runs_.Add(std::move(run)));
   response.set_partial_run_handle(absl::StrCat(handle));
   return absl::OkStatus();
 }
 
-absl::Status ClientSession::ContinuePartialRun(const tf::RunStepRequest& request, Cancellation& cancellation, tf::RunStepResponse& response) {
+absl::Status ClientSession::ContinuePartialRun(
+    const tf::RunStepRequest& request, Cancellation& cancellation,
+    tf::RunStepResponse& response) {
   int64_t handle = 0;
-  if (!absl::SimpleAtoi(request.partial_run_handle(), &handle)) return InvalidArgument("'", request.partial_run_handle(), "' is not the handle of a partial run");
-  ASSIGN_OR_RETURN(const std::shared_ptr<PartialRun> run, partial_runs_.Find(handle));
-  ASSIGN_OR_RETURN(const std::vector<Tensor> feeds, ReadFeeds(request, daemon_.allocator));
-  const absl::StatusOr<std::vector<Tensor>> fetched = run->Continue(SignatureOf(request), feeds, cancellation);
+  if (!absl::SimpleAtoi(request.partial_run_handle(), &handle))
+    return InvalidArgument("'", request.partial_run_handle(),
+                           "' is not the handle of a partial run");
+  ASSIGN_OR_RETURN(const std::shared_ptr<PartialRun> run,
+                   partial_runs_.Find(handle));
+  ASSIGN_OR_RETURN(const std::vector<Tensor> feeds,
+                   ReadFeeds(request, daemon_.allocator));
+  const absl::StatusOr<std::vector<Tensor>> fetched =
+      run->Continue(SignatureOf(request), feeds, cancellation);
   // Another call may have removed it.
   if (run->is_over()) partial_runs_.Remove(handle).IgnoreError();
   RETURN_IF_ERROR(fetched.status());
   return WriteFetches(request, *fetched, response);
 }
 
-absl::Status ClientSession::MakeCallable(const tf::MakeCallableRequest& request, tf::MakeCallableResponse& response) {
+absl::Status ClientSession::MakeCallable(const tf::MakeCallableRequest& request,
+                                         tf::MakeCallableResponse& response) {
   RETURN_IF_ERROR(requests_.Admit(request.request_id()));
   const tf::CallableOptions& options = request.options();
   if (!options.feed_devices().empty() || !options.fetch_devices().empty())
-    return Unimplemented("feed_devices and fetch_devices cannot work over gRPC, where every tensor is in main memory");
-  const auto planned = std::make_shared<PlannedStep>(SignatureOf(options), nullptr, options);
+    return Unimplemented(
+        "feed_devices and fetch_devices cannot work over gRPC, where every "
+        "tensor is in main memory");
+  const auto planned =
+      std::make_shared<PlannedStep>(SignatureOf(options), nullptr, options);
   for (const tf::TensorConnection& connection : options.tensor_connection())
-    planned->signature.connections.push_back({connection.from_tensor(), connection.to_tensor()});
+    planned->signature.connections.push_back(
+        {connection.from_tensor(), connection.to_tensor()});
   RETURN_IF_ERROR(Prepare(*planned));
   ASSIGN_OR_RETURN(const int64_t handle, callables_.Add(planned));
   response.set_handle(handle);
   return absl::OkStatus();
 }
 
-absl::Status ClientSession::RunCallable(const tf::RunCallableRequest& request, Cancellation& cancellation, tf::RunCallableResponse& response) {
+absl::Status ClientSession::RunCallable(const tf::RunCallableRequest& request,
+                                        Cancellation& cancellation,
+                                        tf::RunCallableResponse& response) {
   RETURN_IF_ERROR(requests_.Admit(request.request_id()));
-  ASSIGN_OR_RETURN(const std::shared_ptr<const PlannedStep> planned, callables_.Find(request.handle()));
-  ASSIGN_OR_RETURN(const std::vector<Tensor> feeds, ReadFeeds(request, planned->signature.feeds, daemon_.allocator));
+  ASSIGN_OR_RETURN(const std::shared_ptr<const PlannedStep> planned,
+                   callables_.Find(request.handle()));
+  ASSIGN_OR_RETURN(
+      const std::vector<Tensor> feeds,
+      ReadFeeds(request, planned->signature.feeds, daemon_.allocator));
   for (int i = 0; i < std::ssize(feeds); ++i) {
     const DType wanted = Session::FeedType(*planned->step, i);
     // The code is TensorFlow's.
     if (wanted != DType::kInvalid && wanted != feeds[i].dtype())
-      return absl::InternalError(absl::StrCat("the feed '", planned->signature.feeds[i], "' takes ", wanted, ", but was given ", feeds[i].dtype()));
+      return absl::InternalError(
+          absl::StrCat("the feed '", planned->signature.feeds[i], "' takes ",
+                       wanted, ", but was given ", feeds[i].dtype()));
   }
-  ASSIGN_OR_RETURN(const std::vector<Tensor> fetched, Run(*planned, feeds, cancellation, *response.mutable_metadata()));
+  ASSIGN_OR_RETURN(
+      const std::vector<Tensor> fetched,
+      Run(*planned, feeds, cancellation, *response.mutable_metadata()));
   return WriteFetches(fetched, response);
 }
 
 absl::Status ClientSession::Prepare(PlannedStep& planned) {
-  ASSIGN_OR_RETURN(planned.signature.watches, ReadWatches(planned.options.run_options().debug_options()));
+  ASSIGN_OR_RETURN(planned.signature.watches,
+                   ReadWatches(planned.options.run_options().debug_options()));
   ASSIGN_OR_RETURN(planned.step, session_->Prepare(planned.signature));
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<Tensor>> ClientSession::Run(const PlannedStep& planned, absl::Span<const Tensor> feeds, Cancellation& cancellation, tf::RunMetadata& metadata) {
+absl::StatusOr<std::vector<Tensor>> ClientSession::Run(
+    const PlannedStep& planned, absl::Span<const Tensor> feeds,
+    Cancellation& cancellation, tf::RunMetadata& metadata) {
   const tf::ConfigProto& config = options_.config();
   const tf::RunOptions& asked = planned.options.run_options();
   const bool asks_for_trace = asked.trace_level() > tf::RunOptions::NO_TRACE;
   const int timeline_step = config.graph_options().timeline_step();
-  const bool is_traced = (timeline_step > 0 && ++steps_ % timeline_step == 0) || asks_for_trace;
+  const bool is_traced =
+      (timeline_step > 0 && ++steps_ % timeline_step == 0) || asks_for_trace;
   const bool is_watched = !planned.signature.watches.empty();
-  if (config.experimental().has_session_metadata()) *metadata.mutable_session_metadata() = config.experimental().session_metadata();
-  StepOptions options = {.run_options = &asked, .cancellation = &cancellation, .metadata = &metadata};
-  if (!is_traced && !is_watched) return session_->Run(*planned.step, feeds, options);
+  if (config.experimental().has_session_metadata())
+    *metadata.mutable_session_metadata() =
+        config.experimental().session_metadata();
+  StepOptions options = {.run_options = &asked,
+                         .cancellation = &cancellation,
+                         .metadata = &metadata};
+  if (!is_traced && !is_watched)
+    return session_->Run(*planned.step, feeds, options);
 
   proto::Run run;
   *run.mutable_options() = options_;
@@ -146,7 +205,8 @@ absl::StatusOr<std::vector<Tensor>> ClientSession::Run(const PlannedStep& planne
   run.mutable_options()->mutable_callable()->clear_run_options();
   *run.mutable_options()->mutable_run_options() = asked;
   tf::RunOptions actual = asked;
-  if (is_traced && !asks_for_trace) actual.set_trace_level(tf::RunOptions::FULL_TRACE);
+  if (is_traced && !asks_for_trace)
+    actual.set_trace_level(tf::RunOptions::FULL_TRACE);
   tensorflow::CostGraphDef costs;
   options.run_options = &actual;
   options.traced_costs = &costs;
@@ -154,16 +214,21 @@ absl::StatusOr<std::vector<Tensor>> ClientSession::Run(const PlannedStep& planne
   if (is_watched) options.watched = run.mutable_watched();
 
   const Clock::time_point start = Clock::now();
-  absl::StatusOr<std::vector<Tensor>> fetched = session_->Run(*planned.step, feeds, options);
+  absl::StatusOr<std::vector<Tensor>> fetched =
+      session_->Run(*planned.step, feeds, options);
   if (!fetched.ok()) {
     // What was seen may be why it failed.
-    run.add_notes(absl::StrCat("The step failed: ", absl::CHexEscape(fetched.status().message())));
-    if (is_watched) history_.Store(planned.signature, feeds, {}, std::move(run));
+    run.add_notes(absl::StrCat("The step failed: ",
+                               absl::CHexEscape(fetched.status().message())));
+    if (is_watched)
+      history_.Store(planned.signature, feeds, {}, std::move(run));
     return fetched;
   }
   if (is_traced) {
     proto::TracedStep& traced = *run.add_traced_steps();
-    traced.set_step_ms(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+    traced.set_step_ms(
+        std::chrono::duration<double, std::milli>(Clock::now() - start)
+            .count());
     *traced.mutable_metadata() = metadata;
     *traced.mutable_metadata()->mutable_cost_graph() = std::move(costs);
   }

@@ -28,17 +28,29 @@ class ClientSession {
   static constexpr size_t kMaxPartialRuns = 256;
 
   // `daemon` must outlive it. `handle` is the one that the client will get.
-  static absl::StatusOr<std::shared_ptr<ClientSession>> Create(const tensorflow::CreateSessionRequest& request, std::string_view handle, DaemonState& daemon);
+  static absl::StatusOr<std::shared_ptr<ClientSession>> Create(
+      const tensorflow::CreateSessionRequest& request, std::string_view handle,
+      DaemonState& daemon);
 
-  absl::Status Extend(const tensorflow::ExtendSessionRequest& request, tensorflow::ExtendSessionResponse& response);
+  absl::Status Extend(const tensorflow::ExtendSessionRequest& request,
+                      tensorflow::ExtendSessionResponse& response);
 
-  absl::Status RunStep(const tensorflow::RunStepRequest& request, Cancellation& cancellation, tensorflow::RunStepResponse& response);
+  absl::Status RunStep(const tensorflow::RunStepRequest& request,
+                       Cancellation& cancellation,
+                       tensorflow::RunStepResponse& response);
 
-  absl::Status SetUpPartialRun(const tensorflow::PartialRunSetupRequest& request, tensorflow::PartialRunSetupResponse& response);
+  absl::Status SetUpPartialRun(
+      const tensorflow::PartialRunSetupRequest& request,
+      tensorflow::PartialRunSetupResponse& response);
 
-  absl::Status MakeCallable(const tensorflow::MakeCallableRequest& request, tensorflow::MakeCallableResponse& response);
-  absl::Status RunCallable(const tensorflow::RunCallableRequest& request, Cancellation& cancellation, tensorflow::RunCallableResponse& response);
-  absl::Status ReleaseCallable(int64_t handle) { return callables_.Remove(handle); }
+  absl::Status MakeCallable(const tensorflow::MakeCallableRequest& request,
+                            tensorflow::MakeCallableResponse& response);
+  absl::Status RunCallable(const tensorflow::RunCallableRequest& request,
+                           Cancellation& cancellation,
+                           tensorflow::RunCallableResponse& response);
+  absl::Status ReleaseCallable(int64_t handle) {
+    return callables_.Remove(handle);
+  }
 
   absl::Span<const Device> devices() const { return session_->devices(); }
 
@@ -52,12 +64,18 @@ class ClientSession {
     tensorflow::CallableOptions options;
   };
 
-  ClientSession(DaemonState& daemon, std::string name) : daemon_(daemon), history_(daemon, std::move(name)) {}
+  ClientSession(DaemonState& daemon, std::string name)
+      : daemon_(daemon), history_(daemon, std::move(name)) {}
 
   // Adds the watches of `planned.options` to its signature, and plans it.
   absl::Status Prepare(PlannedStep& planned);
-  absl::StatusOr<std::vector<Tensor>> Run(const PlannedStep& planned, absl::Span<const Tensor> feeds, Cancellation& cancellation, tensorflow::RunMetadata& metadata);
-  absl::Status ContinuePartialRun(const tensorflow::RunStepRequest& request, Cancellation& cancellation, tensorflow::RunStepResponse& response);
+  absl::StatusOr<std::vector<Tensor>> Run(const PlannedStep& planned,
+                                          absl::Span<const Tensor> feeds,
+                                          Cancellation& cancellation,
+                                          tensorflow::RunMetadata& metadata);
+  absl::Status ContinuePartialRun(const tensorflow::RunStepRequest& request,
+                                  Cancellation& cancellation,
+                                  tensorflow::RunStepResponse& response);
 
   DaemonState& daemon_;
   proto::Options options_;

@@ -18,11 +18,14 @@ template <typename T>
 class HandleTable {
  public:
   // `kind` names a T in errors.
-  HandleTable(std::string_view kind, size_t limit) : kind_(kind), limit_(limit) {}
+  HandleTable(std::string_view kind, size_t limit)
+      : kind_(kind), limit_(limit) {}
 
   absl::StatusOr<int64_t> Add(std::shared_ptr<T> item) {
     const std::lock_guard lock(mutex_);
-    if (items_.size() >= limit_) return absl::ResourceExhaustedError(absl::StrCat("the session already has ", limit_, " ", kind_, "s open"));
+    if (items_.size() >= limit_)
+      return absl::ResourceExhaustedError(absl::StrCat(
+          "the session already has ", limit_, " ", kind_, "s open"));
     items_[next_] = std::move(item);
     return next_++;
   }
@@ -31,7 +34,8 @@ class HandleTable {
     const std::lock_guard lock(mutex_);
     const auto found = items_.find(handle);
     if (found != items_.end()) return found->second;
-    return InvalidArgument("there is no ", kind_, " ", handle, ": it has ended, or never began");
+    return InvalidArgument("there is no ", kind_, " ", handle,
+                           ": it has ended, or never began");
   }
 
   absl::Status Remove(int64_t handle) {

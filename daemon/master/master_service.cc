@@ -41,16 +41,20 @@ class MasterService final : public tf::MasterService::Service {
   grpc::Status ExtendSession(ServerContext*,
                              const tf::ExtendSessionRequest* request,
                              tf::ExtendSessionResponse* response) override {
-    return ToGrpc(InSession(*request, [&](ClientSession& session) { return session.Extend(*request, *response); }));
+    return ToGrpc(InSession(*request, [&](ClientSession& session) {
+      return session.Extend(*request, *response);
+    }));
   }
 
   grpc::Status RunStep(ServerContext* context,
                        const tf::RunStepRequest* request,
                        tf::RunStepResponse* response) override {
-    const absl::Status status = InSession(*request, [&](ClientSession& session) {
-      CallWatcher::Call call(daemon_.calls, [context] { return context->IsCancelled(); });
-      return session.RunStep(*request, call.cancellation(), *response);
-    });
+    const absl::Status status =
+        InSession(*request, [&](ClientSession& session) {
+          CallWatcher::Call call(daemon_.calls,
+                                 [context] { return context->IsCancelled(); });
+          return session.RunStep(*request, call.cancellation(), *response);
+        });
     if (status.ok()) return grpc::Status::OK;
     grpc::Status failure = ToGrpc(status);
     if (!request->store_errors_in_response_body()) return failure;
@@ -86,12 +90,19 @@ class MasterService final : public tf::MasterService::Service {
     return grpc::Status::OK;
   }
 
-  grpc::Status PartialRunSetup(ServerContext*, const tf::PartialRunSetupRequest* request, tf::PartialRunSetupResponse* response) override {
-    return ToGrpc(InSession(*request, [&](ClientSession& session) { return session.SetUpPartialRun(*request, *response); }));
+  grpc::Status PartialRunSetup(ServerContext*,
+                               const tf::PartialRunSetupRequest* request,
+                               tf::PartialRunSetupResponse* response) override {
+    return ToGrpc(InSession(*request, [&](ClientSession& session) {
+      return session.SetUpPartialRun(*request, *response);
+    }));
   }
 
-  grpc::Status Reset(ServerContext*, const tf::ResetRequest* request, tf::ResetResponse*) override {
-    for (const std::shared_ptr<ClientSession>& session : daemon_.sessions.RemoveAll()) session->Close();
+  grpc::Status Reset(ServerContext*, const tf::ResetRequest* request,
+                     tf::ResetResponse*) override {
+    for (const std::shared_ptr<ClientSession>& session :
+         daemon_.sessions.RemoveAll())
+      session->Close();
     if (request->container().empty()) daemon_.shared_resources.Clear("");
     for (const std::string& container : request->container()) {
       daemon_.shared_resources.Clear(container);
@@ -102,33 +113,52 @@ class MasterService final : public tf::MasterService::Service {
     return grpc::Status::OK;
   }
 
-  grpc::Status MakeCallable(ServerContext*, const tf::MakeCallableRequest* request, tf::MakeCallableResponse* response) override {
-    return ToGrpc(InSession(*request, [&](ClientSession& session) { return session.MakeCallable(*request, *response); }));
+  grpc::Status MakeCallable(ServerContext*,
+                            const tf::MakeCallableRequest* request,
+                            tf::MakeCallableResponse* response) override {
+    return ToGrpc(InSession(*request, [&](ClientSession& session) {
+      return session.MakeCallable(*request, *response);
+    }));
   }
 
-  grpc::Status RunCallable(ServerContext* context, const tf::RunCallableRequest* request, tf::RunCallableResponse* response) override {
+  grpc::Status RunCallable(ServerContext* context,
+                           const tf::RunCallableRequest* request,
+                           tf::RunCallableResponse* response) override {
     return ToGrpc(InSession(*request, [&](ClientSession& session) {
-      CallWatcher::Call call(daemon_.calls, [context] { return context->IsCancelled(); });
+      CallWatcher::Call call(daemon_.calls,
+                             [context] { return context->IsCancelled(); });
       return session.RunCallable(*request, call.cancellation(), *response);
     }));
   }
 
-  grpc::Status ReleaseCallable(ServerContext*, const tf::ReleaseCallableRequest* request, tf::ReleaseCallableResponse*) override {
-    return ToGrpc(InSession(*request, [&](ClientSession& session) { return session.ReleaseCallable(request->handle()); }));
+  grpc::Status ReleaseCallable(ServerContext*,
+                               const tf::ReleaseCallableRequest* request,
+                               tf::ReleaseCallableResponse*) override {
+    return ToGrpc(InSession(*request, [&](ClientSession& session) {
+      return session.ReleaseCallable(request->handle());
+    }));
   }
 
  private:
   template <typename Request>
-  absl::Status InSession(const Request& request, absl::FunctionRef<absl::Status(ClientSession&)> serve) {
-    ASSIGN_OR_RETURN(const std::shared_ptr<ClientSession> session, daemon_.sessions.Find(request.session_handle(), Now()));
+  absl::Status InSession(
+      const Request& request,
+      absl::FunctionRef<absl::Status(ClientSession&)> serve) {
+    ASSIGN_OR_RETURN(const std::shared_ptr<ClientSession> session,
+                     daemon_.sessions.Find(request.session_handle(), Now()));
     return TagNode(serve(*session));
   }
-  absl::Status Create(const ServerContext& context, const tf::CreateSessionRequest& request, tf::CreateSessionResponse& response) {
+  absl::Status Create(const ServerContext& context,
+                      const tf::CreateSessionRequest& request,
+                      tf::CreateSessionResponse& response) {
     response.set_session_handle(SessionTable::NewHandle());
-    ASSIGN_OR_RETURN(std::shared_ptr<ClientSession> session, ClientSession::Create(request, response.session_handle(), daemon_));
+    ASSIGN_OR_RETURN(
+        std::shared_ptr<ClientSession> session,
+        ClientSession::Create(request, response.session_handle(), daemon_));
     // A client that never learns the handle could not close it.
     if (context.IsCancelled()) return absl::CancelledError();
-    return daemon_.sessions.Add(response.session_handle(), std::move(session), Now());
+    return daemon_.sessions.Add(response.session_handle(), std::move(session),
+                                Now());
   }
 
   absl::StatusOr<std::vector<Device>> DevicesOf(std::string_view handle) {

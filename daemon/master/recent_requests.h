@@ -22,7 +22,9 @@ class RecentRequests {
   absl::Status Admit(int64_t id) {
     if (id == 0) return absl::OkStatus();
     const std::lock_guard lock(mutex_);
-    if (!ids_.insert(id).second) return absl::AbortedError("this request was received before, so it is not run again");
+    if (!ids_.insert(id).second)
+      return absl::AbortedError(
+          "this request was received before, so it is not run again");
     order_.push_back(id);
     if (order_.size() > kRemembered) {
       ids_.erase(order_.front());

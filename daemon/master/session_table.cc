@@ -23,10 +23,13 @@ absl::Status UnknownSession(std::string_view handle) {
 // has been released.
 
 std::string SessionTable::NewHandle() {
-  return absl::StrCat(absl::Hex(absl::Uniform<uint64_t>(absl::BitGen()), absl::kZeroPad16));
+  return absl::StrCat(
+      absl::Hex(absl::Uniform<uint64_t>(absl::BitGen()), absl::kZeroPad16));
 }
 
-absl::Status SessionTable::Add(const std::string& handle, std::shared_ptr<ClientSession> session, Time now) {
+absl::Status SessionTable::Add(const std::string& handle,
+                               std::shared_ptr<ClientSession> session,
+                               Time now) {
   std::shared_ptr<ClientSession> dropped;
   const std::lock_guard lock(mutex_);
   if (entries_.size() >= kMaxSessions) {
@@ -67,7 +70,8 @@ std::vector<std::shared_ptr<ClientSession>> SessionTable::RemoveAll() {
   std::vector<std::shared_ptr<ClientSession>> removed;
   const std::lock_guard lock(mutex_);
   removed.reserve(entries_.size());
-  for (auto& [handle, entry] : entries_) removed.push_back(std::move(entry.session));
+  for (auto& [handle, entry] : entries_)
+    removed.push_back(std::move(entry.session));
   entries_.clear();
   return removed;
 }

@@ -33,7 +33,8 @@ class SessionTable {
   static std::string NewHandle();
 
   // RESOURCE_EXHAUSTED if the table is full.
-  absl::Status Add(const std::string& handle, std::shared_ptr<ClientSession> session, Time now);
+  absl::Status Add(const std::string& handle,
+                   std::shared_ptr<ClientSession> session, Time now);
 
   // Both fail with ABORTED, which tells TensorFlow to make a new session.
   absl::StatusOr<std::shared_ptr<ClientSession>> Find(std::string_view handle,

@@ -15,7 +15,9 @@ std::shared_ptr<ClientSession> NewSession() {
   return {std::make_shared<int>(), nullptr};
 }
 
-absl::StatusOr<std::string> Add(SessionTable& table, std::shared_ptr<ClientSession> session, SessionTable::Time now) {
+absl::StatusOr<std::string> Add(SessionTable& table,
+                                std::shared_ptr<ClientSession> session,
+                                SessionTable::Time now) {
   std::string handle = SessionTable::NewHandle();
   absl::Status status = table.Add(handle, std::move(session), now);
   if (!status.ok()) return status;

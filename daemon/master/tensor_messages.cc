@@ -10,9 +10,11 @@ namespace {
 
 namespace tf = tensorflow;
 
-absl::Status AddFeed(std::string_view name, const tf::TensorProto& proto, Allocator& allocator, std::vector<Tensor>& feeds) {
+absl::Status AddFeed(std::string_view name, const tf::TensorProto& proto,
+                     Allocator& allocator, std::vector<Tensor>& feeds) {
   absl::StatusOr<Tensor> tensor = TensorFromProto(proto, allocator);
-  if (!tensor.ok()) return WithContext(tensor.status(), absl::StrCat("the feed '", name, "'"));
+  if (!tensor.ok())
+    return WithContext(tensor.status(), absl::StrCat("the feed '", name, "'"));
   feeds.push_back(*std::move(tensor));
   return absl::OkStatus();
 }
@@ -22,32 +24,45 @@ absl::Status CheckFitsOneCall(absl::Span<const Tensor> fetched) {
   int64_t room = std::numeric_limits<int>::max() - (1 << 20);
   for (const Tensor& tensor : fetched) room -= tensor.num_bytes();
   if (room >= 0) return absl::OkStatus();
-  return absl::ResourceExhaustedError("the fetches exceed the 2 GiB that one call can carry; fetch less");
+  return absl::ResourceExhaustedError(
+      "the fetches exceed the 2 GiB that one call can carry; fetch less");
 }
 
 }  // namespace
 
 StepSignature SignatureOf(const tf::RunStepRequest& request) {
-  StepSignature signature = {.fetches = {request.fetch().begin(), request.fetch().end()}, .targets = {request.target().begin(), request.target().end()}};
+  StepSignature signature = {
+      .fetches = {request.fetch().begin(), request.fetch().end()},
+      .targets = {request.target().begin(), request.target().end()}};
   signature.feeds.reserve(request.feed_size());
-  for (const tf::NamedTensorProto& feed : request.feed()) signature.feeds.push_back(feed.name());
+  for (const tf::NamedTensorProto& feed : request.feed())
+    signature.feeds.push_back(feed.name());
   return signature;
 }
 
-absl::StatusOr<std::vector<Tensor>> ReadFeeds(const tf::RunStepRequest& request, Allocator& allocator) {
+absl::StatusOr<std::vector<Tensor>> ReadFeeds(const tf::RunStepRequest& request,
+                                              Allocator& allocator) {
   std::vector<Tensor> feeds;
-  for (const tf::NamedTensorProto& feed : request.feed()) RETURN_IF_ERROR(AddFeed(feed.name(), feed.tensor(), allocator, feeds));
+  for (const tf::NamedTensorProto& feed : request.feed())
+    RETURN_IF_ERROR(AddFeed(feed.name(), feed.tensor(), allocator, feeds));
   return feeds;
 }
 
-absl::StatusOr<std::vector<Tensor>> ReadFeeds(const tf::RunCallableRequest& request, absl::Span<const std::string> names, Allocator& allocator) {
-  if (request.feed_size() != std::ssize(names)) return InvalidArgument("the callable has ", names.size(), " feeds, but was given ", request.feed_size());
+absl::StatusOr<std::vector<Tensor>> ReadFeeds(
+    const tf::RunCallableRequest& request, absl::Span<const std::string> names,
+    Allocator& allocator) {
+  if (request.feed_size() != std::ssize(names))
+    return InvalidArgument("the callable has ", names.size(),
+                           " feeds, but was given ", request.feed_size());
   std::vector<Tensor> feeds;
-  for (int i = 0; i < request.feed_size(); ++i) RETURN_IF_ERROR(AddFeed(names[i], request.feed(i), allocator, feeds));
+  for (int i = 0; i < request.feed_size(); ++i)
+    RETURN_IF_ERROR(AddFeed(names[i], request.feed(i), allocator, feeds));
   return feeds;
 }
 
-absl::Status WriteFetches(const tf::RunStepRequest& request, absl::Span<const Tensor> fetched, tf::RunStepResponse& response) {
+absl::Status WriteFetches(const tf::RunStepRequest& request,
+                          absl::Span<const Tensor> fetched,
+                          tf::RunStepResponse& response) {
   RETURN_IF_ERROR(CheckFitsOneCall(fetched));
   for (int index = 0; index < request.fetch_size(); ++index) {
     tf::NamedTensorProto& named = *response.add_tensor();
@@ -57,9 +72,11 @@ absl::Status WriteFetches(const tf::RunStepRequest& request, absl::Span<const Te
   return absl::OkStatus();
 }
 
-absl::Status WriteFetches(absl::Span<const Tensor> fetched, tf::RunCallableResponse& response) {
+absl::Status WriteFetches(absl::Span<const Tensor> fetched,
+                          tf::RunCallableResponse& response) {
   RETURN_IF_ERROR(CheckFitsOneCall(fetched));
-  for (const Tensor& tensor : fetched) TensorToProto(tensor, *response.add_fetch());
+  for (const Tensor& tensor : fetched)
+    TensorToProto(tensor, *response.add_fetch());
   return absl::OkStatus();
 }
 

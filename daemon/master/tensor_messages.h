@@ -14,16 +14,24 @@ namespace stepscope {
 // Of a PartialRunSetupRequest or CallableOptions.
 template <typename Message>
 StepSignature SignatureOf(const Message& message) {
-  return {{message.feed().begin(), message.feed().end()}, {message.fetch().begin(), message.fetch().end()}, {message.target().begin(), message.target().end()}};
+  return {{message.feed().begin(), message.feed().end()},
+          {message.fetch().begin(), message.fetch().end()},
+          {message.target().begin(), message.target().end()}};
 }
 StepSignature SignatureOf(const tensorflow::RunStepRequest& request);
 
 // `names` are the callable's feeds.
-absl::StatusOr<std::vector<Tensor>> ReadFeeds(const tensorflow::RunStepRequest& request, Allocator& allocator);
-absl::StatusOr<std::vector<Tensor>> ReadFeeds(const tensorflow::RunCallableRequest& request, absl::Span<const std::string> names, Allocator& allocator);
+absl::StatusOr<std::vector<Tensor>> ReadFeeds(
+    const tensorflow::RunStepRequest& request, Allocator& allocator);
+absl::StatusOr<std::vector<Tensor>> ReadFeeds(
+    const tensorflow::RunCallableRequest& request,
+    absl::Span<const std::string> names, Allocator& allocator);
 
-absl::Status WriteFetches(const tensorflow::RunStepRequest& request, absl::Span<const Tensor> fetched, tensorflow::RunStepResponse& response);
-absl::Status WriteFetches(absl::Span<const Tensor> fetched, tensorflow::RunCallableResponse& response);
+absl::Status WriteFetches(const tensorflow::RunStepRequest& request,
+                          absl::Span<const Tensor> fetched,
+                          tensorflow::RunStepResponse& response);
+absl::Status WriteFetches(absl::Span<const Tensor> fetched,
+                          tensorflow::RunCallableResponse& response);
 
 }  // namespace stepscope
 

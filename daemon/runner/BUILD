@@ -139,8 +139,10 @@ cc_library(
         ":stored_state",
         "//proto/stepscope:inspector",
         "//runtime/options:option_paths",
-        "//runtime/profile:step_times", "//runtime/profile:watch_notes", "//runtime/session:debug_options",
+        "//runtime/profile:step_times",
+        "//runtime/profile:watch_notes",
         "//runtime/session",
+        "//runtime/session:debug_options",
         "//runtime/session:settings",
     ],
 )

@@ -26,29 +26,39 @@ absl::StatusOr<double> TimeStep(PlannedSession& session,
 
 // The first traced step also gives the plan and any partition graphs, which all
 // steps share. Returns the size of what it added to the run.
-absl::StatusOr<size_t> TraceStep(RunOptions traced, PlannedSession& session, absl::Span<const Tensor> feeds, Progress& progress, proto::Run& run) {
+absl::StatusOr<size_t> TraceStep(RunOptions traced, PlannedSession& session,
+                                 absl::Span<const Tensor> feeds,
+                                 Progress& progress, proto::Run& run) {
   const bool is_first = run.traced_steps().empty();
-  if (traced.trace_level() == RunOptions::NO_TRACE) traced.set_trace_level(RunOptions::FULL_TRACE);
+  if (traced.trace_level() == RunOptions::NO_TRACE)
+    traced.set_trace_level(RunOptions::FULL_TRACE);
   if (!is_first) traced.clear_output_partition_graphs();
   proto::TracedStep& step = *run.add_traced_steps();
-  ASSIGN_OR_RETURN(const double milliseconds,
-      TimeStep(session, feeds, {.run_options = &traced,
-                                .metadata = step.mutable_metadata(),
-                                .traced_costs = step.mutable_metadata()->mutable_cost_graph(),
-                                .plan_report = is_first ? run.mutable_plan() : nullptr}, progress));
+  ASSIGN_OR_RETURN(
+      const double milliseconds,
+      TimeStep(session, feeds,
+               {.run_options = &traced,
+                .metadata = step.mutable_metadata(),
+                .traced_costs = step.mutable_metadata()->mutable_cost_graph(),
+                .plan_report = is_first ? run.mutable_plan() : nullptr},
+               progress));
   step.set_step_ms(milliseconds);
   return step.ByteSizeLong();
 }
 
 // `bytes` is the size of the traces so far.
-absl::Status TraceSteps(const proto::RunModelRequest& request, PlannedSession& session, absl::Span<const Tensor> feeds, size_t bytes, Progress& progress, proto::Run& run) {
+absl::Status TraceSteps(const proto::RunModelRequest& request,
+                        PlannedSession& session, absl::Span<const Tensor> feeds,
+                        size_t bytes, Progress& progress, proto::Run& run) {
   const proto::Options& options = request.options();
-  if (options.run_options().trace_level() == RunOptions::NO_TRACE && std::ranges::count(options.set_paths(), "run_options.trace_level") > 0) {
-    run.add_notes("No step was traced, because run_options.trace_level is NO_TRACE.");
+  if (options.run_options().trace_level() == RunOptions::NO_TRACE &&
+      std::ranges::count(options.set_paths(), "run_options.trace_level") > 0) {
+    run.add_notes(
+        "No step was traced, because run_options.trace_level is NO_TRACE.");
     return absl::OkStatus();
   }
   progress.BeginPhase("Tracing");
-  
+
   for (int i = 0; i < request.traced_steps(); ++i) {
     if (bytes > kMaxTraceBytes) {
       run.add_notes(absl::StrCat("Only ", run.traced_steps_size(),
@@ -57,7 +67,9 @@ absl::Status TraceSteps(const proto::RunModelRequest& request, PlannedSession& s
                                  kMaxTraceBytes >> 20, " MiB."));
       break;
     }
-    ASSIGN_OR_RETURN(const size_t added, TraceStep(options.run_options(), session, feeds, progress, run));
+    ASSIGN_OR_RETURN(
+        const size_t added,
+        TraceStep(options.run_options(), session, feeds, progress, run));
     bytes += added;
   }
   return absl::OkStatus();
@@ -83,12 +95,16 @@ absl::Status MeasureSteps(const proto::RunModelRequest& request,
     RETURN_IF_ERROR(TimeStep(session, feeds, options, progress).status());
 
   if (request.timed_steps() > 0) progress.BeginPhase("Timing");
-  const int timeline_step = request.options().config().graph_options().timeline_step();
+  const int timeline_step =
+      request.options().config().graph_options().timeline_step();
   size_t bytes = 0;
   for (int i = 1; i <= request.timed_steps(); ++i) {
     // A traced step takes longer, so it stays out of the step times.
-    if (timeline_step > 0 && i % timeline_step == 0 && bytes <= kMaxTraceBytes) {
-      ASSIGN_OR_RETURN(const size_t added, TraceStep(request.options().run_options(), session, feeds, progress, run));
+    if (timeline_step > 0 && i % timeline_step == 0 &&
+        bytes <= kMaxTraceBytes) {
+      ASSIGN_OR_RETURN(const size_t added,
+                       TraceStep(request.options().run_options(), session,
+                                 feeds, progress, run));
       bytes += added;
       continue;
     }

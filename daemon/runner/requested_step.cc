@@ -43,20 +43,28 @@ std::set<Endpoint> AddGivenFeeds(const proto::RunModelRequest& request,
     }
   }
   for (const std::string& name : request.options().callable().feed()) {
-    const absl::StatusOr<Endpoint> tensor = Wanted("feed", name, typed.ResolveInput(name));
+    const absl::StatusOr<Endpoint> tensor =
+        Wanted("feed", name, typed.ResolveInput(name));
     step.feed_error.Update(tensor.status());
-    if (tensor.ok() && fed.insert(*tensor).second) step.inputs.push_back({*tensor});
+    if (tensor.ok() && fed.insert(*tensor).second)
+      step.inputs.push_back({*tensor});
   }
   return fed;
 }
 
 // Returns where the readers of each connected tensor get theirs from.
-absl::StatusOr<std::map<Endpoint, Endpoint>> AddConnections(const proto::RunModelRequest& request, const Graph& graph, StepSignature& signature) {
+absl::StatusOr<std::map<Endpoint, Endpoint>> AddConnections(
+    const proto::RunModelRequest& request, const Graph& graph,
+    StepSignature& signature) {
   std::map<Endpoint, Endpoint> sources;
-  for (const auto& connection : request.options().callable().tensor_connection()) {
-    const auto [from_name, to_name] = signature.connections.emplace_back(connection.from_tensor(), connection.to_tensor());
-    ASSIGN_OR_RETURN(const Endpoint to, Wanted("connect to", to_name, graph.ResolveTensor(to_name)));
-    ASSIGN_OR_RETURN(sources[to], Wanted("connect", from_name, graph.ResolveTensor(from_name)));
+  for (const auto& connection :
+       request.options().callable().tensor_connection()) {
+    const auto [from_name, to_name] = signature.connections.emplace_back(
+        connection.from_tensor(), connection.to_tensor());
+    ASSIGN_OR_RETURN(const Endpoint to, Wanted("connect to", to_name,
+                                               graph.ResolveTensor(to_name)));
+    ASSIGN_OR_RETURN(sources[to], Wanted("connect", from_name,
+                                         graph.ResolveTensor(from_name)));
   }
   return sources;
 }
@@ -147,13 +155,16 @@ absl::StatusOr<RequestedStep> ResolveStep(const proto::RunModelRequest& request,
   const auto& [fetches, targets] = wanted;
   const std::set<Endpoint> inner = InnerInputs(typed, fed);
 
-  ASSIGN_OR_RETURN(const auto sources, AddConnections(request, graph, step.signature));
+  ASSIGN_OR_RETURN(const auto sources,
+                   AddConnections(request, graph, step.signature));
 
   // The inputs that the step reads, whether they are given or not.
   std::set<Endpoint> read;
   const auto need = [&](Endpoint tensor, std::vector<NodeId>& needed) {
     // Planning refuses a cycle.
-    for (size_t hops = 0; hops < sources.size() && sources.contains(tensor); ++hops) tensor = sources.at(tensor);
+    for (size_t hops = 0; hops < sources.size() && sources.contains(tensor);
+         ++hops)
+      tensor = sources.at(tensor);
     if (fed.contains(tensor) || inner.contains(tensor) ||
         NeedsFeed(graph[tensor.node])) {
       read.insert(tensor);

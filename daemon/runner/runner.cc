@@ -138,7 +138,8 @@ class ModelRun {
       run().add_notes(*note);
     }
 
-    RETURN_IF_ERROR(RunFirstStep(*session, typed, step, inputs, planning_ms, !first.watches.empty()));
+    RETURN_IF_ERROR(RunFirstStep(*session, typed, step, inputs, planning_ms,
+                                 !first.watches.empty()));
     // Watching would spoil the times of the steps that follow.
     if (!first.watches.empty()) RETURN_IF_ERROR(session->Plan(step.signature));
     RETURN_IF_ERROR(
@@ -191,14 +192,20 @@ class ModelRun {
 
   absl::Status RunFirstStep(PlannedSession& session, const TypedGraph& typed,
                             const RequestedStep& step,
-                            const InputValues& inputs, double planning_ms, bool is_watched) {
+                            const InputValues& inputs, double planning_ms,
+                            bool is_watched) {
     progress_.BeginPhase("Running the first step");
     const Stopwatch stopwatch;
-    const absl::StatusOr<std::vector<Tensor>> fetches =
-        session.Run(inputs.feeds, {.run_options = &untraced_, .watched = is_watched ? run().mutable_watched() : nullptr});
+    const absl::StatusOr<std::vector<Tensor>> fetches = session.Run(
+        inputs.feeds,
+        {.run_options = &untraced_,
+         .watched = is_watched ? run().mutable_watched() : nullptr});
     run().set_first_step_ms(planning_ms + stopwatch.milliseconds());
-    const absl::Status status = WithInputs(state_.Explain(fetches.status()), step, inputs);
-    if (!status.ok() && run().watched().has_first_nan()) return {status.code(), absl::StrCat(status.message(), ". ", WatchNote(run().watched()))};
+    const absl::Status status =
+        WithInputs(state_.Explain(fetches.status()), step, inputs);
+    if (!status.ok() && run().watched().has_first_nan())
+      return {status.code(),
+              absl::StrCat(status.message(), ". ", WatchNote(run().watched()))};
     RETURN_IF_ERROR(status);
     if (is_watched) run().add_notes(WatchNote(run().watched()));
     progress_.CountStep();

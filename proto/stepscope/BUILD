@@ -35,7 +35,8 @@ proto_cc_library(
     deps = [
         ":model",
         ":options",
-        ":plan", ":watch",
+        ":plan",
+        ":watch",
         "//proto/tensorflow:config",
     ],
 )

@@ -20,11 +20,17 @@ cc_library(
     name = "executor",
     srcs = [
         "branch_costs.cc",
-        "exchange.cc", "executor.cc", "live_tensors.cc", "live_tensors.h", "scope_ops.cc", "step.cc",
+        "exchange.cc",
+        "executor.cc",
+        "live_tensors.cc",
+        "live_tensors.h",
+        "scope_ops.cc",
+        "step.cc",
     ],
     hdrs = [
         "branch_costs.h",
-        "exchange.h", "executor.h",
+        "exchange.h",
+        "executor.h",
         "step.h",
     ],
     deps = [
@@ -38,7 +44,10 @@ cc_library(
 cc_library(
     name = "trace_export",
     srcs = ["trace_export.cc"],
-    hdrs = ["trace_export.h"], deps = [ ":listing", ":peak_rates",
+    hdrs = ["trace_export.h"],
+    deps = [
+        ":listing",
+        ":peak_rates",
         "//proto/stepscope:plan",
         "//proto/tensorflow:cost_graph",
         "//proto/tensorflow:step_stats",
@@ -58,14 +67,23 @@ cc_library(
     name = "peak_rates",
     srcs = ["peak_rates.cc"],
     hdrs = ["peak_rates.h"],
-    deps = [":trace", "//runtime/core:machine", "//runtime/ops:evaluate"],
+    deps = [
+        ":trace",
+        "//runtime/core:machine",
+        "//runtime/ops:evaluate",
+    ],
 )
 
 cc_library(
     name = "partition_graphs",
     srcs = ["partition_graphs.cc"],
     hdrs = ["partition_graphs.h"],
-    deps = [":listing", "//proto/tensorflow:config", "//runtime/devices:device", "//runtime/formats:attr_export"],
+    deps = [
+        ":listing",
+        "//proto/tensorflow:config",
+        "//runtime/devices:device",
+        "//runtime/formats:attr_export",
+    ],
 )
 
 cc_test(

@@ -29,12 +29,15 @@ absl::Status Exchange::WaitForEnd(Deadline deadline) {
   return Wait(lock, deadline, std::nullopt);
 }
 
-absl::Status Exchange::Wait(std::unique_lock<std::mutex>& lock, Deadline deadline, const std::optional<Tensor>& arrived) {
+absl::Status Exchange::Wait(std::unique_lock<std::mutex>& lock,
+                            Deadline deadline,
+                            const std::optional<Tensor>& arrived) {
   const auto is_ready = [&] { return arrived || outcome_; };
   if (!deadline) {
     changed_.wait(lock, is_ready);
   } else if (!changed_.wait_until(lock, *deadline, is_ready)) {
-    return absl::DeadlineExceededError("the partial run took longer than operation_timeout_in_ms");
+    return absl::DeadlineExceededError(
+        "the partial run took longer than operation_timeout_in_ms");
   }
   return arrived ? absl::OkStatus() : *outcome_;
 }

@@ -23,7 +23,8 @@ class Exchange {
 
   using Deadline = std::optional<std::chrono::steady_clock::time_point>;
 
-  Exchange(int num_feeds, int num_fetches) : feeds_(num_feeds), receivers_(num_feeds), fetches_(num_fetches) {}
+  Exchange(int num_feeds, int num_fetches)
+      : feeds_(num_feeds), receivers_(num_feeds), fetches_(num_fetches) {}
 
   // For the caller. A fetch that is dead holds nothing.
   void Feed(int index, Tensor value);
@@ -39,7 +40,8 @@ class Exchange {
 
  private:
   // Waits until `arrived` holds or the step ends.
-  absl::Status Wait(std::unique_lock<std::mutex>& lock, Deadline deadline, const std::optional<Tensor>& arrived);
+  absl::Status Wait(std::unique_lock<std::mutex>& lock, Deadline deadline,
+                    const std::optional<Tensor>& arrived);
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<Tensor> feeds_;

@@ -48,11 +48,13 @@ absl::StatusOr<std::vector<Tensor>> Executor::Run(
     const StepRequest& request) const {
   RETURN_IF_ERROR(CheckFeeds(request.feeds));
   StepScope scope = request.scope;
-  if (scope.inter_op_pool == nullptr) scope.inter_op_pool = &resources_.inter_op_pool;
+  if (scope.inter_op_pool == nullptr)
+    scope.inter_op_pool = &resources_.inter_op_pool;
   scope.deadline = DeadlineAfter(scope.timeout);
   if (Trace* trace = scope.trace) {
     *trace = Trace{.with_allocations = trace->with_allocations,
-                   .threads = std::vector<ThreadTrace>(scope.inter_op_pool->num_threads() + 1)};
+                   .threads = std::vector<ThreadTrace>(
+                       scope.inter_op_pool->num_threads() + 1)};
     trace->threads[0].instructions.reserve(plan_->instructions().size());
     trace->threads[0].tensors.reserve(3 * plan_->instructions().size());
     for (const Tensor& feed : request.feeds)
@@ -85,8 +87,10 @@ absl::StatusOr<std::vector<Tensor>> Executor::RunStep(
   }
   lock.unlock();
   if (step == nullptr) {
-    step = std::make_shared<Step>(*plan_, costs_,
-        ExecutionResources{resources_.allocator, resources_.intra_op_pool, *scope.inter_op_pool, resources_.session_closed});
+    step = std::make_shared<Step>(
+        *plan_, costs_,
+        ExecutionResources{resources_.allocator, resources_.intra_op_pool,
+                           *scope.inter_op_pool, resources_.session_closed});
   }
   absl::StatusOr<std::vector<Tensor>> fetches =
       step->Run(std::move(feeds), cancellation, scope);
@@ -97,7 +101,8 @@ absl::StatusOr<std::vector<Tensor>> Executor::RunStep(
   const StepGraph& graph = plan_->graph();
   for (size_t i = 0; fetches.ok() && !graph.is_frame && i < fetches->size();
        ++i) {
-    if (!(*fetches)[i].has_value()) return NotTaken(graph.nodes[graph.fetches[i].node].name);
+    if (!(*fetches)[i].has_value())
+      return NotTaken(graph.nodes[graph.fetches[i].node].name);
   }
   return fetches;
 }
@@ -108,7 +113,8 @@ absl::Status Executor::CheckFeeds(absl::Span<const Tensor> feeds) const {
     return InvalidArgument("the step has ", graph.feeds.size(),
                            " feeds, but was given ", feeds.size());
   }
-  for (int i = 0; i < std::ssize(feeds); ++i) RETURN_IF_ERROR(CheckFeed(i, feeds[i]));
+  for (int i = 0; i < std::ssize(feeds); ++i)
+    RETURN_IF_ERROR(CheckFeed(i, feeds[i]));
   return absl::OkStatus();
 }
 
@@ -117,18 +123,25 @@ absl::Status Executor::CheckFeed(int index, const Tensor& feed) const {
   const auto& [dtype, shape] = node.outputs[0];
   // The dtype is open only if nothing reads the feed.
   const bool dtype_fits = dtype == feed.dtype() || dtype == DType::kInvalid;
-  const bool shape_fits = !shape.has_rank() || std::ranges::equal(shape.dims(), feed.shape().dims(), DimsAgree);
+  const bool shape_fits =
+      !shape.has_rank() ||
+      std::ranges::equal(shape.dims(), feed.shape().dims(), DimsAgree);
   if (dtype_fits && shape_fits) return absl::OkStatus();
-  return NodeError(InvalidArgument("it takes ", dtype, shape, ", but was fed ", feed.Describe()), node.name, "input");
+  return NodeError(InvalidArgument("it takes ", dtype, shape, ", but was fed ",
+                                   feed.Describe()),
+                   node.name, "input");
 }
 
-std::optional<std::chrono::steady_clock::time_point> DeadlineAfter(std::chrono::milliseconds timeout) {
+std::optional<std::chrono::steady_clock::time_point> DeadlineAfter(
+    std::chrono::milliseconds timeout) {
   if (timeout.count() <= 0 || timeout >= kLongestTimeout) return std::nullopt;
   return std::chrono::steady_clock::now() + timeout;
 }
 
 absl::Status NotTaken(std::string_view name) {
-  return absl::InternalError(absl::StrCat("'", name, "' has no value, because it is on a branch that was not taken"));
+  return absl::InternalError(absl::StrCat(
+      "'", name,
+      "' has no value, because it is on a branch that was not taken"));
 }
 
 }  // namespace stepscope

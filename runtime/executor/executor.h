@@ -22,7 +22,7 @@ struct StepRequest {
   Cancellation* cancellation = nullptr;
   StepScope scope;
 };
-  Trace* trace = nullptr;
+Trace* trace = nullptr;
 };
 
 // Thread-safe.
@@ -64,14 +64,17 @@ class Executor final : public Subplan {
   mutable BranchCosts costs_;
   mutable std::mutex mutex_;
   // By inter-op pool, as many as have ever run at once.
-  mutable absl::flat_hash_map<const ThreadPool*, std::vector<std::shared_ptr<Step>>> idle_steps_;
+  mutable absl::flat_hash_map<const ThreadPool*,
+                              std::vector<std::shared_ptr<Step>>>
+      idle_steps_;
 };
 
 // For a fetch that is dead.
 absl::Status NotTaken(std::string_view name);
 
 // None unless the timeout is positive.
-std::optional<std::chrono::steady_clock::time_point> DeadlineAfter(std::chrono::milliseconds timeout);
+std::optional<std::chrono::steady_clock::time_point> DeadlineAfter(
+    std::chrono::milliseconds timeout);
 
 }  // namespace stepscope
 

@@ -223,10 +223,10 @@ TEST_F(ExecutorTest, AWaitingNodeHoldsNoThreadAndEndsOnCancellation) {
 
 TEST_F(ExecutorTest, ATimeoutEndsAWaitingStep) {
   AddNode(graph_, "wait", "Wait", {"n0"});
-  EXPECT_TRUE(
-      absl::IsDeadlineExceeded(MakeExecutor({"wait"}, 2)
-                                   .Run({.feeds = feeds_, .scope = {.timeout = 5ms}})
-                                   .status()));
+  EXPECT_TRUE(absl::IsDeadlineExceeded(
+      MakeExecutor({"wait"}, 2)
+          .Run({.feeds = feeds_, .scope = {.timeout = 5ms}})
+          .status()));
 }
 
 TEST_F(ExecutorTest, OnlyCostlyBranchesOffTheCriticalPathEarnAThread) {

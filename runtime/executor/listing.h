@@ -22,23 +22,32 @@ class Listing {
     std::vector<NodeId> control_inputs;
   };
 
-  explicit Listing(const Executor& executor) : top_(executor.plan()) { Add(executor, {}); }
+  explicit Listing(const Executor& executor) : top_(executor.plan()) {
+    Add(executor, {});
+  }
 
   // Producers come before consumers.
   const std::vector<Entry>& entries() const { return entries_; }
-  const StepNode& operator[](NodeId position) const { return *entries_[position].node; }
+  const StepNode& operator[](NodeId position) const {
+    return *entries_[position].node;
+  }
 
   const Plan& top() const { return top_; }
   // Where each node of each plan went.
-  const std::map<const Plan*, std::vector<NodeId>>& positions() const { return positions_; }
-  NodeId PositionOf(const Plan& plan, NodeId id) const { return positions_.at(&plan)[id]; }
+  const std::map<const Plan*, std::vector<NodeId>>& positions() const {
+    return positions_;
+  }
+  NodeId PositionOf(const Plan& plan, NodeId id) const {
+    return positions_.at(&plan)[id];
+  }
 
   // As a NodeDef spells them.
   std::string NameOf(Endpoint tensor) const;
   std::vector<std::string> InputNames(NodeId position) const;
 
  private:
-  const std::vector<NodeId>& Add(const Executor& executor, absl::Span<const Endpoint> arguments);
+  const std::vector<NodeId>& Add(const Executor& executor,
+                                 absl::Span<const Endpoint> arguments);
 
   const Plan& top_;
   std::vector<Entry> entries_;

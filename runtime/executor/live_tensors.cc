@@ -7,29 +7,41 @@
 
 namespace stepscope {
 
-absl::Status WithLiveTensors(const absl::Status& error, const Plan& plan, absl::Span<const Slot> slots) {
+absl::Status WithLiveTensors(const absl::Status& error, const Plan& plan,
+                             absl::Span<const Slot> slots) {
   constexpr size_t kMaxListed = 20;
   const StepGraph& graph = plan.graph();
-  const auto tensor_at = [&](Endpoint tensor) -> const Tensor& { return slots[plan.SlotOf(tensor)].tensor; };
+  const auto tensor_at = [&](Endpoint tensor) -> const Tensor& {
+    return slots[plan.SlotOf(tensor)].tensor;
+  };
   std::vector<Endpoint> live;
   // Shared elements go under the node that came first.
   absl::flat_hash_set<const void*> seen;
   for (NodeId id = 0; id < graph.size(); ++id) {
     for (int port = 0; port < std::ssize(graph.nodes[id].outputs); ++port) {
       const Tensor& tensor = tensor_at({id, port});
-      if (tensor.num_bytes() > 0 && seen.insert(tensor.bytes()).second) live.push_back({id, port});
+      if (tensor.num_bytes() > 0 && seen.insert(tensor.bytes()).second)
+        live.push_back({id, port});
     }
   }
-  std::ranges::stable_sort(live, std::greater(), [&](Endpoint tensor) { return tensor_at(tensor).num_bytes(); });
+  std::ranges::stable_sort(live, std::greater(), [&](Endpoint tensor) {
+    return tensor_at(tensor).num_bytes();
+  });
 
-  std::string message = absl::StrCat(error.message(), "\nLive tensors, largest first (", live.size(), " in all):");
+  std::string message =
+      absl::StrCat(error.message(), "\nLive tensors, largest first (",
+                   live.size(), " in all):");
   live.resize(std::min(live.size(), kMaxListed));
   for (const Endpoint each : live) {
     const StepNode& node = graph.nodes[each.node];
-    absl::StrAppend(&message, "\n  ", tensor_at(each).num_bytes(), " bytes from ", node.name, ":", each.port, " (", node.shown_op, "), ", tensor_at(each).Describe());
+    absl::StrAppend(&message, "\n  ", tensor_at(each).num_bytes(),
+                    " bytes from ", node.name, ":", each.port, " (",
+                    node.shown_op, "), ", tensor_at(each).Describe());
   }
   absl::Status result(error.code(), message);
-  error.ForEachPayload([&](std::string_view key, const absl::Cord& value) { result.SetPayload(key, value); });
+  error.ForEachPayload([&](std::string_view key, const absl::Cord& value) {
+    result.SetPayload(key, value);
+  });
   return result;
 }
 

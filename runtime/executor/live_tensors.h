@@ -8,7 +8,8 @@
 namespace stepscope {
 
 // Adds the largest tensors in `slots`, and their nodes, to the error's message.
-absl::Status WithLiveTensors(const absl::Status& error, const Plan& plan, absl::Span<const Slot> slots);
+absl::Status WithLiveTensors(const absl::Status& error, const Plan& plan,
+                             absl::Span<const Slot> slots);
 
 }  // namespace stepscope
 

@@ -14,7 +14,9 @@ namespace stepscope {
 
 // Feeds are _Arg nodes and fetches _Retval nodes. A constant above 64 KiB has
 // its dtype and shape, but no elements. `with_shapes` adds _output_shapes.
-void AddPartitionGraphs(const Listing& listing, absl::Span<const Device> devices, bool with_shapes, tensorflow::RunMetadata& metadata);
+void AddPartitionGraphs(const Listing& listing,
+                        absl::Span<const Device> devices, bool with_shapes,
+                        tensorflow::RunMetadata& metadata);
 
 }  // namespace stepscope
 

@@ -12,8 +12,9 @@ struct PeakRates {
   double bytes_per_micro = 0;
 };
 
-// Times a float32 matrix product and a pass over 16 MiB on one thread, once in the
-// process, and multiplies the first by the cores that so many threads can use.
+// Times a float32 matrix product and a pass over 16 MiB on one thread, once in
+// the process, and multiplies the first by the cores that so many threads can
+// use.
 PeakRates PeakRatesFor(int threads);
 
 }  // namespace stepscope

@@ -12,7 +12,9 @@ const StepScope& ScopeOf(const KernelContext& context) {
   return static_cast<const RunningStep&>(context.resources()).scope;
 }
 
-int IndexOf(const KernelSpec& spec) { return static_cast<int>(spec.attrs.Int("index")); }
+int IndexOf(const KernelSpec& spec) {
+  return static_cast<int>(spec.attrs.Int("index"));
+}
 
 class Tap final : public Kernel {
  public:
@@ -33,8 +35,11 @@ class Await final : public AsyncKernel {
 
   void Start(KernelContext& context, Watch& watch, Done done) const override {
     Exchange* exchange = ScopeOf(context).exchange;
-    watch.emplace(context.resources().cancellation, [exchange](const absl::Status& reason) { exchange->Stop(reason); });
-    exchange->Await(feed_, [&context, done = std::move(done)](absl::StatusOr<Tensor> value) {
+    watch.emplace(
+        context.resources().cancellation,
+        [exchange](const absl::Status& reason) { exchange->Stop(reason); });
+    exchange->Await(feed_, [&context, done = std::move(done)](
+                               absl::StatusOr<Tensor> value) {
       if (value.ok()) context.SetOutput(0, std::move(*value));
       done(value.status());
     });

@@ -88,7 +88,8 @@ absl::StatusOr<std::vector<Tensor>> Step::End() {
   };
   if (stop_.cancelled()) {
     absl::Status error = stop_.status();
-    if (running_.scope.lists_live_tensors && absl::IsResourceExhausted(error)) error = WithLiveTensors(error, plan_, slots_);
+    if (running_.scope.lists_live_tensors && absl::IsResourceExhausted(error))
+      error = WithLiveTensors(error, plan_, slots_);
     for (NodeId id = 0; id < graph.size(); ++id) {
       for (int port = 0; port < std::ssize(graph.nodes[id].outputs); ++port)
         release({id, port});
@@ -325,9 +326,9 @@ void Step::Record(int32_t index, int64_t start_nanos,
                   ThreadTrace& trace) const {
   if (trace.is_full()) return;
   const Instruction& instruction = plan_.instructions()[index];
-  trace.instructions.push_back({&plan_, index,
-                                in_order_ ? start_nanos : ready_nanos_[index],
-                                start_nanos, start_nanos + nanos_[index], trace.allocations.size()});
+  trace.instructions.push_back(
+      {&plan_, index, in_order_ ? start_nanos : ready_nanos_[index],
+       start_nanos, start_nanos + nanos_[index], trace.allocations.size()});
   for (const int32_t slot : instruction.input_slots)
     trace.tensors.push_back(RecordOf(slots_[slot].tensor));
   for (int32_t port = 0; port < instruction.num_outputs; ++port)

@@ -24,32 +24,42 @@ std::vector<TensorType> TypesOf(absl::Span<const TensorRecord> tensors) {
 
 }  // namespace
 
-TraceExport::TraceExport(const Listing& listing, const Trace& trace, absl::Span<const Device> devices)
+TraceExport::TraceExport(const Listing& listing, const Trace& trace,
+                         absl::Span<const Device> devices)
     : listing_(listing), trace_(trace), devices_(devices) {
   totals_.reserve(listing.entries().size());
-  for (const Listing::Entry& entry : listing.entries()) totals_.push_back({entry.node->outputs});
+  for (const Listing::Entry& entry : listing.entries())
+    totals_.push_back({entry.node->outputs});
   for (size_t i = 0; i < trace.feeds.size(); ++i)
-    totals_[listing.PositionOf(listing.top(), listing.top().graph().feeds[i])].outputs = {trace.feeds[i].type};
+    totals_[listing.PositionOf(listing.top(), listing.top().graph().feeds[i])]
+        .outputs = {trace.feeds[i].type};
 
   for (int thread = 0; thread < std::ssize(trace.threads); ++thread) {
     absl::Span<const TensorRecord> tensors = trace.threads[thread].tensors;
-    const absl::Span<const AllocationEvent> events = trace.threads[thread].allocations;
+    const absl::Span<const AllocationEvent> events =
+        trace.threads[thread].allocations;
     size_t first_event = 0;
     for (const InstructionRecord& record : trace.threads[thread].instructions) {
-      const Instruction& instruction = record.plan->instructions()[record.instruction];
+      const Instruction& instruction =
+          record.plan->instructions()[record.instruction];
       const size_t inputs = instruction.input_slots.size();
-      executions_.push_back({listing.PositionOf(*record.plan, instruction.node), thread, &record, tensors.first(inputs),
-                             tensors.subspan(inputs, instruction.num_outputs), events.subspan(first_event, record.allocations_end - first_event)});
+      executions_.push_back(
+          {listing.PositionOf(*record.plan, instruction.node), thread, &record,
+           tensors.first(inputs),
+           tensors.subspan(inputs, instruction.num_outputs),
+           events.subspan(first_event, record.allocations_end - first_event)});
       tensors.remove_prefix(inputs + instruction.num_outputs);
       first_event = record.allocations_end;
     }
   }
   std::ranges::stable_sort(executions_, {}, [&](const Execution& execution) {
-    return std::pair(listing[execution.node].placement.device, execution.record->start_nanos);
+    return std::pair(listing[execution.node].placement.device,
+                     execution.record->start_nanos);
   });
   for (const Execution& execution : executions_) {
     totals_[execution.node].last = &execution;
-    totals_[execution.node].nanos += execution.record->end_nanos - execution.record->start_nanos;
+    totals_[execution.node].nanos +=
+        execution.record->end_nanos - execution.record->start_nanos;
   }
   for (Totals& node : totals_) {
     if (node.last != nullptr) node.outputs = TypesOf(node.last->outputs);
@@ -74,7 +84,8 @@ TraceExport::MemoryUse TraceExport::Execution::Memory() const {
   for (const TensorRecord& output : outputs) {
     const auto address = reinterpret_cast<uintptr_t>(output.address);
     auto block = held.upper_bound(address);
-    if (block != held.begin() && address - (--block)->first < block->second) held.erase(block);
+    if (block != held.begin() && address - (--block)->first < block->second)
+      held.erase(block);
   }
   for (const auto& [address, bytes] : held) use.persistent += bytes;
   return use;
@@ -84,16 +95,19 @@ std::vector<Cost> TraceExport::Costs() const {
   std::vector<Cost> costs(totals_.size());
   for (const Execution& execution : executions_) {
     const StepNode& node = listing_[execution.node];
-    const Cost cost = node.op->cost({node.attrs, TypesOf(execution.inputs), TypesOf(execution.outputs)});
+    const Cost cost = node.op->cost(
+        {node.attrs, TypesOf(execution.inputs), TypesOf(execution.outputs)});
     costs[execution.node].flops += cost.flops;
     costs[execution.node].bytes += cost.bytes;
   }
   return costs;
 }
 
-absl::flat_hash_map<std::string_view, int64_t> TraceExport::NanosByName() const {
+absl::flat_hash_map<std::string_view, int64_t> TraceExport::NanosByName()
+    const {
   absl::flat_hash_map<std::string_view, int64_t> nanos;
-  for (NodeId id = 0; id < std::ssize(totals_); ++id) nanos[listing_[id].name] += totals_[id].nanos;
+  for (NodeId id = 0; id < std::ssize(totals_); ++id)
+    nanos[listing_[id].name] += totals_[id].nanos;
   return nanos;
 }
 
@@ -140,7 +154,8 @@ void TraceExport::ToNodeStats(const Execution& execution,
   AddMemory(execution, stats);
 }
 
-void TraceExport::AddMemory(const Execution& execution, tensorflow::NodeExecStats& stats) const {
+void TraceExport::AddMemory(const Execution& execution,
+                            tensorflow::NodeExecStats& stats) const {
   const StepNode& node = listing_[execution.node];
   const std::string_view allocator =
       devices_[node.placement.device].allocator->name();
@@ -165,14 +180,17 @@ void TraceExport::AddMemory(const Execution& execution, tensorflow::NodeExecStat
   tensorflow::AllocatorMemoryUsed& memory = *stats.add_memory();
   memory.set_allocator_name(allocator);
   // Without allocations in the trace, the outputs are all that is known.
-  const MemoryUse use = trace_.with_allocations ? execution.Memory() : MemoryUse{new_bytes, new_bytes, new_bytes};
+  const MemoryUse use = trace_.with_allocations
+                            ? execution.Memory()
+                            : MemoryUse{new_bytes, new_bytes, new_bytes};
   memory.set_total_bytes(use.total);
   memory.set_peak_bytes(use.peak);
   memory.set_live_bytes(use.live);
   if (execution.allocations.empty()) return;
   for (const AllocationEvent& event : execution.allocations) {
     tensorflow::AllocationRecord& record = *memory.add_allocation_records();
-    record.set_alloc_micros((event.nanos + trace_.unix_offset_nanos) / kNanosPerMicro);
+    record.set_alloc_micros((event.nanos + trace_.unix_offset_nanos) /
+                            kNanosPerMicro);
     record.set_alloc_bytes(event.bytes);
   }
   stats.mutable_memory_stats()->set_temp_memory_size(use.total - use.live);
@@ -199,14 +217,18 @@ void TraceExport::ToStepStats(tensorflow::StepStats& stats) const {
   }
 }
 
-void TraceExport::ToCostGraph(const PeakRates& peaks, tensorflow::CostGraphDef& graph) const {
+void TraceExport::ToCostGraph(const PeakRates& peaks,
+                              tensorflow::CostGraphDef& graph) const {
   graph.Clear();
   const std::vector<Cost> costs = Costs();
-  const auto micros = [](int64_t amount, double rate) { return rate > 0 ? std::llround(static_cast<double>(amount) / rate) : 0; };
+  const auto micros = [](int64_t amount, double rate) {
+    return rate > 0 ? std::llround(static_cast<double>(amount) / rate) : 0;
+  };
   for (NodeId id = 0; id < std::ssize(totals_); ++id) {
     const Listing::Entry& listed = listing_.entries()[id];
     const Totals& totals = totals_[id];
-    const MemoryUse memory = totals.last != nullptr ? totals.last->Memory() : MemoryUse();
+    const MemoryUse memory =
+        totals.last != nullptr ? totals.last->Memory() : MemoryUse();
     tensorflow::CostGraphDef::Node& cost = *graph.add_node();
     cost.set_id(id);
     cost.set_name(listed.node->name);
@@ -215,7 +237,8 @@ void TraceExport::ToCostGraph(const PeakRates& peaks, tensorflow::CostGraphDef& 
     cost.set_compute_time(micros(costs[id].flops, peaks.flops_per_micro));
     cost.set_memory_time(micros(costs[id].bytes, peaks.bytes_per_micro));
     cost.set_temporary_memory_size(memory.total - memory.live);
-    cost.set_persistent_memory_size(listed.node->value.num_bytes() + memory.persistent);
+    cost.set_persistent_memory_size(listed.node->value.num_bytes() +
+                                    memory.persistent);
     for (const auto [producer, port] : listed.inputs) {
       auto& input = *cost.add_input_info();
       input.set_preceding_node(producer);

@@ -27,15 +27,17 @@ class PlanReport;
 // Refers to its arguments. The step must have succeeded.
 class TraceExport {
  public:
-  TraceExport(const Listing& listing, const Trace& trace, absl::Span<const Device> devices);
+  TraceExport(const Listing& listing, const Trace& trace,
+              absl::Span<const Device> devices);
 
-  // One entry each time that a node ran, by device and then by start time. As in
-  // TensorFlow, transfers have none.
+  // One entry each time that a node ran, by device and then by start time. As
+  // in TensorFlow, transfers have none.
   void ToStepStats(tensorflow::StepStats& stats) const;
 
   // Every node, feeds and constants included. Its times and costs are summed
   // over the times that it ran, and its outputs are those of the last.
-  void ToCostGraph(const PeakRates& peaks, tensorflow::CostGraphDef& graph) const;
+  void ToCostGraph(const PeakRates& peaks,
+                   tensorflow::CostGraphDef& graph) const;
   void ToPlanReport(proto::PlanReport& report) const;
 
   // The time of each node, by name.
@@ -73,8 +75,10 @@ class TraceExport {
   };
 
   std::vector<Cost> Costs() const;
-  void ToNodeStats(const Execution& execution, tensorflow::NodeExecStats& stats) const;
-  void AddMemory(const Execution& execution, tensorflow::NodeExecStats& stats) const;
+  void ToNodeStats(const Execution& execution,
+                   tensorflow::NodeExecStats& stats) const;
+  void AddMemory(const Execution& execution,
+                 tensorflow::NodeExecStats& stats) const;
 
   const Listing& listing_;
   const Trace& trace_;

@@ -140,5 +140,9 @@ cc_library(
     name = "attr_export",
     srcs = ["attr_export.cc"],
     hdrs = ["attr_export.h"],
-    deps = [":tensor_proto", "//proto/tensorflow:node_def", "//runtime/graph:attrs"],
+    deps = [
+        ":tensor_proto",
+        "//proto/tensorflow:node_def",
+        "//runtime/graph:attrs",
+    ],
 )

@@ -12,7 +12,8 @@ class NodeDef;
 namespace stepscope {
 
 // A tensor above the limit keeps only its dtype and shape.
-void ExportNodeAttrs(const Attrs& attrs, int64_t max_tensor_bytes, tensorflow::NodeDef& node);
+void ExportNodeAttrs(const Attrs& attrs, int64_t max_tensor_bytes,
+                     tensorflow::NodeDef& node);
 
 }  // namespace stepscope
 

@@ -97,7 +97,7 @@ fs::path WithoutDots(const fs::path& path) {
 }  // namespace
 
 absl::StatusOr<fs::path> FindGraphFile(const fs::path& given) {
-  const fs::path path = WithoutDots(given);
+  fs::path path = WithoutDots(given);
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   const bool is_prefix = status.type() == fs::file_type::not_found;
@@ -127,7 +127,7 @@ std::optional<fs::path> SavedModelIn(const fs::path& folder) {
 }
 
 absl::StatusOr<fs::path> MetaGraphOfCheckpoint(const fs::path& checkpoint) {
-  const fs::path meta_graph = PrefixOf(checkpoint.native()) + ".meta";
+  fs::path meta_graph = PrefixOf(checkpoint.native()) + ".meta";
   if (IsFile(meta_graph)) return meta_graph;
   // This one is the list of all the checkpoints in its folder.
   const fs::path folder = checkpoint.parent_path();

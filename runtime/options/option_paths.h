@@ -43,9 +43,9 @@ struct SetField {
 };
 
 // Every leaf that differs from its default or is in set_paths: the config's,
-// then the switches, the run options and the callable, each by field number. A repeated
-// field is one leaf, and so is each entry of a map. The custom_optimizers entry
-// that carries the switches is not listed itself.
+// then the switches, the run options and the callable, each by field number. A
+// repeated field is one leaf, and so is each entry of a map. The
+// custom_optimizers entry that carries the switches is not listed itself.
 std::vector<SetField> ListSetOptions(const proto::Options& options);
 
 }  // namespace stepscope

@@ -93,7 +93,8 @@ void RemoveEmptyMessages(Message& message) {
 
 OptionTree::OptionTree(const proto::Options& options)
     : switches_(TwinOf(proto::Switches())),
-      run_options_(TwinOf(options.run_options())), callable_(TwinOf(options.callable())) {
+      run_options_(TwinOf(options.run_options())),
+      callable_(TwinOf(options.callable())) {
   tensorflow::ConfigProto config = options.config();
   if (ReadSwitches(config, *switches_).ok()) {
     WriteSwitches(proto::Switches(), config);
@@ -163,7 +164,8 @@ std::string OptionTree::NoSuchOption(std::string_view name) const {
   for (const auto& [prefix, root] :
        {std::pair(std::string_view(), config_.get()),
         std::pair(kSwitchesPrefix, switches_.get()),
-        std::pair(kRunOptionsPrefix, run_options_.get()), std::pair(kCallablePrefix, callable_.get())}) {
+        std::pair(kRunOptionsPrefix, run_options_.get()),
+        std::pair(kCallablePrefix, callable_.get())}) {
     if (const auto path = FindNestedField(*root->GetDescriptor(), name))
       return absl::StrCat(problem, "; did you mean '", prefix, *path, "'?");
     nearest.Consider(prefix);
@@ -212,7 +214,9 @@ absl::Status OptionTree::Store(proto::Options& options) {
   tensorflow::ConfigProto& config = *stored.mutable_config();
   if (!config.ParseFromString(config_->SerializeAsString()) ||
       !stored.mutable_run_options()->ParseFromString(
-          run_options_->SerializeAsString()) || !stored.mutable_callable()->ParseFromString(callable_->SerializeAsString())) {
+          run_options_->SerializeAsString()) ||
+      !stored.mutable_callable()->ParseFromString(
+          callable_->SerializeAsString())) {
     return InvalidArgument("a string is not UTF-8 text");
   }
   // The user may have written switches in their wire form.

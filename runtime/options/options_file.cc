@@ -117,13 +117,17 @@ absl::Status ReadRunOptionsFile(const std::filesystem::path& path,
   return ParseRunOptions(contents, path.native(), options);
 }
 
-absl::Status ReadCallableFile(const std::filesystem::path& path, proto::Options& options) {
-  ASSIGN_OR_RETURN(const std::string contents, ReadFile(path, kMaxOptionsFileBytes));
+absl::Status ReadCallableFile(const std::filesystem::path& path,
+                              proto::Options& options) {
+  ASSIGN_OR_RETURN(const std::string contents,
+                   ReadFile(path, kMaxOptionsFileBytes));
   OptionTree tree(options);
   Message& callable = tree.callable();
   RETURN_IF_ERROR(ParseAnyFormat(contents, path.native(), callable));
-  const FieldDescriptor* run_options = callable.GetDescriptor()->FindFieldByName("run_options");
-  tree.run_options().MergeFrom(callable.GetReflection()->GetMessage(callable, run_options));
+  const FieldDescriptor* run_options =
+      callable.GetDescriptor()->FindFieldByName("run_options");
+  tree.run_options().MergeFrom(
+      callable.GetReflection()->GetMessage(callable, run_options));
   callable.GetReflection()->ClearField(&callable, run_options);
   return WithContext(tree.Store(options), path.native());
 }

@@ -1,5 +1,6 @@
-// ConfigProto, RunOptions and CallableOptions files: text, JSON or binary protos, told apart by
-// content. A field that a file sets to zero or false counts as set.
+// ConfigProto, RunOptions and CallableOptions files: text, JSON or binary
+// protos, told apart by content. A field that a file sets to zero or false
+// counts as set.
 
 #ifndef STEPSCOPE_RUNTIME_OPTIONS_OPTIONS_FILE_H_
 #define STEPSCOPE_RUNTIME_OPTIONS_OPTIONS_FILE_H_
@@ -25,7 +26,8 @@ absl::Status ReadRunOptionsFile(const std::filesystem::path& path,
                                 proto::Options& options);
 
 // The file's run_options are merged into those of `options`.
-absl::Status ReadCallableFile(const std::filesystem::path& path, proto::Options& options);
+absl::Status ReadCallableFile(const std::filesystem::path& path,
+                              proto::Options& options);
 
 // The first two from memory. Errors call it `name`.
 absl::Status ParseConfig(std::string_view contents, std::string_view name,

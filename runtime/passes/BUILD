@@ -51,7 +51,10 @@ cc_library(
     name = "remove_identities",
     srcs = ["remove_identities.cc"],
     hdrs = ["remove_identities.h"],
-    deps = [":pass_options",":step_graph"],
+    deps = [
+        ":pass_options",
+        ":step_graph",
+    ],
 )
 
 cc_library(
@@ -76,8 +79,10 @@ cc_library(
     name = "fold_constants",
     srcs = ["fold_constants.cc"],
     hdrs = ["fold_constants.h"],
-    deps = [":known_shapes",":pass_options",
+    deps = [
         ":infer_shapes",
+        ":known_shapes",
+        ":pass_options",
         "//runtime/ops:evaluate",
     ],
 )
@@ -100,17 +105,25 @@ cc_library(
     name = "pipeline",
     srcs = ["pipeline.cc"],
     hdrs = ["pipeline.h"],
-    deps = [":connect_tensors",":fuse_elementwise",":insert_watches",":merge_duplicates",":move_channels_last",":remove_dead_branches",":simplify_arithmetic",":strip_checks",
+    deps = [
+        ":connect_tensors",
         ":fold_constants",
         ":fold_variables",
         ":function_bodies",
         ":fuse_contractions",
+        ":fuse_elementwise",
         ":infer_shapes",
         ":inline_calls",
+        ":insert_watches",
+        ":merge_duplicates",
+        ":move_channels_last",
         ":nest_frames",
         ":place",
         ":prune",
+        ":remove_dead_branches",
         ":remove_identities",
+        ":simplify_arithmetic",
+        ":strip_checks",
         "//runtime/core:denormal_mode",
     ],
 )
@@ -229,33 +242,49 @@ cc_library(
     name = "known_shapes",
     srcs = ["known_shapes.cc"],
     hdrs = ["known_shapes.h"],
-    deps = [":step_graph", "//runtime/ops:evaluate"],
+    deps = [
+        ":step_graph",
+        "//runtime/ops:evaluate",
+    ],
 )
 
 cc_library(
     name = "fuse_elementwise",
     srcs = ["fuse_elementwise.cc"],
     hdrs = ["fuse_elementwise.h"],
-    deps = [":step_graph", "//runtime/ops:evaluate"],
+    deps = [
+        ":step_graph",
+        "//runtime/ops:evaluate",
+    ],
 )
 
 cc_library(
     name = "partition",
     srcs = ["partition.cc"],
     hdrs = ["partition.h"],
-    deps = [":step_graph", "//runtime/devices:device"],
+    deps = [
+        ":step_graph",
+        "//runtime/devices:device",
+    ],
 )
 
 cc_library(
     name = "insert_watches",
     srcs = ["insert_watches.cc"],
     hdrs = ["insert_watches.h"],
-    deps = [":step_graph", "//runtime/graph:step_signature"],
+    deps = [
+        ":step_graph",
+        "//runtime/graph:step_signature",
+    ],
 )
 
 cc_library(
     name = "connect_tensors",
     srcs = ["connect_tensors.cc"],
     hdrs = ["connect_tensors.h"],
-    deps = ["//runtime/graph", "//runtime/graph:step_signature", "//runtime/ops:op"],
+    deps = [
+        "//runtime/graph",
+        "//runtime/graph:step_signature",
+        "//runtime/ops:op",
+    ],
 )

@@ -11,7 +11,8 @@ namespace stepscope {
 
 // A copy of the graph in which the readers of each connection's `to` read its
 // `from`. So do the fetches in `signature`, which is left with no connections.
-absl::StatusOr<Graph> ConnectTensors(const Graph& graph, StepSignature& signature);
+absl::StatusOr<Graph> ConnectTensors(const Graph& graph,
+                                     StepSignature& signature);
 
 }  // namespace stepscope
 

@@ -12,8 +12,10 @@ namespace {
 
 class Folder {
  public:
-  Folder(const PassOptions& options, const StepResources& resources, StepGraph& graph)
- : max_bytes_(options.max_folded_bytes), fold_shapes_(options.fold_shapes),
+  Folder(const PassOptions& options, const StepResources& resources,
+         StepGraph& graph)
+      : max_bytes_(options.max_folded_bytes),
+        fold_shapes_(options.fold_shapes),
         resources_(resources),
         graph_(graph),
         readers_(graph.size()),
@@ -53,7 +55,9 @@ class Folder {
     if (node.op->stateful || node.outputs.empty() ||
         !node.control_inputs.empty())
       return std::nullopt;
-    if (const std::optional<Tensor> shape = fold_shapes_ ? KnownShapeValue(graph_, node, resources_) : std::nullopt)
+    if (const std::optional<Tensor> shape =
+            fold_shapes_ ? KnownShapeValue(graph_, node, resources_)
+                         : std::nullopt)
       return std::vector{*shape};
 
     std::vector<Tensor> inputs;
@@ -121,8 +125,8 @@ class Folder {
 
 }  // namespace
 
-absl::Status FoldConstants(const PassOptions& options, const StepResources& resources,
-                           StepGraph& graph) {
+absl::Status FoldConstants(const PassOptions& options,
+                           const StepResources& resources, StepGraph& graph) {
   return Folder(options, resources, graph).Run();
 }
 

@@ -12,10 +12,10 @@
 namespace stepscope {
 
 // Infers shapes as it goes, because each helps the other. A result of more than
-// max_folded_bytes is kept only if the inputs were at least as large. A node that
-// fails is left to fail in the step.
-absl::Status FoldConstants(const PassOptions& options, const StepResources& resources,
-                           StepGraph& graph);
+// max_folded_bytes is kept only if the inputs were at least as large. A node
+// that fails is left to fail in the step.
+absl::Status FoldConstants(const PassOptions& options,
+                           const StepResources& resources, StepGraph& graph);
 
 }  // namespace stepscope
 

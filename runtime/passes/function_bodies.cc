@@ -56,7 +56,8 @@ absl::Status AttachBodies(const Graph& graph, const StepGraph& step,
     if (attr.kind != AttrValue::Kind::kFunction) continue;
     std::vector<DType> inputs;
     std::vector<DType> outputs;
-    for (size_t i = IsWhile(node) || attr.name == "f" ? 0 : 1; i < node.inputs.size(); ++i)
+    for (size_t i = IsWhile(node) || attr.name == "f" ? 0 : 1;
+         i < node.inputs.size(); ++i)
       inputs.push_back(step.TypeOf(node.inputs[i]).dtype);
     outputs.reserve(node.outputs.size());
     for (const TensorType& output : node.outputs)

@@ -1,4 +1,5 @@
-// Gives If, Case, While and the calls that were not inlined their functions as step graphs of their own.
+// Gives If, Case, While and the calls that were not inlined their functions as
+// step graphs of their own.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_FUNCTION_BODIES_H_
 #define STEPSCOPE_RUNTIME_PASSES_FUNCTION_BODIES_H_

@@ -28,10 +28,12 @@ bool KernelTakes(const StepNode& node) {
 
 class Fuser {
  public:
-  explicit Fuser(StepGraph& graph) : graph_(graph), read_by_(graph.size(), kUnread), groups_(graph.size()) {}
+  explicit Fuser(StepGraph& graph)
+      : graph_(graph), read_by_(graph.size(), kUnread), groups_(graph.size()) {}
 
   void Run() {
-    for (const Endpoint fetch : graph_.fetches) read_by_[fetch.node] = kReadOutside;
+    for (const Endpoint fetch : graph_.fetches)
+      read_by_[fetch.node] = kReadOutside;
     for (const NodeId target : graph_.targets) read_by_[target] = kReadOutside;
     // Backwards, so that a node's readers have their groups before it does.
     for (NodeId id = graph_.size() - 1; id >= 0; --id) {
@@ -41,7 +43,8 @@ class Fuser {
         NodeId& reader = read_by_[input.node];
         reader = reader == kUnread || reader == group ? group : kReadOutside;
       }
-      for (const NodeId control : node.control_inputs) read_by_[control] = kReadOutside;
+      for (const NodeId control : node.control_inputs)
+        read_by_[control] = kReadOutside;
     }
     for (std::vector<NodeId>& members : groups_) {
       std::ranges::reverse(members);
@@ -52,7 +55,9 @@ class Fuser {
 
  private:
   bool IsFusable(const StepNode& node) {
-    if (node.op == nullptr || node.outputs.size() != 1 || node.outputs[0].dtype != DType::kFloat32 || !node.control_inputs.empty() || node.inputs.empty() ||
+    if (node.op == nullptr || node.outputs.size() != 1 ||
+        node.outputs[0].dtype != DType::kFloat32 ||
+        !node.control_inputs.empty() || node.inputs.empty() ||
         graph_.TypeOf(node.inputs[0]).dtype != DType::kFloat32)
       return false;
     const auto [known, is_new] = fusable_.try_emplace(node.op);
@@ -64,7 +69,8 @@ class Fuser {
   NodeId Join(NodeId id) {
     NodeId last = read_by_[id];
     if (last < 0 || groups_[last].size() == kMaxMembers ||
-        graph_.nodes[last].placement.device != graph_.nodes[id].placement.device)
+        graph_.nodes[last].placement.device !=
+            graph_.nodes[id].placement.device)
       last = id;
     groups_[last].push_back(id);
     return last;
@@ -74,7 +80,10 @@ class Fuser {
     std::vector<Endpoint> inputs;
     for (const NodeId id : members) {
       for (const Endpoint input : graph_.nodes[id].inputs) {
-        if (std::ranges::count(members, input.node) + std::ranges::count(inputs, input) == 0) inputs.push_back(input);
+        if (std::ranges::count(members, input.node) +
+                std::ranges::count(inputs, input) ==
+            0)
+          inputs.push_back(input);
       }
     }
     std::vector<Endpoint> values = inputs;
@@ -84,15 +93,20 @@ class Fuser {
     StepNode& last = graph_.nodes[members.back()];
     for (const NodeId id : members) {
       StepNode& member = graph_.nodes[id];
-      for (const Endpoint input : member.inputs) operands.push_back(std::ranges::find(values, input) - values.begin());
+      for (const Endpoint input : member.inputs)
+        operands.push_back(std::ranges::find(values, input) - values.begin());
       values.push_back({id, 0});
       ops.emplace_back(member.op->name);
       names.push_back(member.name);
       last.placement.is_free &= member.placement.is_free;
-      if (&member != &last) member.removal_reason = absl::StrCat("fused into '", last.name, "'");
+      if (&member != &last)
+        member.removal_reason = absl::StrCat("fused into '", last.name, "'");
     }
     last.op = FindOp(kFusedOp);
-    last.attrs = {{"N", std::ssize(inputs)}, {"ops", std::move(ops)}, {"nodes", names}, {"operands", std::move(operands)}};
+    last.attrs = {{"N", std::ssize(inputs)},
+                  {"ops", std::move(ops)},
+                  {"nodes", names},
+                  {"operands", std::move(operands)}};
     last.inputs = std::move(inputs);
     last.fused_nodes = std::move(names);
   }

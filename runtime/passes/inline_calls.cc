@@ -27,15 +27,18 @@ int64_t TensorCount(const ArgumentSchema& output, const Attrs& attrs) {
 void MakeExplicitCall(const Function& function, Node& node) {
   std::vector<DType> results;
   results.reserve(function.outputs.size());
-  for (const Function::Argument& output : function.outputs) results.push_back(output.dtype);
+  for (const Function::Argument& output : function.outputs)
+    results.push_back(output.dtype);
   node.op = "StatefulPartitionedCall";
-  node.attrs = {{"f", AttrValue::Function{function.name}}, {"Tout", std::move(results)}};
+  node.attrs = {{"f", AttrValue::Function{function.name}},
+                {"Tout", std::move(results)}};
 }
 
 class Inliner {
  public:
   Inliner(const Graph& graph, int levels, int& node_budget)
- : graph_(graph), levels_(levels),
+      : graph_(graph),
+        levels_(levels),
         node_budget_(node_budget),
         nodes_(graph.nodes()),
         depths_(graph.size()),
@@ -142,7 +145,8 @@ class Inliner {
   absl::Status InlineIfCall(NodeId id) {
     Node& node = nodes_[id];
     if (depths_[id] >= levels_) {
-      if (const Function* function = graph_.FindFunction(node.op)) MakeExplicitCall(*function, node);
+      if (const Function* function = graph_.FindFunction(node.op))
+        MakeExplicitCall(*function, node);
       return absl::OkStatus();
     }
     if (const Function* function = graph_.FindFunction(node.op))
@@ -212,7 +216,6 @@ class Inliner {
         node.control_inputs.push_back(start_id);
       nodes_.push_back(std::move(node));
     }
-    
 
     Node end{.name = site.call.name,
              .op = function.results.empty() ? "NoOp" : "IdentityN",
@@ -299,9 +302,9 @@ class Inliner {
 
 }  // namespace
 
-absl::StatusOr<Graph> InlineCalls(const Graph& graph,
-                                  StepSignature& signature, int levels, int& node_budget) {
- return Inliner(graph, levels, node_budget).Run(signature);
+absl::StatusOr<Graph> InlineCalls(const Graph& graph, StepSignature& signature,
+                                  int levels, int& node_budget) {
+  return Inliner(graph, levels, node_budget).Run(signature);
 }
 
 }  // namespace stepscope

@@ -18,13 +18,13 @@ inline constexpr int kMaxInlinedNodes = 2'000'000;
 
 // A copy of the graph in which each call that the step needs is an IdentityN of
 // the function's results, which also waits for its side effects. Body nodes are
-// called "CALL/NODE". They are taken off `node_budget`. A call that is inside `levels` others stays a call.
+// called "CALL/NODE". They are taken off `node_budget`. A call that is inside
+// `levels` others stays a call.
 //
 // A reader of one of several results gets an Identity of that one alone, so
 // that the others can be pruned. Such a fetch is renamed in `signature`.
-absl::StatusOr<Graph> InlineCalls(const Graph& graph,
-                                  StepSignature& signature, int levels,
-                                  int& node_budget);
+absl::StatusOr<Graph> InlineCalls(const Graph& graph, StepSignature& signature,
+                                  int levels, int& node_budget);
 
 }  // namespace stepscope
 

@@ -7,23 +7,30 @@
 namespace stepscope {
 namespace {
 
-std::optional<Tensor> Integers(DType dtype, const Shape& shape, absl::Span<const int64_t> values) {
-  if (dtype == DType::kInt64) return Tensor::Of<int64_t>(shape, {values.begin(), values.end()});
-  if (dtype != DType::kInt32 || std::ranges::any_of(values, [](int64_t value) { return value > INT32_MAX; }))
+std::optional<Tensor> Integers(DType dtype, const Shape& shape,
+                               absl::Span<const int64_t> values) {
+  if (dtype == DType::kInt64)
+    return Tensor::Of<int64_t>(shape, {values.begin(), values.end()});
+  if (dtype != DType::kInt32 || std::ranges::any_of(values, [](int64_t value) {
+        return value > INT32_MAX;
+      }))
     return std::nullopt;
   return Tensor::Of(shape, std::vector<int32_t>(values.begin(), values.end()));
 }
 
 // The value of a Shape node, with kUnknownDim where it is open.
-std::optional<Tensor> PartialShape(const StepGraph& graph, const StepNode& node) {
+std::optional<Tensor> PartialShape(const StepGraph& graph,
+                                   const StepNode& node) {
   if (!node.Is("Shape") || !node.control_inputs.empty()) return std::nullopt;
   const Shape& shape = graph.TypeOf(node.inputs[0]).shape;
   if (!shape.has_rank()) return std::nullopt;
   return Integers(node.outputs[0].dtype, {shape.rank()}, shape.dims());
 }
 
-std::optional<Tensor> SliceOfShape(const StepGraph& graph, const StepNode& node, const StepResources& resources) {
-  const std::optional<Tensor> dims = PartialShape(graph, graph.nodes[node.inputs[0].node]);
+std::optional<Tensor> SliceOfShape(const StepGraph& graph, const StepNode& node,
+                                   const StepResources& resources) {
+  const std::optional<Tensor> dims =
+      PartialShape(graph, graph.nodes[node.inputs[0].node]);
   if (!dims) return std::nullopt;
   std::vector<Tensor> inputs = {*dims};
   for (size_t i = 1; i < node.inputs.size(); ++i) {
@@ -37,7 +44,9 @@ std::optional<Tensor> SliceOfShape(const StepGraph& graph, const StepNode& node,
 
 }  // namespace
 
-std::optional<Tensor> KnownShapeValue(const StepGraph& graph, const StepNode& node, const StepResources& resources) {
+std::optional<Tensor> KnownShapeValue(const StepGraph& graph,
+                                      const StepNode& node,
+                                      const StepResources& resources) {
   // A constant would be alive even when the input is dead.
   if (graph.has_dead_tensors || node.inputs.empty()) return std::nullopt;
   const Shape& shape = graph.TypeOf(node.inputs[0]).shape;
@@ -51,7 +60,8 @@ std::optional<Tensor> KnownShapeValue(const StepGraph& graph, const StepNode& no
   } else {
     value = PartialShape(graph, node);
   }
-  if (value && std::ranges::count(*ToIntegers(*value), kUnknownDim) > 0) return std::nullopt;
+  if (value && std::ranges::count(*ToIntegers(*value), kUnknownDim) > 0)
+    return std::nullopt;
   return value;
 }
 

@@ -11,7 +11,9 @@ namespace stepscope {
 
 // The value of a Shape, Size or Rank node, or of a slice of a Shape that takes
 // only known dimensions. Its producers' shapes must have been inferred.
-std::optional<Tensor> KnownShapeValue(const StepGraph& graph, const StepNode& node, const StepResources& resources);
+std::optional<Tensor> KnownShapeValue(const StepGraph& graph,
+                                      const StepNode& node,
+                                      const StepResources& resources);
 
 }  // namespace stepscope
 

@@ -14,9 +14,14 @@ void MakePartial(StepGraph& graph) {
   const std::vector<Endpoint> fetches = std::exchange(graph.fetches, {});
   for (int index = 0; index < std::ssize(fetches); ++index) {
     const Endpoint fetch = fetches[index];
-    const Endpoint alive = graph.AddConstant(fetch.node, absl::StrCat("alive_", index), Tensor::Scalar(true));
-    graph.targets.push_back(graph.AddKernel(fetch.node, absl::StrCat("deliver_", index), "_Deliver",
-                        {{"T", graph.TypeOf(fetch).dtype}, {"index", index}}, {fetch, alive}, {}).node);
+    const Endpoint alive = graph.AddConstant(
+        fetch.node, absl::StrCat("alive_", index), Tensor::Scalar(true));
+    graph.targets.push_back(
+        graph
+            .AddKernel(fetch.node, absl::StrCat("deliver_", index), "_Deliver",
+                       {{"T", graph.TypeOf(fetch).dtype}, {"index", index}},
+                       {fetch, alive}, {})
+            .node);
   }
   graph.awaits_feeds = true;
 }

@@ -9,12 +9,14 @@ namespace {
 // Adding a node moves the others, so this holds no reference to one for long.
 class Partitioner {
  public:
-  Partitioner(absl::Span<const Device> devices, StepGraph& graph) : devices_(devices), graph_(graph) {}
+  Partitioner(absl::Span<const Device> devices, StepGraph& graph)
+      : devices_(devices), graph_(graph) {}
 
   // A body takes its arguments, and returns its results, on its owner's device.
   void Run(std::optional<int> owner) {
     for (StepNode& node : graph_.nodes) {
-      for (StepGraph& body : node.bodies) Partitioner(devices_, body).Run(node.placement.device);
+      for (StepGraph& body : node.bodies)
+        Partitioner(devices_, body).Run(node.placement.device);
     }
     for (const NodeId feed : graph_.feeds) {
       int& device = graph_.nodes[feed].placement.device;
@@ -41,7 +43,8 @@ class Partitioner {
     for (const NodeId control : std::vector(graph_.nodes[id].control_inputs)) {
       // Feeds and constants are there from the start.
       if (graph_.nodes[control].kind == StepNode::Kind::kKernel)
-        controls.push_back(OnDevice({control, kControlPort}, DeviceOf(id)).node);
+        controls.push_back(
+            OnDevice({control, kControlPort}, DeviceOf(id)).node);
     }
     graph_.nodes[id].inputs = std::move(inputs);
     graph_.nodes[id].control_inputs = std::move(controls);
@@ -51,22 +54,31 @@ class Partitioner {
     if (DeviceOf(tensor.node) == device) return tensor;
     const auto [arrival, is_new] = arrivals_.try_emplace({tensor, device});
     if (is_new) {
-      const std::string edge = absl::StrCat(tensor.port == kControlPort ? "done" : absl::StrCat(tensor.port), "_to_", device);
-      arrival->second = graph_.ConstantOf(tensor) != nullptr ? CopyConstant(tensor.node, edge) : Transfer(tensor, device, edge);
-      graph_.nodes[arrival->second.node].placement = {device, "it is on the device of its readers"};
+      const std::string edge = absl::StrCat(
+          tensor.port == kControlPort ? "done" : absl::StrCat(tensor.port),
+          "_to_", device);
+      arrival->second = graph_.ConstantOf(tensor) != nullptr
+                            ? CopyConstant(tensor.node, edge)
+                            : Transfer(tensor, device, edge);
+      graph_.nodes[arrival->second.node].placement = {
+          device, "it is on the device of its readers"};
     }
     return arrival->second;
   }
 
   Endpoint CopyConstant(NodeId id, std::string_view edge) {
     graph_.nodes[id].removal_reason = "the devices that read it have their own";
-    return graph_.AddConstant(id, absl::StrCat("copy_", edge), graph_.nodes[id].value);
+    return graph_.AddConstant(id, absl::StrCat("copy_", edge),
+                              graph_.nodes[id].value);
   }
 
   // An empty tensor that comes when the node is done, and is dead if that is.
   Endpoint Signal(NodeId id, std::string_view edge) {
     const Tensor empty = Tensor::Vector<float>({});
-    const Endpoint signal = graph_.AddKernel(id, edge, "Const", {{"dtype", empty.dtype()}, {"value", Literal(empty)}}, {}, {{empty.dtype(), empty.shape()}});
+    const Endpoint signal =
+        graph_.AddKernel(id, edge, "Const",
+                         {{"dtype", empty.dtype()}, {"value", Literal(empty)}},
+                         {}, {{empty.dtype(), empty.shape()}});
     graph_.nodes[signal.node].control_inputs = {id};
     graph_.nodes[signal.node].is_transfer = true;
     return signal;
@@ -76,12 +88,15 @@ class Partitioner {
     const NodeId producer = tensor.node;
     if (tensor.port == kControlPort) tensor = Signal(producer, edge);
     const TensorType type = graph_.TypeOf(tensor);
-    const Attrs attrs = {{"T", type.dtype},
-                         {"tensor_name", absl::StrCat(graph_.nodes[producer].name, ":", edge)},
-                         {"send_device", devices_[DeviceOf(producer)].name},
-                         {"recv_device", devices_[device].name}};
-    for (const auto& [role, op] : {std::pair("send_", "_Send"), std::pair("recv_", "_Recv")}) {
-      tensor = graph_.AddKernel(producer, absl::StrCat(role, edge), "Identity", attrs, {tensor}, {type});
+    const Attrs attrs = {
+        {"T", type.dtype},
+        {"tensor_name", absl::StrCat(graph_.nodes[producer].name, ":", edge)},
+        {"send_device", devices_[DeviceOf(producer)].name},
+        {"recv_device", devices_[device].name}};
+    for (const auto& [role, op] :
+         {std::pair("send_", "_Send"), std::pair("recv_", "_Recv")}) {
+      tensor = graph_.AddKernel(producer, absl::StrCat(role, edge), "Identity",
+                                attrs, {tensor}, {type});
       graph_.nodes[tensor.node].shown_op = op;
       graph_.nodes[tensor.node].is_transfer = true;
     }

@@ -4,24 +4,24 @@
 #include <optional>
 
 #include "runtime/core/denormal_mode.h"
+#include "runtime/passes/connect_tensors.h"
 #include "runtime/passes/fold_constants.h"
 #include "runtime/passes/fold_variables.h"
 #include "runtime/passes/function_bodies.h"
 #include "runtime/passes/fuse_contractions.h"
+#include "runtime/passes/fuse_elementwise.h"
 #include "runtime/passes/infer_shapes.h"
 #include "runtime/passes/inline_calls.h"
-#include "runtime/passes/nest_frames.h"
-#include "runtime/passes/place.h"
-#include "runtime/passes/prune.h"
-#include "runtime/passes/connect_tensors.h"
-#include "runtime/passes/fuse_elementwise.h"
 #include "runtime/passes/insert_watches.h"
 #include "runtime/passes/merge_duplicates.h"
 #include "runtime/passes/move_channels_last.h"
+#include "runtime/passes/nest_frames.h"
+#include "runtime/passes/place.h"
+#include "runtime/passes/prune.h"
 #include "runtime/passes/remove_dead_branches.h"
+#include "runtime/passes/remove_identities.h"
 #include "runtime/passes/simplify_arithmetic.h"
 #include "runtime/passes/strip_checks.h"
-#include "runtime/passes/remove_identities.h"
 
 namespace stepscope {
 namespace {
@@ -46,8 +46,10 @@ struct Pipeline {
     std::optional<Graph> inlined;
     if (original.has_functions()) {
       // A body is a graph of one call, which must be opened in any case.
-      const int levels = options.inline_calls ? kMaxInlinedNodes : std::min(depth, 1);
-      ASSIGN_OR_RETURN(inlined, InlineCalls(original, signature, levels, node_budget));
+      const int levels =
+          options.inline_calls ? kMaxInlinedNodes : std::min(depth, 1);
+      ASSIGN_OR_RETURN(inlined,
+                       InlineCalls(original, signature, levels, node_budget));
     }
     const Graph& graph = inlined ? *inlined : original;
     ASSIGN_OR_RETURN(StepGraph step,
@@ -66,7 +68,8 @@ struct Pipeline {
   absl::Status Fold(StepGraph& step) const {
     for (int round = 0; round < kMaxFoldingRounds; ++round) {
       RemoveIdentities(options, step);
-      if (options.fold_constants) RETURN_IF_ERROR(FoldConstants(options, resources, step));
+      if (options.fold_constants)
+        RETURN_IF_ERROR(FoldConstants(options, resources, step));
       if (!options.remove_dead_branches || !RemoveDeadBranches(step)) break;
     }
     // Folding leaves nodes that wait for nothing but constants.
@@ -107,7 +110,9 @@ absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
     ASSIGN_OR_RETURN(connected, ConnectTensors(graph, direct));
   }
   Pipeline pipeline{devices, options, resources, memory.homes};
-  ASSIGN_OR_RETURN(StepGraph step, pipeline.Build(connected ? *connected : graph, std::move(direct), 0));
+  ASSIGN_OR_RETURN(
+      StepGraph step,
+      pipeline.Build(connected ? *connected : graph, std::move(direct), 0));
   for (const auto [id, port] : step.fetches) {
     if (const DType dtype = step.TypeOf({id, port}).dtype; HoldsObject(dtype)) {
       return Unimplemented("'", step.nodes[id].name, ":", port, "' is a ",

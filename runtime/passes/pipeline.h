@@ -22,9 +22,12 @@ struct SessionMemory {
 
 // Inlines, prunes, places, nests loops, optimises and lowers. Folding runs
 // kernels with `resources`. The result is still to be partitioned.
-absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph, const StepSignature& signature,
-    absl::Span<const Device> devices, const PassOptions& options, const StepResources& resources,
-    const SessionMemory& memory = {});
+absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
+                                         const StepSignature& signature,
+                                         absl::Span<const Device> devices,
+                                         const PassOptions& options,
+                                         const StepResources& resources,
+                                         const SessionMemory& memory = {});
 
 }  // namespace stepscope
 

@@ -36,7 +36,7 @@ class ColocationGroups {
     return id;
   }
 
- // The leader of `other` leads both.
+  // The leader of `other` leads both.
   void Join(NodeId id, NodeId other) {
     leaders_[LeaderOf(id)] = LeaderOf(other);
     is_grouped_[id] = is_grouped_[other] = true;
@@ -59,20 +59,26 @@ struct Request {
   std::optional<NodeId> settled;
 };
 
-bool IsHandle(const TensorType& type) { return type.dtype == DType::kResource || IsReference(type.dtype); }
+bool IsHandle(const TensorType& type) {
+  return type.dtype == DType::kResource || IsReference(type.dtype);
+}
 
 // Functions and conditionals may take handles from several devices.
 bool StaysBesideHandles(const Node& node) {
-  return node.op != "IdentityN" && std::ranges::none_of(node.attrs.entries(), [](const Attrs::Entry& entry) {
-           return entry.second.kind() == AttrValue::Kind::kFunction;
-         });
+  return node.op != "IdentityN" &&
+         std::ranges::none_of(
+             node.attrs.entries(), [](const Attrs::Entry& entry) {
+               return entry.second.kind() == AttrValue::Kind::kFunction;
+             });
 }
 
 // The first part of its name in which a device fails a request.
 std::string WhyRefused(const DeviceName& wanted, const DeviceName& device) {
   std::string why;
-  const auto compare = [&](std::string_view part, const auto& asked, const auto& has) {
-    if (why.empty() && asked && asked != has) why = absl::StrCat("its ", part, " is ", *has, ", not ", *asked);
+  const auto compare = [&](std::string_view part, const auto& asked,
+                           const auto& has) {
+    if (why.empty() && asked && asked != has)
+      why = absl::StrCat("its ", part, " is ", *has, ", not ", *asked);
   };
   compare("job", wanted.job, device.job);
   compare("replica", wanted.replica, device.replica);
@@ -121,7 +127,9 @@ class Placer {
       auto own = requests_.extract(groups_.LeaderOf(id));
       groups_.Join(id, input.node);
       if (own.empty()) continue;
-      DeviceName& wanted = requests_.try_emplace(groups_.LeaderOf(id), own.mapped()).first->second.wanted;
+      DeviceName& wanted =
+          requests_.try_emplace(groups_.LeaderOf(id), own.mapped())
+              .first->second.wanted;
       wanted = wanted.MergedWith(own.mapped().wanted).value_or(wanted);
     }
     return absl::OkStatus();
@@ -142,15 +150,19 @@ class Placer {
       request->device = request->device.value_or(0);
     if (request->device) return absl::OkStatus();
 
-    std::string message = absl::StrCat("it must run on ", request->wanted.ToString());
-    if (request->asker != id) absl::StrAppend(&message, " with '", graph_[request->asker].name, "'");
+    std::string message =
+        absl::StrCat("it must run on ", request->wanted.ToString());
+    if (request->asker != id)
+      absl::StrAppend(&message, " with '", graph_[request->asker].name, "'");
     absl::StrAppend(&message, ", which none of the session's devices matches");
     if (FirstMatch(task)) {
-      absl::StrAppend(&message, "; set allow_soft_placement",
+      absl::StrAppend(
+          &message, "; set allow_soft_placement",
           request->wanted.type == "CPU" ? ", or raise device_count" : "");
     }
     for (const DeviceName& device : devices_)
-      absl::StrAppend(&message, "\n  ", device.ToString(), ": ", WhyRefused(request->wanted, device));
+      absl::StrAppend(&message, "\n  ", device.ToString(), ": ",
+                      WhyRefused(request->wanted, device));
     return absl::InvalidArgumentError(message);
   }
 
@@ -160,7 +172,9 @@ class Placer {
     const int chosen = request != nullptr ? *request->device : 0;
     const int home = homes.Settle(graph_[id].name, chosen);
     if (home == chosen) return;
-    Request& moved = requests_.try_emplace(groups_.LeaderOf(id), Request{{}, id}).first->second;
+    Request& moved =
+        requests_.try_emplace(groups_.LeaderOf(id), Request{{}, id})
+            .first->second;
     moved.device = home;
     moved.settled = id;
   }
@@ -168,12 +182,17 @@ class Placer {
   Placement PlacementOf(NodeId id) {
     const Request* request = RequestOf(id);
     if (request == nullptr)
-      return {0, "asked for no device, so it is on the first", false, groups_.IsAlone(id)};
+      return {0, "asked for no device, so it is on the first", false,
+              groups_.IsAlone(id)};
     const std::string& own = graph_[id].device;
     const int device = *request->device;
     const bool own_is_met = DeviceName::Parse(own)->Matches(devices_[device]);
     if (request->settled) {
-      return {device, absl::StrCat("an earlier plan put '", graph_[*request->settled].name, "' here, and it stays"), !own_is_met};
+      return {
+          device,
+          absl::StrCat("an earlier plan put '", graph_[*request->settled].name,
+                       "' here, and it stays"),
+          !own_is_met};
     }
     if (request->soft) {
       return {device,
@@ -184,8 +203,13 @@ class Placer {
     if (!own.empty() && own_is_met)
       return {device, absl::StrCat("asked for ", own)};
     if (const auto handle = handles_.find(id); handle != handles_.end()) {
-      return {device, absl::StrCat("it uses '", graph_[handle->second].name, "', which is here",
-                           own_is_met ? "" : absl::StrCat(", so its request for ", own, " is overruled")), !own_is_met};
+      return {device,
+              absl::StrCat("it uses '", graph_[handle->second].name,
+                           "', which is here",
+                           own_is_met ? ""
+                                      : absl::StrCat(", so its request for ",
+                                                     own, " is overruled")),
+              !own_is_met};
     }
     return {
         device,
@@ -200,9 +224,12 @@ class Placer {
   bool GivesHandle(Endpoint tensor) {
     const auto [types, is_new] = output_types_.try_emplace(tensor.node);
     const Node& node = graph_[tensor.node];
-    if (const Op* op = is_new && node.op != "Placeholder" ? FindOp(node.op) : nullptr)
-      types->second = op->schema.OutputTypes(node.attrs).value_or(std::vector<DType>());
-    return tensor.port < std::ssize(types->second) && IsHandle({types->second[tensor.port]});
+    if (const Op* op =
+            is_new && node.op != "Placeholder" ? FindOp(node.op) : nullptr)
+      types->second =
+          op->schema.OutputTypes(node.attrs).value_or(std::vector<DType>());
+    return tensor.port < std::ssize(types->second) &&
+           IsHandle({types->second[tensor.port]});
   }
 
   Request* RequestOf(NodeId id) {
@@ -231,7 +258,8 @@ class Placer {
 }  // namespace
 
 absl::Status Place(const Graph& graph, absl::Span<const Device> devices,
-                   const PassOptions& options, ResourceHomes* homes, StepGraph& step) {
+                   const PassOptions& options, ResourceHomes* homes,
+                   StepGraph& step) {
   std::vector<NodeId> nodes;
   if (options.place_pruned_graph) {
     for (const StepNode& node : step.nodes) nodes.push_back(node.origin);
@@ -240,19 +268,25 @@ absl::Status Place(const Graph& graph, absl::Span<const Device> devices,
     std::iota(nodes.begin(), nodes.end(), 0);
   }
   Placer placer(graph, devices, options.soft_placement, nodes);
-  for (const auto phase : {&Placer::AddRequest, &Placer::JoinHandles, &Placer::ChooseDevice}) {
+  for (const auto phase :
+       {&Placer::AddRequest, &Placer::JoinHandles, &Placer::ChooseDevice}) {
     for (const NodeId id : nodes) {
       if (const absl::Status status = (placer.*phase)(id); !status.ok())
         return NodeError(status, graph[id].name, graph[id].op);
     }
   }
   for (const StepNode& node : step.nodes) {
-    if (homes != nullptr && node.op != nullptr && node.inputs.empty() && std::ranges::any_of(node.outputs, IsHandle))
+    if (homes != nullptr && node.op != nullptr && node.inputs.empty() &&
+        std::ranges::any_of(node.outputs, IsHandle))
       placer.Settle(node.origin, *homes);
   }
   for (StepNode& node : step.nodes) {
     node.placement = placer.PlacementOf(node.origin);
-    node.placement.is_free &= node.op != nullptr && !node.op->stateful && std::ranges::none_of(node.inputs, [&](Endpoint input) { return IsHandle(step.TypeOf(input)); });
+    node.placement.is_free &=
+        node.op != nullptr && !node.op->stateful &&
+        std::ranges::none_of(node.inputs, [&](Endpoint input) {
+          return IsHandle(step.TypeOf(input));
+        });
   }
   return absl::OkStatus();
 }

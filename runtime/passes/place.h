@@ -36,7 +36,8 @@ class ResourceHomes {
 // `step` was just pruned from `graph`, whose other nodes' requests must be met
 // too unless options.place_pruned_graph is set.
 absl::Status Place(const Graph& graph, absl::Span<const Device> devices,
-                   const PassOptions& options, ResourceHomes* homes, StepGraph& step);
+                   const PassOptions& options, ResourceHomes* homes,
+                   StepGraph& step);
 
 }  // namespace stepscope
 

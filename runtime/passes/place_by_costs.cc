@@ -14,14 +14,20 @@ constexpr double kWorthwhileRatio = 0.9;
 // A step in which each device runs one node at a time, in the graph's order.
 class Schedule {
  public:
-  Schedule(const StepGraph& graph, const std::vector<int64_t>& costs, int num_devices, bool may_move)
-      : graph_(graph), devices_(graph.size()), ends_(graph.size()), idle_from_(num_devices) {
+  Schedule(const StepGraph& graph, const std::vector<int64_t>& costs,
+           int num_devices, bool may_move)
+      : graph_(graph),
+        devices_(graph.size()),
+        ends_(graph.size()),
+        idle_from_(num_devices) {
     for (NodeId id = 0; id < graph.size(); ++id) {
       const StepNode& node = graph.nodes[id];
       int& best = devices_[id] = node.placement.device;
       if (node.kind != StepNode::Kind::kKernel) continue;
       int64_t start = Start(node, best);
-      for (int device = 0; may_move && node.placement.is_free && device < num_devices; ++device) {
+      for (int device = 0;
+           may_move && node.placement.is_free && device < num_devices;
+           ++device) {
         if (const int64_t there = Start(node, device); there < start) {
           start = there;
           best = device;
@@ -32,13 +38,16 @@ class Schedule {
   }
 
   int DeviceOf(NodeId id) const { return devices_[id]; }
-  double nanos() const { return static_cast<double>(std::ranges::max(idle_from_)); }
+  double nanos() const {
+    return static_cast<double>(std::ranges::max(idle_from_));
+  }
 
  private:
   int64_t Start(const StepNode& node, int device) const {
     int64_t start = idle_from_[device];
     const auto wait_for = [&](NodeId id) {
-      const bool crosses = devices_[id] != device && graph_.nodes[id].kind != StepNode::Kind::kConstant;
+      const bool crosses = devices_[id] != device &&
+                           graph_.nodes[id].kind != StepNode::Kind::kConstant;
       start = std::max(start, ends_[id] + (crosses ? kTransferNanos : 0));
     };
     for (const Endpoint input : node.inputs) wait_for(input.node);
@@ -54,7 +63,8 @@ class Schedule {
 
 }  // namespace
 
-bool PlaceByCosts(const absl::flat_hash_map<std::string_view, int64_t>& nanos, int num_devices, StepGraph& graph) {
+bool PlaceByCosts(const absl::flat_hash_map<std::string_view, int64_t>& nanos,
+                  int num_devices, StepGraph& graph) {
   std::vector<int64_t> costs;
   costs.reserve(graph.size());
   for (const StepNode& node : graph.nodes) {
@@ -68,7 +78,9 @@ bool PlaceByCosts(const absl::flat_hash_map<std::string_view, int64_t>& nanos, i
     Placement& placement = graph.nodes[id].placement;
     if (placement.device == best.DeviceOf(id)) continue;
     placement.device = best.DeviceOf(id);
-    placement.reason = "moved by placement_period: by the measured times it finishes first here";
+    placement.reason =
+        "moved by placement_period: by the measured times it finishes first "
+        "here";
   }
   return true;
 }

@@ -7,7 +7,9 @@
 namespace stepscope {
 namespace {
 
-bool IsSwitch(const StepNode& node) { return node.Is("Switch") || node.Is("RefSwitch"); }
+bool IsSwitch(const StepNode& node) {
+  return node.Is("Switch") || node.Is("RefSwitch");
+}
 
 // The nodes whose second output is used, which for a Merge counts its inputs.
 absl::flat_hash_set<NodeId> ReadAtSecondPort(const StepGraph& graph) {
@@ -15,7 +17,8 @@ absl::flat_hash_set<NodeId> ReadAtSecondPort(const StepGraph& graph) {
   const auto note = [&](Endpoint tensor) {
     if (tensor.port == 1) nodes.insert(tensor.node);
   };
-  for (const StepNode& node : graph.nodes) std::ranges::for_each(node.inputs, note);
+  for (const StepNode& node : graph.nodes)
+    std::ranges::for_each(node.inputs, note);
   std::ranges::for_each(graph.fetches, note);
   return nodes;
 }
@@ -27,7 +30,9 @@ bool RemoveDeadBranches(StepGraph& graph) {
   const absl::flat_hash_set<NodeId> counts_inputs = ReadAtSecondPort(graph);
   std::vector<bool> never_runs(graph.size());
   absl::flat_hash_set<Endpoint> untaken;
-  const auto is_dead = [&](Endpoint tensor) { return never_runs[tensor.node] || untaken.contains(tensor); };
+  const auto is_dead = [&](Endpoint tensor) {
+    return never_runs[tensor.node] || untaken.contains(tensor);
+  };
   const auto is_skipped = [&](NodeId id) -> bool { return never_runs[id]; };
 
   Replacements replacements;
@@ -35,9 +40,11 @@ bool RemoveDeadBranches(StepGraph& graph) {
     StepNode& node = graph.nodes[id];
     if (node.kind != StepNode::Kind::kKernel) continue;
     replacements.ApplyTo(node.inputs);
-    never_runs[id] = node.op->accepts_dead_inputs
-                         ? std::ranges::all_of(node.inputs, is_dead)
-                         : std::ranges::any_of(node.inputs, is_dead) || std::ranges::any_of(node.control_inputs, is_skipped);
+    never_runs[id] =
+        node.op->accepts_dead_inputs
+            ? std::ranges::all_of(node.inputs, is_dead)
+            : std::ranges::any_of(node.inputs, is_dead) ||
+                  std::ranges::any_of(node.control_inputs, is_skipped);
     if (never_runs[id]) {
       node.removal_reason = "it is on a branch that is never taken";
     } else if (IsSwitch(node)) {
@@ -45,17 +52,24 @@ bool RemoveDeadBranches(StepGraph& graph) {
       if (predicate == nullptr || predicate->rank() != 0) continue;
       const int32_t taken = *predicate->data<bool>() ? 1 : 0;
       untaken.insert({id, 1 - taken});
-      if (node.control_inputs.empty()) replacements.Add({id, taken}, node.inputs[0]);
+      if (node.control_inputs.empty())
+        replacements.Add({id, taken}, node.inputs[0]);
       node.removal_reason = "its predicate is constant";
-    } else if (node.Is("Merge") && !counts_inputs.contains(id) && std::erase_if(node.inputs, is_dead) > 0) {
+    } else if (node.Is("Merge") && !counts_inputs.contains(id) &&
+               std::erase_if(node.inputs, is_dead) > 0) {
       node.attrs.Set("N", std::ssize(node.inputs));
-      if (node.inputs.size() == 1 && node.control_inputs.empty()) replacements.Add({id, 0}, node.inputs[0]);
+      if (node.inputs.size() == 1 && node.control_inputs.empty())
+        replacements.Add({id, 0}, node.inputs[0]);
       node.removal_reason = "only one of its branches is ever taken";
     }
   }
   const int size_before = graph.size();
   replacements.Finish(graph);
-  graph.has_dead_tensors = graph.is_frame || std::ranges::any_of(graph.nodes, [](const StepNode& node) { return IsSwitch(node) || node.Is("_Frame"); });
+  graph.has_dead_tensors =
+      graph.is_frame ||
+      std::ranges::any_of(graph.nodes, [](const StepNode& node) {
+        return IsSwitch(node) || node.Is("_Frame");
+      });
   return graph.size() < size_before;
 }
 

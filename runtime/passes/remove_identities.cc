@@ -9,16 +9,21 @@ namespace {
 
 // The last five have no other job once loops are nested.
 constexpr std::array<std::string_view, 8> kIdentities = {
-    "Identity", "IdentityN", "PlaceholderWithDefault", "Enter", "RefEnter", "Exit", "NextIteration", "LoopCond"};
+    "Identity", "IdentityN", "PlaceholderWithDefault", "Enter",
+    "RefEnter", "Exit",      "NextIteration",          "LoopCond"};
 
-constexpr std::array<std::string_view, 3> kMarkers = {"PreventGradient", "Snapshot", "StopGradient"};
+constexpr std::array<std::string_view, 3> kMarkers = {
+    "PreventGradient", "Snapshot", "StopGradient"};
 
-bool PassesInputsOn(const PassOptions& options, const StepGraph& graph, const StepNode& node) {
+bool PassesInputsOn(const PassOptions& options, const StepGraph& graph,
+                    const StepNode& node) {
   // One dead input kills all the outputs of an IdentityN.
   if (node.op == nullptr || (graph.has_dead_tensors && node.inputs.size() > 1))
     return false;
-  return (options.remove_identities && std::ranges::count(kIdentities, node.op->name) > 0) ||
-         (options.remove_markers && std::ranges::count(kMarkers, node.op->name) > 0);
+  return (options.remove_identities &&
+          std::ranges::count(kIdentities, node.op->name) > 0) ||
+         (options.remove_markers &&
+          std::ranges::count(kMarkers, node.op->name) > 0);
 }
 
 bool DoesNothing(const StepNode& node) {

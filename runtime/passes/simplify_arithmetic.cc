@@ -8,20 +8,26 @@ namespace {
 
 // Whether operand `index` of a binary node is this one number, and so does not
 // broadcast the other operand.
-bool OperandIs(const StepGraph& graph, const StepNode& node, int index, int number) {
+bool OperandIs(const StepGraph& graph, const StepNode& node, int index,
+               int number) {
   const Tensor* constant = graph.ConstantOf(node.inputs[index]);
   if (constant == nullptr || constant->num_elements() != 1 ||
       constant->rank() > graph.TypeOf(node.inputs[1 - index]).shape.rank())
     return false;
   return VisitDType(Types<float, double, int32_t, int64_t>(), constant->dtype(),
-                    [&]<typename T>() -> absl::StatusOr<bool> { return *constant->data<T>() == static_cast<T>(number); })
+                    [&]<typename T>() -> absl::StatusOr<bool> {
+                      return *constant->data<T>() == static_cast<T>(number);
+                    })
       .value_or(false);
 }
 
 // The constant order of a Transpose's axes, or else nothing.
 Dims PermutationOf(const StepGraph& graph, const StepNode& node) {
-  const Tensor* order = node.Is("Transpose") ? graph.ConstantOf(node.inputs[1]) : nullptr;
-  return order != nullptr && order->rank() == 1 ? ToIntegers(*order).value_or(Dims()) : Dims();
+  const Tensor* order =
+      node.Is("Transpose") ? graph.ConstantOf(node.inputs[1]) : nullptr;
+  return order != nullptr && order->rank() == 1
+             ? ToIntegers(*order).value_or(Dims())
+             : Dims();
 }
 
 bool KeepsOrder(const Dims& permutation) {
@@ -32,27 +38,35 @@ bool KeepsOrder(const Dims& permutation) {
 }
 
 // An earlier tensor that the node's result always equals.
-std::optional<Endpoint> EqualTensor(const StepGraph& graph, const StepNode& node) {
+std::optional<Endpoint> EqualTensor(const StepGraph& graph,
+                                    const StepNode& node) {
   const Endpoint x = node.inputs[0];
   const bool is_sum = node.Is("Add") || node.Is("AddV2");
   if (is_sum || node.Is("Mul")) {
     for (const int index : {0, 1}) {
-      if (OperandIs(graph, node, index, is_sum ? 0 : 1)) return node.inputs[1 - index];
+      if (OperandIs(graph, node, index, is_sum ? 0 : 1))
+        return node.inputs[1 - index];
     }
   }
   if (node.Is("Sub") && OperandIs(graph, node, 1, 0)) return x;
-  if ((node.Is("RealDiv") || node.Is("Div") || node.Is("Pow")) && OperandIs(graph, node, 1, 1)) return x;
+  if ((node.Is("RealDiv") || node.Is("Div") || node.Is("Pow")) &&
+      OperandIs(graph, node, 1, 1))
+    return x;
 
   const StepNode& producer = graph.nodes[x.node];
-  if ((node.Is("Neg") || node.Is("LogicalNot")) && producer.op == node.op && producer.control_inputs.empty())
+  if ((node.Is("Neg") || node.Is("LogicalNot")) && producer.op == node.op &&
+      producer.control_inputs.empty())
     return producer.inputs[0];
 
   const TensorType& type = graph.TypeOf(x);
   if (node.Is("Cast") && type.dtype == node.outputs[0].dtype) return x;
-  if (node.Is("Reshape") && graph.ConstantOf(node.inputs[1]) != nullptr && type.shape.IsFullyKnown() && type.shape == node.outputs[0].shape)
+  if (node.Is("Reshape") && graph.ConstantOf(node.inputs[1]) != nullptr &&
+      type.shape.IsFullyKnown() && type.shape == node.outputs[0].shape)
     return x;
   const Dims permutation = PermutationOf(graph, node);
-  if (!permutation.empty() && std::ssize(permutation) == type.shape.rank() && KeepsOrder(permutation)) return x;
+  if (!permutation.empty() && std::ssize(permutation) == type.shape.rank() &&
+      KeepsOrder(permutation))
+    return x;
   return std::nullopt;
 }
 
@@ -65,11 +79,14 @@ void MakeCheaper(StepGraph& graph, StepNode& node) {
   if (!node.Is("MatMul")) return;
   for (const int index : {0, 1}) {
     StepNode& producer = graph.nodes[node.inputs[index].node];
-    if (PermutationOf(graph, producer) != Dims{1, 0} || !producer.control_inputs.empty()) continue;
+    if (PermutationOf(graph, producer) != Dims{1, 0} ||
+        !producer.control_inputs.empty())
+      continue;
     const char* flag = index == 0 ? "transpose_a" : "transpose_b";
     node.attrs.Set(flag, !node.attrs.Bool(flag));
     node.inputs[index] = producer.inputs[0];
-    producer.removal_reason = absl::StrCat("'", node.name, "' transposes as it multiplies");
+    producer.removal_reason =
+        absl::StrCat("'", node.name, "' transposes as it multiplies");
   }
 }
 
@@ -81,9 +98,11 @@ void SimplifyArithmetic(StepGraph& graph) {
     StepNode& node = graph.nodes[id];
     replacements.ApplyTo(node.inputs);
     if (node.inputs.empty()) continue;
-    if (const std::optional<Endpoint> equal = EqualTensor(graph, node); equal && node.control_inputs.empty()) {
+    if (const std::optional<Endpoint> equal = EqualTensor(graph, node);
+        equal && node.control_inputs.empty()) {
       replacements.Add({id, 0}, *equal);
-      node.removal_reason = absl::StrCat("its result is always that of '", graph.nodes[equal->node].name, "'");
+      node.removal_reason = absl::StrCat("its result is always that of '",
+                                         graph.nodes[equal->node].name, "'");
     } else {
       MakeCheaper(graph, node);
     }

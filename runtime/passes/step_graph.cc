@@ -28,8 +28,10 @@ Endpoint StepGraph::AddConstant(NodeId owner, std::string_view role,
   return {size() - 1, 0};
 }
 
-Endpoint StepGraph::AddKernel(NodeId owner, std::string_view role, std::string_view op, Attrs attrs,
- std::vector<Endpoint> inputs, std::vector<TensorType> outputs) {
+Endpoint StepGraph::AddKernel(NodeId owner, std::string_view role,
+                              std::string_view op, Attrs attrs,
+                              std::vector<Endpoint> inputs,
+                              std::vector<TensorType> outputs) {
   StepNode kernel{.name = absl::StrCat(nodes[owner].name, "/_", role),
                   .shown_op = std::string(op),
                   .outputs = std::move(outputs),

@@ -121,10 +121,11 @@ struct StepGraph {
   // Appends a constant called "OWNER/_ROLE", on its owner's device.
   Endpoint AddConstant(NodeId owner, std::string_view role, Tensor value);
 
-  // Appends a kernel called "OWNER/_ROLE", on its owner's device. Its attributes
-  // are taken as they are.
-  Endpoint AddKernel(NodeId owner, std::string_view role, std::string_view op, Attrs attrs,
-                     std::vector<Endpoint> inputs, std::vector<TensorType> outputs);
+  // Appends a kernel called "OWNER/_ROLE", on its owner's device. Its
+  // attributes are taken as they are.
+  Endpoint AddKernel(NodeId owner, std::string_view role, std::string_view op,
+                     Attrs attrs, std::vector<Endpoint> inputs,
+                     std::vector<TensorType> outputs);
 
   // The nodes that the feeds, fetches and targets need.
   NodeOrder NeededNodes() const;

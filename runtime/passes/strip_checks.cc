@@ -5,7 +5,8 @@ namespace stepscope {
 void StripChecks(StepGraph& graph) {
   for (StepNode& node : graph.nodes) {
     for (StepGraph& body : node.bodies) StripChecks(body);
-    const bool passes_input_on = node.Is("CheckNumerics") || node.Is("CheckNumericsV2") || node.Is("Print");
+    const bool passes_input_on = node.Is("CheckNumerics") ||
+                                 node.Is("CheckNumericsV2") || node.Is("Print");
     if (!passes_input_on && !node.Is("Assert") && !node.Is("PrintV2")) continue;
     node.notes.push_back(absl::StrCat("stripped: its op was ", node.shown_op));
     node.shown_op = passes_input_on ? "Identity" : "NoOp";

@@ -53,5 +53,8 @@ cc_test(
 cc_library(
     name = "watch_notes",
     hdrs = ["watch_notes.h"],
-    deps = ["//proto/stepscope:watch", "@deps//:absl"],
+    deps = [
+        "//proto/stepscope:watch",
+        "@deps//:absl",
+    ],
 )

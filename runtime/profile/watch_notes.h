@@ -13,10 +13,16 @@ namespace stepscope {
 inline std::string WatchNote(const proto::WatchReport& report) {
   if (report.has_first_nan()) {
     const proto::WatchedTensor& first = report.first_nan();
-    return absl::StrCat("The first watched tensor with a NaN is '", first.node(), ":", first.port(), "' (", first.op(), "), which has ", first.nan_count(), ".");
+    return absl::StrCat("The first watched tensor with a NaN is '",
+                        first.node(), ":", first.port(), "' (", first.op(),
+                        "), which has ", first.nan_count(), ".");
   }
-  if (report.tensors().empty()) return "The watches recorded nothing: they are muted, or name no node that ran.";
-  return absl::StrCat("No NaN is in the ", report.tensors_size() + report.left_out(), " tensors that were watched.");
+  if (report.tensors().empty())
+    return "The watches recorded nothing: they are muted, or name no node that "
+           "ran.";
+  return absl::StrCat("No NaN is in the ",
+                      report.tensors_size() + report.left_out(),
+                      " tensors that were watched.");
 }
 
 }  // namespace stepscope

@@ -5,12 +5,21 @@ package(default_visibility = [
 
 cc_library(
     name = "settings",
-    srcs = ["pass_settings.cc", "pass_settings.h", "settings.cc"],
+    srcs = [
+        "pass_settings.cc",
+        "pass_settings.h",
+        "settings.cc",
+    ],
     hdrs = ["settings.h"],
-    deps = [":debug_options", ":inter_op_pools", ":verdicts", "//runtime/devices:device", "//runtime/graph:device_name",
+    deps = [
+        ":debug_options",
+        ":inter_op_pools",
+        ":verdicts",
         "//proto/stepscope:options",
         "//runtime/core:machine",
         "//runtime/core:status_macros",
+        "//runtime/devices:device",
+        "//runtime/graph:device_name",
         "//runtime/options:option_paths",
         "//runtime/options:switches",
         "//runtime/passes:pass_options",
@@ -20,18 +29,26 @@ cc_library(
 cc_library(
     name = "session",
     srcs = [
-        "prepared_step.h", "session.cc"],
+        "prepared_step.h",
+        "session.cc",
+    ],
     hdrs = ["session.h"],
-    deps = [":partial_run", ":watch_recorder", "//runtime/executor:partition_graphs", "//runtime/passes:partial_step", "//runtime/passes:partition", "//runtime/passes:place_by_costs",
+    deps = [
+        ":partial_run",
         ":settings",
+        ":watch_recorder",
         "//runtime/devices:device",
         "//runtime/executor",
+        "//runtime/executor:partition_graphs",
         "//runtime/executor:trace_export",
         "//runtime/formats:graph_def",
         "//runtime/graph:step_signature",
         "//runtime/ops:kernel_host",
         "//runtime/ops:variable",
+        "//runtime/passes:partial_step",
+        "//runtime/passes:partition",
         "//runtime/passes:pipeline",
+        "//runtime/passes:place_by_costs",
     ],
 )
 
@@ -46,29 +63,46 @@ cc_library(
     name = "inter_op_pools",
     srcs = ["inter_op_pools.cc"],
     hdrs = ["inter_op_pools.h"],
-    deps = ["//runtime/core:status_macros", "//runtime/core:thread_pool"],
+    deps = [
+        "//runtime/core:status_macros",
+        "//runtime/core:thread_pool",
+    ],
 )
 
 cc_library(
     name = "debug_options",
     srcs = ["debug_options.cc"],
     hdrs = ["debug_options.h"],
-    deps = ["//proto/tensorflow:debug", "//runtime/core:status_macros", "//runtime/graph:step_signature"],
+    deps = [
+        "//proto/tensorflow:debug",
+        "//runtime/core:status_macros",
+        "//runtime/graph:step_signature",
+    ],
 )
 
 cc_library(
     name = "watch_recorder",
     srcs = ["watch_recorder.cc"],
     hdrs = ["watch_recorder.h"],
-    deps = ["//proto/stepscope:watch", "//proto/tensorflow:event", "//runtime/devices:device", "//runtime/executor", "//runtime/formats:tensor_proto",
-    "//runtime/formats/checkpoint:confined_file", "//runtime/graph:step_signature"],
+    deps = [
+        "//proto/stepscope:watch",
+        "//proto/tensorflow:event",
+        "//runtime/devices:device",
+        "//runtime/executor",
+        "//runtime/formats:tensor_proto",
+        "//runtime/formats/checkpoint:confined_file",
+        "//runtime/graph:step_signature",
+    ],
 )
 
 cc_library(
     name = "partial_run",
     srcs = ["partial_run.cc"],
     hdrs = ["partial_run.h"],
-    deps = ["//runtime/executor", "//runtime/graph:step_signature"],
+    deps = [
+        "//runtime/executor",
+        "//runtime/graph:step_signature",
+    ],
 )
 
 cc_test(
@@ -77,7 +111,9 @@ cc_test(
     srcs = [
         "control_flow_test.cc",
         "optimisation_test.cc",
-        "session_test.cc", "settings_test.cc", "session_testing.h",
+        "session_test.cc",
+        "session_testing.h",
+        "settings_test.cc",
     ],
     deps = [
         ":session",

@@ -16,7 +16,8 @@ namespace stepscope {
 
 // One for each debug op of each entry. An op that we lack is an error, unless
 // the entry tolerates that; so is a URL other than file://.
-absl::StatusOr<std::vector<TensorWatch>> ReadWatches(const tensorflow::DebugOptions& options);
+absl::StatusOr<std::vector<TensorWatch>> ReadWatches(
+    const tensorflow::DebugOptions& options);
 
 }  // namespace stepscope
 

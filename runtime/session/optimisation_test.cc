@@ -74,16 +74,21 @@ class RandomNetwork {
     return Add("Conv2D", {input, Weights({3, 3, kChannels, kChannels})}, attrs);
   }
 
-  std::string Integers(const std::vector<int32_t>& values) { return Constant(Tensor::Vector(values)); }
+  std::string Integers(const std::vector<int32_t>& values) {
+    return Constant(Tensor::Vector(values));
+  }
 
   std::string AddChannelsFirst(const std::string& x) {
     const Attrs layout = {{"data_format", "NCHW"}};
-    Attrs window = {{"strides", Ints{1, 1, 1, 1}}, {"padding", "SAME"}, {"data_format", "NCHW"}};
+    Attrs window = {{"strides", Ints{1, 1, 1, 1}},
+                    {"padding", "SAME"},
+                    {"data_format", "NCHW"}};
     std::string y = Add("Transpose", {x, Integers({0, 3, 1, 2})});
     y = Add("Conv2D", {y, Weights({3, 1, kChannels, kChannels})}, window);
     y = Add("Relu", {Add("BiasAdd", {y, Weights({kChannels})}, layout)});
     window.Set("ksize", Ints{1, 1, 2, 3});
-    return Add("Transpose", {Add("AvgPool", {y}, window), Integers({0, 2, 3, 1})});
+    return Add("Transpose",
+               {Add("AvgPool", {y}, window), Integers({0, 2, 3, 1})});
   }
 
   // What the other passes look for.
@@ -95,12 +100,16 @@ class RandomNetwork {
       case 1:
         return Add("AddV2", {Add("Tanh", {x}), Add("Tanh", {x})});
       case 2:
-        return Add("Reshape", {Add("Reshape", {x, Integers({-1})}), Add("Shape", {x})});
+        return Add("Reshape",
+                   {Add("Reshape", {x, Integers({-1})}), Add("Shape", {x})});
       case 3:
-        return Add("StopGradient", {Add("CheckNumerics", {x}, {{"message", "x"}})});
+        return Add("StopGradient",
+                   {Add("CheckNumerics", {x}, {{"message", "x"}})});
       case 4: {
-        const std::string choice = Add("Switch", {x, Constant(Tensor::Scalar(Below(2) == 0))});
-        return Add("Merge", {Add("Sigmoid", {choice}), Add("Tanh", {choice + ":1"})});
+        const std::string choice =
+            Add("Switch", {x, Constant(Tensor::Scalar(Below(2) == 0))});
+        return Add("Merge",
+                   {Add("Sigmoid", {choice}), Add("Tanh", {choice + ":1"})});
       }
       case 5:
         return Add("Mul", {x, Add("Sigmoid", {Add("Sub", {x, one})})});
@@ -152,12 +161,19 @@ class RandomNetwork {
 proto::Options WithPasses(uint32_t mask) {
   const auto next = [&] { return (std::exchange(mask, mask >> 1) & 1) != 0; };
   std::vector<std::string> assignments = {"device_count.CPU=2"};
-  for (const char* toggle : {"constant_folding", "common_subgraph_elimination", "arithmetic_optimization", "dependency_optimization", "layout_optimizer",
-                             "remapping", "function_optimization", "loop_optimization", "shape_optimization", "debug_stripper"}) {
-    assignments.push_back(absl::StrCat("graph_options.rewrite_options.", toggle, next() ? "=ON" : "=OFF"));
+  for (const char* toggle :
+       {"constant_folding", "common_subgraph_elimination",
+        "arithmetic_optimization", "dependency_optimization",
+        "layout_optimizer", "remapping", "function_optimization",
+        "loop_optimization", "shape_optimization", "debug_stripper"}) {
+    assignments.push_back(absl::StrCat("graph_options.rewrite_options.", toggle,
+                                       next() ? "=ON" : "=OFF"));
   }
-  assignments.push_back(absl::StrCat("graph_options.rewrite_options.disable_model_pruning=", next() ? 0 : 1));
-  assignments.push_back(absl::StrCat("graph_options.optimizer_options.global_jit_level=", next() ? "ON_1" : "OFF"));
+  assignments.push_back(absl::StrCat(
+      "graph_options.rewrite_options.disable_model_pruning=", next() ? 0 : 1));
+  assignments.push_back(
+      absl::StrCat("graph_options.optimizer_options.global_jit_level=",
+                   next() ? "ON_1" : "OFF"));
   return OptionsOf(assignments);
 }
 
@@ -174,7 +190,9 @@ TEST(Optimisation, KeepsTheValuesOfRandomNetworks) {
     RandomNetwork network(seed, of_images);
     const StepSignature signature = network.Signature();
     std::vector<std::unique_ptr<Session>> sessions;
-    for (const uint32_t mask : MasksFor(seed)) sessions.push_back(Session::Create(network.graph(), WithPasses(mask)).value());
+    for (const uint32_t mask : MasksFor(seed))
+      sessions.push_back(
+          Session::Create(network.graph(), WithPasses(mask)).value());
     for (const auto& [batch, other_batch] :
          {std::pair(2, 2), {2, 1}, {1, 3}, {0, 1}, {2, 2}}) {
       const auto shape = [&](int size) {
@@ -184,12 +202,15 @@ TEST(Optimisation, KeepsTheValuesOfRandomNetworks) {
       const std::vector<Tensor> feeds = {
           RandomFloats(shape(batch), seed),
           RandomFloats(shape(other_batch), seed + 1)};
-      const auto run = [&](Session& session) { return session.Run(*session.Prepare(signature).value(), feeds).value(); };
+      const auto run = [&](Session& session) {
+        return session.Run(*session.Prepare(signature).value(), feeds).value();
+      };
       const std::vector<Tensor> want = run(*sessions[0]);
       for (size_t mask = 1; mask < sessions.size(); ++mask) {
         const std::vector<Tensor> got = run(*sessions[mask]);
         for (size_t i = 0; i < want.size(); ++i)
-          ASSERT_TRUE(TensorsNear(got[i], want[i], 2e-5)) << "seed " << seed << ", batch " << batch << ", mask " << mask;
+          ASSERT_TRUE(TensorsNear(got[i], want[i], 2e-5))
+              << "seed " << seed << ", batch " << batch << ", mask " << mask;
       }
     }
   }

@@ -27,23 +27,30 @@ struct StepNode;
 class PartialRun {
  public:
   // The executor is of this signature, which is partial.
-  static absl::StatusOr<std::unique_ptr<PartialRun>> Start(StepSignature signature, std::shared_ptr<const Executor> executor, std::chrono::milliseconds timeout);
+  static absl::StatusOr<std::unique_ptr<PartialRun>> Start(
+      StepSignature signature, std::shared_ptr<const Executor> executor,
+      std::chrono::milliseconds timeout);
   ~PartialRun();
 
   // Each declared feed and fetch can be used once, and a fetch only when its
   // feeds have come. A call that breaks those rules changes nothing. The last
   // call also waits for the targets.
-  absl::StatusOr<std::vector<Tensor>> Continue(const StepSignature& part, absl::Span<const Tensor> feeds, Cancellation& cancellation);
+  absl::StatusOr<std::vector<Tensor>> Continue(const StepSignature& part,
+                                               absl::Span<const Tensor> feeds,
+                                               Cancellation& cancellation);
 
   // Whether everything has been used, or the step has failed.
   bool is_over() const { return is_over_; }
 
  private:
-  PartialRun(StepSignature signature, std::shared_ptr<const Executor> executor, std::chrono::milliseconds timeout);
+  PartialRun(StepSignature signature, std::shared_ptr<const Executor> executor,
+             std::chrono::milliseconds timeout);
 
   const StepNode& DeliveryOf(int fetch) const;
-  absl::Status CheckComputable(absl::Span<const int> fetches, const std::vector<bool>& fed) const;
-  absl::StatusOr<std::vector<Tensor>> Collect(absl::Span<const int> fetches, bool is_last);
+  absl::Status CheckComputable(absl::Span<const int> fetches,
+                               const std::vector<bool>& fed) const;
+  absl::StatusOr<std::vector<Tensor>> Collect(absl::Span<const int> fetches,
+                                              bool is_last);
 
   const StepSignature signature_;
   const std::shared_ptr<const Executor> executor_;

@@ -12,8 +12,12 @@ using Toggle = RewriterConfig::Toggle;
 
 constexpr std::string_view kMetaIsOff = "disable_meta_optimizer is set";
 
-std::string Rewrite(std::string_view field) { return absl::StrCat("graph_options.rewrite_options.", field); }
-std::string Optimizer(std::string_view field) { return absl::StrCat("graph_options.optimizer_options.", field); }
+std::string Rewrite(std::string_view field) {
+  return absl::StrCat("graph_options.rewrite_options.", field);
+}
+std::string Optimizer(std::string_view field) {
+  return absl::StrCat("graph_options.optimizer_options.", field);
+}
 
 // What a pass does when it runs, and when it does not.
 struct Effect {
@@ -25,7 +29,8 @@ struct Effect {
 
 class PassResolver {
  public:
-  PassResolver(const tensorflow::GraphOptions& options, PassOptions& passes, Verdicts& verdicts)
+  PassResolver(const tensorflow::GraphOptions& options, PassOptions& passes,
+               Verdicts& verdicts)
       : optimizer_(options.optimizer_options()),
         rewrites_(options.rewrite_options()),
         rewrites_run_(!rewrites_.disable_meta_optimizer()),
@@ -33,76 +38,156 @@ class PassResolver {
         verdicts_(verdicts) {}
 
   void ResolveLevel() {
-    passes_.fold_constants = ByToggleOrLevel("constant_folding", rewrites_.constant_folding(), "do_constant_folding", optimizer_.do_constant_folding(),
-                                             {"constants are folded", "constants are not folded"});
-    passes_.merge_duplicates = ByToggleOrLevel("common_subgraph_elimination", rewrites_.common_subgraph_elimination(), "do_common_subexpression_elimination",
-                                               optimizer_.do_common_subexpression_elimination(), {"nodes that compute the same are merged", "duplicate nodes stay"});
-    verdicts_.HonourIf(!Decides(rewrites_.constant_folding()) || !Decides(rewrites_.common_subgraph_elimination()), Optimizer("opt_level"),
-                       absl::StrCat("constants are ", passes_.fold_constants ? "" : "not ", "folded, and duplicate nodes are ", passes_.merge_duplicates ? "" : "not ", "merged"),
-                       "the toggles of rewrite_options decide instead");
+    passes_.fold_constants =
+        ByToggleOrLevel("constant_folding", rewrites_.constant_folding(),
+                        "do_constant_folding", optimizer_.do_constant_folding(),
+                        {"constants are folded", "constants are not folded"});
+    passes_.merge_duplicates = ByToggleOrLevel(
+        "common_subgraph_elimination", rewrites_.common_subgraph_elimination(),
+        "do_common_subexpression_elimination",
+        optimizer_.do_common_subexpression_elimination(),
+        {"nodes that compute the same are merged", "duplicate nodes stay"});
+    verdicts_.HonourIf(
+        !Decides(rewrites_.constant_folding()) ||
+            !Decides(rewrites_.common_subgraph_elimination()),
+        Optimizer("opt_level"),
+        absl::StrCat("constants are ", passes_.fold_constants ? "" : "not ",
+                     "folded, and duplicate nodes are ",
+                     passes_.merge_duplicates ? "" : "not ", "merged"),
+        "the toggles of rewrite_options decide instead");
 
     const std::string limit_path = Optimizer("max_folded_constant_in_bytes");
     const int64_t limit = optimizer_.max_folded_constant_in_bytes();
     if (limit > 0) passes_.max_folded_bytes = limit;
-    verdicts_.AdjustIf(limit < 0, limit_path, absl::StrCat("results that grow beyond ", passes_.max_folded_bytes, " bytes stay unfolded"));
-    passes_.fold_shapes = ByToggle("shape_optimization", rewrites_.shape_optimization(),
-                                   {"shapes that are known before the step are folded", "shapes are read in each step"});
+    verdicts_.AdjustIf(
+        limit < 0, limit_path,
+        absl::StrCat("results that grow beyond ", passes_.max_folded_bytes,
+                     " bytes stay unfolded"));
+    passes_.fold_shapes =
+        ByToggle("shape_optimization", rewrites_.shape_optimization(),
+                 {"shapes that are known before the step are folded",
+                  "shapes are read in each step"});
     if (passes_.fold_constants) return;
-    for (const std::string& path : {limit_path, Rewrite("shape_optimization")}) verdicts_.Say(path, proto::OptionVerdict::NO_EFFECT, "constants are not folded");
+    for (const std::string& path : {limit_path, Rewrite("shape_optimization")})
+      verdicts_.Say(path, proto::OptionVerdict::NO_EFFECT,
+                    "constants are not folded");
   }
 
   void ResolveInlining() {
-    const Effect effect = {"function calls are inlined", "function calls stay calls"};
-    const bool by_toggle = ByToggle("function_optimization", rewrites_.function_optimization(), effect);
+    const Effect effect = {"function calls are inlined",
+                           "function calls stay calls"};
+    const bool by_toggle = ByToggle("function_optimization",
+                                    rewrites_.function_optimization(), effect);
     const bool by_flag = optimizer_.do_function_inlining();
     passes_.inline_calls = by_toggle || by_flag;
-    verdicts_.HonourIf(by_flag || !by_toggle, Optimizer("do_function_inlining"), effect.Of(by_flag), "function_optimization inlines calls in any case; turn it OFF");
-    if (by_flag && !by_toggle && rewrites_run_) verdicts_.Say(Rewrite("function_optimization"), proto::OptionVerdict::NO_EFFECT, "do_function_inlining is set");
+    verdicts_.HonourIf(
+        by_flag || !by_toggle, Optimizer("do_function_inlining"),
+        effect.Of(by_flag),
+        "function_optimization inlines calls in any case; turn it OFF");
+    if (by_flag && !by_toggle && rewrites_run_)
+      verdicts_.Say(Rewrite("function_optimization"),
+                    proto::OptionVerdict::NO_EFFECT,
+                    "do_function_inlining is set");
   }
 
   void ResolveRewrites() {
-    verdicts_.Honour(Rewrite("disable_meta_optimizer"), rewrites_run_ ? "the rewrites follow their toggles" : "no toggle acts; only what optimizer_options asks for runs");
-    passes_.remove_identities = ByToggle("dependency_optimization", rewrites_.dependency_optimization(), {"identities are removed", "identities stay"});
-    passes_.simplify_arithmetic = ByToggle("arithmetic_optimization", rewrites_.arithmetic_optimization(), {"needless arithmetic is removed", "arithmetic stays as it is written"});
-    passes_.remove_dead_branches = ByToggle("loop_optimization", rewrites_.loop_optimization(), {"branches that are never taken are removed", "every branch stays"});
-    passes_.strip_checks = ByToggle("debug_stripper", rewrites_.debug_stripper(), {"assertions, numeric checks and prints are removed", "assertions, numeric checks and prints run"}, /*by_default=*/false);
-    passes_.move_channels_last = ByToggle("layout_optimizer", rewrites_.layout_optimizer(), {"NCHW convolutions run as NHWC", "each op keeps its data format"});
-    const bool wants_last = rewrites_.cpu_layout_conversion() == RewriterConfig::NCHW_TO_NHWC;
-    verdicts_.HonourIf(wants_last && passes_.move_channels_last, Rewrite("cpu_layout_conversion"), "NCHW convolutions run as NHWC",
-                       wants_last ? "layout_optimizer is off" : "layout_optimizer alone decides, and only ever moves the channels last");
-    passes_.remove_markers = rewrites_run_ && !rewrites_.disable_model_pruning();
+    verdicts_.Honour(
+        Rewrite("disable_meta_optimizer"),
+        rewrites_run_
+            ? "the rewrites follow their toggles"
+            : "no toggle acts; only what optimizer_options asks for runs");
+    passes_.remove_identities =
+        ByToggle("dependency_optimization", rewrites_.dependency_optimization(),
+                 {"identities are removed", "identities stay"});
+    passes_.simplify_arithmetic =
+        ByToggle("arithmetic_optimization", rewrites_.arithmetic_optimization(),
+                 {"needless arithmetic is removed",
+                  "arithmetic stays as it is written"});
+    passes_.remove_dead_branches = ByToggle(
+        "loop_optimization", rewrites_.loop_optimization(),
+        {"branches that are never taken are removed", "every branch stays"});
+    passes_.strip_checks =
+        ByToggle("debug_stripper", rewrites_.debug_stripper(),
+                 {"assertions, numeric checks and prints are removed",
+                  "assertions, numeric checks and prints run"},
+                 /*by_default=*/false);
+    passes_.move_channels_last = ByToggle(
+        "layout_optimizer", rewrites_.layout_optimizer(),
+        {"NCHW convolutions run as NHWC", "each op keeps its data format"});
+    const bool wants_last =
+        rewrites_.cpu_layout_conversion() == RewriterConfig::NCHW_TO_NHWC;
+    verdicts_.HonourIf(wants_last && passes_.move_channels_last,
+                       Rewrite("cpu_layout_conversion"),
+                       "NCHW convolutions run as NHWC",
+                       wants_last ? "layout_optimizer is off"
+                                  : "layout_optimizer alone decides, and only "
+                                    "ever moves the channels last");
+    passes_.remove_markers =
+        rewrites_run_ && !rewrites_.disable_model_pruning();
     verdicts_.HonourIf(rewrites_run_, Rewrite("disable_model_pruning"),
-                       passes_.remove_markers ? "StopGradient and its kin are removed" : "StopGradient and its kin stay; nodes that the step does not need never run", kMetaIsOff);
+                       passes_.remove_markers
+                           ? "StopGradient and its kin are removed"
+                           : "StopGradient and its kin stay; nodes that the "
+                             "step does not need never run",
+                       kMetaIsOff);
   }
 
   void ResolveFusion(const proto::Switches& switches) {
-    passes_.fuse = ByToggle("remapping", rewrites_.remapping(), {"convolutions and matrix products absorb the nodes around them", "convolutions and matrix products absorb nothing"});
+    passes_.fuse = ByToggle(
+        "remapping", rewrites_.remapping(),
+        {"convolutions and matrix products absorb the nodes around them",
+         "convolutions and matrix products absorb nothing"});
     passes_.fold_scales = !switches.disable_scale_folding();
     passes_.fold_pads = !switches.disable_pad_folding();
     constexpr std::string_view kNoFusion = "remapping is off altogether";
-    verdicts_.HonourIf(passes_.fuse, "stepscope.disable_scale_folding", passes_.fold_scales ? "scales are folded into weights" : "scales stay nodes of their own", kNoFusion);
-    verdicts_.HonourIf(passes_.fuse, "stepscope.disable_pad_folding", passes_.fold_pads ? "pads are folded into convolutions" : "pads stay nodes of their own", kNoFusion);
-    passes_.fuse_elementwise = optimizer_.global_jit_level() != OptimizerOptions::OFF;
-    verdicts_.Honour(Optimizer("global_jit_level"), passes_.fuse_elementwise ? "chains of element-wise ops run as one loop, without XLA" : "element-wise ops run one by one");
+    verdicts_.HonourIf(passes_.fuse, "stepscope.disable_scale_folding",
+                       passes_.fold_scales ? "scales are folded into weights"
+                                           : "scales stay nodes of their own",
+                       kNoFusion);
+    verdicts_.HonourIf(passes_.fuse, "stepscope.disable_pad_folding",
+                       passes_.fold_pads ? "pads are folded into convolutions"
+                                         : "pads stay nodes of their own",
+                       kNoFusion);
+    passes_.fuse_elementwise =
+        optimizer_.global_jit_level() != OptimizerOptions::OFF;
+    verdicts_.Honour(
+        Optimizer("global_jit_level"),
+        passes_.fuse_elementwise
+            ? "chains of element-wise ops run as one loop, without XLA"
+            : "element-wise ops run one by one");
   }
 
  private:
-  bool Decides(Toggle toggle) const { return rewrites_run_ && toggle != RewriterConfig::DEFAULT; }
+  bool Decides(Toggle toggle) const {
+    return rewrites_run_ && toggle != RewriterConfig::DEFAULT;
+  }
 
-  bool ByToggle(std::string_view field, Toggle toggle, Effect effect, bool by_default = true) {
-    const bool runs = rewrites_run_ && (Decides(toggle) ? toggle != RewriterConfig::OFF : by_default);
-    verdicts_.HonourIf(rewrites_run_, Rewrite(field), effect.Of(runs), kMetaIsOff);
-    if (runs && Decides(toggle) && toggle != RewriterConfig::ON) verdicts_.AdjustIf(true, Rewrite(field), absl::StrCat("taken as ON: ", effect.on));
+  bool ByToggle(std::string_view field, Toggle toggle, Effect effect,
+                bool by_default = true) {
+    const bool runs =
+        rewrites_run_ &&
+        (Decides(toggle) ? toggle != RewriterConfig::OFF : by_default);
+    verdicts_.HonourIf(rewrites_run_, Rewrite(field), effect.Of(runs),
+                       kMetaIsOff);
+    if (runs && Decides(toggle) && toggle != RewriterConfig::ON)
+      verdicts_.AdjustIf(true, Rewrite(field),
+                         absl::StrCat("taken as ON: ", effect.on));
     return runs;
   }
 
-  // The most specific switch wins: the toggle, then the level, then at L0 the flag.
-  bool ByToggleOrLevel(std::string_view toggle_field, Toggle toggle, std::string_view flag_field, bool flag, Effect effect) {
+  // The most specific switch wins: the toggle, then the level, then at L0 the
+  // flag.
+  bool ByToggleOrLevel(std::string_view toggle_field, Toggle toggle,
+                       std::string_view flag_field, bool flag, Effect effect) {
     const bool is_l0 = optimizer_.opt_level() == OptimizerOptions::L0;
     const bool by_level = !is_l0 || flag;
     const bool by_toggle = ByToggle(toggle_field, toggle, effect, by_level);
-    verdicts_.HonourIf(!Decides(toggle) && (is_l0 || flag), Optimizer(flag_field), effect.Of(flag),
-                       Decides(toggle) ? absl::StrCat("rewrite_options.", toggle_field, " decides instead") : "opt_level L1 overrules it; set that to L0");
+    verdicts_.HonourIf(
+        !Decides(toggle) && (is_l0 || flag), Optimizer(flag_field),
+        effect.Of(flag),
+        Decides(toggle)
+            ? absl::StrCat("rewrite_options.", toggle_field, " decides instead")
+            : "opt_level L1 overrules it; set that to L0");
     return Decides(toggle) ? by_toggle : by_level;
   }
 
@@ -115,7 +200,8 @@ class PassResolver {
 
 }  // namespace
 
-absl::Status ResolvePasses(const tensorflow::ConfigProto& config, PassOptions& passes, Verdicts& verdicts) {
+absl::Status ResolvePasses(const tensorflow::ConfigProto& config,
+                           PassOptions& passes, Verdicts& verdicts) {
   ASSIGN_OR_RETURN(const proto::Switches switches, ReadSwitches(config));
   PassResolver resolver(config.graph_options(), passes, verdicts);
   resolver.ResolveLevel();

@@ -11,7 +11,8 @@
 namespace stepscope {
 
 // Leaves the fields about placement alone.
-absl::Status ResolvePasses(const tensorflow::ConfigProto& config, PassOptions& passes, Verdicts& verdicts);
+absl::Status ResolvePasses(const tensorflow::ConfigProto& config,
+                           PassOptions& passes, Verdicts& verdicts);
 
 }  // namespace stepscope
 

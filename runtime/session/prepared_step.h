@@ -25,14 +25,17 @@ class PreparedStep {
     std::shared_ptr<const StepGraph> whole;
   };
 
-  PreparedStep(StepSignature signature, Planned planned) : signature_(std::move(signature)), planned_(std::move(planned)) {}
+  PreparedStep(StepSignature signature, Planned planned)
+      : signature_(std::move(signature)), planned_(std::move(planned)) {}
 
   const StepSignature& signature() const { return signature_; }
 
   // Plans anew if a variable that the plan folded has been written since.
-  absl::StatusOr<Planned> Current(absl::FunctionRef<absl::StatusOr<Planned>()> replan) const {
+  absl::StatusOr<Planned> Current(
+      absl::FunctionRef<absl::StatusOr<Planned>()> replan) const {
     const std::lock_guard lock(mutex_);
-    if (std::ranges::any_of(planned_.executor->plan().graph().folded_variables, IsStale)) {
+    if (std::ranges::any_of(planned_.executor->plan().graph().folded_variables,
+                            IsStale)) {
       ASSIGN_OR_RETURN(planned_, replan());
     }
     return planned_;
@@ -50,11 +53,14 @@ class PreparedStep {
   }
 
   // Returns the number of the step that is starting, from 1.
-  int64_t CountStep() const { return steps_.fetch_add(1, std::memory_order_relaxed) + 1; }
+  int64_t CountStep() const {
+    return steps_.fetch_add(1, std::memory_order_relaxed) + 1;
+  }
 
  private:
   static bool IsStale(const FoldedVariable& folded) {
-    return static_cast<const Variable*>(folded.handle.object())->version() != folded.version;
+    return static_cast<const Variable*>(folded.handle.object())->version() !=
+           folded.version;
   }
 
   const StepSignature signature_;

@@ -71,10 +71,14 @@ struct Session::State {
   std::map<StepSignature, CachedPlan> plans;
   int64_t uses = 0;
 
-  absl::StatusOr<Planned> MakePlan(const StepSignature& signature, bool fold_variables) {
+  absl::StatusOr<Planned> MakePlan(const StepSignature& signature,
+                                   bool fold_variables) {
     std::shared_lock lock(graph_mutex);
-    ASSIGN_OR_RETURN(StepGraph step, BuildStepGraph(graph, signature, devices, settings.passes, {allocator, *intra_op_pool, closed},
-                                                    {fold_variables ? &host : nullptr, &homes}));
+    ASSIGN_OR_RETURN(
+        StepGraph step,
+        BuildStepGraph(graph, signature, devices, settings.passes,
+                       {allocator, *intra_op_pool, closed},
+                       {fold_variables ? &host : nullptr, &homes}));
     lock.unlock();
     return Finish(std::move(step), signature.is_partial);
   }
@@ -82,25 +86,37 @@ struct Session::State {
   absl::StatusOr<Planned> Finish(StepGraph step, bool is_partial) {
     if (settings.log_placement) LogPlacement(step);
     Planned planned;
-    if (settings.placement_period > 0) planned.whole = std::make_shared<const StepGraph>(step);
+    if (settings.placement_period > 0)
+      planned.whole = std::make_shared<const StepGraph>(step);
     Partition(devices, step);
     if (is_partial) MakePartial(step);
-    ASSIGN_OR_RETURN(planned.executor, Executor::Create(std::move(step), {allocator, *intra_op_pool, **inter_op_pools.Choose(0), closed, &host}));
+    ASSIGN_OR_RETURN(
+        planned.executor,
+        Executor::Create(std::move(step),
+                         {allocator, *intra_op_pool, **inter_op_pools.Choose(0),
+                          closed, &host}));
     return planned;
   }
 
   void LogPlacement(const StepGraph& step) const {
     for (const StepNode& node : step.nodes) {
-      ABSL_LOG(INFO) << node.name << ": (" << node.shown_op << "): " << devices[node.placement.device].name;
+      ABSL_LOG(INFO) << node.name << ": (" << node.shown_op
+                     << "): " << devices[node.placement.device].name;
       for (const StepGraph& body : node.bodies) LogPlacement(body);
     }
   }
 
-  // The step that was measured has succeeded, so if the new plan cannot be made,
-  // the old one simply stays.
-  void PlaceAgain(const PreparedStep& step, StepGraph whole, const TraceExport& measured) {
-    if (!PlaceByCosts(measured.NanosByName(), static_cast<int>(devices.size()), whole)) return;
-    if (absl::StatusOr<Planned> planned = Finish(std::move(whole), /*is_partial=*/false); planned.ok()) step.Replace(*std::move(planned));
+  // The step that was measured has succeeded, so if the new plan cannot be
+  // made, the old one simply stays.
+  void PlaceAgain(const PreparedStep& step, StepGraph whole,
+                  const TraceExport& measured) {
+    if (!PlaceByCosts(measured.NanosByName(), static_cast<int>(devices.size()),
+                      whole))
+      return;
+    if (absl::StatusOr<Planned> planned =
+            Finish(std::move(whole), /*is_partial=*/false);
+        planned.ok())
+      step.Replace(*std::move(planned));
   }
 
   bool IsCostModelStep(int64_t step) const {
@@ -119,7 +135,8 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(
   ASSIGN_OR_RETURN(
       auto intra_op_pool,
       IntraOpPool::Create(settings.intra_op_threads, settings.allow_spinning));
-  ASSIGN_OR_RETURN(InterOpPools inter_op_pools, InterOpPools::Create(settings.inter_op_pools));
+  ASSIGN_OR_RETURN(InterOpPools inter_op_pools,
+                   InterOpPools::Create(settings.inter_op_pools));
   ResourceStore* shared_resources =
       settings.isolate_state ? nullptr : host.shared_resources;
   std::vector<Device> devices =
@@ -155,8 +172,11 @@ absl::StatusOr<std::shared_ptr<const PreparedStep>> Session::Prepare(
     // Other steps go on meanwhile. If two plan the same thing, the first one
     // wins.
     lock.unlock();
-    ASSIGN_OR_RETURN(Planned planned, state_->MakePlan(signature, /*fold_variables=*/!signature.is_partial));
-    auto step = std::make_shared<const PreparedStep>(signature, std::move(planned));
+    ASSIGN_OR_RETURN(
+        Planned planned,
+        state_->MakePlan(signature, /*fold_variables=*/!signature.is_partial));
+    auto step =
+        std::make_shared<const PreparedStep>(signature, std::move(planned));
     lock.lock();
     if (plans.size() >= kMaxCachedPlans) {
       plans.erase(std::ranges::min_element(
@@ -173,50 +193,83 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
                                                  absl::Span<const Tensor> feeds,
                                                  const StepOptions& options) {
   const Settings& settings = state_->settings;
-  const RunOptions& asked = options.run_options != nullptr ? *options.run_options : RunOptions::default_instance();
+  const RunOptions& asked = options.run_options != nullptr
+                                ? *options.run_options
+                                : RunOptions::default_instance();
   tensorflow::RunMetadata* metadata = options.metadata;
   const int64_t number = step.CountStep();
   const bool traced = asked.trace_level() > RunOptions::NO_TRACE;
-  const bool models_costs = metadata != nullptr && state_->IsCostModelStep(number);
-  const bool places_again = settings.placement_period > 0 && number % settings.placement_period == 0;
+  const bool models_costs =
+      metadata != nullptr && state_->IsCostModelStep(number);
+  const bool places_again =
+      settings.placement_period > 0 && number % settings.placement_period == 0;
   if (asked.output_partition_graphs() && settings.refuses_partition_graphs)
-    return InvalidArgument("output_partition_graphs is set, but so is the session's experimental.disable_output_partition_graphs");
+    return InvalidArgument(
+        "output_partition_graphs is set, but so is the session's "
+        "experimental.disable_output_partition_graphs");
 
   // A variable that was written once is likely to be written again.
-  ASSIGN_OR_RETURN(const Planned planned, step.Current([&] { return state_->MakePlan(step.signature(), /*fold_variables=*/false); }));
+  ASSIGN_OR_RETURN(const Planned planned, step.Current([&] {
+    return state_->MakePlan(step.signature(), /*fold_variables=*/false);
+  }));
   const Executor& executor = *planned.executor;
-  Trace trace{.with_allocations = models_costs || asked.trace_level() == RunOptions::FULL_TRACE};
-  WatchRecorder watcher(step.signature().watches, executor.plan().graph().watch_sites, state_->devices, state_->files);
-  StepScope scope{.timeout = std::chrono::milliseconds(asked.timeout_in_ms() > 0 ? asked.timeout_in_ms() : settings.timeout_ms),
-                  .trace = traced || models_costs || places_again ? &trace : nullptr,
-                  .watcher = &watcher,
-                  .lists_live_tensors = asked.report_tensor_allocations_upon_oom()};
-  ASSIGN_OR_RETURN(scope.inter_op_pool, state_->inter_op_pools.Choose(asked.inter_op_thread_pool()));
-  absl::StatusOr<std::vector<Tensor>> fetches = executor.Run({feeds, options.cancellation, scope});
+  Trace trace{.with_allocations = models_costs || asked.trace_level() ==
+                                                      RunOptions::FULL_TRACE};
+  WatchRecorder watcher(step.signature().watches,
+                        executor.plan().graph().watch_sites, state_->devices,
+                        state_->files);
+  StepScope scope{
+      .timeout = std::chrono::milliseconds(asked.timeout_in_ms() > 0
+                                               ? asked.timeout_in_ms()
+                                               : settings.timeout_ms),
+      .trace = traced || models_costs || places_again ? &trace : nullptr,
+      .watcher = &watcher,
+      .lists_live_tensors = asked.report_tensor_allocations_upon_oom()};
+  ASSIGN_OR_RETURN(scope.inter_op_pool,
+                   state_->inter_op_pools.Choose(asked.inter_op_thread_pool()));
+  absl::StatusOr<std::vector<Tensor>> fetches =
+      executor.Run({feeds, options.cancellation, scope});
   if (options.watched != nullptr) *options.watched = watcher.TakeReport();
-  const bool gives_graphs = metadata != nullptr && asked.output_partition_graphs();
-  if (!fetches.ok() || (scope.trace == nullptr && !gives_graphs)) return fetches;
+  const bool gives_graphs =
+      metadata != nullptr && asked.output_partition_graphs();
+  if (!fetches.ok() || (scope.trace == nullptr && !gives_graphs))
+    return fetches;
 
   const Listing listing(executor);
-  if (gives_graphs) AddPartitionGraphs(listing, state_->devices, settings.infer_shapes, *metadata);
+  if (gives_graphs)
+    AddPartitionGraphs(listing, state_->devices, settings.infer_shapes,
+                       *metadata);
   if (scope.trace == nullptr) return fetches;
   const TraceExport exporter(listing, trace, state_->devices);
-  if (metadata != nullptr && traced) exporter.ToStepStats(*metadata->mutable_step_stats());
-  for (tensorflow::CostGraphDef* costs : {models_costs ? metadata->mutable_cost_graph() : nullptr, traced ? options.traced_costs : nullptr}) {
-    if (costs != nullptr) exporter.ToCostGraph(PeakRatesFor(settings.intra_op_threads), *costs);
+  if (metadata != nullptr && traced)
+    exporter.ToStepStats(*metadata->mutable_step_stats());
+  for (tensorflow::CostGraphDef* costs :
+       {models_costs ? metadata->mutable_cost_graph() : nullptr,
+        traced ? options.traced_costs : nullptr}) {
+    if (costs != nullptr)
+      exporter.ToCostGraph(PeakRatesFor(settings.intra_op_threads), *costs);
   }
-  if (options.plan_report != nullptr && traced) exporter.ToPlanReport(*options.plan_report);
+  if (options.plan_report != nullptr && traced)
+    exporter.ToPlanReport(*options.plan_report);
   if (places_again) state_->PlaceAgain(step, *planned.whole, exporter);
   return fetches;
 }
 
-DType Session::FeedType(const PreparedStep& step, int index) { return step.FeedType(index); }
+DType Session::FeedType(const PreparedStep& step, int index) {
+  return step.FeedType(index);
+}
 
-absl::StatusOr<std::unique_ptr<PartialRun>> Session::StartPartialRun(StepSignature signature) {
+absl::StatusOr<std::unique_ptr<PartialRun>> Session::StartPartialRun(
+    StepSignature signature) {
   signature.is_partial = true;
-  ASSIGN_OR_RETURN(const std::shared_ptr<const PreparedStep> step, Prepare(signature));
-  ASSIGN_OR_RETURN(Planned planned, step->Current([&] { return state_->MakePlan(signature, /*fold_variables=*/false); }));
-  return PartialRun::Start(std::move(signature), std::move(planned.executor), std::chrono::milliseconds(state_->settings.timeout_ms));
+  ASSIGN_OR_RETURN(const std::shared_ptr<const PreparedStep> step,
+                   Prepare(signature));
+  ASSIGN_OR_RETURN(Planned planned, step->Current([&] {
+    return state_->MakePlan(signature, /*fold_variables=*/false);
+  }));
+  return PartialRun::Start(
+      std::move(signature), std::move(planned.executor),
+      std::chrono::milliseconds(state_->settings.timeout_ms));
 }
 
 void Session::Close() {

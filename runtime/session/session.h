@@ -97,7 +97,8 @@ class Session {
   static DType FeedType(const PreparedStep& step, int index);
 
   // Starts a step whose feeds are still to come.
-  absl::StatusOr<std::unique_ptr<PartialRun>> StartPartialRun(StepSignature signature);
+  absl::StatusOr<std::unique_ptr<PartialRun>> StartPartialRun(
+      StepSignature signature);
 
   // Ends the steps in flight, and any later ones, with CANCELLED.
   void Close();

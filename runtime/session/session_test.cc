@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <fstream>
 
-
 #include "gtest/gtest.h"
 #include "proto/stepscope/plan.pb.h"
 #include "runtime/core/host_allocator.h"
@@ -126,7 +125,9 @@ TEST(Session, TracesWhatRanWhereAndWhy) {
 
   ASSERT_EQ(metadata.cost_graph().node_size(), 7);
   const tensorflow::CostGraphDef::Node& last = metadata.cost_graph().node(6);
-  EXPECT_EQ(metadata.cost_graph().node(last.input_info(0).preceding_node()).name(), "dense/_recv_0_to_1");
+  EXPECT_EQ(
+      metadata.cost_graph().node(last.input_info(0).preceding_node()).name(),
+      "dense/_recv_0_to_1");
   EXPECT_EQ(last.output_info(0).alias_input_port(), 0);
   EXPECT_EQ(plan.nodes(3).fused_nodes(1), "relu");
   EXPECT_EQ(plan.nodes(3).flops(), 3 * (2 * 2 + 1));

@@ -16,7 +16,8 @@ namespace stepscope {
 inline proto::Options OptionsOf(const std::vector<std::string>& assignments) {
   proto::Options options;
   for (const std::string& assignment : assignments) {
-    const std::pair<std::string, std::string> sides = absl::StrSplit(assignment, absl::MaxSplits('=', 1));
+    const std::pair<std::string, std::string> sides =
+        absl::StrSplit(assignment, absl::MaxSplits('=', 1));
     EXPECT_EQ(SetOption(options, sides.first, sides.second), absl::OkStatus());
   }
   return options;

@@ -15,14 +15,19 @@ namespace {
 
 using tensorflow::RunOptions;
 
-std::string Threads(int count) { return count == 1 ? "1 thread" : absl::StrCat("up to ", count, " threads"); }
+std::string Threads(int count) {
+  return count == 1 ? "1 thread" : absl::StrCat("up to ", count, " threads");
+}
 
 // Each method reads one group of fields, and says beside each what became of
 // it.
 class Resolver {
  public:
   Resolver(const proto::Options& options, OptionsFrom from)
-      : options_(options), config_(options.config()), run_(options.run_options()), from_tensorflow_(from == OptionsFrom::kTensorFlowClient) {}
+      : options_(options),
+        config_(options.config()),
+        run_(options.run_options()),
+        from_tensorflow_(from == OptionsFrom::kTensorFlowClient) {}
 
   absl::StatusOr<Settings> Resolve() && {
     ResolveThreads();
@@ -35,8 +40,10 @@ class Resolver {
     ResolveTracing();
     RETURN_IF_ERROR(ResolveOutputs());
     for (const std::string_view field : {"feed", "fetch", "target"})
-      verdicts_.Honour(absl::StrCat("callable.", field), absl::StrCat("each is a ", field, " of the step"));
-    verdicts_.Honour("callable.tensor_connection", "the readers of each to_tensor read its from_tensor");
+      verdicts_.Honour(absl::StrCat("callable.", field),
+                       absl::StrCat("each is a ", field, " of the step"));
+    verdicts_.Honour("callable.tensor_connection",
+                     "the readers of each to_tensor read its from_tensor");
     settings_.report = verdicts_.Report(options_);
     return std::move(settings_);
   }
@@ -44,28 +51,44 @@ class Resolver {
  private:
   int ThreadCount(std::string_view path, int wanted, std::string_view purpose) {
     const int cores = UsableCores();
-    const int threads = std::min(wanted > 0 ? wanted : cores, kMaxThreadsPerPool);
+    const int threads =
+        std::min(wanted > 0 ? wanted : cores, kMaxThreadsPerPool);
     std::string reason = absl::StrCat(Threads(threads), " ", purpose);
     if (wanted <= 0) absl::StrAppend(&reason, ", one for each core");
-    if (threads > cores) absl::StrAppend(&reason, ", on ", cores, cores == 1 ? " core" : " cores");
+    if (threads > cores)
+      absl::StrAppend(&reason, ", on ", cores, cores == 1 ? " core" : " cores");
     verdicts_.AdjustIf(wanted != 0 && wanted != threads, path, reason);
     return threads;
   }
 
   void ResolveThreads() {
-    settings_.intra_op_threads = ThreadCount("intra_op_parallelism_threads", config_.intra_op_parallelism_threads(), "for the work of each op");
+    settings_.intra_op_threads = ThreadCount(
+        "intra_op_parallelism_threads", config_.intra_op_parallelism_threads(),
+        "for the work of each op");
     constexpr std::string_view kInterOp = "inter_op_parallelism_threads";
     const int wanted = config_.inter_op_parallelism_threads();
-    if (wanted < 0) verdicts_.Honour(kInterOp, "ops run one at a time, on the calling thread");
-    settings_.inter_op_pools = {{wanted < 0 ? 1 : ThreadCount(kInterOp, wanted, "for independent ops")}};
-    verdicts_.AdjustIf(!config_.use_per_session_threads(), "use_per_session_threads", "every session has threads of its own");
-    settings_.allow_spinning = !config_.experimental().disable_thread_spinning();
-    verdicts_.Honour("experimental.disable_thread_spinning", settings_.allow_spinning ? "intra-op threads spin briefly between ops" : "idle threads sleep at once");
+    if (wanted < 0)
+      verdicts_.Honour(kInterOp,
+                       "ops run one at a time, on the calling thread");
+    settings_.inter_op_pools = {
+        {wanted < 0 ? 1
+                    : ThreadCount(kInterOp, wanted, "for independent ops")}};
+    verdicts_.AdjustIf(!config_.use_per_session_threads(),
+                       "use_per_session_threads",
+                       "every session has threads of its own");
+    settings_.allow_spinning =
+        !config_.experimental().disable_thread_spinning();
+    verdicts_.Honour("experimental.disable_thread_spinning",
+                     settings_.allow_spinning
+                         ? "intra-op threads spin briefly between ops"
+                         : "idle threads sleep at once");
   }
 
   absl::Status ResolvePools() {
     const auto& listed = config_.session_inter_op_thread_pool();
-    if (listed.size() > kMaxInterOpPools) return InvalidArgument("a session has at most ", kMaxInterOpPools, " inter-op pools, not ", listed.size());
+    if (listed.size() > kMaxInterOpPools)
+      return InvalidArgument("a session has at most ", kMaxInterOpPools,
+                             " inter-op pools, not ", listed.size());
     std::vector<PoolSize>& pools = settings_.inter_op_pools;
     if (!listed.empty()) {
       const int automatic = std::exchange(pools, {})[0].threads;
@@ -73,29 +96,53 @@ class Resolver {
       bool is_adjusted = false;
       for (const tensorflow::ThreadPoolOptionProto& pool : listed) {
         const int wanted = pool.num_threads();
-        pools.push_back({wanted == 0 ? automatic : std::clamp(wanted, 1, kMaxThreadsPerPool), pool.global_name()});
+        pools.push_back({wanted == 0
+                             ? automatic
+                             : std::clamp(wanted, 1, kMaxThreadsPerPool),
+                         pool.global_name()});
         is_adjusted |= wanted != 0 && wanted != pools.back().threads;
-        described.push_back(absl::StrCat("pool ", pools.size() - 1, " has ", Threads(pools.back().threads),
-                                         pool.global_name().empty() ? "" : absl::StrCat(", shared as '", pool.global_name(), "'")));
+        described.push_back(absl::StrCat(
+            "pool ", pools.size() - 1, " has ", Threads(pools.back().threads),
+            pool.global_name().empty()
+                ? ""
+                : absl::StrCat(", shared as '", pool.global_name(), "'")));
       }
-      verdicts_.AdjustIf(is_adjusted, "session_inter_op_thread_pool", absl::StrJoin(described, "; "));
-      if (std::ranges::none_of(listed, [](const auto& pool) { return pool.num_threads() == 0; }))
-        verdicts_.Say("inter_op_parallelism_threads", proto::OptionVerdict::NO_EFFECT, "each pool of session_inter_op_thread_pool has its own size");
+      verdicts_.AdjustIf(is_adjusted, "session_inter_op_thread_pool",
+                         absl::StrJoin(described, "; "));
+      if (std::ranges::none_of(
+              listed, [](const auto& pool) { return pool.num_threads() == 0; }))
+        verdicts_.Say(
+            "inter_op_parallelism_threads", proto::OptionVerdict::NO_EFFECT,
+            "each pool of session_inter_op_thread_pool has its own size");
     }
     const int index = run_.inter_op_thread_pool();
-    RETURN_IF_ERROR(InterOpPools::CheckIndex(index, static_cast<int>(pools.size())));
-    verdicts_.Honour("run_options.inter_op_thread_pool", index < 0 ? "ops run one at a time, on the calling thread" : absl::StrCat("independent ops run on ", Threads(pools[index].threads)));
+    RETURN_IF_ERROR(
+        InterOpPools::CheckIndex(index, static_cast<int>(pools.size())));
+    verdicts_.Honour("run_options.inter_op_thread_pool",
+                     index < 0 ? "ops run one at a time, on the calling thread"
+                               : absl::StrCat("independent ops run on ",
+                                              Threads(pools[index].threads)));
     return absl::OkStatus();
   }
 
   absl::Status ResolveDeviceCounts() {
     if (from_tensorflow_ && HasStockDeviceCounts(config_))
-      verdicts_.AdjustIf(true, "device_count.GPU", "these counts are only the client's default, so they hide no GPU of the daemon");
+      verdicts_.AdjustIf(true, "device_count.GPU",
+                         "these counts are only the client's default, so they "
+                         "hide no GPU of the daemon");
     const auto count = config_.device_count().find("CPU");
     if (count == config_.device_count().end()) return absl::OkStatus();
-    if (count->second < 1) return NotFound("device_count.CPU is ", count->second, ", but a session needs at least one CPU device");
-    const int devices = settings_.cpu_devices = std::min(count->second, kMaxCpuDevices);
-    verdicts_.AdjustIf(devices != count->second, "device_count.CPU", devices == 1 ? "1 CPU device" : absl::StrCat(devices, " CPU devices, which share the session's threads"));
+    if (count->second < 1)
+      return NotFound("device_count.CPU is ", count->second,
+                      ", but a session needs at least one CPU device");
+    const int devices = settings_.cpu_devices =
+        std::min(count->second, kMaxCpuDevices);
+    verdicts_.AdjustIf(
+        devices != count->second, "device_count.CPU",
+        devices == 1
+            ? "1 CPU device"
+            : absl::StrCat(devices,
+                           " CPU devices, which share the session's threads"));
     return absl::OkStatus();
   }
 
@@ -105,66 +152,133 @@ class Resolver {
       RETURN_IF_ERROR(WithContext(name.status(), "device_filters"));
       settings_.device_filters.push_back(*std::move(name));
     }
-    visible_devices_ = settings_.device_filters.empty() ? settings_.cpu_devices : std::ssize(settings_.MakeDevices(kLocalTask, DefaultAllocator()));
-    verdicts_.HonourIf(visible_devices_ < settings_.cpu_devices, "device_filters",
-                       absl::StrCat(visible_devices_, " of the ", settings_.cpu_devices, " devices can be seen; CPU:0 always can"),
-                       "they hide none of this daemon's devices, and there are no other tasks");
+    visible_devices_ =
+        settings_.device_filters.empty()
+            ? settings_.cpu_devices
+            : std::ssize(settings_.MakeDevices(kLocalTask, DefaultAllocator()));
+    verdicts_.HonourIf(
+        visible_devices_ < settings_.cpu_devices, "device_filters",
+        absl::StrCat(visible_devices_, " of the ", settings_.cpu_devices,
+                     " devices can be seen; CPU:0 always can"),
+        "they hide none of this daemon's devices, and there are no other "
+        "tasks");
     return absl::OkStatus();
   }
 
   void ResolvePlacement() {
     const bool soft = config_.allow_soft_placement();
-    settings_.passes.soft_placement = soft ? SoftPlacement::kWithinTask : SoftPlacement::kOff;
-    verdicts_.Honour("allow_soft_placement", absl::StrCat("a node that asks for a missing device ", soft ? "gets another" : "is an error"));
-    const bool pruned = settings_.passes.place_pruned_graph = config_.graph_options().place_pruned_graph();
-    verdicts_.Honour("graph_options.place_pruned_graph", pruned ? "only the nodes that the step needs are placed" : "every node's device request is checked");
+    settings_.passes.soft_placement =
+        soft ? SoftPlacement::kWithinTask : SoftPlacement::kOff;
+    verdicts_.Honour("allow_soft_placement",
+                     absl::StrCat("a node that asks for a missing device ",
+                                  soft ? "gets another" : "is an error"));
+    const bool pruned = settings_.passes.place_pruned_graph =
+        config_.graph_options().place_pruned_graph();
+    verdicts_.Honour("graph_options.place_pruned_graph",
+                     pruned ? "only the nodes that the step needs are placed"
+                            : "every node's device request is checked");
     settings_.isolate_state = config_.isolate_session_state();
-    verdicts_.Honour("isolate_session_state", settings_.isolate_state ? "the session has variables of its own" : "TensorFlow clients share their variables; a model file's are always its own");
+    verdicts_.Honour("isolate_session_state",
+                     settings_.isolate_state
+                         ? "the session has variables of its own"
+                         : "TensorFlow clients share their variables; a model "
+                           "file's are always its own");
     settings_.log_placement = config_.log_device_placement();
-    verdicts_.Honour("log_device_placement", settings_.log_placement ? "each node's device goes to the daemon's log" : "devices are not logged");
+    verdicts_.Honour("log_device_placement",
+                     settings_.log_placement
+                         ? "each node's device goes to the daemon's log"
+                         : "devices are not logged");
     const int period = std::max(config_.placement_period(), 0);
     if (visible_devices_ > 1) settings_.placement_period = period;
     verdicts_.HonourIf(visible_devices_ > 1 || period == 0, "placement_period",
-                       period > 0 ? absl::StrCat("one step in ", period, " is timed, and nodes that ask for no device are then placed again") : "nodes keep their devices",
+                       period > 0
+                           ? absl::StrCat("one step in ", period,
+                                          " is timed, and nodes that ask for "
+                                          "no device are then placed again")
+                           : "nodes keep their devices",
                        "there is only one device");
   }
 
   void ResolveTimeouts() {
-    const auto describe = [](int64_t ms) { return ms > 0 ? absl::StrCat("a step stops after ", ms, " ms") : "it sets no limit"; };
-    settings_.timeout_ms = std::max<int64_t>(config_.operation_timeout_in_ms(), 0);
-    verdicts_.HonourIf(run_.timeout_in_ms() <= 0, "operation_timeout_in_ms", describe(settings_.timeout_ms), "run_options.timeout_in_ms overrides it");
-    verdicts_.Honour("run_options.timeout_in_ms", describe(run_.timeout_in_ms()));
+    const auto describe = [](int64_t ms) {
+      return ms > 0 ? absl::StrCat("a step stops after ", ms, " ms")
+                    : "it sets no limit";
+    };
+    settings_.timeout_ms =
+        std::max<int64_t>(config_.operation_timeout_in_ms(), 0);
+    verdicts_.HonourIf(run_.timeout_in_ms() <= 0, "operation_timeout_in_ms",
+                       describe(settings_.timeout_ms),
+                       "run_options.timeout_in_ms overrides it");
+    verdicts_.Honour("run_options.timeout_in_ms",
+                     describe(run_.timeout_in_ms()));
   }
 
   void ResolveTracing() {
-    std::string level = run_.trace_level() <= RunOptions::NO_TRACE ? "no step is traced" : "a traced step records each node's time, thread and outputs";
-    if (run_.trace_level() == RunOptions::HARDWARE_TRACE) level += "; a CPU has no device activity beyond that";
-    if (run_.trace_level() == RunOptions::FULL_TRACE) level += ", and its allocations";
+    std::string level =
+        run_.trace_level() <= RunOptions::NO_TRACE
+            ? "no step is traced"
+            : "a traced step records each node's time, thread and outputs";
+    if (run_.trace_level() == RunOptions::HARDWARE_TRACE)
+      level += "; a CPU has no device activity beyond that";
+    if (run_.trace_level() == RunOptions::FULL_TRACE)
+      level += ", and its allocations";
     verdicts_.Honour("run_options.trace_level", level);
 
     const tensorflow::GraphOptions& graph = config_.graph_options();
-    const int64_t period = settings_.cost_model_period = std::max<int64_t>(graph.build_cost_model(), 0);
-    settings_.cost_model_after = std::max<int64_t>(graph.build_cost_model_after(), 0);
-    verdicts_.Honour("graph_options.build_cost_model", period > 0 ? absl::StrCat("one step in ", period, " builds a cost graph") : "no step builds a cost graph for this");
-    verdicts_.HonourIf(period > 0, "graph_options.build_cost_model_after", absl::StrCat("the first ", settings_.cost_model_after, " steps do not count"), "build_cost_model is not set");
-    const int64_t timeline = settings_.timeline_period = std::max(graph.timeline_step(), 0);
-    verdicts_.Honour("graph_options.timeline_step", timeline > 0 ? absl::StrCat("one step in ", timeline, " is traced and stored") : "no step is traced for this");
+    const int64_t period = settings_.cost_model_period =
+        std::max<int64_t>(graph.build_cost_model(), 0);
+    settings_.cost_model_after =
+        std::max<int64_t>(graph.build_cost_model_after(), 0);
+    verdicts_.Honour("graph_options.build_cost_model",
+                     period > 0 ? absl::StrCat("one step in ", period,
+                                               " builds a cost graph")
+                                : "no step builds a cost graph for this");
+    verdicts_.HonourIf(period > 0, "graph_options.build_cost_model_after",
+                       absl::StrCat("the first ", settings_.cost_model_after,
+                                    " steps do not count"),
+                       "build_cost_model is not set");
+    const int64_t timeline = settings_.timeline_period =
+        std::max(graph.timeline_step(), 0);
+    verdicts_.Honour("graph_options.timeline_step",
+                     timeline > 0 ? absl::StrCat("one step in ", timeline,
+                                                 " is traced and stored")
+                                  : "no step is traced for this");
   }
 
   absl::Status ResolveOutputs() {
-    const bool refuses = settings_.refuses_partition_graphs = config_.experimental().disable_output_partition_graphs();
-    verdicts_.Honour("experimental.disable_output_partition_graphs", refuses ? "a step that asks for partition graphs fails" : "a step may ask for partition graphs");
-    verdicts_.Honour("run_options.output_partition_graphs", run_.output_partition_graphs() ? "RunMetadata has the graph that each device ran" : "RunMetadata has no graphs");
+    const bool refuses = settings_.refuses_partition_graphs =
+        config_.experimental().disable_output_partition_graphs();
+    verdicts_.Honour("experimental.disable_output_partition_graphs",
+                     refuses ? "a step that asks for partition graphs fails"
+                             : "a step may ask for partition graphs");
+    verdicts_.Honour("run_options.output_partition_graphs",
+                     run_.output_partition_graphs()
+                         ? "RunMetadata has the graph that each device ran"
+                         : "RunMetadata has no graphs");
     settings_.infer_shapes = config_.graph_options().infer_shapes();
-    verdicts_.Honour("graph_options.infer_shapes", absl::StrCat("the nodes of partition graphs have ", settings_.infer_shapes ? "" : "no ", "_output_shapes"));
+    verdicts_.Honour(
+        "graph_options.infer_shapes",
+        absl::StrCat("the nodes of partition graphs have ",
+                     settings_.infer_shapes ? "" : "no ", "_output_shapes"));
     for (const std::string_view part : {"name", "version"})
-      verdicts_.HonourIf(from_tensorflow_, absl::StrCat("experimental.session_metadata.", part), "RunMetadata has it, and the history shows it", "the history names a model by its file");
+      verdicts_.HonourIf(from_tensorflow_,
+                         absl::StrCat("experimental.session_metadata.", part),
+                         "RunMetadata has it, and the history shows it",
+                         "the history names a model by its file");
     verdicts_.Honour("run_options.report_tensor_allocations_upon_oom",
-                     absl::StrCat("running out of memory ", run_.report_tensor_allocations_upon_oom() ? "lists" : "does not list", " the live tensors"));
-    ASSIGN_OR_RETURN(const std::vector<TensorWatch> watches, ReadWatches(run_.debug_options()));
-    verdicts_.HonourIf(!watches.empty(), "run_options.debug_options.debug_tensor_watch_opts",
-                       from_tensorflow_ ? "what the watches see is kept with the run" : "the first step is watched, and what was seen is kept with the run",
-                       "none has a debug op that Stepscope knows");
+                     absl::StrCat("running out of memory ",
+                                  run_.report_tensor_allocations_upon_oom()
+                                      ? "lists"
+                                      : "does not list",
+                                  " the live tensors"));
+    ASSIGN_OR_RETURN(const std::vector<TensorWatch> watches,
+                     ReadWatches(run_.debug_options()));
+    verdicts_.HonourIf(
+        !watches.empty(), "run_options.debug_options.debug_tensor_watch_opts",
+        from_tensorflow_ ? "what the watches see is kept with the run"
+                         : "the first step is watched, and what was seen is "
+                           "kept with the run",
+        "none has a debug op that Stepscope knows");
     return absl::OkStatus();
   }
 
@@ -179,23 +293,31 @@ class Resolver {
 
 }  // namespace
 
-std::vector<Device> Settings::MakeDevices(std::string_view task, Allocator& allocator) const {
+std::vector<Device> Settings::MakeDevices(std::string_view task,
+                                          Allocator& allocator) const {
   std::vector<Device> devices = MakeCpuDevices(task, cpu_devices, allocator);
   const auto is_hidden = [&](const Device& device) {
     const DeviceName name = *DeviceName::Parse(device.name);
-    return std::ranges::none_of(device_filters, [&](const DeviceName& filter) { return filter.Matches(name); });
+    return std::ranges::none_of(device_filters, [&](const DeviceName& filter) {
+      return filter.Matches(name);
+    });
   };
   // Filters that match nothing here are about other tasks.
-  if (!std::ranges::all_of(devices, is_hidden)) devices.erase(std::remove_if(devices.begin() + 1, devices.end(), is_hidden), devices.end());
+  if (!std::ranges::all_of(devices, is_hidden))
+    devices.erase(std::remove_if(devices.begin() + 1, devices.end(), is_hidden),
+                  devices.end());
   return devices;
 }
 
 bool HasStockDeviceCounts(const tensorflow::ConfigProto& config) {
   const auto& counts = config.device_count();
-  return counts.size() == 2 && counts.contains("CPU") && counts.contains("GPU") && counts.at("CPU") == 1 && counts.at("GPU") == 0;
+  return counts.size() == 2 && counts.contains("CPU") &&
+         counts.contains("GPU") && counts.at("CPU") == 1 &&
+         counts.at("GPU") == 0;
 }
 
-absl::StatusOr<Settings> ResolveSettings(const proto::Options& options, OptionsFrom from) {
+absl::StatusOr<Settings> ResolveSettings(const proto::Options& options,
+                                         OptionsFrom from) {
   return Resolver(options, from).Resolve();
 }
 

@@ -25,7 +25,8 @@ inline constexpr int kMaxInterOpPools = 16;
 
 struct Settings {
   // The CPU devices that the filters leave. The first always stays.
-  std::vector<Device> MakeDevices(std::string_view task, Allocator& allocator) const;
+  std::vector<Device> MakeDevices(std::string_view task,
+                                  Allocator& allocator) const;
 
   // Counts the thread that calls Session::Run.
   int intra_op_threads = 1;
@@ -56,7 +57,8 @@ enum class OptionsFrom { kOurClient, kTensorFlowClient };
 bool HasStockDeviceCounts(const tensorflow::ConfigProto& config);
 
 // Fails only for options that no step could have, such as no CPU device.
-absl::StatusOr<Settings> ResolveSettings(const proto::Options& options, OptionsFrom from = OptionsFrom::kOurClient);
+absl::StatusOr<Settings> ResolveSettings(
+    const proto::Options& options, OptionsFrom from = OptionsFrom::kOurClient);
 
 }  // namespace stepscope
 

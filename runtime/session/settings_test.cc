@@ -12,16 +12,20 @@ using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 using Verdict = proto::OptionVerdict;
 
-Verdict::Status VerdictOn(const std::vector<std::string>& assignments, OptionsFrom from = OptionsFrom::kOurClient) {
-  const proto::OptionsReport report = ResolveSettings(OptionsOf(assignments), from).value().report;
+Verdict::Status VerdictOn(const std::vector<std::string>& assignments,
+                          OptionsFrom from = OptionsFrom::kOurClient) {
+  const proto::OptionsReport report =
+      ResolveSettings(OptionsOf(assignments), from).value().report;
   for (const Verdict& verdict : report.verdicts()) {
-    if (assignments.back().starts_with(verdict.field() + "=")) return verdict.status();
+    if (assignments.back().starts_with(verdict.field() + "="))
+      return verdict.status();
   }
   return Verdict::STATUS_UNSPECIFIED;
 }
 
 std::string SomeValue(const FieldDescriptor& field) {
-  if (field.name() == "debug_tensor_watch_opts") return "[{debug_ops: 'DebugIdentity'}]";
+  if (field.name() == "debug_tensor_watch_opts")
+    return "[{debug_ops: 'DebugIdentity'}]";
   if (field.message_type() != nullptr) return "[{}]";
   std::string value = "0";
   if (field.cpp_type() == FieldDescriptor::CPPTYPE_STRING) value = "'/cpu:0'";
@@ -30,12 +34,14 @@ std::string SomeValue(const FieldDescriptor& field) {
 }
 
 // An assignment for each field that a path can reach.
-void AddAssignments(const Descriptor& message, const std::string& prefix, std::vector<std::string>& assignments) {
+void AddAssignments(const Descriptor& message, const std::string& prefix,
+                    std::vector<std::string>& assignments) {
   for (int i = 0; i < message.field_count(); ++i) {
     const FieldDescriptor& field = *message.field(i);
     const std::string path = absl::StrCat(prefix, field.name());
     if (field.is_map()) {
-      assignments.push_back(path + ".key=" + SomeValue(*field.message_type()->map_value()));
+      assignments.push_back(
+          path + ".key=" + SomeValue(*field.message_type()->map_value()));
     } else if (field.message_type() != nullptr && !field.is_repeated()) {
       AddAssignments(*field.message_type(), path + ".", assignments);
     } else {
@@ -47,25 +53,33 @@ void AddAssignments(const Descriptor& message, const std::string& prefix, std::v
 TEST(Settings, EveryReachableFieldHasAVerdictWithItsOwnReason) {
   std::vector<std::string> assignments;
   AddAssignments(*tensorflow::ConfigProto::descriptor(), "", assignments);
-  AddAssignments(*tensorflow::RunOptions::descriptor(), "run_options.", assignments);
-  AddAssignments(*tensorflow::CallableOptions::descriptor(), "callable.", assignments);
+  AddAssignments(*tensorflow::RunOptions::descriptor(), "run_options.",
+                 assignments);
+  AddAssignments(*tensorflow::CallableOptions::descriptor(), "callable.",
+                 assignments);
   AddAssignments(*proto::Switches::descriptor(), "stepscope.", assignments);
   EXPECT_GT(assignments.size(), 150);
   for (const std::string& assignment : assignments) {
-    const absl::StatusOr<Settings> settings = ResolveSettings(OptionsOf({assignment}));
+    const absl::StatusOr<Settings> settings =
+        ResolveSettings(OptionsOf({assignment}));
     ASSERT_EQ(settings.status(), absl::OkStatus()) << assignment;
     ASSERT_EQ(settings->report.verdicts_size(), 1) << assignment;
     const Verdict& verdict = settings->report.verdicts(0);
     EXPECT_TRUE(assignment.starts_with(verdict.field() + "=")) << assignment;
     EXPECT_NE(verdict.status(), Verdict::STATUS_UNSPECIFIED) << assignment;
-    EXPECT_THAT(verdict.reason(), testing::Not(testing::AnyOf("", std::string(kUnknownOption)))) << assignment;
+    EXPECT_THAT(verdict.reason(),
+                testing::Not(testing::AnyOf("", std::string(kUnknownOption))))
+        << assignment;
   }
 }
 
 TEST(Settings, ReportsAFieldFromANewerSchema) {
   proto::Options options;
-  tensorflow::GraphOptions& graph = *options.mutable_config()->mutable_graph_options();
-  tensorflow::GraphOptions::GetReflection()->MutableUnknownFields(&graph)->AddVarint(99, 1);
+  tensorflow::GraphOptions& graph =
+      *options.mutable_config()->mutable_graph_options();
+  tensorflow::GraphOptions::GetReflection()
+      ->MutableUnknownFields(&graph)
+      ->AddVarint(99, 1);
   const proto::OptionsReport report = ResolveSettings(options)->report;
   ASSERT_EQ(report.verdicts_size(), 1);
   EXPECT_EQ(report.verdicts(0).field(), "graph_options.99");
@@ -76,25 +90,39 @@ TEST(Settings, SaysWhetherAFieldActedAsWritten) {
   const std::string rewrites = "graph_options.rewrite_options.";
   EXPECT_EQ(VerdictOn({"intra_op_parallelism_threads=0"}), Verdict::HONOURED);
   EXPECT_EQ(VerdictOn({"intra_op_parallelism_threads=-1"}), Verdict::ADJUSTED);
-  EXPECT_EQ(VerdictOn({"inter_op_parallelism_threads=100000"}), Verdict::ADJUSTED);
+  EXPECT_EQ(VerdictOn({"inter_op_parallelism_threads=100000"}),
+            Verdict::ADJUSTED);
   EXPECT_EQ(VerdictOn({"use_per_session_threads=false"}), Verdict::ADJUSTED);
-  EXPECT_EQ(VerdictOn({"stepscope.disable_pad_folding=true"}), Verdict::HONOURED);
-  EXPECT_EQ(VerdictOn({"graph_options.optimizer_options.do_constant_folding=false"}), Verdict::NO_EFFECT);
+  EXPECT_EQ(VerdictOn({"stepscope.disable_pad_folding=true"}),
+            Verdict::HONOURED);
+  EXPECT_EQ(
+      VerdictOn({"graph_options.optimizer_options.do_constant_folding=false"}),
+      Verdict::NO_EFFECT);
   EXPECT_EQ(VerdictOn({rewrites + "remapping=AGGRESSIVE"}), Verdict::ADJUSTED);
-  EXPECT_EQ(VerdictOn({rewrites + "disable_meta_optimizer=true", rewrites + "remapping=ON"}), Verdict::NO_EFFECT);
+  EXPECT_EQ(VerdictOn({rewrites + "disable_meta_optimizer=true",
+                       rewrites + "remapping=ON"}),
+            Verdict::NO_EFFECT);
   EXPECT_EQ(VerdictOn({"placement_period=5"}), Verdict::NO_EFFECT);
-  EXPECT_EQ(VerdictOn({"device_count.CPU=2", "placement_period=5"}), Verdict::HONOURED);
+  EXPECT_EQ(VerdictOn({"device_count.CPU=2", "placement_period=5"}),
+            Verdict::HONOURED);
   EXPECT_EQ(VerdictOn({"gpu_options.allow_growth=true"}), Verdict::NO_EFFECT);
-  const std::vector<std::string> stock = {"device_count.CPU=1", "device_count.GPU=0"};
-  EXPECT_EQ(VerdictOn(stock, OptionsFrom::kTensorFlowClient), Verdict::ADJUSTED);
+  const std::vector<std::string> stock = {"device_count.CPU=1",
+                                          "device_count.GPU=0"};
+  EXPECT_EQ(VerdictOn(stock, OptionsFrom::kTensorFlowClient),
+            Verdict::ADJUSTED);
   EXPECT_EQ(VerdictOn(stock), Verdict::NO_EFFECT);
 }
 
 TEST(Settings, RefusesWhatNoStepCouldHave) {
-  EXPECT_TRUE(absl::IsNotFound(ResolveSettings(OptionsOf({"device_count.CPU=0"})).status()));
-  for (const char* assignment : {"run_options.inter_op_thread_pool=1", "device_filters=['cpu zero']",
-                                 "run_options.debug_options.debug_tensor_watch_opts=[{debug_ops: 'DebugIdentity(x=1)'}]"}) {
-    EXPECT_TRUE(absl::IsInvalidArgument(ResolveSettings(OptionsOf({assignment})).status())) << assignment;
+  EXPECT_TRUE(absl::IsNotFound(
+      ResolveSettings(OptionsOf({"device_count.CPU=0"})).status()));
+  for (const char* assignment :
+       {"run_options.inter_op_thread_pool=1", "device_filters=['cpu zero']",
+        "run_options.debug_options.debug_tensor_watch_opts=[{debug_ops: "
+        "'DebugIdentity(x=1)'}]"}) {
+    EXPECT_TRUE(absl::IsInvalidArgument(
+        ResolveSettings(OptionsOf({assignment})).status()))
+        << assignment;
   }
 }
 
@@ -105,8 +133,11 @@ TEST(Settings, TheMostSpecificSwitchDecidesFolding) {
   const std::string level_zero = "graph_options.optimizer_options.opt_level=L0";
   EXPECT_TRUE(folds({}));
   EXPECT_FALSE(folds({level_zero}));
-  EXPECT_TRUE(folds({level_zero, "graph_options.optimizer_options.do_constant_folding=true"}));
-  EXPECT_TRUE(folds({level_zero, "graph_options.rewrite_options.constant_folding=ON"}));
+  EXPECT_TRUE(
+      folds({level_zero,
+             "graph_options.optimizer_options.do_constant_folding=true"}));
+  EXPECT_TRUE(
+      folds({level_zero, "graph_options.rewrite_options.constant_folding=ON"}));
   EXPECT_FALSE(folds({"graph_options.rewrite_options.constant_folding=OFF"}));
 }
 

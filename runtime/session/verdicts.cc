@@ -14,11 +14,15 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
 constexpr std::string_view kNoGpu = "there is no GPU";
-constexpr std::string_view kOneTask = "it acts between the tasks of a cluster, and this daemon is in none";
+constexpr std::string_view kOneTask =
+    "it acts between the tasks of a cluster, and this daemon is in none";
 constexpr std::string_view kNoXla = "Stepscope compiles nothing with XLA";
-constexpr std::string_view kOtherRuntime = "it is for TensorFlow's own executors, which Stepscope does not use";
-constexpr std::string_view kNoMlir = "Stepscope has passes of its own, and no MLIR";
-constexpr std::string_view kOwnOrder = "Stepscope's passes always run to their end, in one order, on any graph";
+constexpr std::string_view kOtherRuntime =
+    "it is for TensorFlow's own executors, which Stepscope does not use";
+constexpr std::string_view kNoMlir =
+    "Stepscope has passes of its own, and no MLIR";
+constexpr std::string_view kOwnOrder =
+    "Stepscope's passes always run to their end, in one order, on any graph";
 constexpr std::string_view kNoSuchPass = "Stepscope has no such pass";
 
 // By the start of the path. The first match counts.
@@ -26,12 +30,15 @@ constexpr std::pair<std::string_view, std::string_view> kUnused[] = {
     {"gpu_options.", kNoGpu},
     {"pluggable_device_options.", "there are no pluggable devices"},
     {"device_count.", "there are only CPU devices"},
-    {"rpc_options.", "it is for the calls that a client or a worker makes, and this daemon makes none"},
+    {"rpc_options.",
+     "it is for the calls that a client or a worker makes, and this daemon "
+     "makes none"},
     {"cluster_def.", kOneTask},
     {"share_cluster_devices_in_session", kOneTask},
     {"graph_options.enable_recv_scheduling", kOneTask},
     {"graph_options.enable_bfloat16_sendrecv", kOneTask},
-    {"graph_options.optimizer_options.cpu_global_jit", "global_jit_level alone governs fusion, on the CPU too"},
+    {"graph_options.optimizer_options.cpu_global_jit",
+     "global_jit_level alone governs fusion, on the CPU too"},
     {"experimental.collective_", kOneTask},
     {"experimental.coordination_config.", kOneTask},
     {"experimental.recv_buf_max_chunk", kOneTask},
@@ -45,16 +52,20 @@ constexpr std::pair<std::string_view, std::string_view> kUnused[] = {
     {"experimental.stream_merge_threshold", kOtherRuntime},
     {"experimental.disable_eager_", "it is for eager clients"},
     {"experimental.use_numa_affinity", "threads are not pinned to NUMA nodes"},
-    {"experimental.optimize_for_static_graph", "a graph can always be extended, at no cost to its steps"},
-    {"experimental.disable_optimize_for_static_graph", "a graph can always be extended, at no cost to its steps"},
+    {"experimental.optimize_for_static_graph",
+     "a graph can always be extended, at no cost to its steps"},
+    {"experimental.disable_optimize_for_static_graph",
+     "a graph can always be extended, at no cost to its steps"},
     {"experimental.enable_mlir_", kNoMlir},
     {"experimental.mlir_", kNoMlir},
     {"experimental.xla_", kNoXla},
-    {"experimental.disable_functional_ops_lowering", "If, Case and While are never lowered to Switch and Merge"},
+    {"experimental.disable_functional_ops_lowering",
+     "If, Case and While are never lowered to Switch and Merge"},
     {"run_options.experimental.collective_", kOneTask},
     {"run_options.experimental.use_run_handler_pool", kOtherRuntime},
     {"run_options.experimental.run_handler_pool_options.", kOtherRuntime},
-    {"run_options.debug_options.global_step", "dumps are told apart by their time"},
+    {"run_options.debug_options.global_step",
+     "dumps are told apart by their time"},
     {"run_options.debug_options.reset_disk_byte_usage", "dumps have no quota"},
     {"callable.feed_devices.", "every tensor is in main memory"},
     {"callable.fetch_", "every tensor is in main memory"},
@@ -63,7 +74,8 @@ constexpr std::pair<std::string_view, std::string_view> kUnused[] = {
 
 // Likewise, below graph_options.rewrite_options.
 constexpr std::pair<std::string_view, std::string_view> kUnusedRewrites[] = {
-    {"auto_mixed_precision", "every op computes in the dtype that the graph gives it"},
+    {"auto_mixed_precision",
+     "every op computes in the dtype that the graph gives it"},
     {"auto_parallel.", kNoSuchPass},
     {"scoped_allocator_", kNoSuchPass},
     {"pin_to_host_", kNoGpu},
@@ -77,33 +89,41 @@ constexpr std::pair<std::string_view, std::string_view> kUnusedRewrites[] = {
     {"min_graph_nodes", kOwnOrder},
     {"optimizers", "passes are chosen by their toggles"},
     {"fail_on_optimizer_errors", "a pass leaves alone what it cannot handle"},
-    {"inter_optimizer_verifier_config.", "each node is checked against its schema before the passes"},
-    {"post_optimization_verifier_config.", "each node is checked against its schema before the passes"},
+    {"inter_optimizer_verifier_config.",
+     "each node is checked against its schema before the passes"},
+    {"post_optimization_verifier_config.",
+     "each node is checked against its schema before the passes"},
 };
 
 std::string_view WhyUnused(std::string_view path) {
   constexpr std::string_view kRewrites = "graph_options.rewrite_options.";
   const bool is_rewrite = path.starts_with(kRewrites);
   if (is_rewrite) path.remove_prefix(kRewrites.size());
-  for (const auto& [start, reason] : is_rewrite ? absl::MakeConstSpan(kUnusedRewrites) : absl::MakeConstSpan(kUnused)) {
+  for (const auto& [start, reason] : is_rewrite
+                                         ? absl::MakeConstSpan(kUnusedRewrites)
+                                         : absl::MakeConstSpan(kUnused)) {
     if (path.starts_with(start)) return reason;
   }
   return kUnknownOption;
 }
 
 // A newer client's fields have only their numbers, as in "graph_options.99".
-void AddUnknownFields(const Message& message, std::string_view prefix, std::vector<SetField>& fields) {
+void AddUnknownFields(const Message& message, std::string_view prefix,
+                      std::vector<SetField>& fields) {
   const google::protobuf::Reflection& reflection = *message.GetReflection();
-  const google::protobuf::UnknownFieldSet& unknown = reflection.GetUnknownFields(message);
+  const google::protobuf::UnknownFieldSet& unknown =
+      reflection.GetUnknownFields(message);
   for (int i = 0; i < unknown.field_count(); ++i) {
     SetField field{absl::StrCat(prefix, unknown.field(i).number()), "?"};
-    if (fields.empty() || fields.back() != field) fields.push_back(std::move(field));
+    if (fields.empty() || fields.back() != field)
+      fields.push_back(std::move(field));
   }
   std::vector<const FieldDescriptor*> present;
   reflection.ListFields(message, &present);
   for (const FieldDescriptor* field : present) {
     if (field->message_type() != nullptr && !field->is_repeated())
-      AddUnknownFields(reflection.GetMessage(message, field), absl::StrCat(prefix, field->name(), "."), fields);
+      AddUnknownFields(reflection.GetMessage(message, field),
+                       absl::StrCat(prefix, field->name(), "."), fields);
   }
 }
 
@@ -121,8 +141,10 @@ proto::OptionsReport Verdicts::Report(const proto::Options& options) const {
     proto::OptionVerdict& verdict = *report.add_verdicts();
     verdict.set_field(field.path);
     verdict.set_value(field.value);
-    verdict.set_status(is_used ? found->second.status : proto::OptionVerdict::NO_EFFECT);
-    verdict.set_reason(is_used ? std::string_view(found->second.reason) : WhyUnused(field.path));
+    verdict.set_status(is_used ? found->second.status
+                               : proto::OptionVerdict::NO_EFFECT);
+    verdict.set_reason(is_used ? std::string_view(found->second.reason)
+                               : WhyUnused(field.path));
   }
   return report;
 }

@@ -16,15 +16,26 @@ class Verdicts {
   using Status = proto::OptionVerdict::Status;
 
   // These may speak of a field that was not set.
-  void Say(std::string_view path, Status status, std::string_view reason) { outcomes_[path] = {status, std::string(reason)}; }
-  void Honour(std::string_view path, std::string_view reason) { Say(path, proto::OptionVerdict::HONOURED, reason); }
+  void Say(std::string_view path, Status status, std::string_view reason) {
+    outcomes_[path] = {status, std::string(reason)};
+  }
+  void Honour(std::string_view path, std::string_view reason) {
+    Say(path, proto::OptionVerdict::HONOURED, reason);
+  }
   // For a field that acts only if `applies`.
-  void HonourIf(bool applies, std::string_view path, std::string_view reason, std::string_view otherwise) {
-    Say(path, applies ? proto::OptionVerdict::HONOURED : proto::OptionVerdict::NO_EFFECT, applies ? reason : otherwise);
+  void HonourIf(bool applies, std::string_view path, std::string_view reason,
+                std::string_view otherwise) {
+    Say(path,
+        applies ? proto::OptionVerdict::HONOURED
+                : proto::OptionVerdict::NO_EFFECT,
+        applies ? reason : otherwise);
   }
   // For a field that always acts, but perhaps not as written.
   void AdjustIf(bool adjusted, std::string_view path, std::string_view reason) {
-    Say(path, adjusted ? proto::OptionVerdict::ADJUSTED : proto::OptionVerdict::HONOURED, reason);
+    Say(path,
+        adjusted ? proto::OptionVerdict::ADJUSTED
+                 : proto::OptionVerdict::HONOURED,
+        reason);
   }
 
   // A verdict on each field that is set. One that nothing was said of has no
@@ -41,7 +52,8 @@ class Verdicts {
 };
 
 // The reason for a field that nothing here knows about.
-inline constexpr std::string_view kUnknownOption = "this version of Stepscope does not know the field";
+inline constexpr std::string_view kUnknownOption =
+    "this version of Stepscope does not know the field";
 
 }  // namespace stepscope
 

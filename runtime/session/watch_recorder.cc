@@ -40,9 +40,22 @@ struct Summary {
   }
 
   Tensor ToTensor(const Tensor& of) const {
-    std::vector<double> values = {1, static_cast<double>(of.num_elements()), nan, low, negative, zero, positive, high, min, max,
-                                  finite > 0 ? mean : NAN, squares / finite, static_cast<double>(of.dtype()), static_cast<double>(of.rank())};
-    values.insert(values.end(), of.shape().dims().begin(), of.shape().dims().end());
+    std::vector<double> values = {1,
+                                  static_cast<double>(of.num_elements()),
+                                  nan,
+                                  low,
+                                  negative,
+                                  zero,
+                                  positive,
+                                  high,
+                                  min,
+                                  max,
+                                  finite > 0 ? mean : NAN,
+                                  squares / finite,
+                                  static_cast<double>(of.dtype()),
+                                  static_cast<double>(of.rank())};
+    values.insert(values.end(), of.shape().dims().begin(),
+                  of.shape().dims().end());
     return Tensor::Vector(values);
   }
 
@@ -83,11 +96,14 @@ absl::Status WatchRecorder::See(int site_index, const Tensor& tensor) {
   const WatchSite& site = sites_[site_index];
   const TensorWatch& watch = watches_[site.watch];
   const Summary summary = Summarise(tensor, watch);
-  if (watch.mute_if_healthy && summary.nan + summary.low + summary.high == 0) return absl::OkStatus();
+  if (watch.mute_if_healthy && summary.nan + summary.low + summary.high == 0)
+    return absl::OkStatus();
   const auto nan_count = static_cast<int64_t>(summary.nan);
   Tensor result = tensor;
-  if (watch.kind == TensorWatch::Kind::kNanCount) result = Tensor::Vector<int64_t>({nan_count});
-  if (watch.kind == TensorWatch::Kind::kNumericSummary) result = summary.ToTensor(tensor);
+  if (watch.kind == TensorWatch::Kind::kNanCount)
+    result = Tensor::Vector<int64_t>({nan_count});
+  if (watch.kind == TensorWatch::Kind::kNumericSummary)
+    result = summary.ToTensor(tensor);
 
   proto::WatchedTensor seen;
   seen.set_node(site.node);
@@ -99,8 +115,10 @@ absl::Status WatchRecorder::See(int site_index, const Tensor& tensor) {
 
   std::unique_lock lock(mutex_);
   // Each gets a time of its own, as that orders the files and tells them apart.
-  const int64_t micros = last_micros_ = std::max(last_micros_ + 1, absl::ToUnixMicros(absl::Now()));
-  if (nan_count > 0 && !report_.has_first_nan()) *report_.mutable_first_nan() = seen;
+  const int64_t micros = last_micros_ =
+      std::max(last_micros_ + 1, absl::ToUnixMicros(absl::Now()));
+  if (nan_count > 0 && !report_.has_first_nan())
+    *report_.mutable_first_nan() = seen;
   if (report_bytes_ < kMaxReportBytes) {
     report_bytes_ += seen.ByteSizeLong();
     *report_.add_tensors() = std::move(seen);
@@ -111,7 +129,8 @@ absl::Status WatchRecorder::See(int site_index, const Tensor& tensor) {
   return watch.folders.empty() ? absl::OkStatus() : Dump(site, result, micros);
 }
 
-absl::Status WatchRecorder::Dump(const WatchSite& site, const Tensor& result, int64_t micros) const {
+absl::Status WatchRecorder::Dump(const WatchSite& site, const Tensor& result,
+                                 int64_t micros) const {
   const TensorWatch& watch = watches_[site.watch];
   tensorflow::Event event;
   event.set_wall_time(static_cast<double>(micros));
@@ -120,15 +139,23 @@ absl::Status WatchRecorder::Dump(const WatchSite& site, const Tensor& result, in
   value.set_tag(site.node);
   TensorToProto(result, *value.mutable_tensor());
   std::string bytes;
-  if (!event.SerializeToString(&bytes)) return absl::ResourceExhaustedError("a dump holds at most 2 GiB; watch a summary instead");
+  if (!event.SerializeToString(&bytes))
+    return absl::ResourceExhaustedError(
+        "a dump holds at most 2 GiB; watch a summary instead");
 
-  const std::string device = absl::StrReplaceAll(devices_[site.device].name, {{"/", ","}, {":", "_"}});
+  const std::string device =
+      absl::StrReplaceAll(devices_[site.device].name, {{"/", ","}, {":", "_"}});
   for (const std::string& folder : watch.folders) {
-    ASSIGN_OR_RETURN(const std::string path, files_.Resolve(absl::StrCat(folder, "/_tfdbg_device_", device, "/", site.node, "_", site.port, "_", watch.op(), "_", micros)));
+    ASSIGN_OR_RETURN(const std::string path,
+                     files_.Resolve(absl::StrCat(
+                         folder, "/_tfdbg_device_", device, "/", site.node, "_",
+                         site.port, "_", watch.op(), "_", micros)));
     // If this fails, so does making the file, which says why.
     std::error_code ignored;
-    std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
-    ASSIGN_OR_RETURN(const std::unique_ptr<OutputFile> file, OutputFile::Create(path, files_));
+    std::filesystem::create_directories(
+        std::filesystem::path(path).parent_path(), ignored);
+    ASSIGN_OR_RETURN(const std::unique_ptr<OutputFile> file,
+                     OutputFile::Create(path, files_));
     file->Append(bytes);
     RETURN_IF_ERROR(file->Close());
     RETURN_IF_ERROR(file->Publish());

@@ -16,7 +16,9 @@ namespace stepscope {
 // Thread-safe, and for one step. Refers to its arguments.
 class WatchRecorder final : public Watcher {
  public:
-  WatchRecorder(absl::Span<const TensorWatch> watches, absl::Span<const WatchSite> sites, absl::Span<const Device> devices, const FileAccess& files)
+  WatchRecorder(absl::Span<const TensorWatch> watches,
+                absl::Span<const WatchSite> sites,
+                absl::Span<const Device> devices, const FileAccess& files)
       : watches_(watches), sites_(sites), devices_(devices), files_(files) {}
 
   absl::Status See(int site, const Tensor& tensor) override;
@@ -27,7 +29,8 @@ class WatchRecorder final : public Watcher {
  private:
   // As TensorFlow's debugger lays a dump out: an Event in
   // FOLDER/_tfdbg_device_DEVICE/NODE_PORT_OP_MICROS.
-  absl::Status Dump(const WatchSite& site, const Tensor& result, int64_t micros) const;
+  absl::Status Dump(const WatchSite& site, const Tensor& result,
+                    int64_t micros) const;
 
   const absl::Span<const TensorWatch> watches_;
   const absl::Span<const WatchSite> sites_;

@@ -17,7 +17,9 @@ def scalars(names):
 
 
 def make_callable(opened, text):
-    return opened._make_callable_from_options(text_format.Parse(text, config_pb2.CallableOptions()))
+    return opened._make_callable_from_options(
+        text_format.Parse(text, config_pb2.CallableOptions())
+    )
 
 
 def test_a_partial_run_computes_each_node_once(daemon):
@@ -57,7 +59,9 @@ def test_a_partial_run_reports_errors_and_runs_its_targets(daemon):
     with session(daemon, "isolate_session_state: true") as opened:
         opened.run(counter.initializer)
         with pytest.raises(INVALID, match="bad a"):
-            opened.partial_run(opened.partial_run_setup([checked], [a, b]), checked, {a: np.nan})
+            opened.partial_run(
+                opened.partial_run_setup([checked], [a, b]), checked, {a: np.nan}
+            )
         handle = opened.partial_run_setup([checked, counter.assign_add(b).op], [a, b])
         assert opened.partial_run(handle, checked, {a: 1, b: 5}) == 1
         assert opened.run(counter) == 5
@@ -74,7 +78,9 @@ def test_a_callable_goes_by_position(daemon):
         with pytest.raises(tf.errors.InternalError):
             call(np.int32(1), np.float32(5))
         with pytest.raises(tf.errors.UnimplementedError):
-            make_callable(opened, "feed: 'a' fetch: 'y' feed_devices {key: 'a' value: '/cpu:0'}")
+            make_callable(
+                opened, "feed: 'a' fetch: 'y' feed_devices {key: 'a' value: '/cpu:0'}"
+            )
 
 
 def test_tensor_connections(daemon):
@@ -84,11 +90,19 @@ def test_tensor_connections(daemon):
     tf.constant(1, name="integer")
 
     def connected(source, sink, feeds="'a:0'"):
-        return make_callable(opened, f"feed: [{feeds}] fetch: 'y:0' tensor_connection {{from_tensor: '{source}' to_tensor: '{sink}'}}")
+        return make_callable(
+            opened,
+            f"feed: [{feeds}] fetch: 'y:0' tensor_connection {{from_tensor: '{source}' to_tensor: '{sink}'}}",
+        )
 
     with session(daemon) as opened:
         assert connected("next:0", "b:0")(np.float32(3)) == [12]
-        for arguments in [("y:0", "b:0"), ("integer:0", "b:0"), ("gone:0", "b:0"), ("next:0", "b:0", "'a:0', 'b:0'")]:
+        for arguments in [
+            ("y:0", "b:0"),
+            ("integer:0", "b:0"),
+            ("gone:0", "b:0"),
+            ("next:0", "b:0", "'a:0', 'b:0'"),
+        ]:
             with pytest.raises(INVALID):
                 connected(*arguments)
         with pytest.raises(tf.errors.NotFoundError):
@@ -100,7 +114,9 @@ def test_a_callable_has_run_options_of_its_own(daemon):
     tf.sin(a, name="traced")
     tf.FIFOQueue(1, [tf.int32]).dequeue(name="blocked")
     with session(daemon) as opened:
-        make_callable(opened, "feed: 'a' fetch: 'traced' run_options {trace_level: FULL_TRACE}")(np.float32(1))
+        make_callable(
+            opened, "feed: 'a' fetch: 'traced' run_options {trace_level: FULL_TRACE}"
+        )(np.float32(1))
         assert [node["name"] for node in last_run(daemon)["nodes"]] == ["traced"]
         with pytest.raises(tf.errors.DeadlineExceededError):
             make_callable(opened, "fetch: 'blocked' run_options {timeout_in_ms: 50}")()
@@ -109,11 +125,19 @@ def test_a_callable_has_run_options_of_its_own(daemon):
 def test_a_callable_returns_metadata_until_it_is_released(channel):
     tf.random.uniform([], name="noise")
     handle = open_raw_session(channel)
-    options = text_format.Parse("target: 'noise' run_options {trace_level: FULL_TRACE output_partition_graphs: true}", config_pb2.CallableOptions())
-    assert method(channel, "MakeCallable")(handle + field(2, options.SerializeToString())) == b""
+    options = text_format.Parse(
+        "target: 'noise' run_options {trace_level: FULL_TRACE output_partition_graphs: true}",
+        config_pb2.CallableOptions(),
+    )
+    assert (
+        method(channel, "MakeCallable")(handle + field(2, options.SerializeToString()))
+        == b""
+    )
     # With no fetch, the reply is one field, which is read here as a wrapper's.
     reply = method(channel, "RunCallable")(handle)
-    metadata = tf.RunMetadata.FromString(wrappers_pb2.BytesValue.FromString(b"\x0a" + reply[1:]).value)
+    metadata = tf.RunMetadata.FromString(
+        wrappers_pb2.BytesValue.FromString(b"\x0a" + reply[1:]).value
+    )
     assert metadata.step_stats.dev_stats and metadata.partition_graphs
     method(channel, "ReleaseCallable")(handle)
     with pytest.raises(grpc.RpcError, match="no callable 0"):

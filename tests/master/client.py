@@ -15,7 +15,9 @@ def session(daemon: Daemon, config: str = "") -> Any:
     return tf.Session(daemon.target, config=text_format.Parse(config, tf.ConfigProto()))
 
 
-def step(opened: Any, fetches: Any, feeds: Any = None, options: str = "") -> tuple[Any, Any]:
+def step(
+    opened: Any, fetches: Any, feeds: Any = None, options: str = ""
+) -> tuple[Any, Any]:
     """The results and the RunMetadata."""
     metadata = tf.RunMetadata()
     parsed = text_format.Parse(options, tf.RunOptions())
@@ -23,7 +25,9 @@ def step(opened: Any, fetches: Any, feeds: Any = None, options: str = "") -> tup
 
 
 def node_stats(metadata: Any) -> list[Any]:
-    return [node for device in metadata.step_stats.dev_stats for node in device.node_stats]
+    return [
+        node for device in metadata.step_stats.dev_stats for node in device.node_stats
+    ]
 
 
 def devices(metadata: Any) -> dict[str, str]:

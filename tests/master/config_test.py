@@ -8,7 +8,16 @@ import pytest
 import tensorflow.compat.v1 as tf
 
 from tests.harness.daemon import Daemon
-from tests.master.client import branches, devices, last_run, node_stats, runs, session, step, thread_names
+from tests.master.client import (
+    branches,
+    devices,
+    last_run,
+    node_stats,
+    runs,
+    session,
+    step,
+    thread_names,
+)
 
 TRACE = "trace_level: SOFTWARE_TRACE "
 ONE_INTRA = "intra_op_parallelism_threads: 1 "
@@ -30,16 +39,24 @@ def test_two_sessions_at_once_keep_their_own_threads():
     fetch, feeds = branches(6)
     with (
         Daemon(listen=True) as own,
-        session(own, "intra_op_parallelism_threads: 5 inter_op_parallelism_threads: 1") as narrow,
+        session(
+            own, "intra_op_parallelism_threads: 5 inter_op_parallelism_threads: 1"
+        ) as narrow,
         session(own, ONE_INTRA + "inter_op_parallelism_threads: 3") as wide,
         ThreadPoolExecutor() as threads,
     ):
         seen = list(threads.map(lambda each: lanes(each, fetch, feeds), [narrow, wide]))
         assert seen == [{0}, {0, 1, 2}]
         # The caller is one of each pool's threads.
-        assert (count_threads(own, "intra-op"), count_threads(own, "inter-op")) == (4, 2)
+        assert (count_threads(own, "intra-op"), count_threads(own, "inter-op")) == (
+            4,
+            2,
+        )
         narrow.close()
-        assert (count_threads(own, "intra-op"), count_threads(own, "inter-op")) == (0, 2)
+        assert (count_threads(own, "intra-op"), count_threads(own, "inter-op")) == (
+            0,
+            2,
+        )
 
 
 @pytest.mark.parametrize("count", [0, -1])
@@ -56,23 +73,33 @@ def test_automatic_thread_counts(count):
 
 def test_a_step_chooses_its_pool(daemon):
     fetch, feeds = branches(6)
-    pools = "".join(f"session_inter_op_thread_pool {{num_threads: {n}}} " for n in [1, 2])
+    pools = "".join(
+        f"session_inter_op_thread_pool {{num_threads: {n}}} " for n in [1, 2]
+    )
     with session(daemon, ONE_INTRA + pools) as opened:
         for index, wanted in [(0, {0}), (1, {0, 1}), (-1, {0})]:
-            assert lanes(opened, fetch, feeds, f"inter_op_thread_pool: {index}") == wanted
+            assert (
+                lanes(opened, fetch, feeds, f"inter_op_thread_pool: {index}") == wanted
+            )
         with pytest.raises(tf.errors.InvalidArgumentError, match="from -1 to 1, not 2"):
             step(opened, fetch, feeds, "inter_op_thread_pool: 2")
 
 
 def test_a_named_pool_is_shared_and_keeps_its_size(daemon):
     def named(size):
-        return session(daemon, f"session_inter_op_thread_pool {{num_threads: {size} global_name: 'p'}}")
+        return session(
+            daemon,
+            f"session_inter_op_thread_pool {{num_threads: {size} global_name: 'p'}}",
+        )
 
     one = tf.constant(1)
     with named(4) as first, named(4) as second:
         assert first.run(one) == second.run(one)
         assert count_threads(daemon, "shared-op") == 3
-        with named(2) as other, pytest.raises(tf.errors.InvalidArgumentError, match="'p' is in use with 4"):
+        with (
+            named(2) as other,
+            pytest.raises(tf.errors.InvalidArgumentError, match="'p' is in use with 4"),
+        ):
             other.run(one)
     with named(2) as later:
         later.run(one)
@@ -87,7 +114,12 @@ def on(device, name, x):
 def test_soft_placement_and_the_reasons_for_a_refusal(daemon):
     x = tf.placeholder(tf.float32)
     y = on("/gpu:0", "y", x)
-    with session(daemon, TWO_CPUS) as opened, pytest.raises(tf.errors.InvalidArgumentError, match=r"(?s)CPU:0.*CPU:1") as raised:
+    with (
+        session(daemon, TWO_CPUS) as opened,
+        pytest.raises(
+            tf.errors.InvalidArgumentError, match=r"(?s)CPU:0.*CPU:1"
+        ) as raised,
+    ):
         opened.run(y, {x: 1})
     assert raised.value.op.name == "y"
     with session(daemon, "allow_soft_placement: true") as opened:
@@ -97,7 +129,10 @@ def test_soft_placement_and_the_reasons_for_a_refusal(daemon):
 def test_place_pruned_graph_ignores_the_other_nodes(daemon):
     x = tf.placeholder(tf.float32)
     y, _ = tf.cos(x), on("/gpu:0", "unused", x)
-    with session(daemon) as opened, pytest.raises(tf.errors.InvalidArgumentError, match="unused"):
+    with (
+        session(daemon) as opened,
+        pytest.raises(tf.errors.InvalidArgumentError, match="unused"),
+    ):
         opened.run(y, {x: 0})
     with session(daemon, "graph_options {place_pruned_graph: true}") as opened:
         assert opened.run(y, {x: 0}) == 1
@@ -112,20 +147,32 @@ def test_colocation_and_variables_decide_devices(use_resource, daemon):
     with tf.device("/cpu:1"):
         variable = tf.Variable(0.0, use_resource=use_resource)
     if use_resource:
-        update = tf.raw_ops.AssignAddVariableOp(resource=variable.handle, value=second, name="update")
+        update = tf.raw_ops.AssignAddVariableOp(
+            resource=variable.handle, value=second, name="update"
+        )
     else:
         update = tf.raw_ops.AssignAdd(ref=variable, value=second, name="update")
-    with session(daemon, THREE_CPUS + "isolate_session_state: true graph_options {optimizer_options {global_jit_level: OFF}}") as opened:
+    with session(
+        daemon,
+        THREE_CPUS
+        + "isolate_session_state: true graph_options {optimizer_options {global_jit_level: OFF}}",
+    ) as opened:
         opened.run(variable.initializer)
         placed = devices(step(opened, update, {x: 1}, TRACE)[1])
-    assert [placed[name] for name in ["first", "second", "update"]] == ["CPU:2", "CPU:2", "CPU:1"]
+    assert [placed[name] for name in ["first", "second", "update"]] == [
+        "CPU:2",
+        "CPU:2",
+        "CPU:1",
+    ]
 
 
 def test_device_filters_hide_devices(daemon):
     x = tf.placeholder(tf.float32)
     with session(daemon, THREE_CPUS + "device_filters: '/cpu:2'") as opened:
         assert [each.name[-5:] for each in opened.list_devices()] == ["CPU:0", "CPU:2"]
-        assert devices(step(opened, on("/cpu:2", "y", x), {x: 1}, TRACE)[1]) == {"y": "CPU:2"}
+        assert devices(step(opened, on("/cpu:2", "y", x), {x: 1}, TRACE)[1]) == {
+            "y": "CPU:2"
+        }
         with pytest.raises(tf.errors.InvalidArgumentError):
             opened.run(on("/cpu:1", "hidden", x), {x: 1})
 
@@ -135,7 +182,9 @@ def test_log_device_placement(daemon):
     for name, config in [("quiet", ""), ("logged", "log_device_placement: true")]:
         with session(daemon, TWO_CPUS + config) as opened:
             opened.run(on("/cpu:1", name, x), {x: 1})
-    daemon.wait_for_log(r"logged: \(Sin\): /job:localhost/replica:0/task:0/device:CPU:1")
+    daemon.wait_for_log(
+        r"logged: \(Sin\): /job:localhost/replica:0/task:0/device:CPU:1"
+    )
     assert "quiet" not in daemon.log()
 
 
@@ -143,7 +192,12 @@ def test_placement_period_spreads_costly_branches(daemon):
     fetch, feeds = branches(4)
     with session(daemon, TWO_CPUS + ONE_INTRA + "placement_period: 3") as opened:
         steps = [step(opened, fetch, feeds, TRACE) for _ in range(4)]
-    assert [len(set(devices(metadata).values())) for _, metadata in steps] == [1, 1, 1, 2]
+    assert [len(set(devices(metadata).values())) for _, metadata in steps] == [
+        1,
+        1,
+        1,
+        2,
+    ]
     assert {value for value, _ in steps} == {512}
 
 
@@ -153,13 +207,19 @@ def test_a_loop_is_partitioned_between_devices(functional, daemon):
     if not functional:
         tf.disable_control_flow_v2()
     try:
-        _, y = tf.while_loop(lambda i, _: i < 3, lambda i, y: (i + 1, on("/cpu:1", "far", y) + 1), [0, x])
+        _, y = tf.while_loop(
+            lambda i, _: i < 3, lambda i, y: (i + 1, on("/cpu:1", "far", y) + 1), [0, x]
+        )
     finally:
         tf.enable_control_flow_v2()
     with session(daemon, TWO_CPUS) as opened:
-        value, metadata = step(opened, y, {x: 0}, TRACE + "output_partition_graphs: true")
+        value, metadata = step(
+            opened, y, {x: 0}, TRACE + "output_partition_graphs: true"
+        )
     np.testing.assert_allclose(value, np.sin(np.sin(1) + 1) + 1, rtol=1e-6)
-    assert [device for name, device in devices(metadata).items() if name.endswith("far")] == ["CPU:1"]
+    assert [
+        device for name, device in devices(metadata).items() if name.endswith("far")
+    ] == ["CPU:1"]
     keys = {"_Send": set(), "_Recv": set()}
     for graph in metadata.partition_graphs:
         assert len({node.device for node in graph.node}) == 1
@@ -206,9 +266,17 @@ def test_timeline_step_stores_every_nth_step(daemon):
 
 def test_cost_models_come_on_the_chosen_steps(daemon):
     fetch, feeds = branches(1)
-    with session(daemon, "graph_options {build_cost_model: 2 build_cost_model_after: 1}") as opened:
+    with session(
+        daemon, "graph_options {build_cost_model: 2 build_cost_model_after: 1}"
+    ) as opened:
         graphs = [step(opened, fetch, feeds)[1].cost_graph for _ in range(5)]
-    assert [len(graph.node) > 0 for graph in graphs] == [False, False, True, False, True]
+    assert [len(graph.node) > 0 for graph in graphs] == [
+        False,
+        False,
+        True,
+        False,
+        True,
+    ]
     product = next(node for node in graphs[-1].node if node.name == "branch_0")
     assert product.output_info[0].size == 4 * 512 * 512
     assert len(product.input_info) == 2

@@ -61,7 +61,9 @@ def layer(x):
 
 
 def channels_first(x):
-    return tf.nn.conv2d(x, np.ones([3, 3, 4, 4], np.float32), 1, "SAME", data_format="NCHW")
+    return tf.nn.conv2d(
+        x, np.ones([3, 3, 4, 4], np.float32), 1, "SAME", data_format="NCHW"
+    )
 
 
 def chain(x):
@@ -73,22 +75,77 @@ def chain(x):
 EFFECTS = {
     "opt_level folds": (constants, "Exp", ("", NO_META), (L0, NO_META)),
     "opt_level merges": (duplicates, "Sin", ("", NO_META), (L0, NO_META)),
-    "do_constant_folding": (constants, "Exp", (L0 + "do_constant_folding: true", ""), (L0, "")),
-    "do_common_subexpression_elimination": (duplicates, "Sin", (L0 + "do_common_subexpression_elimination: true", ""), (L0, "")),
-    "max_folded_constant_in_bytes": (large_constant, "Range", ("", ""), ("max_folded_constant_in_bytes: 100", "")),
-    "do_function_inlining": (call, "PartitionedCall", ("do_function_inlining: true", NO_META), ("", NO_META)),
+    "do_constant_folding": (
+        constants,
+        "Exp",
+        (L0 + "do_constant_folding: true", ""),
+        (L0, ""),
+    ),
+    "do_common_subexpression_elimination": (
+        duplicates,
+        "Sin",
+        (L0 + "do_common_subexpression_elimination: true", ""),
+        (L0, ""),
+    ),
+    "max_folded_constant_in_bytes": (
+        large_constant,
+        "Range",
+        ("", ""),
+        ("max_folded_constant_in_bytes: 100", ""),
+    ),
+    "do_function_inlining": (
+        call,
+        "PartitionedCall",
+        ("do_function_inlining: true", NO_META),
+        ("", NO_META),
+    ),
     "disable_meta_optimizer": (identity, "Identity", ("", ""), ("", NO_META)),
-    "constant_folding": (constants, "Exp", (L0, "constant_folding: ON"), ("", "constant_folding: OFF")),
-    "common_subgraph_elimination": (duplicates, "Sin", ("", ""), ("", "common_subgraph_elimination: OFF")),
-    "arithmetic_optimization": (arithmetic, "Neg", ("", ""), ("", "arithmetic_optimization: OFF")),
-    "dependency_optimization": (identity, "Identity", ("", ""), ("", "dependency_optimization: OFF")),
-    "layout_optimizer": (channels_first, "Transpose", ("", "layout_optimizer: OFF"), ("", "")),
+    "constant_folding": (
+        constants,
+        "Exp",
+        (L0, "constant_folding: ON"),
+        ("", "constant_folding: OFF"),
+    ),
+    "common_subgraph_elimination": (
+        duplicates,
+        "Sin",
+        ("", ""),
+        ("", "common_subgraph_elimination: OFF"),
+    ),
+    "arithmetic_optimization": (
+        arithmetic,
+        "Neg",
+        ("", ""),
+        ("", "arithmetic_optimization: OFF"),
+    ),
+    "dependency_optimization": (
+        identity,
+        "Identity",
+        ("", ""),
+        ("", "dependency_optimization: OFF"),
+    ),
+    "layout_optimizer": (
+        channels_first,
+        "Transpose",
+        ("", "layout_optimizer: OFF"),
+        ("", ""),
+    ),
     "remapping": (layer, "Relu", ("", ""), ("", "remapping: OFF")),
-    "function_optimization": (call, "PartitionedCall", ("", ""), ("", "function_optimization: OFF")),
+    "function_optimization": (
+        call,
+        "PartitionedCall",
+        ("", ""),
+        ("", "function_optimization: OFF"),
+    ),
     "loop_optimization": (dead_branch, "Cos", ("", ""), ("", "loop_optimization: OFF")),
     "shape_optimization": (shape, "Shape", ("", ""), ("", "shape_optimization: OFF")),
     "debug_stripper": (check, "CheckNumerics", ("", "debug_stripper: ON"), ("", "")),
-    "disable_model_pruning": (marker, "StopGradient", ("", ""), ("", "disable_model_pruning: true")),
+    "disable_model_pruning": (
+        marker,
+        "StopGradient",
+        ("", ""),
+        ("", "disable_model_pruning: true"),
+    ),
 }
 
 
@@ -96,7 +153,12 @@ def run(daemon, x, y, optimizer, rewrites="", graph=""):
     config = f"graph_options {{{graph} optimizer_options {{{optimizer}}} rewrite_options {{{rewrites}}}}}"
     feeds = {x: np.random.default_rng(0).normal(size=x.shape)}
     with session(daemon, config) as opened:
-        return step(opened, y, feeds, "output_partition_graphs: true trace_level: SOFTWARE_TRACE")
+        return step(
+            opened,
+            y,
+            feeds,
+            "output_partition_graphs: true trace_level: SOFTWARE_TRACE",
+        )
 
 
 @pytest.mark.parametrize("name", EFFECTS)
@@ -104,8 +166,14 @@ def test_switch(name, daemon):
     build, op, *settings = EFFECTS[name]
     x = image()
     y = build(x)
-    steps = [run(daemon, x, y, ONE_BY_ONE + optimizer, rewrites) for optimizer, rewrites in settings]
-    fewer, more = (sum(node.op == op for node in metadata.partition_graphs[0].node) for _, metadata in steps)
+    steps = [
+        run(daemon, x, y, ONE_BY_ONE + optimizer, rewrites)
+        for optimizer, rewrites in settings
+    ]
+    fewer, more = (
+        sum(node.op == op for node in metadata.partition_graphs[0].node)
+        for _, metadata in steps
+    )
     assert fewer < more
     np.testing.assert_allclose(steps[0][0], steps[1][0], rtol=1e-5, atol=1e-5)
 
@@ -114,7 +182,9 @@ def test_switch(name, daemon):
 def test_only_off_stops_element_wise_fusion(level, daemon):
     x = image()
     y = chain(x)
-    (want, apart), (got, fused) = (run(daemon, x, y, f"global_jit_level: {each}") for each in ["OFF", level])
+    (want, apart), (got, fused) = (
+        run(daemon, x, y, f"global_jit_level: {each}") for each in ["OFF", level]
+    )
     assert (len(node_stats(apart)), len(node_stats(fused))) == (4, 1)
     np.testing.assert_allclose(got, want, rtol=1e-6, atol=1e-6)
 
@@ -122,7 +192,9 @@ def test_only_off_stops_element_wise_fusion(level, daemon):
 @pytest.mark.parametrize("infer", [True, False])
 def test_infer_shapes_annotates_partition_graphs(infer, daemon):
     x = image()
-    _, metadata = run(daemon, x, tf.reduce_sum(x, 1, name="y"), "", graph=f"infer_shapes: {infer}")
+    _, metadata = run(
+        daemon, x, tf.reduce_sum(x, 1, name="y"), "", graph=f"infer_shapes: {infer}"
+    )
     nodes = {node.name: node for node in metadata.partition_graphs[0].node}
     assert (nodes["x"].op, list(nodes["_retval_0"].input)) == ("_Arg", ["y"])
     shapes = nodes["y"].attr["_output_shapes"].list.shape

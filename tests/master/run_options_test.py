@@ -14,7 +14,10 @@ VALUES = [-1.0, 0.0, 4.0, 9.0]
 
 
 def watch(node, *ops, url=None, slot=0):
-    fields = [f"node_name: '{node}' output_slot: {slot}", *(f"debug_ops: '{op}'" for op in ops)]
+    fields = [
+        f"node_name: '{node}' output_slot: {slot}",
+        *(f"debug_ops: '{op}'" for op in ops),
+    ]
     if url:
         fields.append(f"debug_urls: '{url}'")
     return f"debug_options {{debug_tensor_watch_opts {{{' '.join(fields)}}}}}"
@@ -48,8 +51,17 @@ def test_trace_levels(level, daemon):
     assert bool(changes) == (level == "FULL")
     if changes:
         # The product is worked out in float32, in memory that is given back.
-        assert node.memory_stats.temp_memory_size == -sum(c for c in changes if c < 0) > 4 * output
-        assert output <= sum(changes) == node.memory[0].live_bytes < node.memory[0].peak_bytes
+        assert (
+            node.memory_stats.temp_memory_size
+            == -sum(c for c in changes if c < 0)
+            > 4 * output
+        )
+        assert (
+            output
+            <= sum(changes)
+            == node.memory[0].live_bytes
+            < node.memory[0].peak_bytes
+        )
 
 
 def test_the_cost_graph_has_memory_and_control_inputs(daemon):
@@ -67,8 +79,12 @@ def test_the_cost_graph_has_memory_and_control_inputs(daemon):
 
 def test_partition_graphs_can_be_forbidden(daemon):
     with (
-        session(daemon, "experimental {disable_output_partition_graphs: true}") as opened,
-        pytest.raises(tf.errors.InvalidArgumentError, match="disable_output_partition_graphs"),
+        session(
+            daemon, "experimental {disable_output_partition_graphs: true}"
+        ) as opened,
+        pytest.raises(
+            tf.errors.InvalidArgumentError, match="disable_output_partition_graphs"
+        ),
     ):
         step(opened, tf.constant(1), None, "output_partition_graphs: true")
 
@@ -79,11 +95,22 @@ def test_watches_dump_what_tensorflows_do(daemon, allowed, tmp_path):
 
     def dump(opened, folder):
         with opened:
-            step(opened, y, {x: VALUES}, watch("inner/root", *ops, url=f"file://{folder}"))
+            step(
+                opened,
+                y,
+                {x: VALUES},
+                watch("inner/root", *ops, url=f"file://{folder}"),
+            )
         found = debug_data.DebugDumpDir(str(folder), validate=False)
-        return {(each.tensor_name, each.debug_op): each.get_tensor() for each in found.dumped_tensor_data}
+        return {
+            (each.tensor_name, each.debug_op): each.get_tensor()
+            for each in found.dumped_tensor_data
+        }
 
-    got, want = dump(session(daemon), allowed / "dump"), dump(tf.Session(), tmp_path / "dump")
+    got, want = (
+        dump(session(daemon), allowed / "dump"),
+        dump(tf.Session(), tmp_path / "dump"),
+    )
     assert len(got) == 3 and got.keys() == want.keys()
     for key, value in want.items():
         assert got[key].dtype == value.dtype
@@ -93,10 +120,15 @@ def test_watches_dump_what_tensorflows_do(daemon, allowed, tmp_path):
 def test_the_run_names_the_first_node_with_a_nan(daemon):
     x, y = root_of_a_negative()
     with session(daemon) as opened:
-        value, _ = step(opened, y, {x: VALUES}, watch("*", "DebugNumericSummary", slot=-1))
+        value, _ = step(
+            opened, y, {x: VALUES}, watch("*", "DebugNumericSummary", slot=-1)
+        )
     assert np.isnan(value[0]) and value[1] == pytest.approx(np.e)
     run = last_run(daemon)
-    assert any("first watched tensor with a NaN is 'inner/root:0' (Sqrt)" in note for note in run["notes"])
+    assert any(
+        "first watched tensor with a NaN is 'inner/root:0' (Sqrt)" in note
+        for note in run["notes"]
+    )
     seen = {each["node"]: each for each in run["watched"]}
     assert [seen[name]["nan_count"] for name in ["x", "inner/root", "y"]] == [0, 1, 1]
     assert seen["x"]["summary"]["mean"] == np.mean(VALUES)
@@ -106,7 +138,9 @@ def test_a_watch_sees_each_iteration(daemon):
     count = tf.while_loop(lambda i: i < 3, lambda i: tf.add(i, 1, name="next"), [0])
     with session(daemon) as opened:
         step(opened, count, None, watch("*", "DebugNumericSummary"))
-    seen = [each for each in last_run(daemon)["watched"] if each["op"] in {"Add", "AddV2"}]
+    seen = [
+        each for each in last_run(daemon)["watched"] if each["op"] in {"Add", "AddV2"}
+    ]
     assert [each["summary"]["max"] for each in seen] == [1, 2, 3]
 
 
@@ -114,8 +148,14 @@ def test_watches_that_cannot_work_say_why(daemon, tmp_path):
     x, y = root_of_a_negative()
     with session(daemon) as opened:
         for options, error in [
-            (watch("y", "DebugIdentity", url=f"file://{tmp_path}"), tf.errors.PermissionDeniedError),
-            (watch("y", "DebugIdentity", url="grpc://127.0.0.1:1"), tf.errors.UnimplementedError),
+            (
+                watch("y", "DebugIdentity", url=f"file://{tmp_path}"),
+                tf.errors.PermissionDeniedError,
+            ),
+            (
+                watch("y", "DebugIdentity", url="grpc://127.0.0.1:1"),
+                tf.errors.UnimplementedError,
+            ),
             (watch("y", "DebugEverything"), tf.errors.InvalidArgumentError),
         ]:
             with pytest.raises(error):
@@ -128,9 +168,17 @@ def test_running_out_of_memory_lists_the_live_tensors(report):
     size = tf.placeholder(tf.int32, [])
     held = tf.fill([size], 1.0, name="held")
     y = tf.tile(held, [100])
-    with Daemon(["--memory-limit", 64 << 20], listen=True) as own, session(own) as opened:
+    with (
+        Daemon(["--memory-limit", 64 << 20], listen=True) as own,
+        session(own) as opened,
+    ):
         with pytest.raises(tf.errors.ResourceExhaustedError) as raised:
-            step(opened, y, {size: 1_000_000}, f"report_tensor_allocations_upon_oom: {report}")
+            step(
+                opened,
+                y,
+                {size: 1_000_000},
+                f"report_tensor_allocations_upon_oom: {report}",
+            )
         assert ("4000000 bytes from held:0 (Fill)" in raised.value.message) == report
         assert raised.value.op == y.op
         assert opened.run(y, {size: 1}).sum() == 100

@@ -9,7 +9,6 @@ import grpc
 import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
-
 from tensorflow.python.client import timeline
 
 from tests.harness.daemon import Daemon

@@ -135,7 +135,9 @@ class Parser {
     app.add_option("--run-options", arguments_.run_options_file,
                    "A RunOptions in text, JSON or binary form")
         ->option_text("FILE");
-    app.add_option("--callable", arguments_.callable_file, "A CallableOptions: feeds, fetches, targets and connections")->option_text("FILE");
+    app.add_option("--callable", arguments_.callable_file,
+                   "A CallableOptions: feeds, fetches, targets and connections")
+        ->option_text("FILE");
   }
 
   void AddRunFlags(CLI::App& app) {
@@ -276,7 +278,8 @@ class Parser {
         !status.ok())
       return Usage(std::string(status.message()));
     // An unset shell variable must not quietly mean the default config.
-    for (const char* name : {"--config", "--run-options", "--callable", "--out"}) {
+    for (const char* name :
+         {"--config", "--run-options", "--callable", "--out"}) {
       const CLI::Option* flag = Innermost().get_option_no_throw(name);
       if (flag != nullptr && flag->count() > 0 &&
           flag->results().back().empty())

@@ -58,12 +58,21 @@ Json ToJson(const proto::TensorSpec& tensor) {
 }
 
 Json ToJson(const proto::WatchedTensor& tensor) {
-  Json json = {{"node", tensor.node()}, {"op", tensor.op()}, {"port", tensor.port()}, {"debug_op", tensor.debug_op()}, {"nan_count", tensor.nan_count()}};
+  Json json = {{"node", tensor.node()},
+               {"op", tensor.op()},
+               {"port", tensor.port()},
+               {"debug_op", tensor.debug_op()},
+               {"nan_count", tensor.nan_count()}};
   if (tensor.debug_op() != "DebugNumericSummary") return json;
-  constexpr std::array kEntries = {"initialized", "count", "nan", "low", "negative", "zero", "positive", "high", "min", "max", "mean", "variance"};
+  constexpr std::array kEntries = {
+      "initialized", "count", "nan", "low", "negative", "zero",
+      "positive",    "high",  "min", "max", "mean",     "variance"};
   const absl::StatusOr<Tensor> summary = TensorFromProto(tensor.result());
-  if (!summary.ok() || summary->dtype() != DType::kFloat64 || summary->num_elements() < std::ssize(kEntries)) return json;
-  for (size_t i = 1; i < kEntries.size(); ++i) json["summary"][kEntries[i]] = summary->data<double>()[i];
+  if (!summary.ok() || summary->dtype() != DType::kFloat64 ||
+      summary->num_elements() < std::ssize(kEntries))
+    return json;
+  for (size_t i = 1; i < kEntries.size(); ++i)
+    json["summary"][kEntries[i]] = summary->data<double>()[i];
   return json;
 }
 

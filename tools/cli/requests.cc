@@ -81,7 +81,8 @@ absl::StatusOr<proto::Options> MakeOptions(const Arguments& arguments) {
     RETURN_IF_ERROR(ReadConfigFile(arguments.config_file, options));
   if (!arguments.run_options_file.empty())
     RETURN_IF_ERROR(ReadRunOptionsFile(arguments.run_options_file, options));
-  if (!arguments.callable_file.empty()) RETURN_IF_ERROR(ReadCallableFile(arguments.callable_file, options));
+  if (!arguments.callable_file.empty())
+    RETURN_IF_ERROR(ReadCallableFile(arguments.callable_file, options));
   for (const auto& [path, value] : arguments.settings)
     RETURN_IF_ERROR(SetOption(options, path, value));
   return options;

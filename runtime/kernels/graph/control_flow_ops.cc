@@ -106,7 +106,9 @@ class Call final : public Kernel {
   explicit Call(const KernelSpec& spec) : function_(*spec.subplans[0]) {}
 
   absl::Status Run(KernelContext& context) const override {
-    ASSIGN_OR_RETURN(std::vector<Tensor> outputs, function_.Call(InputsFrom(context, 0), context.resources()));
+    ASSIGN_OR_RETURN(
+        std::vector<Tensor> outputs,
+        function_.Call(InputsFrom(context, 0), context.resources()));
     return SetOutputs(context, std::move(outputs));
   }
 

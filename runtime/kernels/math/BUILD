@@ -24,15 +24,12 @@ cc_library(
         ":cross_entropy_ops",
         ":cross_op",
         ":division_ops",
-<<<<<<< HEAD
-        ":fused_elementwise_op",
-=======
         ":fake_quant_ops",
+        ":fused_elementwise_op",
         ":gradient_ops",
         ":lin_space_op",
         ":precision_ops",
         ":quantize_ops",
->>>>>>> models
         ":range_op",
         ":reduction_ops",
         ":scan_ops",
@@ -501,6 +498,10 @@ cc_test(
 cc_library(
     name = "fused_elementwise_op",
     srcs = ["fused_elementwise_op.cc"],
-    deps = [":float_loops", "//runtime/graph:node_error", "//runtime/ops:op"],
+    deps = [
+        ":float_loops",
+        "//runtime/graph:node_error",
+        "//runtime/ops:op",
+    ],
     alwayslink = True,
 )

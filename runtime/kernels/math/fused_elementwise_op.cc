@@ -19,48 +19,51 @@ constexpr int kMaxMembers = 16;
 constexpr int kMaxValues = 2 * kMaxMembers + 1;
 constexpr int64_t kBlock = 512;
 
-constexpr auto kUnary = std::to_array<std::pair<std::string_view, UnaryLoop FloatUnaryLoops::*>>({
-    {"Abs", &FloatUnaryLoops::abs},
-    {"Ceil", &FloatUnaryLoops::ceil},
-    {"Cos", &FloatUnaryLoops::cos},
-    {"Elu", &FloatUnaryLoops::elu},
-    {"Erf", &FloatUnaryLoops::erf},
-    {"Erfc", &FloatUnaryLoops::erfc},
-    {"Exp", &FloatUnaryLoops::exp},
-    {"Expm1", &FloatUnaryLoops::expm1},
-    {"Floor", &FloatUnaryLoops::floor},
-    {"Log", &FloatUnaryLoops::log},
-    {"Log1p", &FloatUnaryLoops::log1p},
-    {"Neg", &FloatUnaryLoops::neg},
-    {"Reciprocal", &FloatUnaryLoops::reciprocal},
-    {"Relu", &FloatUnaryLoops::relu},
-    {"Relu6", &FloatUnaryLoops::relu6},
-    {"Round", &FloatUnaryLoops::round},
-    {"Rsqrt", &FloatUnaryLoops::rsqrt},
-    {"Selu", &FloatUnaryLoops::selu},
-    {"Sigmoid", &FloatUnaryLoops::sigmoid},
-    {"Sign", &FloatUnaryLoops::sign},
-    {"Sin", &FloatUnaryLoops::sin},
-    {"Softplus", &FloatUnaryLoops::softplus},
-    {"Softsign", &FloatUnaryLoops::softsign},
-    {"Sqrt", &FloatUnaryLoops::sqrt},
-    {"Square", &FloatUnaryLoops::square},
-    {"Tanh", &FloatUnaryLoops::tanh},
-});
+constexpr auto kUnary =
+    std::to_array<std::pair<std::string_view, UnaryLoop FloatUnaryLoops::*>>({
+        {"Abs", &FloatUnaryLoops::abs},
+        {"Ceil", &FloatUnaryLoops::ceil},
+        {"Cos", &FloatUnaryLoops::cos},
+        {"Elu", &FloatUnaryLoops::elu},
+        {"Erf", &FloatUnaryLoops::erf},
+        {"Erfc", &FloatUnaryLoops::erfc},
+        {"Exp", &FloatUnaryLoops::exp},
+        {"Expm1", &FloatUnaryLoops::expm1},
+        {"Floor", &FloatUnaryLoops::floor},
+        {"Log", &FloatUnaryLoops::log},
+        {"Log1p", &FloatUnaryLoops::log1p},
+        {"Neg", &FloatUnaryLoops::neg},
+        {"Reciprocal", &FloatUnaryLoops::reciprocal},
+        {"Relu", &FloatUnaryLoops::relu},
+        {"Relu6", &FloatUnaryLoops::relu6},
+        {"Round", &FloatUnaryLoops::round},
+        {"Rsqrt", &FloatUnaryLoops::rsqrt},
+        {"Selu", &FloatUnaryLoops::selu},
+        {"Sigmoid", &FloatUnaryLoops::sigmoid},
+        {"Sign", &FloatUnaryLoops::sign},
+        {"Sin", &FloatUnaryLoops::sin},
+        {"Softplus", &FloatUnaryLoops::softplus},
+        {"Softsign", &FloatUnaryLoops::softsign},
+        {"Sqrt", &FloatUnaryLoops::sqrt},
+        {"Square", &FloatUnaryLoops::square},
+        {"Tanh", &FloatUnaryLoops::tanh},
+    });
 
-constexpr auto kBinary = std::to_array<std::pair<std::string_view, BinaryLoops FloatBinaryLoops::*>>({
-    {"Add", &FloatBinaryLoops::add},
-    {"AddV2", &FloatBinaryLoops::add},
-    {"Div", &FloatBinaryLoops::div},
-    {"DivNoNan", &FloatBinaryLoops::div_no_nan},
-    {"Maximum", &FloatBinaryLoops::maximum},
-    {"Minimum", &FloatBinaryLoops::minimum},
-    {"Mul", &FloatBinaryLoops::mul},
-    {"Pow", &FloatBinaryLoops::pow},
-    {"RealDiv", &FloatBinaryLoops::div},
-    {"SquaredDifference", &FloatBinaryLoops::squared_difference},
-    {"Sub", &FloatBinaryLoops::sub},
-});
+constexpr auto kBinary =
+    std::to_array<std::pair<std::string_view, BinaryLoops FloatBinaryLoops::*>>(
+        {
+            {"Add", &FloatBinaryLoops::add},
+            {"AddV2", &FloatBinaryLoops::add},
+            {"Div", &FloatBinaryLoops::div},
+            {"DivNoNan", &FloatBinaryLoops::div_no_nan},
+            {"Maximum", &FloatBinaryLoops::maximum},
+            {"Minimum", &FloatBinaryLoops::minimum},
+            {"Mul", &FloatBinaryLoops::mul},
+            {"Pow", &FloatBinaryLoops::pow},
+            {"RealDiv", &FloatBinaryLoops::div},
+            {"SquaredDifference", &FloatBinaryLoops::squared_difference},
+            {"Sub", &FloatBinaryLoops::sub},
+        });
 
 struct Member {
   std::string node;
@@ -76,7 +79,8 @@ struct Member {
 // Reads a tensor as if it had been broadcast to a larger shape.
 class BroadcastReader {
  public:
-  BroadcastReader(const float* data, const Shape& own, const Shape& full) : data_(data) {
+  BroadcastReader(const float* data, const Shape& own, const Shape& full)
+      : data_(data) {
     int64_t stride = 1;
     for (int back = 1; back <= full.rank(); ++back) {
       const int64_t size = full[full.rank() - back];
@@ -89,7 +93,8 @@ class BroadcastReader {
       }
       if (varies) stride *= size;
     }
-    period_ = full.num_elements() / (axes_.back().stride == 0 ? axes_.back().size : 1);
+    period_ = full.num_elements() /
+              (axes_.back().stride == 0 ? axes_.back().size : 1);
   }
 
   void Read(int64_t first, int64_t count, float* to) const {
@@ -115,7 +120,8 @@ class BroadcastReader {
         offset -= std::exchange(index[axis], 0) * axes_[axis].stride;
       }
     }
-    for (; done < count; done *= 2) std::copy_n(to, std::min(done, count - done), to + done);
+    for (; done < count; done *= 2)
+      std::copy_n(to, std::min(done, count - done), to + done);
   }
 
  private:
@@ -134,19 +140,25 @@ class BroadcastReader {
 
 class FusedElementwise final : public Kernel {
  public:
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& spec) {
     auto kernel = std::make_unique<FusedElementwise>();
     kernel->num_inputs_ = static_cast<int>(spec.attrs.Int("N"));
     const std::vector<std::string>& ops = spec.attrs.Strings("ops");
-    if (std::ssize(ops) > kMaxMembers) return InvalidArgument("too many nodes are fused");
+    if (std::ssize(ops) > kMaxMembers)
+      return InvalidArgument("too many nodes are fused");
     auto operand = spec.attrs.Ints("operands").begin();
     for (size_t i = 0; i < ops.size(); ++i) {
       Member member{spec.attrs.Strings("nodes")[i], ops[i]};
-      const auto is_it = [&](const auto& entry) { return entry.first == member.op; };
-      if (const auto unary = std::ranges::find_if(kUnary, is_it); unary != kUnary.end()) {
+      const auto is_it = [&](const auto& entry) {
+        return entry.first == member.op;
+      };
+      if (const auto unary = std::ranges::find_if(kUnary, is_it);
+          unary != kUnary.end()) {
         member.unary = BestFloatUnaryLoops().*unary->second;
         member.operands.fill(static_cast<int>(*operand++));
-      } else if (const auto binary = std::ranges::find_if(kBinary, is_it); binary != kBinary.end()) {
+      } else if (const auto binary = std::ranges::find_if(kBinary, is_it);
+                 binary != kBinary.end()) {
         member.binary = BestFloatBinaryLoops().*binary->second;
         for (int& each : member.operands) each = static_cast<int>(*operand++);
       } else {
@@ -161,18 +173,25 @@ class FusedElementwise final : public Kernel {
     Values values;
     for (int i = 0; i < num_inputs_; ++i) {
       const Tensor& input = context.input(i);
-      values.push_back({input.shape(), input.num_elements(), input.data<float>()});
+      values.push_back(
+          {input.shape(), input.num_elements(), input.data<float>()});
     }
     for (const Member& member : members_) {
       const auto [x, y] = member.operands;
-      absl::StatusOr<Shape> shape = BroadcastShapes(values[x].shape, values[y].shape);
-      RETURN_IF_ERROR(NodeError(shape.ok() ? shape->Validate() : shape.status(), member.node, member.op));
+      absl::StatusOr<Shape> shape =
+          BroadcastShapes(values[x].shape, values[y].shape);
+      RETURN_IF_ERROR(NodeError(shape.ok() ? shape->Validate() : shape.status(),
+                                member.node, member.op));
       values.push_back({*shape, shape->num_elements()});
     }
     const Value& result = values.back();
     int spare = 0;
-    while (spare + 1 < num_inputs_ && (values[spare].size != result.size || !context.IsLastUseOfInput(spare))) ++spare;
-    ASSIGN_OR_RETURN(Tensor * output, context.ReuseInputOrAllocateOutput({spare}, 0, DType::kFloat32, result.shape));
+    while (spare + 1 < num_inputs_ && (values[spare].size != result.size ||
+                                       !context.IsLastUseOfInput(spare)))
+      ++spare;
+    ASSIGN_OR_RETURN(Tensor * output,
+                     context.ReuseInputOrAllocateOutput(
+                         {spare}, 0, DType::kFloat32, result.shape));
     if (result.size == 0) return absl::OkStatus();
 
     // A member that is smaller than the result is computed once, by itself.
@@ -184,8 +203,10 @@ class FusedElementwise final : public Kernel {
         full.push_back(index);
         continue;
       }
-      ASSIGN_OR_RETURN(smaller.emplace_back(), context.AllocateTemporary(DType::kFloat32, value.shape));
-      Compute({index}, values, smaller.back().mutable_data<float>(), context.pool());
+      ASSIGN_OR_RETURN(smaller.emplace_back(),
+                       context.AllocateTemporary(DType::kFloat32, value.shape));
+      Compute({index}, values, smaller.back().mutable_data<float>(),
+              context.pool());
       value.data = smaller.back().data<float>();
     }
     Compute(full, values, output->mutable_data<float>(), context.pool());
@@ -202,25 +223,31 @@ class FusedElementwise final : public Kernel {
   using Values = absl::InlinedVector<Value, kMaxValues>;
 
   // Computes members of one size, and stores the last of them.
-  void Compute(absl::Span<const int> indices, const Values& values, float* output, IntraOpPool& pool) const {
+  void Compute(absl::Span<const int> indices, const Values& values,
+               float* output, IntraOpPool& pool) const {
     const Value& result = values[indices.back()];
     absl::InlinedVector<int, kMaxValues> stored;
     absl::InlinedVector<std::pair<int, BroadcastReader>, 4> readers;
     for (const int index : indices) {
       for (const int operand : members_[index - num_inputs_].operands) {
         const Value& value = values[operand];
-        if (value.data == nullptr || std::ranges::count(stored, operand) > 0) continue;
+        if (value.data == nullptr || std::ranges::count(stored, operand) > 0)
+          continue;
         stored.push_back(operand);
         if (value.size != result.size && value.size != 1)
-          readers.emplace_back(operand, BroadcastReader(value.data, value.shape, result.shape));
+          readers.emplace_back(
+              operand, BroadcastReader(value.data, value.shape, result.shape));
       }
     }
     const auto compute_range = [&](int64_t begin, int64_t end) {
-      alignas(kAlignment) std::array<std::array<float, kBlock>, kMaxValues> blocks;
+      alignas(kAlignment) std::array<std::array<float, kBlock>, kMaxValues>
+          blocks;
       std::array<const float*, kMaxValues> sources;
       for (int64_t first = begin; first < end; first += kBlock) {
         const int64_t count = std::min(kBlock, end - first);
-        for (const int index : stored) sources[index] = values[index].data + (values[index].size == result.size ? first : 0);
+        for (const int index : stored)
+          sources[index] = values[index].data +
+                           (values[index].size == result.size ? first : 0);
         for (const auto& [index, reader] : readers) {
           reader.Read(first, count, blocks[index].data());
           sources[index] = blocks[index].data();
@@ -228,19 +255,24 @@ class FusedElementwise final : public Kernel {
         for (const int index : indices) {
           const Member& member = members_[index - num_inputs_];
           const auto [x, y] = member.operands;
-          float* to = index == indices.back() ? output + first : blocks[index].data();
+          float* to =
+              index == indices.back() ? output + first : blocks[index].data();
           if (member.unary != nullptr) {
             member.unary(sources[x], to, count);
           } else if (values[y].size == 1) {
             member.binary.vector_scalar(sources[x], sources[y], to, count);
           } else {
-            (values[x].size == 1 ? member.binary.scalar_vector : member.binary.vector_vector)(sources[x], sources[y], to, count);
+            (values[x].size == 1 ? member.binary.scalar_vector
+                                 : member.binary.vector_vector)(
+                sources[x], sources[y], to, count);
           }
           sources[index] = to;
         }
       }
     };
-    pool.ParallelFor(result.size, /*cycles_each=*/static_cast<double>(indices.size()), compute_range);
+    pool.ParallelFor(result.size,
+                     /*cycles_each=*/static_cast<double>(indices.size()),
+                     compute_range);
   }
 
   int num_inputs_ = 0;
@@ -257,13 +289,16 @@ absl::Status FusedShape(const ShapeContext& context) {
 }
 
 Cost FusedCost(const CostContext& context) {
-  return {std::ssize(context.attrs.Strings("ops")) * context.outputs[0].shape.num_elements(), context.TotalBytes()};
+  return {std::ssize(context.attrs.Strings("ops")) *
+              context.outputs[0].shape.num_elements(),
+          context.TotalBytes()};
 }
 
 const OpRegistration kOps = {
     {.name = "_FusedElementwise",
      .signature = "(inputs: N * float32) -> (output: float32)",
-     .attrs = "N: int >= 1; ops: list(string); nodes: list(string); operands: list(int)",
+     .attrs = "N: int >= 1; ops: list(string); nodes: list(string); operands: "
+              "list(int)",
      .shape = FusedShape,
      .cost = FusedCost,
      .cpu = FusedElementwise::Create},
