@@ -26,6 +26,7 @@ dependencies:
   - re2=2025.11.05
   - libjpeg-turbo=3
   - libpng=1.6
+  - zlib=1.3
   - gtest=1.17
   - gmock=1.17
   - benchmark=1.9.5

@@ -48,11 +48,13 @@ _LIBRARIES = {
     "qt_concurrent": ["Qt6Concurrent"],
     "qt_core": ["Qt6Core"],
     "qt_gui": ["Qt6Gui"],
+    "qt_svg": ["Qt6Svg"],
     "qt_test": ["Qt6Test"],
     "qt_widgets": ["Qt6Widgets"],
     "re2": ["re2"],
     "snappy": ["-lsnappy"],
     "sqlite": ["sqlite3"],
+    "zlib": ["zlib"],
 }
 
 _PROGRAMS = {
