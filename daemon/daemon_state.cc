@@ -24,6 +24,7 @@ proto::DaemonStatus DaemonState::Status() const {
   status.set_open_sessions(sessions.size());
   status.set_active_runs(active_runs);
   status.set_tensor_bytes_in_use(allocator.bytes_in_use());
+  status.set_history_version(history->version());
   return status;
 }
 
@@ -36,7 +37,9 @@ absl::StatusOr<std::vector<Device>> DaemonState::DefaultDevices() {
 absl::Status DaemonState::Record(proto::Run& run) const {
   run.mutable_summary()->set_created_unix_micros(
       absl::ToUnixMicros(absl::Now()));
-  *run.mutable_machine() = identity.machine();
+  // The machine of any other engine is not this one.
+  if (run.summary().engine() == "stepscope")
+    *run.mutable_machine() = identity.machine();
   return history->Add(run);
 }
 

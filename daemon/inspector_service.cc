@@ -109,6 +109,25 @@ class InspectorService final : public proto::Inspector::Service {
     return Reply(daemon_.history->Get(request->run_id()), *response);
   }
 
+  grpc::Status ImportRun(ServerContext*, const proto::Run* request,
+                         proto::RunSummary* response) override {
+    proto::Run run = *request;
+    run.mutable_summary()->set_engine("imported");
+    const absl::Status status = daemon_.Record(run);
+    *response = run.summary();
+    return Finish(status);
+  }
+
+  grpc::Status RenameRun(ServerContext*, const proto::RenameRunRequest* request,
+                         proto::RenameRunResponse*) override {
+    return Finish(daemon_.history->Rename(request->run_id(), request->name()));
+  }
+
+  grpc::Status DeleteRun(ServerContext*, const proto::DeleteRunRequest* request,
+                         proto::DeleteRunResponse*) override {
+    return Finish(daemon_.history->Delete(request->run_id()));
+  }
+
  private:
   grpc::Status Finish(const absl::Status& status) {
     daemon_.lifetime.MarkUsed();

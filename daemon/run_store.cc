@@ -24,6 +24,21 @@ absl::Status CreateTables(Database& database) {
   return database.Execute(absl::StrCat("PRAGMA user_version = ", kFormat));
 }
 
+// One bad row must not hide the others.
+proto::RunSummary ReadSummary(std::string_view bytes) {
+  proto::RunSummary summary;
+  if (!summary.ParseFromString(bytes)) {
+    summary.Clear();
+    summary.set_model_name("(damaged)");
+  }
+  return summary;
+}
+
+absl::Status NoSuchRun(int64_t run_id) {
+  return NotFound("there is no run ", run_id,
+                  "; `stepscope runs` lists the history");
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<RunStore>> RunStore::Open(
@@ -72,6 +87,7 @@ absl::Status RunStore::Add(proto::Run& run) {
     return database_.Execute("INSERT INTO runs VALUES (?, ?)", {run_id, whole});
   }));
   run.mutable_summary()->set_run_id(run_id);
+  ++version_;
   return absl::OkStatus();
 }
 
@@ -81,22 +97,24 @@ absl::StatusOr<std::vector<proto::RunSummary>> RunStore::List() {
   RETURN_IF_ERROR(database_.Execute(
       "SELECT run_id, summary FROM summaries ORDER BY run_id DESC", {},
       [&summaries](const Database::Row& row) {
-        proto::RunSummary& summary = summaries.emplace_back();
-        // One bad row must not hide the others.
-        if (!summary.ParseFromString(row.Blob(1))) {
-          summary.Clear();
-          summary.set_model_name("(damaged)");
-        }
-        summary.set_run_id(row.Integer(0));
+        summaries.emplace_back(ReadSummary(row.Blob(1))).set_run_id(row.Integer(0));
       }));
   return summaries;
 }
 
+absl::StatusOr<proto::RunSummary> RunStore::SummaryOf(int64_t run_id) {
+  absl::StatusOr<proto::RunSummary> summary = NoSuchRun(run_id);
+  RETURN_IF_ERROR(database_.Execute(
+      "SELECT summary FROM summaries WHERE run_id = ?", {run_id},
+      [&](const Database::Row& row) { summary = ReadSummary(row.Blob(0)); }));
+  return summary;
+}
+
 absl::StatusOr<proto::Run> RunStore::Get(int64_t run_id) {
   proto::Run run;
-  absl::Status status = NotFound("there is no run ", run_id,
-                                 "; `stepscope runs` lists the history");
+  absl::Status status = NoSuchRun(run_id);
   const std::lock_guard lock(mutex_);
+  ASSIGN_OR_RETURN(const proto::RunSummary summary, SummaryOf(run_id));
   RETURN_IF_ERROR(database_.Execute(
       "SELECT run FROM runs WHERE run_id = ?", {run_id},
       [&](const Database::Row& row) {
@@ -107,7 +125,32 @@ absl::StatusOr<proto::Run> RunStore::Get(int64_t run_id) {
       }));
   RETURN_IF_ERROR(status);
   run.mutable_summary()->set_run_id(run_id);
+  run.mutable_summary()->set_name(summary.name());
   return run;
+}
+
+absl::Status RunStore::Rename(int64_t run_id, std::string_view name) {
+  if (name.size() > kMaxRunNameBytes)
+    return InvalidArgument("a run's name can have at most ", kMaxRunNameBytes, " bytes");
+  const std::lock_guard lock(mutex_);
+  ASSIGN_OR_RETURN(proto::RunSummary summary, SummaryOf(run_id));
+  summary.set_name(name);
+  const std::string bytes = summary.SerializeAsString();
+  RETURN_IF_ERROR(database_.Execute(
+      "UPDATE summaries SET summary = ? WHERE run_id = ?", {bytes, run_id}));
+  ++version_;
+  return absl::OkStatus();
+}
+
+absl::Status RunStore::Delete(int64_t run_id) {
+  const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(SummaryOf(run_id).status());
+  RETURN_IF_ERROR(database_.InTransaction([&]() -> absl::Status {
+    RETURN_IF_ERROR(database_.Execute("DELETE FROM runs WHERE run_id = ?", {run_id}));
+    return database_.Execute("DELETE FROM summaries WHERE run_id = ?", {run_id});
+  }));
+  ++version_;
+  return absl::OkStatus();
 }
 
 }  // namespace stepscope

@@ -3,6 +3,7 @@
 #ifndef STEPSCOPE_DAEMON_RUN_STORE_H_
 #define STEPSCOPE_DAEMON_RUN_STORE_H_
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -14,6 +15,8 @@
 #include "proto/stepscope/run.pb.h"
 
 namespace stepscope {
+
+inline constexpr size_t kMaxRunNameBytes = 1000;
 
 // Thread-safe.
 class RunStore {
@@ -31,9 +34,19 @@ class RunStore {
 
   absl::StatusOr<proto::Run> Get(int64_t run_id);
 
+  absl::Status Rename(int64_t run_id, std::string_view name);
+  absl::Status Delete(int64_t run_id);
+
+  // The number of changes since the file was opened.
+  int64_t version() const { return version_; }
+
  private:
   explicit RunStore(Database database) : database_(std::move(database)) {}
 
+  // The mutex is held.
+  absl::StatusOr<proto::RunSummary> SummaryOf(int64_t run_id);
+
+  std::atomic<int64_t> version_ = 0;
   std::mutex mutex_;
   Database database_;
 };

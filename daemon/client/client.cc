@@ -139,6 +139,26 @@ absl::StatusOr<proto::Run> Client::GetRun(int64_t run_id) {
   return state_->Call(&Stub::GetRun, request);
 }
 
+absl::Status Client::ImportRun(proto::Run& run) {
+  if (run.ByteSizeLong() > std::numeric_limits<int>::max())
+    return absl::ResourceExhaustedError("the trace exceeds the 2 GiB that a run can hold");
+  ASSIGN_OR_RETURN(*run.mutable_summary(), state_->Call(&Stub::ImportRun, run));
+  return absl::OkStatus();
+}
+
+absl::Status Client::RenameRun(int64_t run_id, const std::string& name) {
+  proto::RenameRunRequest request;
+  request.set_run_id(run_id);
+  request.set_name(name);
+  return state_->Call(&Stub::RenameRun, request).status();
+}
+
+absl::Status Client::DeleteRun(int64_t run_id) {
+  proto::DeleteRunRequest request;
+  request.set_run_id(run_id);
+  return state_->Call(&Stub::DeleteRun, request).status();
+}
+
 absl::StatusOr<bool> StopDaemon(const ClientOptions& options) {
   ASSIGN_OR_RETURN(const Destination destination, Destination::Of(options));
   std::optional<StateDir> directory = destination.state_dir;

@@ -47,6 +47,11 @@ class Client {
   absl::StatusOr<proto::ListRunsResponse> ListRuns();
   absl::StatusOr<proto::Run> GetRun(int64_t run_id);
 
+  // Gives the run its id.
+  absl::Status ImportRun(proto::Run& run);
+  absl::Status RenameRun(int64_t run_id, const std::string& name);
+  absl::Status DeleteRun(int64_t run_id);
+
  private:
   struct State;
 

@@ -13,7 +13,7 @@ using tensorflow::RunOptions;
 constexpr size_t kMaxTraceBytes = size_t{256} << 20;
 
 // In milliseconds.
-absl::StatusOr<double> TimeStep(PlannedSession& session,
+absl::StatusOr<double> TimeStep(Engine& session,
                                 absl::Span<const Tensor> feeds,
                                 const StepOptions& options,
                                 Progress& progress) {
@@ -26,7 +26,7 @@ absl::StatusOr<double> TimeStep(PlannedSession& session,
 
 // The first traced step also gives the plan and any partition graphs, which all
 // steps share. Returns the size of what it added to the run.
-absl::StatusOr<size_t> TraceStep(RunOptions traced, PlannedSession& session,
+absl::StatusOr<size_t> TraceStep(RunOptions traced, Engine& session,
                                  absl::Span<const Tensor> feeds,
                                  Progress& progress, proto::Run& run) {
   const bool is_first = run.traced_steps().empty();
@@ -48,7 +48,7 @@ absl::StatusOr<size_t> TraceStep(RunOptions traced, PlannedSession& session,
 
 // `bytes` is the size of the traces so far.
 absl::Status TraceSteps(const proto::RunModelRequest& request,
-                        PlannedSession& session, absl::Span<const Tensor> feeds,
+                        Engine& session, absl::Span<const Tensor> feeds,
                         size_t bytes, Progress& progress, proto::Run& run) {
   const proto::Options& options = request.options();
   if (options.run_options().trace_level() == RunOptions::NO_TRACE &&
@@ -85,7 +85,7 @@ RunOptions UntracedOptions(const proto::Options& options) {
 }
 
 absl::Status MeasureSteps(const proto::RunModelRequest& request,
-                          PlannedSession& session,
+                          Engine& session,
                           absl::Span<const Tensor> feeds, Progress& progress,
                           proto::Run& run) {
   const RunOptions untraced = UntracedOptions(request.options());

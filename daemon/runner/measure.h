@@ -6,7 +6,7 @@
 #include <chrono>
 
 #include "absl/status/status.h"
-#include "daemon/runner/planned_session.h"
+#include "daemon/runner/engine.h"
 #include "daemon/runner/progress.h"
 
 namespace stepscope {
@@ -29,7 +29,7 @@ tensorflow::RunOptions UntracedOptions(const proto::Options& options);
 
 // Adds the step times, the traced steps and the plan report to `run`.
 absl::Status MeasureSteps(const proto::RunModelRequest& request,
-                          PlannedSession& session,
+                          Engine& session,
                           absl::Span<const Tensor> feeds, Progress& progress,
                           proto::Run& run);
 

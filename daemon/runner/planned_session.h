@@ -1,4 +1,4 @@
-// A session with the plan for one step. Cancellation ends its planning as well
+// Our runtime as an engine: a session with the plan for one step. Cancellation ends its planning as well
 // as its steps.
 
 #ifndef STEPSCOPE_DAEMON_RUNNER_PLANNED_SESSION_H_
@@ -8,30 +8,25 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "runtime/session/session.h"
+#include "daemon/runner/engine.h"
 
 namespace stepscope {
 
-class PlannedSession {
+class PlannedSession final : public Engine {
  public:
   // `cancellation` must outlive the result.
   static absl::StatusOr<std::unique_ptr<PlannedSession>> Create(
       Graph graph, const proto::Options& options, SessionHost host,
       Cancellation& cancellation);
 
-  // Comes before Run. Variables that have their values by now can be folded.
-  absl::Status Plan(const StepSignature& signature);
-
-  absl::Span<const Device> devices() const { return session_->devices(); }
-
+  absl::Status Plan(const StepSignature& signature) override;
+  absl::Span<const Device> devices() const override { return session_->devices(); }
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds,
-                                          const StepOptions& options) {
+                                          const StepOptions& options) override {
     return session_->Run(*step_, feeds, options);
   }
-
-  // Plans and runs another step, which fetches nothing.
   absl::Status RunOnce(const StepSignature& signature,
-                       absl::Span<const Tensor> feeds);
+                       absl::Span<const Tensor> feeds) override;
 
  private:
   PlannedSession(std::unique_ptr<Session> session, Cancellation& cancellation);

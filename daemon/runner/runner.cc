@@ -1,14 +1,17 @@
 #include "daemon/runner/runner.h"
 
+#include "daemon/runner/graph_outline.h"
 #include "daemon/runner/measure.h"
 #include "daemon/runner/model_info.h"
 #include "daemon/runner/placement_note.h"
 #include "daemon/runner/planned_session.h"
 #include "daemon/runner/progress.h"
 #include "daemon/runner/requested_step.h"
+#include "daemon/runner/server_session.h"
 #include "daemon/runner/step_inputs.h"
 #include "daemon/runner/stored_state.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/executor/peak_rates.h"
 #include "runtime/formats/model.h"
 #include "runtime/formats/tensor_proto.h"
 #include "runtime/options/option_paths.h"
@@ -29,7 +32,8 @@ absl::Status CheckStepCount(std::string_view kind, int count, int most) {
                          most, ", not ", count);
 }
 
-absl::StatusOr<Model> Load(const proto::ModelSpec& spec, Allocator& allocator) {
+absl::StatusOr<Model> Load(const proto::ModelSpec& spec, Allocator& allocator,
+ bool keep_graph_def = false) {
   if (spec.path().empty()) return InvalidArgument("no model file was named");
   // The daemon's working directory is not the client's.
   if (!spec.path().starts_with('/')) {
@@ -44,10 +48,10 @@ absl::StatusOr<Model> Load(const proto::ModelSpec& spec, Allocator& allocator) {
   return LoadModel(spec.path(), allocator,
                    {.tags = {spec.tags().begin(), spec.tags().end()},
                     .signature = spec.signature(),
-                    .checkpoint = spec.checkpoint()});
+                    .checkpoint = spec.checkpoint(), .keep_graph_def = keep_graph_def});
 }
 
-proto::RunSummary Summarize(const proto::Run& run) {
+proto::RunSummary Summarize(const proto::Run& run, const std::string& engine) {
   proto::RunSummary summary;
   const proto::ModelInfo& model = run.model();
   // Runs of two signatures are not comparable, so the history tells them apart.
@@ -55,7 +59,7 @@ proto::RunSummary Summarize(const proto::Run& run) {
       model.signature().empty() || model.signature() == "serving_default"
           ? model.name()
           : absl::StrCat(model.name(), " (", model.signature(), ")"));
-  summary.set_engine("stepscope");
+  summary.set_engine(engine.empty() ? "stepscope" : engine);
   for (const SetField& field : ListSetOptions(run.options()))
     summary.add_settings(absl::StrCat(field.path, "=", field.value));
   summary.set_steps(run.step_ms_size());
@@ -95,11 +99,11 @@ class ModelRun {
     ASSIGN_OR_RETURN(const Settings settings,
                      ResolveSettings(request_.options()));
     *run().mutable_options() = request_.options();
-    *run().mutable_options_report() = settings.report;
+    *run().mutable_options_report() = is_ours() ? settings.report : ServerVerdicts(request_.options());
 
     progress_.BeginPhase("Loading the model");
     ASSIGN_OR_RETURN(const Model model,
-                     Load(request_.model(), *host_.allocator));
+                     Load(request_.model(), *host_.allocator, !is_ours()));
     for (const std::string& folder : model.folders)
       RETURN_IF_ERROR(host_.files.Allow(folder));
     const TypedGraph typed(model);
@@ -112,10 +116,8 @@ class ModelRun {
 
     Graph graph = model.graph;
     const Stopwatch creating;
-    ASSIGN_OR_RETURN(
-        const std::unique_ptr<PlannedSession> session,
-        PlannedSession::Create(std::move(graph), request_.options(), host_,
-                               cancellation_));
+    ASSIGN_OR_RETURN(const std::unique_ptr<Engine> session,
+                     Open(model, std::move(graph), request_.options()));
     double planning_ms = creating.milliseconds();
     if (!state_.empty()) progress_.BeginPhase("Restoring the model's state");
     const absl::Status restored = state_.Load(*session);
@@ -124,16 +126,21 @@ class ModelRun {
     progress_.BeginPhase("Planning");
     const Stopwatch planning;
     StepSignature first = step.signature;
-    ASSIGN_OR_RETURN(first.watches, ReadWatches(untraced_.debug_options()));
+    if (is_ours()) {
+      ASSIGN_OR_RETURN(first.watches, ReadWatches(untraced_.debug_options()));
+    }
     RETURN_IF_ERROR(session->Plan(first));
     planning_ms += planning.milliseconds();
     RETURN_IF_ERROR(step.feed_error);
     RETURN_IF_ERROR(restored);
-    ASSIGN_OR_RETURN(const InputValues inputs, MakeInputs(typed, step));
+    ASSIGN_OR_RETURN(const InputValues inputs, MakeInputs(model, typed, step));
     RecordInputs(typed, step, inputs);
     for (const std::string& note : state_.notes()) run().add_notes(note);
     for (const std::string& note : model.notes) run().add_notes(note);
-    if (const auto note =
+    if (!is_ours()) {
+      run().add_notes(absl::StrCat("Step times include the call to ", request_.engine(),
+                                   ", with its feeds and fetches."));
+    } else if (const auto note =
             SoftPlacementNote(model.graph, step.nodes, session->devices())) {
       run().add_notes(*note);
     }
@@ -144,18 +151,37 @@ class ModelRun {
     if (!first.watches.empty()) RETURN_IF_ERROR(session->Plan(step.signature));
     RETURN_IF_ERROR(
         MeasureSteps(request_, *session, inputs.feeds, progress_, run()));
-    *run().mutable_summary() = Summarize(run());
+    if (!run().traced_steps().empty()) {
+      *run().mutable_graph() = OutlineGraph(model.graph);
+      if (is_ours()) RecordPeaks(settings.intra_op_threads);
+    }
+    *run().mutable_summary() = Summarize(run(), request_.engine());
     return std::move(result_);
   }
 
  private:
   proto::Run& run() { return *result_.mutable_run(); }
+  bool is_ours() const { return request_.engine().empty(); }
+
+  absl::StatusOr<std::unique_ptr<Engine>> Open(const Model& model, Graph graph,
+                                               const proto::Options& options) {
+    if (is_ours())
+      return PlannedSession::Create(std::move(graph), options, host_, cancellation_);
+    return OpenServerSession(request_.engine(), model.graph_def, options,
+                             *host_.allocator, cancellation_);
+  }
+
+  void RecordPeaks(int threads) {
+    const PeakRates peaks = PeakRatesFor(threads);
+    run().mutable_peaks()->set_flops_per_second(peaks.flops_per_micro * 1e6);
+    run().mutable_peaks()->set_bytes_per_second(peaks.bytes_per_micro * 1e6);
+  }
 
   // Shapes are tried in a scratch session, so that the real one's first step is
   // still its first.
-  absl::StatusOr<InputValues> MakeInputs(const TypedGraph& typed,
+  absl::StatusOr<InputValues> MakeInputs(const Model& model, const TypedGraph& typed,
                                          const RequestedStep& step) {
-    std::unique_ptr<PlannedSession> scratch;
+    std::unique_ptr<Engine> scratch;
     const auto try_feeds = [&](absl::Span<const Tensor> feeds)
         -> absl::StatusOr<std::vector<Tensor>> {
       if (scratch == nullptr) {
@@ -164,8 +190,7 @@ class ModelRun {
         // With one thread, the same node is always the first to fail.
         options.mutable_config()->set_inter_op_parallelism_threads(1);
         options.mutable_config()->clear_log_device_placement();
-        ASSIGN_OR_RETURN(scratch, PlannedSession::Create(typed.graph(), options,
-                                                         host_, cancellation_));
+        ASSIGN_OR_RETURN(scratch, Open(model, model.graph, options));
         RETURN_IF_ERROR(state_.Load(*scratch));
         RETURN_IF_ERROR(scratch->Plan(step.signature));
       }
@@ -190,7 +215,7 @@ class ModelRun {
     for (const std::string& note : inputs.notes) run().add_notes(note);
   }
 
-  absl::Status RunFirstStep(PlannedSession& session, const TypedGraph& typed,
+  absl::Status RunFirstStep(Engine& session, const TypedGraph& typed,
                             const RequestedStep& step,
                             const InputValues& inputs, double planning_ms,
                             bool is_watched) {

@@ -63,7 +63,7 @@ absl::StatusOr<StoredState> StoredState::Create(
   return state;
 }
 
-absl::Status StoredState::Load(PlannedSession& session) const {
+absl::Status StoredState::Load(Engine& session) const {
   for (const LoadStep& step : steps_) {
     StepSignature signature{.targets = {step.node}};
     std::vector<Tensor> feeds;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "daemon/runner/planned_session.h"
+#include "daemon/runner/engine.h"
 #include "daemon/runner/requested_step.h"
 #include "runtime/formats/model.h"
 
@@ -24,7 +24,7 @@ class StoredState {
   bool empty() const { return steps_.empty(); }
   const std::vector<std::string>& notes() const { return notes_; }
 
-  absl::Status Load(PlannedSession& session) const;
+  absl::Status Load(Engine& session) const;
 
   // Adds the way out to the error of a step that found some state missing.
   absl::Status Explain(const absl::Status& status) const;

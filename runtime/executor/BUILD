@@ -67,6 +67,7 @@ cc_library(
     name = "peak_rates",
     srcs = ["peak_rates.cc"],
     hdrs = ["peak_rates.h"],
+    visibility = ["//daemon/runner:__pkg__"],
     deps = [
         ":trace",
         "//runtime/core:machine",

@@ -78,6 +78,8 @@ class Loader {
     if (def->graph_def().node().empty())
       return InvalidArgument("the graph has no nodes");
     RETURN_IF_ERROR(ImportGraphDef(def->graph_def(), allocator_, model_.graph));
+    if (choices_.keep_graph_def)
+      model_.graph_def = def->graph_def().SerializeAsString();
     ImportSignatures(*def, model_);
     RETURN_IF_ERROR(ChooseSignature(choices_.signature, model_));
     RETURN_IF_ERROR(PlanLoading(*def, file_, choices_.checkpoint, model_));

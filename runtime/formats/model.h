@@ -22,6 +22,8 @@ struct ModelChoices {
   std::string signature;
   // A prefix, one of the checkpoint's files, or a pattern for V1 shards.
   std::string checkpoint;
+  // For running the model somewhere else.
+  bool keep_graph_def = false;
 };
 
 // One way to call a model.
@@ -60,6 +62,8 @@ struct Model {
 
   // Has at least one node.
   Graph graph;
+  // The same, serialized, if that was asked for.
+  std::string graph_def;
   // The file's name, or that of a SavedModel's folder.
   std::string name;
   // "graphdef", "graphdef_text", "metagraph" or "saved_model".

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "google/protobuf/json/json.h"
 #include "google/protobuf/text_format.h"
 #include "google/protobuf/unknown_field_set.h"
 #include "runtime/core/status_macros.h"
@@ -101,6 +102,13 @@ std::string ToText(const Message& message) {
   return text;
 }
 
+const Message& ConfigWithSwitches(OptionTree& tree) {
+  tensorflow::ConfigProto only_switches;
+  WriteSwitches(tree.switches(), only_switches);
+  ABSL_CHECK(tree.config().MergeFromString(only_switches.SerializeAsString()));
+  return tree.config();
+}
+
 }  // namespace
 
 absl::Status ReadConfigFile(const std::filesystem::path& path,
@@ -121,15 +129,20 @@ absl::Status ReadCallableFile(const std::filesystem::path& path,
                               proto::Options& options) {
   ASSIGN_OR_RETURN(const std::string contents,
                    ReadFile(path, kMaxOptionsFileBytes));
+  return ParseCallable(contents, path.native(), options);
+}
+
+absl::Status ParseCallable(std::string_view contents, std::string_view name,
+                           proto::Options& options) {
   OptionTree tree(options);
   Message& callable = tree.callable();
-  RETURN_IF_ERROR(ParseAnyFormat(contents, path.native(), callable));
+  RETURN_IF_ERROR(ParseAnyFormat(contents, name, callable));
   const FieldDescriptor* run_options =
       callable.GetDescriptor()->FindFieldByName("run_options");
   tree.run_options().MergeFrom(
       callable.GetReflection()->GetMessage(callable, run_options));
   callable.GetReflection()->ClearField(&callable, run_options);
-  return WithContext(tree.Store(options), path.native());
+  return WithContext(tree.Store(options), name);
 }
 
 absl::Status ParseConfig(std::string_view contents, std::string_view name,
@@ -149,10 +162,42 @@ absl::Status ParseRunOptions(std::string_view contents, std::string_view name,
 
 std::string ConfigToText(const proto::Options& options) {
   OptionTree tree(options);
-  tensorflow::ConfigProto only_switches;
-  WriteSwitches(tree.switches(), only_switches);
-  ABSL_CHECK(tree.config().MergeFromString(only_switches.SerializeAsString()));
-  return ToText(tree.config());
+  return ToText(ConfigWithSwitches(tree));
+}
+
+std::string ConfigToJson(const proto::Options& options) {
+  OptionTree tree(options);
+  std::string json;
+  ABSL_CHECK_OK(google::protobuf::json::MessageToJsonString(
+      ConfigWithSwitches(tree), &json,
+      {.add_whitespace = true, .preserve_proto_field_names = true}));
+  return json;
+}
+
+std::string ConfigToBinary(const proto::Options& options) {
+  OptionTree tree(options);
+  return ConfigWithSwitches(tree).SerializeAsString();
+}
+
+std::string CallableToText(const proto::Options& options) {
+  return ToText(OptionTree(options).callable());
+}
+
+std::string OptionsToPython(const proto::Options& options) {
+  std::string program =
+      "from google.protobuf import text_format\n"
+      "from tensorflow.core.protobuf import config_pb2\n";
+  const auto add = [&](std::string_view name, std::string_view type,
+                       const std::string& text) {
+    if (text.empty() && name != "config") return;
+    // The printer escapes every quote inside a string, so none can end this one.
+    absl::StrAppend(&program, "\n", name, " = text_format.Parse(r'''\n", text,
+                    "''', config_pb2.", type, "())\n");
+  };
+  add("config", "ConfigProto", ConfigToText(options));
+  add("run_options", "RunOptions", RunOptionsToText(options));
+  add("callable_options", "CallableOptions", CallableToText(options));
+  return program;
 }
 
 std::string RunOptionsToText(const proto::Options& options) {

@@ -29,16 +29,27 @@ absl::Status ReadRunOptionsFile(const std::filesystem::path& path,
 absl::Status ReadCallableFile(const std::filesystem::path& path,
                               proto::Options& options);
 
-// The first two from memory. Errors call it `name`.
+// The same from memory. Errors call it `name`.
 absl::Status ParseConfig(std::string_view contents, std::string_view name,
                          proto::Options& options);
 absl::Status ParseRunOptions(std::string_view contents, std::string_view name,
                              proto::Options& options);
+absl::Status ParseCallable(std::string_view contents, std::string_view name,
+                           proto::Options& options);
 
 // Text protos that TensorFlow reads too. Fields in set_paths are written even
 // if they are zero, so reading the text gives the same options.
 std::string ConfigToText(const proto::Options& options);
 std::string RunOptionsToText(const proto::Options& options);
+std::string CallableToText(const proto::Options& options);
+
+// The config in protobuf's other two forms.
+std::string ConfigToJson(const proto::Options& options);
+std::string ConfigToBinary(const proto::Options& options);
+
+// A Python program that makes `config`, and `run_options` and `callable_options`
+// if any of their fields is set.
+std::string OptionsToPython(const proto::Options& options);
 
 }  // namespace stepscope
 

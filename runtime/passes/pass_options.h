@@ -4,6 +4,9 @@
 #define STEPSCOPE_RUNTIME_PASSES_PASS_OPTIONS_H_
 
 #include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
 
 namespace stepscope {
 
@@ -19,6 +22,8 @@ struct PassOptions {
   SoftPlacement soft_placement = SoftPlacement::kOff;
   // Ignore the device requests of nodes that the step does not need.
   bool place_pruned_graph = false;
+  // By name scope or node, the device that takes the place of its own requests.
+  std::map<std::string, std::string, std::less<>> pins;
 
   bool inline_calls = true;
   // Assertions and numeric checks are dropped.

@@ -91,16 +91,16 @@ std::string WhyRefused(const DeviceName& wanted, const DeviceName& device) {
 class Placer {
  public:
   Placer(const Graph& graph, absl::Span<const Device> devices,
-         SoftPlacement soft, const std::vector<NodeId>& nodes)
-      : graph_(graph), soft_(soft), groups_(graph, nodes) {
+         const PassOptions& options, const std::vector<NodeId>& nodes)
+      : graph_(graph), options_(options), soft_(options.soft_placement), groups_(graph, nodes) {
     for (const Device& device : devices)
       devices_.push_back(*DeviceName::Parse(device.name));
   }
 
   absl::Status AddRequest(NodeId id) {
-    if (graph_[id].device.empty()) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const DeviceName wanted,
-                     DeviceName::Parse(graph_[id].device));
+    const std::string& own = OwnRequest(id);
+    if (own.empty()) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const DeviceName wanted, DeviceName::Parse(own));
     Request& request =
         requests_.try_emplace(groups_.LeaderOf(id), Request{wanted, id})
             .first->second;
@@ -109,7 +109,7 @@ class Placer {
       request.wanted = *merged;
     } else if (soft_ == SoftPlacement::kOff) {
       return InvalidArgument(
-          "it asks for ", graph_[id].device, ", but is colocated with '",
+          "it asks for ", own, ", but is colocated with '",
           graph_[request.asker].name, "', whose group asks for ",
           request.wanted.ToString(),
           "; set allow_soft_placement to let one give way");
@@ -184,7 +184,7 @@ class Placer {
     if (request == nullptr)
       return {0, "asked for no device, so it is on the first", false,
               groups_.IsAlone(id)};
-    const std::string& own = graph_[id].device;
+    const std::string& own = OwnRequest(id);
     const int device = *request->device;
     const bool own_is_met = DeviceName::Parse(own)->Matches(devices_[device]);
     if (request->settled) {
@@ -201,7 +201,7 @@ class Placer {
               true};
     }
     if (!own.empty() && own_is_met)
-      return {device, absl::StrCat("asked for ", own)};
+      return {device, absl::StrCat(&own == &graph_[id].device ? "asked for " : "pinned to ", own)};
     if (const auto handle = handles_.find(id); handle != handles_.end()) {
       return {device,
               absl::StrCat("it uses '", graph_[handle->second].name,
@@ -220,6 +220,17 @@ class Placer {
   }
 
  private:
+  // That of the longest pinned scope around the node, or else the graph's.
+  const std::string& OwnRequest(NodeId id) const {
+    for (std::string_view scope = graph_[id].name; !options_.pins.empty();
+         scope = scope.substr(0, scope.rfind('/'))) {
+      if (const auto pin = options_.pins.find(scope); pin != options_.pins.end())
+        return pin->second;
+      if (scope.find('/') == std::string_view::npos) break;
+    }
+    return graph_[id].device;
+  }
+
   // The arguments of a body say nothing of where a resource is.
   bool GivesHandle(Endpoint tensor) {
     const auto [types, is_new] = output_types_.try_emplace(tensor.node);
@@ -245,6 +256,7 @@ class Placer {
   }
 
   const Graph& graph_;
+  const PassOptions& options_;
   const SoftPlacement soft_;
   ColocationGroups groups_;
   std::vector<DeviceName> devices_;
@@ -267,7 +279,7 @@ absl::Status Place(const Graph& graph, absl::Span<const Device> devices,
     nodes.resize(graph.size());
     std::iota(nodes.begin(), nodes.end(), 0);
   }
-  Placer placer(graph, devices, options.soft_placement, nodes);
+  Placer placer(graph, devices, options, nodes);
   for (const auto phase :
        {&Placer::AddRequest, &Placer::JoinHandles, &Placer::ChooseDevice}) {
     for (const NodeId id : nodes) {

@@ -1,5 +1,6 @@
 #include "runtime/profile/labels.h"
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "proto/tensorflow/tensor_shape.pb.h"
@@ -27,8 +28,12 @@ std::string TensorLabel(tensorflow::DataType dtype,
 }
 
 std::string DeviceLabel(std::string_view device) {
-  absl::ConsumePrefix(&device, "/job:localhost/replica:0/task:0/device:");
+  if (device.starts_with("/job:localhost/replica:0/task:0/"))
+    absl::ConsumePrefix(&device, "/job:localhost/replica:0/task:0");
   absl::ConsumePrefix(&device, "/device:");
+  // The spelling of TensorFlow up to 1.3.
+  if (device.starts_with("/cpu:") || device.starts_with("/gpu:"))
+    return absl::AsciiStrToUpper(device.substr(1));
   return std::string(device);
 }
 

@@ -9,11 +9,15 @@
 
 namespace stepscope {
 
+struct Activity;
+
 namespace proto {
 class Run;
 }  // namespace proto
 
 struct NodeRow {
+  // Into Activity::nodes.
+  int node = 0;
   std::string name;
   std::string op;
   // The full name, as in the step stats.
@@ -54,6 +58,7 @@ struct OpTable {
 };
 
 // Has the nodes in the step stats, so it is empty if no step was traced.
+OpTable BuildOpTable(const Activity& activity);
 OpTable BuildOpTable(const proto::Run& run);
 
 }  // namespace stepscope

@@ -1,6 +1,8 @@
 #include "runtime/session/pass_settings.h"
 
+#include "absl/strings/strip.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/graph/device_name.h"
 #include "runtime/options/switches.h"
 
 namespace stepscope {
@@ -198,6 +200,21 @@ class PassResolver {
   Verdicts& verdicts_;
 };
 
+absl::Status ResolvePins(const proto::Switches& switches, PassOptions& passes,
+                         Verdicts& verdicts) {
+  for (const std::string_view pin : switches.pin()) {
+    const size_t equals = pin.rfind('=');
+    if (equals == std::string_view::npos || equals == 0 || pin.ends_with('='))
+      return InvalidArgument("'", pin, "' is not SCOPE=DEVICE, such as encoder=CPU:1");
+    const std::string_view device = pin.substr(equals + 1);
+    ASSIGN_OR_RETURN(const DeviceName name,
+                     DeviceName::Parse(absl::StrCat(device.starts_with('/') ? "" : "/device:", device)));
+    passes.pins[std::string(absl::StripSuffix(pin.substr(0, equals), "/"))] = name.ToString();
+  }
+  verdicts.Honour("stepscope.pin", "the nodes in each scope ask for its device");
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status ResolvePasses(const tensorflow::ConfigProto& config,
@@ -208,7 +225,7 @@ absl::Status ResolvePasses(const tensorflow::ConfigProto& config,
   resolver.ResolveInlining();
   resolver.ResolveRewrites();
   resolver.ResolveFusion(switches);
-  return absl::OkStatus();
+  return WithContext(ResolvePins(switches, passes, verdicts), "stepscope.pin");
 }
 
 }  // namespace stepscope

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "runtime/profile/run_export.h"
+
 namespace stepscope {
 
 enum class Command {
@@ -14,6 +16,8 @@ enum class Command {
   kProfile,
   kRuns,
   kShow,
+  kImport,
+  kExport,
   kInspect,
   kOps,
   kDevices,
@@ -55,7 +59,15 @@ struct Arguments {
   std::string callable_file;
   std::vector<Assignment> settings;
 
-  std::string out_dir;
+  std::string engine;
+
+  std::string trace_file;
+  ExportFormat format = ExportFormat::kChrome;
+  // From 1; 0 for the format's default.
+  int export_step = 0;
+
+  // A directory for `run`, and a file for `export`.
+  std::string out;
   int steps = 50;
   // How many rows of each kind a profile prints; 0 for all.
   int top = 10;

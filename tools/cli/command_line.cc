@@ -3,6 +3,7 @@
 #include "tools/cli/command_line.h"
 
 #include <CLI/CLI.hpp>
+#include <map>
 
 #include "absl/strings/numbers.h"
 #include "daemon/version.h"
@@ -34,6 +35,7 @@ class Parser {
          "run model.pb --feed image=cat.npy --out results", "profile --help"}));
     AddModelCommands();
     AddQueries();
+    AddTraceCommands();
     AddGroups();
   }
 
@@ -154,6 +156,9 @@ class Parser {
                    "A ConfigProto in text, JSON or binary form")
         ->option_text("FILE");
     AddConfigFlags(app);
+    app.add_option("--engine", arguments_.engine,
+                   "Run the steps on this TensorFlow server, not on our runtime")
+        ->option_text("grpc://HOST:PORT");
   }
 
   void AddTop(CLI::App& app) {
@@ -170,7 +175,7 @@ class Parser {
         {"run model.pb --feed image=cat.npy --out results",
          "run model.pb --feed a=a.npy b=b.npy --fetch logits --out results"});
     AddRunFlags(run);
-    run.add_option("--out", arguments_.out_dir,
+    run.add_option("--out", arguments_.out,
                    "Where to write out0.npy, out1.npy ... in fetch order")
         ->required()
         ->option_text("DIR REQUIRED");
@@ -195,15 +200,55 @@ class Parser {
                         {"inspect model.pb"}));
   }
 
+  void AddRun(CLI::App& app) {
+    app.add_option("RUN", run_id_, "A number from `stepscope runs`")
+        ->required()
+        ->option_text("REQUIRED");
+  }
+
+  void AddTraceCommands() {
+    CLI::App& in = AddCommand(app_, Command::kImport, "import",
+                              "Store a trace that TensorFlow wrote as a run",
+                              {"import timeline.json", "import host.xplane.pb"});
+    in.add_option("TRACE", arguments_.trace_file,
+                  "A Chrome trace, RunMetadata, StepStats, .xplane.pb or event file")
+        ->required()
+        ->option_text("REQUIRED");
+    AddTop(in);
+
+    CLI::App& out = AddCommand(app_, Command::kExport, "export",
+                               "Write a run's traces or op table for other programs",
+                               {"export 3 --format chrome --out trace.json",
+                                "export 3 --format csv --out ops.csv"});
+    AddRun(out);
+    static const std::map<std::string, ExportFormat> kFormats = {
+        {"chrome", ExportFormat::kChrome},
+        {"run-metadata", ExportFormat::kRunMetadata},
+        {"csv", ExportFormat::kCsv}};
+    out.add_option_function<std::string>(
+           "--format",
+           [this](const std::string& name) { arguments_.format = kFormats.at(name); },
+           "chrome (for Perfetto), run-metadata or csv")
+        ->check(CLI::IsMember(kFormats))
+        ->required()
+        ->option_text("NAME REQUIRED");
+    out.add_option("--out", arguments_.out, "The file to write")
+        ->required()
+        ->option_text("FILE REQUIRED");
+    out.add_option("--step", arguments_.export_step,
+                   "Which traced step (default: all for chrome, and the one with "
+                   "the median time for run-metadata)")
+        ->check(CLI::PositiveNumber)
+        ->option_text("N");
+  }
+
   void AddQueries() {
     AddCommand(app_, Command::kRuns, "runs",
                "List the stored runs, newest first", {"runs", "runs --json"});
     CLI::App& show =
         AddCommand(app_, Command::kShow, "show", "Print a stored run's report",
                    {"show 3", "show 3 --top 0"});
-    show.add_option("RUN", run_id_, "A number from `stepscope runs`")
-        ->required()
-        ->option_text("REQUIRED");
+    AddRun(show);
     AddTop(show);
     AddCommand(app_, Command::kOps, "ops",
                "List the ops that the daemon can run", {"ops", "ops --json"});
@@ -285,7 +330,7 @@ class Parser {
           flag->results().back().empty())
         return Usage(std::string(name) + " was given an empty path");
     }
-    if (arguments_.command == Command::kShow &&
+    if (Innermost().get_option_no_throw("RUN") != nullptr &&
         !absl::SimpleAtoi(run_id_, &arguments_.run_id)) {
       return Usage("RUN must be a number from 'stepscope runs', not '" +
                    run_id_ + "'");

@@ -7,8 +7,10 @@
 
 #include "daemon/client/client.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/formats/file.h"
 #include "runtime/formats/tensor_file.h"
 #include "runtime/formats/tensor_proto.h"
+#include "runtime/profile/trace_import.h"
 #include "tools/cli/printer.h"
 #include "tools/cli/progress_line.h"
 #include "tools/cli/requests.h"
@@ -54,7 +56,7 @@ Output RunModel(const Arguments& arguments, const ClientOptions& daemon,
                    RunWithProgress(*client, request));
   std::vector<std::string> files;
   if (request.return_outputs()) {
-    ASSIGN_OR_RETURN(files, WriteOutputs(result, arguments.out_dir));
+    ASSIGN_OR_RETURN(files, WriteOutputs(result, arguments.out));
   }
   return printer.Run(result.run(), files);
 }
@@ -104,6 +106,20 @@ Output Execute(const Arguments& arguments, const ClientOptions& daemon) {
       ASSIGN_OR_RETURN(const auto run,
                        Ask(daemon, &Client::GetRun, arguments.run_id));
       return printer->Run(run, /*files=*/{});
+    }
+    case Command::kImport: {
+      ASSIGN_OR_RETURN(proto::Run run, ImportTrace(arguments.trace_file));
+      ASSIGN_OR_RETURN(const auto client, Client::Connect(daemon));
+      RETURN_IF_ERROR(client->ImportRun(run));
+      return printer->Run(run, /*files=*/{});
+    }
+    case Command::kExport: {
+      ASSIGN_OR_RETURN(const auto run,
+                       Ask(daemon, &Client::GetRun, arguments.run_id));
+      ASSIGN_OR_RETURN(const std::string contents,
+                       ExportRun(run, arguments.format, arguments.export_step));
+      RETURN_IF_ERROR(WriteFile(arguments.out, contents));
+      return printer->Exported(arguments.run_id, arguments.out);
     }
     case Command::kInspect: {
       ASSIGN_OR_RETURN(const auto spec, MakeModelSpec(arguments));

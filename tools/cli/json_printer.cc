@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/time/time.h"
 #include "runtime/formats/tensor_proto.h"
+#include "runtime/profile/activity.h"
 #include "runtime/profile/labels.h"
 #include "runtime/profile/op_table.h"
 #include "runtime/profile/step_times.h"
@@ -102,7 +103,8 @@ Json ToJson(const proto::RunSummary& run) {
            absl::FormatTime(absl::RFC3339_sec,
                             absl::FromUnixMicros(run.created_unix_micros()),
                             absl::UTCTimeZone())},
-          {"model_name", run.model_name()},
+          {"name", run.name()},
+ {"model_name", run.model_name()},
           {"engine", run.engine()},
           {"settings", List(run.settings())},
           {"steps", run.steps()},
@@ -207,7 +209,9 @@ class JsonPrinter : public Printer {
     json["options"] = List(run.options_report().verdicts());
     json["notes"] = List(run.notes());
     if (run.has_watched()) json["watched"] = List(run.watched().tensors());
-    const OpTable table = BuildOpTable(run);
+    const Activity activity = ReadActivity(run);
+    json["events"] = activity.CountCalls();
+    const OpTable table = BuildOpTable(activity);
     json["ops"] = List(table.ops);
     json["nodes"] = List(table.nodes);
     return Dump(json);
@@ -215,6 +219,10 @@ class JsonPrinter : public Printer {
 
   std::string Runs(const proto::ListRunsResponse& history) const override {
     return Dump(List(history.runs()));
+  }
+
+  std::string Exported(int64_t run_id, const std::string& file) const override {
+    return Dump({{"run_id", run_id}, {"file", file}});
   }
 
   std::string Model(const proto::ModelInfo& model) const override {

@@ -93,6 +93,7 @@ absl::StatusOr<proto::RunModelRequest> MakeRunRequest(
   proto::RunModelRequest request;
   ASSIGN_OR_RETURN(*request.mutable_model(), MakeModelSpec(arguments));
   ASSIGN_OR_RETURN(*request.mutable_options(), MakeOptions(arguments));
+  ASSIGN_OR_RETURN(*request.mutable_engine(), Utf8(arguments.engine));
   RETURN_IF_ERROR(AddFeeds(arguments, request));
   RETURN_IF_ERROR(AddNames(arguments.fetches, *request.mutable_fetches()));
   RETURN_IF_ERROR(AddNames(arguments.run_nodes, *request.mutable_targets()));

@@ -125,8 +125,8 @@ std::string RunReport(const proto::Run& run,
   const int cores = run.machine().cores();
   std::string text = absl::StrCat(
       Printable(absl::StrCat(
-          "Run ", summary.run_id(), ": ", summary.model_name(), " (engine ",
-          summary.engine(), ", ", cores, cores == 1 ? " core)" : " cores)")),
+          "Run ", summary.run_id(), ": ", RunTitle(summary), " (engine ",
+          summary.engine(), cores > 0 ? absl::StrCat(", ", cores, cores == 1 ? " core" : " cores") : "", ")")),
       "\n\n", Times(run).ToString(), Tensors(run, files),
       VerdictTable(run.options_report(), /*every_reason=*/false)
           .ToSection("Options"),
@@ -134,6 +134,11 @@ std::string RunReport(const proto::Run& run,
   if (const OpTable table = BuildOpTable(run); !table.nodes.empty())
     absl::StrAppend(&text, TopOps(table.ops, top), TopNodes(table.nodes, top));
   return text;
+}
+
+std::string RunTitle(const proto::RunSummary& run) {
+  return run.name().empty() ? run.model_name()
+                            : absl::StrCat(run.model_name(), " \"", run.name(), "\"");
 }
 
 std::string TensorTitle(const proto::TensorSpec& tensor) {

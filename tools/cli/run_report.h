@@ -22,6 +22,9 @@ Table VerdictTable(const proto::OptionsReport& report, bool every_reason);
 // "x:0", or "image (x:0)" if a signature has a key for it.
 std::string TensorTitle(const proto::TensorSpec& tensor);
 
+// The model's name, and the run's own if it has one.
+std::string RunTitle(const proto::RunSummary& run);
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_TOOLS_CLI_RUN_REPORT_H_

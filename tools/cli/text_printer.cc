@@ -3,6 +3,7 @@
 #include "absl/time/time.h"
 #include "runtime/profile/labels.h"
 #include "runtime/profile/units.h"
+#include "tools/cli/printable.h"
 #include "tools/cli/printer.h"
 #include "tools/cli/run_report.h"
 #include "tools/cli/table.h"
@@ -80,9 +81,13 @@ class TextPrinter : public Printer {
                             absl::LocalTimeZone()),
            timed ? FormatMillis(run.median_step_ms()) : "-",
            timed ? absl::StrCat(run.steps()) : "-", run.engine(),
-           run.model_name(), absl::StrJoin(run.settings(), " ")});
+           RunTitle(run), absl::StrJoin(run.settings(), " ")});
     }
     return table.ToString();
+  }
+
+  std::string Exported(int64_t run_id, const std::string& file) const override {
+    return absl::StrCat("Wrote run ", run_id, " to ", Printable(file), "\n");
   }
 
   std::string Model(const proto::ModelInfo& model) const override {

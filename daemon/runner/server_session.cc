@@ -1,0 +1,211 @@
+#include "daemon/runner/server_session.h"
+
+#include <grpcpp/create_channel.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "daemon/transport/grpc_status.h"
+#include "proto/tensorflow/master_service.grpc.pb.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/formats/tensor_proto.h"
+#include "runtime/options/option_paths.h"
+
+namespace stepscope {
+namespace {
+
+using Stub = tensorflow::MasterService::Stub;
+
+constexpr std::string_view kFixedAtStart =
+    "a TensorFlow server takes this only from the config that it starts with";
+constexpr std::string_view kUnread = "a TensorFlow server does not read this";
+
+// Each covers the fields below it too.
+constexpr std::pair<std::string_view, std::string_view> kIgnoredByServers[] = {
+    {"device_count", kFixedAtStart},
+    {"intra_op_parallelism_threads", kFixedAtStart},
+    {"inter_op_parallelism_threads", kFixedAtStart},
+    {"gpu_options", kFixedAtStart},
+    {"placement_period", kUnread},
+    {"graph_options.infer_shapes", kUnread},
+    {"graph_options.place_pruned_graph", kUnread},
+    {"run_options.inter_op_thread_pool", kUnread},
+    {"stepscope", "it is a switch of our own runtime"},
+};
+
+class ServerSession final : public Engine {
+ public:
+  ServerSession(const std::string& target, std::string_view address,
+                Allocator& allocator, Cancellation& cancellation)
+      : target_(target), allocator_(allocator), cancellation_(cancellation) {
+    grpc::ChannelArguments arguments;
+    arguments.SetMaxReceiveMessageSize(-1);
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+    // Otherwise a server that was down a moment ago would still seem so.
+    arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+    stub_ = tensorflow::MasterService::NewStub(grpc::CreateCustomChannel(
+        absl::StrCat("dns:///", address), grpc::InsecureChannelCredentials(),
+        arguments));
+  }
+
+  ~ServerSession() override {
+    if (handle_.empty()) return;
+    tensorflow::CloseSessionRequest request;
+    request.set_session_handle(handle_);
+    tensorflow::CloseSessionResponse response;
+    grpc::ClientContext context;
+    context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(5));
+    std::ignore = stub_->CloseSession(&context, request, &response);
+  }
+
+  absl::Status Create(const tensorflow::CreateSessionRequest& request) {
+    tensorflow::CreateSessionResponse response;
+    RETURN_IF_ERROR(Call(&Stub::CreateSession, request, response));
+    handle_ = response.session_handle();
+    return absl::OkStatus();
+  }
+
+  absl::Status Plan(const StepSignature& signature) override {
+    signature_ = signature;
+    if (signature.connections.empty()) return absl::OkStatus();
+    return Unimplemented("tensor_connection needs our own runtime; leave out --engine");
+  }
+
+  absl::Span<const Device> devices() const override { return {}; }
+
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds,
+                                          const StepOptions& options) override {
+    tensorflow::RunStepRequest request = Request(signature_, feeds);
+    tensorflow::RunOptions& asked = *request.mutable_options();
+    if (options.run_options != nullptr) asked = *options.run_options;
+    // A server gives step stats at no lower level.
+    if (asked.trace_level() != tensorflow::RunOptions::NO_TRACE)
+      asked.set_trace_level(tensorflow::RunOptions::FULL_TRACE);
+    // They are the only account of the graph that it ran.
+    const bool borrows_graphs =
+        options.plan_report != nullptr && !asked.output_partition_graphs();
+    if (borrows_graphs) asked.set_output_partition_graphs(true);
+
+    tensorflow::RunStepResponse response;
+    RETURN_IF_ERROR(Call(&Stub::RunStep, request, response));
+    if (options.metadata != nullptr) {
+      options.metadata->Swap(response.mutable_metadata());
+      if (borrows_graphs) DropAttributes(*options.metadata);
+    }
+    return Fetches(response);
+  }
+
+  absl::Status RunOnce(const StepSignature& signature,
+                       absl::Span<const Tensor> feeds) override {
+    tensorflow::RunStepResponse response;
+    return Call(&Stub::RunStep, Request(signature, feeds), response);
+  }
+
+ private:
+  template <typename Request, typename Response>
+  absl::Status Call(grpc::Status (Stub::*method)(grpc::ClientContext*,
+                                                 const Request&, Response*),
+                    const Request& request, Response& response) {
+    grpc::ClientContext context;
+    const Cancellation::Subscription subscription(
+        cancellation_, [&context](const absl::Status&) { context.TryCancel(); });
+    const absl::Status status = FromGrpc((*stub_.*method)(&context, request, &response));
+    // To our clients, UNAVAILABLE would mean that this daemon is gone.
+    if (absl::IsUnavailable(status)) {
+      return FailedPrecondition("no TensorFlow server answers at ", target_, " (",
+                                status.message(), ")");
+    }
+    return WithContext(status, target_);
+  }
+
+  tensorflow::RunStepRequest Request(const StepSignature& signature,
+                                     absl::Span<const Tensor> feeds) const {
+    tensorflow::RunStepRequest request;
+    request.set_session_handle(handle_);
+    for (size_t i = 0; i < feeds.size(); ++i) {
+      tensorflow::NamedTensorProto& feed = *request.add_feed();
+      feed.set_name(signature.feeds[i]);
+      TensorToProto(feeds[i], *feed.mutable_tensor());
+    }
+    for (const std::string& fetch : signature.fetches) request.add_fetch(fetch);
+    for (const std::string& target : signature.targets) request.add_target(target);
+    return request;
+  }
+
+  // A server answers in any order.
+  absl::StatusOr<std::vector<Tensor>> Fetches(
+      const tensorflow::RunStepResponse& response) const {
+    std::vector<Tensor> fetches;
+    for (const std::string& name : signature_.fetches) {
+      const auto found = std::ranges::find(response.tensor(), name,
+                                           &tensorflow::NamedTensorProto::name);
+      if (found == response.tensor().end())
+        return absl::InternalError(absl::StrCat(target_, " did not send '", name, "'"));
+      ASSIGN_OR_RETURN(fetches.emplace_back(), TensorFromProto(found->tensor(), allocator_));
+    }
+    return fetches;
+  }
+
+  // They hold the model's weights.
+  static void DropAttributes(tensorflow::RunMetadata& metadata) {
+    for (tensorflow::GraphDef& graph : *metadata.mutable_partition_graphs()) {
+      graph.clear_library();
+      for (tensorflow::NodeDef& node : *graph.mutable_node()) node.clear_attr();
+    }
+  }
+
+  const std::string target_;
+  Allocator& allocator_;
+  Cancellation& cancellation_;
+  std::unique_ptr<Stub> stub_;
+  std::string handle_;
+  StepSignature signature_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Engine>> OpenServerSession(
+    const std::string& target, std::string_view graph_def,
+    const proto::Options& options, Allocator& allocator,
+    Cancellation& cancellation) {
+  std::string_view address = target;
+  if (!absl::ConsumePrefix(&address, "grpc://") || !absl::StrContains(address, ':'))
+    return InvalidArgument("the engine must be grpc://HOST:PORT, not '", target, "'");
+  tensorflow::CreateSessionRequest request;
+  if (!request.mutable_graph_def()->ParseFromString(graph_def))
+    return InvalidArgument("the graph is too large to send to ", target);
+  request.set_target(target);
+  tensorflow::ConfigProto& config = *request.mutable_config() = options.config();
+  if (std::ranges::count(options.set_paths(), "allow_soft_placement") == 0)
+    config.set_allow_soft_placement(true);
+  if (std::ranges::count(options.set_paths(), "isolate_session_state") == 0)
+    config.set_isolate_session_state(true);
+  auto session = std::make_unique<ServerSession>(target, address, allocator, cancellation);
+  RETURN_IF_ERROR(session->Create(request));
+  return session;
+}
+
+proto::OptionsReport ServerVerdicts(const proto::Options& options) {
+  proto::OptionsReport report;
+  for (const auto& [path, value] : ListSetOptions(options)) {
+    proto::OptionVerdict& verdict = *report.add_verdicts();
+    verdict.set_field(path);
+    verdict.set_value(value);
+    verdict.set_status(proto::OptionVerdict::HONOURED);
+    verdict.set_reason("sent to the server, which does not say what it did with it");
+    for (const auto& [ignored, reason] : kIgnoredByServers) {
+      if (path != ignored && !path.starts_with(absl::StrCat(ignored, "."))) continue;
+      verdict.set_status(proto::OptionVerdict::NO_EFFECT);
+      verdict.set_reason(reason);
+    }
+    if (path == "run_options.trace_level" && value != "NO_TRACE" && value != "FULL_TRACE") {
+      verdict.set_status(proto::OptionVerdict::ADJUSTED);
+      verdict.set_reason("a TensorFlow server traces only at FULL_TRACE");
+    }
+  }
+  return report;
+}
+
+}  // namespace stepscope

@@ -1,0 +1,177 @@
+#include "runtime/profile/memory_use.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "proto/tensorflow/cost_graph.pb.h"
+#include "proto/tensorflow/step_stats.pb.h"
+
+namespace stepscope {
+namespace {
+
+// Keeps sums of the sizes in a damaged trace from overflowing.
+constexpr int64_t kMaxBlockBytes = int64_t{1} << 40;
+
+class MemoryTracer {
+ public:
+  MemoryTracer(const Activity& activity, const StepActivity& step)
+      : nodes_(activity.nodes), step_(step), outputs_(nodes_.size()) {}
+
+  std::vector<AllocatorUse> Trace() && {
+    for (const Call& call : step_.calls) Visit(call);
+    for (int node = 0; node < std::ssize(nodes_); ++node) {
+      if (nodes_[node].costs == nullptr || !nodes_[node].costs->is_final())
+        continue;
+      for (const Output& output : outputs_[node]) Keep(output.block, End());
+      if (nodes_[node].ran) continue;
+      for (const NodeInput source : nodes_[node].sources)
+        Keep(BlockOf(source), End());
+    }
+    for (const Block& block : blocks_)
+      allocators_[block.allocator].blocks.push_back(block.use);
+    std::erase_if(allocators_,
+                  [](const AllocatorUse& use) { return use.blocks.empty(); });
+    for (AllocatorUse& use : allocators_) AddSamples(use);
+    std::ranges::stable_sort(allocators_, std::greater<>(),
+                             [](const AllocatorUse& use) { return use.peak.bytes; });
+    return std::move(allocators_);
+  }
+
+ private:
+  struct Block {
+    MemoryBlock use;
+    int allocator = 0;
+    // 0 if unknown.
+    uint64_t address = 0;
+  };
+  struct Output {
+    int port = 0;
+    int block = 0;
+  };
+
+  int64_t End() const { return step_.duration_ns + 1; }
+
+  int AllocatorNamed(const std::string& name) {
+    const auto found = std::ranges::find(allocators_, name, &AllocatorUse::name);
+    if (found != allocators_.end())
+      return static_cast<int>(found - allocators_.begin());
+    allocators_.push_back({.name = name});
+    return static_cast<int>(allocators_.size()) - 1;
+  }
+
+  int AddBlock(MemoryBlock use, const std::string& allocator,
+               uint64_t address = 0) {
+    use.bytes = std::min(use.bytes, kMaxBlockBytes);
+    use.end_ns = std::max(use.end_ns, use.begin_ns + 1);
+    blocks_.push_back({use, AllocatorNamed(allocator), address});
+    return static_cast<int>(blocks_.size()) - 1;
+  }
+
+  void Keep(int block, int64_t until_ns) {
+    if (block >= 0)
+      blocks_[block].use.end_ns = std::max(blocks_[block].use.end_ns, until_ns);
+  }
+
+  // -1 if there is none.
+  int BlockOf(NodeInput tensor) const {
+    const auto& outputs = outputs_[tensor.node];
+    const auto found = std::ranges::lower_bound(outputs, tensor.port, {}, &Output::port);
+    return found != outputs.end() && found->port == tensor.port ? found->block : -1;
+  }
+
+  // Feeds and constants do not run, and are there for the whole step.
+  void AddResident(int node, const std::string& allocator) {
+    const auto* costs = nodes_[node].costs;
+    if (nodes_[node].ran || costs == nullptr || !outputs_[node].empty()) return;
+    for (int port = 0; port < costs->output_info_size(); ++port) {
+      if (const int64_t bytes = costs->output_info(port).size(); bytes > 0)
+        outputs_[node].push_back(
+            {port, AddBlock({bytes, 0, End(), node, port}, allocator)});
+    }
+  }
+
+  // The input whose memory an output is a part of, or -1.
+  int SharedBlock(const tensorflow::AllocationDescription& output,
+                  bool allocated) const {
+    for (const int input : inputs_) {
+      const Block& block = blocks_[input];
+      if (block.address != 0
+              ? output.ptr() - block.address < block.use.bytes
+              : !allocated && output.requested_bytes() <= block.use.bytes)
+        return input;
+    }
+    return -1;
+  }
+
+  void Visit(const Call& call) {
+    const tensorflow::NodeExecStats& stats = *call.stats;
+    const bool has_memory = !stats.memory().empty();
+    inputs_.clear();
+    for (const NodeInput source : nodes_[call.node].sources) {
+      if (has_memory) AddResident(source.node, stats.memory(0).allocator_name());
+      const int block = BlockOf(source);
+      if (block < 0) continue;
+      Keep(block, call.end_ns);
+      inputs_.push_back(block);
+    }
+    if (const int64_t scratch = stats.memory_stats().temp_memory_size();
+        scratch > 0 && has_memory) {
+      AddBlock({scratch, call.begin_ns, call.end_ns, call.node,
+                MemoryBlock::kScratch},
+               stats.memory(0).allocator_name());
+    }
+    if (stats.output().empty()) return;
+
+    const bool allocated = !has_memory || stats.memory(0).total_bytes() > 0;
+    outputs_[call.node].clear();
+    for (const tensorflow::NodeOutput& output : stats.output()) {
+      const auto& memory = output.tensor_description().allocation_description();
+      if (memory.requested_bytes() <= 0) continue;
+      int block = SharedBlock(memory, allocated);
+      if (block < 0) {
+        block = AddBlock({memory.requested_bytes(), call.begin_ns, call.end_ns,
+                          call.node, output.slot()},
+                         memory.allocator_name(), memory.ptr());
+      }
+      outputs_[call.node].push_back({output.slot(), block});
+    }
+    std::ranges::sort(outputs_[call.node], {}, &Output::port);
+  }
+
+  static void AddSamples(AllocatorUse& use) {
+    std::vector<MemorySample> changes;
+    changes.reserve(2 * use.blocks.size());
+    for (const MemoryBlock& block : use.blocks) {
+      changes.push_back({block.begin_ns, block.bytes});
+      changes.push_back({block.end_ns, -block.bytes});
+    }
+    std::ranges::stable_sort(changes, {}, &MemorySample::time_ns);
+    int64_t bytes = 0;
+    for (const auto [time_ns, change] : changes) {
+      bytes += change;
+      if (use.samples.empty() || use.samples.back().time_ns != time_ns)
+        use.samples.push_back({time_ns});
+      use.samples.back().bytes = bytes;
+    }
+    use.peak = std::ranges::max(use.samples, {}, &MemorySample::bytes);
+  }
+
+  const std::vector<ActiveNode>& nodes_;
+  const StepActivity& step_;
+  std::vector<AllocatorUse> allocators_;
+  std::vector<Block> blocks_;
+  // Of each node's latest call, by port.
+  std::vector<absl::InlinedVector<Output, 1>> outputs_;
+  // The blocks that the current call reads.
+  std::vector<int> inputs_;
+};
+
+}  // namespace
+
+std::vector<AllocatorUse> TraceMemory(const Activity& activity,
+                                      const StepActivity& step) {
+  return MemoryTracer(activity, step).Trace();
+}
+
+}  // namespace stepscope
