@@ -1,173 +1,222 @@
 #include "gui/models/graph_layout.h"
 
-#include <graphviz/gvc.h>
-
+#include <QtCore/QMarginsF>
 #include <algorithm>
+#include <cstdlib>
 #include <map>
-#include <memory>
-#include <mutex>
-#include <string>
 #include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "runtime/core/status_macros.h"
 
 namespace stepscope::gui {
 namespace {
 
 // dot puts a hidden node wherever an edge crosses a rank, and its time grows
 // with the square of their number.
-constexpr int64_t kMaxEdgeSegments = 3000;
+constexpr int64_t kMaxEdgeSegments = 2000;
 
-constexpr double kPointsPerInch = 72;
+constexpr QMarginsF kScopeMargins(12, kScopeTitleHeight + 6, 12, 12);
 
-// Nearest first, whatever the direction of the edges.
-std::vector<int> Neighbourhood(const RunAnalysis& run, int focus) {
-  std::vector<int> found = {focus};
-  std::vector<bool> seen(run.nodes.size());
-  seen[focus] = true;
-  for (size_t i = 0; i < found.size(); ++i) {
-    const NodeProfile& node = run.nodes[found[i]];
-    for (const std::vector<int>* side : {&node.inputs, &node.consumers}) {
-      for (const int next : *side) {
-        if (found.size() == kMaxGraphNodes) return found;
-        if (seen[next] || !IsDrawnInGraph(run.nodes[next])) continue;
-        seen[next] = true;
-        found.push_back(next);
+using Edge = GraphLayout::Edge;
+
+// The edges between the children of one scope.
+class Level {
+ public:
+  void Add(int from, int to, const NodeGraph::Edge& edge, bool crosses_devices) {
+    const auto [known, is_new] = by_ends_.try_emplace({from, to}, edges_.size());
+    if (is_new) {
+      edges_.push_back({.from = from, .to = to});
+      neighbours_[from].push_back(to);
+      neighbours_[to].push_back(from);
+    }
+    Edge& bundle = edges_[known->second];
+    bundle.crosses_devices |= crosses_devices;
+    if (edge.is_control || !counted_.insert({to, edge.from, edge.tensor}).second) return;
+    ++bundle.tensors;
+    if (edge.tensor == nullptr) return;
+    bundle.bytes += static_cast<double>(edge.tensor->bytes);
+    if (bundle.shape.isEmpty()) bundle.shape = edge.tensor->label;
+  }
+
+  const std::vector<int>& NeighboursOf(int item) { return neighbours_[item]; }
+
+  // Those with both ends among `items`, which are few.
+  std::vector<Edge> EdgesAmong(const std::vector<int>& items) const {
+    std::vector<Edge> found;
+    for (const int to : items) {
+      for (const int from : items) {
+        if (const auto edge = by_ends_.find({from, to}); edge != by_ends_.end())
+          found.push_back(edges_[edge->second]);
       }
     }
+    return found;
   }
-  return found;
-}
 
-// With each node on the earliest rank that it can have. dot ranks for the
-// shortest edges, so it does no worse.
-int64_t CountEdgeSegments(const RunAnalysis& run,
-                          const std::vector<int>& nodes) {
-  std::map<int, int> ranks;
-  for (const int node : nodes) ranks[node] = 0;
+ private:
+  std::vector<Edge> edges_;
+  absl::flat_hash_map<std::pair<int, int>, size_t> by_ends_;
+  absl::flat_hash_map<int, std::vector<int>> neighbours_;
+  absl::flat_hash_set<std::tuple<int, int, const NodeOutput*>> counted_;
+};
+
+// With each box on the earliest rank that it can have. dot ranks for the
+// shortest edges, so it does no worse. `edges` are in the order of their heads.
+int64_t CountEdgeSegments(const std::vector<Edge>& edges) {
+  absl::flat_hash_map<int, int> ranks;
+  for (const Edge& edge : edges) {
+    const int below = ranks[edge.from] + 1;
+    int& rank = ranks[edge.to];
+    rank = std::max(rank, below);
+  }
   int64_t segments = 0;
-  for (auto& [node, rank] : ranks) {
-    int64_t edges = 0;
-    for (const int input : run.nodes[node].inputs) {
-      const auto source = ranks.find(input);
-      if (source == ranks.end()) continue;
-      rank = std::max(rank, source->second + 1);
-      segments -= source->second;
-      ++edges;
-    }
-    segments += edges * rank;
+  for (const Edge& edge : edges) {
+    const int from = ranks[edge.from];
+    segments += std::max(std::abs(ranks[edge.to] - from), 1);
   }
   return segments;
 }
 
-// Also sets the layout's `total_nodes` and `focus`.
-std::vector<int> ChooseNodes(const RunAnalysis& run, int focus,
-                             GraphLayout& layout) {
-  std::vector<int> nodes;
-  for (int i = 0; i < run.nodes.size(); ++i) {
-    if (IsDrawnInGraph(run.nodes[i])) nodes.push_back(i);
+void Append(GraphLayout part, QPointF offset, GraphLayout& whole) {
+  for (GraphLayout::Box& box : part.boxes) {
+    box.rect.translate(offset);
+    whole.boxes.push_back(box);
   }
-  layout.total_nodes = static_cast<int>(nodes.size());
-  if (nodes.size() <= kMaxGraphNodes &&
-      CountEdgeSegments(run, nodes) <= kMaxEdgeSegments) {
-    return nodes;
+  for (Edge& edge : part.edges) {
+    for (QPointF& point : edge.route.curve) point += offset;
+    edge.route.tip += offset;
+    whole.edges.push_back(std::move(edge));
   }
-  if (focus < 0 || !IsDrawnInGraph(run.nodes[focus])) {
-    focus = run.nodes_by_cost.empty() ? nodes[0] : run.nodes_by_cost[0];
-  }
-  layout.focus = focus;
-  nodes = Neighbourhood(run, focus);
-  while (CountEdgeSegments(run, nodes) > kMaxEdgeSegments) {
-    nodes.resize(nodes.size() * 3 / 4);
-  }
-  std::ranges::sort(nodes);
-  return nodes;
+  whole.left_out += part.left_out;
 }
 
-void SetDefault(Agraph_t* graph, int kind, std::string name,
-                const std::string& value) {
-  agattr_text(graph, kind, name.data(), value.c_str());
-}
-
-void SetStyle(Agraph_t* graph) {
-  SetDefault(graph, AGRAPH, "ranksep", "0.36");
-  SetDefault(graph, AGRAPH, "nodesep", "0.25");
-  // Bounds on the iterations that straighten edges and remove crossings.
-  SetDefault(graph, AGRAPH, "nslimit", "4");
-  SetDefault(graph, AGRAPH, "mclimit", "0.5");
-  SetDefault(graph, AGNODE, "label", "");
-  SetDefault(graph, AGNODE, "shape", "box");
-  SetDefault(graph, AGNODE, "fixedsize", "true");
-  // Graphviz reads numbers in the C library's locale, so write them in it too.
-  SetDefault(graph, AGNODE, "width",
-             std::to_string(kGraphNodeSize.width() / kPointsPerInch));
-  SetDefault(graph, AGNODE, "height",
-             std::to_string(kGraphNodeSize.height() / kPointsPerInch));
-  SetDefault(graph, AGEDGE, "arrowsize", "0.7");
-}
-
-// Graphviz's y axis points up.
-QPointF Flipped(pointf point) { return {point.x, -point.y}; }
-
-void ReadCurve(Agedge_t* source, GraphLayout::Edge& edge) {
-  const splines* route = ED_spl(source);
-  if (route == nullptr || route->size == 0 || route->list->size == 0) return;
-  const bezier& curve = *route->list;
-  for (size_t i = 0; i < curve.size; ++i) {
-    edge.curve.push_back(Flipped(curve.list[i]));
+class Arranger {
+ public:
+  Arranger(const NodeGraph& graph, const std::set<int>& unfolded, int focus)
+      : graph_(graph), tree_(graph.scopes), unfolded_(unfolded), focus_(focus) {
+    for (const NodeGraph::Edge& edge : graph.edges) Bundle(edge);
   }
-  edge.tip = curve.eflag != 0 ? Flipped(curve.ep) : edge.curve.back();
-}
+
+  absl::StatusOr<GraphLayout> LayOut(int scope) {
+    Level& level = levels_[scope];
+    const std::vector<int> shown = Choose(scope, level);
+    std::map<int, int> positions;
+    std::map<int, GraphLayout> insides;
+    std::vector<QSizeF> sizes;
+    for (const int item : shown) {
+      positions[item] = static_cast<int>(sizes.size());
+      QSizeF& size = sizes.emplace_back(kGraphBoxSize);
+      if (!unfolded_.contains(item)) continue;
+      ASSIGN_OR_RETURN(insides[item], LayOut(item));
+      size = insides[item].bounds.size().grownBy(kScopeMargins);
+    }
+    std::vector<Edge> edges = level.EdgesAmong(shown);
+    std::vector<std::pair<int, int>> arrows;
+    arrows.reserve(edges.size());
+    for (const Edge& edge : edges) arrows.emplace_back(positions[edge.from], positions[edge.to]);
+    ASSIGN_OR_RETURN(DotLayout placed, LayOutWithDot(sizes, arrows));
+
+    GraphLayout layout{.bounds = QRectF({}, placed.size),
+                       .left_out = static_cast<int>(tree_[scope].children.size() - shown.size())};
+    for (const auto& [item, position] : positions) {
+      const QRectF& rect = placed.boxes[position];
+      const bool cut = std::ranges::any_of(level.NeighboursOf(item),
+                                           [&](int other) { return !positions.contains(other); });
+      layout.boxes.push_back({item, rect, insides.contains(item), cut});
+      if (insides.contains(item))
+        Append(std::move(insides[item]), (rect - kScopeMargins).topLeft(), layout);
+    }
+    for (size_t i = 0; i < edges.size(); ++i) {
+      edges[i].route = std::move(placed.routes[i]);
+      if (!edges[i].route.curve.empty()) layout.edges.push_back(std::move(edges[i]));
+    }
+    return layout;
+  }
+
+ private:
+  void Bundle(const NodeGraph::Edge& edge) {
+    int from = tree_.LeafOf(edge.from);
+    int to = tree_.LeafOf(edge.to);
+    const int from_device = graph_.totals[from].device;
+    const int to_device = graph_.totals[to].device;
+    while (tree_[from].parent != tree_[to].parent) {
+      int& deeper = tree_[from].depth > tree_[to].depth ? from : to;
+      deeper = tree_[deeper].parent;
+    }
+    const int scope = tree_[from].parent;
+    if (scope != 0 && !unfolded_.contains(scope)) return;
+    levels_[scope].Add(from, to, edge,
+                       from_device >= 0 && to_device >= 0 && from_device != to_device);
+  }
+
+  // The children that fit, in the order of flow.
+  std::vector<int> Choose(int scope, Level& level) const {
+    const auto in_order = [this](std::vector<int> items) {
+      std::ranges::sort(items, {}, [this](int item) { return graph_.totals[item].first_node; });
+      return items;
+    };
+    std::vector<int> nearest = Neighbourhood(scope, level);
+    while (CountEdgeSegments(level.EdgesAmong(in_order(nearest))) > kMaxEdgeSegments)
+      nearest.resize(nearest.size() * 3 / 4);
+    return in_order(std::move(nearest));
+  }
+
+  // Nearest to the focus first, whatever the direction of the edges; then the
+  // parts that are not joined to it, costliest first.
+  std::vector<int> Neighbourhood(int scope, Level& level) const {
+    std::vector<int> seeds = tree_[scope].children;
+    std::ranges::stable_sort(seeds, std::greater<>(), [this](int item) {
+      return std::pair(tree_.Contains(item, focus_), graph_.totals[item].time_us);
+    });
+    std::vector<int> found;
+    absl::flat_hash_set<int> seen;
+    const auto add = [&](int item) {
+      if (found.size() < kMaxGraphBoxes && seen.insert(item).second) found.push_back(item);
+    };
+    size_t next = 0;
+    for (const int seed : seeds) {
+      for (add(seed); next < found.size(); ++next) {
+        for (const int neighbour : level.NeighboursOf(found[next])) add(neighbour);
+      }
+    }
+    return found;
+  }
+
+  const NodeGraph& graph_;
+  const ScopeTree& tree_;
+  const std::set<int>& unfolded_;
+  const int focus_;
+  std::map<int, Level> levels_;
+};
 
 }  // namespace
 
-absl::StatusOr<GraphLayout> LayOutGraph(const RunAnalysis& run, int focus) {
-  GraphLayout layout;
-  const std::vector<int> nodes = ChooseNodes(run, focus, layout);
-  if (nodes.empty()) return layout;
+const GraphLayout::Box* GraphLayout::Find(int item) const {
+  const auto found = std::ranges::find(boxes, item, &Box::item);
+  return found == boxes.end() ? nullptr : &*found;
+}
 
-  // Graphviz keeps its state in globals.
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  static GVC_t* const context = gvContext();
+absl::StatusOr<GraphLayout> LayOutGraph(const NodeGraph& graph, const std::set<int>& unfolded,
+                                        int focus) {
+  if (graph.nodes.empty()) return GraphLayout();
+  return Arranger(graph, unfolded, focus).LayOut(0);
+}
 
-  std::string graph_name = "run";
-  const std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> graph(
-      agopen(graph_name.data(), Agdirected, nullptr), agclose);
-  SetStyle(graph.get());
-  std::map<int, Agnode_t*> shown;
-  for (const int node : nodes) {
-    shown[node] = agnode(graph.get(), std::to_string(node).data(), 1);
+std::set<int> FirstUnfolded(const NodeGraph& graph) {
+  constexpr size_t kEnoughBoxes = 8;
+  const ScopeTree& tree = graph.scopes;
+  std::set<int> unfolded;
+  std::vector<int> folded = tree[0].children;
+  while (!folded.empty() && folded.size() < kEnoughBoxes) {
+    const int largest =
+        std::ranges::max(folded, {}, [&](int item) { return graph.totals[item].nodes; });
+    if (!tree[largest].is_scope()) break;
+    unfolded.insert(largest);
+    std::erase(folded, largest);
+    folded.insert(folded.end(), tree[largest].children.begin(), tree[largest].children.end());
   }
-  std::vector<std::pair<Agedge_t*, GraphLayout::Edge>> edges;
-  for (const auto& [node, head] : shown) {
-    for (const int input : run.nodes[node].inputs) {
-      const auto tail = shown.find(input);
-      if (tail == shown.end()) continue;
-      edges.emplace_back(agedge(graph.get(), tail->second, head, nullptr, 1),
-                         GraphLayout::Edge{.from = input, .to = node});
-    }
-  }
-  if (gvLayout(context, graph.get(), "dot") != 0) {
-    return absl::InternalError("Graphviz could not lay out this graph");
-  }
-
-  const auto left_out = [&](int node) {
-    return IsDrawnInGraph(run.nodes[node]) && !shown.contains(node);
-  };
-  for (const auto& [node, placed] : shown) {
-    QRectF rect({}, kGraphNodeSize);
-    rect.moveCenter(Flipped(ND_coord(placed)));
-    const bool cut = std::ranges::any_of(run.nodes[node].inputs, left_out) ||
-                     std::ranges::any_of(run.nodes[node].consumers, left_out);
-    layout.boxes.push_back({.node = node, .rect = rect, .cut = cut});
-  }
-  for (auto& [source, edge] : edges) {
-    ReadCurve(source, edge);
-    if (!edge.curve.empty()) layout.edges.push_back(std::move(edge));
-  }
-  const boxf bounds = GD_bb(graph.get());
-  layout.bounds = QRectF(Flipped(bounds.LL), Flipped(bounds.UR)).normalized();
-  gvFreeLayout(context, graph.get());
-  return layout;
+  return unfolded;
 }
 
 }  // namespace stepscope::gui

@@ -1,57 +1,71 @@
-// Chooses the part of a run's graph that can be laid out in good time, and has
-// Graphviz lay it out. Constants are left out. Graphviz sees numbers only,
-// never a node's name.
+// Lays out a graph one unfolded scope at a time, so that the cost follows what is
+// shown and not the size of the graph. An edge joins the two boxes that hold its
+// ends in the innermost scope around both.
 
 #ifndef STEPSCOPE_GUI_MODELS_GRAPH_LAYOUT_H_
 #define STEPSCOPE_GUI_MODELS_GRAPH_LAYOUT_H_
 
-#include <QtCore/QPointF>
 #include <QtCore/QRectF>
 #include <QtCore/QSizeF>
+#include <set>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "gui/models/run_analysis.h"
+#include "gui/models/dot_layout.h"
+#include "gui/models/node_graph.h"
 
 namespace stepscope::gui {
 
-inline constexpr int kMaxGraphNodes = 400;
-inline constexpr QSizeF kGraphNodeSize(176, 42);
-
-inline bool IsDrawnInGraph(const NodeProfile& node) {
-  return node.op != "Const";
-}
+// In one scope.
+inline constexpr int kMaxGraphBoxes = 300;
+inline constexpr QSizeF kGraphBoxSize(176, 42);
+// The strip of an unfolded scope that has its name.
+inline constexpr double kScopeTitleHeight = 26;
 
 struct GraphLayout {
   struct Box {
-    // Into RunAnalysis::nodes.
-    int node = 0;
+    // Into the graph's scope tree.
+    int item = 0;
     QRectF rect;
+    bool unfolded = false;
     // Whether it has a neighbour that did not fit.
     bool cut = false;
   };
+
+  // All the graph's edges from one box to another.
   struct Edge {
+    // Into the scope tree.
     int from = 0;
     int to = 0;
-    // A start and then three points for each cubic Bezier segment.
-    std::vector<QPointF> curve;
-    // The arrow reaches from the end of the curve to here.
-    QPointF tip;
+    // Distinct ones; 0 if there are only control edges.
+    int tensors = 0;
+    double bytes = 0;
+    // The first tensor's dtype and shape, if known.
+    QString shape;
+    bool crosses_devices = false;
+    Route route;
   };
 
+  // Null if the item is not drawn.
+  const Box* Find(int item) const;
+
+  // A scope comes before what is in it.
   std::vector<Box> boxes;
   std::vector<Edge> edges;
   QRectF bounds;
-  // Not counting constants.
-  int total_nodes = 0;
-  // The node whose neighbourhood this is; -1 if it is the whole graph.
-  int focus = -1;
+  // The boxes of unfolded scopes that did not fit.
+  int left_out = 0;
 };
 
-// A graph with more than kMaxGraphNodes nodes, or with very many long edges, is
-// cut down to the neighbourhood of node `focus`, or of the costliest node if
-// that is -1. Takes up to seconds, and may be called from any thread.
-absl::StatusOr<GraphLayout> LayOutGraph(const RunAnalysis& run, int focus);
+// `unfolded` has items of the graph's scope tree. A scope with more than
+// kMaxGraphBoxes children, or with very many long edges, is cut down to the
+// neighbourhood of item `focus`, or else of its costliest child. Takes up to
+// seconds, and may be called from any thread.
+absl::StatusOr<GraphLayout> LayOutGraph(const NodeGraph& graph, const std::set<int>& unfolded,
+                                        int focus);
+
+// The scopes to unfold so that the first look is neither one box nor a crowd.
+std::set<int> FirstUnfolded(const NodeGraph& graph);
 
 }  // namespace stepscope::gui
 

@@ -9,10 +9,13 @@
 namespace stepscope::gui {
 namespace {
 
+bool IsNumber(int column) {
+  return column == OpsModel::kCount || (column >= OpsModel::kTime && column <= OpsModel::kBytes);
+}
+
 QVariant Alignment(int column) {
-  const bool number = column == OpsModel::kCount || column == OpsModel::kTime ||
-                      column == OpsModel::kGflops;
-  return ((number ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter).toInt();
+  const bool right = IsNumber(column) && column != OpsModel::kShare;
+  return ((right ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter).toInt();
 }
 
 }  // namespace
@@ -28,60 +31,78 @@ void OpsModel::SetGrouping(Grouping grouping) {
   Rebuild();
 }
 
-Selection OpsModel::SelectionAt(int row) const {
-  const NodeProfile& node = *rows_[row].node;
-  if (grouping_ == Grouping::kByNode) return {.node = node.name};
-  return {.op_type = node.op};
+void OpsModel::SetWatched(bool watched) {
+  watched_ = watched;
+  if (watched && !run_) Rebuild();
 }
 
-int OpsModel::SelectedRow() const {
-  const NodeProfile* node = state_.selected_node();
-  const QString& op = node != nullptr ? node->op : state_.selection().op_type;
-  const auto found = std::ranges::find_if(rows_, [&](const Row& row) {
-    return grouping_ == Grouping::kByNode ? row.node == node
-                                          : row.node->op == op;
+Selection OpsModel::SelectionAt(const QModelIndex& index) const {
+  const Row& row = RowAt(index);
+  if (row.node == nullptr) return {.scope = row.item != nullptr ? row.item->path : QString()};
+  if (grouping_ == Grouping::kByOpType) return {.op_type = row.node->op};
+  return {.node = row.node->name};
+}
+
+QModelIndex OpsModel::SelectedIndex() const {
+  if (!run_ || run_ != state_.run()) return {};
+  const Selection& selection = state_.selection();
+  const NodeProfile* node =
+      state_.selected_node() < 0 ? nullptr : &run_->nodes[state_.selected_node()];
+  const QString& op = node != nullptr ? node->op : selection.op_type;
+  const auto found = std::find_if(rows_.begin() + 1, rows_.end(), [&](const Row& row) {
+    if (row.count == 0) return false;
+    if (row.node == nullptr) return row.item->path == selection.scope;
+    return grouping_ == Grouping::kByOpType ? row.node->op == op : row.node == node;
   });
-  return found == rows_.end() ? -1 : static_cast<int>(found - rows_.begin());
+  if (found == rows_.end()) return {};
+  return createIndex(found->position, 0, found - rows_.begin());
+}
+
+QModelIndex OpsModel::index(int row, int column, const QModelIndex& parent) const {
+  if (row < 0 || row >= rowCount(parent) || column < 0 || column >= kColumnCount) return {};
+  return createIndex(row, column, RowAt(parent).children[row]);
+}
+
+QModelIndex OpsModel::parent(const QModelIndex& child) const {
+  const int parent = RowAt(child).parent;
+  return parent == 0 ? QModelIndex() : createIndex(rows_[parent].position, 0, parent);
 }
 
 int OpsModel::rowCount(const QModelIndex& parent) const {
-  return parent.isValid() ? 0 : static_cast<int>(rows_.size());
+  return parent.column() > 0 ? 0 : static_cast<int>(RowAt(parent).children.size());
 }
 
-int OpsModel::columnCount(const QModelIndex& parent) const {
-  return parent.isValid() ? 0 : kColumnCount;
+int OpsModel::columnCount(const QModelIndex& /*parent*/) const { return kColumnCount; }
+
+Qt::ItemFlags OpsModel::flags(const QModelIndex& index) const {
+  return QAbstractItemModel::flags(index).setFlag(Qt::ItemNeverHasChildren,
+                                                  RowAt(index).node != nullptr);
 }
 
 QVariant OpsModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
-  const Row& row = rows_[index.row()];
+  const Row& row = RowAt(index);
   const int column = index.column();
   if (role == Qt::DisplayRole) return CellText(row, column);
   if (role == Qt::TextAlignmentRole) return Alignment(column);
-  if (role == Qt::ToolTipRole && (column == kNode || column == kOp)) {
-    return PlainToolTip(CellText(row, column));
-  }
-  if (role == kOpTypeRole && (column == kOp || column == kShare)) {
-    return row.node->op_type;
-  }
-  if (role == kBarRole && column == kShare) {
+  if (role == Qt::ToolTipRole && !IsNumber(column)) return PlainToolTip(CellText(row, column));
+  if (role == kOpTypeRole && column == kShare) return row.node ? row.node->op_type : -1;
+  if (role == kOpTypeRole && column == kOp && row.node != nullptr) return row.node->op_type;
+  if (role == kBarRole && column == kShare)
     return largest_share_ > 0 ? row.cost.share / largest_share_ : 0.0;
-  }
   return {};
 }
 
-QVariant OpsModel::headerData(int section, Qt::Orientation orientation,
-                              int role) const {
+QVariant OpsModel::headerData(int section, Qt::Orientation orientation, int role) const {
   if (orientation != Qt::Horizontal) return {};
   if (role == Qt::TextAlignmentRole) return Alignment(section);
-  if (role == Qt::InitialSortOrderRole) {
-    const bool text = section == kNode || section == kOp || section == kDevice;
-    return text ? Qt::AscendingOrder : Qt::DescendingOrder;
-  }
+  if (role == Qt::InitialSortOrderRole)
+    return IsNumber(section) ? Qt::DescendingOrder : Qt::AscendingOrder;
+  if (role == Qt::ToolTipRole && section == kBytes) return "Read and written in one step";
   if (role != Qt::DisplayRole) return {};
-  return QStringList{"Node", "Op",    "Nodes",  "Device",
-                     "Time", "Share", "GFLOP/s"}
-      .value(section);
+  if (section == kNode && grouping_ == Grouping::kByScope) return "Scope";
+  return QStringList{"Node",  "Op",      "Nodes", "Device",  "Time", "Share",
+                     "Calls", "GFLOP/s", "Bytes", "Outputs", "Why"}.value(section);
 }
 
 void OpsModel::sort(int column, Qt::SortOrder order) {
@@ -92,80 +113,125 @@ void OpsModel::sort(int column, Qt::SortOrder order) {
 
 void OpsModel::Rebuild() {
   beginResetModel();
-  rows_.clear();
-  run_ = state_.run();
-  if (run_ && grouping_ == Grouping::kByNode) {
-    for (const int index : run_->nodes_by_cost) {
-      const NodeProfile& node = run_->nodes[index];
-      if (state_.Matches(node)) rows_.push_back({&node, 1, node.cost});
-    }
-  } else if (run_) {
-    for (const OpTypeProfile& op_type : run_->op_types) {
-      const Row row = SumOver(op_type);
-      if (row.count > 0) rows_.push_back(row);
+  rows_.assign(1, {});
+  run_ = watched_ ? state_.run() : nullptr;
+  if (run_) {
+    if (grouping_ == Grouping::kByOpType) {
+      AddOpTypes();
+    } else if (grouping_ == Grouping::kByScope) {
+      AddScopes();
+    } else {
+      AddNodes();
     }
   }
-  std::ranges::stable_sort(rows_, [this](const Row& a, const Row& b) {
-    return sort_order_ == Qt::AscendingOrder ? Precedes(a, b) : Precedes(b, a);
-  });
   largest_share_ = 0;
-  for (const Row& row : rows_) {
-    largest_share_ = std::max(largest_share_, row.cost.share);
+  for (int i = 1; i < rows_.size(); ++i) {
+    if (rows_[i].count > 0) rows_[rows_[i].parent].children.push_back(i);
+    largest_share_ = std::max(largest_share_, rows_[i].cost.share);
+  }
+  const auto precedes = [this](int a, int b) {
+    return sort_order_ == Qt::AscendingOrder ? Precedes(rows_[a], rows_[b])
+                                             : Precedes(rows_[b], rows_[a]);
+  };
+  for (Row& row : rows_) {
+    if (!std::ranges::is_sorted(row.children, precedes))
+      std::ranges::stable_sort(row.children, precedes);
+    for (int i = 0; i < row.children.size(); ++i) rows_[row.children[i]].position = i;
   }
   endResetModel();
 }
 
-OpsModel::Row OpsModel::SumOver(const OpTypeProfile& op_type) const {
-  Row sum;
-  double kiloflops = 0;
-  for (const int index : op_type.nodes) {
+void OpsModel::AddNodes() {
+  rows_.reserve(run_->nodes.size() + 1);
+  const auto add = [this](int index) {
     const NodeProfile& node = run_->nodes[index];
-    if (!state_.Matches(node)) continue;
-    if (sum.count++ == 0) sum.node = &node;
-    sum.cost.time_us += node.cost.time_us;
-    sum.cost.share += node.cost.share;
-    kiloflops += node.cost.gflops_per_second * node.cost.time_us;
+    if (state_.Matches(index)) rows_.push_back({.node = &node, .count = 1, .cost = node.cost});
+  };
+  for (const int index : run_->nodes_by_cost) add(index);
+  if (grouping_ != Grouping::kByDevice) return;
+  for (int index = 0; index < run_->nodes.size(); ++index) {
+    if (!run_->nodes[index].ran()) add(index);
   }
-  if (kiloflops > 0) sum.cost.gflops_per_second = kiloflops / sum.cost.time_us;
-  return sum;
+}
+
+void OpsModel::AddOpTypes() {
+  for (const OpTypeProfile& op_type : run_->op_types) {
+    Row& sum = rows_.emplace_back();
+    for (const int index : op_type.nodes) {
+      if (!state_.Matches(index)) continue;
+      if (sum.count++ == 0) sum.node = &run_->nodes[index];
+      sum.cost += run_->nodes[index].cost;
+    }
+  }
+}
+
+void OpsModel::AddScopes() {
+  const std::vector<ScopeTree::Item>& items = run_->scopes.items();
+  rows_.resize(items.size());
+  for (size_t i = items.size() - 1; i > 0; --i) {
+    Row& row = rows_[i];
+    row.item = &items[i];
+    row.parent = items[i].parent;
+    if (!items[i].is_scope()) {
+      const int index = run_->nodes_by_cost[items[i].node];
+      if (!state_.Matches(index)) continue;
+      row.node = &run_->nodes[index];
+      row.count = 1;
+      row.cost = row.node->cost;
+    }
+    rows_[row.parent].count += row.count;
+    rows_[row.parent].cost += row.cost;
+  }
 }
 
 bool OpsModel::Precedes(const Row& a, const Row& b) const {
   switch (sort_column_) {
-    case kNode:
-      return a.node->name < b.node->name;
-    case kOp:
-      return a.node->op < b.node->op;
     case kCount:
       return a.count < b.count;
-    case kDevice:
-      return run_->devices[a.node->device] < run_->devices[b.node->device];
-    case kGflops:
-      return a.cost.gflops_per_second < b.cost.gflops_per_second;
-    default:
+    case kTime:
+    case kShare:
       return a.cost.time_us < b.cost.time_us;
+    case kCalls:
+      return a.cost.calls < b.cost.calls;
+    case kGflops:
+      return a.cost.gflops_per_second() < b.cost.gflops_per_second();
+    case kBytes:
+      return a.cost.bytes < b.cost.bytes;
+    case kShapes: {
+      const auto bytes = [](const Row& row) {
+        return row.node == nullptr || row.node->outputs.empty() ? 0 : row.node->outputs[0].bytes;
+      };
+      return bytes(a) < bytes(b);
+    }
+    default:
+      return CellText(a, sort_column_) < CellText(b, sort_column_);
   }
 }
 
 QString OpsModel::CellText(const Row& row, int column) const {
+  const Cost& cost = row.cost;
   switch (column) {
     case kNode:
-      return row.node->name;
-    case kOp:
-      return row.node->op;
+      return row.item != nullptr ? row.item->label : row.node->name;
     case kCount:
       return QString::number(row.count);
-    case kDevice:
-      return run_->devices[row.node->device];
     case kTime:
-      return ToQt(FormatMicros(row.cost.time_us));
+      return cost.calls > 0 ? ToQt(FormatMicros(cost.time_us)) : "–";
     case kShare:
-      return ToQt(FormatShare(row.cost.share));
+      return ToQt(FormatShare(cost.share));
+    case kCalls:
+      return QString::number(cost.calls);
+    case kGflops:
+      return cost.flops > 0 ? QString::number(cost.gflops_per_second(), 'f', 2) : "–";
+    case kBytes:
+      return cost.bytes > 0 ? BytesText(cost.bytes) : "–";
     default:
-      return row.cost.gflops_per_second > 0
-                 ? QString::number(row.cost.gflops_per_second, 'f', 2)
-                 : "–";
+      break;
   }
+  if (row.node == nullptr) return {};
+  if (column == kOp) return row.node->op;
+  if (column == kDevice) return run_->devices[row.node->device];
+  return column == kShapes ? row.node->OutputLabels().join(", ") : row.node->placement_reason;
 }
 
 }  // namespace stepscope::gui

@@ -1,27 +1,22 @@
 // The op table of the run on show: a row for each node that passes the filter,
-// or the sums over those nodes for each op type.
+// or the sums over those nodes for each op type or, as a tree, each name scope.
 
 #ifndef STEPSCOPE_GUI_MODELS_OPS_MODEL_H_
 #define STEPSCOPE_GUI_MODELS_OPS_MODEL_H_
 
-#include <QtCore/QAbstractTableModel>
+#include <QtCore/QAbstractItemModel>
 #include <vector>
 
 #include "gui/models/view_state.h"
 
 namespace stepscope::gui {
 
-class OpsModel : public QAbstractTableModel {
+class OpsModel : public QAbstractItemModel {
  public:
-  enum class Grouping { kByNode, kByOpType };
+  // kByDevice also lists the nodes that take no time: it is the placement table.
+  enum class Grouping { kByNode, kByOpType, kByScope, kByDevice };
   enum Column {
-    kNode,
-    kOp,
-    kCount,
-    kDevice,
-    kTime,
-    kShare,
-    kGflops,
+    kNode, kOp, kCount, kDevice, kTime, kShare, kCalls, kGflops, kBytes, kShapes, kReason,
     kColumnCount
   };
 
@@ -29,28 +24,42 @@ class OpsModel : public QAbstractTableModel {
 
   Grouping grouping() const { return grouping_; }
   void SetGrouping(Grouping grouping);
+  // While nobody looks, a change of run or filter only empties the model.
+  void SetWatched(bool watched);
 
-  Selection SelectionAt(int row) const;
-  // The row of the selection, or of the selected node's op type; else -1.
-  int SelectedRow() const;
+  Selection SelectionAt(const QModelIndex& index) const;
+  // The row of the selection, or of the selected node's op type; else invalid.
+  QModelIndex SelectedIndex() const;
 
+  QModelIndex index(int row, int column, const QModelIndex& parent = {}) const override;
+  QModelIndex parent(const QModelIndex& child) const override;
   int rowCount(const QModelIndex& parent) const override;
   int columnCount(const QModelIndex& parent) const override;
+  Qt::ItemFlags flags(const QModelIndex& index) const override;
   QVariant data(const QModelIndex& index, int role) const override;
-  QVariant headerData(int section, Qt::Orientation orientation,
-                      int role) const override;
+  QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
   void sort(int column, Qt::SortOrder order) override;
 
  private:
   struct Row {
-    // For an op type, its costliest node.
+    // For an op type, its costliest node. Null for a scope.
     const NodeProfile* node = nullptr;
+    // Null unless the grouping is by scope.
+    const ScopeTree::Item* item = nullptr;
     int count = 0;
     Cost cost;
+    int parent = 0;
+    int position = 0;
+    std::vector<int> children;
   };
 
+  const Row& RowAt(const QModelIndex& index) const {
+    return rows_[index.isValid() ? index.internalId() : 0];
+  }
   void Rebuild();
-  Row SumOver(const OpTypeProfile& op_type) const;
+  void AddNodes();
+  void AddOpTypes();
+  void AddScopes();
   bool Precedes(const Row& a, const Row& b) const;
   QString CellText(const Row& row, int column) const;
 
@@ -60,6 +69,8 @@ class OpsModel : public QAbstractTableModel {
   Grouping grouping_ = Grouping::kByNode;
   int sort_column_ = kTime;
   Qt::SortOrder sort_order_ = Qt::DescendingOrder;
+  bool watched_ = true;
+  // The first is the root.
   std::vector<Row> rows_;
   double largest_share_ = 0;
 };

@@ -1,9 +1,9 @@
 #include "gui/models/run_analysis.h"
 
+#include <QtCore/QThreadPool>
 #include <algorithm>
-#include <limits>
+#include <future>
 #include <map>
-#include <numeric>
 #include <string>
 #include <utility>
 
@@ -18,182 +18,180 @@ namespace stepscope::gui {
 namespace {
 
 QString Describe(const proto::TensorSpec& tensor) {
-  return ToQt(tensor.name() + "  " +
-              TensorLabel(tensor.dtype(), tensor.shape()));
+  return ToQt(tensor.name() + "  " + TensorLabel(tensor.dtype(), tensor.shape()));
 }
 
 template <typename Row>
 Cost CostOf(const Row& row) {
-  const double nanoseconds = row.time_us * 1000;
-  return {
-      .time_us = row.time_us,
-      .share = row.share,
-      .gflops_per_second =
-          nanoseconds > 0 ? static_cast<double>(row.flops) / nanoseconds : 0};
+  return {.time_us = row.time_us, .share = row.share, .calls = row.calls,
+          .flops = static_cast<double>(row.flops),
+          .bytes = static_cast<double>(row.bytes_accessed)};
 }
 
 void AddSummary(const proto::Run& run, RunAnalysis& analysis) {
   analysis.run_id = run.summary().run_id();
   analysis.model_name = ToQt(run.summary().model_name());
   analysis.engine = ToQt(run.summary().engine());
-  analysis.machine = QString("%1, %2 cores, %3")
-                         .arg(ToQt(run.machine().cpu_model()),
-                              QString::number(run.machine().cores()),
-                              ToQt(FormatBytes(run.machine().memory_bytes())));
-  for (const proto::InputDescription& input : run.inputs()) {
-    analysis.inputs.append(Describe(input.tensor()) + ", " +
-                           ToQt(input.source()));
+  if (run.machine().cores() > 0) {
+    analysis.machine = QString("%1, %2 cores, %3")
+        .arg(ToQt(run.machine().cpu_model()), QString::number(run.machine().cores()),
+             ToQt(FormatBytes(run.machine().memory_bytes())));
   }
-  for (const proto::TensorSpec& output : run.outputs()) {
-    analysis.outputs.append(Describe(output));
+  for (const proto::InputDescription& input : run.inputs())
+    analysis.inputs.append(Describe(input.tensor()) + ", " + ToQt(input.source()));
+  for (int i = 0; i < run.outputs_size(); ++i) {
+    analysis.outputs.append(
+        Describe(run.outputs(i)) +
+        (i < run.output_previews_size() ? '\n' + ToQt(run.output_previews(i)) : QString()));
   }
   analysis.notes = ToQtList(run.notes());
   analysis.verdicts = ReadVerdicts(run.options_report());
+  analysis.peak_flops_per_second = run.peaks().flops_per_second();
+  analysis.peak_bytes_per_second = run.peaks().bytes_per_second();
+}
+
+void AddStepTimes(const proto::Run& run, RunAnalysis& analysis) {
   analysis.first_step_ms = run.first_step_ms();
   analysis.step_ms.assign(run.step_ms().begin(), run.step_ms().end());
+  if (analysis.step_ms.empty()) {
+    analysis.step_ms_are_traced = true;
+    for (const proto::TracedStep& step : run.traced_steps())
+      analysis.step_ms.push_back(step.step_ms());
+  }
   const StepTimes times = SummarizeStepTimes(analysis.step_ms);
   analysis.median_step_ms = times.median;
-  analysis.fastest_step_ms = times.min;
   analysis.p90_step_ms = times.p90;
 }
 
-// The index of the node of that name, which is added if it is new.
-int NodeIndex(const std::string& name, const std::string& device,
-              RunAnalysis& analysis) {
-  const QString key = ToQt(name);
-  if (const int known = analysis.node_by_name.value(key, -1); known >= 0) {
-    return known;
+// Numbers devices as it meets them. Several spellings may mean one device.
+class DeviceList {
+ public:
+  explicit DeviceList(RunAnalysis& analysis) : analysis_(analysis) {}
+
+  int IndexOf(std::string_view name) {
+    const auto [known, is_new] = by_name_.try_emplace(name);
+    if (!is_new) return known->second;
+    const QString label = name.empty() ? "unknown" : ToQt(DeviceLabel(name));
+    const auto [labelled, is_new_label] =
+        by_label_.try_emplace(label, static_cast<int>(analysis_.devices.size()));
+    if (is_new_label) {
+      analysis_.devices.append(label);
+      analysis_.device_costs.emplace_back();
+    }
+    return known->second = labelled->second;
   }
-  const QString label = ToQt(DeviceLabel(device));
-  if (!analysis.devices.contains(label)) analysis.devices.append(label);
-  NodeProfile& node = analysis.nodes.emplace_back();
-  node.name = key;
-  node.device = static_cast<int>(analysis.devices.indexOf(label));
-  return analysis.node_by_name[key] =
-             static_cast<int>(analysis.nodes.size()) - 1;
-}
 
-// "node" for "node", "node:1" and "^node".
-QString ProducerName(std::string_view input) {
-  if (input.starts_with('^')) input.remove_prefix(1);
-  return ToQt(input.substr(0, input.rfind(':')));
-}
+ private:
+  RunAnalysis& analysis_;
+  std::map<std::string_view, int> by_name_;
+  std::map<QString, int> by_label_;
+};
 
-void AddPlan(const proto::PlanReport& plan, RunAnalysis& analysis) {
-  for (const proto::PlannedNode& planned : plan.nodes()) {
-    const int index = NodeIndex(planned.name(), planned.device(), analysis);
+void AddNodes(DeviceList& devices, RunAnalysis& analysis) {
+  analysis.nodes.resize(analysis.activity.nodes.size());
+  for (int index = 0; index < analysis.nodes.size(); ++index) {
+    const ActiveNode& active = analysis.activity.nodes[index];
     NodeProfile& node = analysis.nodes[index];
-    node.op = ToQt(planned.op());
-    node.bytes_accessed = planned.bytes_accessed();
-    node.placement_reason = ToQt(planned.placement_reason());
-    node.fused_nodes = ToQtList(planned.fused_nodes());
-    node.notes = ToQtList(planned.notes());
-    for (const std::string& input : planned.inputs()) {
-      const int source = analysis.node_by_name.value(ProducerName(input), -1);
-      if (source < 0 || source == index) continue;
-      std::vector<int>& consumers = analysis.nodes[source].consumers;
-      if (!consumers.empty() && consumers.back() == index) continue;
+    node.name = ToQt(active.name);
+    node.op = ToQt(active.op);
+    node.device = devices.IndexOf(active.device);
+    analysis.node_by_name.insert(node.name, index);
+    for (const NodeInput input : active.sources) {
+      std::vector<int>& consumers = analysis.nodes[input.node].consumers;
+      if (input.node == index || (!consumers.empty() && consumers.back() == index)) continue;
       consumers.push_back(index);
-      node.inputs.push_back(source);
+      node.inputs.push_back(input.node);
+    }
+    if (active.planned == nullptr) continue;
+    node.placement_reason = ToQt(active.planned->placement_reason());
+    node.fused_nodes = ToQtList(active.planned->fused_nodes());
+    node.notes = ToQtList(active.planned->notes());
+  }
+}
+
+void AddAbsentNodes(const proto::Run& run, RunAnalysis& analysis) {
+  for (const proto::RemovedNode& removed : run.plan().removed())
+    analysis.absent_nodes.insert(ToQt(removed.name()), {ToQt(removed.op()), ToQt(removed.reason())});
+  for (int host = 0; host < analysis.nodes.size(); ++host) {
+    for (const QString& name : analysis.nodes[host].fused_nodes) {
+      if (name != analysis.nodes[host].name) analysis.absent_nodes[name].host = host;
     }
   }
+  for (const proto::OutlineNode& outlined : run.graph().nodes()) {
+    const QString name = ToQt(outlined.name());
+    if (!analysis.node_by_name.contains(name)) analysis.absent_nodes[name].op = ToQt(outlined.op());
+  }
 }
 
-void AddCosts(const OpTable& table, RunAnalysis& analysis) {
+// A node that ran on several devices is shown on the one where it took longest.
+void AddCosts(const OpTable& table, DeviceList& devices, RunAnalysis& analysis) {
   std::map<std::string_view, int> op_types;
   for (const OpRow& row : table.ops) {
     op_types[row.op] = static_cast<int>(analysis.op_types.size());
     analysis.op_types.push_back({.op = ToQt(row.op), .cost = CostOf(row)});
   }
   for (const NodeRow& row : table.nodes) {
-    const int index = NodeIndex(row.name, row.device, analysis);
-    NodeProfile& node = analysis.nodes[index];
-    node.op = ToQt(row.op);
+    NodeProfile& node = analysis.nodes[row.node];
+    const int device = devices.IndexOf(row.device);
+    node.cost += CostOf(row);
+    analysis.device_costs[device] += CostOf(row);
+    if (node.ran()) continue;
+    node.device = device;
     node.op_type = op_types[row.op];
-    node.cost = CostOf(row);
-    node.outputs = ToQtList(row.outputs);
-    analysis.op_types[node.op_type].nodes.push_back(index);
-    analysis.nodes_by_cost.push_back(index);
+    analysis.op_types[node.op_type].nodes.push_back(row.node);
+    analysis.nodes_by_cost.push_back(row.node);
   }
+  std::ranges::stable_sort(analysis.nodes_by_cost, std::greater<>(),
+                           [&](int node) { return analysis.nodes[node].cost.time_us; });
+  std::vector<QString> names;
+  names.reserve(analysis.nodes_by_cost.size());
+  for (const int node : analysis.nodes_by_cost) names.push_back(analysis.nodes[node].name);
+  analysis.scopes = ScopeTree(names);
 }
 
-// Feeds and constants have no step stats, so their shapes are only here.
-void AddShapes(const tensorflow::CostGraphDef& graph, RunAnalysis& analysis) {
-  for (const tensorflow::CostGraphDef::Node& costed : graph.node()) {
-    const int index = analysis.node_by_name.value(ToQt(costed.name()), -1);
-    if (index < 0 || !analysis.nodes[index].outputs.isEmpty()) continue;
-    for (const auto& output : costed.output_info()) {
-      analysis.nodes[index].outputs.append(
-          ToQt(TensorLabel(output.dtype(), output.shape())));
+// Feeds and constants have no step stats, so their shapes are only in the cost
+// graph.
+void AddOutputs(RunAnalysis& analysis) {
+  constexpr int kMaxPorts = 1 << 16;
+  for (const StepActivity& step : analysis.activity.steps) {
+    for (const Call& call : step.calls) {
+      std::vector<NodeOutput>& outputs = analysis.nodes[call.node].outputs;
+      if (!outputs.empty()) continue;
+      for (const tensorflow::NodeOutput& output : call.stats->output()) {
+        if (output.slot() < 0 || output.slot() >= kMaxPorts) continue;
+        const auto& tensor = output.tensor_description();
+        outputs.resize(std::max<size_t>(outputs.size(), output.slot() + 1));
+        outputs[output.slot()] = {ToQt(TensorLabel(tensor.dtype(), tensor.shape())),
+                                  tensor.allocation_description().requested_bytes()};
+      }
     }
   }
-}
-
-void AddTimeline(const tensorflow::StepStats& stats, RunAnalysis& analysis) {
-  int64_t origin = std::numeric_limits<int64_t>::max();
-  for (const tensorflow::DeviceStepStats& device : stats.dev_stats()) {
-    for (const tensorflow::NodeExecStats& node : device.node_stats()) {
-      origin = std::min(origin, node.all_start_nanos());
-    }
-  }
-  for (const tensorflow::DeviceStepStats& device : stats.dev_stats()) {
-    std::map<uint32_t, std::vector<Span>> threads;
-    for (const tensorflow::NodeExecStats& node : device.node_stats()) {
-      const int64_t begin = node.all_start_nanos() - origin;
-      threads[node.thread_id()].push_back(
-          {.begin_ns = begin,
-           .end_ns = begin + std::max<int64_t>(node.all_end_rel_nanos(), 0),
-           .node = NodeIndex(node.node_name(), device.device(), analysis)});
-    }
-    for (auto& [id, spans] : threads) {
-      const auto name = device.thread_names().find(id);
-      analysis.timeline.AddThread(ToQt(DeviceLabel(device.device())),
-                                  name == device.thread_names().end()
-                                      ? QString("thread %1").arg(id)
-                                      : ToQt(name->second),
-                                  std::move(spans));
-    }
-  }
-  for (int lane = 0; lane < analysis.timeline.lanes.size(); ++lane) {
-    for (const Span& span : analysis.timeline.lanes[lane].spans()) {
-      NodeProfile& node = analysis.nodes[span.node];
-      if (node.lane >= 0) continue;
-      node.lane = lane;
-      node.span = span;
+  for (size_t i = 0; i < analysis.nodes.size(); ++i) {
+    const auto* costs = analysis.activity.nodes[i].costs;
+    std::vector<NodeOutput>& outputs = analysis.nodes[i].outputs;
+    for (int port = 0; costs != nullptr && port < costs->output_info_size(); ++port) {
+      const auto& output = costs->output_info(port);
+      if (port == outputs.size())
+        outputs.push_back({ToQt(TensorLabel(output.dtype(), output.shape()))});
+      if (outputs[port].bytes <= 0) outputs[port].bytes = std::max<int64_t>(output.size(), 0);
     }
   }
 }
 
-const proto::TracedStep& MedianTracedStep(const proto::Run& run) {
-  std::vector<int> order(run.traced_steps_size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {},
-                    [&](int step) { return run.traced_steps(step).step_ms(); });
-  return run.traced_steps(order[(order.size() - 1) / 2]);
+std::vector<StepAnalysis> AnalyseSteps(const Activity& activity) {
+  std::vector<StepAnalysis> steps;
+  steps.reserve(activity.steps.size());
+  for (const StepActivity& step : activity.steps) steps.push_back(AnalyseStep(activity, step));
+  if (steps.empty()) steps.emplace_back();
+  return steps;
 }
 
 }  // namespace
 
-QString Verdict::StatusText() const {
-  if (status == Status::kHonoured) return "honoured";
-  return status == Status::kAdjusted ? "adjusted" : "no effect";
-}
-
-std::vector<Verdict> ReadVerdicts(const proto::OptionsReport& report) {
-  std::vector<Verdict> verdicts;
-  for (const proto::OptionVerdict& verdict : report.verdicts()) {
-    Verdict::Status status = Verdict::Status::kNoEffect;
-    if (verdict.status() == proto::OptionVerdict::HONOURED) {
-      status = Verdict::Status::kHonoured;
-    } else if (verdict.status() == proto::OptionVerdict::ADJUSTED) {
-      status = Verdict::Status::kAdjusted;
-    }
-    verdicts.push_back({.path = ToQt(verdict.field()),
-                        .value = ToQt(verdict.value()),
-                        .status = status,
-                        .reason = ToQt(verdict.reason())});
-  }
-  return verdicts;
+QStringList NodeProfile::OutputLabels() const {
+  QStringList labels;
+  for (const NodeOutput& output : outputs) labels.append(output.label);
+  return labels;
 }
 
 const NodeProfile* RunAnalysis::FindNode(const QString& name) const {
@@ -206,19 +204,27 @@ const OpTypeProfile* RunAnalysis::FindOpType(const QString& op) const {
   return found == op_types.end() ? nullptr : &*found;
 }
 
-RunAnalysis AnalyseRun(proto::Run run) {
-  RunAnalysis analysis;
-  AddSummary(run, analysis);
-  AddPlan(run.plan(), analysis);
-  AddCosts(BuildOpTable(run), analysis);
-  for (const proto::TracedStep& step : run.traced_steps()) {
-    AddShapes(step.metadata().cost_graph(), analysis);
-  }
-  if (!run.traced_steps().empty()) {
-    AddTimeline(MedianTracedStep(run).metadata().step_stats(), analysis);
-  }
-  analysis.options =
-      std::make_shared<const proto::Options>(std::move(*run.mutable_options()));
+int RunAnalysis::NodeRunningAs(const QString& name) const {
+  const int node = node_by_name.value(name, -1);
+  return node >= 0 ? node : absent_nodes.value(name).host;
+}
+
+std::shared_ptr<const RunAnalysis> AnalyseRun(std::shared_ptr<const proto::Run> run) {
+  const std::shared_ptr<RunAnalysis> analysis(new RunAnalysis, [](const RunAnalysis* unused) {
+    QThreadPool::globalInstance()->start([unused] { delete unused; });
+  });
+  analysis->activity = ReadActivity(*run);
+  auto steps = std::async(std::launch::async, [&] { return AnalyseSteps(analysis->activity); });
+  AddSummary(*run, *analysis);
+  AddStepTimes(*run, *analysis);
+  DeviceList devices(*analysis);
+  AddNodes(devices, *analysis);
+  AddAbsentNodes(*run, *analysis);
+  AddCosts(BuildOpTable(analysis->activity), devices, *analysis);
+  AddOutputs(*analysis);
+  analysis->steps = steps.get();
+  if (!run->traced_steps().empty()) analysis->typical_step = MedianTracedStep(*run);
+  analysis->source = std::move(run);
   return analysis;
 }
 

@@ -11,26 +11,46 @@
 #include <memory>
 #include <vector>
 
-#include "gui/models/timeline.h"
-
-namespace stepscope::proto {
-class Options;
-class OptionsReport;
-class Run;
-}  // namespace stepscope::proto
+#include "gui/models/scope_tree.h"
+#include "gui/models/step_analysis.h"
+#include "gui/models/verdict.h"
+#include "runtime/profile/activity.h"
 
 namespace stepscope::gui {
 
-// Of one node, or of all nodes of one op type, in one step.
+// Of one node, or the sum over several, in one step.
 struct Cost {
+  // 0 if unknown.
+  double gflops_per_second() const { return time_us > 0 ? flops / time_us / 1e3 : 0; }
+
+  Cost& operator+=(const Cost& other) {
+    time_us += other.time_us;
+    share += other.share;
+    calls += other.calls;
+    flops += other.flops;
+    bytes += other.bytes;
+    return *this;
+  }
+
   double time_us = 0;
   // Of the time of all nodes, from 0 to 1.
   double share = 0;
-  // 0 if unknown.
-  double gflops_per_second = 0;
+  int64_t calls = 0;
+  double flops = 0;
+  // Read and written.
+  double bytes = 0;
+};
+
+struct NodeOutput {
+  // Such as "float32[1,8,8,3]".
+  QString label;
+  int64_t bytes = 0;
 };
 
 struct NodeProfile {
+  bool ran() const { return op_type >= 0; }
+  QStringList OutputLabels() const;
+
   QString name;
   QString op;
   // Into RunAnalysis::op_types; -1 for constants and feeds, which do not run.
@@ -38,20 +58,21 @@ struct NodeProfile {
   // Into RunAnalysis::devices.
   int device = 0;
   Cost cost;
-  int64_t bytes_accessed = 0;
   QString placement_reason;
   QStringList fused_nodes;
   QStringList notes;
-  // Such as "float32[1,8,8,3]".
-  QStringList outputs;
+  std::vector<NodeOutput> outputs;
   // Into RunAnalysis::nodes, each once. Control edges count.
   std::vector<int> inputs;
   std::vector<int> consumers;
-  // Where it first ran in the timeline; -1 if it is not there.
-  int lane = -1;
-  Span span;
+};
 
-  bool ran() const { return op_type >= 0; }
+// A node of the user's graph that does not run under its own name.
+struct AbsentNode {
+  QString op;
+  QString reason;
+  // The node that it was fused into, or -1.
+  int host = -1;
 };
 
 struct OpTypeProfile {
@@ -61,57 +82,61 @@ struct OpTypeProfile {
   std::vector<int> nodes;
 };
 
-// What the runtime did with a field that the user set.
-struct Verdict {
-  enum class Status : uint8_t { kHonoured, kAdjusted, kNoEffect };
-
-  QString StatusText() const;
-
-  QString path;
-  QString value;
-  Status status = Status::kHonoured;
-  QString reason;
-};
-
-std::vector<Verdict> ReadVerdicts(const proto::OptionsReport& report);
-
 struct RunAnalysis {
   // Null if the run has no such node or op type.
   const NodeProfile* FindNode(const QString& name) const;
   const OpTypeProfile* FindOpType(const QString& op) const;
+  // The node of that name or the one that it was fused into; else -1.
+  int NodeRunningAs(const QString& name) const;
 
-  std::shared_ptr<const proto::Options> options;
+  std::shared_ptr<const proto::Run> source;
+  // Its nodes are those of `nodes`, in the same order.
+  Activity activity;
+
   int64_t run_id = 0;
   QString model_name;
   QString engine;
+  // Empty if unknown.
   QString machine;
   // Such as "image:0  float32[1,8,8,3], random".
   QStringList inputs;
+  // The same, each with a look at its values on a second line.
   QStringList outputs;
   QStringList notes;
   std::vector<Verdict> verdicts;
+  // The machine's best; 0 if unknown.
+  double peak_flops_per_second = 0;
+  double peak_bytes_per_second = 0;
 
   double first_step_ms = 0;
-  // The warm, untraced steps. The figures are 0 if there were none.
+  // The warm, untraced steps, or the traced ones if there were none.
   std::vector<double> step_ms;
+  bool step_ms_are_traced = false;
   double median_step_ms = 0;
-  double fastest_step_ms = 0;
   double p90_step_ms = 0;
 
   // Such as "CPU:0".
   QStringList devices;
-  // Producers come before consumers.
+  // The sum of the nodes' costs on each.
+  std::vector<Cost> device_costs;
   std::vector<NodeProfile> nodes;
   QHash<QString, int> node_by_name;
+  QHash<QString, AbsentNode> absent_nodes;
   // Into `nodes`: those that ran, costliest first.
   std::vector<int> nodes_by_cost;
   // Costliest first.
   std::vector<OpTypeProfile> op_types;
-  // Of the traced step with the median time.
-  Timeline timeline;
+  // Of the names of `nodes_by_cost`, in that order.
+  ScopeTree scopes;
+
+  // Never empty: a run that was not traced has one step with no lanes.
+  std::vector<StepAnalysis> steps;
+  // The one with the median time.
+  int typical_step = 0;
 };
 
-RunAnalysis AnalyseRun(proto::Run run);
+// Freeing a large run takes long too, so the last owner leaves it to a thread.
+std::shared_ptr<const RunAnalysis> AnalyseRun(std::shared_ptr<const proto::Run> run);
 
 }  // namespace stepscope::gui
 

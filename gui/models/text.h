@@ -5,7 +5,10 @@
 
 #include <QtCore/QString>
 #include <QtCore/QStringList>
+#include <algorithm>
 #include <string_view>
+
+#include "runtime/profile/units.h"
 
 namespace stepscope::gui {
 
@@ -18,6 +21,11 @@ QStringList ToQtList(const Strings& strings) {
   QStringList list;
   for (const auto& text : strings) list.append(ToQt(text));
   return list;
+}
+
+// Sums of bytes are kept as doubles, which a damaged trace cannot overflow.
+inline QString BytesText(double bytes) {
+  return ToQt(FormatBytes(static_cast<int64_t>(std::clamp(bytes, 0.0, 9e18))));
 }
 
 inline constexpr int kMaxListedLines = 30;

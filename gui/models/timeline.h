@@ -6,18 +6,25 @@
 
 #include <QtCore/QString>
 #include <cstdint>
+#include <span>
 #include <vector>
+
+#include "gui/models/range_max.h"
 
 namespace stepscope::gui {
 
 struct Span {
+  int64_t duration_ns() const { return end_ns - begin_ns; }
+
   // From the start of the step.
   int64_t begin_ns = 0;
   int64_t end_ns = 0;
   // Into RunAnalysis::nodes.
   int node = 0;
-
-  int64_t duration_ns() const { return end_ns - begin_ns; }
+  // Into Timeline::lanes.
+  int lane = 0;
+  // The host's part of work that is on a GPU stream. No total counts it.
+  bool is_launch = false;
 };
 
 // A row of spans that do not overlap.
@@ -34,35 +41,64 @@ class Lane {
   // What to draw for [begin_ns, end_ns) on `pixels` columns, in order of time.
   // Of the spans that begin in one column only the longest is kept, and the
   // last if it reaches into the next column.
-  std::vector<const Span*> Visible(double begin_ns, double end_ns,
-                                   int pixels) const;
+  std::vector<const Span*> Visible(double begin_ns, double end_ns, int pixels) const;
 
   // The span at that time, or else the longest within `slack_ns`, or null.
   const Span* At(double time_ns, double slack_ns) const;
 
+  // All that touch the range.
+  std::span<const Span> Between(double begin_ns, double end_ns) const;
+
  private:
   int FirstEndingAfter(double time_ns) const;
-  int FirstBeginningFrom(double time_ns) const;
-  int Longer(int a, int b) const;
-  int LongestIn(int first, int limit) const;
+  // Looks from `first` on, and is quick if the answer is near.
+  int FirstBeginningFrom(double time_ns, int first = 0) const;
 
   QString device_;
   QString thread_;
   std::vector<Span> spans_;
   int64_t busy_ns_ = 0;
-  // A segment tree of indices into `spans_`, with the leaves in its second
-  // half.
-  std::vector<int> longest_;
+  RangeMax longest_;
 };
 
-struct Timeline {
-  // Adds a lane, or several if spans overlap, as those of waiting nodes do.
-  void AddThread(const QString& device, const QString& thread,
-                 std::vector<Span> spans);
+// A tensor, or a signal, that went from one device to another.
+struct Transfer {
+  const Span* from = nullptr;
+  const Span* to = nullptr;
+};
 
-  // Those of one device are adjacent.
+// It points into itself, so it can be moved but not copied.
+struct Timeline {
+  // The first lane repeats the spans of the critical path.
+  static constexpr int kCriticalLane = 0;
+
+  Timeline() = default;
+  Timeline(Timeline&&) = default;
+  Timeline& operator=(Timeline&&) = default;
+
+  // The lanes of threads and streams.
+  std::span<const Lane> threads() const {
+    return std::span(lanes).subspan(lanes.empty() ? 0 : 1);
+  }
+
+  // A node's spans, by their beginning.
+  std::span<const Span* const> SpansOf(int node) const {
+    if (node < 0 || node + 1 >= node_offsets.size()) return {};
+    return {by_node.data() + node_offsets[node], by_node.data() + node_offsets[node + 1]};
+  }
+  // The node's last span that begins by that time, or its first that begins
+  // from it. Null if there is none.
+  const Span* LastSpanBy(int node, int64_t time_ns) const;
+  const Span* FirstSpanFrom(int node, int64_t time_ns) const;
+
+  // Empty if nothing ran. Those of one device are adjacent.
   std::vector<Lane> lanes;
   int64_t duration_ns = 0;
+  // By the beginning of the reader.
+  std::vector<Transfer> transfers;
+
+  std::vector<const Span*> by_node;
+  std::vector<int> node_offsets;
 };
 
 }  // namespace stepscope::gui

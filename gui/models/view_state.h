@@ -1,5 +1,5 @@
-// What all views share: the run on show, one selection and one filter. A view
-// changes this and follows it, and never talks to another view.
+// What all views share: the run and the step on show, one selection and one
+// filter. A view changes this and follows it, and never talks to another view.
 
 #ifndef STEPSCOPE_GUI_MODELS_VIEW_STATE_H_
 #define STEPSCOPE_GUI_MODELS_VIEW_STATE_H_
@@ -7,22 +7,23 @@
 #include <QtCore/QObject>
 #include <QtCore/QString>
 #include <memory>
+#include <vector>
 
 #include "gui/models/run_analysis.h"
 
 namespace stepscope::gui {
 
-// A node, or all nodes of an op type, or nothing. It is kept by name, so that
-// it survives a change of run.
+// A node, all nodes of an op type or of a name scope, a range of the step's
+// time, or nothing. Names let it survive a change of run.
 struct Selection {
-  bool Contains(const NodeProfile& candidate) const {
-    return node.isEmpty() ? !op_type.isEmpty() && candidate.op == op_type
-                          : candidate.name == node;
-  }
+  bool is_range() const { return end_ns > begin_ns; }
   bool operator==(const Selection&) const = default;
 
   QString node;
   QString op_type;
+  QString scope;
+  int64_t begin_ns = 0;
+  int64_t end_ns = 0;
 };
 
 class ViewState : public QObject {
@@ -31,29 +32,57 @@ class ViewState : public QObject {
  public:
   // Null until there is a run to show.
   const std::shared_ptr<const RunAnalysis>& run() const { return run_; }
-  // `run` is not null.
   void SetRun(std::shared_ptr<const RunAnalysis> run);
+
+  // There must be a run.
+  const StepAnalysis& step() const { return run_->steps[step_]; }
+  int step_index() const { return step_; }
+  void SetStep(int index);
 
   const Selection& selection() const { return selection_; }
   void Select(const Selection& selection);
-  // Null unless the selection is a node of this run.
-  const NodeProfile* selected_node() const;
+  // The node that the selected one runs as; -1 if there is none.
+  int selected_node() const { return selected_node_; }
+  // `node` is an index into the run's nodes, here and in Matches.
+  bool IsSelected(int node) const { return is_selected_[node]; }
 
   const QString& filter() const { return filter_; }
   void SetFilter(const QString& text);
   // Whether the node's name, its op or the name of a node fused into it
   // contains the filter, in any case.
-  bool Matches(const NodeProfile& node) const;
+  bool Matches(int node) const { return matches_[node]; }
+  bool MatchesText(const QString& text) const {
+    return text.contains(filter_, Qt::CaseInsensitive);
+  }
+  // Goes through the matching nodes, costliest first, and round again.
+  void SelectNextMatch();
+
+  // What a scope may be pinned to, such as "CPU:1".
+  const QStringList& pin_targets() const { return pin_targets_; }
+  void set_pin_targets(const QStringList& devices) { pin_targets_ = devices; }
 
  Q_SIGNALS:
+  // There may be no run, if the one on show was deleted.
   void RunChanged();
+  // Also after RunChanged, if there is a run.
+  void StepChanged();
   void SelectionChanged();
   void FilterChanged();
+  // For the next run. An empty device removes the pin.
+  void PinRequested(const QString& scope, const QString& device);
 
  private:
+  void FindSelected();
+  void FindMatches();
+
   std::shared_ptr<const RunAnalysis> run_;
+  int step_ = 0;
   Selection selection_;
+  int selected_node_ = -1;
+  std::vector<bool> is_selected_;
   QString filter_;
+  std::vector<bool> matches_;
+  QStringList pin_targets_;
 };
 
 }  // namespace stepscope::gui

@@ -1,0 +1,84 @@
+#include "gui/models/dot_layout.h"
+
+#include <graphviz/gvc.h>
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+namespace stepscope::gui {
+namespace {
+
+constexpr double kPointsPerInch = 72;
+
+Agsym_t* Declare(Agraph_t* graph, int kind, std::string name, const std::string& value) {
+  return agattr_text(graph, kind, name.data(), value.c_str());
+}
+
+void SetStyle(Agraph_t* graph) {
+  // Room for an edge's label.
+  Declare(graph, AGRAPH, "ranksep", "0.5");
+  Declare(graph, AGRAPH, "nodesep", "0.25");
+  // Bounds on the iterations that straighten edges and remove crossings.
+  Declare(graph, AGRAPH, "nslimit", "4");
+  Declare(graph, AGRAPH, "mclimit", "0.5");
+  Declare(graph, AGNODE, "label", "");
+  Declare(graph, AGNODE, "shape", "box");
+  Declare(graph, AGNODE, "fixedsize", "true");
+  Declare(graph, AGEDGE, "arrowsize", "0.7");
+}
+
+// Graphviz reads numbers in the C library's locale, so write them in it too.
+std::string Inches(double points) { return std::to_string(points / kPointsPerInch); }
+
+}  // namespace
+
+absl::StatusOr<DotLayout> LayOutWithDot(const std::vector<QSizeF>& boxes,
+                                        const std::vector<std::pair<int, int>>& arrows) {
+  // Graphviz keeps its state in globals.
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  static GVC_t* const context = gvContext();
+
+  std::string graph_name = "run";
+  const std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> graph(
+      agopen(graph_name.data(), Agdirected, nullptr), agclose);
+  SetStyle(graph.get());
+  Agsym_t* const width = Declare(graph.get(), AGNODE, "width", "1");
+  Agsym_t* const height = Declare(graph.get(), AGNODE, "height", "1");
+  std::vector<Agnode_t*> nodes;
+  nodes.reserve(boxes.size());
+  for (const QSizeF& size : boxes) {
+    Agnode_t* node = agnode(graph.get(), std::to_string(nodes.size()).data(), 1);
+    agxset(node, width, Inches(size.width()).c_str());
+    agxset(node, height, Inches(size.height()).c_str());
+    nodes.push_back(node);
+  }
+  std::vector<Agedge_t*> edges;
+  edges.reserve(arrows.size());
+  for (const auto& [from, to] : arrows)
+    edges.push_back(agedge(graph.get(), nodes[from], nodes[to], nullptr, 1));
+  if (gvLayout(context, graph.get(), "dot") != 0)
+    return absl::InternalError("Graphviz could not lay out this graph");
+
+  // Graphviz's y axis points up.
+  const boxf bounds = GD_bb(graph.get());
+  const auto place = [&](pointf point) {
+    return QPointF(point.x - bounds.LL.x, bounds.UR.y - point.y);
+  };
+  DotLayout layout{.size = {bounds.UR.x - bounds.LL.x, bounds.UR.y - bounds.LL.y}};
+  for (size_t i = 0; i < nodes.size(); ++i)
+    layout.boxes.emplace_back(QPointF(), boxes[i]).moveCenter(place(ND_coord(nodes[i])));
+  for (Agedge_t* edge : edges) {
+    Route& route = layout.routes.emplace_back();
+    const splines* found = ED_spl(edge);
+    if (found == nullptr || found->size == 0 || found->list->size == 0) continue;
+    const bezier& curve = *found->list;
+    for (size_t i = 0; i < curve.size; ++i) route.curve.push_back(place(curve.list[i]));
+    route.tip = curve.eflag != 0 ? place(curve.ep) : route.curve.back();
+  }
+  gvFreeLayout(context, graph.get());
+  return layout;
+}
+
+}  // namespace stepscope::gui

@@ -1,0 +1,58 @@
+// Node names as a tree of their name scopes. A scope with one child is merged
+// with it, so every scope is worth unfolding.
+
+#ifndef STEPSCOPE_GUI_MODELS_SCOPE_TREE_H_
+#define STEPSCOPE_GUI_MODELS_SCOPE_TREE_H_
+
+#include <QtCore/QHash>
+#include <QtCore/QString>
+#include <span>
+#include <vector>
+
+namespace stepscope::gui {
+
+class ScopeTree {
+ public:
+  // A scope, or a leaf for one node.
+  struct Item {
+    bool is_scope() const { return node < 0; }
+
+    // A scope's path, with no slash at its end, or a node's name.
+    QString path;
+    // What the path adds to the parent's.
+    QString label;
+    // Into the names; -1 for a scope.
+    int node = -1;
+    int parent = -1;
+    int depth = 0;
+    // The item's descendants are those after it, up to here.
+    int end = 0;
+    std::vector<int> children;
+  };
+
+  ScopeTree() : ScopeTree(std::vector<QString>()) {}
+  explicit ScopeTree(const std::vector<QString>& names);
+
+  // Parents come before children. The first is the root, whose path is empty.
+  const std::vector<Item>& items() const { return items_; }
+  const Item& operator[](int item) const { return items_[item]; }
+  int LeafOf(int node) const { return leaves_[node]; }
+  // -1 if there is no such scope.
+  int FindScope(const QString& path) const { return scopes_.value(path, -1); }
+  bool Contains(int item, int other) const {
+    return other >= item && other < items_[item].end;
+  }
+
+ private:
+  int Add(int parent, QString path, qsizetype prefix, int node);
+  void AddChildren(int parent, const std::vector<QString>& names, std::span<const int> sorted,
+                   qsizetype prefix);
+
+  std::vector<Item> items_;
+  std::vector<int> leaves_;
+  QHash<QString, int> scopes_;
+};
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_MODELS_SCOPE_TREE_H_
