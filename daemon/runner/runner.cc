@@ -3,6 +3,7 @@
 #include "daemon/runner/graph_outline.h"
 #include "daemon/runner/measure.h"
 #include "daemon/runner/model_info.h"
+#include "daemon/runner/output_preview.h"
 #include "daemon/runner/placement_note.h"
 #include "daemon/runner/planned_session.h"
 #include "daemon/runner/progress.h"
@@ -248,6 +249,7 @@ class ModelRun {
       *run().add_outputs() =
           MakeTensorSpec(signature.fetches[i], {fetch.dtype(), fetch.shape()},
                          typed.OutputKey(step.fetches[i]));
+      run().add_output_previews(PreviewOutput(fetch));
       if (!request_.return_outputs()) continue;
       bytes += fetch.num_bytes();
       if (bytes > kMaxReturnedBytes) {

@@ -2,7 +2,10 @@
 
 #include <QtCore/QFileInfo>
 #include <QtCore/QRegularExpression>
+#include <algorithm>
+#include <utility>
 
+#include "absl/strings/numbers.h"
 #include "gui/models/item_roles.h"
 #include "gui/models/text.h"
 #include "proto/stepscope/inspector.pb.h"
@@ -43,6 +46,55 @@ absl::StatusOr<tensorflow::TensorShapeProto> ParseShape(const Input& input) {
   return shape;
 }
 
+template <typename T>
+bool ParseElement(const std::string& text, T& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    value = text;
+    return true;
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return absl::SimpleAtob(text, &value);
+  } else if constexpr (std::is_integral_v<T>) {
+    std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t> wide = 0;
+    if (!absl::SimpleAtoi(text, &wide) || !std::in_range<T>(wide)) return false;
+    value = static_cast<T>(wide);
+    return true;
+  } else {
+    double wide = 0;
+    if (!absl::SimpleAtod(text, &wide)) return false;
+    value = static_cast<T>(wide);
+    return true;
+  }
+}
+
+template <typename T>
+absl::StatusOr<Tensor> Filled(const Input& input, const Shape& shape) {
+  T value{};
+  if (!ParseElement(input.constant.toStdString(), value)) {
+    return InvalidArgument("input '", input.name.toStdString(), "': '",
+                           input.constant.toStdString(), "' is not a value of type ",
+                           input.dtype.toStdString());
+  }
+  // It must fit in one message.
+  constexpr int64_t kMaxBytes = int64_t{1} << 30;
+  double bytes = sizeof(T);
+  for (int axis = 0; axis < shape.rank(); ++axis) bytes *= static_cast<double>(shape[axis]);
+  if (bytes > kMaxBytes) {
+    return InvalidArgument("input '", input.name.toStdString(),
+                           "': a constant may take 1 GiB at most; use a smaller shape");
+  }
+  ASSIGN_OR_RETURN(Tensor tensor, Tensor::Create(kDTypeOf<T>, shape));
+  std::ranges::fill(tensor.mutable_values<T>(), value);
+  return tensor;
+}
+
+absl::StatusOr<Tensor> ConstantOf(Input input) {
+  if (input.shape.isEmpty()) input.shape = input.declared_shape;
+  ASSIGN_OR_RETURN(const tensorflow::TensorShapeProto sizes, ParseShape(input));
+  ASSIGN_OR_RETURN(const Shape shape, ShapeFromProto(sizes));
+  return VisitDType(kAllTypes, DTypeFromProto(static_cast<tensorflow::DataType>(input.type)),
+                    [&]<typename T>() { return Filled<T>(input, shape); });
+}
+
 QVariant ShapeData(const Input& input, int role) {
   if (!input.file.isEmpty()) {
     return role == Qt::DisplayRole ? "as in the file" : QVariant();
@@ -68,12 +120,13 @@ QVariant ShapeData(const Input& input, int role) {
 }
 
 QVariant ValuesData(const Input& input, int role) {
-  const bool random = input.file.isEmpty();
+  const bool random = input.file.isEmpty() && input.constant.isEmpty();
+  const QString constant = input.constant.isEmpty() ? QString() : "all " + input.constant;
   switch (role) {
     case Qt::DisplayRole:
-      return random ? "random" : QFileInfo(input.file).fileName();
+      return random ? "random" : QFileInfo(input.file).fileName() + constant;
     case Qt::ToolTipRole:
-      return PlainToolTip(random ? "Seeded random values" : input.file);
+      return PlainToolTip(random ? "Seeded random values" : input.file + constant);
     case kFieldKindRole:
       return static_cast<int>(FieldKind::kEnum);
     case kFieldStateRole:
@@ -93,14 +146,32 @@ void InputsModel::SetModel(const proto::ModelInfo& model) {
     inputs_.push_back(
         {.name = ToQt(input.key().empty() ? input.name() : input.key()),
          .dtype = ToQt(DTypeLabel(input.dtype())),
-         .declared_shape = ShapeText(input.shape())});
+         .declared_shape = ShapeText(input.shape()), .type = input.dtype()});
   }
   endResetModel();
 }
 
 void InputsModel::SetFile(int row, const QString& path) {
   inputs_[row].file = path;
+  inputs_[row].constant.clear();
   Q_EMIT dataChanged(index(row, kShape), index(row, kValues));
+}
+
+void InputsModel::SetConstant(int row, const QString& value) {
+  inputs_[row].file.clear();
+  inputs_[row].constant = value;
+  Q_EMIT dataChanged(index(row, kShape), index(row, kValues));
+}
+
+int InputsModel::RowNamedIn(const QString& message) const {
+  // An op's error ends with a list of all that was fed.
+  const QString cause = message.section("; the step was fed", 0, 0);
+  const auto found = std::ranges::find_if(inputs_, [&](const Input& input) {
+    const QString node = input.name.section(':', 0, 0);
+    return cause.contains('\'' + node + '\'') || cause.contains('\'' + node + ':') ||
+           (!input.file.isEmpty() && cause.contains(input.file));
+  });
+  return found == inputs_.end() ? -1 : static_cast<int>(found - inputs_.begin());
 }
 
 int InputsModel::rowCount(const QModelIndex& parent) const {
@@ -150,10 +221,14 @@ bool InputsModel::setData(const QModelIndex& index, const QVariant& value,
 absl::Status AddFeeds(const std::vector<Input>& inputs,
                       proto::RunModelRequest& request) {
   for (const Input& input : inputs) {
-    if (input.file.isEmpty() && input.shape.isEmpty()) continue;
+    if (input.file.isEmpty() && input.shape.isEmpty() && input.constant.isEmpty()) continue;
     proto::Feed& feed = *request.add_feeds();
     feed.set_name(input.name.toStdString());
-    if (input.file.isEmpty()) {
+    if (!input.constant.isEmpty()) {
+      ASSIGN_OR_RETURN(const Tensor value, ConstantOf(input));
+      TensorToProto(value, *feed.mutable_value());
+      feed.set_file_name("all " + input.constant.toStdString());
+    } else if (input.file.isEmpty()) {
       ASSIGN_OR_RETURN(*feed.mutable_random_shape(), ParseShape(input));
     } else {
       ASSIGN_OR_RETURN(const Tensor value,

@@ -1,5 +1,5 @@
 // The open model's inputs, and where the next run gets the values of each:
-// random numbers of some shape, or a file.
+// random numbers or a constant in some shape, or a file.
 
 #ifndef STEPSCOPE_GUI_MODELS_INPUTS_MODEL_H_
 #define STEPSCOPE_GUI_MODELS_INPUTS_MODEL_H_
@@ -26,6 +26,10 @@ struct Input {
   QString shape;
   // Empty for random values. A file brings its own shape.
   QString file;
+  // The value of every element, unless it is empty.
+  QString constant;
+  // A tensorflow::DataType.
+  int type = 0;
 };
 
 class InputsModel : public QAbstractTableModel {
@@ -36,6 +40,9 @@ class InputsModel : public QAbstractTableModel {
   const std::vector<Input>& inputs() const { return inputs_; }
   // An empty path goes back to random values.
   void SetFile(int row, const QString& path);
+  void SetConstant(int row, const QString& value);
+  // The input that an error is about, or -1.
+  int RowNamedIn(const QString& message) const;
 
   int rowCount(const QModelIndex& parent) const override;
   int columnCount(const QModelIndex& parent) const override;

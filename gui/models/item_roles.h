@@ -5,6 +5,9 @@
 
 #include <QtCore/qnamespace.h>
 
+#include <QtCore/QString>
+#include <functional>
+
 namespace stepscope::gui {
 
 // What a cell of a form holds.
@@ -23,9 +26,16 @@ enum ItemRole {
   kBarRole,
   // An index into RunAnalysis::op_types, which picks a colour.
   kOpTypeRole,
+  // A TextCheck, on the cells that are checked while the user types.
+  kCheckRole,
 };
 
-enum class FieldKind { kGroup, kBool, kEnum, kInteger, kReal, kText, kList };
+enum class FieldKind { kGroup, kBool, kEnum, kInteger, kBytes, kReal, kText, kList };
+
+// Gives the reason why a cell would refuse the text, or nothing.
+struct TextCheck {
+  std::function<QString(const QString& text)> error;
+};
 
 }  // namespace stepscope::gui
 

@@ -22,9 +22,13 @@ constexpr std::array kEssentialPaths = {
     "inter_op_parallelism_threads",
     "device_count.CPU",
     "allow_soft_placement",
+    "stepscope.pin",
     "graph_options.optimizer_options.opt_level",
+    "graph_options.optimizer_options.global_jit_level",
+    "graph_options.optimizer_options.max_folded_constant_in_bytes",
     "graph_options.rewrite_options.constant_folding",
     "graph_options.rewrite_options.remapping",
+    "run_options.trace_level",
     "run_options.timeout_in_ms",
 };
 
@@ -104,6 +108,7 @@ class SchemaBuilder {
     AddSection("ConfigProto", *tensorflow::ConfigProto::descriptor(), "");
     AddSection("RunOptions", *tensorflow::RunOptions::descriptor(),
                "run_options.");
+    AddSection("CallableOptions", *tensorflow::CallableOptions::descriptor(), "callable.");
     AddSection("Stepscope switches", *proto::Switches::descriptor(),
                "stepscope.");
     for (const char* path : kEssentialPaths) Add(essentials, Shortcut(path));
@@ -132,6 +137,10 @@ class SchemaBuilder {
     for (int i = 0; i < message.field_count(); ++i) {
       OptionField field = DescribeField(*message.field(i));
       field.path = prefix + field.label;
+      // The form's own RunOptions stand for these.
+      if (field.path == "callable.run_options") continue;
+      if (field.kind == FieldKind::kInteger && field.label.endsWith("_bytes"))
+        field.kind = FieldKind::kBytes;
       const int index = Add(parent, field);
       if (field.kind == FieldKind::kGroup) {
         AddFields(index, *message.field(i)->message_type(), field.path + '.');

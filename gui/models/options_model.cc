@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/log/check.h"
+#include "gui/models/byte_size.h"
 #include "gui/models/option_list.h"
 #include "gui/models/text.h"
 #include "runtime/core/status_macros.h"
@@ -17,6 +19,11 @@ namespace {
 bool Covers(const OptionField& field, const QString& path) {
   return path == field.path ||
          (field.kind == FieldKind::kList && path.startsWith(field.path + '.'));
+}
+
+absl::Status SetFromText(const OptionField& field, const QString& text, proto::Options& options) {
+  return SetOption(options, field.path.toStdString(),
+                   (field.kind == FieldKind::kBytes ? ExpandByteSize(text) : text).toStdString());
 }
 
 }  // namespace
@@ -38,9 +45,76 @@ absl::Status OptionsModel::OpenConfig(const QString& path) {
   return absl::OkStatus();
 }
 
-absl::Status OptionsModel::SaveConfig(const QString& path) const {
+absl::Status OptionsModel::SaveConfig(const QString& path, FileFormat format) const {
   if (!invalid_.empty()) return InvalidArgument(FirstError().toStdString());
-  return WriteFile(path.toStdString(), ConfigToText(*options_));
+  const auto write = format == FileFormat::kText   ? ConfigToText
+                     : format == FileFormat::kJson ? ConfigToJson
+                                                   : ConfigToBinary;
+  return WriteFile(path.toStdString(), write(*options_));
+}
+
+QString OptionsModel::Text(Part part) const {
+  const auto write = part == Part::kConfig       ? ConfigToText
+                     : part == Part::kRunOptions ? RunOptionsToText
+                                                 : CallableToText;
+  return ToQt(write(*options_));
+}
+
+absl::Status OptionsModel::SetText(Part part, const QString& text) {
+  const auto parse = part == Part::kConfig       ? ParseConfig
+                     : part == Part::kRunOptions ? ParseRunOptions
+                                                 : ParseCallable;
+  RETURN_IF_ERROR(parse(text.toStdString(), "text", *options_));
+  invalid_.clear();
+  Commit();
+  return absl::OkStatus();
+}
+
+QString OptionsModel::ToPython() const { return ToQt(OptionsToPython(*options_)); }
+
+absl::Status OptionsModel::Pin(const QString& scope, const QString& device) {
+  const OptionField& pins = FieldAt(IndexOf("stepscope.pin", kValue));
+  QList<QStringList> rows = ReadList(*options_, pins);
+  rows.removeIf([&](const QStringList& row) { return row[0].section('=', 0, -2) == scope; });
+  if (!device.isEmpty()) rows.append({scope + '=' + device});
+  proto::Options pinned = *options_;
+  RETURN_IF_ERROR(WriteList(pins, rows, pinned));
+  const auto& counts = pinned.config().device_count();
+  const int cpus = counts.contains("CPU") ? counts.at("CPU") : 1;
+  if (const int index = device.section(':', 1).toInt(); device.startsWith("CPU:") && index >= cpus)
+    RETURN_IF_ERROR(SetOption(pinned, "device_count.CPU", std::to_string(index + 1)));
+  *options_ = std::move(pinned);
+  Commit();
+  return absl::OkStatus();
+}
+
+void OptionsModel::Undo() {
+  if (!CanUndo()) return;
+  --position_;
+  Restore();
+}
+
+void OptionsModel::Redo() {
+  if (!CanRedo()) return;
+  ++position_;
+  Restore();
+}
+
+void OptionsModel::Restore() {
+  CHECK(options_->ParseFromString(history_[position_].options));
+  invalid_ = history_[position_].invalid;
+  Announce();
+}
+
+QString OptionsModel::FieldNamedIn(const QString& message) const {
+  QString longest;
+  for (const OptionField& field : schema_) {
+    if (field.kind == FieldKind::kGroup || field.path.size() <= longest.size()) continue;
+    // Messages about RunOptions often leave out our prefix.
+    const QString name = field.path.startsWith("run_options.") ? field.path.section('.', 1) : field.path;
+    if (message.contains(name) && HasChanges(field)) longest = field.path;
+  }
+  return longest;
 }
 
 const OptionField& OptionsModel::FieldAt(const QModelIndex& index) const {
@@ -157,6 +231,7 @@ QString OptionsModel::EditText(const OptionField& field) const {
     return bad->second.text;
   }
   if (const auto set = values_.find(field.path); set != values_.end()) {
+    if (field.kind == FieldKind::kBytes) return AbbreviateByteSize(set->second);
     return set->second.isEmpty() ? QString("") : set->second;
   }
   const QString prefix = field.path + '.';
@@ -186,6 +261,11 @@ QVariant OptionsModel::ValueData(const OptionField& field, int role) const {
       return static_cast<int>(field.kind);
     case kChoicesRole:
       return field.choices;
+    case kCheckRole:
+      return QVariant::fromValue(TextCheck{[&field](const QString& typed) {
+        proto::Options scratch;
+        return typed.isEmpty() ? QString() : ToQt(SetFromText(field, typed, scratch).message());
+      }});
     default:
       return {};
   }
@@ -237,8 +317,7 @@ bool OptionsModel::setData(const QModelIndex& index, const QVariant& value,
     Reset(index);
     return true;
   }
-  const absl::Status status =
-      SetOption(*options_, field.path.toStdString(), text.toStdString());
+  const absl::Status status = SetFromText(field, text, *options_);
   invalid_.erase(field.path);
   if (!status.ok()) invalid_[field.path] = {text, ToQt(status.message())};
   Commit();
@@ -246,6 +325,15 @@ bool OptionsModel::setData(const QModelIndex& index, const QVariant& value,
 }
 
 void OptionsModel::Commit() {
+  Snapshot now{options_->SerializeAsString(), invalid_};
+  if (now != history_[position_]) {
+    history_.resize(++position_);
+    history_.push_back(std::move(now));
+  }
+  Announce();
+}
+
+void OptionsModel::Announce() {
   std::map<QString, QString> values;
   for (const SetField& set : ListSetOptions(*options_)) {
     values[ToQt(set.path)] = ToQt(set.value);

@@ -10,11 +10,16 @@
 #include <QtCore/QString>
 #include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "gui/models/option_schema.h"
-#include "gui/models/run_analysis.h"
+#include "gui/models/verdict.h"
+
+namespace stepscope::proto {
+class Options;
+}  // namespace stepscope::proto
 
 namespace stepscope::gui {
 
@@ -24,6 +29,9 @@ class OptionsModel : public QAbstractItemModel {
  public:
   enum Column { kName, kValue, kVerdict, kReset, kColumnCount };
 
+  enum class Part { kConfig, kRunOptions, kCallable };
+  enum class FileFormat { kText, kJson, kBinary };
+
   OptionsModel();
   ~OptionsModel() override;
 
@@ -32,7 +40,21 @@ class OptionsModel : public QAbstractItemModel {
 
   // The file holds the ConfigProto, switches included. Run options stay.
   absl::Status OpenConfig(const QString& path);
-  absl::Status SaveConfig(const QString& path) const;
+  absl::Status SaveConfig(const QString& path, FileFormat format) const;
+
+  // One part as a text proto. Text that is refused changes nothing.
+  QString Text(Part part) const;
+  absl::Status SetText(Part part, const QString& text);
+  QString ToPython() const;
+
+  // Puts a scope on a device such as "CPU:1", and asks for enough CPU devices.
+  // An empty device removes the scope's pin.
+  absl::Status Pin(const QString& scope, const QString& device);
+
+  bool CanUndo() const { return position_ > 0; }
+  bool CanRedo() const { return position_ + 1 < history_.size(); }
+  void Undo();
+  void Redo();
 
   const OptionField& FieldAt(const QModelIndex& index) const;
   // The row with that path, among the essentials if it is there; or an invalid
@@ -52,6 +74,9 @@ class OptionsModel : public QAbstractItemModel {
   QString ErrorAt(const QModelIndex& index) const;
   // Empty if every field's text is valid.
   QString FirstError() const;
+
+  // The changed field that a message names, or nothing.
+  QString FieldNamedIn(const QString& message) const;
 
   // The daemon's answer for the present options: verdicts, or why it would
   // refuse them.
@@ -80,13 +105,23 @@ class OptionsModel : public QAbstractItemModel {
   struct InvalidText {
     QString text;
     QString error;
+    bool operator==(const InvalidText&) const = default;
+  };
+
+  struct Snapshot {
+    std::string options;
+    std::map<QString, InvalidText> invalid;
+    bool operator==(const Snapshot&) const = default;
   };
 
   bool HasChanges(const OptionField& field) const;
   void Clear(const OptionField& field);
   QString EditText(const OptionField& field) const;
   QVariant ValueData(const OptionField& field, int role) const;
+  // Ends an edit, and makes it one step of undo.
   void Commit();
+  void Restore();
+  void Announce();
   void Refresh(Column first, Column last);
 
   const std::vector<OptionField>& schema_ = OptionSchema();
@@ -96,6 +131,8 @@ class OptionsModel : public QAbstractItemModel {
   std::map<QString, InvalidText> invalid_;
   std::vector<Verdict> verdicts_;
   QString refusal_;
+  std::vector<Snapshot> history_ = {{}};
+  size_t position_ = 0;
 };
 
 }  // namespace stepscope::gui

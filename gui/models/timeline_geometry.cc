@@ -8,14 +8,18 @@ namespace stepscope::gui {
 namespace {
 
 // In pixels.
-constexpr int kLabelWidth = 104;
+constexpr int kLabelWidth = 110;
 constexpr int kRightMargin = 10;
-constexpr int kRulerHeight = 26;
+constexpr int kMinimapHeight = 24;
+constexpr int kRulerHeight = 24;
+constexpr int kTop = kMinimapHeight + kRulerHeight;
+constexpr int kCounterHeight = 44;
+constexpr int kLegendHeight = 28;
 constexpr int kMinTickSpacing = 64;
 constexpr int kClickSlack = 3;
 
 // With more lanes than this, each has one line of text instead of two.
-constexpr int kMaxTallLanes = 8;
+constexpr int kMaxTallLanes = 5;
 constexpr double kMinRangeNs = 100;
 
 // The least of 1, 2, 5, 10, 20 ... that is at least `least`.
@@ -41,11 +45,12 @@ QString TickLabel(double time_ns, double step_ns, double end_ns) {
 
 }  // namespace
 
-void TimelineGeometry::SetTimeline(const Timeline& timeline, int text_height) {
+void TimelineGeometry::SetTimeline(const Timeline& timeline, int text_height, bool has_counter) {
+  counter_height_ = has_counter ? kCounterHeight : 0;
   timeline_ = &timeline;
   duration_ns_ = timeline.duration_ns;
   const int lines = timeline.lanes.size() <= kMaxTallLanes ? 2 : 1;
-  lane_height_ = lines * (text_height + 6) + 8;
+  lane_height_ = lines * (text_height + 2) + 8;
   lane_tops_.clear();
   for (int lane = 0, y = 0; lane < timeline.lanes.size(); ++lane) {
     if (BeginsDevice(lane)) y += kDeviceHeight;
@@ -62,7 +67,7 @@ bool TimelineGeometry::BeginsDevice(int lane) const {
 
 int TimelineGeometry::FullHeight() const {
   const int last_top = lane_tops_.empty() ? 0 : lane_tops_.back();
-  return kRulerHeight + last_top + lane_height_ + kLegendHeight;
+  return kTop + last_top + lane_height_ + counter_height_ + kLegendHeight;
 }
 
 void TimelineGeometry::Pan(double pixels) {
@@ -114,9 +119,29 @@ void TimelineGeometry::ZoomTo(const Span& span) {
   SetRange(span.begin_ns - duration / 2, 2 * duration);
 }
 
+void TimelineGeometry::CenterOnMinimap(double x) {
+  const double fraction = (x - kLabelWidth) / std::max(PlotRect().width(), 1);
+  SetRange(fraction * duration_ns_ - length_ns_ / 2, length_ns_);
+}
+
+QRect TimelineGeometry::MinimapRect() const {
+  return {kLabelWidth, 0, PlotRect().width(), kMinimapHeight};
+}
+
+QRect TimelineGeometry::RulerRect() const {
+  return {kLabelWidth, kMinimapHeight, PlotRect().width(), kRulerHeight};
+}
+
 QRect TimelineGeometry::PlotRect() const {
-  return QRect({}, size_).adjusted(kLabelWidth, kRulerHeight, -kRightMargin,
-                                   -kLegendHeight);
+  return QRect({}, size_).adjusted(kLabelWidth, kTop, -kRightMargin, -counter_height_ - kLegendHeight);
+}
+
+QRect TimelineGeometry::CounterRect() const {
+  return {kLabelWidth, PlotRect().bottom() + 1, PlotRect().width(), counter_height_};
+}
+
+QRect TimelineGeometry::LegendRect() const {
+  return {0, size_.height() - kLegendHeight, size_.width(), kLegendHeight};
 }
 
 double TimelineGeometry::TimeAt(double x) const {
@@ -129,12 +154,12 @@ double TimelineGeometry::XAt(double time_ns) const {
 }
 
 QRect TimelineGeometry::LaneRect(int lane) const {
-  return {0, kRulerHeight + lane_tops_[lane] - scroll_, size_.width(),
+  return {0, kTop + lane_tops_[lane] - scroll_, size_.width(),
           lane_height_};
 }
 
 int TimelineGeometry::LaneFrom(double y) const {
-  const int offset = qRound(y) - kRulerHeight + scroll_;
+  const int offset = qRound(y) - kTop + scroll_;
   return static_cast<int>(std::ranges::upper_bound(lane_tops_, offset) -
                           lane_tops_.begin()) -
          1;

@@ -14,9 +14,8 @@ namespace stepscope::gui {
 
 class TimelineGeometry {
  public:
-  // In pixels: the heading above a device's lanes, and the strip below all.
-  static constexpr int kDeviceHeight = 22;
-  static constexpr int kLegendHeight = 30;
+  // In pixels: the heading above a device's lanes.
+  static constexpr int kDeviceHeight = 20;
 
   struct Tick {
     int x = 0;
@@ -24,7 +23,8 @@ class TimelineGeometry {
   };
 
   // Shows all of `timeline`, which must live until the next call.
-  void SetTimeline(const Timeline& timeline, int text_height);
+  void SetTimeline(const Timeline& timeline, int text_height, bool has_counter);
+  void Clear() { lane_tops_.clear(); }
   void set_size(QSize size) { size_ = size; }
   void set_scroll(int pixels) { scroll_ = pixels; }
 
@@ -38,13 +38,23 @@ class TimelineGeometry {
   void ZoomAt(double x, double factor);
   void ZoomTo(const Span& span);
   void ZoomToAll() { SetRange(0, duration_ns_); }
+  // Brings the time at `x` of the minimap to the middle.
+  void CenterOnMinimap(double x);
+
+  double TimeAt(double x) const;
+  double XAt(double time_ns) const;
 
   int lane_count() const { return static_cast<int>(lane_tops_.size()); }
   bool BeginsDevice(int lane) const;
   // The height that needs no scrolling.
   int FullHeight() const;
-  // Where the spans go: all but the labels, the ruler and the legend.
+  // From top to bottom. All but the legend leave room for labels on their left.
+  QRect MinimapRect() const;
+  QRect RulerRect() const;
   QRect PlotRect() const;
+  // Empty if there is no counter.
+  QRect CounterRect() const;
+  QRect LegendRect() const;
   QRect LaneRect(int lane) const;
   QRectF SpanRect(int lane, const Span& span) const;
   std::vector<Tick> Ticks() const;
@@ -55,8 +65,6 @@ class TimelineGeometry {
 
  private:
   void SetRange(double begin_ns, double length_ns);
-  double TimeAt(double x) const;
-  double XAt(double time_ns) const;
 
   const Timeline* timeline_ = nullptr;
   double duration_ns_ = 0;
@@ -67,6 +75,7 @@ class TimelineGeometry {
   // From the top of the first device's heading.
   std::vector<int> lane_tops_;
   int lane_height_ = 0;
+  int counter_height_ = 0;
 };
 
 }  // namespace stepscope::gui

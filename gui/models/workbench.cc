@@ -9,19 +9,22 @@
 #include "daemon/client/client.h"
 #include "gui/models/text.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/profile/trace_import.h"
 #include "runtime/profile/units.h"
 
 namespace stepscope::gui {
 namespace {
 
 using Context = LatestJob::Context;
-using Outcome = absl::StatusOr<LatestJob::Delivery>;
-
-constexpr int kWarmupSteps = 3;
-constexpr int kTracedSteps = 5;
+using Outcome = DaemonLink::Outcome;
 
 std::shared_ptr<const RunAnalysis> Analysed(proto::Run run) {
-  return std::make_shared<const RunAnalysis>(AnalyseRun(std::move(run)));
+  return AnalyseRun(std::make_shared<const proto::Run>(std::move(run)));
+}
+
+// A dropped folder's path may end in a slash.
+QFileInfo FileAt(const QString& path) {
+  return QFileInfo(path.size() > 1 && path.endsWith('/') ? path.chopped(1) : path);
 }
 
 OpenedModel Summarize(const QString& path, const proto::ModelInfo& info) {
@@ -45,193 +48,175 @@ OpenedModel Summarize(const QString& path, const proto::ModelInfo& info) {
 
 }  // namespace
 
-Workbench::Workbench(ClientOptions client_options)
-    : client_options_(std::move(client_options)) {
-  client_options_.on_notice = [this](const std::string& notice) {
-    QMetaObject::invokeMethod(
-        this, [this, text = ToQt(notice)] { Q_EMIT Noticed(text); },
-        Qt::QueuedConnection);
-  };
-  connect(&options_, &OptionsModel::OptionsChanged, this,
-          &Workbench::CheckOptions);
-  RefreshHistory();
+Workbench::Workbench(ClientOptions client_options) : link_(std::move(client_options)) {
+  connect(&options_, &OptionsModel::OptionsChanged, this, &Workbench::CheckOptions);
+  connect(&link_, &DaemonLink::Regained, this, &Workbench::CheckOptions);
+  connect(&link_, &DaemonLink::FactsChanged, this, &Workbench::UpdatePinTargets);
+  connect(&options_, &OptionsModel::OptionsChanged, this, &Workbench::UpdatePinTargets);
+  connect(&view_state_, &ViewState::PinRequested, this, &Workbench::Pin);
+  connect(&history_, &RunHistory::Reported, this, &Workbench::Reported);
+  connect(&history_, &RunHistory::Failed, this, &Workbench::Failed);
+  UpdatePinTargets();
 }
 
 Workbench::~Workbench() = default;
 
+void Workbench::Open(const QString& path) {
+  const QFileInfo file = FileAt(path);
+  StartBusy(
+      "Opening " + file.fileName(),
+      [this, path = file.absoluteFilePath()](Client& client, const Context&) {
+        return IsTraceFile(path.toStdString()) ? StoreTrace(client, path)
+                                               : InspectModel(client, path, {});
+      },
+      [this, file](const QString& why) { Q_EMIT Failed("Could not open " + file.fileName(), why); });
+}
+
 void Workbench::OpenModel(const QString& path, const QString& signature) {
-  // A dropped folder's path may end in a slash.
-  const QFileInfo file(path.size() > 1 && path.endsWith('/') ? path.chopped(1)
-                                                             : path);
-  StartBusy("Opening the model", "Could not open " + file.fileName(),
-            [this, signature, path = file.absoluteFilePath()](
-                Client& client, const Context&) -> Outcome {
-              proto::ModelSpec spec;
-              spec.set_path(path.toStdString());
-              spec.set_signature(signature.toStdString());
-              ASSIGN_OR_RETURN(proto::ModelInfo info,
-                               client.InspectModel(spec));
-              return [this, path, info = std::move(info)] {
-                model_ = Summarize(path, info);
-                inputs_.SetModel(info);
-                fetches_.clear();
-                Q_EMIT ModelOpened();
-                Q_EMIT Reported("Ready to run");
-              };
-            });
+  const QFileInfo file = FileAt(path);
+  StartBusy(
+      "Opening the model",
+      [this, signature, path = file.absoluteFilePath()](Client& client, const Context&) {
+        return InspectModel(client, path, signature);
+      },
+      [this, file](const QString& why) { Q_EMIT Failed("Could not open " + file.fileName(), why); });
+}
+
+Outcome Workbench::InspectModel(Client& client, const QString& path, const QString& signature) {
+  proto::ModelSpec spec;
+  spec.set_path(path.toStdString());
+  spec.set_signature(signature.toStdString());
+  ASSIGN_OR_RETURN(proto::ModelInfo info, client.InspectModel(spec));
+  return [this, path, info = std::move(info)] {
+    model_ = Summarize(path, info);
+    inputs_.SetModel(info);
+    launch_.fetches.clear();
+    Q_EMIT ModelOpened();
+    Q_EMIT FileOpened(path);
+    Q_EMIT Reported("Ready to run");
+  };
+}
+
+Outcome Workbench::StoreTrace(Client& client, const QString& path) {
+  ASSIGN_OR_RETURN(proto::Run imported, ImportTrace(path.toStdString()));
+  RETURN_IF_ERROR(client.ImportRun(imported));
+  return [this, path, run = Analysed(std::move(imported))] {
+    history_.ShowNew(run);
+    Q_EMIT FileOpened(path);
+    Q_EMIT Reported(QString("Imported the trace as run %1").arg(run->run_id));
+  };
 }
 
 void Workbench::Run() {
   if (!CanRun()) return;
-  if (const QString error = options_.FirstError(); !error.isEmpty()) {
-    Q_EMIT Failed("A setting is not valid", error);
-    return;
-  }
+  if (const QString error = options_.FirstError(); !error.isEmpty())
+    return FailRun("A setting is not valid", error);
   proto::RunModelRequest request;
   request.mutable_model()->set_path(model_->path.toStdString());
   request.mutable_model()->set_signature(model_->signature.toStdString());
   *request.mutable_options() = options_.options();
   for (const QString& fetch :
-       fetches_.split(QRegularExpression(R"([\s,]+)"), Qt::SkipEmptyParts)) {
+       launch_.fetches.split(QRegularExpression(R"([\s,]+)"), Qt::SkipEmptyParts))
     request.add_fetches(fetch.toStdString());
-  }
-  request.set_warmup_steps(kWarmupSteps);
-  request.set_timed_steps(steps_);
-  request.set_traced_steps(kTracedSteps);
+  request.set_warmup_steps(launch_.warmup_steps);
+  request.set_timed_steps(launch_.timed_steps);
+  request.set_traced_steps(launch_.traced_steps);
+  request.set_engine(launch_.engine.trimmed().toStdString());
 
   StartBusy(
-      "Starting", "The run failed",
+      "Starting",
       [this, request = std::move(request), inputs = inputs_.inputs()](
           Client& client, const Context& context) mutable -> Outcome {
         RETURN_IF_ERROR(AddFeeds(inputs, request));
         const auto on_progress = [&](const proto::RunProgress& progress) {
           context.post([this, progress] {
-            Q_EMIT Progressed(ToQt(progress.phase()), progress.steps_done(),
-                              progress.steps_total());
+            Q_EMIT Progressed(ToQt(progress.phase()), progress.steps_done(), progress.steps_total());
           });
         };
-        ASSIGN_OR_RETURN(
-            proto::RunResult result,
-            client.RunModel(request, on_progress, &context.cancellation));
+        ASSIGN_OR_RETURN(proto::RunResult result,
+                         client.RunModel(request, on_progress, &context.cancellation));
         return [this, run = Analysed(std::move(*result.mutable_run()))] {
-          show_job_.Cancel();
-          view_state_.SetRun(run);
-          RefreshHistory();
+          history_.ShowNew(run);
           Q_EMIT Reported(QString("Run %1 finished: %2 a step")
                               .arg(run->run_id)
                               .arg(ToQt(FormatMillis(run->median_step_ms))));
         };
-      });
+      },
+      [this](const QString& why) { FailRun("The run failed", why); });
+}
+
+void Workbench::FailRun(const QString& what, const QString& why) {
+  Q_EMIT Failed(what, why);
+  if (const QString field = options_.FieldNamedIn(why); !field.isEmpty()) Q_EMIT FieldAtFault(field);
+  if (const int row = inputs_.RowNamedIn(why); row >= 0) Q_EMIT InputAtFault(row);
+  const auto node = QRegularExpression(R"(\bnode '([^']+)')").match(why);
+  if (node.hasMatch()) view_state_.Select({.node = node.captured(1)});
 }
 
 void Workbench::Cancel() {
   if (!busy()) return;
-  model_job_.Cancel();
+  main_job_.Cancel();
   Q_EMIT BusyChanged();
   Q_EMIT Reported("Cancelled");
-}
-
-void Workbench::RefreshHistory() {
-  CallDaemon(
-      history_job_,
-      [this](Client& client, const Context&) -> Outcome {
-        ASSIGN_OR_RETURN(const proto::ListRunsResponse list, client.ListRuns());
-        std::vector<HistoryEntry> entries;
-        for (const proto::RunSummary& run : list.runs()) {
-          entries.push_back({.run_id = run.run_id(),
-                             .created_unix_micros = run.created_unix_micros(),
-                             .model_name = ToQt(run.model_name()),
-                             .settings = ToQtList(run.settings()),
-                             .median_step_ms = run.median_step_ms()});
-        }
-        return [this, entries = std::move(entries),
-                address = ToQt(client.address())]() mutable {
-          history_.SetEntries(std::move(entries));
-          Q_EMIT Connected(address);
-        };
-      },
-      [this](const QString& why) {
-        Q_EMIT Reported("Could not read the history: " + why);
-      });
-}
-
-void Workbench::ShowRun(int64_t run_id) {
-  if (view_state_.run() && view_state_.run()->run_id == run_id) {
-    show_job_.Cancel();
-    return;
-  }
-  CallDaemon(
-      show_job_,
-      [this, run_id](Client& client, const Context&) -> Outcome {
-        ASSIGN_OR_RETURN(proto::Run stored, client.GetRun(run_id));
-        return [this, run = Analysed(std::move(stored))] {
-          view_state_.SetRun(run);
-        };
-      },
-      [this, run_id](const QString& why) {
-        Q_EMIT Failed(QString("Could not show run %1").arg(run_id), why);
-      });
 }
 
 void Workbench::LoadShownSettings() {
   const auto& run = view_state_.run();
   if (!run) return;
-  options_.SetOptions(*run->options);
+  options_.SetOptions(run->source->options());
   Q_EMIT Reported(QString("Loaded the settings of run %1").arg(run->run_id));
 }
 
-void Workbench::CallDaemon(LatestJob& job, Call call, OnFailure on_failure) {
-  job.Start([this, call = std::move(call), on_failure = std::move(on_failure)](
-                const Context& context) -> LatestJob::Delivery {
-    const absl::StatusOr<Client*> client = Connect();
-    Outcome outcome = client.ok() ? call(**client, context) : client.status();
-    if (outcome.ok()) return *std::move(outcome);
-    return [on_failure, why = ToQt(outcome.status().message())] {
-      on_failure(why);
-    };
-  });
-}
-
-absl::StatusOr<Client*> Workbench::Connect() {
-  const std::scoped_lock lock(client_mutex_);
-  if (!client_) {
-    ASSIGN_OR_RETURN(client_, Client::Connect(client_options_));
-  }
-  return client_.get();
-}
-
-void Workbench::StartBusy(const QString& phase, const QString& failure,
-                          Call call) {
-  CallDaemon(
-      model_job_,
-      [this, call = std::move(call)](Client& client,
-                                     const Context& context) -> Outcome {
+void Workbench::StartBusy(const QString& phase, DaemonLink::Call call,
+                          DaemonLink::OnFailure on_failure) {
+  link_.Start(
+      main_job_,
+      [this, call = std::move(call)](Client& client, const Context& context) -> Outcome {
         ASSIGN_OR_RETURN(LatestJob::Delivery deliver, call(client, context));
         return [this, deliver = std::move(deliver)] {
           deliver();
           Q_EMIT BusyChanged();
         };
       },
-      [this, failure](const QString& why) {
+      [this, on_failure = std::move(on_failure)](const QString& why) {
         Q_EMIT BusyChanged();
-        Q_EMIT Failed(failure, why);
+        on_failure(why);
       });
   Q_EMIT BusyChanged();
   Q_EMIT Progressed(phase, 0, 0);
 }
 
 void Workbench::CheckOptions() {
-  CallDaemon(
+  link_.Start(
       check_job_,
-      [this, options = options_.options()](Client& client,
-                                           const Context&) -> Outcome {
-        ASSIGN_OR_RETURN(const proto::OptionsReport report,
-                         client.CheckOptions(options));
-        return [this, verdicts = ReadVerdicts(report)] {
-          options_.SetReport(verdicts, {});
-        };
+      [this, options = options_.options()](Client& client, const Context&) -> Outcome {
+        ASSIGN_OR_RETURN(const proto::OptionsReport report, client.CheckOptions(options));
+        return [this, verdicts = ReadVerdicts(report)] { options_.SetReport(verdicts, {}); };
       },
       [this](const QString& why) { options_.SetReport({}, why); });
+}
+
+void Workbench::Pin(const QString& scope, const QString& device) {
+  const absl::Status status = options_.Pin(scope, device);
+  if (!status.ok()) {
+    Q_EMIT Failed("Could not pin " + scope, ToQt(status.message()));
+  } else if (device.isEmpty()) {
+    Q_EMIT Reported(scope + " is not pinned in the next run");
+  } else {
+    Q_EMIT Reported(scope + " is pinned to " + device + " for the next run");
+  }
+}
+
+// The CPU devices that the config asks for and one more, then the others.
+void Workbench::UpdatePinTargets() {
+  constexpr int kMaxListedCpus = 16;
+  const auto& counts = options_.options().config().device_count();
+  const int cpus = counts.contains("CPU") ? std::clamp(counts.at("CPU"), 1, kMaxListedCpus) : 1;
+  QStringList targets;
+  for (int index = 0; index <= cpus; ++index) targets.append(QString("CPU:%1").arg(index));
+  targets += link_.facts().devices;
+  targets.removeDuplicates();
+  view_state_.set_pin_targets(targets);
 }
 
 }  // namespace stepscope::gui

@@ -8,22 +8,13 @@
 #include <QtCore/QObject>
 #include <QtCore/QString>
 #include <QtCore/QStringList>
-#include <functional>
-#include <memory>
-#include <mutex>
 #include <optional>
 
-#include "absl/status/statusor.h"
-#include "daemon/client/client_options.h"
-#include "gui/models/history_model.h"
+#include "gui/models/daemon_link.h"
 #include "gui/models/inputs_model.h"
-#include "gui/models/latest_job.h"
 #include "gui/models/options_model.h"
+#include "gui/models/run_history.h"
 #include "gui/models/view_state.h"
-
-namespace stepscope {
-class Client;
-}  // namespace stepscope
 
 namespace stepscope::gui {
 
@@ -41,83 +32,87 @@ struct OpenedModel {
   QStringList outputs;
 };
 
+// What the next run does, apart from its inputs and options.
+struct Launch {
+  static constexpr int kMaxWarmupSteps = 10'000;
+  static constexpr int kMaxTimedSteps = 1'000'000;
+  static constexpr int kMaxTracedSteps = 100;
+
+  // Tensor names or keys, apart by commas or spaces. Opening a model empties it.
+  QString fetches;
+  int warmup_steps = 3;
+  int timed_steps = 50;
+  int traced_steps = 5;
+  // "grpc://HOST:PORT" of a TensorFlow server; empty for our own runtime.
+  QString engine;
+};
+
 class Workbench : public QObject {
   Q_OBJECT
 
  public:
-  static constexpr int kMaxSteps = 1'000'000;
-
   explicit Workbench(ClientOptions client_options);
   ~Workbench() override;
 
   ViewState& view_state() { return view_state_; }
   OptionsModel& options() { return options_; }
   InputsModel& inputs() { return inputs_; }
-  HistoryModel& history() { return history_; }
+  Launch& launch() { return launch_; }
+  DaemonLink& link() { return link_; }
+  RunHistory& history() { return history_; }
 
-  // A file or a folder; with no signature, the default one. If it fails, the
-  // model that was open stays open.
+  // A trace on this machine is stored and shown. Anything else is opened as a
+  // model.
+  void Open(const QString& path);
+  // A file or a folder on the daemon's machine; with no signature, the default
+  // one. If it fails, the model that was open stays open.
   void OpenModel(const QString& path, const QString& signature = {});
   const std::optional<OpenedModel>& model() const { return model_; }
 
-  // Tensor names or keys, apart by commas or spaces. Opening a model empties
-  // it.
-  void set_fetches(const QString& fetches) { fetches_ = fetches; }
-  int steps() const { return steps_; }
-  void set_steps(int steps) { steps_ = steps; }
-
-  // Opening a model or running it.
-  bool busy() const { return model_job_.running(); }
+  // Opening a file or running a model.
+  bool busy() const { return main_job_.running(); }
   bool CanRun() const { return model_.has_value() && !busy(); }
   void Run();
   void Cancel();
 
-  void RefreshHistory();
-  void ShowRun(int64_t run_id);
   // Puts the options of the run on show into the form.
   void LoadShownSettings();
 
  Q_SIGNALS:
-  void Connected(const QString& address);
   void ModelOpened();
+  // A model or a trace.
+  void FileOpened(const QString& path);
   void BusyChanged();
   // `total` is 0 while it is unknown.
   void Progressed(const QString& phase, int done, int total);
   // Something that went as the user asked, in a few words.
   void Reported(const QString& message);
-  // The daemon is of another build.
-  void Noticed(const QString& notice);
   // `what` says which action failed, and `why` is the cause. Both plain text.
   void Failed(const QString& what, const QString& why);
+  // After Failed, if the cause is a setting or an input. If it is a node, that
+  // is selected.
+  void FieldAtFault(const QString& path);
+  void InputAtFault(int row);
 
  private:
-  using Call = std::function<absl::StatusOr<LatestJob::Delivery>(
-      Client& client, const LatestJob::Context& context)>;
-  using OnFailure = std::function<void(const QString& why)>;
-
-  // Connects if need be and makes the call, both off the UI thread.
-  void CallDaemon(LatestJob& job, Call call, OnFailure on_failure);
-  absl::StatusOr<Client*> Connect();
+  DaemonLink::Outcome InspectModel(Client& client, const QString& path, const QString& signature);
+  DaemonLink::Outcome StoreTrace(Client& client, const QString& path);
   // Makes the call as the one that the user waits for.
-  void StartBusy(const QString& phase, const QString& failure, Call call);
+  void StartBusy(const QString& phase, DaemonLink::Call call, DaemonLink::OnFailure on_failure);
+  void FailRun(const QString& what, const QString& why);
   void CheckOptions();
+  void Pin(const QString& scope, const QString& device);
+  void UpdatePinTargets();
 
   ViewState view_state_;
   OptionsModel options_;
   InputsModel inputs_;
-  HistoryModel history_;
+  Launch launch_;
   std::optional<OpenedModel> model_;
-  QString fetches_;
-  int steps_ = 50;
-
-  ClientOptions client_options_;
-  std::mutex client_mutex_;
-  std::unique_ptr<Client> client_;
-
+  DaemonLink link_;
+  RunHistory history_{link_, view_state_};
   LatestJob check_job_;
-  LatestJob history_job_;
-  LatestJob show_job_;
-  LatestJob model_job_;
+  LatestJob main_job_;
 };
 
 }  // namespace stepscope::gui

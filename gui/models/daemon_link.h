@@ -1,0 +1,85 @@
+// The connection to the daemon. It makes calls off the UI thread, and asks the
+// daemon how it is every second, so it notices a daemon that dies, comes back or
+// stores a run.
+
+#ifndef STEPSCOPE_GUI_MODELS_DAEMON_LINK_H_
+#define STEPSCOPE_GUI_MODELS_DAEMON_LINK_H_
+
+#include <QtCore/QObject>
+#include <QtCore/QString>
+#include <QtCore/QStringList>
+#include <QtCore/QTimer>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "absl/status/statusor.h"
+#include "daemon/client/client_options.h"
+#include "gui/models/latest_job.h"
+
+namespace stepscope {
+class Client;
+}  // namespace stepscope
+
+namespace stepscope::gui {
+
+struct DaemonFacts {
+  QString address;
+  QString host_name;
+  // Such as "CPU:0", and a line on each.
+  QStringList devices;
+  QStringList device_descriptions;
+  int64_t pid = 0;
+  int64_t tensor_bytes_in_use = 0;
+  int64_t tensor_bytes_limit = 0;
+  int64_t history_version = 0;
+};
+
+class DaemonLink : public QObject {
+  Q_OBJECT
+
+ public:
+  using Outcome = absl::StatusOr<LatestJob::Delivery>;
+  using Call = std::function<Outcome(Client& client, const LatestJob::Context& context)>;
+  using OnFailure = std::function<void(const QString& why)>;
+
+  explicit DaemonLink(ClientOptions options);
+  ~DaemonLink() override;
+
+  // Connects if need be and makes the call. `job` must not outlive the link.
+  void Start(LatestJob& job, Call call, OnFailure on_failure);
+
+  bool connected() const { return state_ == State::kConnected; }
+  // As of the last answer.
+  const DaemonFacts& facts() const { return facts_; }
+
+ Q_SIGNALS:
+  void FactsChanged();
+  // Also on each new connection.
+  void HistoryChanged();
+  // Once, until it is found again.
+  void Lost(const QString& why);
+  // After it was lost, or when another process has taken its place.
+  void Regained();
+  // The daemon is of another build.
+  void Noticed(const QString& notice);
+
+ private:
+  enum class State { kConnecting, kConnected, kLost };
+
+  absl::StatusOr<Client*> Connect();
+  void Poll();
+  void Update(const DaemonFacts& facts);
+
+  State state_ = State::kConnecting;
+  DaemonFacts facts_;
+  ClientOptions options_;
+  std::mutex client_mutex_;
+  std::unique_ptr<Client> client_;
+  QTimer timer_;
+  LatestJob poll_job_;
+};
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_MODELS_DAEMON_LINK_H_

@@ -1,0 +1,56 @@
+// The stored runs and what can be done to them: showing, naming, deleting and
+// exporting. No method blocks.
+
+#ifndef STEPSCOPE_GUI_MODELS_RUN_HISTORY_H_
+#define STEPSCOPE_GUI_MODELS_RUN_HISTORY_H_
+
+#include <QtCore/QObject>
+#include <QtCore/QString>
+#include <functional>
+#include <list>
+
+#include "gui/models/daemon_link.h"
+#include "gui/models/history_model.h"
+#include "gui/models/view_state.h"
+#include "runtime/profile/run_export.h"
+
+namespace stepscope::gui {
+
+class RunHistory : public QObject {
+  Q_OBJECT
+
+ public:
+  RunHistory(DaemonLink& link, ViewState& view_state);
+
+  HistoryModel& list() { return list_; }
+
+  void Refresh();
+  void Show(int64_t run_id);
+  // A run that has just been stored.
+  void ShowNew(std::shared_ptr<const RunAnalysis> run);
+  void Delete(int64_t run_id);
+  // The run on show. RunMetadata is of the step on show.
+  void Export(ExportFormat format, const QString& path);
+
+ Q_SIGNALS:
+  // As in Workbench.
+  void Reported(const QString& message);
+  void Failed(const QString& what, const QString& why);
+
+ private:
+  // For work that no later work makes stale.
+  LatestJob& SpareJob();
+  DaemonLink::OnFailure FailureOf(const QString& what);
+  void Rename(int64_t run_id, const QString& name);
+
+  DaemonLink& link_;
+  ViewState& view_state_;
+  HistoryModel list_;
+  LatestJob list_job_;
+  LatestJob show_job_;
+  std::list<LatestJob> spare_jobs_;
+};
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_MODELS_RUN_HISTORY_H_
