@@ -8,14 +8,13 @@
 #include "daemon/client/client_options.h"
 #include "gui/models/workbench.h"
 #include "gui/views/main_window.h"
-#include "gui/views/theme.h"
 
 int main(int argc, char** argv) {
   std::string model;
   stepscope::ClientOptions client;
   CLI::App flags("Edit a model's config, run it, and see where the time goes.",
                  "stepscope-gui");
-  flags.add_option("MODEL", model, "The model to open; by default, an example");
+  flags.add_option("MODEL", model, "The model or trace to open; by default, an example");
   flags
       .add_option("--target", client.target,
                   "The daemon's socket, or HOST:PORT")
@@ -41,10 +40,11 @@ int main(int argc, char** argv) {
     QDir::setCurrent(directory);
   }
 
-  stepscope::gui::ApplyTheme();
+  QApplication::setOrganizationName("stepscope");
+  QApplication::setApplicationName("inspector");
   stepscope::gui::Workbench workbench(client);
   stepscope::gui::MainWindow window(workbench);
   window.show();
-  workbench.OpenModel(model.empty() ? example : QString::fromStdString(model));
+  workbench.Open(model.empty() ? example : QString::fromStdString(model));
   return QApplication::exec();
 }

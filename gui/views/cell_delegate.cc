@@ -42,12 +42,12 @@ QRect PaintField(QPainter& painter, const QRect& cell,
   }
   const bool invalid =
       RoleAs<FieldState>(index, kFieldStateRole) == FieldState::kInvalid;
-  painter.setPen(invalid ? kErrorColor : kBorderColor);
-  painter.setBrush(Qt::white);
+  painter.setPen(invalid ? Theme().error : Theme().border);
+  painter.setBrush(Theme().base);
   painter.drawRoundedRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5), 3, 3);
   box.adjust(5, 0, -4, 0);
   if (kind != FieldKind::kEnum && kind != FieldKind::kList) return box;
-  painter.setPen(kMutedColor);
+  painter.setPen(Theme().muted);
   painter.drawText(box, Qt::AlignRight | Qt::AlignVCenter,
                    kind == FieldKind::kEnum ? "▾" : "…");
   return box.adjusted(0, 0, -12, 0);
@@ -73,14 +73,14 @@ QColor TextColor(const QModelIndex& index) {
   if (index.data(kVerdictRole).isValid()) {
     return VerdictColor(RoleAs<Verdict::Status>(index, kVerdictRole));
   }
-  if (!index.data(kFieldStateRole).isValid()) return kTextColor;
+  if (!index.data(kFieldStateRole).isValid()) return Theme().text;
   switch (RoleAs<FieldState>(index, kFieldStateRole)) {
     case FieldState::kInvalid:
-      return kErrorColor;
+      return Theme().error;
     case FieldState::kChanged:
-      return kAccentColor;
+      return Theme().accent;
     default:
-      return index.data(kFieldKindRole).isValid() ? kMutedColor : kTextColor;
+      return index.data(kFieldKindRole).isValid() ? Theme().muted : Theme().text;
   }
 }
 
@@ -90,15 +90,15 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
                          const QModelIndex& index) const {
   painter->save();
   if (option.state.testFlag(QStyle::State_Selected)) {
-    painter->fillRect(option.rect, kSelectionColor);
+    painter->fillRect(option.rect, Theme().selection);
   }
   painter->setRenderHint(QPainter::Antialiasing);
-  const bool is_section =
-      !index.parent().isValid() && index.model()->hasChildren(index);
+  const bool is_form = index.data(kFieldStateRole).isValid();
+  const bool is_section = is_form && !index.parent().isValid() && index.model()->hasChildren(index);
   painter->setFont(is_section ? Bold(option.font) : option.font);
 
-  QRect text_area = option.rect.adjusted(index.parent().isValid() ? 3 : 6, 0,
-                                         index.parent().isValid() ? 0 : -6, 0);
+  const bool is_tight = is_form && index.parent().isValid();
+  QRect text_area = option.rect.adjusted(is_tight ? 3 : 6, 0, is_tight ? 0 : -6, 0);
   if (index.data(kFieldKindRole).isValid()) {
     text_area = PaintField(*painter, option.rect, index);
   } else if (index.data(kBarRole).isValid()) {
@@ -148,6 +148,13 @@ QWidget* CellDelegate::createEditor(QWidget* parent,
     const QRegularExpression keys(
         kind == FieldKind::kInteger ? R"(-?\d*)" : R"([-+.eE\d]*)");
     line->setValidator(new QRegularExpressionValidator(keys, line));
+  }
+  if (const auto check = index.data(kCheckRole).value<TextCheck>(); check.error) {
+    connect(line, &QLineEdit::textEdited, this, [this, line, check](const QString& text) {
+      const QString error = check.error(text);
+      line->setStyleSheet(error.isEmpty() ? QString() : "color: " + Theme().error.name());
+      if (on_checked_) on_checked_(error);
+    });
   }
   return line;
 }

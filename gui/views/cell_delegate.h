@@ -5,12 +5,16 @@
 #define STEPSCOPE_GUI_VIEWS_CELL_DELEGATE_H_
 
 #include <QtWidgets/QStyledItemDelegate>
+#include <functional>
+#include <utility>
 
 namespace stepscope::gui {
 
 class CellDelegate : public QStyledItemDelegate {
  public:
-  using QStyledItemDelegate::QStyledItemDelegate;
+  // `on_checked` gets the error in what is being typed, or nothing, at each key.
+  explicit CellDelegate(QObject* parent, std::function<void(const QString&)> on_checked = {})
+      : QStyledItemDelegate(parent), on_checked_(std::move(on_checked)) {}
 
   void paint(QPainter* painter, const QStyleOptionViewItem& option,
              const QModelIndex& index) const override;
@@ -26,6 +30,9 @@ class CellDelegate : public QStyledItemDelegate {
   bool editorEvent(QEvent* event, QAbstractItemModel* model,
                    const QStyleOptionViewItem& option,
                    const QModelIndex& index) override;
+
+ private:
+  std::function<void(const QString&)> on_checked_;
 };
 
 }  // namespace stepscope::gui

@@ -11,7 +11,9 @@
 
 #include "gui/models/text.h"
 #include "gui/views/cell_delegate.h"
+#include "gui/views/controls.h"
 #include "gui/views/list_dialog.h"
+#include "gui/views/options_text.h"
 #include "gui/views/theme.h"
 
 namespace stepscope::gui {
@@ -27,23 +29,22 @@ QString Paragraph(const QColor& color, const QString& text) {
 ConfigPanel::ConfigPanel(OptionsModel& model)
     : model_(model),
       search_(new QLineEdit),
-      changed_only_(new QToolButton),
+      changed_only_(Button("changed_only", "Changed", "Show only the settings that you changed")),
+      as_text_(Button("as_text", "Text", "Edit the settings as text protos")),
       tree_(new QTreeView),
       help_(new QTextBrowser) {
   search_->setObjectName("settings_search");
   search_->setPlaceholderText("Search all settings");
   search_->setClearButtonEnabled(true);
-  changed_only_->setText("Changed");
-  changed_only_->setToolTip("Show only the settings that you changed");
+  search_->setAccessibleName("Search all settings");
+  as_text_->setCheckable(true);
   changed_only_->setCheckable(true);
-  auto* reset = new QToolButton;
-  reset->setText("Reset all");
-  reset->setEnabled(false);
+  help_->setAccessibleName("Help on the setting");
   help_->setObjectName("settings_help");
   help_->setFrameShape(QFrame::NoFrame);
   help_->viewport()->setAutoFillBackground(false);
   help_->document()->setDocumentMargin(6);
-  help_->setFixedHeight(5 * fontMetrics().lineSpacing() + 7);
+  help_->setFixedHeight(4 * fontMetrics().lineSpacing() + 7);
   SetUpTree();
 
   auto* bar = new QHBoxLayout;
@@ -51,31 +52,54 @@ ConfigPanel::ConfigPanel(OptionsModel& model)
   bar->setSpacing(6);
   bar->addWidget(search_, 1);
   bar->addWidget(changed_only_);
-  bar->addWidget(reset);
+  bar->addWidget(as_text_);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->setSpacing(0);
   layout->addLayout(bar);
   layout->addWidget(tree_, 1);
   layout->addWidget(help_);
+  auto* text = new OptionsText(model);
+  text->hide();
+  layout->addWidget(text, 1);
+  connect(as_text_, &QToolButton::toggled, this, [this, text](bool on) {
+    tree_->setVisible(!on);
+    help_->setVisible(!on);
+    search_->setEnabled(!on);
+    changed_only_->setEnabled(!on);
+    text->setVisible(on);
+  });
 
   connect(search_, &QLineEdit::textChanged, this, &ConfigPanel::ApplySearch);
   connect(changed_only_, &QToolButton::toggled, this,
           &ConfigPanel::ApplySearch);
-  connect(reset, &QToolButton::clicked, this, [this] { model_.Reset({}); });
   connect(&model_, &OptionsModel::Refreshed, this, &ConfigPanel::ShowHelp);
-  connect(&model_, &OptionsModel::OptionsChanged, this, [this, reset] {
-    reset->setEnabled(model_.IsChanged({}));
+  connect(&model_, &OptionsModel::OptionsChanged, this, [this] {
     if (changed_only_->isChecked()) ApplySearch();
   });
   ApplySearch();
+  FollowTheme(this, [this] { ShowHelp(); });
+}
+
+void ConfigPanel::Reveal(const QString& path) {
+  as_text_->setChecked(false);
+  search_->clear();
+  const QModelIndex index = model_.IndexOf(path, OptionsModel::kName);
+  tree_->scrollTo(index);
+  tree_->setCurrentIndex(index);
 }
 
 void ConfigPanel::SetUpTree() {
   tree_->setObjectName("settings");
   tree_->setAccessibleName("Settings");
   tree_->setModel(&model_);
-  tree_->setItemDelegate(new CellDelegate(tree_));
+  const auto show_typing_error = [this](const QString& error) {
+    typing_error_ = error;
+    ShowHelp();
+  };
+  auto* delegate = new CellDelegate(tree_, show_typing_error);
+  connect(delegate, &CellDelegate::closeEditor, this, [=] { show_typing_error({}); });
+  tree_->setItemDelegate(delegate);
   StyleAsTable(*tree_);
   tree_->setRootIsDecorated(true);
   tree_->setIndentation(11);
@@ -179,13 +203,13 @@ void ConfigPanel::Edit(const QModelIndex& index) {
 void ConfigPanel::ShowHelp() {
   const QModelIndex index = tree_->currentIndex();
   const OptionField& field = model_.FieldAt(index);
-  const QString error = model_.ErrorAt(index);
+  const QString error = typing_error_.isEmpty() ? model_.ErrorAt(index) : typing_error_;
   QString html =
-      Paragraph(kErrorColor, error.isEmpty() ? model_.refusal() : error);
+      Paragraph(Theme().error, error.isEmpty() ? model_.refusal() : error);
   if (nothing_found_) {
-    html += Paragraph(kMutedColor, "No setting matches.");
+    html += Paragraph(Theme().muted, "No setting matches.");
   } else if (!index.isValid()) {
-    html += Paragraph(kMutedColor,
+    html += Paragraph(Theme().muted,
                       "Select a setting to read what it does. Each one that "
                       "you change gets the runtime's verdict beside it.");
   } else {
@@ -195,7 +219,7 @@ void ConfigPanel::ShowHelp() {
           verdict->StatusText() +
               (verdict->reason.isEmpty() ? "" : ": " + verdict->reason));
     }
-    html += Paragraph(kTextColor, field.help);
+    html += Paragraph(Theme().text, field.help);
   }
   help_->setHtml(html);
 }

@@ -1,5 +1,5 @@
 // The config form: a search box, the tree of settings, and the help, verdict or
-// error of the current one.
+// error of the current one; or else the same settings as text.
 
 #ifndef STEPSCOPE_GUI_VIEWS_CONFIG_PANEL_H_
 #define STEPSCOPE_GUI_VIEWS_CONFIG_PANEL_H_
@@ -19,6 +19,9 @@ class ConfigPanel : public QWidget {
  public:
   explicit ConfigPanel(OptionsModel& model);
 
+  // Unfolds the form down to the field, and selects it.
+  void Reveal(const QString& path);
+
  private:
   void SetUpTree();
   void ApplySearch();
@@ -30,8 +33,11 @@ class ConfigPanel : public QWidget {
   OptionsModel& model_;
   QLineEdit* search_;
   QToolButton* changed_only_;
+  QToolButton* as_text_;
   QTreeView* tree_;
   QTextBrowser* help_;
+  // In the text that is being typed.
+  QString typing_error_;
   bool nothing_found_ = false;
 };
 

@@ -1,4 +1,4 @@
-// All that is known of the selected node or op type. The nodes that it names
+// All that is known of the selected node, op type, scope or range. The nodes that it names
 // are links that select them.
 
 #ifndef STEPSCOPE_GUI_VIEWS_DETAILS_VIEW_H_

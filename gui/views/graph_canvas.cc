@@ -1,78 +1,79 @@
 #include "gui/views/graph_canvas.h"
 
 #include <QtGui/QMouseEvent>
-#include <QtGui/QPainter>
-#include <QtGui/QPainterPath>
 #include <QtWidgets/QApplication>
 #include <QtWidgets/QToolTip>
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "gui/models/text.h"
 #include "gui/views/theme.h"
-#include "runtime/profile/units.h"
 
 namespace stepscope::gui {
 namespace {
 
-constexpr int kLegendHeight = 30;
 constexpr int kMargin = 16;
 constexpr double kMaxScale = 3;
-// A graph opens no smaller than the first, and has no text below the second.
+// A graph opens no smaller than this.
 constexpr double kReadableScale = 0.8;
-constexpr double kMinTextScale = 0.35;
+constexpr double kZoomStep = 1.2;
+constexpr double kPanStepPixels = 60;
 
-double LargestTime(const RunAnalysis& run) {
-  return run.nodes_by_cost.empty()
-             ? 0
-             : run.nodes[run.nodes_by_cost.front()].cost.time_us;
-}
+QPointF TopMiddle(const QRectF& rect) { return {rect.center().x(), rect.top()}; }
 
 }  // namespace
 
-GraphCanvas::GraphCanvas(ViewState& state) : state_(state) {
+GraphCanvas::GraphCanvas(ViewState& state, std::function<void(int)> on_toggle)
+    : state_(state), on_toggle_(std::move(on_toggle)) {
+  setObjectName("graph");
   setAccessibleName("Graph");
   setBackgroundRole(QPalette::Base);
   setAutoFillBackground(true);
-  connect(&state, &ViewState::SelectionChanged, this,
-          &GraphCanvas::RevealSelection);
-  connect(&state, &ViewState::FilterChanged, this, [this] { update(); });
+  setFocusPolicy(Qt::StrongFocus);
+  connect(&state, &ViewState::FilterChanged, this, [this] {
+    matches_.clear();
+    update();
+  });
 }
 
-void GraphCanvas::ShowLayout(std::shared_ptr<const RunAnalysis> run,
-                             GraphLayout layout) {
-  run_ = std::move(run);
-  layout_ = std::move(layout);
-  message_ = "This run has no graph to show.";
-  if (layout_.boxes.empty()) return update();
-  FitAll();
-  if (scale_ < kReadableScale) {
-    scale_ = kReadableScale;
-    const QSizeF visible =
-        QSizeF(width(), height() - kLegendHeight - 2 * kMargin) / scale_;
-    if (layout_.focus >= 0) {
-      center_ = FindBox(run_->nodes[layout_.focus].name)->rect.center();
-    } else {
-      const QRectF first =
-          std::ranges::min(layout_.boxes, {}, [](const GraphLayout::Box& box) {
-            return box.rect.top();
-          }).rect;
-      if (layout_.bounds.width() > visible.width())
-        center_.setX(first.center().x());
-      center_.setY(std::min(center_.y(), first.top() + visible.height() / 2));
-    }
+void GraphCanvas::ShowLayout(std::shared_ptr<const NodeGraph> graph, GraphLayout layout, int anchor) {
+  const bool is_new = graph != graph_;
+  const GraphLayout before = std::exchange(layout_, std::move(layout));
+  graph_ = std::move(graph);
+  update();
+  if (is_new) matches_.clear();
+  if (!is_new && before.Find(anchor) != nullptr && layout_.Find(anchor) != nullptr) {
+    center_ += TopMiddle(layout_.Find(anchor)->rect) - TopMiddle(before.Find(anchor)->rect);
+    return;
   }
+  ShowBeginning();
   RevealSelection();
 }
 
+void GraphCanvas::ShowBeginning() {
+  FitAll();
+  if (scale_ >= kReadableScale) return;
+  scale_ = kReadableScale;
+  const QSizeF visible = QSizeF(width(), height() - kGraphLegendHeight - 2 * kMargin) / scale_;
+  // Of a neighbourhood, its heart; else the first box in the flow.
+  const auto rank = [this](const GraphLayout::Box& box) {
+    return std::pair(box.unfolded, layout_.left_out > 0 ? -graph_->totals[box.item].time_us : box.rect.top());
+  };
+  const QRectF first = std::ranges::min(layout_.boxes, {}, rank).rect;
+  if (layout_.bounds.width() > visible.width()) center_.setX(first.center().x());
+  center_.setY(layout_.left_out > 0 ? first.center().y() : std::min(center_.y(), visible.height() / 2));
+}
+
 void GraphCanvas::ShowMessage(const QString& message) {
+  graph_ = nullptr;
   layout_ = {};
   message_ = message;
   update();
 }
 
-void GraphCanvas::SetColoring(Coloring coloring) {
+void GraphCanvas::SetColoring(GraphColoring coloring) {
   coloring_ = coloring;
   update();
 }
@@ -83,17 +84,23 @@ void GraphCanvas::FitAll() {
   update();
 }
 
-const GraphLayout::Box* GraphCanvas::FindBox(const QString& node) const {
-  const auto found =
-      std::ranges::find_if(layout_.boxes, [&](const GraphLayout::Box& box) {
-        return run_->nodes[box.node].name == node;
-      });
-  return found == layout_.boxes.end() ? nullptr : &*found;
+int GraphCanvas::SelectedItem() const {
+  const Selection& selection = state_.selection();
+  if (!graph_) return -1;
+  if (!selection.scope.isEmpty()) return graph_->FindScopeItem(selection.scope);
+  return selection.node.isEmpty() ? -1 : graph_->FindNodeItem(selection.node);
+}
+
+QRectF GraphCanvas::RectOf(const QString& name) const {
+  if (!graph_) return {};
+  const int scope = graph_->scopes.FindScope(name);
+  const GraphLayout::Box* box = layout_.Find(scope >= 0 ? scope : graph_->FindNodeItem(name));
+  return box == nullptr ? QRectF() : Transform().mapRect(box->rect);
 }
 
 QTransform GraphCanvas::Transform() const {
   return QTransform()
-      .translate(width() / 2.0, (height() - kLegendHeight) / 2.0)
+      .translate(width() / 2.0, (height() - kGraphLegendHeight) / 2.0)
       .scale(scale_, scale_)
       .translate(-center_.x(), -center_.y());
 }
@@ -101,129 +108,92 @@ QTransform GraphCanvas::Transform() const {
 double GraphCanvas::ScaleToFit() const {
   if (layout_.bounds.isEmpty()) return 1;
   return std::clamp(std::min((width() - 2 * kMargin) / layout_.bounds.width(),
-                             (height() - kLegendHeight - 2 * kMargin) /
-                                 layout_.bounds.height()),
+                             (height() - kGraphLegendHeight - 2 * kMargin) / layout_.bounds.height()),
                     0.001, 1.0);
 }
 
 void GraphCanvas::RevealSelection() {
-  const GraphLayout::Box* box = FindBox(state_.selection().node);
-  if (box != nullptr &&
-      !rect()
-           .adjusted(0, 0, 0, -kLegendHeight)
-           .contains(ToWidget(box->rect).center().toPoint())) {
-    center_ = box->rect.center();
-  }
   update();
+  const GraphLayout::Box* box = layout_.Find(SelectedItem());
+  if (box == nullptr) return;
+  const QRectF view = rect().adjusted(0, 0, 0, -kGraphLegendHeight);
+  const QRectF shown = Transform().mapRect(box->rect);
+  if (box->unfolded ? view.intersects(shown) : view.contains(shown.center())) return;
+  center_ = box->unfolded ? TopMiddle(box->rect) : box->rect.center();
 }
 
-const NodeProfile* GraphCanvas::NodeAt(QPointF point) const {
-  const QPointF target = Transform().inverted().map(point);
-  for (const GraphLayout::Box& box : layout_.boxes) {
-    if (box.rect.contains(target)) return &run_->nodes[box.node];
+void GraphCanvas::FindMatches() {
+  const std::vector<ScopeTree::Item>& items = graph_->scopes.items();
+  matches_.assign(items.size(), state_.filter().isEmpty());
+  if (state_.filter().isEmpty()) return;
+  for (size_t i = items.size() - 1; i > 0; --i) {
+    if (!items[i].is_scope()) {
+      const NodeGraph::Node& node = graph_->nodes[items[i].node];
+      matches_[i] = graph_->kind == GraphKind::kOriginal
+                        ? state_.MatchesText(node.name) || state_.MatchesText(node.op)
+                        : state_.Matches(node.profile);
+    }
+    if (matches_[i]) matches_[items[i].parent] = true;
   }
-  return nullptr;
 }
 
-QColor GraphCanvas::Fill(const NodeProfile& node) const {
-  if (coloring_ == Coloring::kByDevice) return CategoryColor(node.device);
-  if (!node.ran()) return kPanelColor;
-  const double largest = LargestTime(*run_);
-  return CostColor(largest > 0 ? node.cost.time_us / largest : 0);
+int GraphCanvas::ItemAt(QPointF point) const {
+  const QPointF target = Transform().inverted().map(point);
+  for (const GraphLayout::Box& box : layout_.boxes | std::views::reverse) {
+    if (box.rect.contains(target)) return box.item;
+  }
+  return -1;
 }
 
 void GraphCanvas::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
-  if (layout_.boxes.empty()) return PaintEmptyState(painter, rect(), message_);
-  painter.setRenderHint(QPainter::Antialiasing);
-  painter.setTransform(Transform());
-  for (const GraphLayout::Edge& edge : layout_.edges) PaintEdge(painter, edge);
-  for (const GraphLayout::Box& box : layout_.boxes) {
-    if (ToWidget(box.rect).intersects(rect())) PaintBox(painter, box);
-  }
-  painter.resetTransform();
-  PaintLegend(painter);
+  if (!graph_) return PaintEmptyState(painter, rect(), message_);
+  if (matches_.empty()) FindMatches();
+  PaintGraph(painter, {state_, *graph_, layout_, coloring_, SelectedItem(), matches_, Transform(), rect()});
 }
 
-void GraphCanvas::PaintEdge(QPainter& painter,
-                            const GraphLayout::Edge& edge) const {
-  QPainterPath path(edge.curve.front());
-  for (size_t i = 1; i + 2 < edge.curve.size(); i += 3) {
-    path.cubicTo(edge.curve[i], edge.curve[i + 1], edge.curve[i + 2]);
-  }
-  const QRectF extent = path.controlPointRect().adjusted(-10, -10, 10, 10);
-  if (!ToWidget(extent).intersects(rect())) return;
-  const bool selected = state_.selection().Contains(run_->nodes[edge.from]) ||
-                        state_.selection().Contains(run_->nodes[edge.to]);
-  const QColor color = selected ? kAccentColor : QColor(0x98a0ad);
-  QPen pen(color, selected ? 2 : 1);
-  pen.setCosmetic(true);
-  painter.strokePath(path, pen);
-
-  const QPointF base = edge.curve.back();
-  const QPointF side =
-      QPointF(edge.tip.y() - base.y(), base.x() - edge.tip.x()) / 2;
-  painter.setPen(Qt::NoPen);
-  painter.setBrush(color);
-  painter.drawPolygon(QPolygonF({edge.tip, base + side, base - side}));
-}
-
-void GraphCanvas::PaintBox(QPainter& painter,
-                           const GraphLayout::Box& box) const {
-  const NodeProfile& node = run_->nodes[box.node];
-  const bool matches = state_.Matches(node);
-  const QColor fill = matches ? Fill(node) : Faded(Fill(node));
-  QPen border(matches ? fill.darker(140) : kBorderColor, 1);
-  if (state_.selection().Contains(node)) border = QPen(kAccentColor, 3);
-  if (box.cut) border.setStyle(Qt::DashLine);
-  border.setCosmetic(true);
-  painter.setPen(border);
-  painter.setBrush(fill);
-  painter.drawRoundedRect(box.rect, 5, 5);
-  if (scale_ < kMinTextScale) return;
-
-  const QColor ink =
-      matches ? TextColorOn(fill) : Faded(kTextColor).darker(120);
-  const QRectF text = box.rect.adjusted(8, 0, -8, 0);
-  const QString op = node.op == "_Arg" ? "Feed" : node.op;
-  painter.setPen(ink);
-  PaintCaption(
-      painter, text,
-      node.ran() ? op + "  ·  " + ToQt(FormatMicros(node.cost.time_us)) : op,
-      node.name, ink);
-}
-
-void GraphCanvas::PaintLegend(QPainter& painter) const {
-  const QRect strip(0, height() - kLegendHeight, width(), kLegendHeight);
-  painter.fillRect(strip, kPanelColor);
-  QPointF position(10, strip.center().y() + 1);
-  if (coloring_ == Coloring::kByDevice) {
-    for (int i = 0; i < run_->devices.size() && i <= kCategoryColors; ++i) {
-      position.setX(
-          PaintLegendEntry(painter, position, CategoryColor(i),
-                           i < kCategoryColors ? run_->devices[i] : "other"));
-    }
-    return;
-  }
-  const QString start = "Time per step   0";
-  const QRectF ramp(position.x() + fontMetrics().horizontalAdvance(start) + 6,
-                    position.y() - 5, 140, 10);
-  QLinearGradient gradient(ramp.topLeft(), ramp.topRight());
-  for (const double stop : {0.0, 0.5, 1.0})
-    gradient.setColorAt(stop, CostColor(stop));
-  painter.fillRect(ramp, gradient);
-  painter.setPen(kMutedColor);
-  painter.drawText(strip.adjusted(10, 0, 0, 0), Qt::AlignVCenter, start);
-  painter.drawText(strip.adjusted(qRound(ramp.right()) + 6, 0, 0, 0),
-                   Qt::AlignVCenter, ToQt(FormatMicros(LargestTime(*run_))));
+void GraphCanvas::ZoomAt(QPointF point, double factor) {
+  const QPointF anchor = Transform().inverted().map(point);
+  scale_ = std::clamp(scale_ * factor, ScaleToFit() / 2, kMaxScale);
+  center_ += anchor - Transform().inverted().map(point);
+  update();
 }
 
 void GraphCanvas::wheelEvent(QWheelEvent* event) {
-  const QPointF anchor = Transform().inverted().map(event->position());
-  scale_ = std::clamp(scale_ * std::pow(1.2, event->angleDelta().y() / 120.0),
-                      ScaleToFit() / 2, kMaxScale);
-  center_ += anchor - Transform().inverted().map(event->position());
-  update();
+  ZoomAt(event->position(), std::pow(kZoomStep, event->angleDelta().y() / 120.0));
+}
+
+void GraphCanvas::keyPressEvent(QKeyEvent* event) {
+  const auto pan = [this](int x, int y) {
+    center_ += QPointF(x, y) * kPanStepPixels / scale_;
+    update();
+  };
+  switch (event->key()) {
+    case Qt::Key_W:
+      return ZoomAt(rect().center(), kZoomStep);
+    case Qt::Key_S:
+      return ZoomAt(rect().center(), 1 / kZoomStep);
+    case Qt::Key_A:
+    case Qt::Key_Left:
+      return pan(-1, 0);
+    case Qt::Key_D:
+    case Qt::Key_Right:
+      return pan(1, 0);
+    case Qt::Key_Up:
+      return pan(0, -1);
+    case Qt::Key_Down:
+      return pan(0, 1);
+    case Qt::Key_Home:
+      return FitAll();
+    case Qt::Key_Escape:
+      return state_.Select({});
+    case Qt::Key_Return:
+    case Qt::Key_Enter:
+      if (const int item = SelectedItem(); item >= 0 && graph_->scopes[item].is_scope()) on_toggle_(item);
+      return;
+    default:
+      QWidget::keyPressEvent(event);
+  }
 }
 
 void GraphCanvas::mousePressEvent(QMouseEvent* event) {
@@ -233,10 +203,7 @@ void GraphCanvas::mousePressEvent(QMouseEvent* event) {
 
 void GraphCanvas::mouseMoveEvent(QMouseEvent* event) {
   const QPointF moved = event->position() - last_mouse_;
-  if (!dragging_ &&
-      moved.manhattanLength() < QApplication::startDragDistance()) {
-    return;
-  }
+  if (!dragging_ && moved.manhattanLength() < QApplication::startDragDistance()) return;
   dragging_ = true;
   setCursor(Qt::ClosedHandCursor);
   center_ -= moved / scale_;
@@ -247,19 +214,32 @@ void GraphCanvas::mouseMoveEvent(QMouseEvent* event) {
 void GraphCanvas::mouseReleaseEvent(QMouseEvent* event) {
   unsetCursor();
   if (dragging_ || event->button() != Qt::LeftButton) return;
-  const NodeProfile* node = NodeAt(event->position());
-  state_.Select(node ? Selection{.node = node->name} : Selection());
+  const int item = ItemAt(event->position());
+  if (item < 0) return state_.Select({});
+  const int node = graph_->scopes[item].node;
+  state_.Select(node < 0 ? Selection{.scope = graph_->ScopeName(item)}
+                         : Selection{.node = graph_->nodes[node].name});
+}
+
+void GraphCanvas::mouseDoubleClickEvent(QMouseEvent* event) {
+  // What is under the pointer changes, so the release must not select it.
+  dragging_ = true;
+  const int item = ItemAt(event->position());
+  if (item >= 0 && graph_->scopes[item].is_scope()) on_toggle_(item);
 }
 
 bool GraphCanvas::event(QEvent* event) {
   if (event->type() != QEvent::ToolTip) return QWidget::event(event);
   const auto& help = static_cast<const QHelpEvent&>(*event);
-  const NodeProfile* node = NodeAt(help.pos());
-  QToolTip::showText(help.globalPos(),
-                     node ? PlainToolTip(node->name + '\n' + node->op + " on " +
-                                         run_->devices[node->device])
-                          : QString(),
-                     this);
+  QString text;
+  if (const int item = ItemAt(help.pos()); item >= 0) {
+    const int node = graph_->scopes[item].node;
+    const int device = graph_->totals[item].device;
+    text = node < 0 ? graph_->scopes[item].path + "\nDouble-click to fold or unfold"
+                    : graph_->nodes[node].name + '\n' + graph_->nodes[node].op +
+                          (device >= 0 ? " on " + graph_->run->devices[device] : QString());
+  }
+  QToolTip::showText(help.globalPos(), PlainToolTip(text), this);
   return true;
 }
 

@@ -1,16 +1,20 @@
-// The graph as it ran, coloured by cost or by device. It is laid out off the UI
-// thread, and only while it is visible.
+// The graph tab: which graph, how it is coloured and what is unfolded, or the
+// placement table in its place. Layout happens off the UI thread, and only while
+// the tab is visible.
 
 #ifndef STEPSCOPE_GUI_VIEWS_GRAPH_VIEW_H_
 #define STEPSCOPE_GUI_VIEWS_GRAPH_VIEW_H_
 
 #include <QtWidgets/QWidget>
+#include <set>
 
 #include "gui/models/latest_job.h"
 #include "gui/models/view_state.h"
 #include "gui/views/graph_canvas.h"
 
+class QComboBox;
 class QLabel;
+class QToolButton;
 
 namespace stepscope::gui {
 
@@ -22,14 +26,22 @@ class GraphView : public QWidget {
   void showEvent(QShowEvent* event) override;
 
  private:
-  // Whether the selection lies at or beyond the edge of the part on show.
-  bool NeedsNewFocus() const;
-  void LayOutIfNeeded();
+  void Rebuild();
+  void FollowSelection();
+  void Toggle(int item);
+  // With no `graph`, builds the chosen kind first.
+  void LayOut(std::shared_ptr<const NodeGraph> graph, int anchor);
+  void Deliver(std::shared_ptr<const NodeGraph> graph, absl::StatusOr<GraphLayout> layout, int anchor);
+  QToolButton* PinButton();
 
   ViewState& state_;
   GraphCanvas* canvas_;
+  QComboBox* kinds_;
   QLabel* extent_;
-  bool run_changed_ = true;
+  // Both of the canvas's graph.
+  std::set<int> unfolded_;
+  int focus_ = -1;
+  bool is_stale_ = false;
   LatestJob layout_job_;
 };
 

@@ -1,25 +1,31 @@
-// The stored runs. Selecting one shows it.
+// The stored runs. Selecting one shows it; it can also be named or deleted.
 
 #ifndef STEPSCOPE_GUI_VIEWS_HISTORY_PANEL_H_
 #define STEPSCOPE_GUI_VIEWS_HISTORY_PANEL_H_
 
-#include <QtWidgets/QTreeView>
+#include <QtWidgets/QWidget>
 
 #include "gui/models/workbench.h"
 
 namespace stepscope::gui {
 
-class HistoryPanel : public QTreeView {
+class DataTable;
+
+class HistoryPanel : public QWidget {
  public:
   explicit HistoryPanel(Workbench& workbench);
 
- protected:
-  void paintEvent(QPaintEvent* event) override;
+  // Belongs in the panel's title bar.
+  QWidget* CreateFilter();
 
  private:
+  void AddActions();
   void MarkShownRun();
+  void ConfirmDeletion();
 
   Workbench& workbench_;
+  HistoryModel& list_;
+  DataTable* table_;
 };
 
 }  // namespace stepscope::gui

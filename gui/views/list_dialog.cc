@@ -28,7 +28,7 @@ ListDialog::ListDialog(OptionsModel& model, const QModelIndex& list,
   QLabel* help = MutedLabel(field.help);
   help->setWordWrap(true);
   error_->setWordWrap(true);
-  error_->setStyleSheet("color: " + kErrorColor.name());
+  error_->setStyleSheet("color: " + Theme().error.name());
 
   table_->setItemDelegate(new CellDelegate(table_));
   table_->setShowGrid(false);

@@ -1,5 +1,6 @@
 // The inspector's window: the model, the config form and the history on the
-// left, the views in the centre, and the selection's details on the right.
+// left, the views in the centre, and the selection's details on the right. Its
+// layout and theme are kept in QSettings.
 
 #ifndef STEPSCOPE_GUI_VIEWS_MAIN_WINDOW_H_
 #define STEPSCOPE_GUI_VIEWS_MAIN_WINDOW_H_
@@ -8,12 +9,15 @@
 
 #include "gui/models/workbench.h"
 
-class QLabel;
-class QProgressBar;
+class QDockWidget;
+class QMenu;
 
 namespace stepscope::gui {
 
+class ConfigMenu;
+class FileMenu;
 class MessageBanner;
+class RunBar;
 class RunViews;
 
 class MainWindow : public QMainWindow {
@@ -24,32 +28,23 @@ class MainWindow : public QMainWindow {
  protected:
   void dragEnterEvent(QDragEnterEvent* event) override;
   void dropEvent(QDropEvent* event) override;
-  void changeEvent(QEvent* event) override;
+  void closeEvent(QCloseEvent* event) override;
 
  private:
-  void AddMenus();
-  void AddToolBar();
-  void AddPanels();
+  QList<QDockWidget*> AddPanels(const FileMenu& file, const ConfigMenu& config);
+  void AddViewMenu(RunBar& bar, const QList<QDockWidget*>& panels);
+  void AddThemes(QMenu& menu);
   void FollowWorkbench();
+  void FollowDaemon();
+  void RestoreLayout();
   void ShowState();
-
   void Run();
-  void OpenModel();
-  void OpenConfig();
-  void SaveConfig();
 
   Workbench& workbench_;
   MessageBanner* banner_;
   RunViews* views_;
-  QLabel* phase_;
-  QProgressBar* progress_;
-  QAction* open_ = nullptr;
-  QAction* open_config_ = nullptr;
-  QAction* save_config_ = nullptr;
   QAction* run_ = nullptr;
   QAction* cancel_ = nullptr;
-  QAction* load_settings_ = nullptr;
-  QString config_path_ = "config.pbtxt";
 };
 
 }  // namespace stepscope::gui

@@ -15,6 +15,7 @@ MessageBanner::MessageBanner()
     : title_(HeadingLabel({})), text_(new QTextEdit) {
   setObjectName("banner");
   title_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  text_->setAccessibleName("Message");
   text_->setReadOnly(true);
   text_->setFrameShape(QFrame::NoFrame);
   text_->document()->setDocumentMargin(0);
@@ -36,17 +37,18 @@ MessageBanner::MessageBanner()
   layout->addWidget(close, 0, 1);
   layout->addWidget(text_, 1, 0, 1, 2);
   layout->setColumnStretch(0, 1);
+  FollowTheme(this, [this] { Restyle(); });
   hide();
 }
 
 void MessageBanner::ShowError(const QString& what, const QString& why) {
   is_error_ = true;
-  Show(what, why, kErrorColor);
+  Show(what, why);
 }
 
 void MessageBanner::ShowNotice(const QString& notice) {
   is_error_ = false;
-  Show("Note", notice, kAccentColor);
+  Show("Note", notice);
 }
 
 void MessageBanner::HideError() {
@@ -55,12 +57,16 @@ void MessageBanner::HideError() {
 
 QString MessageBanner::message() const { return text_->toPlainText(); }
 
-void MessageBanner::Show(const QString& title, const QString& text,
-                         const QColor& color) {
+void MessageBanner::Restyle() {
+  const QColor color = is_error_ ? Theme().error : Theme().accent;
   setStyleSheet(
       QString("#banner { background: %1; border-left: 4px solid %2; }"
               "QTextEdit { background: transparent; } QLabel { color: %2; }")
-          .arg(Faded(color).lighter(110).name(), color.name()));
+          .arg(Mix(color, Theme().base, 0.88).name(), color.name()));
+}
+
+void MessageBanner::Show(const QString& title, const QString& text) {
+  Restyle();
   title_->setText(title);
   text_->setPlainText(text);
   show();

@@ -24,7 +24,8 @@ class MessageBanner : public QFrame {
   QString message() const;
 
  private:
-  void Show(const QString& title, const QString& text, const QColor& color);
+  void Restyle();
+  void Show(const QString& title, const QString& text);
 
   QLabel* title_;
   QTextEdit* text_;

@@ -4,6 +4,7 @@
 #include <QtWidgets/QComboBox>
 #include <QtWidgets/QFileDialog>
 #include <QtWidgets/QHeaderView>
+#include <QtWidgets/QInputDialog>
 #include <QtWidgets/QLabel>
 #include <QtWidgets/QLineEdit>
 #include <QtWidgets/QMenu>
@@ -81,8 +82,11 @@ ModelPanel::ModelPanel(Workbench& workbench)
             const OpenedModel& model = *workbench_.model();
             if (name != model.signature) workbench_.OpenModel(model.path, name);
           });
-  connect(fetches_, &QLineEdit::textChanged, &workbench,
-          &Workbench::set_fetches);
+  connect(fetches_, &QLineEdit::textChanged, this,
+          [this](const QString& text) { workbench_.launch().fetches = text; });
+  connect(&workbench, &Workbench::InputAtFault, this, [this](int row) {
+    inputs_->setCurrentIndex(workbench_.inputs().index(row, InputsModel::kShape));
+  });
   connect(inputs_, &QTreeView::clicked, this, &ModelPanel::Edit);
   connect(inputs_, &QTreeView::activated, this, &ModelPanel::Edit);
 }
@@ -135,6 +139,17 @@ void ModelPanel::Edit(const QModelIndex& index) {
   menu->setAttribute(Qt::WA_DeleteOnClose);
   menu->addAction("Random values", this, [this, input] {
     if (input.isValid()) workbench_.inputs().SetFile(input.row(), {});
+  });
+  menu->addAction("A constant…", this, [this, input] {
+    auto* dialog = new QInputDialog(this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle("Constant input");
+    dialog->setLabelText("The value of every element:");
+    dialog->setTextValue("0");
+    connect(dialog, &QInputDialog::textValueSelected, this, [this, input](const QString& value) {
+      if (input.isValid()) workbench_.inputs().SetConstant(input.row(), value.trimmed());
+    });
+    dialog->open();
   });
   menu->addAction("From a file…", this, [this, input] {
     const QString path = QFileDialog::getOpenFileName(

@@ -1,45 +1,66 @@
-// The two small charts of the overview.
+// The small charts of the overview.
 
 #ifndef STEPSCOPE_GUI_VIEWS_OVERVIEW_CHARTS_H_
 #define STEPSCOPE_GUI_VIEWS_OVERVIEW_CHARTS_H_
 
-#include <QtWidgets/QWidget>
+#include <QtCore/QString>
 #include <vector>
 
-#include "gui/models/view_state.h"
+#include "gui/views/chart.h"
 
 namespace stepscope::gui {
 
 // The timed steps in order, with their median.
-class StepChart : public QWidget {
+class StepTrend : public Chart {
  public:
-  explicit StepChart(const ViewState& state);
-
- protected:
-  void paintEvent(QPaintEvent* event) override;
+  explicit StepTrend(ViewState& state);
 
  private:
-  void ShowRun();
+  void Paint(QPainter& painter) const override;
 
-  const ViewState& state_;
   // In milliseconds. With many steps, each is the slowest of several.
   std::vector<double> bars_;
 };
 
-// The costliest op types. A click selects one.
-class OpTypeChart : public QWidget {
+// How many steps took how long.
+class StepHistogram : public Chart {
  public:
-  explicit OpTypeChart(ViewState& state);
-
- protected:
-  void paintEvent(QPaintEvent* event) override;
-  void mousePressEvent(QMouseEvent* event) override;
+  explicit StepHistogram(ViewState& state);
 
  private:
-  int RowCount() const;
-  int RowHeight() const { return fontMetrics().height() + 7; }
+  void Count();
+  void Paint(QPainter& painter) const override;
+  QString TipAt(QPoint point) const override;
 
-  ViewState& state_;
+  std::vector<int> bins_;
+  double fastest_ms_ = 0;
+  double slowest_ms_ = 0;
+};
+
+// A row with a name, a bar, a time and a share for each entry.
+class BarChart : public Chart {
+ public:
+  struct Bar {
+    QString name;
+    double time_us = 0;
+    double share = 0;
+    int category = -1;
+    // What a click selects.
+    Selection selection;
+  };
+
+  BarChart(ViewState& state, const QString& title) : Chart(state, title) {}
+
+  // A bar of share `longest` fills the row.
+  void SetBars(std::vector<Bar> bars, double longest);
+  QRect RowRect(int row) const;
+
+ private:
+  void Paint(QPainter& painter) const override;
+  void Press(QPoint point) override;
+
+  std::vector<Bar> bars_;
+  double longest_ = 1;
 };
 
 }  // namespace stepscope::gui

@@ -8,22 +8,37 @@
 
 #include "gui/models/view_state.h"
 
+class QBoxLayout;
 class QLabel;
 
 namespace stepscope::gui {
+
+class BarChart;
 
 class OverviewView : public QScrollArea {
  public:
   explicit OverviewView(ViewState& state);
 
  private:
+  struct Tile {
+    void Show(const QString& figure_text, const QString& remark_text) const;
+
+    QLabel* figure = nullptr;
+    QLabel* remark = nullptr;
+  };
+
+  static Tile AddTile(QBoxLayout& row, const QString& caption, const QString& tip);
   void ShowRun();
+  void ShowStep();
 
   const ViewState& state_;
-  QLabel* median_;
-  QLabel* fastest_;
-  QLabel* p90_;
-  QLabel* first_;
+  Tile median_;
+  Tile first_;
+  Tile path_;
+  Tile memory_;
+  BarChart* op_types_;
+  BarChart* devices_;
+  BarChart* threads_;
   QLabel* notes_;
   QLabel* steps_heading_;
   QLabel* settings_;

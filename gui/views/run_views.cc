@@ -1,41 +1,37 @@
 #include "gui/views/run_views.h"
 
-#include <QtGui/QShortcut>
+#include <QtCore/QBuffer>
+#include <QtSvg/QSvgGenerator>
 #include <QtWidgets/QLabel>
 #include <QtWidgets/QTabWidget>
 #include <QtWidgets/QVBoxLayout>
 
+#include "gui/views/controls.h"
 #include "gui/views/graph_view.h"
+#include "gui/views/memory_view.h"
+#include "gui/views/ops_table.h"
 #include "gui/views/ops_view.h"
 #include "gui/views/overview_view.h"
 #include "gui/views/theme.h"
 #include "gui/views/timeline_view.h"
+#include "runtime/formats/file.h"
 
 namespace stepscope::gui {
 namespace {
 
 // A step on a few threads is only a strip, so the nodes are listed below it.
 QWidget* TimelinePage(ViewState& state) {
-  auto* timeline = new TimelineView(state);
-  timeline->setObjectName("timeline");
-  timeline->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
-  auto* table = new OpsTable(state);
-  table->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
-  table->setMinimumHeight(120);
   auto* page = new QWidget;
-  page->setFocusProxy(timeline);
-  auto* layout = new QVBoxLayout(page);
-  layout->setContentsMargins({});
-  layout->setSpacing(0);
-  layout->addWidget(timeline);
-  layout->addWidget(table, 1);
+  FillPage(*page, ControlBar({StepPicker(state), nullptr}),
+           Stacked("timeline_split", new TimelineView(state),
+                   new OpsTable("timeline_ops", state, OpsModel::Grouping::kByNode), 68));
   return page;
 }
 
 }  // namespace
 
 RunViews::RunViews(ViewState& state)
-    : hint_title_(HeadingLabel({})), hint_text_(MutedLabel()) {
+    : hint_title_(HeadingLabel({})), hint_text_(MutedLabel()), tabs_(new QTabWidget) {
   QFont large = hint_title_->font();
   large.setPointSizeF(large.pointSizeF() * 1.5);
   hint_title_->setFont(large);
@@ -53,35 +49,57 @@ RunViews::RunViews(ViewState& state)
   hint_layout->addStretch(3);
   addWidget(hint);
 
-  auto* tabs = new QTabWidget;
-  tabs->setObjectName("views");
-  tabs->addTab(new OverviewView(state), "Overview");
-  tabs->addTab(TimelinePage(state), "Timeline");
-  tabs->addTab(new OpsView(state), "Ops");
-  tabs->addTab(new GraphView(state), "Graph");
-  for (int i = 0; i < tabs->count(); ++i) {
-    new QShortcut(QKeySequence(QString("Ctrl+%1").arg(i + 1)), tabs, tabs,
-                  [tabs, i] { tabs->setCurrentIndex(i); });
-  }
-  connect(tabs, &QTabWidget::currentChanged, this,
-          [tabs] { tabs->currentWidget()->setFocus(); });
+  tabs_->setObjectName("views");
+  tabs_->setAccessibleName("Views");
+  tabs_->addTab(new OverviewView(state), "Overview");
+  tabs_->addTab(TimelinePage(state), "Timeline");
+  tabs_->addTab(new OpsView(state), "Ops");
+  tabs_->addTab(new GraphView(state), "Graph");
+  tabs_->addTab(new MemoryView(state), "Memory");
+  connect(tabs_, &QTabWidget::currentChanged, this, [this] { tabs_->currentWidget()->setFocus(); });
   QLabel* shown = MutedLabel();
   shown->setContentsMargins(0, 0, 10, 6);
-  tabs->setCornerWidget(shown);
-  addWidget(tabs);
+  tabs_->setCornerWidget(shown);
+  addWidget(tabs_);
 
-  connect(&state, &ViewState::RunChanged, this, [this, tabs, shown, &state] {
-    const QString name = QString("Run %1  ·  %2")
-                             .arg(state.run()->run_id)
-                             .arg(state.run()->model_name);
-    shown->setText(fontMetrics().elidedText(name, Qt::ElideRight, 230));
-    setCurrentWidget(tabs);
+  connect(&state, &ViewState::RunChanged, this, [this, hint, shown, &state] {
+    if (!state.run()) return setCurrentWidget(hint);
+    const QString name = QString("Run %1  ·  %2").arg(state.run()->run_id).arg(state.run()->model_name);
+    shown->setText(fontMetrics().elidedText(name, Qt::ElideRight, 170));
+    setCurrentWidget(tabs_);
   });
 }
 
 void RunViews::SetHint(const QString& title, const QString& text) {
   hint_title_->setText(title);
   hint_text_->setText(text);
+}
+
+QStringList RunViews::Titles() const {
+  QStringList titles;
+  for (int i = 0; i < tabs_->count(); ++i) titles.append(tabs_->tabText(i));
+  return titles;
+}
+
+void RunViews::ShowView(int index) { tabs_->setCurrentIndex(index); }
+
+absl::Status RunViews::SavePicture(const QString& path) {
+  QWidget& view = *tabs_->currentWidget();
+  QBuffer picture;
+  picture.open(QIODevice::WriteOnly);
+  if (path.endsWith(".svg", Qt::CaseInsensitive)) {
+    QSvgGenerator svg(QSvgGenerator::SvgVersion::Svg11);
+    svg.setOutputDevice(&picture);
+    svg.setResolution(view.logicalDpiX());
+    svg.setSize(view.size());
+    svg.setViewBox(view.rect());
+    svg.setTitle(tabs_->tabText(tabs_->currentIndex()));
+    QPainter painter(&svg);
+    view.render(&painter);
+  } else if (!view.grab().save(&picture, "PNG")) {
+    return absl::InternalError("Qt could not encode the picture");
+  }
+  return WriteFile(path.toStdString(), picture.data().toStdString());
 }
 
 }  // namespace stepscope::gui

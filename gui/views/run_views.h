@@ -6,9 +6,11 @@
 
 #include <QtWidgets/QStackedWidget>
 
+#include "absl/status/status.h"
 #include "gui/models/view_state.h"
 
 class QLabel;
+class QTabWidget;
 
 namespace stepscope::gui {
 
@@ -18,9 +20,15 @@ class RunViews : public QStackedWidget {
 
   void SetHint(const QString& title, const QString& text);
 
+  QStringList Titles() const;
+  void ShowView(int index);
+  // The view on show, as SVG if the path ends in .svg and else as PNG.
+  absl::Status SavePicture(const QString& path);
+
  private:
   QLabel* hint_title_;
   QLabel* hint_text_;
+  QTabWidget* tabs_;
 };
 
 }  // namespace stepscope::gui

@@ -6,30 +6,47 @@
 
 #include <QtCore/QRect>
 #include <QtCore/QString>
+#include <QtCore/QStringList>
 #include <QtGui/QColor>
 #include <QtGui/QFont>
+#include <functional>
 
-#include "gui/models/run_analysis.h"
+#include "gui/models/verdict.h"
 
 class QLabel;
+class QObject;
 class QPainter;
 class QTreeView;
 
 namespace stepscope::gui {
 
-inline constexpr QColor kTextColor(0x1f, 0x24, 0x30);
-inline constexpr QColor kMutedColor(0x66, 0x6e, 0x7c);
-inline constexpr QColor kBorderColor(0xd5, 0xd9, 0xe0);
-inline constexpr QColor kPanelColor(0xf4, 0xf5, 0xf7);
-inline constexpr QColor kAccentColor(0x0b, 0x63, 0xb8);
-inline constexpr QColor kSelectionColor(0xdc, 0xea, 0xfa);
-inline constexpr QColor kErrorColor(0xb4, 0x2c, 0x0c);
+struct Colors {
+  bool is_dark = false;
+  QColor text;
+  QColor muted;
+  QColor border;
+  // Behind views and fields, and around them.
+  QColor base;
+  QColor panel;
+  QColor accent;
+  QColor selection;
+  QColor good;
+  QColor warning;
+  QColor error;
+};
+
+const Colors& Theme();
+
+enum class ThemeChoice { kSystem, kLight, kDark };
 
 // Later categories all get the same grey.
 inline constexpr int kCategoryColors = 7;
 
-// Call once, after creating the QApplication.
-void ApplyTheme();
+// Call after creating the QApplication, and again to change the theme.
+void ApplyTheme(ThemeChoice choice = ThemeChoice::kLight);
+// Calls `restyle` now and after each change, while `owner` lives. Only what
+// keeps a colour, as HTML does, needs it.
+void FollowTheme(QObject* owner, std::function<void()> restyle);
 
 QColor CategoryColor(int index);
 // `fraction` is from 0, cheap, to 1.
@@ -38,6 +55,7 @@ QColor VerdictColor(Verdict::Status status);
 // For what the filter leaves out.
 QColor Faded(const QColor& color);
 QColor TextColorOn(const QColor& background);
+QColor Mix(const QColor& from, const QColor& to, double amount);
 QFont Bold(QFont font);
 
 // Labels that never take their text for markup.
@@ -55,6 +73,8 @@ void PaintCaption(QPainter& painter, const QRectF& area, const QString& title,
 // Draws a swatch and its label at `left_center`; returns the next entry's x.
 double PaintLegendEntry(QPainter& painter, QPointF left_center,
                         const QColor& color, const QString& label);
+// As many of `labels` as fit in `strip`, in the colours of the categories.
+void PaintCategoryLegend(QPainter& painter, const QRect& strip, const QStringList& labels);
 void PaintEmptyState(QPainter& painter, const QRect& area, const QString& text);
 
 }  // namespace stepscope::gui

@@ -7,9 +7,11 @@
 #include <QtWidgets/QToolTip>
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "gui/models/text.h"
 #include "gui/views/theme.h"
+#include "gui/views/timeline_painter.h"
 #include "runtime/profile/units.h"
 
 namespace stepscope::gui {
@@ -21,41 +23,71 @@ constexpr double kPanStepPixels = 60;
 }  // namespace
 
 TimelineView::TimelineView(ViewState& state) : state_(state) {
+  setObjectName("timeline");
   setAccessibleName("Timeline");
   setFrameShape(QFrame::NoFrame);
+  setMinimumHeight(200);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   viewport()->setMouseTracking(true);
-  connect(&state, &ViewState::RunChanged, this, &TimelineView::ShowRun);
-  connect(&state, &ViewState::SelectionChanged, this,
-          &TimelineView::RevealSelection);
-  connect(&state, &ViewState::FilterChanged, this,
-          [this] { viewport()->update(); });
-  ShowRun();
+  connect(&state, &ViewState::RunChanged, this, [this] {
+    picked_ = hovered_ = nullptr;
+    geometry_.Clear();
+  });
+  connect(&state, &ViewState::StepChanged, this, &TimelineView::ShowStep);
+  connect(&state, &ViewState::SelectionChanged, this, &TimelineView::RevealSelection);
+  connect(&state, &ViewState::FilterChanged, this, [this] { viewport()->update(); });
 }
 
-QSize TimelineView::sizeHint() const { return {400, geometry_.FullHeight()}; }
-
-void TimelineView::ShowRun() {
-  if (!state_.run()) return;
-  hovered_ = nullptr;
-  geometry_.SetTimeline(state_.run()->timeline, fontMetrics().height());
+void TimelineView::ShowStep() {
+  picked_ = hovered_ = nullptr;
+  const StepAnalysis& step = state_.step();
+  geometry_.SetTimeline(step.timeline, fontMetrics().height(), !step.memory.empty());
+  busyness_ = MeasureBusyness(step.timeline);
   UpdateScrollRange();
-  updateGeometry();
-  viewport()->update();
+  RevealSelection();
 }
 
 void TimelineView::RevealSelection() {
   viewport()->update();
-  const NodeProfile* node = state_.selected_node();
   // What the user has just clicked here must stay under the pointer.
-  if (node == nullptr || node->lane < 0 || underMouse()) return;
-  geometry_.PanTo(node->span);
+  if (geometry_.lane_count() == 0 || (picked_ != nullptr && picked_->node == state_.selected_node()))
+    return;
+  const auto spans = state_.step().timeline.SpansOf(state_.selected_node());
+  picked_ = spans.empty() ? nullptr : std::ranges::max(spans, {}, &Span::duration_ns);
+  if (picked_ == nullptr) return;
+  geometry_.PanTo(*picked_);
   const QRect plot = geometry_.PlotRect();
-  const int y = geometry_.LaneRect(node->lane).center().y();
-  if (y < plot.top() || y > plot.bottom()) {
-    verticalScrollBar()->setValue(verticalScrollBar()->value() + y -
-                                  plot.center().y());
+  const int y = geometry_.LaneRect(picked_->lane).center().y();
+  if (isVisible() && (y < plot.top() || y > plot.bottom()))
+    verticalScrollBar()->setValue(verticalScrollBar()->value() + y - plot.center().y());
+}
+
+void TimelineView::Pick(const Span* span) {
+  if (span == nullptr) return state_.Select({});
+  picked_ = span->lane == Timeline::kCriticalLane
+                ? state_.step().timeline.LastSpanBy(span->node, span->begin_ns)
+                : span;
+  state_.Select({.node = state_.run()->nodes[span->node].name});
+  viewport()->update();
+}
+
+void TimelineView::ZoomToSelection() {
+  const Selection& selection = state_.selection();
+  if (selection.is_range()) {
+    geometry_.ZoomTo({selection.begin_ns, selection.end_ns});
+  } else if (picked_ != nullptr) {
+    geometry_.ZoomTo(*picked_);
   }
+}
+
+Selection TimelineView::DraggedRange() const {
+  const auto in_step = [this](double time_ns) {
+    return std::clamp<int64_t>(std::llround(time_ns), 0, state_.step().timeline.duration_ns);
+  };
+  const int64_t from = in_step(drag_begin_ns_);
+  const int64_t to = in_step(geometry_.TimeAt(last_mouse_.x()));
+  if (from == to) return {};
+  return {.begin_ns = std::min(from, to), .end_ns = std::max(from, to)};
 }
 
 void TimelineView::UpdateScrollRange() {
@@ -68,110 +100,10 @@ void TimelineView::UpdateScrollRange() {
 
 void TimelineView::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(viewport());
-  if (geometry_.lane_count() == 0) {
-    PaintEmptyState(painter, viewport()->rect(),
-                    "No node ran in a traced step.");
-    return;
-  }
-  PaintRuler(painter);
-  PaintLegend(painter);
-  const QRect plot = geometry_.PlotRect();
-  for (int lane = std::max(geometry_.LaneFrom(plot.top()), 0);
-       lane < geometry_.lane_count() &&
-       geometry_.LaneRect(lane).top() - TimelineGeometry::kDeviceHeight <
-           plot.bottom();
-       ++lane) {
-    painter.setClipRect(0, plot.top(), viewport()->width(), plot.height());
-    PaintLaneLabel(painter, lane);
-    painter.setClipRect(plot);
-    for (const Span* span : state_.run()->timeline.lanes[lane].Visible(
-             geometry_.begin_ns(), geometry_.end_ns(), plot.width())) {
-      PaintSpan(painter, lane, *span);
-    }
-    // Drawn apart, because a longer neighbour may have taken its pixel.
-    const NodeProfile* node = state_.selected_node();
-    if (node != nullptr && node->lane == lane &&
-        node->span.end_ns >= geometry_.begin_ns() &&
-        node->span.begin_ns <= geometry_.end_ns()) {
-      PaintSpan(painter, lane, node->span);
-    }
-  }
-}
-
-void TimelineView::PaintRuler(QPainter& painter) const {
-  const QRect plot = geometry_.PlotRect();
-  const int right = viewport()->width();
-  for (const auto& [x, label] : geometry_.Ticks()) {
-    painter.setPen(Faded(kMutedColor));
-    painter.drawLine(x, 8, x, plot.bottom());
-    if (x + 4 + fontMetrics().horizontalAdvance(label) > right) break;
-    painter.setPen(kMutedColor);
-    painter.drawText(x + 4, plot.top() - 8, label);
-  }
-  painter.setPen(kBorderColor);
-  painter.drawLine(0, plot.top() - 1, right, plot.top() - 1);
-}
-
-void TimelineView::PaintLaneLabel(QPainter& painter, int lane) const {
-  const Timeline& timeline = state_.run()->timeline;
-  const Lane& source = timeline.lanes[lane];
-  const QRect row = geometry_.LaneRect(lane);
-  painter.setPen(kTextColor);
-  if (geometry_.BeginsDevice(lane)) {
-    const QRect heading(0, row.top() - TimelineGeometry::kDeviceHeight,
-                        row.width(), TimelineGeometry::kDeviceHeight);
-    painter.fillRect(heading, kPanelColor);
-    painter.setFont(Bold(font()));
-    painter.drawText(heading.adjusted(10, 0, 0, 0), Qt::AlignVCenter,
-                     source.device());
-    painter.setFont(font());
-  }
-  const double busy = static_cast<double>(source.busy_ns()) /
-                      std::max<double>(timeline.duration_ns, 1);
-  PaintCaption(
-      painter,
-      QRect(10, row.top(), geometry_.PlotRect().left() - 14, row.height()),
-      source.thread(), ToQt(FormatShare(busy)) + " busy", kMutedColor);
-  painter.setPen(Faded(kMutedColor));
-  painter.drawLine(row.bottomLeft(), row.bottomRight());
-}
-
-void TimelineView::PaintSpan(QPainter& painter, int lane,
-                             const Span& span) const {
-  const NodeProfile& node = state_.run()->nodes[span.node];
-  QColor color = CategoryColor(node.op_type);
-  if (!state_.Matches(node)) color = Faded(color);
-  if (&span == hovered_) color = color.lighter(112);
-  QRectF rect = geometry_.SpanRect(lane, span);
-  // A gap tells neighbours of one colour apart.
-  if (rect.width() > 3) rect.adjust(0, 0, -1, 0);
-  painter.fillRect(rect, color);
-  if (rect.width() > 40) {
-    painter.setPen(TextColorOn(color));
-    PaintCaption(painter, rect.adjusted(4, 0, -2, 0), node.op, node.name,
-                 TextColorOn(color));
-  }
-  if (state_.selection().Contains(node)) {
-    painter.setPen(
-        QPen(kTextColor, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
-    painter.drawRect(rect);
-  }
-}
-
-void TimelineView::PaintLegend(QPainter& painter) const {
-  const QRect strip(0, geometry_.PlotRect().bottom() + 1, viewport()->width(),
-                    TimelineGeometry::kLegendHeight);
-  painter.fillRect(strip, kPanelColor);
-  const std::vector<OpTypeProfile>& op_types = state_.run()->op_types;
-  QPointF position(10, strip.center().y() + 1);
-  for (int i = 0; i < op_types.size() && i <= kCategoryColors; ++i) {
-    const QString label = i < kCategoryColors ? op_types[i].op : "other";
-    if (position.x() + fontMetrics().horizontalAdvance(label) + 20 >
-        strip.width()) {
-      break;
-    }
-    position.setX(PaintLegendEntry(painter, position, CategoryColor(i), label));
-  }
+  if (geometry_.lane_count() == 0)
+    return PaintEmptyState(painter, viewport()->rect(), "No node ran in a traced step.");
+  PaintTimeline(painter, {state_, geometry_, busyness_, picked_, hovered_,
+                          drag_ == Drag::kRange ? DraggedRange() : state_.selection()});
 }
 
 void TimelineView::resizeEvent(QResizeEvent* /*event*/) { UpdateScrollRange(); }
@@ -196,7 +128,6 @@ void TimelineView::keyPressEvent(QKeyEvent* event) {
   viewport()->update();
   const double x =
       underMouse() ? last_mouse_.x() : geometry_.PlotRect().center().x();
-  const NodeProfile* node = state_.selected_node();
   switch (event->key()) {
     case Qt::Key_W:
       return geometry_.ZoomAt(x, kZoomStep);
@@ -207,8 +138,9 @@ void TimelineView::keyPressEvent(QKeyEvent* event) {
     case Qt::Key_D:
       return geometry_.Pan(kPanStepPixels);
     case Qt::Key_F:
-      if (node != nullptr && node->lane >= 0) geometry_.ZoomTo(node->span);
-      return;
+      return ZoomToSelection();
+    case Qt::Key_Escape:
+      return state_.Select({});
     case Qt::Key_Home:
       return geometry_.ZoomToAll();
     default:
@@ -217,40 +149,51 @@ void TimelineView::keyPressEvent(QKeyEvent* event) {
 }
 
 void TimelineView::mousePressEvent(QMouseEvent* event) {
+  if (geometry_.lane_count() == 0 || event->button() != Qt::LeftButton) return;
   last_mouse_ = event->position();
-  dragging_ = false;
+  drag_begin_ns_ = geometry_.TimeAt(last_mouse_.x());
+  if (geometry_.MinimapRect().contains(event->pos())) {
+    drag_ = Drag::kMinimap;
+    geometry_.CenterOnMinimap(last_mouse_.x());
+    viewport()->update();
+  } else if (geometry_.RulerRect().contains(event->pos()) ||
+             event->modifiers().testFlag(Qt::ShiftModifier)) {
+    drag_ = Drag::kRange;
+  } else {
+    drag_ = Drag::kUndecided;
+  }
 }
 
 void TimelineView::mouseMoveEvent(QMouseEvent* event) {
   const QPointF moved = event->position() - last_mouse_;
-  if (event->buttons() == Qt::NoButton) {
-    hovered_ = geometry_.SpanAt(event->position());
-    viewport()->update();
-  } else if (dragging_ ||
-             moved.manhattanLength() >= QApplication::startDragDistance()) {
-    dragging_ = true;
+  if (drag_ == Drag::kUndecided) {
+    if (moved.manhattanLength() < QApplication::startDragDistance()) return;
+    drag_ = Drag::kPan;
     viewport()->setCursor(Qt::ClosedHandCursor);
-    geometry_.Pan(-moved.x());
-    viewport()->update();
-    verticalScrollBar()->setValue(verticalScrollBar()->value() -
-                                  qRound(moved.y()));
-  } else {
-    return;
   }
   last_mouse_ = event->position();
+  if (drag_ == Drag::kPan) {
+    geometry_.Pan(-moved.x());
+    verticalScrollBar()->setValue(verticalScrollBar()->value() - qRound(moved.y()));
+  } else if (drag_ == Drag::kMinimap) {
+    geometry_.CenterOnMinimap(last_mouse_.x());
+  } else if (drag_ == Drag::kNone) {
+    const Span* span = geometry_.SpanAt(last_mouse_);
+    if (std::exchange(hovered_, span) == span) return;
+  }
+  viewport()->update();
 }
 
 void TimelineView::mouseReleaseEvent(QMouseEvent* event) {
   viewport()->unsetCursor();
-  if (dragging_ || event->button() != Qt::LeftButton) return;
-  const Span* span = geometry_.SpanAt(event->position());
-  state_.Select(span ? Selection{.node = state_.run()->nodes[span->node].name}
-                     : Selection());
+  const Drag drag = std::exchange(drag_, Drag::kNone);
+  if (geometry_.lane_count() == 0) return;
+  if (drag == Drag::kUndecided) Pick(geometry_.SpanAt(event->position()));
+  if (drag == Drag::kRange) state_.Select(DraggedRange());
+  viewport()->update();
 }
 
 void TimelineView::mouseDoubleClickEvent(QMouseEvent* event) {
-  // What is under the pointer changes, so the release must not select it.
-  dragging_ = true;
   if (const Span* span = geometry_.SpanAt(event->position())) {
     geometry_.ZoomTo(*span);
   } else {
@@ -259,22 +202,30 @@ void TimelineView::mouseDoubleClickEvent(QMouseEvent* event) {
   viewport()->update();
 }
 
+QString TimelineView::TipAt(QPoint point) const {
+  if (const Span* span = geometry_.SpanAt(point)) {
+    const NodeProfile& node = state_.run()->nodes[span->node];
+    return node.name + '\n' + node.op + (span->is_launch ? " (launch), " : ", ") +
+           ToQt(FormatNanos(span->duration_ns()) + " from " + FormatNanos(span->begin_ns));
+  }
+  if (geometry_.lane_count() > 0 && geometry_.CounterRect().contains(point)) {
+    const MemoryCurve& curve = state_.step().memory.front();
+    const MemorySample most = curve.MostBetween(geometry_.TimeAt(point.x()), geometry_.TimeAt(point.x() + 1));
+    return ToQt(FormatBytes(most.bytes) + " in " + curve.use().name);
+  }
+  if (const int lane = geometry_.LaneFrom(point.y()); lane >= 0 && point.x() < geometry_.PlotRect().left())
+    return state_.step().timeline.lanes[lane].thread();
+  return "Wheel or W and S to zoom, drag or A and D to pan\nDrag on the ruler to total a range";
+}
+
 bool TimelineView::viewportEvent(QEvent* event) {
   if (event->type() == QEvent::Leave) {
     hovered_ = nullptr;
     viewport()->update();
   }
-  if (event->type() != QEvent::ToolTip) {
-    return QAbstractScrollArea::viewportEvent(event);
-  }
+  if (event->type() != QEvent::ToolTip) return QAbstractScrollArea::viewportEvent(event);
   const auto& help = static_cast<const QHelpEvent&>(*event);
-  QString text = "Wheel or W and S to zoom, drag or A and D to pan";
-  if (const Span* span = geometry_.SpanAt(help.pos())) {
-    const NodeProfile& node = state_.run()->nodes[span->node];
-    text = node.name + '\n' + node.op + ", " +
-           ToQt(FormatNanos(span->duration_ns()));
-  }
-  QToolTip::showText(help.globalPos(), PlainToolTip(text), this,
+  QToolTip::showText(help.globalPos(), PlainToolTip(TipAt(help.pos())), this,
                      QRect(help.pos() - QPoint(4, 4), QSize(8, 8)));
   return true;
 }

@@ -1,10 +1,12 @@
 // One traced step, with a lane for each device and thread. The wheel zooms, a
-// drag pans, a click selects; W, A, S and D do the same as in other profilers.
+// drag pans, a click selects, and a drag on the ruler or with Shift selects a
+// range. W, A, S and D do the same as in other profilers.
 
 #ifndef STEPSCOPE_GUI_VIEWS_TIMELINE_VIEW_H_
 #define STEPSCOPE_GUI_VIEWS_TIMELINE_VIEW_H_
 
 #include <QtWidgets/QAbstractScrollArea>
+#include <vector>
 
 #include "gui/models/timeline_geometry.h"
 #include "gui/models/view_state.h"
@@ -16,9 +18,8 @@ class TimelineView : public QAbstractScrollArea {
   explicit TimelineView(ViewState& state);
 
   const TimelineGeometry& plot() const { return geometry_; }
-
-  // Tall enough for all lanes.
-  QSize sizeHint() const override;
+  // The call of the selected node whose dependencies are drawn, or null.
+  const Span* picked() const { return picked_; }
 
  protected:
   void paintEvent(QPaintEvent* event) override;
@@ -33,20 +34,24 @@ class TimelineView : public QAbstractScrollArea {
   bool viewportEvent(QEvent* event) override;
 
  private:
-  void ShowRun();
+  enum class Drag { kNone, kUndecided, kPan, kRange, kMinimap };
+
+  void ShowStep();
   void RevealSelection();
   void UpdateScrollRange();
-
-  void PaintRuler(QPainter& painter) const;
-  void PaintLaneLabel(QPainter& painter, int lane) const;
-  void PaintSpan(QPainter& painter, int lane, const Span& span) const;
-  void PaintLegend(QPainter& painter) const;
+  void Pick(const Span* span);
+  void ZoomToSelection();
+  Selection DraggedRange() const;
+  QString TipAt(QPoint point) const;
 
   ViewState& state_;
   TimelineGeometry geometry_;
+  std::vector<float> busyness_;
+  const Span* picked_ = nullptr;
   const Span* hovered_ = nullptr;
   QPointF last_mouse_;
-  bool dragging_ = false;
+  Drag drag_ = Drag::kNone;
+  double drag_begin_ns_ = 0;
 };
 
 }  // namespace stepscope::gui

@@ -1,0 +1,46 @@
+// The File menu and its dialogs: opening models, traces and configs, saving
+// configs, and exporting the run on show.
+
+#ifndef STEPSCOPE_GUI_VIEWS_FILE_MENU_H_
+#define STEPSCOPE_GUI_VIEWS_FILE_MENU_H_
+
+#include <QtWidgets/QMenu>
+#include <functional>
+
+#include "gui/models/workbench.h"
+
+namespace stepscope::gui {
+
+class RunViews;
+
+class FileMenu : public QMenu {
+ public:
+  FileMenu(Workbench& workbench, RunViews& views, QWidget* window);
+
+  // For the panels' title bars.
+  QAction* open() const { return open_; }
+  QAction* open_config() const { return open_config_; }
+  QAction* save_config() const { return save_config_; }
+
+ private:
+  using OnChosen = std::function<void(const QString& path)>;
+
+  void AddRecentFiles();
+  void AddExports();
+  // With a `suggestion`, asks where to save. Each of `filters` has one extension.
+  void ChooseFile(const QString& title, const QString& suggestion, const QStringList& filters, OnChosen on_chosen);
+  void OpenRemote();
+  void SaveConfig(const QString& path);
+  void Conclude(const absl::Status& status, const QString& failure, const QString& success);
+
+  Workbench& workbench_;
+  RunViews& views_;
+  QAction* open_;
+  QAction* open_config_;
+  QAction* save_config_;
+  QString config_path_ = "config.pbtxt";
+};
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_VIEWS_FILE_MENU_H_
