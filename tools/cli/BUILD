@@ -83,6 +83,7 @@ cc_library(
         ":printable",
         ":table",
         "//proto/stepscope:inspector",
+        "//runtime/formats:tensor_proto",
         "//runtime/profile:labels",
         "//runtime/profile:op_table",
         "//runtime/profile:step_times",
