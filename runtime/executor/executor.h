@@ -21,8 +21,7 @@ struct StepRequest {
   // The rest are optional. The executor sets the scope's deadline.
   Cancellation* cancellation = nullptr;
   StepScope scope;
-};
-Trace* trace = nullptr;
+  Trace* trace = nullptr;
 };
 
 // Thread-safe.
