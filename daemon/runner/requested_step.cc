@@ -90,6 +90,7 @@ absl::Status NoOutputs(const Model& model) {
 
 // The signature's inputs that the graph could also compute. They are invented
 // like placeholders, unless they have a default or the user feeds their source.
+// If all have a constant default, those are fed, or the step would fold away.
 std::set<Endpoint> InnerInputs(const TypedGraph& typed,
                                const std::set<Endpoint>& fed) {
   const Graph& graph = typed.graph();
@@ -99,11 +100,18 @@ std::set<Endpoint> InnerInputs(const TypedGraph& typed,
     return std::ranges::any_of(
         graph[id].inputs, [&](Endpoint input) { return fed.contains(input); });
   });
+  const bool has_only_defaults =
+      fed.empty() &&
+      std::ranges::all_of(
+          signature->inputs, [&](const Signature::Entry& input) {
+            return ConstantDefault(graph, input.tensor.node) != nullptr;
+          });
   std::set<Endpoint> inner;
   for (const Signature::Entry& input : signature->inputs) {
     const Node& node = graph[input.tensor.node];
-    if (node.op != "PlaceholderWithDefault" && !node.inputs.empty() &&
-        !after_feed[input.tensor.node]) {
+    if (has_only_defaults ||
+        (node.op != "PlaceholderWithDefault" && !node.inputs.empty() &&
+         !after_feed[input.tensor.node])) {
       inner.insert(input.tensor);
     }
   }

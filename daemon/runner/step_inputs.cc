@@ -56,8 +56,14 @@ class InputMaker {
     for (const StepInput& input : step_.inputs) {
       const std::string name = typed_.ShortName(input.tensor);
       const bool is_given = input.feed != nullptr && input.feed->has_value();
+      const Literal* fallback =
+          ConstantDefault(typed_.graph(), input.tensor.node);
       if (is_given) {
         RETURN_IF_ERROR(AddGiven(input, name));
+      } else if (input.feed == nullptr && fallback != nullptr) {
+        ASSIGN_OR_RETURN(values_.feeds.emplace_back(),
+                         fallback->ToTensor(allocator_));
+        values_.sources.emplace_back("default");
       } else if (const absl::Status status = AddRandom(input, name);
                  !status.ok()) {
         refusals.emplace_back(status.message());

@@ -137,6 +137,17 @@ bool NeedsFeed(const Node& node) {
          EndsPipeline(node);
 }
 
+const Literal* ConstantDefault(const Graph& graph, NodeId id) {
+  const Node& node = graph[id];
+  if (node.op != "PlaceholderWithDefault" || node.inputs.empty())
+    return nullptr;
+  const Node& source = graph[node.inputs[0].node];
+  const AttrValue* value =
+      source.op == "Const" ? source.attrs.Find("value") : nullptr;
+  if (value == nullptr || value->values<Literal>().empty()) return nullptr;
+  return &value->values<Literal>().front();
+}
+
 bool IsVariable(const Node& node) {
   return node.op == "Variable" || node.op == "VariableV2" ||
          node.op == "VarHandleOp";

@@ -72,6 +72,9 @@ class TypedGraph {
 // for the end of an input pipeline too, since its data is its author's.
 bool NeedsFeed(const Node& node);
 
+// The constant that a PlaceholderWithDefault falls back on; else null.
+const Literal* ConstantDefault(const Graph& graph, NodeId id);
+
 bool IsVariable(const Node& node);
 
 }  // namespace stepscope

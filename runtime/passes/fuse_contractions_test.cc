@@ -31,8 +31,16 @@ Graph Block(const Tensor& scale = RandomFloats({1, 1, 1, 4}, 1),
 
 const StepSignature kWhole = {{"x"}, {"relu"}};
 
+// Without element-wise fusion, which would join what this pass leaves.
+absl::StatusOr<StepGraph> Fuse(const Graph& graph,
+                               const StepSignature& signature,
+                               PassOptions options = {}) {
+  options.fuse_elementwise = false;
+  return Build(graph, signature, options);
+}
+
 TEST(FuseContractions, MakesOneKernelThatNamesItsNodes) {
-  const auto step = Build(Block(), kWhole);
+  const auto step = Fuse(Block(), kWhole);
   EXPECT_EQ(Kernels(step), "pad+conv+bias+scale+sum+relu");
   EXPECT_EQ(NodeNamed(step, "conv").shown_op, "Conv2D");
   EXPECT_EQ(
@@ -41,26 +49,26 @@ TEST(FuseContractions, MakesOneKernelThatNamesItsNodes) {
 }
 
 TEST(FuseContractions, FollowsItsSwitches) {
-  EXPECT_EQ(Kernels(Build(Block(), kWhole, {.fuse = false})),
+  EXPECT_EQ(Kernels(Fuse(Block(), kWhole, {.fuse = false})),
             "pad conv bias scale sum relu");
-  EXPECT_EQ(Kernels(Build(Block(), kWhole, {.fold_scales = false})),
+  EXPECT_EQ(Kernels(Fuse(Block(), kWhole, {.fold_scales = false})),
             "pad+conv+bias scale sum relu");
-  EXPECT_EQ(Kernels(Build(Block(), kWhole, {.fold_pads = false})),
+  EXPECT_EQ(Kernels(Fuse(Block(), kWhole, {.fold_pads = false})),
             "pad conv+bias+scale+sum+relu");
 }
 
 TEST(FuseContractions, StopsAtWhatOthersNeedAndSaysWhy) {
-  const auto step = Build(Block(), {{"x"}, {"relu", "bias"}});
+  const auto step = Fuse(Block(), {{"x"}, {"relu", "bias"}});
   EXPECT_EQ(Kernels(step), "pad+conv+bias scale sum relu");
   EXPECT_EQ(
       NodeNamed(step, "conv").notes,
       std::vector<std::string>{
           "nothing more fused: the result is fetched, or has several readers"});
-  EXPECT_EQ(Kernels(Build(Block(), {{"x"}, {"relu"}, {"scale"}})),
+  EXPECT_EQ(Kernels(Fuse(Block(), {{"x"}, {"relu"}, {"scale"}})),
             "pad+conv+bias scale sum relu");
-  EXPECT_EQ(Kernels(Build(Block(), {{"x", "w"}, {"relu"}})),
+  EXPECT_EQ(Kernels(Fuse(Block(), {{"x", "w"}, {"relu"}})),
             "pad conv bias scale sum relu");
-  EXPECT_EQ(Kernels(Build(Block(Tensor::Scalar(2.F), "/cpu:1"), kWhole)),
+  EXPECT_EQ(Kernels(Fuse(Block(Tensor::Scalar(2.F), "/cpu:1"), kWhole)),
             "pad+conv+bias+scale sum relu");
 }
 
@@ -68,7 +76,7 @@ TEST(FuseContractions, FoldsOnlyFiniteScalesOfWholeChannels) {
   for (const Tensor& scale :
        {RandomFloats({5, 1}, 1), RandomFloats({1, 1, 1, 1, 4}, 1),
         Tensor::Scalar(std::numeric_limits<float>::infinity())}) {
-    EXPECT_EQ(Kernels(Build(Block(scale), kWhole)),
+    EXPECT_EQ(Kernels(Fuse(Block(scale), kWhole)),
               "pad+conv+bias scale sum relu")
         << scale.Describe();
   }

@@ -16,7 +16,7 @@ Graph Chain() {
   Graph graph;
   AddPlaceholder(graph, "x", {-1, 3});
   AddNode(graph, "a", "Neg", {"x"}, {{"T", DType::kFloat32}});
-  AddNode(graph, "b", "Neg", {"a"}, {{"T", DType::kFloat32}});
+  AddNode(graph, "b", "Softmax", {"a"}, {{"T", DType::kFloat32}});
   AddNode(graph, "unneeded", "Exotic", {"a"});
   return graph;
 }
@@ -48,9 +48,10 @@ TEST(Prune, RefusesAFaultySignature) {
   EXPECT_EQ(
       error({{"x"}, {"nowhere"}}),
       "NOT_FOUND: cannot fetch 'nowhere': the graph has no node 'nowhere'");
-  EXPECT_EQ(error({{"x"}, {"b:1"}}),
-            "INVALID_ARGUMENT: there is no tensor 'b:1': node 'b' (Neg) has 1 "
-            "output");
+  EXPECT_EQ(
+      error({{"x"}, {"b:1"}}),
+      "INVALID_ARGUMENT: there is no tensor 'b:1': node 'b' (Softmax) has 1 "
+      "output");
   EXPECT_EQ(error({{"x", "x:0"}, {"b"}}),
             "INVALID_ARGUMENT: 'x:0' is fed twice");
   EXPECT_EQ(error({{"x"}, {"x"}}),
@@ -80,7 +81,7 @@ TEST(Prune, RefusesACycle) {
 TEST(Place, FollowsRequestsAndColocation) {
   Graph graph = Chain();
   AddNode(graph, "pinned", "Neg", {"b"}, {}, "/cpu:1");
-  AddNode(graph, "beside", "Neg", {"pinned"},
+  AddNode(graph, "beside", "Softmax", {"pinned"},
           {{"_class", std::vector<std::string>{"loc:@pinned", "loc:@gone"}}});
   const auto step = Build(graph, {{"x"}, {"beside"}});
   EXPECT_EQ(NodeNamed(step, "b").placement.device, 0);
@@ -100,7 +101,7 @@ TEST(Place, FollowsRequestsAndColocation) {
 TEST(Place, RelaxesOnlyWhatItIsAllowedTo) {
   for (const std::string device : {"/gpu:0", "/job:ps/cpu:0"}) {
     Graph graph = Chain();
-    AddNode(graph, "far", "Neg", {"a"}, {}, device);
+    AddNode(graph, "far", "Softmax", {"a"}, {}, device);
     EXPECT_FALSE(Build(graph, {{"x"}, {"b"}}).ok());
     EXPECT_TRUE(
         Build(graph, {{"x"}, {"b"}}, {.place_pruned_graph = true}).ok());

@@ -123,7 +123,7 @@ def test_a_callable_has_run_options_of_its_own(daemon):
 
 
 def test_a_callable_returns_metadata_until_it_is_released(channel):
-    tf.random.uniform([], name="noise")
+    tf.square(tf.random.uniform([]), name="noise")
     handle = open_raw_session(channel)
     options = text_format.Parse(
         "target: 'noise' run_options {trace_level: FULL_TRACE output_partition_graphs: true}",

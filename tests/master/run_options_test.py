@@ -67,8 +67,9 @@ def test_trace_levels(level, daemon):
 def test_the_cost_graph_has_memory_and_control_inputs(daemon):
     x = tf.placeholder(tf.float16, [64, 64])
     first = tf.matmul(x, x, name="first")
+    ones = tf.constant(np.ones([64, 64], np.float16))
     with tf.control_dependencies([first]):
-        y = tf.add(x, np.ones([64, 64], np.float16), name="y")
+        y = tf.add(x, ones, name="y")
     with session(daemon, "graph_options {build_cost_model: 1}") as opened:
         graph = step(opened, y, {x: np.eye(64)})[1].cost_graph
     nodes = {node.name: node for node in graph.node}
@@ -135,13 +136,11 @@ def test_the_run_names_the_first_node_with_a_nan(daemon):
 
 
 def test_a_watch_sees_each_iteration(daemon):
-    count = tf.while_loop(lambda i: i < 3, lambda i: tf.add(i, 1, name="next"), [0])
+    count = tf.while_loop(lambda i: i < 8, lambda i: i * 2, [1])
     with session(daemon) as opened:
         step(opened, count, None, watch("*", "DebugNumericSummary"))
-    seen = [
-        each for each in last_run(daemon)["watched"] if each["op"] in {"Add", "AddV2"}
-    ]
-    assert [each["summary"]["max"] for each in seen] == [1, 2, 3]
+    seen = [each for each in last_run(daemon)["watched"] if each["op"] == "Mul"]
+    assert [each["summary"]["max"] for each in seen] == [2, 4, 8]
 
 
 def test_watches_that_cannot_work_say_why(daemon, tmp_path):
