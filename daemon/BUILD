@@ -11,6 +11,7 @@ cc_binary(
         ":operator_log",
         ":serve",
         "//runtime/kernels",
+        "@deps//:absl",
     ],
 )
 
@@ -28,8 +29,10 @@ cc_library(
         ":version",
         "//daemon/transport:listener",
         "//daemon/transport:wire_message",
+        "//runtime/core:status_macros",
         "//runtime/options:options_file",
         "//runtime/session:settings",
+        "@deps//:absl",
     ],
 )
 
@@ -42,6 +45,7 @@ cc_library(
         "//daemon/transport:tcp_address",
         "//runtime/core:machine",
         "//runtime/ops:file_access",
+        "@deps//:absl",
         "@deps//:cli11",
     ],
 )
@@ -62,6 +66,7 @@ cc_library(
         ":file_descriptor",
         ":inspector_service",
         "//daemon/master:master_service",
+        "@deps//:absl",
         "@deps//:grpc",
         "@deps//:grpc_reflection",
     ],
@@ -76,8 +81,10 @@ cc_library(
         "//daemon/runner",
         "//daemon/transport:grpc_status",
         "//proto/stepscope:inspector",
+        "//runtime/core:status_macros",
         "//runtime/ops:op",
         "//runtime/session:settings",
+        "@deps//:absl",
     ],
 )
 
@@ -93,10 +100,12 @@ cc_library(
         "//daemon/master:session_table",
         "//proto/stepscope:inspector",
         "//runtime/core:allocator",
+        "//runtime/core:status_macros",
         "//runtime/devices:device",
         "//runtime/ops:file_access",
         "//runtime/ops:resource_store",
         "//runtime/session:settings",
+        "@deps//:absl",
     ],
 )
 
@@ -104,7 +113,10 @@ cc_library(
     name = "call_watcher",
     srcs = ["call_watcher.cc"],
     hdrs = ["call_watcher.h"],
-    deps = ["//runtime/core:cancellation"],
+    deps = [
+        "//runtime/core:cancellation",
+        "@deps//:absl",
+    ],
 )
 
 cc_library(
@@ -124,6 +136,7 @@ cc_library(
     deps = [
         "//runtime/core:status_macros",
         "//runtime/options:option_paths",
+        "@deps//:absl",
     ],
 )
 
@@ -134,6 +147,8 @@ cc_library(
     deps = [
         ":database",
         "//proto/stepscope:run",
+        "//runtime/core:status_macros",
+        "@deps//:absl",
     ],
 )
 
@@ -143,6 +158,7 @@ cc_library(
     hdrs = ["database.h"],
     deps = [
         "//runtime/core:status_macros",
+        "@deps//:absl",
         "@deps//:sqlite",
     ],
 )
@@ -158,6 +174,7 @@ cc_library(
     deps = [
         ":file_descriptor",
         "//runtime/core:status_macros",
+        "@deps//:absl",
     ],
 )
 
@@ -168,6 +185,7 @@ cc_library(
     deps = [
         "//proto/stepscope:run",
         "//runtime/core:machine",
+        "@deps//:absl",
     ],
 )
 

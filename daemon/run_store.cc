@@ -97,7 +97,8 @@ absl::StatusOr<std::vector<proto::RunSummary>> RunStore::List() {
   RETURN_IF_ERROR(database_.Execute(
       "SELECT run_id, summary FROM summaries ORDER BY run_id DESC", {},
       [&summaries](const Database::Row& row) {
-        summaries.emplace_back(ReadSummary(row.Blob(1))).set_run_id(row.Integer(0));
+        summaries.emplace_back(ReadSummary(row.Blob(1)))
+            .set_run_id(row.Integer(0));
       }));
   return summaries;
 }
@@ -131,7 +132,8 @@ absl::StatusOr<proto::Run> RunStore::Get(int64_t run_id) {
 
 absl::Status RunStore::Rename(int64_t run_id, std::string_view name) {
   if (name.size() > kMaxRunNameBytes)
-    return InvalidArgument("a run's name can have at most ", kMaxRunNameBytes, " bytes");
+    return InvalidArgument("a run's name can have at most ", kMaxRunNameBytes,
+                           " bytes");
   const std::lock_guard lock(mutex_);
   ASSIGN_OR_RETURN(proto::RunSummary summary, SummaryOf(run_id));
   summary.set_name(name);
@@ -146,8 +148,10 @@ absl::Status RunStore::Delete(int64_t run_id) {
   const std::lock_guard lock(mutex_);
   RETURN_IF_ERROR(SummaryOf(run_id).status());
   RETURN_IF_ERROR(database_.InTransaction([&]() -> absl::Status {
-    RETURN_IF_ERROR(database_.Execute("DELETE FROM runs WHERE run_id = ?", {run_id}));
-    return database_.Execute("DELETE FROM summaries WHERE run_id = ?", {run_id});
+    RETURN_IF_ERROR(
+        database_.Execute("DELETE FROM runs WHERE run_id = ?", {run_id}));
+    return database_.Execute("DELETE FROM summaries WHERE run_id = ?",
+                             {run_id});
   }));
   ++version_;
   return absl::OkStatus();

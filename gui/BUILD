@@ -25,6 +25,8 @@ cc_binary(
         "//gui/views:main_window",
         "//gui/views:theme",
         "@deps//:cli11",
+        "@deps//:qt_core",
+        "@deps//:qt_widgets",
     ],
 )
 
@@ -45,6 +47,8 @@ cc_binary(
         "//gui/views:theme",
         "//tests/harness:test_daemon",
         "@deps//:absl",
+        "@deps//:qt_core",
+        "@deps//:qt_widgets",
     ],
 )
 
@@ -61,5 +65,7 @@ qt_cc_test(
         "//gui/views:theme",
         "//gui/views:timeline_view",
         "//tests/harness:test_daemon",
+        "@deps//:qt_core",
+        "@deps//:qt_widgets",
     ],
 )

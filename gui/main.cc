@@ -14,7 +14,8 @@ int main(int argc, char** argv) {
   stepscope::ClientOptions client;
   CLI::App flags("Edit a model's config, run it, and see where the time goes.",
                  "stepscope-gui");
-  flags.add_option("MODEL", model, "The model or trace to open; by default, an example");
+  flags.add_option("MODEL", model,
+                   "The model or trace to open; by default, an example");
   flags
       .add_option("--target", client.target,
                   "The daemon's socket, or HOST:PORT")

@@ -141,7 +141,8 @@ absl::StatusOr<proto::Run> Client::GetRun(int64_t run_id) {
 
 absl::Status Client::ImportRun(proto::Run& run) {
   if (run.ByteSizeLong() > std::numeric_limits<int>::max())
-    return absl::ResourceExhaustedError("the trace exceeds the 2 GiB that a run can hold");
+    return absl::ResourceExhaustedError(
+        "the trace exceeds the 2 GiB that a run can hold");
   ASSIGN_OR_RETURN(*run.mutable_summary(), state_->Call(&Stub::ImportRun, run));
   return absl::OkStatus();
 }

@@ -4,10 +4,12 @@ cc_library(
     hdrs = ["typed_graph.h"],
     deps = [
         "//runtime/core:nearest_name",
+        "//runtime/core:status_macros",
         "//runtime/formats:model",
         "//runtime/graph",
         "//runtime/ops:op",
         "//runtime/passes:describe_tensors",
+        "@deps//:absl",
     ],
 )
 
@@ -22,6 +24,8 @@ cc_library(
     deps = [
         ":typed_graph",
         "//runtime/graph:dependency_order",
+        "//runtime/ops:op",
+        "@deps//:absl",
     ],
 )
 
@@ -31,9 +35,12 @@ cc_library(
     hdrs = ["model_info.h"],
     deps = [
         ":default_outputs",
+        ":typed_graph",
         "//proto/stepscope:model",
         "//runtime/formats:model",
         "//runtime/formats:tensor_proto",
+        "//runtime/graph",
+        "//runtime/ops:op",
     ],
 )
 
@@ -43,9 +50,12 @@ cc_library(
     hdrs = ["requested_step.h"],
     deps = [
         ":default_outputs",
+        ":typed_graph",
         "//proto/stepscope:inspector",
+        "//runtime/core:status_macros",
         "//runtime/graph:dependency_order",
         "//runtime/graph:step_signature",
+        "@deps//:absl",
     ],
 )
 
@@ -54,8 +64,10 @@ cc_library(
     srcs = ["input_values.cc"],
     hdrs = ["input_values.h"],
     deps = [
+        "//runtime/core:status_macros",
         "//runtime/core:tensor",
         "//runtime/ops:op",
+        "@deps//:absl",
     ],
 )
 
@@ -72,8 +84,11 @@ cc_library(
     hdrs = ["shape_search.h"],
     deps = [
         ":typed_graph",
+        "//runtime/core:status_macros",
+        "//runtime/core:tensor",
         "//runtime/graph:dependency_order",
         "//runtime/graph:node_error",
+        "@deps//:absl",
     ],
 )
 
@@ -86,7 +101,12 @@ cc_library(
         ":requested_step",
         ":shape_candidates",
         ":shape_search",
+        ":typed_graph",
+        "//proto/stepscope:inspector",
+        "//runtime/core:status_macros",
+        "//runtime/core:tensor",
         "//runtime/formats:tensor_proto",
+        "@deps//:absl",
     ],
 )
 
@@ -94,7 +114,12 @@ cc_library(
     name = "planned_session",
     srcs = ["planned_session.cc"],
     hdrs = ["planned_session.h"],
-    deps = ["//runtime/session"],
+    deps = [
+        ":engine",
+        "//runtime/core:status_macros",
+        "//runtime/session",
+        "@deps//:absl",
+    ],
 )
 
 cc_library(
@@ -102,8 +127,12 @@ cc_library(
     srcs = ["stored_state.cc"],
     hdrs = ["stored_state.h"],
     deps = [
+        ":engine",
         ":planned_session",
         ":requested_step",
+        "//runtime/core:status_macros",
+        "//runtime/formats:model",
+        "@deps//:absl",
     ],
 )
 
@@ -115,6 +144,7 @@ cc_library(
         "//runtime/devices:device",
         "//runtime/graph",
         "//runtime/graph:device_name",
+        "@deps//:absl",
     ],
 )
 
@@ -132,18 +162,30 @@ cc_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        ":engine",
+        ":graph_outline",
         ":model_info",
+        ":output_preview",
         ":placement_note",
         ":planned_session",
+        ":requested_step",
+        ":server_session",
         ":step_inputs",
         ":stored_state",
         "//proto/stepscope:inspector",
+        "//runtime/core:allocator",
+        "//runtime/core:cancellation",
+        "//runtime/core:status_macros",
+        "//runtime/executor:peak_rates",
+        "//runtime/formats:model",
+        "//runtime/formats:tensor_proto",
         "//runtime/options:option_paths",
         "//runtime/profile:step_times",
         "//runtime/profile:watch_notes",
         "//runtime/session",
         "//runtime/session:debug_options",
         "//runtime/session:settings",
+        "@deps//:absl",
     ],
 )
 
@@ -161,6 +203,7 @@ cc_test(
         "//runtime/formats:tensor_proto",
         "//runtime/kernels",
         "//runtime/options:option_paths",
+        "@deps//:absl",
         "@deps//:gtest_main",
     ],
 )
@@ -181,6 +224,52 @@ cc_test(
         "//runtime/formats:file",
         "//runtime/formats:tensor_proto",
         "//runtime/kernels",
+        "@deps//:absl",
         "@deps//:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "engine",
+    hdrs = ["engine.h"],
+    deps = [
+        "//runtime/session",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "graph_outline",
+    srcs = ["graph_outline.cc"],
+    hdrs = ["graph_outline.h"],
+    deps = [
+        "//runtime/graph",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "output_preview",
+    srcs = ["output_preview.cc"],
+    hdrs = ["output_preview.h"],
+    deps = [
+        "//runtime/core:tensor",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "server_session",
+    srcs = ["server_session.cc"],
+    hdrs = ["server_session.h"],
+    deps = [
+        ":engine",
+        "//daemon/transport:grpc_status",
+        "//proto/tensorflow:master_service",
+        "//runtime/core:status_macros",
+        "//runtime/formats:tensor_proto",
+        "//runtime/options:option_paths",
+        "@deps//:absl",
+        "@deps//:grpc",
     ],
 )

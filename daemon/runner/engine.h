@@ -20,8 +20,8 @@ class Engine {
   // Empty if they are not ours.
   virtual absl::Span<const Device> devices() const = 0;
 
-  virtual absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds,
-                                                  const StepOptions& options) = 0;
+  virtual absl::StatusOr<std::vector<Tensor>> Run(
+      absl::Span<const Tensor> feeds, const StepOptions& options) = 0;
 
   // Plans and runs another step, which fetches nothing.
   virtual absl::Status RunOnce(const StepSignature& signature,

@@ -58,21 +58,24 @@ class Outliner {
   void FindCalls(const AnyNode& node, proto::OutlineNode& caller, int depth) {
     const auto add = [&](std::string_view name, std::string scope) {
       const Function* function = graph_.FindFunction(name);
-      if (function == nullptr || !function->fault.ok() || depth > kMaxCallDepth ||
+      if (function == nullptr || !function->fault.ok() ||
+          depth > kMaxCallDepth ||
           function->arguments.size() > node.inputs.size())
         return;
       calls_.push_back(
           {function, &caller, std::move(scope),
-           static_cast<int>(node.inputs.size() - function->arguments.size()), depth});
+           static_cast<int>(node.inputs.size() - function->arguments.size()),
+           depth});
     };
     add(node.op, caller.name());
     for (const auto& [attr, value] : node.attrs.entries()) {
       const auto& functions = value.template values<AttrValue::Function>();
       for (size_t i = 0; i < functions.size(); ++i) {
         add(functions[i].name,
-            attr == "f" ? caller.name()
-                        : absl::StrCat(caller.name(), "/", attr,
-                                       attr == "branches" ? absl::StrCat("_", i) : ""));
+            attr == "f"
+                ? caller.name()
+                : absl::StrCat(caller.name(), "/", attr,
+                               attr == "branches" ? absl::StrCat("_", i) : ""));
       }
     }
   }

@@ -13,8 +13,7 @@ using tensorflow::RunOptions;
 constexpr size_t kMaxTraceBytes = size_t{256} << 20;
 
 // In milliseconds.
-absl::StatusOr<double> TimeStep(Engine& session,
-                                absl::Span<const Tensor> feeds,
+absl::StatusOr<double> TimeStep(Engine& session, absl::Span<const Tensor> feeds,
                                 const StepOptions& options,
                                 Progress& progress) {
   const Stopwatch stopwatch;
@@ -47,9 +46,9 @@ absl::StatusOr<size_t> TraceStep(RunOptions traced, Engine& session,
 }
 
 // `bytes` is the size of the traces so far.
-absl::Status TraceSteps(const proto::RunModelRequest& request,
-                        Engine& session, absl::Span<const Tensor> feeds,
-                        size_t bytes, Progress& progress, proto::Run& run) {
+absl::Status TraceSteps(const proto::RunModelRequest& request, Engine& session,
+                        absl::Span<const Tensor> feeds, size_t bytes,
+                        Progress& progress, proto::Run& run) {
   const proto::Options& options = request.options();
   if (options.run_options().trace_level() == RunOptions::NO_TRACE &&
       std::ranges::count(options.set_paths(), "run_options.trace_level") > 0) {
@@ -85,9 +84,8 @@ RunOptions UntracedOptions(const proto::Options& options) {
 }
 
 absl::Status MeasureSteps(const proto::RunModelRequest& request,
-                          Engine& session,
-                          absl::Span<const Tensor> feeds, Progress& progress,
-                          proto::Run& run) {
+                          Engine& session, absl::Span<const Tensor> feeds,
+                          Progress& progress, proto::Run& run) {
   const RunOptions untraced = UntracedOptions(request.options());
   const StepOptions options{.run_options = &untraced};
   if (request.warmup_steps() > 0) progress.BeginPhase("Warming up");

@@ -29,9 +29,8 @@ tensorflow::RunOptions UntracedOptions(const proto::Options& options);
 
 // Adds the step times, the traced steps and the plan report to `run`.
 absl::Status MeasureSteps(const proto::RunModelRequest& request,
-                          Engine& session,
-                          absl::Span<const Tensor> feeds, Progress& progress,
-                          proto::Run& run);
+                          Engine& session, absl::Span<const Tensor> feeds,
+                          Progress& progress, proto::Run& run);
 
 }  // namespace stepscope
 

@@ -23,7 +23,8 @@ std::string Spell(const T& value) {
   } else if constexpr (std::is_integral_v<T>) {
     return absl::StrCat(+value);
   } else if constexpr (requires { value.imag(); }) {
-    return absl::StrCat(value.real(), std::signbit(value.imag()) ? "" : "+", value.imag(), "j");
+    return absl::StrCat(value.real(), std::signbit(value.imag()) ? "" : "+",
+                        value.imag(), "j");
   } else {
     return absl::StrCat(static_cast<double>(value));
   }
@@ -63,10 +64,13 @@ std::string PreviewOutput(const Tensor& tensor) {
   const auto range = [&]<typename T>() -> absl::StatusOr<std::string> {
     return Range(tensor.values<T>());
   };
-  const absl::StatusOr<std::string> shown = VisitDType(kAllTypes, tensor.dtype(), first_values);
+  const absl::StatusOr<std::string> shown =
+      VisitDType(kAllTypes, tensor.dtype(), first_values);
   if (!shown.ok()) return "a handle";
   if (tensor.num_elements() <= kShownValues) return *shown;
-  return absl::StrCat(*shown, ", ...", VisitDType(kRealTypes, tensor.dtype(), range).value_or(""));
+  return absl::StrCat(
+      *shown, ", ...",
+      VisitDType(kRealTypes, tensor.dtype(), range).value_or(""));
 }
 
 }  // namespace stepscope

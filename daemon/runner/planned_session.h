@@ -1,5 +1,5 @@
-// Our runtime as an engine: a session with the plan for one step. Cancellation ends its planning as well
-// as its steps.
+// Our runtime as an engine: a session with the plan for one step. Cancellation
+// ends its planning as well as its steps.
 
 #ifndef STEPSCOPE_DAEMON_RUNNER_PLANNED_SESSION_H_
 #define STEPSCOPE_DAEMON_RUNNER_PLANNED_SESSION_H_
@@ -20,7 +20,9 @@ class PlannedSession final : public Engine {
       Cancellation& cancellation);
 
   absl::Status Plan(const StepSignature& signature) override;
-  absl::Span<const Device> devices() const override { return session_->devices(); }
+  absl::Span<const Device> devices() const override {
+    return session_->devices();
+  }
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds,
                                           const StepOptions& options) override {
     return session_->Run(*step_, feeds, options);

@@ -34,7 +34,7 @@ absl::Status CheckStepCount(std::string_view kind, int count, int most) {
 }
 
 absl::StatusOr<Model> Load(const proto::ModelSpec& spec, Allocator& allocator,
- bool keep_graph_def = false) {
+                           bool keep_graph_def = false) {
   if (spec.path().empty()) return InvalidArgument("no model file was named");
   // The daemon's working directory is not the client's.
   if (!spec.path().starts_with('/')) {
@@ -49,7 +49,8 @@ absl::StatusOr<Model> Load(const proto::ModelSpec& spec, Allocator& allocator,
   return LoadModel(spec.path(), allocator,
                    {.tags = {spec.tags().begin(), spec.tags().end()},
                     .signature = spec.signature(),
-                    .checkpoint = spec.checkpoint(), .keep_graph_def = keep_graph_def});
+                    .checkpoint = spec.checkpoint(),
+                    .keep_graph_def = keep_graph_def});
 }
 
 proto::RunSummary Summarize(const proto::Run& run, const std::string& engine) {
@@ -100,7 +101,8 @@ class ModelRun {
     ASSIGN_OR_RETURN(const Settings settings,
                      ResolveSettings(request_.options()));
     *run().mutable_options() = request_.options();
-    *run().mutable_options_report() = is_ours() ? settings.report : ServerVerdicts(request_.options());
+    *run().mutable_options_report() =
+        is_ours() ? settings.report : ServerVerdicts(request_.options());
 
     progress_.BeginPhase("Loading the model");
     ASSIGN_OR_RETURN(const Model model,
@@ -139,10 +141,11 @@ class ModelRun {
     for (const std::string& note : state_.notes()) run().add_notes(note);
     for (const std::string& note : model.notes) run().add_notes(note);
     if (!is_ours()) {
-      run().add_notes(absl::StrCat("Step times include the call to ", request_.engine(),
+      run().add_notes(absl::StrCat("Step times include the call to ",
+                                   request_.engine(),
                                    ", with its feeds and fetches."));
-    } else if (const auto note =
-            SoftPlacementNote(model.graph, step.nodes, session->devices())) {
+    } else if (const auto note = SoftPlacementNote(model.graph, step.nodes,
+                                                   session->devices())) {
       run().add_notes(*note);
     }
 
@@ -167,7 +170,8 @@ class ModelRun {
   absl::StatusOr<std::unique_ptr<Engine>> Open(const Model& model, Graph graph,
                                                const proto::Options& options) {
     if (is_ours())
-      return PlannedSession::Create(std::move(graph), options, host_, cancellation_);
+      return PlannedSession::Create(std::move(graph), options, host_,
+                                    cancellation_);
     return OpenServerSession(request_.engine(), model.graph_def, options,
                              *host_.allocator, cancellation_);
   }
@@ -180,7 +184,8 @@ class ModelRun {
 
   // Shapes are tried in a scratch session, so that the real one's first step is
   // still its first.
-  absl::StatusOr<InputValues> MakeInputs(const Model& model, const TypedGraph& typed,
+  absl::StatusOr<InputValues> MakeInputs(const Model& model,
+                                         const TypedGraph& typed,
                                          const RequestedStep& step) {
     std::unique_ptr<Engine> scratch;
     const auto try_feeds = [&](absl::Span<const Tensor> feeds)

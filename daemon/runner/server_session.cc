@@ -56,7 +56,8 @@ class ServerSession final : public Engine {
     request.set_session_handle(handle_);
     tensorflow::CloseSessionResponse response;
     grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(5));
+    context.set_deadline(std::chrono::system_clock::now() +
+                         std::chrono::seconds(5));
     std::ignore = stub_->CloseSession(&context, request, &response);
   }
 
@@ -70,7 +71,8 @@ class ServerSession final : public Engine {
   absl::Status Plan(const StepSignature& signature) override {
     signature_ = signature;
     if (signature.connections.empty()) return absl::OkStatus();
-    return Unimplemented("tensor_connection needs our own runtime; leave out --engine");
+    return Unimplemented(
+        "tensor_connection needs our own runtime; leave out --engine");
   }
 
   absl::Span<const Device> devices() const override { return {}; }
@@ -110,12 +112,14 @@ class ServerSession final : public Engine {
                     const Request& request, Response& response) {
     grpc::ClientContext context;
     const Cancellation::Subscription subscription(
-        cancellation_, [&context](const absl::Status&) { context.TryCancel(); });
-    const absl::Status status = FromGrpc((*stub_.*method)(&context, request, &response));
+        cancellation_,
+        [&context](const absl::Status&) { context.TryCancel(); });
+    const absl::Status status =
+        FromGrpc((*stub_.*method)(&context, request, &response));
     // To our clients, UNAVAILABLE would mean that this daemon is gone.
     if (absl::IsUnavailable(status)) {
-      return FailedPrecondition("no TensorFlow server answers at ", target_, " (",
-                                status.message(), ")");
+      return FailedPrecondition("no TensorFlow server answers at ", target_,
+                                " (", status.message(), ")");
     }
     return WithContext(status, target_);
   }
@@ -130,7 +134,8 @@ class ServerSession final : public Engine {
       TensorToProto(feeds[i], *feed.mutable_tensor());
     }
     for (const std::string& fetch : signature.fetches) request.add_fetch(fetch);
-    for (const std::string& target : signature.targets) request.add_target(target);
+    for (const std::string& target : signature.targets)
+      request.add_target(target);
     return request;
   }
 
@@ -142,8 +147,10 @@ class ServerSession final : public Engine {
       const auto found = std::ranges::find(response.tensor(), name,
                                            &tensorflow::NamedTensorProto::name);
       if (found == response.tensor().end())
-        return absl::InternalError(absl::StrCat(target_, " did not send '", name, "'"));
-      ASSIGN_OR_RETURN(fetches.emplace_back(), TensorFromProto(found->tensor(), allocator_));
+        return absl::InternalError(
+            absl::StrCat(target_, " did not send '", name, "'"));
+      ASSIGN_OR_RETURN(fetches.emplace_back(),
+                       TensorFromProto(found->tensor(), allocator_));
     }
     return fetches;
   }
@@ -171,18 +178,22 @@ absl::StatusOr<std::unique_ptr<Engine>> OpenServerSession(
     const proto::Options& options, Allocator& allocator,
     Cancellation& cancellation) {
   std::string_view address = target;
-  if (!absl::ConsumePrefix(&address, "grpc://") || !absl::StrContains(address, ':'))
-    return InvalidArgument("the engine must be grpc://HOST:PORT, not '", target, "'");
+  if (!absl::ConsumePrefix(&address, "grpc://") ||
+      !absl::StrContains(address, ':'))
+    return InvalidArgument("the engine must be grpc://HOST:PORT, not '", target,
+                           "'");
   tensorflow::CreateSessionRequest request;
   if (!request.mutable_graph_def()->ParseFromString(graph_def))
     return InvalidArgument("the graph is too large to send to ", target);
   request.set_target(target);
-  tensorflow::ConfigProto& config = *request.mutable_config() = options.config();
+  tensorflow::ConfigProto& config = *request.mutable_config() =
+      options.config();
   if (std::ranges::count(options.set_paths(), "allow_soft_placement") == 0)
     config.set_allow_soft_placement(true);
   if (std::ranges::count(options.set_paths(), "isolate_session_state") == 0)
     config.set_isolate_session_state(true);
-  auto session = std::make_unique<ServerSession>(target, address, allocator, cancellation);
+  auto session =
+      std::make_unique<ServerSession>(target, address, allocator, cancellation);
   RETURN_IF_ERROR(session->Create(request));
   return session;
 }
@@ -194,13 +205,16 @@ proto::OptionsReport ServerVerdicts(const proto::Options& options) {
     verdict.set_field(path);
     verdict.set_value(value);
     verdict.set_status(proto::OptionVerdict::HONOURED);
-    verdict.set_reason("sent to the server, which does not say what it did with it");
+    verdict.set_reason(
+        "sent to the server, which does not say what it did with it");
     for (const auto& [ignored, reason] : kIgnoredByServers) {
-      if (path != ignored && !path.starts_with(absl::StrCat(ignored, "."))) continue;
+      if (path != ignored && !path.starts_with(absl::StrCat(ignored, ".")))
+        continue;
       verdict.set_status(proto::OptionVerdict::NO_EFFECT);
       verdict.set_reason(reason);
     }
-    if (path == "run_options.trace_level" && value != "NO_TRACE" && value != "FULL_TRACE") {
+    if (path == "run_options.trace_level" && value != "NO_TRACE" &&
+        value != "FULL_TRACE") {
       verdict.set_status(proto::OptionVerdict::ADJUSTED);
       verdict.set_reason("a TensorFlow server traces only at FULL_TRACE");
     }

@@ -5,7 +5,10 @@ package(default_visibility = ["//gui:__subpackages__"])
 cc_library(
     name = "text",
     hdrs = ["text.h"],
-    deps = ["@deps//:qt_core"],
+    deps = [
+        "//runtime/profile:units",
+        "@deps//:qt_core",
+    ],
 )
 
 cc_library(
@@ -24,39 +27,54 @@ qt_cc_library(
 
 qt_cc_library(
     name = "timeline",
-    deps = ["@deps//:qt_core"],
+    deps = [
+        ":range_max",
+        "@deps//:qt_core",
+    ],
 )
 
 qt_cc_library(
     name = "timeline_geometry",
-    deps = [":timeline"],
+    deps = [
+        ":timeline",
+        "@deps//:qt_core",
+    ],
 )
 
 qt_cc_library(
     name = "run_analysis",
     deps = [
+        ":scope_tree",
+        ":step_analysis",
         ":text",
-        ":timeline",
+        ":verdict",
         "//proto/stepscope:run",
+        "//runtime/profile:activity",
         "//runtime/profile:labels",
         "//runtime/profile:op_table",
         "//runtime/profile:step_times",
         "//runtime/profile:units",
+        "@deps//:qt_core",
     ],
 )
 
 qt_cc_library(
     name = "view_state",
     moc = True,
-    deps = [":run_analysis"],
+    deps = [
+        ":run_analysis",
+        "@deps//:qt_core",
+    ],
 )
 
 qt_cc_library(
     name = "graph_layout",
     deps = [
-        ":run_analysis",
+        ":dot_layout",
+        ":node_graph",
+        "//runtime/core:status_macros",
         "@deps//:absl",
-        "@deps//:graphviz",
+        "@deps//:qt_core",
     ],
 )
 
@@ -67,6 +85,7 @@ qt_cc_library(
         ":text",
         ":view_state",
         "//runtime/profile:units",
+        "@deps//:qt_core",
     ],
 )
 
@@ -98,6 +117,8 @@ qt_cc_library(
         ":text",
         "//proto/stepscope:options",
         "@deps//:absl",
+        "@deps//:protobuf",
+        "@deps//:qt_core",
     ],
 )
 
@@ -108,6 +129,9 @@ qt_cc_library(
         ":text",
         "//runtime/core:status_macros",
         "//runtime/options:option_paths",
+        "@deps//:absl",
+        "@deps//:protobuf",
+        "@deps//:qt_core",
     ],
 )
 
@@ -115,14 +139,17 @@ qt_cc_library(
     name = "options_model",
     moc = True,
     deps = [
+        ":byte_size",
         ":option_list",
         ":option_schema",
-        ":run_analysis",
         ":text",
+        ":verdict",
         "//runtime/core:status_macros",
         "//runtime/formats:file",
         "//runtime/options:option_paths",
         "//runtime/options:options_file",
+        "@deps//:absl",
+        "@deps//:qt_core",
     ],
 )
 
@@ -136,14 +163,18 @@ qt_cc_library(
         "//runtime/formats:tensor_file",
         "//runtime/formats:tensor_proto",
         "//runtime/profile:labels",
+        "@deps//:absl",
+        "@deps//:qt_core",
     ],
 )
 
 qt_cc_library(
     name = "history_model",
+    moc = True,
     deps = [
         ":text",
         "//runtime/profile:units",
+        "@deps//:qt_core",
     ],
 )
 
@@ -151,16 +182,17 @@ qt_cc_library(
     name = "workbench",
     moc = True,
     deps = [
-        ":history_model",
+        ":daemon_link",
         ":inputs_model",
-        ":latest_job",
         ":options_model",
+        ":run_history",
         ":text",
         ":view_state",
         "//daemon/client",
-        "//daemon/client:client_options",
         "//runtime/core:status_macros",
+        "//runtime/profile:trace_import",
         "//runtime/profile:units",
+        "@deps//:qt_core",
     ],
 )
 
@@ -185,5 +217,122 @@ qt_cc_test(
         "//runtime/formats:file",
         "//runtime/formats:tensor_file",
         "//runtime/formats:tensor_proto",
+        "@deps//:qt_core",
+        "@deps//:qt_test",
+    ],
+)
+
+cc_library(
+    name = "byte_size",
+    hdrs = ["byte_size.h"],
+    deps = [
+        "@deps//:qt_core",
+    ],
+)
+
+qt_cc_library(
+    name = "daemon_link",
+    moc = True,
+    deps = [
+        ":latest_job",
+        ":text",
+        "//daemon/client",
+        "//daemon/client:client_options",
+        "//runtime/core:status_macros",
+        "//runtime/profile:labels",
+        "@deps//:absl",
+        "@deps//:qt_core",
+    ],
+)
+
+qt_cc_library(
+    name = "dot_layout",
+    deps = [
+        "@deps//:absl",
+        "@deps//:graphviz",
+        "@deps//:qt_core",
+    ],
+)
+
+qt_cc_library(
+    name = "live_tensors_model",
+    deps = [
+        ":item_roles",
+        ":text",
+        ":view_state",
+        "//runtime/profile:units",
+        "@deps//:qt_core",
+    ],
+)
+
+qt_cc_library(
+    name = "node_graph",
+    deps = [
+        ":run_analysis",
+        ":scope_tree",
+        ":text",
+        "//proto/stepscope:run",
+        "@deps//:qt_core",
+    ],
+)
+
+cc_library(
+    name = "presets",
+    hdrs = ["presets.h"],
+)
+
+cc_library(
+    name = "range_max",
+    hdrs = ["range_max.h"],
+)
+
+qt_cc_library(
+    name = "range_totals",
+    deps = [
+        ":run_analysis",
+    ],
+)
+
+qt_cc_library(
+    name = "run_history",
+    moc = True,
+    deps = [
+        ":daemon_link",
+        ":history_model",
+        ":text",
+        ":view_state",
+        "//daemon/client",
+        "//runtime/core:status_macros",
+        "//runtime/formats:file",
+        "//runtime/profile:run_export",
+        "@deps//:qt_core",
+    ],
+)
+
+qt_cc_library(
+    name = "scope_tree",
+    deps = [
+        "@deps//:qt_core",
+    ],
+)
+
+qt_cc_library(
+    name = "step_analysis",
+    deps = [
+        ":range_max",
+        ":text",
+        ":timeline",
+        "//runtime/profile:critical_path",
+        "//runtime/profile:labels",
+        "//runtime/profile:memory_use",
+    ],
+)
+
+qt_cc_library(
+    name = "verdict",
+    deps = [
+        ":text",
+        "//proto/stepscope:options",
+        "@deps//:qt_core",
     ],
 )

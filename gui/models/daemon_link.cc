@@ -12,7 +12,8 @@ namespace stepscope::gui {
 DaemonLink::DaemonLink(ClientOptions options) : options_(std::move(options)) {
   options_.on_notice = [this](const std::string& notice) {
     QMetaObject::invokeMethod(
-        this, [this, text = ToQt(notice)] { Q_EMIT Noticed(text); }, Qt::QueuedConnection);
+        this, [this, text = ToQt(notice)] { Q_EMIT Noticed(text); },
+        Qt::QueuedConnection);
   };
   connect(&timer_, &QTimer::timeout, this, &DaemonLink::Poll);
   timer_.start(std::chrono::seconds(1));
@@ -27,7 +28,9 @@ void DaemonLink::Start(LatestJob& job, Call call, OnFailure on_failure) {
     const absl::StatusOr<Client*> client = Connect();
     Outcome outcome = client.ok() ? call(**client, context) : client.status();
     if (outcome.ok()) return *std::move(outcome);
-    return [on_failure, why = ToQt(outcome.status().message())] { on_failure(why); };
+    return [on_failure, why = ToQt(outcome.status().message())] {
+      on_failure(why);
+    };
   });
 }
 
@@ -43,12 +46,15 @@ void DaemonLink::Poll() {
   if (poll_job_.running()) return;
   Start(
       poll_job_,
-      [this, facts = facts_](Client& client, const LatestJob::Context&) mutable -> Outcome {
+      [this, facts = facts_](Client& client,
+                             const LatestJob::Context&) mutable -> Outcome {
         ASSIGN_OR_RETURN(const proto::DaemonStatus status, client.GetStatus());
         if (status.pid() != facts.pid) {
-          ASSIGN_OR_RETURN(const proto::ListDevicesResponse list, client.ListDevices());
+          ASSIGN_OR_RETURN(const proto::ListDevicesResponse list,
+                           client.ListDevices());
           facts = {.address = ToQt(client.address()),
-                   .host_name = ToQt(status.machine().host_name()), .pid = status.pid()};
+                   .host_name = ToQt(status.machine().host_name()),
+                   .pid = status.pid()};
           for (const proto::DeviceInfo& device : list.devices()) {
             facts.devices.append(ToQt(DeviceLabel(device.name())));
             facts.device_descriptions.append(ToQt(device.description()));
@@ -72,7 +78,8 @@ void DaemonLink::Update(const DaemonFacts& facts) {
   const bool is_new = before != State::kConnected || previous.pid != facts.pid;
   Q_EMIT FactsChanged();
   if (is_new && before != State::kConnecting) Q_EMIT Regained();
-  if (is_new || previous.history_version != facts.history_version) Q_EMIT HistoryChanged();
+  if (is_new || previous.history_version != facts.history_version)
+    Q_EMIT HistoryChanged();
 }
 
 }  // namespace stepscope::gui

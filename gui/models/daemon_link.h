@@ -1,6 +1,6 @@
 // The connection to the daemon. It makes calls off the UI thread, and asks the
-// daemon how it is every second, so it notices a daemon that dies, comes back or
-// stores a run.
+// daemon how it is every second, so it notices a daemon that dies, comes back
+// or stores a run.
 
 #ifndef STEPSCOPE_GUI_MODELS_DAEMON_LINK_H_
 #define STEPSCOPE_GUI_MODELS_DAEMON_LINK_H_
@@ -40,7 +40,8 @@ class DaemonLink : public QObject {
 
  public:
   using Outcome = absl::StatusOr<LatestJob::Delivery>;
-  using Call = std::function<Outcome(Client& client, const LatestJob::Context& context)>;
+  using Call =
+      std::function<Outcome(Client& client, const LatestJob::Context& context)>;
   using OnFailure = std::function<void(const QString& why)>;
 
   explicit DaemonLink(ClientOptions options);

@@ -11,7 +11,8 @@ namespace {
 
 constexpr double kPointsPerInch = 72;
 
-Agsym_t* Declare(Agraph_t* graph, int kind, std::string name, const std::string& value) {
+Agsym_t* Declare(Agraph_t* graph, int kind, std::string name,
+                 const std::string& value) {
   return agattr_text(graph, kind, name.data(), value.c_str());
 }
 
@@ -29,12 +30,15 @@ void SetStyle(Agraph_t* graph) {
 }
 
 // Graphviz reads numbers in the C library's locale, so write them in it too.
-std::string Inches(double points) { return std::to_string(points / kPointsPerInch); }
+std::string Inches(double points) {
+  return std::to_string(points / kPointsPerInch);
+}
 
 }  // namespace
 
-absl::StatusOr<DotLayout> LayOutWithDot(const std::vector<QSizeF>& boxes,
-                                        const std::vector<std::pair<int, int>>& arrows) {
+absl::StatusOr<DotLayout> LayOutWithDot(
+    const std::vector<QSizeF>& boxes,
+    const std::vector<std::pair<int, int>>& arrows) {
   // Graphviz keeps its state in globals.
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
@@ -49,7 +53,8 @@ absl::StatusOr<DotLayout> LayOutWithDot(const std::vector<QSizeF>& boxes,
   std::vector<Agnode_t*> nodes;
   nodes.reserve(boxes.size());
   for (const QSizeF& size : boxes) {
-    Agnode_t* node = agnode(graph.get(), std::to_string(nodes.size()).data(), 1);
+    Agnode_t* node =
+        agnode(graph.get(), std::to_string(nodes.size()).data(), 1);
     agxset(node, width, Inches(size.width()).c_str());
     agxset(node, height, Inches(size.height()).c_str());
     nodes.push_back(node);
@@ -66,15 +71,19 @@ absl::StatusOr<DotLayout> LayOutWithDot(const std::vector<QSizeF>& boxes,
   const auto place = [&](pointf point) {
     return QPointF(point.x - bounds.LL.x, bounds.UR.y - point.y);
   };
-  DotLayout layout{.size = {bounds.UR.x - bounds.LL.x, bounds.UR.y - bounds.LL.y}};
+  DotLayout layout{
+      .size = {bounds.UR.x - bounds.LL.x, bounds.UR.y - bounds.LL.y}};
   for (size_t i = 0; i < nodes.size(); ++i)
-    layout.boxes.emplace_back(QPointF(), boxes[i]).moveCenter(place(ND_coord(nodes[i])));
+    layout.boxes.emplace_back(QPointF(), boxes[i])
+        .moveCenter(place(ND_coord(nodes[i])));
   for (Agedge_t* edge : edges) {
     Route& route = layout.routes.emplace_back();
     const splines* found = ED_spl(edge);
-    if (found == nullptr || found->size == 0 || found->list->size == 0) continue;
+    if (found == nullptr || found->size == 0 || found->list->size == 0)
+      continue;
     const bezier& curve = *found->list;
-    for (size_t i = 0; i < curve.size; ++i) route.curve.push_back(place(curve.list[i]));
+    for (size_t i = 0; i < curve.size; ++i)
+      route.curve.push_back(place(curve.list[i]));
     route.tip = curve.eflag != 0 ? place(curve.ep) : route.curve.back();
   }
   gvFreeLayout(context, graph.get());

@@ -1,5 +1,5 @@
-// Has Graphviz place boxes and route arrows between them, from top to bottom. It
-// sees numbers only, never a node's name.
+// Has Graphviz place boxes and route arrows between them, from top to bottom.
+// It sees numbers only, never a node's name.
 
 #ifndef STEPSCOPE_GUI_MODELS_DOT_LAYOUT_H_
 #define STEPSCOPE_GUI_MODELS_DOT_LAYOUT_H_
@@ -30,8 +30,9 @@ struct DotLayout {
 };
 
 // An arrow is a pair of indices into `boxes`. Thread-safe.
-absl::StatusOr<DotLayout> LayOutWithDot(const std::vector<QSizeF>& boxes,
-                                        const std::vector<std::pair<int, int>>& arrows);
+absl::StatusOr<DotLayout> LayOutWithDot(
+    const std::vector<QSizeF>& boxes,
+    const std::vector<std::pair<int, int>>& arrows);
 
 }  // namespace stepscope::gui
 

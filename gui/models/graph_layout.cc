@@ -24,8 +24,10 @@ using Edge = GraphLayout::Edge;
 // The edges between the children of one scope.
 class Level {
  public:
-  void Add(int from, int to, const NodeGraph::Edge& edge, bool crosses_devices) {
-    const auto [known, is_new] = by_ends_.try_emplace({from, to}, edges_.size());
+  void Add(int from, int to, const NodeGraph::Edge& edge,
+           bool crosses_devices) {
+    const auto [known, is_new] =
+        by_ends_.try_emplace({from, to}, edges_.size());
     if (is_new) {
       edges_.push_back({.from = from, .to = to});
       neighbours_[from].push_back(to);
@@ -33,7 +35,9 @@ class Level {
     }
     Edge& bundle = edges_[known->second];
     bundle.crosses_devices |= crosses_devices;
-    if (edge.is_control || !counted_.insert({to, edge.from, edge.tensor}).second) return;
+    if (edge.is_control ||
+        !counted_.insert({to, edge.from, edge.tensor}).second)
+      return;
     ++bundle.tensors;
     if (edge.tensor == nullptr) return;
     bundle.bytes += static_cast<double>(edge.tensor->bytes);
@@ -114,22 +118,27 @@ class Arranger {
     std::vector<Edge> edges = level.EdgesAmong(shown);
     std::vector<std::pair<int, int>> arrows;
     arrows.reserve(edges.size());
-    for (const Edge& edge : edges) arrows.emplace_back(positions[edge.from], positions[edge.to]);
+    for (const Edge& edge : edges)
+      arrows.emplace_back(positions[edge.from], positions[edge.to]);
     ASSIGN_OR_RETURN(DotLayout placed, LayOutWithDot(sizes, arrows));
 
     GraphLayout layout{.bounds = QRectF({}, placed.size),
-                       .left_out = static_cast<int>(tree_[scope].children.size() - shown.size())};
+                       .left_out = static_cast<int>(
+                           tree_[scope].children.size() - shown.size())};
     for (const auto& [item, position] : positions) {
       const QRectF& rect = placed.boxes[position];
-      const bool cut = std::ranges::any_of(level.NeighboursOf(item),
-                                           [&](int other) { return !positions.contains(other); });
+      const bool cut = std::ranges::any_of(
+          level.NeighboursOf(item),
+          [&](int other) { return !positions.contains(other); });
       layout.boxes.push_back({item, rect, insides.contains(item), cut});
       if (insides.contains(item))
-        Append(std::move(insides[item]), (rect - kScopeMargins).topLeft(), layout);
+        Append(std::move(insides[item]), (rect - kScopeMargins).topLeft(),
+               layout);
     }
     for (size_t i = 0; i < edges.size(); ++i) {
       edges[i].route = std::move(placed.routes[i]);
-      if (!edges[i].route.curve.empty()) layout.edges.push_back(std::move(edges[i]));
+      if (!edges[i].route.curve.empty())
+        layout.edges.push_back(std::move(edges[i]));
     }
     return layout;
   }
@@ -146,18 +155,22 @@ class Arranger {
     }
     const int scope = tree_[from].parent;
     if (scope != 0 && !unfolded_.contains(scope)) return;
-    levels_[scope].Add(from, to, edge,
-                       from_device >= 0 && to_device >= 0 && from_device != to_device);
+    levels_[scope].Add(
+        from, to, edge,
+        from_device >= 0 && to_device >= 0 && from_device != to_device);
   }
 
   // The children that fit, in the order of flow.
   std::vector<int> Choose(int scope, Level& level) const {
     const auto in_order = [this](std::vector<int> items) {
-      std::ranges::sort(items, {}, [this](int item) { return graph_.totals[item].first_node; });
+      std::ranges::sort(items, {}, [this](int item) {
+        return graph_.totals[item].first_node;
+      });
       return items;
     };
     std::vector<int> nearest = Neighbourhood(scope, level);
-    while (CountEdgeSegments(level.EdgesAmong(in_order(nearest))) > kMaxEdgeSegments)
+    while (CountEdgeSegments(level.EdgesAmong(in_order(nearest))) >
+           kMaxEdgeSegments)
       nearest.resize(nearest.size() * 3 / 4);
     return in_order(std::move(nearest));
   }
@@ -167,17 +180,20 @@ class Arranger {
   std::vector<int> Neighbourhood(int scope, Level& level) const {
     std::vector<int> seeds = tree_[scope].children;
     std::ranges::stable_sort(seeds, std::greater<>(), [this](int item) {
-      return std::pair(tree_.Contains(item, focus_), graph_.totals[item].time_us);
+      return std::pair(tree_.Contains(item, focus_),
+                       graph_.totals[item].time_us);
     });
     std::vector<int> found;
     absl::flat_hash_set<int> seen;
     const auto add = [&](int item) {
-      if (found.size() < kMaxGraphBoxes && seen.insert(item).second) found.push_back(item);
+      if (found.size() < kMaxGraphBoxes && seen.insert(item).second)
+        found.push_back(item);
     };
     size_t next = 0;
     for (const int seed : seeds) {
       for (add(seed); next < found.size(); ++next) {
-        for (const int neighbour : level.NeighboursOf(found[next])) add(neighbour);
+        for (const int neighbour : level.NeighboursOf(found[next]))
+          add(neighbour);
       }
     }
     return found;
@@ -197,7 +213,8 @@ const GraphLayout::Box* GraphLayout::Find(int item) const {
   return found == boxes.end() ? nullptr : &*found;
 }
 
-absl::StatusOr<GraphLayout> LayOutGraph(const NodeGraph& graph, const std::set<int>& unfolded,
+absl::StatusOr<GraphLayout> LayOutGraph(const NodeGraph& graph,
+                                        const std::set<int>& unfolded,
                                         int focus) {
   if (graph.nodes.empty()) return GraphLayout();
   return Arranger(graph, unfolded, focus).LayOut(0);
@@ -209,12 +226,13 @@ std::set<int> FirstUnfolded(const NodeGraph& graph) {
   std::set<int> unfolded;
   std::vector<int> folded = tree[0].children;
   while (!folded.empty() && folded.size() < kEnoughBoxes) {
-    const int largest =
-        std::ranges::max(folded, {}, [&](int item) { return graph.totals[item].nodes; });
+    const int largest = std::ranges::max(
+        folded, {}, [&](int item) { return graph.totals[item].nodes; });
     if (!tree[largest].is_scope()) break;
     unfolded.insert(largest);
     std::erase(folded, largest);
-    folded.insert(folded.end(), tree[largest].children.begin(), tree[largest].children.end());
+    folded.insert(folded.end(), tree[largest].children.begin(),
+                  tree[largest].children.end());
   }
   return unfolded;
 }

@@ -1,6 +1,6 @@
-// Lays out a graph one unfolded scope at a time, so that the cost follows what is
-// shown and not the size of the graph. An edge joins the two boxes that hold its
-// ends in the innermost scope around both.
+// Lays out a graph one unfolded scope at a time, so that the cost follows what
+// is shown and not the size of the graph. An edge joins the two boxes that hold
+// its ends in the innermost scope around both.
 
 #ifndef STEPSCOPE_GUI_MODELS_GRAPH_LAYOUT_H_
 #define STEPSCOPE_GUI_MODELS_GRAPH_LAYOUT_H_
@@ -61,7 +61,8 @@ struct GraphLayout {
 // kMaxGraphBoxes children, or with very many long edges, is cut down to the
 // neighbourhood of item `focus`, or else of its costliest child. Takes up to
 // seconds, and may be called from any thread.
-absl::StatusOr<GraphLayout> LayOutGraph(const NodeGraph& graph, const std::set<int>& unfolded,
+absl::StatusOr<GraphLayout> LayOutGraph(const NodeGraph& graph,
+                                        const std::set<int>& unfolded,
                                         int focus);
 
 // The scopes to unfold so that the first look is neither one box nor a crowd.

@@ -33,8 +33,9 @@ QString CellText(const HistoryEntry& entry, int column) {
                                       : "–";
     default:
       if (entry.engine == "stepscope") return ShortSettings(entry.settings);
-      return entry.settings.isEmpty() ? entry.engine
-                                      : entry.engine + ", " + ShortSettings(entry.settings);
+      return entry.settings.isEmpty()
+                 ? entry.engine
+                 : entry.engine + ", " + ShortSettings(entry.settings);
   }
 }
 
@@ -54,7 +55,9 @@ void HistoryModel::ApplyFilter() {
   std::vector<HistoryEntry> passed;
   for (const HistoryEntry& entry : all_) {
     const QString text = (QStringList{QString::number(entry.run_id), entry.name,
-                                      entry.model_name, entry.engine} + entry.settings).join(' ');
+                                      entry.model_name, entry.engine} +
+                          entry.settings)
+                             .join(' ');
     if (std::ranges::all_of(words_, [&](const QString& word) {
           return text.contains(word, Qt::CaseInsensitive);
         }))
@@ -62,7 +65,8 @@ void HistoryModel::ApplyFilter() {
   }
   // Runs that arrive must not close the editor of a name.
   const int added = static_cast<int>(std::ssize(passed) - std::ssize(entries_));
-  if (added >= 0 && std::equal(entries_.begin(), entries_.end(), passed.begin() + added)) {
+  if (added >= 0 &&
+      std::equal(entries_.begin(), entries_.end(), passed.begin() + added)) {
     if (added == 0) return;
     beginInsertRows({}, 0, added - 1);
     entries_ = std::move(passed);
@@ -74,10 +78,12 @@ void HistoryModel::ApplyFilter() {
 }
 
 Qt::ItemFlags HistoryModel::flags(const QModelIndex& index) const {
-  return QAbstractTableModel::flags(index).setFlag(Qt::ItemIsEditable, index.column() == kName);
+  return QAbstractTableModel::flags(index).setFlag(Qt::ItemIsEditable,
+                                                   index.column() == kName);
 }
 
-bool HistoryModel::setData(const QModelIndex& index, const QVariant& value, int role) {
+bool HistoryModel::setData(const QModelIndex& index, const QVariant& value,
+                           int role) {
   if (role != Qt::EditRole || index.column() != kName) return false;
   const HistoryEntry& entry = entries_[index.row()];
   const QString name = value.toString().trimmed();
@@ -109,7 +115,9 @@ QVariant HistoryModel::data(const QModelIndex& index, int role) const {
       QDateTime::fromMSecsSinceEpoch(entry.created_unix_micros / 1000)
           .toString("yyyy-MM-dd HH:mm:ss");
   return PlainToolTip(
-      (QStringList{entry.model_name, created, "Engine: " + entry.engine} + entry.settings).join('\n'));
+      (QStringList{entry.model_name, created, "Engine: " + entry.engine} +
+       entry.settings)
+          .join('\n'));
 }
 
 QVariant HistoryModel::headerData(int section, Qt::Orientation orientation,

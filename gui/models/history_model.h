@@ -46,8 +46,10 @@ class HistoryModel : public QAbstractTableModel {
   int columnCount(const QModelIndex& parent) const override;
   Qt::ItemFlags flags(const QModelIndex& index) const override;
   QVariant data(const QModelIndex& index, int role) const override;
-  QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
-  bool setData(const QModelIndex& index, const QVariant& value, int role) override;
+  QVariant headerData(int section, Qt::Orientation orientation,
+                      int role) const override;
+  bool setData(const QModelIndex& index, const QVariant& value,
+               int role) override;
 
  Q_SIGNALS:
   void RenameRequested(int64_t run_id, const QString& name);

@@ -71,16 +71,19 @@ absl::StatusOr<Tensor> Filled(const Input& input, const Shape& shape) {
   T value{};
   if (!ParseElement(input.constant.toStdString(), value)) {
     return InvalidArgument("input '", input.name.toStdString(), "': '",
-                           input.constant.toStdString(), "' is not a value of type ",
+                           input.constant.toStdString(),
+                           "' is not a value of type ",
                            input.dtype.toStdString());
   }
   // It must fit in one message.
   constexpr int64_t kMaxBytes = int64_t{1} << 30;
   double bytes = sizeof(T);
-  for (int axis = 0; axis < shape.rank(); ++axis) bytes *= static_cast<double>(shape[axis]);
+  for (int axis = 0; axis < shape.rank(); ++axis)
+    bytes *= static_cast<double>(shape[axis]);
   if (bytes > kMaxBytes) {
-    return InvalidArgument("input '", input.name.toStdString(),
-                           "': a constant may take 1 GiB at most; use a smaller shape");
+    return InvalidArgument(
+        "input '", input.name.toStdString(),
+        "': a constant may take 1 GiB at most; use a smaller shape");
   }
   ASSIGN_OR_RETURN(Tensor tensor, Tensor::Create(kDTypeOf<T>, shape));
   std::ranges::fill(tensor.mutable_values<T>(), value);
@@ -91,8 +94,9 @@ absl::StatusOr<Tensor> ConstantOf(Input input) {
   if (input.shape.isEmpty()) input.shape = input.declared_shape;
   ASSIGN_OR_RETURN(const tensorflow::TensorShapeProto sizes, ParseShape(input));
   ASSIGN_OR_RETURN(const Shape shape, ShapeFromProto(sizes));
-  return VisitDType(kAllTypes, DTypeFromProto(static_cast<tensorflow::DataType>(input.type)),
-                    [&]<typename T>() { return Filled<T>(input, shape); });
+  return VisitDType(
+      kAllTypes, DTypeFromProto(static_cast<tensorflow::DataType>(input.type)),
+      [&]<typename T>() { return Filled<T>(input, shape); });
 }
 
 QVariant ShapeData(const Input& input, int role) {
@@ -121,12 +125,14 @@ QVariant ShapeData(const Input& input, int role) {
 
 QVariant ValuesData(const Input& input, int role) {
   const bool random = input.file.isEmpty() && input.constant.isEmpty();
-  const QString constant = input.constant.isEmpty() ? QString() : "all " + input.constant;
+  const QString constant =
+      input.constant.isEmpty() ? QString() : "all " + input.constant;
   switch (role) {
     case Qt::DisplayRole:
       return random ? "random" : QFileInfo(input.file).fileName() + constant;
     case Qt::ToolTipRole:
-      return PlainToolTip(random ? "Seeded random values" : input.file + constant);
+      return PlainToolTip(random ? "Seeded random values"
+                                 : input.file + constant);
     case kFieldKindRole:
       return static_cast<int>(FieldKind::kEnum);
     case kFieldStateRole:
@@ -146,7 +152,8 @@ void InputsModel::SetModel(const proto::ModelInfo& model) {
     inputs_.push_back(
         {.name = ToQt(input.key().empty() ? input.name() : input.key()),
          .dtype = ToQt(DTypeLabel(input.dtype())),
-         .declared_shape = ShapeText(input.shape()), .type = input.dtype()});
+         .declared_shape = ShapeText(input.shape()),
+         .type = input.dtype()});
   }
   endResetModel();
 }
@@ -168,10 +175,12 @@ int InputsModel::RowNamedIn(const QString& message) const {
   const QString cause = message.section("; the step was fed", 0, 0);
   const auto found = std::ranges::find_if(inputs_, [&](const Input& input) {
     const QString node = input.name.section(':', 0, 0);
-    return cause.contains('\'' + node + '\'') || cause.contains('\'' + node + ':') ||
+    return cause.contains('\'' + node + '\'') ||
+           cause.contains('\'' + node + ':') ||
            (!input.file.isEmpty() && cause.contains(input.file));
   });
-  return found == inputs_.end() ? -1 : static_cast<int>(found - inputs_.begin());
+  return found == inputs_.end() ? -1
+                                : static_cast<int>(found - inputs_.begin());
 }
 
 int InputsModel::rowCount(const QModelIndex& parent) const {
@@ -221,7 +230,9 @@ bool InputsModel::setData(const QModelIndex& index, const QVariant& value,
 absl::Status AddFeeds(const std::vector<Input>& inputs,
                       proto::RunModelRequest& request) {
   for (const Input& input : inputs) {
-    if (input.file.isEmpty() && input.shape.isEmpty() && input.constant.isEmpty()) continue;
+    if (input.file.isEmpty() && input.shape.isEmpty() &&
+        input.constant.isEmpty())
+      continue;
     proto::Feed& feed = *request.add_feeds();
     feed.set_name(input.name.toStdString());
     if (!input.constant.isEmpty()) {

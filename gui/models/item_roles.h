@@ -30,7 +30,16 @@ enum ItemRole {
   kCheckRole,
 };
 
-enum class FieldKind { kGroup, kBool, kEnum, kInteger, kBytes, kReal, kText, kList };
+enum class FieldKind {
+  kGroup,
+  kBool,
+  kEnum,
+  kInteger,
+  kBytes,
+  kReal,
+  kText,
+  kList
+};
 
 // Gives the reason why a cell would refuse the text, or nothing.
 struct TextCheck {

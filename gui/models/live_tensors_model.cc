@@ -11,7 +11,8 @@ namespace stepscope::gui {
 namespace {
 
 QVariant Alignment(int column) {
-  const bool right = column == LiveTensorsModel::kBytes || column == LiveTensorsModel::kLifetime;
+  const bool right = column == LiveTensorsModel::kBytes ||
+                     column == LiveTensorsModel::kLifetime;
   return ((right ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter).toInt();
 }
 
@@ -35,7 +36,8 @@ void LiveTensorsModel::Show(const AllocatorUse* use, int64_t time_ns) {
 
 int LiveTensorsModel::RowOf(int node) const {
   const auto found = std::ranges::find(blocks_, node, &MemoryBlock::node);
-  return found == blocks_.end() ? -1 : static_cast<int>(found - blocks_.begin());
+  return found == blocks_.end() ? -1
+                                : static_cast<int>(found - blocks_.begin());
 }
 
 int LiveTensorsModel::rowCount(const QModelIndex& parent) const {
@@ -52,19 +54,23 @@ QVariant LiveTensorsModel::data(const QModelIndex& index, int role) const {
   const int column = index.column();
   if (role == Qt::DisplayRole) return CellText(block, column);
   if (role == Qt::TextAlignmentRole) return Alignment(column);
-  if (role == Qt::ToolTipRole && column <= kShape) return PlainToolTip(CellText(block, column));
+  if (role == Qt::ToolTipRole && column <= kShape)
+    return PlainToolTip(CellText(block, column));
   if (role == kOpTypeRole && (column == kOp || column == kShare))
     return run_->nodes[block.node].op_type;
   if (role == kBarRole && column == kShare)
-    return static_cast<double>(block.bytes) / std::max<double>(blocks_.front().bytes, 1);
+    return static_cast<double>(block.bytes) /
+           std::max<double>(blocks_.front().bytes, 1);
   return {};
 }
 
-QVariant LiveTensorsModel::headerData(int section, Qt::Orientation orientation, int role) const {
+QVariant LiveTensorsModel::headerData(int section, Qt::Orientation orientation,
+                                      int role) const {
   if (orientation != Qt::Horizontal) return {};
   if (role == Qt::TextAlignmentRole) return Alignment(section);
   if (role != Qt::DisplayRole) return {};
-  return QStringList{"Tensor", "Op", "Shape", "Size", "Share", "Alive for"}.value(section);
+  return QStringList{"Tensor", "Op", "Shape", "Size", "Share", "Alive for"}
+      .value(section);
 }
 
 QString LiveTensorsModel::CellText(const MemoryBlock& block, int column) const {
@@ -72,18 +78,22 @@ QString LiveTensorsModel::CellText(const MemoryBlock& block, int column) const {
   const bool is_scratch = block.port == MemoryBlock::kScratch;
   switch (column) {
     case kTensor:
-      return is_scratch ? node.name : node.name + ':' + QString::number(block.port);
+      return is_scratch ? node.name
+                        : node.name + ':' + QString::number(block.port);
     case kOp:
       return node.op;
     case kShape:
       if (is_scratch) return "scratch space";
-      return block.port < node.outputs.size() ? node.outputs[block.port].label : QString();
+      return block.port < node.outputs.size() ? node.outputs[block.port].label
+                                              : QString();
     case kBytes:
       return ToQt(FormatBytes(block.bytes));
     case kShare:
-      return ToQt(FormatShare(static_cast<double>(block.bytes) / std::max(total_bytes_, 1.0)));
+      return ToQt(FormatShare(static_cast<double>(block.bytes) /
+                              std::max(total_bytes_, 1.0)));
     default:
-      return ToQt(FormatNanos(static_cast<double>(block.end_ns - block.begin_ns)));
+      return ToQt(
+          FormatNanos(static_cast<double>(block.end_ns - block.begin_ns)));
   }
 }
 

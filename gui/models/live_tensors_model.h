@@ -16,7 +16,8 @@ class LiveTensorsModel : public QAbstractTableModel {
 
   explicit LiveTensorsModel(const ViewState& state) : state_(state) {}
 
-  // `use` is of the step on show, or null. Only what passes the filter is listed.
+  // `use` is of the step on show, or null. Only what passes the filter is
+  // listed.
   void Show(const AllocatorUse* use, int64_t time_ns);
 
   // Into the run's nodes.
@@ -27,7 +28,8 @@ class LiveTensorsModel : public QAbstractTableModel {
   int rowCount(const QModelIndex& parent) const override;
   int columnCount(const QModelIndex& parent) const override;
   QVariant data(const QModelIndex& index, int role) const override;
-  QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+  QVariant headerData(int section, Qt::Orientation orientation,
+                      int role) const override;
 
  private:
   QString CellText(const MemoryBlock& block, int column) const;

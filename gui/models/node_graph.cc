@@ -11,7 +11,8 @@ namespace stepscope::gui {
 namespace {
 
 bool IsTransfer(const QString& op) {
-  return op == "_Send" || op == "_Recv" || op == "_HostSend" || op == "_HostRecv";
+  return op == "_Send" || op == "_Recv" || op == "_HostSend" ||
+         op == "_HostRecv";
 }
 
 void AddNode(NodeGraph::Node node, NodeGraph& graph) {
@@ -55,9 +56,11 @@ NodeInput BeforeTransfer(const RunAnalysis& run, NodeInput input) {
   // A _Recv, a _Send, and the signal that stands for a control edge.
   constexpr int kMaxHops = 3;
   for (int hop = 0; hop < kMaxHops; ++hop) {
-    const std::vector<NodeInput>& inputs = run.activity.nodes[input.node].inputs;
+    const std::vector<NodeInput>& inputs =
+        run.activity.nodes[input.node].inputs;
     const QString& op = run.nodes[input.node].op;
-    if (inputs.empty() || !(IsTransfer(op) || (hop > 0 && op == "Const"))) break;
+    if (inputs.empty() || !(IsTransfer(op) || (hop > 0 && op == "Const")))
+      break;
     input = inputs.front();
   }
   return input;
@@ -70,7 +73,8 @@ void AddPlanned(NodeGraph& graph) {
   std::vector<int> shown(run.nodes.size(), -1);
   for (int i = 0; i < run.nodes.size(); ++i) {
     const NodeProfile& node = run.nodes[i];
-    if (node.op == "Const" || (is_cost && !node.ran()) || (IsTransfer(node.op) && !keeps_transfers))
+    if (node.op == "Const" || (is_cost && !node.ran()) ||
+        (IsTransfer(node.op) && !keeps_transfers))
       continue;
     shown[i] = static_cast<int>(graph.nodes.size());
     AddNode({node.name, node.op == "_Arg" ? "Feed" : node.op, i}, graph);
@@ -81,7 +85,8 @@ void AddPlanned(NodeGraph& graph) {
       const ActiveNode& producer = run.activity.nodes[input.node];
       if (!keeps_transfers) {
         input = BeforeTransfer(run, input);
-      } else if (producer.op == "Const" && node.op == "_Send" && !producer.inputs.empty()) {
+      } else if (producer.op == "Const" && node.op == "_Send" &&
+                 !producer.inputs.empty()) {
         input = producer.inputs.front();
       }
       AddEdge(shown[input.node], input.port, shown[i], graph);
@@ -90,15 +95,20 @@ void AddPlanned(NodeGraph& graph) {
 }
 
 // A device's name is one level of the tree, whatever slashes it has.
-QString DeviceScope(QString device) { return device.replace('/', ' ').trimmed(); }
+QString DeviceScope(QString device) {
+  return device.replace('/', ' ').trimmed();
+}
 
 void AddScopes(NodeGraph& graph) {
   std::vector<QString> paths;
   paths.reserve(graph.nodes.size());
   for (const NodeGraph::Node& node : graph.nodes) {
-    paths.push_back(graph.kind != GraphKind::kPartitioned
-        ? node.name
-        : DeviceScope(graph.run->devices[graph.run->nodes[node.profile].device]) + '/' + node.name);
+    paths.push_back(
+        graph.kind != GraphKind::kPartitioned
+            ? node.name
+            : DeviceScope(
+                  graph.run->devices[graph.run->nodes[node.profile].device]) +
+                  '/' + node.name);
   }
   graph.scopes = ScopeTree(paths);
 }
@@ -125,7 +135,8 @@ void AddTotals(NodeGraph& graph) {
     NodeGraph::Totals& own = graph.totals[i];
     if (!items[i].is_scope()) own = TotalsOf(graph, items[i].node);
     NodeGraph::Totals& sum = graph.totals[items[i].parent];
-    sum.first_node = sum.nodes == 0 ? own.first_node : std::min(sum.first_node, own.first_node);
+    sum.first_node = sum.nodes == 0 ? own.first_node
+                                    : std::min(sum.first_node, own.first_node);
     sum.nodes += own.nodes;
     sum.ran |= own.ran;
     sum.time_us += own.time_us;
@@ -150,20 +161,23 @@ int NodeGraph::FindNodeItem(const QString& name) const {
 int NodeGraph::FindScopeItem(const QString& scope) const {
   if (kind != GraphKind::kPartitioned) return scopes.FindScope(scope);
   for (const QString& device : run->devices) {
-    if (const int item = scopes.FindScope(DeviceScope(device) + '/' + scope); item >= 0)
+    if (const int item = scopes.FindScope(DeviceScope(device) + '/' + scope);
+        item >= 0)
       return item;
   }
   return -1;
 }
 
 QString NodeGraph::ScopeName(int item) const {
-  return kind == GraphKind::kPartitioned ? scopes[item].path.section('/', 1) : scopes[item].path;
+  return kind == GraphKind::kPartitioned ? scopes[item].path.section('/', 1)
+                                         : scopes[item].path;
 }
 
-std::shared_ptr<const NodeGraph> BuildGraph(std::shared_ptr<const RunAnalysis> run,
-                                            GraphKind kind) {
+std::shared_ptr<const NodeGraph> BuildGraph(
+    std::shared_ptr<const RunAnalysis> run, GraphKind kind) {
   const std::shared_ptr<NodeGraph> graph(
-      new NodeGraph{.run = std::move(run), .kind = kind}, [](const NodeGraph* unused) {
+      new NodeGraph{.run = std::move(run), .kind = kind},
+      [](const NodeGraph* unused) {
         QThreadPool::globalInstance()->start([unused] { delete unused; });
       });
   if (kind == GraphKind::kOriginal) {

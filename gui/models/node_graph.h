@@ -75,8 +75,8 @@ struct NodeGraph {
 };
 
 // Takes time in proportion to the graph, so it belongs off the UI thread.
-std::shared_ptr<const NodeGraph> BuildGraph(std::shared_ptr<const RunAnalysis> run,
-                                            GraphKind kind);
+std::shared_ptr<const NodeGraph> BuildGraph(
+    std::shared_ptr<const RunAnalysis> run, GraphKind kind);
 
 }  // namespace stepscope::gui
 

@@ -10,7 +10,8 @@ namespace stepscope::gui {
 namespace {
 
 bool IsNumber(int column) {
-  return column == OpsModel::kCount || (column >= OpsModel::kTime && column <= OpsModel::kBytes);
+  return column == OpsModel::kCount ||
+         (column >= OpsModel::kTime && column <= OpsModel::kBytes);
 }
 
 QVariant Alignment(int column) {
@@ -38,7 +39,8 @@ void OpsModel::SetWatched(bool watched) {
 
 Selection OpsModel::SelectionAt(const QModelIndex& index) const {
   const Row& row = RowAt(index);
-  if (row.node == nullptr) return {.scope = row.item != nullptr ? row.item->path : QString()};
+  if (row.node == nullptr)
+    return {.scope = row.item != nullptr ? row.item->path : QString()};
   if (grouping_ == Grouping::kByOpType) return {.op_type = row.node->op};
   return {.node = row.node->name};
 }
@@ -46,33 +48,43 @@ Selection OpsModel::SelectionAt(const QModelIndex& index) const {
 QModelIndex OpsModel::SelectedIndex() const {
   if (!run_ || run_ != state_.run()) return {};
   const Selection& selection = state_.selection();
-  const NodeProfile* node =
-      state_.selected_node() < 0 ? nullptr : &run_->nodes[state_.selected_node()];
+  const NodeProfile* node = state_.selected_node() < 0
+                                ? nullptr
+                                : &run_->nodes[state_.selected_node()];
   const QString& op = node != nullptr ? node->op : selection.op_type;
-  const auto found = std::find_if(rows_.begin() + 1, rows_.end(), [&](const Row& row) {
-    if (row.count == 0) return false;
-    if (row.node == nullptr) return row.item->path == selection.scope;
-    return grouping_ == Grouping::kByOpType ? row.node->op == op : row.node == node;
-  });
+  const auto found =
+      std::find_if(rows_.begin() + 1, rows_.end(), [&](const Row& row) {
+        if (row.count == 0) return false;
+        if (row.node == nullptr) return row.item->path == selection.scope;
+        return grouping_ == Grouping::kByOpType ? row.node->op == op
+                                                : row.node == node;
+      });
   if (found == rows_.end()) return {};
   return createIndex(found->position, 0, found - rows_.begin());
 }
 
-QModelIndex OpsModel::index(int row, int column, const QModelIndex& parent) const {
-  if (row < 0 || row >= rowCount(parent) || column < 0 || column >= kColumnCount) return {};
+QModelIndex OpsModel::index(int row, int column,
+                            const QModelIndex& parent) const {
+  if (row < 0 || row >= rowCount(parent) || column < 0 ||
+      column >= kColumnCount)
+    return {};
   return createIndex(row, column, RowAt(parent).children[row]);
 }
 
 QModelIndex OpsModel::parent(const QModelIndex& child) const {
   const int parent = RowAt(child).parent;
-  return parent == 0 ? QModelIndex() : createIndex(rows_[parent].position, 0, parent);
+  return parent == 0 ? QModelIndex()
+                     : createIndex(rows_[parent].position, 0, parent);
 }
 
 int OpsModel::rowCount(const QModelIndex& parent) const {
-  return parent.column() > 0 ? 0 : static_cast<int>(RowAt(parent).children.size());
+  return parent.column() > 0 ? 0
+                             : static_cast<int>(RowAt(parent).children.size());
 }
 
-int OpsModel::columnCount(const QModelIndex& /*parent*/) const { return kColumnCount; }
+int OpsModel::columnCount(const QModelIndex& /*parent*/) const {
+  return kColumnCount;
+}
 
 Qt::ItemFlags OpsModel::flags(const QModelIndex& index) const {
   return QAbstractItemModel::flags(index).setFlag(Qt::ItemNeverHasChildren,
@@ -85,24 +97,30 @@ QVariant OpsModel::data(const QModelIndex& index, int role) const {
   const int column = index.column();
   if (role == Qt::DisplayRole) return CellText(row, column);
   if (role == Qt::TextAlignmentRole) return Alignment(column);
-  if (role == Qt::ToolTipRole && !IsNumber(column)) return PlainToolTip(CellText(row, column));
-  if (role == kOpTypeRole && column == kShare) return row.node ? row.node->op_type : -1;
-  if (role == kOpTypeRole && column == kOp && row.node != nullptr) return row.node->op_type;
+  if (role == Qt::ToolTipRole && !IsNumber(column))
+    return PlainToolTip(CellText(row, column));
+  if (role == kOpTypeRole && column == kShare)
+    return row.node ? row.node->op_type : -1;
+  if (role == kOpTypeRole && column == kOp && row.node != nullptr)
+    return row.node->op_type;
   if (role == kBarRole && column == kShare)
     return largest_share_ > 0 ? row.cost.share / largest_share_ : 0.0;
   return {};
 }
 
-QVariant OpsModel::headerData(int section, Qt::Orientation orientation, int role) const {
+QVariant OpsModel::headerData(int section, Qt::Orientation orientation,
+                              int role) const {
   if (orientation != Qt::Horizontal) return {};
   if (role == Qt::TextAlignmentRole) return Alignment(section);
   if (role == Qt::InitialSortOrderRole)
     return IsNumber(section) ? Qt::DescendingOrder : Qt::AscendingOrder;
-  if (role == Qt::ToolTipRole && section == kBytes) return "Read and written in one step";
+  if (role == Qt::ToolTipRole && section == kBytes)
+    return "Read and written in one step";
   if (role != Qt::DisplayRole) return {};
   if (section == kNode && grouping_ == Grouping::kByScope) return "Scope";
   return QStringList{"Node",  "Op",      "Nodes", "Device",  "Time", "Share",
-                     "Calls", "GFLOP/s", "Bytes", "Outputs", "Why"}.value(section);
+                     "Calls", "GFLOP/s", "Bytes", "Outputs", "Why"}
+      .value(section);
 }
 
 void OpsModel::sort(int column, Qt::SortOrder order) {
@@ -136,7 +154,8 @@ void OpsModel::Rebuild() {
   for (Row& row : rows_) {
     if (!std::ranges::is_sorted(row.children, precedes))
       std::ranges::stable_sort(row.children, precedes);
-    for (int i = 0; i < row.children.size(); ++i) rows_[row.children[i]].position = i;
+    for (int i = 0; i < row.children.size(); ++i)
+      rows_[row.children[i]].position = i;
   }
   endResetModel();
 }
@@ -145,7 +164,8 @@ void OpsModel::AddNodes() {
   rows_.reserve(run_->nodes.size() + 1);
   const auto add = [this](int index) {
     const NodeProfile& node = run_->nodes[index];
-    if (state_.Matches(index)) rows_.push_back({.node = &node, .count = 1, .cost = node.cost});
+    if (state_.Matches(index))
+      rows_.push_back({.node = &node, .count = 1, .cost = node.cost});
   };
   for (const int index : run_->nodes_by_cost) add(index);
   if (grouping_ != Grouping::kByDevice) return;
@@ -199,7 +219,9 @@ bool OpsModel::Precedes(const Row& a, const Row& b) const {
       return a.cost.bytes < b.cost.bytes;
     case kShapes: {
       const auto bytes = [](const Row& row) {
-        return row.node == nullptr || row.node->outputs.empty() ? 0 : row.node->outputs[0].bytes;
+        return row.node == nullptr || row.node->outputs.empty()
+                   ? 0
+                   : row.node->outputs[0].bytes;
       };
       return bytes(a) < bytes(b);
     }
@@ -222,7 +244,8 @@ QString OpsModel::CellText(const Row& row, int column) const {
     case kCalls:
       return QString::number(cost.calls);
     case kGflops:
-      return cost.flops > 0 ? QString::number(cost.gflops_per_second(), 'f', 2) : "–";
+      return cost.flops > 0 ? QString::number(cost.gflops_per_second(), 'f', 2)
+                            : "–";
     case kBytes:
       return cost.bytes > 0 ? BytesText(cost.bytes) : "–";
     default:
@@ -231,7 +254,8 @@ QString OpsModel::CellText(const Row& row, int column) const {
   if (row.node == nullptr) return {};
   if (column == kOp) return row.node->op;
   if (column == kDevice) return run_->devices[row.node->device];
-  return column == kShapes ? row.node->OutputLabels().join(", ") : row.node->placement_reason;
+  return column == kShapes ? row.node->OutputLabels().join(", ")
+                           : row.node->placement_reason;
 }
 
 }  // namespace stepscope::gui

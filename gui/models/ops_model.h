@@ -13,10 +13,21 @@ namespace stepscope::gui {
 
 class OpsModel : public QAbstractItemModel {
  public:
-  // kByDevice also lists the nodes that take no time: it is the placement table.
+  // kByDevice also lists the nodes that take no time: it is the placement
+  // table.
   enum class Grouping { kByNode, kByOpType, kByScope, kByDevice };
   enum Column {
-    kNode, kOp, kCount, kDevice, kTime, kShare, kCalls, kGflops, kBytes, kShapes, kReason,
+    kNode,
+    kOp,
+    kCount,
+    kDevice,
+    kTime,
+    kShare,
+    kCalls,
+    kGflops,
+    kBytes,
+    kShapes,
+    kReason,
     kColumnCount
   };
 
@@ -31,13 +42,15 @@ class OpsModel : public QAbstractItemModel {
   // The row of the selection, or of the selected node's op type; else invalid.
   QModelIndex SelectedIndex() const;
 
-  QModelIndex index(int row, int column, const QModelIndex& parent = {}) const override;
+  QModelIndex index(int row, int column,
+                    const QModelIndex& parent = {}) const override;
   QModelIndex parent(const QModelIndex& child) const override;
   int rowCount(const QModelIndex& parent) const override;
   int columnCount(const QModelIndex& parent) const override;
   Qt::ItemFlags flags(const QModelIndex& index) const override;
   QVariant data(const QModelIndex& index, int role) const override;
-  QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+  QVariant headerData(int section, Qt::Orientation orientation,
+                      int role) const override;
   void sort(int column, Qt::SortOrder order) override;
 
  private:

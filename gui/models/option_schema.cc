@@ -108,7 +108,8 @@ class SchemaBuilder {
     AddSection("ConfigProto", *tensorflow::ConfigProto::descriptor(), "");
     AddSection("RunOptions", *tensorflow::RunOptions::descriptor(),
                "run_options.");
-    AddSection("CallableOptions", *tensorflow::CallableOptions::descriptor(), "callable.");
+    AddSection("CallableOptions", *tensorflow::CallableOptions::descriptor(),
+               "callable.");
     AddSection("Stepscope switches", *proto::Switches::descriptor(),
                "stepscope.");
     for (const char* path : kEssentialPaths) Add(essentials, Shortcut(path));

@@ -1,5 +1,6 @@
 // The fields of the config form, made from the descriptors of ConfigProto,
-// RunOptions, CallableOptions and Switches. The help text is the comments of the .proto files.
+// RunOptions, CallableOptions and Switches. The help text is the comments of
+// the .proto files.
 
 #ifndef STEPSCOPE_GUI_MODELS_OPTION_SCHEMA_H_
 #define STEPSCOPE_GUI_MODELS_OPTION_SCHEMA_H_

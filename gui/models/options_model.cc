@@ -21,9 +21,12 @@ bool Covers(const OptionField& field, const QString& path) {
          (field.kind == FieldKind::kList && path.startsWith(field.path + '.'));
 }
 
-absl::Status SetFromText(const OptionField& field, const QString& text, proto::Options& options) {
-  return SetOption(options, field.path.toStdString(),
-                   (field.kind == FieldKind::kBytes ? ExpandByteSize(text) : text).toStdString());
+absl::Status SetFromText(const OptionField& field, const QString& text,
+                         proto::Options& options) {
+  return SetOption(
+      options, field.path.toStdString(),
+      (field.kind == FieldKind::kBytes ? ExpandByteSize(text) : text)
+          .toStdString());
 }
 
 }  // namespace
@@ -45,7 +48,8 @@ absl::Status OptionsModel::OpenConfig(const QString& path) {
   return absl::OkStatus();
 }
 
-absl::Status OptionsModel::SaveConfig(const QString& path, FileFormat format) const {
+absl::Status OptionsModel::SaveConfig(const QString& path,
+                                      FileFormat format) const {
   if (!invalid_.empty()) return InvalidArgument(FirstError().toStdString());
   const auto write = format == FileFormat::kText   ? ConfigToText
                      : format == FileFormat::kJson ? ConfigToJson
@@ -70,19 +74,25 @@ absl::Status OptionsModel::SetText(Part part, const QString& text) {
   return absl::OkStatus();
 }
 
-QString OptionsModel::ToPython() const { return ToQt(OptionsToPython(*options_)); }
+QString OptionsModel::ToPython() const {
+  return ToQt(OptionsToPython(*options_));
+}
 
 absl::Status OptionsModel::Pin(const QString& scope, const QString& device) {
   const OptionField& pins = FieldAt(IndexOf("stepscope.pin", kValue));
   QList<QStringList> rows = ReadList(*options_, pins);
-  rows.removeIf([&](const QStringList& row) { return row[0].section('=', 0, -2) == scope; });
+  rows.removeIf([&](const QStringList& row) {
+    return row[0].section('=', 0, -2) == scope;
+  });
   if (!device.isEmpty()) rows.append({scope + '=' + device});
   proto::Options pinned = *options_;
   RETURN_IF_ERROR(WriteList(pins, rows, pinned));
   const auto& counts = pinned.config().device_count();
   const int cpus = counts.contains("CPU") ? counts.at("CPU") : 1;
-  if (const int index = device.section(':', 1).toInt(); device.startsWith("CPU:") && index >= cpus)
-    RETURN_IF_ERROR(SetOption(pinned, "device_count.CPU", std::to_string(index + 1)));
+  if (const int index = device.section(':', 1).toInt();
+      device.startsWith("CPU:") && index >= cpus)
+    RETURN_IF_ERROR(
+        SetOption(pinned, "device_count.CPU", std::to_string(index + 1)));
   *options_ = std::move(pinned);
   Commit();
   return absl::OkStatus();
@@ -109,9 +119,12 @@ void OptionsModel::Restore() {
 QString OptionsModel::FieldNamedIn(const QString& message) const {
   QString longest;
   for (const OptionField& field : schema_) {
-    if (field.kind == FieldKind::kGroup || field.path.size() <= longest.size()) continue;
+    if (field.kind == FieldKind::kGroup || field.path.size() <= longest.size())
+      continue;
     // Messages about RunOptions often leave out our prefix.
-    const QString name = field.path.startsWith("run_options.") ? field.path.section('.', 1) : field.path;
+    const QString name = field.path.startsWith("run_options.")
+                             ? field.path.section('.', 1)
+                             : field.path;
     if (message.contains(name) && HasChanges(field)) longest = field.path;
   }
   return longest;
@@ -264,7 +277,9 @@ QVariant OptionsModel::ValueData(const OptionField& field, int role) const {
     case kCheckRole:
       return QVariant::fromValue(TextCheck{[&field](const QString& typed) {
         proto::Options scratch;
-        return typed.isEmpty() ? QString() : ToQt(SetFromText(field, typed, scratch).message());
+        return typed.isEmpty()
+                   ? QString()
+                   : ToQt(SetFromText(field, typed, scratch).message());
       }});
     default:
       return {};

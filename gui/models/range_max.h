@@ -16,14 +16,16 @@ class RangeMax {
       : values_(std::move(values)), tree_(2 * values_.size()) {
     const int count = static_cast<int>(values_.size());
     for (int i = 0; i < count; ++i) tree_[count + i] = i;
-    for (int i = count - 1; i > 0; --i) tree_[i] = Larger(tree_[2 * i], tree_[2 * i + 1]);
+    for (int i = count - 1; i > 0; --i)
+      tree_[i] = Larger(tree_[2 * i], tree_[2 * i + 1]);
   }
 
   // The index of a largest value in [first, limit), which is not empty.
   int Find(int first, int limit) const {
     const int count = static_cast<int>(values_.size());
     int best = first;
-    for (first += count, limit += count; first < limit; first /= 2, limit /= 2) {
+    for (first += count, limit += count; first < limit;
+         first /= 2, limit /= 2) {
       if (first % 2 == 1) best = Larger(best, tree_[first++]);
       if (limit % 2 == 1) best = Larger(best, tree_[--limit]);
     }

@@ -11,21 +11,25 @@ std::vector<RangeTotals::Entry> Ranked(const std::vector<int64_t>& times) {
   for (int i = 0; i < times.size(); ++i) {
     if (times[i] > 0) entries.push_back({i, times[i]});
   }
-  std::ranges::stable_sort(entries, std::greater<>(), &RangeTotals::Entry::time_ns);
+  std::ranges::stable_sort(entries, std::greater<>(),
+                           &RangeTotals::Entry::time_ns);
   return entries;
 }
 
 }  // namespace
 
-RangeTotals SumRange(const RunAnalysis& run, const Timeline& timeline, int64_t begin_ns,
-                     int64_t end_ns) {
+RangeTotals SumRange(const RunAnalysis& run, const Timeline& timeline,
+                     int64_t begin_ns, int64_t end_ns) {
   RangeTotals totals;
   std::vector<int64_t> by_node(run.nodes.size());
   for (const Lane& lane : timeline.threads()) {
     for (const Span& span : lane.Between(begin_ns, end_ns)) {
-      if (span.is_launch || (span.end_ns == begin_ns && span.begin_ns < begin_ns)) continue;
+      if (span.is_launch ||
+          (span.end_ns == begin_ns && span.begin_ns < begin_ns))
+        continue;
       ++totals.calls;
-      by_node[span.node] += std::min(span.end_ns, end_ns) - std::max(span.begin_ns, begin_ns);
+      by_node[span.node] +=
+          std::min(span.end_ns, end_ns) - std::max(span.begin_ns, begin_ns);
     }
   }
   std::vector<int64_t> by_op_type(run.op_types.size());

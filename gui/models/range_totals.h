@@ -25,8 +25,8 @@ struct RangeTotals {
   std::vector<Entry> nodes;
 };
 
-RangeTotals SumRange(const RunAnalysis& run, const Timeline& timeline, int64_t begin_ns,
-                     int64_t end_ns);
+RangeTotals SumRange(const RunAnalysis& run, const Timeline& timeline,
+                     int64_t begin_ns, int64_t end_ns);
 
 }  // namespace stepscope::gui
 

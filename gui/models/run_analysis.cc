@@ -18,12 +18,15 @@ namespace stepscope::gui {
 namespace {
 
 QString Describe(const proto::TensorSpec& tensor) {
-  return ToQt(tensor.name() + "  " + TensorLabel(tensor.dtype(), tensor.shape()));
+  return ToQt(tensor.name() + "  " +
+              TensorLabel(tensor.dtype(), tensor.shape()));
 }
 
 template <typename Row>
 Cost CostOf(const Row& row) {
-  return {.time_us = row.time_us, .share = row.share, .calls = row.calls,
+  return {.time_us = row.time_us,
+          .share = row.share,
+          .calls = row.calls,
           .flops = static_cast<double>(row.flops),
           .bytes = static_cast<double>(row.bytes_accessed)};
 }
@@ -33,16 +36,20 @@ void AddSummary(const proto::Run& run, RunAnalysis& analysis) {
   analysis.model_name = ToQt(run.summary().model_name());
   analysis.engine = ToQt(run.summary().engine());
   if (run.machine().cores() > 0) {
-    analysis.machine = QString("%1, %2 cores, %3")
-        .arg(ToQt(run.machine().cpu_model()), QString::number(run.machine().cores()),
-             ToQt(FormatBytes(run.machine().memory_bytes())));
+    analysis.machine =
+        QString("%1, %2 cores, %3")
+            .arg(ToQt(run.machine().cpu_model()),
+                 QString::number(run.machine().cores()),
+                 ToQt(FormatBytes(run.machine().memory_bytes())));
   }
   for (const proto::InputDescription& input : run.inputs())
-    analysis.inputs.append(Describe(input.tensor()) + ", " + ToQt(input.source()));
+    analysis.inputs.append(Describe(input.tensor()) + ", " +
+                           ToQt(input.source()));
   for (int i = 0; i < run.outputs_size(); ++i) {
-    analysis.outputs.append(
-        Describe(run.outputs(i)) +
-        (i < run.output_previews_size() ? '\n' + ToQt(run.output_previews(i)) : QString()));
+    analysis.outputs.append(Describe(run.outputs(i)) +
+                            (i < run.output_previews_size()
+                                 ? '\n' + ToQt(run.output_previews(i))
+                                 : QString()));
   }
   analysis.notes = ToQtList(run.notes());
   analysis.verdicts = ReadVerdicts(run.options_report());
@@ -72,8 +79,8 @@ class DeviceList {
     const auto [known, is_new] = by_name_.try_emplace(name);
     if (!is_new) return known->second;
     const QString label = name.empty() ? "unknown" : ToQt(DeviceLabel(name));
-    const auto [labelled, is_new_label] =
-        by_label_.try_emplace(label, static_cast<int>(analysis_.devices.size()));
+    const auto [labelled, is_new_label] = by_label_.try_emplace(
+        label, static_cast<int>(analysis_.devices.size()));
     if (is_new_label) {
       analysis_.devices.append(label);
       analysis_.device_costs.emplace_back();
@@ -98,7 +105,9 @@ void AddNodes(DeviceList& devices, RunAnalysis& analysis) {
     analysis.node_by_name.insert(node.name, index);
     for (const NodeInput input : active.sources) {
       std::vector<int>& consumers = analysis.nodes[input.node].consumers;
-      if (input.node == index || (!consumers.empty() && consumers.back() == index)) continue;
+      if (input.node == index ||
+          (!consumers.empty() && consumers.back() == index))
+        continue;
       consumers.push_back(index);
       node.inputs.push_back(input.node);
     }
@@ -111,20 +120,24 @@ void AddNodes(DeviceList& devices, RunAnalysis& analysis) {
 
 void AddAbsentNodes(const proto::Run& run, RunAnalysis& analysis) {
   for (const proto::RemovedNode& removed : run.plan().removed())
-    analysis.absent_nodes.insert(ToQt(removed.name()), {ToQt(removed.op()), ToQt(removed.reason())});
+    analysis.absent_nodes.insert(ToQt(removed.name()),
+                                 {ToQt(removed.op()), ToQt(removed.reason())});
   for (int host = 0; host < analysis.nodes.size(); ++host) {
     for (const QString& name : analysis.nodes[host].fused_nodes) {
-      if (name != analysis.nodes[host].name) analysis.absent_nodes[name].host = host;
+      if (name != analysis.nodes[host].name)
+        analysis.absent_nodes[name].host = host;
     }
   }
   for (const proto::OutlineNode& outlined : run.graph().nodes()) {
     const QString name = ToQt(outlined.name());
-    if (!analysis.node_by_name.contains(name)) analysis.absent_nodes[name].op = ToQt(outlined.op());
+    if (!analysis.node_by_name.contains(name))
+      analysis.absent_nodes[name].op = ToQt(outlined.op());
   }
 }
 
 // A node that ran on several devices is shown on the one where it took longest.
-void AddCosts(const OpTable& table, DeviceList& devices, RunAnalysis& analysis) {
+void AddCosts(const OpTable& table, DeviceList& devices,
+              RunAnalysis& analysis) {
   std::map<std::string_view, int> op_types;
   for (const OpRow& row : table.ops) {
     op_types[row.op] = static_cast<int>(analysis.op_types.size());
@@ -141,11 +154,13 @@ void AddCosts(const OpTable& table, DeviceList& devices, RunAnalysis& analysis) 
     analysis.op_types[node.op_type].nodes.push_back(row.node);
     analysis.nodes_by_cost.push_back(row.node);
   }
-  std::ranges::stable_sort(analysis.nodes_by_cost, std::greater<>(),
-                           [&](int node) { return analysis.nodes[node].cost.time_us; });
+  std::ranges::stable_sort(
+      analysis.nodes_by_cost, std::greater<>(),
+      [&](int node) { return analysis.nodes[node].cost.time_us; });
   std::vector<QString> names;
   names.reserve(analysis.nodes_by_cost.size());
-  for (const int node : analysis.nodes_by_cost) names.push_back(analysis.nodes[node].name);
+  for (const int node : analysis.nodes_by_cost)
+    names.push_back(analysis.nodes[node].name);
   analysis.scopes = ScopeTree(names);
 }
 
@@ -161,19 +176,22 @@ void AddOutputs(RunAnalysis& analysis) {
         if (output.slot() < 0 || output.slot() >= kMaxPorts) continue;
         const auto& tensor = output.tensor_description();
         outputs.resize(std::max<size_t>(outputs.size(), output.slot() + 1));
-        outputs[output.slot()] = {ToQt(TensorLabel(tensor.dtype(), tensor.shape())),
-                                  tensor.allocation_description().requested_bytes()};
+        outputs[output.slot()] = {
+            ToQt(TensorLabel(tensor.dtype(), tensor.shape())),
+            tensor.allocation_description().requested_bytes()};
       }
     }
   }
   for (size_t i = 0; i < analysis.nodes.size(); ++i) {
     const auto* costs = analysis.activity.nodes[i].costs;
     std::vector<NodeOutput>& outputs = analysis.nodes[i].outputs;
-    for (int port = 0; costs != nullptr && port < costs->output_info_size(); ++port) {
+    for (int port = 0; costs != nullptr && port < costs->output_info_size();
+         ++port) {
       const auto& output = costs->output_info(port);
       if (port == outputs.size())
         outputs.push_back({ToQt(TensorLabel(output.dtype(), output.shape()))});
-      if (outputs[port].bytes <= 0) outputs[port].bytes = std::max<int64_t>(output.size(), 0);
+      if (outputs[port].bytes <= 0)
+        outputs[port].bytes = std::max<int64_t>(output.size(), 0);
     }
   }
 }
@@ -181,7 +199,8 @@ void AddOutputs(RunAnalysis& analysis) {
 std::vector<StepAnalysis> AnalyseSteps(const Activity& activity) {
   std::vector<StepAnalysis> steps;
   steps.reserve(activity.steps.size());
-  for (const StepActivity& step : activity.steps) steps.push_back(AnalyseStep(activity, step));
+  for (const StepActivity& step : activity.steps)
+    steps.push_back(AnalyseStep(activity, step));
   if (steps.empty()) steps.emplace_back();
   return steps;
 }
@@ -209,12 +228,15 @@ int RunAnalysis::NodeRunningAs(const QString& name) const {
   return node >= 0 ? node : absent_nodes.value(name).host;
 }
 
-std::shared_ptr<const RunAnalysis> AnalyseRun(std::shared_ptr<const proto::Run> run) {
-  const std::shared_ptr<RunAnalysis> analysis(new RunAnalysis, [](const RunAnalysis* unused) {
-    QThreadPool::globalInstance()->start([unused] { delete unused; });
-  });
+std::shared_ptr<const RunAnalysis> AnalyseRun(
+    std::shared_ptr<const proto::Run> run) {
+  const std::shared_ptr<RunAnalysis> analysis(
+      new RunAnalysis, [](const RunAnalysis* unused) {
+        QThreadPool::globalInstance()->start([unused] { delete unused; });
+      });
   analysis->activity = ReadActivity(*run);
-  auto steps = std::async(std::launch::async, [&] { return AnalyseSteps(analysis->activity); });
+  auto steps = std::async(std::launch::async,
+                          [&] { return AnalyseSteps(analysis->activity); });
   AddSummary(*run, *analysis);
   AddStepTimes(*run, *analysis);
   DeviceList devices(*analysis);
@@ -223,7 +245,8 @@ std::shared_ptr<const RunAnalysis> AnalyseRun(std::shared_ptr<const proto::Run> 
   AddCosts(BuildOpTable(analysis->activity), devices, *analysis);
   AddOutputs(*analysis);
   analysis->steps = steps.get();
-  if (!run->traced_steps().empty()) analysis->typical_step = MedianTracedStep(*run);
+  if (!run->traced_steps().empty())
+    analysis->typical_step = MedianTracedStep(*run);
   analysis->source = std::move(run);
   return analysis;
 }

@@ -21,7 +21,9 @@ namespace stepscope::gui {
 // Of one node, or the sum over several, in one step.
 struct Cost {
   // 0 if unknown.
-  double gflops_per_second() const { return time_us > 0 ? flops / time_us / 1e3 : 0; }
+  double gflops_per_second() const {
+    return time_us > 0 ? flops / time_us / 1e3 : 0;
+  }
 
   Cost& operator+=(const Cost& other) {
     time_us += other.time_us;
@@ -136,7 +138,8 @@ struct RunAnalysis {
 };
 
 // Freeing a large run takes long too, so the last owner leaves it to a thread.
-std::shared_ptr<const RunAnalysis> AnalyseRun(std::shared_ptr<const proto::Run> run);
+std::shared_ptr<const RunAnalysis> AnalyseRun(
+    std::shared_ptr<const proto::Run> run);
 
 }  // namespace stepscope::gui
 

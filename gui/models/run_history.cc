@@ -15,7 +15,8 @@ namespace {
 using Context = LatestJob::Context;
 using Outcome = DaemonLink::Outcome;
 
-absl::Status WriteExport(const proto::Run& run, ExportFormat format, int step, const QString& path) {
+absl::Status WriteExport(const proto::Run& run, ExportFormat format, int step,
+                         const QString& path) {
   ASSIGN_OR_RETURN(const std::string contents, ExportRun(run, format, step));
   return WriteFile(path.toStdString(), contents);
 }
@@ -43,20 +44,24 @@ void RunHistory::Refresh() {
                              .settings = ToQtList(run.settings()),
                              .median_step_ms = run.median_step_ms()});
         }
-        return [this, entries = std::move(entries)]() mutable { list_.SetEntries(std::move(entries)); };
+        return [this, entries = std::move(entries)]() mutable {
+          list_.SetEntries(std::move(entries));
+        };
       },
-      [this](const QString& why) { Q_EMIT Reported("Could not read the history: " + why); });
+      [this](const QString& why) {
+        Q_EMIT Reported("Could not read the history: " + why);
+      });
 }
 
 void RunHistory::Show(int64_t run_id) {
-  if (view_state_.run() && view_state_.run()->run_id == run_id) return show_job_.Cancel();
+  if (view_state_.run() && view_state_.run()->run_id == run_id)
+    return show_job_.Cancel();
   link_.Start(
       show_job_,
       [this, run_id](Client& client, const Context&) -> Outcome {
         ASSIGN_OR_RETURN(proto::Run stored, client.GetRun(run_id));
-        return [this, run = AnalyseRun(std::make_shared<const proto::Run>(std::move(stored)))] {
-          view_state_.SetRun(run);
-        };
+        return [this, run = AnalyseRun(std::make_shared<const proto::Run>(
+                          std::move(stored)))] { view_state_.SetRun(run); };
       },
       FailureOf(QString("Could not show run %1").arg(run_id)));
 }
@@ -83,7 +88,8 @@ void RunHistory::Delete(int64_t run_id) {
       [this, run_id](Client& client, const Context&) -> Outcome {
         RETURN_IF_ERROR(client.DeleteRun(run_id));
         return [this, run_id] {
-          if (view_state_.run() && view_state_.run()->run_id == run_id) view_state_.SetRun(nullptr);
+          if (view_state_.run() && view_state_.run()->run_id == run_id)
+            view_state_.SetRun(nullptr);
           Refresh();
           Q_EMIT Reported(QString("Deleted run %1").arg(run_id));
         };
@@ -93,15 +99,18 @@ void RunHistory::Delete(int64_t run_id) {
 
 void RunHistory::Export(ExportFormat format, const QString& path) {
   if (!view_state_.run()) return;
-  const int step = format == ExportFormat::kRunMetadata ? view_state_.step_index() + 1 : 0;
-  SpareJob().Start([this, run = view_state_.run(), format, step, path](const Context&) {
-    return [this, path, status = WriteExport(*run->source, format, step, path)] {
-      if (status.ok()) {
-        Q_EMIT Reported("Exported " + path);
-      } else {
-        Q_EMIT Failed("Could not export the run", ToQt(status.message()));
-      }
-    };
+  const int step =
+      format == ExportFormat::kRunMetadata ? view_state_.step_index() + 1 : 0;
+  SpareJob().Start([this, run = view_state_.run(), format, step,
+                    path](const Context&) {
+    return
+        [this, path, status = WriteExport(*run->source, format, step, path)] {
+          if (status.ok()) {
+            Q_EMIT Reported("Exported " + path);
+          } else {
+            Q_EMIT Failed("Could not export the run", ToQt(status.message()));
+          }
+        };
   });
 }
 

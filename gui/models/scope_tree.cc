@@ -12,7 +12,8 @@ constexpr int kMaxDepth = 64;
 
 }  // namespace
 
-ScopeTree::ScopeTree(const std::vector<QString>& names) : items_(1), leaves_(names.size()) {
+ScopeTree::ScopeTree(const std::vector<QString>& names)
+    : items_(1), leaves_(names.size()) {
   std::vector<int> sorted(names.size());
   std::iota(sorted.begin(), sorted.end(), 0);
   std::ranges::sort(sorted, [&](int a, int b) { return names[a] < names[b]; });
@@ -23,8 +24,12 @@ int ScopeTree::Add(int parent, QString path, qsizetype prefix, int node) {
   const int item = static_cast<int>(items_.size());
   items_[parent].children.push_back(item);
   QString label = path.mid(prefix);
-  items_.push_back({.path = std::move(path), .label = std::move(label), .node = node,
-                    .parent = parent, .depth = items_[parent].depth + 1, .end = item + 1});
+  items_.push_back({.path = std::move(path),
+                    .label = std::move(label),
+                    .node = node,
+                    .parent = parent,
+                    .depth = items_[parent].depth + 1,
+                    .end = item + 1});
   return item;
 }
 
@@ -37,13 +42,15 @@ void ScopeTree::AddChildren(int parent, const std::vector<QString>& names,
     size_t count = 1;
     if (slash >= 0 && items_[parent].depth < kMaxDepth) {
       const QStringView scope = QStringView(first).first(slash + 1);
-      while (count < sorted.size() && names[sorted[count]].startsWith(scope)) ++count;
+      while (count < sorted.size() && names[sorted[count]].startsWith(scope))
+        ++count;
     }
     if (count == 1) {
       leaves_[sorted.front()] = Add(parent, first, prefix, sorted.front());
     } else {
       const qsizetype shared =
-          std::ranges::mismatch(first, names[sorted[count - 1]]).in1 - first.begin();
+          std::ranges::mismatch(first, names[sorted[count - 1]]).in1 -
+          first.begin();
       const qsizetype length = first.lastIndexOf('/', shared - 1);
       const int scope = Add(parent, first.first(length), prefix, -1);
       scopes_.insert(items_[scope].path, scope);

@@ -45,8 +45,8 @@ class ScopeTree {
 
  private:
   int Add(int parent, QString path, qsizetype prefix, int node);
-  void AddChildren(int parent, const std::vector<QString>& names, std::span<const int> sorted,
-                   qsizetype prefix);
+  void AddChildren(int parent, const std::vector<QString>& names,
+                   std::span<const int> sorted, qsizetype prefix);
 
   std::vector<Item> items_;
   std::vector<int> leaves_;

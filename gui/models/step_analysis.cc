@@ -17,14 +17,16 @@ Lane CriticalLane(const Activity& activity, const StepActivity& step) {
   for (const int index : FindCriticalPath(activity, step).calls) {
     const Call& call = step.calls[index];
     // Rounded clocks, and kernels that start during their launch, overlap.
-    const int64_t begin = std::max(call.begin_ns, spans.empty() ? 0 : spans.back().end_ns);
-    spans.push_back({begin, std::max(call.end_ns, begin), call.node, Timeline::kCriticalLane,
-                     call.is_launch});
+    const int64_t begin =
+        std::max(call.begin_ns, spans.empty() ? 0 : spans.back().end_ns);
+    spans.push_back({begin, std::max(call.end_ns, begin), call.node,
+                     Timeline::kCriticalLane, call.is_launch});
   }
   return {"Critical path", "longest chain", std::move(spans)};
 }
 
-void AddLanes(const Activity& activity, const StepActivity& step, Timeline& timeline) {
+void AddLanes(const Activity& activity, const StepActivity& step,
+              Timeline& timeline) {
   std::vector<std::vector<Span>> rows(step.lanes.size());
   for (const Call& call : step.calls) {
     rows[call.lane].push_back(
@@ -37,7 +39,8 @@ void AddLanes(const Activity& activity, const StepActivity& step, Timeline& time
   }
 }
 
-void IndexByNode(const Activity& activity, const StepActivity& step, Timeline& timeline) {
+void IndexByNode(const Activity& activity, const StepActivity& step,
+                 Timeline& timeline) {
   std::vector<int>& offsets = timeline.node_offsets;
   offsets.assign(activity.nodes.size() + 1, 0);
   for (const Call& call : step.calls) ++offsets[call.node + 1];
@@ -59,18 +62,21 @@ void FindTransfers(const Activity& activity, Timeline& timeline) {
     for (const NodeInput source : activity.nodes[to->node].sources) {
       if (std::exchange(previous, source.node) == source.node) continue;
       const Span* from = timeline.LastSpanBy(source.node, to->begin_ns);
-      if (from != nullptr &&
-          timeline.lanes[from->lane].device() != timeline.lanes[to->lane].device())
+      if (from != nullptr && timeline.lanes[from->lane].device() !=
+                                 timeline.lanes[to->lane].device())
         timeline.transfers.push_back({from, to});
     }
   }
-  std::ranges::sort(timeline.transfers, {},
-                    [](const Transfer& transfer) { return transfer.to->begin_ns; });
+  std::ranges::sort(timeline.transfers, {}, [](const Transfer& transfer) {
+    return transfer.to->begin_ns;
+  });
 }
 
-std::vector<MemoryCurve> MemoryCurves(const Activity& activity, const StepActivity& step) {
+std::vector<MemoryCurve> MemoryCurves(const Activity& activity,
+                                      const StepActivity& step) {
   std::vector<MemoryCurve> curves;
-  for (AllocatorUse& use : TraceMemory(activity, step)) curves.emplace_back(std::move(use));
+  for (AllocatorUse& use : TraceMemory(activity, step))
+    curves.emplace_back(std::move(use));
   return curves;
 }
 
@@ -85,16 +91,17 @@ MemoryCurve::MemoryCurve(AllocatorUse use) : use_(std::move(use)) {
 
 MemorySample MemoryCurve::MostBetween(double begin_ns, double end_ns) const {
   const auto count_until = [this](double time_ns) {
-    const auto after = std::ranges::partition_point(use_.samples, [&](const MemorySample& s) {
-      return static_cast<double>(s.time_ns) <= time_ns;
-    });
+    const auto after =
+        std::ranges::partition_point(use_.samples, [&](const MemorySample& s) {
+          return static_cast<double>(s.time_ns) <= time_ns;
+        });
     return static_cast<int>(after - use_.samples.begin());
   };
   const auto begin = static_cast<int64_t>(begin_ns);
   const int limit = count_until(end_ns);
   if (limit == 0) return {begin, 0};
-  const MemorySample& most =
-      use_.samples[largest_.Find(std::max(count_until(begin_ns) - 1, 0), limit)];
+  const MemorySample& most = use_.samples[largest_.Find(
+      std::max(count_until(begin_ns) - 1, 0), limit)];
   return {std::max(most.time_ns, begin), most.bytes};
 }
 
@@ -102,9 +109,10 @@ StepAnalysis AnalyseStep(const Activity& activity, const StepActivity& step) {
   StepAnalysis analysis;
   if (step.calls.empty()) return analysis;
   constexpr size_t kCallsWorthAThread = 10'000;
-  auto memory = std::async(
-      step.calls.size() > kCallsWorthAThread ? std::launch::async : std::launch::deferred,
-      [&] { return MemoryCurves(activity, step); });
+  auto memory =
+      std::async(step.calls.size() > kCallsWorthAThread ? std::launch::async
+                                                        : std::launch::deferred,
+                 [&] { return MemoryCurves(activity, step); });
   analysis.timeline.duration_ns = step.duration_ns;
   AddLanes(activity, step, analysis.timeline);
   IndexByNode(activity, step, analysis.timeline);

@@ -7,7 +7,9 @@
 namespace stepscope::gui {
 
 Lane::Lane(QString device, QString thread, std::vector<Span> spans)
-    : device_(std::move(device)), thread_(std::move(thread)), spans_(std::move(spans)) {
+    : device_(std::move(device)),
+      thread_(std::move(thread)),
+      spans_(std::move(spans)) {
   std::vector<int64_t> durations;
   durations.reserve(spans_.size());
   for (const Span& span : spans_) {
@@ -17,7 +19,8 @@ Lane::Lane(QString device, QString thread, std::vector<Span> spans)
   longest_ = RangeMax(std::move(durations));
 }
 
-std::vector<const Span*> Lane::Visible(double begin_ns, double end_ns, int pixels) const {
+std::vector<const Span*> Lane::Visible(double begin_ns, double end_ns,
+                                       int pixels) const {
   std::vector<const Span*> visible;
   if (pixels <= 0 || end_ns <= begin_ns) return visible;
   const double column_ns = (end_ns - begin_ns) / pixels;
@@ -26,7 +29,8 @@ std::vector<const Span*> Lane::Visible(double begin_ns, double end_ns, int pixel
     const double column = std::floor(
         (static_cast<double>(spans_[first].begin_ns) - begin_ns) / column_ns);
     const double column_end = begin_ns + (column + 1) * column_ns;
-    const int next = std::clamp(FirstBeginningFrom(column_end, first), first + 1, limit);
+    const int next =
+        std::clamp(FirstBeginningFrom(column_end, first), first + 1, limit);
     const Span& longest = spans_[longest_.Find(first, next)];
     const Span& last = spans_[next - 1];
     visible.push_back(&longest);
@@ -49,12 +53,14 @@ const Span* Lane::At(double time_ns, double slack_ns) const {
 
 std::span<const Span> Lane::Between(double begin_ns, double end_ns) const {
   const int first = FirstEndingAfter(begin_ns);
-  return std::span(spans_).subspan(first, FirstBeginningFrom(end_ns, first) - first);
+  return std::span(spans_).subspan(first,
+                                   FirstBeginningFrom(end_ns, first) - first);
 }
 
 int Lane::FirstEndingAfter(double time_ns) const {
-  const auto found = std::ranges::partition_point(
-      spans_, [&](const Span& s) { return static_cast<double>(s.end_ns) < time_ns; });
+  const auto found = std::ranges::partition_point(spans_, [&](const Span& s) {
+    return static_cast<double>(s.end_ns) < time_ns;
+  });
   return static_cast<int>(found - spans_.begin());
 }
 
@@ -67,19 +73,22 @@ int Lane::FirstBeginningFrom(double time_ns, int first) const {
   while (first + reach < count && is_earlier(spans_[first + reach])) reach *= 2;
   return static_cast<int>(
       std::partition_point(spans_.begin() + first + reach / 2,
-                           spans_.begin() + std::min(first + reach, count), is_earlier) -
+                           spans_.begin() + std::min(first + reach, count),
+                           is_earlier) -
       spans_.begin());
 }
 
 const Span* Timeline::LastSpanBy(int node, int64_t time_ns) const {
   const auto spans = SpansOf(node);
-  const auto after = std::ranges::upper_bound(spans, time_ns, {}, &Span::begin_ns);
+  const auto after =
+      std::ranges::upper_bound(spans, time_ns, {}, &Span::begin_ns);
   return after == spans.begin() ? nullptr : *(after - 1);
 }
 
 const Span* Timeline::FirstSpanFrom(int node, int64_t time_ns) const {
   const auto spans = SpansOf(node);
-  const auto found = std::ranges::lower_bound(spans, time_ns, {}, &Span::begin_ns);
+  const auto found =
+      std::ranges::lower_bound(spans, time_ns, {}, &Span::begin_ns);
   return found == spans.end() ? nullptr : *found;
 }
 

@@ -41,7 +41,8 @@ class Lane {
   // What to draw for [begin_ns, end_ns) on `pixels` columns, in order of time.
   // Of the spans that begin in one column only the longest is kept, and the
   // last if it reaches into the next column.
-  std::vector<const Span*> Visible(double begin_ns, double end_ns, int pixels) const;
+  std::vector<const Span*> Visible(double begin_ns, double end_ns,
+                                   int pixels) const;
 
   // The span at that time, or else the longest within `slack_ns`, or null.
   const Span* At(double time_ns, double slack_ns) const;
@@ -84,7 +85,8 @@ struct Timeline {
   // A node's spans, by their beginning.
   std::span<const Span* const> SpansOf(int node) const {
     if (node < 0 || node + 1 >= node_offsets.size()) return {};
-    return {by_node.data() + node_offsets[node], by_node.data() + node_offsets[node + 1]};
+    return {by_node.data() + node_offsets[node],
+            by_node.data() + node_offsets[node + 1]};
   }
   // The node's last span that begins by that time, or its first that begins
   // from it. Null if there is none.

@@ -45,7 +45,8 @@ QString TickLabel(double time_ns, double step_ns, double end_ns) {
 
 }  // namespace
 
-void TimelineGeometry::SetTimeline(const Timeline& timeline, int text_height, bool has_counter) {
+void TimelineGeometry::SetTimeline(const Timeline& timeline, int text_height,
+                                   bool has_counter) {
   counter_height_ = has_counter ? kCounterHeight : 0;
   timeline_ = &timeline;
   duration_ns_ = timeline.duration_ns;
@@ -133,11 +134,13 @@ QRect TimelineGeometry::RulerRect() const {
 }
 
 QRect TimelineGeometry::PlotRect() const {
-  return QRect({}, size_).adjusted(kLabelWidth, kTop, -kRightMargin, -counter_height_ - kLegendHeight);
+  return QRect({}, size_).adjusted(kLabelWidth, kTop, -kRightMargin,
+                                   -counter_height_ - kLegendHeight);
 }
 
 QRect TimelineGeometry::CounterRect() const {
-  return {kLabelWidth, PlotRect().bottom() + 1, PlotRect().width(), counter_height_};
+  return {kLabelWidth, PlotRect().bottom() + 1, PlotRect().width(),
+          counter_height_};
 }
 
 QRect TimelineGeometry::LegendRect() const {
@@ -154,8 +157,7 @@ double TimelineGeometry::XAt(double time_ns) const {
 }
 
 QRect TimelineGeometry::LaneRect(int lane) const {
-  return {0, kTop + lane_tops_[lane] - scroll_, size_.width(),
-          lane_height_};
+  return {0, kTop + lane_tops_[lane] - scroll_, size_.width(), lane_height_};
 }
 
 int TimelineGeometry::LaneFrom(double y) const {

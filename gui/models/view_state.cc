@@ -17,7 +17,8 @@ void ViewState::SetRun(std::shared_ptr<const RunAnalysis> run) {
 }
 
 void ViewState::SetStep(int index) {
-  if (!run_ || index == step_ || index < 0 || index >= run_->steps.size()) return;
+  if (!run_ || index == step_ || index < 0 || index >= run_->steps.size())
+    return;
   step_ = index;
   Q_EMIT StepChanged();
   if (selection_.is_range()) Select({});
@@ -37,7 +38,8 @@ void ViewState::FindSelected() {
   if (!selection_.node.isEmpty()) {
     selected_node_ = run_->NodeRunningAs(selection_.node);
     if (selected_node_ >= 0) is_selected_[selected_node_] = true;
-  } else if (const OpTypeProfile* op_type = run_->FindOpType(selection_.op_type)) {
+  } else if (const OpTypeProfile* op_type =
+                 run_->FindOpType(selection_.op_type)) {
     for (const int node : op_type->nodes) is_selected_[node] = true;
   } else if (!selection_.scope.isEmpty()) {
     const QString prefix = selection_.scope + '/';
@@ -56,7 +58,9 @@ void ViewState::SetFilter(const QString& text) {
 void ViewState::FindMatches() {
   matches_.assign(run_ ? run_->nodes.size() : 0, true);
   if (filter_.isEmpty()) return;
-  const auto matches = [this](const QString& text) { return MatchesText(text); };
+  const auto matches = [this](const QString& text) {
+    return MatchesText(text);
+  };
   for (size_t i = 0; i < matches_.size(); ++i) {
     const NodeProfile& node = run_->nodes[i];
     matches_[i] = matches(node.name) || matches(node.op) ||
@@ -71,8 +75,10 @@ void ViewState::SelectNextMatch() {
     if (!run_->nodes[node].ran()) order.push_back(node);
   }
   const auto current = std::ranges::find(order, selected_node_);
-  if (current != order.end() && Matches(*current)) std::ranges::rotate(order, current + 1);
-  const auto next = std::ranges::find_if(order, [this](int node) { return Matches(node); });
+  if (current != order.end() && Matches(*current))
+    std::ranges::rotate(order, current + 1);
+  const auto next =
+      std::ranges::find_if(order, [this](int node) { return Matches(node); });
   if (next != order.end()) Select({.node = run_->nodes[*next].name});
 }
 

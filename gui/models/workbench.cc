@@ -24,7 +24,8 @@ std::shared_ptr<const RunAnalysis> Analysed(proto::Run run) {
 
 // A dropped folder's path may end in a slash.
 QFileInfo FileAt(const QString& path) {
-  return QFileInfo(path.size() > 1 && path.endsWith('/') ? path.chopped(1) : path);
+  return QFileInfo(path.size() > 1 && path.endsWith('/') ? path.chopped(1)
+                                                         : path);
 }
 
 OpenedModel Summarize(const QString& path, const proto::ModelInfo& info) {
@@ -48,11 +49,15 @@ OpenedModel Summarize(const QString& path, const proto::ModelInfo& info) {
 
 }  // namespace
 
-Workbench::Workbench(ClientOptions client_options) : link_(std::move(client_options)) {
-  connect(&options_, &OptionsModel::OptionsChanged, this, &Workbench::CheckOptions);
+Workbench::Workbench(ClientOptions client_options)
+    : link_(std::move(client_options)) {
+  connect(&options_, &OptionsModel::OptionsChanged, this,
+          &Workbench::CheckOptions);
   connect(&link_, &DaemonLink::Regained, this, &Workbench::CheckOptions);
-  connect(&link_, &DaemonLink::FactsChanged, this, &Workbench::UpdatePinTargets);
-  connect(&options_, &OptionsModel::OptionsChanged, this, &Workbench::UpdatePinTargets);
+  connect(&link_, &DaemonLink::FactsChanged, this,
+          &Workbench::UpdatePinTargets);
+  connect(&options_, &OptionsModel::OptionsChanged, this,
+          &Workbench::UpdatePinTargets);
   connect(&view_state_, &ViewState::PinRequested, this, &Workbench::Pin);
   connect(&history_, &RunHistory::Reported, this, &Workbench::Reported);
   connect(&history_, &RunHistory::Failed, this, &Workbench::Failed);
@@ -69,20 +74,26 @@ void Workbench::Open(const QString& path) {
         return IsTraceFile(path.toStdString()) ? StoreTrace(client, path)
                                                : InspectModel(client, path, {});
       },
-      [this, file](const QString& why) { Q_EMIT Failed("Could not open " + file.fileName(), why); });
+      [this, file](const QString& why) {
+        Q_EMIT Failed("Could not open " + file.fileName(), why);
+      });
 }
 
 void Workbench::OpenModel(const QString& path, const QString& signature) {
   const QFileInfo file = FileAt(path);
   StartBusy(
       "Opening the model",
-      [this, signature, path = file.absoluteFilePath()](Client& client, const Context&) {
+      [this, signature, path = file.absoluteFilePath()](Client& client,
+                                                        const Context&) {
         return InspectModel(client, path, signature);
       },
-      [this, file](const QString& why) { Q_EMIT Failed("Could not open " + file.fileName(), why); });
+      [this, file](const QString& why) {
+        Q_EMIT Failed("Could not open " + file.fileName(), why);
+      });
 }
 
-Outcome Workbench::InspectModel(Client& client, const QString& path, const QString& signature) {
+Outcome Workbench::InspectModel(Client& client, const QString& path,
+                                const QString& signature) {
   proto::ModelSpec spec;
   spec.set_path(path.toStdString());
   spec.set_signature(signature.toStdString());
@@ -115,8 +126,8 @@ void Workbench::Run() {
   request.mutable_model()->set_path(model_->path.toStdString());
   request.mutable_model()->set_signature(model_->signature.toStdString());
   *request.mutable_options() = options_.options();
-  for (const QString& fetch :
-       launch_.fetches.split(QRegularExpression(R"([\s,]+)"), Qt::SkipEmptyParts))
+  for (const QString& fetch : launch_.fetches.split(
+           QRegularExpression(R"([\s,]+)"), Qt::SkipEmptyParts))
     request.add_fetches(fetch.toStdString());
   request.set_warmup_steps(launch_.warmup_steps);
   request.set_timed_steps(launch_.timed_steps);
@@ -130,11 +141,13 @@ void Workbench::Run() {
         RETURN_IF_ERROR(AddFeeds(inputs, request));
         const auto on_progress = [&](const proto::RunProgress& progress) {
           context.post([this, progress] {
-            Q_EMIT Progressed(ToQt(progress.phase()), progress.steps_done(), progress.steps_total());
+            Q_EMIT Progressed(ToQt(progress.phase()), progress.steps_done(),
+                              progress.steps_total());
           });
         };
-        ASSIGN_OR_RETURN(proto::RunResult result,
-                         client.RunModel(request, on_progress, &context.cancellation));
+        ASSIGN_OR_RETURN(
+            proto::RunResult result,
+            client.RunModel(request, on_progress, &context.cancellation));
         return [this, run = Analysed(std::move(*result.mutable_run()))] {
           history_.ShowNew(run);
           Q_EMIT Reported(QString("Run %1 finished: %2 a step")
@@ -147,8 +160,10 @@ void Workbench::Run() {
 
 void Workbench::FailRun(const QString& what, const QString& why) {
   Q_EMIT Failed(what, why);
-  if (const QString field = options_.FieldNamedIn(why); !field.isEmpty()) Q_EMIT FieldAtFault(field);
-  if (const int row = inputs_.RowNamedIn(why); row >= 0) Q_EMIT InputAtFault(row);
+  if (const QString field = options_.FieldNamedIn(why); !field.isEmpty())
+    Q_EMIT FieldAtFault(field);
+  if (const int row = inputs_.RowNamedIn(why); row >= 0)
+    Q_EMIT InputAtFault(row);
   const auto node = QRegularExpression(R"(\bnode '([^']+)')").match(why);
   if (node.hasMatch()) view_state_.Select({.node = node.captured(1)});
 }
@@ -171,7 +186,8 @@ void Workbench::StartBusy(const QString& phase, DaemonLink::Call call,
                           DaemonLink::OnFailure on_failure) {
   link_.Start(
       main_job_,
-      [this, call = std::move(call)](Client& client, const Context& context) -> Outcome {
+      [this, call = std::move(call)](Client& client,
+                                     const Context& context) -> Outcome {
         ASSIGN_OR_RETURN(LatestJob::Delivery deliver, call(client, context));
         return [this, deliver = std::move(deliver)] {
           deliver();
@@ -189,9 +205,13 @@ void Workbench::StartBusy(const QString& phase, DaemonLink::Call call,
 void Workbench::CheckOptions() {
   link_.Start(
       check_job_,
-      [this, options = options_.options()](Client& client, const Context&) -> Outcome {
-        ASSIGN_OR_RETURN(const proto::OptionsReport report, client.CheckOptions(options));
-        return [this, verdicts = ReadVerdicts(report)] { options_.SetReport(verdicts, {}); };
+      [this, options = options_.options()](Client& client,
+                                           const Context&) -> Outcome {
+        ASSIGN_OR_RETURN(const proto::OptionsReport report,
+                         client.CheckOptions(options));
+        return [this, verdicts = ReadVerdicts(report)] {
+          options_.SetReport(verdicts, {});
+        };
       },
       [this](const QString& why) { options_.SetReport({}, why); });
 }
@@ -211,9 +231,12 @@ void Workbench::Pin(const QString& scope, const QString& device) {
 void Workbench::UpdatePinTargets() {
   constexpr int kMaxListedCpus = 16;
   const auto& counts = options_.options().config().device_count();
-  const int cpus = counts.contains("CPU") ? std::clamp(counts.at("CPU"), 1, kMaxListedCpus) : 1;
+  const int cpus = counts.contains("CPU")
+                       ? std::clamp(counts.at("CPU"), 1, kMaxListedCpus)
+                       : 1;
   QStringList targets;
-  for (int index = 0; index <= cpus; ++index) targets.append(QString("CPU:%1").arg(index));
+  for (int index = 0; index <= cpus; ++index)
+    targets.append(QString("CPU:%1").arg(index));
   targets += link_.facts().devices;
   targets.removeDuplicates();
   view_state_.set_pin_targets(targets);

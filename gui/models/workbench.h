@@ -38,7 +38,8 @@ struct Launch {
   static constexpr int kMaxTimedSteps = 1'000'000;
   static constexpr int kMaxTracedSteps = 100;
 
-  // Tensor names or keys, apart by commas or spaces. Opening a model empties it.
+  // Tensor names or keys, apart by commas or spaces. Opening a model empties
+  // it.
   QString fetches;
   int warmup_steps = 3;
   int timed_steps = 50;
@@ -95,10 +96,12 @@ class Workbench : public QObject {
   void InputAtFault(int row);
 
  private:
-  DaemonLink::Outcome InspectModel(Client& client, const QString& path, const QString& signature);
+  DaemonLink::Outcome InspectModel(Client& client, const QString& path,
+                                   const QString& signature);
   DaemonLink::Outcome StoreTrace(Client& client, const QString& path);
   // Makes the call as the one that the user waits for.
-  void StartBusy(const QString& phase, DaemonLink::Call call, DaemonLink::OnFailure on_failure);
+  void StartBusy(const QString& phase, DaemonLink::Call call,
+                 DaemonLink::OnFailure on_failure);
   void FailRun(const QString& what, const QString& why);
   void CheckOptions();
   void Pin(const QString& scope, const QString& device);

@@ -5,7 +5,9 @@ package(default_visibility = ["//gui:__subpackages__"])
 qt_cc_library(
     name = "theme",
     deps = [
-        "//gui/models:run_analysis",
+        "//gui/models:verdict",
+        "@deps//:qt_core",
+        "@deps//:qt_gui",
         "@deps//:qt_widgets",
     ],
 )
@@ -15,6 +17,9 @@ qt_cc_library(
     deps = [
         ":theme",
         "//gui/models:item_roles",
+        "@deps//:qt_core",
+        "@deps//:qt_gui",
+        "@deps//:qt_widgets",
     ],
 )
 
@@ -26,6 +31,8 @@ qt_cc_library(
         "//gui/models:option_list",
         "//gui/models:options_model",
         "//gui/models:text",
+        "@deps//:qt_core",
+        "@deps//:qt_widgets",
     ],
 )
 
@@ -33,10 +40,14 @@ qt_cc_library(
     name = "config_panel",
     deps = [
         ":cell_delegate",
+        ":controls",
         ":list_dialog",
+        ":options_text",
         ":theme",
         "//gui/models:options_model",
         "//gui/models:text",
+        "@deps//:qt_gui",
+        "@deps//:qt_widgets",
     ],
 )
 
@@ -48,30 +59,37 @@ qt_cc_library(
         "//gui/models:text",
         "//gui/models:workbench",
         "//runtime/profile:units",
+        "@deps//:qt_core",
+        "@deps//:qt_widgets",
     ],
 )
 
 qt_cc_library(
     name = "history_panel",
     deps = [
-        ":cell_delegate",
-        ":theme",
+        ":data_table",
         "//gui/models:workbench",
+        "@deps//:qt_gui",
+        "@deps//:qt_widgets",
     ],
 )
 
 qt_cc_library(
     name = "message_banner",
-    deps = [":theme"],
+    deps = [
+        ":theme",
+        "@deps//:qt_gui",
+        "@deps//:qt_widgets",
+    ],
 )
 
 qt_cc_library(
     name = "overview_charts",
     deps = [
+        ":chart",
         ":theme",
-        "//gui/models:text",
-        "//gui/models:view_state",
         "//runtime/profile:units",
+        "@deps//:qt_core",
     ],
 )
 
@@ -83,6 +101,7 @@ qt_cc_library(
         "//gui/models:text",
         "//gui/models:view_state",
         "//runtime/profile:units",
+        "@deps//:qt_widgets",
     ],
 )
 
@@ -90,42 +109,53 @@ qt_cc_library(
     name = "timeline_view",
     deps = [
         ":theme",
+        ":timeline_painter",
         "//gui/models:text",
         "//gui/models:timeline_geometry",
         "//gui/models:view_state",
         "//runtime/profile:units",
+        "@deps//:qt_gui",
+        "@deps//:qt_widgets",
     ],
 )
 
 qt_cc_library(
     name = "ops_view",
     deps = [
-        ":cell_delegate",
+        ":controls",
+        ":icicle_chart",
+        ":ops_table",
+        ":roofline_chart",
         ":theme",
-        "//gui/models:ops_model",
         "//gui/models:view_state",
+        "@deps//:qt_widgets",
     ],
 )
 
 qt_cc_library(
     name = "graph_canvas",
     deps = [
+        ":graph_painter",
         ":theme",
         "//gui/models:graph_layout",
         "//gui/models:text",
         "//gui/models:view_state",
-        "//runtime/profile:units",
+        "@deps//:qt_gui",
+        "@deps//:qt_widgets",
     ],
 )
 
 qt_cc_library(
     name = "graph_view",
     deps = [
+        ":controls",
         ":graph_canvas",
+        ":ops_table",
         ":theme",
         "//gui/models:latest_job",
         "//gui/models:text",
         "//gui/models:view_state",
+        "@deps//:qt_widgets",
     ],
 )
 
@@ -133,36 +163,53 @@ qt_cc_library(
     name = "details_view",
     deps = [
         ":theme",
+        "//gui/models:range_totals",
         "//gui/models:text",
         "//gui/models:view_state",
         "//runtime/profile:units",
+        "@deps//:qt_core",
+        "@deps//:qt_widgets",
     ],
 )
 
 qt_cc_library(
     name = "run_views",
     deps = [
+        ":controls",
         ":graph_view",
+        ":memory_view",
+        ":ops_table",
         ":ops_view",
         ":overview_view",
         ":theme",
         ":timeline_view",
         "//gui/models:view_state",
+        "//runtime/formats:file",
+        "@deps//:absl",
+        "@deps//:qt_core",
+        "@deps//:qt_svg",
+        "@deps//:qt_widgets",
     ],
 )
 
 qt_cc_library(
     name = "main_window",
     deps = [
+        ":config_menu",
         ":config_panel",
         ":details_view",
+        ":file_menu",
         ":history_panel",
         ":message_banner",
         ":model_panel",
+        ":run_bar",
         ":run_views",
         ":theme",
         "//gui/models:text",
         "//gui/models:workbench",
+        "@deps//:qt_core",
+        "@deps//:qt_gui",
+        "@deps//:qt_widgets",
     ],
 )
 
@@ -180,5 +227,163 @@ qt_cc_test(
         "//gui/testing:gestures",
         "//gui/testing:sample_run",
         "//gui/testing:test_main",
+        "@deps//:qt_widgets",
+    ],
+)
+
+cc_library(
+    name = "chart",
+    hdrs = ["chart.h"],
+    deps = [
+        "//gui/models:text",
+        "//gui/models:view_state",
+        "@deps//:qt_gui",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "config_menu",
+    deps = [
+        "//gui/models:presets",
+        "//gui/models:workbench",
+        "@deps//:absl",
+        "@deps//:qt_gui",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "controls",
+    deps = [
+        ":theme",
+        "//gui/models:text",
+        "//gui/models:view_state",
+        "//runtime/profile:units",
+        "@deps//:qt_core",
+        "@deps//:qt_widgets",
+    ],
+)
+
+cc_library(
+    name = "data_table",
+    hdrs = ["data_table.h"],
+    deps = [
+        ":cell_delegate",
+        ":theme",
+        "@deps//:qt_core",
+        "@deps//:qt_gui",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "file_menu",
+    deps = [
+        ":run_views",
+        "//gui/models:text",
+        "//gui/models:workbench",
+        "@deps//:qt_core",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "graph_painter",
+    deps = [
+        ":theme",
+        "//gui/models:graph_layout",
+        "//gui/models:text",
+        "//gui/models:view_state",
+        "//runtime/profile:units",
+        "@deps//:qt_gui",
+    ],
+)
+
+qt_cc_library(
+    name = "icicle_chart",
+    deps = [
+        ":chart",
+        ":theme",
+        "//runtime/profile:units",
+    ],
+)
+
+cc_library(
+    name = "memory_plot",
+    hdrs = ["memory_plot.h"],
+    deps = [
+        ":theme",
+        "//gui/models:step_analysis",
+        "@deps//:qt_core",
+        "@deps//:qt_gui",
+    ],
+)
+
+qt_cc_library(
+    name = "memory_view",
+    deps = [
+        ":chart",
+        ":controls",
+        ":data_table",
+        ":memory_plot",
+        "//gui/models:live_tensors_model",
+        "//runtime/profile:units",
+        "@deps//:qt_core",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "ops_table",
+    deps = [
+        ":data_table",
+        "//gui/models:ops_model",
+        "@deps//:qt_core",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "options_text",
+    deps = [
+        ":controls",
+        ":theme",
+        "//gui/models:options_model",
+        "//gui/models:text",
+        "@deps//:qt_core",
+        "@deps//:qt_gui",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "roofline_chart",
+    deps = [
+        ":chart",
+        ":theme",
+        "//runtime/profile:units",
+    ],
+)
+
+qt_cc_library(
+    name = "run_bar",
+    deps = [
+        ":theme",
+        "//gui/models:workbench",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "timeline_painter",
+    deps = [
+        ":memory_plot",
+        ":theme",
+        "//gui/models:text",
+        "//gui/models:timeline_geometry",
+        "//gui/models:view_state",
+        "//runtime/profile:units",
+        "@deps//:qt_gui",
     ],
 )

@@ -80,7 +80,8 @@ QColor TextColor(const QModelIndex& index) {
     case FieldState::kChanged:
       return Theme().accent;
     default:
-      return index.data(kFieldKindRole).isValid() ? Theme().muted : Theme().text;
+      return index.data(kFieldKindRole).isValid() ? Theme().muted
+                                                  : Theme().text;
   }
 }
 
@@ -94,11 +95,13 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
   }
   painter->setRenderHint(QPainter::Antialiasing);
   const bool is_form = index.data(kFieldStateRole).isValid();
-  const bool is_section = is_form && !index.parent().isValid() && index.model()->hasChildren(index);
+  const bool is_section =
+      is_form && !index.parent().isValid() && index.model()->hasChildren(index);
   painter->setFont(is_section ? Bold(option.font) : option.font);
 
   const bool is_tight = is_form && index.parent().isValid();
-  QRect text_area = option.rect.adjusted(is_tight ? 3 : 6, 0, is_tight ? 0 : -6, 0);
+  QRect text_area =
+      option.rect.adjusted(is_tight ? 3 : 6, 0, is_tight ? 0 : -6, 0);
   if (index.data(kFieldKindRole).isValid()) {
     text_area = PaintField(*painter, option.rect, index);
   } else if (index.data(kBarRole).isValid()) {
@@ -149,12 +152,16 @@ QWidget* CellDelegate::createEditor(QWidget* parent,
         kind == FieldKind::kInteger ? R"(-?\d*)" : R"([-+.eE\d]*)");
     line->setValidator(new QRegularExpressionValidator(keys, line));
   }
-  if (const auto check = index.data(kCheckRole).value<TextCheck>(); check.error) {
-    connect(line, &QLineEdit::textEdited, this, [this, line, check](const QString& text) {
-      const QString error = check.error(text);
-      line->setStyleSheet(error.isEmpty() ? QString() : "color: " + Theme().error.name());
-      if (on_checked_) on_checked_(error);
-    });
+  if (const auto check = index.data(kCheckRole).value<TextCheck>();
+      check.error) {
+    connect(line, &QLineEdit::textEdited, this,
+            [this, line, check](const QString& text) {
+              const QString error = check.error(text);
+              line->setStyleSheet(error.isEmpty()
+                                      ? QString()
+                                      : "color: " + Theme().error.name());
+              if (on_checked_) on_checked_(error);
+            });
   }
   return line;
 }

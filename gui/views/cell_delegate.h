@@ -12,8 +12,10 @@ namespace stepscope::gui {
 
 class CellDelegate : public QStyledItemDelegate {
  public:
-  // `on_checked` gets the error in what is being typed, or nothing, at each key.
-  explicit CellDelegate(QObject* parent, std::function<void(const QString&)> on_checked = {})
+  // `on_checked` gets the error in what is being typed, or nothing, at each
+  // key.
+  explicit CellDelegate(QObject* parent,
+                        std::function<void(const QString&)> on_checked = {})
       : QStyledItemDelegate(parent), on_checked_(std::move(on_checked)) {}
 
   void paint(QPainter* painter, const QStyleOptionViewItem& option,

@@ -20,8 +20,9 @@ class Chart : public QWidget {
     setAccessibleName(title);
     setBackgroundRole(QPalette::Base);
     setAutoFillBackground(true);
-    for (const auto signal : {&ViewState::RunChanged, &ViewState::StepChanged,
-                              &ViewState::SelectionChanged, &ViewState::FilterChanged})
+    for (const auto signal :
+         {&ViewState::RunChanged, &ViewState::StepChanged,
+          &ViewState::SelectionChanged, &ViewState::FilterChanged})
       connect(&state, signal, this, [this] { update(); });
   }
 
@@ -37,8 +38,8 @@ class Chart : public QWidget {
   bool event(QEvent* event) override {
     if (state_.run() && event->type() == QEvent::ToolTip) {
       const auto& help = static_cast<const QHelpEvent&>(*event);
-      QToolTip::showText(help.globalPos(), PlainToolTip(TipAt(help.pos())), this,
-                         QRect(help.pos() - QPoint(4, 4), QSize(8, 8)));
+      QToolTip::showText(help.globalPos(), PlainToolTip(TipAt(help.pos())),
+                         this, QRect(help.pos() - QPoint(4, 4), QSize(8, 8)));
       return true;
     }
     return QWidget::event(event);

@@ -29,7 +29,8 @@ QString Paragraph(const QColor& color, const QString& text) {
 ConfigPanel::ConfigPanel(OptionsModel& model)
     : model_(model),
       search_(new QLineEdit),
-      changed_only_(Button("changed_only", "Changed", "Show only the settings that you changed")),
+      changed_only_(Button("changed_only", "Changed",
+                           "Show only the settings that you changed")),
       as_text_(Button("as_text", "Text", "Edit the settings as text protos")),
       tree_(new QTreeView),
       help_(new QTextBrowser) {
@@ -98,7 +99,8 @@ void ConfigPanel::SetUpTree() {
     ShowHelp();
   };
   auto* delegate = new CellDelegate(tree_, show_typing_error);
-  connect(delegate, &CellDelegate::closeEditor, this, [=] { show_typing_error({}); });
+  connect(delegate, &CellDelegate::closeEditor, this,
+          [=] { show_typing_error({}); });
   tree_->setItemDelegate(delegate);
   StyleAsTable(*tree_);
   tree_->setRootIsDecorated(true);
@@ -203,7 +205,8 @@ void ConfigPanel::Edit(const QModelIndex& index) {
 void ConfigPanel::ShowHelp() {
   const QModelIndex index = tree_->currentIndex();
   const OptionField& field = model_.FieldAt(index);
-  const QString error = typing_error_.isEmpty() ? model_.ErrorAt(index) : typing_error_;
+  const QString error =
+      typing_error_.isEmpty() ? model_.ErrorAt(index) : typing_error_;
   QString html =
       Paragraph(Theme().error, error.isEmpty() ? model_.refusal() : error);
   if (nothing_found_) {

@@ -13,7 +13,8 @@
 
 namespace stepscope::gui {
 
-QComboBox* Choice(const char* name, const QString& title, const QStringList& items) {
+QComboBox* Choice(const char* name, const QString& title,
+                  const QStringList& items) {
   auto* choice = new QComboBox;
   choice->setObjectName(name);
   choice->setAccessibleName(title);
@@ -43,17 +44,21 @@ QWidget* StepPicker(ViewState& state) {
   layout->addWidget(facts);
   QObject::connect(number, &QSpinBox::valueChanged, &state,
                    [&state](int value) { state.SetStep(value - 1); });
-  QObject::connect(&state, &ViewState::StepChanged, picker, [&state, number, facts] {
-    const QSignalBlocker blocker(number);
-    const int count = static_cast<int>(state.run()->steps.size());
-    number->setRange(1, count);
-    number->setValue(state.step_index() + 1);
-    number->setEnabled(count > 1);
-    const bool is_typical = count > 1 && state.step_index() == state.run()->typical_step;
-    facts->setText(QString("of %1: %2%3").arg(
-        QString::number(count), ToQt(FormatNanos(state.step().timeline.duration_ns)),
-        is_typical ? ", the median" : ""));
-  });
+  QObject::connect(
+      &state, &ViewState::StepChanged, picker, [&state, number, facts] {
+        const QSignalBlocker blocker(number);
+        const int count = static_cast<int>(state.run()->steps.size());
+        number->setRange(1, count);
+        number->setValue(state.step_index() + 1);
+        number->setEnabled(count > 1);
+        const bool is_typical =
+            count > 1 && state.step_index() == state.run()->typical_step;
+        facts->setText(
+            QString("of %1: %2%3")
+                .arg(QString::number(count),
+                     ToQt(FormatNanos(state.step().timeline.duration_ns)),
+                     is_typical ? ", the median" : ""));
+      });
   return picker;
 }
 
@@ -80,7 +85,8 @@ void FillPage(QWidget& page, QLayout* bar, QWidget* body) {
   page.setFocusProxy(body);
 }
 
-QWidget* Stacked(const char* name, QWidget* top, QWidget* bottom, int top_percent) {
+QWidget* Stacked(const char* name, QWidget* top, QWidget* bottom,
+                 int top_percent) {
   auto* splitter = new QSplitter(Qt::Vertical);
   splitter->setObjectName(name);
   splitter->setHandleWidth(1);

@@ -17,7 +17,8 @@ class QWidget;
 namespace stepscope::gui {
 
 // `name` is the object's name, and `title` what a screen reader says.
-QComboBox* Choice(const char* name, const QString& title, const QStringList& items);
+QComboBox* Choice(const char* name, const QString& title,
+                  const QStringList& items);
 QToolButton* Button(const char* name, const QString& text, const QString& tip);
 
 // Chooses among the traced steps.
@@ -31,7 +32,8 @@ void FillPage(QWidget& page, QLayout* bar, QWidget* body);
 
 // Top and bottom, with a handle between them. `name` is the key under which the
 // window remembers their heights.
-QWidget* Stacked(const char* name, QWidget* top, QWidget* bottom, int top_percent);
+QWidget* Stacked(const char* name, QWidget* top, QWidget* bottom,
+                 int top_percent);
 
 }  // namespace stepscope::gui
 

@@ -1,5 +1,5 @@
-// All that is known of the selected node, op type, scope or range. The nodes that it names
-// are links that select them.
+// All that is known of the selected node, op type, scope or range. The nodes
+// that it names are links that select them.
 
 #ifndef STEPSCOPE_GUI_VIEWS_DETAILS_VIEW_H_
 #define STEPSCOPE_GUI_VIEWS_DETAILS_VIEW_H_

@@ -19,18 +19,23 @@ constexpr int kMaxRecentFiles = 10;
 FileMenu::FileMenu(Workbench& workbench, RunViews& views, QWidget* window)
     : QMenu("&File", window), workbench_(workbench), views_(views) {
   open_ = addAction("&Open model or trace…", QKeySequence::Open, this, [this] {
-    ChooseFile("Open a model or a trace", {}, {}, [this](const QString& path) { workbench_.Open(path); });
+    ChooseFile("Open a model or a trace", {}, {},
+               [this](const QString& path) { workbench_.Open(path); });
   });
-  QAction* remote = addAction("Open a model on the &daemon's machine…", this, &FileMenu::OpenRemote);
+  QAction* remote = addAction("Open a model on the &daemon's machine…", this,
+                              &FileMenu::OpenRemote);
   AddRecentFiles();
   addSeparator();
-  open_config_ = addAction("Open &config…", QKeySequence("Ctrl+Shift+O"), this, [this] {
-    ChooseFile("Open config", {}, {}, [this](const QString& path) {
-      Conclude(workbench_.options().OpenConfig(path), "Could not open the config", "Opened " + path);
-    });
-  });
+  open_config_ =
+      addAction("Open &config…", QKeySequence("Ctrl+Shift+O"), this, [this] {
+        ChooseFile("Open config", {}, {}, [this](const QString& path) {
+          Conclude(workbench_.options().OpenConfig(path),
+                   "Could not open the config", "Opened " + path);
+        });
+      });
   save_config_ = addAction("&Save config…", QKeySequence::Save, this, [this] {
-    ChooseFile("Save config", config_path_, {"Text (*.pbtxt)", "JSON (*.json)", "Binary (*.pb)"},
+    ChooseFile("Save config", config_path_,
+               {"Text (*.pbtxt)", "JSON (*.json)", "Binary (*.pb)"},
                [this](const QString& path) { SaveConfig(path); });
   });
   open_->setIconText("Open…");
@@ -42,7 +47,8 @@ FileMenu::FileMenu(Workbench& workbench, RunViews& views, QWidget* window)
   addSeparator();
   addAction("&Quit", QKeySequence("Ctrl+Q"), window, &QWidget::close);
   connect(&workbench, &Workbench::BusyChanged, this, [this, remote] {
-    for (QAction* action : {open_, remote}) action->setEnabled(!workbench_.busy());
+    for (QAction* action : {open_, remote})
+      action->setEnabled(!workbench_.busy());
   });
 }
 
@@ -59,7 +65,9 @@ void FileMenu::AddRecentFiles() {
   connect(recent, &QMenu::aboutToShow, this, [this, recent] {
     recent->clear();
     for (const QString& path : QSettings().value(kRecentKey).toStringList()) {
-      recent->addAction(QString(path).replace('&', "&&"), this, [this, path] { workbench_.Open(path); })
+      recent
+          ->addAction(QString(path).replace('&', "&&"), this,
+                      [this, path] { workbench_.Open(path); })
           ->setEnabled(!workbench_.busy());
     }
     if (recent->isEmpty()) recent->addAction("Nothing yet")->setEnabled(false);
@@ -70,28 +78,41 @@ void FileMenu::AddExports() {
   QMenu* exports = addMenu("&Export");
   exports->setEnabled(false);
   connect(&workbench_.view_state(), &ViewState::RunChanged, this,
-          [this, exports] { exports->setEnabled(workbench_.view_state().run() != nullptr); });
-  const auto add = [&](const QString& text, const QString& extension, const QStringList& filters,
-                       const OnChosen& write) {
+          [this, exports] {
+            exports->setEnabled(workbench_.view_state().run() != nullptr);
+          });
+  const auto add = [&](const QString& text, const QString& extension,
+                       const QStringList& filters, const OnChosen& write) {
     QAction* action = exports->addAction(text, this, [=, this] {
-      ChooseFile("Export", QString("run%1.%2").arg(workbench_.view_state().run()->run_id).arg(extension), filters, write);
+      ChooseFile("Export",
+                 QString("run%1.%2")
+                     .arg(workbench_.view_state().run()->run_id)
+                     .arg(extension),
+                 filters, write);
     });
     action->setObjectName("export_" + extension);
     return action;
   };
   const auto run_as = [this](ExportFormat format) {
-    return [this, format](const QString& path) { workbench_.history().Export(format, path); };
+    return [this, format](const QString& path) {
+      workbench_.history().Export(format, path);
+    };
   };
-  add("&Trace for Perfetto…", "json", {"Chrome trace (*.json)"}, run_as(ExportFormat::kChrome));
-  add("&RunMetadata of this step…", "pb", {"RunMetadata (*.pb)"}, run_as(ExportFormat::kRunMetadata));
+  add("&Trace for Perfetto…", "json", {"Chrome trace (*.json)"},
+      run_as(ExportFormat::kChrome));
+  add("&RunMetadata of this step…", "pb", {"RunMetadata (*.pb)"},
+      run_as(ExportFormat::kRunMetadata));
   add("&Op table…", "csv", {"CSV (*.csv)"}, run_as(ExportFormat::kCsv));
-  add("&Picture of this view…", "png", {"PNG (*.png)", "SVG (*.svg)"}, [this](const QString& path) {
-    Conclude(views_.SavePicture(path), "Could not export the view", "Exported " + path);
-  })->setShortcut(QKeySequence("Ctrl+E"));
+  add("&Picture of this view…", "png", {"PNG (*.png)", "SVG (*.svg)"},
+      [this](const QString& path) {
+        Conclude(views_.SavePicture(path), "Could not export the view",
+                 "Exported " + path);
+      })
+      ->setShortcut(QKeySequence("Ctrl+E"));
 }
 
-void FileMenu::ChooseFile(const QString& title, const QString& suggestion, const QStringList& filters,
-                          OnChosen on_chosen) {
+void FileMenu::ChooseFile(const QString& title, const QString& suggestion,
+                          const QStringList& filters, OnChosen on_chosen) {
   auto* dialog = new QFileDialog(parentWidget(), title);
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   if (suggestion.isEmpty()) {
@@ -115,21 +136,27 @@ void FileMenu::OpenRemote() {
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setWindowTitle("Open a model on the daemon's machine");
   dialog->setLabelText("The absolute path of its file or folder there:");
-  connect(dialog, &QInputDialog::textValueSelected, this,
-          [this](const QString& path) { workbench_.OpenModel(path.trimmed()); });
+  connect(
+      dialog, &QInputDialog::textValueSelected, this,
+      [this](const QString& path) { workbench_.OpenModel(path.trimmed()); });
   dialog->open();
 }
 
 void FileMenu::SaveConfig(const QString& path) {
   using enum OptionsModel::FileFormat;
   const QString extension = QFileInfo(path).suffix().toLower();
-  const auto format = extension == "json" ? kJson : extension == "pb" ? kBinary : kText;
+  const auto format = extension == "json" ? kJson
+                      : extension == "pb" ? kBinary
+                                          : kText;
   config_path_ = path;
-  Conclude(workbench_.options().SaveConfig(path, format), "Could not save the config",
-           "Saved the ConfigProto and the switches, without RunOptions, to " + path);
+  Conclude(
+      workbench_.options().SaveConfig(path, format),
+      "Could not save the config",
+      "Saved the ConfigProto and the switches, without RunOptions, to " + path);
 }
 
-void FileMenu::Conclude(const absl::Status& status, const QString& failure, const QString& success) {
+void FileMenu::Conclude(const absl::Status& status, const QString& failure,
+                        const QString& success) {
   if (status.ok()) {
     Q_EMIT workbench_.Reported(success);
   } else {

@@ -27,11 +27,14 @@ class FileMenu : public QMenu {
 
   void AddRecentFiles();
   void AddExports();
-  // With a `suggestion`, asks where to save. Each of `filters` has one extension.
-  void ChooseFile(const QString& title, const QString& suggestion, const QStringList& filters, OnChosen on_chosen);
+  // With a `suggestion`, asks where to save. Each of `filters` has one
+  // extension.
+  void ChooseFile(const QString& title, const QString& suggestion,
+                  const QStringList& filters, OnChosen on_chosen);
   void OpenRemote();
   void SaveConfig(const QString& path);
-  void Conclude(const absl::Status& status, const QString& failure, const QString& success);
+  void Conclude(const absl::Status& status, const QString& failure,
+                const QString& success);
 
   Workbench& workbench_;
   RunViews& views_;

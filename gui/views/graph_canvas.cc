@@ -21,7 +21,9 @@ constexpr double kReadableScale = 0.8;
 constexpr double kZoomStep = 1.2;
 constexpr double kPanStepPixels = 60;
 
-QPointF TopMiddle(const QRectF& rect) { return {rect.center().x(), rect.top()}; }
+QPointF TopMiddle(const QRectF& rect) {
+  return {rect.center().x(), rect.top()};
+}
 
 }  // namespace
 
@@ -38,14 +40,17 @@ GraphCanvas::GraphCanvas(ViewState& state, std::function<void(int)> on_toggle)
   });
 }
 
-void GraphCanvas::ShowLayout(std::shared_ptr<const NodeGraph> graph, GraphLayout layout, int anchor) {
+void GraphCanvas::ShowLayout(std::shared_ptr<const NodeGraph> graph,
+                             GraphLayout layout, int anchor) {
   const bool is_new = graph != graph_;
   const GraphLayout before = std::exchange(layout_, std::move(layout));
   graph_ = std::move(graph);
   update();
   if (is_new) matches_.clear();
-  if (!is_new && before.Find(anchor) != nullptr && layout_.Find(anchor) != nullptr) {
-    center_ += TopMiddle(layout_.Find(anchor)->rect) - TopMiddle(before.Find(anchor)->rect);
+  if (!is_new && before.Find(anchor) != nullptr &&
+      layout_.Find(anchor) != nullptr) {
+    center_ += TopMiddle(layout_.Find(anchor)->rect) -
+               TopMiddle(before.Find(anchor)->rect);
     return;
   }
   ShowBeginning();
@@ -56,14 +61,20 @@ void GraphCanvas::ShowBeginning() {
   FitAll();
   if (scale_ >= kReadableScale) return;
   scale_ = kReadableScale;
-  const QSizeF visible = QSizeF(width(), height() - kGraphLegendHeight - 2 * kMargin) / scale_;
+  const QSizeF visible =
+      QSizeF(width(), height() - kGraphLegendHeight - 2 * kMargin) / scale_;
   // Of a neighbourhood, its heart; else the first box in the flow.
   const auto rank = [this](const GraphLayout::Box& box) {
-    return std::pair(box.unfolded, layout_.left_out > 0 ? -graph_->totals[box.item].time_us : box.rect.top());
+    return std::pair(box.unfolded, layout_.left_out > 0
+                                       ? -graph_->totals[box.item].time_us
+                                       : box.rect.top());
   };
   const QRectF first = std::ranges::min(layout_.boxes, {}, rank).rect;
-  if (layout_.bounds.width() > visible.width()) center_.setX(first.center().x());
-  center_.setY(layout_.left_out > 0 ? first.center().y() : std::min(center_.y(), visible.height() / 2));
+  if (layout_.bounds.width() > visible.width())
+    center_.setX(first.center().x());
+  center_.setY(layout_.left_out > 0
+                   ? first.center().y()
+                   : std::min(center_.y(), visible.height() / 2));
 }
 
 void GraphCanvas::ShowMessage(const QString& message) {
@@ -94,7 +105,8 @@ int GraphCanvas::SelectedItem() const {
 QRectF GraphCanvas::RectOf(const QString& name) const {
   if (!graph_) return {};
   const int scope = graph_->scopes.FindScope(name);
-  const GraphLayout::Box* box = layout_.Find(scope >= 0 ? scope : graph_->FindNodeItem(name));
+  const GraphLayout::Box* box =
+      layout_.Find(scope >= 0 ? scope : graph_->FindNodeItem(name));
   return box == nullptr ? QRectF() : Transform().mapRect(box->rect);
 }
 
@@ -108,7 +120,8 @@ QTransform GraphCanvas::Transform() const {
 double GraphCanvas::ScaleToFit() const {
   if (layout_.bounds.isEmpty()) return 1;
   return std::clamp(std::min((width() - 2 * kMargin) / layout_.bounds.width(),
-                             (height() - kGraphLegendHeight - 2 * kMargin) / layout_.bounds.height()),
+                             (height() - kGraphLegendHeight - 2 * kMargin) /
+                                 layout_.bounds.height()),
                     0.001, 1.0);
 }
 
@@ -118,7 +131,8 @@ void GraphCanvas::RevealSelection() {
   if (box == nullptr) return;
   const QRectF view = rect().adjusted(0, 0, 0, -kGraphLegendHeight);
   const QRectF shown = Transform().mapRect(box->rect);
-  if (box->unfolded ? view.intersects(shown) : view.contains(shown.center())) return;
+  if (box->unfolded ? view.intersects(shown) : view.contains(shown.center()))
+    return;
   center_ = box->unfolded ? TopMiddle(box->rect) : box->rect.center();
 }
 
@@ -129,9 +143,10 @@ void GraphCanvas::FindMatches() {
   for (size_t i = items.size() - 1; i > 0; --i) {
     if (!items[i].is_scope()) {
       const NodeGraph::Node& node = graph_->nodes[items[i].node];
-      matches_[i] = graph_->kind == GraphKind::kOriginal
-                        ? state_.MatchesText(node.name) || state_.MatchesText(node.op)
-                        : state_.Matches(node.profile);
+      matches_[i] =
+          graph_->kind == GraphKind::kOriginal
+              ? state_.MatchesText(node.name) || state_.MatchesText(node.op)
+              : state_.Matches(node.profile);
     }
     if (matches_[i]) matches_[items[i].parent] = true;
   }
@@ -149,7 +164,8 @@ void GraphCanvas::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   if (!graph_) return PaintEmptyState(painter, rect(), message_);
   if (matches_.empty()) FindMatches();
-  PaintGraph(painter, {state_, *graph_, layout_, coloring_, SelectedItem(), matches_, Transform(), rect()});
+  PaintGraph(painter, {state_, *graph_, layout_, coloring_, SelectedItem(),
+                       matches_, Transform(), rect()});
 }
 
 void GraphCanvas::ZoomAt(QPointF point, double factor) {
@@ -160,7 +176,8 @@ void GraphCanvas::ZoomAt(QPointF point, double factor) {
 }
 
 void GraphCanvas::wheelEvent(QWheelEvent* event) {
-  ZoomAt(event->position(), std::pow(kZoomStep, event->angleDelta().y() / 120.0));
+  ZoomAt(event->position(),
+         std::pow(kZoomStep, event->angleDelta().y() / 120.0));
 }
 
 void GraphCanvas::keyPressEvent(QKeyEvent* event) {
@@ -189,7 +206,9 @@ void GraphCanvas::keyPressEvent(QKeyEvent* event) {
       return state_.Select({});
     case Qt::Key_Return:
     case Qt::Key_Enter:
-      if (const int item = SelectedItem(); item >= 0 && graph_->scopes[item].is_scope()) on_toggle_(item);
+      if (const int item = SelectedItem();
+          item >= 0 && graph_->scopes[item].is_scope())
+        on_toggle_(item);
       return;
     default:
       QWidget::keyPressEvent(event);
@@ -203,7 +222,8 @@ void GraphCanvas::mousePressEvent(QMouseEvent* event) {
 
 void GraphCanvas::mouseMoveEvent(QMouseEvent* event) {
   const QPointF moved = event->position() - last_mouse_;
-  if (!dragging_ && moved.manhattanLength() < QApplication::startDragDistance()) return;
+  if (!dragging_ && moved.manhattanLength() < QApplication::startDragDistance())
+    return;
   dragging_ = true;
   setCursor(Qt::ClosedHandCursor);
   center_ -= moved / scale_;
@@ -235,9 +255,11 @@ bool GraphCanvas::event(QEvent* event) {
   if (const int item = ItemAt(help.pos()); item >= 0) {
     const int node = graph_->scopes[item].node;
     const int device = graph_->totals[item].device;
-    text = node < 0 ? graph_->scopes[item].path + "\nDouble-click to fold or unfold"
-                    : graph_->nodes[node].name + '\n' + graph_->nodes[node].op +
-                          (device >= 0 ? " on " + graph_->run->devices[device] : QString());
+    text = node < 0
+               ? graph_->scopes[item].path + "\nDouble-click to fold or unfold"
+               : graph_->nodes[node].name + '\n' + graph_->nodes[node].op +
+                     (device >= 0 ? " on " + graph_->run->devices[device]
+                                  : QString());
   }
   QToolTip::showText(help.globalPos(), PlainToolTip(text), this);
   return true;

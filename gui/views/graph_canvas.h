@@ -22,7 +22,8 @@ class GraphCanvas : public QWidget {
   GraphCanvas(ViewState& state, std::function<void(int item)> on_toggle);
 
   // If the graph is the one on show, the top of item `anchor` stays in place.
-  void ShowLayout(std::shared_ptr<const NodeGraph> graph, GraphLayout layout, int anchor);
+  void ShowLayout(std::shared_ptr<const NodeGraph> graph, GraphLayout layout,
+                  int anchor);
   // In place of a graph.
   void ShowMessage(const QString& message);
   void SetColoring(GraphColoring coloring);

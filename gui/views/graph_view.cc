@@ -20,12 +20,16 @@ QString DescribeExtent(const NodeGraph& graph, const GraphLayout& layout) {
   QString text = QString("%1 nodes, without constants").arg(graph.nodes.size());
   if (graph.cut_short) text += "; the rest of a larger graph was not stored";
   if (layout.left_out > 0)
-    text += QString("; %1 boxes did not fit. Select a dashed one to see beyond it").arg(layout.left_out);
+    text +=
+        QString("; %1 boxes did not fit. Select a dashed one to see beyond it")
+            .arg(layout.left_out);
   return text + '.';
 }
 
 void UnfoldAround(const NodeGraph& graph, int item, std::set<int>& unfolded) {
-  for (item = graph.scopes[item].parent; item > 0; item = graph.scopes[item].parent) unfolded.insert(item);
+  for (item = graph.scopes[item].parent; item > 0;
+       item = graph.scopes[item].parent)
+    unfolded.insert(item);
 }
 
 }  // namespace
@@ -33,13 +37,16 @@ void UnfoldAround(const NodeGraph& graph, int item, std::set<int>& unfolded) {
 GraphView::GraphView(ViewState& state)
     : state_(state),
       canvas_(new GraphCanvas(state, [this](int item) { Toggle(item); })),
-      kinds_(Choice("graph_kind", "Which graph", {"Original", "Optimised", "Partitioned", "Cost graph"})),
+      kinds_(Choice("graph_kind", "Which graph",
+                    {"Original", "Optimised", "Partitioned", "Cost graph"})),
       extent_(MutedLabel()) {
   kinds_->setCurrentIndex(static_cast<int>(GraphKind::kOptimised));
-  QComboBox* colors = Choice("coloring", "Colour", {"By time", "By device", "By memory"});
+  QComboBox* colors =
+      Choice("coloring", "Colour", {"By time", "By device", "By memory"});
   QToolButton* fit = Button("fit", "Fit", "Zoom out to the whole graph (Home)");
   QToolButton* fold = Button("fold_all", "Fold all", "Fold every scope");
-  QToolButton* as_table = Button("as_table", "Table", "List each node's device and the reason for it");
+  QToolButton* as_table = Button(
+      "as_table", "Table", "List each node's device and the reason for it");
   as_table->setCheckable(true);
 
   extent_->setWordWrap(true);
@@ -52,16 +59,22 @@ GraphView::GraphView(ViewState& state)
   layout->addWidget(canvas_, 1);
   auto* pages = new QStackedWidget;
   pages->addWidget(drawing);
-  pages->addWidget(new OpsTable("placement", state, OpsModel::Grouping::kByDevice));
-  FillPage(*this, ControlBar({kinds_, colors, fit, fold, nullptr, PinButton(), as_table}), pages);
+  pages->addWidget(
+      new OpsTable("placement", state, OpsModel::Grouping::kByDevice));
+  FillPage(
+      *this,
+      ControlBar({kinds_, colors, fit, fold, nullptr, PinButton(), as_table}),
+      pages);
   setFocusProxy(canvas_);
 
   connect(as_table, &QToolButton::toggled, this, [=, this](bool on) {
     pages->setCurrentIndex(on ? 1 : 0);
-    for (QWidget* control : QList<QWidget*>{kinds_, colors, fit, fold}) control->setEnabled(!on);
+    for (QWidget* control : QList<QWidget*>{kinds_, colors, fit, fold})
+      control->setEnabled(!on);
   });
-  connect(colors, &QComboBox::currentIndexChanged, this,
-          [this](int index) { canvas_->SetColoring(static_cast<GraphColoring>(index)); });
+  connect(colors, &QComboBox::currentIndexChanged, this, [this](int index) {
+    canvas_->SetColoring(static_cast<GraphColoring>(index));
+  });
   connect(fit, &QToolButton::clicked, canvas_, &GraphCanvas::FitAll);
   connect(fold, &QToolButton::clicked, this, [this] {
     unfolded_.clear();
@@ -69,20 +82,28 @@ GraphView::GraphView(ViewState& state)
   });
   connect(kinds_, &QComboBox::currentIndexChanged, this, &GraphView::Rebuild);
   connect(&state, &ViewState::RunChanged, this, &GraphView::Rebuild);
-  connect(&state, &ViewState::SelectionChanged, this, &GraphView::FollowSelection);
+  connect(&state, &ViewState::SelectionChanged, this,
+          &GraphView::FollowSelection);
 }
 
 QToolButton* GraphView::PinButton() {
-  QToolButton* pin = Button("pin", "Pin to…", "Put the selected scope or node on a device in the next run");
-  const auto target = [this] { return state_.selection().scope + state_.selection().node; };
+  QToolButton* pin =
+      Button("pin", "Pin to…",
+             "Put the selected scope or node on a device in the next run");
+  const auto target = [this] {
+    return state_.selection().scope + state_.selection().node;
+  };
   pin->setEnabled(false);
-  connect(&state_, &ViewState::SelectionChanged, pin, [=] { pin->setEnabled(!target().isEmpty()); });
+  connect(&state_, &ViewState::SelectionChanged, pin,
+          [=] { pin->setEnabled(!target().isEmpty()); });
   connect(pin, &QToolButton::clicked, this, [=, this] {
     auto* menu = new QMenu(pin);
     menu->setAttribute(Qt::WA_DeleteOnClose);
-    for (const QString& device : state_.pin_targets() + QStringList{QString()}) {
-      menu->addAction(device.isEmpty() ? "Remove the pin" : device, this,
-                      [=, this] { Q_EMIT state_.PinRequested(target(), device); });
+    for (const QString& device :
+         state_.pin_targets() + QStringList{QString()}) {
+      menu->addAction(
+          device.isEmpty() ? "Remove the pin" : device, this,
+          [=, this] { Q_EMIT state_.PinRequested(target(), device); });
     }
     menu->popup(pin->mapToGlobal(pin->rect().bottomLeft()));
   });
@@ -120,7 +141,8 @@ void GraphView::Toggle(int item) {
 
 void GraphView::LayOut(std::shared_ptr<const NodeGraph> graph, int anchor) {
   layout_job_.Start([this, graph = std::move(graph), anchor, run = state_.run(),
-                     kind = static_cast<GraphKind>(kinds_->currentIndex()), unfolded = unfolded_,
+                     kind = static_cast<GraphKind>(kinds_->currentIndex()),
+                     unfolded = unfolded_,
                      focus = focus_](const LatestJob::Context&) mutable {
     if (!graph) {
       graph = BuildGraph(run, kind);
@@ -135,13 +157,16 @@ void GraphView::LayOut(std::shared_ptr<const NodeGraph> graph, int anchor) {
   });
 }
 
-void GraphView::Deliver(std::shared_ptr<const NodeGraph> graph, absl::StatusOr<GraphLayout> layout,
-                        int anchor) {
-  if (!layout.ok()) return canvas_->ShowMessage(ToQt(layout.status().message()));
+void GraphView::Deliver(std::shared_ptr<const NodeGraph> graph,
+                        absl::StatusOr<GraphLayout> layout, int anchor) {
+  if (!layout.ok())
+    return canvas_->ShowMessage(ToQt(layout.status().message()));
   if (layout->boxes.empty()) {
-    return canvas_->ShowMessage(graph->kind == GraphKind::kOriginal
-        ? "This run does not have the graph as it was written. The optimised one shows what ran."
-        : "No node ran in a traced step.");
+    return canvas_->ShowMessage(
+        graph->kind == GraphKind::kOriginal
+            ? "This run does not have the graph as it was written. The "
+              "optimised one shows what ran."
+            : "No node ran in a traced step.");
   }
   const bool is_new = graph != canvas_->graph();
   extent_->setText(DescribeExtent(*graph, *layout));

@@ -1,6 +1,6 @@
 // The graph tab: which graph, how it is coloured and what is unfolded, or the
-// placement table in its place. Layout happens off the UI thread, and only while
-// the tab is visible.
+// placement table in its place. Layout happens off the UI thread, and only
+// while the tab is visible.
 
 #ifndef STEPSCOPE_GUI_VIEWS_GRAPH_VIEW_H_
 #define STEPSCOPE_GUI_VIEWS_GRAPH_VIEW_H_
@@ -31,7 +31,8 @@ class GraphView : public QWidget {
   void Toggle(int item);
   // With no `graph`, builds the chosen kind first.
   void LayOut(std::shared_ptr<const NodeGraph> graph, int anchor);
-  void Deliver(std::shared_ptr<const NodeGraph> graph, absl::StatusOr<GraphLayout> layout, int anchor);
+  void Deliver(std::shared_ptr<const NodeGraph> graph,
+               absl::StatusOr<GraphLayout> layout, int anchor);
   QToolButton* PinButton();
 
   ViewState& state_;

@@ -12,7 +12,8 @@
 namespace stepscope::gui {
 
 HistoryPanel::HistoryPanel(Workbench& workbench)
-    : workbench_(workbench), list_(workbench.history().list()),
+    : workbench_(workbench),
+      list_(workbench.history().list()),
       table_(new DataTable("history", "History", &list_)) {
   table_->setMinimumHeight(4 * fontMetrics().height());
   table_->setEditTriggers(QAbstractItemView::DoubleClicked);
@@ -27,15 +28,18 @@ HistoryPanel::HistoryPanel(Workbench& workbench)
   AddActions();
 
   // Not the current index: that moves to the first row when focus arrives.
-  connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {
-    for (const QModelIndex& row : table_->selectionModel()->selectedRows())
-      workbench_.history().Show(list_.RunIdAt(row.row()));
-  });
+  connect(
+      table_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+      [this] {
+        for (const QModelIndex& row : table_->selectionModel()->selectedRows())
+          workbench_.history().Show(list_.RunIdAt(row.row()));
+      });
   connect(&list_, &HistoryModel::modelReset, this, &HistoryPanel::MarkShownRun);
   connect(&list_, &HistoryModel::rowsInserted, this, [this] {
     if (!table_->selectionModel()->hasSelection()) MarkShownRun();
   });
-  connect(&workbench.view_state(), &ViewState::RunChanged, this, &HistoryPanel::MarkShownRun);
+  connect(&workbench.view_state(), &ViewState::RunChanged, this,
+          &HistoryPanel::MarkShownRun);
   MarkShownRun();
 }
 
@@ -56,15 +60,20 @@ QWidget* HistoryPanel::CreateFilter() {
 void HistoryPanel::AddActions() {
   table_->setContextMenuPolicy(Qt::ActionsContextMenu);
   table_->addAction("Rename", Qt::Key_F2, this, [this] {
-    for (const QModelIndex& name : table_->selectionModel()->selectedRows(HistoryModel::kName)) table_->edit(name);
+    for (const QModelIndex& name :
+         table_->selectionModel()->selectedRows(HistoryModel::kName))
+      table_->edit(name);
   });
-  table_->addAction("Delete…", QKeySequence::Delete, this, &HistoryPanel::ConfirmDeletion);
-  for (QAction* action : table_->actions()) action->setShortcutContext(Qt::WidgetShortcut);
+  table_->addAction("Delete…", QKeySequence::Delete, this,
+                    &HistoryPanel::ConfirmDeletion);
+  for (QAction* action : table_->actions())
+    action->setShortcutContext(Qt::WidgetShortcut);
 }
 
 void HistoryPanel::MarkShownRun() {
-  table_->SetEmptyText(list_.has_runs() ? "No run matches the filter."
-                                        : "Every run is kept here, with its settings.");
+  table_->SetEmptyText(list_.has_runs()
+                           ? "No run matches the filter."
+                           : "Every run is kept here, with its settings.");
   const auto& run = workbench_.view_state().run();
   table_->setCurrentIndex(list_.index(run ? list_.RowOf(run->run_id) : -1, 0));
 }
@@ -73,13 +82,16 @@ void HistoryPanel::ConfirmDeletion() {
   const QModelIndexList rows = table_->selectionModel()->selectedRows();
   if (rows.isEmpty()) return;
   const int64_t run_id = list_.RunIdAt(rows.first().row());
-  auto* question = new QMessageBox(QMessageBox::NoIcon, "Delete a run",
-                                   QString("Delete run %1 and its traces for good?").arg(run_id),
-                                   QMessageBox::Cancel, this);
+  auto* question = new QMessageBox(
+      QMessageBox::NoIcon, "Delete a run",
+      QString("Delete run %1 and its traces for good?").arg(run_id),
+      QMessageBox::Cancel, this);
   question->setAttribute(Qt::WA_DeleteOnClose);
-  QPushButton* confirm = question->addButton("Delete", QMessageBox::DestructiveRole);
+  QPushButton* confirm =
+      question->addButton("Delete", QMessageBox::DestructiveRole);
   confirm->setObjectName("confirm");
-  connect(confirm, &QPushButton::clicked, this, [this, run_id] { workbench_.history().Delete(run_id); });
+  connect(confirm, &QPushButton::clicked, this,
+          [this, run_id] { workbench_.history().Delete(run_id); });
   question->open();
 }
 

@@ -1,5 +1,5 @@
-// Name scopes as rows of blocks, each as wide as its time and above what is in it.
-// A click selects, and a double click zooms in or, on the top row, out.
+// Name scopes as rows of blocks, each as wide as its time and above what is in
+// it. A click selects, and a double click zooms in or, on the top row, out.
 
 #ifndef STEPSCOPE_GUI_VIEWS_ICICLE_CHART_H_
 #define STEPSCOPE_GUI_VIEWS_ICICLE_CHART_H_

@@ -35,7 +35,8 @@ QString DraggedFile(const QDropEvent& event) {
 }
 
 QDockWidget* Panel(const QString& title, QWidget* body,
-                   const QList<QAction*>& actions = {}, QWidget* control = nullptr) {
+                   const QList<QAction*>& actions = {},
+                   QWidget* control = nullptr) {
   auto* bar = new QWidget;
   auto* layout = new QHBoxLayout(bar);
   layout->setContentsMargins(8, 2, 4, 2);
@@ -62,7 +63,9 @@ QDockWidget* Panel(const QString& title, QWidget* body,
 }  // namespace
 
 MainWindow::MainWindow(Workbench& workbench)
-    : workbench_(workbench), banner_(new MessageBanner), views_(new RunViews(workbench.view_state())) {
+    : workbench_(workbench),
+      banner_(new MessageBanner),
+      views_(new RunViews(workbench.view_state())) {
   auto* centre = new QWidget;
   auto* layout = new QVBoxLayout(centre);
   layout->setContentsMargins({});
@@ -80,7 +83,8 @@ MainWindow::MainWindow(Workbench& workbench)
   menuBar()->addMenu(config);
   QMenu* run = menuBar()->addMenu("&Run");
   run_ = run->addAction("&Run", QKeySequence("Ctrl+R"), this, &MainWindow::Run);
-  cancel_ = run->addAction("&Cancel", QKeySequence("Ctrl+."), &workbench_, &Workbench::Cancel);
+  cancel_ = run->addAction("&Cancel", QKeySequence("Ctrl+."), &workbench_,
+                           &Workbench::Cancel);
   auto* bar = new RunBar(workbench, run_, cancel_);
   addToolBar(bar);
   AddViewMenu(*bar, AddPanels(*file, *config));
@@ -90,15 +94,22 @@ MainWindow::MainWindow(Workbench& workbench)
   ShowState();
 }
 
-QList<QDockWidget*> MainWindow::AddPanels(const FileMenu& file, const ConfigMenu& config) {
+QList<QDockWidget*> MainWindow::AddPanels(const FileMenu& file,
+                                          const ConfigMenu& config) {
   auto* form = new ConfigPanel(workbench_.options());
   connect(&workbench_, &Workbench::FieldAtFault, form, &ConfigPanel::Reveal);
   auto* runs = new HistoryPanel(workbench_);
-  QDockWidget* model = Panel("Model", new ModelPanel(workbench_), {file.open()});
-  QDockWidget* settings = Panel("Config", form, {config.presets(), file.open_config(), file.save_config()});
-  QDockWidget* history = Panel("History", runs, {config.load_settings()}, runs->CreateFilter());
-  QDockWidget* details = Panel("Details", new DetailsView(workbench_.view_state()));
-  for (QDockWidget* dock : {model, settings, history}) addDockWidget(Qt::LeftDockWidgetArea, dock);
+  QDockWidget* model =
+      Panel("Model", new ModelPanel(workbench_), {file.open()});
+  QDockWidget* settings =
+      Panel("Config", form,
+            {config.presets(), file.open_config(), file.save_config()});
+  QDockWidget* history =
+      Panel("History", runs, {config.load_settings()}, runs->CreateFilter());
+  QDockWidget* details =
+      Panel("Details", new DetailsView(workbench_.view_state()));
+  for (QDockWidget* dock : {model, settings, history})
+    addDockWidget(Qt::LeftDockWidgetArea, dock);
   addDockWidget(Qt::RightDockWidgetArea, details);
   resizeDocks({settings, details}, {390, 220}, Qt::Horizontal);
   resizeDocks({settings, history}, {400, 134}, Qt::Vertical);
@@ -109,10 +120,13 @@ void MainWindow::AddViewMenu(RunBar& bar, const QList<QDockWidget*>& panels) {
   QMenu* menu = menuBar()->addMenu("&View");
   const QStringList titles = views_->Titles();
   for (int i = 0; i < titles.size(); ++i)
-    menu->addAction(titles[i], QKeySequence(QString("Ctrl+%1").arg(i + 1)), this, [this, i] { views_->ShowView(i); });
+    menu->addAction(titles[i], QKeySequence(QString("Ctrl+%1").arg(i + 1)),
+                    this, [this, i] { views_->ShowView(i); });
   menu->addSeparator();
-  menu->addAction("&Filter nodes", QKeySequence::Find, &bar, &RunBar::FocusFilter);
-  menu->addAction("&Next match", QKeySequence("F3"), &workbench_.view_state(), &ViewState::SelectNextMatch);
+  menu->addAction("&Filter nodes", QKeySequence::Find, &bar,
+                  &RunBar::FocusFilter);
+  menu->addAction("&Next match", QKeySequence("F3"), &workbench_.view_state(),
+                  &ViewState::SelectNextMatch);
   menu->addSeparator();
   for (QDockWidget* panel : panels) menu->addAction(panel->toggleViewAction());
   menu->addSeparator();
@@ -139,10 +153,11 @@ void MainWindow::AddThemes(QMenu& menu) {
 
 void MainWindow::FollowWorkbench() {
   statusBar()->setSizeGripEnabled(false);
-  connect(&workbench_, &Workbench::Reported, this, [this](const QString& message) {
-    if (workbench_.link().connected()) banner_->HideError();
-    statusBar()->showMessage(message);
-  });
+  connect(&workbench_, &Workbench::Reported, this,
+          [this](const QString& message) {
+            if (workbench_.link().connected()) banner_->HideError();
+            statusBar()->showMessage(message);
+          });
   connect(&workbench_, &Workbench::Failed, banner_, &MessageBanner::ShowError);
   connect(&workbench_, &Workbench::BusyChanged, this, &MainWindow::ShowState);
 }
@@ -156,17 +171,23 @@ void MainWindow::FollowDaemon() {
     if (!link->connected()) return status->setText("No daemon; trying again ");
     const DaemonFacts& facts = link->facts();
     status->setText(QString("Daemon on %1  ·  %2  ·  tensors: %3 of %4 ")
-        .arg(facts.host_name, facts.devices.join(", "), BytesText(facts.tensor_bytes_in_use),
-             BytesText(facts.tensor_bytes_limit)));
-    status->setToolTip(PlainToolTip(facts.address + '\n' + facts.device_descriptions.join('\n')));
+                        .arg(facts.host_name, facts.devices.join(", "),
+                             BytesText(facts.tensor_bytes_in_use),
+                             BytesText(facts.tensor_bytes_limit)));
+    status->setToolTip(PlainToolTip(facts.address + '\n' +
+                                    facts.device_descriptions.join('\n')));
   });
   connect(link, &DaemonLink::Noticed, banner_, &MessageBanner::ShowNotice);
   connect(link, &DaemonLink::Lost, this, [this](const QString& why) {
     banner_->ShowError("The daemon does not answer",
-                       why + "\nYour settings are kept, and the window connects again as soon as it can.");
+                       why +
+                           "\nYour settings are kept, and the window connects "
+                           "again as soon as it can.");
   });
   connect(link, &DaemonLink::Regained, this, [this] {
-    banner_->ShowNotice("The daemon was gone, and is back. Your settings are as you left them.");
+    banner_->ShowNotice(
+        "The daemon was gone, and is back. Your settings are as you left "
+        "them.");
   });
 }
 
@@ -175,7 +196,8 @@ void MainWindow::RestoreLayout() {
   restoreGeometry(settings.value("geometry").toByteArray());
   restoreState(settings.value("panels").toByteArray());
   for (QSplitter* splitter : views_->findChildren<QSplitter*>())
-    splitter->restoreState(settings.value(splitter->objectName()).toByteArray());
+    splitter->restoreState(
+        settings.value(splitter->objectName()).toByteArray());
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
@@ -197,9 +219,9 @@ void MainWindow::ShowState() {
   }
   if (!workbench_.model()) {
     setWindowTitle("Stepscope");
-    views_->SetHint(
-        busy ? "Opening…" : "Open a model or a trace",
-        "Drop a graph, a SavedModel's folder or a trace here, or press Ctrl+O.");
+    views_->SetHint(busy ? "Opening…" : "Open a model or a trace",
+                    "Drop a graph, a SavedModel's folder or a trace here, or "
+                    "press Ctrl+O.");
     return;
   }
   const QString name = workbench_.model()->name;

@@ -1,5 +1,5 @@
-// Each allocator's use over one traced step, and the tensors alive at its peak or
-// at the moment that the user clicks.
+// Each allocator's use over one traced step, and the tensors alive at its peak
+// or at the moment that the user clicks.
 
 #ifndef STEPSCOPE_GUI_VIEWS_MEMORY_VIEW_H_
 #define STEPSCOPE_GUI_VIEWS_MEMORY_VIEW_H_

@@ -85,7 +85,8 @@ ModelPanel::ModelPanel(Workbench& workbench)
   connect(fetches_, &QLineEdit::textChanged, this,
           [this](const QString& text) { workbench_.launch().fetches = text; });
   connect(&workbench, &Workbench::InputAtFault, this, [this](int row) {
-    inputs_->setCurrentIndex(workbench_.inputs().index(row, InputsModel::kShape));
+    inputs_->setCurrentIndex(
+        workbench_.inputs().index(row, InputsModel::kShape));
   });
   connect(inputs_, &QTreeView::clicked, this, &ModelPanel::Edit);
   connect(inputs_, &QTreeView::activated, this, &ModelPanel::Edit);
@@ -146,9 +147,11 @@ void ModelPanel::Edit(const QModelIndex& index) {
     dialog->setWindowTitle("Constant input");
     dialog->setLabelText("The value of every element:");
     dialog->setTextValue("0");
-    connect(dialog, &QInputDialog::textValueSelected, this, [this, input](const QString& value) {
-      if (input.isValid()) workbench_.inputs().SetConstant(input.row(), value.trimmed());
-    });
+    connect(dialog, &QInputDialog::textValueSelected, this,
+            [this, input](const QString& value) {
+              if (input.isValid())
+                workbench_.inputs().SetConstant(input.row(), value.trimmed());
+            });
     dialog->open();
   });
   menu->addAction("From a file…", this, [this, input] {

@@ -25,8 +25,11 @@ QList<int> ColumnsOf(OpsModel::Grouping grouping) {
 
 }  // namespace
 
-OpsTable::OpsTable(const char* name, ViewState& state, OpsModel::Grouping grouping)
-    : DataTable(name, grouping == kByDevice ? "Placement" : "Ops", new OpsModel(state)), state_(state) {
+OpsTable::OpsTable(const char* name, ViewState& state,
+                   OpsModel::Grouping grouping)
+    : DataTable(name, grouping == kByDevice ? "Placement" : "Ops",
+                new OpsModel(state)),
+      state_(state) {
   rows().setParent(this);
   rows().SetWatched(false);
   setAlternatingRowColors(true);
@@ -58,7 +61,8 @@ void OpsTable::SetGrouping(OpsModel::Grouping grouping) {
   rows().SetGrouping(grouping);
   setRootIsDecorated(grouping == kByScope);
   const QList<int> shown = ColumnsOf(grouping);
-  for (int column = 0; column < kColumnCount; ++column) setColumnHidden(column, !shown.contains(column));
+  for (int column = 0; column < kColumnCount; ++column)
+    setColumnHidden(column, !shown.contains(column));
   Fit(kOp, "___BatchMatMul");
   Fit(kCount, "Nodes");
   Fit(kDevice, "Device");
@@ -76,7 +80,8 @@ void OpsTable::SetGrouping(OpsModel::Grouping grouping) {
 void OpsTable::FitFirstColumn() {
   const int first = ColumnsOf(rows().grouping()).front();
   const int others = header()->length() - columnWidth(first);
-  setColumnWidth(first, std::max(viewport()->width() - others, 24 * fontMetrics().averageCharWidth()));
+  setColumnWidth(first, std::max(viewport()->width() - others,
+                                 24 * fontMetrics().averageCharWidth()));
 }
 
 void OpsTable::showEvent(QShowEvent* event) {
@@ -98,7 +103,8 @@ void OpsTable::resizeEvent(QResizeEvent* event) {
 void OpsTable::MarkSelection() {
   if (!isVisible()) return;
   const QModelIndex row = rows().SelectedIndex();
-  if (row.isValid() && selectionModel()->isRowSelected(row.row(), row.parent())) return;
+  if (row.isValid() && selectionModel()->isRowSelected(row.row(), row.parent()))
+    return;
   const QScopedValueRollback marking(marking_, true);
   setCurrentIndex(row.siblingAtColumn(ColumnsOf(rows().grouping()).front()));
   scrollTo(currentIndex());

@@ -15,7 +15,8 @@ namespace stepscope::gui {
 
 OptionsText::OptionsText(OptionsModel& model)
     : model_(model),
-      parts_(Choice("text_part", "Message", {"ConfigProto", "RunOptions", "CallableOptions"})),
+      parts_(Choice("text_part", "Message",
+                    {"ConfigProto", "RunOptions", "CallableOptions"})),
       editor_(new QPlainTextEdit),
       error_(PlainLabel()) {
   editor_->setObjectName("settings_text");
@@ -25,7 +26,9 @@ OptionsText::OptionsText(OptionsModel& model)
   editor_->setTabChangesFocus(true);
   error_->setObjectName("text_error");
   error_->setWordWrap(true);
-  FollowTheme(this, [this] { error_->setStyleSheet("color: " + Theme().error.name()); });
+  FollowTheme(this, [this] {
+    error_->setStyleSheet("color: " + Theme().error.name());
+  });
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(8, 0, 8, 6);
   layout->addWidget(parts_);

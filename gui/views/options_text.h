@@ -1,5 +1,5 @@
-// The options as text protos, kept in step with the form: what parses is applied
-// at each key, and what does not is explained below.
+// The options as text protos, kept in step with the form: what parses is
+// applied at each key, and what does not is explained below.
 
 #ifndef STEPSCOPE_GUI_VIEWS_OPTIONS_TEXT_H_
 #define STEPSCOPE_GUI_VIEWS_OPTIONS_TEXT_H_

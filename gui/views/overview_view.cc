@@ -59,7 +59,8 @@ QString FactsHtml(const RunAnalysis& run) {
 
 }  // namespace
 
-OverviewView::Tile OverviewView::AddTile(QBoxLayout& row, const QString& caption,
+OverviewView::Tile OverviewView::AddTile(QBoxLayout& row,
+                                         const QString& caption,
                                          const QString& tip) {
   const Tile labels{PlainLabel(), MutedLabel()};
   QFont font = Bold(labels.figure->font());
@@ -79,7 +80,8 @@ OverviewView::Tile OverviewView::AddTile(QBoxLayout& row, const QString& caption
   return labels;
 }
 
-void OverviewView::Tile::Show(const QString& figure_text, const QString& remark_text) const {
+void OverviewView::Tile::Show(const QString& figure_text,
+                              const QString& remark_text) const {
   figure->setText(figure_text);
   remark->setText(remark_text);
 }
@@ -98,10 +100,13 @@ OverviewView::OverviewView(ViewState& state)
   op_types_->setObjectName("op_types");
   auto* tiles = new QHBoxLayout;
   tiles->setSpacing(8);
-  median_ = AddTile(*tiles, "Median step", "Nine steps in ten were faster than the p90");
-  first_ = AddTile(*tiles, "First step", "Includes planning, but not reading the model");
+  median_ = AddTile(*tiles, "Median step",
+                    "Nine steps in ten were faster than the p90");
+  first_ = AddTile(*tiles, "First step",
+                   "Includes planning, but not reading the model");
   path_ = AddTile(*tiles, "Critical path",
-                  "The longest chain of dependent nodes: no number of inter-op threads makes the "
+                  "The longest chain of dependent nodes: no number of inter-op "
+                  "threads makes the "
                   "traced step shorter");
   memory_ = AddTile(*tiles, "Peak memory", "Of the tensors of the traced step");
   notes_->setWordWrap(true);
@@ -145,32 +150,38 @@ OverviewView::OverviewView(ViewState& state)
 void OverviewView::ShowRun() {
   if (!state_.run()) return;
   const RunAnalysis& run = *state_.run();
-  median_.Show(ToQt(FormatMillis(run.median_step_ms)), "p90 " + ToQt(FormatMillis(run.p90_step_ms)));
+  median_.Show(ToQt(FormatMillis(run.median_step_ms)),
+               "p90 " + ToQt(FormatMillis(run.p90_step_ms)));
   if (run.step_ms.empty()) median_.Show("–", "not timed");
   first_.Show("–", "not recorded");
   if (run.first_step_ms > 0) {
-    first_.Show(ToQt(FormatMillis(run.first_step_ms)),
-                run.median_step_ms > 0
-                    ? QString::number(run.first_step_ms / run.median_step_ms, 'f', 1) + " × a warm one"
-                    : QString());
+    first_.Show(
+        ToQt(FormatMillis(run.first_step_ms)),
+        run.median_step_ms > 0
+            ? QString::number(run.first_step_ms / run.median_step_ms, 'f', 1) +
+                  " × a warm one"
+            : QString());
   }
   notes_->setText(Abridged(run.notes).join('\n'));
   notes_->setVisible(!run.notes.isEmpty());
   steps_heading_->setText(QString("%1 steps (%2)")
-      .arg(run.step_ms_are_traced ? "Traced" : "Timed").arg(run.step_ms.size()));
+                              .arg(run.step_ms_are_traced ? "Traced" : "Timed")
+                              .arg(run.step_ms.size()));
   settings_->setText(SettingsHtml(run));
   facts_->setText(FactsHtml(run));
 
   std::vector<BarChart::Bar> bars;
   for (int i = 0; i < run.op_types.size() && i < kCategoryColors; ++i) {
     const OpTypeProfile& type = run.op_types[i];
-    bars.push_back({type.op, type.cost.time_us, type.cost.share, i, {.op_type = type.op}});
+    bars.push_back(
+        {type.op, type.cost.time_us, type.cost.share, i, {.op_type = type.op}});
   }
   op_types_->SetBars(bars, bars.empty() ? 1 : bars.front().share);
   bars.clear();
   for (int i = 0; i < run.devices.size() && bars.size() < kMaxThreadBars; ++i) {
     const Cost& cost = run.device_costs[i];
-    if (cost.calls > 0) bars.push_back({run.devices[i], cost.time_us, cost.share, i});
+    if (cost.calls > 0)
+      bars.push_back({run.devices[i], cost.time_us, cost.share, i});
   }
   devices_->SetBars(bars, 1);
 }
@@ -180,19 +191,24 @@ void OverviewView::ShowStep() {
   const double duration_ns = std::max<double>(step.timeline.duration_ns, 1);
   path_.Show("–", "not traced");
   if (!step.timeline.lanes.empty()) {
-    const auto path_ns = static_cast<double>(step.timeline.lanes[Timeline::kCriticalLane].busy_ns());
-    path_.Show(ToQt(FormatNanos(path_ns)), ToQt(FormatShare(path_ns / duration_ns)) + " of its step");
+    const auto path_ns = static_cast<double>(
+        step.timeline.lanes[Timeline::kCriticalLane].busy_ns());
+    path_.Show(ToQt(FormatNanos(path_ns)),
+               ToQt(FormatShare(path_ns / duration_ns)) + " of its step");
   }
   memory_.Show("–", "not recorded");
   if (!step.memory.empty()) {
     const AllocatorUse& use = step.memory.front().use();
-    memory_.Show(ToQt(FormatBytes(use.peak.bytes)), "at " + ToQt(FormatNanos(use.peak.time_ns)));
+    memory_.Show(ToQt(FormatBytes(use.peak.bytes)),
+                 "at " + ToQt(FormatNanos(use.peak.time_ns)));
   }
   std::vector<BarChart::Bar> bars;
   for (const Lane& lane : step.timeline.threads()) {
     const auto busy_ns = static_cast<double>(lane.busy_ns());
-    bars.push_back({lane.device() + "  " + lane.thread(), busy_ns / 1e3, busy_ns / duration_ns,
-                    static_cast<int>(state_.run()->devices.indexOf(lane.device()))});
+    bars.push_back(
+        {lane.device() + "  " + lane.thread(), busy_ns / 1e3,
+         busy_ns / duration_ns,
+         static_cast<int>(state_.run()->devices.indexOf(lane.device()))});
   }
   std::ranges::stable_sort(bars, std::greater<>(), &BarChart::Bar::share);
   bars.resize(std::min(bars.size(), kMaxThreadBars));

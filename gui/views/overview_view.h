@@ -27,7 +27,8 @@ class OverviewView : public QScrollArea {
     QLabel* remark = nullptr;
   };
 
-  static Tile AddTile(QBoxLayout& row, const QString& caption, const QString& tip);
+  static Tile AddTile(QBoxLayout& row, const QString& caption,
+                      const QString& tip);
   void ShowRun();
   void ShowStep();
 

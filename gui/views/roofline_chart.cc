@@ -33,25 +33,32 @@ void RooflineChart::ChooseNodes() {
     const Cost& cost = run().nodes[node].cost;
     if (cost.flops <= 0 || cost.bytes <= 0 || cost.time_us <= 0) continue;
     nodes_.push_back(node);
-    logs.emplace_back(std::log10(cost.flops / cost.bytes), std::log10(cost.gflops_per_second()));
+    logs.emplace_back(std::log10(cost.flops / cost.bytes),
+                      std::log10(cost.gflops_per_second()));
     if (nodes_.size() == kMaxPoints) break;
   }
   if (run().peak_flops_per_second > 0 && run().peak_bytes_per_second > 0) {
-    logs.emplace_back(std::log10(run().peak_flops_per_second / run().peak_bytes_per_second),
-                      std::log10(run().peak_flops_per_second / 1e9));
+    logs.emplace_back(
+        std::log10(run().peak_flops_per_second / run().peak_bytes_per_second),
+        std::log10(run().peak_flops_per_second / 1e9));
   }
   decades_ = logs.boundingRect().adjusted(-0.1, -0.1, 0.3, 0.2).toAlignedRect();
 }
 
 QRectF RooflineChart::PlotRect() const {
   const int line = fontMetrics().height();
-  return QRectF(rect()).adjusted(fontMetrics().horizontalAdvance("0.0001") + 16, line + 8, -20, -line - 8);
+  return QRectF(rect()).adjusted(fontMetrics().horizontalAdvance("0.0001") + 16,
+                                 line + 8, -20, -line - 8);
 }
 
 QPointF RooflineChart::PointAt(double flops_per_byte, double gflops) const {
   const QRectF plot = PlotRect();
-  return {plot.left() + plot.width() * (std::log10(flops_per_byte) - decades_.left()) / decades_.width(),
-          plot.bottom() - plot.height() * (std::log10(gflops) - decades_.top()) / decades_.height()};
+  return {plot.left() + plot.width() *
+                            (std::log10(flops_per_byte) - decades_.left()) /
+                            decades_.width(),
+          plot.bottom() - plot.height() *
+                              (std::log10(gflops) - decades_.top()) /
+                              decades_.height()};
 }
 
 QPointF RooflineChart::PointOf(int node) const {
@@ -62,7 +69,9 @@ QPointF RooflineChart::PointOf(int node) const {
 // The smallest dots are on top.
 int RooflineChart::NodeAt(QPoint point) const {
   for (const int node : nodes_ | std::views::reverse) {
-    if (QLineF(PointOf(node), point).length() <= Radius(run().nodes[node].cost) + 1) return node;
+    if (QLineF(PointOf(node), point).length() <=
+        Radius(run().nodes[node].cost) + 1)
+      return node;
   }
   return -1;
 }
@@ -70,7 +79,8 @@ int RooflineChart::NodeAt(QPoint point) const {
 void RooflineChart::PaintAxes(QPainter& painter) const {
   const QRectF plot = PlotRect();
   const int line = fontMetrics().height();
-  const auto tick = [&](QLineF grid, const QRectF& area, int alignment, int power) {
+  const auto tick = [&](QLineF grid, const QRectF& area, int alignment,
+                        int power) {
     painter.setPen(Faded(Theme().muted));
     painter.drawLine(grid);
     painter.setPen(Theme().muted);
@@ -78,16 +88,19 @@ void RooflineChart::PaintAxes(QPainter& painter) const {
   };
   for (int power = qRound(decades_.left()); power < decades_.right(); ++power) {
     const double x = PointAt(std::pow(10.0, power), 1).x();
-    tick({x, plot.top(), x, plot.bottom()}, QRectF(x - 30, plot.bottom() + 3, 60, line),
-         Qt::AlignHCenter, power);
+    tick({x, plot.top(), x, plot.bottom()},
+         QRectF(x - 30, plot.bottom() + 3, 60, line), Qt::AlignHCenter, power);
   }
-  for (int power = qRound(decades_.top()); power <= decades_.bottom(); ++power) {
+  for (int power = qRound(decades_.top()); power <= decades_.bottom();
+       ++power) {
     const double y = PointAt(1, std::pow(10.0, power)).y();
-    tick({plot.left(), y, plot.right(), y}, QRectF(0, y - line / 2.0, plot.left() - 6, line),
-         Qt::AlignRight, power);
+    tick({plot.left(), y, plot.right(), y},
+         QRectF(0, y - line / 2.0, plot.left() - 6, line), Qt::AlignRight,
+         power);
   }
   painter.drawText(rect().adjusted(10, 0, 0, 0), Qt::AlignTop, "GFLOP/s");
-  painter.drawText(rect().adjusted(0, 0, -8, -5), Qt::AlignBottom | Qt::AlignRight, "FLOP/byte");
+  painter.drawText(rect().adjusted(0, 0, -8, -5),
+                   Qt::AlignBottom | Qt::AlignRight, "FLOP/byte");
 }
 
 void RooflineChart::PaintRoof(QPainter& painter) const {
@@ -96,20 +109,24 @@ void RooflineChart::PaintRoof(QPainter& painter) const {
   if (gflops <= 0 || gigabytes <= 0) return;
   painter.setPen(Theme().text);
   painter.drawText(rect().adjusted(0, 0, -20, 0), Qt::AlignTop | Qt::AlignRight,
-                   QString("Measured peaks: %1 GFLOP/s, %2 GB/s").arg(gflops, 0, 'f', 0).arg(gigabytes, 0, 'f', 1));
+                   QString("Measured peaks: %1 GFLOP/s, %2 GB/s")
+                       .arg(gflops, 0, 'f', 0)
+                       .arg(gigabytes, 0, 'f', 1));
   const double least = std::pow(10.0, decades_.left());
   painter.save();
   painter.setClipRect(PlotRect());
   painter.setPen(QPen(Theme().text, 1.5));
-  painter.drawPolyline(QPolygonF({PointAt(least, least * gigabytes), PointAt(gflops / gigabytes, gflops),
-                                  PointAt(std::pow(10.0, decades_.right()), gflops)}));
+  painter.drawPolyline(QPolygonF(
+      {PointAt(least, least * gigabytes), PointAt(gflops / gigabytes, gflops),
+       PointAt(std::pow(10.0, decades_.right()), gflops)}));
   painter.restore();
 }
 
 void RooflineChart::Paint(QPainter& painter) const {
   if (nodes_.empty()) {
     return PaintEmptyState(painter, rect(),
-                           "No node has a count of its arithmetic. Only Stepscope's own runtime records one.");
+                           "No node has a count of its arithmetic. Only "
+                           "Stepscope's own runtime records one.");
   }
   PaintAxes(painter);
   painter.setRenderHint(QPainter::Antialiasing);
@@ -118,7 +135,8 @@ void RooflineChart::Paint(QPainter& painter) const {
     const NodeProfile& node = run().nodes[index];
     const QColor color = CategoryColor(node.op_type);
     painter.setBrush(state().Matches(index) ? color : Faded(color));
-    painter.setPen(state().IsSelected(index) ? QPen(Theme().text, 2) : QPen(Theme().base));
+    painter.setPen(state().IsSelected(index) ? QPen(Theme().text, 2)
+                                             : QPen(Theme().base));
     painter.drawEllipse(PointOf(index), Radius(node.cost), Radius(node.cost));
   }
 }
@@ -127,8 +145,10 @@ QString RooflineChart::TipAt(QPoint point) const {
   const int index = NodeAt(point);
   if (index < 0) return "A dot's area grows with the node's time";
   const NodeProfile& node = run().nodes[index];
-  return node.name + '\n' + node.op + ", " + ToQt(FormatMicros(node.cost.time_us)) +
-         QString("\n%1 GFLOP/s at %2 FLOP/byte").arg(node.cost.gflops_per_second(), 0, 'f', 2)
+  return node.name + '\n' + node.op + ", " +
+         ToQt(FormatMicros(node.cost.time_us)) +
+         QString("\n%1 GFLOP/s at %2 FLOP/byte")
+             .arg(node.cost.gflops_per_second(), 0, 'f', 2)
              .arg(node.cost.flops / node.cost.bytes, 0, 'f', 2);
 }
 

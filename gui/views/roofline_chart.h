@@ -1,6 +1,6 @@
-// Each node's speed against its arithmetic for each byte, under the best that the
-// machine did. A node under the slope waits for memory, one under the flat part
-// for the cores.
+// Each node's speed against its arithmetic for each byte, under the best that
+// the machine did. A node under the slope waits for memory, one under the flat
+// part for the cores.
 
 #ifndef STEPSCOPE_GUI_VIEWS_ROOFLINE_CHART_H_
 #define STEPSCOPE_GUI_VIEWS_ROOFLINE_CHART_H_

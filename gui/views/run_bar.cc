@@ -27,13 +27,15 @@ QPushButton* ButtonFor(QAction* action, const QString& name) {
 
 }  // namespace
 
-RunBar::RunBar(Workbench& workbench, QAction* run, QAction* cancel) : QToolBar("Run") {
+RunBar::RunBar(Workbench& workbench, QAction* run, QAction* cancel)
+    : QToolBar("Run") {
   setObjectName("run_bar");
   setMovable(false);
   addWidget(ButtonFor(run, "run"));
   addWidget(ButtonFor(cancel, "cancel"));
   Launch& launch = workbench.launch();
-  AddCount("warmup", "Warm-up", 0, Launch::kMaxWarmupSteps, launch.warmup_steps);
+  AddCount("warmup", "Warm-up", 0, Launch::kMaxWarmupSteps,
+           launch.warmup_steps);
   AddCount("steps", "Timed", 1, Launch::kMaxTimedSteps, launch.timed_steps);
   AddCount("traced", "Traced", 0, Launch::kMaxTracedSteps, launch.traced_steps);
 
@@ -41,9 +43,12 @@ RunBar::RunBar(Workbench& workbench, QAction* run, QAction* cancel) : QToolBar("
   engine->setObjectName("engine");
   engine->setAccessibleName("Engine");
   engine->setPlaceholderText("Stepscope");
-  engine->setToolTip("Empty for Stepscope's runtime, or grpc://HOST:PORT of a TensorFlow server");
+  engine->setToolTip(
+      "Empty for Stepscope's runtime, or grpc://HOST:PORT of a TensorFlow "
+      "server");
   engine->setFixedWidth(150);
-  connect(engine, &QLineEdit::textChanged, this, [&launch](const QString& text) { launch.engine = text; });
+  connect(engine, &QLineEdit::textChanged, this,
+          [&launch](const QString& text) { launch.engine = text; });
   addWidget(MutedLabel(" Engine"));
   addWidget(engine);
   AddProgress(workbench);
@@ -57,14 +62,16 @@ RunBar::RunBar(Workbench& workbench, QAction* run, QAction* cancel) : QToolBar("
   filter->setFixedWidth(210);
   ViewState* state = &workbench.view_state();
   connect(filter, &QLineEdit::textChanged, state, &ViewState::SetFilter);
-  connect(filter, &QLineEdit::returnPressed, state, &ViewState::SelectNextMatch);
+  connect(filter, &QLineEdit::returnPressed, state,
+          &ViewState::SelectNextMatch);
   filter_ = filter;
   addWidget(filter);
 }
 
 void RunBar::FocusFilter() { filter_->setFocus(Qt::ShortcutFocusReason); }
 
-void RunBar::AddCount(const char* name, const QString& label, int least, int most, int& count) {
+void RunBar::AddCount(const char* name, const QString& label, int least,
+                      int most, int& count) {
   auto* number = new QSpinBox;
   number->setObjectName(name);
   number->setAccessibleName(label + " steps");
@@ -72,7 +79,8 @@ void RunBar::AddCount(const char* name, const QString& label, int least, int mos
   number->setRange(least, most);
   number->setValue(count);
   number->setFixedWidth(fontMetrics().horizontalAdvance("00000") + 24);
-  connect(number, &QSpinBox::valueChanged, this, [&count](int value) { count = value; });
+  connect(number, &QSpinBox::valueChanged, this,
+          [&count](int value) { count = value; });
   addWidget(MutedLabel(' ' + label));
   addWidget(number);
 }
@@ -92,16 +100,20 @@ void RunBar::AddProgress(Workbench& workbench) {
   layout->addWidget(phase, 1);
   addWidget(status);
   progress->hide();
-  connect(&workbench, &Workbench::BusyChanged, this, [progress, phase, &workbench] {
-    progress->setVisible(workbench.busy());
-    phase->clear();
-  });
-  connect(&workbench, &Workbench::Progressed, this, [progress, phase](const QString& name, int done, int total) {
-    progress->setRange(0, total);
-    progress->setValue(done);
-    phase->setText(total > 0 ? QString("%1: %2 of %3").arg(name, QString::number(done), QString::number(total))
-                             : name + "…");
-  });
+  connect(&workbench, &Workbench::BusyChanged, this,
+          [progress, phase, &workbench] {
+            progress->setVisible(workbench.busy());
+            phase->clear();
+          });
+  connect(&workbench, &Workbench::Progressed, this,
+          [progress, phase](const QString& name, int done, int total) {
+            progress->setRange(0, total);
+            progress->setValue(done);
+            phase->setText(total > 0 ? QString("%1: %2 of %3")
+                                           .arg(name, QString::number(done),
+                                                QString::number(total))
+                                     : name + "…");
+          });
 }
 
 }  // namespace stepscope::gui

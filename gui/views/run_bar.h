@@ -1,5 +1,5 @@
-// The tool bar: Run and Cancel, the step counts, the engine, the progress, and the
-// filter that all views share.
+// The tool bar: Run and Cancel, the step counts, the engine, the progress, and
+// the filter that all views share.
 
 #ifndef STEPSCOPE_GUI_VIEWS_RUN_BAR_H_
 #define STEPSCOPE_GUI_VIEWS_RUN_BAR_H_
@@ -17,7 +17,8 @@ class RunBar : public QToolBar {
   void FocusFilter();
 
  private:
-  void AddCount(const char* name, const QString& label, int least, int most, int& count);
+  void AddCount(const char* name, const QString& label, int least, int most,
+                int& count);
   void AddProgress(Workbench& workbench);
 
   QWidget* filter_;

@@ -22,16 +22,20 @@ namespace {
 // A step on a few threads is only a strip, so the nodes are listed below it.
 QWidget* TimelinePage(ViewState& state) {
   auto* page = new QWidget;
-  FillPage(*page, ControlBar({StepPicker(state), nullptr}),
-           Stacked("timeline_split", new TimelineView(state),
-                   new OpsTable("timeline_ops", state, OpsModel::Grouping::kByNode), 68));
+  FillPage(
+      *page, ControlBar({StepPicker(state), nullptr}),
+      Stacked("timeline_split", new TimelineView(state),
+              new OpsTable("timeline_ops", state, OpsModel::Grouping::kByNode),
+              68));
   return page;
 }
 
 }  // namespace
 
 RunViews::RunViews(ViewState& state)
-    : hint_title_(HeadingLabel({})), hint_text_(MutedLabel()), tabs_(new QTabWidget) {
+    : hint_title_(HeadingLabel({})),
+      hint_text_(MutedLabel()),
+      tabs_(new QTabWidget) {
   QFont large = hint_title_->font();
   large.setPointSizeF(large.pointSizeF() * 1.5);
   hint_title_->setFont(large);
@@ -56,7 +60,8 @@ RunViews::RunViews(ViewState& state)
   tabs_->addTab(new OpsView(state), "Ops");
   tabs_->addTab(new GraphView(state), "Graph");
   tabs_->addTab(new MemoryView(state), "Memory");
-  connect(tabs_, &QTabWidget::currentChanged, this, [this] { tabs_->currentWidget()->setFocus(); });
+  connect(tabs_, &QTabWidget::currentChanged, this,
+          [this] { tabs_->currentWidget()->setFocus(); });
   QLabel* shown = MutedLabel();
   shown->setContentsMargins(0, 0, 10, 6);
   tabs_->setCornerWidget(shown);
@@ -64,7 +69,9 @@ RunViews::RunViews(ViewState& state)
 
   connect(&state, &ViewState::RunChanged, this, [this, hint, shown, &state] {
     if (!state.run()) return setCurrentWidget(hint);
-    const QString name = QString("Run %1  ·  %2").arg(state.run()->run_id).arg(state.run()->model_name);
+    const QString name = QString("Run %1  ·  %2")
+                             .arg(state.run()->run_id)
+                             .arg(state.run()->model_name);
     shown->setText(fontMetrics().elidedText(name, Qt::ElideRight, 170));
     setCurrentWidget(tabs_);
   });

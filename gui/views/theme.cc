@@ -58,14 +58,27 @@ constexpr const char* kStyleSheet = R"(
              padding: 3px; }
 )";
 
-constexpr Colors kLight = {.text = {0x1f, 0x24, 0x30}, .muted = {0x66, 0x6e, 0x7c},
-    .border = {0xd5, 0xd9, 0xe0}, .base = {0xff, 0xff, 0xff}, .panel = {0xf4, 0xf5, 0xf7},
-    .accent = {0x0b, 0x63, 0xb8}, .selection = {0xdc, 0xea, 0xfa}, .good = {0x00, 0x78, 0x58},
-    .warning = {0x9a, 0x64, 0x00}, .error = {0xb4, 0x2c, 0x0c}};
-constexpr Colors kDark = {.is_dark = true, .text = {0xe4, 0xe7, 0xec}, .muted = {0x9b, 0xa3, 0xb1},
-    .border = {0x3c, 0x42, 0x4d}, .base = {0x1b, 0x1e, 0x24}, .panel = {0x26, 0x2a, 0x32},
-    .accent = {0x62, 0xae, 0xf5}, .selection = {0x23, 0x3d, 0x5c}, .good = {0x4c, 0xcf, 0xa5},
-    .warning = {0xe8, 0xb6, 0x4c}, .error = {0xff, 0x8b, 0x6b}};
+constexpr Colors kLight = {.text = {0x1f, 0x24, 0x30},
+                           .muted = {0x66, 0x6e, 0x7c},
+                           .border = {0xd5, 0xd9, 0xe0},
+                           .base = {0xff, 0xff, 0xff},
+                           .panel = {0xf4, 0xf5, 0xf7},
+                           .accent = {0x0b, 0x63, 0xb8},
+                           .selection = {0xdc, 0xea, 0xfa},
+                           .good = {0x00, 0x78, 0x58},
+                           .warning = {0x9a, 0x64, 0x00},
+                           .error = {0xb4, 0x2c, 0x0c}};
+constexpr Colors kDark = {.is_dark = true,
+                          .text = {0xe4, 0xe7, 0xec},
+                          .muted = {0x9b, 0xa3, 0xb1},
+                          .border = {0x3c, 0x42, 0x4d},
+                          .base = {0x1b, 0x1e, 0x24},
+                          .panel = {0x26, 0x2a, 0x32},
+                          .accent = {0x62, 0xae, 0xf5},
+                          .selection = {0x23, 0x3d, 0x5c},
+                          .good = {0x4c, 0xcf, 0xa5},
+                          .warning = {0xe8, 0xb6, 0x4c},
+                          .error = {0xff, 0x8b, 0x6b}};
 
 const Colors* current = &kLight;
 
@@ -73,22 +86,27 @@ using Follower = std::pair<QPointer<QObject>, std::function<void()>>;
 
 std::vector<Follower>& Followers() {
   static std::vector<Follower> followers;
-  std::erase_if(followers, [](const Follower& follower) { return follower.first.isNull(); });
+  std::erase_if(followers, [](const Follower& follower) {
+    return follower.first.isNull();
+  });
   return followers;
 }
 
 void ApplyPalette(const Colors& colors) {
   QPalette palette(colors.is_dark ? colors.border : colors.panel, colors.panel);
   palette.setColor(QPalette::Base, colors.base);
-  palette.setColor(QPalette::AlternateBase, Mix(colors.base, colors.panel, 0.5));
+  palette.setColor(QPalette::AlternateBase,
+                   Mix(colors.base, colors.panel, 0.5));
   palette.setColor(QPalette::PlaceholderText, colors.muted);
   palette.setColor(QPalette::Highlight, colors.accent);
   palette.setColor(QPalette::HighlightedText, colors.base);
   palette.setColor(QPalette::Accent, colors.accent);
   palette.setColor(QPalette::Link, colors.accent);
-  for (const auto role : {QPalette::Text, QPalette::WindowText, QPalette::ButtonText}) {
+  for (const auto role :
+       {QPalette::Text, QPalette::WindowText, QPalette::ButtonText}) {
     palette.setColor(role, colors.text);
-    palette.setColor(QPalette::Disabled, role, Mix(colors.muted, colors.base, 0.4));
+    palette.setColor(QPalette::Disabled, role,
+                     Mix(colors.muted, colors.base, 0.4));
   }
   QApplication::setPalette(palette);
   palette.setColor(QPalette::Highlight, colors.selection);
@@ -101,18 +119,21 @@ void ApplyPalette(const Colors& colors) {
 const Colors& Theme() { return *current; }
 
 void ApplyTheme(ThemeChoice choice) {
-  const bool is_dark = choice == ThemeChoice::kSystem
-      ? QApplication::styleHints()->colorScheme() == Qt::ColorScheme::Dark
-      : choice == ThemeChoice::kDark;
+  const bool is_dark =
+      choice == ThemeChoice::kSystem
+          ? QApplication::styleHints()->colorScheme() == Qt::ColorScheme::Dark
+          : choice == ThemeChoice::kDark;
   current = is_dark ? &kDark : &kLight;
   // A style sheet keeps widgets from following the palette.
   qApp->setStyleSheet({});
   QApplication::setStyle("Fusion");
   ApplyPalette(*current);
-  qApp->setStyleSheet(QString(kStyleSheet)
-      .arg(current->border.name(), current->muted.name(), current->accent.name(),
-           current->panel.name(), current->base.name(), current->text.name(),
-           Mix(current->border, current->muted, 0.3).name()));
+  qApp->setStyleSheet(
+      QString(kStyleSheet)
+          .arg(current->border.name(), current->muted.name(),
+               current->accent.name(), current->panel.name(),
+               current->base.name(), current->text.name(),
+               Mix(current->border, current->muted, 0.3).name()));
   for (const auto& [owner, restyle] : Followers()) restyle();
 }
 
@@ -122,15 +143,19 @@ void FollowTheme(QObject* owner, std::function<void()> restyle) {
 }
 
 QColor Mix(const QColor& from, const QColor& to, double amount) {
-  const auto mix = [amount](int a, int b) { return qRound(a + (b - a) * amount); };
-  return {mix(from.red(), to.red()), mix(from.green(), to.green()), mix(from.blue(), to.blue())};
+  const auto mix = [amount](int a, int b) {
+    return qRound(a + (b - a) * amount);
+  };
+  return {mix(from.red(), to.red()), mix(from.green(), to.green()),
+          mix(from.blue(), to.blue())};
 }
 
 QColor CategoryColor(int index) {
   constexpr std::array<QRgb, kCategoryColors> kColors = {
       0x56b4e9, 0xe69f00, 0x009e73, 0xcc79a7, 0x0072b2, 0xd55e00, 0xf0e442};
-  return index >= 0 && index < kCategoryColors ? QColor(kColors[index])
-                                               : QColor(Theme().is_dark ? 0x6c7482 : 0xb4bcc8);
+  return index >= 0 && index < kCategoryColors
+             ? QColor(kColors[index])
+             : QColor(Theme().is_dark ? 0x6c7482 : 0xb4bcc8);
 }
 
 QColor CostColor(double fraction) {
@@ -138,8 +163,9 @@ QColor CostColor(double fraction) {
   const bool dark = Theme().is_dark;
   const QColor middle(dark ? 0xb8621b : 0xf5a63b);
   const double position = 2 * std::clamp(fraction, 0.0, 1.0);
-  return position < 1 ? Mix(QColor(dark ? 0x35302c : 0xfffbea), middle, position)
-                      : Mix(middle, QColor(dark ? 0xffe08a : 0x99320a), position - 1);
+  return position < 1
+             ? Mix(QColor(dark ? 0x35302c : 0xfffbea), middle, position)
+             : Mix(middle, QColor(dark ? 0xffe08a : 0x99320a), position - 1);
 }
 
 QColor VerdictColor(Verdict::Status status) {
@@ -219,11 +245,14 @@ double PaintLegendEntry(QPainter& painter, QPointF left_center,
   return swatch.right() + width + 19;
 }
 
-void PaintCategoryLegend(QPainter& painter, const QRect& strip, const QStringList& labels) {
+void PaintCategoryLegend(QPainter& painter, const QRect& strip,
+                         const QStringList& labels) {
   QPointF position(strip.left() + 10, strip.center().y() + 1);
   for (int i = 0; i < labels.size() && i <= kCategoryColors; ++i) {
     const QString label = i < kCategoryColors ? labels[i] : "other";
-    if (position.x() + painter.fontMetrics().horizontalAdvance(label) + 20 > strip.right()) break;
+    if (position.x() + painter.fontMetrics().horizontalAdvance(label) + 20 >
+        strip.right())
+      break;
     position.setX(PaintLegendEntry(painter, position, CategoryColor(i), label));
   }
 }

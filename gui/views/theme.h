@@ -74,7 +74,8 @@ void PaintCaption(QPainter& painter, const QRectF& area, const QString& title,
 double PaintLegendEntry(QPainter& painter, QPointF left_center,
                         const QColor& color, const QString& label);
 // As many of `labels` as fit in `strip`, in the colours of the categories.
-void PaintCategoryLegend(QPainter& painter, const QRect& strip, const QStringList& labels);
+void PaintCategoryLegend(QPainter& painter, const QRect& strip,
+                         const QStringList& labels);
 void PaintEmptyState(QPainter& painter, const QRect& area, const QString& text);
 
 }  // namespace stepscope::gui

@@ -34,14 +34,17 @@ TimelineView::TimelineView(ViewState& state) : state_(state) {
     geometry_.Clear();
   });
   connect(&state, &ViewState::StepChanged, this, &TimelineView::ShowStep);
-  connect(&state, &ViewState::SelectionChanged, this, &TimelineView::RevealSelection);
-  connect(&state, &ViewState::FilterChanged, this, [this] { viewport()->update(); });
+  connect(&state, &ViewState::SelectionChanged, this,
+          &TimelineView::RevealSelection);
+  connect(&state, &ViewState::FilterChanged, this,
+          [this] { viewport()->update(); });
 }
 
 void TimelineView::ShowStep() {
   picked_ = hovered_ = nullptr;
   const StepAnalysis& step = state_.step();
-  geometry_.SetTimeline(step.timeline, fontMetrics().height(), !step.memory.empty());
+  geometry_.SetTimeline(step.timeline, fontMetrics().height(),
+                        !step.memory.empty());
   busyness_ = MeasureBusyness(step.timeline);
   UpdateScrollRange();
   RevealSelection();
@@ -50,16 +53,19 @@ void TimelineView::ShowStep() {
 void TimelineView::RevealSelection() {
   viewport()->update();
   // What the user has just clicked here must stay under the pointer.
-  if (geometry_.lane_count() == 0 || (picked_ != nullptr && picked_->node == state_.selected_node()))
+  if (geometry_.lane_count() == 0 ||
+      (picked_ != nullptr && picked_->node == state_.selected_node()))
     return;
   const auto spans = state_.step().timeline.SpansOf(state_.selected_node());
-  picked_ = spans.empty() ? nullptr : std::ranges::max(spans, {}, &Span::duration_ns);
+  picked_ =
+      spans.empty() ? nullptr : std::ranges::max(spans, {}, &Span::duration_ns);
   if (picked_ == nullptr) return;
   geometry_.PanTo(*picked_);
   const QRect plot = geometry_.PlotRect();
   const int y = geometry_.LaneRect(picked_->lane).center().y();
   if (isVisible() && (y < plot.top() || y > plot.bottom()))
-    verticalScrollBar()->setValue(verticalScrollBar()->value() + y - plot.center().y());
+    verticalScrollBar()->setValue(verticalScrollBar()->value() + y -
+                                  plot.center().y());
 }
 
 void TimelineView::Pick(const Span* span) {
@@ -82,7 +88,8 @@ void TimelineView::ZoomToSelection() {
 
 Selection TimelineView::DraggedRange() const {
   const auto in_step = [this](double time_ns) {
-    return std::clamp<int64_t>(std::llround(time_ns), 0, state_.step().timeline.duration_ns);
+    return std::clamp<int64_t>(std::llround(time_ns), 0,
+                               state_.step().timeline.duration_ns);
   };
   const int64_t from = in_step(drag_begin_ns_);
   const int64_t to = in_step(geometry_.TimeAt(last_mouse_.x()));
@@ -101,9 +108,11 @@ void TimelineView::UpdateScrollRange() {
 void TimelineView::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(viewport());
   if (geometry_.lane_count() == 0)
-    return PaintEmptyState(painter, viewport()->rect(), "No node ran in a traced step.");
-  PaintTimeline(painter, {state_, geometry_, busyness_, picked_, hovered_,
-                          drag_ == Drag::kRange ? DraggedRange() : state_.selection()});
+    return PaintEmptyState(painter, viewport()->rect(),
+                           "No node ran in a traced step.");
+  PaintTimeline(painter,
+                {state_, geometry_, busyness_, picked_, hovered_,
+                 drag_ == Drag::kRange ? DraggedRange() : state_.selection()});
 }
 
 void TimelineView::resizeEvent(QResizeEvent* /*event*/) { UpdateScrollRange(); }
@@ -174,7 +183,8 @@ void TimelineView::mouseMoveEvent(QMouseEvent* event) {
   last_mouse_ = event->position();
   if (drag_ == Drag::kPan) {
     geometry_.Pan(-moved.x());
-    verticalScrollBar()->setValue(verticalScrollBar()->value() - qRound(moved.y()));
+    verticalScrollBar()->setValue(verticalScrollBar()->value() -
+                                  qRound(moved.y()));
   } else if (drag_ == Drag::kMinimap) {
     geometry_.CenterOnMinimap(last_mouse_.x());
   } else if (drag_ == Drag::kNone) {
@@ -205,17 +215,22 @@ void TimelineView::mouseDoubleClickEvent(QMouseEvent* event) {
 QString TimelineView::TipAt(QPoint point) const {
   if (const Span* span = geometry_.SpanAt(point)) {
     const NodeProfile& node = state_.run()->nodes[span->node];
-    return node.name + '\n' + node.op + (span->is_launch ? " (launch), " : ", ") +
-           ToQt(FormatNanos(span->duration_ns()) + " from " + FormatNanos(span->begin_ns));
+    return node.name + '\n' + node.op +
+           (span->is_launch ? " (launch), " : ", ") +
+           ToQt(FormatNanos(span->duration_ns()) + " from " +
+                FormatNanos(span->begin_ns));
   }
   if (geometry_.lane_count() > 0 && geometry_.CounterRect().contains(point)) {
     const MemoryCurve& curve = state_.step().memory.front();
-    const MemorySample most = curve.MostBetween(geometry_.TimeAt(point.x()), geometry_.TimeAt(point.x() + 1));
+    const MemorySample most = curve.MostBetween(
+        geometry_.TimeAt(point.x()), geometry_.TimeAt(point.x() + 1));
     return ToQt(FormatBytes(most.bytes) + " in " + curve.use().name);
   }
-  if (const int lane = geometry_.LaneFrom(point.y()); lane >= 0 && point.x() < geometry_.PlotRect().left())
+  if (const int lane = geometry_.LaneFrom(point.y());
+      lane >= 0 && point.x() < geometry_.PlotRect().left())
     return state_.step().timeline.lanes[lane].thread();
-  return "Wheel or W and S to zoom, drag or A and D to pan\nDrag on the ruler to total a range";
+  return "Wheel or W and S to zoom, drag or A and D to pan\nDrag on the ruler "
+         "to total a range";
 }
 
 bool TimelineView::viewportEvent(QEvent* event) {
@@ -223,7 +238,8 @@ bool TimelineView::viewportEvent(QEvent* event) {
     hovered_ = nullptr;
     viewport()->update();
   }
-  if (event->type() != QEvent::ToolTip) return QAbstractScrollArea::viewportEvent(event);
+  if (event->type() != QEvent::ToolTip)
+    return QAbstractScrollArea::viewportEvent(event);
   const auto& help = static_cast<const QHelpEvent&>(*event);
   QToolTip::showText(help.globalPos(), PlainToolTip(TipAt(help.pos())), this,
                      QRect(help.pos() - QPoint(4, 4), QSize(8, 8)));

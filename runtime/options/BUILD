@@ -9,6 +9,8 @@ cc_library(
         ":field_text",
         ":option_tree",
         "//proto/stepscope:options",
+        "//runtime/core:status_macros",
+        "@deps//:absl",
     ],
 )
 
@@ -22,7 +24,10 @@ cc_library(
         ":switches",
         ":text_proto",
         "//proto/stepscope:options",
+        "//runtime/core:status_macros",
         "//runtime/formats:file",
+        "@deps//:absl",
+        "@deps//:protobuf",
     ],
 )
 
@@ -35,6 +40,8 @@ cc_library(
         ":field_text",
         ":text_proto",
         "//proto/stepscope:options",
+        "//runtime/core:status_macros",
+        "@deps//:absl",
     ],
 )
 
@@ -49,6 +56,9 @@ cc_library(
         ":twin_message",
         "//proto/stepscope:options",
         "//runtime/core:nearest_name",
+        "//runtime/core:status_macros",
+        "@deps//:absl",
+        "@deps//:protobuf",
     ],
 )
 
@@ -59,6 +69,8 @@ cc_library(
     deps = [
         ":text_proto",
         "//runtime/core:status_macros",
+        "@deps//:absl",
+        "@deps//:protobuf",
     ],
 )
 
@@ -68,6 +80,7 @@ cc_library(
     hdrs = ["text_proto.h"],
     deps = [
         "//runtime/core:nearest_name",
+        "@deps//:absl",
         "@deps//:protobuf",
     ],
 )
@@ -79,6 +92,7 @@ cc_library(
     deps = [
         "//proto/stepscope:options",
         "@deps//:absl",
+        "@deps//:protobuf",
     ],
 )
 
@@ -90,6 +104,7 @@ cc_test(
         ":option_paths",
         ":options_file",
         ":switches",
+        "@deps//:absl",
         "@deps//:gtest_main",
     ],
 )

@@ -47,8 +47,8 @@ std::string CallableToText(const proto::Options& options);
 std::string ConfigToJson(const proto::Options& options);
 std::string ConfigToBinary(const proto::Options& options);
 
-// A Python program that makes `config`, and `run_options` and `callable_options`
-// if any of their fields is set.
+// A Python program that makes `config`, and `run_options` and
+// `callable_options` if any of their fields is set.
 std::string OptionsToPython(const proto::Options& options);
 
 }  // namespace stepscope

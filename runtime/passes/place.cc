@@ -92,7 +92,10 @@ class Placer {
  public:
   Placer(const Graph& graph, absl::Span<const Device> devices,
          const PassOptions& options, const std::vector<NodeId>& nodes)
-      : graph_(graph), options_(options), soft_(options.soft_placement), groups_(graph, nodes) {
+      : graph_(graph),
+        options_(options),
+        soft_(options.soft_placement),
+        groups_(graph, nodes) {
     for (const Device& device : devices)
       devices_.push_back(*DeviceName::Parse(device.name));
   }
@@ -108,11 +111,11 @@ class Placer {
             request.wanted.MergedWith(wanted)) {
       request.wanted = *merged;
     } else if (soft_ == SoftPlacement::kOff) {
-      return InvalidArgument(
-          "it asks for ", own, ", but is colocated with '",
-          graph_[request.asker].name, "', whose group asks for ",
-          request.wanted.ToString(),
-          "; set allow_soft_placement to let one give way");
+      return InvalidArgument("it asks for ", own, ", but is colocated with '",
+                             graph_[request.asker].name,
+                             "', whose group asks for ",
+                             request.wanted.ToString(),
+                             "; set allow_soft_placement to let one give way");
     }
     return absl::OkStatus();
   }
@@ -201,7 +204,9 @@ class Placer {
               true};
     }
     if (!own.empty() && own_is_met)
-      return {device, absl::StrCat(&own == &graph_[id].device ? "asked for " : "pinned to ", own)};
+      return {device, absl::StrCat(&own == &graph_[id].device ? "asked for "
+                                                              : "pinned to ",
+                                   own)};
     if (const auto handle = handles_.find(id); handle != handles_.end()) {
       return {device,
               absl::StrCat("it uses '", graph_[handle->second].name,
@@ -224,7 +229,8 @@ class Placer {
   const std::string& OwnRequest(NodeId id) const {
     for (std::string_view scope = graph_[id].name; !options_.pins.empty();
          scope = scope.substr(0, scope.rfind('/'))) {
-      if (const auto pin = options_.pins.find(scope); pin != options_.pins.end())
+      if (const auto pin = options_.pins.find(scope);
+          pin != options_.pins.end())
         return pin->second;
       if (scope.find('/') == std::string_view::npos) break;
     }

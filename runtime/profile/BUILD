@@ -8,6 +8,7 @@ cc_library(
         "//proto/tensorflow:tensor_shape",
         "//proto/tensorflow:types",
         "//runtime/core:dtype",
+        "@deps//:absl",
     ],
 )
 
@@ -16,6 +17,7 @@ cc_library(
     srcs = ["op_table.cc"],
     hdrs = ["op_table.h"],
     deps = [
+        ":activity",
         ":labels",
         ":step_times",
         "//proto/stepscope:run",
@@ -55,6 +57,134 @@ cc_library(
     hdrs = ["watch_notes.h"],
     deps = [
         "//proto/stepscope:watch",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "activity",
+    srcs = ["activity.cc"],
+    hdrs = ["activity.h"],
+    deps = [
+        ":labels",
+        ":stats_fields",
+        "//proto/stepscope:run",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "chrome_import",
+    srcs = ["chrome_import.cc"],
+    hdrs = ["chrome_import.h"],
+    deps = [
+        ":activity",
+        ":stats_builder",
+        ":stats_fields",
+        "//proto/stepscope:run",
+        "//runtime/core:status_macros",
+        "@deps//:absl",
+        "@deps//:json",
+        "@deps//:re2",
+    ],
+)
+
+cc_library(
+    name = "critical_path",
+    srcs = ["critical_path.cc"],
+    hdrs = ["critical_path.h"],
+    deps = [
+        ":activity",
+    ],
+)
+
+cc_library(
+    name = "event_file_import",
+    srcs = ["event_file_import.cc"],
+    hdrs = ["event_file_import.h"],
+    deps = [
+        "//proto/stepscope:run",
+        "//proto/tensorflow:event",
+        "//runtime/core:status_macros",
+        "@deps//:absl",
+        "@deps//:crc32c",
+    ],
+)
+
+cc_library(
+    name = "memory_use",
+    srcs = ["memory_use.cc"],
+    hdrs = ["memory_use.h"],
+    deps = [
+        ":activity",
+        "//proto/tensorflow:cost_graph",
+        "//proto/tensorflow:step_stats",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "run_export",
+    srcs = ["run_export.cc"],
+    hdrs = ["run_export.h"],
+    deps = [
+        ":activity",
+        ":op_table",
+        "//proto/stepscope:run",
+        "//runtime/core:status_macros",
+        "@deps//:absl",
+        "@deps//:json",
+    ],
+)
+
+cc_library(
+    name = "stats_builder",
+    srcs = ["stats_builder.cc"],
+    hdrs = ["stats_builder.h"],
+    deps = [
+        ":stats_fields",
+        "//proto/stepscope:run",
+        "@deps//:absl",
+        "@deps//:re2",
+    ],
+)
+
+cc_library(
+    name = "stats_fields",
+    hdrs = ["stats_fields.h"],
+    deps = [
+        "//proto/tensorflow:step_stats",
+    ],
+)
+
+cc_library(
+    name = "trace_import",
+    srcs = ["trace_import.cc"],
+    hdrs = ["trace_import.h"],
+    deps = [
+        ":activity",
+        ":chrome_import",
+        ":event_file_import",
+        ":xplane_import",
+        "//proto/stepscope:run",
+        "//proto/tensorflow:saved_model",
+        "//runtime/core:status_macros",
+        "//runtime/formats:file",
+        "//runtime/formats:model",
+        "@deps//:absl",
+        "@deps//:protobuf",
+        "@deps//:re2",
+    ],
+)
+
+cc_library(
+    name = "xplane_import",
+    srcs = ["xplane_import.cc"],
+    hdrs = ["xplane_import.h"],
+    deps = [
+        ":stats_builder",
+        ":stats_fields",
+        "//proto/stepscope:run",
         "@deps//:absl",
     ],
 )

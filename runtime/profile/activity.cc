@@ -94,7 +94,8 @@ void MergeStretches(std::vector<Call>& calls, const std::vector<size_t>& ends) {
     for (size_t i = 0; i + width < ends.size(); i += 2 * width) {
       const auto at = [&](size_t stretches) {
         return calls.begin() +
-               (stretches == 0 ? 0 : ends[std::min(stretches, ends.size()) - 1]);
+               (stretches == 0 ? 0
+                               : ends[std::min(stretches, ends.size()) - 1]);
       };
       std::ranges::inplace_merge(at(i), at(i + width), at(i + 2 * width), {},
                                  &Call::begin_ns);
@@ -225,10 +226,12 @@ class Reader {
       if (node.op.empty()) node.op = "unknown";
       for (const auto& [name, port] : input_names_[i]) {
         auto found = by_name_.find(name);
-        // TensorFlow calls the _Recv of a node "NODE/_12", and does not trace it.
+        // TensorFlow calls the _Recv of a node "NODE/_12", and does not trace
+        // it.
         if (found == by_name_.end())
           found = by_name_.find(name.substr(0, name.rfind("/_")));
-        if (found != by_name_.end()) node.inputs.push_back({found->second, port});
+        if (found != by_name_.end())
+          node.inputs.push_back({found->second, port});
       }
     }
   }

@@ -61,7 +61,8 @@ struct Call {
   const tensorflow::NodeExecStats* stats = nullptr;
   int node = 0;
   int lane = 0;
-  // The host's part of a node whose work is on a GPU stream. No total counts it.
+  // The host's part of a node whose work is on a GPU stream. No total counts
+  // it.
   bool is_launch = false;
 };
 

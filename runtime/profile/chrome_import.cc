@@ -83,10 +83,12 @@ class ChromeReader {
           Text(Member(Member(args, "snapshot"), "tensor_description")));
       outputs_[std::string(node)].emplace(time, std::move(output));
     } else if (phase == "X") {
-      Span span = {.process = process, .thread = thread,
+      Span span = {.process = process,
+                   .thread = thread,
                    .step = Text(Member(args, "step"))};
       span.op.begin_ns = time;
-      span.op.duration_ns = std::min(Nanos(Member(event, "dur")), kLongestNanos);
+      span.op.duration_ns =
+          std::min(Nanos(Member(event, "dur")), kLongestNanos);
       if (Name(name, args, span.op)) spans_.push_back(std::move(span));
     }
   }
@@ -145,20 +147,23 @@ class ChromeReader {
     auto& outputs = node->second;
     while (!outputs.empty() &&
            outputs.begin()->first <= op.begin_ns + op.duration_ns)
-      *stats.add_output() = std::move(outputs.extract(outputs.begin()).mapped());
+      *stats.add_output() =
+          std::move(outputs.extract(outputs.begin()).mapped());
   }
 
   std::vector<Span> spans_;
   std::map<std::string, std::string> processes_;
   std::map<std::pair<std::string, std::string>, std::string> threads_;
   // By node, and then by time.
-  std::map<std::string, std::multimap<int64_t, tensorflow::NodeOutput>> outputs_;
+  std::map<std::string, std::multimap<int64_t, tensorflow::NodeOutput>>
+      outputs_;
 };
 
 }  // namespace
 
 absl::Status ImportChromeTrace(std::string_view json, proto::Run& run) {
-  const bool is_array = absl::StripLeadingAsciiWhitespace(json).starts_with('[');
+  const bool is_array =
+      absl::StripLeadingAsciiWhitespace(json).starts_with('[');
   const int event_depth = is_array ? 1 : 2;
   ChromeReader reader;
   bool in_event = false;

@@ -24,14 +24,16 @@ CriticalPath FindCriticalPath(const Activity& activity,
       const int64_t overlap = std::clamp<int64_t>(
           step.calls[earlier].end_ns - call.begin_ns, 0, call.duration_ns());
       const int64_t length = links[earlier].length_ns - overlap;
-      if (link.previous < 0 || length > link.length_ns) link = {length, earlier};
+      if (link.previous < 0 || length > link.length_ns)
+        link = {length, earlier};
     };
     consider(call.node);
     for (const NodeInput source : activity.nodes[call.node].sources)
       consider(source.node);
     link.length_ns += call.duration_ns();
     last_call[call.node] = index;
-    if (longest < 0 || link.length_ns > links[longest].length_ns) longest = index;
+    if (longest < 0 || link.length_ns > links[longest].length_ns)
+      longest = index;
   }
 
   CriticalPath path;

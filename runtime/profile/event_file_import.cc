@@ -58,14 +58,16 @@ bool IsEventFile(std::string_view head) {
 }
 
 absl::Status ImportEventFile(std::string_view bytes, proto::Run& run) {
-  for (int64_t record = 1; bytes.size() >= kHeaderBytes + kChecksumBytes; ++record) {
+  for (int64_t record = 1; bytes.size() >= kHeaderBytes + kChecksumBytes;
+       ++record) {
     const auto size = Load<uint64_t>(bytes);
     const bool has_length = IsEventFile(bytes);
     bytes.remove_prefix(kHeaderBytes);
     if (has_length && size > bytes.size() - kChecksumBytes) break;
     if (!has_length || !IsIntact(bytes, size) ||
         !ReadEvent(bytes.substr(0, size), run))
-      return InvalidArgument("its record ", record, " is damaged or not an event");
+      return InvalidArgument("its record ", record,
+                             " is damaged or not an event");
     bytes.remove_prefix(size + kChecksumBytes);
   }
   if (!bytes.empty())

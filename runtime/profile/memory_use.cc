@@ -33,8 +33,9 @@ class MemoryTracer {
     std::erase_if(allocators_,
                   [](const AllocatorUse& use) { return use.blocks.empty(); });
     for (AllocatorUse& use : allocators_) AddSamples(use);
-    std::ranges::stable_sort(allocators_, std::greater<>(),
-                             [](const AllocatorUse& use) { return use.peak.bytes; });
+    std::ranges::stable_sort(
+        allocators_, std::greater<>(),
+        [](const AllocatorUse& use) { return use.peak.bytes; });
     return std::move(allocators_);
   }
 
@@ -53,7 +54,8 @@ class MemoryTracer {
   int64_t End() const { return step_.duration_ns + 1; }
 
   int AllocatorNamed(const std::string& name) {
-    const auto found = std::ranges::find(allocators_, name, &AllocatorUse::name);
+    const auto found =
+        std::ranges::find(allocators_, name, &AllocatorUse::name);
     if (found != allocators_.end())
       return static_cast<int>(found - allocators_.begin());
     allocators_.push_back({.name = name});
@@ -76,8 +78,10 @@ class MemoryTracer {
   // -1 if there is none.
   int BlockOf(NodeInput tensor) const {
     const auto& outputs = outputs_[tensor.node];
-    const auto found = std::ranges::lower_bound(outputs, tensor.port, {}, &Output::port);
-    return found != outputs.end() && found->port == tensor.port ? found->block : -1;
+    const auto found =
+        std::ranges::lower_bound(outputs, tensor.port, {}, &Output::port);
+    return found != outputs.end() && found->port == tensor.port ? found->block
+                                                                : -1;
   }
 
   // Feeds and constants do not run, and are there for the whole step.
@@ -109,7 +113,8 @@ class MemoryTracer {
     const bool has_memory = !stats.memory().empty();
     inputs_.clear();
     for (const NodeInput source : nodes_[call.node].sources) {
-      if (has_memory) AddResident(source.node, stats.memory(0).allocator_name());
+      if (has_memory)
+        AddResident(source.node, stats.memory(0).allocator_name());
       const int block = BlockOf(source);
       if (block < 0) continue;
       Keep(block, call.end_ns);

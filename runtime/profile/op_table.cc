@@ -38,7 +38,8 @@ std::vector<NodeSightings> Gather(const Activity& activity) {
       if (last_outputs == nullptr || call.stats->output_size() > 0)
         last_outputs = call.stats;
       if (call.is_launch) continue;
-      const std::string_view device = activity.steps[step].lanes[call.lane].device;
+      const std::string_view device =
+          activity.steps[step].lanes[call.lane].device;
       const auto known = std::ranges::find(devices, device, &Sightings::device);
       Sightings& node =
           known != devices.end() ? *known : devices.emplace_back(device);
@@ -60,12 +61,13 @@ std::vector<NodeRow> NodeRows(const Activity& activity) {
     const ActiveNode& node = activity.nodes[index];
     for (Sightings& seen : nodes[index].devices) {
       seen.step_us.resize(activity.steps.size());
-      NodeRow& row = rows.emplace_back(NodeRow{.node = index,
-                                               .name = std::string(node.name),
-                                               .op = std::string(node.op),
-                                               .device = std::string(seen.device),
-                                               .time_us = Median(seen.step_us),
-                                               .calls = seen.most_calls});
+      NodeRow& row =
+          rows.emplace_back(NodeRow{.node = index,
+                                    .name = std::string(node.name),
+                                    .op = std::string(node.op),
+                                    .device = std::string(seen.device),
+                                    .time_us = Median(seen.step_us),
+                                    .calls = seen.most_calls});
       for (const auto& output : nodes[index].last_outputs->output()) {
         const auto& tensor = output.tensor_description();
         row.outputs.push_back(TensorLabel(tensor.dtype(), tensor.shape()));

@@ -37,8 +37,9 @@ class ChromeWriter {
     for (const Call& call : step.calls) {
       const ActiveNode& node = activity_.nodes[call.node];
       AddEvent(R"("ph":"X","cat":"Op","name":)", Quoted(node.op), ",",
-               places[call.lane], R"(,"ts":)", Micros(origin_ns_ + call.begin_ns),
-               R"(,"dur":)", Micros(call.duration_ns()), R"(,"args":{"name":)",
+               places[call.lane], R"(,"ts":)",
+               Micros(origin_ns_ + call.begin_ns), R"(,"dur":)",
+               Micros(call.duration_ns()), R"(,"args":{"name":)",
                Quoted(node.name), R"(,"op":)", Quoted(node.op), R"(,"step":)",
                index + 1, Inputs(node), "}");
     }
@@ -67,11 +68,11 @@ class ChromeWriter {
     }
     const auto [thread, is_new_thread] = threads_.try_emplace(
         {process->second, lane.name, row}, threads_.size() + 1);
-    std::string place =
-        absl::StrCat(R"("pid":)", process->second, R"(,"tid":)", thread->second);
+    std::string place = absl::StrCat(R"("pid":)", process->second, R"(,"tid":)",
+                                     thread->second);
     if (is_new_thread) {
-      AddEvent(R"("ph":"M","name":"thread_name",)", place, R"(,"args":{"name":)",
-               Quoted(lane.name), "}");
+      AddEvent(R"("ph":"M","name":"thread_name",)", place,
+               R"(,"args":{"name":)", Quoted(lane.name), "}");
     }
     return place;
   }
@@ -80,10 +81,11 @@ class ChromeWriter {
     std::string text;
     int count = 0;
     for (const auto [producer, port] : node.sources) {
-      absl::StrAppend(&text, R"(,"input)", count++, R"(":)",
-                      Quoted(absl::StrCat(port == NodeInput::kControl ? "^" : "",
-                                          activity_.nodes[producer].name,
-                                          port > 0 ? absl::StrCat(":", port) : "")));
+      absl::StrAppend(
+          &text, R"(,"input)", count++, R"(":)",
+          Quoted(absl::StrCat(port == NodeInput::kControl ? "^" : "",
+                              activity_.nodes[producer].name,
+                              port > 0 ? absl::StrCat(":", port) : "")));
     }
     return text;
   }
@@ -109,10 +111,10 @@ std::string Csv(const OpTable& table) {
   std::string text =
       "name,op,device,time_us,share,calls,flops,bytes_accessed,outputs\r\n";
   for (const NodeRow& row : table.nodes) {
-    absl::StrAppendFormat(&text, "%s,%s,%s,%.3f,%.6f,%d,%d,%d,%s\r\n",
-                          Cell(row.name), Cell(row.op), Cell(row.device),
-                          row.time_us, row.share, row.calls, row.flops,
-                          row.bytes_accessed, Cell(absl::StrJoin(row.outputs, " ")));
+    absl::StrAppendFormat(
+        &text, "%s,%s,%s,%.3f,%.6f,%d,%d,%d,%s\r\n", Cell(row.name),
+        Cell(row.op), Cell(row.device), row.time_us, row.share, row.calls,
+        row.flops, row.bytes_accessed, Cell(absl::StrJoin(row.outputs, " ")));
   }
   return text;
 }
@@ -129,12 +131,12 @@ std::string RunMetadata(const proto::Run& run, int step) {
 
 }  // namespace
 
-absl::StatusOr<std::string> ExportRun(const proto::Run& run, ExportFormat format,
-                                      int step) {
+absl::StatusOr<std::string> ExportRun(const proto::Run& run,
+                                      ExportFormat format, int step) {
   const int64_t id = run.summary().run_id();
   if (run.traced_steps().empty()) {
-    return FailedPrecondition("run ", id,
-                              " has no traced step; `stepscope profile` traces");
+    return FailedPrecondition(
+        "run ", id, " has no traced step; `stepscope profile` traces");
   }
   if (step < 0 || step > run.traced_steps_size()) {
     return InvalidArgument("run ", id, " has traced steps 1 to ",

@@ -22,10 +22,10 @@ enum class ExportFormat {
   kCsv,
 };
 
-// `step` counts from 1 and narrows the first two formats to one traced step. With
-// 0, RunMetadata is of the step with the median time.
-absl::StatusOr<std::string> ExportRun(const proto::Run& run, ExportFormat format,
-                                      int step = 0);
+// `step` counts from 1 and narrows the first two formats to one traced step.
+// With 0, RunMetadata is of the step with the median time.
+absl::StatusOr<std::string> ExportRun(const proto::Run& run,
+                                      ExportFormat format, int step = 0);
 
 }  // namespace stepscope
 

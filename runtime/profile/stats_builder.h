@@ -31,7 +31,8 @@ class StatsBuilder {
 
   void BeginStep();
 
-  // To the step that was begun last. `thread` is any key; its name may be empty.
+  // To the step that was begun last. `thread` is any key; its name may be
+  // empty.
   tensorflow::NodeExecStats& Add(const std::string& device,
                                  const std::string& thread,
                                  const std::string& thread_name,

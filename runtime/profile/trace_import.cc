@@ -38,9 +38,10 @@ enum class TraceKind {
 bool IsGzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b"); }
 
 // Stops once it has more than `limit` bytes, and leaves what it has on failure.
-absl::Status Gunzip(std::string_view packed, int64_t limit, std::string& bytes) {
-  google::protobuf::io::ArrayInputStream source(packed.data(),
-                                                static_cast<int>(packed.size()));
+absl::Status Gunzip(std::string_view packed, int64_t limit,
+                    std::string& bytes) {
+  google::protobuf::io::ArrayInputStream source(
+      packed.data(), static_cast<int>(packed.size()));
   google::protobuf::io::GzipInputStream stream(&source);
   const void* data = nullptr;
   int size = 0;
@@ -55,19 +56,19 @@ absl::Status Gunzip(std::string_view packed, int64_t limit, std::string& bytes) 
 
 TraceKind IdentifyBinary(std::string_view head) {
   // Models take part, so that none is taken for the trace that it is most like.
-  const std::pair<const google::protobuf::Descriptor*, TraceKind> candidates[] = {
-      {tensorflow::GraphDef::descriptor(), TraceKind::kNone},
-      {tensorflow::MetaGraphDef::descriptor(), TraceKind::kNone},
-      {tensorflow::SavedModel::descriptor(), TraceKind::kNone},
-      {tensorflow::RunMetadata::descriptor(), TraceKind::kRunMetadata},
-      {tensorflow::StepStats::descriptor(), TraceKind::kStepStats},
-      {tensorflow::profiler::XSpace::descriptor(), TraceKind::kXSpace}};
+  const std::pair<const google::protobuf::Descriptor*, TraceKind> candidates[] =
+      {{tensorflow::GraphDef::descriptor(), TraceKind::kNone},
+       {tensorflow::MetaGraphDef::descriptor(), TraceKind::kNone},
+       {tensorflow::SavedModel::descriptor(), TraceKind::kNone},
+       {tensorflow::RunMetadata::descriptor(), TraceKind::kRunMetadata},
+       {tensorflow::StepStats::descriptor(), TraceKind::kStepStats},
+       {tensorflow::profiler::XSpace::descriptor(), TraceKind::kXSpace}};
   TraceKind best = TraceKind::kNone;
   int64_t most_fields = 0;
   for (const auto& [type, kind] : candidates) {
     const WireScan scan = ScanWire(head, *type);
-    const bool is_whole = scan.fault == WireFault::kNone ||
-                          scan.fault == WireFault::kTruncated;
+    const bool is_whole =
+        scan.fault == WireFault::kNone || scan.fault == WireFault::kTruncated;
     if (kind != TraceKind::kNone && !is_whole) continue;
     if (scan.matched_fields > most_fields) {
       most_fields = scan.matched_fields;
@@ -79,7 +80,8 @@ TraceKind IdentifyBinary(std::string_view head) {
 
 TraceKind Identify(std::string_view head) {
   if (IsEventFile(head)) return TraceKind::kEvents;
-  static const LazyRE2 kChrome = {R"re((?s)^\s*[\[{].*"(traceEvents|ph)"\s*:)re"};
+  static const LazyRE2 kChrome = {
+      R"re((?s)^\s*[\[{].*"(traceEvents|ph)"\s*:)re"};
   static const LazyRE2 kFirstField = {R"(^(?:\s|#[^\n]*\n)*(\w+)\s*:?\s*[{<])"};
   const std::string_view text = absl::StripPrefix(head, kUtf8ByteOrderMark);
   std::string field;
@@ -109,7 +111,8 @@ absl::Status ReadSteps(std::string_view bytes, proto::Run& run) {
   const TraceKind kind = Identify(bytes.substr(0, kHeadBytes));
   switch (kind) {
     case TraceKind::kChrome:
-      return ImportChromeTrace(absl::StripPrefix(bytes, kUtf8ByteOrderMark), run);
+      return ImportChromeTrace(absl::StripPrefix(bytes, kUtf8ByteOrderMark),
+                               run);
     case TraceKind::kEvents:
       return ImportEventFile(bytes, run);
     case TraceKind::kRunMetadata:
@@ -120,7 +123,8 @@ absl::Status ReadSteps(std::string_view bytes, proto::Run& run) {
     case TraceKind::kStepStatsText:
       return Parse(
           bytes, kind == TraceKind::kStepStatsText,
-          *run.add_traced_steps()->mutable_metadata()->mutable_step_stats(), run);
+          *run.add_traced_steps()->mutable_metadata()->mutable_step_stats(),
+          run);
     case TraceKind::kXSpace: {
       tensorflow::profiler::XSpace space;
       RETURN_IF_ERROR(Parse(bytes, false, space, run));
@@ -174,8 +178,9 @@ bool IsTraceFile(const std::filesystem::path& path) {
 absl::StatusOr<proto::Run> ImportTrace(const std::filesystem::path& path) {
   ASSIGN_OR_RETURN(std::string bytes, ReadFile(path, kMaxTraceFileBytes));
   proto::Run run;
-  RETURN_IF_ERROR(WithContext(Import(std::move(bytes), run),
-                              absl::StrCat("cannot import '", path.native(), "'")));
+  RETURN_IF_ERROR(
+      WithContext(Import(std::move(bytes), run),
+                  absl::StrCat("cannot import '", path.native(), "'")));
   const std::string name = path.filename();
   run.mutable_summary()->set_model_name(
       name.substr(0, utf8_range::SpanStructurallyValid(name)));

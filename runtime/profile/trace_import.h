@@ -19,7 +19,8 @@ inline constexpr int64_t kMaxTraceFileBytes = int64_t{1} << 30;
 bool IsTraceFile(const std::filesystem::path& path);
 
 // Reads RunMetadata or StepStats (binary or text), a Chrome trace, an XSpace or
-// an event file with tagged run metadata. An error names the file and the cause.
+// an event file with tagged run metadata. An error names the file and the
+// cause.
 absl::StatusOr<proto::Run> ImportTrace(const std::filesystem::path& path);
 
 }  // namespace stepscope

@@ -24,9 +24,10 @@ std::string_view NameOf(const Metadata& by_id, int64_t id) {
 
 const XStat* FindStat(const XPlane& plane, const XEvent& event,
                       std::string_view name) {
-  const auto found = std::ranges::find_if(event.stats(), [&](const XStat& stat) {
-    return NameOf(plane.stat_metadata(), stat.metadata_id()) == name;
-  });
+  const auto found =
+      std::ranges::find_if(event.stats(), [&](const XStat& stat) {
+        return NameOf(plane.stat_metadata(), stat.metadata_id()) == name;
+      });
   return found != event.stats().end() ? &*found : nullptr;
 }
 
@@ -65,26 +66,30 @@ void ImportXSpace(const tensorflow::profiler::XSpace& space, proto::Run& run) {
         TimedOp op = {
             .begin_ns = ChooseNanos(line.timestamp_ns(), 0, kLatestNanos) +
                         ChooseNanos(event.offset_ps() / 1000, 0, kLongestNanos),
-            .duration_ns = ChooseNanos(event.duration_ps() / 1000, 0, kLongestNanos)};
+            .duration_ns =
+                ChooseNanos(event.duration_ps() / 1000, 0, kLongestNanos)};
         if (!IsHost(plane)) {
           NameKernel(plane, event, op);
         } else if (!SplitOpName(
-                       NameOf(plane.event_metadata(), event.metadata_id()), op)) {
-          if (FindStat(plane, event, "step_num")) step_starts.push_back(op.begin_ns);
+                       NameOf(plane.event_metadata(), event.metadata_id()),
+                       op)) {
+          if (FindStat(plane, event, "step_num"))
+            step_starts.push_back(op.begin_ns);
           continue;
         }
         ops.push_back({&plane, &line, std::move(op)});
       }
     }
   }
-  std::ranges::stable_sort(ops, {}, [](const LineOp& op) { return op.op.begin_ns; });
+  std::ranges::stable_sort(ops, {},
+                           [](const LineOp& op) { return op.op.begin_ns; });
   std::ranges::sort(step_starts);
 
   StatsBuilder steps(run);
   int64_t last_step = -1;
   for (const auto& [plane, line, op] : ops) {
-    const int64_t step =
-        std::ranges::upper_bound(step_starts, op.begin_ns) - step_starts.begin();
+    const int64_t step = std::ranges::upper_bound(step_starts, op.begin_ns) -
+                         step_starts.begin();
     if (std::exchange(last_step, step) != step) steps.BeginStep();
     const std::string thread = absl::StrCat(line->id());
     steps.Add(IsHost(*plane) ? "/device:CPU:0"

@@ -205,13 +205,17 @@ absl::Status ResolvePins(const proto::Switches& switches, PassOptions& passes,
   for (const std::string_view pin : switches.pin()) {
     const size_t equals = pin.rfind('=');
     if (equals == std::string_view::npos || equals == 0 || pin.ends_with('='))
-      return InvalidArgument("'", pin, "' is not SCOPE=DEVICE, such as encoder=CPU:1");
+      return InvalidArgument("'", pin,
+                             "' is not SCOPE=DEVICE, such as encoder=CPU:1");
     const std::string_view device = pin.substr(equals + 1);
     ASSIGN_OR_RETURN(const DeviceName name,
-                     DeviceName::Parse(absl::StrCat(device.starts_with('/') ? "" : "/device:", device)));
-    passes.pins[std::string(absl::StripSuffix(pin.substr(0, equals), "/"))] = name.ToString();
+                     DeviceName::Parse(absl::StrCat(
+                         device.starts_with('/') ? "" : "/device:", device)));
+    passes.pins[std::string(absl::StripSuffix(pin.substr(0, equals), "/"))] =
+        name.ToString();
   }
-  verdicts.Honour("stepscope.pin", "the nodes in each scope ask for its device");
+  verdicts.Honour("stepscope.pin",
+                  "the nodes in each scope ask for its device");
   return absl::OkStatus();
 }
 

@@ -14,6 +14,9 @@ cc_binary(
 cc_library(
     name = "arguments",
     hdrs = ["arguments.h"],
+    deps = [
+        "//runtime/profile:run_export",
+    ],
 )
 
 cc_library(
@@ -34,6 +37,7 @@ cc_library(
         "//daemon:version",
         "//runtime/core:nearest_name",
         "//runtime/core:status_macros",
+        "@deps//:absl",
         "@deps//:cli11",
     ],
 )
@@ -49,8 +53,12 @@ cc_library(
         ":requests",
         "//daemon/client",
         "//daemon/client:client_options",
+        "//runtime/core:status_macros",
+        "//runtime/formats:file",
         "//runtime/formats:tensor_file",
         "//runtime/formats:tensor_proto",
+        "//runtime/profile:trace_import",
+        "@deps//:absl",
     ],
 )
 
@@ -62,10 +70,12 @@ cc_library(
         ":arguments",
         ":printable",
         "//proto/stepscope:inspector",
+        "//runtime/core:status_macros",
         "//runtime/formats:tensor_file",
         "//runtime/formats:tensor_proto",
         "//runtime/options:option_paths",
         "//runtime/options:options_file",
+        "@deps//:absl",
     ],
 )
 
@@ -83,11 +93,14 @@ cc_library(
         ":printable",
         ":table",
         "//proto/stepscope:inspector",
+        "//proto/stepscope:run",
         "//runtime/formats:tensor_proto",
+        "//runtime/profile:activity",
         "//runtime/profile:labels",
         "//runtime/profile:op_table",
         "//runtime/profile:step_times",
         "//runtime/profile:units",
+        "@deps//:absl",
         "@deps//:json",
     ],
 )
@@ -96,14 +109,20 @@ cc_library(
     name = "progress_line",
     srcs = ["progress_line.cc"],
     hdrs = ["progress_line.h"],
-    deps = [":printable"],
+    deps = [
+        ":printable",
+        "@deps//:absl",
+    ],
 )
 
 cc_library(
     name = "table",
     srcs = ["table.cc"],
     hdrs = ["table.h"],
-    deps = [":printable"],
+    deps = [
+        ":printable",
+        "@deps//:absl",
+    ],
 )
 
 cc_library(
@@ -124,6 +143,7 @@ cc_test(
         ":command_line",
         ":printable",
         ":table",
+        "@deps//:absl",
         "@deps//:gtest_main",
     ],
 )

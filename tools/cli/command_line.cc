@@ -156,8 +156,9 @@ class Parser {
                    "A ConfigProto in text, JSON or binary form")
         ->option_text("FILE");
     AddConfigFlags(app);
-    app.add_option("--engine", arguments_.engine,
-                   "Run the steps on this TensorFlow server, not on our runtime")
+    app.add_option(
+           "--engine", arguments_.engine,
+           "Run the steps on this TensorFlow server, not on our runtime")
         ->option_text("grpc://HOST:PORT");
   }
 
@@ -207,19 +208,22 @@ class Parser {
   }
 
   void AddTraceCommands() {
-    CLI::App& in = AddCommand(app_, Command::kImport, "import",
-                              "Store a trace that TensorFlow wrote as a run",
-                              {"import timeline.json", "import host.xplane.pb"});
-    in.add_option("TRACE", arguments_.trace_file,
-                  "A Chrome trace, RunMetadata, StepStats, .xplane.pb or event file")
+    CLI::App& in =
+        AddCommand(app_, Command::kImport, "import",
+                   "Store a trace that TensorFlow wrote as a run",
+                   {"import timeline.json", "import host.xplane.pb"});
+    in.add_option(
+          "TRACE", arguments_.trace_file,
+          "A Chrome trace, RunMetadata, StepStats, .xplane.pb or event file")
         ->required()
         ->option_text("REQUIRED");
     AddTop(in);
 
-    CLI::App& out = AddCommand(app_, Command::kExport, "export",
-                               "Write a run's traces or op table for other programs",
-                               {"export 3 --format chrome --out trace.json",
-                                "export 3 --format csv --out ops.csv"});
+    CLI::App& out =
+        AddCommand(app_, Command::kExport, "export",
+                   "Write a run's traces or op table for other programs",
+                   {"export 3 --format chrome --out trace.json",
+                    "export 3 --format csv --out ops.csv"});
     AddRun(out);
     static const std::map<std::string, ExportFormat> kFormats = {
         {"chrome", ExportFormat::kChrome},
@@ -227,7 +231,9 @@ class Parser {
         {"csv", ExportFormat::kCsv}};
     out.add_option_function<std::string>(
            "--format",
-           [this](const std::string& name) { arguments_.format = kFormats.at(name); },
+           [this](const std::string& name) {
+             arguments_.format = kFormats.at(name);
+           },
            "chrome (for Perfetto), run-metadata or csv")
         ->check(CLI::IsMember(kFormats))
         ->required()
@@ -235,9 +241,10 @@ class Parser {
     out.add_option("--out", arguments_.out, "The file to write")
         ->required()
         ->option_text("FILE REQUIRED");
-    out.add_option("--step", arguments_.export_step,
-                   "Which traced step (default: all for chrome, and the one with "
-                   "the median time for run-metadata)")
+    out.add_option(
+           "--step", arguments_.export_step,
+           "Which traced step (default: all for chrome, and the one with "
+           "the median time for run-metadata)")
         ->check(CLI::PositiveNumber)
         ->option_text("N");
   }

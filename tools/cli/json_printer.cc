@@ -104,7 +104,7 @@ Json ToJson(const proto::RunSummary& run) {
                             absl::FromUnixMicros(run.created_unix_micros()),
                             absl::UTCTimeZone())},
           {"name", run.name()},
- {"model_name", run.model_name()},
+          {"model_name", run.model_name()},
           {"engine", run.engine()},
           {"settings", List(run.settings())},
           {"steps", run.steps()},

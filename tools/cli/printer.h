@@ -20,7 +20,8 @@ class Printer {
   virtual std::string Run(const proto::Run& run,
                           const std::vector<std::string>& files) const = 0;
   virtual std::string Runs(const proto::ListRunsResponse& history) const = 0;
-  virtual std::string Exported(int64_t run_id, const std::string& file) const = 0;
+  virtual std::string Exported(int64_t run_id,
+                               const std::string& file) const = 0;
   virtual std::string Model(const proto::ModelInfo& model) const = 0;
   virtual std::string Ops(const proto::ListOpsResponse& list) const = 0;
   virtual std::string Devices(const proto::ListDevicesResponse& list) const = 0;

@@ -126,7 +126,10 @@ std::string RunReport(const proto::Run& run,
   std::string text = absl::StrCat(
       Printable(absl::StrCat(
           "Run ", summary.run_id(), ": ", RunTitle(summary), " (engine ",
-          summary.engine(), cores > 0 ? absl::StrCat(", ", cores, cores == 1 ? " core" : " cores") : "", ")")),
+          summary.engine(),
+          cores > 0 ? absl::StrCat(", ", cores, cores == 1 ? " core" : " cores")
+                    : "",
+          ")")),
       "\n\n", Times(run).ToString(), Tensors(run, files),
       VerdictTable(run.options_report(), /*every_reason=*/false)
           .ToSection("Options"),
@@ -137,8 +140,9 @@ std::string RunReport(const proto::Run& run,
 }
 
 std::string RunTitle(const proto::RunSummary& run) {
-  return run.name().empty() ? run.model_name()
-                            : absl::StrCat(run.model_name(), " \"", run.name(), "\"");
+  return run.name().empty()
+             ? run.model_name()
+             : absl::StrCat(run.model_name(), " \"", run.name(), "\"");
 }
 
 std::string TensorTitle(const proto::TensorSpec& tensor) {

@@ -80,8 +80,8 @@ class TextPrinter : public Printer {
                             absl::FromUnixMicros(run.created_unix_micros()),
                             absl::LocalTimeZone()),
            timed ? FormatMillis(run.median_step_ms()) : "-",
-           timed ? absl::StrCat(run.steps()) : "-", run.engine(),
-           RunTitle(run), absl::StrJoin(run.settings(), " ")});
+           timed ? absl::StrCat(run.steps()) : "-", run.engine(), RunTitle(run),
+           absl::StrJoin(run.settings(), " ")});
     }
     return table.ToString();
   }
