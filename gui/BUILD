@@ -69,3 +69,11 @@ qt_cc_test(
         "@deps//:qt_widgets",
     ],
 )
+
+cc_binary(
+    name = "benchmark",
+    testonly = True,
+    srcs = ["benchmark.cc"],
+    copts = ["-O1"],
+    env = {"QT_QPA_PLATFORM": "offscreen"},
+)

@@ -4,19 +4,28 @@
 
 #include <QtCore/QFile>
 #include <QtCore/QMimeData>
+#include <QtCore/QSettings>
 #include <QtCore/QTemporaryDir>
+#include <QtGui/QClipboard>
+#include <QtWidgets/QAbstractSpinBox>
+#include <QtWidgets/QDialog>
+#include <QtWidgets/QLabel>
+#include <QtWidgets/QMenuBar>
+#include <QtWidgets/QStatusBar>
 #include <QtWidgets/QComboBox>
 #include <QtWidgets/QProgressBar>
 #include <QtWidgets/QTabBar>
 #include <QtWidgets/QTabWidget>
 #include <QtWidgets/QTreeView>
 
+#include "daemon/client/client.h"
 #include "gui/models/workbench.h"
 #include "gui/testing/gestures.h"
 #include "gui/views/main_window.h"
 #include "gui/views/message_banner.h"
 #include "gui/views/theme.h"
 #include "gui/views/timeline_view.h"
+#include "runtime/formats/file.h"
 #include "tests/harness/test_daemon.h"
 
 namespace stepscope::gui {
@@ -26,7 +35,7 @@ constexpr const char* kInterOp = "inter_op_parallelism_threads";
 
 class WindowTest : public testing::Test {
  protected:
-  static void SetUpTestSuite() { ApplyTheme(); }
+  ~WindowTest() override { QSettings().clear(); }
 
   void SetUp() override {
     ShowAndActivate(window_);
@@ -72,13 +81,44 @@ class WindowTest : public testing::Test {
   }
 
   void WaitForHistory(int runs) {
-    CHECK(WaitUntil([&] { return workbench_.history().rowCount({}) == runs; }));
+    CHECK(WaitUntil([&] { return workbench_.history().list().rowCount({}) == runs; }));
   }
+
+  // Through the menu bar, as in {"File", "Export", "Op table"}.
+  void ClickMenu(const QStringList& path) {
+    QMenuBar& bar = *window_.menuBar();
+    for (QAction* menu : bar.actions()) {
+      if (menu->text().remove('&') == path.first()) Click(bar, bar.actionGeometry(menu).center());
+    }
+    for (const QString& entry : path.mid(1)) ClickEntry(entry);
+  }
+
+  // Types into the dialog that has just opened, and confirms it.
+  void Answer(const QString& text) {
+    auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
+    CHECK(dialog != nullptr);
+    ShowAndActivate(*dialog);
+    Type(text);
+    if (QWidget* completions = QApplication::activePopupWidget()) completions->close();
+    QTest::keyClick(dialog->focusWidget(), Qt::Key_Return);
+    ShowAndActivate(window_);
+  }
+
+  std::string Exported(const QString& entry, const QString& path) {
+    ClickMenu({"File", "Export", entry});
+    Answer(path);
+    CHECK(WaitUntil([&] { return window_.statusBar()->currentMessage() == "Exported " + path; }));
+    return ReadFile(path.toStdString()).value();
+  }
+
+  // Below the lane of the critical path.
+  int ThreadCount() const { return timeline_.plot().lane_count() - 1; }
 
   const RunAnalysis& shown() { return *workbench_.view_state().run(); }
 
   TestDaemon daemon_;
   Workbench workbench_{daemon_.client_options()};
+  ViewState& state_ = workbench_.view_state();
   MainWindow window_{workbench_};
   MessageBanner& banner_ = Find<MessageBanner>(window_, "banner");
   TimelineView& timeline_ = Find<TimelineView>(window_, "timeline");
@@ -94,39 +134,36 @@ TEST_F(WindowTest, TheThreadCountInTheFormShowsInTheTimeline) {
   QTabBar& tabs = *Find<QTabWidget>(window_, "views").tabBar();
   Click(tabs, tabs.tabRect(1).center());
   ASSERT_TRUE(timeline_.isVisible());
-  EXPECT_EQ(timeline_.plot().lane_count(), 1);
+  EXPECT_EQ(ThreadCount(), 1);
 
   // Left open: Run must take what is in the editor.
   TypeSetting(kInterOp, "4");
   // On a busy machine a step may end before a second thread gets a core.
   int runs = 1;
-  for (; runs < 50 && timeline_.plot().lane_count() == 1; ++runs) {
+  for (; runs < 50 && ThreadCount() == 1; ++runs) {
     ASSERT_EQ(PressRun(), "");
   }
-  EXPECT_GT(timeline_.plot().lane_count(), 1);
-  EXPECT_LE(timeline_.plot().lane_count(), 4);
+  EXPECT_GT(ThreadCount(), 1);
+  EXPECT_LE(ThreadCount(), 4);
 
   QApplication::processEvents();
-  const Span span = std::ranges::max(shown().timeline.lanes[1].spans(), {},
-                                     &Span::duration_ns);
-  Click(*timeline_.viewport(),
-        timeline_.plot().SpanRect(1, span).center().toPoint());
-  const NodeProfile* selected = workbench_.view_state().selected_node();
-  ASSERT_NE(selected, nullptr);
-  EXPECT_EQ(selected->lane, 1);
+  const Span span = std::ranges::max(state_.step().timeline.threads()[1].spans(), {}, &Span::duration_ns);
+  Click(*timeline_.viewport(), timeline_.plot().SpanRect(span.lane, span).center().toPoint());
+  ASSERT_NE(timeline_.picked(), nullptr);
+  EXPECT_EQ(timeline_.picked()->lane, span.lane);
   EXPECT_EQ(window_.size(), QSize(1280, 720)) << "the window had to grow";
 
   WaitForHistory(runs);
   ClickCell(Find<QTreeView>(window_, "history"),
-            workbench_.history().index(runs - 1, 0));
+            workbench_.history().list().index(runs - 1, 0));
   ASSERT_TRUE(WaitUntil([&] { return shown().run_id == 1; }));
-  EXPECT_EQ(timeline_.plot().lane_count(), 1);
+  EXPECT_EQ(ThreadCount(), 1);
   Click(Find(window_, "load_settings"));
   EXPECT_EQ(Setting(kInterOp).data(), "1");
 }
 
 TEST_F(WindowTest, CancelStopsARunAndStoresNothing) {
-  Enter("steps", QString::number(Workbench::kMaxSteps));
+  Enter("steps", QString::number(Launch::kMaxTimedSteps));
   Click(Find(window_, "run"));
   EXPECT_FALSE(Find(window_, "run").isEnabled());
   const auto& progress = *window_.findChild<QProgressBar*>();
@@ -199,18 +236,167 @@ TEST_F(WindowTest, AFailedRunNamesItsCause) {
   TypeSetting(kInterOp, "99999999999");
   EXPECT_NE(PressRun().find(kInterOp), std::string::npos);
   EXPECT_EQ(Setting(kInterOp).data(), "99999999999");
+  EXPECT_EQ(Find<QTreeView>(window_, "settings").currentIndex(), Setting(kInterOp, OptionsModel::kName));
   TypeSetting(kInterOp, "");
 
   ClickCell(Find<QTreeView>(window_, "inputs"),
             workbench_.inputs().index(0, InputsModel::kShape));
   Type("5,5");
   EXPECT_NE(PressRun().find("5,5"), std::string::npos);
+  EXPECT_TRUE(Find<QTreeView>(window_, "inputs").selectionModel()->isRowSelected(0));
 }
 
-TEST_F(WindowTest, SaysSoWhenTheDaemonIsGone) {
+TEST_F(WindowTest, AnErrorSelectsItsNode) {
+  const QTemporaryDir directory;
+  const QString path = directory.filePath("divide.pbtxt");
+  ASSERT_EQ(WriteFile(path.toStdString(), R"(
+      node { name: "x" op: "Placeholder"
+             attr { key: "dtype" value { type: DT_INT32 } }
+             attr { key: "shape" value { shape {} } } }
+      node { name: "ratio" op: "Div" input: "x" input: "x" })"), absl::OkStatus());
+  Drop(path);
+  ASSERT_EQ(Finish(), "");
+  const auto run_with = [&](const QString& value) {
+    ClickCell(Find<QTreeView>(window_, "inputs"), workbench_.inputs().index(0, InputsModel::kValues));
+    ClickEntry("A constant");
+    Answer(value);
+    return PressRun();
+  };
+  ASSERT_EQ(run_with("7"), "");
+  EXPECT_EQ(shown().outputs.at(0).toStdString(), "ratio:0  int32[]\n1");
+  EXPECT_NE(run_with("0"), "");
+  EXPECT_EQ(state_.selected_node(), shown().node_by_name["ratio"]);
+}
+
+TEST_F(WindowTest, OpensEditsRunsSelectsAndExports) {
+  const QTemporaryDir directory;
+  const QString model = directory.filePath("R&D.pb");
+  ASSERT_TRUE(QFile::copy("examples/example.pb", model));
+  ClickMenu({"File", "Open model or trace"});
+  Answer(model);
+  ASSERT_EQ(Finish(), "");
+  TypeSetting(kInterOp, "1");
+  ASSERT_EQ(PressRun(), "");
+  EXPECT_EQ(shown().model_name, "R&D.pb");
+
+  QTest::keyClick(&window_, Qt::Key_3, Qt::ControlModifier);
+  auto& ops = Find<QTreeView>(window_, "ops");
+  ASSERT_TRUE(ops.isVisible());
+  ClickCell(ops, ops.model()->index(0, 0));
+  const QString costliest = state_.selection().node;
+  EXPECT_EQ(costliest, shown().nodes[shown().nodes_by_cost[0]].name);
+
+  const std::string csv = Exported("Op table", directory.filePath("ops.csv"));
+  EXPECT_TRUE(csv.substr(csv.find('\n') + 1).starts_with(costliest.toStdString() + ','));
+  EXPECT_NE(Exported("Picture", directory.filePath("ops.svg")).find("GFLOP/s"), std::string::npos);
+  Exported("Trace", directory.filePath("trace.json"));
+
+  const int64_t calls = shown().activity.CountCalls();
+  Drop(directory.filePath("trace.json"));
+  ASSERT_EQ(Finish(), "");
+  EXPECT_EQ(shown().engine, "imported");
+  EXPECT_EQ(shown().activity.CountCalls(), calls);
+  EXPECT_GE(state_.selected_node(), 0) << "the selection outlives the run";
+
+  workbench_.OpenModel("examples/example.pb");
+  ASSERT_EQ(Finish(), "");
+  ClickMenu({"File", "Open recent", directory.filePath("R")});
+  ASSERT_EQ(Finish(), "");
+  EXPECT_EQ(workbench_.model()->path, model);
+}
+
+TEST_F(WindowTest, APinnedScopeMovesInTheNextRun) {
+  ASSERT_EQ(PressRun(), "");
+  const ScopeTree::Item& scope =
+      *std::find_if(shown().scopes.items().begin() + 1, shown().scopes.items().end(),
+                    [](const ScopeTree::Item& item) { return item.is_scope(); });
+  state_.Select({.scope = scope.path});
+  QTest::keyClick(&window_, Qt::Key_4, Qt::ControlModifier);
+  Click(Find(window_, "pin"));
+  ClickEntry("CPU:1");
+  ASSERT_EQ(PressRun(), "");
+  for (const int node : shown().nodes_by_cost)
+    EXPECT_EQ(shown().devices[shown().nodes[node].device], state_.IsSelected(node) ? "CPU:1" : "CPU:0");
+  EXPECT_FALSE(state_.step().timeline.transfers.empty());
+}
+
+TEST_F(WindowTest, PresetsCanBeUndoneAndCopiedAsPython) {
+  ClickMenu({"Config", "Presets", "One node at a time"});
+  EXPECT_EQ(Setting(kInterOp).data(), "1");
+  ClickMenu({"Config", "Copy as Python"});
+  EXPECT_TRUE(QApplication::clipboard()->text().contains("inter_op_parallelism_threads"));
+  Find(window_, "settings").setFocus();
+  QTest::keyClick(&window_, Qt::Key_Z, Qt::ControlModifier);
+  EXPECT_EQ(Setting(kInterOp).data(), "default");
+  QTest::keyClick(&window_, Qt::Key_Z, Qt::ControlModifier | Qt::ShiftModifier);
+  EXPECT_EQ(Setting(kInterOp).data(), "1");
+}
+
+TEST_F(WindowTest, AnotherClientsRunArrivesAndCanBeNamedFilteredAndDeleted) {
+  ASSERT_EQ(PressRun(), "");
+  WaitForHistory(1);
+  proto::RunModelRequest request;
+  request.mutable_model()->set_path(workbench_.model()->path.toStdString());
+  ASSERT_EQ(Client::Connect(daemon_.client_options()).value()->RunModel(request).status(), absl::OkStatus());
+  WaitForHistory(2);
+  EXPECT_EQ(shown().run_id, 1);
+
+  auto& table = Find<QTreeView>(window_, "history");
+  const auto newest = [&] { return table.model()->index(0, HistoryModel::kName); };
+  ClickCell(table, newest());
+  ASSERT_TRUE(WaitUntil([&] { return shown().run_id == 2; }));
+  QTest::keyClick(&table, Qt::Key_F2);
+  Type("o'clock; DROP");
+  PressReturn();
+  ASSERT_TRUE(WaitUntil([&] { return newest().data() == "o'clock; DROP"; }));
+  Enter("history_filter", "CLOCK");
+  WaitForHistory(1);
+
+  ClickCell(table, newest());
+  QTest::keyClick(&table, Qt::Key_Delete);
+  Click(Find(window_, "confirm"));
+  WaitForHistory(0);
+  EXPECT_EQ(state_.run(), nullptr);
+}
+
+TEST_F(WindowTest, SaysSoWhenTheDaemonIsGoneAndConnectsAgain) {
+  TypeSetting(kInterOp, "3");
+  PressReturn();
   daemon_.Stop(SIGKILL);
+  ASSERT_TRUE(WaitUntil([&] { return banner_.isVisible(); }));
+  EXPECT_TRUE(Find<QLabel>(window_, "daemon").text().startsWith("No daemon"));
   EXPECT_NE(PressRun().find("daemon"), std::string::npos);
-  EXPECT_TRUE(Find(window_, "run").isEnabled());
+
+  daemon_.Start();
+  ASSERT_TRUE(WaitUntil([&] { return banner_.message().contains("is back"); }));
+  EXPECT_TRUE(Find<QLabel>(window_, "daemon").text().contains("CPU:0"));
+  PressRun();
+  EXPECT_EQ(shown().verdicts.at(0).value, "3");
+}
+
+TEST_F(WindowTest, TheNextWindowHasTheSameThemeAndPanels) {
+  ClickMenu({"View", "Theme", "Dark"});
+  ClickMenu({"View", "Details"});
+  EXPECT_LT(window_.grab().toImage().pixelColor(800, 600).lightness(), 60);
+  window_.close();
+  ApplyTheme(ThemeChoice::kLight);
+
+  MainWindow next(workbench_);
+  ShowAndActivate(next);
+  EXPECT_TRUE(Theme().is_dark);
+  EXPECT_FALSE(Find(next, "details").isVisible());
+}
+
+TEST_F(WindowTest, EveryViewFitsAndEveryControlHasAName) {
+  ASSERT_EQ(PressRun(), "");
+  EXPECT_LE(window_.minimumSizeHint().width(), 1280);
+  EXPECT_LE(window_.minimumSizeHint().height(), 720);
+  for (QWidget* widget : window_.findChildren<QWidget*>()) {
+    const bool is_part = qobject_cast<QAbstractSpinBox*>(widget->parent()) != nullptr || widget->window() != &window_ ||
+                         widget->inherits("QTabBar") || widget->inherits("QAbstractButton");
+    if (is_part || (widget->focusPolicy() & Qt::TabFocus) == 0) continue;
+    EXPECT_NE(widget->accessibleName(), "") << widget->metaObject()->className();
+  }
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "gui/models/inputs_model.h"
 #include "gui/models/option_list.h"
 #include "gui/models/options_model.h"
+#include "gui/models/presets.h"
 #include "proto/stepscope/inspector.pb.h"
 #include "runtime/formats/file.h"
 #include "runtime/formats/tensor_file.h"
@@ -52,7 +53,7 @@ TEST_F(OptionsModelTest, EveryFieldHasHelpAndCanBeSetAndReset) {
     if (field.kind == FieldKind::kList) {
       QStringList row(static_cast<qsizetype>(ListColumns(field).size()));
       row[0] = "1";
-      if (field.path == "device_count") row[1] = "2";
+      if (field.descriptor->is_map()) row[1] = "2";
       ASSERT_EQ(model_.SetRows(index, {row}), absl::OkStatus());
       EXPECT_EQ(ReadList(model_.options(), field), QList<QStringList>{row});
     } else if (field.kind == FieldKind::kBool) {
@@ -120,14 +121,82 @@ TEST_F(OptionsModelTest, SavesAndOpensAConfig) {
   const QTemporaryDir directory;
   const QString path = directory.filePath("config");
   Set("intra_op_parallelism_threads", "0");
-  ASSERT_EQ(model_.SaveConfig(path), absl::OkStatus());
-  model_.Reset({});
-  ASSERT_EQ(model_.OpenConfig(path), absl::OkStatus());
+  Set("placement_period", "4");
+  using enum OptionsModel::FileFormat;
+  for (const auto format : {kText, kJson, kBinary}) {
+    ASSERT_EQ(model_.SaveConfig(path, format), absl::OkStatus());
+    model_.Reset({});
+    ASSERT_EQ(model_.OpenConfig(path), absl::OkStatus());
+    EXPECT_EQ(config().placement_period(), 4);
+  }
   EXPECT_EQ(Value("intra_op_parallelism_threads").data(), "0");
 
   ASSERT_EQ(WriteFile(path.toStdString(), "intra_op: 4"), absl::OkStatus());
   EXPECT_FALSE(model_.OpenConfig(path).ok());
   EXPECT_EQ(Value("intra_op_parallelism_threads").data(), "0");
+}
+
+TEST_F(OptionsModelTest, UndoesAndRedoesEachEdit) {
+  Set("placement_period", "1");
+  Set("placement_period", "99999999999");
+  model_.Reset({});
+  model_.Undo();
+  EXPECT_EQ(Value("placement_period").data(), "99999999999");
+  model_.Undo();
+  EXPECT_EQ(model_.FirstError(), "");
+  model_.Undo();
+  EXPECT_FALSE(model_.CanUndo());
+  model_.Redo();
+  EXPECT_EQ(config().placement_period(), 1);
+  Set("placement_period", "2");
+  EXPECT_FALSE(model_.CanRedo());
+}
+
+TEST_F(OptionsModelTest, ByteSizesTakeUnits) {
+  const QString path = "graph_options.optimizer_options.max_folded_constant_in_bytes";
+  for (const auto& [typed, bytes, shown] :
+       {std::tuple("1.5 GiB", 1536 << 20, "1536 MiB"), std::tuple("2k", 2048, "2 KiB"),
+        std::tuple("3 MB", 3'000'000, "3000000"), std::tuple("7 B", 7, "7")}) {
+    Set(path, typed);
+    EXPECT_EQ(config().graph_options().optimizer_options().max_folded_constant_in_bytes(), bytes);
+    EXPECT_EQ(Value(path).data(), shown);
+  }
+  Set(path, "3 cats");
+  EXPECT_NE(model_.FirstError(), "");
+}
+
+TEST_F(OptionsModelTest, APinAsksForItsDeviceAndReplacesTheLastOne) {
+  ASSERT_EQ(model_.Pin("a", "CPU:0"), absl::OkStatus());
+  ASSERT_EQ(model_.Pin("a/b", "CPU:1"), absl::OkStatus());
+  ASSERT_EQ(model_.Pin("a", "CPU:2"), absl::OkStatus());
+  ASSERT_EQ(model_.Pin("a/b", ""), absl::OkStatus());
+  EXPECT_EQ(Value("stepscope.pin").data(), R"(["a=CPU:2"])");
+  EXPECT_EQ(config().device_count().at("CPU"), 3);
+}
+
+TEST_F(OptionsModelTest, EveryPresetParsesAndLeavesTheRunOptions) {
+  Set("run_options.timeout_in_ms", "5");
+  for (const Preset& preset : kPresets)
+    EXPECT_EQ(model_.SetText(OptionsModel::Part::kConfig, preset.config), absl::OkStatus());
+  EXPECT_EQ(model_.options().run_options().timeout_in_ms(), 5);
+}
+
+TEST(InputsModelTest, FeedsAConstantOfTheInputsType) {
+  proto::ModelInfo info;
+  proto::TensorSpec& spec = *info.add_inputs();
+  spec.set_name("x:0");
+  spec.set_dtype(tensorflow::DT_UINT8);
+  ShapeToProto({2}, *spec.mutable_shape());
+  InputsModel model;
+  model.SetModel(info);
+  model.SetConstant(0, "200");
+  proto::RunModelRequest request;
+  ASSERT_EQ(AddFeeds(model.inputs(), request), absl::OkStatus());
+  EXPECT_TRUE(AreIdentical(*TensorFromProto(request.feeds(0).value()), Tensor::Vector<uint8_t>({200, 200})));
+  model.SetConstant(0, "256");
+  const absl::Status refused = AddFeeds(model.inputs(), request);
+  EXPECT_EQ(refused.message(), "input 'x:0': '256' is not a value of type uint8");
+  EXPECT_EQ(model.RowNamedIn(QString::fromStdString(refused.ToString())), 0);
 }
 
 TEST(InputsModelTest, FeedsAShapeOrAFile) {

@@ -6,6 +6,9 @@
 #include <QtTest/QTest>
 #include <QtWidgets/QAbstractItemView>
 #include <QtWidgets/QApplication>
+#include <QtWidgets/QComboBox>
+#include <QtWidgets/QMenu>
+#include <algorithm>
 #include <functional>
 
 #include "absl/log/check.h"
@@ -32,6 +35,32 @@ Widget& Find(const QWidget& parent, const char* name) {
 
 inline void Click(QWidget& widget, QPoint position = {}) {
   QTest::mouseClick(&widget, Qt::LeftButton, {}, position);
+}
+
+inline void DoubleClick(QWidget& widget, QPoint position) {
+  Click(widget, position);
+  QTest::mouseDClick(&widget, Qt::LeftButton, {}, position);
+}
+
+// With the arrow keys.
+inline void Choose(const QWidget& parent, const char* name, const QString& text) {
+  auto& choice = Find<QComboBox>(parent, name);
+  const int wanted = choice.findText(text);
+  CHECK(wanted >= 0) << text.toStdString();
+  while (choice.currentIndex() != wanted)
+    QTest::keyClick(&choice, choice.currentIndex() < wanted ? Qt::Key_Down : Qt::Key_Up);
+}
+
+// Clicks an entry of the menu that is open.
+inline void ClickEntry(const QString& text) {
+  auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+  CHECK(menu != nullptr);
+  const QList<QAction*> actions = menu->actions();
+  const auto found = std::ranges::find_if(
+      actions, [&](const QAction* action) { return action->text().remove('&').startsWith(text); });
+  CHECK(found != actions.end()) << text.toStdString();
+  Click(*menu, menu->actionGeometry(*found).center());
+  QApplication::processEvents();
 }
 
 inline void ClickCell(QAbstractItemView& view, const QModelIndex& index) {

@@ -1,10 +1,12 @@
 #include "gui/testing/sample_run.h"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "proto/stepscope/run.pb.h"
 
 namespace stepscope::gui {
@@ -28,14 +30,15 @@ proto::PlannedNode& AddNode(proto::Run& run, const std::string& name,
   return node;
 }
 
-// Times the node that was added last.
-void AddTime(proto::Run& run, int thread, int64_t begin_us, int64_t end_us) {
-  const proto::PlannedNode& node = *run.plan().nodes().rbegin();
-  if (run.traced_steps().empty()) run.add_traced_steps();
-  auto& devices = *run.mutable_traced_steps(0)
-                       ->mutable_metadata()
-                       ->mutable_step_stats()
-                       ->mutable_dev_stats();
+struct Timing {
+  int thread = 0;
+  int64_t begin_us = 0;
+  int64_t end_us = 0;
+  int64_t bytes = 0;
+};
+
+void AddCall(const proto::PlannedNode& node, const Timing& timing, proto::TracedStep& step) {
+  auto& devices = *step.mutable_metadata()->mutable_step_stats()->mutable_dev_stats();
   if (devices.empty() || devices.rbegin()->device() != node.device()) {
     devices.Add()->set_device(node.device());
     (*devices.rbegin()->mutable_thread_names())[0] = "caller";
@@ -43,51 +46,101 @@ void AddTime(proto::Run& run, int thread, int64_t begin_us, int64_t end_us) {
   tensorflow::NodeExecStats& stats = *devices.rbegin()->add_node_stats();
   stats.set_node_name(node.name());
   stats.set_timeline_label(node.name() + " = " + node.op() + "()");
-  stats.set_thread_id(thread);
-  stats.set_all_start_nanos(kStepStartNanos + begin_us * 1000);
-  stats.set_op_end_rel_nanos((end_us - begin_us) * 1000);
-  stats.set_all_end_rel_nanos((end_us - begin_us) * 1000);
+  stats.set_thread_id(timing.thread);
+  stats.set_all_start_nanos(kStepStartNanos + timing.begin_us * 1000);
+  stats.set_op_end_rel_nanos((timing.end_us - timing.begin_us) * 1000);
+  stats.set_all_end_rel_nanos(stats.op_end_rel_nanos());
+  auto& tensor = *stats.add_output()->mutable_tensor_description();
+  tensor.set_dtype(tensorflow::DT_FLOAT);
+  tensor.mutable_shape()->add_dim()->set_size(timing.bytes / 4);
+  tensor.mutable_allocation_description()->set_requested_bytes(timing.bytes);
+  tensor.mutable_allocation_description()->set_allocator_name("cpu");
 }
 
-}  // namespace
-
-std::shared_ptr<const RunAnalysis> SampleRun() {
-  proto::Run run;
-  run.mutable_summary()->set_run_id(7);
-  run.add_notes(kMarkupName);
-  for (const double step_ms : {1.2, 1.0, 1.1}) run.add_step_ms(step_ms);
+void AddSamplePlan(proto::Run& run) {
   AddNode(run, "x", "_Arg", {});
   AddNode(run, "w", "Const", {});
   proto::PlannedNode& conv = AddNode(run, "conv", "Conv2D", {"x", "w:0"});
   conv.add_fused_nodes("conv");
   conv.add_fused_nodes("bias");
   conv.set_flops(1'200'000);
+  conv.set_bytes_accessed(12'000);
   conv.set_placement_reason("the default device");
-  AddTime(run, 0, 0, 600);
   AddNode(run, kMarkupName, "Relu", {"x"});
-  AddTime(run, 1, 100, 300);
   AddNode(run, "tail", "Relu", {"conv", "^conv"});
-  AddTime(run, 0, 600, 700);
-  AddNode(run, "sum", "AddV2", {"tail", kMarkupName}, 1);
-  AddTime(run, 0, 900, 1000);
-  return std::make_shared<const RunAnalysis>(AnalyseRun(std::move(run)));
+  AddNode(run, "send", "_Send", {"tail"});
+  AddNode(run, "recv", "_Recv", {"send"}, 1);
+  AddNode(run, "sum", "AddV2", {"recv", kMarkupName}, 1);
 }
 
-std::shared_ptr<const RunAnalysis> ChainRun(int nodes, int fan_in,
-                                            int costliest) {
-  proto::Run run;
-  int64_t time_us = 0;
-  for (int i = 0; i < nodes; ++i) {
-    std::vector<std::string> inputs;
-    for (int input = std::max(0, i - fan_in); input < i; ++input) {
-      inputs.push_back("n" + std::to_string(input));
-    }
-    AddNode(run, "n" + std::to_string(i), "AddN", inputs);
-    const int64_t end_us = time_us + (i == costliest ? 5 : 1);
-    AddTime(run, 0, time_us, end_us);
-    time_us = end_us;
+void AddSampleOutline(proto::GraphOutline& graph) {
+  const auto add = [&](const char* name, const char* op, const std::vector<std::string>& inputs) {
+    proto::OutlineNode& node = *graph.add_nodes();
+    node.set_name(name);
+    node.set_op(op);
+    node.mutable_inputs()->Assign(inputs.begin(), inputs.end());
+  };
+  add("x", "Placeholder", {});
+  add("w", "Const", {});
+  add("conv", "Conv2D", {"x", "w"});
+  add("bias", "BiasAdd", {"conv", "w"});
+  add(kMarkupName, "Relu", {"x"});
+  add("tail", "Relu", {"bias"});
+  add("sum", "AddV2", {"tail", kMarkupName});
+  add("unused", "Exp", {"x"});
+}
+
+}  // namespace
+
+std::shared_ptr<const RunAnalysis> SampleRun() {
+  const auto run = std::make_shared<proto::Run>();
+  run->mutable_summary()->set_run_id(7);
+  run->add_notes(kMarkupName);
+  run->mutable_peaks()->set_flops_per_second(50e9);
+  run->mutable_peaks()->set_bytes_per_second(10e9);
+  for (const double step_ms : {1.2, 1.0, 1.1}) run->add_step_ms(step_ms);
+  AddSamplePlan(*run);
+  AddSampleOutline(*run->mutable_graph());
+  const auto& nodes = run->plan().nodes();
+  for (const double step_ms : {1.1, 2.0, 1.0}) {
+    proto::TracedStep& step = *run->add_traced_steps();
+    step.set_step_ms(step_ms);
+    const auto slowness = static_cast<int64_t>(step_ms);
+    AddCall(nodes[2], {0, 0, 600 * slowness, 4096}, step);
+    AddCall(nodes[3], {1, 100 * slowness, 300 * slowness, 1024}, step);
+    AddCall(nodes[4], {0, 600 * slowness, 700 * slowness, 2048}, step);
+    AddCall(nodes[7], {0, 900 * slowness, 1000 * slowness, 512}, step);
   }
-  return std::make_shared<const RunAnalysis>(AnalyseRun(std::move(run)));
+  return AnalyseRun(run);
+}
+
+void MakeChain(const Chain& chain, proto::Run& run) {
+  const auto name = [&](int node) {
+    if (chain.per_scope == 0) return absl::StrCat("n", node);
+    const int scope = node / chain.per_scope;
+    return absl::StrCat("b", scope / chain.per_scope, "/l", scope % chain.per_scope, "/n", node);
+  };
+  constexpr std::array kOps = {"AddN", "MatMul", "Relu", "ConcatV2", "Softmax"};
+  for (int i = 0; i < chain.nodes; ++i) {
+    std::vector<std::string> inputs;
+    for (int input = std::max(0, i - chain.fan_in); input < i; ++input) inputs.push_back(name(input));
+    AddNode(run, name(i), kOps[i % kOps.size()], inputs);
+  }
+  proto::TracedStep& step = *run.add_traced_steps();
+  int64_t time_us = 0;
+  for (int repeat = 0; repeat < chain.repeats; ++repeat) {
+    for (int i = 0; i < chain.nodes; ++i) {
+      const int64_t end_us = time_us + (i == chain.costliest ? 5 : 1);
+      AddCall(run.plan().nodes(i), {i % chain.threads, time_us, end_us, 64 * (1 + i % 100)}, step);
+      time_us = end_us;
+    }
+  }
+}
+
+std::shared_ptr<const RunAnalysis> ChainRun(const Chain& chain) {
+  const auto run = std::make_shared<proto::Run>();
+  MakeChain(chain, *run);
+  return AnalyseRun(run);
 }
 
 }  // namespace stepscope::gui

@@ -1,4 +1,4 @@
-// Runs made by hand, for the tests that need no daemon.
+// Runs made by hand, for the tests and the benchmark.
 
 #ifndef STEPSCOPE_GUI_TESTING_SAMPLE_RUN_H_
 #define STEPSCOPE_GUI_TESTING_SAMPLE_RUN_H_
@@ -10,21 +10,37 @@
 namespace stepscope::gui {
 
 // A name that HTML, DOT and Qt's mnemonics would each misread.
-inline constexpr const char* kMarkupName = "<b>r&d</b>\"; a->b";
+inline constexpr const char* kMarkupName = "<b>r&d<b>\"; a->b";
 
 // A step of 1000 µs, in which the feed "x" and the constant "w" flow into:
 //
-//   name         op      device  thread  µs
-//   conv         Conv2D  CPU:0   0       0 to 600     fused from conv, bias
-//   kMarkupName  Relu    CPU:0   1       100 to 300
-//   tail         Relu    CPU:0   0       600 to 700   reads conv
-//   sum          AddV2   CPU:1   0       900 to 1000  reads tail, kMarkupName
+//   name         op      device  thread  µs           bytes
+//   conv         Conv2D  CPU:0   0       0 to 600     4096   fused with bias
+//   kMarkupName  Relu    CPU:0   1       100 to 300   1024
+//   tail         Relu    CPU:0   0       600 to 700   2048   reads conv
+//   sum          AddV2   CPU:1   0       900 to 1000  512    reads the Relus
+//
+// Of its three traced steps, the second takes twice as long.
 std::shared_ptr<const RunAnalysis> SampleRun();
 
-// Nodes "n0", "n1" ... of 1 µs each on one thread, but for node `costliest`,
-// which takes 5 µs. Each reads the `fan_in` nodes before it.
-std::shared_ptr<const RunAnalysis> ChainRun(int nodes, int fan_in,
-                                            int costliest);
+// Nodes "n0", "n1" ... of 1 µs each, one after another.
+struct Chain {
+  int nodes = 0;
+  // Each reads so many of the nodes before it.
+  int fan_in = 1;
+  // The one that takes 5 µs.
+  int costliest = 0;
+  // Unless 0, so many nodes share a scope, as in "b0/l3/n17", and so many of
+  // those scopes share an outer one.
+  int per_scope = 0;
+  // The nodes take turns on them.
+  int threads = 1;
+  // How often the chain runs in the step, as a loop's body does.
+  int repeats = 1;
+};
+
+void MakeChain(const Chain& chain, proto::Run& run);
+std::shared_ptr<const RunAnalysis> ChainRun(const Chain& chain);
 
 }  // namespace stepscope::gui
 

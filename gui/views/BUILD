@@ -216,7 +216,7 @@ qt_cc_library(
 qt_cc_test(
     name = "views_test",
     size = "small",
-    srcs = ["views_test.cc"],
+    srcs = ["config_panel_test.cc", "views_test.cc"],
     deps = [
         ":config_panel",
         ":details_view",

@@ -41,7 +41,7 @@ cc_library(
 cc_test(
     name = "profile_test",
     size = "small",
-    srcs = ["profile_test.cc"],
+    srcs = ["analysis_test.cc", "profile_test.cc"],
     deps = [
         ":labels",
         ":op_table",

@@ -31,3 +31,13 @@ oracle_test(
     name = "options_test",
     data = [":fixtures"],
 )
+
+oracle_test(
+    name = "traces_test",
+    data = [":fixtures"],
+)
+
+oracle_test(
+    name = "engine_test",
+    data = [":fixtures"],
+)

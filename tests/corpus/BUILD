@@ -11,3 +11,12 @@ oracle_test(
         "reference_data",
     ],
 )
+
+oracle_test(
+    name = "traces_test",
+    data = ["//tests/harness:daemon_and_cli"],
+    tags = [
+        "manual",
+        "reference_data",
+    ],
+)

@@ -13,11 +13,13 @@
 
 namespace stepscope {
 
-TestDaemon::TestDaemon(const std::vector<std::string>& flags) {
+TestDaemon::TestDaemon(std::vector<std::string> flags) : flags_(std::move(flags)) { Start(); }
+
+void TestDaemon::Start() {
   const absl::StatusOr<std::string> program = FindDaemonProgram();
   CHECK_OK(program);
   std::vector<std::string> arguments = {*program, "--state-dir", state_dir()};
-  arguments.insert(arguments.end(), flags.begin(), flags.end());
+  arguments.insert(arguments.end(), flags_.begin(), flags_.end());
   const absl::StatusOr<pid_t> pid = Spawn(std::move(arguments));
   CHECK_OK(pid);
   pid_ = *pid;

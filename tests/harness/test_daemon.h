@@ -18,7 +18,7 @@ class TestDaemon {
  public:
   // Returns once the daemon answers, and aborts if it does not start. It logs
   // to the test's standard error.
-  explicit TestDaemon(const std::vector<std::string>& flags = {});
+  explicit TestDaemon(std::vector<std::string> flags = {});
   TestDaemon(const TestDaemon&) = delete;
   TestDaemon& operator=(const TestDaemon&) = delete;
   ~TestDaemon() { Stop(); }
@@ -28,11 +28,15 @@ class TestDaemon {
   // For a client that reaches this daemon, and never starts another.
   ClientOptions client_options() const;
 
+  // Again, after Stop.
+  void Start();
+
   // Sends the signal and waits. Returns the exit status, or -1 if the daemon
   // was killed or had been stopped before.
   int Stop(int signal = SIGTERM);
 
  private:
+  std::vector<std::string> flags_;
   TemporaryDirectory state_dir_;
   pid_t pid_ = 0;
 };

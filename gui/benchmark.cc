@@ -1,0 +1,183 @@
+// Times the real window, against a real daemon, on a trace of a million events
+// and on graphs of 100,000 nodes. docs/performance.md has the method.
+
+#include <QtCore/QElapsedTimer>
+#include <QtCore/QThreadPool>
+#include <QtCore/QTimer>
+#include <QtGui/QPainter>
+#include <QtWidgets/QTabWidget>
+#include <algorithm>
+#include <vector>
+
+#include "absl/log/log.h"
+#include "absl/strings/str_format.h"
+#include "daemon/client/client.h"
+#include "gui/models/workbench.h"
+#include "gui/testing/gestures.h"
+#include "gui/testing/sample_run.h"
+#include "gui/views/graph_canvas.h"
+#include "gui/views/main_window.h"
+#include "gui/views/theme.h"
+#include "gui/views/timeline_view.h"
+#include "runtime/profile/step_times.h"
+#include "tests/harness/test_daemon.h"
+
+namespace stepscope::gui {
+namespace {
+
+constexpr int kRounds = 5;
+enum Tab { kOverview, kTimeline, kOps, kGraph, kMemory };
+
+double Milliseconds(const std::function<void()>& work) {
+  QElapsedTimer timer;
+  timer.start();
+  work();
+  return static_cast<double>(timer.nsecsElapsed()) / 1e6;
+}
+
+// The longest time for which the UI thread did not serve a timer.
+class StallWatch {
+ public:
+  StallWatch() {
+    QObject::connect(&timer_, &QTimer::timeout, [this] { Tick(); });
+    timer_.start(1);
+    since_tick_.start();
+  }
+
+  double longest_ms() {
+    Tick();
+    return longest_ms_;
+  }
+
+ private:
+  void Tick() {
+    longest_ms_ = std::max(longest_ms_, static_cast<double>(since_tick_.nsecsElapsed()) / 1e6);
+    since_tick_.start();
+  }
+
+  QTimer timer_;
+  QElapsedTimer since_tick_;
+  double longest_ms_ = 0;
+};
+
+class Bench {
+ public:
+  Bench() {
+    QObject::connect(&workbench_, &Workbench::Failed, [](const QString& what, const QString& why) {
+      LOG(QFATAL) << (what + ": " + why).toStdString();
+    });
+    ShowAndActivate(window_);
+    // Fonts load when they are first drawn.
+    state_.SetRun(SampleRun());
+    for (const Tab tab : {kOverview, kTimeline, kOps, kGraph, kMemory}) Show(tab);
+  }
+
+  void MeasureTimeline() {
+    const int64_t run_id = Store({.nodes = 2000, .per_scope = 10, .threads = 8, .repeats = 500});
+    MeasureOpening("timeline, 1,000,000 events", run_id, kTimeline, [] { return true; });
+    auto& timeline = Find<TimelineView>(window_, "timeline");
+    double slowest = 0;
+    int zooms = 0;
+    for (double length = 0; length != timeline.plot().end_ns() - timeline.plot().begin_ns(); ++zooms) {
+      length = timeline.plot().end_ns() - timeline.plot().begin_ns();
+      std::vector<double> paints(kRounds);
+      for (double& paint : paints) paint = Milliseconds([&] { timeline.viewport()->repaint(); });
+      slowest = std::max(slowest, Median(paints));
+      QTest::keyClick(&timeline, Qt::Key_W);
+    }
+    QTest::keyClick(&timeline, Qt::Key_Home);
+    const double every_span = PaintEverySpan(timeline);
+    absl::PrintF("  paints in %.1f ms at the slowest of %d zooms: %.3f x drawing every event (%.0f ms)\n",
+                 slowest, zooms, slowest / every_span, every_span);
+    MeasureUse();
+  }
+
+  void MeasureGraph(const char* title, int per_scope) {
+    const int64_t run_id = Store({.nodes = 100'000, .fan_in = 2, .per_scope = per_scope});
+    const auto& graph = Find<GraphCanvas>(window_, "graph");
+    MeasureOpening(title, run_id, kGraph, [&] { return graph.graph() != nullptr; });
+    MeasureUse();
+  }
+
+ private:
+  int64_t Store(const Chain& chain) {
+    proto::Run run;
+    MakeChain(chain, run);
+    CHECK_OK(Client::Connect(daemon_.client_options()).value()->ImportRun(run));
+    return run.summary().run_id();
+  }
+
+  void Show(Tab tab) {
+    Find<QTabWidget>(window_, "views").setCurrentIndex(tab);
+    QTest::qWait(300);
+  }
+
+  // From the click in the history to the first paint.
+  void MeasureOpening(const char* title, int64_t run_id, Tab tab, const std::function<bool()>& is_ready) {
+    std::vector<double> times;
+    double stall = 0;
+    for (int round = 0; round < kRounds; ++round) {
+      state_.SetRun(SampleRun());
+      Show(tab);
+      // The previous round's run is being freed.
+      QThreadPool::globalInstance()->waitForDone();
+      StallWatch watch;
+      times.push_back(Milliseconds([&] {
+        workbench_.history().Show(run_id);
+        CHECK(WaitUntil([&] { return state_.run()->run_id == run_id && is_ready(); }));
+        window_.repaint();
+      }));
+      stall = std::max(stall, watch.longest_ms());
+    }
+    absl::PrintF("%s\n  opens in %.0f ms (%.0f to %.0f), with the UI thread blocked for %.0f ms at most\n",
+                 title, Median(times), std::ranges::min(times), std::ranges::max(times), stall);
+  }
+
+  // In each view: filters, selects a node, and clears both.
+  void MeasureUse() {
+    StallWatch watch;
+    for (const Tab tab : {kOverview, kTimeline, kOps, kGraph, kMemory}) {
+      Show(tab);
+      for (const char* filter : {"n1", ""}) {
+        state_.SetFilter(filter);
+        QTest::qWait(50);
+        state_.SelectNextMatch();
+        QTest::qWait(200);
+      }
+    }
+    state_.Select({});
+    absl::PrintF("  visiting, filtering and selecting in every view blocks it for %.0f ms at most\n",
+                 watch.longest_ms());
+  }
+
+  // The peer: what a view with no index would do.
+  double PaintEverySpan(const TimelineView& timeline) const {
+    QImage image(timeline.viewport()->size(), QImage::Format_RGB32);
+    return Milliseconds([&] {
+      QPainter painter(&image);
+      for (const Lane& lane : state_.step().timeline.threads()) {
+        for (const Span& span : lane.spans()) {
+          painter.fillRect(timeline.plot().SpanRect(span.lane, span).toAlignedRect(),
+                           CategoryColor(state_.run()->nodes[span.node].op_type));
+        }
+      }
+    });
+  }
+
+  TestDaemon daemon_;
+  Workbench workbench_{daemon_.client_options()};
+  ViewState& state_ = workbench_.view_state();
+  MainWindow window_{workbench_};
+};
+
+}  // namespace
+
+}  // namespace stepscope::gui
+
+int main(int argc, char** argv) {
+  const QApplication application(argc, argv);
+  stepscope::gui::Bench bench;
+  bench.MeasureTimeline();
+  bench.MeasureGraph("graph, 100,000 nodes in scopes", 40);
+  bench.MeasureGraph("graph, 100,000 nodes without scopes", 0);
+}

@@ -1,0 +1,43 @@
+"""Runs whose steps are on a stock TensorFlow server."""
+
+import json
+import socket
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+@pytest.fixture(scope="module")
+def engine():
+    address = free_address()
+    tf.distribute.Server({"local": [address]}, protocol="grpc")
+    return f"grpc://{address}"
+
+
+def test_a_server_gives_the_same_outputs(daemon, engine):
+    words = "run layer.pbtxt --feed x=x.npy w=w.npy --out".split()
+    daemon.cli(*words, "ours")
+    daemon.cli(*words, "theirs", "--engine", engine)
+    np.testing.assert_allclose(np.load("theirs/out0.npy"), np.load("ours/out0.npy"), rtol=1e-6)
+
+
+def test_a_profile_names_its_engine_and_has_the_servers_nodes(daemon, engine):
+    run = json.loads(daemon.cli("profile", "layer.pbtxt", "--engine", engine, "--json").stdout)
+    assert run["engine"] == engine
+    product = next(node for node in run["nodes"] if "MatMul" in node["op"])
+    assert product["device"].startswith("/job:local/")
+
+
+@pytest.mark.parametrize("address", ["grpc://{}", "http://{}"])
+def test_a_server_that_is_not_there_is_named(daemon, address):
+    absent = address.format(free_address())
+    result = daemon.cli("profile", "layer.pbtxt", "--engine", absent, check=False)
+    assert result.returncode == 1
+    assert absent in result.stderr
