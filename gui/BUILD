@@ -56,7 +56,7 @@ qt_cc_test(
     name = "window_test",
     srcs = ["window_test.cc"],
     data = ["//examples:example_model"],
-    deps = [
+    deps = ["//daemon/client","//runtime/formats:file",
         "//gui/models:workbench",
         "//gui/testing:gestures",
         "//gui/testing:test_main",
@@ -76,4 +76,5 @@ cc_binary(
     srcs = ["benchmark.cc"],
     copts = ["-O1"],
     env = {"QT_QPA_PLATFORM": "offscreen"},
+    deps = ["//daemon/client","//gui/models:workbench","//gui/testing:gestures","//gui/testing:sample_run","//gui/views:graph_canvas","//gui/views:main_window","//gui/views:theme","//gui/views:timeline_view","//runtime/profile:step_times","//tests/harness:test_daemon","@deps//:absl",],
 )

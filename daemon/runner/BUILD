@@ -242,7 +242,7 @@ cc_library(
     name = "graph_outline",
     srcs = ["graph_outline.cc"],
     hdrs = ["graph_outline.h"],
-    deps = [
+    deps = ["//proto/stepscope:plan",
         "//runtime/graph",
         "@deps//:absl",
     ],

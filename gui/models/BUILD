@@ -203,7 +203,7 @@ qt_cc_test(
         "form_models_test.cc",
         "run_models_test.cc",
     ],
-    deps = [
+    deps = ["//proto/stepscope:run",":live_tensors_model",":presets",":range_totals",
         ":graph_layout",
         ":history_model",
         ":inputs_model",

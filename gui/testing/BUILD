@@ -32,7 +32,7 @@ cc_library(
 
 qt_cc_library(
     name = "sample_run",
-    deps = [
+    deps = ["@deps//:absl",
         "//gui/models:run_analysis",
         "//proto/stepscope:run",
     ],

@@ -217,7 +217,7 @@ qt_cc_test(
     name = "views_test",
     size = "small",
     srcs = ["config_panel_test.cc", "views_test.cc"],
-    deps = [
+    deps = ["//gui/models:ops_model","//proto/stepscope:run",":icicle_chart",":memory_view",":overview_charts",":roofline_chart",
         ":config_panel",
         ":details_view",
         ":graph_canvas",

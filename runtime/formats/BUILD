@@ -9,7 +9,7 @@ cc_library(
     srcs = ["tensor_proto.cc"],
     hdrs = ["tensor_proto.h"],
     visibility = ["//visibility:public"],
-    deps = [
+    deps = ["//runtime/core:status_macros","//runtime/core:tensor","@deps//:absl","@deps//:protobuf",
         "//proto/tensorflow:tensor",
         "//runtime/graph:literal",
     ],
@@ -25,7 +25,7 @@ cc_library(
         "node_attrs.h",
     ],
     hdrs = ["graph_def.h"],
-    deps = [
+    deps = ["//proto/tensorflow:function","//proto/tensorflow:node_def","//runtime/core:allocator","//runtime/core:status_macros","//runtime/graph:attrs","@deps//:absl",
         ":tensor_proto",
         "//proto/tensorflow:graph",
         "//runtime/graph",
@@ -38,7 +38,7 @@ cc_library(
     srcs = ["file.cc"],
     hdrs = ["file.h"],
     visibility = ["//visibility:public"],
-    deps = ["//runtime/core:status_macros"],
+    deps = ["@deps//:absl","//runtime/core:status_macros"],
 )
 
 cc_library(
@@ -49,7 +49,7 @@ cc_library(
         "npy_header.h",
     ],
     hdrs = ["npy.h"],
-    deps = [
+    deps = ["//runtime/core:shape","//runtime/core:status_macros","@deps//:absl",
         ":file",
         "//runtime/core:tensor",
     ],
@@ -60,7 +60,7 @@ cc_library(
     srcs = ["tensor_file.cc"],
     hdrs = ["tensor_file.h"],
     visibility = ["//visibility:public"],
-    deps = [
+    deps = ["//proto/tensorflow:tensor","//runtime/core:status_macros","//runtime/core:tensor","@deps//:absl",
         ":file",
         ":npy",
         ":tensor_proto",
@@ -71,7 +71,7 @@ cc_test(
     name = "tensor_file_test",
     size = "small",
     srcs = ["tensor_file_test.cc"],
-    deps = [
+    deps = ["@deps//:absl",
         ":file",
         ":npy",
         ":tensor_file",
@@ -83,10 +83,24 @@ cc_test(
     name = "graph_def_test",
     size = "small",
     srcs = ["graph_def_test.cc"],
-    deps = [
+    deps = ["//proto/tensorflow:graph","//runtime/core:allocator",":tensor_proto","@deps//:protobuf",
         ":graph_def",
         "@deps//:gtest_main",
     ],
+)
+
+cc_library(
+    name = "model_wire",
+    srcs = ["model_wire.cc"],
+    hdrs = ["model_wire.h"],
+    deps = ["@deps//:protobuf",],
+)
+
+cc_library(
+    name = "model_text",
+    srcs = ["model_text.cc"],
+    hdrs = ["model_text.h"],
+    deps = ["//runtime/core:status_macros",":model_wire","@deps//:absl","@deps//:protobuf",],
 )
 
 cc_library(
@@ -101,15 +115,13 @@ cc_library(
         "model_paths.h",
         "model_signatures.cc",
         "model_signatures.h",
-        "model_text.cc",
-        "model_text.h",
-        "model_wire.cc",
-        "model_wire.h",
     ],
     hdrs = ["model.h"],
-    deps = [
+    deps = ["//proto/tensorflow:meta_graph","//runtime/core:allocator","//runtime/core:status_macros","//runtime/graph",":tensor_proto","@deps//:absl","@deps//:protobuf",
         ":file",
         ":graph_def",
+        ":model_text",
+        ":model_wire",
         "//proto/tensorflow:saved_model",
         "@deps//:crypto",
     ],
@@ -119,7 +131,7 @@ cc_test(
     name = "model_test",
     size = "small",
     srcs = ["model_test.cc"],
-    deps = [
+    deps = ["@deps//:absl","@deps//:protobuf",
         ":model",
         "//proto/tensorflow:saved_model",
         "@deps//:gtest_main",
@@ -130,7 +142,7 @@ cc_library(
     name = "example",
     srcs = ["example.cc"],
     hdrs = ["example.h"],
-    deps = [
+    deps = ["@deps//:protobuf",
         "//proto/tensorflow:example",
         "//runtime/core:tensor",
     ],

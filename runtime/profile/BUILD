@@ -42,7 +42,7 @@ cc_test(
     name = "profile_test",
     size = "small",
     srcs = ["analysis_test.cc", "profile_test.cc"],
-    deps = [
+    deps = [":activity",":critical_path",":memory_use",":run_export",":stats_builder",
         ":labels",
         ":op_table",
         ":step_times",
@@ -161,7 +161,7 @@ cc_library(
     name = "trace_import",
     srcs = ["trace_import.cc"],
     hdrs = ["trace_import.h"],
-    deps = [
+    deps = ["//proto/tensorflow:xplane","//runtime/formats:model_text","//runtime/formats:model_wire",
         ":activity",
         ":chrome_import",
         ":event_file_import",
@@ -170,7 +170,6 @@ cc_library(
         "//proto/tensorflow:saved_model",
         "//runtime/core:status_macros",
         "//runtime/formats:file",
-        "//runtime/formats:model",
         "@deps//:absl",
         "@deps//:protobuf",
         "@deps//:re2",
@@ -181,7 +180,7 @@ cc_library(
     name = "xplane_import",
     srcs = ["xplane_import.cc"],
     hdrs = ["xplane_import.h"],
-    deps = [
+    deps = ["//proto/tensorflow:xplane",
         ":stats_builder",
         ":stats_fields",
         "//proto/stepscope:run",

@@ -39,5 +39,5 @@ oracle_test(
 
 oracle_test(
     name = "engine_test",
-    data = [":fixtures"],
+    data = [":fixtures", "//tests/harness:stock_server"],
 )

@@ -5,20 +5,20 @@ import socket
 
 import numpy as np
 import pytest
-import tensorflow as tf
 
-
-def free_address():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"127.0.0.1:{probe.getsockname()[1]}"
+from tests.harness.stock_server import free_address, stock_server
 
 
 @pytest.fixture(scope="module")
 def engine():
-    address = free_address()
-    tf.distribute.Server({"local": [address]}, protocol="grpc")
-    return f"grpc://{address}"
+    with stock_server() as address:
+        yield address
+
+
+def test_the_server_listens_on_loopback_only(engine):
+    # The port could not be bound here if the server held it on every address.
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.2", int(engine.rpartition(":")[2])))
 
 
 def test_a_server_gives_the_same_outputs(daemon, engine):

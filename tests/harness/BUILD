@@ -40,3 +40,20 @@ cc_library(
         "//daemon/transport:unix_socket",
     ],
 )
+
+cc_binary(
+    name = "libloopback_bind.so",
+    srcs = ["loopback_bind.cc"],
+    # It is loaded into Python, which has no sanitizer's runtime.
+    copts = ["-fno-sanitize=all"],
+    linkopts = ["-fno-sanitize=all"],
+    linkshared = True,
+)
+
+filegroup(
+    name = "stock_server",
+    srcs = [
+        "stock_server.py",
+        ":libloopback_bind.so",
+    ],
+)
