@@ -51,7 +51,8 @@ class StallWatch {
 
  private:
   void Tick() {
-    longest_ms_ = std::max(longest_ms_, static_cast<double>(since_tick_.nsecsElapsed()) / 1e6);
+    longest_ms_ = std::max(
+        longest_ms_, static_cast<double>(since_tick_.nsecsElapsed()) / 1e6);
     since_tick_.start();
   }
 
@@ -63,39 +64,50 @@ class StallWatch {
 class Bench {
  public:
   Bench() {
-    QObject::connect(&workbench_, &Workbench::Failed, [](const QString& what, const QString& why) {
-      LOG(QFATAL) << (what + ": " + why).toStdString();
-    });
+    QObject::connect(&workbench_, &Workbench::Failed,
+                     [](const QString& what, const QString& why) {
+                       LOG(QFATAL) << (what + ": " + why).toStdString();
+                     });
     ShowAndActivate(window_);
     // Fonts load when they are first drawn.
     state_.SetRun(SampleRun());
-    for (const Tab tab : {kOverview, kTimeline, kOps, kGraph, kMemory}) Show(tab);
+    for (const Tab tab : {kOverview, kTimeline, kOps, kGraph, kMemory})
+      Show(tab);
   }
 
   void MeasureTimeline() {
-    const int64_t run_id = Store({.nodes = 2000, .per_scope = 10, .threads = 8, .repeats = 500});
-    MeasureOpening("timeline, 1,000,000 events", run_id, kTimeline, [] { return true; });
+    const int64_t run_id =
+        Store({.nodes = 2000, .per_scope = 10, .threads = 8, .repeats = 500});
+    MeasureOpening("timeline, 1,000,000 events", run_id, kTimeline,
+                   [] { return true; });
     auto& timeline = Find<TimelineView>(window_, "timeline");
     double slowest = 0;
     int zooms = 0;
-    for (double length = 0; length != timeline.plot().end_ns() - timeline.plot().begin_ns(); ++zooms) {
+    for (double length = 0;
+         length != timeline.plot().end_ns() - timeline.plot().begin_ns();
+         ++zooms) {
       length = timeline.plot().end_ns() - timeline.plot().begin_ns();
       std::vector<double> paints(kRounds);
-      for (double& paint : paints) paint = Milliseconds([&] { timeline.viewport()->repaint(); });
+      for (double& paint : paints)
+        paint = Milliseconds([&] { timeline.viewport()->repaint(); });
       slowest = std::max(slowest, Median(paints));
       QTest::keyClick(&timeline, Qt::Key_W);
     }
     QTest::keyClick(&timeline, Qt::Key_Home);
     const double every_span = PaintEverySpan(timeline);
-    absl::PrintF("  paints in %.1f ms at the slowest of %d zooms: %.3f x drawing every event (%.0f ms)\n",
-                 slowest, zooms, slowest / every_span, every_span);
+    absl::PrintF(
+        "  paints in %.1f ms at the slowest of %d zooms: %.3f x drawing every "
+        "event (%.0f ms)\n",
+        slowest, zooms, slowest / every_span, every_span);
     MeasureUse();
   }
 
   void MeasureGraph(const char* title, int per_scope) {
-    const int64_t run_id = Store({.nodes = 100'000, .fan_in = 2, .per_scope = per_scope});
+    const int64_t run_id =
+        Store({.nodes = 100'000, .fan_in = 2, .per_scope = per_scope});
     const auto& graph = Find<GraphCanvas>(window_, "graph");
-    MeasureOpening(title, run_id, kGraph, [&] { return graph.graph() != nullptr; });
+    MeasureOpening(title, run_id, kGraph,
+                   [&] { return graph.graph() != nullptr; });
     MeasureUse();
   }
 
@@ -113,7 +125,8 @@ class Bench {
   }
 
   // From the click in the history to the first paint.
-  void MeasureOpening(const char* title, int64_t run_id, Tab tab, const std::function<bool()>& is_ready) {
+  void MeasureOpening(const char* title, int64_t run_id, Tab tab,
+                      const std::function<bool()>& is_ready) {
     std::vector<double> times;
     double stall = 0;
     for (int round = 0; round < kRounds; ++round) {
@@ -124,13 +137,17 @@ class Bench {
       StallWatch watch;
       times.push_back(Milliseconds([&] {
         workbench_.history().Show(run_id);
-        CHECK(WaitUntil([&] { return state_.run()->run_id == run_id && is_ready(); }));
+        CHECK(WaitUntil(
+            [&] { return state_.run()->run_id == run_id && is_ready(); }));
         window_.repaint();
       }));
       stall = std::max(stall, watch.longest_ms());
     }
-    absl::PrintF("%s\n  opens in %.0f ms (%.0f to %.0f), with the UI thread blocked for %.0f ms at most\n",
-                 title, Median(times), std::ranges::min(times), std::ranges::max(times), stall);
+    absl::PrintF(
+        "%s\n  opens in %.0f ms (%.0f to %.0f), with the UI thread blocked for "
+        "%.0f ms at most\n",
+        title, Median(times), std::ranges::min(times), std::ranges::max(times),
+        stall);
   }
 
   // In each view: filters, selects a node, and clears both.
@@ -146,8 +163,10 @@ class Bench {
       }
     }
     state_.Select({});
-    absl::PrintF("  visiting, filtering and selecting in every view blocks it for %.0f ms at most\n",
-                 watch.longest_ms());
+    absl::PrintF(
+        "  visiting, filtering and selecting in every view blocks it for %.0f "
+        "ms at most\n",
+        watch.longest_ms());
   }
 
   // The peer: what a view with no index would do.
@@ -157,8 +176,9 @@ class Bench {
       QPainter painter(&image);
       for (const Lane& lane : state_.step().timeline.threads()) {
         for (const Span& span : lane.spans()) {
-          painter.fillRect(timeline.plot().SpanRect(span.lane, span).toAlignedRect(),
-                           CategoryColor(state_.run()->nodes[span.node].op_type));
+          painter.fillRect(
+              timeline.plot().SpanRect(span.lane, span).toAlignedRect(),
+              CategoryColor(state_.run()->nodes[span.node].op_type));
         }
       }
     });

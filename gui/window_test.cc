@@ -8,12 +8,12 @@
 #include <QtCore/QTemporaryDir>
 #include <QtGui/QClipboard>
 #include <QtWidgets/QAbstractSpinBox>
+#include <QtWidgets/QComboBox>
 #include <QtWidgets/QDialog>
 #include <QtWidgets/QLabel>
 #include <QtWidgets/QMenuBar>
-#include <QtWidgets/QStatusBar>
-#include <QtWidgets/QComboBox>
 #include <QtWidgets/QProgressBar>
+#include <QtWidgets/QStatusBar>
 #include <QtWidgets/QTabBar>
 #include <QtWidgets/QTabWidget>
 #include <QtWidgets/QTreeView>
@@ -81,14 +81,16 @@ class WindowTest : public testing::Test {
   }
 
   void WaitForHistory(int runs) {
-    CHECK(WaitUntil([&] { return workbench_.history().list().rowCount({}) == runs; }));
+    CHECK(WaitUntil(
+        [&] { return workbench_.history().list().rowCount({}) == runs; }));
   }
 
   // Through the menu bar, as in {"File", "Export", "Op table"}.
   void ClickMenu(const QStringList& path) {
     QMenuBar& bar = *window_.menuBar();
     for (QAction* menu : bar.actions()) {
-      if (menu->text().remove('&') == path.first()) Click(bar, bar.actionGeometry(menu).center());
+      if (menu->text().remove('&') == path.first())
+        Click(bar, bar.actionGeometry(menu).center());
     }
     for (const QString& entry : path.mid(1)) ClickEntry(entry);
   }
@@ -99,7 +101,8 @@ class WindowTest : public testing::Test {
     CHECK(dialog != nullptr);
     ShowAndActivate(*dialog);
     Type(text);
-    if (QWidget* completions = QApplication::activePopupWidget()) completions->close();
+    if (QWidget* completions = QApplication::activePopupWidget())
+      completions->close();
     QTest::keyClick(dialog->focusWidget(), Qt::Key_Return);
     ShowAndActivate(window_);
   }
@@ -107,7 +110,9 @@ class WindowTest : public testing::Test {
   std::string Exported(const QString& entry, const QString& path) {
     ClickMenu({"File", "Export", entry});
     Answer(path);
-    CHECK(WaitUntil([&] { return window_.statusBar()->currentMessage() == "Exported " + path; }));
+    CHECK(WaitUntil([&] {
+      return window_.statusBar()->currentMessage() == "Exported " + path;
+    }));
     return ReadFile(path.toStdString()).value();
   }
 
@@ -147,8 +152,10 @@ TEST_F(WindowTest, TheThreadCountInTheFormShowsInTheTimeline) {
   EXPECT_LE(ThreadCount(), 4);
 
   QApplication::processEvents();
-  const Span span = std::ranges::max(state_.step().timeline.threads()[1].spans(), {}, &Span::duration_ns);
-  Click(*timeline_.viewport(), timeline_.plot().SpanRect(span.lane, span).center().toPoint());
+  const Span span = std::ranges::max(
+      state_.step().timeline.threads()[1].spans(), {}, &Span::duration_ns);
+  Click(*timeline_.viewport(),
+        timeline_.plot().SpanRect(span.lane, span).center().toPoint());
   ASSERT_NE(timeline_.picked(), nullptr);
   EXPECT_EQ(timeline_.picked()->lane, span.lane);
   EXPECT_EQ(window_.size(), QSize(1280, 720)) << "the window had to grow";
@@ -236,14 +243,16 @@ TEST_F(WindowTest, AFailedRunNamesItsCause) {
   TypeSetting(kInterOp, "99999999999");
   EXPECT_NE(PressRun().find(kInterOp), std::string::npos);
   EXPECT_EQ(Setting(kInterOp).data(), "99999999999");
-  EXPECT_EQ(Find<QTreeView>(window_, "settings").currentIndex(), Setting(kInterOp, OptionsModel::kName));
+  EXPECT_EQ(Find<QTreeView>(window_, "settings").currentIndex(),
+            Setting(kInterOp, OptionsModel::kName));
   TypeSetting(kInterOp, "");
 
   ClickCell(Find<QTreeView>(window_, "inputs"),
             workbench_.inputs().index(0, InputsModel::kShape));
   Type("5,5");
   EXPECT_NE(PressRun().find("5,5"), std::string::npos);
-  EXPECT_TRUE(Find<QTreeView>(window_, "inputs").selectionModel()->isRowSelected(0));
+  EXPECT_TRUE(
+      Find<QTreeView>(window_, "inputs").selectionModel()->isRowSelected(0));
 }
 
 TEST_F(WindowTest, AnErrorSelectsItsNode) {
@@ -253,11 +262,13 @@ TEST_F(WindowTest, AnErrorSelectsItsNode) {
       node { name: "x" op: "Placeholder"
              attr { key: "dtype" value { type: DT_INT32 } }
              attr { key: "shape" value { shape {} } } }
-      node { name: "ratio" op: "Div" input: "x" input: "x" })"), absl::OkStatus());
+      node { name: "ratio" op: "Div" input: "x" input: "x" })"),
+            absl::OkStatus());
   Drop(path);
   ASSERT_EQ(Finish(), "");
   const auto run_with = [&](const QString& value) {
-    ClickCell(Find<QTreeView>(window_, "inputs"), workbench_.inputs().index(0, InputsModel::kValues));
+    ClickCell(Find<QTreeView>(window_, "inputs"),
+              workbench_.inputs().index(0, InputsModel::kValues));
     ClickEntry("A constant");
     Answer(value);
     return PressRun();
@@ -287,8 +298,10 @@ TEST_F(WindowTest, OpensEditsRunsSelectsAndExports) {
   EXPECT_EQ(costliest, shown().nodes[shown().nodes_by_cost[0]].name);
 
   const std::string csv = Exported("Op table", directory.filePath("ops.csv"));
-  EXPECT_TRUE(csv.substr(csv.find('\n') + 1).starts_with(costliest.toStdString() + ','));
-  EXPECT_NE(Exported("Picture", directory.filePath("ops.svg")).find("GFLOP/s"), std::string::npos);
+  EXPECT_TRUE(csv.substr(csv.find('\n') + 1)
+                  .starts_with(costliest.toStdString() + ','));
+  EXPECT_NE(Exported("Picture", directory.filePath("ops.svg")).find("GFLOP/s"),
+            std::string::npos);
   Exported("Trace", directory.filePath("trace.json"));
 
   const int64_t calls = shown().activity.CountCalls();
@@ -307,16 +320,17 @@ TEST_F(WindowTest, OpensEditsRunsSelectsAndExports) {
 
 TEST_F(WindowTest, APinnedScopeMovesInTheNextRun) {
   ASSERT_EQ(PressRun(), "");
-  const ScopeTree::Item& scope =
-      *std::find_if(shown().scopes.items().begin() + 1, shown().scopes.items().end(),
-                    [](const ScopeTree::Item& item) { return item.is_scope(); });
+  const ScopeTree::Item& scope = *std::find_if(
+      shown().scopes.items().begin() + 1, shown().scopes.items().end(),
+      [](const ScopeTree::Item& item) { return item.is_scope(); });
   state_.Select({.scope = scope.path});
   QTest::keyClick(&window_, Qt::Key_4, Qt::ControlModifier);
   Click(Find(window_, "pin"));
   ClickEntry("CPU:1");
   ASSERT_EQ(PressRun(), "");
   for (const int node : shown().nodes_by_cost)
-    EXPECT_EQ(shown().devices[shown().nodes[node].device], state_.IsSelected(node) ? "CPU:1" : "CPU:0");
+    EXPECT_EQ(shown().devices[shown().nodes[node].device],
+              state_.IsSelected(node) ? "CPU:1" : "CPU:0");
   EXPECT_FALSE(state_.step().timeline.transfers.empty());
 }
 
@@ -324,7 +338,8 @@ TEST_F(WindowTest, PresetsCanBeUndoneAndCopiedAsPython) {
   ClickMenu({"Config", "Presets", "One node at a time"});
   EXPECT_EQ(Setting(kInterOp).data(), "1");
   ClickMenu({"Config", "Copy as Python"});
-  EXPECT_TRUE(QApplication::clipboard()->text().contains("inter_op_parallelism_threads"));
+  EXPECT_TRUE(QApplication::clipboard()->text().contains(
+      "inter_op_parallelism_threads"));
   Find(window_, "settings").setFocus();
   QTest::keyClick(&window_, Qt::Key_Z, Qt::ControlModifier);
   EXPECT_EQ(Setting(kInterOp).data(), "default");
@@ -337,12 +352,18 @@ TEST_F(WindowTest, AnotherClientsRunArrivesAndCanBeNamedFilteredAndDeleted) {
   WaitForHistory(1);
   proto::RunModelRequest request;
   request.mutable_model()->set_path(workbench_.model()->path.toStdString());
-  ASSERT_EQ(Client::Connect(daemon_.client_options()).value()->RunModel(request).status(), absl::OkStatus());
+  ASSERT_EQ(Client::Connect(daemon_.client_options())
+                .value()
+                ->RunModel(request)
+                .status(),
+            absl::OkStatus());
   WaitForHistory(2);
   EXPECT_EQ(shown().run_id, 1);
 
   auto& table = Find<QTreeView>(window_, "history");
-  const auto newest = [&] { return table.model()->index(0, HistoryModel::kName); };
+  const auto newest = [&] {
+    return table.model()->index(0, HistoryModel::kName);
+  };
   ClickCell(table, newest());
   ASSERT_TRUE(WaitUntil([&] { return shown().run_id == 2; }));
   QTest::keyClick(&table, Qt::Key_F2);
@@ -392,10 +413,13 @@ TEST_F(WindowTest, EveryViewFitsAndEveryControlHasAName) {
   EXPECT_LE(window_.minimumSizeHint().width(), 1280);
   EXPECT_LE(window_.minimumSizeHint().height(), 720);
   for (QWidget* widget : window_.findChildren<QWidget*>()) {
-    const bool is_part = qobject_cast<QAbstractSpinBox*>(widget->parent()) != nullptr || widget->window() != &window_ ||
-                         widget->inherits("QTabBar") || widget->inherits("QAbstractButton");
+    const bool is_part =
+        qobject_cast<QAbstractSpinBox*>(widget->parent()) != nullptr ||
+        widget->window() != &window_ || widget->inherits("QTabBar") ||
+        widget->inherits("QAbstractButton");
     if (is_part || (widget->focusPolicy() & Qt::TabFocus) == 0) continue;
-    EXPECT_NE(widget->accessibleName(), "") << widget->metaObject()->className();
+    EXPECT_NE(widget->accessibleName(), "")
+        << widget->metaObject()->className();
   }
 }
 

@@ -242,7 +242,8 @@ cc_library(
     name = "graph_outline",
     srcs = ["graph_outline.cc"],
     hdrs = ["graph_outline.h"],
-    deps = ["//proto/stepscope:plan",
+    deps = [
+        "//proto/stepscope:plan",
         "//runtime/graph",
         "@deps//:absl",
     ],

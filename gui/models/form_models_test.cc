@@ -153,12 +153,18 @@ TEST_F(OptionsModelTest, UndoesAndRedoesEachEdit) {
 }
 
 TEST_F(OptionsModelTest, ByteSizesTakeUnits) {
-  const QString path = "graph_options.optimizer_options.max_folded_constant_in_bytes";
+  const QString path =
+      "graph_options.optimizer_options.max_folded_constant_in_bytes";
   for (const auto& [typed, bytes, shown] :
-       {std::tuple("1.5 GiB", 1536 << 20, "1536 MiB"), std::tuple("2k", 2048, "2 KiB"),
+       {std::tuple("1.5 GiB", 1536 << 20, "1536 MiB"),
+        std::tuple("2k", 2048, "2 KiB"),
         std::tuple("3 MB", 3'000'000, "3000000"), std::tuple("7 B", 7, "7")}) {
     Set(path, typed);
-    EXPECT_EQ(config().graph_options().optimizer_options().max_folded_constant_in_bytes(), bytes);
+    EXPECT_EQ(config()
+                  .graph_options()
+                  .optimizer_options()
+                  .max_folded_constant_in_bytes(),
+              bytes);
     EXPECT_EQ(Value(path).data(), shown);
   }
   Set(path, "3 cats");
@@ -177,7 +183,8 @@ TEST_F(OptionsModelTest, APinAsksForItsDeviceAndReplacesTheLastOne) {
 TEST_F(OptionsModelTest, EveryPresetParsesAndLeavesTheRunOptions) {
   Set("run_options.timeout_in_ms", "5");
   for (const Preset& preset : kPresets)
-    EXPECT_EQ(model_.SetText(OptionsModel::Part::kConfig, preset.config), absl::OkStatus());
+    EXPECT_EQ(model_.SetText(OptionsModel::Part::kConfig, preset.config),
+              absl::OkStatus());
   EXPECT_EQ(model_.options().run_options().timeout_in_ms(), 5);
 }
 
@@ -192,10 +199,12 @@ TEST(InputsModelTest, FeedsAConstantOfTheInputsType) {
   model.SetConstant(0, "200");
   proto::RunModelRequest request;
   ASSERT_EQ(AddFeeds(model.inputs(), request), absl::OkStatus());
-  EXPECT_TRUE(AreIdentical(*TensorFromProto(request.feeds(0).value()), Tensor::Vector<uint8_t>({200, 200})));
+  EXPECT_TRUE(AreIdentical(*TensorFromProto(request.feeds(0).value()),
+                           Tensor::Vector<uint8_t>({200, 200})));
   model.SetConstant(0, "256");
   const absl::Status refused = AddFeeds(model.inputs(), request);
-  EXPECT_EQ(refused.message(), "input 'x:0': '256' is not a value of type uint8");
+  EXPECT_EQ(refused.message(),
+            "input 'x:0': '256' is not a value of type uint8");
   EXPECT_EQ(model.RowNamedIn(QString::fromStdString(refused.ToString())), 0);
 }
 

@@ -36,7 +36,7 @@ TEST(RunAnalysisTest, JoinsThePlanWithTheTrace) {
   const NodeProfile& conv = *run->FindNode("conv");
   EXPECT_DOUBLE_EQ(conv.cost.time_us, 600);
   EXPECT_DOUBLE_EQ(conv.cost.share, 0.6);
-  EXPECT_DOUBLE_EQ(conv.cost.gflops_per_second, 2);
+  EXPECT_DOUBLE_EQ(conv.cost.gflops_per_second(), 2);
   EXPECT_EQ(conv.inputs, (std::vector{0, 1}));
   EXPECT_EQ(conv.consumers.size(), 1) << "a data and a control edge are one";
   EXPECT_FALSE(run->FindNode("x")->ran());
@@ -59,12 +59,14 @@ TEST(RunAnalysisTest, ARunThatWasNotTracedHasOneEmptyStep) {
   const auto run = AnalyseRun(std::make_shared<const proto::Run>());
   ASSERT_EQ(run->steps.size(), 1);
   EXPECT_TRUE(run->steps[0].timeline.threads().empty());
-  EXPECT_TRUE(LayOutGraph(*BuildGraph(run, GraphKind::kCost), {}, -1)->boxes.empty());
+  EXPECT_TRUE(
+      LayOutGraph(*BuildGraph(run, GraphKind::kCost), {}, -1)->boxes.empty());
 }
 
 TEST(RangeTotalsTest, CountsSpansAsFarAsTheyLieInTheRange) {
   const auto run = SampleRun();
-  const RangeTotals totals = SumRange(*run, run->steps[0].timeline, 200'000, 650'000);
+  const RangeTotals totals =
+      SumRange(*run, run->steps[0].timeline, 200'000, 650'000);
   EXPECT_EQ(totals.calls, 3);
   EXPECT_EQ(totals.busy_ns, 400'000 + 100'000 + 50'000);
   EXPECT_EQ(run->op_types[totals.op_types.at(1).index].op, "Relu");
@@ -72,11 +74,14 @@ TEST(RangeTotalsTest, CountsSpansAsFarAsTheyLieInTheRange) {
 }
 
 TEST(ScopeTreeTest, MergesLoneScopesAndKeepsANodeBesideItsScope) {
-  const ScopeTree tree({"a/b/x", "a/b", "a/b/y", "lone/deep/z", "m/n/o/p", "m/n/o/q", "/", "//"});
+  const ScopeTree tree({"a/b/x", "a/b", "a/b/y", "lone/deep/z", "m/n/o/p",
+                        "m/n/o/q", "/", "//"});
   QStringList shape;
   for (const ScopeTree::Item& item : tree.items())
-    shape.append(QString::number(item.depth) + item.label + (item.is_scope() ? "{" : ""));
-  EXPECT_EQ(shape.join(' ').toStdString(), "0{ 1/ 1// 1a{ 2b 2b{ 3x 3y 1lone/deep/z 1m/n/o{ 2p 2q");
+    shape.append(QString::number(item.depth) + item.label +
+                 (item.is_scope() ? "{" : ""));
+  EXPECT_EQ(shape.join(' ').toStdString(),
+            "0{ 1/ 1// 1a{ 2b 2b{ 3x 3y 1lone/deep/z 1m/n/o{ 2p 2q");
   EXPECT_TRUE(tree.Contains(tree.FindScope("a/b"), tree.LeafOf(2)));
   EXPECT_FALSE(tree.Contains(tree.FindScope("a/b"), tree.LeafOf(1)));
 }
@@ -99,7 +104,8 @@ TEST(LiveTensorsModelTest, ListsWhatIsAliveAtAMoment) {
   const AllocatorUse& use = state.step().memory.at(0).use();
   EXPECT_EQ(use.peak.bytes, 4096 + 2048 + 1024);
   model.Show(&use, use.peak.time_ns);
-  EXPECT_EQ(ColumnText(model, LiveTensorsModel::kBytes), "4.00 KiB|2.00 KiB|1.00 KiB");
+  EXPECT_EQ(ColumnText(model, LiveTensorsModel::kBytes),
+            "4.00 KiB|2.00 KiB|1.00 KiB");
   model.Show(&use, 50'000);
   EXPECT_EQ(ColumnText(model, LiveTensorsModel::kTensor), "conv:0");
 }
@@ -174,9 +180,11 @@ TEST(HistoryModelTest, ListsRunsWithTheirSettings) {
 TEST(HistoryModelTest, FiltersByEveryWord) {
   HistoryModel model;
   const QAbstractItemModelTester tester(&model, kFatal);
-  const HistoryEntry first = {.run_id = 1, .model_name = "a.pb", .settings = {"threads=2"}};
+  const HistoryEntry first = {
+      .run_id = 1, .model_name = "a.pb", .settings = {"threads=2"}};
   model.SetEntries({first});
-  model.SetEntries({{.run_id = 2, .model_name = "a.pb", .name = "Best"}, first});
+  model.SetEntries(
+      {{.run_id = 2, .model_name = "a.pb", .name = "Best"}, first});
   EXPECT_EQ(ColumnText(model, HistoryModel::kName), "Best|a.pb");
   model.SetFilter("A.PB threads");
   EXPECT_EQ(ColumnText(model, HistoryModel::kId), "1");
@@ -190,7 +198,8 @@ TEST(OpsModelTest, SumsNameScopesAsATree) {
   state.SetRun(ChainRun({.nodes = 18, .costliest = 13, .per_scope = 3}));
   EXPECT_EQ(ColumnText(model, OpsModel::kNode), "b1|b0");
   EXPECT_EQ(ColumnText(model, OpsModel::kTime), "13.0 µs|9.00 µs");
-  EXPECT_EQ(model.SelectionAt(model.index(0, 0, model.index(0, 0))).scope, "b1/l1");
+  EXPECT_EQ(model.SelectionAt(model.index(0, 0, model.index(0, 0))).scope,
+            "b1/l1");
   state.SetFilter("n17");
   EXPECT_EQ(ColumnText(model, OpsModel::kTime), "1.00 µs");
 }
@@ -199,55 +208,81 @@ std::string EdgesOf(GraphKind kind) {
   const auto graph = BuildGraph(SampleRun(), kind);
   QStringList edges;
   for (const NodeGraph::Edge& edge : graph->edges) {
-    if (!edge.is_control) edges.append(graph->nodes[edge.from].name + '>' + graph->nodes[edge.to].name);
+    if (!edge.is_control)
+      edges.append(graph->nodes[edge.from].name + '>' +
+                   graph->nodes[edge.to].name);
   }
   return edges.join(' ').replace(kMarkupName, "side").toStdString();
 }
 
 TEST(NodeGraphTest, EachKindHasItsOwnNodes) {
-  EXPECT_EQ(EdgesOf(GraphKind::kOriginal), "x>conv conv>bias x>side bias>tail tail>sum side>sum x>unused");
-  EXPECT_EQ(EdgesOf(GraphKind::kOptimised), "x>conv x>side conv>tail tail>sum side>sum");
-  EXPECT_EQ(EdgesOf(GraphKind::kPartitioned), "x>conv x>side conv>tail tail>send send>recv recv>sum side>sum");
+  EXPECT_EQ(EdgesOf(GraphKind::kOriginal),
+            "x>conv conv>bias x>side bias>tail tail>sum side>sum x>unused");
+  EXPECT_EQ(EdgesOf(GraphKind::kOptimised),
+            "x>conv x>side conv>tail tail>sum side>sum");
+  EXPECT_EQ(EdgesOf(GraphKind::kPartitioned),
+            "x>conv x>side conv>tail tail>send send>recv recv>sum side>sum");
   EXPECT_EQ(EdgesOf(GraphKind::kCost), "conv>tail side>sum tail>sum");
-  EXPECT_EQ(BuildGraph(SampleRun(), GraphKind::kOriginal)->totals[0].time_us, 1000) << "a fused kernel counts once";
+  EXPECT_EQ(BuildGraph(SampleRun(), GraphKind::kOriginal)->totals[0].time_us,
+            1000)
+      << "a fused kernel counts once";
 }
 
 TEST(GraphLayoutTest, FlowsDownwardsAndMarksEdgesBetweenDevices) {
-  const GraphLayout layout = LayOutGraph(*BuildGraph(SampleRun(), GraphKind::kOptimised), {}, -1).value();
+  const GraphLayout layout =
+      LayOutGraph(*BuildGraph(SampleRun(), GraphKind::kOptimised), {}, -1)
+          .value();
   ASSERT_EQ(layout.boxes.size(), 5);
   ASSERT_EQ(layout.edges.size(), 5);
-  EXPECT_EQ(std::ranges::count(layout.edges, true, &GraphLayout::Edge::crosses_devices), 2);
-  EXPECT_EQ(std::ranges::max(layout.edges, {}, &GraphLayout::Edge::bytes).shape, "float32[1024]");
-  for (const GraphLayout::Edge& edge : layout.edges) EXPECT_LT(edge.route.curve.front().y(), edge.route.tip.y());
+  EXPECT_EQ(std::ranges::count(layout.edges, true,
+                               &GraphLayout::Edge::crosses_devices),
+            2);
+  EXPECT_EQ(std::ranges::max(layout.edges, {}, &GraphLayout::Edge::bytes).shape,
+            "float32[1024]");
+  for (const GraphLayout::Edge& edge : layout.edges)
+    EXPECT_LT(edge.route.curve.front().y(), edge.route.tip.y());
   for (const GraphLayout::Box& a : layout.boxes) {
     EXPECT_TRUE(layout.bounds.contains(a.rect.center()));
-    for (const GraphLayout::Box& b : layout.boxes) EXPECT_EQ(a.rect.intersects(b.rect), &a == &b);
+    for (const GraphLayout::Box& b : layout.boxes)
+      EXPECT_EQ(a.rect.intersects(b.rect), &a == &b);
   }
 }
 
 TEST(GraphLayoutTest, AnUnfoldedScopeSurroundsExactlyWhatIsInIt) {
-  const auto graph = BuildGraph(ChainRun({.nodes = 27, .per_scope = 3}), GraphKind::kOptimised);
+  const auto graph = BuildGraph(ChainRun({.nodes = 27, .per_scope = 3}),
+                                GraphKind::kOptimised);
   const ScopeTree& tree = graph->scopes;
-  const GraphLayout layout = LayOutGraph(*graph, {tree.FindScope("b1"), tree.FindScope("b1/l2"), tree.FindScope("b0/l0")}, -1).value();
-  ASSERT_EQ(layout.boxes.size(), 9) << "b0 is folded, whatever is unfolded in it";
+  const GraphLayout layout =
+      LayOutGraph(*graph,
+                  {tree.FindScope("b1"), tree.FindScope("b1/l2"),
+                   tree.FindScope("b0/l0")},
+                  -1)
+          .value();
+  ASSERT_EQ(layout.boxes.size(), 9)
+      << "b0 is folded, whatever is unfolded in it";
   for (const GraphLayout::Box& a : layout.boxes) {
     for (const GraphLayout::Box& b : layout.boxes) {
-      if (&a != &b) EXPECT_EQ(a.rect.contains(b.rect), tree.Contains(a.item, b.item));
+      if (&a == &b) continue;
+      EXPECT_EQ(a.rect.contains(b.rect), tree.Contains(a.item, b.item));
     }
   }
 }
 
 TEST(GraphLayoutTest, ALargeScopeIsCutToANeighbourhood) {
-  const auto graph = BuildGraph(ChainRun({.nodes = 5000, .costliest = 3000}), GraphKind::kCost);
+  const auto graph = BuildGraph(ChainRun({.nodes = 5000, .costliest = 3000}),
+                                GraphKind::kCost);
   const GraphLayout layout = LayOutGraph(*graph, {}, -1).value();
   EXPECT_NE(layout.Find(graph->FindNodeItem("n3000")), nullptr);
   EXPECT_EQ(layout.left_out, 5000 - kMaxGraphBoxes);
   EXPECT_EQ(std::ranges::count(layout.boxes, true, &GraphLayout::Box::cut), 2);
-  EXPECT_NE(LayOutGraph(*graph, {}, graph->FindNodeItem("n10"))->Find(graph->FindNodeItem("n0")), nullptr);
+  EXPECT_NE(LayOutGraph(*graph, {}, graph->FindNodeItem("n10"))
+                ->Find(graph->FindNodeItem("n0")),
+            nullptr);
 }
 
 TEST(GraphLayoutTest, SoIsASmallOneWithVeryManyEdges) {
-  const auto graph = BuildGraph(ChainRun({.nodes = 200, .fan_in = 200}), GraphKind::kCost);
+  const auto graph =
+      BuildGraph(ChainRun({.nodes = 200, .fan_in = 200}), GraphKind::kCost);
   EXPECT_LT(LayOutGraph(*graph, {}, -1)->boxes.size(), 40);
 }
 

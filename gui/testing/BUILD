@@ -32,8 +32,9 @@ cc_library(
 
 qt_cc_library(
     name = "sample_run",
-    deps = ["@deps//:absl",
+    deps = [
         "//gui/models:run_analysis",
         "//proto/stepscope:run",
+        "@deps//:absl",
     ],
 )

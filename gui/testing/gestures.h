@@ -43,12 +43,14 @@ inline void DoubleClick(QWidget& widget, QPoint position) {
 }
 
 // With the arrow keys.
-inline void Choose(const QWidget& parent, const char* name, const QString& text) {
+inline void Choose(const QWidget& parent, const char* name,
+                   const QString& text) {
   auto& choice = Find<QComboBox>(parent, name);
   const int wanted = choice.findText(text);
   CHECK(wanted >= 0) << text.toStdString();
   while (choice.currentIndex() != wanted)
-    QTest::keyClick(&choice, choice.currentIndex() < wanted ? Qt::Key_Down : Qt::Key_Up);
+    QTest::keyClick(&choice,
+                    choice.currentIndex() < wanted ? Qt::Key_Down : Qt::Key_Up);
 }
 
 // Clicks an entry of the menu that is open.
@@ -56,8 +58,9 @@ inline void ClickEntry(const QString& text) {
   auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
   CHECK(menu != nullptr);
   const QList<QAction*> actions = menu->actions();
-  const auto found = std::ranges::find_if(
-      actions, [&](const QAction* action) { return action->text().remove('&').startsWith(text); });
+  const auto found = std::ranges::find_if(actions, [&](const QAction* action) {
+    return action->text().remove('&').startsWith(text);
+  });
   CHECK(found != actions.end()) << text.toStdString();
   Click(*menu, menu->actionGeometry(*found).center());
   QApplication::processEvents();

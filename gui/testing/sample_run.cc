@@ -37,8 +37,10 @@ struct Timing {
   int64_t bytes = 0;
 };
 
-void AddCall(const proto::PlannedNode& node, const Timing& timing, proto::TracedStep& step) {
-  auto& devices = *step.mutable_metadata()->mutable_step_stats()->mutable_dev_stats();
+void AddCall(const proto::PlannedNode& node, const Timing& timing,
+             proto::TracedStep& step) {
+  auto& devices =
+      *step.mutable_metadata()->mutable_step_stats()->mutable_dev_stats();
   if (devices.empty() || devices.rbegin()->device() != node.device()) {
     devices.Add()->set_device(node.device());
     (*devices.rbegin()->mutable_thread_names())[0] = "caller";
@@ -74,7 +76,8 @@ void AddSamplePlan(proto::Run& run) {
 }
 
 void AddSampleOutline(proto::GraphOutline& graph) {
-  const auto add = [&](const char* name, const char* op, const std::vector<std::string>& inputs) {
+  const auto add = [&](const char* name, const char* op,
+                       const std::vector<std::string>& inputs) {
     proto::OutlineNode& node = *graph.add_nodes();
     node.set_name(name);
     node.set_op(op);
@@ -118,12 +121,14 @@ void MakeChain(const Chain& chain, proto::Run& run) {
   const auto name = [&](int node) {
     if (chain.per_scope == 0) return absl::StrCat("n", node);
     const int scope = node / chain.per_scope;
-    return absl::StrCat("b", scope / chain.per_scope, "/l", scope % chain.per_scope, "/n", node);
+    return absl::StrCat("b", scope / chain.per_scope, "/l",
+                        scope % chain.per_scope, "/n", node);
   };
   constexpr std::array kOps = {"AddN", "MatMul", "Relu", "ConcatV2", "Softmax"};
   for (int i = 0; i < chain.nodes; ++i) {
     std::vector<std::string> inputs;
-    for (int input = std::max(0, i - chain.fan_in); input < i; ++input) inputs.push_back(name(input));
+    for (int input = std::max(0, i - chain.fan_in); input < i; ++input)
+      inputs.push_back(name(input));
     AddNode(run, name(i), kOps[i % kOps.size()], inputs);
   }
   proto::TracedStep& step = *run.add_traced_steps();
@@ -131,7 +136,8 @@ void MakeChain(const Chain& chain, proto::Run& run) {
   for (int repeat = 0; repeat < chain.repeats; ++repeat) {
     for (int i = 0; i < chain.nodes; ++i) {
       const int64_t end_us = time_us + (i == chain.costliest ? 5 : 1);
-      AddCall(run.plan().nodes(i), {i % chain.threads, time_us, end_us, 64 * (1 + i % 100)}, step);
+      AddCall(run.plan().nodes(i),
+              {i % chain.threads, time_us, end_us, 64 * (1 + i % 100)}, step);
       time_us = end_us;
     }
   }

@@ -216,17 +216,26 @@ qt_cc_library(
 qt_cc_test(
     name = "views_test",
     size = "small",
-    srcs = ["config_panel_test.cc", "views_test.cc"],
-    deps = ["//gui/models:ops_model","//proto/stepscope:run",":icicle_chart",":memory_view",":overview_charts",":roofline_chart",
+    srcs = [
+        "config_panel_test.cc",
+        "views_test.cc",
+    ],
+    deps = [
         ":config_panel",
         ":details_view",
         ":graph_canvas",
+        ":icicle_chart",
+        ":memory_view",
         ":ops_view",
+        ":overview_charts",
+        ":roofline_chart",
         ":run_views",
         ":timeline_view",
+        "//gui/models:ops_model",
         "//gui/testing:gestures",
         "//gui/testing:sample_run",
         "//gui/testing:test_main",
+        "//proto/stepscope:run",
         "@deps//:qt_widgets",
     ],
 )

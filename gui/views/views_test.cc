@@ -39,17 +39,24 @@ class RunViewsTest : public testing::Test {
   }
 
   QRectF SpanRect(const QString& name) const {
-    const Span& span = *state_.step().timeline.SpansOf(state_.run()->node_by_name[name]).front();
+    const Span& span = *state_.step()
+                            .timeline.SpansOf(state_.run()->node_by_name[name])
+                            .front();
     return timeline_.plot().SpanRect(span.lane, span);
   }
-  QPoint SpanCenter(const QString& name) const { return SpanRect(name).center().toPoint(); }
+  QPoint SpanCenter(const QString& name) const {
+    return SpanRect(name).center().toPoint();
+  }
 
   QRect Box(const QString& name) {
-    CHECK(WaitUntil([&] { return !graph_.RectOf(name).isEmpty(); })) << name.toStdString();
+    CHECK(WaitUntil([&] { return !graph_.RectOf(name).isEmpty(); }))
+        << name.toStdString();
     return graph_.RectOf(name).toRect();
   }
 
-  bool DetailsSay(const QString& text) const { return details_.toPlainText().contains(text); }
+  bool DetailsSay(const QString& text) const {
+    return details_.toPlainText().contains(text);
+  }
 
   ViewState state_;
   RunViews views_{state_};
@@ -64,7 +71,8 @@ TEST_F(RunViewsTest, AClickInTheTimelineSelectsEverywhere) {
   Click(*timeline_.viewport(), SpanCenter("conv"));
   EXPECT_EQ(state_.selection().node, "conv");
   OpenTab(2);
-  EXPECT_EQ(ops_.currentIndex().siblingAtColumn(OpsModel::kNode).data(), "conv");
+  EXPECT_EQ(ops_.currentIndex().siblingAtColumn(OpsModel::kNode).data(),
+            "conv");
   for (const char* fact : {"600 µs", "CPU:0", "the default device", "bias"}) {
     EXPECT_TRUE(details_.toPlainText().contains(fact)) << fact;
   }
@@ -140,9 +148,11 @@ TEST_F(RunViewsTest, ADragOnTheRulerTotalsARange) {
   OpenTab(1);
   const TimelineGeometry& plot = timeline_.plot();
   const int y = plot.RulerRect().center().y();
-  Drag(*timeline_.viewport(), {qRound(plot.XAt(800'000)), y}, {qRound(plot.XAt(400'000)), y});
+  Drag(*timeline_.viewport(), {qRound(plot.XAt(800'000)), y},
+       {qRound(plot.XAt(400'000)), y});
   EXPECT_NEAR(state_.selection().begin_ns, 400'000, 2000);
-  EXPECT_TRUE(DetailsSay("2 calls") && DetailsSay("Relu  100 µs")) << details_.toPlainText().toStdString();
+  EXPECT_TRUE(DetailsSay("2 calls") && DetailsSay("Relu  100 µs"))
+      << details_.toPlainText().toStdString();
   QTest::keyClick(&timeline_, Qt::Key_F);
   EXPECT_NEAR(plot.begin_ns(), 200'000, 4000);
   QTest::keyClick(&timeline_, Qt::Key_Escape);
@@ -153,8 +163,10 @@ TEST_F(RunViewsTest, TheMinimapMovesTheView) {
   OpenTab(1);
   QTest::keyClicks(&timeline_, "wwwwww");
   const QRect map = timeline_.plot().MinimapRect();
-  Click(*timeline_.viewport(), {map.left() + map.width() / 4, map.center().y()});
-  EXPECT_NEAR((timeline_.plot().begin_ns() + timeline_.plot().end_ns()) / 2, 250'000, 3000);
+  Click(*timeline_.viewport(),
+        {map.left() + map.width() / 4, map.center().y()});
+  EXPECT_NEAR((timeline_.plot().begin_ns() + timeline_.plot().end_ns()) / 2,
+              250'000, 3000);
 }
 
 TEST_F(RunViewsTest, AClickOnTheCriticalPathPicksTheCallAndDrawsItsArrows) {
@@ -163,7 +175,9 @@ TEST_F(RunViewsTest, AClickOnTheCriticalPathPicksTheCallAndDrawsItsArrows) {
   const QRect gap(QPoint(qRound(plot.XAt(750'000)), plot.PlotRect().top()),
                   QPoint(qRound(plot.XAt(850'000)), plot.PlotRect().bottom()));
   const QImage before = timeline_.viewport()->grab(gap).toImage();
-  Click(*timeline_.viewport(), {SpanCenter("tail").x(), plot.LaneRect(Timeline::kCriticalLane).center().y()});
+  Click(*timeline_.viewport(),
+        {SpanCenter("tail").x(),
+         plot.LaneRect(Timeline::kCriticalLane).center().y()});
   ASSERT_NE(timeline_.picked(), nullptr);
   EXPECT_EQ(timeline_.picked()->begin_ns, 600'000);
   EXPECT_EQ(timeline_.picked()->lane, 1);
@@ -172,7 +186,9 @@ TEST_F(RunViewsTest, AClickOnTheCriticalPathPicksTheCallAndDrawsItsArrows) {
 
 TEST_F(RunViewsTest, ThePickerShowsAnotherStep) {
   OpenTab(1);
-  QTest::keyClick(&Find(*Find<QTabWidget>(views_, "views").currentWidget(), "step"), Qt::Key_Up);
+  QTest::keyClick(
+      &Find(*Find<QTabWidget>(views_, "views").currentWidget(), "step"),
+      Qt::Key_Up);
   EXPECT_EQ(state_.step_index(), 1);
   EXPECT_EQ(timeline_.plot().end_ns(), 2'000'000);
 }
@@ -182,7 +198,8 @@ TEST_F(RunViewsTest, TheScopeChartSelectsAndZooms) {
   OpenTab(2);
   Choose(views_, "grouping", "By name scope");
   auto& chart = Find<IcicleChart>(views_, "icicle");
-  EXPECT_NEAR(chart.RectOf("b1").width() / chart.RectOf("b0").width(), 13.0 / 9, 1e-6);
+  EXPECT_NEAR(chart.RectOf("b1").width() / chart.RectOf("b0").width(), 13.0 / 9,
+              1e-6);
   Click(chart, chart.RectOf("b1/l1").center().toPoint());
   EXPECT_EQ(state_.selection().scope, "b1/l1");
   EXPECT_EQ(ops_.currentIndex().data(), "l1");
@@ -261,7 +278,8 @@ TEST_F(RunViewsTest, ThePlacementTableGivesReasons) {
   Click(Find(views_, "as_table"));
   auto& table = Find<QTreeView>(views_, "placement");
   EXPECT_EQ(table.model()->rowCount(), state_.run()->nodes.size());
-  EXPECT_EQ(table.model()->index(0, OpsModel::kReason).data(), "the default device");
+  EXPECT_EQ(table.model()->index(0, OpsModel::kReason).data(),
+            "the default device");
   ClickCell(table, table.model()->index(0, OpsModel::kOp));
   EXPECT_EQ(state_.selection().node, "conv");
 }
@@ -284,9 +302,11 @@ TEST_F(RunViewsTest, EveryViewSavesAsAPicture) {
   for (int tab = 0; tab < views_.Titles().size(); ++tab) {
     OpenTab(tab);
     if (graph_.isVisible()) Box(kMarkupName);
-    ASSERT_EQ(views_.SavePicture(directory.filePath("view.png")), absl::OkStatus());
+    ASSERT_EQ(views_.SavePicture(directory.filePath("view.png")),
+              absl::OkStatus());
     EXPECT_GT(QImage(directory.filePath("view.png")).width(), 600);
-    ASSERT_EQ(views_.SavePicture(directory.filePath("view.svg")), absl::OkStatus());
+    ASSERT_EQ(views_.SavePicture(directory.filePath("view.svg")),
+              absl::OkStatus());
     EXPECT_TRUE(QSvgRenderer(directory.filePath("view.svg")).isValid()) << tab;
   }
   EXPECT_FALSE(views_.SavePicture(directory.filePath("missing/view.png")).ok());

@@ -9,9 +9,13 @@ cc_library(
     srcs = ["tensor_proto.cc"],
     hdrs = ["tensor_proto.h"],
     visibility = ["//visibility:public"],
-    deps = ["//runtime/core:status_macros","//runtime/core:tensor","@deps//:absl","@deps//:protobuf",
+    deps = [
         "//proto/tensorflow:tensor",
+        "//runtime/core:status_macros",
+        "//runtime/core:tensor",
         "//runtime/graph:literal",
+        "@deps//:absl",
+        "@deps//:protobuf",
     ],
 )
 
@@ -25,11 +29,17 @@ cc_library(
         "node_attrs.h",
     ],
     hdrs = ["graph_def.h"],
-    deps = ["//proto/tensorflow:function","//proto/tensorflow:node_def","//runtime/core:allocator","//runtime/core:status_macros","//runtime/graph:attrs","@deps//:absl",
+    deps = [
         ":tensor_proto",
+        "//proto/tensorflow:function",
         "//proto/tensorflow:graph",
+        "//proto/tensorflow:node_def",
+        "//runtime/core:allocator",
+        "//runtime/core:status_macros",
         "//runtime/graph",
+        "//runtime/graph:attrs",
         "//runtime/graph:node_error",
+        "@deps//:absl",
     ],
 )
 
@@ -38,7 +48,10 @@ cc_library(
     srcs = ["file.cc"],
     hdrs = ["file.h"],
     visibility = ["//visibility:public"],
-    deps = ["@deps//:absl","//runtime/core:status_macros"],
+    deps = [
+        "//runtime/core:status_macros",
+        "@deps//:absl",
+    ],
 )
 
 cc_library(
@@ -49,9 +62,12 @@ cc_library(
         "npy_header.h",
     ],
     hdrs = ["npy.h"],
-    deps = ["//runtime/core:shape","//runtime/core:status_macros","@deps//:absl",
+    deps = [
         ":file",
+        "//runtime/core:shape",
+        "//runtime/core:status_macros",
         "//runtime/core:tensor",
+        "@deps//:absl",
     ],
 )
 
@@ -60,10 +76,14 @@ cc_library(
     srcs = ["tensor_file.cc"],
     hdrs = ["tensor_file.h"],
     visibility = ["//visibility:public"],
-    deps = ["//proto/tensorflow:tensor","//runtime/core:status_macros","//runtime/core:tensor","@deps//:absl",
+    deps = [
         ":file",
         ":npy",
         ":tensor_proto",
+        "//proto/tensorflow:tensor",
+        "//runtime/core:status_macros",
+        "//runtime/core:tensor",
+        "@deps//:absl",
     ],
 )
 
@@ -71,10 +91,11 @@ cc_test(
     name = "tensor_file_test",
     size = "small",
     srcs = ["tensor_file_test.cc"],
-    deps = ["@deps//:absl",
+    deps = [
         ":file",
         ":npy",
         ":tensor_file",
+        "@deps//:absl",
         "@deps//:gtest_main",
     ],
 )
@@ -83,9 +104,13 @@ cc_test(
     name = "graph_def_test",
     size = "small",
     srcs = ["graph_def_test.cc"],
-    deps = ["//proto/tensorflow:graph","//runtime/core:allocator",":tensor_proto","@deps//:protobuf",
+    deps = [
         ":graph_def",
+        ":tensor_proto",
+        "//proto/tensorflow:graph",
+        "//runtime/core:allocator",
         "@deps//:gtest_main",
+        "@deps//:protobuf",
     ],
 )
 
@@ -93,14 +118,19 @@ cc_library(
     name = "model_wire",
     srcs = ["model_wire.cc"],
     hdrs = ["model_wire.h"],
-    deps = ["@deps//:protobuf",],
+    deps = ["@deps//:protobuf"],
 )
 
 cc_library(
     name = "model_text",
     srcs = ["model_text.cc"],
     hdrs = ["model_text.h"],
-    deps = ["//runtime/core:status_macros",":model_wire","@deps//:absl","@deps//:protobuf",],
+    deps = [
+        ":model_wire",
+        "//runtime/core:status_macros",
+        "@deps//:absl",
+        "@deps//:protobuf",
+    ],
 )
 
 cc_library(
@@ -117,13 +147,20 @@ cc_library(
         "model_signatures.h",
     ],
     hdrs = ["model.h"],
-    deps = ["//proto/tensorflow:meta_graph","//runtime/core:allocator","//runtime/core:status_macros","//runtime/graph",":tensor_proto","@deps//:absl","@deps//:protobuf",
+    deps = [
         ":file",
         ":graph_def",
         ":model_text",
         ":model_wire",
+        ":tensor_proto",
+        "//proto/tensorflow:meta_graph",
         "//proto/tensorflow:saved_model",
+        "//runtime/core:allocator",
+        "//runtime/core:status_macros",
+        "//runtime/graph",
+        "@deps//:absl",
         "@deps//:crypto",
+        "@deps//:protobuf",
     ],
 )
 
@@ -131,10 +168,12 @@ cc_test(
     name = "model_test",
     size = "small",
     srcs = ["model_test.cc"],
-    deps = ["@deps//:absl","@deps//:protobuf",
+    deps = [
         ":model",
         "//proto/tensorflow:saved_model",
+        "@deps//:absl",
         "@deps//:gtest_main",
+        "@deps//:protobuf",
     ],
 )
 
@@ -142,9 +181,10 @@ cc_library(
     name = "example",
     srcs = ["example.cc"],
     hdrs = ["example.h"],
-    deps = ["@deps//:protobuf",
+    deps = [
         "//proto/tensorflow:example",
         "//runtime/core:tensor",
+        "@deps//:protobuf",
     ],
 )
 

@@ -14,12 +14,16 @@ class AnalysisTest : public testing::Test {
  protected:
   AnalysisTest() { steps_.BeginStep(); }
 
-  tensorflow::NodeExecStats& Add(const TimedOp& op, const std::string& device = "/cpu:0") {
+  tensorflow::NodeExecStats& Add(const TimedOp& op,
+                                 const std::string& device = "/cpu:0") {
     return steps_.Add(device, "thread", "", op);
   }
 
   void AddWithOutput(const TimedOp& op, int64_t bytes, uint64_t address) {
-    auto& memory = *Add(op).add_output()->mutable_tensor_description()->mutable_allocation_description();
+    auto& memory = *Add(op)
+                        .add_output()
+                        ->mutable_tensor_description()
+                        ->mutable_allocation_description();
     memory.set_requested_bytes(bytes);
     memory.set_ptr(address);
   }
@@ -39,8 +43,10 @@ TEST_F(AnalysisTest, CallsThatOverlapGetLanesOfTheirOwn) {
 }
 
 TEST_F(AnalysisTest, GpuWorkCountsOnce) {
-  Add({"conv", "Conv2D", {}, 1000, 2000}, "/job:localhost/replica:0/task:0/device:GPU:0");
-  for (const char* stream : {"/device:GPU:0/stream:14", "/device:GPU:0/stream:all"})
+  Add({"conv", "Conv2D", {}, 1000, 2000},
+      "/job:localhost/replica:0/task:0/device:GPU:0");
+  for (const char* stream :
+       {"/device:GPU:0/stream:14", "/device:GPU:0/stream:all"})
     Add({"conv", "Conv2D", {}, 2000, 9000}, stream);
   const Activity activity = ReadActivity(run_);
   EXPECT_EQ(activity.CountCalls(), 1);
@@ -75,7 +81,8 @@ TEST_F(AnalysisTest, ATensorLivesUntilTheLastReaderOfAnyViewOfIt) {
 TEST_F(AnalysisTest, NamesStayTextInCsv) {
   Add({"=cmd(\"a\",b)", "Neg", {}, 1000, 1000});
   const std::string csv = ExportRun(run_, ExportFormat::kCsv).value();
-  EXPECT_EQ(csv.substr(csv.find('\n') + 1), "\"'=cmd(\"\"a\"\",b)\",Neg,/cpu:0,1.000,1.000000,1,0,0,\r\n");
+  EXPECT_EQ(csv.substr(csv.find('\n') + 1),
+            "\"'=cmd(\"\"a\"\",b)\",Neg,/cpu:0,1.000,1.000000,1,0,0,\r\n");
 }
 
 }  // namespace

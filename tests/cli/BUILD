@@ -39,5 +39,8 @@ oracle_test(
 
 oracle_test(
     name = "engine_test",
-    data = [":fixtures", "//tests/harness:stock_server"],
+    data = [
+        ":fixtures",
+        "//tests/harness:stock_server",
+    ],
 )

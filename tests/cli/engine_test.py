@@ -25,11 +25,15 @@ def test_a_server_gives_the_same_outputs(daemon, engine):
     words = "run layer.pbtxt --feed x=x.npy w=w.npy --out".split()
     daemon.cli(*words, "ours")
     daemon.cli(*words, "theirs", "--engine", engine)
-    np.testing.assert_allclose(np.load("theirs/out0.npy"), np.load("ours/out0.npy"), rtol=1e-6)
+    np.testing.assert_allclose(
+        np.load("theirs/out0.npy"), np.load("ours/out0.npy"), rtol=1e-6
+    )
 
 
 def test_a_profile_names_its_engine_and_has_the_servers_nodes(daemon, engine):
-    run = json.loads(daemon.cli("profile", "layer.pbtxt", "--engine", engine, "--json").stdout)
+    run = json.loads(
+        daemon.cli("profile", "layer.pbtxt", "--engine", engine, "--json").stdout
+    )
     assert run["engine"] == engine
     product = next(node for node in run["nodes"] if "MatMul" in node["op"])
     assert product["device"].startswith("/job:local/")

@@ -37,7 +37,11 @@ def traced():
 
 
 def chrome(metadata):
-    return timeline.Timeline(metadata.step_stats).generate_chrome_trace_format(show_memory=True).encode()
+    return (
+        timeline.Timeline(metadata.step_stats)
+        .generate_chrome_trace_format(show_memory=True)
+        .encode()
+    )
 
 
 def bare_array(metadata):
@@ -49,7 +53,9 @@ FORMS = {
     "run metadata as text": lambda metadata: str(metadata).encode(),
     "step stats": lambda metadata: metadata.step_stats.SerializeToString(),
     "step stats as text": lambda metadata: str(metadata.step_stats).encode(),
-    "text from Windows": lambda metadata: str(metadata).replace("\n", "\r\n").encode("utf-8-sig"),
+    "text from Windows": lambda metadata: (
+        str(metadata).replace("\n", "\r\n").encode("utf-8-sig")
+    ),
     "chrome": chrome,
     "chrome, gzipped": lambda metadata: gzip.compress(chrome(metadata)),
     "bare array": bare_array,
@@ -64,9 +70,13 @@ def test_each_form_of_a_step_gives_its_times(daemon, traced, form):
     run = imported(daemon, "trace")
     (device,) = metadata.step_stats.dev_stats
     assert run["events"] == len(device.node_stats)
-    expected = {each.node_name: each.all_end_rel_nanos / 1000 for each in device.node_stats}
+    expected = {
+        each.node_name: each.all_end_rel_nanos / 1000 for each in device.node_stats
+    }
     # Chrome traces have whole microseconds.
-    assert times(run) == pytest.approx(expected, abs=1 if "chrome" in form or "array" in form else 1e-3)
+    assert times(run) == pytest.approx(
+        expected, abs=1 if "chrome" in form or "array" in form else 1e-3
+    )
 
 
 def test_an_event_file_gives_a_step_for_each_tag(daemon, traced):
@@ -94,7 +104,9 @@ def test_the_profilers_xplane_gives_its_ops(daemon):
     spans = collections.defaultdict(list)
     for plane in space.planes:
         for event in (event for line in plane.lines for event in line.events):
-            node, colon, op = plane.event_metadata[event.metadata_id].name.partition(":")
+            node, colon, op = plane.event_metadata[event.metadata_id].name.partition(
+                ":"
+            )
             if colon and op.isidentifier():
                 spans[node].append(event.duration_ps / 1e6)
 

@@ -18,10 +18,14 @@ def distinct_work(path):
     events = json.loads(path.read_text())["traceEvents"]
     rows = {each["pid"]: each["args"]["name"] for each in events if each["ph"] == "M"}
     spans = [(rows[each["pid"]], each) for each in events if each["ph"] == "X"]
-    kernels = [each for row, each in spans if "/stream:" in row and "/stream:all" not in row]
+    kernels = [
+        each for row, each in spans if "/stream:" in row and "/stream:all" not in row
+    ]
     launched = {each["args"]["name"] for each in kernels}
     return kernels + [
-        each for row, each in spans if row.startswith("/job:") and each["args"]["name"] not in launched
+        each
+        for row, each in spans
+        if row.startswith("/job:") and each["args"]["name"] not in launched
     ]
 
 
@@ -42,9 +46,21 @@ def test_totals_agree_with_the_file(path, tmp_path):
         steps = run["traced_step_ms"]["count"]
         # The table has medians over steps, so each step gets one of its own.
         for step in range(1, steps + 1):
-            daemon.cli("export", run["run_id"], "--format=chrome", "--step", step, "--out", tmp_path / "step")
-            single = json.loads(daemon.cli("import", tmp_path / "step", "--json").stdout)
-            daemon.cli("export", single["run_id"], "--format=csv", "--out", tmp_path / "csv")
+            daemon.cli(
+                "export",
+                run["run_id"],
+                "--format=chrome",
+                "--step",
+                step,
+                "--out",
+                tmp_path / "step",
+            )
+            single = json.loads(
+                daemon.cli("import", tmp_path / "step", "--json").stdout
+            )
+            daemon.cli(
+                "export", single["run_id"], "--format=csv", "--out", tmp_path / "csv"
+            )
             with (tmp_path / "csv").open(newline="") as file:
                 for row in csv.DictReader(file):
                     found[row["name"]] += float(row["time_us"])

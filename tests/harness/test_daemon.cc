@@ -13,7 +13,10 @@
 
 namespace stepscope {
 
-TestDaemon::TestDaemon(std::vector<std::string> flags) : flags_(std::move(flags)) { Start(); }
+TestDaemon::TestDaemon(std::vector<std::string> flags)
+    : flags_(std::move(flags)) {
+  Start();
+}
 
 void TestDaemon::Start() {
   const absl::StatusOr<std::string> program = FindDaemonProgram();
