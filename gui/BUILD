@@ -43,6 +43,7 @@ cc_binary(
     deps = [
         "//gui/models:workbench",
         "//gui/testing:gestures",
+        "//gui/views:graph_canvas",
         "//gui/views:main_window",
         "//gui/views:theme",
         "//tests/harness:test_daemon",

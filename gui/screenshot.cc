@@ -1,5 +1,5 @@
-// Regenerates docs/images/inspector.png from real runs of the example, in the
-// real window and a daemon of its own.
+// Regenerates the pictures in docs/images by following the walk-through of
+// docs/inspector.md, in the real window and a daemon of its own.
 
 #include <QtCore/QDir>
 #include <QtWidgets/QTabWidget>
@@ -8,6 +8,7 @@
 #include "absl/log/log.h"
 #include "gui/models/workbench.h"
 #include "gui/testing/gestures.h"
+#include "gui/views/graph_canvas.h"
 #include "gui/views/main_window.h"
 #include "gui/views/theme.h"
 #include "tests/harness/test_daemon.h"
@@ -15,40 +16,81 @@
 namespace stepscope::gui {
 namespace {
 
-void TakeScreenshot(const QString& path) {
-  ApplyTheme();
-  const TestDaemon daemon;
-  Workbench workbench(daemon.client_options());
-  MainWindow window(workbench);
-  QObject::connect(&workbench, &Workbench::Failed,
-                   [](const QString& what, const QString& why) {
-                     LOG(QFATAL) << (what + ": " + why).toStdString();
-                   });
-  ShowAndActivate(window);
-  workbench.OpenModel("examples/example.pb");
-  CHECK(WaitUntil([&] { return workbench.CanRun(); }));
+enum Tab { kOverview, kTimeline, kOps, kGraph, kMemory };
 
-  const auto set = [&](const char* field, const char* value) {
-    ClickCell(Find<QTreeView>(window, "settings"),
-              workbench.options().IndexOf(field, OptionsModel::kValue));
-    Type(value);
-    PressReturn();
-  };
-  set("intra_op_parallelism_threads", "1");
-  int runs = 0;
-  for (const char* threads : {"1", "2"}) {
-    set("inter_op_parallelism_threads", threads);
-    workbench.Run();
-    ++runs;
-    CHECK(WaitUntil([&] { return workbench.history().rowCount({}) == runs; }));
+class WalkThrough {
+ public:
+  explicit WalkThrough(const QDir& images) : images_(images) {
+    QObject::connect(&workbench_, &Workbench::Failed,
+                     [](const QString& what, const QString& why) {
+                       LOG(QFATAL) << (what + ": " + why).toStdString();
+                     });
+    ApplyTheme(ThemeChoice::kLight);
+    ShowAndActivate(window_);
+    workbench_.OpenModel("examples/example.pb");
+    CHECK(WaitUntil([&] { return workbench_.CanRun(); }));
   }
 
-  Find<QTabWidget>(window, "views").setCurrentIndex(1);
-  const RunAnalysis& run = *workbench.view_state().run();
-  workbench.view_state().Select({.node = run.nodes[run.nodes_by_cost[0]].name});
-  QApplication::processEvents();
-  CHECK(window.grab().save(path)) << "cannot write " << path.toStdString();
-}
+  void Follow() {
+    Set("intra_op_parallelism_threads", "1");
+    Set("inter_op_parallelism_threads", "1");
+    Run();
+    Save("overview.png");
+
+    Show(kOps);
+    Choose(window_, "chart", "Roofline");
+    const auto& ops = Find<QTreeView>(window_, "ops");
+    ClickCell(Find<QTreeView>(window_, "ops"), ops.model()->index(0, 0));
+    Save("ops.png");
+
+    Show(kGraph);
+    auto& graph = Find<GraphCanvas>(window_, "graph");
+    CHECK(WaitUntil([&] { return graph.graph() != nullptr; }));
+    Save("graph.png");
+
+    Set("inter_op_parallelism_threads", "2");
+    Run();
+    Show(kTimeline);
+    Save("timeline.png");
+
+    ApplyTheme(ThemeChoice::kDark);
+    Show(kMemory);
+    Save("memory.png");
+  }
+
+ private:
+  void Set(const char* field, const char* value) {
+    ClickCell(Find<QTreeView>(window_, "settings"),
+              workbench_.options().IndexOf(field, OptionsModel::kValue));
+    Type(value);
+    PressReturn();
+  }
+
+  void Run() {
+    HistoryModel& history = workbench_.history().list();
+    const int runs = history.rowCount({});
+    workbench_.Run();
+    CHECK(WaitUntil(
+        [&] { return !workbench_.busy() && history.rowCount({}) > runs; }));
+  }
+
+  void Show(Tab tab) {
+    Find<QTabWidget>(window_, "views").setCurrentIndex(tab);
+    QApplication::processEvents();
+  }
+
+  void Save(const char* name) {
+    // Verdicts and layouts arrive from other threads.
+    QTest::qWait(500);
+    CHECK(window_.grab().save(images_.filePath(name)))
+        << "cannot write " << name;
+  }
+
+  const QDir images_;
+  TestDaemon daemon_;
+  Workbench workbench_{daemon_.client_options()};
+  MainWindow window_{workbench_};
+};
 
 }  // namespace
 
@@ -58,6 +100,5 @@ int main(int argc, char** argv) {
   const QApplication application(argc, argv);
   const QDir workspace(qEnvironmentVariable("BUILD_WORKSPACE_DIRECTORY", "."));
   CHECK(workspace.mkpath("docs/images"));
-  stepscope::gui::TakeScreenshot(
-      workspace.filePath("docs/images/inspector.png"));
+  stepscope::gui::WalkThrough(workspace.filePath("docs/images")).Follow();
 }

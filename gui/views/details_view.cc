@@ -33,11 +33,16 @@ QString Lines(const QStringList& lines) {
   return html;
 }
 
-// A link's address is the node's index, so no name is ever part of a URL.
-QString Link(const RunAnalysis& run, int node, const QString& remark = {}) {
-  return "<div class='line'><a href='" + QString::number(node) + "'>" +
-         ToHtml(run.nodes[node].name) + "</a> <span class='muted'>" +
+QString Remarked(const QString& html, const QString& remark) {
+  return "<div class='line'>" + html + " <span class='muted'>" +
          ToHtml(remark).replace(' ', "&nbsp;") + "</span></div>";
+}
+
+// A link's address is the node's index, so no name is ever part of a URL.
+QString Link(const RunAnalysis& run, int node, const QString& remark) {
+  return Remarked("<a href='" + QString::number(node) + "'>" +
+                      ToHtml(run.nodes[node].name) + "</a>",
+                  remark);
 }
 
 QString Links(const RunAnalysis& run, const std::vector<int>& nodes) {
@@ -116,10 +121,11 @@ QString RangeHtml(const ViewState& state) {
   const Selection& range = state.selection();
   const RangeTotals totals =
       SumRange(run, state.step().timeline, range.begin_ns, range.end_ns);
-  QStringList op_types;
+  QString op_types;
   for (const auto& [index, time_ns] :
        totals.op_types | std::views::take(kListed))
-    op_types.append(run.op_types[index].op + "  " + ToQt(FormatNanos(time_ns)));
+    op_types +=
+        Remarked(ToHtml(run.op_types[index].op), ToQt(FormatNanos(time_ns)));
   QString nodes;
   for (const auto& [index, time_ns] : totals.nodes | std::views::take(kListed))
     nodes += Link(run, index, ToQt(FormatNanos(time_ns)));
@@ -132,7 +138,7 @@ QString RangeHtml(const ViewState& state) {
                         ToQt(FormatNanos(totals.busy_ns)) + " of node time",
                         QString::number(totals.busy_ns / length, 'f', 2) +
                             " threads busy on average"})) +
-         Section("By op type", Lines(op_types)) + Section("By node", nodes);
+         Section("By op type", op_types) + Section("By node", nodes);
 }
 
 QString SelectionHtml(const ViewState& state) {

@@ -151,7 +151,7 @@ TEST_F(RunViewsTest, ADragOnTheRulerTotalsARange) {
   Drag(*timeline_.viewport(), {qRound(plot.XAt(800'000)), y},
        {qRound(plot.XAt(400'000)), y});
   EXPECT_NEAR(state_.selection().begin_ns, 400'000, 2000);
-  EXPECT_TRUE(DetailsSay("2 calls") && DetailsSay("Relu  100 µs"))
+  EXPECT_TRUE(DetailsSay("2 calls") && DetailsSay("Relu 100 µs"))
       << details_.toPlainText().toStdString();
   QTest::keyClick(&timeline_, Qt::Key_F);
   EXPECT_NEAR(plot.begin_ns(), 200'000, 4000);
