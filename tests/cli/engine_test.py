@@ -22,7 +22,7 @@ def test_the_server_listens_on_loopback_only(engine):
 
 
 def test_a_server_gives_the_same_outputs(daemon, engine):
-    words = "run layer.pbtxt --feed x=x.npy w=w.npy --out".split()
+    words = ["run", "layer.pbtxt", "--feed", "x=x.npy", "w=w.npy", "--out"]
     daemon.cli(*words, "ours")
     daemon.cli(*words, "theirs", "--engine", engine)
     np.testing.assert_allclose(

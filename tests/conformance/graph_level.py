@@ -10,10 +10,18 @@ from pathlib import Path
 from typing import Any
 
 _BOTH_STYLES = ["", "Resource"]
-_RULES_FOR_ROWS = """
-    Adadelta Adagrad AdagradV2 CenteredRMSProp Ftrl FtrlV2 Momentum ProximalAdagrad
-    ProximalGradientDescent RMSProp
-""".split()
+_RULES_FOR_ROWS = [
+    "Adadelta",
+    "Adagrad",
+    "AdagradV2",
+    "CenteredRMSProp",
+    "Ftrl",
+    "FtrlV2",
+    "Momentum",
+    "ProximalAdagrad",
+    "ProximalGradientDescent",
+    "RMSProp",
+]
 _DENSE_RULES = ["AdaMax", "Adam", "AddSign", "GradientDescent", "PowerSign"]
 
 OPTIMISERS = [

@@ -33,11 +33,17 @@ def test_the_corpus_is_there():
     assert len(NAMES) >= 31
 
 
-TOGGLES = """
-    constant_folding common_subgraph_elimination arithmetic_optimization
-    dependency_optimization layout_optimizer remapping function_optimization
-    loop_optimization shape_optimization
-""".split()
+TOGGLES = [
+    "constant_folding",
+    "common_subgraph_elimination",
+    "arithmetic_optimization",
+    "dependency_optimization",
+    "layout_optimizer",
+    "remapping",
+    "function_optimization",
+    "loop_optimization",
+    "shape_optimization",
+]
 PASS_OFF = {
     **{name: f"graph_options.rewrite_options.{name}=OFF" for name in TOGGLES},
     "pruning": "graph_options.rewrite_options.disable_model_pruning=true",

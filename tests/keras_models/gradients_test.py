@@ -73,7 +73,7 @@ def test_loss(name, daemon):
     if name.startswith(("Sparse", "CategoricalGeneralized")):
         truth = tf.argmax(truth, -1)
     loss = getattr(keras.losses, name)()(truth, guess)
-    assert_same_steps(daemon, [loss, *tf.gradients(loss, [*feeds][1])], feeds)
+    assert_same_steps(daemon, [loss, *tf.gradients(loss, list(feeds)[1])], feeds)
 
 
 def test_ctc_loss(daemon):

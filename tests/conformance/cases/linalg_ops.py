@@ -150,7 +150,7 @@ def svd(draw: Draw, dtype: DType) -> Case:
 def eigen(draw: Draw, dtype: DType) -> Case:
     case = Case(hermitian(draw, dtype) / 8, compute_v=draw.flag())
     return case.compared_as(
-        lambda y: invariants(*y, y[1]) if case.attrs["compute_v"] else y[:1]
+        lambda y: invariants(y[0], y[1], y[1]) if case.attrs["compute_v"] else y[:1]
     )
 
 
