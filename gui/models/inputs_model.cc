@@ -91,7 +91,9 @@ absl::StatusOr<Tensor> Filled(const Input& input, const Shape& shape) {
 }
 
 absl::StatusOr<Tensor> ConstantOf(Input input) {
-  if (input.shape.isEmpty()) input.shape = input.declared_shape;
+  // What neither the model nor the user has said is as small as can be.
+  if (input.shape.isEmpty() && input.declared_shape != "unknown")
+    input.shape = QString(input.declared_shape).replace('?', '1');
   ASSIGN_OR_RETURN(const tensorflow::TensorShapeProto sizes, ParseShape(input));
   ASSIGN_OR_RETURN(const Shape shape, ShapeFromProto(sizes));
   return VisitDType(

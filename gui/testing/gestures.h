@@ -3,6 +3,7 @@
 #ifndef STEPSCOPE_GUI_TESTING_GESTURES_H_
 #define STEPSCOPE_GUI_TESTING_GESTURES_H_
 
+#include <QtCore/QPointer>
 #include <QtTest/QTest>
 #include <QtWidgets/QAbstractItemView>
 #include <QtWidgets/QApplication>
@@ -55,7 +56,8 @@ inline void Choose(const QWidget& parent, const char* name,
 
 // Clicks an entry of the menu that is open.
 inline void ClickEntry(const QString& text) {
-  auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+  const QPointer<QMenu> menu =
+      qobject_cast<QMenu*>(QApplication::activePopupWidget());
   CHECK(menu != nullptr);
   const QList<QAction*> actions = menu->actions();
   const auto found = std::ranges::find_if(actions, [&](const QAction* action) {
@@ -64,6 +66,9 @@ inline void ClickEntry(const QString& text) {
   CHECK(found != actions.end()) << text.toStdString();
   Click(*menu, menu->actionGeometry(*found).center());
   QApplication::processEvents();
+  // A submenu opens after a delay.
+  CHECK(WaitUntil(
+      [&] { return !menu || QApplication::activePopupWidget() != menu; }));
 }
 
 inline void ClickCell(QAbstractItemView& view, const QModelIndex& index) {

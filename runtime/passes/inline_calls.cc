@@ -244,16 +244,15 @@ class Inliner {
                       .device = end.device,
                       .control_inputs = end.control_inputs});
     single_results_[call] = effects + 1;
-    // A node that waits for nothing would be outside the call's loop.
-    std::vector<NodeId> waits;
-    if (!end.control_inputs.empty()) waits.push_back(effects);
     for (size_t i = 0; i < end.inputs.size(); ++i) {
       nodes_.push_back({.name = absl::StrCat(end.name, "/_result_", i),
                         .op = "Identity",
                         .device = end.device,
                         .inputs = {end.inputs[i]},
-                        .control_inputs = waits,
                         .attrs = {{"T", function.outputs[i].dtype}}});
+      // A node that waits for nothing would be outside the call's loop.
+      if (!end.control_inputs.empty())
+        nodes_.back().control_inputs.push_back(effects);
     }
   }
 

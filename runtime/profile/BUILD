@@ -184,6 +184,7 @@ cc_library(
         "@deps//:absl",
         "@deps//:protobuf",
         "@deps//:re2",
+        "@deps//:zlib",
     ],
 )
 

@@ -1,11 +1,12 @@
 #include "runtime/profile/trace_import.h"
 
+#include <zlib.h>
+
 #include <fstream>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/strip.h"
-#include "google/protobuf/io/gzip_stream.h"
-#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "proto/tensorflow/saved_model.pb.h"
 #include "proto/tensorflow/xplane.pb.h"
 #include "re2/re2.h"
@@ -40,18 +41,27 @@ bool IsGzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b"); }
 // Stops once it has more than `limit` bytes, and leaves what it has on failure.
 absl::Status Gunzip(std::string_view packed, int64_t limit,
                     std::string& bytes) {
-  google::protobuf::io::ArrayInputStream source(
-      packed.data(), static_cast<int>(packed.size()));
-  google::protobuf::io::GzipInputStream stream(&source);
-  const void* data = nullptr;
-  int size = 0;
-  while (stream.Next(&data, &size)) {
-    bytes.append(static_cast<const char*>(data), size);
+  z_stream stream = {
+      .next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.data())),
+      .avail_in = static_cast<uInt>(packed.size())};
+  constexpr int kWithGzipHeader = 16;
+  if (inflateInit2(&stream, MAX_WBITS + kWithGzipHeader) != Z_OK)
+    return absl::ResourceExhaustedError("there is no memory to unpack it");
+  const absl::Cleanup end = [&stream] { inflateEnd(&stream); };
+  std::string chunk(kHeadBytes, '\0');
+  for (int result = Z_OK; result != Z_STREAM_END || stream.avail_in > 0;) {
+    // A file may be several gzip files in a row.
+    if (result == Z_STREAM_END) inflateReset(&stream);
+    stream.next_out = reinterpret_cast<Bytef*>(chunk.data());
+    stream.avail_out = static_cast<uInt>(chunk.size());
+    result = inflate(&stream, Z_NO_FLUSH);
+    bytes.append(chunk, 0, chunk.size() - stream.avail_out);
+    if (result != Z_OK && result != Z_STREAM_END)
+      return InvalidArgument("it is a truncated or damaged gzip file");
     if (std::ssize(bytes) > limit)
       return InvalidArgument("it unpacks to more than ", limit >> 20, " MiB");
   }
-  if (stream.ZlibErrorCode() == Z_STREAM_END) return absl::OkStatus();
-  return InvalidArgument("it is a truncated or damaged gzip file");
+  return absl::OkStatus();
 }
 
 TraceKind IdentifyBinary(std::string_view head) {
