@@ -250,7 +250,10 @@ TEST_F(WindowTest, AFailedRunNamesItsCause) {
   ClickCell(Find<QTreeView>(window_, "inputs"),
             workbench_.inputs().index(0, InputsModel::kShape));
   Type("5,5");
-  EXPECT_NE(PressRun().find("5,5"), std::string::npos);
+  const std::string error = PressRun();
+  EXPECT_NE(error.find("5,5"), std::string::npos);
+  EXPECT_EQ(error.find("--"), std::string::npos)
+      << "the window has no flags: " << error;
   EXPECT_TRUE(
       Find<QTreeView>(window_, "inputs").selectionModel()->isRowSelected(0));
 }
@@ -289,6 +292,9 @@ TEST_F(WindowTest, OpensEditsRunsSelectsAndExports) {
   TypeSetting(kInterOp, "1");
   ASSERT_EQ(PressRun(), "");
   EXPECT_EQ(shown().model_name, "R&D.pb");
+  EXPECT_EQ(shown().notes.at(0).toStdString(),
+            "Seeded random values were used for 'image' (float32[1,96,96,3]); "
+            "change that under Model.");
 
   QTest::keyClick(&window_, Qt::Key_3, Qt::ControlModifier);
   auto& ops = Find<QTreeView>(window_, "ops");
@@ -340,6 +346,7 @@ TEST_F(WindowTest, PresetsCanBeUndoneAndCopiedAsPython) {
   ClickMenu({"Config", "Copy as Python"});
   EXPECT_TRUE(QApplication::clipboard()->text().contains(
       "inter_op_parallelism_threads"));
+  ShowAndActivate(window_);
   Find(window_, "settings").setFocus();
   QTest::keyClick(&window_, Qt::Key_Z, Qt::ControlModifier);
   EXPECT_EQ(Setting(kInterOp).data(), "default");

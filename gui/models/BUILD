@@ -44,6 +44,7 @@ qt_cc_library(
 qt_cc_library(
     name = "run_analysis",
     deps = [
+        ":advice_text",
         ":scope_tree",
         ":step_analysis",
         ":text",
@@ -182,6 +183,7 @@ qt_cc_library(
     name = "workbench",
     moc = True,
     deps = [
+        ":advice_text",
         ":daemon_link",
         ":inputs_model",
         ":options_model",
@@ -214,6 +216,7 @@ qt_cc_test(
         ":options_model",
         ":presets",
         ":range_totals",
+        ":text",
         "//gui/testing:sample_run",
         "//gui/testing:test_main",
         "//proto/stepscope:inspector",
@@ -339,4 +342,10 @@ qt_cc_library(
         "//proto/stepscope:options",
         "@deps//:qt_core",
     ],
+)
+
+cc_library(
+    name = "advice_text",
+    hdrs = ["advice_text.h"],
+    deps = ["@deps//:qt_core"],
 )

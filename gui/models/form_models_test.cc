@@ -7,6 +7,7 @@
 #include "gui/models/option_list.h"
 #include "gui/models/options_model.h"
 #include "gui/models/presets.h"
+#include "gui/models/text.h"
 #include "proto/stepscope/inspector.pb.h"
 #include "runtime/formats/file.h"
 #include "runtime/formats/tensor_file.h"
@@ -186,6 +187,31 @@ TEST_F(OptionsModelTest, EveryPresetParsesAndLeavesTheRunOptions) {
     EXPECT_EQ(model_.SetText(OptionsModel::Part::kConfig, preset.config),
               absl::OkStatus());
   EXPECT_EQ(model_.options().run_options().timeout_in_ms(), 5);
+}
+
+TEST(InputsModelTest, AConstantOfOpenShapeIsAsSmallAsCanBe) {
+  proto::ModelInfo info;
+  for (int i = 0; i < 2; ++i)
+    info.add_inputs()->set_dtype(tensorflow::DT_INT32);
+  info.mutable_inputs(0)->mutable_shape()->set_unknown_rank(true);
+  info.mutable_inputs(1)->mutable_shape()->add_dim()->set_size(-1);
+  InputsModel model;
+  model.SetModel(info);
+  for (int row = 0; row < 2; ++row) model.SetConstant(row, "7");
+  proto::RunModelRequest request;
+  ASSERT_EQ(AddFeeds(model.inputs(), request), absl::OkStatus());
+  EXPECT_TRUE(AreIdentical(*TensorFromProto(request.feeds(0).value()),
+                           Tensor::Scalar<int32_t>(7)));
+  EXPECT_TRUE(AreIdentical(*TensorFromProto(request.feeds(1).value()),
+                           Tensor::Vector<int32_t>({7})));
+}
+
+TEST(TextTest, AShortNameLosesOnlyTheCallsAroundIt) {
+  EXPECT_EQ(ShortName("StatefulPartitionedCall/model/PartitionedCall/add"),
+            "model/add");
+  EXPECT_EQ(ShortName("StatefulPartitionedCall/PartitionedCall"),
+            "PartitionedCall");
+  EXPECT_EQ(ShortName("PartitionedCall_1/add"), "PartitionedCall_1/add");
 }
 
 TEST(InputsModelTest, FeedsAConstantOfTheInputsType) {

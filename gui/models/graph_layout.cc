@@ -225,10 +225,15 @@ std::set<int> FirstUnfolded(const NodeGraph& graph) {
   const ScopeTree& tree = graph.scopes;
   std::set<int> unfolded;
   std::vector<int> folded = tree[0].children;
-  while (!folded.empty() && folded.size() < kEnoughBoxes) {
+  while (!folded.empty()) {
     const int largest = std::ranges::max(
         folded, {}, [&](int item) { return graph.totals[item].nodes; });
-    if (!tree[largest].is_scope()) break;
+    // A model is often one scope among a few that hold its variables.
+    const bool is_the_model =
+        3 * graph.totals[largest].nodes > 2 * graph.totals[0].nodes;
+    if (!tree[largest].is_scope() ||
+        (folded.size() >= kEnoughBoxes && !is_the_model))
+      break;
     unfolded.insert(largest);
     std::erase(folded, largest);
     folded.insert(folded.end(), tree[largest].children.begin(),

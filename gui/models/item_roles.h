@@ -28,6 +28,8 @@ enum ItemRole {
   kOpTypeRole,
   // A TextCheck, on the cells that are checked while the user types.
   kCheckRole,
+  // True on the cells that hold a node's name, whose end says the most.
+  kNodeNameRole,
 };
 
 enum class FieldKind {

@@ -54,6 +54,7 @@ QVariant LiveTensorsModel::data(const QModelIndex& index, int role) const {
   const int column = index.column();
   if (role == Qt::DisplayRole) return CellText(block, column);
   if (role == Qt::TextAlignmentRole) return Alignment(column);
+  if (role == kNodeNameRole) return column == kTensor;
   if (role == Qt::ToolTipRole && column <= kShape)
     return PlainToolTip(CellText(block, column));
   if (role == kOpTypeRole && (column == kOp || column == kShare))

@@ -97,6 +97,7 @@ QVariant OpsModel::data(const QModelIndex& index, int role) const {
   const int column = index.column();
   if (role == Qt::DisplayRole) return CellText(row, column);
   if (role == Qt::TextAlignmentRole) return Alignment(column);
+  if (role == kNodeNameRole) return column == kNode;
   if (role == Qt::ToolTipRole && !IsNumber(column))
     return PlainToolTip(CellText(row, column));
   if (role == kOpTypeRole && column == kShare)

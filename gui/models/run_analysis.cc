@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "gui/models/advice_text.h"
 #include "gui/models/text.h"
 #include "proto/stepscope/run.pb.h"
 #include "runtime/profile/labels.h"
@@ -51,7 +52,8 @@ void AddSummary(const proto::Run& run, RunAnalysis& analysis) {
                                  ? '\n' + ToQt(run.output_previews(i))
                                  : QString()));
   }
-  analysis.notes = ToQtList(run.notes());
+  for (const std::string& note : run.notes())
+    analysis.notes.append(WithoutFlags(ToQt(note)));
   analysis.verdicts = ReadVerdicts(run.options_report());
   analysis.peak_flops_per_second = run.peaks().flops_per_second();
   analysis.peak_bytes_per_second = run.peaks().bytes_per_second();

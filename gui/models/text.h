@@ -28,6 +28,16 @@ inline QString BytesText(double bytes) {
   return ToQt(FormatBytes(static_cast<int64_t>(std::clamp(bytes, 0.0, 9e18))));
 }
 
+// A node's name without the calls that TensorFlow 2 wraps around every layer,
+// which would fill the room of a label.
+inline QString ShortName(const QString& name) {
+  QStringList scopes = name.split('/');
+  const QString last = scopes.takeLast();
+  scopes.removeAll("StatefulPartitionedCall");
+  scopes.removeAll("PartitionedCall");
+  return (scopes << last).join('/');
+}
+
 inline constexpr int kMaxListedLines = 30;
 
 // The first kMaxListedLines, and then how many more there are.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "daemon/client/client.h"
+#include "gui/models/advice_text.h"
 #include "gui/models/text.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/profile/trace_import.h"
@@ -159,7 +160,7 @@ void Workbench::Run() {
 }
 
 void Workbench::FailRun(const QString& what, const QString& why) {
-  Q_EMIT Failed(what, why);
+  Q_EMIT Failed(what, WithoutFlags(why));
   if (const QString field = options_.FieldNamedIn(why); !field.isEmpty())
     Q_EMIT FieldAtFault(field);
   if (const int row = inputs_.RowNamedIn(why); row >= 0)

@@ -17,6 +17,7 @@ qt_cc_library(
     deps = [
         ":theme",
         "//gui/models:item_roles",
+        "//gui/models:text",
         "@deps//:qt_core",
         "@deps//:qt_gui",
         "@deps//:qt_widgets",

@@ -11,6 +11,7 @@
 #include <algorithm>
 
 #include "gui/models/item_roles.h"
+#include "gui/models/text.h"
 #include "gui/views/theme.h"
 
 namespace stepscope::gui {
@@ -111,13 +112,16 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
   }
 
   const QVariant alignment = index.data(Qt::TextAlignmentRole);
+  const bool is_node = index.data(kNodeNameRole).toBool();
+  const QString text = index.data().toString();
   painter->setPen(TextColor(index));
   painter->drawText(
       text_area,
       (alignment.isValid() ? alignment.toInt() : int{Qt::AlignVCenter}) |
           Qt::TextSingleLine,
       painter->fontMetrics().elidedText(
-          index.data().toString(), option.textElideMode, text_area.width()));
+          is_node ? ShortName(text) : text,
+          is_node ? Qt::ElideLeft : option.textElideMode, text_area.width()));
   painter->restore();
 }
 

@@ -41,7 +41,7 @@ QString Remarked(const QString& html, const QString& remark) {
 // A link's address is the node's index, so no name is ever part of a URL.
 QString Link(const RunAnalysis& run, int node, const QString& remark) {
   return Remarked("<a href='" + QString::number(node) + "'>" +
-                      ToHtml(run.nodes[node].name) + "</a>",
+                      ToHtml(ShortName(run.nodes[node].name)) + "</a>",
                   remark);
 }
 
@@ -71,14 +71,19 @@ QString CostSection(const Cost& cost) {
 }
 
 QString NodeHtml(const RunAnalysis& run, const NodeProfile& node) {
-  return Title(node.name, node.op) + CostSection(node.cost) +
+  const QString name = ShortName(node.name);
+  QStringList fused;
+  for (const QString& each : node.fused_nodes) fused.append(ShortName(each));
+  return Title(name, node.op) + CostSection(node.cost) +
          Section("Device", Lines({run.devices[node.device]}) +
                                Muted(node.placement_reason)) +
          Section("Outputs", Lines(node.OutputLabels())) +
-         Section("Fused from", Lines(node.fused_nodes)) +
+         Section("Fused from", Lines(fused)) +
          Section("Notes", Lines(node.notes)) +
          Section("Inputs", Links(run, node.inputs)) +
-         Section("Read by", Links(run, node.consumers));
+         Section("Read by", Links(run, node.consumers)) +
+         Section("Full name",
+                 name == node.name ? QString() : Lines({node.name}));
 }
 
 QString AbsentNodeHtml(const RunAnalysis& run, const QString& name) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <tuple>
 #include <utility>
 
 #include "gui/models/text.h"
@@ -53,28 +54,29 @@ void GraphCanvas::ShowLayout(std::shared_ptr<const NodeGraph> graph,
                TopMiddle(before.Find(anchor)->rect);
     return;
   }
-  ShowBeginning();
+  ShowCostliest();
   RevealSelection();
 }
 
-void GraphCanvas::ShowBeginning() {
+void GraphCanvas::ShowCostliest() {
   FitAll();
   if (scale_ >= kReadableScale) return;
   scale_ = kReadableScale;
-  const QSizeF visible =
-      QSizeF(width(), height() - kGraphLegendHeight - 2 * kMargin) / scale_;
-  // Of a neighbourhood, its heart; else the first box in the flow.
+  const QSizeF visible = QSizeF(width() - 2 * kMargin,
+                                height() - kGraphLegendHeight - 2 * kMargin) /
+                         scale_;
   const auto rank = [this](const GraphLayout::Box& box) {
-    return std::pair(box.unfolded, layout_.left_out > 0
-                                       ? -graph_->totals[box.item].time_us
-                                       : box.rect.top());
+    return std::tuple(box.unfolded, -graph_->totals[box.item].time_us,
+                      box.rect.top());
   };
-  const QRectF first = std::ranges::min(layout_.boxes, {}, rank).rect;
-  if (layout_.bounds.width() > visible.width())
-    center_.setX(first.center().x());
-  center_.setY(layout_.left_out > 0
-                   ? first.center().y()
-                   : std::min(center_.y(), visible.height() / 2));
+  const QPointF costliest =
+      std::ranges::min(layout_.boxes, {}, rank).rect.center();
+  // As near to it as leaves no empty edge.
+  const QSizeF play =
+      ((layout_.bounds.size() - visible) / 2).expandedTo({0, 0});
+  const QPointF way = costliest - center_;
+  center_ += QPointF(std::clamp(way.x(), -play.width(), play.width()),
+                     std::clamp(way.y(), -play.height(), play.height()));
 }
 
 void GraphCanvas::ShowMessage(const QString& message) {

@@ -51,7 +51,7 @@ class GraphCanvas : public QWidget {
  private:
   QTransform Transform() const;
   double ScaleToFit() const;
-  void ShowBeginning();
+  void ShowCostliest();
   void ZoomAt(QPointF point, double factor);
   void FindMatches();
   // The innermost, or -1.

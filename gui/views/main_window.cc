@@ -92,6 +92,7 @@ MainWindow::MainWindow(Workbench& workbench)
   FollowDaemon();
   RestoreLayout();
   ShowState();
+  views_->setFocus();
 }
 
 QList<QDockWidget*> MainWindow::AddPanels(const FileMenu& file,

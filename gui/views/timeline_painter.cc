@@ -171,8 +171,8 @@ class Painter {
     painter_.fillRect(rect, color);
     if (rect.width() > kMinCaptionWidth) {
       painter_.setPen(TextColorOn(color));
-      PaintCaption(painter_, rect.adjusted(4, 0, -2, 0), node.op, node.name,
-                   TextColorOn(color));
+      PaintCaption(painter_, rect.adjusted(4, 0, -2, 0), node.op,
+                   ShortName(node.name), TextColorOn(color));
     }
     if (!state_.IsSelected(span.node)) return;
     if (is_wide || &span == scene_.picked) {

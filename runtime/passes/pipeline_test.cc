@@ -4,13 +4,13 @@
 namespace stepscope {
 namespace {
 
-constexpr PassOptions kNoRewrites = {.remove_identities = false,
-                                     .remove_markers = false,
-                                     .fold_constants = false,
-                                     .simplify_arithmetic = false,
-                                     .merge_duplicates = false,
-                                     .fuse = false,
-                                     .fuse_elementwise = false};
+const PassOptions kNoRewrites = {.remove_identities = false,
+                                 .remove_markers = false,
+                                 .fold_constants = false,
+                                 .simplify_arithmetic = false,
+                                 .merge_duplicates = false,
+                                 .fuse = false,
+                                 .fuse_elementwise = false};
 
 Graph Chain() {
   Graph graph;
