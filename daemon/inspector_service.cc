@@ -106,7 +106,7 @@ class InspectorService final : public proto::Inspector::Service {
 
   grpc::Status GetRun(ServerContext*, const proto::GetRunRequest* request,
                       proto::Run* response) override {
-    return Reply(daemon_.history->Get(request->run_id()), *response);
+    return Reply(daemon_.history->GetForSending(request->run_id()), *response);
   }
 
   grpc::Status ImportRun(ServerContext*, const proto::Run* request,

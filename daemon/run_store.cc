@@ -111,22 +111,24 @@ absl::StatusOr<proto::RunSummary> RunStore::SummaryOf(int64_t run_id) {
   return summary;
 }
 
-absl::StatusOr<proto::Run> RunStore::Get(int64_t run_id) {
+absl::StatusOr<proto::Run> RunStore::GetForSending(int64_t run_id) {
   proto::Run run;
+  google::protobuf::UnknownFieldSet& fields = *run.mutable_unknown_fields();
   absl::Status status = NoSuchRun(run_id);
   const std::lock_guard lock(mutex_);
-  ASSIGN_OR_RETURN(const proto::RunSummary summary, SummaryOf(run_id));
+  ASSIGN_OR_RETURN(*run.mutable_summary(), SummaryOf(run_id));
   RETURN_IF_ERROR(database_.Execute(
       "SELECT run FROM runs WHERE run_id = ?", {run_id},
       [&](const Database::Row& row) {
-        status = run.ParseFromString(row.Blob(0))
+        status = fields.ParseFromString(row.Blob(0))
                      ? absl::OkStatus()
                      : database_.Damaged(
                            absl::StrCat("run ", run_id, " cannot be read"));
       }));
   RETURN_IF_ERROR(status);
+  // That copy has neither the id nor the latest name.
+  fields.DeleteByNumber(proto::Run::kSummaryFieldNumber);
   run.mutable_summary()->set_run_id(run_id);
-  run.mutable_summary()->set_name(summary.name());
   return run;
 }
 

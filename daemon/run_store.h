@@ -32,7 +32,9 @@ class RunStore {
   // Newest first. Reads no traces.
   absl::StatusOr<std::vector<proto::RunSummary>> List();
 
-  absl::StatusOr<proto::Run> Get(int64_t run_id);
+  // Only the summary is parsed. The rest is held as unknown fields, which are
+  // sent as they were stored: parsing a large trace would take seconds.
+  absl::StatusOr<proto::Run> GetForSending(int64_t run_id);
 
   absl::Status Rename(int64_t run_id, std::string_view name);
   absl::Status Delete(int64_t run_id);

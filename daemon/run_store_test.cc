@@ -57,10 +57,12 @@ TEST_F(RunStoreTest, KeepsRunsAndListsTheNewestFirst) {
   ASSERT_EQ(runs.size(), 2);
   EXPECT_EQ(runs[0].run_id(), 2);
   EXPECT_EQ(runs[1].model_name(), name);
-  const proto::Run run = Open()->Get(1).value();
+  proto::Run run;
+  ASSERT_TRUE(run.ParseFromString(
+      Open()->GetForSending(1).value().SerializeAsString()));
   EXPECT_EQ(run.summary().run_id(), 1);
   EXPECT_EQ(run.step_ms(0), 1.5);
-  EXPECT_TRUE(absl::IsNotFound(Open()->Get(3).status()));
+  EXPECT_TRUE(absl::IsNotFound(Open()->GetForSending(3).status()));
 }
 
 TEST_F(RunStoreTest, WritesAPrivateFileOfFormatOneInWalMode) {
@@ -97,7 +99,7 @@ TEST_F(RunStoreTest, ListsWithoutReadingTheRuns) {
   EXPECT_EQ(Add("a").value(), 1);
   Edit("UPDATE runs SET run = x'ffff'");
   EXPECT_EQ(Open()->List().value().at(0).model_name(), "a");
-  EXPECT_TRUE(absl::IsDataLoss(Open()->Get(1).status()));
+  EXPECT_TRUE(absl::IsDataLoss(Open()->GetForSending(1).status()));
 }
 
 TEST_F(RunStoreTest, RefusesANewerFormat) {

@@ -41,15 +41,22 @@ struct Client::State {
   }
 
   template <typename Request, typename Response>
-  absl::StatusOr<Response> Call(
-      grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                   Response*),
-      const Request& request) {
+  using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&,
+                                        Response*);
+
+  template <typename Request, typename Response>
+  absl::Status Call(Method<Request, Response> method, const Request& request,
+                    Response& response) {
     ASSIGN_OR_RETURN(const Connection live, LiveConnection());
     grpc::ClientContext context;
+    return Explain((*live.stub.*method)(&context, request, &response), live);
+  }
+
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Call(Method<Request, Response> method,
+                                const Request& request) {
     Response response;
-    RETURN_IF_ERROR(
-        Explain((*live.stub.*method)(&context, request, &response), live));
+    RETURN_IF_ERROR(Call(method, request, response));
     return response;
   }
 
@@ -133,10 +140,22 @@ absl::StatusOr<proto::ListRunsResponse> Client::ListRuns() {
   return state_->Call(&Stub::ListRuns, {});
 }
 
-absl::StatusOr<proto::Run> Client::GetRun(int64_t run_id) {
+absl::StatusOr<std::shared_ptr<const proto::Run>> Client::GetRun(
+    int64_t run_id) {
   proto::GetRunRequest request;
   request.set_run_id(run_id);
-  return state_->Call(&Stub::GetRun, request);
+  // A trace is millions of small messages.
+  google::protobuf::ArenaOptions blocks;
+  blocks.max_block_size = 8 << 20;
+  const auto arena = std::make_shared<google::protobuf::Arena>(blocks);
+  auto* run = google::protobuf::Arena::Create<proto::Run>(arena.get());
+  const absl::Status status = state_->Call(&Stub::GetRun, request, *run);
+  // This is all that gRPC says of a reply that does not parse.
+  if (status.message().starts_with("No message returned"))
+    return absl::DataLossError(
+        absl::StrCat("run ", run_id, " is damaged in the daemon's history"));
+  RETURN_IF_ERROR(status);
+  return std::shared_ptr<const proto::Run>(arena, run);
 }
 
 absl::Status Client::ImportRun(proto::Run& run) {

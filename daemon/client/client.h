@@ -45,7 +45,7 @@ class Client {
 
   // Newest first.
   absl::StatusOr<proto::ListRunsResponse> ListRuns();
-  absl::StatusOr<proto::Run> GetRun(int64_t run_id);
+  absl::StatusOr<std::shared_ptr<const proto::Run>> GetRun(int64_t run_id);
 
   // Gives the run its id.
   absl::Status ImportRun(proto::Run& run);

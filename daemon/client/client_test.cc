@@ -209,7 +209,7 @@ TEST_F(ClientTest, RunsAModelWithLargeOutputsAndStoresTheRun) {
   EXPECT_EQ(result.outputs(0).tensor().tensor_content().size(), 12 << 20);
 
   const proto::Run run =
-      client->GetRun(result.run().summary().run_id()).value();
+      *client->GetRun(result.run().summary().run_id()).value();
   EXPECT_EQ(run.traced_steps_size(), 1);
   EXPECT_GT(run.summary().created_unix_micros(), 0);
   EXPECT_GT(run.machine().cores(), 0);

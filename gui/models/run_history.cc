@@ -59,9 +59,8 @@ void RunHistory::Show(int64_t run_id) {
   link_.Start(
       show_job_,
       [this, run_id](Client& client, const Context&) -> Outcome {
-        ASSIGN_OR_RETURN(proto::Run stored, client.GetRun(run_id));
-        return [this, run = AnalyseRun(std::make_shared<const proto::Run>(
-                          std::move(stored)))] { view_state_.SetRun(run); };
+        ASSIGN_OR_RETURN(const auto stored, client.GetRun(run_id));
+        return [this, run = AnalyseRun(stored)] { view_state_.SetRun(run); };
       },
       FailureOf(QString("Could not show run %1").arg(run_id)));
 }

@@ -39,6 +39,9 @@ QRect PaintField(QPainter& painter, const QRect& cell,
             : QStyle::State_Off;
     QApplication::style()->drawPrimitive(QStyle::PE_IndicatorCheckBox, &check,
                                          &painter);
+    // Fusion's own outline vanishes in a dark theme.
+    painter.setPen(Theme().muted);
+    painter.drawRect(QRectF(check.rect).adjusted(0.5, 0.5, -0.5, -0.5));
     return box.adjusted(19, 0, 0, 0);
   }
   const bool invalid =

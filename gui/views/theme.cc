@@ -93,7 +93,7 @@ std::vector<Follower>& Followers() {
 }
 
 void ApplyPalette(const Colors& colors) {
-  QPalette palette(colors.is_dark ? colors.border : colors.panel, colors.panel);
+  QPalette palette(colors.panel, colors.panel);
   palette.setColor(QPalette::Base, colors.base);
   palette.setColor(QPalette::AlternateBase,
                    Mix(colors.base, colors.panel, 0.5));

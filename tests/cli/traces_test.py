@@ -1,9 +1,11 @@
 """Imports what TensorFlow records, and exports what TensorFlow and Perfetto read."""
 
 import collections
+import contextlib
 import csv
 import gzip
 import json
+import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -148,3 +150,22 @@ def test_exports_agree_with_the_run(daemon):
     metadata = v1.RunMetadata.FromString(Path("run-metadata").read_bytes())
     events = json.loads(chrome(metadata))["traceEvents"]
     assert {each["args"]["name"] for each in events if each["ph"] == "X"} == set(rows)
+
+
+def test_a_run_that_is_damaged_in_the_history_is_named(daemon):
+    run_id = json.loads(daemon.cli("profile", "layer.pbtxt", "--json").stdout)["run_id"]
+    with (
+        contextlib.closing(
+            sqlite3.connect(Path(daemon.state_dir, "history.sqlite"))
+        ) as history,
+        history,
+    ):
+        (run,) = history.execute(
+            "SELECT run FROM runs WHERE run_id = ?", [run_id]
+        ).fetchone()
+        # The same length, but no longer UTF-8.
+        damaged = run.replace(b"MatMul", b"\xff" * 6)
+        history.execute("UPDATE runs SET run = ? WHERE run_id = ?", [damaged, run_id])
+    result = daemon.cli("show", run_id, check=False)
+    assert result.returncode == 1
+    assert f"run {run_id} is damaged" in result.stderr

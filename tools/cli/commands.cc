@@ -105,7 +105,7 @@ Output Execute(const Arguments& arguments, const ClientOptions& daemon) {
     case Command::kShow: {
       ASSIGN_OR_RETURN(const auto run,
                        Ask(daemon, &Client::GetRun, arguments.run_id));
-      return printer->Run(run, /*files=*/{});
+      return printer->Run(*run, /*files=*/{});
     }
     case Command::kImport: {
       ASSIGN_OR_RETURN(proto::Run run, ImportTrace(arguments.trace_file));
@@ -116,8 +116,9 @@ Output Execute(const Arguments& arguments, const ClientOptions& daemon) {
     case Command::kExport: {
       ASSIGN_OR_RETURN(const auto run,
                        Ask(daemon, &Client::GetRun, arguments.run_id));
-      ASSIGN_OR_RETURN(const std::string contents,
-                       ExportRun(run, arguments.format, arguments.export_step));
+      ASSIGN_OR_RETURN(
+          const std::string contents,
+          ExportRun(*run, arguments.format, arguments.export_step));
       RETURN_IF_ERROR(WriteFile(arguments.out, contents));
       return printer->Exported(arguments.run_id, arguments.out);
     }
