@@ -13,6 +13,7 @@ _BOTH_STYLES = ["", "Resource"]
 _RULES_FOR_ROWS = [
     "Adadelta",
     "Adagrad",
+    "AdagradDA",
     "AdagradV2",
     "CenteredRMSProp",
     "Ftrl",

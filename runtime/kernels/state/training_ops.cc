@@ -204,10 +204,12 @@ OpDefinition Define(std::string_view name, const Recipe& recipe,
     absl::StrAppend(&inputs, inputs.empty() ? "" : ", ", slot,
                     is_resource ? ": resource" : ": Ref(T)");
   for (const std::string_view operand : absl::StrSplit(recipe.operands, ' ')) {
-    absl::StrAppend(&inputs, ", ",
-                    is_sparse && IsGradient(operand)
-                        ? "grad: T, indices: Tindices"
-                        : absl::StrCat(operand, ": T"));
+    absl::StrAppend(
+        &inputs, ", ",
+        is_sparse && IsGradient(operand)
+            ? "grad: T, indices: Tindices"
+            : absl::StrCat(operand,
+                           operand == "global_step" ? ": int64" : ": T"));
   }
   return VariableOp(
       name,
@@ -249,6 +251,10 @@ const OpRegistration kOps = {
     Op<ProximalAdagrad>("ResourceApplyProximalAdagrad"),
     Op<ProximalAdagrad>("SparseApplyProximalAdagrad"),
     Op<ProximalAdagrad>("ResourceSparseApplyProximalAdagrad"),
+    Op<AdagradDa>("ApplyAdagradDA"),
+    Op<AdagradDa>("ResourceApplyAdagradDA"),
+    Op<AdagradDa>("SparseApplyAdagradDA"),
+    Op<AdagradDa>("ResourceSparseApplyAdagradDA"),
     Op<Adadelta>("ApplyAdadelta"),
     Op<Adadelta>("ResourceApplyAdadelta"),
     Op<Adadelta>("SparseApplyAdadelta"),

@@ -122,6 +122,24 @@ struct ProximalAdagrad {
   }
 };
 
+// Dual averaging: the variable follows from the sums alone.
+struct AdagradDa {
+  static constexpr std::string_view kState =
+      "var gradient_accumulator gradient_squared_accumulator";
+  static constexpr std::string_view kOperands = "grad lr l1 l2 global_step";
+  template <typename T>
+  static void Apply(Values<T, 3>& state, T g, const Values<T, 4>& scalars,
+                    bool /*flag*/) {
+    auto& [var, sum, squares] = state;
+    const auto [lr, l1, l2, step] = scalars;
+    sum += g;
+    squares += g * g;
+    const T shrunk =
+        l1 > 0 ? SignOf(sum) * std::max(std::abs(sum) - l1 * step, T{0}) : sum;
+    var = -lr * shrunk / (l2 * step * lr + std::sqrt(squares));
+  }
+};
+
 struct Adadelta {
   static constexpr std::string_view kState = "var accum accum_update";
   static constexpr std::string_view kOperands = "lr rho epsilon grad";

@@ -53,6 +53,8 @@ def optimiser(op: str) -> Scenario:
                     inputs[argument.name] = gradient
                 elif argument.name == "indices":
                     inputs[argument.name] = indices
+                elif argument.name == "global_step":
+                    inputs[argument.name] = np.int64(2)
                 else:
                     inputs[argument.name] = dtype(SCALARS.get(argument.name, 0.25))
             update = getattr(ops, op)(**inputs, **dict.fromkeys(flags, flag))
