@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -34,10 +35,13 @@ std::string Text(const Json& value) {
   return value.is_string() ? value.get<std::string>() : std::string();
 }
 
-// A double cannot hold a date in nanoseconds.
-int64_t Nanos(const Json& micros) {
-  if (!micros.is_number()) return 0;
-  return std::llround(std::clamp<long double>(micros.get<long double>() * 1000,
+// Some writers put their numbers in quotes.
+std::optional<int64_t> Nanos(const Json& micros) {
+  const Json number =
+      micros.is_string() ? Json::parse(Text(micros), nullptr, false) : micros;
+  if (!number.is_number()) return std::nullopt;
+  // A double cannot hold a date in nanoseconds.
+  return std::llround(std::clamp<long double>(number.get<long double>() * 1000,
                                               0, kLatestNanos));
 }
 
@@ -69,29 +73,39 @@ class ChromeReader {
     const Json& args = Member(event, "args");
     const std::string process = Text(Member(event, "pid"));
     const std::string thread = Text(Member(event, "tid"));
-    const int64_t time = Nanos(Member(event, "ts"));
+    const std::optional<int64_t> time = Nanos(Member(event, "ts"));
     if (phase == "M" && name == "process_name") {
       processes_[process] =
           absl::StripSuffix(Text(Member(args, "name")), " Compute");
     } else if (phase == "M" && name == "thread_name") {
       threads_[{process, thread}] = Text(Member(args, "name"));
-    } else if (phase == "O") {
+    } else if (phase == "O" && time) {
       const auto [node, port] = SplitInputName(name);
       tensorflow::NodeOutput output;
       output.set_slot(port);
       *output.mutable_tensor_description() = ReadSnapshot(
           Text(Member(Member(args, "snapshot"), "tensor_description")));
-      outputs_[std::string(node)].emplace(time, std::move(output));
+      outputs_[std::string(node)].emplace(*time, std::move(output));
     } else if (phase == "X") {
       Span span = {.process = process,
                    .thread = thread,
                    .step = Text(Member(args, "step"))};
-      span.op.begin_ns = time;
-      span.op.duration_ns =
-          std::min(Nanos(Member(event, "dur")), kLongestNanos);
-      if (Name(name, args, span.op)) spans_.push_back(std::move(span));
+      if (!Name(name, args, span.op)) return;
+      const std::optional<int64_t> duration = Nanos(Member(event, "dur"));
+      if (!time || !duration) {
+        status_.Update(InvalidArgument("the event of node '", span.op.node,
+                                       "' has no number as its '",
+                                       time ? "dur" : "ts", "'"));
+        return;
+      }
+      span.op.begin_ns = *time;
+      span.op.duration_ns = std::min(*duration, kLongestNanos);
+      spans_.push_back(std::move(span));
     }
   }
+
+  // The first fault in the events read.
+  const absl::Status& status() const { return status_; }
 
   void AddSteps(proto::Run& run) {
     std::ranges::stable_sort(spans_, {},
@@ -151,6 +165,7 @@ class ChromeReader {
           std::move(outputs.extract(outputs.begin()).mapped());
   }
 
+  absl::Status status_;
   std::vector<Span> spans_;
   std::map<std::string, std::string> processes_;
   std::map<std::pair<std::string, std::string>, std::string> threads_;
@@ -188,6 +203,7 @@ absl::Status ImportChromeTrace(std::string_view json, proto::Run& run) {
   } catch (const Json::exception& error) {
     return InvalidArgument("its JSON cannot be read: ", error.what());
   }
+  RETURN_IF_ERROR(reader.status());
   reader.AddSteps(run);
   return absl::OkStatus();
 }

@@ -5,6 +5,7 @@ import contextlib
 import csv
 import gzip
 import json
+import re
 import sqlite3
 from pathlib import Path
 
@@ -60,6 +61,9 @@ FORMS = {
     ),
     "chrome": chrome,
     "chrome, gzipped": lambda metadata: gzip.compress(chrome(metadata)),
+    "chrome, numbers in quotes": lambda metadata: re.sub(
+        rb'": (\d+)', rb'": "\1"', chrome(metadata)
+    ),
     "bare array": bare_array,
     "unclosed array": lambda metadata: bare_array(metadata)[:-1] + b",\n",
 }
@@ -126,6 +130,8 @@ def test_the_profilers_xplane_gives_its_ops(daemon):
         (lambda _: Path("layer.pbtxt").read_bytes(), "not a Chrome trace"),
         (lambda _: b'{"traceEvents": []}', "no op ran"),
         (lambda metadata: chrome(metadata)[:-200], "cut short"),
+        (lambda metadata: chrome(metadata).replace(b'"dur"', b'"d"'), "its 'dur'"),
+        (lambda metadata: chrome(metadata).replace(b'"ts"', b'"t"'), "its 'ts'"),
         (lambda metadata: gzip.compress(chrome(metadata))[:-20], "truncated"),
         (lambda metadata: metadata.SerializeToString()[:-20], "truncated"),
     ],
