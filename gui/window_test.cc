@@ -282,6 +282,23 @@ TEST_F(WindowTest, AnErrorSelectsItsNode) {
   EXPECT_EQ(state_.selected_node(), shown().node_by_name["ratio"]);
 }
 
+TEST_F(WindowTest, SavesAndOpensRunOptionsByThemselves) {
+  const QTemporaryDir directory;
+  const QString path = directory.filePath("timeout.json");
+  OptionsModel& form = workbench_.options();
+  ASSERT_EQ(form.SetText(OptionsPart::kRunOptions, "timeout_in_ms: 300"),
+            absl::OkStatus());
+  ClickMenu({"File", "Other options", "Save run options"});
+  Answer(path);
+  EXPECT_EQ(ReadFile(path.toStdString()).value(),
+            "{\n \"timeout_in_ms\": \"300\"\n}\n");
+
+  form.Reset({});
+  ClickMenu({"File", "Other options", "Open run options"});
+  Answer(path);
+  EXPECT_EQ(form.options().run_options().timeout_in_ms(), 300);
+}
+
 TEST_F(WindowTest, OpensEditsRunsSelectsAndExports) {
   const QTemporaryDir directory;
   const QString model = directory.filePath("R&D.pb");

@@ -118,22 +118,28 @@ TEST_F(OptionsModelTest, ListsKeepTheirTextAndTheSwitches) {
       model_.SetRows(Value("device_count"), {{"CPU", "1"}, {"CPU", "2"}}).ok());
 }
 
-TEST_F(OptionsModelTest, SavesAndOpensAConfig) {
+TEST_F(OptionsModelTest, SavesAndOpensEachPartInEachFormat) {
   const QTemporaryDir directory;
   const QString path = directory.filePath("config");
-  Set("intra_op_parallelism_threads", "0");
-  Set("placement_period", "4");
-  using enum OptionsModel::FileFormat;
-  for (const auto format : {kText, kJson, kBinary}) {
-    ASSERT_EQ(model_.SaveConfig(path, format), absl::OkStatus());
-    model_.Reset({});
-    ASSERT_EQ(model_.OpenConfig(path), absl::OkStatus());
-    EXPECT_EQ(config().placement_period(), 4);
+  using enum OptionsPart;
+  using enum OptionsFormat;
+  for (const auto& [part, text] :
+       {std::pair{kConfig,
+                  "intra_op_parallelism_threads: 0\nplacement_period: 4\n"},
+        {kRunOptions, "timeout_in_ms: 300\n"},
+        {kCallable, "fetch: \"y:0\"\n"}}) {
+    ASSERT_EQ(model_.SetText(part, text), absl::OkStatus());
+    for (const auto format : {kText, kJson, kBinary}) {
+      ASSERT_EQ(model_.Save(part, path, format), absl::OkStatus());
+      ASSERT_EQ(model_.SetText(part, ""), absl::OkStatus());
+      ASSERT_EQ(model_.Open(part, path), absl::OkStatus());
+      EXPECT_EQ(model_.Text(part), text);
+    }
   }
   EXPECT_EQ(Value("intra_op_parallelism_threads").data(), "0");
 
   ASSERT_EQ(WriteFile(path.toStdString(), "intra_op: 4"), absl::OkStatus());
-  EXPECT_FALSE(model_.OpenConfig(path).ok());
+  EXPECT_FALSE(model_.Open(kConfig, path).ok());
   EXPECT_EQ(Value("intra_op_parallelism_threads").data(), "0");
 }
 

@@ -41,27 +41,25 @@ void OptionsModel::SetOptions(const proto::Options& options) {
   Commit();
 }
 
-absl::Status OptionsModel::OpenConfig(const QString& path) {
-  RETURN_IF_ERROR(ReadConfigFile(path.toStdString(), *options_));
+absl::Status OptionsModel::Open(Part part, const QString& path) {
+  const auto read = part == Part::kConfig       ? ReadConfigFile
+                    : part == Part::kRunOptions ? ReadRunOptionsFile
+                                                : ReadCallableFile;
+  RETURN_IF_ERROR(read(path.toStdString(), *options_));
   invalid_.clear();
   Commit();
   return absl::OkStatus();
 }
 
-absl::Status OptionsModel::SaveConfig(const QString& path,
-                                      FileFormat format) const {
+absl::Status OptionsModel::Save(Part part, const QString& path,
+                                OptionsFormat format) const {
   if (!invalid_.empty()) return InvalidArgument(FirstError().toStdString());
-  const auto write = format == FileFormat::kText   ? ConfigToText
-                     : format == FileFormat::kJson ? ConfigToJson
-                                                   : ConfigToBinary;
-  return WriteFile(path.toStdString(), write(*options_));
+  return WriteFile(path.toStdString(),
+                   SerializeOptions(*options_, part, format));
 }
 
 QString OptionsModel::Text(Part part) const {
-  const auto write = part == Part::kConfig       ? ConfigToText
-                     : part == Part::kRunOptions ? RunOptionsToText
-                                                 : CallableToText;
-  return ToQt(write(*options_));
+  return ToQt(SerializeOptions(*options_, part, OptionsFormat::kText));
 }
 
 absl::Status OptionsModel::SetText(Part part, const QString& text) {

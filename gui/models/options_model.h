@@ -16,10 +16,7 @@
 #include "absl/status/status.h"
 #include "gui/models/option_schema.h"
 #include "gui/models/verdict.h"
-
-namespace stepscope::proto {
-class Options;
-}  // namespace stepscope::proto
+#include "runtime/options/options_file.h"
 
 namespace stepscope::gui {
 
@@ -29,8 +26,7 @@ class OptionsModel : public QAbstractItemModel {
  public:
   enum Column { kName, kValue, kVerdict, kReset, kColumnCount };
 
-  enum class Part { kConfig, kRunOptions, kCallable };
-  enum class FileFormat { kText, kJson, kBinary };
+  using Part = OptionsPart;
 
   OptionsModel();
   ~OptionsModel() override;
@@ -38,9 +34,9 @@ class OptionsModel : public QAbstractItemModel {
   const proto::Options& options() const { return *options_; }
   void SetOptions(const proto::Options& options);
 
-  // The file holds the ConfigProto, switches included. Run options stay.
-  absl::Status OpenConfig(const QString& path);
-  absl::Status SaveConfig(const QString& path, FileFormat format) const;
+  // A file holds one part. The config includes the switches.
+  absl::Status Open(Part part, const QString& path);
+  absl::Status Save(Part part, const QString& path, OptionsFormat format) const;
 
   // One part as a text proto. Text that is refused changes nothing.
   QString Text(Part part) const;

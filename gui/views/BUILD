@@ -293,6 +293,7 @@ qt_cc_library(
         ":run_views",
         "//gui/models:text",
         "//gui/models:workbench",
+        "//runtime/options:options_file",
         "@deps//:qt_core",
         "@deps//:qt_widgets",
     ],

@@ -3,6 +3,7 @@
 #include <QtCore/QSettings>
 #include <QtWidgets/QFileDialog>
 #include <QtWidgets/QInputDialog>
+#include <tuple>
 #include <utility>
 
 #include "gui/models/text.h"
@@ -13,6 +14,13 @@ namespace {
 
 constexpr const char* kRecentKey = "recent_files";
 constexpr int kMaxRecentFiles = 10;
+
+OptionsFormat FormatOf(const QString& path) {
+  const QString extension = QFileInfo(path).suffix().toLower();
+  return extension == "json" ? OptionsFormat::kJson
+         : extension == "pb" ? OptionsFormat::kBinary
+                             : OptionsFormat::kText;
+}
 
 }  // namespace
 
@@ -26,22 +34,16 @@ FileMenu::FileMenu(Workbench& workbench, RunViews& views, QWidget* window)
                               &FileMenu::OpenRemote);
   AddRecentFiles();
   addSeparator();
-  open_config_ =
-      addAction("Open &config…", QKeySequence("Ctrl+Shift+O"), this, [this] {
-        ChooseFile("Open config", {}, {}, [this](const QString& path) {
-          Conclude(workbench_.options().OpenConfig(path),
-                   "Could not open the config", "Opened " + path);
-        });
-      });
-  save_config_ = addAction("&Save config…", QKeySequence::Save, this, [this] {
-    ChooseFile("Save config", config_path_,
-               {"Text (*.pbtxt)", "JSON (*.json)", "Binary (*.pb)"},
-               [this](const QString& path) { SaveConfig(path); });
-  });
+  std::tie(open_config_, save_config_) =
+      AddOpenAndSave(*this, OptionsPart::kConfig, "config");
+  open_config_->setShortcut(QKeySequence("Ctrl+Shift+O"));
+  save_config_->setShortcut(QKeySequence::Save);
+  QMenu& others = *addMenu("Other o&ptions");
+  AddOpenAndSave(others, OptionsPart::kRunOptions, "run_options");
+  AddOpenAndSave(others, OptionsPart::kCallable, "callable_options");
   open_->setIconText("Open…");
   open_config_->setIconText("Open…");
   save_config_->setIconText("Save…");
-  save_config_->setObjectName("save_config");
   addSeparator();
   AddExports();
   addSeparator();
@@ -142,17 +144,29 @@ void FileMenu::OpenRemote() {
   dialog->open();
 }
 
-void FileMenu::SaveConfig(const QString& path) {
-  using enum OptionsModel::FileFormat;
-  const QString extension = QFileInfo(path).suffix().toLower();
-  const auto format = extension == "json" ? kJson
-                      : extension == "pb" ? kBinary
-                                          : kText;
-  config_path_ = path;
-  Conclude(
-      workbench_.options().SaveConfig(path, format),
-      "Could not save the config",
-      "Saved the ConfigProto and the switches, without RunOptions, to " + path);
+std::pair<QAction*, QAction*> FileMenu::AddOpenAndSave(QMenu& menu,
+                                                       OptionsPart part,
+                                                       const QString& stem) {
+  const QString name = QString(stem).replace('_', ' ');
+  QAction* open = menu.addAction("Open " + name + "…", this, [=, this] {
+    ChooseFile("Open " + name, {}, {}, [=, this](const QString& path) {
+      Conclude(workbench_.options().Open(part, path),
+               "Could not open the " + name, "Opened " + path);
+    });
+  });
+  QAction* save = menu.addAction("Save " + name + "…", this, [=, this] {
+    ChooseFile("Save " + name, saved_paths_.value(part, stem + ".pbtxt"),
+               {"Text (*.pbtxt)", "JSON (*.json)", "Binary (*.pb)"},
+               [=, this](const QString& path) {
+                 saved_paths_[part] = path;
+                 Conclude(workbench_.options().Save(part, path, FormatOf(path)),
+                          "Could not save the " + name,
+                          "Saved only the " + name + " to " + path);
+               });
+  });
+  open->setObjectName("open_" + stem);
+  save->setObjectName("save_" + stem);
+  return {open, save};
 }
 
 void FileMenu::Conclude(const absl::Status& status, const QString& failure,

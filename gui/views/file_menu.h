@@ -4,8 +4,10 @@
 #ifndef STEPSCOPE_GUI_VIEWS_FILE_MENU_H_
 #define STEPSCOPE_GUI_VIEWS_FILE_MENU_H_
 
+#include <QtCore/QMap>
 #include <QtWidgets/QMenu>
 #include <functional>
+#include <utility>
 
 #include "gui/models/workbench.h"
 
@@ -32,7 +34,9 @@ class FileMenu : public QMenu {
   void ChooseFile(const QString& title, const QString& suggestion,
                   const QStringList& filters, OnChosen on_chosen);
   void OpenRemote();
-  void SaveConfig(const QString& path);
+  // `stem` names the actions, and the file that is suggested.
+  std::pair<QAction*, QAction*> AddOpenAndSave(QMenu& menu, OptionsPart part,
+                                               const QString& stem);
   void Conclude(const absl::Status& status, const QString& failure,
                 const QString& success);
 
@@ -41,7 +45,7 @@ class FileMenu : public QMenu {
   QAction* open_;
   QAction* open_config_;
   QAction* save_config_;
-  QString config_path_ = "config.pbtxt";
+  QMap<OptionsPart, QString> saved_paths_;
 };
 
 }  // namespace stepscope::gui

@@ -165,18 +165,20 @@ std::string ConfigToText(const proto::Options& options) {
   return ToText(ConfigWithSwitches(tree));
 }
 
-std::string ConfigToJson(const proto::Options& options) {
+std::string SerializeOptions(const proto::Options& options, OptionsPart part,
+                             OptionsFormat format) {
   OptionTree tree(options);
+  const Message& message =
+      part == OptionsPart::kConfig       ? ConfigWithSwitches(tree)
+      : part == OptionsPart::kRunOptions ? tree.run_options()
+                                         : tree.callable();
+  if (format == OptionsFormat::kText) return ToText(message);
+  if (format == OptionsFormat::kBinary) return message.SerializeAsString();
   std::string json;
   ABSL_CHECK_OK(google::protobuf::json::MessageToJsonString(
-      ConfigWithSwitches(tree), &json,
+      message, &json,
       {.add_whitespace = true, .preserve_proto_field_names = true}));
   return json;
-}
-
-std::string ConfigToBinary(const proto::Options& options) {
-  OptionTree tree(options);
-  return ConfigWithSwitches(tree).SerializeAsString();
 }
 
 std::string CallableToText(const proto::Options& options) {

@@ -43,9 +43,12 @@ std::string ConfigToText(const proto::Options& options);
 std::string RunOptionsToText(const proto::Options& options);
 std::string CallableToText(const proto::Options& options);
 
-// The config in protobuf's other two forms.
-std::string ConfigToJson(const proto::Options& options);
-std::string ConfigToBinary(const proto::Options& options);
+enum class OptionsPart { kConfig, kRunOptions, kCallable };
+enum class OptionsFormat { kText, kJson, kBinary };
+
+// The contents of a file that holds one part.
+std::string SerializeOptions(const proto::Options& options, OptionsPart part,
+                             OptionsFormat format);
 
 // A Python program that makes `config`, and `run_options` and
 // `callable_options` if any of their fields is set.
