@@ -84,8 +84,9 @@ TraceExport::MemoryUse TraceExport::Execution::Memory() const {
   for (const TensorRecord& output : outputs) {
     const auto address = reinterpret_cast<uintptr_t>(output.address);
     auto block = held.upper_bound(address);
-    if (block != held.begin() && address - (--block)->first < block->second)
-      held.erase(block);
+    if (block == held.begin()) continue;
+    --block;
+    if (address - block->first < block->second) held.erase(block);
   }
   for (const auto& [address, bytes] : held) use.persistent += bytes;
   return use;

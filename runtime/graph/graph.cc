@@ -48,8 +48,8 @@ Graph Graph::WithoutNodes() const {
 }
 
 void Graph::AddFunction(std::shared_ptr<const Function> function) {
-  const std::string_view name = function->name;
-  functions_.try_emplace(name, std::move(function));
+  std::shared_ptr<const Function>& held = functions_[function->name];
+  if (held == nullptr) held = std::move(function);
 }
 
 const Function* Graph::FindFunction(std::string_view name) const {

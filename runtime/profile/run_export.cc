@@ -31,6 +31,7 @@ class ChromeWriter {
   void AddStep(int index) {
     const StepActivity& step = activity_.steps[index];
     std::vector<std::string> places;
+    places.reserve(step.lanes.size());
     std::map<std::pair<std::string_view, std::string_view>, int> rows;
     for (const CallLane& lane : step.lanes)
       places.push_back(Place(lane, rows[{lane.listed_device, lane.name}]++));

@@ -26,6 +26,7 @@ Verdict::Status VerdictOn(const std::vector<std::string>& assignments,
 std::string SomeValue(const FieldDescriptor& field) {
   if (field.name() == "debug_tensor_watch_opts")
     return "[{debug_ops: 'DebugIdentity'}]";
+  if (field.name() == "pin") return "['encoder=CPU:0']";
   if (field.message_type() != nullptr) return "[{}]";
   std::string value = "0";
   if (field.cpp_type() == FieldDescriptor::CPPTYPE_STRING) value = "'/cpu:0'";
