@@ -10,6 +10,7 @@
 #include <QtWidgets/QAbstractSpinBox>
 #include <QtWidgets/QComboBox>
 #include <QtWidgets/QDialog>
+#include <QtWidgets/QHeaderView>
 #include <QtWidgets/QLabel>
 #include <QtWidgets/QMenuBar>
 #include <QtWidgets/QProgressBar>
@@ -316,6 +317,7 @@ TEST_F(WindowTest, OpensEditsRunsSelectsAndExports) {
   QTest::keyClick(&window_, Qt::Key_3, Qt::ControlModifier);
   auto& ops = Find<QTreeView>(window_, "ops");
   ASSERT_TRUE(ops.isVisible());
+  EXPECT_LE(ops.header()->length(), ops.viewport()->width());
   ClickCell(ops, ops.model()->index(0, 0));
   const QString costliest = state_.selection().node;
   EXPECT_EQ(costliest, shown().nodes[shown().nodes_by_cost[0]].name);

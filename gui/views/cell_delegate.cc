@@ -61,6 +61,7 @@ QRect PaintBar(QPainter& painter, const QRect& area, const QModelIndex& index) {
   const int label_width = painter.fontMetrics().horizontalAdvance("100.0% ");
   QRectF bar(area.left() + label_width, area.center().y() - 4,
              area.width() - label_width, 10);
+  if (bar.width() <= 0) return area;
   bar.setWidth(std::max(1.0, bar.width() * index.data(kBarRole).toDouble()));
   painter.fillRect(bar, CategoryColor(index.data(kOpTypeRole).toInt()));
   return area;

@@ -67,21 +67,28 @@ void OpsTable::SetGrouping(OpsModel::Grouping grouping) {
   Fit(kCount, "Nodes");
   Fit(kDevice, "Device");
   Fit(kTime, "00.0 ms");
-  Fit(kShare, "100.0%______");
   Fit(kCalls, "Calls");
   Fit(kGflops, "GFLOP/s");
   Fit(kBytes, "00.0 MiB");
-  Fit(kShapes, "float32[1,112,112,64]");
   Fit(kReason, "it is on the device of its readers");
-  FitFirstColumn();
+  FitToWidth();
 }
 
-// In a narrow window the last columns scroll, so that names stay readable.
-void OpsTable::FitFirstColumn() {
+// So that names stay readable, a narrow table gives up the bars and some room
+// for shapes. Only after that does it scroll.
+void OpsTable::FitToWidth() {
   const int first = ColumnsOf(rows().grouping()).front();
-  const int others = header()->length() - columnWidth(first);
-  setColumnWidth(first, std::max(viewport()->width() - others,
-                                 24 * fontMetrics().averageCharWidth()));
+  const int least = 24 * fontMetrics().averageCharWidth();
+  const auto room = [&] {
+    return viewport()->width() - header()->length() + columnWidth(first);
+  };
+  Fit(kShare, "100.0%______");
+  Fit(kShapes, "float32[1,112,112,64]");
+  if (room() < least) {
+    Fit(kShare, "100.0%");
+    Fit(kShapes, "float32[…,48,48]");
+  }
+  setColumnWidth(first, std::max(room(), least));
 }
 
 void OpsTable::showEvent(QShowEvent* event) {
@@ -97,7 +104,7 @@ void OpsTable::hideEvent(QHideEvent* event) {
 
 void OpsTable::resizeEvent(QResizeEvent* event) {
   DataTable::resizeEvent(event);
-  FitFirstColumn();
+  FitToWidth();
 }
 
 void OpsTable::MarkSelection() {

@@ -21,7 +21,7 @@ class OpsTable : public DataTable {
 
  private:
   OpsModel& rows() const { return *static_cast<OpsModel*>(model()); }
-  void FitFirstColumn();
+  void FitToWidth();
   void MarkSelection();
 
   ViewState& state_;
