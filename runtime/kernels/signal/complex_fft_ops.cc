@@ -149,8 +149,7 @@ class PlaneTransform final : public Kernel {
   // They are zero if the input has none.
   static absl::StatusOr<Tensor> FirstRows(const KernelContext& context,
                                           int64_t count) {
-    ASSIGN_OR_RETURN(const Tensor all,
-                     Converted(context, context.input(0), kWide));
+    ASSIGN_OR_RETURN(Tensor all, Converted(context, context.input(0), kWide));
     const int axis = all.rank() - 2;
     if (all.dim(axis) == count) return all;
     Shape shape = all.shape();
