@@ -14,6 +14,7 @@
 #include <QtWidgets/QLabel>
 #include <QtWidgets/QMenuBar>
 #include <QtWidgets/QProgressBar>
+#include <QtWidgets/QScrollBar>
 #include <QtWidgets/QStatusBar>
 #include <QtWidgets/QTabBar>
 #include <QtWidgets/QTabWidget>
@@ -317,6 +318,7 @@ TEST_F(WindowTest, OpensEditsRunsSelectsAndExports) {
   QTest::keyClick(&window_, Qt::Key_3, Qt::ControlModifier);
   auto& ops = Find<QTreeView>(window_, "ops");
   ASSERT_TRUE(ops.isVisible());
+  ASSERT_TRUE(WaitUntil([&] { return ops.verticalScrollBar()->isVisible(); }));
   EXPECT_LE(ops.header()->length(), ops.viewport()->width());
   ClickCell(ops, ops.model()->index(0, 0));
   const QString costliest = state_.selection().node;

@@ -78,7 +78,7 @@ void OpsTable::SetGrouping(OpsModel::Grouping grouping) {
 // for shapes. Only after that does it scroll.
 void OpsTable::FitToWidth() {
   const int first = ColumnsOf(rows().grouping()).front();
-  const int least = 24 * fontMetrics().averageCharWidth();
+  const int least = 20 * fontMetrics().averageCharWidth();
   const auto room = [&] {
     return viewport()->width() - header()->length() + columnWidth(first);
   };
