@@ -242,4 +242,16 @@ std::set<int> FirstUnfolded(const NodeGraph& graph) {
   return unfolded;
 }
 
+std::optional<QRectF> PlaceEdgeLabel(QPointF middle, QSizeF size,
+                                     const std::vector<QRectF>& taken) {
+  constexpr double kGap = 6;
+  for (const double left : {kGap, -kGap - size.width()}) {
+    const QRectF area(middle + QPointF(left, -size.height() / 2), size);
+    if (std::ranges::none_of(
+            taken, [&](const QRectF& other) { return other.intersects(area); }))
+      return area;
+  }
+  return std::nullopt;
+}
+
 }  // namespace stepscope::gui

@@ -7,6 +7,7 @@
 
 #include <QtCore/QRectF>
 #include <QtCore/QSizeF>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -67,6 +68,11 @@ absl::StatusOr<GraphLayout> LayOutGraph(const NodeGraph& graph,
 
 // The scopes to unfold so that the first look is neither one box nor a crowd.
 std::set<int> FirstUnfolded(const NodeGraph& graph);
+
+// Where the label of the edge through `middle` goes: to its right, or else to
+// its left. Nowhere if both would overlap something that is `taken`.
+std::optional<QRectF> PlaceEdgeLabel(QPointF middle, QSizeF size,
+                                     const std::vector<QRectF>& taken);
 
 }  // namespace stepscope::gui
 

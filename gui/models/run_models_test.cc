@@ -314,6 +314,18 @@ TEST(LatestJobTest, DropsAndCancelsStaleWork) {
   EXPECT_EQ(delivered, (std::vector<std::string>{"progress", "result"}));
 }
 
+TEST(EdgeLabelTest, KeepsClearOfWhatIsTaken) {
+  const QPointF middle(100, 50);
+  const QSizeF size(40, 10);
+  const QRectF on_the_right(140, 0, 50, 100);
+  const QRectF on_the_left(0, 0, 60, 100);
+  EXPECT_EQ(PlaceEdgeLabel(middle, size, {}), QRectF(106, 45, 40, 10));
+  EXPECT_EQ(PlaceEdgeLabel(middle, size, {on_the_right}),
+            QRectF(54, 45, 40, 10));
+  EXPECT_FALSE(
+      PlaceEdgeLabel(middle, size, {on_the_right, on_the_left}).has_value());
+}
+
 }  // namespace
 
 }  // namespace stepscope::gui

@@ -3,6 +3,7 @@
 #include <QtGui/QPainterPath>
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "gui/models/text.h"
 #include "gui/views/theme.h"
@@ -23,7 +24,9 @@ class Painter {
         graph_(scene.graph),
         visible_(scene.transform.inverted().mapRect(QRectF(scene.area))) {
     for (const GraphLayout::Box& box : scene.layout.boxes) {
-      if (!box.unfolded) largest_ = std::max(largest_, Amount(box.item));
+      if (box.unfolded) continue;
+      largest_ = std::max(largest_, Amount(box.item));
+      if (box.rect.intersects(visible_)) taken_.push_back(box.rect);
     }
     for (const GraphLayout::Edge& edge : scene.layout.edges) {
       heaviest_ = std::max(heaviest_, edge.bytes);
@@ -137,7 +140,7 @@ class Painter {
     for (size_t i = 1; i + 2 < curve.size(); i += 3)
       path.cubicTo(curve[i], curve[i + 1], curve[i + 2]);
     if (!path.controlPointRect()
-             .adjusted(-10, -10, 160, 10)
+             .adjusted(-160, -10, 160, 10)
              .intersects(visible_))
       return;
     const bool selected = IsSelected(edge.from) || IsSelected(edge.to);
@@ -164,7 +167,6 @@ class Painter {
       PaintEdgeLabel(edge, path.pointAtPercent(0.5), selected);
   }
 
-  // One that would cover another is left out.
   void PaintEdgeLabel(const GraphLayout::Edge& edge, QPointF middle,
                       bool selected) {
     const QString text = edge.tensors > 1
@@ -172,15 +174,13 @@ class Painter {
                              : edge.shape.mid(edge.shape.indexOf('['));
     if (text.isEmpty()) return;
     const QFontMetrics metrics = painter_.fontMetrics();
-    const QRectF area(middle.x() + 6, middle.y() - metrics.height() / 2.0,
-                      metrics.horizontalAdvance(text) + 2, metrics.height());
-    if (std::ranges::any_of(labels_, [&](const QRectF& other) {
-          return other.intersects(area);
-        }))
-      return;
-    labels_.push_back(area);
+    const std::optional<QRectF> area = PlaceEdgeLabel(
+        middle, QSizeF(metrics.horizontalAdvance(text) + 2, metrics.height()),
+        taken_);
+    if (!area) return;
+    taken_.push_back(*area);
     painter_.setPen(selected ? Theme().accent : Theme().muted);
-    painter_.drawText(area, Qt::TextSingleLine, text);
+    painter_.drawText(*area, Qt::TextSingleLine, text);
   }
 
   void PaintLegend() {
@@ -217,7 +217,8 @@ class Painter {
   double largest_ = 0;
   double heaviest_ = 0;
   bool has_crossing_ = false;
-  std::vector<QRectF> labels_;
+  // The boxes in view, and the labels so far.
+  std::vector<QRectF> taken_;
 };
 
 }  // namespace
