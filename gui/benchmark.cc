@@ -143,11 +143,13 @@ class Bench {
       }));
       stall = std::max(stall, watch.longest_ms());
     }
+    // Later rounds reuse the memory that the first had to get from the system.
+    const std::vector<double> later(times.begin() + 1, times.end());
     absl::PrintF(
-        "%s\n  opens in %.0f ms (%.0f to %.0f), with the UI thread blocked for "
-        "%.0f ms at most\n",
-        title, Median(times), std::ranges::min(times), std::ranges::max(times),
-        stall);
+        "%s\n  opens first in %.0f ms and again in %.0f ms (%.0f to %.0f), "
+        "with the UI thread blocked for %.0f ms at most\n",
+        title, times.front(), Median(later), std::ranges::min(later),
+        std::ranges::max(later), stall);
   }
 
   // In each view: filters, selects a node, and clears both.
