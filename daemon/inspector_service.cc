@@ -1,5 +1,7 @@
 #include "daemon/inspector_service.h"
 
+#include <malloc.h>
+
 #include <limits>
 #include <utility>
 
@@ -111,10 +113,17 @@ class InspectorService final : public proto::Inspector::Service {
 
   grpc::Status ImportRun(ServerContext*, const proto::Run* request,
                          proto::RunSummary* response) override {
-    proto::Run run = *request;
-    run.mutable_summary()->set_engine("imported");
-    const absl::Status status = daemon_.Record(run);
-    *response = run.summary();
+    absl::Status status;
+    {
+      // gRPC's own request is not const, and it is not read again.
+      proto::Run run = std::move(*const_cast<proto::Run*>(request));
+      run.mutable_summary()->set_engine("imported");
+      status = daemon_.Record(run);
+      *response = run.summary();
+    }
+    // A trace leaves millions of small free blocks. Without this they stay with
+    // the process, and the next call pays for merging them.
+    malloc_trim(0);
     return Finish(status);
   }
 

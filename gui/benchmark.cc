@@ -2,11 +2,13 @@
 // and on graphs of 100,000 nodes. docs/performance.md has the method.
 
 #include <QtCore/QElapsedTimer>
+#include <QtCore/QProcess>
 #include <QtCore/QThreadPool>
 #include <QtCore/QTimer>
 #include <QtGui/QPainter>
 #include <QtWidgets/QTabWidget>
 #include <algorithm>
+#include <iostream>
 #include <vector>
 
 #include "absl/log/log.h"
@@ -63,7 +65,7 @@ class StallWatch {
 
 class Bench {
  public:
-  Bench() {
+  explicit Bench(const char* state_dir) : workbench_({.state_dir = state_dir}) {
     QObject::connect(&workbench_, &Workbench::Failed,
                      [](const QString& what, const QString& why) {
                        LOG(QFATAL) << (what + ": " + why).toStdString();
@@ -75,11 +77,8 @@ class Bench {
       Show(tab);
   }
 
-  void MeasureTimeline() {
-    const int64_t run_id =
-        Store({.nodes = 2000, .per_scope = 10, .threads = 8, .repeats = 500});
-    MeasureOpening("timeline, 1,000,000 events", run_id, kTimeline,
-                   [] { return true; });
+  void MeasureTimeline(int64_t run_id) {
+    MeasureOpening(run_id, kTimeline, [] { return true; });
     auto& timeline = Find<TimelineView>(window_, "timeline");
     double slowest = 0;
     int zooms = 0;
@@ -102,30 +101,20 @@ class Bench {
     MeasureUse();
   }
 
-  void MeasureGraph(const char* title, int per_scope) {
-    const int64_t run_id =
-        Store({.nodes = 100'000, .fan_in = 2, .per_scope = per_scope});
+  void MeasureGraph(int64_t run_id) {
     const auto& graph = Find<GraphCanvas>(window_, "graph");
-    MeasureOpening(title, run_id, kGraph,
-                   [&] { return graph.graph() != nullptr; });
+    MeasureOpening(run_id, kGraph, [&] { return graph.graph() != nullptr; });
     MeasureUse();
   }
 
  private:
-  int64_t Store(const Chain& chain) {
-    proto::Run run;
-    MakeChain(chain, run);
-    CHECK_OK(Client::Connect(daemon_.client_options()).value()->ImportRun(run));
-    return run.summary().run_id();
-  }
-
   void Show(Tab tab) {
     Find<QTabWidget>(window_, "views").setCurrentIndex(tab);
     QTest::qWait(300);
   }
 
   // From the click in the history to the first paint.
-  void MeasureOpening(const char* title, int64_t run_id, Tab tab,
+  void MeasureOpening(int64_t run_id, Tab tab,
                       const std::function<bool()>& is_ready) {
     std::vector<double> times;
     double stall = 0;
@@ -146,9 +135,9 @@ class Bench {
     // Later rounds reuse the memory that the first had to get from the system.
     const std::vector<double> later(times.begin() + 1, times.end());
     absl::PrintF(
-        "%s\n  opens first in %.0f ms and again in %.0f ms (%.0f to %.0f), "
+        "  opens first in %.0f ms and again in %.0f ms (%.0f to %.0f), "
         "with the UI thread blocked for %.0f ms at most\n",
-        title, times.front(), Median(later), std::ranges::min(later),
+        times.front(), Median(later), std::ranges::min(later),
         std::ranges::max(later), stall);
   }
 
@@ -186,11 +175,24 @@ class Bench {
     });
   }
 
-  TestDaemon daemon_;
-  Workbench workbench_{daemon_.client_options()};
+  Workbench workbench_;
   ViewState& state_ = workbench_.view_state();
   MainWindow window_{workbench_};
 };
+
+// Stores the run, and has a new process open it, whose memory is all fresh.
+void Measure(const char* title, const char* view, const Chain& chain) {
+  const TestDaemon daemon;
+  proto::Run run;
+  MakeChain(chain, run);
+  CHECK_OK(Client::Connect(daemon.client_options()).value()->ImportRun(run));
+  std::cout << title << '\n' << std::flush;
+  CHECK_EQ(QProcess::execute(
+               QCoreApplication::applicationFilePath(),
+               {view, QString::fromStdString(daemon.client_options().state_dir),
+                QString::number(run.summary().run_id())}),
+           0);
+}
 
 }  // namespace
 
@@ -198,8 +200,21 @@ class Bench {
 
 int main(int argc, char** argv) {
   const QApplication application(argc, argv);
-  stepscope::gui::Bench bench;
-  bench.MeasureTimeline();
-  bench.MeasureGraph("graph, 100,000 nodes in scopes", 40);
-  bench.MeasureGraph("graph, 100,000 nodes without scopes", 0);
+  if (argc == 4) {
+    stepscope::gui::Bench bench(argv[2]);
+    const int64_t run_id = QString(argv[3]).toLongLong();
+    if (std::string_view(argv[1]) == "graph") {
+      bench.MeasureGraph(run_id);
+    } else {
+      bench.MeasureTimeline(run_id);
+    }
+    return 0;
+  }
+  using stepscope::gui::Measure;
+  Measure("timeline, 1,000,000 events", "timeline",
+          {.nodes = 2000, .per_scope = 10, .threads = 8, .repeats = 500});
+  Measure("graph, 100,000 nodes in scopes", "graph",
+          {.nodes = 100'000, .fan_in = 2, .per_scope = 40});
+  Measure("graph, 100,000 nodes without scopes", "graph",
+          {.nodes = 100'000, .fan_in = 2, .per_scope = 0});
 }

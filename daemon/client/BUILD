@@ -11,6 +11,7 @@ cc_library(
         "//daemon/transport:grpc_status",
         "//proto/stepscope:inspector",
         "//runtime/core:cancellation",
+        "//runtime/profile:packed_run",
     ],
 )
 

@@ -1,5 +1,8 @@
 #include "daemon/client/client.h"
 
+#include <grpcpp/generic/generic_stub.h>
+
+#include <future>
 #include <limits>
 #include <mutex>
 #include <optional>
@@ -10,6 +13,7 @@
 #include "daemon/machine_description.h"
 #include "daemon/transport/grpc_status.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/profile/packed_run.h"
 
 namespace stepscope {
 
@@ -156,6 +160,29 @@ absl::StatusOr<std::shared_ptr<const proto::Run>> Client::GetRun(
         absl::StrCat("run ", run_id, " is damaged in the daemon's history"));
   RETURN_IF_ERROR(status);
   return std::shared_ptr<const proto::Run>(arena, run);
+}
+
+absl::StatusOr<std::shared_ptr<const PackedRun>> Client::GetPackedRun(
+    int64_t run_id) {
+  proto::GetRunRequest request;
+  request.set_run_id(run_id);
+  ASSIGN_OR_RETURN(const Connection live, state_->LiveConnection());
+  const std::string method =
+      absl::StrCat("/", proto::Inspector::service_full_name(), "/GetRun");
+  grpc::ClientContext context;
+  proto::PackedRunFields fields;
+  const auto done = std::make_shared<std::promise<grpc::Status>>();
+  std::future<grpc::Status> status = done->get_future();
+  grpc::TemplatedGenericStub<proto::GetRunRequest, proto::PackedRunFields>(
+      live.channel)
+      .UnaryCall(
+          &context, method, {}, &request, &fields,
+          [done](const grpc::Status& result) { done->set_value(result); });
+  RETURN_IF_ERROR(state_->Explain(status.get(), live));
+  // Every stored run has a summary, so a reply without one did not parse.
+  ASSIGN_OR_RETURN(auto run, PackedRun::Create(std::move(fields)));
+  if (!run->outline().has_summary()) return DamagedRun();
+  return run;
 }
 
 absl::Status Client::ImportRun(proto::Run& run) {

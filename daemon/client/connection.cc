@@ -1,5 +1,6 @@
 #include "daemon/client/connection.h"
 
+#include <grpcpp/channel.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/create_channel_posix.h>
 #include <grpcpp/security/credentials.h>
@@ -89,7 +90,8 @@ absl::StatusOr<Destination> Destination::Of(const ClientOptions& options) {
 absl::StatusOr<Connection> Connection::Open(const Destination& destination) {
   const auto channel = OpenChannel(destination);
   if (!channel.ok()) return Explain(channel.status(), destination);
-  Connection connection = {.stub = proto::Inspector::NewStub(*channel)};
+  Connection connection = {.channel = *channel,
+                           .stub = proto::Inspector::NewStub(*channel)};
   absl::StatusOr<proto::DaemonStatus> daemon = connection.GetStatus();
   if (!daemon.ok()) return Explain(daemon.status(), destination);
   connection.daemon = *std::move(daemon);

@@ -34,6 +34,7 @@ struct Connection {
 
   absl::Status RequestStop(bool only_if_idle) const;
 
+  std::shared_ptr<grpc::ChannelInterface> channel;
   std::shared_ptr<proto::Inspector::Stub> stub;
   // As of Open.
   proto::DaemonStatus daemon;

@@ -10,8 +10,10 @@
 #include "gui/models/advice_text.h"
 #include "gui/models/text.h"
 #include "proto/stepscope/run.pb.h"
+#include "runtime/core/status_macros.h"
 #include "runtime/profile/labels.h"
 #include "runtime/profile/op_table.h"
+#include "runtime/profile/packed_run.h"
 #include "runtime/profile/step_times.h"
 #include "runtime/profile/units.h"
 
@@ -170,11 +172,13 @@ void AddCosts(const OpTable& table, DeviceList& devices,
 // graph.
 void AddOutputs(RunAnalysis& analysis) {
   constexpr int kMaxPorts = 1 << 16;
+  tensorflow::NodeExecStats scratch;
   for (const StepActivity& step : analysis.activity.steps) {
     for (const Call& call : step.calls) {
       std::vector<NodeOutput>& outputs = analysis.nodes[call.node].outputs;
-      if (!outputs.empty()) continue;
-      for (const tensorflow::NodeOutput& output : call.stats->output()) {
+      if (!outputs.empty() || !call.has_outputs) continue;
+      for (const tensorflow::NodeOutput& output :
+           call.Stats(scratch).output()) {
         if (output.slot() < 0 || output.slot() >= kMaxPorts) continue;
         const auto& tensor = output.tensor_description();
         outputs.resize(std::max<size_t>(outputs.size(), output.slot() + 1));
@@ -207,6 +211,29 @@ std::vector<StepAnalysis> AnalyseSteps(const Activity& activity) {
   return steps;
 }
 
+std::shared_ptr<RunAnalysis> Analyse(std::shared_ptr<const proto::Run> run,
+                                     Activity activity) {
+  std::shared_ptr<RunAnalysis> analysis(
+      new RunAnalysis, [](const RunAnalysis* unused) {
+        QThreadPool::globalInstance()->start([unused] { delete unused; });
+      });
+  analysis->activity = std::move(activity);
+  auto steps = std::async(std::launch::async,
+                          [&] { return AnalyseSteps(analysis->activity); });
+  AddSummary(*run, *analysis);
+  AddStepTimes(*run, *analysis);
+  DeviceList devices(*analysis);
+  AddNodes(devices, *analysis);
+  AddAbsentNodes(*run, *analysis);
+  AddCosts(BuildOpTable(analysis->activity), devices, *analysis);
+  AddOutputs(*analysis);
+  analysis->steps = steps.get();
+  if (!run->traced_steps().empty())
+    analysis->typical_step = MedianTracedStep(*run);
+  analysis->source = std::move(run);
+  return analysis;
+}
+
 }  // namespace
 
 QStringList NodeProfile::OutputLabels() const {
@@ -232,24 +259,16 @@ int RunAnalysis::NodeRunningAs(const QString& name) const {
 
 std::shared_ptr<const RunAnalysis> AnalyseRun(
     std::shared_ptr<const proto::Run> run) {
-  const std::shared_ptr<RunAnalysis> analysis(
-      new RunAnalysis, [](const RunAnalysis* unused) {
-        QThreadPool::globalInstance()->start([unused] { delete unused; });
-      });
-  analysis->activity = ReadActivity(*run);
-  auto steps = std::async(std::launch::async,
-                          [&] { return AnalyseSteps(analysis->activity); });
-  AddSummary(*run, *analysis);
-  AddStepTimes(*run, *analysis);
-  DeviceList devices(*analysis);
-  AddNodes(devices, *analysis);
-  AddAbsentNodes(*run, *analysis);
-  AddCosts(BuildOpTable(analysis->activity), devices, *analysis);
-  AddOutputs(*analysis);
-  analysis->steps = steps.get();
-  if (!run->traced_steps().empty())
-    analysis->typical_step = MedianTracedStep(*run);
-  analysis->source = std::move(run);
+  Activity activity = ReadActivity(*run);
+  return Analyse(std::move(run), std::move(activity));
+}
+
+absl::StatusOr<std::shared_ptr<const RunAnalysis>> AnalysePackedRun(
+    const std::shared_ptr<const PackedRun>& run) {
+  ASSIGN_OR_RETURN(Activity activity, ReadActivity(*run));
+  const std::shared_ptr<RunAnalysis> analysis =
+      Analyse({run, &run->outline()}, std::move(activity));
+  analysis->packed = run;
   return analysis;
 }
 

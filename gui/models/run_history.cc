@@ -8,6 +8,7 @@
 #include "gui/models/text.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/file.h"
+#include "runtime/profile/packed_run.h"
 
 namespace stepscope::gui {
 namespace {
@@ -15,9 +16,15 @@ namespace {
 using Context = LatestJob::Context;
 using Outcome = DaemonLink::Outcome;
 
-absl::Status WriteExport(const proto::Run& run, ExportFormat format, int step,
+absl::Status WriteExport(const RunAnalysis& run, ExportFormat format, int step,
                          const QString& path) {
-  ASSIGN_OR_RETURN(const std::string contents, ExportRun(run, format, step));
+  proto::Run unpacked;
+  if (run.packed) {
+    ASSIGN_OR_RETURN(unpacked, run.packed->Unpack());
+  }
+  ASSIGN_OR_RETURN(
+      const std::string contents,
+      ExportRun(run.packed ? unpacked : *run.source, format, step));
   return WriteFile(path.toStdString(), contents);
 }
 
@@ -59,8 +66,9 @@ void RunHistory::Show(int64_t run_id) {
   link_.Start(
       show_job_,
       [this, run_id](Client& client, const Context&) -> Outcome {
-        ASSIGN_OR_RETURN(const auto stored, client.GetRun(run_id));
-        return [this, run = AnalyseRun(stored)] { view_state_.SetRun(run); };
+        ASSIGN_OR_RETURN(const auto stored, client.GetPackedRun(run_id));
+        ASSIGN_OR_RETURN(auto analysis, AnalysePackedRun(stored));
+        return [this, run = std::move(analysis)] { view_state_.SetRun(run); };
       },
       FailureOf(QString("Could not show run %1").arg(run_id)));
 }
@@ -100,17 +108,16 @@ void RunHistory::Export(ExportFormat format, const QString& path) {
   if (!view_state_.run()) return;
   const int step =
       format == ExportFormat::kRunMetadata ? view_state_.step_index() + 1 : 0;
-  SpareJob().Start([this, run = view_state_.run(), format, step,
-                    path](const Context&) {
-    return
-        [this, path, status = WriteExport(*run->source, format, step, path)] {
+  SpareJob().Start(
+      [this, run = view_state_.run(), format, step, path](const Context&) {
+        return [this, path, status = WriteExport(*run, format, step, path)] {
           if (status.ok()) {
             Q_EMIT Reported("Exported " + path);
           } else {
             Q_EMIT Failed("Could not export the run", ToQt(status.message()));
           }
         };
-  });
+      });
 }
 
 LatestJob& RunHistory::SpareJob() {

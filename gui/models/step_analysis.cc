@@ -13,8 +13,10 @@ namespace stepscope::gui {
 namespace {
 
 Lane CriticalLane(const Activity& activity, const StepActivity& step) {
+  const CriticalPath path = FindCriticalPath(activity, step);
   std::vector<Span> spans;
-  for (const int index : FindCriticalPath(activity, step).calls) {
+  spans.reserve(path.calls.size());
+  for (const int index : path.calls) {
     const Call& call = step.calls[index];
     // Rounded clocks, and kernels that start during their launch, overlap.
     const int64_t begin =
@@ -28,6 +30,9 @@ Lane CriticalLane(const Activity& activity, const StepActivity& step) {
 void AddLanes(const Activity& activity, const StepActivity& step,
               Timeline& timeline) {
   std::vector<std::vector<Span>> rows(step.lanes.size());
+  std::vector<size_t> counts(rows.size());
+  for (const Call& call : step.calls) ++counts[call.lane];
+  for (size_t i = 0; i < rows.size(); ++i) rows[i].reserve(counts[i]);
   for (const Call& call : step.calls) {
     rows[call.lane].push_back(
         {call.begin_ns, call.end_ns, call.node, call.lane + 1, call.is_launch});

@@ -28,6 +28,8 @@ proto_cc_library(
     deps = ["//proto/tensorflow:config"],
 )
 
+proto_cc_library(name = "packed_run")
+
 proto_cc_library(name = "plan")
 
 proto_cc_library(

@@ -51,6 +51,7 @@ cc_test(
         ":labels",
         ":memory_use",
         ":op_table",
+        ":packed_run",
         ":run_export",
         ":stats_builder",
         ":step_times",
@@ -75,6 +76,7 @@ cc_library(
     hdrs = ["activity.h"],
     deps = [
         ":labels",
+        ":packed_run",
         ":stats_fields",
         "//proto/stepscope:run",
         "@deps//:absl",
@@ -197,6 +199,17 @@ cc_library(
         ":stats_fields",
         "//proto/stepscope:run",
         "//proto/tensorflow:xplane",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "packed_run",
+    srcs = ["packed_run.cc"],
+    hdrs = ["packed_run.h"],
+    deps = [
+        "//proto/stepscope:packed_run",
+        "//proto/stepscope:run",
         "@deps//:absl",
     ],
 )

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 #include <queue>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -14,6 +15,7 @@
 #include "absl/strings/str_split.h"
 #include "proto/stepscope/run.pb.h"
 #include "runtime/profile/labels.h"
+#include "runtime/profile/packed_run.h"
 #include "runtime/profile/stats_fields.h"
 
 namespace stepscope {
@@ -40,52 +42,96 @@ std::pair<std::string_view, std::string_view> OpAndInputs(
   return {op, label.substr(0, label.rfind(')'))};
 }
 
-// The devices of a step, less those that repeat others.
-std::vector<const DeviceStepStats*> DistinctDevices(
-    const tensorflow::StepStats& stats) {
+// One device of one step.
+struct DeviceCalls {
+  int size() const {
+    return packed != nullptr ? packed->size() : device->node_stats_size();
+  }
+  Call operator[](int index) const {
+    if (packed != nullptr) return {.packed_stats = &(*packed)[index]};
+    return {.stats = &device->node_stats(index)};
+  }
+
+  const DeviceStepStats* device;
+  const PackedRun::NodeStats* packed;
+};
+
+// Drops the devices that repeat others, and sorts the rest.
+void KeepDistinct(std::vector<DeviceCalls>& devices) {
   absl::flat_hash_set<std::string> with_streams;
   bool has_executor = false;
-  for (const DeviceStepStats& device : stats.dev_stats()) {
-    const ListedDevice listed(device.device());
-    if (device.node_stats().empty()) continue;
+  for (const DeviceCalls& calls : devices) {
+    const ListedDevice listed(calls.device->device());
+    if (calls.size() == 0) continue;
     if (listed.stream.empty()) {
       has_executor |= listed.device != kHostTracer;
     } else if (!listed.is_summary()) {
       with_streams.insert(DeviceLabel(listed.device));
     }
   }
-  std::vector<const DeviceStepStats*> devices;
-  for (const DeviceStepStats& device : stats.dev_stats()) {
-    const ListedDevice listed(device.device());
-    if (listed.is_summary() ? !with_streams.contains(DeviceLabel(listed.device))
-                            : !has_executor || listed.device != kHostTracer)
-      devices.push_back(&device);
-  }
-  std::ranges::stable_sort(devices, {}, [](const DeviceStepStats* device) {
-    const ListedDevice listed(device->device());
+  std::erase_if(devices, [&](const DeviceCalls& calls) {
+    const ListedDevice listed(calls.device->device());
+    return listed.is_summary()
+               ? with_streams.contains(DeviceLabel(listed.device))
+               : has_executor && listed.device == kHostTracer;
+  });
+  std::ranges::stable_sort(devices, {}, [](const DeviceCalls& calls) {
+    const ListedDevice listed(calls.device->device());
     return std::tuple(DeviceLabel(listed.device), listed.stream.size(),
                       listed.stream);
   });
-  return devices;
 }
 
-// Gives each call a lane on which nothing else runs at its time.
-void AddLanes(const CallLane& thread, std::vector<Call>& calls,
-              StepActivity& step) {
+// Gives each call of one thread a lane on which nothing else runs at its time.
+class ThreadLanes {
+ public:
+  // Calls come by their beginning.
+  int Take(const Call& call) {
+    int lane = count_;
+    if (!ends_.empty() && ends_.top().first <= call.begin_ns) {
+      lane = ends_.top().second;
+      ends_.pop();
+    } else {
+      ++count_;
+    }
+    ends_.emplace(call.end_ns, lane);
+    return lane;
+  }
+
+  int count() const { return count_; }
+
+ private:
+  using LaneEnd = std::pair<int64_t, int>;
+
+  std::priority_queue<LaneEnd, std::vector<LaneEnd>, std::greater<>> ends_;
+  int count_ = 0;
+};
+
+// Turns each call's `lane` from a thread's number into that of its lane.
+void AddLanes(std::span<Call> calls, const DeviceStepStats& device,
+              std::vector<CallLane>& lanes) {
   if (!std::ranges::is_sorted(calls, {}, &Call::begin_ns))
     std::ranges::stable_sort(calls, {}, &Call::begin_ns);
-  using LaneEnd = std::pair<int64_t, int>;
-  std::priority_queue<LaneEnd, std::vector<LaneEnd>, std::greater<>> ends;
-  for (Call& call : calls) {
-    if (!ends.empty() && ends.top().first <= call.begin_ns) {
-      call.lane = ends.top().second;
-      ends.pop();
-    } else {
-      call.lane = static_cast<int>(step.lanes.size());
-      step.lanes.push_back(thread);
-    }
-    ends.emplace(call.end_ns, call.lane);
+  std::map<uint32_t, ThreadLanes> threads;
+  std::vector<int> within_thread;
+  within_thread.reserve(calls.size());
+  for (const Call& call : calls)
+    within_thread.push_back(threads[call.lane].Take(call));
+
+  const ListedDevice listed(device.device());
+  std::map<uint32_t, int> first_lanes;
+  for (const auto& [id, thread] : threads) {
+    first_lanes[id] = static_cast<int>(lanes.size());
+    const auto named = device.thread_names().find(id);
+    lanes.insert(
+        lanes.end(), thread.count(),
+        {listed.device, device.device(),
+         !listed.stream.empty()                 ? std::string(listed.stream)
+         : named != device.thread_names().end() ? named->second
+                                                : absl::StrCat("thread ", id)});
   }
+  for (size_t i = 0; i < calls.size(); ++i)
+    calls[i].lane = first_lanes[calls[i].lane] + within_thread[i];
 }
 
 // `ends` has the end of each sorted stretch of `calls`.
@@ -105,7 +151,11 @@ void MergeStretches(std::vector<Call>& calls, const std::vector<size_t>& ends) {
 
 class Reader {
  public:
-  Activity Read(const proto::Run& run) && {
+  explicit Reader(const PackedRun* packed) : packed_(packed) {}
+
+  bool is_damaged() const { return is_damaged_; }
+
+  Activity Read(const proto::Run& run) {
     for (const proto::PlannedNode& planned : run.plan().nodes()) {
       const int node = Add(planned.name(), planned.op(), planned.device());
       activity_.nodes[node].planned = &planned;
@@ -113,8 +163,8 @@ class Reader {
     }
     for (const proto::TracedStep& step : run.traced_steps())
       AddGraphs(step.metadata());
-    for (const proto::TracedStep& step : run.traced_steps())
-      activity_.steps.push_back(ReadStep(step.metadata().step_stats()));
+    for (int step = 0; step < run.traced_steps_size(); ++step)
+      activity_.steps.push_back(ReadStep(DevicesOf(run, step)));
     ResolveInputs();
     FindSources();
     return std::move(activity_);
@@ -170,44 +220,68 @@ class Reader {
       op = op.substr(0, op.find_first_of(":#@"));
       name = name.substr(0, colon);
     }
+    if (const auto known = by_name_.find(name); known != by_name_.end()) {
+      ActiveNode& node = activity_.nodes[known->second];
+      node.ran |= node.planned != nullptr;
+      if (node.ran) return known->second;
+    }
+    if (&stats == &scratch_) {
+      return NodeOf(*activity_.unpacked.emplace_back(
+                        std::make_shared<const NodeExecStats>(stats)),
+                    listed);
+    }
     const int index = Add(name, op, listed.device);
     ActiveNode& node = activity_.nodes[index];
-    if (std::exchange(node.ran, true) || node.planned != nullptr) return index;
+    node.ran = true;
     const auto [labelled_op, inputs] = OpAndInputs(stats.timeline_label());
     if (node.op.empty()) node.op = op.empty() ? labelled_op : op;
     NameInputs(index, absl::StrSplit(inputs, ", ", absl::SkipEmpty()));
     return index;
   }
 
-  static std::string ThreadName(const DeviceStepStats& device, uint32_t id) {
-    const ListedDevice listed(device.device());
-    if (!listed.stream.empty()) return std::string(listed.stream);
-    const auto named = device.thread_names().find(id);
-    return named != device.thread_names().end() ? named->second
-                                                : absl::StrCat("thread ", id);
+  std::vector<DeviceCalls> DevicesOf(const proto::Run& run, int step) const {
+    std::vector<DeviceCalls> devices;
+    const auto& stats = run.traced_steps(step).metadata().step_stats();
+    devices.reserve(stats.dev_stats_size());
+    for (int i = 0; i < stats.dev_stats_size(); ++i) {
+      devices.push_back(
+          {&stats.dev_stats(i),
+           packed_ != nullptr ? &packed_->NodeStatsOf(step, i) : nullptr});
+    }
+    KeepDistinct(devices);
+    return devices;
   }
 
-  StepActivity ReadStep(const tensorflow::StepStats& stats) {
+  // Its lane is its thread's number.
+  void Fill(Call& call, const ListedDevice& listed) {
+    if (call.stats == nullptr)
+      is_damaged_ |= !scratch_.ParseFromString(*call.packed_stats);
+    const NodeExecStats& stats = call.stats != nullptr ? *call.stats : scratch_;
+    call.begin_ns = StartNanos(stats);
+    call.end_ns = call.begin_ns + DurationNanos(stats);
+    call.node = NodeOf(stats, listed);
+    call.is_launch = listed.stream.empty();
+    call.lane = call.is_launch ? static_cast<int>(stats.thread_id()) : 0;
+    call.has_outputs = !stats.output().empty();
+  }
+
+  StepActivity ReadStep(const std::vector<DeviceCalls>& devices) {
     StepActivity step;
+    size_t count = 0;
+    for (const DeviceCalls& calls : devices) count += calls.size();
+    step.calls.reserve(count);
     std::vector<size_t> ends;
     absl::flat_hash_set<int> on_streams;
-    for (const DeviceStepStats* device : DistinctDevices(stats)) {
-      const ListedDevice listed(device->device());
-      std::map<uint32_t, std::vector<Call>> threads;
-      for (const NodeExecStats& call : device->node_stats()) {
-        const int64_t begin = StartNanos(call);
-        const int node = NodeOf(call, listed);
-        const bool is_host = listed.stream.empty();
-        if (!is_host) on_streams.insert(node);
-        threads[is_host ? call.thread_id() : 0].push_back(
-            {begin, begin + DurationNanos(call), &call, node, 0, is_host});
+    for (const DeviceCalls& calls : devices) {
+      const ListedDevice listed(calls.device->device());
+      for (int i = 0; i < calls.size(); ++i) {
+        Call& call = step.calls.emplace_back(calls[i]);
+        Fill(call, listed);
+        if (!call.is_launch) on_streams.insert(call.node);
       }
-      for (auto& [id, calls] : threads) {
-        AddLanes({listed.device, device->device(), ThreadName(*device, id)},
-                 calls, step);
-        step.calls.insert(step.calls.end(), calls.begin(), calls.end());
-        ends.push_back(step.calls.size());
-      }
+      AddLanes(std::span(step.calls).last(calls.size()), *calls.device,
+               step.lanes);
+      ends.push_back(step.calls.size());
     }
     MergeStretches(step.calls, ends);
     if (!step.calls.empty()) step.start_unix_ns = step.calls.front().begin_ns;
@@ -260,6 +334,9 @@ class Reader {
     }
   }
 
+  const PackedRun* const packed_;
+  NodeExecStats scratch_;
+  bool is_damaged_ = false;
   Activity activity_;
   absl::flat_hash_map<std::string_view, int> by_name_;
   std::vector<std::vector<std::pair<std::string_view, int>>> input_names_;
@@ -285,7 +362,23 @@ int64_t Activity::CountCalls() const {
   return calls;
 }
 
-Activity ReadActivity(const proto::Run& run) { return Reader().Read(run); }
+const NodeExecStats& Call::Stats(NodeExecStats& scratch) const {
+  if (stats != nullptr) return *stats;
+  // ReadActivity has seen that they parse.
+  std::ignore = scratch.ParseFromString(*packed_stats);
+  return scratch;
+}
+
+Activity ReadActivity(const proto::Run& run) {
+  return Reader(nullptr).Read(run);
+}
+
+absl::StatusOr<Activity> ReadActivity(const PackedRun& run) {
+  Reader reader(&run);
+  Activity activity = reader.Read(run.outline());
+  if (reader.is_damaged()) return DamagedRun();
+  return activity;
+}
 
 int MedianTracedStep(const proto::Run& run) {
   std::vector<int> order(run.traced_steps_size());

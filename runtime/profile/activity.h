@@ -6,9 +6,12 @@
 #define STEPSCOPE_RUNTIME_PROFILE_ACTIVITY_H_
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "absl/status/statusor.h"
 
 namespace tensorflow {
 class CostGraphDef_Node;
@@ -17,6 +20,8 @@ class StepStats;
 }  // namespace tensorflow
 
 namespace stepscope {
+
+class PackedRun;
 
 namespace proto {
 class PlannedNode;
@@ -55,15 +60,22 @@ struct ActiveNode {
 struct Call {
   int64_t duration_ns() const { return end_ns - begin_ns; }
 
+  // Those of a packed run are parsed into `scratch`.
+  const tensorflow::NodeExecStats& Stats(
+      tensorflow::NodeExecStats& scratch) const;
+
   // From the start of the step.
   int64_t begin_ns = 0;
   int64_t end_ns = 0;
+  // One of the two is null.
   const tensorflow::NodeExecStats* stats = nullptr;
+  const std::string* packed_stats = nullptr;
   int node = 0;
   int lane = 0;
   // The host's part of a node whose work is on a GPU stream. No total counts
   // it.
   bool is_launch = false;
+  bool has_outputs = false;
 };
 
 // A thread or a stream. One whose calls overlap is several lanes.
@@ -92,11 +104,14 @@ struct Activity {
   std::vector<ActiveNode> nodes;
   // One for each traced step.
   std::vector<StepActivity> steps;
+  // Of a packed run, the stats that the nodes' names point into.
+  std::vector<std::shared_ptr<const tensorflow::NodeExecStats>> unpacked;
 };
 
 // Nodes and edges come from the plan, or else from the partition graphs, the
 // cost graph or the step stats' labels.
 Activity ReadActivity(const proto::Run& run);
+absl::StatusOr<Activity> ReadActivity(const PackedRun& run);
 
 // The index of the traced step with the median time. There must be one.
 int MedianTracedStep(const proto::Run& run);

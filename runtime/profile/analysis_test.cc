@@ -4,6 +4,7 @@
 #include "runtime/profile/critical_path.h"
 #include "runtime/profile/memory_use.h"
 #include "runtime/profile/op_table.h"
+#include "runtime/profile/packed_run.h"
 #include "runtime/profile/run_export.h"
 #include "runtime/profile/stats_builder.h"
 
@@ -40,6 +41,34 @@ TEST_F(AnalysisTest, CallsThatOverlapGetLanesOfTheirOwn) {
   EXPECT_EQ(step.lanes.size(), 2);
   EXPECT_EQ(step.calls.at(2).lane, 1);
   EXPECT_EQ(step.duration_ns, 50);
+}
+
+TEST_F(AnalysisTest, APackedRunIsAnalysedLikeAParsedOne) {
+  run_.add_notes("kept");
+  AddWithOutput({"a", "Neg", {}, 1000, 10}, 64, 4096);
+  AddWithOutput({"b", "Abs", {"a"}, 1010, 30}, 256, 8192);
+  Add({"c", "Exp", {"b"}, 1005, 10}, "/cpu:1");
+  proto::PackedRunFields fields;
+  ASSERT_TRUE(fields.ParseFromString(run_.SerializeAsString()));
+  const auto packed = PackedRun::Create(fields).value();
+  EXPECT_EQ(packed->outline().notes(0), "kept");
+  EXPECT_EQ(packed->Unpack()->DebugString(), run_.DebugString());
+
+  const Activity activity = ReadActivity(*packed).value();
+  EXPECT_EQ(activity.nodes.at(1).op, "Abs");
+  EXPECT_EQ(activity.nodes.at(2).inputs.at(0).node, 1);
+  EXPECT_EQ(activity.steps.at(0).calls.at(1).lane, 1);
+  EXPECT_EQ(TraceMemory(activity, activity.steps[0]).at(0).peak.bytes, 320);
+  EXPECT_EQ(BuildOpTable(activity).nodes.at(0).outputs,
+            BuildOpTable(run_).nodes.at(0).outputs);
+
+  fields.mutable_traced_steps(0)
+      ->mutable_metadata()
+      ->mutable_step_stats()
+      ->mutable_dev_stats(0)
+      ->add_node_stats("\xff");
+  EXPECT_TRUE(
+      absl::IsDataLoss(ReadActivity(**PackedRun::Create(fields)).status()));
 }
 
 TEST_F(AnalysisTest, GpuWorkCountsOnce) {

@@ -23,13 +23,11 @@ class MemoryTracer {
     for (int node = 0; node < std::ssize(nodes_); ++node) {
       if (nodes_[node].costs == nullptr || !nodes_[node].costs->is_final())
         continue;
-      for (const Output& output : outputs_[node]) Keep(output.block, End());
+      for (const Output& output : outputs_[node]) Keep(&output.block, End());
       if (nodes_[node].ran) continue;
       for (const NodeInput source : nodes_[node].sources)
         Keep(BlockOf(source), End());
     }
-    for (const Block& block : blocks_)
-      allocators_[block.allocator].blocks.push_back(block.use);
     std::erase_if(allocators_,
                   [](const AllocatorUse& use) { return use.blocks.empty(); });
     for (AllocatorUse& use : allocators_) AddSamples(use);
@@ -41,14 +39,15 @@ class MemoryTracer {
 
  private:
   struct Block {
-    MemoryBlock use;
+    // Into `allocators_`, and into its blocks.
     int allocator = 0;
+    int index = 0;
     // 0 if unknown.
     uint64_t address = 0;
   };
   struct Output {
     int port = 0;
-    int block = 0;
+    Block block;
   };
 
   int64_t End() const { return step_.duration_ns + 1; }
@@ -62,26 +61,31 @@ class MemoryTracer {
     return static_cast<int>(allocators_.size()) - 1;
   }
 
-  int AddBlock(MemoryBlock use, const std::string& allocator,
-               uint64_t address = 0) {
+  Block AddBlock(MemoryBlock use, const std::string& allocator_name,
+                 uint64_t address = 0) {
     use.bytes = std::min(use.bytes, kMaxBlockBytes);
     use.end_ns = std::max(use.end_ns, use.begin_ns + 1);
-    blocks_.push_back({use, AllocatorNamed(allocator), address});
-    return static_cast<int>(blocks_.size()) - 1;
+    const int allocator = AllocatorNamed(allocator_name);
+    std::vector<MemoryBlock>& blocks = allocators_[allocator].blocks;
+    // The first allocator is usually the only one.
+    if (allocator == 0) blocks.reserve(step_.calls.size());
+    blocks.push_back(use);
+    return {allocator, static_cast<int>(blocks.size()) - 1, address};
   }
 
-  void Keep(int block, int64_t until_ns) {
-    if (block >= 0)
-      blocks_[block].use.end_ns = std::max(blocks_[block].use.end_ns, until_ns);
+  void Keep(const Block* block, int64_t until_ns) {
+    if (block == nullptr) return;
+    int64_t& end_ns = allocators_[block->allocator].blocks[block->index].end_ns;
+    end_ns = std::max(end_ns, until_ns);
   }
 
-  // -1 if there is none.
-  int BlockOf(NodeInput tensor) const {
+  // Null if there is none.
+  const Block* BlockOf(NodeInput tensor) const {
     const auto& outputs = outputs_[tensor.node];
-    const auto found =
+    const auto* found =
         std::ranges::lower_bound(outputs, tensor.port, {}, &Output::port);
-    return found != outputs.end() && found->port == tensor.port ? found->block
-                                                                : -1;
+    return found != outputs.end() && found->port == tensor.port ? &found->block
+                                                                : nullptr;
   }
 
   // Feeds and constants do not run, and are there for the whole step.
@@ -95,30 +99,30 @@ class MemoryTracer {
     }
   }
 
-  // The input whose memory an output is a part of, or -1.
-  int SharedBlock(const tensorflow::AllocationDescription& output,
-                  bool allocated) const {
-    for (const int input : inputs_) {
-      const Block& block = blocks_[input];
-      if (block.address != 0
-              ? output.ptr() - block.address < block.use.bytes
-              : !allocated && output.requested_bytes() <= block.use.bytes)
-        return input;
+  // The input whose memory an output is a part of, or null.
+  const Block* SharedBlock(const tensorflow::AllocationDescription& output,
+                           bool allocated) const {
+    for (const Block& input : inputs_) {
+      const int64_t bytes =
+          allocators_[input.allocator].blocks[input.index].bytes;
+      if (input.address != 0 ? output.ptr() - input.address < bytes
+                             : !allocated && output.requested_bytes() <= bytes)
+        return &input;
     }
-    return -1;
+    return nullptr;
   }
 
   void Visit(const Call& call) {
-    const tensorflow::NodeExecStats& stats = *call.stats;
+    const tensorflow::NodeExecStats& stats = call.Stats(scratch_);
     const bool has_memory = !stats.memory().empty();
     inputs_.clear();
     for (const NodeInput source : nodes_[call.node].sources) {
       if (has_memory)
         AddResident(source.node, stats.memory(0).allocator_name());
-      const int block = BlockOf(source);
-      if (block < 0) continue;
+      const Block* block = BlockOf(source);
+      if (block == nullptr) continue;
       Keep(block, call.end_ns);
-      inputs_.push_back(block);
+      inputs_.push_back(*block);
     }
     if (const int64_t scratch = stats.memory_stats().temp_memory_size();
         scratch > 0 && has_memory) {
@@ -133,13 +137,14 @@ class MemoryTracer {
     for (const tensorflow::NodeOutput& output : stats.output()) {
       const auto& memory = output.tensor_description().allocation_description();
       if (memory.requested_bytes() <= 0) continue;
-      int block = SharedBlock(memory, allocated);
-      if (block < 0) {
-        block = AddBlock({memory.requested_bytes(), call.begin_ns, call.end_ns,
-                          call.node, output.slot()},
-                         memory.allocator_name(), memory.ptr());
-      }
-      outputs_[call.node].push_back({output.slot(), block});
+      const Block* shared = SharedBlock(memory, allocated);
+      outputs_[call.node].push_back(
+          {output.slot(),
+           shared != nullptr
+               ? *shared
+               : AddBlock({memory.requested_bytes(), call.begin_ns, call.end_ns,
+                           call.node, output.slot()},
+                          memory.allocator_name(), memory.ptr())});
     }
     std::ranges::sort(outputs_[call.node], {}, &Output::port);
   }
@@ -153,23 +158,25 @@ class MemoryTracer {
     }
     std::ranges::stable_sort(changes, {}, &MemorySample::time_ns);
     int64_t bytes = 0;
+    size_t count = 0;
     for (const auto [time_ns, change] : changes) {
       bytes += change;
-      if (use.samples.empty() || use.samples.back().time_ns != time_ns)
-        use.samples.push_back({time_ns});
-      use.samples.back().bytes = bytes;
+      if (count == 0 || changes[count - 1].time_ns != time_ns) ++count;
+      changes[count - 1] = {time_ns, bytes};
     }
+    changes.resize(count);
+    use.samples = std::move(changes);
     use.peak = std::ranges::max(use.samples, {}, &MemorySample::bytes);
   }
 
   const std::vector<ActiveNode>& nodes_;
   const StepActivity& step_;
   std::vector<AllocatorUse> allocators_;
-  std::vector<Block> blocks_;
   // Of each node's latest call, by port.
   std::vector<absl::InlinedVector<Output, 1>> outputs_;
   // The blocks that the current call reads.
-  std::vector<int> inputs_;
+  std::vector<Block> inputs_;
+  tensorflow::NodeExecStats scratch_;
 };
 
 }  // namespace

@@ -27,7 +27,7 @@ struct Sightings {
 struct NodeSightings {
   std::vector<Sightings> devices;
   // A GPU kernel has none of its own: they are its launch's.
-  const tensorflow::NodeExecStats* last_outputs = nullptr;
+  const Call* last_outputs = nullptr;
 };
 
 std::vector<NodeSightings> Gather(const Activity& activity) {
@@ -35,8 +35,7 @@ std::vector<NodeSightings> Gather(const Activity& activity) {
   for (int step = 0; step < std::ssize(activity.steps); ++step) {
     for (const Call& call : activity.steps[step].calls) {
       auto& [devices, last_outputs] = nodes[call.node];
-      if (last_outputs == nullptr || call.stats->output_size() > 0)
-        last_outputs = call.stats;
+      if (last_outputs == nullptr || call.has_outputs) last_outputs = &call;
       if (call.is_launch) continue;
       const std::string_view device =
           activity.steps[step].lanes[call.lane].device;
@@ -56,6 +55,7 @@ std::vector<NodeSightings> Gather(const Activity& activity) {
 
 std::vector<NodeRow> NodeRows(const Activity& activity) {
   std::vector<NodeRow> rows;
+  tensorflow::NodeExecStats scratch;
   std::vector<NodeSightings> nodes = Gather(activity);
   for (int index = 0; index < std::ssize(nodes); ++index) {
     const ActiveNode& node = activity.nodes[index];
@@ -68,7 +68,8 @@ std::vector<NodeRow> NodeRows(const Activity& activity) {
                                     .device = std::string(seen.device),
                                     .time_us = Median(seen.step_us),
                                     .calls = seen.most_calls});
-      for (const auto& output : nodes[index].last_outputs->output()) {
+      for (const auto& output :
+           nodes[index].last_outputs->Stats(scratch).output()) {
         const auto& tensor = output.tensor_description();
         row.outputs.push_back(TensorLabel(tensor.dtype(), tensor.shape()));
       }
