@@ -34,6 +34,18 @@ TEST(DepthwiseConv2dNative, KeepsEachChannelsOutputsTogether) {
                 {Tensor::Of<float>({1, 1, 1, 4}, {1, 2, 30, 40})});
 }
 
+// Some of oneDNN's kernels write far beyond their scratch memory on this.
+TEST(Conv2DBackpropFilter, SumsAStridedPointwiseFilterOfFewChannels) {
+  const auto ones = [](const Ints& dims) {
+    return Apply("Fill", {}, {Tensor::Vector(dims), Tensor::Scalar(1.0f)});
+  };
+  ExpectOutputs("Conv2DBackpropFilter",
+                {{"strides", Ints{1, 2, 2, 1}}, {"padding", "VALID"}},
+                {ones({1, 256, 256, 1}), Tensor::Vector<int32_t>({1, 1, 1, 2}),
+                 ones({1, 128, 128, 2})},
+                {Tensor::Of<float>({1, 1, 1, 2}, {128 * 128, 128 * 128})});
+}
+
 // float32 runs through oneDNN and float64 through our own loops.
 TEST(Conv2D, BothPathsAndBothFormatsAgreeOnRandomGeometry) {
   std::mt19937 random(1);

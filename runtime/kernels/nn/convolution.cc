@@ -1,5 +1,6 @@
 #include "runtime/kernels/nn/convolution.h"
 
+#include "absl/strings/match.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/kernels/nn/image_layout.h"
 
@@ -125,9 +126,21 @@ dnnl::primitive_desc_base Convolution::DescribeFilterGradient(
   const Arguments a(window_, geometry);
   const dnnl::memory::desc filter =
       FloatsInAnyLayout(FilterLayout(geometry).get_dims());
-  return dnnl::convolution_backward_weights::primitive_desc(
+  // next_impl() looks at it again.
+  const auto hint = a.Hint(engine, filter);
+  dnnl::convolution_backward_weights::primitive_desc descriptor(
       engine, kDirect, a.input, filter, a.output, a.stride, a.gaps, a.before,
-      a.after, a.Hint(engine, filter), attributes);
+      a.after, hint, attributes);
+  // oneDNN's 1x1 kernels gather a strided input into scratch memory that is
+  // sized by channels but addressed by blocks of up to 16, and so overrun it.
+  if (geometry.input.channels / geometry.groups % 16 != 0 &&
+      geometry.sweep.stride != Spatial{1, 1, 1}) {
+    while (absl::StrContains(descriptor.impl_info_str(), "jit_1x1")) {
+      if (!descriptor.next_impl())
+        throw dnnl::error(dnnl_unimplemented, "no safe filter gradient");
+    }
+  }
+  return descriptor;
 }
 
 }  // namespace stepscope
