@@ -18,10 +18,15 @@ local_repository(
     path = "tools/rules/builtin/bazel_skylib",
 )
 
-load("//tools/rules:environment.bzl", "lint_repository", "oracle_repository", "toolchain_repository")
+load("//tools/rules:cuda_toolkit.bzl", "cuda_repository")
+load("//tools/rules:environment.bzl", "lint_repository", "python_repository", "toolchain_repository")
 
 toolchain_repository(name = "deps")
 
-oracle_repository(name = "oracle")
+python_repository(name = "oracle")
+
+python_repository(name = "peers")
 
 lint_repository(name = "lint")
+
+cuda_repository(name = "cuda")

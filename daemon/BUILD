@@ -1,10 +1,13 @@
+load("//tools/rules:relocatable.bzl", "RELOCATABLE")
+
 package(default_visibility = ["//daemon:__subpackages__"])
 
 cc_binary(
     name = "stepscoped",
     srcs = ["main.cc"],
+    data = ["//runtime/devices/cuda"],
     # Clients tell builds apart by this hash.
-    linkopts = ["-Wl,--build-id=sha1"],
+    linkopts = ["-Wl,--build-id=sha1"] + RELOCATABLE,
     visibility = ["//visibility:public"],
     deps = [
         ":flags",
@@ -30,6 +33,7 @@ cc_library(
         "//daemon/transport:listener",
         "//daemon/transport:wire_message",
         "//runtime/core:status_macros",
+        "//runtime/devices/gpu:installed_gpus",
         "//runtime/options:options_file",
         "//runtime/session:settings",
         "@deps//:absl",
@@ -79,9 +83,12 @@ cc_library(
     deps = [
         ":daemon_state",
         "//daemon/runner",
+        "//daemon/runner:gpu_checks",
         "//daemon/transport:grpc_status",
+        "//daemon/transport:wire_message",
         "//proto/stepscope:inspector",
         "//runtime/core:status_macros",
+        "//runtime/ops:gpu_registry",
         "//runtime/ops:op",
         "//runtime/session:settings",
         "@deps//:absl",

@@ -31,7 +31,8 @@ proto::DaemonStatus DaemonState::Status() const {
 absl::StatusOr<std::vector<Device>> DaemonState::DefaultDevices() {
   ASSIGN_OR_RETURN(const proto::Options options, defaults.ApplyTo({}));
   ASSIGN_OR_RETURN(const Settings settings, ResolveSettings(options));
-  return settings.MakeDevices(kLocalTask, allocator);
+  return settings.OpenDevices(kLocalTask, allocator,
+                              /*shares_variables=*/false);
 }
 
 absl::Status DaemonState::Record(proto::Run& run) const {

@@ -60,6 +60,10 @@ std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
       ->check(CLI::Range(int64_t{1}, std::numeric_limits<int64_t>::max()))
       ->option_text("SIZE");
+  app.add_option("--gpu-plugin", flags.gpu_plugin,
+                 "The GPU plug-in to load. Default: the libstepscope_cuda.so "
+                 "that was built or installed with this program.")
+      ->option_text("FILE");
   const CLI::Option* idle_flag =
       app.add_option("--idle-timeout", flags.idle_timeout_seconds,
                      absl::StrCat("Exit after this long without use; 0 means "

@@ -19,6 +19,8 @@ struct Flags {
   // These two are empty if not given.
   std::string state_dir;
   std::string config_file;
+  // Empty for the one that came with the daemon.
+  std::string gpu_plugin;
   FileAccess allowed_files;
   int64_t memory_limit_bytes = 0;
   bool auto_started = false;

@@ -8,11 +8,13 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/log/log.h"
 #include "daemon/daemon_state.h"
+#include "daemon/runner/gpu_checks.h"
 #include "daemon/runner/runner.h"
 #include "daemon/transport/grpc_status.h"
+#include "daemon/transport/wire_message.h"
 #include "proto/stepscope/inspector.grpc.pb.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/ops/registry.h"
+#include "runtime/ops/gpu_registry.h"
 #include "runtime/session/settings.h"
 
 namespace stepscope {
@@ -59,6 +61,9 @@ class InspectorService final : public proto::Inspector::Service {
       info.set_description(device.description);
       info.set_memory_limit_bytes(device.allocator->bytes_limit());
     }
+    const absl::StatusOr<Settings> settings = SettingsOf({});
+    if (settings.ok())
+      response->set_no_gpu_reason(ToWireMessage(settings->gpus.why_none));
     return Finish(absl::OkStatus());
   }
 
@@ -70,6 +75,7 @@ class InspectorService final : public proto::Inspector::Service {
       info.set_name(op->name);
       info.set_signature(op->signature);
       info.add_devices("CPU");
+      if (FindGpuKernel(op->name) != nullptr) info.add_devices("GPU");
     }
     return Finish(absl::OkStatus());
   }
@@ -91,10 +97,39 @@ class InspectorService final : public proto::Inspector::Service {
                         const proto::RunModelRequest* request,
                         EventWriter* events) override {
     proto::RunModelEvent last;
-    const grpc::Status status = Reply(RunAndRecord(*context, *request, *events),
-                                      *last.mutable_result());
+    const auto run = [&](const proto::RunModelRequest& completed,
+                         Cancellation& cancellation) {
+      return RunAndRecord(*context, completed, cancellation, *events);
+    };
+    const grpc::Status status =
+        Reply(AsRun(*context, *request, run), *last.mutable_result());
     if (status.ok()) events->Write(last);
     return status;
+  }
+
+  grpc::Status CheckGpus(ServerContext* context, const proto::CheckGpusRequest*,
+                         proto::GpuComparisons* response) override {
+    auto report = AsRun(
+        *context, {},
+        [&](const proto::RunModelRequest& request, Cancellation& cancellation) {
+          return stepscope::CheckGpus(request.options(), daemon_.allocator,
+                                      cancellation);
+        });
+    if (report.ok())
+      report->set_no_gpu_reason(ToWireMessage(report->no_gpu_reason()));
+    return Reply(std::move(report), *response);
+  }
+
+  grpc::Status VerifyModel(ServerContext* context,
+                           const proto::RunModelRequest* given,
+                           proto::GpuComparisons* response) override {
+    return Reply(AsRun(*context, *given,
+                       [&](const proto::RunModelRequest& request,
+                           Cancellation& cancellation) {
+                         return stepscope::VerifyModel(request, Host(),
+                                                       cancellation);
+                       }),
+                 *response);
   }
 
   grpc::Status ListRuns(ServerContext*, const proto::ListRunsRequest*,
@@ -149,16 +184,27 @@ class InspectorService final : public proto::Inspector::Service {
     return Finish(result.status());
   }
 
-  absl::StatusOr<proto::OptionsReport> Check(const proto::Options& own) const {
+  absl::StatusOr<Settings> SettingsOf(const proto::Options& own) const {
     ASSIGN_OR_RETURN(const proto::Options options,
                      daemon_.defaults.ApplyTo(own));
-    ASSIGN_OR_RETURN(Settings settings, ResolveSettings(options));
+    return ResolveSettings(options);
+  }
+
+  absl::StatusOr<proto::OptionsReport> Check(const proto::Options& own) const {
+    ASSIGN_OR_RETURN(Settings settings, SettingsOf(own));
     return std::move(settings.report);
   }
 
-  absl::StatusOr<proto::RunResult> RunAndRecord(const ServerContext& context,
-                                                proto::RunModelRequest request,
-                                                EventWriter& events) {
+  SessionHost Host() const {
+    return {.allocator = &daemon_.allocator, .files = daemon_.allowed_files};
+  }
+
+  // Calls `work` with the daemon's defaults in the request, and with the daemon
+  // counted as busy.
+  template <typename Work>
+  std::invoke_result_t<Work, const proto::RunModelRequest&, Cancellation&>
+  AsRun(const ServerContext& context, proto::RunModelRequest request,
+        const Work& work) {
     ++daemon_.active_runs;
     const absl::Cleanup end_run = [this] {
       daemon_.allocator.ReleaseSpareBlocks();
@@ -168,8 +214,12 @@ class InspectorService final : public proto::Inspector::Service {
                            [&context] { return context.IsCancelled(); });
     ASSIGN_OR_RETURN(*request.mutable_options(),
                      daemon_.defaults.ApplyTo(request.options()));
-    const SessionHost host = {.allocator = &daemon_.allocator,
-                              .files = daemon_.allowed_files};
+    return work(request, call.cancellation());
+  }
+
+  absl::StatusOr<proto::RunResult> RunAndRecord(
+      const ServerContext& context, const proto::RunModelRequest& request,
+      Cancellation& cancellation, EventWriter& events) {
     const auto send_progress = [&events](const proto::RunProgress& progress) {
       proto::RunModelEvent event;
       *event.mutable_progress() = progress;
@@ -177,7 +227,7 @@ class InspectorService final : public proto::Inspector::Service {
     };
     ASSIGN_OR_RETURN(
         proto::RunResult result,
-        stepscope::RunModel(request, host, call.cancellation(), send_progress));
+        stepscope::RunModel(request, Host(), cancellation, send_progress));
 
     if (context.IsCancelled()) return absl::CancelledError();
     if (result.ByteSizeLong() > kMaxResultBytes) {

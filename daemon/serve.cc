@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 
 #include <csignal>
+#include <filesystem>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -18,6 +19,7 @@
 #include "daemon/transport/wire_message.h"
 #include "daemon/version.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/devices/gpu/installed_gpus.h"
 #include "runtime/options/options_file.h"
 #include "runtime/session/settings.h"
 
@@ -37,6 +39,20 @@ absl::StatusOr<DefaultOptions> ReadDefaults(const std::string& config_file) {
         WithContext(ResolveSettings(options).status(), config_file));
   }
   return DefaultOptions(options);
+}
+
+void LoadGpus(const std::string& plugin) {
+  // dlopen would search the system's folders for a bare name.
+  std::error_code error;
+  InstalledGpus::Install(
+      plugin.empty() ? LoadOwnGpuPlugin()
+                     : LoadGpuPlugin(std::filesystem::absolute(plugin, error)));
+}
+
+void LogGpus() {
+  const std::shared_ptr<InstalledGpus> gpus = InstalledGpus::Get();
+  if (gpus->cards().empty()) LOG(INFO) << "no GPU: " << gpus->why_none();
+  for (const CardInfo& card : gpus->cards()) LOG(INFO) << "found " << card.name;
 }
 
 // The socket comes first, so whoever sees the port open can count on both.
@@ -132,6 +148,7 @@ absl::Status Serve(const Flags& flags) {
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
 
+  LoadGpus(flags.gpu_plugin);
   ASSIGN_OR_RETURN(DefaultOptions defaults, ReadDefaults(flags.config_file));
   ASSIGN_OR_RETURN(const StateDir directory,
                    StateDir::Resolve(flags.state_dir));
@@ -148,6 +165,7 @@ absl::Status Serve(const Flags& flags) {
                      std::move(history), flags.allowed_files);
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start(daemon));
 
+  LogGpus();
   for (const auto& listener : listeners)
     LOG(INFO) << "listening on " << listener->address();
   if (flags.listen && !flags.listen->IsLoopback())

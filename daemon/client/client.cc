@@ -16,6 +16,18 @@
 #include "runtime/profile/packed_run.h"
 
 namespace stepscope {
+namespace {
+
+absl::Status CheckSize(const proto::RunModelRequest& request) {
+  if (request.ByteSizeLong() > std::numeric_limits<int>::max()) {
+    return absl::ResourceExhaustedError(
+        "the feeds exceed the 2 GiB that one call can carry; use a smaller "
+        "batch");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 using Stub = proto::Inspector::Stub;
 
@@ -112,11 +124,7 @@ absl::StatusOr<proto::OptionsReport> Client::CheckOptions(
 absl::StatusOr<proto::RunResult> Client::RunModel(
     const proto::RunModelRequest& request, const ProgressCallback& progress,
     Cancellation* cancellation) {
-  if (request.ByteSizeLong() > std::numeric_limits<int>::max()) {
-    return absl::ResourceExhaustedError(
-        "the feeds exceed the 2 GiB that one call can carry; use a smaller "
-        "batch");
-  }
+  RETURN_IF_ERROR(CheckSize(request));
   ASSIGN_OR_RETURN(const Connection live, state_->LiveConnection());
   grpc::ClientContext context;
   std::optional<Cancellation::Subscription> subscription;
@@ -138,6 +146,16 @@ absl::StatusOr<proto::RunResult> Client::RunModel(
   if (cancellation != nullptr) RETURN_IF_ERROR(cancellation->status());
   RETURN_IF_ERROR(state_->Explain(status, live));
   return absl::InternalError("the daemon ended the run without a result");
+}
+
+absl::StatusOr<proto::GpuComparisons> Client::CheckGpus() {
+  return state_->Call(&Stub::CheckGpus, {});
+}
+
+absl::StatusOr<proto::GpuComparisons> Client::VerifyModel(
+    const proto::RunModelRequest& request) {
+  RETURN_IF_ERROR(CheckSize(request));
+  return state_->Call(&Stub::VerifyModel, request);
 }
 
 absl::StatusOr<proto::ListRunsResponse> Client::ListRuns() {

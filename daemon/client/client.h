@@ -45,6 +45,10 @@ class Client {
       const ProgressCallback& progress = {},
       Cancellation* cancellation = nullptr);
 
+  absl::StatusOr<proto::GpuComparisons> CheckGpus();
+  absl::StatusOr<proto::GpuComparisons> VerifyModel(
+      const proto::RunModelRequest& request);
+
   // Newest first.
   absl::StatusOr<proto::ListRunsResponse> ListRuns();
   absl::StatusOr<std::shared_ptr<const proto::Run>> GetRun(int64_t run_id);

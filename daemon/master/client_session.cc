@@ -28,6 +28,7 @@ absl::StatusOr<proto::Options> SessionOptions(const tf::ConfigProto& config,
   auto& counts = *options.mutable_config()->mutable_device_count();
   if (defaults.Sets("device_count.CPU") && counts.size() == 2 &&
       counts.contains("GPU") && counts.contains("CPU") && counts["CPU"] == 1) {
+    if (HasStockDeviceCounts(config)) counts.erase("GPU");
     counts.erase("CPU");
   }
   return defaults.ApplyTo(std::move(options));
@@ -62,7 +63,8 @@ absl::StatusOr<std::shared_ptr<ClientSession>> ClientSession::Create(
   RETURN_IF_ERROR(ImportGraphDef(request.graph_def(), daemon.allocator, graph));
   const SessionHost host = {.allocator = &daemon.allocator,
                             .shared_resources = &daemon.shared_resources,
-                            .files = daemon.allowed_files};
+                            .files = daemon.allowed_files,
+                            .serves_tensorflow = true};
   ASSIGN_OR_RETURN(created->session_,
                    Session::Create(std::move(graph), created->options_, host));
   created->history_.CountOps(request.graph_def());

@@ -274,3 +274,16 @@ cc_library(
         "@deps//:grpc",
     ],
 )
+
+cc_library(
+    name = "gpu_checks",
+    srcs = ["gpu_checks.cc"],
+    hdrs = ["gpu_checks.h"],
+    visibility = ["//daemon:__pkg__"],
+    deps = [
+        ":runner",
+        "//runtime/formats:tensor_proto",
+        "//runtime/kernels/gpu:checkup",
+        "//runtime/session:settings",
+    ],
+)

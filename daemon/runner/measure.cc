@@ -33,14 +33,17 @@ absl::StatusOr<size_t> TraceStep(RunOptions traced, Engine& session,
     traced.set_trace_level(RunOptions::FULL_TRACE);
   if (!is_first) traced.clear_output_partition_graphs();
   proto::TracedStep& step = *run.add_traced_steps();
+  std::string replay_note;
   ASSIGN_OR_RETURN(
       const double milliseconds,
       TimeStep(session, feeds,
                {.run_options = &traced,
                 .metadata = step.mutable_metadata(),
                 .traced_costs = step.mutable_metadata()->mutable_cost_graph(),
-                .plan_report = is_first ? run.mutable_plan() : nullptr},
+                .plan_report = is_first ? run.mutable_plan() : nullptr,
+                .replay_note = &replay_note},
                progress));
+  if (is_first && !replay_note.empty()) run.add_notes(replay_note);
   step.set_step_ms(milliseconds);
   return step.ByteSizeLong();
 }

@@ -157,7 +157,9 @@ class ModelRun {
         MeasureSteps(request_, *session, inputs.feeds, progress_, run()));
     if (!run().traced_steps().empty()) {
       *run().mutable_graph() = OutlineGraph(model.graph);
-      if (is_ours()) RecordPeaks(settings.intra_op_threads);
+      // They are the CPU's, and would be no roof for a GPU's nodes.
+      if (is_ours() && settings.gpus.devices.empty())
+        RecordPeaks(settings.intra_op_threads);
     }
     *run().mutable_summary() = Summarize(run(), request_.engine());
     return std::move(result_);

@@ -59,6 +59,11 @@ void DaemonLink::Poll() {
             facts.devices.append(ToQt(DeviceLabel(device.name())));
             facts.device_descriptions.append(ToQt(device.description()));
           }
+          if (!list.no_gpu_reason().empty()) {
+            facts.devices.append("no GPU");
+            facts.device_descriptions.append("No GPU: " +
+                                             ToQt(list.no_gpu_reason()));
+          }
         }
         facts.tensor_bytes_in_use = status.tensor_bytes_in_use();
         facts.tensor_bytes_limit = status.tensor_bytes_limit();

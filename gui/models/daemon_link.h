@@ -26,7 +26,7 @@ namespace stepscope::gui {
 struct DaemonFacts {
   QString address;
   QString host_name;
-  // Such as "CPU:0", and a line on each.
+  // Such as "CPU:0" or "no GPU", and a line on each.
   QStringList devices;
   QStringList device_descriptions;
   int64_t pid = 0;

@@ -7,6 +7,11 @@ cc_library(
 )
 
 cc_library(
+    name = "portable",
+    hdrs = ["portable.h"],
+)
+
+cc_library(
     name = "dtype",
     srcs = ["dtype.cc"],
     hdrs = ["dtype.h"],

@@ -15,10 +15,27 @@ namespace stepscope {
 // Every block starts on a cache line, which is also the widest SIMD load.
 inline constexpr size_t kAlignment = 64;
 
+class Tensor;
+
+// The memory of an accelerator, which the host must not read or write. Work on
+// it runs in the order in which it was queued.
+class DeviceMemory {
+ public:
+  virtual ~DeviceMemory() = default;
+
+  // The tensors have the same size. The target is here, or else it is on the
+  // host and the source is here. Waits for the copy if either is on the host.
+  virtual absl::Status Copy(const Tensor& source, Tensor& target) = 0;
+};
+
 // Thread-safe. Must outlive its blocks.
 class Allocator {
  public:
+  explicit Allocator(DeviceMemory* device = nullptr) : device_(device) {}
   virtual ~Allocator() = default;
+
+  // Null if its blocks are in main memory.
+  DeviceMemory* device() const { return device_; }
 
   // As step stats show it, such as "cpu".
   virtual std::string_view name() const = 0;
@@ -31,6 +48,9 @@ class Allocator {
 
   virtual int64_t bytes_in_use() const = 0;
   virtual int64_t bytes_limit() const = 0;
+
+ private:
+  DeviceMemory* const device_;
 };
 
 // The host allocator of code that belongs to no session, such as the command

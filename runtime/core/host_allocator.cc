@@ -42,14 +42,14 @@ absl::Status OutOfMemory(size_t bytes, int64_t in_use, int64_t limit) {
 
 thread_local std::vector<AllocationEvent>* logged_events = nullptr;
 
-void Log(const void* block, int64_t bytes) {
+}  // namespace
+
+void AllocationLog::Note(const void* block, int64_t bytes) {
   if (logged_events == nullptr) return;
   const std::chrono::nanoseconds now =
       std::chrono::steady_clock::now().time_since_epoch();
   logged_events->push_back({now.count(), block, bytes});
 }
-
-}  // namespace
 
 AllocationLog::AllocationLog(std::vector<AllocationEvent>* events)
     : outer_(std::exchange(logged_events, events)) {}
@@ -80,7 +80,7 @@ absl::StatusOr<void*> HostAllocator::Allocate(size_t bytes) {
   }
   bytes_in_use_ += size.bytes;
   peak_bytes_in_use_ = std::max(peak_bytes_in_use_, bytes_in_use_);
-  Log(block, size.bytes);
+  AllocationLog::Note(block, size.bytes);
   return block;
 }
 
@@ -92,7 +92,7 @@ void HostAllocator::Free(void* block, size_t bytes) {
                             size.bytes - sizeof(SpareBlock));
   bytes_in_use_ -= size.bytes;
   bytes_spare_ += size.bytes;
-  Log(block, -size.bytes);
+  AllocationLog::Note(block, -size.bytes);
 }
 
 int64_t HostAllocator::bytes_in_use() const {

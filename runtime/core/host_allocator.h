@@ -22,7 +22,7 @@ struct AllocationEvent {
   int64_t bytes;
 };
 
-// While it lives, what this thread takes from any HostAllocator and gives back
+// While it lives, what this thread takes from any allocator and gives back
 // is appended to `events`, or if that is null goes unrecorded.
 class AllocationLog {
  public:
@@ -30,6 +30,9 @@ class AllocationLog {
   AllocationLog(const AllocationLog&) = delete;
   AllocationLog& operator=(const AllocationLog&) = delete;
   ~AllocationLog();
+
+  // For allocators to call. `bytes` is negative when the block is freed.
+  static void Note(const void* block, int64_t bytes);
 
  private:
   std::vector<AllocationEvent>* const outer_;

@@ -11,13 +11,14 @@
 namespace stepscope {
 
 // The head of a block, with the elements right behind it, so that a tensor
-// costs one allocation.
+// costs one allocation. On a device the block has only the elements.
 struct alignas(kAlignment) Tensor::Buffer {
   std::atomic<int64_t> holders;
   Allocator* allocator;
   size_t block_bytes;
   int64_t num_strings;
   std::shared_ptr<Object> object;
+  void* device_block;
 
   std::byte* elements() { return reinterpret_cast<std::byte*>(this + 1); }
 
@@ -30,6 +31,11 @@ struct alignas(kAlignment) Tensor::Buffer {
     if (buffer == nullptr ||
         buffer->holders.fetch_sub(1, std::memory_order_acq_rel) != 1)
       return;
+    if (buffer->device_block != nullptr) {
+      buffer->allocator->Free(buffer->device_block, buffer->block_bytes);
+      delete buffer;
+      return;
+    }
     std::destroy_n(reinterpret_cast<std::string*>(buffer->elements()),
                    buffer->num_strings);
     buffer->object.reset();
@@ -55,12 +61,20 @@ absl::StatusOr<Tensor> Tensor::Create(DType dtype, const Shape& shape,
     return absl::ResourceExhaustedError(absl::StrCat(
         "a ", tensor.Describe(), " tensor has more than 2^63 bytes"));
   }
-  const size_t block_bytes = sizeof(Buffer) + bytes;
+  const bool is_on_device = allocator.device() != nullptr;
+  if (is_on_device && !IsPlainData(dtype))
+    return InvalidArgument("a ", dtype, " tensor cannot be on a GPU");
+  const size_t block_bytes = (is_on_device ? 0 : sizeof(Buffer)) + bytes;
   const absl::StatusOr<void*> block = allocator.Allocate(block_bytes);
   if (!block.ok()) {
     return WithContext(
         block.status(),
         absl::StrCat("no room for a ", tensor.Describe(), " tensor"));
+  }
+  if (is_on_device) {
+    tensor.buffer_ = new Buffer{1, &allocator, block_bytes, 0, nullptr, *block};
+    tensor.data_ = static_cast<std::byte*>(*block);
+    return tensor;
   }
   const int64_t num_strings =
       dtype == DType::kString ? tensor.num_elements_ : 0;
@@ -155,7 +169,10 @@ Tensor Tensor::Reinterpreted(DType dtype, Shape shape) const {
 
 absl::StatusOr<Tensor> Tensor::Copy(Allocator& allocator) const {
   ASSIGN_OR_RETURN(Tensor copy, Create(dtype_, shape_, allocator));
-  if (dtype_ == DType::kString) {
+  if (DeviceMemory* memory =
+          copy.device() != nullptr ? copy.device() : device()) {
+    RETURN_IF_ERROR(memory->Copy(*this, copy));
+  } else if (dtype_ == DType::kString) {
     std::ranges::copy(values<std::string>(), copy.mutable_data<std::string>());
   } else {
     std::copy_n(data_, num_bytes(), copy.data_);
@@ -174,6 +191,14 @@ Object* Tensor::object() const {
 
 Allocator* Tensor::allocator() const {
   return buffer_ != nullptr ? buffer_->allocator : nullptr;
+}
+
+DeviceMemory* Tensor::device() const {
+  return buffer_ != nullptr ? buffer_->allocator->device() : nullptr;
+}
+
+absl::StatusOr<Tensor> Tensor::OnHost(Allocator& allocator) const {
+  return device() == nullptr ? *this : Copy(allocator);
 }
 
 std::string Tensor::Describe() const { return absl::StrCat(dtype_, shape_); }

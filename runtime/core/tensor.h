@@ -100,7 +100,8 @@ class Tensor {
   // The same bytes as another plain dtype, in a shape of the same byte size.
   Tensor Reinterpreted(DType dtype, Shape shape) const;
 
-  // The same elements in new memory. Not for a resource or a variant.
+  // The same elements in new memory, which may be another device's. Not for a
+  // resource or a variant.
   absl::StatusOr<Tensor> Copy(Allocator& allocator) const;
 
   // Whether no other tensor shares the elements, so that they may be written.
@@ -111,6 +112,12 @@ class Tensor {
 
   // Where the elements live. Null if there are none.
   Allocator* allocator() const;
+  // Null if the host may read them.
+  DeviceMemory* device() const;
+
+  // This tensor, or if it is on a device a copy in main memory.
+  absl::StatusOr<Tensor> OnHost(
+      Allocator& allocator = DefaultAllocator()) const;
 
   // "float32[1,3]".
   std::string Describe() const;

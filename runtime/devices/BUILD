@@ -12,3 +12,9 @@ cc_library(
         "//runtime/core:machine",
     ],
 )
+
+cc_library(
+    name = "accelerator",
+    hdrs = ["accelerator.h"],
+    deps = ["//runtime/devices/work:library_calls"],
+)

@@ -3,6 +3,7 @@
 #ifndef STEPSCOPE_RUNTIME_DEVICES_DEVICE_H_
 #define STEPSCOPE_RUNTIME_DEVICES_DEVICE_H_
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,14 +16,20 @@ namespace stepscope {
 inline constexpr std::string_view kLocalTask =
     "/job:localhost/replica:0/task:0";
 
+class Gpu;
+
 struct Device {
+  bool is_gpu() const { return type == "GPU"; }
+
   // In full, such as "/job:localhost/replica:0/task:0/device:CPU:0".
   std::string name;
-  // "CPU".
+  // "CPU" or "GPU".
   std::string type;
   // The hardware behind it.
   std::string description;
   Allocator* allocator = nullptr;
+  // Null for a CPU.
+  std::shared_ptr<Gpu> gpu;
 };
 
 // As in TensorFlow, CPU devices are names for one machine: they share its

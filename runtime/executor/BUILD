@@ -5,6 +5,7 @@ cc_library(
     srcs = ["plan.cc"],
     hdrs = ["plan.h"],
     deps = [
+        ":lowering",
         "//runtime/graph:node_error",
         "//runtime/passes:step_graph",
     ],
@@ -13,7 +14,10 @@ cc_library(
 cc_library(
     name = "trace",
     hdrs = ["trace.h"],
-    deps = ["//runtime/ops:op"],
+    deps = [
+        "//runtime/devices/gpu:gpu_trace",
+        "//runtime/ops:op",
+    ],
 )
 
 cc_library(
@@ -46,7 +50,9 @@ cc_library(
     srcs = ["trace_export.cc"],
     hdrs = ["trace_export.h"],
     deps = [
+        ":gpu_lanes",
         ":listing",
+        ":node_times",
         ":peak_rates",
         "//proto/stepscope:plan",
         "//proto/tensorflow:cost_graph",
@@ -97,4 +103,43 @@ cc_test(
         "//runtime/passes:prune",
         "@deps//:gtest_main",
     ],
+)
+
+cc_library(
+    name = "lowering",
+    srcs = ["lowering.cc"],
+    hdrs = ["lowering.h"],
+    deps = [
+        "//runtime/devices:device",
+        "//runtime/kernels/gpu:gpu_node",
+        "//runtime/kernels/gpu:transfers",
+        "//runtime/kernels/gpu:twins",
+        "//runtime/passes:gpu_choice",
+    ],
+)
+
+cc_library(
+    name = "replay",
+    srcs = ["replay.cc"],
+    hdrs = ["replay.h"],
+    deps = [
+        ":listing",
+        "//runtime/devices/gpu",
+    ],
+)
+
+cc_library(
+    name = "gpu_lanes",
+    srcs = ["gpu_lanes.cc"],
+    hdrs = ["gpu_lanes.h"],
+    deps = [
+        ":listing",
+        ":node_times",
+    ],
+)
+
+cc_library(
+    name = "node_times",
+    hdrs = ["node_times.h"],
+    deps = ["//proto/tensorflow:step_stats"],
 )

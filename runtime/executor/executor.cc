@@ -14,18 +14,20 @@ constexpr std::chrono::hours kLongestTimeout(24 * 365 * 100);
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<const Executor>> Executor::Create(
-    StepGraph graph, const ExecutionResources& resources) {
+    StepGraph graph, const ExecutionResources& resources,
+    const LoweringTarget& target, bool is_body) {
   Bodies bodies;
   Plan::Subplans subplans;
   for (NodeId id = 0; id < graph.size(); ++id) {
     for (StepGraph& body : std::exchange(graph.nodes[id].bodies, {})) {
-      ASSIGN_OR_RETURN(bodies[id].emplace_back(),
-                       Create(std::move(body), resources));
+      ASSIGN_OR_RETURN(
+          bodies[id].emplace_back(),
+          Create(std::move(body), resources, target, /*is_body=*/true));
       subplans[id].push_back(bodies[id].back().get());
     }
   }
-  ASSIGN_OR_RETURN(auto plan,
-                   Plan::Create(std::move(graph), resources.host, subplans));
+  ASSIGN_OR_RETURN(auto plan, Plan::Create(std::move(graph), resources.host,
+                                           subplans, target, is_body));
   return std::unique_ptr<const Executor>(
       new Executor(std::move(bodies), std::move(plan), resources));
 }
@@ -53,6 +55,7 @@ absl::StatusOr<std::vector<Tensor>> Executor::Run(
   scope.deadline = DeadlineAfter(scope.timeout);
   if (Trace* trace = scope.trace) {
     *trace = Trace{.with_allocations = trace->with_allocations,
+                   .gpu = trace->gpu,
                    .threads = std::vector<ThreadTrace>(
                        scope.inter_op_pool->num_threads() + 1)};
     trace->threads[0].instructions.reserve(plan_->instructions().size());

@@ -28,13 +28,15 @@ struct StepRequest {
 class Executor final : public Subplan {
  public:
   static absl::StatusOr<std::unique_ptr<const Executor>> Create(
-      StepGraph graph, const ExecutionResources& resources);
+      StepGraph graph, const ExecutionResources& resources,
+      const LoweringTarget& target = {}, bool is_body = false);
 
   const Plan& plan() const { return *plan_; }
   absl::Span<const std::unique_ptr<const Executor>> BodiesOf(NodeId node) const;
 
   // Against the graph's dtype and its placeholder's shape.
   absl::Status CheckFeed(int index, const Tensor& feed) const;
+  absl::Status CheckFeeds(absl::Span<const Tensor> feeds) const;
 
   // Returns the fetches. An error names the node or the feed at fault.
   absl::StatusOr<std::vector<Tensor>> Run(const StepRequest& request) const;
@@ -52,7 +54,6 @@ class Executor final : public Subplan {
   Executor(Bodies bodies, std::unique_ptr<const Plan> plan,
            const ExecutionResources& resources);
 
-  absl::Status CheckFeeds(absl::Span<const Tensor> feeds) const;
   absl::StatusOr<std::vector<Tensor>> RunStep(std::vector<Tensor> feeds,
                                               Cancellation* cancellation,
                                               const StepScope& scope) const;

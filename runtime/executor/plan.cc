@@ -8,10 +8,12 @@
 namespace stepscope {
 
 absl::StatusOr<std::unique_ptr<const Plan>> Plan::Create(
-    StepGraph graph, const KernelHost* host, const Subplans& subplans) {
+    StepGraph graph, const KernelHost* host, const Subplans& subplans,
+    const LoweringTarget& target, bool is_body) {
   std::unique_ptr<Plan> plan(new Plan(std::move(graph)));
   plan->NumberSlots();
-  RETURN_IF_ERROR(plan->MakeInstructions(host, subplans));
+  RETURN_IF_ERROR(plan->MakeInstructions(
+      Lowering(plan->graph_, target, is_body), host, subplans));
   plan->LinkInstructions();
   return plan;
 }
@@ -29,7 +31,8 @@ void Plan::NumberSlots() {
   for (const Endpoint fetch : graph_.fetches) ++readers_[SlotOf(fetch)];
 }
 
-absl::Status Plan::MakeInstructions(const KernelHost* host,
+absl::Status Plan::MakeInstructions(const Lowering& lowering,
+                                    const KernelHost* host,
                                     const Subplans& subplans) {
   const int32_t* next_input = input_slots_.data();
   for (NodeId id = 0; id < graph_.size(); ++id) {
@@ -37,9 +40,9 @@ absl::Status Plan::MakeInstructions(const KernelHost* host,
     if (node.kind != StepNode::Kind::kKernel) continue;
     const auto bodies = subplans.find(id);
     const bool has_bodies = bodies != subplans.end();
-    absl::StatusOr<std::unique_ptr<Kernel>> kernel = node.op->cpu(
-        {node.attrs, graph_.ConstantInputs(node), node.name, host,
-         has_bodies ? bodies->second : absl::Span<const Subplan* const>()});
+    absl::StatusOr<std::unique_ptr<Kernel>> kernel = lowering.MakeKernel(
+        id, {node.attrs, graph_.ConstantInputs(node), node.name, host,
+             has_bodies ? bodies->second : absl::Span<const Subplan* const>()});
     if (!kernel.ok())
       return NodeError(kernel.status(), node.name, node.shown_op);
     const AsyncKernel* async_kernel = (*kernel)->AsAsync();

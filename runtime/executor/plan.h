@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "runtime/executor/lowering.h"
 #include "runtime/passes/step_graph.h"
 
 namespace stepscope {
@@ -40,7 +41,8 @@ class Plan {
 
   // Makes the kernels. An error names the node.
   static absl::StatusOr<std::unique_ptr<const Plan>> Create(
-      StepGraph graph, const KernelHost* host, const Subplans& subplans);
+      StepGraph graph, const KernelHost* host, const Subplans& subplans,
+      const LoweringTarget& target = {}, bool is_body = false);
 
   // For messages and reports. Running needs only what follows.
   const StepGraph& graph() const { return graph_; }
@@ -63,7 +65,8 @@ class Plan {
   explicit Plan(StepGraph graph) : graph_(std::move(graph)) {}
 
   void NumberSlots();
-  absl::Status MakeInstructions(const KernelHost* host,
+  absl::Status MakeInstructions(const Lowering& lowering,
+                                const KernelHost* host,
                                 const Subplans& subplans);
   void LinkInstructions();
 

@@ -254,9 +254,18 @@ void Step::Execute(int32_t index, Lane& lane) {
     const bool is_recorded = !instruction.has_bodies && !lane.trace->is_full();
     log.emplace(is_recorded ? &lane.trace->allocations : nullptr);
   }
+  std::optional<GpuTrace::Scope> gpu_work;
+  AttributeGpuWork(instruction, gpu_work);
   const absl::Status status = instruction.kernel->Run(context);
   log.reset();
   Complete(index, status, start_nanos, lane);
+}
+
+void Step::AttributeGpuWork(const Instruction& instruction,
+                            std::optional<GpuTrace::Scope>& scope) const {
+  if (const Trace* trace = running_.scope.trace;
+      trace != nullptr && trace->gpu != nullptr)
+    scope.emplace(trace->gpu, &plan_.graph().nodes[instruction.node]);
 }
 
 bool Step::SkipIfDead(int32_t index) {
@@ -290,6 +299,8 @@ void Step::StartAsync(int32_t index) {
   // The task that winds the instruction up owns this.
   auto* waiting =
       new Waiting{ContextOf(instruction), timed_ ? SteadyNanos() : 0};
+  std::optional<GpuTrace::Scope> gpu_work;
+  AttributeGpuWork(instruction, gpu_work);
   instruction.async_kernel->Start(
       waiting->context, waiting->watch,
       [step = shared_from_this(), index, waiting](absl::Status status) {

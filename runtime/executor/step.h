@@ -115,6 +115,8 @@ class Step : public std::enable_shared_from_this<Step> {
   bool ShouldStop();
   KernelContext ContextOf(const Instruction& instruction);
   void Execute(int32_t index, Lane& lane);
+  void AttributeGpuWork(const Instruction& instruction,
+                        std::optional<GpuTrace::Scope>& scope) const;
   bool SkipIfDead(int32_t index);
   void StartAsync(int32_t index);
   void Complete(int32_t index, const absl::Status& status, int64_t start_nanos,

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/core/host_allocator.h"
+#include "runtime/devices/gpu/gpu_trace.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {
@@ -39,11 +40,14 @@ struct InstructionRecord {
 struct TensorRecord {
   TensorType type;
   const void* address = nullptr;
+  // Null unless it is on a device.
+  const Allocator* device_allocator = nullptr;
 };
 
 inline TensorRecord RecordOf(const Tensor& tensor) {
   return {{tensor.dtype(), tensor.has_value() ? tensor.shape() : Shape()},
-          tensor.bytes()};
+          tensor.bytes(),
+          tensor.device() != nullptr ? tensor.allocator() : nullptr};
 }
 
 struct ThreadTrace {
@@ -59,6 +63,10 @@ struct ThreadTrace {
 
 struct Trace {
   bool with_allocations = false;
+  // If set, the nodes' GPU work goes there, under their StepNodes. Whoever set
+  // it fills in `gpu_spans` after the step.
+  GpuTrace* gpu = nullptr;
+  std::vector<GpuSpan> gpu_spans;
   // What to add to SteadyNanos() for Unix time.
   int64_t unix_offset_nanos = 0;
   std::vector<TensorRecord> feeds;

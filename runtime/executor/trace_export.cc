@@ -8,12 +8,12 @@
 #include "proto/stepscope/plan.pb.h"
 #include "proto/tensorflow/cost_graph.pb.h"
 #include "proto/tensorflow/step_stats.pb.h"
+#include "runtime/executor/gpu_lanes.h"
+#include "runtime/executor/node_times.h"
 #include "runtime/formats/tensor_proto.h"
 
 namespace stepscope {
 namespace {
-
-constexpr int64_t kNanosPerMicro = 1000;
 
 std::vector<TensorType> TypesOf(absl::Span<const TensorRecord> tensors) {
   std::vector<TensorType> types;
@@ -63,6 +63,14 @@ TraceExport::TraceExport(const Listing& listing, const Trace& trace,
   }
   for (Totals& node : totals_) {
     if (node.last != nullptr) node.outputs = TypesOf(node.last->outputs);
+  }
+  // The time of a node with work on a GPU is that work's, not its launch's.
+  absl::flat_hash_map<const void*, int64_t> on_gpu;
+  for (const GpuSpan& span : trace.gpu_spans)
+    on_gpu[span.node] += span.end_nanos - span.start_nanos;
+  for (NodeId id = 0; !on_gpu.empty() && id < std::ssize(totals_); ++id) {
+    if (const auto found = on_gpu.find(&listing[id]); found != on_gpu.end())
+      totals_[id].nanos = found->second;
   }
 }
 
@@ -133,25 +141,10 @@ void TraceExport::ToNodeStats(const Execution& execution,
       absl::StrJoin(listing_.InputNames(execution.node), ", "), ")"));
   stats.set_thread_id(execution.thread);
 
-  const int64_t scheduled =
-      execution.record->ready_nanos + trace_.unix_offset_nanos;
-  const int64_t start =
-      execution.record->start_nanos + trace_.unix_offset_nanos;
-  const int64_t duration =
-      execution.record->end_nanos - execution.record->start_nanos;
-  stats.set_scheduled_nanos(scheduled);
-  stats.set_all_start_nanos(start);
-  stats.set_op_end_rel_nanos(duration);
-  stats.set_all_end_rel_nanos(duration);
-  // Rounding both ends, not the duration, keeps a thread's nodes from
-  // overlapping.
-  const int64_t micros =
-      (start + duration) / kNanosPerMicro - start / kNanosPerMicro;
-  stats.set_scheduled_micros(scheduled / kNanosPerMicro);
-  stats.set_all_start_micros(start / kNanosPerMicro);
-  stats.set_op_end_rel_micros(micros);
-  stats.set_all_end_rel_micros(micros);
-
+  const InstructionRecord& record = *execution.record;
+  SetNodeTimes(record.ready_nanos + trace_.unix_offset_nanos,
+               record.start_nanos + trace_.unix_offset_nanos,
+               record.end_nanos - record.start_nanos, stats);
   AddMemory(execution, stats);
 }
 
@@ -172,7 +165,10 @@ void TraceExport::AddMemory(const Execution& execution,
     tensorflow::AllocationDescription& allocation =
         *description.mutable_allocation_description();
     allocation.set_requested_bytes(tensor.type.num_bytes());
-    allocation.set_allocator_name(allocator);
+    allocation.set_allocator_name((tensor.device_allocator != nullptr
+                                       ? tensor.device_allocator
+                                       : devices_[0].allocator)
+                                      ->name());
     allocation.set_ptr(reinterpret_cast<uintptr_t>(tensor.address));
     // Reading a variable shares its memory too.
     if (execution.AliasedInput(port) < 0 && !node.Is("ReadVariableOp"))
@@ -216,6 +212,7 @@ void TraceExport::ToStepStats(tensorflow::StepStats& stats) const {
                         ? "caller"
                         : absl::StrCat("inter-op-", execution.thread);
   }
+  AddGpuLanes(listing_, trace_, devices_, stats);
 }
 
 void TraceExport::ToCostGraph(const PeakRates& peaks,
@@ -235,8 +232,11 @@ void TraceExport::ToCostGraph(const PeakRates& peaks,
     cost.set_name(listed.node->name);
     cost.set_device(devices_[listed.node->placement.device].name);
     cost.set_compute_cost(micros(totals.nanos, kNanosPerMicro));
-    cost.set_compute_time(micros(costs[id].flops, peaks.flops_per_micro));
-    cost.set_memory_time(micros(costs[id].bytes, peaks.bytes_per_micro));
+    // The peaks are the CPU's.
+    if (!devices_[listed.node->placement.device].is_gpu()) {
+      cost.set_compute_time(micros(costs[id].flops, peaks.flops_per_micro));
+      cost.set_memory_time(micros(costs[id].bytes, peaks.bytes_per_micro));
+    }
     cost.set_temporary_memory_size(memory.total - memory.live);
     cost.set_persistent_memory_size(listed.node->value.num_bytes() +
                                     memory.persistent);

@@ -2,6 +2,7 @@ package(default_visibility = [
     "//daemon:__subpackages__",
     "//runtime:__subpackages__",
     "//tests:__subpackages__",
+    "//tools/bench:__pkg__",
 ])
 
 cc_library(

@@ -5,9 +5,11 @@ cc_library(
         "//daemon:__subpackages__",
         "//runtime:__subpackages__",
         "//tests:__subpackages__",
+        "//tools/bench:__pkg__",
     ],
     deps = [
         "//runtime/kernels/array",
+        "//runtime/kernels/gpu",
         "//runtime/kernels/graph",
         "//runtime/kernels/image",
         "//runtime/kernels/io",

@@ -56,7 +56,11 @@ cc_library(
     hdrs = ["op_testing.h"],
     deps = [
         ":evaluate",
+        ":gpu_registry",
         ":kernel_host",
+        "//runtime/devices/simulated",
+        "//runtime/kernels/gpu",
+        "//runtime/kernels/gpu:twins",
         "@deps//:gtest_main",
     ],
 )
@@ -104,4 +108,14 @@ cc_library(
     srcs = ["variable.cc"],
     hdrs = ["variable.h"],
     deps = ["//runtime/core:tensor"],
+)
+
+cc_library(
+    name = "gpu_registry",
+    srcs = ["gpu_registry.cc"],
+    hdrs = ["gpu_registry.h"],
+    deps = [
+        ":op",
+        "//runtime/devices/work:device_array",
+    ],
 )

@@ -5,6 +5,8 @@
 #include <random>
 
 #include "absl/strings/match.h"
+#include "runtime/devices/simulated/simulated_platform.h"
+#include "runtime/kernels/gpu/twins.h"
 #include "runtime/ops/evaluate.h"
 #include "runtime/ops/kernel_host.h"
 #include "runtime/ops/registry.h"
@@ -78,6 +80,39 @@ void CheckCostFunction(const Op& op, const Attrs& attrs,
   EXPECT_GE(cost.bytes, 0);
 }
 
+void CheckGpuKernel(std::string_view name, const Attrs& attrs,
+                    const std::vector<Tensor>& inputs,
+                    const absl::StatusOr<std::vector<Tensor>>& on_cpu,
+                    const StepResources& resources) {
+  static auto* const gpus = new InstalledGpus(
+      NewSimulatedPlatform(std::make_shared<SimulatedMachine>()));
+  const Op* op = FindOp(name);
+  if (op == nullptr || op->stateful || !HasGpuKernelFor(*op, attrs, inputs))
+    return;
+  const auto on_gpu =
+      EvaluateOnGpu(Gpu::Open(*gpus, {}, /*shares_variables=*/false).value(),
+                    *op, attrs, inputs, resources);
+  if (!on_cpu.ok()) {
+    // A GPU does not stop for an index that is out of range.
+    const std::string_view why = on_cpu.status().message();
+    if (!absl::StrContains(why, "outside") &&
+        !absl::StrContains(why, "but num_segments is")) {
+      EXPECT_EQ(on_gpu.status().code(), on_cpu.status().code())
+          << "on the GPU, for: " << why;
+    }
+    return;
+  }
+  ASSERT_EQ(on_gpu.status(), absl::OkStatus()) << "on the GPU";
+  for (size_t i = 0; i < on_cpu->size(); ++i) {
+    const Tensor& want = (*on_cpu)[i];
+    if (HoldsObject(want.dtype())) continue;
+    EXPECT_TRUE(
+        TensorsNear((*on_gpu)[i], want,
+                    ToleranceOf(want.dtype(), ProductPrecision::kFloat32)))
+        << "output " << i << " on the GPU";
+  }
+}
+
 template <typename T>
 bool Near(const T& got, const T& want, double tolerance) {
   if constexpr (kComplexTypes.Contains(kDTypeOf<T>)) {
@@ -124,8 +159,9 @@ absl::StatusOr<std::vector<Tensor>> RunOp(std::string_view op,
     types.push_back(input.dtype());
     constants.push_back(&input);
   }
-  ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
-                   Evaluate(op, attrs, inputs, resources, &host));
+  const auto on_cpu = Evaluate(op, attrs, inputs, resources, &host);
+  CheckGpuKernel(op, attrs, inputs, on_cpu, resources);
+  ASSIGN_OR_RETURN(std::vector<Tensor> outputs, on_cpu);
   for (size_t i = 0; i < inputs.size(); ++i)
     EXPECT_TRUE(AreIdentical(inputs[i], disposable[i]))
         << "input " << i << " was changed";

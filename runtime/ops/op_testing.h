@@ -24,7 +24,8 @@ using Ints = std::vector<int64_t>;
 // Runs the op on three threads. On the way it fails the test unless the outputs
 // are the same with constant inputs and with inputs that may be overwritten,
 // have the schema's dtypes, and agree with the shape function at every level of
-// knowledge. A stateful op runs once, with a fresh resource store, and may
+// knowledge. If the op has a GPU kernel, that must agree too, on the simulated
+// accelerator. A stateful op runs once, with a fresh resource store, and may
 // touch the files under testing::TempDir().
 absl::StatusOr<std::vector<Tensor>> RunOp(std::string_view op,
                                           const Attrs& attrs,

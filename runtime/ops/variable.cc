@@ -13,6 +13,11 @@ bool Variable::IsInitialised() const {
 }
 
 absl::StatusOr<Tensor> Variable::Read(DType dtype) const {
+  ASSIGN_OR_RETURN(const Tensor value, ReadInPlace(dtype));
+  return value.OnHost();
+}
+
+absl::StatusOr<Tensor> Variable::ReadInPlace(DType dtype) const {
   const std::lock_guard lock(mutex_);
   RETURN_IF_ERROR(CheckReadable(dtype));
   return value_;
@@ -46,7 +51,9 @@ absl::Status Variable::Modify(
 
   for (Variable* variable : variables) {
     RETURN_IF_ERROR(variable->CheckReadable(dtype));
-    if (variable->value_.IsSoleOwner()) continue;
+    if (variable->value_.IsSoleOwner() &&
+        variable->value_.device() == allocator.device())
+      continue;
     ASSIGN_OR_RETURN(variable->value_, variable->value_.Copy(allocator));
   }
   absl::InlinedVector<Tensor, 4> values;

@@ -30,13 +30,16 @@ class Variable final : public Object {
 
   bool IsInitialised() const;
 
-  // FAILED_PRECONDITION before the first write.
+  // FAILED_PRECONDITION before the first write. The first gives the value in
+  // main memory, and the second wherever it is.
   absl::StatusOr<Tensor> Read(DType dtype) const;
+  absl::StatusOr<Tensor> ReadInPlace(DType dtype) const;
 
   absl::Status Write(Tensor value, bool must_keep_shape);
 
   // Lets `change` write to the values of distinct variables, with no other
-  // access in between. A value is copied first only if a reader still holds it.
+  // access in between. A value is copied first only if a reader still holds it,
+  // or if it is on another device than the allocator's.
   static absl::Status Modify(
       absl::Span<Variable* const> variables, DType dtype, Allocator& allocator,
       absl::FunctionRef<absl::Status(absl::Span<Tensor>)> change);

@@ -39,9 +39,11 @@ cc_library(
     srcs = ["place.cc"],
     hdrs = ["place.h"],
     deps = [
+        ":gpu_choice",
         ":pass_options",
         ":step_graph",
         "//runtime/devices:device",
+        "//runtime/devices/work:device_array",
         "//runtime/graph:device_name",
         "//runtime/graph:node_error",
     ],
@@ -112,6 +114,7 @@ cc_library(
         ":function_bodies",
         ":fuse_contractions",
         ":fuse_elementwise",
+        ":fuse_layer_norms",
         ":infer_shapes",
         ":inline_calls",
         ":insert_watches",
@@ -133,6 +136,7 @@ cc_test(
     size = "small",
     srcs = [
         "fuse_contractions_test.cc",
+        "fuse_layer_norms_test.cc",
         "pass_testing.h",
         "pipeline_test.cc",
     ],
@@ -286,5 +290,21 @@ cc_library(
         "//runtime/graph",
         "//runtime/graph:step_signature",
         "//runtime/ops:op",
+    ],
+)
+
+cc_library(
+    name = "fuse_layer_norms",
+    srcs = ["fuse_layer_norms.cc"],
+    hdrs = ["fuse_layer_norms.h"],
+    deps = [":step_graph"],
+)
+
+cc_library(
+    name = "gpu_choice",
+    hdrs = ["gpu_choice.h"],
+    deps = [
+        ":step_graph",
+        "//runtime/ops:gpu_registry",
     ],
 )

@@ -13,6 +13,7 @@ class Partitioner {
       : devices_(devices), graph_(graph) {}
 
   // A body takes its arguments, and returns its results, on its owner's device.
+  // A step's feeds and fetches are in main memory.
   void Run(std::optional<int> owner) {
     for (StepNode& node : graph_.nodes) {
       for (StepGraph& body : node.bodies)
@@ -20,17 +21,20 @@ class Partitioner {
     }
     for (const NodeId feed : graph_.feeds) {
       int& device = graph_.nodes[feed].placement.device;
-      device = owner.value_or(device);
+      device = owner.value_or(devices_[device].is_gpu() ? kHost : device);
     }
     const NodeId end = graph_.size();
     for (NodeId id = 0; id < end; ++id) CutEdgesTo(id);
-    if (owner) {
-      for (Endpoint& fetch : graph_.fetches) fetch = OnDevice(fetch, *owner);
+    for (Endpoint& fetch : graph_.fetches) {
+      if (owner || devices_[DeviceOf(fetch.node)].is_gpu())
+        fetch = OnDevice(fetch, owner.value_or(kHost));
     }
     graph_.Compact();
   }
 
  private:
+  // The first device is always a CPU.
+  static constexpr int kHost = 0;
   // A key in `arrivals_` that is no real port.
   static constexpr int32_t kControlPort = -1;
 

@@ -50,6 +50,7 @@ struct PassOptions {
   bool fold_scales = true;
   bool fold_pads = true;
 
+  bool fuse_layer_norms = true;
   bool fuse_elementwise = true;
 };
 

@@ -10,6 +10,7 @@
 #include "runtime/passes/function_bodies.h"
 #include "runtime/passes/fuse_contractions.h"
 #include "runtime/passes/fuse_elementwise.h"
+#include "runtime/passes/fuse_layer_norms.h"
 #include "runtime/passes/infer_shapes.h"
 #include "runtime/passes/inline_calls.h"
 #include "runtime/passes/insert_watches.h"
@@ -83,6 +84,7 @@ struct Pipeline {
     InferShapes(step);
     if (options.simplify_arithmetic) SimplifyArithmetic(step);
     if (options.merge_duplicates) MergeDuplicates(step);
+    if (options.fuse && options.fuse_layer_norms) FuseLayerNorms(step);
     if (options.fuse)
       RETURN_IF_ERROR(FuseContractions(options, resources.allocator, step));
     if (options.fuse_elementwise) FuseElementwise(step);

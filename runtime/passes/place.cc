@@ -5,8 +5,10 @@
 #include <optional>
 
 #include "absl/strings/strip.h"
+#include "runtime/devices/work/device_array.h"
 #include "runtime/graph/device_name.h"
 #include "runtime/graph/node_error.h"
+#include "runtime/passes/gpu_choice.h"
 
 namespace stepscope {
 namespace {
@@ -72,6 +74,27 @@ bool StaysBesideHandles(const Node& node) {
              });
 }
 
+// Whether the op's own arguments make or use a variable, a table or a queue.
+bool DeclaresHandle(const Op& op) {
+  const auto is_handle = [](const ArgumentSchema& argument) {
+    return argument.is_reference || argument.dtype == DType::kResource;
+  };
+  return std::ranges::any_of(op.schema.inputs, is_handle) ||
+         std::ranges::any_of(op.schema.outputs, is_handle);
+}
+
+// Empty if it can run there.
+std::string WhyNotOnGpu(const StepGraph& step, const StepNode& node) {
+  if (node.op != nullptr) {
+    GpuChoice choice = ChooseGpuKernel(step, node);
+    return choice.is_possible() ? "" : std::move(choice.refusal);
+  }
+  const DType dtype = Dereferenced(node.outputs[0].dtype);
+  return kGpuTypes.Contains(dtype) || HoldsObject(dtype)
+             ? ""
+             : absl::StrCat("a GPU has no kernels for ", dtype);
+}
+
 // The first part of its name in which a device fails a request.
 std::string WhyRefused(const DeviceName& wanted, const DeviceName& device) {
   std::string why;
@@ -98,6 +121,45 @@ class Placer {
         groups_(graph, nodes) {
     for (const Device& device : devices)
       devices_.push_back(*DeviceName::Parse(device.name));
+    has_gpu_ = std::ranges::any_of(devices, &Device::is_gpu);
+  }
+
+  // A variable that the CPU must update is better kept there. The nodes of
+  // other steps count too, since it will not move. Comes after JoinHandles.
+  void KeepHandlesOnCpu(const std::vector<NodeId>& nodes,
+                        const StepGraph& step) {
+    if (!has_gpu_) return;
+    for (const StepNode& node : step.nodes) {
+      if (node.op != nullptr && DeclaresHandle(*node.op) &&
+          !WhyNotOnGpu(step, node).empty())
+        kept_on_cpu_.try_emplace(groups_.LeaderOf(node.origin), node.origin);
+    }
+    for (const NodeId id : nodes) {
+      const Op* op = handles_.contains(id) ? FindOp(graph_[id].op) : nullptr;
+      if (op != nullptr && DeclaresHandle(*op) &&
+          FindGpuKernel(op->name) == nullptr)
+        kept_on_cpu_.try_emplace(groups_.LeaderOf(id), id);
+    }
+  }
+
+  // Moves a node that cannot run on its GPU to the CPU.
+  absl::Status FallBack(const StepGraph& step, StepNode& node) {
+    if (!has_gpu_) return absl::OkStatus();
+    const bool is_on_gpu = devices_[node.placement.device].type == "GPU";
+    const Request* request = RequestOf(node.origin);
+    if (!is_on_gpu && request != nullptr) return absl::OkStatus();
+    const std::string why = WhyNotOnGpu(step, node);
+    if (why.empty()) return absl::OkStatus();
+    const std::string& own = OwnRequest(node.origin);
+    const bool insists = is_on_gpu && node.op != nullptr &&
+                         DeviceName::Parse(own)->type == "GPU";
+    if (insists && soft_ == SoftPlacement::kOff)
+      return InvalidArgument("it asks for ", own, ", but ", why,
+                             "; set allow_soft_placement");
+    node.placement = {
+        0, absl::StrCat(insists ? "placed softly" : "on the CPU", ": ", why),
+        insists};
+    return absl::OkStatus();
   }
 
   absl::Status AddRequest(NodeId id) {
@@ -141,16 +203,16 @@ class Placer {
   absl::Status ChooseDevice(NodeId id) {
     Request* request = RequestOf(id);
     if (request == nullptr || request->device) return absl::OkStatus();
-    request->device = FirstMatch(request->wanted);
+    request->device = BestMatch(id, request->wanted);
     if (request->device) return absl::OkStatus();
 
     request->soft = true;
     DeviceName task = request->wanted;
     task.type.reset();
     task.index.reset();
-    if (soft_ != SoftPlacement::kOff) request->device = FirstMatch(task);
+    if (soft_ != SoftPlacement::kOff) request->device = BestMatch(id, task);
     if (soft_ == SoftPlacement::kAnywhere)
-      request->device = request->device.value_or(0);
+      request->device = request->device ? request->device : BestMatch(id, {});
     if (request->device) return absl::OkStatus();
 
     std::string message =
@@ -172,7 +234,8 @@ class Placer {
   // For a node that makes a variable, a table or a queue.
   void Settle(NodeId id, ResourceHomes& homes) {
     const Request* request = RequestOf(id);
-    const int chosen = request != nullptr ? *request->device : 0;
+    const int chosen =
+        request != nullptr ? *request->device : *BestMatch(id, {});
     const int home = homes.Settle(graph_[id].name, chosen);
     if (home == chosen) return;
     Request& moved =
@@ -184,9 +247,7 @@ class Placer {
 
   Placement PlacementOf(NodeId id) {
     const Request* request = RequestOf(id);
-    if (request == nullptr)
-      return {0, "asked for no device, so it is on the first", false,
-              groups_.IsAlone(id)};
+    if (request == nullptr) return Unrequested(id);
     const std::string& own = OwnRequest(id);
     const int device = *request->device;
     const bool own_is_met = DeviceName::Parse(own)->Matches(devices_[device]);
@@ -225,6 +286,28 @@ class Placer {
   }
 
  private:
+  Placement Unrequested(NodeId id) {
+    if (!has_gpu_)
+      return {0, "asked for no device, so it is on the first", false,
+              groups_.IsAlone(id)};
+    const auto kept = kept_on_cpu_.find(groups_.LeaderOf(id));
+    if (kept == kept_on_cpu_.end())
+      return {*BestMatch(id, {}),
+              "asked for no device, so it is on the first GPU"};
+    const Node& holder = graph_[kept->second];
+    return {0, absl::StrCat("on the CPU with '", holder.name, "' (", holder.op,
+                            "), which cannot run on a GPU")};
+  }
+
+  std::optional<int> BestMatch(NodeId id, const DeviceName& wanted) {
+    if (!has_gpu_ || wanted.type || kept_on_cpu_.contains(groups_.LeaderOf(id)))
+      return FirstMatch(wanted);
+    DeviceName gpu = wanted;
+    gpu.type = "GPU";
+    const std::optional<int> found = FirstMatch(gpu);
+    return found ? found : FirstMatch(wanted);
+  }
+
   // That of the longest pinned scope around the node, or else the graph's.
   const std::string& OwnRequest(NodeId id) const {
     for (std::string_view scope = graph_[id].name; !options_.pins.empty();
@@ -266,7 +349,10 @@ class Placer {
   const SoftPlacement soft_;
   ColocationGroups groups_;
   std::vector<DeviceName> devices_;
-  // By the group's leader.
+  bool has_gpu_ = false;
+  // Both by the group's leader. The first has the member that cannot run on a
+  // GPU.
+  absl::flat_hash_map<NodeId, NodeId> kept_on_cpu_;
   absl::flat_hash_map<NodeId, Request> requests_;
   // The first handle that each node takes.
   absl::flat_hash_map<NodeId, NodeId> handles_;
@@ -288,6 +374,7 @@ absl::Status Place(const Graph& graph, absl::Span<const Device> devices,
   Placer placer(graph, devices, options, nodes);
   for (const auto phase :
        {&Placer::AddRequest, &Placer::JoinHandles, &Placer::ChooseDevice}) {
+    if (phase == &Placer::ChooseDevice) placer.KeepHandlesOnCpu(nodes, step);
     for (const NodeId id : nodes) {
       if (const absl::Status status = (placer.*phase)(id); !status.ok())
         return NodeError(status, graph[id].name, graph[id].op);
@@ -300,6 +387,8 @@ absl::Status Place(const Graph& graph, absl::Span<const Device> devices,
   }
   for (StepNode& node : step.nodes) {
     node.placement = placer.PlacementOf(node.origin);
+    if (const absl::Status status = placer.FallBack(step, node); !status.ok())
+      return NodeError(status, node.name, node.shown_op);
     node.placement.is_free &=
         node.op != nullptr && !node.op->stateful &&
         std::ranges::none_of(node.inputs, [&](Endpoint input) {

@@ -29,7 +29,8 @@ class ResourceHomes {
   absl::flat_hash_map<std::string, int> devices_;
 };
 
-// A node gets the first device that meets the requests of its colocation group.
+// A node gets the first device that meets the requests of its colocation group,
+// and a GPU before a CPU. One that has no GPU kernel goes to the CPU alone.
 // A node that takes a reference or a resource is in the group of its producer,
 // whose request overrules its own. `homes` may be null.
 //

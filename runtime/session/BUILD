@@ -1,16 +1,23 @@
+load("//tools/rules:relocatable.bzl", "RELOCATABLE")
+
 package(default_visibility = [
     "//daemon:__subpackages__",
     "//tests:__subpackages__",
+    "//tools/bench:__pkg__",
 ])
 
 cc_library(
     name = "settings",
     srcs = [
+        "gpu_options.cc",
         "pass_settings.cc",
         "pass_settings.h",
         "settings.cc",
     ],
-    hdrs = ["settings.h"],
+    hdrs = [
+        "gpu_options.h",
+        "settings.h",
+    ],
     deps = [
         ":debug_options",
         ":inter_op_pools",
@@ -19,10 +26,12 @@ cc_library(
         "//runtime/core:machine",
         "//runtime/core:status_macros",
         "//runtime/devices:device",
+        "//runtime/devices/gpu",
         "//runtime/graph:device_name",
         "//runtime/options:option_paths",
         "//runtime/options:switches",
         "//runtime/passes:pass_options",
+        "//runtime/profile:units",
     ],
 )
 
@@ -40,6 +49,7 @@ cc_library(
         "//runtime/devices:device",
         "//runtime/executor",
         "//runtime/executor:partition_graphs",
+        "//runtime/executor:replay",
         "//runtime/executor:trace_export",
         "//runtime/formats:graph_def",
         "//runtime/graph:step_signature",
@@ -117,6 +127,25 @@ cc_test(
     ],
     deps = [
         ":session",
+        "//runtime/graph:graph_testing",
+        "//runtime/kernels",
+        "//runtime/ops:op_testing",
+    ],
+)
+
+cc_test(
+    name = "gpu_test",
+    size = "medium",
+    srcs = [
+        "gpu_options_test.cc",
+        "gpu_steps_test.cc",
+        "gpu_testing.h",
+        "session_testing.h",
+    ],
+    linkopts = RELOCATABLE,
+    deps = [
+        ":session",
+        "//runtime/devices/simulated:test_gpus",
         "//runtime/graph:graph_testing",
         "//runtime/kernels",
         "//runtime/ops:op_testing",

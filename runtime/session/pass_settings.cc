@@ -150,6 +150,12 @@ class PassResolver {
                        passes_.fold_pads ? "pads are folded into convolutions"
                                          : "pads stay nodes of their own",
                        kNoFusion);
+    passes_.fuse_layer_norms = !switches.disable_layer_norm_fusion();
+    verdicts_.HonourIf(passes_.fuse, "stepscope.disable_layer_norm_fusion",
+                       passes_.fuse_layer_norms
+                           ? "a layer normalisation runs as one kernel"
+                           : "layer normalisations keep their nodes",
+                       kNoFusion);
     passes_.fuse_elementwise =
         optimizer_.global_jit_level() != OptimizerOptions::OFF;
     verdicts_.Honour(

@@ -11,6 +11,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "runtime/executor/executor.h"
+#include "runtime/executor/replay.h"
 #include "runtime/graph/step_signature.h"
 #include "runtime/ops/variable.h"
 
@@ -23,6 +24,9 @@ class PreparedStep {
     std::shared_ptr<const Executor> executor;
     // What that was partitioned from, if its nodes may be placed again.
     std::shared_ptr<const StepGraph> whole;
+    std::vector<std::shared_ptr<Gpu>> gpus;
+    // Null without a GPU, or if it is switched off.
+    std::shared_ptr<Replay> replay;
   };
 
   PreparedStep(StepSignature signature, Planned planned)

@@ -8,6 +8,8 @@
 
 #include "absl/log/absl_log.h"
 #include "proto/stepscope/plan.pb.h"
+#include "runtime/devices/gpu/gpu.h"
+#include "runtime/devices/gpu/gpu_streams.h"
 #include "runtime/executor/partition_graphs.h"
 #include "runtime/executor/trace_export.h"
 #include "runtime/formats/graph_def.h"
@@ -47,6 +49,7 @@ struct Session::State {
   Settings settings;
   Allocator& allocator;
   std::vector<Device> devices;
+  LoweringTarget target;
   std::unique_ptr<IntraOpPool> intra_op_pool;
   InterOpPools inter_op_pools;
   Cancellation closed;
@@ -94,8 +97,32 @@ struct Session::State {
         planned.executor,
         Executor::Create(std::move(step),
                          {allocator, *intra_op_pool, **inter_op_pools.Choose(0),
-                          closed, &host}));
+                          closed, &host},
+                         target));
+    planned.gpus = GpusOf(*planned.executor, devices);
+    if (!planned.gpus.empty() && settings.gpus.replays && !target.audit)
+      planned.replay = std::make_shared<Replay>(planned.executor, devices,
+                                                **inter_op_pools.Choose(-1));
     return planned;
+  }
+
+  // Returns once the GPUs have done their part too.
+  absl::StatusOr<std::vector<Tensor>> RunToEnd(
+      const Planned& planned, const StepRequest& request) const {
+    std::optional<absl::StatusOr<std::vector<Tensor>>> fetches;
+    // A replay cannot stop half way.
+    if (planned.replay != nullptr && request.scope.trace == nullptr &&
+        request.scope.timeout.count() <= 0 && !closed.cancelled() &&
+        (request.cancellation == nullptr ||
+         !request.cancellation->cancelled())) {
+      RETURN_IF_ERROR(planned.executor->CheckFeeds(request.feeds));
+      fetches = planned.replay->TryToRun(request.feeds, request.cancellation);
+    }
+    if (!fetches) fetches = planned.executor->Run(request);
+    for (const std::shared_ptr<Gpu>& gpu : planned.gpus) {
+      if (fetches->ok()) RETURN_IF_ERROR(gpu->streams().Drain());
+    }
+    return *std::move(fetches);
   }
 
   void LogPlacement(const StepGraph& step) const {
@@ -128,7 +155,10 @@ struct Session::State {
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Create(
     Graph graph, const proto::Options& options, const SessionHost& host) {
-  ASSIGN_OR_RETURN(Settings settings, ResolveSettings(options));
+  ASSIGN_OR_RETURN(Settings settings,
+                   ResolveSettings(options, host.serves_tensorflow
+                                                ? OptionsFrom::kTensorFlowClient
+                                                : OptionsFrom::kOurClient));
   if (host.place_anywhere_by_default && !UserForbidsSoftPlacement(options)) {
     settings.passes.soft_placement = SoftPlacement::kAnywhere;
   }
@@ -139,17 +169,20 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(
                    InterOpPools::Create(settings.inter_op_pools));
   ResourceStore* shared_resources =
       settings.isolate_state ? nullptr : host.shared_resources;
-  std::vector<Device> devices =
-      settings.MakeDevices(host.task, *host.allocator);
-  return std::unique_ptr<Session>(new Session(std::unique_ptr<State>(
+  ASSIGN_OR_RETURN(std::vector<Device> devices,
+                   settings.OpenDevices(host.task, *host.allocator,
+                                        shared_resources != nullptr));
+  std::unique_ptr<State> state(
       new State{.settings = std::move(settings),
-                .allocator = *host.allocator,
+                .allocator = *devices[0].allocator,
                 .devices = std::move(devices),
                 .intra_op_pool = std::move(intra_op_pool),
                 .inter_op_pools = std::move(inter_op_pools),
                 .files = host.files,
                 .shared_resources = shared_resources,
-                .graph = std::move(graph)})));
+                .graph = std::move(graph)});
+  state->target = {state->devices, host.audit};
+  return std::unique_ptr<Session>(new Session(std::move(state)));
 }
 
 Session::Session(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -215,6 +248,10 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
   const Executor& executor = *planned.executor;
   Trace trace{.with_allocations = models_costs || asked.trace_level() ==
                                                       RunOptions::FULL_TRACE};
+  std::optional<GpuTrace> gpu_trace;
+  if (!planned.gpus.empty() &&
+      (models_costs || asked.trace_level() >= RunOptions::HARDWARE_TRACE))
+    trace.gpu = &gpu_trace.emplace(planned.gpus[0]->streams().platform());
   WatchRecorder watcher(step.signature().watches,
                         executor.plan().graph().watch_sites, state_->devices,
                         state_->files);
@@ -224,16 +261,25 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
                                                : settings.timeout_ms),
       .trace = traced || models_costs || places_again ? &trace : nullptr,
       .watcher = &watcher,
-      .lists_live_tensors = asked.report_tensor_allocations_upon_oom()};
+      .lists_live_tensors =
+          asked.report_tensor_allocations_upon_oom() || !planned.gpus.empty()};
   ASSIGN_OR_RETURN(scope.inter_op_pool,
                    state_->inter_op_pools.Choose(asked.inter_op_thread_pool()));
   absl::StatusOr<std::vector<Tensor>> fetches =
-      executor.Run({feeds, options.cancellation, scope});
+      state_->RunToEnd(planned, {feeds, options.cancellation, scope});
+  if (fetches.ok() && gpu_trace) {
+    ASSIGN_OR_RETURN(trace.gpu_spans, gpu_trace->Finish());
+  }
+  if (options.replay_note != nullptr && planned.replay != nullptr)
+    *options.replay_note = planned.replay->Describe();
   if (options.watched != nullptr) *options.watched = watcher.TakeReport();
   const bool gives_graphs =
       metadata != nullptr && asked.output_partition_graphs();
-  if (!fetches.ok() || (scope.trace == nullptr && !gives_graphs))
-    return fetches;
+  const bool gives_trace =
+      scope.trace != nullptr &&
+      (metadata != nullptr || options.traced_costs != nullptr ||
+       options.plan_report != nullptr || places_again);
+  if (!fetches.ok() || !(gives_trace || gives_graphs)) return fetches;
 
   const Listing listing(executor);
   if (gives_graphs)

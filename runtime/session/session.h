@@ -3,6 +3,7 @@
 #ifndef STEPSCOPE_RUNTIME_SESSION_SESSION_H_
 #define STEPSCOPE_RUNTIME_SESSION_SESSION_H_
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -27,6 +28,7 @@ namespace stepscope {
 
 class PartialRun;
 class ResourceStore;
+struct TwinComparison;
 
 namespace proto {
 class Options;
@@ -47,6 +49,11 @@ struct SessionHost {
   ResourceStore* shared_resources = nullptr;
   // The files that its ops may touch.
   FileAccess files;
+  // Whether the config is a stock client's, whose default hides no GPU.
+  bool serves_tensorflow = false;
+  // If set, each stateless node on a GPU also runs on the CPU, and this is told
+  // how the two compare.
+  std::function<void(const TwinComparison&)> audit;
 };
 
 // The plan for one StepSignature.
@@ -62,6 +69,8 @@ struct StepOptions {
   // Both are filled in if the step is traced, whatever build_cost_model says.
   tensorflow::CostGraphDef* traced_costs = nullptr;
   proto::PlanReport* plan_report = nullptr;
+  // If the plan uses a GPU, gets a sentence on whether its steps replay.
+  std::string* replay_note = nullptr;
   // Filled in if the signature has watches, which come from there and not from
   // run_options (see debug_options.h).
   proto::WatchReport* watched = nullptr;

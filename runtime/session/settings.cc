@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "runtime/core/machine.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/devices/gpu/gpu.h"
 #include "runtime/session/debug_options.h"
 #include "runtime/session/pass_settings.h"
 #include "runtime/session/verdicts.h"
@@ -33,6 +34,10 @@ class Resolver {
     ResolveThreads();
     RETURN_IF_ERROR(ResolvePools());
     RETURN_IF_ERROR(ResolveDeviceCounts());
+    ASSIGN_OR_RETURN(
+        settings_.gpus,
+        ResolveGpus(options_, from_tensorflow_ && HasStockDeviceCounts(config_),
+                    verdicts_));
     RETURN_IF_ERROR(ResolveDeviceFilters());
     ResolvePlacement();
     RETURN_IF_ERROR(ResolvePasses(config_, settings_.passes, verdicts_));
@@ -152,13 +157,22 @@ class Resolver {
       RETURN_IF_ERROR(WithContext(name.status(), "device_filters"));
       settings_.device_filters.push_back(*std::move(name));
     }
-    visible_devices_ =
-        settings_.device_filters.empty()
-            ? settings_.cpu_devices
-            : std::ssize(settings_.MakeDevices(kLocalTask, DefaultAllocator()));
+    const int64_t all =
+        settings_.cpu_devices + std::ssize(settings_.gpus.devices);
+    visible_devices_ = all;
+    has_gpu_ = !settings_.gpus.devices.empty();
+    if (!settings_.device_filters.empty()) {
+      const std::vector<Device> visible =
+          settings_.MakeDevices(kLocalTask, DefaultAllocator());
+      visible_devices_ = std::ssize(visible);
+      if (std::exchange(has_gpu_, visible.back().is_gpu()) && !has_gpu_) {
+        settings_.gpus.devices.clear();
+        settings_.gpus.why_none = "device_filters hides every GPU";
+      }
+    }
     verdicts_.HonourIf(
-        visible_devices_ < settings_.cpu_devices, "device_filters",
-        absl::StrCat(visible_devices_, " of the ", settings_.cpu_devices,
+        visible_devices_ < all, "device_filters",
+        absl::StrCat(visible_devices_, " of the ", all,
                      " devices can be seen; CPU:0 always can"),
         "they hide none of this daemon's devices, and there are no other "
         "tasks");
@@ -189,14 +203,17 @@ class Resolver {
                          ? "each node's device goes to the daemon's log"
                          : "devices are not logged");
     const int period = std::max(config_.placement_period(), 0);
-    if (visible_devices_ > 1) settings_.placement_period = period;
-    verdicts_.HonourIf(visible_devices_ > 1 || period == 0, "placement_period",
-                       period > 0
-                           ? absl::StrCat("one step in ", period,
-                                          " is timed, and nodes that ask for "
-                                          "no device are then placed again")
-                           : "nodes keep their devices",
-                       "there is only one device");
+    const bool may_move = visible_devices_ > 1 && !has_gpu_;
+    if (may_move) settings_.placement_period = period;
+    verdicts_.HonourIf(
+        may_move || period == 0, "placement_period",
+        period > 0 ? absl::StrCat("one step in ", period,
+                                  " is timed, and nodes that ask for "
+                                  "no device are then placed again")
+                   : "nodes keep their devices",
+        has_gpu_
+            ? "nodes move only between CPU devices, and the session has a GPU"
+            : "there is only one device");
   }
 
   void ResolveTimeouts() {
@@ -218,7 +235,9 @@ class Resolver {
         run_.trace_level() <= RunOptions::NO_TRACE
             ? "no step is traced"
             : "a traced step records each node's time, thread and outputs";
-    if (run_.trace_level() == RunOptions::HARDWARE_TRACE)
+    if (has_gpu_ && run_.trace_level() >= RunOptions::HARDWARE_TRACE)
+      level += ", its GPU kernels and copies";
+    if (!has_gpu_ && run_.trace_level() == RunOptions::HARDWARE_TRACE)
       level += "; a CPU has no device activity beyond that";
     if (run_.trace_level() == RunOptions::FULL_TRACE)
       level += ", and its allocations";
@@ -287,6 +306,7 @@ class Resolver {
   const RunOptions& run_;
   const bool from_tensorflow_;
   int64_t visible_devices_ = 1;
+  bool has_gpu_ = false;
   Settings settings_;
   Verdicts verdicts_;
 };
@@ -296,6 +316,14 @@ class Resolver {
 std::vector<Device> Settings::MakeDevices(std::string_view task,
                                           Allocator& allocator) const {
   std::vector<Device> devices = MakeCpuDevices(task, cpu_devices, allocator);
+  for (const GpuSettings& gpu : gpus.devices) {
+    const CardInfo& card = gpus.installed->cards()[gpu.card];
+    devices.push_back(
+        {absl::StrCat(task, "/device:GPU:", gpu.index), "GPU",
+         absl::StrCat(card.name, ", card ", gpu.card, ", compute capability ",
+                      card.major, ".", card.minor),
+         &allocator});
+  }
   const auto is_hidden = [&](const Device& device) {
     const DeviceName name = *DeviceName::Parse(device.name);
     return std::ranges::none_of(device_filters, [&](const DeviceName& filter) {
@@ -306,6 +334,29 @@ std::vector<Device> Settings::MakeDevices(std::string_view task,
   if (!std::ranges::all_of(devices, is_hidden))
     devices.erase(std::remove_if(devices.begin() + 1, devices.end(), is_hidden),
                   devices.end());
+  return devices;
+}
+
+absl::StatusOr<std::vector<Device>> Settings::OpenDevices(
+    std::string_view task, Allocator& allocator, bool shares_variables) const {
+  std::vector<Device> devices = MakeDevices(task, allocator);
+  Allocator* pinned = nullptr;
+  for (Device& device : devices) {
+    if (!device.is_gpu()) continue;
+    const int index = *DeviceName::Parse(device.name)->index;
+    const auto gpu =
+        Gpu::Open(*gpus.installed, gpus.devices[index], shares_variables);
+    RETURN_IF_ERROR(WithContext(
+        gpu.status(), absl::StrCat("cannot open GPU:", index,
+                                   " (device_count.GPU=0 runs without it)")));
+    device.gpu = *gpu;
+    device.allocator = &device.gpu->session_allocator();
+    if (pinned == nullptr) pinned = &device.gpu->pinned_allocator();
+  }
+  for (Device& device : devices) {
+    if (gpus.pins_host_memory && pinned != nullptr && !device.is_gpu())
+      device.allocator = pinned;
+  }
   return devices;
 }
 

@@ -12,6 +12,7 @@
 #include "runtime/devices/device.h"
 #include "runtime/graph/device_name.h"
 #include "runtime/passes/pass_options.h"
+#include "runtime/session/gpu_options.h"
 #include "runtime/session/inter_op_pools.h"
 
 namespace stepscope {
@@ -24,15 +25,21 @@ inline constexpr int kMaxCpuDevices = 256;
 inline constexpr int kMaxInterOpPools = 16;
 
 struct Settings {
-  // The CPU devices that the filters leave. The first always stays.
+  // The devices that the filters leave, CPUs first. The first always stays. No
+  // GPU among them can be used.
   std::vector<Device> MakeDevices(std::string_view task,
                                   Allocator& allocator) const;
+  // The same, ready for use. See Gpu::Open for `shares_variables`.
+  absl::StatusOr<std::vector<Device>> OpenDevices(std::string_view task,
+                                                  Allocator& allocator,
+                                                  bool shares_variables) const;
 
   // Counts the thread that calls Session::Run.
   int intra_op_threads = 1;
   std::vector<PoolSize> inter_op_pools;
   bool allow_spinning = true;
   int cpu_devices = 1;
+  SessionGpus gpus;
   std::vector<DeviceName> device_filters;
   bool log_placement = false;
   bool isolate_state = false;

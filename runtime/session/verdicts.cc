@@ -29,7 +29,10 @@ constexpr std::string_view kNoSuchPass = "Stepscope has no such pass";
 constexpr std::pair<std::string_view, std::string_view> kUnused[] = {
     {"gpu_options.", kNoGpu},
     {"pluggable_device_options.", "there are no pluggable devices"},
-    {"device_count.", "there are only CPU devices"},
+    {"device_count.GPU", kNoGpu},
+    {"device_count.", "there are no devices of this type"},
+    {"stepscope.allow_tf32", kNoGpu},
+    {"stepscope.disable_gpu_replay", kNoGpu},
     {"rpc_options.",
      "it is for the calls that a client or a worker makes, and this daemon "
      "makes none"},
@@ -67,8 +70,8 @@ constexpr std::pair<std::string_view, std::string_view> kUnused[] = {
     {"run_options.debug_options.global_step",
      "dumps are told apart by their time"},
     {"run_options.debug_options.reset_disk_byte_usage", "dumps have no quota"},
-    {"callable.feed_devices.", "every tensor is in main memory"},
-    {"callable.fetch_", "every tensor is in main memory"},
+    {"callable.feed_devices.", "feeds come from main memory"},
+    {"callable.fetch_", "fetches go to main memory"},
     {"callable.run_options.", "set run_options instead"},
 };
 
@@ -95,7 +98,12 @@ constexpr std::pair<std::string_view, std::string_view> kUnusedRewrites[] = {
      "each node is checked against its schema before the passes"},
 };
 
-std::string_view WhyUnused(std::string_view path) {
+std::string_view WhyUnused(
+    std::string_view path,
+    absl::Span<const std::pair<std::string_view, std::string_view>> first) {
+  for (const auto& [start, reason] : first) {
+    if (path.starts_with(start)) return reason;
+  }
   constexpr std::string_view kRewrites = "graph_options.rewrite_options.";
   const bool is_rewrite = path.starts_with(kRewrites);
   if (is_rewrite) path.remove_prefix(kRewrites.size());
@@ -144,7 +152,7 @@ proto::OptionsReport Verdicts::Report(const proto::Options& options) const {
     verdict.set_status(is_used ? found->second.status
                                : proto::OptionVerdict::NO_EFFECT);
     verdict.set_reason(is_used ? std::string_view(found->second.reason)
-                               : WhyUnused(field.path));
+                               : WhyUnused(field.path, unused_));
   }
   return report;
 }

@@ -5,6 +5,8 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "proto/stepscope/options.pb.h"
@@ -38,6 +40,12 @@ class Verdicts {
         reason);
   }
 
+  // Replaces the usual reason why fields whose paths start so have no effect.
+  // Both texts are kept.
+  void ExplainUnused(std::string_view start, std::string_view reason) {
+    unused_.emplace_back(start, reason);
+  }
+
   // A verdict on each field that is set. One that nothing was said of has no
   // effect, and nor has one that our schema lacks.
   proto::OptionsReport Report(const proto::Options& options) const;
@@ -49,6 +57,7 @@ class Verdicts {
   };
 
   absl::flat_hash_map<std::string, Outcome> outcomes_;
+  std::vector<std::pair<std::string_view, std::string_view>> unused_;
 };
 
 // The reason for a field that nothing here knows about.

@@ -1,5 +1,10 @@
 load("//tools/rules:python.bzl", "oracle_test")
 
+exports_files(
+    ["graphs.py"],
+    visibility = ["//tests/gpu:__pkg__"],
+)
+
 filegroup(
     name = "fixtures",
     srcs = [

@@ -19,7 +19,7 @@ oracle_test(
         "registry.py",
         "tensorflow_registry.py",
         ":print_registry",
-        "//tests/harness:daemon_and_cli",
+        "//tests/harness:simulated_gpu",
         "//tests/master:checkpoint_test.py",
     ] + glob(
         [
@@ -43,7 +43,7 @@ oracle_test(
         "differential.py",
         "graph_level.py",
         "scenario.py",
-        "//tests/harness:daemon_and_cli",
+        "//tests/harness:simulated_gpu",
     ] + glob(["scenarios/*.py"]),
     env = {"TF_ENABLE_ONEDNN_OPTS": "0"},
 )

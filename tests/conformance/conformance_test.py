@@ -17,7 +17,7 @@ from tests.conformance.differential import compare, difference
 from tests.conformance.graph_level import COVERING_TEST
 from tests.conformance.registry import our_schemas
 from tests.conformance.tensorflow_registry import tensorflow_schema
-from tests.harness.daemon import Daemon
+from tests.harness.daemon import SIMULATED_GPU, Daemon
 
 FAMILIES = [
     importlib.import_module(f"tests.conformance.cases.{path.stem}")
@@ -31,6 +31,19 @@ SCHEMAS = our_schemas()
 def daemon():
     with Daemon(listen=True) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def gpu_daemon():
+    with Daemon(SIMULATED_GPU, listen=True) as running:
+        yield running
+        assert running.stop() == 0, running.log()
+
+
+@pytest.fixture(scope="module")
+def gpu_ops(gpu_daemon):
+    ops = json.loads(gpu_daemon.cli("ops", "--json").stdout)
+    return {op["name"] for op in ops if "GPU" in op["devices"]}
 
 
 def test_every_op_has_cases(daemon):
@@ -64,13 +77,24 @@ def test_schema(op):
     assert in_any_order(SCHEMAS[op]) == in_any_order(theirs)
 
 
-@pytest.mark.parametrize("op", CASES)
-def test_results(op, daemon):
+def check_results(op, daemon, on_gpu):
     cases = list(CASES[op](Draw(op + os.environ.get("CASE_SEED", ""))))
-    report = compare(op, cases, daemon.target)
+    report = compare(op, cases, daemon.target, on_gpu)
     if report.differences:
         pytest.fail("\n".join(report.differences), pytrace=False)
     assert report.values > report.errors, "most cases should be valid"
+
+
+@pytest.mark.parametrize("op", CASES)
+def test_results(op, daemon):
+    check_results(op, daemon, on_gpu=False)
+
+
+@pytest.mark.parametrize("op", CASES)
+def test_results_on_a_gpu(op, gpu_ops, gpu_daemon):
+    if op not in gpu_ops:
+        pytest.skip("it has no GPU kernel")
+    check_results(op, gpu_daemon, on_gpu=True)
 
 
 def test_comparison_sees_differences():

@@ -163,6 +163,11 @@ def _lacks_kernel(outcome: Outcome) -> bool:
     return not isinstance(outcome, list) and any(s in str(outcome) for s in signs)
 
 
+def _has_bad_index(outcome: Outcome) -> bool:
+    signs = ["is not in [0, ", "does not index into", "but params is empty"]
+    return not isinstance(outcome, list) and any(s in str(outcome) for s in signs)
+
+
 @dataclass
 class Report:
     """Counts the cases in which TensorFlow gave values, and an error."""
@@ -172,7 +177,9 @@ class Report:
     differences: list[str] = field(default_factory=list)
 
 
-def compare(op: str, drawn: Sequence[Case], target: str) -> Report:
+def compare(
+    op: str, drawn: Sequence[Case], target: str, on_gpu: bool = False
+) -> Report:
     ours, theirs = _OpGraph(op), _OpGraph(drawn[0].judging_op or op)
     cases = []
     for case in drawn:
@@ -194,6 +201,9 @@ def compare(op: str, drawn: Sequence[Case], target: str) -> Report:
             want = theirs.run(oracle, case.stand_in or case)
             # We may have dtypes that TensorFlow lacks, but not the reverse.
             if _lacks_kernel(want):
+                continue
+            # As in TensorFlow, only the CPU's kernels report that.
+            if on_gpu and _has_bad_index(want):
                 continue
             if isinstance(want, list):
                 want = case.adapt(want)

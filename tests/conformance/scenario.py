@@ -22,12 +22,15 @@ class Step:
 
     `fails` keeps a mistake in a scenario from passing as an agreed error. An
     `own_error` is what we raise where in-process TensorFlow has another code.
+    `cpu_only` marks what TensorFlow promises only of a CPU: that an index out of
+    range is an error, and that the last of two updates of one row wins.
     """
 
     fetches: Any
     feeds: Mapping[Any, Any] = field(default_factory=dict)
     fails: bool = False
     own_error: Any = None
+    cpu_only: bool = False
 
     def run(self, session: Any) -> Outcome:
         try:

@@ -24,7 +24,7 @@ from tests.conformance.scenarios import (
     updates,
     variables,
 )
-from tests.harness.daemon import Daemon
+from tests.harness.daemon import SIMULATED_GPU, Daemon
 
 SCENARIOS = {
     name: scenario
@@ -50,6 +50,13 @@ def _graph(monkeypatch):
 @pytest.fixture(scope="module")
 def daemon():
     with Daemon(listen=True) as running:
+        yield running
+        assert running.stop() == 0, running.log()
+
+
+@pytest.fixture(scope="module")
+def gpu_daemon():
+    with Daemon(SIMULATED_GPU, listen=True) as running:
         yield running
         assert running.stop() == 0, running.log()
 
@@ -89,17 +96,27 @@ def expected(name):
     return wanted
 
 
-@optimised_or_not
-@pytest.mark.parametrize("name", SCENARIOS)
-def test_scenario(name, optimise, daemon):
+def check_scenario(name, optimise, daemon, on_gpu):
     wanted, ours = expected(name), outcomes(name, daemon.target, optimise)
     problems = [
         f"{step}: {problem}"
         for step, got, want in zip(built(name)[1], ours, wanted, strict=True)
-        if (problem := difference(Case(), got, want))
+        if not (on_gpu and step.cpu_only) and (problem := difference(Case(), got, want))
     ]
     if problems:
         pytest.fail("\n".join(problems), pytrace=False)
+
+
+@optimised_or_not
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_scenario(name, optimise, daemon):
+    check_scenario(name, optimise, daemon, on_gpu=False)
+
+
+@optimised_or_not
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_scenario_on_a_gpu(name, optimise, gpu_daemon):
+    check_scenario(name, optimise, gpu_daemon, on_gpu=True)
 
 
 def test_scenarios_hold_the_ops_listed_for_them():

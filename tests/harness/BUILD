@@ -57,3 +57,13 @@ filegroup(
         ":libloopback_bind.so",
     ],
 )
+
+# The daemon and the command line, with the plug-in that SIMULATED_GPU names.
+filegroup(
+    name = "simulated_gpu",
+    testonly = True,
+    srcs = [
+        ":daemon_and_cli",
+        "//runtime/devices/simulated:libsimulated_gpu.so",
+    ],
+)

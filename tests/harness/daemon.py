@@ -10,6 +10,7 @@ import re
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -28,6 +29,11 @@ def built_file(path: str) -> Path:
 
 STEPSCOPED = built_file("daemon/stepscoped")
 STEPSCOPE = built_file("tools/cli/stepscope")
+# The flags that give a daemon one simulated GPU.
+SIMULATED_GPU = (
+    "--gpu-plugin",
+    built_file("runtime/devices/simulated/libsimulated_gpu.so"),
+)
 
 
 def _environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
@@ -90,6 +96,7 @@ class Daemon:
                 stdout=log,
                 stderr=log,
             )
+        threading.Thread(target=self._exit_if_it_crashes, daemon=True).start()
         try:
             self.wait_for_log(r"(?m) ready$")
         except BaseException:
@@ -97,6 +104,15 @@ class Daemon:
             raise
         port = re.search(r"listening on (127\.0\.0\.1:\d+)", self.log())
         self.address = port[1] if port else ""
+
+    def _exit_if_it_crashes(self) -> None:
+        """A TensorFlow client would wait for a dead server forever."""
+        if -self.process.wait() in {signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS}:
+            # pytest holds on to the standard streams until the test ends.
+            report = os.environ.get("TEST_WARNINGS_OUTPUT_FILE", "/dev/stderr")
+            test = os.environ.get("PYTEST_CURRENT_TEST", "a run")
+            Path(report).write_text(f"stepscoped crashed in {test}:\n{self.log()}")
+            os._exit(1)
 
     def __enter__(self) -> Self:
         return self

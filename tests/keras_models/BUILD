@@ -1,8 +1,15 @@
 load("//tools/rules:python.bzl", "oracle_test")
 
 exports_files(
-    ["weights.py"],
-    visibility = ["//tools/bench:__pkg__"],
+    [
+        "networks.py",
+        "training_test.py",
+        "weights.py",
+    ],
+    visibility = [
+        "//tests/gpu:__pkg__",
+        "//tools:__subpackages__",
+    ],
 )
 
 filegroup(

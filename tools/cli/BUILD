@@ -1,7 +1,10 @@
+load("//tools/rules:relocatable.bzl", "RELOCATABLE")
+
 cc_binary(
     name = "stepscope",
     srcs = ["main.cc"],
     data = ["//daemon:stepscoped"],
+    linkopts = RELOCATABLE,
     visibility = ["//visibility:public"],
     deps = [
         ":command_line",
@@ -82,12 +85,16 @@ cc_library(
 cc_library(
     name = "printer",
     srcs = [
+        "gpu_report.cc",
         "json_printer.cc",
         "run_report.cc",
         "run_report.h",
         "text_printer.cc",
     ],
-    hdrs = ["printer.h"],
+    hdrs = [
+        "gpu_report.h",
+        "printer.h",
+    ],
     copts = ["-O1"],
     deps = [
         ":printable",

@@ -21,6 +21,8 @@ enum class Command {
   kInspect,
   kOps,
   kDevices,
+  kDoctor,
+  kVerify,
   kConfigCheck,
   kDaemonStatus,
   kDaemonStop,

@@ -196,6 +196,11 @@ class Parser {
         ->option_text("N");
     AddTop(profile);
 
+    AddRunFlags(AddCommand(
+        app_, Command::kVerify, "verify",
+        "Find the first node at which the GPU and the CPU differ",
+        {"verify model.pb", "verify model.pb --feed image=cat.npy"}));
+
     AddModel(AddCommand(app_, Command::kInspect, "inspect",
                         "List a model's signatures, inputs, outputs and ops",
                         {"inspect model.pb"}));
@@ -261,6 +266,9 @@ class Parser {
                "List the ops that the daemon can run", {"ops", "ops --json"});
     AddCommand(app_, Command::kDevices, "devices", "List the daemon's devices",
                {"devices"});
+    AddCommand(app_, Command::kDoctor, "doctor",
+               "Run each GPU kernel against its CPU twin",
+               {"doctor", "doctor --json"});
   }
 
   void AddGroups() {

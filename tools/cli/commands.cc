@@ -11,6 +11,7 @@
 #include "runtime/formats/tensor_file.h"
 #include "runtime/formats/tensor_proto.h"
 #include "runtime/profile/trace_import.h"
+#include "tools/cli/gpu_report.h"
 #include "tools/cli/printer.h"
 #include "tools/cli/progress_line.h"
 #include "tools/cli/requests.h"
@@ -91,7 +92,8 @@ auto Ask(const ClientOptions& daemon, Method method,
 
 }  // namespace
 
-Output Execute(const Arguments& arguments, const ClientOptions& daemon) {
+Output Execute(const Arguments& arguments, const ClientOptions& daemon,
+               bool& passed) {
   const std::unique_ptr<Printer> printer =
       arguments.json ? MakeJsonPrinter() : MakeTextPrinter(arguments.top);
   switch (arguments.command) {
@@ -135,6 +137,18 @@ Output Execute(const Arguments& arguments, const ClientOptions& daemon) {
     case Command::kDevices: {
       ASSIGN_OR_RETURN(const auto devices, Ask(daemon, &Client::ListDevices));
       return printer->Devices(devices);
+    }
+    case Command::kDoctor: {
+      ASSIGN_OR_RETURN(const auto report, Ask(daemon, &Client::CheckGpus));
+      passed = CountFaults(report) == 0;
+      return printer->Kernels(report);
+    }
+    case Command::kVerify: {
+      ASSIGN_OR_RETURN(const auto request, MakeRunRequest(arguments));
+      ASSIGN_OR_RETURN(const auto report,
+                       Ask(daemon, &Client::VerifyModel, request));
+      passed = CountFaults(report) == 0;
+      return printer->Verification(report);
     }
     case Command::kConfigCheck: {
       ASSIGN_OR_RETURN(const auto options, MakeOptions(arguments));

@@ -12,9 +12,10 @@
 namespace stepscope {
 
 // Returns what belongs on standard output. A mistake in the user's own files is
-// found before any daemon is started.
+// found before any daemon is started. `passed` is cleared by a check that ran,
+// and found a fault.
 absl::StatusOr<std::string> Execute(const Arguments& arguments,
-                                    const ClientOptions& daemon);
+                                    const ClientOptions& daemon, bool& passed);
 
 }  // namespace stepscope
 

@@ -35,6 +35,7 @@ Json ToJson(const proto::RunSummary& run);
 Json ToJson(const proto::OpUse& use);
 Json ToJson(const proto::OpInfo& op);
 Json ToJson(const proto::DeviceInfo& device);
+Json ToJson(const proto::GpuComparison& comparison);
 Json ToJson(const proto::WatchedTensor& tensor);
 Json ToJson(const NodeRow& row);
 Json ToJson(const OpRow& row);
@@ -56,6 +57,17 @@ Json ToJson(const proto::TensorSpec& tensor) {
                {"shape", shape}};
   if (!tensor.key().empty()) json["key"] = tensor.key();
   return json;
+}
+
+// An infinite difference is null.
+Json ToJson(const proto::GpuComparison& comparison) {
+  return {{"name", comparison.name()},
+          {"op", comparison.op()},
+          {"device", comparison.device()},
+          {"agrees", comparison.fault().empty()},
+          {"difference", comparison.difference()},
+          {"tolerance", comparison.tolerance()},
+          {"fault", comparison.fault()}};
 }
 
 Json ToJson(const proto::WatchedTensor& tensor) {
@@ -241,6 +253,15 @@ class JsonPrinter : public Printer {
 
   std::string Devices(const proto::ListDevicesResponse& list) const override {
     return Dump(List(list.devices()));
+  }
+
+  std::string Kernels(const proto::GpuComparisons& report) const override {
+    return Dump({{"no_gpu_reason", report.no_gpu_reason()},
+                 {"comparisons", List(report.comparisons())}});
+  }
+
+  std::string Verification(const proto::GpuComparisons& report) const override {
+    return Dump({{"comparisons", List(report.comparisons())}});
   }
 
   std::string Verdicts(const proto::OptionsReport& report) const override {

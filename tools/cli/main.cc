@@ -39,11 +39,15 @@ int Main(const std::vector<std::string>& words) {
     return kWrongUsage;
   }
   const auto& arguments = std::get<Arguments>(parsed);
+  bool passed = true;
   const absl::StatusOr<std::string> output =
-      Execute(arguments, {.target = arguments.target,
-                          .state_dir = arguments.state_dir,
-                          .on_notice = Tell});
-  if (output.ok()) return Print(*output);
+      Execute(arguments,
+              {.target = arguments.target,
+               .state_dir = arguments.state_dir,
+               .on_notice = Tell},
+              passed);
+  if (output.ok())
+    return Print(*output) == kSuccess && passed ? kSuccess : kFailure;
   Tell(output.status().message());
   return kFailure;
 }

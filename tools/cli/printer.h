@@ -25,6 +25,9 @@ class Printer {
   virtual std::string Model(const proto::ModelInfo& model) const = 0;
   virtual std::string Ops(const proto::ListOpsResponse& list) const = 0;
   virtual std::string Devices(const proto::ListDevicesResponse& list) const = 0;
+  virtual std::string Kernels(const proto::GpuComparisons& report) const = 0;
+  virtual std::string Verification(
+      const proto::GpuComparisons& report) const = 0;
   virtual std::string Verdicts(const proto::OptionsReport& report) const = 0;
   virtual std::string Daemon(const proto::DaemonStatus& status,
                              const std::string& address) const = 0;

@@ -15,7 +15,7 @@ absl::StatusOr<proto::ModelSpec> MakeModelSpec(const Arguments& arguments);
 // The files first, then each --set in order.
 absl::StatusOr<proto::Options> MakeOptions(const Arguments& arguments);
 
-// For `run` or `profile`.
+// For `run`, `profile` or `verify`.
 absl::StatusOr<proto::RunModelRequest> MakeRunRequest(
     const Arguments& arguments);
 

@@ -3,6 +3,7 @@
 #include "absl/time/time.h"
 #include "runtime/profile/labels.h"
 #include "runtime/profile/units.h"
+#include "tools/cli/gpu_report.h"
 #include "tools/cli/printable.h"
 #include "tools/cli/printer.h"
 #include "tools/cli/run_report.h"
@@ -119,7 +120,17 @@ class TextPrinter : public Printer {
                     FormatBytes(device.memory_limit_bytes()),
                     device.description()});
     }
-    return table.ToString();
+    if (list.no_gpu_reason().empty()) return table.ToString();
+    return absl::StrCat(table.ToString(),
+                        "\nNo GPU: ", Printable(list.no_gpu_reason()), ".\n");
+  }
+
+  std::string Kernels(const proto::GpuComparisons& report) const override {
+    return KernelsReport(report);
+  }
+
+  std::string Verification(const proto::GpuComparisons& report) const override {
+    return VerificationReport(report);
   }
 
   std::string Verdicts(const proto::OptionsReport& report) const override {

@@ -114,8 +114,8 @@ def _install(ctx, name):
     ctx.watch(prefix + "/.complete")
     return prefix
 
-def _oracle_repository(ctx):
-    prefix = _install(ctx, "oracle")
+def _python_repository(ctx):
+    prefix = _install(ctx, ctx.name)
     ctx.file("python", "\n".join([
         "#!/bin/sh",
         # Without this TensorFlow looks for a cloud metadata server.
@@ -126,9 +126,9 @@ def _oracle_repository(ctx):
     ]))
     ctx.file("BUILD", 'exports_files(["python"])')
 
-oracle_repository = repository_rule(
-    doc = "A Python with TensorFlow, installed only when a target needs it.",
-    implementation = _oracle_repository,
+python_repository = repository_rule(
+    doc = "The Python of the environment of its name, installed only when a target needs it.",
+    implementation = _python_repository,
     environ = ["STEPSCOPE_CACHE_DIR"],
 )
 

@@ -16,18 +16,19 @@ def oracle_test(name, data = [], **kwargs):
         **kwargs
     )
 
-def oracle_binary(name, main, data = [], **kwargs):
+def oracle_binary(name, main, data = [], python = "@oracle//:python", **kwargs):
     """A Python program for `tools/bazel run`.
 
     Args:
       name: The target's name.
       main: The file to run.
       data: The programs it starts and the Python files it imports.
+      python: The interpreter.
       **kwargs: Passed on to sh_binary.
     """
     native.sh_binary(
         name = name,
-        srcs = ["@oracle//:python"],
+        srcs = [python],
         args = ["$(rootpath %s)" % main],
         data = data + [main],
         **kwargs

@@ -48,7 +48,7 @@ absl::StatusOr<InputFile> InputFile::Open(std::string_view path,
   const int fd = open(resolved.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK |
                                             O_NOCTTY | O_NOFOLLOW);
   if (fd < 0) return SystemError(errno, "read", path);
-  Stream stream(fdopen(fd, "rb"));
+  FileStream stream(fdopen(fd, "rb"));
   if (stream == nullptr) {
     close(fd);
     return SystemError(ENOMEM, "read", path);
@@ -101,7 +101,7 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(
   std::string draft =
       folder / absl::StrCat(".stepscope-",
                             absl::Hex(absl::Uniform<uint64_t>(absl::BitGen())));
-  Stream stream(std::fopen(draft.c_str(), "wbxe"));
+  FileStream stream(std::fopen(draft.c_str(), "wbxe"));
   if (stream == nullptr) return SystemError(errno, "write", path);
   return std::unique_ptr<OutputFile>(
       new OutputFile(std::move(resolved), std::move(draft), std::move(stream)));

@@ -20,7 +20,7 @@ namespace stepscope {
 struct StreamCloser {
   void operator()(std::FILE* stream) const { std::fclose(stream); }
 };
-using Stream = std::unique_ptr<std::FILE, StreamCloser>;
+using FileStream = std::unique_ptr<std::FILE, StreamCloser>;
 
 // A regular file, so that no read waits for ever.
 class InputFile {
@@ -41,11 +41,11 @@ class InputFile {
   absl::Status Damaged(std::string_view cause) const;
 
  private:
-  InputFile(std::string path, Stream stream, int64_t size)
+  InputFile(std::string path, FileStream stream, int64_t size)
       : path_(std::move(path)), stream_(std::move(stream)), size_(size) {}
 
   std::string path_;
-  Stream stream_;
+  FileStream stream_;
   int64_t size_;
 };
 
@@ -67,7 +67,7 @@ class OutputFile {
   absl::Status Publish();
 
  private:
-  OutputFile(std::string path, std::string draft, Stream stream)
+  OutputFile(std::string path, std::string draft, FileStream stream)
       : path_(std::move(path)),
         draft_(std::move(draft)),
         stream_(std::move(stream)) {}
@@ -75,7 +75,7 @@ class OutputFile {
   const std::string path_;
   // Empty once published.
   std::string draft_;
-  Stream stream_;
+  FileStream stream_;
   int64_t size_ = 0;
   // The first errno value.
   int error_ = 0;

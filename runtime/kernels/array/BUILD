@@ -48,6 +48,7 @@ cc_library(
         "tile_copy.h",
     ],
     hdrs = [
+        "device_copier.h",
         "region.h",
         "strided_copy.h",
     ],

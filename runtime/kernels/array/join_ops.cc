@@ -42,7 +42,7 @@ absl::Status Join(KernelContext& context, int first, int count, int axis,
   // the cache once and not once for each input.
   const int64_t band_bytes = kBandBytesPerInput * count;
   const int64_t band = band_bytes / (output->num_bytes() / rows);
-  if (band == 0) {
+  if (band == 0 || output->device() != nullptr) {
     copy_rows(0, rows);
     return absl::OkStatus();
   }

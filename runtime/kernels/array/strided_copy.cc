@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "runtime/kernels/array/device_copier.h"
 #include "runtime/kernels/array/tile_copy.h"
 
 namespace stepscope {
@@ -164,6 +165,8 @@ void Copy(const std::byte* source, const Region& from, Tensor& target,
 
 void CopyRegion(const Tensor& source, const Region& from, Tensor& target,
                 const Region& to, IntraOpPool& pool) {
+  if (target.device() != nullptr)
+    return DeviceCopier::Current().Copy(&source, from, target, to);
   Copy(source.bytes(), from, target, to, pool);
 }
 
@@ -179,6 +182,8 @@ void FillRegion(const Tensor* value, Tensor& target, const Region& to,
   }
   Region repeated{.axes = to.axes};
   for (Region::Axis& axis : repeated.axes) axis.stride = 0;
+  if (target.device() != nullptr)
+    return DeviceCopier::Current().Copy(value, repeated, target, to);
   Copy(element, repeated, target, to, pool);
 }
 

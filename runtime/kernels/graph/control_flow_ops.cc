@@ -11,9 +11,10 @@ namespace {
 // tensor unless it has no elements.
 absl::StatusOr<bool> IsTrue(const Tensor& tensor) {
   if (tensor.rank() > 0) return tensor.num_elements() > 0;
-  return VisitDType(kRealTypes + Types<bool, std::string>(), tensor.dtype(),
+  ASSIGN_OR_RETURN(const Tensor scalar, tensor.OnHost());
+  return VisitDType(kRealTypes + Types<bool, std::string>(), scalar.dtype(),
                     [&]<typename T>() -> absl::StatusOr<bool> {
-                      return *tensor.data<T>() != T();
+                      return *scalar.data<T>() != T();
                     });
 }
 
@@ -48,7 +49,8 @@ absl::StatusOr<size_t> ChooseCaseBranch(const Tensor& index, size_t branches) {
   if (index.rank() != 0)
     return InvalidArgument(
         "the branch index must be a scalar, but its shape is ", index.shape());
-  const int32_t chosen = *index.data<int32_t>();
+  ASSIGN_OR_RETURN(const Tensor readable, index.OnHost());
+  const int32_t chosen = *readable.data<int32_t>();
   return chosen >= 0 && static_cast<size_t>(chosen) < branches ? chosen
                                                                : branches - 1;
 }

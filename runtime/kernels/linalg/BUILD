@@ -22,6 +22,8 @@ cc_library(
 cc_library(
     name = "einsum_op",
     srcs = ["einsum_op.cc"],
+    hdrs = ["einsum_op.h"],
+    visibility = ["//runtime:__subpackages__"],
     deps = [
         ":einsum_equation",
         "//runtime/kernels/array:strided_copy",

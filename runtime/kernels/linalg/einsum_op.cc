@@ -2,6 +2,8 @@
 // and takes its diagonals, and another lays out the result; each is left out if
 // the elements are in that order already.
 
+#include "runtime/kernels/linalg/einsum_op.h"
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -120,16 +122,16 @@ absl::StatusOr<EinsumEquation> EquationOf(const Attrs& attrs) {
 class EinsumKernel final : public Kernel {
  public:
   static absl::StatusOr<std::unique_ptr<Kernel>> Create(
-      const KernelSpec& spec) {
+      const KernelSpec& spec, decltype(&MakeKernel) make) {
     const DType dtype = spec.attrs.Type("T");
     if (!(kFloatTypes + kIndexTypes + kComplexTypes).Contains(dtype))
       return UnsupportedDType(dtype);
     ASSIGN_OR_RETURN(EinsumEquation equation, EquationOf(spec.attrs));
     auto kernel = std::make_unique<EinsumKernel>(std::move(equation));
-    ASSIGN_OR_RETURN(kernel->sum_,
-                     MakeKernel("Sum", {}, {dtype, DType::kInt32}));
+    ASSIGN_OR_RETURN(kernel->sum_, make("Sum", {}, {dtype, DType::kInt32}, {}));
     if (spec.attrs.Int("N") == 2)
-      RETURN_IF_ERROR(kernel->MakeProducts(dtype, spec.constant_inputs[1]));
+      RETURN_IF_ERROR(
+          kernel->MakeProducts(dtype, spec.constant_inputs[1], make));
     return kernel;
   }
 
@@ -184,7 +186,8 @@ class EinsumKernel final : public Kernel {
   }
 
   // Constant weights that the product reads in place are packed only once.
-  absl::Status MakeProducts(DType dtype, const Tensor* constant) {
+  absl::Status MakeProducts(DType dtype, const Tensor* constant,
+                            decltype(&MakeKernel) make) {
     Tensor weights;
     if (constant != nullptr && constant->num_elements() > 0 &&
         equation_.Fits(1, constant->rank())) {
@@ -198,11 +201,10 @@ class EinsumKernel final : public Kernel {
         nullptr, weights.has_value() ? &weights : nullptr};
     for (const int adj_x : {0, 1}) {
       for (const int adj_y : {0, 1}) {
-        ASSIGN_OR_RETURN(
-            products_[adj_x][adj_y],
-            MakeKernel("BatchMatMulV2",
-                       {{"adj_x", adj_x == 1}, {"adj_y", adj_y == 1}},
-                       {dtype, dtype}, constants));
+        ASSIGN_OR_RETURN(products_[adj_x][adj_y],
+                         make("BatchMatMulV2",
+                              {{"adj_x", adj_x == 1}, {"adj_y", adj_y == 1}},
+                              {dtype, dtype}, constants));
       }
     }
     return absl::OkStatus();
@@ -282,14 +284,24 @@ Cost EinsumCost(const CostContext& context) {
   return cost;
 }
 
+absl::StatusOr<std::unique_ptr<Kernel>> CreateForCpu(const KernelSpec& spec) {
+  return EinsumKernel::Create(spec, MakeKernel);
+}
+
 const OpRegistration kOps = {
     {.name = "Einsum",
      .signature = "(inputs: N * T) -> (output: T)",
      .attrs = "equation: string; N: int >= 1; T: type",
      .shape = EinsumShape,
      .cost = EinsumCost,
-     .cpu = EinsumKernel::Create},
+     .cpu = CreateForCpu},
 };
 
 }  // namespace
+
+absl::StatusOr<std::unique_ptr<Kernel>> MakeEinsumKernel(
+    const KernelSpec& spec, decltype(&MakeKernel) make) {
+  return EinsumKernel::Create(spec, make);
+}
+
 }  // namespace stepscope

@@ -100,6 +100,7 @@ cc_library(
     name = "tensor_list",
     srcs = ["tensor_list.cc"],
     hdrs = ["tensor_list.h"],
+    visibility = ["//runtime:__subpackages__"],
     deps = [":element_tree"],
 )
 

@@ -34,7 +34,18 @@ absl::Status TensorList::Set(int64_t index, Tensor element) {
   RETURN_IF_ERROR(CheckIndex(index, size()));
   RETURN_IF_ERROR(CheckElementShape(element_shape_, element.shape()));
   RETURN_IF_ERROR(Admit(element));
+  may_be_on_device_ |= element.device() != nullptr;
   return elements_.Set(index, std::move(element));
+}
+
+absl::Status TensorList::MoveToHost(Allocator& allocator) {
+  for (int64_t i = 0; i < size(); ++i) {
+    if (elements_[i].device() == nullptr) continue;
+    ASSIGN_OR_RETURN(Tensor element, elements_[i].Copy(allocator));
+    RETURN_IF_ERROR(elements_.Set(i, std::move(element)));
+  }
+  may_be_on_device_ = false;
+  return absl::OkStatus();
 }
 
 absl::Status TensorList::Push(Tensor element) {

@@ -42,6 +42,11 @@ class TensorList final : public Variant {
   absl::Status Push(Tensor element);
   absl::Status Resize(int64_t size);
 
+  // Whether an element was ever set to a tensor on a GPU. No CPU kernel may be
+  // given such a list.
+  bool may_be_on_device() const { return may_be_on_device_; }
+  absl::Status MoveToHost(Allocator& allocator);
+
   // Binds Push alone. Negative for no limit.
   void set_max_size(int64_t max_size) { max_size_ = max_size; }
 
@@ -53,6 +58,7 @@ class TensorList final : public Variant {
   Shape element_shape_;
   ElementTree elements_;
   int64_t max_size_ = -1;
+  bool may_be_on_device_ = false;
 };
 
 // The shape that an `element_shape` input spells: -1 for an unknown dimension,

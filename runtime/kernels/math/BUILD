@@ -27,6 +27,7 @@ cc_library(
         ":fake_quant_ops",
         ":fused_elementwise_op",
         ":gradient_ops",
+        ":layer_norm_op",
         ":lin_space_op",
         ":precision_ops",
         ":quantize_ops",
@@ -138,6 +139,7 @@ cc_library(
     srcs = ["reduce.cc"],
     hdrs = ["reduce.h"],
     copts = COPTS,
+    visibility = ["//runtime:__subpackages__"],
     deps = [
         ":axis_view",
         ":loops",
@@ -501,6 +503,17 @@ cc_library(
     deps = [
         ":float_loops",
         "//runtime/graph:node_error",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "layer_norm_op",
+    srcs = ["layer_norm_op.cc"],
+    copts = COPTS,
+    deps = [
+        ":float_loops",
         "//runtime/ops:op",
     ],
     alwayslink = True,

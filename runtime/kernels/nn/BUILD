@@ -45,6 +45,7 @@ cc_library(
     name = "window",
     srcs = ["window.cc"],
     hdrs = ["window.h"],
+    visibility = ["//runtime:__subpackages__"],
     deps = ["//runtime/graph:attrs"],
 )
 
@@ -165,6 +166,7 @@ cc_library(
     name = "convolution",
     srcs = ["convolution.cc"],
     hdrs = ["convolution.h"],
+    visibility = ["//runtime:__subpackages__"],
     deps = [":image_layout"],
 )
 
@@ -216,6 +218,7 @@ cc_library(
 cc_library(
     name = "gradient_shapes",
     hdrs = ["gradient_shapes.h"],
+    visibility = ["//runtime:__subpackages__"],
     deps = ["//runtime/kernels/array:operands"],
 )
 
@@ -296,6 +299,7 @@ cc_library(
     name = "pooling",
     srcs = ["pooling.cc"],
     hdrs = ["pooling.h"],
+    visibility = ["//runtime:__subpackages__"],
     deps = [
         ":window",
         "//runtime/kernels/array:operands",

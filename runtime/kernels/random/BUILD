@@ -19,6 +19,7 @@ cc_library(
     deps = [
         ":philox",
         "//runtime/core:dtype",
+        "//runtime/core:portable",
     ],
 )
 

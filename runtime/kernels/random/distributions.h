@@ -15,6 +15,7 @@
 #include <type_traits>
 
 #include "runtime/core/dtype.h"
+#include "runtime/core/portable.h"
 #include "runtime/kernels/random/philox.h"
 
 namespace stepscope {
@@ -29,7 +30,7 @@ using Group = std::array<T, sizeof(T) == 8 ? 2 : 4>;
 
 // In [0, 1), with as many random bits as T has after the point of 1.0.
 template <typename T>
-T DrawUnit(Philox& random) {
+STEPSCOPE_PORTABLE T DrawUnit(Philox& random) {
   constexpr int kBits = std::is_same_v<T, double>    ? 52
                         : std::is_same_v<T, float>   ? 23
                         : std::is_same_v<T, Float16> ? 10
@@ -45,7 +46,7 @@ T DrawUnit(Philox& random) {
 // Two independent standard normal samples, by the Box-Muller transform. They
 // are floats for the 16-bit types too.
 template <typename T>
-auto DrawNormalPair(Philox& random) {
+STEPSCOPE_PORTABLE auto DrawNormalPair(Philox& random) {
   using Real = std::conditional_t<sizeof(T) == 8, double, float>;
   const Real nonzero =
       std::max(DrawUnit<Real>(random), static_cast<Real>(1e-7));
@@ -61,7 +62,7 @@ struct Uniform {
   static constexpr uint64_t kBlocksPerGroup = 1;
   static constexpr double kCyclesPerGroup = 60;
 
-  Group<T> Draw(Philox& random) const {
+  STEPSCOPE_PORTABLE Group<T> Draw(Philox& random) const {
     Group<T> group;
     for (T& sample : group) sample = DrawUnit<T>(random);
     return group;
@@ -75,7 +76,7 @@ struct UniformInteger {
   static constexpr uint64_t kBlocksPerGroup = 1;
   static constexpr double kCyclesPerGroup = 100;
 
-  Group<T> Draw(Philox& random) const {
+  STEPSCOPE_PORTABLE Group<T> Draw(Philox& random) const {
     using Unsigned = std::make_unsigned_t<T>;
     const Unsigned width =
         static_cast<Unsigned>(high) - static_cast<Unsigned>(low);
@@ -97,7 +98,7 @@ struct Normal {
   static constexpr uint64_t kBlocksPerGroup = 1;
   static constexpr double kCyclesPerGroup = 200;
 
-  Group<T> Draw(Philox& random) const {
+  STEPSCOPE_PORTABLE Group<T> Draw(Philox& random) const {
     Group<T> group;
     for (size_t count = 0; count < group.size();) {
       for (const auto sample : DrawNormalPair<T>(random))
@@ -114,7 +115,7 @@ struct TruncatedNormal {
       kBlocksPerSample * Group<T>().size() / 4;
   static constexpr double kCyclesPerGroup = 300;
 
-  Group<T> Draw(Philox& random) const {
+  STEPSCOPE_PORTABLE Group<T> Draw(Philox& random) const {
     Group<T> group;
     for (size_t count = 0; count < group.size();) {
       for (const auto sample : DrawNormalPair<T>(random)) {

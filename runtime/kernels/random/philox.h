@@ -11,38 +11,41 @@
 
 namespace stepscope {
 
+// All of it is constexpr, which lets a GPU's kernels call it.
 class Philox {
  public:
   // `stream` is the upper half of the counter, and `position` the lower half.
   // TensorFlow's `seed` is the key and its `seed2` is the stream.
-  Philox(uint64_t key, uint64_t stream, uint64_t position)
+  constexpr Philox(uint64_t key, uint64_t stream, uint64_t position)
       : key_(key), stream_(stream), position_(position) {}
 
   // The generator that starts so many blocks after this one's next block.
-  Philox Skipped(uint64_t blocks) const {
+  constexpr Philox Skipped(uint64_t blocks) const {
     const uint64_t position = position_ + blocks;
     return {key_, stream_ + (position < blocks ? 1 : 0), position};
   }
 
   // A block has four of these.
-  uint32_t NextWord() {
+  constexpr uint32_t NextWord() {
     if (words_used_ == block_.size()) NextBlock();
     return block_[words_used_++];
   }
 
   // One word, or two with the lower half first.
   template <typename Unsigned>
-  Unsigned NextBits() {
+  constexpr Unsigned NextBits() {
     Unsigned bits = NextWord();
     if constexpr (sizeof(Unsigned) == 8) bits |= Unsigned{NextWord()} << 32;
     return bits;
   }
 
  private:
-  static uint32_t Low(uint64_t x) { return static_cast<uint32_t>(x); }
-  static uint32_t High(uint64_t x) { return static_cast<uint32_t>(x >> 32); }
+  static constexpr uint32_t Low(uint64_t x) { return static_cast<uint32_t>(x); }
+  static constexpr uint32_t High(uint64_t x) {
+    return static_cast<uint32_t>(x >> 32);
+  }
 
-  void NextBlock() {
+  constexpr void NextBlock() {
     std::array<uint32_t, 4> x = {Low(position_), High(position_), Low(stream_),
                                  High(stream_)};
     uint32_t key0 = Low(key_);

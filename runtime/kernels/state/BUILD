@@ -74,11 +74,14 @@ cc_library(
 cc_library(
     name = "update_rules",
     hdrs = ["update_rules.h"],
+    visibility = ["//runtime:__subpackages__"],
+    deps = ["//runtime/core:portable"],
 )
 
 cc_library(
     name = "variable_op",
     hdrs = ["variable_op.h"],
+    visibility = ["//runtime:__subpackages__"],
     deps = [
         "//runtime/ops:op",
         "//runtime/ops:variable",

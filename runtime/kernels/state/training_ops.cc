@@ -19,10 +19,6 @@ namespace {
 constexpr int kMaxScalars = 6;
 constexpr int kFlopsPerSlot = 4;
 
-constexpr int CountWords(std::string_view words) {
-  return static_cast<int>(std::ranges::count(words, ' ')) + 1;
-}
-
 // What a rule gets besides the state and the gradient.
 struct Settings {
   std::array<double, kMaxScalars> scalars = {};
@@ -67,10 +63,6 @@ absl::Status CheckRanges(const Settings& settings) {
       return InvalidArgument(Rule::kRanges);
   }
   return absl::OkStatus();
-}
-
-bool IsGradient(std::string_view operand) {
-  return operand == "grad" || operand == "delta";
 }
 
 // A rule without its types.

@@ -12,19 +12,29 @@
 #include <cmath>
 #include <string_view>
 
+#include "runtime/core/portable.h"
+
 namespace stepscope {
 
 template <typename T, size_t kCount>
 using Values = std::array<T, kCount>;
 
+constexpr int CountWords(std::string_view words) {
+  return static_cast<int>(std::count(words.begin(), words.end(), ' ')) + 1;
+}
+
+inline bool IsGradient(std::string_view operand) {
+  return operand == "grad" || operand == "delta";
+}
+
 template <typename T>
-T SignOf(T x) {
+STEPSCOPE_PORTABLE T SignOf(T x) {
   return static_cast<T>((x > 0) - (x < 0));
 }
 
 // A step with L1 and L2 regularisation.
 template <typename T>
-T Proximal(T var, T g, T lr, T l1, T l2) {
+STEPSCOPE_PORTABLE T Proximal(T var, T g, T lr, T l1, T l2) {
   T moved = var - g * lr;
   if (l1 > 0) moved = SignOf(moved) * std::max(std::abs(moved) - lr * l1, T{0});
   return moved / (1 + l2 * lr);
@@ -34,8 +44,9 @@ struct GradientDescent {
   static constexpr std::string_view kState = "var";
   static constexpr std::string_view kOperands = "alpha delta";
   template <typename T>
-  static void Apply(Values<T, 1>& state, T g, const Values<T, 1>& scalars,
-                    bool /*flag*/) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 1>& state, T g,
+                                       const Values<T, 1>& scalars,
+                                       bool /*flag*/) {
     state[0] -= g * scalars[0];
   }
 };
@@ -44,8 +55,9 @@ struct ProximalGradientDescent {
   static constexpr std::string_view kState = "var";
   static constexpr std::string_view kOperands = "alpha l1 l2 delta";
   template <typename T>
-  static void Apply(Values<T, 1>& state, T g, const Values<T, 3>& scalars,
-                    bool /*flag*/) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 1>& state, T g,
+                                       const Values<T, 3>& scalars,
+                                       bool /*flag*/) {
     const auto [lr, l1, l2] = scalars;
     state[0] = Proximal(state[0], g, lr, l1, l2);
   }
@@ -56,8 +68,9 @@ struct Momentum {
   static constexpr std::string_view kOperands = "lr grad momentum";
   static constexpr std::string_view kFlag = "use_nesterov: bool = false";
   template <typename T>
-  static void Apply(Values<T, 2>& state, T g, const Values<T, 2>& scalars,
-                    bool nesterov) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 2>& state, T g,
+                                       const Values<T, 2>& scalars,
+                                       bool nesterov) {
     auto& [var, accum] = state;
     const auto [lr, momentum] = scalars;
     accum = accum * momentum + g;
@@ -68,8 +81,9 @@ struct Momentum {
 // Its accumulator includes the learning rate.
 struct KerasMomentum : Momentum {
   template <typename T>
-  static void Apply(Values<T, 2>& state, T g, const Values<T, 2>& scalars,
-                    bool nesterov) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 2>& state, T g,
+                                       const Values<T, 2>& scalars,
+                                       bool nesterov) {
     auto& [var, accum] = state;
     const auto [lr, momentum] = scalars;
     accum = accum * momentum - g * lr;
@@ -82,8 +96,9 @@ struct Adagrad {
   static constexpr std::string_view kOperands = "lr grad";
   static constexpr std::string_view kFlag = "update_slots: bool = true";
   template <typename T>
-  static void Apply(Values<T, 2>& state, T g, const Values<T, 1>& scalars,
-                    bool update_slots) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 2>& state, T g,
+                                       const Values<T, 1>& scalars,
+                                       bool update_slots) {
     auto& [var, accum] = state;
     if (update_slots) accum += g * g;
     var -= g * scalars[0] / std::sqrt(accum);
@@ -93,8 +108,9 @@ struct Adagrad {
 struct AdagradV2 : Adagrad {
   static constexpr std::string_view kOperands = "lr epsilon grad";
   template <typename T>
-  static void Apply(Values<T, 2>& state, T g, const Values<T, 2>& scalars,
-                    bool update_slots) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 2>& state, T g,
+                                       const Values<T, 2>& scalars,
+                                       bool update_slots) {
     auto& [var, accum] = state;
     const auto [lr, epsilon] = scalars;
     if (update_slots) accum += g * g;
@@ -113,8 +129,9 @@ struct ProximalAdagrad {
     return lr > 0 && l1 >= 0 && l2 >= 0;
   }
   template <typename T>
-  static void Apply(Values<T, 2>& state, T g, const Values<T, 3>& scalars,
-                    bool /*flag*/) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 2>& state, T g,
+                                       const Values<T, 3>& scalars,
+                                       bool /*flag*/) {
     auto& [var, accum] = state;
     const auto [lr, l1, l2] = scalars;
     accum += g * g;
@@ -128,8 +145,9 @@ struct AdagradDa {
       "var gradient_accumulator gradient_squared_accumulator";
   static constexpr std::string_view kOperands = "grad lr l1 l2 global_step";
   template <typename T>
-  static void Apply(Values<T, 3>& state, T g, const Values<T, 4>& scalars,
-                    bool /*flag*/) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 3>& state, T g,
+                                       const Values<T, 4>& scalars,
+                                       bool /*flag*/) {
     auto& [var, sum, squares] = state;
     const auto [lr, l1, l2, step] = scalars;
     sum += g;
@@ -144,8 +162,9 @@ struct Adadelta {
   static constexpr std::string_view kState = "var accum accum_update";
   static constexpr std::string_view kOperands = "lr rho epsilon grad";
   template <typename T>
-  static void Apply(Values<T, 3>& state, T g, const Values<T, 3>& scalars,
-                    bool /*flag*/) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 3>& state, T g,
+                                       const Values<T, 3>& scalars,
+                                       bool /*flag*/) {
     auto& [var, accum, updates] = state;
     const auto [lr, rho, epsilon] = scalars;
     accum = accum * rho + g * g * (1 - rho);
@@ -162,8 +181,9 @@ struct Adam {
       "beta1_power beta2_power lr beta1 beta2 epsilon grad";
   static constexpr std::string_view kFlag = "use_nesterov: bool = false";
   template <typename T>
-  static void Apply(Values<T, 3>& state, T g, const Values<T, 6>& scalars,
-                    bool nesterov) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 3>& state, T g,
+                                       const Values<T, 6>& scalars,
+                                       bool nesterov) {
     auto& [var, m, v] = state;
     const auto [power1, power2, lr, beta1, beta2, epsilon] = scalars;
     const T rate = lr * std::sqrt(1 - power2) / (1 - power1);
@@ -178,8 +198,9 @@ struct AdamWithAmsgrad {
   static constexpr std::string_view kState = "var m v vhat";
   static constexpr std::string_view kOperands = Adam::kOperands;
   template <typename T>
-  static void Apply(Values<T, 4>& state, T g, const Values<T, 6>& scalars,
-                    bool /*flag*/) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 4>& state, T g,
+                                       const Values<T, 6>& scalars,
+                                       bool /*flag*/) {
     auto& [var, m, v, peak] = state;
     const auto [power1, power2, lr, beta1, beta2, epsilon] = scalars;
     const T rate = lr * std::sqrt(1 - power2) / (1 - power1);
@@ -195,8 +216,9 @@ struct AdaMax {
   static constexpr std::string_view kOperands =
       "beta1_power lr beta1 beta2 epsilon grad";
   template <typename T>
-  static void Apply(Values<T, 3>& state, T g, const Values<T, 5>& scalars,
-                    bool /*flag*/) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 3>& state, T g,
+                                       const Values<T, 5>& scalars,
+                                       bool /*flag*/) {
     auto& [var, m, v] = state;
     const auto [power1, lr, beta1, beta2, epsilon] = scalars;
     m += (g - m) * (1 - beta1);
@@ -209,8 +231,9 @@ struct RmsProp {
   static constexpr std::string_view kState = "var ms mom";
   static constexpr std::string_view kOperands = "lr rho momentum epsilon grad";
   template <typename T>
-  static void Apply(Values<T, 3>& state, T g, const Values<T, 4>& scalars,
-                    bool /*flag*/) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 3>& state, T g,
+                                       const Values<T, 4>& scalars,
+                                       bool /*flag*/) {
     auto& [var, square, step] = state;
     const auto [lr, rho, momentum, epsilon] = scalars;
     square += (g * g - square) * (1 - rho);
@@ -223,8 +246,9 @@ struct CenteredRmsProp {
   static constexpr std::string_view kState = "var mg ms mom";
   static constexpr std::string_view kOperands = RmsProp::kOperands;
   template <typename T>
-  static void Apply(Values<T, 4>& state, T g, const Values<T, 4>& scalars,
-                    bool /*flag*/) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 4>& state, T g,
+                                       const Values<T, 4>& scalars,
+                                       bool /*flag*/) {
     auto& [var, mean, square, step] = state;
     const auto [lr, rho, momentum, epsilon] = scalars;
     square += (g * g - square) * (1 - rho);
@@ -249,8 +273,9 @@ struct FtrlV2 {
            shrinkage >= 0 && power <= 0;
   }
   template <typename T>
-  static void Apply(Values<T, 3>& state, T g, const Values<T, 5>& scalars,
-                    bool times_lr) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 3>& state, T g,
+                                       const Values<T, 5>& scalars,
+                                       bool times_lr) {
     auto& [var, accum, linear] = state;
     const auto [lr, l1, l2, shrinkage, power] = scalars;
     const auto root = [exponent = -power](T x) {
@@ -281,8 +306,9 @@ struct Ftrl : FtrlV2 {
     return FtrlV2::InRange(Unshrunk(scalars), times_lr);
   }
   template <typename T>
-  static void Apply(Values<T, 3>& state, T g, const Values<T, 4>& scalars,
-                    bool times_lr) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 3>& state, T g,
+                                       const Values<T, 4>& scalars,
+                                       bool times_lr) {
     FtrlV2::Apply(state, g, Unshrunk(scalars), times_lr);
   }
 };
@@ -291,8 +317,9 @@ struct AddSign {
   static constexpr std::string_view kState = "var m";
   static constexpr std::string_view kOperands = "lr alpha sign_decay beta grad";
   template <typename T>
-  static void Apply(Values<T, 2>& state, T g, const Values<T, 4>& scalars,
-                    bool /*flag*/) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 2>& state, T g,
+                                       const Values<T, 4>& scalars,
+                                       bool /*flag*/) {
     auto& [var, m] = state;
     const auto [lr, alpha, decay, beta] = scalars;
     m = m * beta + g * (1 - beta);
@@ -305,8 +332,9 @@ struct PowerSign {
   static constexpr std::string_view kOperands =
       "lr logbase sign_decay beta grad";
   template <typename T>
-  static void Apply(Values<T, 2>& state, T g, const Values<T, 4>& scalars,
-                    bool /*flag*/) {
+  STEPSCOPE_PORTABLE static void Apply(Values<T, 2>& state, T g,
+                                       const Values<T, 4>& scalars,
+                                       bool /*flag*/) {
     auto& [var, m] = state;
     const auto [lr, log_base, decay, beta] = scalars;
     m = m * beta + g * (1 - beta);

@@ -69,7 +69,9 @@ def optimiser(op: str) -> Scenario:
                 yield Step(state)
             yield Step(update, good | {gradient: np.ones([2, 2])}, fails=True)
             if is_sparse:
-                yield Step(update, good | {indices: [0, 5, 1]}, fails=True)
+                yield Step(
+                    update, good | {indices: [0, 5, 1]}, fails=True, cpu_only=True
+                )
 
     steps.__name__ = op
     return steps
@@ -97,14 +99,17 @@ def scatter(op: str) -> Scenario:
                 ]
             )
             yield Step(variable.initializer)
-            for where, shape in good:
-                yield Step(
-                    change, {indices: where, updates: draw.integers(1, 4, shape, dtype)}
-                )
-                yield Step(variable)
+            for where, shape in reversed(good):
+                feeds = {indices: where, updates: draw.integers(1, 4, shape, dtype)}
+                in_order = op.endswith("ScatterUpdate") and where == good[0][0]
+                yield Step(change, feeds, cpu_only=in_order)
+                yield Step(variable, cpu_only=in_order)
             where, shape = good[0]
             yield Step(
-                change, {indices: np.add(where, 1), updates: np.ones(shape)}, fails=True
+                change,
+                {indices: np.add(where, 1), updates: np.ones(shape)},
+                fails=True,
+                cpu_only=True,
             )
             yield Step(change, {indices: where, updates: np.ones([7, 7])}, fails=True)
 

@@ -110,7 +110,7 @@ def gathers() -> Steps:
     for value in [1, [], [[1, 0], [1, 1]]]:
         yield Step(rows, {indices: value})
     for value in [[2], [-1]]:
-        yield Step(rows, {indices: value}, fails=True)
+        yield Step(rows, {indices: value}, fails=True, cpu_only=True)
     yield Step(batched, {indices: [[3, 0], [1, 2]]})
 
 

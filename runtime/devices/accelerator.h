@@ -1,0 +1,146 @@
+// The seam between the runtime and a GPU plug-in. A plug-in shares no symbol
+// with the daemon: all that passes between them is declared here and in work/.
+//
+// Everything is thread-safe, and outlives what was made from it.
+
+#ifndef STEPSCOPE_RUNTIME_DEVICES_ACCELERATOR_H_
+#define STEPSCOPE_RUNTIME_DEVICES_ACCELERATOR_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "runtime/devices/work/library_calls.h"
+
+namespace stepscope {
+
+struct Work;
+
+// A point in a stream. It may be destroyed before the stream gets there.
+class StreamEvent {
+ public:
+  virtual ~StreamEvent() = default;
+
+  // An error means that work before it failed.
+  virtual absl::StatusOr<bool> IsReached() const = 0;
+  virtual absl::Status WaitUntilReached() const = 0;
+
+  // Both are timed events of one card, and reached.
+  virtual absl::StatusOr<int64_t> NanosSince(
+      const StreamEvent& other) const = 0;
+};
+
+// Hands out blocks of a card's memory, or of pinned host memory.
+class BlockSource {
+ public:
+  virtual ~BlockSource() = default;
+
+  // Aligned to 256 bytes. RESOURCE_EXHAUSTED if there is no room.
+  virtual absl::StatusOr<void*> Take(size_t bytes) = 0;
+  virtual absl::Status GiveBack(void* block) = 0;
+};
+
+enum class MemoryKind {
+  kDevice,
+  // Paged between the card and the host by the driver.
+  kUnified,
+  // Main memory that every card can copy to and from while the host goes on.
+  kPinned,
+};
+
+enum class CopyKind { kHostToDevice, kDeviceToHost, kDeviceToDevice };
+
+// A list of work that is queued with one call: a CUDA graph.
+class CapturedWork {
+ public:
+  virtual ~CapturedWork() = default;
+};
+
+// Runs what is queued on it in order, some time after the call returns.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+
+  // A job's count is above zero.
+  virtual absl::Status Launch(const Work& work) = 0;
+
+  // Host memory is pinned. `source_card` counts for kDeviceToDevice.
+  virtual absl::Status Copy(CopyKind kind, void* target, const void* source,
+                            size_t bytes, int source_card) = 0;
+
+  virtual absl::StatusOr<std::shared_ptr<StreamEvent>> Mark(bool timed) = 0;
+  // Holds later work back. The event may be of any stream and card.
+  virtual absl::Status WaitFor(const StreamEvent& event) = 0;
+
+  virtual absl::StatusOr<std::shared_ptr<const Routine>> Prepare(
+      const LibraryCall& call, int64_t workspace_limit) = 0;
+
+  // Capturing runs nothing. The routines must outlive the result.
+  virtual absl::StatusOr<std::unique_ptr<CapturedWork>> Capture(
+      absl::Span<const Work> work) = 0;
+  virtual absl::Status Replay(const CapturedWork& work) = 0;
+
+  // The driver's pool, whose blocks are valid in this stream's order.
+  virtual absl::StatusOr<std::unique_ptr<BlockSource>> NewOrderedPool() = 0;
+};
+
+// What the card did for one call on a stream.
+struct CardActivity {
+  uint64_t tag = 0;
+  std::string name;
+  // On the host's steady clock.
+  int64_t start_nanos = 0;
+  int64_t end_nanos = 0;
+};
+
+// Times kernels and copies on the card itself, for as long as it lives.
+class ActivityTracer {
+ public:
+  virtual ~ActivityTracer() = default;
+
+  // Around a call on a stream, on the same thread.
+  virtual absl::Status BeginTag(uint64_t tag) = 0;
+  virtual absl::Status EndTag() = 0;
+
+  // The tagged work has finished.
+  virtual absl::StatusOr<std::vector<CardActivity>> Collect() = 0;
+};
+
+struct CardInfo {
+  std::string name;
+  // The compute capability.
+  int major = 0;
+  int minor = 0;
+  int64_t total_bytes = 0;
+};
+
+// A card is an index into cards().
+class GpuPlatform {
+ public:
+  virtual ~GpuPlatform() = default;
+
+  // There is at least one.
+  virtual absl::Span<const CardInfo> cards() const = 0;
+
+  virtual absl::StatusOr<int64_t> FreeBytes(int card) = 0;
+  // No stream may still use a block that is given back to it.
+  virtual std::unique_ptr<BlockSource> NewSource(int card, MemoryKind kind) = 0;
+  virtual absl::StatusOr<std::unique_ptr<Stream>> NewStream(int card) = 0;
+
+  // Fails if the platform has none, or if it is in use.
+  virtual absl::StatusOr<std::unique_ptr<ActivityTracer>> NewTracer() = 0;
+};
+
+// What a plug-in exports with C linkage. An error says why there is no GPU. The
+// number rises with every change to this seam, so that a plug-in of another
+// release is refused.
+using OpenPlatformFunction =
+    void (*)(absl::StatusOr<std::shared_ptr<GpuPlatform>>* platform);
+inline constexpr const char* kOpenPlatformSymbol = "StepscopeOpenPlatform1";
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_DEVICES_ACCELERATOR_H_

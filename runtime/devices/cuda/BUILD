@@ -1,0 +1,77 @@
+load("@cuda//:toolkit.bzl", "NEEDS_CUDA")
+load("//tools/rules:cuda.bzl", "cuda_library")
+
+# Without a toolkit, `//...` leaves these targets out.
+cc_binary(
+    name = "libstepscope_cuda.so",
+    srcs = [
+        "cuda_platform.cc",
+        "cuda_status.h",
+        "cuda_stream.cc",
+        "cuda_stream.h",
+        "cupti_tracer.cc",
+        "cupti_tracer.h",
+    ],
+    linkopts = [
+        "-Wl,-z,defs",
+        "-Wl,-rpath,$$ORIGIN",
+    ],
+    linkshared = True,
+    target_compatible_with = NEEDS_CUDA,
+    visibility = ["//visibility:public"],
+    deps = [
+        ":kernels",
+        ":routines",
+        "//runtime/devices:accelerator",
+    ],
+)
+
+# The plug-in if it can be built, and otherwise nothing.
+filegroup(
+    name = "cuda",
+    srcs = [] if NEEDS_CUDA else [":libstepscope_cuda.so"],
+    visibility = ["//visibility:public"],
+)
+
+cuda_library(
+    name = "kernels",
+    srcs = [
+        "element_kernels.cu",
+        "sort_kernels.cu",
+        "team_kernels.cu",
+    ],
+    hdrs = ["launch_jobs.h"],
+    deps = ["//runtime/devices/work"],
+)
+
+cc_library(
+    name = "routines",
+    srcs = [
+        "cublas_routines.cc",
+        "cudnn_descriptors.cc",
+        "cudnn_routines.cc",
+    ],
+    hdrs = [
+        "cublas_routines.h",
+        "cuda_routine.h",
+        "cudnn_descriptors.h",
+        "cudnn_routines.h",
+    ],
+    target_compatible_with = NEEDS_CUDA,
+    deps = [
+        "//runtime/devices/work:library_calls",
+        "@cuda//:libraries",
+    ],
+)
+
+cc_test(
+    name = "descriptors_test",
+    size = "small",
+    srcs = ["descriptors_test.cc"],
+    target_compatible_with = NEEDS_CUDA,
+    deps = [
+        ":routines",
+        "//runtime/kernels/gpu:call_arguments",
+        "@deps//:gtest_main",
+    ],
+)

@@ -1,0 +1,33 @@
+// Matrix products on cuBLASLt.
+
+#ifndef STEPSCOPE_RUNTIME_DEVICES_CUDA_CUBLAS_ROUTINES_H_
+#define STEPSCOPE_RUNTIME_DEVICES_CUDA_CUBLAS_ROUTINES_H_
+
+#include <cublasLt.h>
+
+#include "runtime/devices/cuda/cuda_routine.h"
+
+namespace stepscope {
+
+absl::Status FromCublas(cublasStatus_t status, std::string_view call);
+
+// All of a call but its algorithm. Making it needs no GPU.
+struct ProductDescriptors {
+  using Layout = Owned<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
+
+  absl::Status Describe(const ProductCall& call);
+
+  Owned<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy> operation;
+  Layout a;
+  Layout b;
+  // C's too.
+  Layout d;
+};
+
+// The handle outlives the routine's last call.
+RoutineOrError PrepareProduct(cublasLtHandle_t handle, const ProductCall& call,
+                              int64_t workspace_limit);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_DEVICES_CUDA_CUBLAS_ROUTINES_H_

@@ -1,0 +1,118 @@
+// The plug-in's entry: the cards, and their memory.
+
+#include "runtime/devices/cuda/cuda_status.h"
+#include "runtime/devices/cuda/cuda_stream.h"
+#include "runtime/devices/cuda/cupti_tracer.h"
+
+namespace stepscope {
+namespace {
+
+// That of the oldest PTX that is built, as 10 * major + minor.
+constexpr int kOldestCapability = 75;
+
+class Source final : public BlockSource {
+ public:
+  Source(int card, MemoryKind kind) : card_(card), kind_(kind) {}
+
+  absl::StatusOr<void*> Take(size_t bytes) override {
+    void* block = nullptr;
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    if (kind_ == MemoryKind::kPinned) {
+      RETURN_IF_CUDA_FAILS(cudaHostAlloc, &block, bytes, cudaHostAllocPortable);
+    } else if (kind_ == MemoryKind::kUnified) {
+      RETURN_IF_CUDA_FAILS(cudaMallocManaged, &block, bytes,
+                           cudaMemAttachGlobal);
+    } else {
+      RETURN_IF_CUDA_FAILS(cudaMalloc, &block, bytes);
+    }
+    return block;
+  }
+
+  absl::Status GiveBack(void* block) override {
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    if (kind_ == MemoryKind::kPinned)
+      return FromCuda(cudaFreeHost(block), "cudaFreeHost");
+    return FromCuda(cudaFree(block), "cudaFree");
+  }
+
+ private:
+  const int card_;
+  const MemoryKind kind_;
+};
+
+class Platform final : public GpuPlatform {
+ public:
+  explicit Platform(std::vector<CardInfo> cards) : cards_(std::move(cards)) {}
+
+  absl::Span<const CardInfo> cards() const override { return cards_; }
+
+  absl::StatusOr<int64_t> FreeBytes(int card) override {
+    size_t free = 0;
+    size_t total = 0;
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card);
+    RETURN_IF_CUDA_FAILS(cudaMemGetInfo, &free, &total);
+    return static_cast<int64_t>(free);
+  }
+
+  std::unique_ptr<BlockSource> NewSource(int card, MemoryKind kind) override {
+    return std::make_unique<Source>(card, kind);
+  }
+
+  absl::StatusOr<std::unique_ptr<Stream>> NewStream(int card) override {
+    return NewCudaStream(card);
+  }
+
+  absl::StatusOr<std::unique_ptr<ActivityTracer>> NewTracer() override {
+    return NewCuptiTracer();
+  }
+
+ private:
+  const std::vector<CardInfo> cards_;
+};
+
+// CUDA's versions are 1000 * major + 10 * minor.
+std::string VersionName(int version) {
+  return absl::StrCat(version / 1000, ".", version % 1000 / 10);
+}
+
+absl::StatusOr<std::shared_ptr<GpuPlatform>> OpenPlatform() {
+  int driver = 0;
+  RETURN_IF_CUDA_FAILS(cudaDriverGetVersion, &driver);
+  if (driver == 0)
+    return absl::UnavailableError("no NVIDIA driver is installed");
+  int count = 0;
+  const cudaError_t counted = cudaGetDeviceCount(&count);
+  if (counted == cudaErrorInsufficientDriver) {
+    return absl::UnavailableError(absl::StrCat(
+        "the NVIDIA driver is too old: it has CUDA ", VersionName(driver),
+        ", and the plug-in needs ", VersionName(CUDART_VERSION)));
+  }
+  if (counted == cudaErrorNoDevice || (counted == cudaSuccess && count == 0))
+    return absl::UnavailableError(
+        "the NVIDIA driver shows no GPU; check nvidia-smi and "
+        "CUDA_VISIBLE_DEVICES");
+  RETURN_IF_ERROR(FromCuda(counted, "cudaGetDeviceCount"));
+  std::vector<CardInfo> cards;
+  for (int card = 0; card < count; ++card) {
+    cudaDeviceProp properties = {};
+    RETURN_IF_CUDA_FAILS(cudaGetDeviceProperties, &properties, card);
+    if (10 * properties.major + properties.minor < kOldestCapability) {
+      return absl::UnavailableError(
+          absl::StrCat("GPU ", card, " (", properties.name,
+                       ") is older than compute capability 7.5; "
+                       "hide it with CUDA_VISIBLE_DEVICES to use the others"));
+    }
+    cards.push_back({properties.name, properties.major, properties.minor,
+                     static_cast<int64_t>(properties.totalGlobalMem)});
+  }
+  return std::make_shared<Platform>(std::move(cards));
+}
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] void StepscopeOpenPlatform1(
+    absl::StatusOr<std::shared_ptr<GpuPlatform>>* platform) {
+  *platform = OpenPlatform();
+}
+
+}  // namespace stepscope

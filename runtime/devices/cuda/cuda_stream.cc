@@ -1,0 +1,265 @@
+#include "runtime/devices/cuda/cuda_stream.h"
+
+#include <cmath>
+#include <limits>
+#include <mutex>
+
+#include "runtime/devices/cuda/cublas_routines.h"
+#include "runtime/devices/cuda/cuda_status.h"
+#include "runtime/devices/cuda/cudnn_routines.h"
+#include "runtime/devices/cuda/launch_jobs.h"
+
+namespace stepscope {
+namespace {
+
+using OwnedStream = Owned<cudaStream_t, cudaStreamDestroy>;
+
+absl::Status Open(OwnedStream& stream) {
+  // It must not wait for the default stream, which a library may use.
+  RETURN_IF_CUDA_FAILS(cudaStreamCreateWithFlags, stream.out(),
+                       cudaStreamNonBlocking);
+  return absl::OkStatus();
+}
+
+struct Event final : StreamEvent {
+  absl::StatusOr<bool> IsReached() const override {
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card);
+    const cudaError_t state = cudaEventQuery(event);
+    if (state == cudaErrorNotReady) return false;
+    RETURN_IF_ERROR(FromCuda(state, "work on the GPU"));
+    return true;
+  }
+
+  absl::Status WaitUntilReached() const override {
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card);
+    return FromCuda(cudaEventSynchronize(event), "work on the GPU");
+  }
+
+  absl::StatusOr<int64_t> NanosSince(const StreamEvent& other) const override {
+    float milliseconds = 0;
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card);
+    RETURN_IF_CUDA_FAILS(cudaEventElapsedTime, &milliseconds,
+                         static_cast<const Event&>(other).event, event);
+    return std::llround(milliseconds * 1e6);
+  }
+
+  int card = 0;
+  Owned<cudaEvent_t, cudaEventDestroy> event;
+};
+
+struct Graph final : CapturedWork {
+  Owned<cudaGraphExec_t, cudaGraphExecDestroy> executable;
+};
+
+class Sort final : public CudaRoutine {
+ public:
+  explicit Sort(const SortCall& call) : call_(call) {}
+
+  const char* name() const override { return "cub::DeviceSegmentedRadixSort"; }
+
+  absl::Status Measure() {
+    return FromCuda(SortRows(call_, {}, nullptr, workspace_bytes_, nullptr),
+                    name());
+  }
+
+  absl::Status Queue(const CallOperands& operands, void* workspace,
+                     cudaStream_t stream) const override {
+    size_t bytes = workspace_bytes_;
+    return FromCuda(SortRows(call_, operands, workspace, bytes, stream),
+                    name());
+  }
+
+ private:
+  const SortCall call_;
+};
+
+class OrderedPool final : public BlockSource {
+ public:
+  OrderedPool(int card, cudaStream_t stream) : card_(card), stream_(stream) {}
+
+  // Once its last frees have run, destroying the pool gives its memory back.
+  ~OrderedPool() override { static_cast<void>(cudaStreamSynchronize(stream_)); }
+
+  absl::Status Open() {
+    int is_supported = 0;
+    RETURN_IF_CUDA_FAILS(cudaDeviceGetAttribute, &is_supported,
+                         cudaDevAttrMemoryPoolsSupported, card_);
+    if (is_supported == 0)
+      return Unimplemented(
+          "this card has no asynchronous pool; use allocator_type BFC");
+    cudaMemPoolProps properties = {};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = card_;
+    RETURN_IF_CUDA_FAILS(cudaMemPoolCreate, pool_.out(), &properties);
+    // By default it would shrink at the end of each step.
+    uint64_t keep = std::numeric_limits<uint64_t>::max();
+    RETURN_IF_CUDA_FAILS(cudaMemPoolSetAttribute, pool_,
+                         cudaMemPoolAttrReleaseThreshold, &keep);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<void*> Take(size_t bytes) override {
+    void* block = nullptr;
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_CUDA_FAILS(cudaMallocFromPoolAsync, &block, bytes, pool_,
+                         stream_);
+    return block;
+  }
+
+  absl::Status GiveBack(void* block) override {
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_CUDA_FAILS(cudaFreeAsync, block, stream_);
+    return absl::OkStatus();
+  }
+
+ private:
+  const int card_;
+  cudaStream_t stream_;
+  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+};
+
+absl::Status Queue(const RoutineRun& run, const char* /*name*/,
+                   cudaStream_t stream) {
+  return static_cast<const CudaRoutine&>(*run.routine)
+      .Queue(run.operands, const_cast<void*>(run.workspace), stream);
+}
+
+template <typename Jobs>
+absl::Status Queue(const Jobs& job, const char* name, cudaStream_t stream) {
+  return FromCuda(LaunchJob(job, stream), name);
+}
+
+absl::Status QueueWork(const Work& work, cudaStream_t stream) {
+  return std::visit(
+      [&](const auto& what) { return Queue(what, work.name, stream); },
+      work.what);
+}
+
+// Any thread may call, so each call first makes the card its current device.
+class CudaStream final : public Stream {
+ public:
+  explicit CudaStream(int card) : card_(card) {}
+
+  absl::Status Start() {
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    return Open(stream_);
+  }
+
+  absl::Status Launch(const Work& work) override {
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    return QueueWork(work, stream_);
+  }
+
+  absl::Status Copy(CopyKind kind, void* target, const void* source,
+                    size_t bytes, int source_card) override {
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    if (kind == CopyKind::kDeviceToDevice && source_card != card_) {
+      RETURN_IF_CUDA_FAILS(cudaMemcpyPeerAsync, target, card_, source,
+                           source_card, bytes, stream_);
+    } else {
+      // The addresses tell the direction, and whether the memory is unified.
+      RETURN_IF_CUDA_FAILS(cudaMemcpyAsync, target, source, bytes,
+                           cudaMemcpyDefault, stream_);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::shared_ptr<StreamEvent>> Mark(bool timed) override {
+    auto mark = std::make_shared<Event>();
+    mark->card = card_;
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_CUDA_FAILS(cudaEventCreateWithFlags, mark->event.out(),
+                         timed ? cudaEventDefault : cudaEventDisableTiming);
+    RETURN_IF_CUDA_FAILS(cudaEventRecord, mark->event, stream_);
+    return mark;
+  }
+
+  absl::Status WaitFor(const StreamEvent& event) override {
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_CUDA_FAILS(cudaStreamWaitEvent, stream_,
+                         static_cast<const Event&>(event).event,
+                         cudaEventWaitDefault);
+    return absl::OkStatus();
+  }
+
+  RoutineOrError Prepare(const LibraryCall& call,
+                         int64_t workspace_limit) override {
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    if (const auto* sort = std::get_if<SortCall>(&call)) {
+      const auto routine = std::make_shared<Sort>(*sort);
+      RETURN_IF_ERROR(routine->Measure());
+      return routine;
+    }
+    // Each handle takes time and memory, so it is made for its first call.
+    const std::lock_guard lock(mutex_);
+    if (const auto* product = std::get_if<ProductCall>(&call)) {
+      if (cublas_ == nullptr)
+        RETURN_IF_ERROR(
+            FromCublas(cublasLtCreate(cublas_.out()), "cublasLtCreate"));
+      return PrepareProduct(cublas_, *product, workspace_limit);
+    }
+    if (cudnn_.handle == nullptr)
+      RETURN_IF_CUDNN_FAILS(cudnnCreate, cudnn_.handle.out());
+    if (const auto* convolution = std::get_if<ConvolutionCall>(&call))
+      return PrepareConvolution(cudnn_, *convolution, workspace_limit);
+    if (const auto* pooling = std::get_if<PoolingCall>(&call))
+      return PreparePooling(cudnn_, *pooling);
+    return PrepareBatchNorm(cudnn_, std::get<BatchNormCall>(call));
+  }
+
+  absl::StatusOr<std::unique_ptr<CapturedWork>> Capture(
+      absl::Span<const Work> work) override {
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    // On a stream of its own, and for this thread alone, so that other steps go
+    // on meanwhile.
+    const std::lock_guard lock(mutex_);
+    if (capturing_ == nullptr) RETURN_IF_ERROR(Open(capturing_));
+    RETURN_IF_CUDA_FAILS(cudaStreamBeginCapture, capturing_,
+                         cudaStreamCaptureModeThreadLocal);
+    absl::Status status;
+    for (size_t i = 0; i < work.size() && status.ok(); ++i)
+      status = QueueWork(work[i], capturing_);
+    Owned<cudaGraph_t, cudaGraphDestroy> graph;
+    status.Update(FromCuda(cudaStreamEndCapture(capturing_, graph.out()),
+                           "cudaStreamEndCapture"));
+    RETURN_IF_ERROR(status);
+    auto captured = std::make_unique<Graph>();
+    RETURN_IF_CUDA_FAILS(cudaGraphInstantiateWithFlags,
+                         captured->executable.out(), graph, 0);
+    return captured;
+  }
+
+  absl::Status Replay(const CapturedWork& work) override {
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_CUDA_FAILS(cudaGraphLaunch,
+                         static_cast<const Graph&>(work).executable, stream_);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::unique_ptr<BlockSource>> NewOrderedPool() override {
+    auto pool = std::make_unique<OrderedPool>(card_, stream_);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_ERROR(pool->Open());
+    return pool;
+  }
+
+ private:
+  const int card_;
+  OwnedStream stream_;
+  // Guards the making of what follows, and capturing.
+  std::mutex mutex_;
+  OwnedStream capturing_;
+  Owned<cublasLtHandle_t, cublasLtDestroy> cublas_;
+  CudnnHandle cudnn_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Stream>> NewCudaStream(int card) {
+  auto stream = std::make_unique<CudaStream>(card);
+  RETURN_IF_ERROR(stream->Start());
+  return stream;
+}
+
+}  // namespace stepscope

@@ -1,0 +1,16 @@
+// Kernel and copy times from CUPTI, which is loaded on first use because a
+// machine may have CUDA without it.
+
+#ifndef STEPSCOPE_RUNTIME_DEVICES_CUDA_CUPTI_TRACER_H_
+#define STEPSCOPE_RUNTIME_DEVICES_CUDA_CUPTI_TRACER_H_
+
+#include "runtime/devices/accelerator.h"
+
+namespace stepscope {
+
+// A process has at most one at a time.
+absl::StatusOr<std::unique_ptr<ActivityTracer>> NewCuptiTracer();
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_DEVICES_CUDA_CUPTI_TRACER_H_

@@ -1,0 +1,185 @@
+#include "runtime/devices/gpu/gpu.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/core/status_macros.h"
+#include "runtime/devices/gpu/best_fit_pool.h"
+#include "runtime/devices/gpu/gpu_streams.h"
+#include "runtime/devices/gpu/gpu_trace.h"
+#include "runtime/devices/gpu/pool_allocator.h"
+#include "runtime/devices/gpu/recording.h"
+#include "runtime/devices/work/work.h"
+
+namespace stepscope {
+namespace {
+
+// Shapes that keep changing would otherwise fill the memory.
+constexpr size_t kMaxRoutines = 4096;
+
+// An algorithm may ask for this much, or an eighth of the limit if that is
+// less.
+constexpr int64_t kMaxWorkspaceBytes = int64_t{1} << 30;
+
+absl::StatusOr<int64_t> LimitOf(const GpuSettings& settings,
+                                GpuPlatform& platform) {
+  if (settings.limit_bytes > 0) return settings.limit_bytes;
+  ASSIGN_OR_RETURN(const int64_t free, platform.FreeBytes(settings.card));
+  return std::max(free - settings.reserve_bytes, free / 2) / settings.parts;
+}
+
+absl::StatusOr<std::unique_ptr<BlockSource>> PoolFor(
+    const GpuSettings& settings, const std::shared_ptr<GpuStreams>& streams,
+    int64_t limit) {
+  if (settings.uses_ordered_pool) return streams->compute().NewOrderedPool();
+  return std::make_unique<BestFitPool>(
+      NewDrainingSource(streams, settings.uses_unified_memory
+                                     ? MemoryKind::kUnified
+                                     : MemoryKind::kDevice),
+      limit,
+      settings.grows ? BestFitPool::Growth::kOnDemand
+                     : BestFitPool::Growth::kAllAtOnce);
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Gpu>> Gpu::Open(InstalledGpus& gpus,
+                                               const GpuSettings& settings,
+                                               bool shares_variables) {
+  ASSIGN_OR_RETURN(InstalledGpus::Shared shared,
+                   gpus.Open(settings.card, settings.part));
+  ASSIGN_OR_RETURN(const int64_t limit,
+                   LimitOf(settings, shared.streams->platform()));
+  ASSIGN_OR_RETURN(auto pool, PoolFor(settings, shared.streams, limit));
+  auto memory = std::make_shared<PoolAllocator>(
+      PoolAllocator::Settings{
+          absl::StrCat("GPU_", settings.index,
+                       settings.uses_ordered_pool ? "_async" : "_bfc"),
+          limit, settings.deferred_bytes},
+      shared.streams, std::move(pool));
+  return std::shared_ptr<Gpu>(new Gpu(settings, std::move(shared),
+                                      std::move(memory), shares_variables));
+}
+
+Gpu::Gpu(const GpuSettings& settings, InstalledGpus::Shared shared,
+         std::shared_ptr<PoolAllocator> memory, bool shares_variables)
+    : settings_(settings),
+      shared_(std::move(shared)),
+      memory_(std::move(memory)),
+      shares_variables_(shares_variables),
+      poller_(std::make_unique<EventPoller>(settings.polling)) {}
+
+Gpu::~Gpu() {
+  poller_.reset();
+  shared_.pinned->ReleaseUnused();
+  shared_.variables->ReleaseUnused();
+}
+
+Allocator& Gpu::pinned_allocator() const { return *shared_.pinned; }
+
+Allocator& Gpu::session_allocator() const { return *memory_; }
+
+Allocator& Gpu::variable_allocator() const {
+  return shares_variables_ ? *shared_.variables : *memory_;
+}
+
+Allocator& Gpu::allocator() const {
+  const Recording* recording = Recording::Current();
+  return recording != nullptr ? recording->allocator() : *memory_;
+}
+
+absl::Status Gpu::Launch(const Work& work) {
+  if (Recording* recording = Recording::Current()) return recording->Add(work);
+  Stream& stream = streams().compute();
+  return GpuTrace::Observe(stream, std::nullopt, work.name, 0,
+                           [&] { return stream.Launch(work); });
+}
+
+absl::Status Gpu::Call(const LibraryCall& call, const CallOperands& operands) {
+  std::unique_lock lock(mutex_);
+  auto known = routines_.find(call);
+  if (known == routines_.end()) {
+    ASSIGN_OR_RETURN(
+        auto routine,
+        streams().compute().Prepare(
+            call, std::min(kMaxWorkspaceBytes, memory_->bytes_limit() / 8)));
+    if (routines_.size() == kMaxRoutines) routines_.clear();
+    known = routines_.emplace(call, std::move(routine)).first;
+  }
+  const std::shared_ptr<const Routine> routine = known->second;
+  lock.unlock();
+  ASSIGN_OR_RETURN(
+      const Tensor workspace,
+      Tensor::Create(DType::kUint8, {routine->workspace_bytes()}, allocator()));
+  return Launch(
+      {routine->name(), RoutineRun{routine, operands, workspace.bytes()}});
+}
+
+absl::StatusOr<Tensor> Gpu::OnDevice(const Tensor& tensor) {
+  ASSIGN_OR_RETURN(Tensor here, Fetch(tensor));
+  RETURN_IF_ERROR(streams().AwaitArrival(here.bytes()));
+  return here;
+}
+
+absl::StatusOr<Tensor> Gpu::Fetch(const Tensor& tensor) {
+  if (tensor.device() == &streams() || tensor.num_elements() == 0 ||
+      !IsPlainData(tensor.dtype()))
+    return tensor;
+  if (tensor.device() != nullptr) return tensor.Copy(allocator());
+  ASSIGN_OR_RETURN(Tensor copy,
+                   Tensor::Create(tensor.dtype(), tensor.shape(), *memory_));
+  RETURN_IF_ERROR(Upload(tensor, copy));
+  // What the host has during a recording is the same in every replay.
+  if (Recording* recording = Recording::Current()) recording->Keep(copy);
+  return copy;
+}
+
+absl::Status Gpu::Upload(const Tensor& source, Tensor& target) {
+  ASSIGN_OR_RETURN(GpuStreams::Transfer upload,
+                   streams().Upload(source, target));
+  // If it fails, so does the kernel that waits for it.
+  poller_->Then(std::move(upload.done), /*is_awaited=*/false,
+                [held = std::move(upload.held)](const absl::Status&) {});
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::shared_ptr<const Tensor>> Gpu::Resident(
+    const Tensor& constant) {
+  const std::lock_guard lock(mutex_);
+  if (residents_.size() > 2 * residents_after_sweep_) {
+    std::erase_if(residents_,
+                  [](const auto& entry) { return entry.second.expired(); });
+    residents_after_sweep_ = residents_.size();
+  }
+  auto& known = residents_[{constant.bytes(), constant.num_bytes()}];
+  if (auto resident = known.lock()) return resident;
+  ASSIGN_OR_RETURN(Tensor copy, OnDevice(constant));
+  const auto both =
+      std::make_shared<std::pair<Tensor, Tensor>>(constant, std::move(copy));
+  const std::shared_ptr<const Tensor> resident(both, &both->second);
+  known = resident;
+  return resident;
+}
+
+absl::Status Gpu::Download(const Tensor& source,
+                           std::function<void(absl::StatusOr<Tensor>)> done) {
+  ASSIGN_OR_RETURN(Tensor target, Tensor::Create(source.dtype(), source.shape(),
+                                                 pinned_allocator()));
+  ASSIGN_OR_RETURN(GpuStreams::Transfer download,
+                   GpuStreams::Of(source)->Download(source, target));
+  poller_->Then(
+      std::move(download.done), /*is_awaited=*/true,
+      [held = std::move(download.held), target = std::move(target),
+       done = std::move(done)](const absl::Status& status) mutable {
+        // The step may end in `done`, and should hold nothing then.
+        held.Reset();
+        done(status.ok() ? absl::StatusOr<Tensor>(std::move(target)) : status);
+      });
+  return absl::OkStatus();
+}
+
+std::unique_ptr<Recording> Gpu::NewRecording() const {
+  return std::make_unique<Recording>(shared_.streams, memory_);
+}
+
+}  // namespace stepscope

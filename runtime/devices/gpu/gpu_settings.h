@@ -1,0 +1,36 @@
+// What a session asks of one GPU device.
+
+#ifndef STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_SETTINGS_H_
+#define STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_SETTINGS_H_
+
+#include <cstdint>
+
+#include "runtime/devices/gpu/event_poller.h"
+
+namespace stepscope {
+
+// How float32 convolutions and matrix products compute.
+enum class ProductPrecision { kFloat32, kTf32, kFloat16 };
+
+struct GpuSettings {
+  // The N of GPU:N.
+  int index = 0;
+  int card = 0;
+  // Which of how many virtual devices of the card it is.
+  int part = 0;
+  int parts = 1;
+
+  // 0 for its share of what is free, less `reserve_bytes`.
+  int64_t limit_bytes = 0;
+  int64_t reserve_bytes = 0;
+  bool grows = true;
+  bool uses_ordered_pool = false;
+  bool uses_unified_memory = false;
+  int64_t deferred_bytes = 0;
+  EventPoller::Delays polling;
+  ProductPrecision precision = ProductPrecision::kFloat32;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_SETTINGS_H_

@@ -1,0 +1,83 @@
+// The three streams of one GPU device, and the order between them. Sessions
+// share them, so that they can share variables.
+//
+// All kernels go on the compute stream. A copy from or to the host has a stream
+// of its own: it waits for the kernels that were queued before it, and runs
+// beside later ones.
+
+#ifndef STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_STREAMS_H_
+#define STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_STREAMS_H_
+
+#include <memory>
+#include <mutex>
+
+#include "absl/container/flat_hash_map.h"
+#include "runtime/core/tensor.h"
+#include "runtime/devices/accelerator.h"
+
+namespace stepscope {
+
+// Thread-safe.
+class GpuStreams final : public DeviceMemory {
+ public:
+  // A copy that is under way. `held` must be kept until the event is reached.
+  struct Transfer {
+    std::shared_ptr<StreamEvent> done;
+    Tensor held;
+  };
+
+  static absl::StatusOr<std::shared_ptr<GpuStreams>> Create(
+      std::shared_ptr<GpuPlatform> platform, int card,
+      std::shared_ptr<Allocator> pinned);
+
+  // Null if the tensor is on the host.
+  static GpuStreams* Of(const Tensor& tensor) {
+    return static_cast<GpuStreams*>(tensor.device());
+  }
+
+  GpuPlatform& platform() const { return *platform_; }
+  int card() const { return card_; }
+  Allocator& pinned() const { return *pinned_; }
+  Stream& compute() const { return *compute_; }
+
+  // Kernels wait for an upload only once AwaitArrival has been called for it.
+  absl::StatusOr<Transfer> Upload(const Tensor& source, Tensor& target);
+  absl::Status AwaitArrival(const void* block);
+
+  // `target` is in pinned memory.
+  absl::StatusOr<Transfer> Download(const Tensor& source, Tensor& target);
+
+  absl::Status Copy(const Tensor& source, Tensor& target) override;
+
+  // Blocks until all kernels that have been queued are done.
+  absl::Status Drain();
+
+ private:
+  GpuStreams() = default;
+
+  absl::StatusOr<std::shared_ptr<StreamEvent>> CopyBeside(Stream& stream,
+                                                          CopyKind kind,
+                                                          const Tensor& source,
+                                                          Tensor& target);
+  absl::Status CopyFromDevice(const Tensor& source, Tensor& target);
+
+  std::shared_ptr<GpuPlatform> platform_;
+  int card_ = 0;
+  std::shared_ptr<Allocator> pinned_;
+  std::unique_ptr<Stream> compute_;
+  std::unique_ptr<Stream> upload_;
+  std::unique_ptr<Stream> download_;
+
+  std::mutex mutex_;
+  // By block, the uploads that the compute stream does not yet wait for.
+  absl::flat_hash_map<const void*, std::shared_ptr<StreamEvent>> arrivals_;
+};
+
+// Memory of the streams' card, which is given back only once they are done
+// with it.
+std::unique_ptr<BlockSource> NewDrainingSource(
+    std::shared_ptr<GpuStreams> streams, MemoryKind kind);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_STREAMS_H_

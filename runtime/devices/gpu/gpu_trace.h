@@ -1,0 +1,80 @@
+// When the kernels and copies of one traced step ran on their GPUs, and for
+// which nodes. The times come from the platform's tracer, or else from a pair
+// of events around each call.
+
+#ifndef STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_TRACE_H_
+#define STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_TRACE_H_
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "runtime/devices/accelerator.h"
+
+namespace stepscope {
+
+struct GpuSpan {
+  // What its scope was given.
+  const void* node = nullptr;
+  // None for a kernel.
+  std::optional<CopyKind> copy;
+  std::string name;
+  int64_t bytes = 0;
+  // On the host's steady clock.
+  int64_t start_nanos = 0;
+  int64_t end_nanos = 0;
+};
+
+// Thread-safe.
+class GpuTrace {
+ public:
+  // While it lives, the thread's calls count for the node. `trace` may be null.
+  class Scope {
+   public:
+    Scope(GpuTrace* trace, const void* node);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    friend class GpuTrace;
+
+    GpuTrace* const trace_;
+    const void* const node_;
+    const Scope* const outer_;
+  };
+
+  explicit GpuTrace(GpuPlatform& platform);
+
+  // Calls `queue`, which puts one thing on the stream.
+  static absl::Status Observe(Stream& stream, std::optional<CopyKind> copy,
+                              const char* name, int64_t bytes,
+                              absl::FunctionRef<absl::Status()> queue);
+
+  // After the step's last call. By start time.
+  absl::StatusOr<std::vector<GpuSpan>> Finish();
+
+ private:
+  struct Call {
+    GpuSpan span;
+    Stream* stream = nullptr;
+    // Null if there is a tracer.
+    std::shared_ptr<StreamEvent> begin;
+    std::shared_ptr<StreamEvent> end;
+  };
+
+  absl::Status Add(Call call, absl::FunctionRef<absl::Status()> queue);
+
+  std::unique_ptr<ActivityTracer> tracer_;
+  std::mutex mutex_;
+  // A call's tag is its index.
+  std::vector<Call> calls_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_TRACE_H_

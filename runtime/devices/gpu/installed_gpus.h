@@ -1,0 +1,61 @@
+// The GPUs of this process, and what its sessions share of them.
+
+#ifndef STEPSCOPE_RUNTIME_DEVICES_GPU_INSTALLED_GPUS_H_
+#define STEPSCOPE_RUNTIME_DEVICES_GPU_INSTALLED_GPUS_H_
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "runtime/devices/accelerator.h"
+
+namespace stepscope {
+
+class GpuStreams;
+class PoolAllocator;
+
+// Thread-safe.
+class InstalledGpus {
+ public:
+  // One GPU device's share.
+  struct Shared {
+    std::shared_ptr<GpuStreams> streams;
+    // For the variables that outlive a session.
+    std::shared_ptr<PoolAllocator> variables;
+    std::shared_ptr<PoolAllocator> pinned;
+  };
+
+  // Until Install is called there are none.
+  static std::shared_ptr<InstalledGpus> Get();
+  // An error is the reason why there is no GPU. Sessions keep what they have.
+  static void Install(absl::StatusOr<std::shared_ptr<GpuPlatform>> platform);
+
+  explicit InstalledGpus(absl::StatusOr<std::shared_ptr<GpuPlatform>> platform)
+      : platform_(std::move(platform)) {}
+
+  absl::Span<const CardInfo> cards() const;
+  // Empty if there are cards.
+  std::string_view why_none() const { return platform_.status().message(); }
+
+  // `part` numbers the virtual devices of the card.
+  absl::StatusOr<Shared> Open(int card, int part);
+
+ private:
+  const absl::StatusOr<std::shared_ptr<GpuPlatform>> platform_;
+  std::mutex mutex_;
+  std::map<int, std::shared_ptr<PoolAllocator>> pinned_;
+  std::map<std::pair<int, int>, Shared> devices_;
+};
+
+// The plug-in stays loaded. An error says why there is no GPU.
+absl::StatusOr<std::shared_ptr<GpuPlatform>> LoadGpuPlugin(
+    const std::string& path);
+
+// The same for the CUDA plug-in that was built or installed with this program.
+absl::StatusOr<std::shared_ptr<GpuPlatform>> LoadOwnGpuPlugin();
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_DEVICES_GPU_INSTALLED_GPUS_H_

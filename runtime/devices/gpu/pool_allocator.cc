@@ -1,0 +1,94 @@
+#include "runtime/devices/gpu/pool_allocator.h"
+
+#include <utility>
+
+#include "absl/log/absl_log.h"
+#include "runtime/core/host_allocator.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/devices/gpu/best_fit_pool.h"
+#include "runtime/devices/gpu/gpu_streams.h"
+
+namespace stepscope {
+namespace {
+
+// Freeing has nobody to tell. A broken card fails the next step in any case.
+void LogIfFailed(const absl::Status& status) {
+  ABSL_LOG_IF_EVERY_N_SEC(WARNING, !status.ok(), 1) << status.message();
+}
+
+}  // namespace
+
+PoolAllocator::PoolAllocator(Settings settings,
+                             std::shared_ptr<GpuStreams> streams,
+                             std::unique_ptr<BlockSource> pool)
+    : Allocator(streams.get()),
+      settings_(std::move(settings)),
+      streams_(std::move(streams)),
+      pool_(std::move(pool)) {}
+
+PoolAllocator::~PoolAllocator() { FreeDeadBlocks(); }
+
+absl::StatusOr<void*> PoolAllocator::Allocate(size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  const auto room = static_cast<size_t>(settings_.limit_bytes - bytes_in_use_);
+  if (bytes > room || BestFitPool::Rounded(bytes) > room)
+    return OutOfMemory(bytes, "that is past the limit");
+  const auto rounded = static_cast<int64_t>(BestFitPool::Rounded(bytes));
+  if (rounded > room - dead_bytes_) FreeDeadBlocks();
+  absl::StatusOr<void*> block = pool_->Take(rounded);
+  if (!block.ok() && !dead_.empty()) {
+    FreeDeadBlocks();
+    block = pool_->Take(rounded);
+  }
+  if (absl::IsResourceExhausted(block.status()))
+    return OutOfMemory(bytes, block.status().message());
+  RETURN_IF_ERROR(block.status());
+  if (bytes_in_use_ == 0) self_ = shared_from_this();
+  bytes_in_use_ += rounded;
+  AllocationLog::Note(*block, rounded);
+  return block;
+}
+
+void PoolAllocator::Free(void* block, size_t bytes) {
+  if (streams_ != nullptr) LogIfFailed(streams_->AwaitArrival(block));
+  const auto rounded = static_cast<int64_t>(BestFitPool::Rounded(bytes));
+  AllocationLog::Note(block, -rounded);
+  // Destroyed after the lock.
+  std::shared_ptr<PoolAllocator> last_hold;
+  const std::lock_guard lock(mutex_);
+  dead_.push_back(block);
+  dead_bytes_ += rounded;
+  if (dead_bytes_ >= settings_.deferred_bytes) FreeDeadBlocks();
+  bytes_in_use_ -= rounded;
+  if (bytes_in_use_ == 0) last_hold = std::move(self_);
+}
+
+int64_t PoolAllocator::bytes_in_use() const {
+  const std::lock_guard lock(mutex_);
+  return bytes_in_use_;
+}
+
+void PoolAllocator::ReleaseUnused() {
+  const std::lock_guard lock(mutex_);
+  FreeDeadBlocks();
+  if (auto* pool = dynamic_cast<BestFitPool*>(pool_.get()))
+    LogIfFailed(pool->ReleaseUnusedRegions());
+}
+
+void PoolAllocator::FreeDeadBlocks() {
+  for (void* block : dead_) LogIfFailed(pool_->GiveBack(block));
+  dead_.clear();
+  dead_bytes_ = 0;
+}
+
+absl::Status PoolAllocator::OutOfMemory(size_t bytes,
+                                        std::string_view why) const {
+  const auto* pool = dynamic_cast<const BestFitPool*>(pool_.get());
+  return absl::ResourceExhaustedError(
+      absl::StrCat(settings_.name, " is out of memory: ", bytes,
+                   " more bytes are needed, and ", why, ". Tensors hold ",
+                   bytes_in_use_, " of at most ", settings_.limit_bytes,
+                   pool != nullptr ? "; " + pool->DescribeFreeSpace() : ""));
+}
+
+}  // namespace stepscope

@@ -1,0 +1,63 @@
+// Tensors' memory on a GPU, or in pinned host memory, under a limit.
+//
+// A block is freed while the work that uses it is still queued. That is safe
+// because its next user is queued later, on the same stream or behind it.
+
+#ifndef STEPSCOPE_RUNTIME_DEVICES_GPU_POOL_ALLOCATOR_H_
+#define STEPSCOPE_RUNTIME_DEVICES_GPU_POOL_ALLOCATOR_H_
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "runtime/core/allocator.h"
+#include "runtime/devices/accelerator.h"
+
+namespace stepscope {
+
+class GpuStreams;
+
+// Owned through shared_ptr. It lives on until its last block is freed.
+class PoolAllocator final : public Allocator,
+                            public std::enable_shared_from_this<PoolAllocator> {
+ public:
+  struct Settings {
+    std::string name;
+    int64_t limit_bytes = 0;
+    // Blocks are freed together, once so many bytes of them are dead.
+    int64_t deferred_bytes = 0;
+  };
+
+  // `streams` is null for host memory.
+  PoolAllocator(Settings settings, std::shared_ptr<GpuStreams> streams,
+                std::unique_ptr<BlockSource> pool);
+  ~PoolAllocator() override;
+
+  std::string_view name() const override { return settings_.name; }
+  absl::StatusOr<void*> Allocate(size_t bytes) override;
+  void Free(void* block, size_t bytes) override;
+  int64_t bytes_in_use() const override;
+  int64_t bytes_limit() const override { return settings_.limit_bytes; }
+
+  // Gives the driver what no tensor uses, if the pool is a BestFitPool.
+  void ReleaseUnused();
+
+ private:
+  void FreeDeadBlocks();
+  absl::Status OutOfMemory(size_t bytes, std::string_view why) const;
+
+  const Settings settings_;
+  const std::shared_ptr<GpuStreams> streams_;
+  const std::unique_ptr<BlockSource> pool_;
+  mutable std::mutex mutex_;
+  int64_t bytes_in_use_ = 0;
+  std::vector<void*> dead_;
+  int64_t dead_bytes_ = 0;
+  // Set while any block is in use.
+  std::shared_ptr<PoolAllocator> self_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_DEVICES_GPU_POOL_ALLOCATOR_H_

@@ -1,0 +1,44 @@
+package(
+    default_testonly = True,
+    default_visibility = [
+        "//daemon:__subpackages__",
+        "//runtime:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+)
+
+cc_library(
+    name = "simulated",
+    srcs = [
+        "host_work.cc",
+        "host_work.h",
+        "late_queue.cc",
+        "late_queue.h",
+        "reference_calls.cc",
+        "reference_calls.h",
+        "simulated_platform.cc",
+    ],
+    hdrs = ["simulated_platform.h"],
+    deps = [
+        "//runtime/devices:accelerator",
+        "//runtime/devices/work",
+        "@deps//:eigen",
+    ],
+)
+
+cc_binary(
+    name = "libsimulated_gpu.so",
+    srcs = ["plugin.cc"],
+    linkshared = True,
+    deps = [":simulated"],
+)
+
+cc_library(
+    name = "test_gpus",
+    hdrs = ["test_gpus.h"],
+    deps = [
+        ":simulated",
+        "//runtime/devices/gpu:installed_gpus",
+    ],
+)

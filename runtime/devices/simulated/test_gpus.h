@@ -1,0 +1,50 @@
+// Gives the process GPUs for the length of a test.
+
+#ifndef STEPSCOPE_RUNTIME_DEVICES_SIMULATED_TEST_GPUS_H_
+#define STEPSCOPE_RUNTIME_DEVICES_SIMULATED_TEST_GPUS_H_
+
+#include <cstdlib>
+#include <memory>
+
+#include "absl/log/absl_check.h"
+#include "runtime/devices/gpu/installed_gpus.h"
+#include "runtime/devices/simulated/simulated_platform.h"
+
+namespace stepscope {
+
+// They are simulated, unless $STEPSCOPE_TEST_GPU_PLUGIN names a plug-in.
+class TestGpus {
+ public:
+  TestGpus() {
+    const char* plugin = std::getenv("STEPSCOPE_TEST_GPU_PLUGIN");
+    if (plugin == nullptr) {
+      Simulate(1);
+      return;
+    }
+    InstalledGpus::Install(LoadGpuPlugin(plugin));
+    ABSL_CHECK_EQ(InstalledGpus::Get()->why_none(), "");
+  }
+  TestGpus(const TestGpus&) = delete;
+  TestGpus& operator=(const TestGpus&) = delete;
+  ~TestGpus() {
+    InstalledGpus::Install(absl::UnavailableError("the test has none"));
+  }
+
+  // Replaces them by simulated ones.
+  void Simulate(int cards, int64_t bytes_per_card = int64_t{1} << 30,
+                bool has_tracer = false) {
+    machine_ =
+        std::make_shared<SimulatedMachine>(cards, bytes_per_card, has_tracer);
+    InstalledGpus::Install(NewSimulatedPlatform(machine_));
+  }
+
+  bool is_simulated() const { return machine_ != nullptr; }
+  SimulatedMachine& machine() const { return *machine_; }
+
+ private:
+  std::shared_ptr<SimulatedMachine> machine_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_DEVICES_SIMULATED_TEST_GPUS_H_

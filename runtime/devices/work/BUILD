@@ -1,0 +1,36 @@
+package(default_visibility = ["//runtime:__subpackages__"])
+
+cc_library(
+    name = "library_calls",
+    hdrs = ["library_calls.h"],
+    deps = ["//runtime/core:dtype"],
+)
+
+cc_library(
+    name = "device_array",
+    hdrs = ["device_array.h"],
+    deps = [
+        "//runtime/core:dtype",
+        "//runtime/core:portable",
+    ],
+)
+
+# The plug-in takes only headers from here.
+cc_library(
+    name = "work",
+    hdrs = [
+        "fold_jobs.h",
+        "layout_jobs.h",
+        "map_jobs.h",
+        "row_jobs.h",
+        "scalar_ops.h",
+        "training_jobs.h",
+        "work.h",
+    ],
+    deps = [
+        ":device_array",
+        ":library_calls",
+        "//runtime/kernels/random:distributions",
+        "//runtime/kernels/state:update_rules",
+    ],
+)

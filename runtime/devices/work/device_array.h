@@ -1,0 +1,101 @@
+// How a job reads and writes a tensor's elements. The dtype is a value, not a
+// template parameter: all threads take the same branch, and one kernel serves
+// every dtype.
+
+#ifndef STEPSCOPE_RUNTIME_DEVICES_WORK_DEVICE_ARRAY_H_
+#define STEPSCOPE_RUNTIME_DEVICES_WORK_DEVICE_ARRAY_H_
+
+#include <cstdint>
+
+#include "runtime/core/dtype.h"
+#include "runtime/core/portable.h"
+
+#ifdef __CUDACC__
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#endif
+
+namespace stepscope {
+
+// The dtypes that jobs can compute with.
+inline constexpr Types<float, Float16, BFloat16> kGpuFloatTypes;
+inline constexpr Types<int32_t, int64_t, uint8_t, bool> kGpuIntegerTypes;
+inline constexpr auto kGpuTypes = kGpuFloatTypes + kGpuIntegerTypes;
+
+// The tests' accelerator flips this bit in its addresses, so that any access
+// which does not go through Resolve faults.
+inline constexpr uintptr_t kUnmappedBit = uintptr_t{1} << 62;
+
+template <typename T>
+STEPSCOPE_PORTABLE T* Resolve(const void* address) {
+#ifdef __CUDA_ARCH__
+  return static_cast<T*>(const_cast<void*>(address));
+#else
+  return reinterpret_cast<T*>(reinterpret_cast<uintptr_t>(address) ^
+                              kUnmappedBit);
+#endif
+}
+
+// A Value is float or int64_t. Only a float can be loaded from a float.
+struct DeviceArray {
+#ifdef __CUDA_ARCH__
+  using Half = __half;
+  using BrainHalf = __nv_bfloat16;
+#else
+  using Half = Float16;
+  using BrainHalf = BFloat16;
+#endif
+
+  template <typename Value = float>
+  STEPSCOPE_PORTABLE Value Load(int64_t i) const {
+    if constexpr (std::is_same_v<Value, float>) {
+      if (dtype == DType::kFloat32) return Resolve<float>(address)[i];
+      if (dtype == DType::kFloat16)
+        return static_cast<float>(Resolve<Half>(address)[i]);
+      if (dtype == DType::kBFloat16)
+        return static_cast<float>(Resolve<BrainHalf>(address)[i]);
+    }
+    if (dtype == DType::kInt32) return Resolve<int32_t>(address)[i];
+    if (dtype == DType::kInt64) return Resolve<int64_t>(address)[i];
+    return Resolve<uint8_t>(address)[i];
+  }
+
+  template <typename Value>
+  STEPSCOPE_PORTABLE void Store(int64_t i, Value value) const {
+    if (dtype == DType::kFloat32) {
+      Resolve<float>(address)[i] = static_cast<float>(value);
+    } else if (dtype == DType::kFloat16) {
+      Resolve<Half>(address)[i] = static_cast<Half>(static_cast<float>(value));
+    } else if (dtype == DType::kBFloat16) {
+      Resolve<BrainHalf>(address)[i] =
+          static_cast<BrainHalf>(static_cast<float>(value));
+    } else if (dtype == DType::kInt32) {
+      Resolve<int32_t>(address)[i] = ToInteger<int32_t>(value);
+    } else if (dtype == DType::kInt64) {
+      Resolve<int64_t>(address)[i] = ToInteger<int64_t>(value);
+    } else {
+      Resolve<uint8_t>(address)[i] = static_cast<uint8_t>(
+          dtype == DType::kBool ? value != 0 : ToInteger<int32_t>(value));
+    }
+  }
+
+  // As on x86, a float that does not fit becomes the lowest integer.
+  template <typename Integer, typename Value>
+  STEPSCOPE_PORTABLE static Integer ToInteger(Value value) {
+    if constexpr (std::is_same_v<Value, float>) {
+      constexpr float kLimit = sizeof(Integer) == 4 ? 0x1p31F : 0x1p63F;
+      if (!(value > -kLimit && value < kLimit)) value = -kLimit;
+    }
+    return static_cast<Integer>(value);
+  }
+
+  const void* address = nullptr;
+  DType dtype = DType::kFloat32;
+};
+
+// The most axes that a job walks, after neighbours have been merged.
+inline constexpr int kMaxJobAxes = 8;
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_DEVICES_WORK_DEVICE_ARRAY_H_

@@ -1,0 +1,132 @@
+// Jobs in which each element of the result comes from one element of each
+// operand.
+
+#ifndef STEPSCOPE_RUNTIME_DEVICES_WORK_MAP_JOBS_H_
+#define STEPSCOPE_RUNTIME_DEVICES_WORK_MAP_JOBS_H_
+
+#include <array>
+
+#include "runtime/devices/work/device_array.h"
+#include "runtime/devices/work/scalar_ops.h"
+
+namespace stepscope {
+
+struct ScalarStep {
+  ScalarOp op = ScalarOp::kIdentity;
+  // The inputs come first, and then the results of earlier steps.
+  std::array<uint8_t, 3> operands = {};
+  float alpha = 0;
+};
+
+// Broadcasts its inputs, and stores the result of its last step. The output may
+// be an input that is not broadcast.
+template <typename Value, int kInputs, int kSteps>
+struct MapJob {
+  static constexpr const char* kName = kSteps == 1 ? "map" : "fused_map";
+  static constexpr int kMaxInputs = kInputs;
+
+  struct Input {
+    DeviceArray array;
+    std::array<int64_t, kMaxJobAxes> strides = {};
+  };
+
+  STEPSCOPE_PORTABLE void operator()(int64_t index) const {
+    std::array<int64_t, kInputs> offsets = {};
+    int64_t rest = index;
+    for (int axis = rank - 1; axis >= 0; --axis) {
+      const int64_t outer = axis > 0 ? rest / sizes[axis] : 0;
+      const int64_t position = rest - outer * sizes[axis];
+      for (int i = 0; i < kInputs && i < num_inputs; ++i)
+        offsets[i] += position * inputs[i].strides[axis];
+      rest = outer;
+    }
+    std::array<Value, kInputs + kSteps> values = {};
+    for (int i = 0; i < kInputs && i < num_inputs; ++i)
+      values[i] = inputs[i].array.template Load<Value>(offsets[i]);
+    if constexpr (kSteps == 1) {
+      // Fixed positions keep the values in registers.
+      output.Store(index, ApplyScalarOp(steps[0].op, values[0], values[1],
+                                        values[2], steps[0].alpha));
+    } else {
+      for (int s = 0; s < num_steps; ++s) {
+        const ScalarStep& step = steps[s];
+        values[num_inputs + s] = ApplyScalarOp(
+            step.op, values[step.operands[0]], values[step.operands[1]],
+            values[step.operands[2]], step.alpha);
+      }
+      output.Store(index, values[num_inputs + num_steps - 1]);
+    }
+  }
+
+  int64_t count = 0;
+  int rank = 0;
+  int num_inputs = 0;
+  int num_steps = 0;
+  std::array<int64_t, kMaxJobAxes> sizes = {};
+  std::array<Input, kInputs> inputs = {};
+  std::array<ScalarStep, kSteps> steps = {};
+  DeviceArray output;
+};
+
+using FloatMapJob = MapJob<float, 3, 1>;
+using IntegerMapJob = MapJob<int64_t, 3, 1>;
+// As much as _FusedElementwise can have.
+using FusedMapJob = MapJob<float, 17, 16>;
+
+// activation(product + bias + addend), with the channels on the last axis.
+struct EpilogueJob {
+  static constexpr const char* kName = "epilogue";
+
+  STEPSCOPE_PORTABLE void operator()(int64_t i) const {
+    float value = product.Load(i);
+    if (bias.address != nullptr) value += bias.Load(i % channels);
+    if (addend.address != nullptr) value += addend.Load(i);
+    output.Store(i, ApplyScalarOp(activation, value, 0.F, 0.F, alpha));
+  }
+
+  int64_t count = 0;
+  int64_t channels = 1;
+  DeviceArray product;
+  // Each may be absent.
+  DeviceArray bias;
+  DeviceArray addend;
+  ScalarOp activation = ScalarOp::kIdentity;
+  float alpha = 0;
+  DeviceArray output;
+};
+
+// Turns what cuDNN saves of a batch into what FusedBatchNorm gives.
+struct BatchStatisticsJob {
+  static constexpr const char* kName = "batch_statistics";
+
+  STEPSCOPE_PORTABLE void operator()(int64_t c) const {
+    const float inverse = variance.Load(c);
+    const float biased = Greatest(1 / (inverse * inverse) - epsilon, 0.F);
+    variance.Store(c, biased);
+    running_mean.Store(c, Blend(mean.Load(c), old_mean, c));
+    running_variance.Store(c, Blend(biased * correction, old_variance, c));
+  }
+
+  STEPSCOPE_PORTABLE float Blend(float batch, DeviceArray old,
+                                 int64_t c) const {
+    return new_share == 1 ? batch
+                          : new_share * batch + (1 - new_share) * old.Load(c);
+  }
+
+  int64_t count = 0;
+  float epsilon = 0;
+  // Bessel's.
+  float correction = 1;
+  float new_share = 1;
+  DeviceArray mean;
+  // It comes in as 1 / sqrt(variance + epsilon).
+  DeviceArray variance;
+  DeviceArray old_mean;
+  DeviceArray old_variance;
+  DeviceArray running_mean;
+  DeviceArray running_variance;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_DEVICES_WORK_MAP_JOBS_H_

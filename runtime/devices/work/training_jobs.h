@@ -1,0 +1,56 @@
+// Jobs that draw random numbers and update variables, with the very code that
+// the CPU's kernels use.
+
+#ifndef STEPSCOPE_RUNTIME_DEVICES_WORK_TRAINING_JOBS_H_
+#define STEPSCOPE_RUNTIME_DEVICES_WORK_TRAINING_JOBS_H_
+
+#include "runtime/devices/work/device_array.h"
+#include "runtime/kernels/random/distributions.h"
+#include "runtime/kernels/state/update_rules.h"
+
+namespace stepscope {
+
+// Each index draws one group of four floats.
+template <typename Distribution>
+struct RandomJob {
+  static constexpr const char* kName = "random";
+
+  STEPSCOPE_PORTABLE void operator()(int64_t index) const {
+    Philox random = start.Skipped(index * Distribution::kBlocksPerGroup);
+    const Group<float> group = Distribution().Draw(random);
+    for (int j = 0; j < 4 && 4 * index + j < samples; ++j)
+      output.Store(4 * index + j, group[j]);
+  }
+
+  int64_t count;
+  int64_t samples;
+  Philox start;
+  DeviceArray output;
+};
+
+// The rate and its kin are read on the GPU, which may have computed them.
+template <typename Rule>
+struct OptimiserJob {
+  static constexpr const char* kName = "optimiser";
+  static constexpr int kSlots = CountWords(Rule::kState);
+  static constexpr int kScalars = CountWords(Rule::kOperands) - 1;
+
+  STEPSCOPE_PORTABLE void operator()(int64_t i) const {
+    Values<float, kSlots> values;
+    Values<float, kScalars> settings;
+    for (int s = 0; s < kSlots; ++s) values[s] = state[s].Load(i);
+    for (int s = 0; s < kScalars; ++s) settings[s] = scalars[s].Load(0);
+    Rule::Apply(values, gradient.Load(i), settings, flag);
+    for (int s = 0; s < kSlots; ++s) state[s].Store(i, values[s]);
+  }
+
+  int64_t count = 0;
+  std::array<DeviceArray, kSlots> state = {};
+  std::array<DeviceArray, kScalars> scalars = {};
+  DeviceArray gradient;
+  bool flag = false;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_DEVICES_WORK_TRAINING_JOBS_H_

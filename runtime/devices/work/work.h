@@ -1,0 +1,59 @@
+// Everything that a GPU's stream can be asked to compute.
+//
+// A job is plain data with a body, which is called once for each index below
+// its `count`, in any order and in parallel. If it has kIsForTeams, the body is
+// called by every member of a team, and also gets the team:
+//
+//   rank(), size()
+//   Reduce(value, join)             the join of all members' values
+//   Scan(value, identity, join, all)  that of the members before this one
+//
+// All members must make the same calls. `length` is the work that they share.
+
+#ifndef STEPSCOPE_RUNTIME_DEVICES_WORK_WORK_H_
+#define STEPSCOPE_RUNTIME_DEVICES_WORK_WORK_H_
+
+#include <memory>
+#include <variant>
+
+#include "runtime/devices/work/layout_jobs.h"
+#include "runtime/devices/work/library_calls.h"
+#include "runtime/devices/work/map_jobs.h"
+#include "runtime/devices/work/row_jobs.h"
+#include "runtime/devices/work/training_jobs.h"
+
+namespace stepscope {
+
+template <typename Job>
+concept TeamJob = Job::kIsForTeams;
+
+// Split so that nvcc compiles them in several files.
+using ElementJobs =
+    std::variant<FloatMapJob, IntegerMapJob, FusedMapJob, EpilogueJob,
+                 BatchStatisticsJob, CopyJob, GatherJob, ScatterJob, OneHotJob,
+                 FoldJob<float>, FoldJob<int64_t>, RankKeysJob, TakeTopJob>;
+using TeamJobs =
+    std::variant<TeamFoldJob<float>, TeamFoldJob<int64_t>, ScanJob,
+                 ArgExtremeJob, SoftmaxJob, CrossEntropyJob, LayerNormJob>;
+using TrainingJobs = std::variant<
+    RandomJob<Uniform<float>>, RandomJob<Normal<float>>,
+    RandomJob<TruncatedNormal<float>>, OptimiserJob<GradientDescent>,
+    OptimiserJob<Momentum>, OptimiserJob<KerasMomentum>, OptimiserJob<Adagrad>,
+    OptimiserJob<AdagradV2>, OptimiserJob<Adadelta>, OptimiserJob<Adam>,
+    OptimiserJob<AdamWithAmsgrad>, OptimiserJob<AdaMax>, OptimiserJob<RmsProp>,
+    OptimiserJob<CenteredRmsProp>>;
+
+struct RoutineRun {
+  std::shared_ptr<const Routine> routine;
+  CallOperands operands = {};
+  const void* workspace = nullptr;
+};
+
+struct Work {
+  const char* name = "";
+  std::variant<ElementJobs, TeamJobs, TrainingJobs, RoutineRun> what;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_DEVICES_WORK_WORK_H_

@@ -1,0 +1,272 @@
+load("//tools/rules:relocatable.bzl", "RELOCATABLE")
+
+package(default_visibility = ["//visibility:private"])
+
+# Depending on this registers every GPU kernel.
+cc_library(
+    name = "gpu",
+    visibility = [
+        "//daemon:__subpackages__",
+        "//runtime:__subpackages__",
+    ],
+    deps = [
+        ":batch_norm_kernels",
+        ":convolution_kernels",
+        ":elementwise_kernels",
+        ":fold_kernels",
+        ":index_kernels",
+        ":pooling_kernels",
+        ":product_kernels",
+        ":random_kernels",
+        ":row_kernels",
+        ":shared_kernels",
+        ":variable_kernels",
+    ],
+)
+
+cc_library(
+    name = "batch_norm_kernels",
+    srcs = ["batch_norm_kernels.cc"],
+    deps = [
+        ":bordered_images",
+        ":gpu_call",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "convolution_kernels",
+    srcs = ["convolution_kernels.cc"],
+    deps = [
+        ":bordered_images",
+        ":gpu_contraction",
+        "//runtime/kernels/nn:convolution",
+        "//runtime/kernels/nn:gradient_shapes",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "elementwise_kernels",
+    srcs = ["elementwise_kernels.cc"],
+    hdrs = ["elementwise_kernels.h"],
+    deps = [":gpu_call"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "fold_kernels",
+    srcs = ["fold_kernels.cc"],
+    deps = [":gpu_call"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "index_kernels",
+    srcs = ["index_kernels.cc"],
+    hdrs = ["index_kernels.h"],
+    deps = [":gpu_call"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "pooling_kernels",
+    srcs = ["pooling_kernels.cc"],
+    deps = [
+        ":bordered_images",
+        ":gpu_call",
+        "//runtime/kernels/nn:gradient_shapes",
+        "//runtime/kernels/nn:pooling",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "product_kernels",
+    srcs = ["product_kernels.cc"],
+    deps = [
+        ":bordered_images",
+        ":gpu_contraction",
+        "//runtime/kernels/linalg:einsum_op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "random_kernels",
+    srcs = ["random_kernels.cc"],
+    deps = [
+        ":index_kernels",
+        "//runtime/kernels/array:listed_shape",
+        "//runtime/kernels/random:source",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "row_kernels",
+    srcs = ["row_kernels.cc"],
+    deps = [":gpu_call"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "shared_kernels",
+    srcs = ["shared_kernels.cc"],
+    deps = ["//runtime/ops:gpu_registry"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "variable_kernels",
+    srcs = ["variable_kernels.cc"],
+    deps = [
+        ":index_kernels",
+        "//runtime/kernels/state:variable_op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "gpu_scope",
+    srcs = ["gpu_scope.cc"],
+    hdrs = ["gpu_scope.h"],
+    deps = [
+        "//runtime/devices/gpu",
+        "//runtime/devices/work",
+        "//runtime/kernels/array:strided_copy",
+    ],
+)
+
+cc_library(
+    name = "gpu_math",
+    srcs = ["gpu_math.cc"],
+    hdrs = ["gpu_math.h"],
+    deps = [
+        ":gpu_scope",
+        "//runtime/kernels/math:reduce",
+    ],
+)
+
+cc_library(
+    name = "gpu_call",
+    srcs = ["gpu_call.cc"],
+    hdrs = ["gpu_call.h"],
+    deps = [
+        ":gpu_math",
+        "//runtime/kernels/array:operands",
+        "//runtime/ops:gpu_registry",
+    ],
+)
+
+cc_library(
+    name = "gpu_contraction",
+    srcs = ["gpu_contraction.cc"],
+    hdrs = ["gpu_contraction.h"],
+    deps = [
+        ":elementwise_kernels",
+        ":gpu_call",
+    ],
+)
+
+cc_library(
+    name = "call_arguments",
+    srcs = ["call_arguments.cc"],
+    hdrs = ["call_arguments.h"],
+    visibility = [
+        "//daemon:__subpackages__",
+        "//runtime:__subpackages__",
+    ],
+    deps = [
+        "//runtime/devices/work:library_calls",
+        "//runtime/kernels/array:strided_copy",
+        "//runtime/kernels/nn:window",
+    ],
+)
+
+cc_library(
+    name = "bordered_images",
+    hdrs = ["bordered_images.h"],
+    deps = [
+        ":call_arguments",
+        ":gpu_math",
+    ],
+)
+
+cc_library(
+    name = "gpu_node",
+    srcs = ["gpu_node.cc"],
+    hdrs = ["gpu_node.h"],
+    visibility = [
+        "//daemon:__subpackages__",
+        "//runtime:__subpackages__",
+    ],
+    deps = [
+        ":gpu_scope",
+        "//runtime/kernels/list:tensor_list",
+        "//runtime/ops:gpu_registry",
+    ],
+)
+
+cc_library(
+    name = "twins",
+    srcs = ["twins.cc"],
+    hdrs = ["twins.h"],
+    visibility = [
+        "//daemon:__subpackages__",
+        "//runtime:__subpackages__",
+    ],
+    deps = [
+        ":gpu_node",
+        "//runtime/ops:evaluate",
+    ],
+)
+
+cc_library(
+    name = "checkup_cases",
+    srcs = ["checkup_cases.cc"],
+    hdrs = ["checkup_cases.h"],
+    copts = ["-O1"],
+    deps = [
+        "//runtime/kernels/state:update_rules",
+        "//runtime/ops:gpu_registry",
+    ],
+)
+
+cc_library(
+    name = "checkup",
+    srcs = ["checkup.cc"],
+    hdrs = ["checkup.h"],
+    visibility = [
+        "//daemon:__subpackages__",
+        "//runtime:__subpackages__",
+    ],
+    deps = [
+        ":checkup_cases",
+        ":twins",
+        "//runtime/ops:kernel_host",
+        "//runtime/ops:variable",
+    ],
+)
+
+cc_test(
+    name = "checkup_test",
+    size = "small",
+    srcs = ["checkup_test.cc"],
+    linkopts = RELOCATABLE,
+    deps = [
+        ":call_arguments",
+        ":checkup",
+        "//runtime/devices/simulated:test_gpus",
+        "//runtime/kernels",
+        "//runtime/ops:op_testing",
+    ],
+)
+
+cc_library(
+    name = "transfers",
+    srcs = ["transfers.cc"],
+    hdrs = ["transfers.h"],
+    visibility = ["//runtime:__subpackages__"],
+    deps = [":gpu_node"],
+)

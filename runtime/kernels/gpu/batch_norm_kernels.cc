@@ -1,0 +1,172 @@
+// Batch normalisation and its gradient, on cuDNN. The saved statistics are the
+// CPU's, a mean and a variance, so the two ops may be on different devices.
+
+#include <limits>
+
+#include "runtime/kernels/gpu/bordered_images.h"
+#include "runtime/kernels/gpu/gpu_call.h"
+
+namespace stepscope {
+namespace {
+
+using Pass = BatchNormCall::Pass;
+
+// Any layout is [outer, channels, inner], which cuDNN takes as an image.
+struct Channels {
+  static absl::StatusOr<Channels> Of(const GpuCall& call, const Shape& shape,
+                                     Pass pass) {
+    if (shape.num_elements() > std::numeric_limits<int>::max())
+      return Unimplemented(
+          "cuDNN takes fewer than 2^31 elements; use a smaller batch");
+    const int axis =
+        static_cast<int>(call.attrs.String("data_format").find('C'));
+    const int batch = static_cast<int>(shape[0]);
+    const int channels = static_cast<int>(shape[axis]);
+    const int pixels = static_cast<int>(
+        axis == 1 ? shape.Product(2, shape.rank()) : shape.Product(1, axis));
+    const DType given = call.attrs.Type("T");
+    // Not every version of cuDNN normalises bfloat16.
+    ImageDescriptor x{given == DType::kFloat16 ? given : DType::kFloat32,
+                      4,
+                      {batch, channels, pixels, 1}};
+    x.strides = axis == 1
+                    ? std::array{channels * pixels, pixels, 1, 1, 0}
+                    : std::array{channels * pixels, 1, channels, channels, 0};
+    return Channels{{pass, x, call.attrs.Float("epsilon")}, axis, {channels}};
+  }
+
+  absl::StatusOr<Tensor> NewVector() const {
+    return NewOnGpu(DType::kFloat32, vector);
+  }
+
+  BatchNormCall call;
+  int axis;
+  Shape vector;
+};
+
+absl::Status BatchNorm(const GpuCall& call) {
+  enum { kX, kScale, kOffset, kMean, kVariance };
+  ASSIGN_OR_RETURN(const Shape shape, call.OutputShape());
+  const bool training = call.attrs.Bool("is_training");
+  ASSIGN_OR_RETURN(
+      const Channels channels,
+      Channels::Of(call, shape, training ? Pass::kTraining : Pass::kInference));
+  if (call.context.num_outputs() > 5)
+    RETURN_IF_ERROR(call.SetOutput(5, ZerosOnGpu(DType::kFloat32, {})));
+  const DType dtype = call.input(kX).dtype();
+  if (shape.num_elements() == 0) {
+    ASSIGN_OR_RETURN(const Tensor nothing,
+                     FilledOnGpu(DType::kFloat32, channels.vector, NAN));
+    for (int port = 1; port <= 4; ++port) call.context.SetOutput(port, nothing);
+    return call.SetOutput(0, NewOnGpu(dtype, shape));
+  }
+  ASSIGN_OR_RETURN(const Tensor x,
+                   AlignedAs(channels.call.x.dtype, call.input(kX)));
+  ASSIGN_OR_RETURN(const Tensor y, NewOnGpu(x.dtype(), shape));
+  ASSIGN_OR_RETURN(const Tensor scale, Aligned(call.input(kScale)));
+  ASSIGN_OR_RETURN(const Tensor offset, Aligned(call.input(kOffset)));
+  ASSIGN_OR_RETURN(const Tensor mean, training ? channels.NewVector()
+                                               : Aligned(call.input(kMean)));
+  ASSIGN_OR_RETURN(const Tensor spread, training
+                                            ? channels.NewVector()
+                                            : Aligned(call.input(kVariance)));
+  RETURN_IF_ERROR(GpuScope::CurrentGpu().Call(
+      channels.call, {x.bytes(), y.bytes(), scale.bytes(), offset.bytes(),
+                      mean.bytes(), spread.bytes()}));
+  ASSIGN_OR_RETURN(const Tensor running_mean,
+                   training ? channels.NewVector() : mean);
+  ASSIGN_OR_RETURN(const Tensor running_variance,
+                   training ? channels.NewVector() : spread);
+  if (training) {
+    const int64_t count = shape.num_elements() / mean.num_elements();
+    RETURN_IF_ERROR(Launch(BatchStatisticsJob{
+        mean.num_elements(), channels.call.epsilon,
+        static_cast<float>(count) / std::max<int64_t>(count - 1, 1),
+        call.attrs.Float("exponential_avg_factor"), ArrayOf(mean),
+        ArrayOf(spread), ArrayOf(call.input(kMean)),
+        ArrayOf(call.input(kVariance)), ArrayOf(running_mean),
+        ArrayOf(running_variance)}));
+  }
+  int port = 1;
+  for (const Tensor* statistic :
+       {&running_mean, &running_variance, &mean, &spread})
+    call.context.SetOutput(port++, *statistic);
+  return call.SetOutput(0, CastOnGpu(y, dtype));
+}
+
+enum GradientInput { kDy, kX, kScale, kMean, kVariance };
+
+// With statistics that do not depend on x, for which cuDNN has no call.
+absl::Status FrozenGradient(const GpuCall& call, const Channels& channels,
+                            const Tensor& inverse) {
+  using enum ScalarOp;
+  const Tensor& dy = call.input(kDy);
+  Shape column = channels.vector;
+  while (column.rank() < dy.rank() - channels.axis) column.Append(1);
+  ASSIGN_OR_RETURN(const Tensor gain,
+                   Map(kMul, {call.input(GradientInput::kScale), inverse}));
+  RETURN_IF_ERROR(call.SetOutput(0, Map(kMul, {dy, gain.Reshaped(column)})));
+  ASSIGN_OR_RETURN(const Tensor terms, NewOnGpu(DType::kFloat32, dy.shape()));
+  RETURN_IF_ERROR(MapInto(terms,
+                          {{kSub, {0, 1}}, {kMul, {4, 2}}, {kMul, {5, 3}}},
+                          {call.input(kX), call.input(kMean).Reshaped(column),
+                           inverse.Reshaped(column), dy}));
+  const AxisSet others = AxesBesides(channels.axis, dy.rank());
+  RETURN_IF_ERROR(call.SetOutput(
+      1, FoldOnGpu(kAdd, terms, others, DType::kFloat32, channels.vector)));
+  return call.SetOutput(
+      2, FoldOnGpu(kAdd, dy, others, DType::kFloat32, channels.vector));
+}
+
+absl::Status BatchNormGradient(const GpuCall& call) {
+  ASSIGN_OR_RETURN(const Shape shape, call.OutputShape());
+  ASSIGN_OR_RETURN(const Channels channels,
+                   Channels::Of(call, shape, Pass::kGradient));
+  for (const int unused : {3, 4})
+    RETURN_IF_ERROR(call.SetOutput(unused, NewOnGpu(DType::kFloat32, {0})));
+  ASSIGN_OR_RETURN(const Tensor inverse,
+                   Map(ScalarOp::kInverseDeviation, {call.input(kVariance)},
+                       channels.call.epsilon));
+  if (!call.attrs.Bool("is_training") || shape.num_elements() == 0)
+    return FrozenGradient(call, channels, inverse);
+  ASSIGN_OR_RETURN(const Tensor x,
+                   AlignedAs(channels.call.x.dtype, call.input(kX)));
+  ASSIGN_OR_RETURN(const Tensor dy, AlignedAs(x.dtype(), call.input(kDy)));
+  ASSIGN_OR_RETURN(const Tensor scale, Aligned(call.input(kScale)));
+  ASSIGN_OR_RETURN(const Tensor mean, Aligned(call.input(kMean)));
+  ASSIGN_OR_RETURN(const Tensor dx, NewOnGpu(x.dtype(), shape));
+  ASSIGN_OR_RETURN(
+      const Tensor* dscale,
+      call.context.AllocateOutput(1, DType::kFloat32, channels.vector));
+  ASSIGN_OR_RETURN(
+      const Tensor* doffset,
+      call.context.AllocateOutput(2, DType::kFloat32, channels.vector));
+  RETURN_IF_ERROR(GpuScope::CurrentGpu().Call(
+      channels.call,
+      {x.bytes(), dx.bytes(), scale.bytes(), doffset->bytes(), mean.bytes(),
+       inverse.bytes(), dy.bytes(), dscale->bytes()}));
+  return call.SetOutput(0, CastOnGpu(dx, call.input(kX).dtype()));
+}
+
+std::string_view RefuseWhatCudnnLacks(const Attrs& attrs) {
+  if (attrs.Type(attrs.Find("U") != nullptr ? "U" : "T") != DType::kFloat32)
+    return "for statistics that are not float32";
+  return attrs.Float("epsilon") > 0 ? "" : "without a positive epsilon";
+}
+
+template <absl::Status (*kRun)(const GpuCall&)>
+constexpr GpuKernelDefinition Normaliser(std::string_view op) {
+  return {.op = op, .factory = OnGpu<kRun>, .refusal = RefuseWhatCudnnLacks};
+}
+
+const GpuKernelRegistration kKernels = {
+    Normaliser<BatchNorm>("FusedBatchNorm"),
+    Normaliser<BatchNorm>("FusedBatchNormV2"),
+    Normaliser<BatchNorm>("FusedBatchNormV3"),
+    Normaliser<BatchNormGradient>("FusedBatchNormGrad"),
+    Normaliser<BatchNormGradient>("FusedBatchNormGradV2"),
+    Normaliser<BatchNormGradient>("FusedBatchNormGradV3"),
+};
+
+}  // namespace
+}  // namespace stepscope

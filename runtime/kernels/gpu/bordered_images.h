@@ -1,0 +1,37 @@
+// Gives an image the border that a SlidingWindow asks for, and takes it off.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_GPU_BORDERED_IMAGES_H_
+#define STEPSCOPE_RUNTIME_KERNELS_GPU_BORDERED_IMAGES_H_
+
+#include "runtime/kernels/gpu/call_arguments.h"
+#include "runtime/kernels/gpu/gpu_math.h"
+
+namespace stepscope {
+
+// In the window's dtype, and aligned for a library.
+inline absl::StatusOr<Tensor> WithBorder(const SlidingWindow& slid,
+                                         const Tensor& image, float fill = 0) {
+  ASSIGN_OR_RETURN(const Tensor cast, CastOnGpu(image, slid.x.dtype));
+  if (!slid.has_border) return Aligned(cast);
+  ASSIGN_OR_RETURN(Tensor bordered,
+                   FilledOnGpu(cast.dtype(), slid.bordered, fill));
+  RETURN_IF_ERROR(
+      CopyOnGpu(&cast, slid.interior.Packed(), bordered, slid.interior));
+  return bordered;
+}
+
+inline absl::StatusOr<Tensor> WithoutBorder(const SlidingWindow& slid,
+                                            const Tensor& bordered, DType dtype,
+                                            const Shape& shape) {
+  ASSIGN_OR_RETURN(const Tensor image, Packed(bordered, slid.interior, shape));
+  return CastOnGpu(image, dtype);
+}
+
+inline absl::StatusOr<Tensor> AlignedAs(DType dtype, const Tensor& tensor) {
+  ASSIGN_OR_RETURN(const Tensor cast, CastOnGpu(tensor, dtype));
+  return Aligned(cast);
+}
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_GPU_BORDERED_IMAGES_H_

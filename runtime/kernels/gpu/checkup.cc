@@ -1,0 +1,88 @@
+#include "runtime/kernels/gpu/checkup.h"
+
+#include "absl/strings/str_join.h"
+#include "runtime/kernels/gpu/checkup_cases.h"
+#include "runtime/ops/evaluate.h"
+#include "runtime/ops/kernel_host.h"
+#include "runtime/ops/variable.h"
+
+namespace stepscope {
+namespace {
+
+// Makes new variables and lists of the values that stand for them.
+absl::StatusOr<std::vector<Tensor>> InputsOf(const Op& op,
+                                             const CheckupCase& each,
+                                             const StepResources& resources) {
+  std::vector<Tensor> inputs = each.inputs;
+  for (size_t i = 0; i < std::min(inputs.size(), op.schema.inputs.size());
+       ++i) {
+    const ArgumentSchema& argument = op.schema.inputs[i];
+    if (argument.is_reference || argument.dtype == DType::kResource) {
+      const auto variable = std::make_shared<Variable>(argument.name);
+      RETURN_IF_ERROR(variable->Write(inputs[i], /*must_keep_shape=*/false));
+      ASSIGN_OR_RETURN(inputs[i], Tensor::OfObject(DType::kResource, variable));
+    } else if (argument.dtype == DType::kVariant) {
+      ASSIGN_OR_RETURN(
+          const std::vector<Tensor> list,
+          Evaluate("TensorListFromTensor", {},
+                   {inputs[i], Tensor::Scalar<int32_t>(-1)}, resources));
+      inputs[i] = list[0];
+    }
+  }
+  return inputs;
+}
+
+// The outputs, and then the values of the variables. With no GPU, on the CPU.
+absl::StatusOr<std::vector<Tensor>> ResultsOf(const std::shared_ptr<Gpu>& gpu,
+                                              const Op& op,
+                                              const CheckupCase& each,
+                                              const StepResources& resources) {
+  ResourceStore store;
+  const FileAccess no_files;
+  const KernelHost host{store, store, no_files};
+  ASSIGN_OR_RETURN(const std::vector<Tensor> inputs,
+                   InputsOf(op, each, resources));
+  ASSIGN_OR_RETURN(
+      std::vector<Tensor> results,
+      EvaluateOnGpu(gpu, op, each.attrs, inputs, resources, &host));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (const auto* variable =
+            dynamic_cast<const Variable*>(inputs[i].object())) {
+      ASSIGN_OR_RETURN(results.emplace_back(),
+                       variable->Read(each.inputs[i].dtype()));
+    }
+  }
+  return results;
+}
+
+}  // namespace
+
+std::vector<TwinComparison> CheckGpuKernels(const std::shared_ptr<Gpu>& gpu,
+                                            const StepResources& resources) {
+  std::vector<TwinComparison> comparisons;
+  for (const DType dtype :
+       {DType::kFloat32, DType::kFloat16, DType::kBFloat16}) {
+    for (const CheckupCase& each : CheckupCases(dtype)) {
+      const Op& op = *FindOp(each.op);
+      const auto inputs = InputsOf(op, each, resources);
+      if (resources.cancellation.cancelled() ||
+          (inputs.ok() && !HasGpuKernelFor(op, each.attrs, *inputs)))
+        continue;
+      const auto want = ResultsOf(nullptr, op, each, resources);
+      const auto got = want.ok() ? ResultsOf(gpu, op, each, resources) : want;
+      TwinComparison& comparison = comparisons.emplace_back(
+          got.ok()
+              ? CompareTwins(*got, *want, gpu->settings().precision)
+              : TwinComparison{.difference = INFINITY,
+                               .fault = std::string(got.status().message())});
+      comparison.op = each.op;
+      comparison.name = absl::StrJoin(
+          each.inputs, ", ", [](std::string* text, const Tensor& input) {
+            text->append(input.Describe());
+          });
+    }
+  }
+  return comparisons;
+}
+
+}  // namespace stepscope

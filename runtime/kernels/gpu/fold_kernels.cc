@@ -1,0 +1,134 @@
+// Reductions, scans and searches along axes, on a GPU.
+
+#include <limits>
+
+#include "runtime/kernels/gpu/gpu_call.h"
+
+namespace stepscope {
+namespace {
+
+template <ScalarOp kJoin, bool kIsMean = false>
+absl::Status Reduction(const GpuCall& call) {
+  const Tensor& x = call.input(0);
+  ASSIGN_OR_RETURN(const AxisSet axes, ReadAxes(call.input(1), x.rank()));
+  const Shape shape =
+      ReducedShape(x.shape(), axes, call.attrs.Bool("keep_dims"));
+  const int64_t divisor = kIsMean && shape.num_elements() > 0
+                              ? x.num_elements() / shape.num_elements()
+                              : 1;
+  return call.SetOutput(0,
+                        FoldOnGpu(kJoin, x, axes, x.dtype(), shape, divisor));
+}
+
+absl::Status BiasAddGrad(const GpuCall& call) {
+  ASSIGN_OR_RETURN(const Shape shape, call.OutputShape());
+  const Tensor& x = call.input(0);
+  const int axis =
+      call.attrs.String("data_format") == "NCHW" ? 1 : x.rank() - 1;
+  return call.SetOutput(
+      0, FoldOnGpu(ScalarOp::kAdd, x, AxesBesides(axis, x.rank()), x.dtype(),
+                   shape));
+}
+
+absl::Status L2Loss(const GpuCall& call) {
+  const Tensor& x = call.input(0);
+  ASSIGN_OR_RETURN(const Tensor halves, NewOnGpu(DType::kFloat32, x.shape()));
+  RETURN_IF_ERROR(MapInto(
+      halves, {{ScalarOp::kSquare}, {ScalarOp::kScale, {1}, 0.5F}}, {x}));
+  return call.SetOutput(0, FoldOnGpu(ScalarOp::kAdd, halves,
+                                     AxesBesides(-1, x.rank()), x.dtype(), {}));
+}
+
+template <ScalarOp kJoin>
+absl::Status Scan(const GpuCall& call) {
+  const Tensor& x = call.input(0);
+  ASSIGN_OR_RETURN(const int axis, call.Axis(1, x.rank()));
+  ASSIGN_OR_RETURN(const Tensor* y, call.context.ReuseInputOrAllocateOutput(
+                                        {0}, 0, x.dtype(), x.shape()));
+  if (x.num_elements() == 0) return absl::OkStatus();
+  return Launch(ScanJob{.count = x.num_elements() / x.dim(axis),
+                        .length = x.dim(axis),
+                        .inner = x.shape().Product(axis + 1, x.rank()),
+                        .join = {kJoin},
+                        .exclusive = call.attrs.Bool("exclusive"),
+                        .reverse = call.attrs.Bool("reverse"),
+                        .input = ArrayOf(x),
+                        .output = ArrayOf(*y)});
+}
+
+template <int kSign>
+absl::Status ArgExtreme(const GpuCall& call) {
+  const Tensor& x = call.input(0);
+  ASSIGN_OR_RETURN(const int axis, call.Axis(1, x.rank()));
+  ASSIGN_OR_RETURN(const Shape shape, call.OutputShape());
+  ASSIGN_OR_RETURN(
+      const Tensor* y,
+      call.context.AllocateOutput(0, call.attrs.Type("output_type"), shape));
+  return Launch(ArgExtremeJob{.count = y->num_elements(),
+                              .length = x.dim(axis),
+                              .inner = x.shape().Product(axis + 1, x.rank()),
+                              .sign = kSign,
+                              .input = ArrayOf(x),
+                              .output = ArrayOf(*y)});
+}
+
+// 0, length, 2 * length and so on, for each row and the end.
+absl::StatusOr<Tensor> RowOffsets(int rows, int length) {
+  ASSIGN_OR_RETURN(Tensor offsets,
+                   Tensor::Create(DType::kInt32, {rows + int64_t{1}}));
+  for (int64_t row = 0; row <= rows; ++row)
+    offsets.mutable_data<int32_t>()[row] = row * length;
+  return GpuScope::CurrentGpu().OnDevice(offsets);
+}
+
+absl::Status TopK(const GpuCall& call) {
+  const Tensor& x = call.input(0);
+  ASSIGN_OR_RETURN(const Shape shape, call.OutputShape());
+  const DType index_type = call.attrs.Find("index_type") != nullptr
+                               ? call.attrs.Type("index_type")
+                               : DType::kInt32;
+  ASSIGN_OR_RETURN(const Tensor* values,
+                   call.context.AllocateOutput(0, x.dtype(), shape));
+  ASSIGN_OR_RETURN(const Tensor* places,
+                   call.context.AllocateOutput(1, index_type, shape));
+  if (values->num_elements() == 0) return absl::OkStatus();
+  if (x.num_elements() > std::numeric_limits<int>::max())
+    return Unimplemented(
+        "a GPU sorts at most 2^31 elements; pin the node to the CPU");
+  const int length = static_cast<int>(x.shape().back());
+  const int rows = static_cast<int>(x.num_elements() / length);
+  ASSIGN_OR_RETURN(const Tensor keys, NewOnGpu(DType::kUint64, x.shape()));
+  ASSIGN_OR_RETURN(const Tensor sorted, NewOnGpu(DType::kUint64, x.shape()));
+  ASSIGN_OR_RETURN(const Tensor offsets, RowOffsets(rows, length));
+  RETURN_IF_ERROR(
+      Launch(RankKeysJob{x.num_elements(), length, ArrayOf(x), keys.bytes()}));
+  RETURN_IF_ERROR(GpuScope::CurrentGpu().Call(
+      SortCall{rows, length}, {keys.bytes(), sorted.bytes(), offsets.bytes()}));
+  return Launch(TakeTopJob{values->num_elements(), length, shape.back(),
+                           sorted.bytes(), ArrayOf(x), ArrayOf(*values),
+                           ArrayOf(*places)});
+}
+
+using enum ScalarOp;
+
+// Booleans count as 0 and 1.
+const GpuKernelRegistration kKernels = {
+    {"Sum", "dh", OnGpu<Reduction<kAdd>>, /*takes_integers=*/true},
+    {"Prod", "dh", OnGpu<Reduction<kMul>>, /*takes_integers=*/true},
+    {"Max", "dh", OnGpu<Reduction<kMaximum>>, /*takes_integers=*/true},
+    {"Min", "dh", OnGpu<Reduction<kMinimum>>, /*takes_integers=*/true},
+    {"Any", "dh", OnGpu<Reduction<kMaximum>>, /*takes_integers=*/true},
+    {"All", "dh", OnGpu<Reduction<kMinimum>>, /*takes_integers=*/true},
+    {"Mean", "dh", OnGpu<Reduction<kAdd, /*kIsMean=*/true>>},
+    {"BiasAddGrad", "d", OnGpu<BiasAddGrad>},
+    {"L2Loss", "d", OnGpu<L2Loss>},
+    {"Cumsum", "dh", OnGpu<Scan<kAdd>>},
+    {"Cumprod", "dh", OnGpu<Scan<kMul>>},
+    {"ArgMax", "dh", OnGpu<ArgExtreme<1>>},
+    {"ArgMin", "dh", OnGpu<ArgExtreme<-1>>},
+    {"TopK", "d", OnGpu<TopK>},
+    {"TopKV2", "dh", OnGpu<TopK>},
+};
+
+}  // namespace
+}  // namespace stepscope

@@ -1,0 +1,56 @@
+// What convolutions and matrix products on a GPU have in common: their
+// precision, weights that are prepared once, and the epilogue.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_GPU_GPU_CONTRACTION_H_
+#define STEPSCOPE_RUNTIME_KERNELS_GPU_GPU_CONTRACTION_H_
+
+#include <mutex>
+
+#include "runtime/kernels/gpu/gpu_call.h"
+
+namespace stepscope {
+
+// How the session wants a product of that dtype computed.
+struct ProductType {
+  static ProductType Of(DType dtype);
+
+  DType operands;
+  bool tf32;
+};
+
+// Thread-safe.
+class PreparedWeights {
+ public:
+  // They are the input 1.
+  explicit PreparedWeights(const KernelSpec& spec)
+      : is_constant_(spec.constant_inputs[1] != nullptr) {}
+
+  // `prepare` gets them on the device. Of constants its result is kept.
+  absl::StatusOr<Tensor> Get(
+      const Tensor& weights,
+      absl::FunctionRef<absl::StatusOr<Tensor>(const Tensor&)> prepare) const;
+
+ private:
+  const bool is_constant_;
+  mutable std::mutex mutex_;
+  mutable Tensor kept_;
+};
+
+// The inputs and attributes of the ops in nn/contraction.h. Other ops have
+// none.
+struct Epilogue {
+  explicit Epilogue(const GpuCall& call);
+
+  // Takes a product that nothing else holds, and may overwrite it.
+  absl::StatusOr<Tensor> ApplyTo(const Tensor& product, DType dtype) const;
+
+  // Each may be null.
+  const Tensor* bias = nullptr;
+  const Tensor* addend = nullptr;
+  ScalarOp activation = ScalarOp::kIdentity;
+  float alpha = 0;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_GPU_GPU_CONTRACTION_H_

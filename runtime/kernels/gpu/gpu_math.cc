@@ -1,0 +1,203 @@
+#include "runtime/kernels/gpu/gpu_math.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace stepscope {
+namespace {
+
+// For each axis of `shape`, how a walk over it moves through the tensor.
+absl::StatusOr<Region> BroadcastRegion(const Shape& own, const Shape& shape) {
+  const Region whole = Region::Whole(own);
+  const int added = shape.rank() - own.rank();
+  bool fits = added >= 0;
+  Region region;
+  for (int axis = 0; fits && axis < shape.rank(); ++axis) {
+    const bool repeats = axis < added || own[axis - added] == 1;
+    fits = repeats || own[axis - added] == shape[axis];
+    region.axes.push_back(
+        {shape[axis], repeats ? 0 : whole.axes[axis - added].stride});
+  }
+  if (fits) return region;
+  return InvalidArgument("the shape ", own, " cannot be broadcast to ", shape);
+}
+
+// Merges the axes on which all inputs walk on evenly. False if too many are
+// left.
+template <typename Job>
+bool SetWalk(const Shape& shape, absl::Span<const Region> regions, Job& job) {
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (shape[axis] == 1) continue;
+    bool merges = job.rank > 0;
+    for (int i = 0; merges && i < job.num_inputs; ++i)
+      merges = job.inputs[i].strides[job.rank - 1] ==
+               regions[i].axes[axis].stride * shape[axis];
+    if (!merges && job.rank == kMaxJobAxes) return false;
+    if (!merges) job.sizes[job.rank++] = 1;
+    job.sizes[job.rank - 1] *= shape[axis];
+    for (int i = 0; i < job.num_inputs; ++i)
+      job.inputs[i].strides[job.rank - 1] = regions[i].axes[axis].stride;
+  }
+  return true;
+}
+
+template <typename Job>
+absl::Status LaunchMap(const Tensor& output, absl::Span<const ScalarStep> steps,
+                       absl::Span<const Tensor> inputs) {
+  Job job{.count = output.num_elements(),
+          .num_inputs = static_cast<int>(inputs.size()),
+          .num_steps = static_cast<int>(steps.size()),
+          .output = ArrayOf(output)};
+  std::ranges::copy(steps, job.steps.begin());
+  absl::InlinedVector<Region, 3> regions;
+  for (int i = 0; i < job.num_inputs; ++i) {
+    job.inputs[i].array = ArrayOf(inputs[i]);
+    ASSIGN_OR_RETURN(regions.emplace_back(),
+                     BroadcastRegion(inputs[i].shape(), output.shape()));
+  }
+  if (job.count == 0 || SetWalk(output.shape(), regions, job))
+    return Launch(job);
+  std::vector<Tensor> spread(inputs.size());
+  for (int i = 0; i < job.num_inputs; ++i) {
+    ASSIGN_OR_RETURN(spread[i], Packed(inputs[i], regions[i], output.shape()));
+  }
+  return LaunchMap<Job>(output, steps, spread);
+}
+
+template <typename Value>
+Value IdentityOf(ScalarOp join, DType dtype) {
+  if (join == ScalarOp::kAdd || join == ScalarOp::kMul)
+    return join == ScalarOp::kMul;
+  if constexpr (std::is_same_v<Value, float>) {
+    return join == ScalarOp::kMaximum ? -INFINITY : INFINITY;
+  } else {
+    return *VisitDType(
+        kGpuIntegerTypes, dtype, [&]<typename T>() -> absl::StatusOr<Value> {
+          return join == ScalarOp::kMaximum ? std::numeric_limits<T>::lowest()
+                                            : std::numeric_limits<T>::max();
+        });
+  }
+}
+
+// A long axis of a narrow tensor is cut into parts, to give the GPU threads
+// enough, and the parts' results are folded in turn.
+template <typename Value>
+absl::Status FoldAxis(FoldJob<Value> job, const Tensor& x, int64_t length,
+                      const Tensor& output) {
+  constexpr int64_t kThreadsWanted = 1 << 16;
+  constexpr int64_t kTeamSize = 256;
+  constexpr int64_t kLeastForAThread = 32;
+  const bool uses_teams = job.inner == 1 && length >= kLeastForAThread;
+  const int64_t team = uses_teams ? kTeamSize : 1;
+  const int64_t lines = output.num_elements();
+  FoldJob<Value> own = job;
+  own.parts = std::max<int64_t>(1, std::min(kThreadsWanted / team / lines,
+                                            length / team / kLeastForAThread));
+  own.total = length;
+  own.length = (length + own.parts - 1) / own.parts;
+  own.count = lines * own.parts;
+  own.input = ArrayOf(x);
+  Tensor results = output;
+  if (own.parts > 1) {
+    own.divisor = 1;
+    ASSIGN_OR_RETURN(results, NewOnGpu(kDTypeOf<Value>, {own.count}));
+  }
+  own.output = ArrayOf(results);
+  RETURN_IF_ERROR(uses_teams ? Launch(TeamFoldJob<Value>{own}) : Launch(own));
+  return own.parts > 1 ? FoldAxis(job, results, own.parts, output)
+                       : absl::OkStatus();
+}
+
+// One pass for each run of adjacent axes, from the last.
+template <typename Value>
+absl::Status FoldAxes(ScalarOp join, const Tensor& x, AxisSet axes,
+                      int64_t divisor, const Tensor& output) {
+  FoldJob<Value> job{.join = {join},
+                     .identity = IdentityOf<Value>(join, x.dtype())};
+  const FoldJob<Value> last{.join = job.join,
+                            .identity = job.identity,
+                            .divisor = static_cast<Value>(divisor)};
+  if (x.num_elements() == 0) return FoldAxis(last, x, 0, output);
+  Tensor rest = x;
+  Shape shape = x.shape();
+  for (int end = shape.rank();
+       end > 0 && shape.num_elements() > output.num_elements(); --end) {
+    if (!axes[end - 1]) continue;
+    int begin = end;
+    while (begin > 0 && (axes[begin - 1] || shape[begin - 1] == 1)) --begin;
+    const int64_t length = shape.Product(begin, end);
+    for (int axis = begin; axis < end; ++axis) shape[axis] = 1;
+    if (length == 1) continue;
+    Tensor folded = output;
+    if (shape.num_elements() == output.num_elements()) {
+      job = last;
+    } else {
+      ASSIGN_OR_RETURN(folded, NewOnGpu(kDTypeOf<Value>, shape));
+    }
+    job.inner = shape.Product(end, shape.rank());
+    RETURN_IF_ERROR(FoldAxis(job, rest, length, folded));
+    rest = folded;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status MapInto(const Tensor& output, absl::Span<const ScalarStep> steps,
+                     absl::Span<const Tensor> inputs) {
+  if (steps.size() > 1) return LaunchMap<FusedMapJob>(output, steps, inputs);
+  const bool in_integers = TakesIntegers(steps[0].op) &&
+                           std::ranges::all_of(inputs, [](const Tensor& input) {
+                             return kGpuIntegerTypes.Contains(input.dtype());
+                           });
+  return in_integers ? LaunchMap<IntegerMapJob>(output, steps, inputs)
+                     : LaunchMap<FloatMapJob>(output, steps, inputs);
+}
+
+absl::StatusOr<Tensor> Map(ScalarOp op, absl::Span<const Tensor> inputs,
+                           float alpha) {
+  Shape shape;
+  for (const Tensor& input : inputs) {
+    ASSIGN_OR_RETURN(shape, BroadcastShapes(shape, input.shape()));
+  }
+  ASSIGN_OR_RETURN(Tensor output, NewOnGpu(inputs[0].dtype(), shape));
+  RETURN_IF_ERROR(MapInto(output, {{.op = op, .alpha = alpha}}, inputs));
+  return output;
+}
+
+absl::StatusOr<Tensor> CastOnGpu(const Tensor& tensor, DType dtype) {
+  if (tensor.dtype() == dtype) return tensor;
+  ASSIGN_OR_RETURN(Tensor output, NewOnGpu(dtype, tensor.shape()));
+  RETURN_IF_ERROR(MapInto(output, {{ScalarOp::kIdentity}}, {tensor}));
+  return output;
+}
+
+absl::StatusOr<Tensor> FilledOnGpu(DType dtype, const Shape& shape,
+                                   float value) {
+  ASSIGN_OR_RETURN(Tensor output, NewOnGpu(dtype, shape));
+  RETURN_IF_ERROR(
+      MapInto(output, {{.op = ScalarOp::kConstant, .alpha = value}}, {}));
+  return output;
+}
+
+absl::StatusOr<Tensor> FoldOnGpu(ScalarOp join, const Tensor& x,
+                                 const AxisSet& axes, DType dtype,
+                                 const Shape& shape, int64_t divisor) {
+  RETURN_IF_ERROR(shape.Validate());
+  if (shape.num_elements() == x.num_elements() && divisor == 1)
+    return CastOnGpu(x.Reshaped(shape), dtype);
+  ASSIGN_OR_RETURN(Tensor output, NewOnGpu(dtype, shape));
+  if (output.num_elements() == 0) return output;
+  RETURN_IF_ERROR(kGpuFloatTypes.Contains(x.dtype())
+                      ? FoldAxes<float>(join, x, axes, divisor, output)
+                      : FoldAxes<int64_t>(join, x, axes, divisor, output));
+  return output;
+}
+
+AxisSet AxesBesides(int axis, int rank) {
+  AxisSet axes;
+  for (int other = 0; other < rank; ++other) axes[other] = other != axis;
+  return axes;
+}
+
+}  // namespace stepscope

@@ -1,0 +1,62 @@
+#include "runtime/kernels/gpu/transfers.h"
+
+#include <utility>
+
+#include "runtime/devices/gpu/recording.h"
+#include "runtime/kernels/gpu/gpu_node.h"
+
+namespace stepscope {
+namespace {
+
+class Upload final : public Kernel {
+ public:
+  explicit Upload(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)) {}
+
+  absl::Status Run(KernelContext& context) const override {
+    ASSIGN_OR_RETURN(Tensor here, gpu_->Fetch(context.input(0)));
+    context.SetOutput(0, std::move(here));
+    return absl::OkStatus();
+  }
+
+ private:
+  const std::shared_ptr<Gpu> gpu_;
+};
+
+// A copy ends soon whatever happens, so it does not watch for cancellation.
+class Download final : public AsyncKernel {
+ public:
+  Download(std::shared_ptr<Gpu> gpu, bool is_fetch)
+      : gpu_(std::move(gpu)), is_fetch_(is_fetch) {}
+
+  void Start(KernelContext& context, Watch& /*watch*/,
+             Done done) const override {
+    const auto finish = [&context,
+                         done = std::move(done)](absl::StatusOr<Tensor> value) {
+      if (value.ok()) context.SetOutput(0, std::move(*value));
+      done(value.status());
+    };
+    const Tensor& input = context.input(0);
+    if (is_fetch_ && Recording::Current() != nullptr) return finish(input);
+    if (input.device() == nullptr)
+      return finish(ValueOnHost(input, context.resources().allocator));
+    if (const absl::Status status = gpu_->Download(input, finish); !status.ok())
+      finish(status);
+  }
+
+ private:
+  const std::shared_ptr<Gpu> gpu_;
+  const bool is_fetch_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> MakeUploadKernel(std::shared_ptr<Gpu> gpu) {
+  return std::make_unique<Upload>(std::move(gpu));
+}
+
+std::unique_ptr<Kernel> MakeDownloadKernel(std::shared_ptr<Gpu> gpu,
+                                           bool is_fetch) {
+  return std::make_unique<Download>(std::move(gpu), is_fetch);
+}
+
+}  // namespace stepscope

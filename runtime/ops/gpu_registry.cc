@@ -1,0 +1,111 @@
+#include "runtime/ops/gpu_registry.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/log/absl_check.h"
+#include "runtime/devices/work/device_array.h"
+
+namespace stepscope {
+namespace {
+
+std::map<std::string_view, GpuKernelDefinition>& Registry() {
+  static auto* const kernels =
+      new std::map<std::string_view, GpuKernelDefinition>();
+  return *kernels;
+}
+
+bool IsIndexLike(DType dtype) {
+  return kIndexTypes.Contains(dtype) || dtype == DType::kBool;
+}
+
+bool IsHandleOrGpuType(DType dtype) {
+  return HoldsObject(dtype) || kGpuTypes.Contains(Dereferenced(dtype));
+}
+
+// The dtype that it cannot take, or kInvalid.
+DType RefusedType(const GpuKernelDefinition& kernel, const Attrs& attrs,
+                  absl::Span<const DType> inputs,
+                  absl::Span<const DType> outputs) {
+  const int count = static_cast<int>(inputs.size());
+  for (int i = 0; i < count; ++i) {
+    const InputPlace place = kernel.PlaceOf(i, count);
+    if ((place == InputPlace::kDevice && !kGpuTypes.Contains(inputs[i])) ||
+        (place == InputPlace::kAnywhere && !IsHandleOrGpuType(inputs[i])))
+      return inputs[i];
+  }
+  for (const DType output : outputs) {
+    if (!IsHandleOrGpuType(output)) return output;
+  }
+  if (kernel.takes_integers) return DType::kInvalid;
+  for (const std::string_view name : {"dtype", "element_dtype", "T"}) {
+    if (attrs.Find(name) != nullptr)
+      return kGpuFloatTypes.Contains(attrs.Type(name)) ? DType::kInvalid
+                                                       : attrs.Type(name);
+  }
+  return DType::kInvalid;
+}
+
+// What it passes to its branches or its body may stay in main memory.
+bool RunsFunctions(const Op& op) {
+  return op.name == "_Frame" ||
+         std::ranges::count(op.schema.attrs, AttrValue::Kind::kFunction,
+                            &AttrSchema::kind) > 0;
+}
+
+}  // namespace
+
+InputPlace GpuKernelDefinition::PlaceOf(int input, int num_inputs) const {
+  const size_t star = inputs.find('*');
+  if (star == std::string_view::npos || input + 1 < star)
+    return static_cast<InputPlace>(inputs[input]);
+  const size_t from_end = num_inputs - input;
+  return static_cast<InputPlace>(
+      inputs[from_end < inputs.size() - star ? inputs.size() - from_end
+                                             : star - 1]);
+}
+
+GpuKernelRegistration::GpuKernelRegistration(
+    std::initializer_list<GpuKernelDefinition> kernels)
+    : GpuKernelRegistration(
+          absl::MakeConstSpan(kernels.begin(), kernels.size())) {}
+
+GpuKernelRegistration::GpuKernelRegistration(
+    absl::Span<const GpuKernelDefinition> kernels) {
+  for (const GpuKernelDefinition& kernel : kernels)
+    ABSL_CHECK(Registry().emplace(kernel.op, kernel).second)
+        << kernel.op << " has two GPU kernels";
+}
+
+const GpuKernelDefinition* FindGpuKernel(std::string_view op) {
+  const auto found = Registry().find(op);
+  return found != Registry().end() ? &found->second : nullptr;
+}
+
+GpuChoice ChooseGpuKernel(const Op& op, const Attrs& attrs,
+                          absl::Span<const DType> inputs,
+                          absl::Span<const DType> outputs) {
+  GpuChoice choice{.only_integers = !op.stateful &&
+                                    std::ranges::all_of(inputs, IsIndexLike) &&
+                                    std::ranges::all_of(outputs, IsIndexLike)};
+  const GpuKernelDefinition* kernel = FindGpuKernel(op.name);
+  if (kernel == nullptr) {
+    choice.refusal = absl::StrCat(op.name, " has no GPU kernel");
+  } else if (const DType dtype =
+                 RunsFunctions(op)
+                     ? DType::kInvalid
+                     : RefusedType(*kernel, attrs, inputs, outputs);
+             dtype != DType::kInvalid) {
+    choice.refusal =
+        absl::StrCat(op.name, " has no GPU kernel for ", Dereferenced(dtype));
+  } else if (const std::string_view why =
+                 kernel->refusal != nullptr ? kernel->refusal(attrs) : "";
+             !why.empty()) {
+    choice.refusal = absl::StrCat(op.name, " has no GPU kernel ", why);
+  } else {
+    choice.kernel = kernel;
+  }
+  return choice;
+}
+
+}  // namespace stepscope

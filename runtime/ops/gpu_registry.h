@@ -1,0 +1,72 @@
+// Which ops run on a GPU, and where each wants its inputs. An op's schema,
+// shape function and cost are the same on every device; see op.h.
+
+#ifndef STEPSCOPE_RUNTIME_OPS_GPU_REGISTRY_H_
+#define STEPSCOPE_RUNTIME_OPS_GPU_REGISTRY_H_
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "runtime/ops/registry.h"
+
+namespace stepscope {
+
+// The kernel runs inside a GpuScope; see kernels/gpu/gpu_scope.h.
+using GpuKernelFactory =
+    absl::StatusOr<std::unique_ptr<Kernel>> (*)(const Op&, const KernelSpec&);
+
+enum class InputPlace : char {
+  kDevice = 'd',
+  // A shape, an axis or an index, which the kernel reads before it queues work.
+  kHost = 'h',
+  // The kernel only passes it on, or sees to it itself.
+  kAnywhere = 'a',
+};
+
+struct GpuKernelDefinition {
+  InputPlace PlaceOf(int input, int num_inputs) const;
+
+  std::string_view op;
+  // An InputPlace for each input. One may be followed by '*', to stand for any
+  // number of them.
+  std::string_view inputs = "d*";
+  // Null for the CPU's kernel, which must then touch elements on the device
+  // only through strided_copy.h.
+  GpuKernelFactory factory = nullptr;
+  bool takes_integers = false;
+  // If not, what it allocates is in main memory.
+  bool allocates_on_device = true;
+  // Why it cannot run with these attributes; empty if it can.
+  std::string_view (*refusal)(const Attrs&) = nullptr;
+};
+
+// Adds to the registry, before main() starts.
+struct GpuKernelRegistration {
+  GpuKernelRegistration(std::initializer_list<GpuKernelDefinition> kernels);
+  explicit GpuKernelRegistration(absl::Span<const GpuKernelDefinition> kernels);
+};
+
+// Null if the op has none.
+const GpuKernelDefinition* FindGpuKernel(std::string_view op);
+
+// How a node would run if it were placed on a GPU.
+struct GpuChoice {
+  bool is_possible() const { return kernel != nullptr || only_integers; }
+
+  // Null if none fits. The CPU's kernel then runs, on copies in main memory.
+  const GpuKernelDefinition* kernel = nullptr;
+  // Whether it is stateless, and sees only integers and booleans. Such nodes
+  // mostly compute shapes, and stay on the host while their inputs are there.
+  bool only_integers = false;
+  // Why no kernel fits.
+  std::string refusal;
+};
+
+GpuChoice ChooseGpuKernel(const Op& op, const Attrs& attrs,
+                          absl::Span<const DType> inputs,
+                          absl::Span<const DType> outputs);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_OPS_GPU_REGISTRY_H_

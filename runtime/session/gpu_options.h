@@ -1,0 +1,34 @@
+// From GPUOptions to a session's GPU devices.
+
+#ifndef STEPSCOPE_RUNTIME_SESSION_GPU_OPTIONS_H_
+#define STEPSCOPE_RUNTIME_SESSION_GPU_OPTIONS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "proto/stepscope/options.pb.h"
+#include "runtime/devices/gpu/gpu_settings.h"
+
+namespace stepscope {
+
+class InstalledGpus;
+class Verdicts;
+
+struct SessionGpus {
+  std::shared_ptr<InstalledGpus> installed;
+  std::vector<GpuSettings> devices;
+  // If there are no devices.
+  std::string why_none;
+  bool pins_host_memory = false;
+  bool replays = true;
+};
+
+// Opens no card. On a machine without one, no field is checked.
+absl::StatusOr<SessionGpus> ResolveGpus(const proto::Options& options,
+                                        bool ignores_device_count,
+                                        Verdicts& verdicts);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_SESSION_GPU_OPTIONS_H_

@@ -1,0 +1,97 @@
+// Sessions on the test's GPUs, and small graphs for them.
+
+#ifndef STEPSCOPE_RUNTIME_SESSION_GPU_TESTING_H_
+#define STEPSCOPE_RUNTIME_SESSION_GPU_TESTING_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "proto/stepscope/plan.pb.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/devices/simulated/test_gpus.h"
+#include "runtime/graph/graph_testing.h"
+#include "runtime/ops/op_testing.h"
+#include "runtime/session/session.h"
+#include "runtime/session/session_testing.h"
+
+namespace stepscope {
+
+class GpuTest : public testing::Test {
+ protected:
+  // y = tanh(relu(x w) w'), for any number of rows of 8.
+  static Graph Layers() {
+    Graph graph;
+    AddPlaceholder(graph, "x", {-1, 8});
+    AddConstant(graph, "w", RandomFloats({8, 8}, 1));
+    AddNode(graph, "first", "MatMul", {"x", "w"});
+    AddNode(graph, "relu", "Relu", {"first"});
+    AddNode(graph, "second", "MatMul", {"relu", "w"}, {{"transpose_b", true}});
+    AddNode(graph, "y", "Tanh", {"second"});
+    return graph;
+  }
+
+  static std::unique_ptr<Session> Open(
+      const Graph& graph, const std::vector<std::string>& assignments = {},
+      const SessionHost& host = {}) {
+    return Session::Create(graph, OptionsOf(assignments), host).value();
+  }
+
+  // Feeds "x", and fetches "y".
+  static absl::StatusOr<Tensor> Compute(Session& session, const Tensor& x,
+                                        const StepOptions& options = {}) {
+    ASSIGN_OR_RETURN(const auto step, session.Prepare({{"x"}, {"y"}}));
+    ASSIGN_OR_RETURN(const std::vector<Tensor> fetches,
+                     session.Run(*step, {x}, options));
+    return fetches[0];
+  }
+
+  static testing::AssertionResult AgreesWithCpu(Session& session,
+                                                const Graph& graph,
+                                                const Tensor& x) {
+    const absl::StatusOr<Tensor> got = Compute(session, x);
+    if (!got.ok()) return testing::AssertionFailure() << got.status();
+    const auto on_cpu =
+        Open(graph, {"device_count.GPU=0", "allow_soft_placement=true"});
+    return TensorsNear(*got, Compute(*on_cpu, x).value(), 1e-4);
+  }
+
+  struct Traced {
+    const proto::PlannedNode& Node(std::string_view name) const {
+      return *std::ranges::find(plan.nodes(), name, &proto::PlannedNode::name);
+    }
+
+    tensorflow::RunMetadata metadata;
+    proto::PlanReport plan;
+    std::string replay_note;
+  };
+
+  static Traced Trace(Session& session, const Tensor& x) {
+    tensorflow::RunOptions options;
+    options.set_trace_level(tensorflow::RunOptions::FULL_TRACE);
+    Traced traced;
+    EXPECT_EQ(Compute(session, x,
+                      {.run_options = &options,
+                       .metadata = &traced.metadata,
+                       .plan_report = &traced.plan,
+                       .replay_note = &traced.replay_note})
+                  .status(),
+              absl::OkStatus());
+    return traced;
+  }
+
+  TestGpus gpus_;
+};
+
+// For tests that count what the accelerator was asked to do.
+class SimulatedGpuTest : public GpuTest {
+ protected:
+  SimulatedGpuTest() { gpus_.Simulate(1); }
+
+  SimulatedMachine& machine() const { return gpus_.machine(); }
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_SESSION_GPU_TESTING_H_

@@ -1,0 +1,3 @@
+"""Link flags for a program that is also shipped, with its libraries in ../lib."""
+
+RELOCATABLE = ["-Wl,-rpath,$$ORIGIN/../lib"]
