@@ -1,10 +1,15 @@
 load("//tools/rules:python.bzl", "oracle_test")
 
+exports_files(
+    ["case.py"],
+    visibility = ["//tools/bench:__pkg__"],
+)
+
 oracle_test(
     name = "corpus_test",
     data = [
         "case.py",
-        "//tests/harness:daemon_and_cli",
+        "//tests/harness:simulated_gpu",
     ],
     tags = [
         "manual",

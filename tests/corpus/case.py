@@ -1,11 +1,10 @@
-"""A published model, with its inputs and TensorFlow's outputs.
+"""A model, with its inputs and TensorFlow's outputs.
 
-Each is a folder under $STEPSCOPE_REFERENCE_DATA/models, whose case.json names
-the model, its feeds, the expected value of each fetch, and the tolerances.
+Each is a folder whose case.json names the model, its feeds, the expected value of
+each fetch, and the tolerances.
 """
 
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,9 +14,6 @@ import tensorflow.compat.v1 as tf
 from google.protobuf import text_format
 from tensorflow.core.framework import tensor_pb2
 from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2
-
-MODELS = Path(os.environ["STEPSCOPE_REFERENCE_DATA"], "models")
-NAMES = sorted(file.parent.name for file in MODELS.glob("*/case.json"))
 
 
 def read_tensor(file: Path) -> np.ndarray:
@@ -35,8 +31,8 @@ def _parse(file: Path, message: Any, *, is_text: bool = False) -> Any:
 
 
 class Case:
-    def __init__(self, name: str) -> None:
-        self.folder = MODELS / name
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
         case = json.loads((self.folder / "case.json").read_text())
         self.format = case["format"]
         self.model = self.folder / case["path"]

@@ -1,19 +1,24 @@
 """Published models give TensorFlow's outputs."""
 
 import json
+import os
 import re
+from pathlib import Path
 
 import pytest
 import tensorflow.compat.v1 as tf
 from tensorflow.python.client import timeline
 
-from tests.corpus.case import MODELS, NAMES, Case, read_tensor
-from tests.harness.daemon import Daemon
+from tests.corpus.case import Case, read_tensor
+from tests.harness.daemon import SIMULATED_GPU, Daemon
+
+MODELS = Path(os.environ["STEPSCOPE_REFERENCE_DATA"], "models")
+NAMES = sorted(file.parent.name for file in MODELS.glob("*/case.json"))
 
 
 @pytest.fixture(params=NAMES)
 def case(request):
-    return Case(request.param)
+    return Case(MODELS / request.param)
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +32,13 @@ def daemon():
 def server():
     with Daemon(["--allow-path", MODELS], listen=True) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def gpu_daemon():
+    with Daemon(SIMULATED_GPU, listen=True) as running:
+        yield running
+        assert running.stop() == 0, running.log()
 
 
 def test_the_corpus_is_there():
@@ -63,6 +75,16 @@ def test_through_the_command_line(daemon, case, settings, tmp_path):
     result = daemon.cli("run", case.model, *flags, "--out", tmp_path, "--json")
     outputs = json.loads(result.stdout)["outputs"]
     case.check([read_tensor(tmp_path / output["file"]) for output in outputs])
+
+
+@pytest.mark.parametrize("settings", ["defaults", "no_pass"])
+def test_on_a_gpu(gpu_daemon, case, settings, tmp_path):
+    test_through_the_command_line(gpu_daemon, case, settings, tmp_path)
+
+
+def test_each_node_on_a_gpu_agrees_with_its_twin(gpu_daemon, case):
+    result = gpu_daemon.cli("verify", case.model, *case.flags(), check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_through_a_stock_client(server, case):

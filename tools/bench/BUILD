@@ -1,23 +1,37 @@
 load("//tools/rules:python.bzl", "oracle_binary", "oracle_test")
 
+filegroup(
+    name = "workloads",
+    srcs = [
+        "networks.py",
+        "workloads.py",
+        "//tests/corpus:case.py",
+        "//tests/keras_models:weights.py",
+    ],
+    visibility = ["//tests/gpu:__pkg__"],
+)
+
 oracle_binary(
     name = "bench",
     data = [
-        "contestant.py",
-        "workloads.py",
+        "contestants.py",
+        ":step_probe",
+        ":workloads",
         "//tests/harness:daemon_and_cli",
-        "//tests/keras_models:weights.py",
+        "//tests/harness:stock_server",
     ],
     main = "bench.py",
+    python = "@peers//:python",
+    # So that only those who run it install the peers.
+    tags = ["manual"],
 )
 
 oracle_test(
     name = "workloads_test",
     size = "medium",
     data = [
-        "workloads.py",
+        ":workloads",
         "//tests/harness:daemon_and_cli",
-        "//tests/keras_models:weights.py",
     ],
 )
 
@@ -25,4 +39,28 @@ oracle_binary(
     name = "planning",
     data = ["//tests/harness:daemon_and_cli"],
     main = "planning.py",
+)
+
+cc_library(
+    name = "heap_counter",
+    srcs = ["heap_counter.cc"],
+    hdrs = ["heap_counter.h"],
+    linkopts = ["-Wl,--wrap=aligned_alloc"],
+    visibility = ["//runtime/session:__pkg__"],
+    alwayslink = True,
+)
+
+cc_binary(
+    name = "step_probe",
+    srcs = ["step_probe.cc"],
+    deps = [
+        ":heap_counter",
+        "//proto/stepscope:options",
+        "//runtime/core:status_macros",
+        "//runtime/formats:model",
+        "//runtime/formats:tensor_file",
+        "//runtime/kernels",
+        "//runtime/session",
+        "@deps//:absl",
+    ],
 )

@@ -1,84 +1,166 @@
-"""Times Stepscope against in-process TensorFlow on the same frozen graphs.
+"""Races Stepscope against TensorFlow, OpenVINO and ONNX Runtime.
 
-Every contestant is the same Python call, Session.run, so Stepscope's figure
-includes a gRPC round trip that TensorFlow's does not. All use every core and
-float32. They take turns, so that a noisy moment hits them alike.
+All compute in float32 on the same number of threads, and must agree on the outputs.
+They take turns, so that a noisy moment hits them alike. A ratio is the median over
+the rounds, with the lowest and the highest in brackets.
 """
 
 import argparse
 import json
+import os
 import statistics
+import subprocess
 import tempfile
+import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from tests.harness.daemon import Daemon
-from tests.keras_models.weights import check_outputs
-from tools.bench import workloads
-from tools.bench.contestant import Contestant
+from tests.corpus.case import Case
+from tests.harness.daemon import Daemon, built_file
+from tests.harness.stock_server import stock_server
+from tools.bench import contestants, workloads
+from tools.bench.contestants import Contestant, Figures, Peer, Stepscope
 
-# Thrown away at the start of each turn, while caches fill and the last
-# contestant's threads stop spinning.
-_WARM_UP_STEPS = 3
+_US, _TF, _TWIN = "Stepscope", "TensorFlow", "its frozen twin"
+_ENGINES = {"OpenVINO": contestants.openvino, "ONNX Runtime": contestants.onnx_runtime}
+_LARGE = ["mobilenet-v2", "resnet-50", "encoder-6x384"]
+_FOR_ALL_PEERS = ["lstm-128x100", *_LARGE]
+_TRACED = ["10k-small-ops", *_LARGE]
+_OVER_GRPC = ["one-op", "12-mib-feed"]
+_ADDED = [
+    *("mobilenet-v2-batch-16", workloads.TRAINING, workloads.UNFROZEN),
+    *workloads.PUBLISHED,
+]
+_NAMES = list(dict.fromkeys([*_OVER_GRPC, *workloads.FROZEN, *_ADDED]))
 
-
-def _median_of_turn(contestant: Contestant, steps: int) -> float:
-    times = contestant.time_steps(_WARM_UP_STEPS + steps)
-    return statistics.median(times[_WARM_UP_STEPS:])
+# Long enough for idle threads to stop spinning.
+_PAUSE_SECONDS = 0.25
+_TURN_MS = 400
 
 
 def _race(
-    workload: workloads.Workload,
-    ours: Contestant,
-    peers: list[Contestant],
-    rounds: int,
-    steps: int,
-) -> None:
-    output = ours.load(workload)
-    difference = max(check_outputs(output, p.load(workload)) for p in peers)
-    everyone = [ours, *peers]
-    medians: dict[Contestant, list[float]] = {each: [] for each in everyone}
+    field: dict[str, Contestant], rounds: int, traces: bool
+) -> dict[str, list[Figures]]:
+    steps = {
+        name: min(max(int(_TURN_MS / each.take_turn(5, False)["step"]), 10), 1000)
+        for name, each in field.items()
+    }
+    names = list(field)
+    turns: dict[str, list[Figures]] = {name: [] for name in names}
     for turn in range(rounds):
-        first = turn % len(everyone)
-        for each in everyone[first:] + everyone[:first]:
-            medians[each].append(_median_of_turn(each, steps))
+        for name in names[turn % len(names) :] + names[: turn % len(names)]:
+            time.sleep(_PAUSE_SECONDS)
+            figures = field[name].take_turn(steps[name], traces and name in {_US, _TF})
+            turns[name].append(figures)
+    return turns
 
-    print(f"\n{workload.name} (outputs agree to {difference:.0e})")
-    print(f"  {ours.name:24}{statistics.median(medians[ours]):8.2f} ms")
-    for peer in peers:
-        ratios = [a / b for a, b in zip(medians[ours], medians[peer], strict=True)]
-        print(
-            f"  {peer.name:24}{statistics.median(medians[peer]):8.2f} ms"
-            f"   Stepscope takes {statistics.median(ratios):.2f} x"
-            f" ({min(ratios):.2f} to {max(ratios):.2f} over the rounds)",
-            flush=True,
-        )
+
+def _compare(turns: dict[str, list[Figures]], figure: str, peer: str) -> float:
+    ours, theirs = ([turn[figure] for turn in turns[name]] for name in (_US, peer))
+    ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
+    ratio = statistics.median(ratios)
+    print(
+        f"  {figure:7}{statistics.median(ours):9.3f} ms against"
+        f" {statistics.median(theirs):9.3f} ms of {peer:16}"
+        f"{ratio:5.2f} x ({min(ratios):.2f} to {max(ratios):.2f})",
+        flush=True,
+    )
+    return ratio
+
+
+def _probe(case: Case) -> None:
+    ((feed, file),), (fetch,) = case.feeds.items(), case.fetches
+    program = built_file("tools/bench/step_probe")
+    found = json.loads(
+        subprocess.check_output([program, case.model, feed, file, fetch])
+    )
+    print(
+        "  recording a trace: {:.3f} x ({:.3f} to {:.3f}, the quartiles)".format(
+            *found["recording"]
+        ),
+        f"\n  heap allocations in a warm step: {found['allocations']}",
+    )
+
+
+def _over_grpc(case: Case, flags: argparse.Namespace) -> None:
+    with Daemon(listen=True) as daemon, stock_server() as stock, ExitStack() as stack:
+        field: dict[str, Contestant] = {
+            name: stack.enter_context(
+                closing(Peer(contestants.tensorflow, case, flags.threads, target))
+            )
+            for name, target in [(_US, daemon.target), ("a stock server", stock)]
+        }
+        _compare(_race(field, flags.rounds, False), "step", "a stock server")
+
+
+def _in_process(name: str, case: Case, flags: argparse.Namespace) -> float:
+    """Returns the ratio to TensorFlow."""
+    with ExitStack() as stack:
+        field: dict[str, Contestant] = {}
+
+        def enter(label: str, contestant: Contestant) -> None:
+            field[label] = stack.enter_context(closing(contestant))
+
+        enter(_US, Stepscope(case, flags.threads, flags.set))
+        enter(_TF, Peer(contestants.tensorflow, case, flags.threads))
+        for label, opener in _ENGINES.items() if name in _FOR_ALL_PEERS else []:
+            enter(label, Peer(opener, case, flags.threads))
+        if name == workloads.UNFROZEN:
+            twin = workloads.build(workloads.FROZEN_TWIN, flags.keep)
+            enter(_TWIN, Stepscope(twin, flags.threads, flags.set))
+
+        turns = _race(field, flags.rounds, name in _TRACED)
+        ratios = {peer: _compare(turns, "step", peer) for peer in list(field)[1:]}
+        if name in _TRACED:
+            _compare(turns, "traced", _TF)
+            _compare(turns, "first", _TF)
+            ours, theirs = (field[each].peak_memory_mib() for each in (_US, _TF))
+            print(
+                f"  peak memory {ours:.0f} MiB against {theirs:.0f} MiB of {_TF}:"
+                f" {ours / theirs:.2f} x"
+            )
+    if name in workloads.FROZEN:
+        _probe(case)
+    return ratios[_TF]
+
+
+def _parse_flags() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--only", nargs="+", choices=_NAMES, default=_NAMES, metavar="WORKLOAD")
+    add("--models", type=Path, help="the folder that holds the published models")
+    add("--rounds", type=int, default=7, help="turns of each")
+    add("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    add("--set", nargs="+", default=[], metavar="FIELD=VALUE", help="for Stepscope")
+    add("--keep", type=Path, help="keep the workloads in this folder, and reuse them")
+    return parser.parse_args()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    names = list(workloads.APPLICATIONS)
-    parser.add_argument("--only", choices=names, help="run just this workload")
-    parser.add_argument("--rounds", type=int, default=9, help="turns of each")
-    parser.add_argument("--steps", type=int, default=15, help="timed steps a turn")
-    parser.add_argument("--keep", type=Path, help="leave the graphs in this folder")
-    flags = parser.parse_args()
-
-    with ExitStack() as stack:
-        folder = flags.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        folder.mkdir(parents=True, exist_ok=True)
-        daemon = stack.enter_context(Daemon(listen=True))
+    flags = _parse_flags()
+    # For the workers. TensorFlow's default depends on the processor.
+    os.environ |= {"TF_ENABLE_ONEDNN_OPTS": "1", "CUDA_VISIBLE_DEVICES": "-1"}
+    with Daemon() as daemon:
         print(json.loads(daemon.cli("devices", "--json").stdout)[0]["description"])
-        ours, *peers = (
-            stack.enter_context(closing(each))
-            for each in (
-                Contestant("Stepscope over gRPC", target=daemon.target),
-                Contestant("TensorFlow, oneDNN on"),
-                Contestant("TensorFlow, oneDNN off", onednn=False),
-            )
-        )
-        for name in [flags.only] if flags.only else names:
-            _race(workloads.build(name, folder), ours, peers, flags.rounds, flags.steps)
+    ratios = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        flags.keep = flags.keep or Path(scratch)
+        for name in flags.only:
+            print(f"\n{name}", flush=True)
+            if name not in workloads.PUBLISHED:
+                case = workloads.build(name, flags.keep)
+            elif flags.models:
+                case = Case(flags.models / name)
+            else:
+                print("  skipped: it needs --models")
+                continue
+            if name in _OVER_GRPC:
+                _over_grpc(case, flags)
+            else:
+                ratios[name] = _in_process(name, case, flags)
+    if ratios.keys() >= set(_ADDED):
+        mean = statistics.geometric_mean(ratios[name] for name in _ADDED)
+        print(f"\nGeometric mean against {_TF} of {', '.join(_ADDED)}: {mean:.2f} x")
 
 
 if __name__ == "__main__":

@@ -2,34 +2,31 @@
 
 import numpy as np
 import pytest
-import tensorflow.compat.v1 as tf
 
 from tests.harness.daemon import Daemon
 from tests.keras_models.weights import check_outputs
 from tools.bench import workloads
 
 
-@pytest.mark.parametrize("name", workloads.APPLICATIONS)
+@pytest.mark.parametrize(
+    "name",
+    ["lstm-128x100", "mobilenet-v2", "resnet-50", "encoder-6x384", "cnn-training"],
+)
 def test_matches_tensorflow(name, tmp_path):
-    workload = workloads.build(name, tmp_path)
-    with tf.Graph().as_default(), tf.Session() as session:
-        graph_def = tf.GraphDef.FromString(workload.graph_file.read_bytes())
-        tf.import_graph_def(graph_def, name="")
-        want = session.run(workload.fetch, {workload.feed: workload.image})
-
-    np.save(tmp_path / "image.npy", workload.image)
+    case = workloads.build(name, tmp_path)
     with Daemon() as daemon:
         for disabled in (False, True):
             daemon.cli(
-                *("run", workload.graph_file, "--out", tmp_path),
-                *("--feed", f"{workload.feed}={tmp_path / 'image.npy'}"),
-                "--set",
+                *("run", case.model, *case.flags(), "--out", tmp_path, "--set"),
                 f"graph_options.rewrite_options.disable_meta_optimizer={disabled}",
             )
-            check_outputs(np.load(tmp_path / "out0.npy"), want)
+            output = np.load(tmp_path / "out0.npy")
+            case.check([output])
+    with pytest.raises(AssertionError):
+        case.check([output * np.float32(1.001)])
 
 
-def test_the_check_can_fail():
+def test_the_check_of_logits_can_fail():
     logits = np.linspace(-1, 1, 10, dtype=np.float32)
     for got, want in [
         (logits + 1e-3, logits),

@@ -2,4 +2,5 @@ exports_files([
     "ensure",
     "lint.yml",
     "oracle.yml",
+    "peers.yml",
 ])

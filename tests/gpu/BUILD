@@ -1,0 +1,21 @@
+load("//tools/rules:python.bzl", "oracle_test")
+
+oracle_test(
+    name = "commands_test",
+    data = [
+        "//tests/cli:graphs.py",
+        "//tests/harness:libloopback_bind.so",
+        "//tests/harness:simulated_gpu",
+    ],
+)
+
+oracle_test(
+    name = "workloads_test",
+    size = "large",
+    data = [
+        "//tests/harness:simulated_gpu",
+        "//tests/keras_models:networks.py",
+        "//tests/keras_models:training_test.py",
+        "//tools/bench:workloads",
+    ],
+)

@@ -1,0 +1,85 @@
+"""What the command line says of GPUs, with and without one."""
+
+import json
+
+import numpy as np
+import pytest
+
+from tests.cli import graphs
+from tests.harness.daemon import SIMULATED_GPU, Daemon, built_file
+
+
+@pytest.fixture(scope="module")
+def daemon():
+    with Daemon(SIMULATED_GPU) as running:
+        yield running
+        assert running.stop() == 0, running.log()
+
+
+@pytest.fixture
+def model(tmp_path):
+    (tmp_path / "layer.pbtxt").write_text(graphs.LAYER)
+    return tmp_path / "layer.pbtxt"
+
+
+def test_it_says_why_there_is_no_gpu(tmp_path, model):
+    (tmp_path / "text.so").write_text("not a library")
+    reasons = {
+        tmp_path / "absent.so": "there is no CUDA plug-in at",
+        tmp_path / "text.so": "the CUDA plug-in cannot be loaded",
+        built_file("tests/harness/libloopback_bind.so"): "is not a GPU plug-in",
+    }
+    for plugin, reason in reasons.items():
+        with Daemon(["--gpu-plugin", plugin]) as daemon:
+            assert reason in daemon.cli("devices").stdout
+            assert reason in daemon.cli("doctor").stdout
+            refused = daemon.cli("verify", model, check=False)
+            assert (refused.returncode, reason in refused.stderr) == (1, True)
+            daemon.cli("run", model, "--out", tmp_path)
+
+
+def test_the_real_plug_in_loads_and_finds_no_card():
+    plugin = built_file("runtime/devices/cuda/libstepscope_cuda.so")
+    if not plugin.exists():
+        pytest.skip("this machine has no CUDA toolkit")
+    for flags in [[], ["--gpu-plugin", plugin]]:
+        with Daemon(flags) as daemon:
+            assert "NVIDIA driver" in daemon.cli("devices").stdout
+
+
+def test_devices_and_ops(daemon):
+    devices = json.loads(daemon.cli("devices", "--json").stdout)
+    assert [device["type"] for device in devices] == ["CPU", "GPU"]
+    assert "No GPU" not in daemon.cli("devices").stdout
+    ops = {
+        o["name"]: o["devices"] for o in json.loads(daemon.cli("ops", "--json").stdout)
+    }
+    assert (ops["Conv2D"], ops["Lgamma"]) == (["CPU", "GPU"], ["CPU"])
+
+
+def test_doctor(daemon):
+    cases = json.loads(daemon.cli("doctor", "--json").stdout)["comparisons"]
+    assert {"Conv2D", "Softmax", "ResourceApplyAdam"} <= {case["op"] for case in cases}
+    count = len(cases)
+    assert f"GPU:0: {count} of {count} cases agree" in daemon.cli("doctor").stdout
+
+
+def test_verify_names_the_first_node_that_differs(daemon, model, tmp_path):
+    assert "agrees with the CPU at 2 nodes" in daemon.cli("verify", model).stdout
+    # More than float16 holds.
+    np.save(tmp_path / "x.npy", np.full((1, 3), 1e5, np.float32))
+    result = daemon.cli(
+        *("verify", model, "--feed", f"x={tmp_path / 'x.npy'}"),
+        *("--set", "graph_options.rewrite_options.auto_mixed_precision=ON"),
+        check=False,
+    )
+    assert result.returncode == 1
+    assert "differ is 'product' (MatMul)" in result.stdout
+
+
+def test_a_profile_counts_kernels_once_and_says_that_steps_replay(daemon, model):
+    run = json.loads(daemon.cli("profile", model, "--json").stdout)
+    nodes = {node["name"]: node for node in run["nodes"]}
+    assert nodes["product"]["device"].endswith("GPU:0")
+    assert nodes["product"]["calls"] == 1
+    assert any("replay as one CUDA graph" in note for note in run["notes"])
