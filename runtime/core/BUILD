@@ -76,9 +76,13 @@ cc_library(
 cc_library(
     name = "intra_op_pool",
     srcs = ["intra_op_pool.cc"],
-    hdrs = ["intra_op_pool.h"],
+    hdrs = [
+        "intra_op_pool.h",
+        "wide_jobs.h",
+    ],
     deps = [
         ":denormal_mode",
+        ":machine",
         ":status_macros",
         ":thread_pool",
     ],

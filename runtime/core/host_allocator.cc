@@ -41,6 +41,7 @@ absl::Status OutOfMemory(size_t bytes, int64_t in_use, int64_t limit) {
 }
 
 thread_local std::vector<AllocationEvent>* logged_events = nullptr;
+thread_local BlockCache* block_cache = nullptr;
 
 }  // namespace
 
@@ -57,10 +58,22 @@ AllocationLog::AllocationLog(std::vector<AllocationEvent>* events)
 AllocationLog::~AllocationLog() { logged_events = outer_; }
 
 absl::StatusOr<void*> HostAllocator::Allocate(size_t bytes) {
-  const std::lock_guard lock(mutex_);
   if (bytes > static_cast<size_t>(limit_))
-    return OutOfMemory(bytes, bytes_in_use_, limit_);
+    return OutOfMemory(bytes, bytes_in_use(), limit_);
   const SizeClass size = SizeClassOf(bytes);
+  BlockCache* cache = OwnCache();
+  if (cache != nullptr && size.index < BlockCache::kSizeClasses &&
+      cache->spare_[size.index] != nullptr) {
+    SpareBlock* block = cache->spare_[size.index];
+    ASAN_UNPOISON_MEMORY_REGION(block, std::max(bytes, sizeof(SpareBlock)));
+    cache->spare_[size.index] = block->next;
+    cache->bytes_ -= size.bytes;
+    AllocationLog::Note(block, size.bytes);
+    return block;
+  }
+  const std::lock_guard lock(mutex_);
+  if (cache != nullptr && size.bytes > limit_ - bytes_in_use_)
+    TakeBackLocked(*cache);
   if (size.bytes > limit_ - bytes_in_use_)
     return OutOfMemory(bytes, bytes_in_use_, limit_);
 
@@ -86,13 +99,52 @@ absl::StatusOr<void*> HostAllocator::Allocate(size_t bytes) {
 
 void HostAllocator::Free(void* block, size_t bytes) {
   const SizeClass size = SizeClassOf(bytes);
+  AllocationLog::Note(block, -size.bytes);
+  const auto keep_in = [&](SpareBlock*& list) {
+    list = new (block) SpareBlock{list};
+    ASAN_POISON_MEMORY_REGION(list + 1, size.bytes - sizeof(SpareBlock));
+  };
+  if (BlockCache* cache = OwnCache(); cache != nullptr &&
+                                      size.index < BlockCache::kSizeClasses &&
+                                      cache->bytes_ < BlockCache::kMaxBytes) {
+    keep_in(cache->spare_[size.index]);
+    cache->bytes_ += size.bytes;
+    return;
+  }
   const std::lock_guard lock(mutex_);
-  spare_[size.index] = new (block) SpareBlock{spare_[size.index]};
-  ASAN_POISON_MEMORY_REGION(static_cast<SpareBlock*>(block) + 1,
-                            size.bytes - sizeof(SpareBlock));
+  keep_in(spare_[size.index]);
   bytes_in_use_ -= size.bytes;
   bytes_spare_ += size.bytes;
-  AllocationLog::Note(block, -size.bytes);
+}
+
+BlockCache* HostAllocator::OwnCache() const {
+  return block_cache != nullptr && block_cache->allocator_ == this ? block_cache
+                                                                   : nullptr;
+}
+
+void HostAllocator::TakeBackLocked(BlockCache& cache) {
+  for (int index = 0; index < BlockCache::kSizeClasses; ++index) {
+    while (SpareBlock* block = cache.spare_[index]) {
+      cache.spare_[index] = block->next;
+      block->next = std::exchange(spare_[index], block);
+    }
+  }
+  bytes_in_use_ -= cache.bytes_;
+  bytes_spare_ += std::exchange(cache.bytes_, 0);
+}
+
+BlockCache::BlockCache(Allocator& allocator)
+    : allocator_(block_cache == nullptr
+                     ? dynamic_cast<HostAllocator*>(&allocator)
+                     : nullptr) {
+  if (allocator_ != nullptr) block_cache = this;
+}
+
+BlockCache::~BlockCache() {
+  if (allocator_ == nullptr) return;
+  block_cache = nullptr;
+  const std::lock_guard lock(allocator_->mutex_);
+  allocator_->TakeBackLocked(*this);
 }
 
 int64_t HostAllocator::bytes_in_use() const {

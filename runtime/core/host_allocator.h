@@ -38,6 +38,8 @@ class AllocationLog {
   std::vector<AllocationEvent>* const outer_;
 };
 
+class BlockCache;
+
 class HostAllocator final : public Allocator {
  public:
   explicit HostAllocator(int64_t bytes_limit) : limit_(bytes_limit) {}
@@ -55,6 +57,8 @@ class HostAllocator final : public Allocator {
   void ReleaseSpareBlocks();
 
  private:
+  friend class BlockCache;
+
   // A block that is not in use holds the link to the next one.
   struct SpareBlock {
     SpareBlock* next;
@@ -64,6 +68,9 @@ class HostAllocator final : public Allocator {
   static constexpr int kSizeClasses = 4 * 64;
 
   void ReleaseSpareBlocksLocked();
+  // The calling thread's, if it has one for this allocator.
+  BlockCache* OwnCache() const;
+  void TakeBackLocked(BlockCache& cache);
 
   const int64_t limit_;
   mutable std::mutex mutex_;
@@ -71,6 +78,29 @@ class HostAllocator final : public Allocator {
   int64_t bytes_in_use_ = 0;
   int64_t bytes_spare_ = 0;
   int64_t peak_bytes_in_use_ = 0;
+};
+
+// While it lives, the small blocks that this thread frees are kept for it
+// alone, so that most of a step's tensors take no lock. They count as in use
+// until then. It does nothing if the thread has one already, or for another
+// kind of allocator.
+class BlockCache {
+ public:
+  explicit BlockCache(Allocator& allocator);
+  BlockCache(const BlockCache&) = delete;
+  BlockCache& operator=(const BlockCache&) = delete;
+  ~BlockCache();
+
+ private:
+  friend class HostAllocator;
+
+  // Those of up to 64 KiB.
+  static constexpr int kSizeClasses = 60;
+  static constexpr int64_t kMaxBytes = 1 << 20;
+
+  HostAllocator* const allocator_;
+  std::array<HostAllocator::SpareBlock*, kSizeClasses> spare_ = {};
+  int64_t bytes_ = 0;
 };
 
 }  // namespace stepscope

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "runtime/core/denormal_mode.h"
+#include "runtime/core/machine.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/core/wide_jobs.h"
 
 namespace stepscope {
 namespace {
@@ -19,6 +21,7 @@ constexpr std::chrono::microseconds kSpinTime(200);
 constexpr double kMinShardCycles = 30'000;
 
 thread_local bool in_shard = false;
+thread_local int64_t wide_jobs = 0;
 
 }  // namespace
 
@@ -52,6 +55,8 @@ IntraOpPool::IntraOpPool(std::unique_ptr<ThreadPool> threads,
                          bool allow_spinning)
     : allow_spinning_(allow_spinning), threads_(std::move(threads)) {}
 
+int64_t WideJobsOfThisThread() { return wide_jobs; }
+
 bool IntraOpPool::InShard() { return in_shard; }
 
 void IntraOpPool::RunShards(int count, absl::FunctionRef<void(int)> shard) {
@@ -59,6 +64,8 @@ void IntraOpPool::RunShards(int count, absl::FunctionRef<void(int)> shard) {
     for (int i = 0; i < count; ++i) shard(i);
     return;
   }
+  static const int cores = UsableCores();
+  if (std::min(count, width()) >= cores) ++wide_jobs;
   Job job{shard, count};
   int to_wake = 0;
   {

@@ -67,6 +67,20 @@ TEST(HostAllocator, EnforcesItsLimitAndRecovers) {
   EXPECT_TRUE(Tensor::Create(DType::kUint8, {900'000}, allocator).ok());
 }
 
+TEST(BlockCache, KeepsSmallBlocksUntilItEndsOrMemoryRunsOut) {
+  HostAllocator allocator(1 << 16);
+  {
+    const BlockCache cache(allocator);
+    void* block = *allocator.Allocate(40'000);
+    allocator.Free(block, 40'000);
+    EXPECT_GE(allocator.bytes_in_use(), 40'000);
+    EXPECT_EQ(*allocator.Allocate(40'000), block);
+    allocator.Free(block, 40'000);
+    EXPECT_TRUE(Tensor::Create(DType::kUint8, {50'000}, allocator).ok());
+  }
+  EXPECT_EQ(allocator.bytes_in_use(), 0);
+}
+
 TEST(HostAllocator, ReusesAlignedBlocksThatAreLargeEnough) {
   HostAllocator allocator(1 << 24);
   for (size_t bytes = 1; bytes < 100'000; bytes += bytes / 7 + 1) {

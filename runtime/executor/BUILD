@@ -41,6 +41,7 @@ cc_library(
         ":plan",
         ":trace",
         "//runtime/core:denormal_mode",
+        "//runtime/ops:loop_body",
     ],
     alwayslink = True,
 )

@@ -16,16 +16,17 @@ BranchCosts::BranchCosts(const Plan& plan)
     costly.store(true, std::memory_order_relaxed);
 }
 
-bool BranchCosts::ShouldMeasureStep() {
-  const uint64_t step = steps_.fetch_add(1, std::memory_order_relaxed);
+bool BranchCosts::ShouldMeasure(uint64_t step) {
   return step < kFirstStepsMeasured || step % kMeasurePeriod == 0;
 }
 
 void BranchCosts::Update(absl::Span<const int64_t> nanos) {
   const absl::Span<const Instruction> instructions = plan_.instructions();
-  std::vector<int64_t> branch(nanos.begin(), nanos.end());
+  thread_local std::vector<int64_t> branch;
+  branch.assign(nanos.begin(), nanos.end());
   // The longest way from each instruction to the end.
-  std::vector<int64_t> path(nanos.size());
+  thread_local std::vector<int64_t> path;
+  path.assign(nanos.size(), 0);
   int64_t total = 0;
   int64_t critical = 0;
   for (int64_t i = std::ssize(instructions) - 1; i >= 0; --i) {

@@ -19,9 +19,9 @@ class BranchCosts {
  public:
   explicit BranchCosts(const Plan& plan);
 
-  // Counts a step, and says whether to time it: the first few are, while
+  // Whether to time the step of this number, from 0: the first few are, while
   // kernels pack weights and caches warm up, and then one now and again.
-  bool ShouldMeasureStep();
+  static bool ShouldMeasure(uint64_t step);
 
   // Takes the time of each instruction in one step.
   void Update(absl::Span<const int64_t> nanos);
@@ -39,7 +39,6 @@ class BranchCosts {
 
  private:
   const Plan& plan_;
-  std::atomic<uint64_t> steps_ = 0;
   std::vector<std::atomic<bool>> costly_;
   std::atomic<bool> threads_can_help_ = true;
 };

@@ -68,20 +68,36 @@ absl::StatusOr<std::vector<Tensor>> Executor::Run(
             .count() -
         SteadyNanos();
   }
-  return RunStep(
-      std::vector<Tensor>(request.feeds.begin(), request.feeds.end()),
-      request.cancellation, scope);
+  std::vector<Tensor> fetches(plan_->graph().fetches.size());
+  // They are not consumed, and so only read.
+  const absl::Span<Tensor> feeds(const_cast<Tensor*>(request.feeds.data()),
+                                 request.feeds.size());
+  RETURN_IF_ERROR(WithStep(request.cancellation, scope, [&](LoopBody& step) {
+    return step.Iterate(feeds, /*consumes=*/false, absl::MakeSpan(fetches));
+  }));
+  return fetches;
 }
 
 absl::StatusOr<std::vector<Tensor>> Executor::Call(
     std::vector<Tensor> arguments, const StepResources& resources) const {
-  return RunStep(std::move(arguments), &resources.cancellation,
-                 static_cast<const RunningStep&>(resources).scope);
+  std::vector<Tensor> results(plan_->graph().fetches.size());
+  RETURN_IF_ERROR(Open(resources, [&](LoopBody& step) {
+    return step.Iterate(absl::MakeSpan(arguments), /*consumes=*/true,
+                        absl::MakeSpan(results));
+  }));
+  return results;
 }
 
-absl::StatusOr<std::vector<Tensor>> Executor::RunStep(
-    std::vector<Tensor> feeds, Cancellation* cancellation,
-    const StepScope& scope) const {
+absl::Status Executor::Open(
+    const StepResources& resources,
+    absl::FunctionRef<absl::Status(LoopBody&)> loop) const {
+  return WithStep(&resources.cancellation,
+                  static_cast<const RunningStep&>(resources).scope, loop);
+}
+
+absl::Status Executor::WithStep(
+    Cancellation* cancellation, const StepScope& scope,
+    absl::FunctionRef<absl::Status(LoopBody&)> use) const {
   std::shared_ptr<Step> step;
   std::unique_lock lock(mutex_);
   if (auto& idle = idle_steps_[scope.inter_op_pool]; !idle.empty()) {
@@ -95,19 +111,10 @@ absl::StatusOr<std::vector<Tensor>> Executor::RunStep(
         ExecutionResources{resources_.allocator, resources_.intra_op_pool,
                            *scope.inter_op_pool, resources_.session_closed});
   }
-  absl::StatusOr<std::vector<Tensor>> fetches =
-      step->Run(std::move(feeds), cancellation, scope);
+  const absl::Status status = step->Open(cancellation, scope, use);
   lock.lock();
   idle_steps_[scope.inter_op_pool].push_back(std::move(step));
-  lock.unlock();
-
-  const StepGraph& graph = plan_->graph();
-  for (size_t i = 0; fetches.ok() && !graph.is_frame && i < fetches->size();
-       ++i) {
-    if (!(*fetches)[i].has_value())
-      return NotTaken(graph.nodes[graph.fetches[i].node].name);
-  }
-  return fetches;
+  return status;
 }
 
 absl::Status Executor::CheckFeeds(absl::Span<const Tensor> feeds) const {
@@ -139,12 +146,6 @@ std::optional<std::chrono::steady_clock::time_point> DeadlineAfter(
     std::chrono::milliseconds timeout) {
   if (timeout.count() <= 0 || timeout >= kLongestTimeout) return std::nullopt;
   return std::chrono::steady_clock::now() + timeout;
-}
-
-absl::Status NotTaken(std::string_view name) {
-  return absl::InternalError(absl::StrCat(
-      "'", name,
-      "' has no value, because it is on a branch that was not taken"));
 }
 
 }  // namespace stepscope

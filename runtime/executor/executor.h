@@ -25,7 +25,7 @@ struct StepRequest {
 };
 
 // Thread-safe.
-class Executor final : public Subplan {
+class Executor final : public RepeatableSubplan {
  public:
   static absl::StatusOr<std::unique_ptr<const Executor>> Create(
       StepGraph graph, const ExecutionResources& resources,
@@ -46,6 +46,9 @@ class Executor final : public Subplan {
   absl::StatusOr<std::vector<Tensor>> Call(
       std::vector<Tensor> arguments,
       const StepResources& resources) const override;
+  absl::Status Open(
+      const StepResources& resources,
+      absl::FunctionRef<absl::Status(LoopBody&)> loop) const override;
 
  private:
   using Bodies =
@@ -54,9 +57,8 @@ class Executor final : public Subplan {
   Executor(Bodies bodies, std::unique_ptr<const Plan> plan,
            const ExecutionResources& resources);
 
-  absl::StatusOr<std::vector<Tensor>> RunStep(std::vector<Tensor> feeds,
-                                              Cancellation* cancellation,
-                                              const StepScope& scope) const;
+  absl::Status WithStep(Cancellation* cancellation, const StepScope& scope,
+                        absl::FunctionRef<absl::Status(LoopBody&)> use) const;
 
   const Bodies bodies_;
   const std::unique_ptr<const Plan> plan_;
@@ -68,9 +70,6 @@ class Executor final : public Subplan {
                               std::vector<std::shared_ptr<Step>>>
       idle_steps_;
 };
-
-// For a fetch that is dead.
-absl::Status NotTaken(std::string_view name);
 
 // None unless the timeout is positive.
 std::optional<std::chrono::steady_clock::time_point> DeadlineAfter(

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/core/denormal_mode.h"
+#include "runtime/core/wide_jobs.h"
 #include "runtime/executor/live_tensors.h"
 #include "runtime/graph/node_error.h"
 
@@ -32,45 +33,12 @@ Step::Step(const Plan& plan, BranchCosts& costs,
   }
 }
 
-absl::StatusOr<std::vector<Tensor>> Step::Run(std::vector<Tensor> feeds,
-                                              Cancellation* cancellation,
-                                              const StepScope& scope) {
+absl::Status Step::Open(Cancellation* cancellation, const StepScope& scope,
+                        absl::FunctionRef<absl::Status(LoopBody&)> use) {
   const DenormalMode mode(/*flush=*/true);
-  Begin(std::move(feeds), scope);
-  {
-    const auto stop = [this](const absl::Status& reason) {
-      stop_.Cancel(reason);
-    };
-    const Cancellation::Subscription on_close(resources_.session_closed, stop);
-    std::optional<Cancellation::Subscription> on_cancel;
-    if (cancellation != nullptr) on_cancel.emplace(*cancellation, stop);
-    if (in_order_) {
-      RunInOrder();
-    } else {
-      RunByDependencies();
-    }
-    // The last instruction may have been the one that overran.
-    ShouldStop();
-  }
-  return End();
-}
-
-void Step::Begin(std::vector<Tensor> feeds, const StepScope& scope) {
+  const BlockCache cache(resources_.allocator);
   stop_.Reset();
   running_.scope = scope;
-  const bool has_helpers = lanes_.size() > 1;
-  in_order_ =
-      !plan_.has_async_kernels() && !(has_helpers && costs_.ThreadsCanHelp());
-  timed_ =
-      (has_helpers && costs_.ShouldMeasureStep()) || scope.trace != nullptr;
-
-  const absl::Span<const int32_t> readers = plan_.readers();
-  for (size_t slot = 0; slot < readers.size(); ++slot)
-    slots_[slot].readers.store(readers[slot], std::memory_order_relaxed);
-  for (size_t i = 0; i < feeds.size(); ++i) {
-    const int32_t slot = plan_.SlotOf({plan_.graph().feeds[i], 0});
-    if (readers[slot] > 0) slots_[slot].tensor = std::move(feeds[i]);
-  }
   for (size_t i = 0; i < lanes_.size(); ++i) {
     // The caller of a loop's body may be one of the pool's threads.
     const size_t thread =
@@ -78,9 +46,46 @@ void Step::Begin(std::vector<Tensor> feeds, const StepScope& scope) {
     lanes_[i].trace =
         scope.trace != nullptr ? &scope.trace->threads[thread] : nullptr;
   }
+  const auto stop = [this](const absl::Status& reason) {
+    stop_.Cancel(reason);
+  };
+  const Cancellation::Subscription on_close(resources_.session_closed, stop);
+  std::optional<Cancellation::Subscription> on_cancel;
+  if (cancellation != nullptr) on_cancel.emplace(*cancellation, stop);
+  return use(*this);
 }
 
-absl::StatusOr<std::vector<Tensor>> Step::End() {
+absl::Status Step::Iterate(absl::Span<Tensor> feeds, bool consumes,
+                           absl::Span<Tensor> fetches) {
+  Begin(feeds, consumes);
+  if (in_order_) {
+    RunInOrder();
+  } else {
+    RunByDependencies();
+  }
+  // The last instruction may have been the one that overran.
+  ShouldStop();
+  return End(fetches);
+}
+
+void Step::Begin(absl::Span<Tensor> feeds, bool consumes) {
+  const bool has_helpers = lanes_.size() > 1;
+  in_order_ =
+      !plan_.has_async_kernels() && !(has_helpers && costs_.ThreadsCanHelp());
+  timed_ = (has_helpers && BranchCosts::ShouldMeasure(steps_++)) ||
+           running_.scope.trace != nullptr;
+  const absl::Span<const int32_t> readers = plan_.readers();
+  for (size_t slot = 0; slot < readers.size(); ++slot)
+    slots_[slot].readers.store(readers[slot], std::memory_order_relaxed);
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    const int32_t slot = plan_.SlotOf({plan_.graph().feeds[i], 0});
+    if (readers[slot] > 0)
+      slots_[slot].tensor = consumes ? std::move(feeds[i]) : Tensor(feeds[i]);
+    if (consumes) feeds[i].Reset();
+  }
+}
+
+absl::Status Step::End(absl::Span<Tensor> fetches) {
   const StepGraph& graph = plan_.graph();
   const auto release = [&](Endpoint tensor) {
     if (graph.ConstantOf(tensor) == nullptr)
@@ -97,13 +102,17 @@ absl::StatusOr<std::vector<Tensor>> Step::End() {
     return error;
   }
   if (timed_) costs_.Update(nanos_);
-  std::vector<Tensor> fetches;
-  fetches.reserve(graph.fetches.size());
-  for (const Endpoint fetch : graph.fetches)
-    fetches.push_back(slots_[plan_.SlotOf(fetch)].tensor);
   // Every other slot was released by its last reader.
-  std::ranges::for_each(graph.fetches, release);
-  return fetches;
+  for (size_t i = 0; i < fetches.size(); ++i) {
+    Slot& slot = slots_[plan_.SlotOf(graph.fetches[i])];
+    fetches[i] =
+        IsLastRead(slot) ? std::move(slot.tensor) : Tensor(slot.tensor);
+  }
+  for (size_t i = 0; i < fetches.size() && !graph.is_frame; ++i) {
+    if (!fetches[i].has_value())
+      return NotTaken(graph.nodes[graph.fetches[i].node].name);
+  }
+  return absl::OkStatus();
 }
 
 void Step::RunInOrder() {
@@ -163,7 +172,11 @@ void Step::RunSharedTasks(std::unique_lock<std::mutex>& lock, Lane& lane) {
     } else {
       lane.costly = task.instruction;
     }
-    RunLane(lane);
+    {
+      // Gone before the step can end, and with it the allocator.
+      const BlockCache cache(resources_.allocator);
+      RunLane(lane);
+    }
     lock.lock();
     if (--unfinished_ == 0) wake_caller_.notify_one();
   }
@@ -256,9 +269,14 @@ void Step::Execute(int32_t index, Lane& lane) {
   }
   std::optional<GpuTrace::Scope> gpu_work;
   AttributeGpuWork(instruction, gpu_work);
+  const int64_t wide_jobs = timed_ ? WideJobsOfThisThread() : 0;
   const absl::Status status = instruction.kernel->Run(context);
   log.reset();
   Complete(index, status, start_nanos, lane);
+  // Another thread would find no idle core while it runs.
+  if (timed_ && !running_.scope.overlaps_wide_kernels &&
+      !instruction.has_bodies && WideJobsOfThisThread() > wide_jobs)
+    nanos_[index] = 0;
 }
 
 void Step::AttributeGpuWork(const Instruction& instruction,
@@ -350,9 +368,22 @@ void Step::Record(int32_t index, int64_t start_nanos,
 void Step::ReleaseInputs(const Instruction& instruction) {
   for (const int32_t slot : instruction.input_slots) {
     Slot& input = slots_[slot];
-    if (input.readers.fetch_sub(1, std::memory_order_acq_rel) == 1)
-      input.tensor.Reset();
+    if (IsLastRead(input)) input.tensor.Reset();
   }
+}
+
+bool Step::IsLastRead(Slot& slot) const {
+  if (!in_order_)
+    return slot.readers.fetch_sub(1, std::memory_order_acq_rel) == 1;
+  const int32_t left = slot.readers.load(std::memory_order_relaxed) - 1;
+  slot.readers.store(left, std::memory_order_relaxed);
+  return left == 0;
+}
+
+absl::Status NotTaken(std::string_view name) {
+  return absl::InternalError(absl::StrCat(
+      "'", name,
+      "' has no value, because it is on a branch that was not taken"));
 }
 
 }  // namespace stepscope

@@ -21,6 +21,7 @@
 #include "runtime/executor/branch_costs.h"
 #include "runtime/executor/plan.h"
 #include "runtime/executor/trace.h"
+#include "runtime/ops/loop_body.h"
 
 namespace stepscope {
 
@@ -58,6 +59,8 @@ struct StepScope {
   Exchange* exchange = nullptr;
   // Whether running out of memory lists the live tensors.
   bool lists_live_tensors = false;
+  // Whether a kernel that keeps every core busy may still run beside another.
+  bool overlaps_wide_kernels = false;
 };
 
 // The StepResources that a Step gives its kernels are always one of these.
@@ -67,16 +70,15 @@ struct RunningStep : StepResources {
 
 // Owned through shared_ptr: a pool thread that was asked for may arrive after
 // the step, and even the plan, is gone. It then finds nothing to do.
-class Step : public std::enable_shared_from_this<Step> {
+class Step final : public LoopBody, public std::enable_shared_from_this<Step> {
  public:
   Step(const Plan& plan, BranchCosts& costs,
        const ExecutionResources& resources);
 
-  // One call at a time. The feeds must fit the plan. A step stops between
-  // instructions, not inside one. `cancellation` may be null.
-  absl::StatusOr<std::vector<Tensor>> Run(std::vector<Tensor> feeds,
-                                          Cancellation* cancellation,
-                                          const StepScope& scope);
+  // Lets `use` run the step any number of times, until it fails. One call at a
+  // time. `cancellation` may be null.
+  absl::Status Open(Cancellation* cancellation, const StepScope& scope,
+                    absl::FunctionRef<absl::Status(LoopBody&)> use);
 
  private:
   // An asynchronous instruction that has started.
@@ -100,8 +102,13 @@ class Step : public std::enable_shared_from_this<Step> {
     ThreadTrace* trace = nullptr;
   };
 
-  void Begin(std::vector<Tensor> feeds, const StepScope& scope);
-  absl::StatusOr<std::vector<Tensor>> End();
+  // The feeds must fit the plan. A step stops between instructions, not inside
+  // one.
+  absl::Status Iterate(absl::Span<Tensor> feeds, bool consumes,
+                       absl::Span<Tensor> fetches) override;
+
+  void Begin(absl::Span<Tensor> feeds, bool consumes);
+  absl::Status End(absl::Span<Tensor> fetches);
 
   void RunInOrder();
   void RunByDependencies();
@@ -122,6 +129,7 @@ class Step : public std::enable_shared_from_this<Step> {
   void Complete(int32_t index, const absl::Status& status, int64_t start_nanos,
                 Lane& lane);
   void Record(int32_t index, int64_t start_nanos, ThreadTrace& trace) const;
+  bool IsLastRead(Slot& slot) const;
   void ReleaseInputs(const Instruction& instruction);
 
   const Plan& plan_;
@@ -141,6 +149,8 @@ class Step : public std::enable_shared_from_this<Step> {
   // Whether each was skipped, if the plan has dead tensors.
   std::vector<uint8_t> dead_;
 
+  uint64_t steps_ = 0;
+
   // Set for each step.
   bool timed_ = false;
   bool in_order_ = true;
@@ -154,6 +164,9 @@ class Step : public std::enable_shared_from_this<Step> {
   int helpers_ = 0;
   bool caller_is_idle_ = false;
 };
+
+// For a fetch that is dead.
+absl::Status NotTaken(std::string_view name);
 
 }  // namespace stepscope
 

@@ -12,6 +12,7 @@ constexpr std::string_view kNodePayload = "stepscope/node";
 
 absl::Status NodeError(const absl::Status& status, std::string_view name,
                        std::string_view op) {
+  if (status.ok()) return status;
   absl::Status result =
       WithContext(status, absl::StrCat("node '", name, "' (", op, ")"));
   result.SetPayload(kNodePayload, absl::Cord(name));

@@ -24,5 +24,6 @@ cc_library(
         "//runtime/kernels/state",
         "//runtime/kernels/string",
         "//runtime/kernels/table",
+        "//runtime/kernels/tiled:attention_op",
     ],
 )

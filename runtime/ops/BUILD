@@ -119,3 +119,22 @@ cc_library(
         "//runtime/devices/work:device_array",
     ],
 )
+
+cc_library(
+    name = "einsum_equation",
+    srcs = ["einsum_equation.cc"],
+    hdrs = ["einsum_equation.h"],
+    deps = ["//runtime/core:shape"],
+)
+
+cc_library(
+    name = "product_method",
+    hdrs = ["product_method.h"],
+    deps = ["//runtime/graph:attrs"],
+)
+
+cc_library(
+    name = "loop_body",
+    hdrs = ["loop_body.h"],
+    deps = [":kernel"],
+)

@@ -108,13 +108,17 @@ cc_library(
     srcs = ["pipeline.cc"],
     hdrs = ["pipeline.h"],
     deps = [
+        ":choose_methods",
         ":connect_tensors",
+        ":flatten_products",
         ":fold_constants",
         ":fold_variables",
         ":function_bodies",
+        ":fuse_attention",
         ":fuse_contractions",
         ":fuse_elementwise",
         ":fuse_layer_norms",
+        ":fuse_small_ops",
         ":infer_shapes",
         ":inline_calls",
         ":insert_watches",
@@ -257,6 +261,7 @@ cc_library(
     srcs = ["fuse_elementwise.cc"],
     hdrs = ["fuse_elementwise.h"],
     deps = [
+        ":node_groups",
         ":step_graph",
         "//runtime/ops:evaluate",
     ],
@@ -306,5 +311,67 @@ cc_library(
     deps = [
         ":step_graph",
         "//runtime/ops:gpu_registry",
+    ],
+)
+
+cc_library(
+    name = "choose_methods",
+    srcs = ["choose_methods.cc"],
+    hdrs = ["choose_methods.h"],
+    deps = [
+        ":pass_options",
+        ":step_graph",
+        "//runtime/devices:device",
+        "//runtime/ops:product_method",
+    ],
+)
+
+cc_library(
+    name = "product_labels",
+    srcs = ["product_labels.cc"],
+    hdrs = ["product_labels.h"],
+    deps = [
+        ":step_graph",
+        "//runtime/ops:einsum_equation",
+    ],
+)
+
+cc_library(
+    name = "flatten_products",
+    srcs = ["flatten_products.cc"],
+    hdrs = ["flatten_products.h"],
+    deps = [
+        ":product_labels",
+        "//runtime/devices:device",
+        "//runtime/ops:evaluate",
+    ],
+)
+
+cc_library(
+    name = "fuse_attention",
+    srcs = ["fuse_attention.cc"],
+    hdrs = ["fuse_attention.h"],
+    deps = [
+        ":product_labels",
+        "//runtime/devices:device",
+    ],
+)
+
+cc_library(
+    name = "node_groups",
+    srcs = ["node_groups.cc"],
+    hdrs = ["node_groups.h"],
+    deps = [":step_graph"],
+)
+
+cc_library(
+    name = "fuse_small_ops",
+    srcs = ["fuse_small_ops.cc"],
+    hdrs = ["fuse_small_ops.h"],
+    deps = [
+        ":fuse_elementwise",
+        ":node_groups",
+        "//runtime/devices:device",
+        "//runtime/ops:evaluate",
     ],
 )

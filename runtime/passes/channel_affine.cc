@@ -11,15 +11,20 @@ namespace {
 using PerChannel = std::vector<double>;
 
 // A constant that broadcasts to one value for each channel.
-std::optional<PerChannel> ReadPerChannel(const Tensor* constant, int max_rank,
+std::optional<PerChannel> ReadPerChannel(const Tensor* constant, const Shape& x,
                                          int64_t channels) {
   if (constant == nullptr || constant->dtype() != DType::kFloat32 ||
-      constant->rank() > max_rank)
+      constant->rank() > x.rank())
     return std::nullopt;
   const absl::Span<const float> values = constant->values<float>();
   if (values.size() == 1) return PerChannel(channels, values[0]);
-  if (std::ssize(values) != channels || constant->shape().back() != channels)
-    return std::nullopt;
+  if (std::ssize(values) != channels) return std::nullopt;
+  // The channels may have been reshaped into several axes.
+  for (int64_t back = 1, left = channels; left > 1; ++back) {
+    const int64_t size = constant->shape().dims().end()[-back];
+    if (size != x.dims().end()[-back]) return std::nullopt;
+    left /= size;
+  }
   return PerChannel(values.begin(), values.end());
 }
 
@@ -27,7 +32,7 @@ std::optional<PerChannel> ReadPerChannel(const Tensor* constant, int max_rank,
 std::optional<PerChannel> ReadVector(const Tensor* constant, int64_t channels) {
   if (constant == nullptr || constant->shape() != Shape{channels})
     return std::nullopt;
-  return ReadPerChannel(constant, 1, channels);
+  return ReadPerChannel(constant, {channels}, channels);
 }
 
 std::optional<ChannelAffine> OfBatchNorm(const StepGraph& graph,
@@ -57,21 +62,23 @@ std::optional<ChannelAffine> ChannelAffine::Of(const StepGraph& graph,
                                                const StepNode& node, Endpoint x,
                                                int64_t channels) {
   if (node.inputs.size() < 2) return std::nullopt;
-  const int rank = graph.TypeOf(x).shape.rank();
+  const Shape& shape = graph.TypeOf(x).shape;
+  const int rank = shape.rank();
+  const bool has_channels_last = rank > 0 && shape.back() == channels;
   const bool x_is_first = node.inputs[0] == x;
   const Tensor* other = graph.ConstantOf(node.inputs[x_is_first ? 1 : 0]);
 
   if (node.op->name.starts_with("FusedBatchNorm")) {
-    const bool applies =
-        x_is_first && rank == 4 && node.attrs.String("data_format") == "NHWC";
+    const bool applies = x_is_first && has_channels_last && rank == 4 &&
+                         node.attrs.String("data_format") == "NHWC";
     return applies ? OfBatchNorm(graph, node, channels) : std::nullopt;
   }
   const bool is_bias =
-      node.Is("BiasAdd") && x_is_first &&
+      node.Is("BiasAdd") && x_is_first && has_channels_last &&
       (rank == 2 || node.attrs.String("data_format") == "NHWC");
   const std::optional<PerChannel> values =
       is_bias ? ReadVector(other, channels)
-              : ReadPerChannel(other, rank, channels);
+              : ReadPerChannel(other, shape, channels);
   if (!values) return std::nullopt;
 
   ChannelAffine affine(channels);

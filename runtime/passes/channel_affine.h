@@ -22,7 +22,7 @@ struct ChannelAffine {
       : scale(channels, 1), shift(channels, 0) {}
 
   // What `node` does to `x`, a float32 tensor of known rank with `channels` on
-  // its last axis, if it is of this form and keeps the shape.
+  // its last axes, if it is of this form and keeps the shape.
   static std::optional<ChannelAffine> Of(const StepGraph& graph,
                                          const StepNode& node, Endpoint x,
                                          int64_t channels);

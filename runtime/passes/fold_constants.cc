@@ -18,15 +18,8 @@ class Folder {
         fold_shapes_(options.fold_shapes),
         resources_(resources),
         graph_(graph),
-        readers_(graph.size()),
-        first_constants_(graph.size()) {
-    for (const StepNode& node : graph.nodes) {
-      for (const Endpoint input : node.inputs) ++readers_[input.node];
-      for (const NodeId control : node.control_inputs) ++readers_[control];
-    }
-    for (const Endpoint fetch : graph.fetches) ++readers_[fetch.node];
-    for (const NodeId target : graph.targets) ++readers_[target];
-  }
+        readers_(graph.CountUses()),
+        first_constants_(graph.size()) {}
 
   absl::Status Run() {
     const NodeId end = graph_.size();

@@ -22,6 +22,8 @@ struct Chain {
   std::optional<Endpoint> addend;
   std::optional<NodeId> activation;
   std::optional<NodeId> pad;
+  // A member that stays a node, and moves to the end.
+  std::optional<NodeId> reshape;
   // Why it ends where it does.
   std::string ending;
 
@@ -132,7 +134,14 @@ class Fuser {
   void AbsorbNext(Chain& chain) {
     const NodeId next = *uses_[chain.members.back()].reader;
     chain.members.push_back(next);
-    heads_[next] = chain.head;
+    heads_[next] = chain.reshape.value_or(chain.head);
+  }
+
+  bool MayPass(const Chain& chain, const StepNode& node) const {
+    const int64_t size = graph_.TypeOf(chain.output()).shape.num_elements();
+    return !chain.reshape && node.Is("Reshape") &&
+           graph_.ConstantOf(node.inputs[1]) != nullptr && size > 0 &&
+           node.outputs[0].shape.num_elements() == size;
   }
 
   std::optional<Chain> FindChain(NodeId head) {
@@ -145,6 +154,11 @@ class Fuser {
 
     const StepNode* next = Next(chain);
     for (; next != nullptr; next = Next(chain)) {
+      if (MayPass(chain, *next)) {
+        chain.reshape = uses_[chain.members.back()].reader;
+        AbsorbNext(chain);
+        continue;
+      }
       const std::optional<ChannelAffine> step =
           ChannelAffine::Of(graph_, *next, chain.output(), *channels);
       if (!step || (step->Scales() && !options_.fold_scales)) break;
@@ -157,9 +171,10 @@ class Fuser {
       const Endpoint addend =
           next->inputs[next->inputs[0] == chain.output() ? 1 : 0];
       // The kernel copes if they turn out to differ after all.
-      if (MergeShapes(graph_.TypeOf(addend).shape,
-                      graph_.TypeOf(chain.output()).shape)
-              .ok()) {
+      const Shape& shape = graph_.TypeOf(chain.output()).shape;
+      if (chain.reshape
+              ? graph_.TypeOf(addend).shape == shape
+              : MergeShapes(graph_.TypeOf(addend).shape, shape).ok()) {
         chain.addend = addend;
         AbsorbNext(chain);
         next = Next(chain);
@@ -170,7 +185,8 @@ class Fuser {
       chain.activation = chain.members.back();
       return chain;
     }
-    const bool is_fused = chain.members.size() > 1 || chain.pad;
+    const bool is_fused =
+        chain.members.size() > (chain.reshape ? 2 : 1) || chain.pad;
     graph_.nodes[head].notes.push_back(absl::StrCat(
         is_fused ? "nothing more fused: " : "nothing fused: ", chain.ending));
     return is_fused ? std::optional(std::move(chain)) : std::nullopt;
@@ -236,6 +252,10 @@ class Fuser {
     const Endpoint bias =
         graph_.AddConstant(chain.head, "bias", Tensor::Vector(shift));
 
+    std::optional<Endpoint> addend = chain.addend;
+    if (addend && chain.reshape)
+      addend = graph_.AddReshape(chain.head, "addend", *addend,
+                                 graph_.TypeOf({chain.head, 0}).shape);
     StepNode& node = graph_.nodes[chain.head];
     node.inputs = {node.inputs[0], weights, bias};
     std::vector<NodeId> absorbed = chain.members;
@@ -248,7 +268,7 @@ class Fuser {
                      std::vector<int64_t>(amounts.begin(), amounts.end()));
       absorbed.insert(absorbed.begin(), *chain.pad);
     }
-    if (chain.addend) node.inputs.push_back(*chain.addend);
+    if (addend) node.inputs.push_back(*addend);
     if (chain.activation) {
       const StepNode& activation = graph_.nodes[*chain.activation];
       node.attrs.Set("activation", activation.shown_op);
@@ -261,7 +281,9 @@ class Fuser {
         node.op->schema.Bind(node.attrs, std::vector<DType>(node.inputs.size(),
                                                             DType::kFloat32)));
     node.attrs = std::move(bound.attrs);
-    node.outputs[0].shape = graph_.TypeOf(chain.output()).shape;
+    if (!chain.reshape)
+      node.outputs[0].shape = graph_.TypeOf(chain.output()).shape;
+    std::erase(absorbed, chain.reshape);
     for (const NodeId id : absorbed) {
       node.fused_nodes.push_back(graph_.nodes[id].name);
       if (id != chain.head)

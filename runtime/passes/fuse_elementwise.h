@@ -8,7 +8,19 @@
 
 namespace stepscope {
 
+// The kernel's limit.
+inline constexpr size_t kMaxElementwiseMembers = 16;
+
 void FuseElementwise(StepGraph& graph);
+
+// The ops that it can join.
+class ElementwiseOps {
+ public:
+  bool Has(const StepNode& node);
+
+ private:
+  absl::flat_hash_map<const Op*, bool> known_;
+};
 
 }  // namespace stepscope
 

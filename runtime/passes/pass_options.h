@@ -46,12 +46,25 @@ struct PassOptions {
   // Bias, residual sum and activation run inside convolutions and matrix
   // products.
   bool fuse = true;
-  // Two parts of fusing.
+  // Parts of fusing.
   bool fold_scales = true;
   bool fold_pads = true;
 
   bool fuse_layer_norms = true;
+  bool flatten_products = true;
+  bool fuse_attention = true;
+
   bool fuse_elementwise = true;
+  // A part of that.
+  bool fuse_small_ops = true;
+
+  // See ops/product_method.h.
+  bool tiled_kernels = true;
+  bool winograd = true;
+  bool bfloat16_products = false;
+
+  // A session plans again for feeds whose shapes repeat.
+  bool specialise_shapes = true;
 };
 
 }  // namespace stepscope

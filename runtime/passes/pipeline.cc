@@ -4,13 +4,17 @@
 #include <optional>
 
 #include "runtime/core/denormal_mode.h"
+#include "runtime/passes/choose_methods.h"
 #include "runtime/passes/connect_tensors.h"
+#include "runtime/passes/flatten_products.h"
 #include "runtime/passes/fold_constants.h"
 #include "runtime/passes/fold_variables.h"
 #include "runtime/passes/function_bodies.h"
+#include "runtime/passes/fuse_attention.h"
 #include "runtime/passes/fuse_contractions.h"
 #include "runtime/passes/fuse_elementwise.h"
 #include "runtime/passes/fuse_layer_norms.h"
+#include "runtime/passes/fuse_small_ops.h"
 #include "runtime/passes/infer_shapes.h"
 #include "runtime/passes/inline_calls.h"
 #include "runtime/passes/insert_watches.h"
@@ -85,9 +89,15 @@ struct Pipeline {
     if (options.simplify_arithmetic) SimplifyArithmetic(step);
     if (options.merge_duplicates) MergeDuplicates(step);
     if (options.fuse && options.fuse_layer_norms) FuseLayerNorms(step);
+    if (options.fuse && options.fuse_attention) FuseAttention(devices, step);
+    if (options.fuse && options.flatten_products)
+      FlattenProducts(devices, resources, step);
     if (options.fuse)
       RETURN_IF_ERROR(FuseContractions(options, resources.allocator, step));
+    if (options.fuse_elementwise && options.fuse_small_ops)
+      FuseSmallOps(devices, resources, step);
     if (options.fuse_elementwise) FuseElementwise(step);
+    ChooseMethods(options, devices, step);
     for (StepNode& node : step.nodes) {
       if (options.fold_constants) PassConstantsIn(step, node);
       for (StepGraph& body : node.bodies) RETURN_IF_ERROR(Optimise(body));
@@ -123,6 +133,8 @@ absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
                            "that is read from it");
     }
   }
+  for (size_t i = 0; i < memory.feed_shapes.size(); ++i)
+    step.nodes[step.feeds[i]].outputs[0].shape = memory.feed_shapes[i];
   if (options.strip_checks) StripChecks(step);
   InsertWatches(signature.watches, step);
   if (memory.variables != nullptr && options.fold_constants) {

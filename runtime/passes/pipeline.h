@@ -13,11 +13,13 @@ namespace stepscope {
 
 class ResourceHomes;
 
-// What a session has kept from its earlier steps. Both are optional.
+// What a session has kept from its earlier steps. All are optional.
 struct SessionMemory {
   // The variables there that the step only reads are folded.
   const KernelHost* variables = nullptr;
   ResourceHomes* homes = nullptr;
+  // The plan is then only for feeds of these shapes.
+  absl::Span<const Shape> feed_shapes;
 };
 
 // Inlines, prunes, places, nests loops, optimises and lowers. Folding runs

@@ -43,6 +43,28 @@ Endpoint StepGraph::AddKernel(NodeId owner, std::string_view role,
   return {size() - 1, 0};
 }
 
+Endpoint StepGraph::AddReshape(NodeId owner, std::string_view role,
+                               Endpoint tensor, Shape shape) {
+  const DType dtype = TypeOf(tensor).dtype;
+  const Endpoint dims = AddConstant(
+      owner, absl::StrCat(role, "_shape"),
+      Tensor::Vector(std::vector(shape.dims().begin(), shape.dims().end())));
+  return AddKernel(owner, role, "Reshape",
+                   {{"T", dtype}, {"Tshape", DType::kInt64}}, {tensor, dims},
+                   {{dtype, std::move(shape)}});
+}
+
+std::vector<int> StepGraph::CountUses() const {
+  std::vector<int> uses(size());
+  for (const StepNode& node : nodes) {
+    for (const Endpoint input : node.inputs) ++uses[input.node];
+    for (const NodeId control : node.control_inputs) ++uses[control];
+  }
+  for (const Endpoint fetch : fetches) ++uses[fetch.node];
+  for (const NodeId target : targets) ++uses[target];
+  return uses;
+}
+
 NodeOrder StepGraph::NeededNodes() const {
   std::vector<NodeId> roots = feeds;
   for (const Endpoint fetch : fetches) roots.push_back(fetch.node);

@@ -127,6 +127,13 @@ struct StepGraph {
                      Attrs attrs, std::vector<Endpoint> inputs,
                      std::vector<TensorType> outputs);
 
+  // The same for a Reshape to a known shape.
+  Endpoint AddReshape(NodeId owner, std::string_view role, Endpoint tensor,
+                      Shape shape);
+
+  // For each node, how often it is read, fetched or waited for.
+  std::vector<int> CountUses() const;
+
   // The nodes that the feeds, fetches and targets need.
   NodeOrder NeededNodes() const;
 

@@ -38,6 +38,7 @@ cc_library(
 cc_library(
     name = "session",
     srcs = [
+        "prepared_step.cc",
         "prepared_step.h",
         "session.cc",
     ],
@@ -149,5 +150,20 @@ cc_test(
         "//runtime/graph:graph_testing",
         "//runtime/kernels",
         "//runtime/ops:op_testing",
+    ],
+)
+
+cc_test(
+    name = "fast_paths_test",
+    srcs = [
+        "fast_paths_test.cc",
+        "session_testing.h",
+    ],
+    deps = [
+        ":session",
+        "//runtime/graph:graph_testing",
+        "//runtime/kernels",
+        "//runtime/ops:op_testing",
+        "//tools/bench:heap_counter",
     ],
 )

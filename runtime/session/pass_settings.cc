@@ -139,23 +139,30 @@ class PassResolver {
         "remapping", rewrites_.remapping(),
         {"convolutions and matrix products absorb the nodes around them",
          "convolutions and matrix products absorb nothing"});
-    passes_.fold_scales = !switches.disable_scale_folding();
-    passes_.fold_pads = !switches.disable_pad_folding();
-    constexpr std::string_view kNoFusion = "remapping is off altogether";
-    verdicts_.HonourIf(passes_.fuse, "stepscope.disable_scale_folding",
-                       passes_.fold_scales ? "scales are folded into weights"
-                                           : "scales stay nodes of their own",
-                       kNoFusion);
-    verdicts_.HonourIf(passes_.fuse, "stepscope.disable_pad_folding",
-                       passes_.fold_pads ? "pads are folded into convolutions"
-                                         : "pads stay nodes of their own",
-                       kNoFusion);
-    passes_.fuse_layer_norms = !switches.disable_layer_norm_fusion();
-    verdicts_.HonourIf(passes_.fuse, "stepscope.disable_layer_norm_fusion",
-                       passes_.fuse_layer_norms
-                           ? "a layer normalisation runs as one kernel"
-                           : "layer normalisations keep their nodes",
-                       kNoFusion);
+    const Parent remapping = {passes_.fuse, "remapping is off altogether"};
+    passes_.fold_scales = BySwitch(
+        "scale_folding", switches.disable_scale_folding(),
+        {"scales are folded into weights", "scales stay nodes of their own"},
+        remapping);
+    passes_.fold_pads = BySwitch(
+        "pad_folding", switches.disable_pad_folding(),
+        {"pads are folded into convolutions", "pads stay nodes of their own"},
+        remapping);
+    passes_.fuse_layer_norms =
+        BySwitch("layer_norm_fusion", switches.disable_layer_norm_fusion(),
+                 {"a layer normalisation runs as one kernel",
+                  "layer normalisations keep their nodes"},
+                 remapping);
+    passes_.flatten_products =
+        BySwitch("product_flattening", switches.disable_product_flattening(),
+                 {"a product with constant weights runs as one MatMul",
+                  "Einsums and batched products stay as they are"},
+                 remapping);
+    passes_.fuse_attention =
+        BySwitch("attention_fusion", switches.disable_attention_fusion(),
+                 {"an attention layer runs as one kernel",
+                  "attention layers keep their nodes"},
+                 remapping);
     passes_.fuse_elementwise =
         optimizer_.global_jit_level() != OptimizerOptions::OFF;
     verdicts_.Honour(
@@ -163,9 +170,56 @@ class PassResolver {
         passes_.fuse_elementwise
             ? "chains of element-wise ops run as one loop, without XLA"
             : "element-wise ops run one by one");
+    passes_.fuse_small_ops =
+        BySwitch("small_op_fusion", switches.disable_small_op_fusion(),
+                 {"stretches of nodes on tiny tensors run as one kernel",
+                  "nodes on tiny tensors are treated like any others"},
+                 {passes_.fuse_elementwise, "global_jit_level is OFF"});
+  }
+
+  void ResolveKernels(const proto::Switches& switches) {
+    passes_.tiled_kernels =
+        BySwitch("tiled_kernels", switches.disable_tiled_kernels(),
+                 {"convolutions and matrix products run on our own kernels "
+                  "where they can",
+                  "convolutions and matrix products run on oneDNN"});
+    passes_.winograd =
+        BySwitch("winograd", switches.disable_winograd(),
+                 {"convolutions may share work between nearby pixels",
+                  "each pixel of a convolution comes from its own window"},
+                 {passes_.tiled_kernels, "disable_tiled_kernels is set"});
+    passes_.specialise_shapes = BySwitch(
+        "shape_specialisation", switches.disable_shape_specialisation(),
+        {"a step is planned again for feed shapes that repeat",
+         "one plan serves feeds of every shape"});
+    constexpr std::string_view kField = "auto_mixed_precision_onednn_bfloat16";
+    if (!__builtin_cpu_supports("avx512bf16")) {
+      verdicts_.Say(Rewrite(kField), proto::OptionVerdict::NO_EFFECT,
+                    "this processor has no bfloat16 arithmetic");
+      return;
+    }
+    passes_.bfloat16_products =
+        ByToggle(kField, rewrites_.auto_mixed_precision_onednn_bfloat16(),
+                 {"the CPU's float32 convolutions and matrix products take "
+                  "bfloat16 operands",
+                  "every op computes in the dtype that the graph gives it"},
+                 /*by_default=*/false);
   }
 
  private:
+  // What a switch is a part of.
+  struct Parent {
+    bool runs;
+    std::string_view why_not;
+  };
+
+  bool BySwitch(std::string_view name, bool is_disabled, Effect effect,
+                Parent parent = {true, ""}) {
+    verdicts_.HonourIf(parent.runs, absl::StrCat("stepscope.disable_", name),
+                       effect.Of(!is_disabled), parent.why_not);
+    return !is_disabled;
+  }
+
   bool Decides(Toggle toggle) const {
     return rewrites_run_ && toggle != RewriterConfig::DEFAULT;
   }
@@ -235,6 +289,7 @@ absl::Status ResolvePasses(const tensorflow::ConfigProto& config,
   resolver.ResolveInlining();
   resolver.ResolveRewrites();
   resolver.ResolveFusion(switches);
+  resolver.ResolveKernels(switches);
   return WithContext(ResolvePins(switches, passes, verdicts), "stepscope.pin");
 }
 

@@ -13,7 +13,6 @@
 #include "runtime/executor/executor.h"
 #include "runtime/executor/replay.h"
 #include "runtime/graph/step_signature.h"
-#include "runtime/ops/variable.h"
 
 namespace stepscope {
 
@@ -29,32 +28,24 @@ class PreparedStep {
     std::shared_ptr<Replay> replay;
   };
 
-  PreparedStep(StepSignature signature, Planned planned)
-      : signature_(std::move(signature)), planned_(std::move(planned)) {}
+  PreparedStep(StepSignature signature, Planned planned);
 
   const StepSignature& signature() const { return signature_; }
 
-  // Plans anew if a variable that the plan folded has been written since.
-  absl::StatusOr<Planned> Current(
-      absl::FunctionRef<absl::StatusOr<Planned>()> replan) const {
-    const std::lock_guard lock(mutex_);
-    if (std::ranges::any_of(planned_.executor->plan().graph().folded_variables,
-                            IsStale)) {
-      ASSIGN_OR_RETURN(planned_, replan());
-    }
-    return planned_;
-  }
+  using Replan = absl::FunctionRef<absl::StatusOr<Planned>(
+      bool fold_variables, absl::Span<const Shape> feed_shapes)>;
+
+  // The plan for these feeds. Plans anew if a variable that it folded has been
+  // written since, or with `may_specialise` if the feeds' shapes repeat.
+  absl::StatusOr<Planned> Current(absl::Span<const Tensor> feeds,
+                                  bool may_specialise, Replan replan) const;
 
   void Replace(Planned planned) const {
     const std::lock_guard lock(mutex_);
-    planned_ = std::move(planned);
+    general_ = std::move(planned);
   }
 
-  DType FeedType(int index) const {
-    const std::lock_guard lock(mutex_);
-    const StepGraph& graph = planned_.executor->plan().graph();
-    return graph.TypeOf({graph.feeds[index], 0}).dtype;
-  }
+  DType FeedType(int index) const { return feed_types_[index]; }
 
   // Returns the number of the step that is starting, from 1.
   int64_t CountStep() const {
@@ -62,14 +53,23 @@ class PreparedStep {
   }
 
  private:
-  static bool IsStale(const FoldedVariable& folded) {
-    return static_cast<const Variable*>(folded.handle.object())->version() !=
-           folded.version;
-  }
+  void Specialise(absl::Span<const Tensor> feeds, Replan replan) const;
 
   const StepSignature signature_;
+  std::vector<DType> feed_types_;
+  bool has_open_shapes_ = false;
+
   mutable std::mutex mutex_;
-  mutable Planned planned_;
+  // Each is without an executor until it is needed. They pack weights of their
+  // own, so the general one is dropped when the first special one is made.
+  mutable Planned general_;
+  mutable Planned special_;
+  mutable std::vector<Shape> special_shapes_;
+  mutable std::vector<Shape> last_shapes_;
+  mutable int64_t repeats_ = 0;
+  // Grows with each plan, so that changing shapes cost few.
+  mutable int64_t repeats_needed_ = 2;
+  mutable bool folds_variables_ = true;
   mutable std::atomic<int64_t> steps_ = 0;
 };
 

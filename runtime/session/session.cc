@@ -50,6 +50,7 @@ struct Session::State {
   Allocator& allocator;
   std::vector<Device> devices;
   LoweringTarget target;
+  bool has_chosen_inter_op_threads = false;
   std::unique_ptr<IntraOpPool> intra_op_pool;
   InterOpPools inter_op_pools;
   Cancellation closed;
@@ -75,13 +76,14 @@ struct Session::State {
   int64_t uses = 0;
 
   absl::StatusOr<Planned> MakePlan(const StepSignature& signature,
-                                   bool fold_variables) {
+                                   bool fold_variables,
+                                   absl::Span<const Shape> feed_shapes = {}) {
     std::shared_lock lock(graph_mutex);
-    ASSIGN_OR_RETURN(
-        StepGraph step,
-        BuildStepGraph(graph, signature, devices, settings.passes,
-                       {allocator, *intra_op_pool, closed},
-                       {fold_variables ? &host : nullptr, &homes}));
+    ASSIGN_OR_RETURN(StepGraph step,
+                     BuildStepGraph(graph, signature, devices, settings.passes,
+                                    {allocator, *intra_op_pool, closed},
+                                    {fold_variables ? &host : nullptr, &homes,
+                                     feed_shapes}));
     lock.unlock();
     return Finish(std::move(step), signature.is_partial);
   }
@@ -181,6 +183,9 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(
                 .files = host.files,
                 .shared_resources = shared_resources,
                 .graph = std::move(graph)});
+  state->has_chosen_inter_op_threads =
+      options.config().inter_op_parallelism_threads() > 0 ||
+      !options.config().session_inter_op_thread_pool().empty();
   state->target = {state->devices, host.audit};
   return std::unique_ptr<Session>(new Session(std::move(state)));
 }
@@ -241,10 +246,13 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
         "output_partition_graphs is set, but so is the session's "
         "experimental.disable_output_partition_graphs");
 
-  // A variable that was written once is likely to be written again.
-  ASSIGN_OR_RETURN(const Planned planned, step.Current([&] {
-    return state_->MakePlan(step.signature(), /*fold_variables=*/false);
-  }));
+  const auto replan = [&](bool fold_variables,
+                          absl::Span<const Shape> feed_shapes) {
+    return state_->MakePlan(step.signature(), fold_variables, feed_shapes);
+  };
+  ASSIGN_OR_RETURN(
+      const Planned planned,
+      step.Current(feeds, settings.passes.specialise_shapes, replan));
   const Executor& executor = *planned.executor;
   Trace trace{.with_allocations = models_costs || asked.trace_level() ==
                                                       RunOptions::FULL_TRACE};
@@ -262,7 +270,8 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
       .trace = traced || models_costs || places_again ? &trace : nullptr,
       .watcher = &watcher,
       .lists_live_tensors =
-          asked.report_tensor_allocations_upon_oom() || !planned.gpus.empty()};
+          asked.report_tensor_allocations_upon_oom() || !planned.gpus.empty(),
+      .overlaps_wide_kernels = state_->has_chosen_inter_op_threads};
   ASSIGN_OR_RETURN(scope.inter_op_pool,
                    state_->inter_op_pools.Choose(asked.inter_op_thread_pool()));
   absl::StatusOr<std::vector<Tensor>> fetches =
@@ -310,9 +319,12 @@ absl::StatusOr<std::unique_ptr<PartialRun>> Session::StartPartialRun(
   signature.is_partial = true;
   ASSIGN_OR_RETURN(const std::shared_ptr<const PreparedStep> step,
                    Prepare(signature));
-  ASSIGN_OR_RETURN(Planned planned, step->Current([&] {
+  const auto replan = [&](bool /*fold_variables*/,
+                          absl::Span<const Shape> /*feed_shapes*/) {
     return state_->MakePlan(signature, /*fold_variables=*/false);
-  }));
+  };
+  ASSIGN_OR_RETURN(Planned planned,
+                   step->Current({}, /*may_specialise=*/false, replan));
   return PartialRun::Start(
       std::move(signature), std::move(planned.executor),
       std::chrono::milliseconds(state_->settings.timeout_ms));

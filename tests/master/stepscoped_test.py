@@ -64,7 +64,7 @@ def test_the_log_holds_only_the_daemons_own_lines():
         daemon.cli("daemon", "stop")
         assert daemon.process.wait(60) == 0
         lines = [line.split()[3] for line in daemon.log().splitlines()]
-        assert lines == ["listening", "stepscoped", "stopping:"]
+        assert lines == ["no", "listening", "stepscoped", "stopping:"]
 
 
 def test_exits_when_idle(tmp_path):

@@ -78,8 +78,8 @@ def _probe(case: Case) -> None:
         "  recording a trace: {:.3f} x ({:.3f} to {:.3f}, the quartiles)".format(
             *found["recording"]
         ),
-        f"\n  heap allocations in a warm step: {found['allocations']}",
     )
+    print(f"  heap allocations in a warm step: {found['allocations']}")
 
 
 def _over_grpc(case: Case, flags: argparse.Namespace) -> None:
@@ -101,13 +101,13 @@ def _in_process(name: str, case: Case, flags: argparse.Namespace) -> float:
         def enter(label: str, contestant: Contestant) -> None:
             field[label] = stack.enter_context(closing(contestant))
 
-        enter(_US, Stepscope(case, flags.threads, flags.set))
+        enter(_US, Stepscope(case, flags.set))
         enter(_TF, Peer(contestants.tensorflow, case, flags.threads))
         for label, opener in _ENGINES.items() if name in _FOR_ALL_PEERS else []:
             enter(label, Peer(opener, case, flags.threads))
         if name == workloads.UNFROZEN:
             twin = workloads.build(workloads.FROZEN_TWIN, flags.keep)
-            enter(_TWIN, Stepscope(twin, flags.threads, flags.set))
+            enter(_TWIN, Stepscope(twin, flags.set))
 
         turns = _race(field, flags.rounds, name in _TRACED)
         ratios = {peer: _compare(turns, "step", peer) for peer in list(field)[1:]}
@@ -138,6 +138,8 @@ def _parse_flags() -> argparse.Namespace:
 
 def main() -> None:
     flags = _parse_flags()
+    # Every process inherits this, and the daemon sizes its pools by it.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: flags.threads])
     # For the workers. TensorFlow's default depends on the processor.
     os.environ |= {"TF_ENABLE_ONEDNN_OPTS": "1", "CUDA_VISIBLE_DEVICES": "-1"}
     with Daemon() as daemon:

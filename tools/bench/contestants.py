@@ -165,11 +165,9 @@ class Peer:
 class Stepscope:
     """A new daemon. Each turn is a `stepscope profile`, which plans anew."""
 
-    def __init__(self, case: Case, threads: int, settings: list[str]) -> None:
+    def __init__(self, case: Case, settings: list[str]) -> None:
         self._words = [
             *(case.model, *case.flags(), "--set", "device_count.GPU=0", *settings),
-            f"intra_op_parallelism_threads={threads}",
-            f"inter_op_parallelism_threads={threads}",
         ]
         self._daemon = Daemon()
         try:

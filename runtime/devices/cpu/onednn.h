@@ -18,6 +18,12 @@ namespace stepscope {
 dnnl::memory::desc StridedFloats(const dnnl::memory::dims& dims,
                                  const dnnl::memory::dims& strides);
 
+// The same strided layout, of another type.
+inline dnnl::memory::desc Retyped(const dnnl::memory::desc& layout,
+                                  dnnl::memory::data_type type) {
+  return {layout.get_dims(), type, layout.get_strides()};
+}
+
 // float32 elements in whatever layout the primitive likes best.
 dnnl::memory::desc FloatsInAnyLayout(const dnnl::memory::dims& dims);
 

@@ -11,6 +11,7 @@ cc_library(
     deps = [
         "//runtime/kernels/array:operands",
         "//runtime/kernels/string:text_budget",
+        "//runtime/ops:loop_body",
         "//runtime/ops:op",
     ],
     alwayslink = True,

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/ops/loop_body.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {
@@ -21,8 +22,8 @@ absl::StatusOr<bool> IsTrue(const Tensor& tensor) {
 // An input that nothing else will read is moved out of its slot, so that the
 // function can change it in place. Otherwise a branch or an inner loop would
 // copy a list in each iteration of the loop around it.
-std::vector<Tensor> InputsFrom(KernelContext& context, int first) {
-  std::vector<Tensor> inputs;
+LoopValues InputsFrom(KernelContext& context, int first) {
+  LoopValues inputs;
   inputs.reserve(context.num_inputs() - first);
   for (int i = first; i < context.num_inputs(); ++i) {
     auto& input = const_cast<Tensor&>(context.input(i));
@@ -32,10 +33,20 @@ std::vector<Tensor> InputsFrom(KernelContext& context, int first) {
   return inputs;
 }
 
-absl::Status SetOutputs(KernelContext& context, std::vector<Tensor> outputs) {
+absl::Status SetOutputs(KernelContext& context, absl::Span<Tensor> outputs) {
   for (int i = 0; i < context.num_outputs(); ++i)
     context.SetOutput(i, std::move(outputs[i]));
   return absl::OkStatus();
+}
+
+absl::Status RunBranch(const Subplan& function, KernelContext& context) {
+  LoopValues inputs = InputsFrom(context, 1);
+  LoopValues outputs(context.num_outputs());
+  RETURN_IF_ERROR(WithBody(function, context.resources(), [&](LoopBody& body) {
+    return body.Iterate(absl::MakeSpan(inputs), /*consumes=*/true,
+                        absl::MakeSpan(outputs));
+  }));
+  return SetOutputs(context, absl::MakeSpan(outputs));
 }
 
 absl::StatusOr<size_t> ChooseIfBranch(const Tensor& condition,
@@ -64,10 +75,7 @@ class Conditional final : public Kernel {
   absl::Status Run(KernelContext& context) const override {
     ASSIGN_OR_RETURN(const size_t branch,
                      Choose(context.input(0), branches_.size()));
-    ASSIGN_OR_RETURN(
-        std::vector<Tensor> outputs,
-        branches_[branch]->Call(InputsFrom(context, 1), context.resources()));
-    return SetOutputs(context, std::move(outputs));
+    return RunBranch(*branches_[branch], context);
   }
 
  private:
@@ -80,22 +88,27 @@ class While final : public Kernel {
       : condition_(*spec.subplans[0]), body_(*spec.subplans[1]) {}
 
   absl::Status Run(KernelContext& context) const override {
-    std::vector<Tensor> values = InputsFrom(context, 0);
-    while (true) {
-      ASSIGN_OR_RETURN(const bool goes_on, GoesOn(values, context.resources()));
-      if (!goes_on) return SetOutputs(context, std::move(values));
-      // Handing the values over lets the body change them in place.
-      ASSIGN_OR_RETURN(
-          values, body_.Call(std::exchange(values, {}), context.resources()));
-    }
+    LoopValues values = InputsFrom(context, 0);
+    RETURN_IF_ERROR(
+        WithBody(condition_, context.resources(), [&](LoopBody& condition) {
+          return WithBody(body_, context.resources(), [&](LoopBody& body) {
+            return Loop(condition, body, absl::MakeSpan(values));
+          });
+        }));
+    return SetOutputs(context, absl::MakeSpan(values));
   }
 
  private:
-  absl::StatusOr<bool> GoesOn(const std::vector<Tensor>& values,
-                              const StepResources& resources) const {
-    ASSIGN_OR_RETURN(const std::vector<Tensor> verdict,
-                     condition_.Call(values, resources));
-    return IsTrue(verdict[0]);
+  static absl::Status Loop(LoopBody& condition, LoopBody& body,
+                           absl::Span<Tensor> values) {
+    while (true) {
+      Tensor verdict;
+      RETURN_IF_ERROR(
+          condition.Iterate(values, /*consumes=*/false, {&verdict, 1}));
+      ASSIGN_OR_RETURN(const bool goes_on, IsTrue(verdict));
+      if (!goes_on) return absl::OkStatus();
+      RETURN_IF_ERROR(body.Iterate(values, /*consumes=*/true, values));
+    }
   }
 
   const Subplan& condition_;
@@ -108,10 +121,12 @@ class Call final : public Kernel {
   explicit Call(const KernelSpec& spec) : function_(*spec.subplans[0]) {}
 
   absl::Status Run(KernelContext& context) const override {
-    ASSIGN_OR_RETURN(
-        std::vector<Tensor> outputs,
-        function_.Call(InputsFrom(context, 0), context.resources()));
-    return SetOutputs(context, std::move(outputs));
+    LoopValues inputs = InputsFrom(context, 0);
+    ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
+                     function_.Call({std::move_iterator(inputs.begin()),
+                                     std::move_iterator(inputs.end())},
+                                    context.resources()));
+    return SetOutputs(context, absl::MakeSpan(outputs));
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/kernels/graph/pass_on.h"
+#include "runtime/ops/loop_body.h"
 
 namespace stepscope {
 namespace {
@@ -52,29 +53,33 @@ class Frame final : public Kernel {
         back_edges_(spec.attrs.Int("back_edges")) {}
 
   absl::Status Run(KernelContext& context) const override {
-    const int num_inputs = context.num_inputs();
-    const int num_exits = context.num_outputs();
-    std::vector<Tensor> arguments(num_inputs + back_edges_);
-    for (int i = 0; i < num_inputs; ++i) arguments[i] = context.input(i);
-    while (true) {
-      ASSIGN_OR_RETURN(std::vector<Tensor> results,
-                       body_.Call(std::move(arguments), context.resources()));
-      for (int i = 0; i < num_exits; ++i) {
-        if (results[i].has_value()) context.SetOutput(i, std::move(results[i]));
-      }
-      const auto next = results.begin() + num_exits;
-      if (std::none_of(next, results.end(),
-                       [](const Tensor& tensor) { return tensor.has_value(); }))
-        return absl::OkStatus();
-      arguments = std::vector<Tensor>(num_inputs + back_edges_);
-      for (int i = 0; i < num_inputs; ++i) {
-        if (is_invariant_[i] != 0) arguments[i] = context.input(i);
-      }
-      std::move(next, results.end(), arguments.begin() + num_inputs);
-    }
+    return WithBody(body_, context.resources(),
+                    [&](LoopBody& body) { return Loop(body, context); });
   }
 
  private:
+  absl::Status Loop(LoopBody& body, KernelContext& context) const {
+    const int num_inputs = context.num_inputs();
+    const int num_exits = context.num_outputs();
+    LoopValues arguments(num_inputs + back_edges_);
+    LoopValues results(num_exits + back_edges_);
+    for (bool is_first = true;; is_first = false) {
+      for (int i = 0; i < num_inputs; ++i) {
+        if (is_first || is_invariant_[i] != 0) arguments[i] = context.input(i);
+      }
+      RETURN_IF_ERROR(body.Iterate(absl::MakeSpan(arguments), /*consumes=*/true,
+                                   absl::MakeSpan(results)));
+      for (int i = 0; i < num_exits; ++i) {
+        if (results[i].has_value()) context.SetOutput(i, std::move(results[i]));
+      }
+      const absl::Span<Tensor> next =
+          absl::MakeSpan(results).subspan(num_exits);
+      if (std::ranges::none_of(next, &Tensor::has_value))
+        return absl::OkStatus();
+      std::ranges::move(next, arguments.begin() + num_inputs);
+    }
+  }
+
   const Subplan& body_;
   const std::vector<int64_t> is_invariant_;
   const int64_t back_edges_;

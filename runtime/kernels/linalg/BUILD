@@ -11,13 +11,6 @@ cc_library(
     ],
 )
 
-cc_library(
-    name = "einsum_equation",
-    srcs = ["einsum_equation.cc"],
-    hdrs = ["einsum_equation.h"],
-    deps = ["//runtime/core:shape"],
-)
-
 # It runs Sum and BatchMatMulV2 by name.
 cc_library(
     name = "einsum_op",
@@ -25,10 +18,10 @@ cc_library(
     hdrs = ["einsum_op.h"],
     visibility = ["//runtime:__subpackages__"],
     deps = [
-        ":einsum_equation",
         "//runtime/kernels/array:strided_copy",
         "//runtime/kernels/math:reduction_ops",
         "//runtime/kernels/nn",
+        "//runtime/ops:einsum_equation",
         "//runtime/ops:evaluate",
     ],
     alwayslink = True,

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "runtime/kernels/array/strided_copy.h"
-#include "runtime/kernels/linalg/einsum_equation.h"
+#include "runtime/ops/einsum_equation.h"
 #include "runtime/ops/evaluate.h"
 #include "runtime/ops/op.h"
 

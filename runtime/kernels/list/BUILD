@@ -65,7 +65,10 @@ cc_library(
 cc_library(
     name = "element_tree",
     srcs = ["element_tree.cc"],
-    hdrs = ["element_tree.h"],
+    hdrs = [
+        "element_tree.h",
+        "recycled.h",
+    ],
     deps = [
         ":charged_vector",
         ":elements",

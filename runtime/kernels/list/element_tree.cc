@@ -6,6 +6,7 @@
 
 #include "runtime/kernels/list/charged_vector.h"
 #include "runtime/kernels/list/elements.h"
+#include "runtime/kernels/list/recycled.h"
 
 namespace stepscope {
 namespace {
@@ -45,7 +46,7 @@ const Tensor& Child(const Tensor& link, int64_t digit) {
 absl::StatusOr<Children*> Own(Tensor& link, int64_t count,
                               Allocator& allocator) {
   if (!link.has_value() || !link.IsSoleOwner()) {
-    const auto node = std::make_shared<Node>(allocator);
+    const auto node = MakeRecycled<Node>(allocator);
     const int64_t old_count = NumChildren(link);
     RETURN_IF_ERROR(node->children.GrowTo(std::max(count, old_count)));
     for (int64_t i = 0; i < old_count; ++i) node->children[i] = Child(link, i);

@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/list/elements.h"
+#include "runtime/kernels/list/recycled.h"
 
 namespace stepscope {
 
@@ -93,7 +94,7 @@ absl::StatusOr<const TensorList*> InputList(const KernelContext& context,
 absl::StatusOr<TensorList*> NewOutputList(KernelContext& context, DType dtype,
                                           const Shape& element_shape,
                                           int64_t size) {
-  const auto list = std::make_shared<TensorList>(
+  const auto list = MakeRecycled<TensorList>(
       dtype, element_shape, ElementTree(context.resources().allocator));
   RETURN_IF_ERROR(list->Resize(size));
   RETURN_IF_ERROR(SetOutputToVariant(context, 0, list));
@@ -106,7 +107,7 @@ absl::StatusOr<TensorList*> ForwardInputList(KernelContext& context) {
     context.SetOutput(0, context.input(0));
     return list;
   }
-  const auto copy = std::make_shared<TensorList>(*list);
+  const auto copy = MakeRecycled<TensorList>(*list);
   RETURN_IF_ERROR(SetOutputToVariant(context, 0, copy));
   return copy.get();
 }

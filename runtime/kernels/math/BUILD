@@ -35,6 +35,7 @@ cc_library(
         ":reduction_ops",
         ":scan_ops",
         ":select_ops",
+        ":small_program_op",
         ":softmax_ops",
         ":special_ops",
         ":transcendental_ops",
@@ -502,6 +503,7 @@ cc_library(
     srcs = ["fused_elementwise_op.cc"],
     deps = [
         ":float_loops",
+        ":named_loops",
         "//runtime/graph:node_error",
         "//runtime/ops:op",
     ],
@@ -514,6 +516,26 @@ cc_library(
     copts = COPTS,
     deps = [
         ":float_loops",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "named_loops",
+    srcs = ["named_loops.cc"],
+    hdrs = ["named_loops.h"],
+    deps = [
+        ":float_loops",
+        ":loops",
+    ],
+)
+
+cc_library(
+    name = "small_program_op",
+    srcs = ["small_program_op.cc"],
+    deps = [
+        ":named_loops",
         "//runtime/ops:op",
     ],
     alwayslink = True,

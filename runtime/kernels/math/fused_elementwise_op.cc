@@ -8,7 +8,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "runtime/graph/node_error.h"
-#include "runtime/kernels/math/float_loops.h"
+#include "runtime/kernels/math/named_loops.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {
@@ -18,52 +18,6 @@ constexpr int kMaxMembers = 16;
 // The inputs, of which a tree of binary members has the most, and the members.
 constexpr int kMaxValues = 2 * kMaxMembers + 1;
 constexpr int64_t kBlock = 512;
-
-constexpr auto kUnary =
-    std::to_array<std::pair<std::string_view, UnaryLoop FloatUnaryLoops::*>>({
-        {"Abs", &FloatUnaryLoops::abs},
-        {"Ceil", &FloatUnaryLoops::ceil},
-        {"Cos", &FloatUnaryLoops::cos},
-        {"Elu", &FloatUnaryLoops::elu},
-        {"Erf", &FloatUnaryLoops::erf},
-        {"Erfc", &FloatUnaryLoops::erfc},
-        {"Exp", &FloatUnaryLoops::exp},
-        {"Expm1", &FloatUnaryLoops::expm1},
-        {"Floor", &FloatUnaryLoops::floor},
-        {"Log", &FloatUnaryLoops::log},
-        {"Log1p", &FloatUnaryLoops::log1p},
-        {"Neg", &FloatUnaryLoops::neg},
-        {"Reciprocal", &FloatUnaryLoops::reciprocal},
-        {"Relu", &FloatUnaryLoops::relu},
-        {"Relu6", &FloatUnaryLoops::relu6},
-        {"Round", &FloatUnaryLoops::round},
-        {"Rsqrt", &FloatUnaryLoops::rsqrt},
-        {"Selu", &FloatUnaryLoops::selu},
-        {"Sigmoid", &FloatUnaryLoops::sigmoid},
-        {"Sign", &FloatUnaryLoops::sign},
-        {"Sin", &FloatUnaryLoops::sin},
-        {"Softplus", &FloatUnaryLoops::softplus},
-        {"Softsign", &FloatUnaryLoops::softsign},
-        {"Sqrt", &FloatUnaryLoops::sqrt},
-        {"Square", &FloatUnaryLoops::square},
-        {"Tanh", &FloatUnaryLoops::tanh},
-    });
-
-constexpr auto kBinary =
-    std::to_array<std::pair<std::string_view, BinaryLoops FloatBinaryLoops::*>>(
-        {
-            {"Add", &FloatBinaryLoops::add},
-            {"AddV2", &FloatBinaryLoops::add},
-            {"Div", &FloatBinaryLoops::div},
-            {"DivNoNan", &FloatBinaryLoops::div_no_nan},
-            {"Maximum", &FloatBinaryLoops::maximum},
-            {"Minimum", &FloatBinaryLoops::minimum},
-            {"Mul", &FloatBinaryLoops::mul},
-            {"Pow", &FloatBinaryLoops::pow},
-            {"RealDiv", &FloatBinaryLoops::div},
-            {"SquaredDifference", &FloatBinaryLoops::squared_difference},
-            {"Sub", &FloatBinaryLoops::sub},
-        });
 
 struct Member {
   std::string node;
@@ -149,27 +103,19 @@ class FusedElementwise final : public Kernel {
       return InvalidArgument("too many nodes are fused");
     auto operand = spec.attrs.Ints("operands").begin();
     for (size_t i = 0; i < ops.size(); ++i) {
-      Member member{spec.attrs.Strings("nodes")[i], ops[i]};
-      const auto is_it = [&](const auto& entry) {
-        return entry.first == member.op;
-      };
-      if (const auto unary = std::ranges::find_if(kUnary, is_it);
-          unary != kUnary.end()) {
-        member.unary = BestFloatUnaryLoops().*unary->second;
-        member.operands.fill(static_cast<int>(*operand++));
-      } else if (const auto binary = std::ranges::find_if(kBinary, is_it);
-                 binary != kBinary.end()) {
-        member.binary = BestFloatBinaryLoops().*binary->second;
-        for (int& each : member.operands) each = static_cast<int>(*operand++);
-      } else {
-        return Unimplemented(member.op, " cannot be fused");
-      }
+      const auto [unary, binary] = FindLoop(ops[i]);
+      if (unary == nullptr && binary.vector_vector == nullptr)
+        return Unimplemented(ops[i], " cannot be fused");
+      Member member{spec.attrs.Strings("nodes")[i], ops[i], unary, binary};
+      member.operands.fill(static_cast<int>(*operand++));
+      if (unary == nullptr) member.operands[1] = static_cast<int>(*operand++);
       kernel->members_.push_back(std::move(member));
     }
     return kernel;
   }
 
   absl::Status Run(KernelContext& context) const override {
+    if (IsOneEvenBlock(context)) return RunOneBlock(context);
     Values values;
     for (int i = 0; i < num_inputs_; ++i) {
       const Tensor& input = context.input(i);
@@ -221,6 +167,41 @@ class FusedElementwise final : public Kernel {
     const float* data = nullptr;
   };
   using Values = absl::InlinedVector<Value, kMaxValues>;
+
+  // The usual case in a loop's body, where checking shapes would cost more than
+  // the work.
+  bool IsOneEvenBlock(const KernelContext& context) const {
+    const Tensor& first = context.input(0);
+    for (int i = 1; i < num_inputs_; ++i) {
+      if (context.input(i).shape() != first.shape()) return false;
+    }
+    return first.num_elements() <= kBlock;
+  }
+
+  absl::Status RunOneBlock(KernelContext& context) const {
+    ASSIGN_OR_RETURN(
+        Tensor * output,
+        context.AllocateOutput(0, DType::kFloat32, context.input(0).shape()));
+    alignas(kAlignment) std::array<std::array<float, kBlock>, kMaxMembers>
+        blocks;
+    std::array<const float*, kMaxValues> sources;
+    for (int i = 0; i < num_inputs_; ++i)
+      sources[i] = context.input(i).data<float>();
+    for (size_t i = 0; i < members_.size(); ++i) {
+      const Member& member = members_[i];
+      const auto [x, y] = member.operands;
+      float* to = i + 1 == members_.size() ? output->mutable_data<float>()
+                                           : blocks[i].data();
+      if (member.unary != nullptr) {
+        member.unary(sources[x], to, output->num_elements());
+      } else {
+        member.binary.vector_vector(sources[x], sources[y], to,
+                                    output->num_elements());
+      }
+      sources[num_inputs_ + i] = to;
+    }
+    return absl::OkStatus();
+  }
 
   // Computes members of one size, and stores the last of them.
   void Compute(absl::Span<const int> indices, const Values& values,

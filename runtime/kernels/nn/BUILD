@@ -67,6 +67,9 @@ cc_library(
         ":precision",
         ":shape_cache",
         "//runtime/devices/cpu:onednn",
+        "//runtime/kernels/math:named_loops",
+        "//runtime/kernels/tiled:tiled_convolution",
+        "//runtime/ops:product_method",
     ],
 )
 
@@ -118,6 +121,8 @@ cc_library(
         ":shape_cache",
         ":window",
         "//runtime/devices/cpu:onednn",
+        "//runtime/kernels/tiled:channel_windows",
+        "//runtime/ops:product_method",
     ],
     alwayslink = True,
 )

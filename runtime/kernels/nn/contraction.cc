@@ -3,6 +3,8 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/kernels/math/float_loops.h"
+#include "runtime/kernels/math/named_loops.h"
 #include "runtime/kernels/nn/precision.h"
 
 namespace stepscope {
@@ -18,6 +20,14 @@ void ParallelCopy(const Tensor& from, Tensor& to, IntraOpPool& pool) {
                      std::memcpy(to.mutable_bytes() + begin,
                                  from.bytes() + begin, end - begin);
                    });
+}
+
+Curve CurveOf(const std::string& activation, float alpha) {
+  if (activation == "LeakyRelu")
+    return {.with_alpha = BestFloatBinaryLoops().leaky_relu.vector_scalar,
+            .alpha = alpha};
+  return {activation.starts_with("Relu") ? nullptr
+                                         : FindLoop(activation).unary};
 }
 
 }  // namespace
@@ -45,7 +55,11 @@ Contraction::Contraction(const KernelSpec& spec, Direction direction)
       has_epilogue_(is_forward_ && spec.constant_inputs.size() > kBias),
       has_addend_(spec.constant_inputs.size() > kAddend),
       activation_(has_epilogue_ ? spec.attrs.String("activation") : ""),
-      alpha_(has_epilogue_ ? spec.attrs.Float("alpha") : 0) {}
+      alpha_(has_epilogue_ ? spec.attrs.Float("alpha") : 0),
+      method_(MethodOf(spec.attrs)),
+      curve_(CurveOf(activation_, alpha_)),
+      tiled_(weights_are_constant_,
+             method_ == ProductMethod::kTiledOrTransformed) {}
 
 absl::Status Contraction::Run(KernelContext& context) const {
   const Tensor& input = context.input(is_forward_ ? 0 : 2);
@@ -75,17 +89,15 @@ absl::Status Contraction::RunWithEpilogue(KernelContext& context,
   if (!is_empty && !has_addend_) {
     ASSIGN_OR_RETURN(Tensor * output,
                      context.AllocateOutput(0, DType::kFloat32, shape));
-    return RunOneDnn(input, weights, &context.input(kBias), *output, resources);
+    return RunFloats(input, weights, &context.input(kBias), /*addend=*/nullptr,
+                     *output, resources);
   }
   if (!is_empty && context.input(kAddend).shape() == shape) {
-    // The primitive adds to what the output holds.
-    const Tensor& addend = context.input(kAddend);
     ASSIGN_OR_RETURN(Tensor * output,
                      context.ReuseInputOrAllocateOutput(
                          {kAddend}, 0, DType::kFloat32, shape));
-    if (output->bytes() != addend.bytes())
-      ParallelCopy(addend, *output, resources.pool);
-    return RunOneDnn(input, weights, &context.input(kBias), *output, resources);
+    return RunFloats(input, weights, &context.input(kBias),
+                     &context.input(kAddend), *output, resources);
   }
 
   // Rare: a tensor is empty, or the sum broadcasts. Run the ops one by one.
@@ -113,14 +125,44 @@ absl::StatusOr<Tensor> Contraction::Product(
   if (output.num_elements() == 0) return output;
   const bool has_terms = input.num_elements() > 0 && weights.num_elements() > 0;
   if (has_terms && input.dtype() == DType::kFloat32) {
-    RETURN_IF_ERROR(
-        RunOneDnn(input, weights, /*bias=*/nullptr, output, resources));
+    RETURN_IF_ERROR(RunFloats(input, weights, /*bias=*/nullptr,
+                              /*addend=*/nullptr, output, resources));
     return output;
   }
   std::memset(output.mutable_bytes(), 0, output.num_bytes());
   if (has_terms)
     RETURN_IF_ERROR(AddProductTo(output, input, weights, resources));
   return output;
+}
+
+absl::Status Contraction::RunFloats(const Tensor& input, const Tensor& weights,
+                                    const Tensor* bias, const Tensor* addend,
+                                    Tensor& output,
+                                    const StepResources& resources) const {
+  std::optional<ConvolutionJob> job;
+  if (method_ >= ProductMethod::kTiled)
+    job = AsConvolution({input.shape(), weights.shape(), output.shape()},
+                        weights.data<float>());
+  if (job && TiledConvolution::Takes(job->geometry)) {
+    job->input = input.data<float>();
+    job->output = output.mutable_data<float>();
+    if (bias != nullptr) {
+      job->finish = {bias->data<float>(),
+                     addend != nullptr ? addend->data<float>() : nullptr};
+      if (activation_.starts_with("Relu")) job->finish.low = 0;
+      if (activation_ == "Relu6") job->finish.high = 6;
+      job->curve = curve_;
+    }
+    return tiled_.Run(*job, resources);
+  }
+  // The primitive adds to what the output holds.
+  if (addend != nullptr && output.bytes() != addend->bytes())
+    ParallelCopy(*addend, output, resources.pool);
+  ASSIGN_OR_RETURN(const Tensor operand,
+                   CastTo(method_ == ProductMethod::kBFloat16 ? DType::kBFloat16
+                                                              : DType::kFloat32,
+                          input, resources));
+  return RunOneDnn(operand, weights, bias, output, resources);
 }
 
 absl::Status Contraction::RunOneDnn(const Tensor& input, const Tensor& weights,
@@ -163,10 +205,15 @@ absl::StatusOr<Contraction::Prepared> Contraction::Prepare(
                                            dnnl::primitive_attr& attributes) {
         stored = WeightsLayout(shapes);
         if (with_epilogue) attributes.set_post_ops(PostOps());
-        const bool may_pack = weights_are_constant_ || AlwaysPacks();
+        const bool rounds = method_ == ProductMethod::kBFloat16;
+        using Type = dnnl::memory::data_type;
+        const bool may_pack = weights_are_constant_ || AlwaysPacks() || rounds;
         return Describe(
             engine, attributes, shapes,
-            may_pack ? FloatsInAnyLayout(stored.get_dims()) : stored,
+            may_pack ? dnnl::memory::desc(stored.get_dims(),
+                                          rounds ? Type::bf16 : Type::f32,
+                                          dnnl::memory::format_tag::any)
+                     : stored,
             with_epilogue);
       }));
   Prepared prepared{std::move(primitive)};

@@ -1,5 +1,6 @@
-// What convolutions and matrix products have in common: one oneDNN primitive
-// for each shape, constant weights packed once, and an optional epilogue.
+// What convolutions and matrix products have in common: our own kernels or one
+// oneDNN primitive for each shape, constant weights packed once, and an
+// optional epilogue.
 //
 // The ops called _...WithEpilogue are made by passes/fuse_contractions.h. They
 // compute activation(contraction(input, weights) + bias + addend) in float32,
@@ -13,7 +14,9 @@
 
 #include "runtime/devices/cpu/onednn.h"
 #include "runtime/kernels/nn/shape_cache.h"
+#include "runtime/kernels/tiled/tiled_convolution.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/product_method.h"
 
 namespace stepscope {
 
@@ -55,6 +58,10 @@ class Contraction : public Kernel {
   virtual absl::StatusOr<Shape> OutputShape(
       const KernelContext& context) const = 0;
 
+  // For the tiled kernels. Nothing if they cannot run these shapes.
+  virtual std::optional<ConvolutionJob> AsConvolution(
+      const Shapes& shapes, const float* weights) const = 0;
+
   // The weights as TensorFlow lays them out.
   virtual dnnl::memory::desc WeightsLayout(const Shapes& shapes) const = 0;
 
@@ -62,6 +69,7 @@ class Contraction : public Kernel {
   // packed in every step.
   virtual bool AlwaysPacks() const = 0;
 
+  // The input has the type of the weights.
   virtual dnnl::primitive_desc_base Describe(
       const dnnl::engine& engine, const dnnl::primitive_attr& attributes,
       const Shapes& shapes, const dnnl::memory::desc& weights,
@@ -96,6 +104,10 @@ class Contraction : public Kernel {
   absl::StatusOr<Tensor> Product(const Tensor& input, const Tensor& weights,
                                  const Shape& shape,
                                  const StepResources& resources) const;
+  // Without a bias, there is no epilogue at all.
+  absl::Status RunFloats(const Tensor& input, const Tensor& weights,
+                         const Tensor* bias, const Tensor* addend,
+                         Tensor& output, const StepResources& resources) const;
   absl::Status RunOneDnn(const Tensor& input, const Tensor& weights,
                          const Tensor* bias, Tensor& output,
                          const StepResources& resources) const;
@@ -115,6 +127,9 @@ class Contraction : public Kernel {
   const bool has_addend_;
   const std::string activation_;
   const float alpha_;
+  const ProductMethod method_;
+  const Curve curve_;
+  const TiledConvolution tiled_;
   mutable ShapeCache<Key, Prepared> cache_;
 };
 

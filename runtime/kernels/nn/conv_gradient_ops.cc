@@ -65,6 +65,26 @@ class InputGradient final : public Contraction {
     return ResultShape(convolution_, Operands(context));
   }
 
+  // Without strides, it is a convolution with the filter turned around.
+  std::optional<ConvolutionJob> AsConvolution(
+      const Shapes& shapes, const float* weights) const override {
+    Geometry geometry = *convolution_.Over(shapes.output, shapes.weights);
+    Sweep& sweep = geometry.sweep;
+    if (geometry.groups > 1 || sweep.stride != Spatial{1, 1, 1})
+      return std::nullopt;
+    for (const int axis : {1, 2}) {
+      for (int64_t* pad : {&sweep.pad_before[axis], &sweep.pad_after[axis]}) {
+        *pad = (sweep.window[axis] - 1) * sweep.dilation[axis] - *pad;
+        if (*pad < 0) return std::nullopt;
+      }
+    }
+    std::swap(geometry.input, geometry.output);
+    const int64_t tap = geometry.input.channels * geometry.output.channels;
+    return ConvolutionJob{.geometry = geometry,
+                          .filter = {weights + (sweep.taps() - 1) * tap, -tap,
+                                     1, geometry.input.channels}};
+  }
+
   dnnl::memory::desc WeightsLayout(const Shapes& shapes) const override {
     return convolution_.FilterLayout(
         *convolution_.Over(shapes.output, shapes.weights));

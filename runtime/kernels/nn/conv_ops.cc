@@ -29,6 +29,15 @@ class Forward final : public Contraction {
     return convolution_.window().Join(geometry.output);
   }
 
+  std::optional<ConvolutionJob> AsConvolution(
+      const Shapes& shapes, const float* weights) const override {
+    const Geometry geometry = *convolution_.Over(shapes.input, shapes.weights);
+    const int64_t outputs = geometry.output.channels;
+    return ConvolutionJob{
+        .geometry = geometry,
+        .filter = {weights, geometry.input.channels * outputs, outputs, 1}};
+  }
+
   dnnl::memory::desc WeightsLayout(const Shapes& shapes) const override {
     return convolution_.FilterLayout(
         *convolution_.Over(shapes.input, shapes.weights));

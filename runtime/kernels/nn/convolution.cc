@@ -105,7 +105,8 @@ dnnl::primitive_desc_base Convolution::DescribeForward(
     bool with_bias) const {
   const Arguments a(window_, geometry);
   return dnnl::convolution_forward::primitive_desc(
-      engine, dnnl::prop_kind::forward_inference, kDirect, a.input, filter,
+      engine, dnnl::prop_kind::forward_inference, kDirect,
+      Retyped(a.input, filter.get_data_type()), filter,
       with_bias ? StridedFloats({geometry.output.channels}, {1})
                 : dnnl::memory::desc(),
       a.output, a.stride, a.gaps, a.before, a.after, attributes);

@@ -125,6 +125,17 @@ class MatrixProduct final : public Contraction {
                         context.input(1).shape());
   }
 
+  std::optional<ConvolutionJob> AsConvolution(
+      const Shapes& shapes, const float* weights) const override {
+    const int64_t depth = shapes.input.back();
+    const int64_t columns = shapes.output.back();
+    const Spatial rows = {1, 1, shapes.output[0]};
+    return ConvolutionJob{.geometry = {{1, depth, rows}, {1, columns, rows}},
+                          .filter = form_.transpose_b
+                                        ? FilterView{weights, 0, 1, depth}
+                                        : FilterView{weights, 0, columns, 1}};
+  }
+
   dnnl::memory::desc WeightsLayout(const Shapes& shapes) const override {
     return MatrixLayout(shapes.weights, form_.transpose_b, shapes.output);
   }
@@ -138,7 +149,10 @@ class MatrixProduct final : public Contraction {
                                      bool with_bias) const override {
     const Shape& product = shapes.output;
     return dnnl::matmul::primitive_desc(
-        engine, MatrixLayout(shapes.input, form_.transpose_a, product), weights,
+        engine,
+        Retyped(MatrixLayout(shapes.input, form_.transpose_a, product),
+                weights.get_data_type()),
+        weights,
         with_bias ? MatrixLayout({product.back()}, false, product)
                   : dnnl::memory::desc(),
         MatrixLayout(product, false, product), attributes);

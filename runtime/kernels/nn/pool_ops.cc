@@ -4,6 +4,8 @@
 #include "runtime/kernels/nn/pooling_loops.h"
 #include "runtime/kernels/nn/pooling_primitives.h"
 #include "runtime/kernels/nn/precision.h"
+#include "runtime/kernels/tiled/channel_windows.h"
+#include "runtime/ops/product_method.h"
 
 namespace stepscope {
 namespace {
@@ -16,8 +18,10 @@ constexpr AcrossChannels kAcross =
 template <Reduction kReduction>
 class Pool final : public Kernel {
  public:
-  Pool(const Pooling& pooling, const Attrs& /*attrs*/)
-      : pooling_(pooling), primitives_(kReduction, pooling.window()) {}
+  Pool(const Pooling& pooling, const Attrs& attrs)
+      : pooling_(pooling),
+        primitives_(kReduction, pooling.window()),
+        is_tiled_(MethodOf(attrs) >= ProductMethod::kTiled) {}
 
   absl::Status Run(KernelContext& context) const override {
     const Tensor& given = context.input(0);
@@ -37,6 +41,13 @@ class Pool final : public Kernel {
  private:
   absl::Status Compute(const Geometry& geometry, const Tensor& input,
                        Tensor& output, const StepResources& resources) const {
+    if (is_tiled_ && geometry.input.channels == geometry.output.channels) {
+      PoolMaxima({.geometry = geometry,
+                  .input = input.data<float>(),
+                  .output = output.mutable_data<float>()},
+                 resources.pool);
+      return absl::OkStatus();
+    }
     if (input.dtype() == DType::kFloat32 &&
         geometry.input.channels == geometry.output.channels)
       return primitives_.Forward(geometry, input, output, resources);
@@ -47,6 +58,7 @@ class Pool final : public Kernel {
 
   const Pooling pooling_;
   const PoolingPrimitives primitives_;
+  const bool is_tiled_;
 };
 
 template <Reduction kReduction>

@@ -1,4 +1,4 @@
-#include "runtime/kernels/linalg/einsum_equation.h"
+#include "runtime/ops/einsum_equation.h"
 
 #include <algorithm>
 #include <array>

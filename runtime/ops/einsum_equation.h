@@ -1,8 +1,8 @@
 // The equation of an Einsum node, such as "...ij,jk->...ik": which axes of the
 // operands belong together, and what becomes of each.
 
-#ifndef STEPSCOPE_RUNTIME_KERNELS_LINALG_EINSUM_EQUATION_H_
-#define STEPSCOPE_RUNTIME_KERNELS_LINALG_EINSUM_EQUATION_H_
+#ifndef STEPSCOPE_RUNTIME_OPS_EINSUM_EQUATION_H_
+#define STEPSCOPE_RUNTIME_OPS_EINSUM_EQUATION_H_
 
 #include <cstdint>
 #include <string>
@@ -63,4 +63,4 @@ class EinsumEquation {
 
 }  // namespace stepscope
 
-#endif  // STEPSCOPE_RUNTIME_KERNELS_LINALG_EINSUM_EQUATION_H_
+#endif  // STEPSCOPE_RUNTIME_OPS_EINSUM_EQUATION_H_

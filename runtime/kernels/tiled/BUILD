@@ -1,0 +1,105 @@
+package(default_visibility = ["//runtime/kernels:__subpackages__"])
+
+cc_library(
+    name = "tile_loops",
+    srcs = [
+        "product_loops.cc",
+        "window_loops.cc",
+        "winograd_loops.cc",
+    ],
+    hdrs = ["tile_loops.h"],
+    textual_hdrs = ["tile_vectors-inl.h"],
+    deps = [
+        "//runtime/kernels/math:float_loops",
+        "@deps//:absl",
+        "@deps//:highway",
+    ],
+)
+
+cc_library(
+    name = "panels",
+    srcs = ["panels.cc"],
+    hdrs = [
+        "panels.h",
+        "task_lists.h",
+    ],
+    deps = [
+        ":tile_loops",
+        "//runtime/ops:kernel",
+    ],
+)
+
+cc_library(
+    name = "convolution_job",
+    hdrs = ["convolution_job.h"],
+    deps = [
+        ":tile_loops",
+        "//runtime/kernels/math:loops",
+        "//runtime/kernels/nn:window",
+        "//runtime/ops:kernel",
+    ],
+)
+
+cc_library(
+    name = "direct_convolution",
+    srcs = ["direct_convolution.cc"],
+    hdrs = ["direct_convolution.h"],
+    deps = [
+        ":convolution_job",
+        ":panels",
+    ],
+)
+
+cc_library(
+    name = "winograd",
+    srcs = ["winograd.cc"],
+    hdrs = ["winograd.h"],
+    deps = [
+        ":convolution_job",
+        ":panels",
+    ],
+)
+
+cc_library(
+    name = "channel_windows",
+    srcs = ["channel_windows.cc"],
+    hdrs = ["channel_windows.h"],
+    deps = [
+        ":convolution_job",
+        ":panels",
+    ],
+)
+
+cc_library(
+    name = "tiled_convolution",
+    srcs = ["tiled_convolution.cc"],
+    hdrs = ["tiled_convolution.h"],
+    deps = [
+        ":channel_windows",
+        ":direct_convolution",
+        ":winograd",
+    ],
+)
+
+cc_library(
+    name = "attention_op",
+    srcs = ["attention_op.cc"],
+    deps = [
+        ":convolution_job",
+        ":panels",
+        "//runtime/kernels/math:float_loops",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_test(
+    name = "tiled_convolution_test",
+    srcs = ["tiled_convolution_test.cc"],
+    deps = [
+        ":tiled_convolution",
+        "//runtime/kernels/math:float_loops",
+        "//runtime/ops:op_testing",
+        "@deps//:highway",
+    ],
+)

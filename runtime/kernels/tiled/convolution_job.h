@@ -1,0 +1,53 @@
+// One run of a float32 convolution over NHWC images. A matrix product is a 1x1
+// convolution over one long row of pixels.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_TILED_CONVOLUTION_JOB_H_
+#define STEPSCOPE_RUNTIME_KERNELS_TILED_CONVOLUTION_JOB_H_
+
+#include "runtime/kernels/math/loops.h"
+#include "runtime/kernels/nn/window.h"
+#include "runtime/kernels/tiled/tile_loops.h"
+#include "runtime/ops/kernel.h"
+
+namespace stepscope {
+
+// A filter, [height, width, inputs, outputs], that may be flipped or
+// transposed.
+struct FilterView {
+  const float* data = nullptr;
+  int64_t tap_step = 0;
+  int64_t input_step = 0;
+  int64_t output_step = 1;
+};
+
+// An activation that is no clamp. It follows while the results are cached.
+struct Curve {
+  UnaryLoop unary = nullptr;
+  BinaryLoop with_alpha = nullptr;
+  float alpha = 0;
+
+  bool exists() const { return unary != nullptr || with_alpha != nullptr; }
+  void Apply(float* values, int64_t count) const {
+    if (unary != nullptr) unary(values, values, count);
+    if (with_alpha != nullptr) with_alpha(values, &alpha, values, count);
+  }
+};
+
+// No tensor is empty.
+struct ConvolutionJob {
+  Geometry geometry;
+  const float* input = nullptr;
+  FilterView filter;
+  float* output = nullptr;
+  Finish finish;
+  Curve curve;
+};
+
+inline absl::StatusOr<Tensor> NewFloats(int64_t count,
+                                        const StepResources& resources) {
+  return Tensor::Create(DType::kFloat32, {count}, resources.allocator);
+}
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_TILED_CONVOLUTION_JOB_H_

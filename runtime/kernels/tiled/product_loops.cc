@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+#include "runtime/kernels/math/simd_targets.h"
+#include "runtime/kernels/tiled/tile_loops.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/tiled/product_loops.cc"
+#include "hwy/foreach_target.h"
+#include "hwy/highway.h"
+#include "runtime/kernels/tiled/tile_vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stepscope::HWY_NAMESPACE {
+namespace {
+
+// A tile's sums, a row of the panel and a factor fill the 32 or 16 registers.
+constexpr int kMaxRows = 6;
+constexpr int kMaxVectors = kLanes == 16 ? 4 : 2;
+
+// Returns where the prefetching got to.
+template <int kRows, int kVectors>
+HWY_NOINLINE const char* Tile(const PanelProduct& product, int64_t first_row,
+                              const char* ahead, int64_t ahead_step) {
+  const auto last_lanes = [&] {
+    return Partial{product.columns - (kVectors - 1) * kLanes};
+  };
+  std::array<std::array<Vector, kVectors>, kRows> sums;
+  STEPSCOPE_UNROLLED(v, kVectors) {
+    const Vector bias = v + 1 < kVectors
+                            ? BiasAt(product.finish, v * kLanes, Whole())
+                            : BiasAt(product.finish, v * kLanes, last_lanes());
+    STEPSCOPE_UNROLLED(r, kRows) sums[r][v] = bias;
+  }
+  const float* panel = product.panel;
+  const int64_t run = product.run;
+  for (const int64_t tap : product.taps) {
+    std::array<const float*, kRows> rows;
+    STEPSCOPE_UNROLLED(r, kRows) rows[r] = product.rows[first_row + r] + tap;
+    for (int64_t k = 0; k < run; ++k, panel += kVectors * kLanes) {
+      __builtin_prefetch(ahead, /*rw=*/0, /*locality=*/2);
+      ahead += ahead_step;
+      std::array<Vector, kVectors> weights;
+      STEPSCOPE_UNROLLED(v, kVectors)
+      weights[v] = Whole::Load(panel + v * kLanes);
+      STEPSCOPE_UNROLLED(r, kRows) {
+        const Vector factor = hn::Set(kTag, rows[r][k]);
+        STEPSCOPE_UNROLLED(v, kVectors)
+        sums[r][v] = hn::MulAdd(factor, weights[v], sums[r][v]);
+      }
+    }
+  }
+  // Read only now. GCC would keep them in vector registers, and spill the
+  // panel.
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  const Finish finish = product.finish;
+  const Partial last = last_lanes();
+  float* output = product.output;
+  const int64_t stride = product.output_stride;
+  STEPSCOPE_UNROLLED(r, kRows) {
+    const int64_t start = (first_row + r) * stride;
+    STEPSCOPE_UNROLLED(v, kVectors) {
+      if (v + 1 < kVectors || last.count == kLanes) {
+        StoreFinished(sums[r][v], finish, output, start + v * kLanes, Whole());
+      } else {
+        StoreFinished(sums[r][v], finish, output, start + v * kLanes, last);
+      }
+    }
+  }
+  return ahead;
+}
+
+template <int kVectors>
+void MultiplyPanel(const PanelProduct& product) {
+  static constexpr std::array kTiles = {
+      Tile<1, kVectors>, Tile<2, kVectors>, Tile<3, kVectors>,
+      Tile<4, kVectors>, Tile<5, kVectors>, Tile<kMaxRows, kVectors>};
+  constexpr int64_t kCacheLine = 64;
+  const int64_t rows = std::ssize(product.rows);
+  const int64_t tiles = (rows + kMaxRows - 1) / kMaxRows;
+  const int64_t depth = std::ssize(product.taps) * product.run;
+  // Spread evenly over the work, so that memory and arithmetic overlap.
+  const int64_t step = std::min(
+      kCacheLine, (4 * product.prefetch + tiles * depth - 1) / (tiles * depth));
+  const auto* ahead = reinterpret_cast<const char*>(
+      product.panel + (step > 0 ? depth * kVectors * kLanes : 0));
+  // Of nearly equal heights, since a low tile waits for its loads.
+  const int64_t height = rows / tiles;
+  const int64_t taller = rows % tiles;
+  for (int64_t tile = 0, row = 0; tile < tiles; ++tile) {
+    const int64_t count = height + (tile < taller ? 1 : 0);
+    ahead = kTiles[count - 1](product, row, ahead, step);
+    row += count;
+  }
+}
+
+void Multiply(const PanelProduct& product) {
+  static constexpr std::array kPanels = {
+      MultiplyPanel<1>, MultiplyPanel<2>,
+      MultiplyPanel<std::min(3, kMaxVectors)>, MultiplyPanel<kMaxVectors>};
+  kPanels[(product.columns - 1) / kLanes](product);
+}
+
+const ProductLoops* Loops() {
+  static constexpr ProductLoops kLoops = {kLanes, kMaxVectors * kLanes,
+                                          Multiply};
+  return &kLoops;
+}
+
+}  // namespace
+}  // namespace stepscope::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stepscope {
+
+HWY_EXPORT(Loops);
+
+const ProductLoops& BestProductLoops() {
+  return *HWY_DYNAMIC_DISPATCH(Loops)();
+}
+
+}  // namespace stepscope
+#endif  // HWY_ONCE

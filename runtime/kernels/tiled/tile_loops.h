@@ -1,0 +1,98 @@
+// The inner loops of our own float32 convolutions and matrix products, for the
+// best instruction set of this processor. Each keeps a tile of its result in
+// registers. Channels are the last axis everywhere.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_TILED_TILE_LOOPS_H_
+#define STEPSCOPE_RUNTIME_KERNELS_TILED_TILE_LOOPS_H_
+
+#include <cstdint>
+#include <limits>
+
+#include "absl/types/span.h"
+
+namespace stepscope {
+
+// Stores clamp(sum + bias + addend). NaN passes the clamp.
+struct Finish {
+  // One for each channel. Both may be null.
+  const float* bias = nullptr;
+  // Laid out like the output, and may be the output.
+  const float* addend = nullptr;
+  float low = -std::numeric_limits<float>::infinity();
+  float high = std::numeric_limits<float>::infinity();
+
+  // For the part of the output that starts at this element and channel.
+  Finish At(int64_t element, int64_t channel) const {
+    return {bias != nullptr ? bias + channel : nullptr,
+            addend != nullptr ? addend + element : nullptr, low, high};
+  }
+};
+
+// Rows times a panel, which is a few columns of the weights. A row consists of
+// `run` floats at each of the offsets `taps` from its start.
+struct PanelProduct {
+  absl::Span<const float* const> rows;
+  absl::Span<const int64_t> taps;
+  int64_t run = 0;
+  // Row-major, with the columns padded to whole vectors.
+  const float* panel = nullptr;
+  // At most ProductLoops::max_columns.
+  int64_t columns = 0;
+  float* output = nullptr;
+  int64_t output_stride = 0;
+  Finish finish;
+  // This many floats after the panel are fetched into the cache meanwhile.
+  int64_t prefetch = 0;
+};
+
+struct ProductLoops {
+  int64_t lanes;
+  int64_t max_columns;
+  void (*multiply)(const PanelProduct&);
+};
+
+// Adjacent output pixels whose windows have the same taps inside the image.
+// Steps count floats.
+struct WindowRun {
+  // Both are at the first such tap.
+  const float* input = nullptr;
+  const float* weights = nullptr;
+  int64_t pixels = 0;
+  int64_t channels = 0;
+  int64_t pixel_step = 0;
+  int64_t tap_rows = 0;
+  int64_t tap_columns = 0;
+  int64_t tap_row_step = 0;
+  int64_t tap_column_step = 0;
+  int64_t weight_row_step = 0;
+  float* output = nullptr;
+  Finish finish;
+};
+
+struct WindowLoops {
+  // A depthwise convolution.
+  void (*weighted_sum)(const WindowRun&);
+  // Takes no weights, and passes over NaN.
+  void (*maximum)(const WindowRun&);
+};
+
+// Winograd's F(m x m, 3 x 3). A patch of (m + 2)^2 pixels, and likewise a
+// filter, becomes as many points, which are `stride` floats apart.
+struct WinogradLoops {
+  void (*from_patch)(const float* const* pixels, int64_t channels,
+                     float* points, int64_t stride);
+  void (*from_filter)(const float* const* taps, int64_t channels, float* points,
+                      int64_t stride);
+  // `pixels` has the offset in `output` of each of the m^2, or -1 to drop it.
+  void (*to_pixels)(const float* points, int64_t stride, int64_t channels,
+                    const int64_t* pixels, float* output, const Finish& finish);
+};
+
+const ProductLoops& BestProductLoops();
+const WindowLoops& BestWindowLoops();
+// `m` is 2 or 4.
+const WinogradLoops& BestWinogradLoops(int m);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_TILED_TILE_LOOPS_H_

@@ -1,0 +1,73 @@
+// Loads and stores that the tile loops share.
+//
+// Highway includes this once for each target, so the guard toggles.
+
+#if defined(STEPSCOPE_RUNTIME_KERNELS_TILED_TILE_VECTORS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef STEPSCOPE_RUNTIME_KERNELS_TILED_TILE_VECTORS_INL_H_
+#undef STEPSCOPE_RUNTIME_KERNELS_TILED_TILE_VECTORS_INL_H_
+#else
+#define STEPSCOPE_RUNTIME_KERNELS_TILED_TILE_VECTORS_INL_H_
+#endif
+
+#include <utility>
+
+#include "hwy/highway.h"
+#include "runtime/kernels/tiled/tile_loops.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stepscope::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr hn::ScalableTag<float> kTag;
+using Vector = hn::Vec<hn::ScalableTag<float>>;
+inline constexpr int64_t kLanes = hn::MaxLanes(kTag);
+
+// A loop that is sure to be unrolled, so that arrays stay in registers.
+#define STEPSCOPE_UNROLLED(i, count) \
+  _Pragma("GCC unroll 8") for (int i = 0; i < (count); ++i)
+
+// A vector's worth of channels, or the fewer that are left over.
+struct Whole {
+  HWY_INLINE static Vector Load(const float* from) {
+    return hn::LoadU(kTag, from);
+  }
+  HWY_INLINE static void Store(Vector value, float* to) {
+    hn::StoreU(value, kTag, to);
+  }
+};
+
+struct Partial {
+  int64_t count;
+
+  HWY_INLINE Vector Load(const float* from) const {
+    return hn::LoadN(kTag, from, count);
+  }
+  HWY_INLINE void Store(Vector value, float* to) const {
+    hn::StoreN(value, kTag, to, count);
+  }
+};
+
+template <typename Lanes>
+HWY_INLINE Vector BiasAt(const Finish& finish, int64_t channel, Lanes lanes) {
+  return finish.bias != nullptr ? lanes.Load(finish.bias + channel)
+                                : hn::Zero(kTag);
+}
+
+// The sum already has the bias.
+template <typename Lanes>
+HWY_INLINE void StoreFinished(Vector sum, const Finish& finish, float* output,
+                              int64_t element, Lanes lanes) {
+  if (finish.addend != nullptr)
+    sum = hn::Add(sum, lanes.Load(finish.addend + element));
+  // On x86 both return their second operand if either is NaN.
+  sum = hn::Min(hn::Set(kTag, finish.high),
+                hn::Max(hn::Set(kTag, finish.low), sum));
+  lanes.Store(sum, output + element);
+}
+
+}  // namespace stepscope::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

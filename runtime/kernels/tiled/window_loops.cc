@@ -1,0 +1,90 @@
+#include <array>
+
+#include "runtime/kernels/math/simd_targets.h"
+#include "runtime/kernels/tiled/tile_loops.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/tiled/window_loops.cc"
+#include "hwy/foreach_target.h"
+#include "hwy/highway.h"
+#include "runtime/kernels/tiled/tile_vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stepscope::HWY_NAMESPACE {
+namespace {
+
+constexpr int kMaxPixels = 6;
+
+template <bool kMaximum, int kPixels, typename Lanes>
+HWY_INLINE void FoldChannels(const WindowRun& run, int64_t first,
+                             int64_t channel, Lanes lanes) {
+  std::array<Vector, kPixels> results;
+  const Vector start = kMaximum
+                           ? hn::Set(kTag, std::numeric_limits<float>::lowest())
+                           : BiasAt(run.finish, channel, lanes);
+  STEPSCOPE_UNROLLED(p, kPixels) results[p] = start;
+  for (int64_t y = 0; y < run.tap_rows; ++y) {
+    const float* input =
+        run.input + first * run.pixel_step + y * run.tap_row_step + channel;
+    const float* weights =
+        kMaximum ? input : run.weights + y * run.weight_row_step + channel;
+    for (int64_t x = 0; x < run.tap_columns; ++x) {
+      const Vector weight =
+          kMaximum ? start : lanes.Load(weights + x * run.channels);
+      STEPSCOPE_UNROLLED(p, kPixels) {
+        const Vector value =
+            lanes.Load(input + x * run.tap_column_step + p * run.pixel_step);
+        results[p] = kMaximum ? hn::Max(value, results[p])
+                              : hn::MulAdd(value, weight, results[p]);
+      }
+    }
+  }
+  STEPSCOPE_UNROLLED(p, kPixels)
+  StoreFinished(results[p], run.finish, run.output,
+                (first + p) * run.channels + channel, lanes);
+}
+
+template <bool kMaximum, int kPixels>
+HWY_NOINLINE void FoldPixels(const WindowRun& given, int64_t first,
+                             int64_t end) {
+  // A copy, which the stores cannot change.
+  const WindowRun run = given;
+  for (; first < end; first += kPixels) {
+    int64_t channel = 0;
+    for (; channel + kLanes <= run.channels; channel += kLanes)
+      FoldChannels<kMaximum, kPixels>(run, first, channel, Whole());
+    if (channel < run.channels)
+      FoldChannels<kMaximum, kPixels>(run, first, channel,
+                                      Partial{run.channels - channel});
+  }
+}
+
+template <bool kMaximum>
+void Fold(const WindowRun& run) {
+  static constexpr std::array kRests = {
+      FoldPixels<kMaximum, 1>, FoldPixels<kMaximum, 2>, FoldPixels<kMaximum, 3>,
+      FoldPixels<kMaximum, 4>, FoldPixels<kMaximum, 5>};
+  const int64_t rest = run.pixels % kMaxPixels;
+  if (run.pixels > rest)
+    FoldPixels<kMaximum, kMaxPixels>(run, 0, run.pixels - rest);
+  if (rest > 0) kRests[rest - 1](run, run.pixels - rest, run.pixels);
+}
+
+const WindowLoops* Loops() {
+  static constexpr WindowLoops kLoops = {Fold<false>, Fold<true>};
+  return &kLoops;
+}
+
+}  // namespace
+}  // namespace stepscope::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stepscope {
+
+HWY_EXPORT(Loops);
+
+const WindowLoops& BestWindowLoops() { return *HWY_DYNAMIC_DISPATCH(Loops)(); }
+
+}  // namespace stepscope
+#endif  // HWY_ONCE

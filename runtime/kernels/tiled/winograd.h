@@ -1,0 +1,23 @@
+// 3x3 convolutions with fewer multiplications. Squares of m x m output pixels
+// take (m + 2)^2 matrix products in place of 9 m^2.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_TILED_WINOGRAD_H_
+#define STEPSCOPE_RUNTIME_KERNELS_TILED_WINOGRAD_H_
+
+#include "runtime/kernels/tiled/convolution_job.h"
+
+namespace stepscope {
+
+// The m that should be fastest, or 0 if the direct way is.
+int WinogradSquare(const Geometry& geometry);
+
+absl::StatusOr<Tensor> PackWinogradFilter(const ConvolutionJob& job, int m,
+                                          const StepResources& resources);
+
+absl::Status ConvolveByWinograd(const ConvolutionJob& job, int m,
+                                const Tensor& packed,
+                                const StepResources& resources);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_TILED_WINOGRAD_H_

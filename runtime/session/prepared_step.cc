@@ -1,0 +1,80 @@
+#include "runtime/session/prepared_step.h"
+
+#include <algorithm>
+
+#include "runtime/ops/variable.h"
+
+namespace stepscope {
+namespace {
+
+bool IsStale(const PreparedStep::Planned& planned) {
+  return planned.executor != nullptr &&
+         std::ranges::any_of(
+             planned.executor->plan().graph().folded_variables,
+             [](const FoldedVariable& folded) {
+               return static_cast<const Variable*>(folded.handle.object())
+                          ->version() != folded.version;
+             });
+}
+
+bool HaveShapes(absl::Span<const Tensor> feeds,
+                absl::Span<const Shape> shapes) {
+  return std::ranges::equal(feeds, shapes, {}, &Tensor::shape);
+}
+
+}  // namespace
+
+PreparedStep::PreparedStep(StepSignature signature, Planned planned)
+    : signature_(std::move(signature)), general_(std::move(planned)) {
+  const StepGraph& graph = general_.executor->plan().graph();
+  for (const NodeId feed : graph.feeds) {
+    feed_types_.push_back(graph.TypeOf({feed, 0}).dtype);
+    has_open_shapes_ |= !graph.TypeOf({feed, 0}).shape.IsFullyKnown();
+  }
+  // A GPU's replay does the same job, and moved nodes would move back.
+  has_open_shapes_ &= general_.gpus.empty() && general_.whole == nullptr;
+}
+
+absl::StatusOr<PreparedStep::Planned> PreparedStep::Current(
+    absl::Span<const Tensor> feeds, bool may_specialise, Replan replan) const {
+  const std::lock_guard lock(mutex_);
+  if (IsStale(general_) || IsStale(special_)) {
+    // A variable that was written once is likely to be written again.
+    folds_variables_ = false;
+    general_ = special_ = {};
+  }
+  const auto special_fits = [&] {
+    return special_.executor != nullptr && HaveShapes(feeds, special_shapes_);
+  };
+  if (!special_fits()) {
+    if (general_.executor == nullptr) {
+      ASSIGN_OR_RETURN(general_, replan(folds_variables_, {}));
+    }
+    if (may_specialise && has_open_shapes_) Specialise(feeds, replan);
+    if (!special_fits()) return general_;
+  }
+  repeats_ = 0;
+  return special_;
+}
+
+void PreparedStep::Specialise(absl::Span<const Tensor> feeds,
+                              Replan replan) const {
+  if (!HaveShapes(feeds, last_shapes_)) {
+    last_shapes_.clear();
+    for (const Tensor& feed : feeds) last_shapes_.push_back(feed.shape());
+    repeats_ = 0;
+    return;
+  }
+  if (++repeats_ < repeats_needed_ ||
+      !general_.executor->CheckFeeds(feeds).ok())
+    return;
+  repeats_needed_ *= 16;
+  // If this fails, say for lack of memory, the general plan still serves.
+  absl::StatusOr<Planned> planned = replan(folds_variables_, last_shapes_);
+  if (!planned.ok()) return;
+  if (special_shapes_.empty()) general_ = {};
+  special_ = *std::move(planned);
+  special_shapes_ = last_shapes_;
+}
+
+}  // namespace stepscope
