@@ -42,10 +42,10 @@ class Pool final : public Kernel {
   absl::Status Compute(const Geometry& geometry, const Tensor& input,
                        Tensor& output, const StepResources& resources) const {
     if (is_tiled_ && geometry.input.channels == geometry.output.channels) {
-      PoolMaxima({.geometry = geometry,
-                  .input = input.data<float>(),
-                  .output = output.mutable_data<float>()},
-                 resources.pool);
+      SlideWindows({.geometry = geometry,
+                    .input = input.data<float>(),
+                    .output = output.mutable_data<float>()},
+                   resources.pool);
       return absl::OkStatus();
     }
     if (input.dtype() == DType::kFloat32 &&

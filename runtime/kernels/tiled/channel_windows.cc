@@ -18,7 +18,7 @@ Range TapsInside(const Geometry& geometry, int axis, int64_t output) {
 }
 
 void SlideAlongRow(const ConvolutionJob& job, int64_t row,
-                   void (*fold)(const WindowRun&)) {
+                   const WindowLoops& loops) {
   const auto& [input, output, sweep, groups] = job.geometry;
   const int64_t channels = input.channels;
   const int64_t line = input.size[2] * channels;
@@ -27,44 +27,56 @@ void SlideAlongRow(const ConvolutionJob& job, int64_t row,
   const int64_t top = row / output.size[1] * input.size[1] +
                       y * sweep.stride[1] - sweep.pad_before[1] +
                       down.begin * sweep.dilation[1];
-  // The first pixel whose window passes the right edge.
-  const int64_t overhanging =
-      std::min(output.size[2], (input.size[2] + sweep.pad_before[2] -
-                                (sweep.window[2] - 1) * sweep.dilation[2] - 1) /
-                                       sweep.stride[2] +
-                                   1);
-  for (int64_t x = 0; x < output.size[2];) {
-    const Range across = TapsInside(job.geometry, 2, x);
-    const int64_t pixels =
-        across.size() == sweep.window[2] ? overhanging - x : 1;
-    const int64_t left = x * sweep.stride[2] - sweep.pad_before[2] +
-                         across.begin * sweep.dilation[2];
+  const auto run_of = [&](int64_t x, int64_t pixels, int64_t left,
+                          Range across) {
     const int64_t element = (row * output.size[2] + x) * channels;
     const bool has_taps = down.size() > 0 && across.size() > 0;
-    fold({.input = job.input + (has_taps ? top * line + left * channels : 0),
-          .weights =
-              has_taps && job.filter.data != nullptr
-                  ? job.filter.data +
-                        (down.begin * sweep.window[2] + across.begin) * channels
-                  : nullptr,
-          .pixels = pixels,
-          .channels = channels,
-          .pixel_step = sweep.stride[2] * channels,
-          .tap_rows = has_taps ? down.size() : 0,
-          .tap_columns = across.size(),
-          .tap_row_step = sweep.dilation[1] * line,
-          .tap_column_step = sweep.dilation[2] * channels,
-          .weight_row_step = sweep.window[2] * channels,
-          .output = job.output + element,
-          .finish = job.finish.At(element, 0)});
-    x += pixels;
+    return WindowRun{
+        .input = job.input + (has_taps ? top * line + left * channels : 0),
+        .weights =
+            has_taps && job.filter.data != nullptr
+                ? job.filter.data +
+                      (down.begin * sweep.window[2] + across.begin) * channels
+                : nullptr,
+        .pixels = pixels,
+        .channels = channels,
+        .pixel_step = sweep.stride[2] * channels,
+        .tap_rows = has_taps ? down.size() : 0,
+        .tap_columns = across.size(),
+        .tap_row_step = sweep.dilation[1] * line,
+        .tap_column_step = sweep.dilation[2] * channels,
+        .weight_row_step = sweep.window[2] * channels,
+        .output = job.output + element,
+        .finish = job.finish.At(element, 0)};
+  };
+  const bool has_weights = job.filter.data != nullptr;
+  if (has_weights && sweep.window[2] == 3 && sweep.dilation[2] == 1 &&
+      sweep.stride[2] <= 2 && down.size() >= 1 && down.size() <= 3) {
+    loops.weighted_sum_of_threes(run_of(0, output.size[2], 0, {0, 3}),
+                                 {input.size[2], sweep.pad_before[2]});
+  } else {
+    // The first pixel whose window passes the right edge.
+    const int64_t overhanging =
+        std::min(output.size[2], (input.size[2] + sweep.pad_before[2] -
+                                  (sweep.window[2] - 1) * sweep.dilation[2] -
+                                  1) / sweep.stride[2] +
+                                     1);
+    for (int64_t x = 0, pixels = 0; x < output.size[2]; x += pixels) {
+      const Range across = TapsInside(job.geometry, 2, x);
+      pixels = across.size() == sweep.window[2] ? overhanging - x : 1;
+      const int64_t left = x * sweep.stride[2] - sweep.pad_before[2] +
+                           across.begin * sweep.dilation[2];
+      (has_weights ? loops.weighted_sum
+                   : loops.maximum)(run_of(x, pixels, left, across));
+    }
   }
   job.curve.Apply(job.output + row * output.size[2] * channels,
                   output.size[2] * channels);
 }
 
-void Slide(const ConvolutionJob& job, void (*fold)(const WindowRun&),
-           IntraOpPool& pool) {
+}  // namespace
+
+void SlideWindows(const ConvolutionJob& job, IntraOpPool& pool) {
   const ImageDims& output = job.geometry.output;
   constexpr double kMinShardProducts = 60'000;
   const Range rows = {0, output.batch * output.size[1]};
@@ -81,19 +93,9 @@ void Slide(const ConvolutionJob& job, void (*fold)(const WindowRun&),
     lists.Work(shard, [&](int list, int64_t task) {
       const Range own = rows.Part(list, shards).Part(task, tasks);
       for (int64_t row = own.begin; row < own.end; ++row)
-        SlideAlongRow(job, row, fold);
+        SlideAlongRow(job, row, BestWindowLoops());
     });
   });
-}
-
-}  // namespace
-
-void ConvolveDepthwise(const ConvolutionJob& job, IntraOpPool& pool) {
-  Slide(job, BestWindowLoops().weighted_sum, pool);
-}
-
-void PoolMaxima(const ConvolutionJob& job, IntraOpPool& pool) {
-  Slide(job, BestWindowLoops().maximum, pool);
 }
 
 }  // namespace stepscope

@@ -7,11 +7,9 @@
 
 namespace stepscope {
 
-// With one output for each input channel, and the filter as TensorFlow has it.
-void ConvolveDepthwise(const ConvolutionJob& job, IntraOpPool& pool);
-
-// The job has no filter.
-void PoolMaxima(const ConvolutionJob& job, IntraOpPool& pool);
+// A depthwise convolution with one output for each input channel, and the
+// filter as TensorFlow has it. Without a filter, max pooling.
+void SlideWindows(const ConvolutionJob& job, IntraOpPool& pool);
 
 }  // namespace stepscope
 

@@ -69,9 +69,19 @@ struct WindowRun {
   Finish finish;
 };
 
+// For a whole row of windows three wide, with a stride of 1 or 2 and no
+// dilation. The run's input is then at the image's left edge, and its weights
+// at a row's start.
+struct Border {
+  int64_t image_width = 0;
+  int64_t pad_before = 0;
+};
+
 struct WindowLoops {
   // A depthwise convolution.
   void (*weighted_sum)(const WindowRun&);
+  // The same for up to three rows of taps. It loads each pixel once.
+  void (*weighted_sum_of_threes)(const WindowRun&, Border);
   // Takes no weights, and passes over NaN.
   void (*maximum)(const WindowRun&);
 };

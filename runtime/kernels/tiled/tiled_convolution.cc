@@ -25,7 +25,7 @@ bool TiledConvolution::Takes(const Geometry& geometry) {
 absl::Status TiledConvolution::Run(const ConvolutionJob& job,
                                    const StepResources& resources) const {
   if (job.geometry.groups > 1) {
-    ConvolveDepthwise(job, resources.pool);
+    SlideWindows(job, resources.pool);
     return absl::OkStatus();
   }
   const int m = may_mix_pixels_ ? WinogradSquare(job.geometry) : 0;

@@ -217,10 +217,10 @@ TEST_P(TiledConvolutionTest, DepthwiseAndMaximaAgreeWithTheDefinition) {
       UnderWindow(geometry, i / channels, [&](int64_t /*tap*/, int64_t at) {
         want[i] = std::fmax(want[i], input.data<float>()[at + i % channels]);
       });
-    PoolMaxima({.geometry = geometry,
-                .input = input.data<float>(),
-                .output = got.data()},
-               *pool_);
+    SlideWindows({.geometry = geometry,
+                  .input = input.data<float>(),
+                  .output = got.data()},
+                 *pool_);
     EXPECT_EQ(got, want);
   }
 }

@@ -70,8 +70,76 @@ void Fold(const WindowRun& run) {
   if (rest > 0) kRests[rest - 1](run, run.pixels - rest, run.pixels);
 }
 
+// Each column of the image ends one window, continues one and begins one.
+template <int kRows, int kStride, typename Lanes>
+HWY_INLINE void SlideChannels(const WindowRun& run, Border border,
+                              int64_t channel, Lanes lanes) {
+  using Column = std::array<Vector, kRows>;
+  std::array<Column, 3> weights;
+  STEPSCOPE_UNROLLED(x, 3) {
+    STEPSCOPE_UNROLLED(y, kRows)
+    weights[x][y] =
+        lanes.Load(run.weights + (y * 3 + x) * run.channels + channel);
+  }
+  const Vector bias = BiasAt(run.finish, channel, lanes);
+  Column column;
+  int64_t x = -border.pad_before;
+  const auto advance = [&]() HWY_ATTR {
+    if (HWY_LIKELY(x >= 0 && x < border.image_width)) {
+      STEPSCOPE_UNROLLED(y, kRows)
+      column[y] = lanes.Load(run.input + y * run.tap_row_step +
+                             x * run.channels + channel);
+    } else {
+      STEPSCOPE_UNROLLED(y, kRows) column[y] = hn::Zero(kTag);
+    }
+    ++x;
+  };
+  const auto plus = [&](Vector sum, int tap) HWY_ATTR {
+    STEPSCOPE_UNROLLED(y, kRows)
+    sum = hn::MulAdd(column[y], weights[tap][y], sum);
+    return sum;
+  };
+  advance();
+  Vector begun = plus(bias, 0);
+  Vector continued = bias;
+  if (kStride == 1) {
+    advance();
+    continued = plus(begun, 1);
+    begun = plus(bias, 0);
+  }
+  for (int64_t pixel = 0; pixel < run.pixels; ++pixel) {
+    if (kStride == 2) {
+      advance();
+      continued = plus(begun, 1);
+    }
+    advance();
+    StoreFinished(plus(continued, 2), run.finish, run.output,
+                  pixel * run.channels + channel, lanes);
+    if (kStride == 1) continued = plus(begun, 1);
+    begun = plus(bias, 0);
+  }
+}
+
+template <int kRows, int kStride>
+HWY_FLATTEN void Slide(const WindowRun& given, Border border) {
+  const WindowRun run = given;
+  int64_t channel = 0;
+  for (; channel + kLanes <= run.channels; channel += kLanes)
+    SlideChannels<kRows, kStride>(run, border, channel, Whole());
+  if (channel < run.channels)
+    SlideChannels<kRows, kStride>(run, border, channel,
+                                  Partial{run.channels - channel});
+}
+
+void SumThrees(const WindowRun& run, Border border) {
+  static constexpr std::array kSlides = {Slide<1, 1>, Slide<2, 1>, Slide<3, 1>,
+                                         Slide<1, 2>, Slide<2, 2>, Slide<3, 2>};
+  kSlides[(run.pixel_step == run.channels ? 0 : 3) + run.tap_rows - 1](run,
+                                                                       border);
+}
+
 const WindowLoops* Loops() {
-  static constexpr WindowLoops kLoops = {Fold<false>, Fold<true>};
+  static constexpr WindowLoops kLoops = {Fold<false>, SumThrees, Fold<true>};
   return &kLoops;
 }
 
