@@ -52,6 +52,7 @@ cc_library(
     srcs = ["tensor_messages.cc"],
     hdrs = ["tensor_messages.h"],
     deps = [
+        ":step_request",
         "//proto/tensorflow:master",
         "//runtime/formats:tensor_proto",
         "//runtime/graph:step_signature",
@@ -70,6 +71,25 @@ cc_test(
     srcs = ["session_table_test.cc"],
     deps = [
         ":session_table",
+        "@deps//:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "step_request",
+    srcs = ["step_request.cc"],
+    hdrs = ["step_request.h"],
+    deps = [
+        "//proto/tensorflow:master",
+        "//runtime/formats:tensor_proto",
+    ],
+)
+
+cc_test(
+    name = "step_request_test",
+    srcs = ["step_request_test.cc"],
+    deps = [
+        ":step_request",
         "@deps//:gtest_main",
     ],
 )

@@ -85,18 +85,19 @@ absl::Status ClientSession::Extend(const tf::ExtendSessionRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status ClientSession::RunStep(const tf::RunStepRequest& request,
+absl::Status ClientSession::RunStep(const ParsedStepRequest& parsed,
                                     Cancellation& cancellation,
                                     tf::RunStepResponse& response) {
+  const tf::RunStepRequest& request = parsed.message;
   RETURN_IF_ERROR(requests_.Admit(request.request_id()));
   if (!request.partial_run_handle().empty())
-    return ContinuePartialRun(request, cancellation, response);
+    return ContinuePartialRun(parsed, cancellation, response);
   PlannedStep planned{SignatureOf(request)};
   if (request.has_options())
     *planned.options.mutable_run_options() = request.options();
   RETURN_IF_ERROR(Prepare(planned));
   ASSIGN_OR_RETURN(const std::vector<Tensor> feeds,
-                   ReadFeeds(request, daemon_.allocator));
+                   ReadFeeds(parsed, daemon_.allocator));
   ASSIGN_OR_RETURN(
       const std::vector<Tensor> fetched,
       Run(planned, feeds, cancellation, *response.mutable_metadata()));
@@ -114,9 +115,10 @@ absl::Status ClientSession::SetUpPartialRun(
   return absl::OkStatus();
 }
 
-absl::Status ClientSession::ContinuePartialRun(
-    const tf::RunStepRequest& request, Cancellation& cancellation,
-    tf::RunStepResponse& response) {
+absl::Status ClientSession::ContinuePartialRun(const ParsedStepRequest& parsed,
+                                               Cancellation& cancellation,
+                                               tf::RunStepResponse& response) {
+  const tf::RunStepRequest& request = parsed.message;
   int64_t handle = 0;
   if (!absl::SimpleAtoi(request.partial_run_handle(), &handle))
     return InvalidArgument("'", request.partial_run_handle(),
@@ -124,7 +126,7 @@ absl::Status ClientSession::ContinuePartialRun(
   ASSIGN_OR_RETURN(const std::shared_ptr<PartialRun> run,
                    partial_runs_.Find(handle));
   ASSIGN_OR_RETURN(const std::vector<Tensor> feeds,
-                   ReadFeeds(request, daemon_.allocator));
+                   ReadFeeds(parsed, daemon_.allocator));
   const absl::StatusOr<std::vector<Tensor>> fetched =
       run->Continue(SignatureOf(request), feeds, cancellation);
   // Another call may have removed it.

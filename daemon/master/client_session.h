@@ -14,6 +14,7 @@
 #include "daemon/master/client_history.h"
 #include "daemon/master/handle_table.h"
 #include "daemon/master/recent_requests.h"
+#include "daemon/master/step_request.h"
 #include "proto/tensorflow/master.pb.h"
 #include "runtime/session/partial_run.h"
 #include "runtime/session/session.h"
@@ -35,7 +36,7 @@ class ClientSession {
   absl::Status Extend(const tensorflow::ExtendSessionRequest& request,
                       tensorflow::ExtendSessionResponse& response);
 
-  absl::Status RunStep(const tensorflow::RunStepRequest& request,
+  absl::Status RunStep(const ParsedStepRequest& parsed,
                        Cancellation& cancellation,
                        tensorflow::RunStepResponse& response);
 
@@ -73,7 +74,7 @@ class ClientSession {
                                           absl::Span<const Tensor> feeds,
                                           Cancellation& cancellation,
                                           tensorflow::RunMetadata& metadata);
-  absl::Status ContinuePartialRun(const tensorflow::RunStepRequest& request,
+  absl::Status ContinuePartialRun(const ParsedStepRequest& parsed,
                                   Cancellation& cancellation,
                                   tensorflow::RunStepResponse& response);
 

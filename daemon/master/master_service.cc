@@ -15,6 +15,8 @@ namespace {
 
 namespace tf = tensorflow;
 using grpc::ServerContext;
+using StepStream =
+    grpc::ServerUnaryStreamer<grpc::ByteBuffer, tf::RunStepResponse>;
 
 SessionTable::Time Now() { return std::chrono::steady_clock::now(); }
 
@@ -30,7 +32,20 @@ absl::Status TagNode(const absl::Status& status) {
 
 class MasterService final : public tf::MasterService::Service {
  public:
-  explicit MasterService(DaemonState& daemon) : daemon_(daemon) {}
+  explicit MasterService(DaemonState& daemon) : daemon_(daemon) {
+    // As the generated WithStreamedUnaryMethod_RunStep does, but for raw bytes.
+    const int index = tf::RunStepRequest::descriptor()
+                          ->file()
+                          ->pool()
+                          ->FindMethodByName("tensorflow.MasterService.RunStep")
+                          ->index();
+    MarkMethodStreamed(
+        index, new grpc::internal::StreamedUnaryHandler<grpc::ByteBuffer,
+                                                        tf::RunStepResponse>(
+                   [this](ServerContext* context, StepStream* stream) {
+                     return ServeStep(*context, *stream);
+                   }));
+  }
 
   grpc::Status CreateSession(ServerContext* context,
                              const tf::CreateSessionRequest* request,
@@ -44,24 +59,6 @@ class MasterService final : public tf::MasterService::Service {
     return ToGrpc(InSession(*request, [&](ClientSession& session) {
       return session.Extend(*request, *response);
     }));
-  }
-
-  grpc::Status RunStep(ServerContext* context,
-                       const tf::RunStepRequest* request,
-                       tf::RunStepResponse* response) override {
-    const absl::Status status =
-        InSession(*request, [&](ClientSession& session) {
-          CallWatcher::Call call(daemon_.calls,
-                                 [context] { return context->IsCancelled(); });
-          return session.RunStep(*request, call.cancellation(), *response);
-        });
-    if (status.ok()) return grpc::Status::OK;
-    grpc::Status failure = ToGrpc(status);
-    if (!request->store_errors_in_response_body()) return failure;
-    response->Clear();
-    response->set_status_code(static_cast<tf::error::Code>(status.code()));
-    response->set_status_error_message(failure.error_message());
-    return grpc::Status::OK;
   }
 
   grpc::Status CloseSession(ServerContext*,
@@ -140,6 +137,41 @@ class MasterService final : public tf::MasterService::Service {
   }
 
  private:
+  grpc::Status ServeStep(const ServerContext& context, StepStream& stream) {
+    const std::optional<ParsedStepRequest> request = ReadStep(stream);
+    if (!request) return {grpc::INTERNAL, "the request is no RunStepRequest"};
+    tf::RunStepResponse response;
+    const absl::Status status =
+        InSession(request->message, [&](ClientSession& session) {
+          CallWatcher::Call call(daemon_.calls,
+                                 [&context] { return context.IsCancelled(); });
+          return session.RunStep(*request, call.cancellation(), response);
+        });
+    if (!status.ok()) {
+      grpc::Status failure = ToGrpc(status);
+      if (!request->message.store_errors_in_response_body()) return failure;
+      response.Clear();
+      response.set_status_code(static_cast<tf::error::Code>(status.code()));
+      response.set_status_error_message(failure.error_message());
+    }
+    // The last message leaves together with the status.
+    stream.Write(response, grpc::WriteOptions().set_last_message());
+    return grpc::Status::OK;
+  }
+
+  std::optional<ParsedStepRequest> ReadStep(StepStream& stream) {
+    grpc::ByteBuffer buffer;
+    std::vector<grpc::Slice> slices;
+    if (!stream.Read(&buffer) || !buffer.Dump(&slices).ok())
+      return std::nullopt;
+    absl::Cord bytes;
+    for (const grpc::Slice& slice : slices)
+      bytes.Append(absl::MakeCordFromExternal(
+          {reinterpret_cast<const char*>(slice.begin()), slice.size()},
+          [slice] {}));
+    return ParseStepRequest(bytes, daemon_.allocator);
+  }
+
   template <typename Request>
   absl::Status InSession(
       const Request& request,

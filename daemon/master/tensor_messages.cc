@@ -40,11 +40,16 @@ StepSignature SignatureOf(const tf::RunStepRequest& request) {
   return signature;
 }
 
-absl::StatusOr<std::vector<Tensor>> ReadFeeds(const tf::RunStepRequest& request,
+absl::StatusOr<std::vector<Tensor>> ReadFeeds(const ParsedStepRequest& request,
                                               Allocator& allocator) {
   std::vector<Tensor> feeds;
-  for (const tf::NamedTensorProto& feed : request.feed())
-    RETURN_IF_ERROR(AddFeed(feed.name(), feed.tensor(), allocator, feeds));
+  for (const tf::NamedTensorProto& feed : request.message.feed()) {
+    if (!request.feeds.empty() && request.feeds[feeds.size()].has_value()) {
+      feeds.push_back(request.feeds[feeds.size()]);
+    } else {
+      RETURN_IF_ERROR(AddFeed(feed.name(), feed.tensor(), allocator, feeds));
+    }
+  }
   return feeds;
 }
 

@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "daemon/master/step_request.h"
 #include "proto/tensorflow/master.pb.h"
 #include "runtime/core/tensor.h"
 #include "runtime/graph/step_signature.h"
@@ -21,8 +22,8 @@ StepSignature SignatureOf(const Message& message) {
 StepSignature SignatureOf(const tensorflow::RunStepRequest& request);
 
 // `names` are the callable's feeds.
-absl::StatusOr<std::vector<Tensor>> ReadFeeds(
-    const tensorflow::RunStepRequest& request, Allocator& allocator);
+absl::StatusOr<std::vector<Tensor>> ReadFeeds(const ParsedStepRequest& request,
+                                              Allocator& allocator);
 absl::StatusOr<std::vector<Tensor>> ReadFeeds(
     const tensorflow::RunCallableRequest& request,
     absl::Span<const std::string> names, Allocator& allocator);

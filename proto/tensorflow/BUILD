@@ -115,6 +115,8 @@ proto_cc_library(
     name = "master_service",
     grpc = True,
     deps = [":master"],
+    # Only reflection needs the service's descriptor, so the linker would drop it.
+    alwayslink = True,
 )
 
 proto_cc_library(
