@@ -287,3 +287,21 @@ cc_library(
         "//runtime/session:settings",
     ],
 )
+
+cc_test(
+    name = "gpu_corpus_test",
+    srcs = ["gpu_corpus_test.cc"],
+    tags = [
+        "manual",
+        "reference_data",
+    ],
+    deps = [
+        ":runner",
+        "//runtime/devices/simulated:test_gpus",
+        "//runtime/formats:tensor_file",
+        "//runtime/formats:tensor_proto",
+        "//runtime/kernels",
+        "//runtime/ops:op_testing",
+        "@deps//:json",
+    ],
+)

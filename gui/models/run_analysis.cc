@@ -266,7 +266,7 @@ std::shared_ptr<const RunAnalysis> AnalyseRun(
 absl::StatusOr<std::shared_ptr<const RunAnalysis>> AnalysePackedRun(
     const std::shared_ptr<const PackedRun>& run) {
   ASSIGN_OR_RETURN(Activity activity, ReadActivity(*run));
-  const std::shared_ptr<RunAnalysis> analysis =
+  std::shared_ptr<RunAnalysis> analysis =
       Analyse({run, &run->outline()}, std::move(activity));
   analysis->packed = run;
   return analysis;

@@ -20,7 +20,7 @@ absl::StatusOr<std::shared_ptr<const PackedRun>> PackedRun::Create(
       set_aside.emplace_back(stats, NodeStats()).second.Swap(stats);
     }
   }
-  const std::shared_ptr<PackedRun> run(new PackedRun);
+  std::shared_ptr<PackedRun> run(new PackedRun);
   if (!run->outline_->ParseFromString(fields.SerializeAsString()))
     return DamagedRun();
   for (auto& [place, stats] : set_aside) place->Swap(&stats);

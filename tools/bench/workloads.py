@@ -49,7 +49,7 @@ def _write_case(
     for name, file in files.items():
         np.save(folder / file, feeds[name])
     np.save(folder / "out0.npy", want)
-    case = {
+    case: dict[str, Any] = {
         "format": "graphdef",
         "path": "graph.pb",
         "tags": [],
@@ -72,7 +72,7 @@ def _network(name: str) -> tuple[Any, Any]:
 
 def _freeze(name: str, folder: Path) -> None:
     network, value = _network(name)
-    function = tf.function(lambda x: network(x), autograph=False)  # noqa: PLW0108
+    function = tf.function(lambda x: network(x), autograph=False)
     frozen = convert_to_constants.convert_variables_to_constants_v2(
         function.get_concrete_function(tf.TensorSpec(value.shape)),
         lower_control_flow=False,

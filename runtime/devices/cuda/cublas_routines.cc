@@ -165,7 +165,7 @@ absl::Status ProductDescriptors::Describe(const ProductCall& call) {
 
 RoutineOrError PrepareProduct(cublasLtHandle_t handle, const ProductCall& call,
                               int64_t workspace_limit) {
-  const auto product = std::make_shared<Product>(handle, call);
+  auto product = std::make_shared<Product>(handle, call);
   RETURN_IF_ERROR(product->Choose(workspace_limit));
   return product;
 }

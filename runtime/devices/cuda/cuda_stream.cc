@@ -187,7 +187,7 @@ class CudaStream final : public Stream {
                          int64_t workspace_limit) override {
     RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
     if (const auto* sort = std::get_if<SortCall>(&call)) {
-      const auto routine = std::make_shared<Sort>(*sort);
+      auto routine = std::make_shared<Sort>(*sort);
       RETURN_IF_ERROR(routine->Measure());
       return routine;
     }

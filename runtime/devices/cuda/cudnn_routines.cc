@@ -193,7 +193,7 @@ absl::StatusOr<std::shared_ptr<Own>> Described(CudnnHandle& cudnn,
 RoutineOrError PrepareConvolution(CudnnHandle& cudnn,
                                   const ConvolutionCall& call,
                                   int64_t workspace_limit) {
-  ASSIGN_OR_RETURN(const auto routine, Described<Convolution>(cudnn, call));
+  ASSIGN_OR_RETURN(auto routine, Described<Convolution>(cudnn, call));
   RETURN_IF_ERROR(routine->Choose(workspace_limit));
   return routine;
 }

@@ -156,7 +156,7 @@ absl::StatusOr<std::shared_ptr<const Tensor>> Gpu::Resident(
   ASSIGN_OR_RETURN(Tensor copy, OnDevice(constant));
   const auto both =
       std::make_shared<std::pair<Tensor, Tensor>>(constant, std::move(copy));
-  const std::shared_ptr<const Tensor> resident(both, &both->second);
+  std::shared_ptr<const Tensor> resident(both, &both->second);
   known = resident;
   return resident;
 }

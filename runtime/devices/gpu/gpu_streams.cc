@@ -51,7 +51,7 @@ class DrainingSource final : public BlockSource {
 absl::StatusOr<std::shared_ptr<GpuStreams>> GpuStreams::Create(
     std::shared_ptr<GpuPlatform> platform, int card,
     std::shared_ptr<Allocator> pinned) {
-  const std::shared_ptr<GpuStreams> streams(new GpuStreams);
+  std::shared_ptr<GpuStreams> streams(new GpuStreams);
   for (auto* stream :
        {&streams->compute_, &streams->upload_, &streams->download_}) {
     ASSIGN_OR_RETURN(*stream, platform->NewStream(card));

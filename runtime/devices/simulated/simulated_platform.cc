@@ -287,8 +287,8 @@ class Platform final : public GpuPlatform {
 }  // namespace
 
 std::shared_ptr<GpuPlatform> NewSimulatedPlatform(
-    std::shared_ptr<SimulatedMachine> machine) {
-  return std::make_shared<Platform>(std::move(machine));
+    const std::shared_ptr<SimulatedMachine>& machine) {
+  return std::make_shared<Platform>(machine);
 }
 
 }  // namespace stepscope

@@ -36,7 +36,7 @@ struct SimulatedMachine {
 };
 
 std::shared_ptr<GpuPlatform> NewSimulatedPlatform(
-    std::shared_ptr<SimulatedMachine> machine);
+    const std::shared_ptr<SimulatedMachine>& machine);
 
 }  // namespace stepscope
 

@@ -73,10 +73,9 @@ class CudnnConvolution final : public GpuKernel {
                      kResult == Result::kW
                          ? NewOnGpu(type.operands, shapes[kResult])
                          : weights_.Get(call.input(1), pack));
-    ASSIGN_OR_RETURN(const Tensor y,
-                     kResult == Result::kY
-                         ? NewOnGpu(type.operands, shapes[kResult])
-                         : AlignedAs(type.operands, call.input(2)));
+    ASSIGN_OR_RETURN(Tensor y, kResult == Result::kY
+                                   ? NewOnGpu(type.operands, shapes[kResult])
+                                   : AlignedAs(type.operands, call.input(2)));
     RETURN_IF_ERROR(GpuScope::CurrentGpu().Call(
         ConvolutionCall{kResult, slid.x, slid.y, slid.window,
                         static_cast<int>(geometry.groups),

@@ -21,8 +21,9 @@ struct GpuCall {
   absl::StatusOr<Shape> OutputShape(int port = 0) const;
 
   absl::Status SetOutput(int port, absl::StatusOr<Tensor> tensor) const {
-    if (tensor.ok()) context.SetOutput(port, *std::move(tensor));
-    return tensor.status();
+    if (!tensor.ok()) return tensor.status();
+    context.SetOutput(port, *std::move(tensor));
+    return absl::OkStatus();
   }
 
   // The axis that an input on the host names, counted from the front.
