@@ -33,6 +33,7 @@ cc_library(
         "//daemon/transport:listener",
         "//daemon/transport:wire_message",
         "//runtime/core:status_macros",
+        "//runtime/devices/cpu:instruction_set",
         "//runtime/devices/gpu:installed_gpus",
         "//runtime/options:options_file",
         "//runtime/session:settings",

@@ -19,6 +19,7 @@
 #include "daemon/transport/wire_message.h"
 #include "daemon/version.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/devices/cpu/instruction_set.h"
 #include "runtime/devices/gpu/installed_gpus.h"
 #include "runtime/options/options_file.h"
 #include "runtime/session/settings.h"
@@ -148,6 +149,7 @@ absl::Status Serve(const Flags& flags) {
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
 
+  FollowOneDnnsInstructionSet();
   LoadGpus(flags.gpu_plugin);
   ASSIGN_OR_RETURN(DefaultOptions defaults, ReadDefaults(flags.config_file));
   ASSIGN_OR_RETURN(const StateDir directory,

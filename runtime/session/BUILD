@@ -26,6 +26,7 @@ cc_library(
         "//runtime/core:machine",
         "//runtime/core:status_macros",
         "//runtime/devices:device",
+        "//runtime/devices/cpu:instruction_set",
         "//runtime/devices/gpu",
         "//runtime/graph:device_name",
         "//runtime/options:option_paths",
@@ -161,6 +162,7 @@ cc_test(
     ],
     deps = [
         ":session",
+        "//runtime/devices/cpu:instruction_set",
         "//runtime/graph:graph_testing",
         "//runtime/kernels",
         "//runtime/ops:op_testing",

@@ -5,6 +5,7 @@
 #include "gtest/gtest.h"
 #include "proto/stepscope/options.pb.h"
 #include "proto/stepscope/plan.pb.h"
+#include "runtime/devices/cpu/instruction_set.h"
 #include "runtime/graph/graph_testing.h"
 #include "runtime/ops/op_testing.h"
 #include "runtime/session/session.h"
@@ -214,7 +215,7 @@ TEST_F(FastPathsTest, ConvolutionsAgreeOnEveryKindOfKernel) {
 }
 
 TEST_F(FastPathsTest, BFloat16IsAnOptIn) {
-  if (!__builtin_cpu_supports("avx512bf16"))
+  if (!HasBFloat16Arithmetic())
     GTEST_SKIP() << "this processor has no bfloat16 arithmetic";
   const std::string image =
       Add("Relu", {Convolve(Feed({1, 4, 4, 3}), {1, 2, 3, 2})});
@@ -234,7 +235,6 @@ TEST_F(FastPathsTest, ShapesThatRepeatGetAPlanOfTheirOwn) {
   Add("Tile", {x, Add("Shape", {x})});
   Open();
   EXPECT_THAT(Step(), Contains("Shape"));
-  Step();
   EXPECT_THAT(Step(), ElementsAre("Tile"));
   EXPECT_EQ(result_.shape(), (Shape{9, 1600}));
 

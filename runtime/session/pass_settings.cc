@@ -2,6 +2,7 @@
 
 #include "absl/strings/strip.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/devices/cpu/instruction_set.h"
 #include "runtime/graph/device_name.h"
 #include "runtime/options/switches.h"
 
@@ -193,7 +194,7 @@ class PassResolver {
         {"a step is planned again for feed shapes that repeat",
          "one plan serves feeds of every shape"});
     constexpr std::string_view kField = "auto_mixed_precision_onednn_bfloat16";
-    if (!__builtin_cpu_supports("avx512bf16")) {
+    if (!HasBFloat16Arithmetic()) {
       verdicts_.Say(Rewrite(kField), proto::OptionVerdict::NO_EFFECT,
                     "this processor has no bfloat16 arithmetic");
       return;

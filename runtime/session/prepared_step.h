@@ -68,7 +68,7 @@ class PreparedStep {
   mutable std::vector<Shape> last_shapes_;
   mutable int64_t repeats_ = 0;
   // Grows with each plan, so that changing shapes cost few.
-  mutable int64_t repeats_needed_ = 2;
+  mutable int64_t repeats_needed_ = 1;
   mutable bool folds_variables_ = true;
   mutable std::atomic<int64_t> steps_ = 0;
 };

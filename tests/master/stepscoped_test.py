@@ -95,3 +95,8 @@ def test_serves_health_and_reflection():
         (services,) = reflect(iter([list_services]))
         assert b"stepscope.proto.Inspector" in services
         assert b"tensorflow.MasterService" in services
+
+        for name in b"stepscope.proto.Inspector", b"tensorflow.MasterService":
+            file_containing_symbol = b"\x22" + bytes([len(name)]) + name
+            (descriptor,) = reflect(iter([file_containing_symbol]))
+            assert b"ListDevices" in descriptor

@@ -10,3 +10,17 @@ cc_library(
         "@deps//:onednn",
     ],
 )
+
+cc_library(
+    name = "instruction_set",
+    srcs = ["instruction_set.cc"],
+    hdrs = ["instruction_set.h"],
+    visibility = [
+        "//daemon:__pkg__",
+        "//runtime/session:__pkg__",
+    ],
+    deps = [
+        "@deps//:highway",
+        "@deps//:onednn",
+    ],
+)
