@@ -108,7 +108,13 @@ _steps: list[Step] = []
 
 def _milliseconds(traced: bool) -> float:
     start = time.perf_counter()
-    _steps[0](traced)
+    try:
+        _steps[0](traced)
+    except tf.errors.AbortedError as error:
+        # Now and then a stock server draws a request id again, and refuses itself.
+        if "RunGraph (Worker) request was received twice" not in error.message:
+            raise
+        return _milliseconds(traced)
     return (time.perf_counter() - start) * 1000
 
 
