@@ -9,7 +9,9 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/call_watcher.h"
+#include "daemon/cluster/task.h"
 #include "daemon/default_options.h"
+#include "daemon/eager/recorder.h"
 #include "daemon/lifetime.h"
 #include "daemon/master/session_table.h"
 #include "daemon/run_store.h"
@@ -21,18 +23,35 @@
 
 namespace stepscope {
 
+class EagerContext;
+class WorkerSession;
+
 // Thread-safe.
 struct DaemonState {
   // `identity` holds the fields of the status that never change.
   DaemonState(proto::DaemonStatus identity, DefaultOptions defaults,
-              std::unique_ptr<RunStore> history, FileAccess allowed_files);
+              std::unique_ptr<RunStore> history, FileAccess allowed_files,
+              Membership membership);
 
   proto::DaemonStatus Status() const;
 
-  bool IsBusy() const { return active_runs > 0 || sessions.size() > 0; }
+  bool IsBusy() const { return active_runs > 0 || OpenSessions() > 0; }
+  int OpenSessions() const { return sessions.size() + worker_sessions.size(); }
 
   // Those of a session that sets no option.
-  absl::StatusOr<std::vector<Device>> DefaultDevices();
+  absl::StatusOr<std::vector<Device>> DefaultDevices(
+      std::string_view task_name = kLocalTask);
+
+  // The task that the config names, or else the daemon's own config. May be
+  // empty.
+  absl::StatusOr<std::string> CollectiveLeader(
+      const tensorflow::ConfigProto& config) const;
+
+  // Of `shared_resources`. None means the default one.
+  void ClearContainers(const std::vector<std::string>& containers);
+
+  // What other tasks are told of the steps that a stop cuts short.
+  absl::Status StoppedError() const;
 
   // Gives the run its id, creation time and machine, and stores it.
   absl::Status Record(proto::Run& run) const;
@@ -46,7 +65,14 @@ struct DaemonState {
   // The variables and tables of MasterService's sessions. RunModel keeps its
   // own, so that each run starts from the model's stored state.
   ResourceStore shared_resources;
+  Task task;
   SessionTable sessions;
+  // Each eager context has one of these too.
+  SessionTableOf<WorkerSession> worker_sessions;
+  SessionTableOf<EagerContext> eager_contexts;
+  EagerRecorder recorder;
+  // The masters that have asked for transfers to be recorded.
+  std::atomic<int> transfer_loggers = 0;
   std::atomic<int> active_runs = 0;
   CallWatcher calls;
   Lifetime lifetime;

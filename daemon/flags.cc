@@ -1,6 +1,7 @@
 #include "daemon/flags.h"
 
 #include <CLI/CLI.hpp>
+#include <cstdlib>
 #include <iostream>
 #include <limits>
 #include <vector>
@@ -27,6 +28,9 @@ std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
   std::string listen;
   bool insecure = false;
   std::vector<std::string> allowed_folders;
+  std::vector<std::string> jobs;
+  std::string job;
+  int task = 0;
 
   CLI::App app(
       "Runs TensorFlow graphs for Stepscope's and TensorFlow's clients.",
@@ -38,10 +42,24 @@ std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
                      "Also listen on TCP, as TensorFlow's clients need. Port 0 "
                      "picks a free one.")
           ->option_text("HOST:PORT");
-  app.add_flag("--insecure", insecure,
-               "Allow a --listen address other than loopback. Whoever reaches "
-               "it can run graphs and read models as you.")
-      ->needs(listen_flag);
+  app.add_flag(
+      "--insecure", insecure,
+      "Allow listening on an address other than loopback. Whoever reaches "
+      "it can run graphs and read models as you.");
+  CLI::Option* cluster_flag =
+      app.add_option("--cluster", jobs,
+                     "A job of the cluster, with its tasks' addresses. Repeat "
+                     "it for each job. Default: $TF_CONFIG.")
+          ->allow_extra_args(false)
+          ->option_text("JOB=HOST:PORT,HOST:PORT");
+  app.add_option("--job", job, "This daemon's job, if there are several.")
+      ->needs(cluster_flag)
+      ->option_text("NAME");
+  app.add_option("--task", task,
+                 "This daemon's number in its job, from 0. It listens on that "
+                 "task's address, unless --listen names another.")
+      ->needs(cluster_flag)
+      ->option_text("N");
   app.add_option("--state-dir", flags.state_dir,
                  "Holds the socket and the run history. Default: "
                  "$STEPSCOPE_STATE_DIR, or ~/.local/state/stepscope.")
@@ -89,13 +107,37 @@ std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
   }
   if (flags.auto_started && idle_flag->empty())
     flags.idle_timeout_seconds = kAutoStartedIdleSeconds;
-  if (listen_flag->empty()) return flags;
+
+  // A client that starts the daemon may itself be a task of some cluster.
+  const char* tf_config =
+      flags.auto_started ? nullptr : std::getenv("TF_CONFIG");
+  absl::StatusOr<Membership> membership = Membership();
+  if (!jobs.empty()) {
+    membership = Membership::FromFlags(jobs, job, task);
+  } else if (tf_config != nullptr && *tf_config != '\0') {
+    membership = Membership::FromTfConfig(tf_config);
+  }
+  const std::string_view cluster_source =
+      jobs.empty() ? "TF_CONFIG" : "--cluster";
+  if (!membership.ok())
+    return WrongUsage(
+        absl::StrCat(cluster_source, ": ", membership.status().message()));
+  flags.membership = *membership;
+  if (listen_flag->empty()) {
+    if (membership->task.empty())
+      return insecure ? std::variant<Flags, int>(
+                            WrongUsage("--insecure requires --listen"))
+                      : flags;
+    listen = membership->cluster[membership->task];
+  }
+  const std::string_view source =
+      listen_flag->empty() ? cluster_source : "--listen";
   const absl::StatusOr<TcpAddress> address = TcpAddress::Resolve(listen);
   if (!address.ok())
-    return WrongUsage(absl::StrCat("--listen: ", address.status().message()));
+    return WrongUsage(absl::StrCat(source, ": ", address.status().message()));
   if (!address->IsLoopback() && !insecure) {
     return WrongUsage(absl::StrCat(
-        "--listen: ", listen,
+        source, ": ", listen,
         " is not a loopback address, so whoever reaches it could run graphs as "
         "you; use 127.0.0.1 and an SSH tunnel, or add --insecure"));
   }

@@ -8,6 +8,7 @@
 #include <string>
 #include <variant>
 
+#include "daemon/cluster/cluster_spec.h"
 #include "daemon/transport/tcp_address.h"
 #include "runtime/ops/file_access.h"
 
@@ -22,6 +23,8 @@ struct Flags {
   // Empty for the one that came with the daemon.
   std::string gpu_plugin;
   FileAccess allowed_files;
+  // Empty outside a cluster.
+  Membership membership;
   int64_t memory_limit_bytes = 0;
   bool auto_started = false;
   // 0 for never.

@@ -162,6 +162,20 @@ class InspectorService final : public proto::Inspector::Service {
     return Finish(status);
   }
 
+  grpc::Status RecordEager(ServerContext* context,
+                           const proto::RecordEagerRequest* request,
+                           proto::RunSummary* response) override {
+    const auto record =
+        [&](const proto::RunModelRequest&,
+            Cancellation& cancellation) -> absl::StatusOr<proto::RunSummary> {
+      ASSIGN_OR_RETURN(proto::Run run, daemon_.recorder.Record(
+                                           request->seconds(), cancellation));
+      RETURN_IF_ERROR(daemon_.Record(run));
+      return run.summary();
+    };
+    return Reply(AsRun(*context, {}, record), *response);
+  }
+
   grpc::Status RenameRun(ServerContext*, const proto::RenameRunRequest* request,
                          proto::RenameRunResponse*) override {
     return Finish(daemon_.history->Rename(request->run_id(), request->name()));

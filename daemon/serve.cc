@@ -99,8 +99,13 @@ void Admit(const Listener& listener, Server& server) {
 
 void KeepHouse(const Flags& flags, const StateDir& directory,
                DaemonState& daemon) {
-  if (const int count = daemon.sessions.DropExpired(Lifetime::Clock::now()))
+  const Lifetime::Clock::time_point now = Lifetime::Clock::now();
+  if (const int count = daemon.sessions.DropExpired(now) +
+                        daemon.eager_contexts.DropExpired(now) +
+                        daemon.worker_sessions.DropExpired(now))
     LOG(INFO) << "closed " << count << " abandoned sessions";
+  daemon.task.steps.DropUnused(now);
+  daemon.task.tensors.DropUnused();
 
   const std::chrono::seconds timeout(flags.idle_timeout_seconds);
   if (daemon.IsBusy()) {
@@ -164,10 +169,13 @@ absl::Status Serve(const Flags& flags) {
                    RunStore::Open(directory.history_path()));
   ASSIGN_OR_RETURN(Listeners listeners, Listen(flags, directory));
   DaemonState daemon(Identity(flags, directory, listeners), std::move(defaults),
-                     std::move(history), flags.allowed_files);
+                     std::move(history), flags.allowed_files, flags.membership);
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start(daemon));
 
   LogGpus();
+  if (!daemon.task.cluster.empty())
+    LOG(INFO) << "this is " << daemon.task.name << ", in a cluster of "
+              << daemon.task.cluster.size();
   for (const auto& listener : listeners)
     LOG(INFO) << "listening on " << listener->address();
   if (flags.listen && !flags.listen->IsLoopback())

@@ -12,8 +12,11 @@
 #include <utility>
 
 #include "daemon/daemon_state.h"
+#include "daemon/eager/eager_service.h"
 #include "daemon/inspector_service.h"
 #include "daemon/master/master_service.h"
+#include "daemon/transport/windows.h"
+#include "daemon/worker/worker_service.h"
 
 namespace stepscope {
 namespace {
@@ -21,29 +24,24 @@ namespace {
 // How long the last replies may take to leave when the daemon stops.
 constexpr std::chrono::seconds kGracePeriod(2);
 
-// HTTP/2 starts with a 64 KiB window and 16 KiB frames, which would make a
-// large feed wait for many round trips.
-constexpr int kWindowBytes = 64 << 20;
-constexpr int kFrameBytes = 4 << 20;
-
 }  // namespace
 
 struct Server::Parts {
   DaemonState& daemon;
-  std::unique_ptr<grpc::Service> inspector;
-  std::unique_ptr<grpc::Service> master;
+  std::vector<std::unique_ptr<grpc::Service>> services;
   std::unique_ptr<grpc::Server> server;
   std::unique_ptr<grpc::experimental::PassiveListener> entrance;
 };
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(DaemonState& daemon) {
-  auto parts = std::make_unique<Parts>(daemon, MakeInspectorService(daemon),
-                                       MakeMasterService(daemon));
+  auto parts = std::make_unique<Parts>(daemon);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  builder.RegisterService(parts->inspector.get());
-  builder.RegisterService(parts->master.get());
+  for (const auto make :
+       {MakeInspectorService, MakeMasterService, MakeWorkerService,
+        MakeCollectivesService, MakeEagerService})
+    builder.RegisterService(parts->services.emplace_back(make(daemon)).get());
   builder.SetMaxReceiveMessageSize(-1);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES,
                              kWindowBytes);
@@ -60,6 +58,7 @@ Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 Server::~Server() {
   parts_->server->GetHealthCheckService()->Shutdown();
+  parts_->daemon.task.steps.AbortAll(parts_->daemon.StoppedError());
   // Not UNAVAILABLE, on which a TensorFlow client would try the step again.
   parts_->daemon.calls.CancelAll(
       absl::CancelledError("the daemon was stopped"));

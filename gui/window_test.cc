@@ -423,6 +423,12 @@ TEST_F(WindowTest, SaysSoWhenTheDaemonIsGoneAndConnectsAgain) {
   EXPECT_EQ(shown().verdicts.at(0).value, "3");
 }
 
+TEST_F(WindowTest, RecordingSaysHowToConnectAProgram) {
+  ClickMenu({"Run", "Record an eager program", "For 1 s"});
+  EXPECT_TRUE(workbench_.busy());
+  EXPECT_NE(Finish().find("experimental_connect_to_host"), std::string::npos);
+}
+
 TEST_F(WindowTest, TheNextWindowHasTheSameThemeAndPanels) {
   ClickMenu({"View", "Theme", "Dark"});
   ClickMenu({"View", "Details"});

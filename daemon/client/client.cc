@@ -27,6 +27,13 @@ absl::Status CheckSize(const proto::RunModelRequest& request) {
   return absl::OkStatus();
 }
 
+std::unique_ptr<Cancellation::Subscription> CancelWith(
+    Cancellation* cancellation, grpc::ClientContext& context) {
+  if (cancellation == nullptr) return nullptr;
+  return std::make_unique<Cancellation::Subscription>(
+      *cancellation, [&context](const absl::Status&) { context.TryCancel(); });
+}
+
 }  // namespace
 
 using Stub = proto::Inspector::Stub;
@@ -127,12 +134,7 @@ absl::StatusOr<proto::RunResult> Client::RunModel(
   RETURN_IF_ERROR(CheckSize(request));
   ASSIGN_OR_RETURN(const Connection live, state_->LiveConnection());
   grpc::ClientContext context;
-  std::optional<Cancellation::Subscription> subscription;
-  if (cancellation != nullptr) {
-    subscription.emplace(*cancellation, [&context](const absl::Status&) {
-      context.TryCancel();
-    });
-  }
+  const auto subscription = CancelWith(cancellation, context);
 
   const auto events = live.stub->RunModel(&context, request);
   std::optional<proto::RunResult> result;
@@ -209,6 +211,19 @@ absl::Status Client::ImportRun(proto::Run& run) {
         "the trace exceeds the 2 GiB that a run can hold");
   ASSIGN_OR_RETURN(*run.mutable_summary(), state_->Call(&Stub::ImportRun, run));
   return absl::OkStatus();
+}
+
+absl::StatusOr<proto::RunSummary> Client::RecordEager(
+    double seconds, Cancellation* cancellation) {
+  ASSIGN_OR_RETURN(const Connection live, state_->LiveConnection());
+  grpc::ClientContext context;
+  const auto subscription = CancelWith(cancellation, context);
+  proto::RecordEagerRequest request;
+  request.set_seconds(seconds);
+  proto::RunSummary run;
+  RETURN_IF_ERROR(
+      state_->Explain(live.stub->RecordEager(&context, request, &run), live));
+  return run;
 }
 
 absl::Status Client::RenameRun(int64_t run_id, const std::string& name) {

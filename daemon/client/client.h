@@ -57,6 +57,9 @@ class Client {
 
   // Gives the run its id.
   absl::Status ImportRun(proto::Run& run);
+  // Traces the daemon's eager clients for so long, and returns the stored run.
+  absl::StatusOr<proto::RunSummary> RecordEager(
+      double seconds, Cancellation* cancellation = nullptr);
   absl::Status RenameRun(int64_t run_id, const std::string& name);
   absl::Status DeleteRun(int64_t run_id);
 

@@ -7,9 +7,10 @@ cc_library(
     deps = [
         ":client_session",
         "//daemon:daemon_state",
+        "//daemon/transport:byte_buffer",
         "//daemon/transport:grpc_status",
+        "//daemon/transport:node_tag",
         "//proto/tensorflow:master_service",
-        "//runtime/graph:node_error",
     ],
 )
 
@@ -18,11 +19,13 @@ cc_library(
     srcs = ["client_session.cc"],
     hdrs = [
         "client_session.h",
-        "handle_table.h",
-        "recent_requests.h",
     ],
     deps = [
         ":client_history",
+        ":cluster_session",
+        ":handle_table",
+        ":open_partial_run",
+        ":recent_requests",
         ":tensor_messages",
         "//daemon:daemon_state",
         "//runtime/formats:graph_def",
@@ -80,6 +83,7 @@ cc_library(
     srcs = ["step_request.cc"],
     hdrs = ["step_request.h"],
     deps = [
+        "//daemon/transport:large_tensors",
         "//proto/tensorflow:master",
         "//runtime/formats:tensor_proto",
     ],
@@ -92,4 +96,40 @@ cc_test(
         ":step_request",
         "@deps//:gtest_main",
     ],
+)
+
+cc_library(
+    name = "cluster_session",
+    srcs = ["cluster_session.cc"],
+    hdrs = ["cluster_session.h"],
+    deps = [
+        "//daemon/cluster:master",
+        "//proto/stepscope:options",
+        "//proto/tensorflow:master",
+        "//runtime/session:settings",
+    ],
+)
+
+cc_library(
+    name = "open_partial_run",
+    srcs = ["open_partial_run.cc"],
+    hdrs = ["open_partial_run.h"],
+    deps = [
+        "//daemon/cluster:cluster_step",
+        "//runtime/session:partial_run",
+    ],
+)
+
+cc_library(
+    name = "handle_table",
+    hdrs = ["handle_table.h"],
+    visibility = ["//daemon:__subpackages__"],
+    deps = ["//runtime/core:status_macros"],
+)
+
+cc_library(
+    name = "recent_requests",
+    hdrs = ["recent_requests.h"],
+    visibility = ["//daemon:__subpackages__"],
+    deps = ["@deps//:absl"],
 )

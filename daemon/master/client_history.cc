@@ -65,9 +65,7 @@ proto::ModelInfo ClientHistory::DescribeGraph() const {
 
 absl::Status ClientHistory::Complete(proto::Run& run) const {
   *run.mutable_model() = DescribeGraph();
-  ASSIGN_OR_RETURN(
-      Settings settings,
-      ResolveSettings(run.options(), OptionsFrom::kTensorFlowClient));
+  ASSIGN_OR_RETURN(Settings settings, ResolveSettings(run.options(), source_));
   *run.mutable_options_report() = std::move(settings.report);
   run.add_notes(absl::StrCat(
       "This is one ", run.traced_steps().empty() ? "watched" : "traced",

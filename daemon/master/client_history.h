@@ -10,6 +10,7 @@
 #include "proto/stepscope/run.pb.h"
 #include "runtime/core/tensor.h"
 #include "runtime/graph/step_signature.h"
+#include "runtime/session/settings.h"
 
 namespace stepscope {
 
@@ -21,6 +22,9 @@ class ClientHistory {
   // `name` stands for the graph in the list of runs.
   ClientHistory(const DaemonState& daemon, std::string name)
       : daemon_(daemon), name_(std::move(name)) {}
+
+  // Before any step.
+  void set_source(OptionsFrom source) { source_ = source; }
 
   void CountOps(const tensorflow::GraphDef& nodes);
 
@@ -35,6 +39,7 @@ class ClientHistory {
 
   const DaemonState& daemon_;
   const std::string name_;
+  OptionsFrom source_ = OptionsFrom::kTensorFlowClient;
   mutable std::mutex mutex_;
   std::map<std::string, int64_t> nodes_by_op_;
 };

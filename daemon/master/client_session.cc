@@ -47,7 +47,7 @@ std::string NameInHistory(const tf::SessionMetadata& metadata,
 
 absl::StatusOr<std::shared_ptr<ClientSession>> ClientSession::Create(
     const tf::CreateSessionRequest& request, std::string_view handle,
-    DaemonState& daemon) {
+    DaemonState& daemon, Cancellation& cancellation) {
   std::shared_ptr<ClientSession> created(
       new ClientSession(
           daemon,
@@ -61,14 +61,37 @@ absl::StatusOr<std::shared_ptr<ClientSession>> ClientSession::Create(
                    SessionOptions(request.config(), daemon.defaults));
   Graph graph;
   RETURN_IF_ERROR(ImportGraphDef(request.graph_def(), daemon.allocator, graph));
-  const SessionHost host = {.allocator = &daemon.allocator,
-                            .shared_resources = &daemon.shared_resources,
-                            .files = daemon.allowed_files,
-                            .serves_tensorflow = true};
+  const tf::ConfigProto& config = created->options_.config();
+  ASSIGN_OR_RETURN(const Membership membership,
+                   MembershipOf(request, config, daemon.task));
+  const bool has_own_cluster = !config.cluster_def().job().empty();
+  const SessionHost host = {
+      .allocator = &daemon.allocator,
+      .task = membership.task,
+      .shared_resources = has_own_cluster ? nullptr : &daemon.shared_resources,
+      .files = daemon.allowed_files,
+      .serves_tensorflow = true};
   ASSIGN_OR_RETURN(created->session_,
                    Session::Create(std::move(graph), created->options_, host));
   created->history_.CountOps(request.graph_def());
+  if (membership.cluster.empty()) return created;
+  ASSIGN_OR_RETURN(
+      created->cluster_,
+      ClusterSession::Open(membership, created->options_, std::string(handle),
+                           daemon.task, *created->session_, cancellation));
+  created->cluster_->Extend(request.graph_def());
+  created->history_.set_source(OptionsFrom::kClusterClient);
   return created;
+}
+
+absl::Span<const tf::DeviceAttributes> ClientSession::other_devices() const {
+  if (cluster_ == nullptr) return {};
+  return cluster_->master().other_devices();
+}
+
+void ClientSession::Close() {
+  if (cluster_ != nullptr) cluster_->master().Close();
+  session_->Close();
 }
 
 absl::Status ClientSession::Extend(const tf::ExtendSessionRequest& request,
@@ -80,6 +103,7 @@ absl::Status ClientSession::Extend(const tf::ExtendSessionRequest& request,
         request.current_graph_version(), "; create a new session"));
   }
   RETURN_IF_ERROR(session_->Extend(request.graph_def()));
+  if (cluster_ != nullptr) cluster_->Extend(request.graph_def());
   history_.CountOps(request.graph_def());
   response.set_new_graph_version(++graph_version_);
   return absl::OkStatus();
@@ -108,8 +132,16 @@ absl::Status ClientSession::SetUpPartialRun(
     const tf::PartialRunSetupRequest& request,
     tf::PartialRunSetupResponse& response) {
   RETURN_IF_ERROR(requests_.Admit(request.request_id()));
-  ASSIGN_OR_RETURN(std::unique_ptr<PartialRun> run,
-                   session_->StartPartialRun(SignatureOf(request)));
+  StepSignature signature = SignatureOf(request);
+  signature.is_partial = true;
+  std::shared_ptr<const ClusterPlan> spread;
+  if (cluster_ != nullptr) {
+    ASSIGN_OR_RETURN(spread, cluster_->Prepare(signature, {}));
+  }
+  ASSIGN_OR_RETURN(
+      std::shared_ptr<OpenPartialRun> run,
+      OpenPartialRun::Start(std::move(signature), std::move(spread), *session_,
+                            daemon_.task));
   ASSIGN_OR_RETURN(const int64_t handle, partial_runs_.Add(std::move(run)));
   response.set_partial_run_handle(absl::StrCat(handle));
   return absl::OkStatus();
@@ -123,7 +155,7 @@ absl::Status ClientSession::ContinuePartialRun(const ParsedStepRequest& parsed,
   if (!absl::SimpleAtoi(request.partial_run_handle(), &handle))
     return InvalidArgument("'", request.partial_run_handle(),
                            "' is not the handle of a partial run");
-  ASSIGN_OR_RETURN(const std::shared_ptr<PartialRun> run,
+  ASSIGN_OR_RETURN(const std::shared_ptr<OpenPartialRun> run,
                    partial_runs_.Find(handle));
   ASSIGN_OR_RETURN(const std::vector<Tensor> feeds,
                    ReadFeeds(parsed, daemon_.allocator));
@@ -180,8 +212,23 @@ absl::Status ClientSession::RunCallable(const tf::RunCallableRequest& request,
 absl::Status ClientSession::Prepare(PlannedStep& planned) {
   ASSIGN_OR_RETURN(planned.signature.watches,
                    ReadWatches(planned.options.run_options().debug_options()));
-  ASSIGN_OR_RETURN(planned.step, session_->Prepare(planned.signature));
+  if (cluster_ == nullptr) {
+    ASSIGN_OR_RETURN(planned.step, session_->Prepare(planned.signature));
+  } else {
+    ASSIGN_OR_RETURN(
+        planned.spread,
+        cluster_->Prepare(planned.signature, planned.options.run_options()));
+    planned.step = planned.spread->own;
+  }
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Tensor>> ClientSession::Execute(
+    const PlannedStep& planned, absl::Span<const Tensor> feeds,
+    const StepOptions& options) {
+  return planned.spread != nullptr
+             ? cluster_->master().Run(*planned.spread, feeds, options)
+             : session_->Run(*planned.step, feeds, options);
 }
 
 absl::StatusOr<std::vector<Tensor>> ClientSession::Run(
@@ -200,8 +247,7 @@ absl::StatusOr<std::vector<Tensor>> ClientSession::Run(
   StepOptions options = {.run_options = &asked,
                          .cancellation = &cancellation,
                          .metadata = &metadata};
-  if (!is_traced && !is_watched)
-    return session_->Run(*planned.step, feeds, options);
+  if (!is_traced && !is_watched) return Execute(planned, feeds, options);
 
   proto::Run run;
   *run.mutable_options() = options_;
@@ -219,7 +265,7 @@ absl::StatusOr<std::vector<Tensor>> ClientSession::Run(
 
   const Clock::time_point start = Clock::now();
   absl::StatusOr<std::vector<Tensor>> fetched =
-      session_->Run(*planned.step, feeds, options);
+      Execute(planned, feeds, options);
   if (!fetched.ok()) {
     // What was seen may be why it failed.
     run.add_notes(absl::StrCat("The step failed: ",

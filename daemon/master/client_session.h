@@ -12,7 +12,9 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/master/client_history.h"
+#include "daemon/master/cluster_session.h"
 #include "daemon/master/handle_table.h"
+#include "daemon/master/open_partial_run.h"
 #include "daemon/master/recent_requests.h"
 #include "daemon/master/step_request.h"
 #include "proto/tensorflow/master.pb.h"
@@ -31,7 +33,7 @@ class ClientSession {
   // `daemon` must outlive it. `handle` is the one that the client will get.
   static absl::StatusOr<std::shared_ptr<ClientSession>> Create(
       const tensorflow::CreateSessionRequest& request, std::string_view handle,
-      DaemonState& daemon);
+      DaemonState& daemon, Cancellation& cancellation);
 
   absl::Status Extend(const tensorflow::ExtendSessionRequest& request,
                       tensorflow::ExtendSessionResponse& response);
@@ -55,14 +57,19 @@ class ClientSession {
 
   absl::Span<const Device> devices() const { return session_->devices(); }
 
+  // Of the cluster's other tasks.
+  absl::Span<const tensorflow::DeviceAttributes> other_devices() const;
+
   // Ends the steps in flight with CANCELLED.
-  void Close() { session_->Close(); }
+  void Close();
 
  private:
   struct PlannedStep {
     StepSignature signature;
     std::shared_ptr<const PreparedStep> step;
     tensorflow::CallableOptions options;
+    // Null outside a cluster. `step` is then this task's part of it.
+    std::shared_ptr<const ClusterPlan> spread;
   };
 
   ClientSession(DaemonState& daemon, std::string name)
@@ -74,6 +81,9 @@ class ClientSession {
                                           absl::Span<const Tensor> feeds,
                                           Cancellation& cancellation,
                                           tensorflow::RunMetadata& metadata);
+  absl::StatusOr<std::vector<Tensor>> Execute(const PlannedStep& planned,
+                                              absl::Span<const Tensor> feeds,
+                                              const StepOptions& options);
   absl::Status ContinuePartialRun(const ParsedStepRequest& parsed,
                                   Cancellation& cancellation,
                                   tensorflow::RunStepResponse& response);
@@ -82,9 +92,11 @@ class ClientSession {
   proto::Options options_;
   ClientHistory history_;
   std::unique_ptr<Session> session_;
+  // Null unless the session spans tasks.
+  std::unique_ptr<ClusterSession> cluster_;
   // After the session, which must outlive what they hold.
   HandleTable<const PlannedStep> callables_{"callable", kMaxCallables};
-  HandleTable<PartialRun> partial_runs_{"partial run", kMaxPartialRuns};
+  HandleTable<OpenPartialRun> partial_runs_{"partial run", kMaxPartialRuns};
   RecentRequests requests_;
   std::atomic<int64_t> steps_ = 0;
 

@@ -2,13 +2,13 @@
 
 #include <utility>
 
-#include "absl/random/random.h"
 #include "daemon/daemon_state.h"
 #include "daemon/master/client_session.h"
+#include "daemon/transport/byte_buffer.h"
 #include "daemon/transport/grpc_status.h"
+#include "daemon/transport/node_tag.h"
 #include "proto/tensorflow/master_service.grpc.pb.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/graph/node_error.h"
 
 namespace stepscope {
 namespace {
@@ -20,14 +20,12 @@ using StepStream =
 
 SessionTable::Time Now() { return std::chrono::steady_clock::now(); }
 
-// From this tag, TensorFlow's Python client finds the error's `op` and the code
-// that made it.
-absl::Status TagNode(const absl::Status& status) {
-  if (status.ok()) return status;
-  const std::optional<std::string> node = FailedNode(status);
-  if (!node) return status;
-  return {status.code(),
-          absl::StrCat(status.message(), "\n\t [[{{node ", *node, "}}]]")};
+// A client takes UNAVAILABLE to be about its master, and sends the request
+// again.
+grpc::Status ToClient(const absl::Status& status) {
+  return ToGrpc(absl::IsUnavailable(status)
+                    ? absl::AbortedError(status.message())
+                    : status);
 }
 
 class MasterService final : public tf::MasterService::Service {
@@ -50,13 +48,13 @@ class MasterService final : public tf::MasterService::Service {
   grpc::Status CreateSession(ServerContext* context,
                              const tf::CreateSessionRequest* request,
                              tf::CreateSessionResponse* response) override {
-    return ToGrpc(TagNode(Create(*context, *request, *response)));
+    return ToClient(TagNode(Create(*context, *request, *response)));
   }
 
   grpc::Status ExtendSession(ServerContext*,
                              const tf::ExtendSessionRequest* request,
                              tf::ExtendSessionResponse* response) override {
-    return ToGrpc(InSession(*request, [&](ClientSession& session) {
+    return ToClient(InSession(*request, [&](ClientSession& session) {
       return session.Extend(*request, *response);
     }));
   }
@@ -72,25 +70,13 @@ class MasterService final : public tf::MasterService::Service {
   grpc::Status ListDevices(ServerContext*,
                            const tf::ListDevicesRequest* request,
                            tf::ListDevicesResponse* response) override {
-    const absl::StatusOr<std::vector<Device>> devices =
-        DevicesOf(request->session_handle());
-    if (!devices.ok()) return ToGrpc(devices.status());
-    uint64_t incarnation = first_incarnation_;
-    for (const Device& device : *devices) {
-      tf::DeviceAttributes& attributes = *response->add_local_device();
-      attributes.set_name(device.name);
-      attributes.set_device_type(device.type);
-      attributes.set_memory_limit(device.allocator->bytes_limit());
-      attributes.set_physical_device_desc(device.description);
-      attributes.set_incarnation(incarnation++);
-    }
-    return grpc::Status::OK;
+    return ToGrpc(List(request->session_handle(), *response));
   }
 
   grpc::Status PartialRunSetup(ServerContext*,
                                const tf::PartialRunSetupRequest* request,
                                tf::PartialRunSetupResponse* response) override {
-    return ToGrpc(InSession(*request, [&](ClientSession& session) {
+    return ToClient(InSession(*request, [&](ClientSession& session) {
       return session.SetUpPartialRun(*request, *response);
     }));
   }
@@ -100,20 +86,15 @@ class MasterService final : public tf::MasterService::Service {
     for (const std::shared_ptr<ClientSession>& session :
          daemon_.sessions.RemoveAll())
       session->Close();
-    if (request->container().empty()) daemon_.shared_resources.Clear("");
-    for (const std::string& container : request->container()) {
-      daemon_.shared_resources.Clear(container);
-      // The default container also goes by the job's name.
-      if (container == "localhost") daemon_.shared_resources.Clear("");
-    }
-    daemon_.allocator.ReleaseSpareBlocks();
-    return grpc::Status::OK;
+    daemon_.ClearContainers(
+        {request->container().begin(), request->container().end()});
+    return ToGrpc(ResetOtherTasks(*request, daemon_.task));
   }
 
   grpc::Status MakeCallable(ServerContext*,
                             const tf::MakeCallableRequest* request,
                             tf::MakeCallableResponse* response) override {
-    return ToGrpc(InSession(*request, [&](ClientSession& session) {
+    return ToClient(InSession(*request, [&](ClientSession& session) {
       return session.MakeCallable(*request, *response);
     }));
   }
@@ -121,7 +102,7 @@ class MasterService final : public tf::MasterService::Service {
   grpc::Status RunCallable(ServerContext* context,
                            const tf::RunCallableRequest* request,
                            tf::RunCallableResponse* response) override {
-    return ToGrpc(InSession(*request, [&](ClientSession& session) {
+    return ToClient(InSession(*request, [&](ClientSession& session) {
       CallWatcher::Call call(daemon_.calls,
                              [context] { return context->IsCancelled(); });
       return session.RunCallable(*request, call.cancellation(), *response);
@@ -131,7 +112,7 @@ class MasterService final : public tf::MasterService::Service {
   grpc::Status ReleaseCallable(ServerContext*,
                                const tf::ReleaseCallableRequest* request,
                                tf::ReleaseCallableResponse*) override {
-    return ToGrpc(InSession(*request, [&](ClientSession& session) {
+    return ToClient(InSession(*request, [&](ClientSession& session) {
       return session.ReleaseCallable(request->handle());
     }));
   }
@@ -148,11 +129,11 @@ class MasterService final : public tf::MasterService::Service {
           return session.RunStep(*request, call.cancellation(), response);
         });
     if (!status.ok()) {
-      grpc::Status failure = ToGrpc(status);
-      if (!request->message.store_errors_in_response_body()) return failure;
+      if (!request->message.store_errors_in_response_body())
+        return ToClient(status);
       response.Clear();
       response.set_status_code(static_cast<tf::error::Code>(status.code()));
-      response.set_status_error_message(failure.error_message());
+      response.set_status_error_message(ToWireMessage(status.message()));
     }
     // The last message leaves together with the status.
     stream.Write(response, grpc::WriteOptions().set_last_message());
@@ -161,15 +142,8 @@ class MasterService final : public tf::MasterService::Service {
 
   std::optional<ParsedStepRequest> ReadStep(StepStream& stream) {
     grpc::ByteBuffer buffer;
-    std::vector<grpc::Slice> slices;
-    if (!stream.Read(&buffer) || !buffer.Dump(&slices).ok())
-      return std::nullopt;
-    absl::Cord bytes;
-    for (const grpc::Slice& slice : slices)
-      bytes.Append(absl::MakeCordFromExternal(
-          {reinterpret_cast<const char*>(slice.begin()), slice.size()},
-          [slice] {}));
-    return ParseStepRequest(bytes, daemon_.allocator);
+    if (!stream.Read(&buffer)) return std::nullopt;
+    return ParseStepRequest(CordOf(buffer), daemon_.allocator);
   }
 
   template <typename Request>
@@ -184,26 +158,35 @@ class MasterService final : public tf::MasterService::Service {
                       const tf::CreateSessionRequest& request,
                       tf::CreateSessionResponse& response) {
     response.set_session_handle(SessionTable::NewHandle());
-    ASSIGN_OR_RETURN(
-        std::shared_ptr<ClientSession> session,
-        ClientSession::Create(request, response.session_handle(), daemon_));
+    CallWatcher::Call call(daemon_.calls,
+                           [&context] { return context.IsCancelled(); });
+    ASSIGN_OR_RETURN(std::shared_ptr<ClientSession> session,
+                     ClientSession::Create(request, response.session_handle(),
+                                           daemon_, call.cancellation()));
     // A client that never learns the handle could not close it.
     if (context.IsCancelled()) return absl::CancelledError();
     return daemon_.sessions.Add(response.session_handle(), std::move(session),
                                 Now());
   }
 
-  absl::StatusOr<std::vector<Device>> DevicesOf(std::string_view handle) {
-    if (handle.empty()) return daemon_.DefaultDevices();
-    ASSIGN_OR_RETURN(const std::shared_ptr<ClientSession> session,
-                     daemon_.sessions.Find(handle, Now()));
-    return std::vector(session->devices().begin(), session->devices().end());
+  absl::Status List(std::string_view handle,
+                    tf::ListDevicesResponse& response) {
+    std::vector<Device> devices;
+    if (handle.empty()) {
+      ASSIGN_OR_RETURN(devices, daemon_.DefaultDevices(daemon_.task.name));
+    } else {
+      ASSIGN_OR_RETURN(const std::shared_ptr<ClientSession> session,
+                       daemon_.sessions.Find(handle, Now()));
+      devices.assign(session->devices().begin(), session->devices().end());
+      for (const tf::DeviceAttributes& device : session->other_devices())
+        *response.add_remote_device() = device;
+    }
+    for (const Device& device : devices)
+      daemon_.task.Describe(device, *response.add_local_device());
+    return absl::OkStatus();
   }
 
   DaemonState& daemon_;
-  // Tells a device from its namesake before a restart. Zero means invalid.
-  const uint64_t first_incarnation_ =
-      absl::Uniform<uint64_t>(absl::BitGen(), 1, uint64_t{1} << 63);
 };
 
 }  // namespace

@@ -22,15 +22,16 @@ absl::Status UnknownSession(std::string_view handle) {
 // Ending a session joins its threads, so dropped ones are held until the lock
 // has been released.
 
-std::string SessionTable::NewHandle() {
+std::string UntypedSessionTable::NewHandle() {
   return absl::StrCat(
       absl::Hex(absl::Uniform<uint64_t>(absl::BitGen()), absl::kZeroPad16));
 }
 
-absl::Status SessionTable::Add(const std::string& handle,
-                               std::shared_ptr<ClientSession> session,
-                               Time now) {
-  std::shared_ptr<ClientSession> dropped;
+absl::Status UntypedSessionTable::Add(const std::string& handle,
+                                      std::shared_ptr<void> session, Time now,
+                                      std::chrono::seconds expiry) {
+  std::shared_ptr<void> dropped;
+  std::shared_ptr<void> replaced;
   const std::lock_guard lock(mutex_);
   if (entries_.size() >= kMaxSessions) {
     const auto oldest = std::min_element(
@@ -45,11 +46,13 @@ absl::Status SessionTable::Add(const std::string& handle,
     dropped = std::move(oldest->second.session);
     entries_.erase(oldest);
   }
-  entries_[handle] = {std::move(session), now};
+  Entry& entry = entries_[handle];
+  replaced = std::move(entry.session);
+  entry = {std::move(session), now, expiry};
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::shared_ptr<ClientSession>> SessionTable::Find(
+absl::StatusOr<std::shared_ptr<void>> UntypedSessionTable::Find(
     std::string_view handle, Time now) {
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(handle);
@@ -58,7 +61,7 @@ absl::StatusOr<std::shared_ptr<ClientSession>> SessionTable::Find(
   return found->second.session;
 }
 
-absl::StatusOr<std::shared_ptr<ClientSession>> SessionTable::Remove(
+absl::StatusOr<std::shared_ptr<void>> UntypedSessionTable::Remove(
     std::string_view handle) {
   const std::lock_guard lock(mutex_);
   auto removed = entries_.extract(handle);
@@ -66,24 +69,26 @@ absl::StatusOr<std::shared_ptr<ClientSession>> SessionTable::Remove(
   return std::move(removed.mapped().session);
 }
 
-std::vector<std::shared_ptr<ClientSession>> SessionTable::RemoveAll() {
-  std::vector<std::shared_ptr<ClientSession>> removed;
+std::vector<std::shared_ptr<void>> UntypedSessionTable::RemoveIf(
+    absl::FunctionRef<bool(const void*)> chooses) {
+  std::vector<std::shared_ptr<void>> removed;
   const std::lock_guard lock(mutex_);
-  removed.reserve(entries_.size());
-  for (auto& [handle, entry] : entries_)
-    removed.push_back(std::move(entry.session));
-  entries_.clear();
+  absl::erase_if(entries_, [&](const auto& entry) {
+    if (!chooses(entry.second.session.get())) return false;
+    removed.push_back(entry.second.session);
+    return true;
+  });
   return removed;
 }
 
-int SessionTable::DropExpired(Time now) {
-  std::vector<std::shared_ptr<ClientSession>> dropped;
+int UntypedSessionTable::DropExpired(Time now) {
+  std::vector<std::shared_ptr<void>> dropped;
   const std::lock_guard lock(mutex_);
   for (auto next = entries_.begin(); next != entries_.end();) {
     const auto each = next++;
     Entry& entry = each->second;
     if (entry.session.use_count() > 1) entry.last_used = now;
-    if (entry.UnusedSince(now - kExpiry)) {
+    if (entry.UnusedSince(now - entry.expiry)) {
       dropped.push_back(std::move(entry.session));
       entries_.erase(each);
     }
@@ -91,7 +96,7 @@ int SessionTable::DropExpired(Time now) {
   return static_cast<int>(dropped.size());
 }
 
-int SessionTable::size() const {
+int UntypedSessionTable::size() const {
   const std::lock_guard lock(mutex_);
   return static_cast<int>(entries_.size());
 }

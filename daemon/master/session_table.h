@@ -1,5 +1,6 @@
-// The sessions that TensorFlow clients have open, by handle. A client that dies
-// closes nothing, so the table is bounded and forgets abandoned sessions.
+// The sessions or contexts that TensorFlow clients have open, by handle. A
+// client that dies closes nothing, so the table is bounded and forgets
+// abandoned sessions.
 
 #ifndef STEPSCOPE_DAEMON_MASTER_SESSION_TABLE_H_
 #define STEPSCOPE_DAEMON_MASTER_SESSION_TABLE_H_
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 
 namespace stepscope {
@@ -19,7 +21,7 @@ namespace stepscope {
 class ClientSession;
 
 // Thread-safe. A session counts as in use while anyone else holds it.
-class SessionTable {
+class UntypedSessionTable {
  public:
   using Time = std::chrono::steady_clock::time_point;
 
@@ -33,16 +35,15 @@ class SessionTable {
   static std::string NewHandle();
 
   // RESOURCE_EXHAUSTED if the table is full.
-  absl::Status Add(const std::string& handle,
-                   std::shared_ptr<ClientSession> session, Time now);
+  absl::Status Add(const std::string& handle, std::shared_ptr<void> session,
+                   Time now, std::chrono::seconds expiry = kExpiry);
 
   // Both fail with ABORTED, which tells TensorFlow to make a new session.
-  absl::StatusOr<std::shared_ptr<ClientSession>> Find(std::string_view handle,
-                                                      Time now);
-  absl::StatusOr<std::shared_ptr<ClientSession>> Remove(
-      std::string_view handle);
+  absl::StatusOr<std::shared_ptr<void>> Find(std::string_view handle, Time now);
+  absl::StatusOr<std::shared_ptr<void>> Remove(std::string_view handle);
 
-  std::vector<std::shared_ptr<ClientSession>> RemoveAll();
+  std::vector<std::shared_ptr<void>> RemoveIf(
+      absl::FunctionRef<bool(const void*)> chooses);
 
   // Returns how many were dropped.
   int DropExpired(Time now);
@@ -55,13 +56,50 @@ class SessionTable {
       return session.use_count() == 1 && last_used <= time;
     }
 
-    std::shared_ptr<ClientSession> session;
+    std::shared_ptr<void> session;
     Time last_used;
+    std::chrono::seconds expiry;
   };
 
   mutable std::mutex mutex_;
   absl::flat_hash_map<std::string, Entry> entries_;
 };
+
+// The same for one kind of session, whose class need not be complete.
+template <typename T>
+class SessionTableOf : public UntypedSessionTable {
+ public:
+  using Found = absl::StatusOr<std::shared_ptr<T>>;
+
+  Found Find(std::string_view handle, Time now) {
+    return Typed(UntypedSessionTable::Find(handle, now));
+  }
+  Found Remove(std::string_view handle) {
+    return Typed(UntypedSessionTable::Remove(handle));
+  }
+
+  std::vector<std::shared_ptr<T>> RemoveIf(
+      absl::FunctionRef<bool(const T&)> chooses) {
+    std::vector<std::shared_ptr<T>> removed;
+    for (const auto& each :
+         UntypedSessionTable::RemoveIf([&](const void* session) {
+           return chooses(*static_cast<const T*>(session));
+         }))
+      removed.push_back(std::static_pointer_cast<T>(each));
+    return removed;
+  }
+  std::vector<std::shared_ptr<T>> RemoveAll() {
+    return RemoveIf([](const T&) { return true; });
+  }
+
+ private:
+  static Found Typed(const absl::StatusOr<std::shared_ptr<void>>& session) {
+    if (!session.ok()) return session.status();
+    return std::static_pointer_cast<T>(*session);
+  }
+};
+
+using SessionTable = SessionTableOf<ClientSession>;
 
 }  // namespace stepscope
 

@@ -69,3 +69,33 @@ cc_test(
         "@deps//:gtest_main",
     ],
 )
+
+cc_library(
+    name = "large_tensors",
+    srcs = ["large_tensors.cc"],
+    hdrs = ["large_tensors.h"],
+    deps = [
+        "//proto/tensorflow:tensor",
+        "//runtime/formats:tensor_proto",
+    ],
+)
+
+cc_library(
+    name = "byte_buffer",
+    hdrs = ["byte_buffer.h"],
+    deps = [
+        "@deps//:absl",
+        "@deps//:grpc",
+    ],
+)
+
+cc_library(
+    name = "node_tag",
+    hdrs = ["node_tag.h"],
+    deps = ["//runtime/graph:node_error"],
+)
+
+cc_library(
+    name = "windows",
+    hdrs = ["windows.h"],
+)

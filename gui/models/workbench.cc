@@ -159,6 +159,23 @@ void Workbench::Run() {
       [this](const QString& why) { FailRun("The run failed", why); });
 }
 
+void Workbench::RecordEager(int seconds) {
+  StartBusy(
+      QString("Recording for %1 s").arg(seconds),
+      [this, seconds](Client& client, const Context& context) -> Outcome {
+        ASSIGN_OR_RETURN(const proto::RunSummary run,
+                         client.RecordEager(seconds, &context.cancellation));
+        return [this, run_id = run.run_id()] {
+          history_.Refresh();
+          history_.Show(run_id);
+          Q_EMIT Reported(QString("Recorded run %1").arg(run_id));
+        };
+      },
+      [this](const QString& why) {
+        Q_EMIT Failed("Nothing was recorded", why);
+      });
+}
+
 void Workbench::FailRun(const QString& what, const QString& why) {
   Q_EMIT Failed(what, WithoutFlags(why));
   if (const QString field = options_.FieldNamedIn(why); !field.isEmpty())

@@ -70,10 +70,12 @@ class Workbench : public QObject {
   void OpenModel(const QString& path, const QString& signature = {});
   const std::optional<OpenedModel>& model() const { return model_; }
 
-  // Opening a file or running a model.
+  // Opening a file, running a model or recording.
   bool busy() const { return main_job_.running(); }
   bool CanRun() const { return model_.has_value() && !busy(); }
   void Run();
+  // Traces what eager programs run on the daemon for so long, and shows it.
+  void RecordEager(int seconds);
   void Cancel();
 
   // Puts the options of the run on show into the form.

@@ -85,6 +85,11 @@ MainWindow::MainWindow(Workbench& workbench)
   run_ = run->addAction("&Run", QKeySequence("Ctrl+R"), this, &MainWindow::Run);
   cancel_ = run->addAction("&Cancel", QKeySequence("Ctrl+."), &workbench_,
                            &Workbench::Cancel);
+  run->addSeparator();
+  record_ = run->addMenu("Record an &eager program");
+  for (const int seconds : {1, 5, 30})
+    record_->addAction(QString("For %1 s").arg(seconds), &workbench_,
+                       [this, seconds] { workbench_.RecordEager(seconds); });
   auto* bar = new RunBar(workbench, run_, cancel_);
   addToolBar(bar);
   AddViewMenu(*bar, AddPanels(*file, *config));
@@ -214,6 +219,7 @@ void MainWindow::ShowState() {
   const bool busy = workbench_.busy();
   run_->setEnabled(workbench_.CanRun());
   cancel_->setEnabled(busy);
+  record_->setEnabled(!busy);
   if (busy) {
     banner_->HideError();
     statusBar()->clearMessage();

@@ -45,6 +45,7 @@ class MainWindow : public QMainWindow {
   RunViews* views_;
   QAction* run_ = nullptr;
   QAction* cancel_ = nullptr;
+  QMenu* record_ = nullptr;
 };
 
 }  // namespace stepscope::gui

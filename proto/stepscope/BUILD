@@ -3,6 +3,12 @@ load("//tools/rules:proto.bzl", "proto_cc_library")
 package(default_visibility = ["//visibility:public"])
 
 proto_cc_library(
+    name = "collectives",
+    grpc = True,
+    deps = ["//proto/tensorflow:tensor"],
+)
+
+proto_cc_library(
     name = "inspector",
     grpc = True,
     deps = [

@@ -48,6 +48,7 @@ proto_cc_library(name = "device_filters")
 
 proto_cc_library(
     name = "eager_service",
+    grpc = True,
     deps = [
         ":attr_value",
         ":device_attributes",
@@ -58,6 +59,7 @@ proto_cc_library(
         ":tensorflow_server",
         ":versions",
     ],
+    alwayslink = True,
 )
 
 proto_cc_library(name = "error_codes")
@@ -306,6 +308,13 @@ proto_cc_library(
     ],
 )
 
+proto_cc_library(
+    name = "worker_service",
+    grpc = True,
+    deps = [":worker"],
+    alwayslink = True,
+)
+
 proto_cc_library(name = "xplane")
 
 # Every file here and our own switches, with their comments, for the tests.
@@ -316,7 +325,7 @@ genrule(
     outs = ["descriptors.pb"],
     cmd = "$(location @deps//:protoc) -I. --include_imports --include_source_info --descriptor_set_out=$@ $(SRCS)",
     tools = ["@deps//:protoc"],
-    visibility = ["//visibility:private"],
+    visibility = ["//tests/cluster:__pkg__"],
 )
 
 oracle_test(

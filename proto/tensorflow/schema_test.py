@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool
 
-# TensorFlow's Python package does not ship this one, so the reference lacks it.
-# A stock client exercises it in //tests/master.
-ABSENT_FROM_REFERENCE = {"tensorflow.MasterService"}
+# TensorFlow's Python package does not ship these, so the reference lacks them.
+# Stock peers exercise them in //tests/master and //tests/cluster.
+ABSENT_FROM_REFERENCE = {"tensorflow.MasterService", "tensorflow.WorkerService"}
 
 
 def describe_field(field):

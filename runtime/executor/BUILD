@@ -7,6 +7,7 @@ cc_library(
     deps = [
         ":lowering",
         "//runtime/graph:node_error",
+        "//runtime/passes:peer_ops",
         "//runtime/passes:step_graph",
     ],
 )
@@ -24,12 +25,15 @@ cc_library(
     name = "executor",
     srcs = [
         "branch_costs.cc",
+        "collective_ops.cc",
         "exchange.cc",
         "executor.cc",
         "live_tensors.cc",
         "live_tensors.h",
+        "loop_threads.h",
         "scope_ops.cc",
         "step.cc",
+        "transfer_ops.cc",
     ],
     hdrs = [
         "branch_costs.h",
@@ -40,7 +44,9 @@ cc_library(
     deps = [
         ":plan",
         ":trace",
+        "//runtime/cluster:rendezvous",
         "//runtime/core:denormal_mode",
+        "//runtime/ops:evaluate",
         "//runtime/ops:loop_body",
     ],
     alwayslink = True,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/executor/loop_threads.h"
 #include "runtime/graph/node_error.h"
 
 namespace stepscope {
@@ -10,6 +11,29 @@ namespace {
 
 // Longer ones would overflow the clock, and mean "never" anyway.
 constexpr std::chrono::hours kLongestTimeout(24 * 365 * 100);
+
+class DetachedPlan final : public Subplan {
+ public:
+  explicit DetachedPlan(std::shared_ptr<const Executor> executor)
+      : executor_(std::move(executor)) {}
+
+  absl::StatusOr<std::vector<Tensor>> Call(
+      std::vector<Tensor> arguments,
+      const StepResources& resources) const override {
+    RETURN_IF_ERROR(executor_->CheckFeeds(arguments));
+    static ThreadPool* const kNoThreads =
+        ThreadPool::Create("dataset", 0)->release();
+    const StepScope& outer = static_cast<const RunningStep&>(resources).scope;
+    const RunningStep running = {resources,
+                                 {.deadline = outer.deadline,
+                                  .timeout = outer.timeout,
+                                  .inter_op_pool = kNoThreads}};
+    return executor_->Call(std::move(arguments), running);
+  }
+
+ private:
+  const std::shared_ptr<const Executor> executor_;
+};
 
 }  // namespace
 
@@ -19,6 +43,10 @@ absl::StatusOr<std::unique_ptr<const Executor>> Executor::Create(
   Bodies bodies;
   Plan::Subplans subplans;
   for (NodeId id = 0; id < graph.size(); ++id) {
+    // To the passes it is a loop like any other.
+    if (StepNode& node = graph.nodes[id];
+        node.Is("_Frame") && node.attrs.Find("shared_as") != nullptr)
+      node.op = FindOp("_SharedFrame");
     for (StepGraph& body : std::exchange(graph.nodes[id].bodies, {})) {
       ASSIGN_OR_RETURN(
           bodies[id].emplace_back(),
@@ -39,7 +67,7 @@ Executor::Executor(Bodies bodies, std::unique_ptr<const Plan> plan,
       resources_(resources),
       costs_(*plan_) {}
 
-absl::Span<const std::unique_ptr<const Executor>> Executor::BodiesOf(
+absl::Span<const std::shared_ptr<const Executor>> Executor::BodiesOf(
     NodeId node) const {
   const auto found = bodies_.find(node);
   if (found == bodies_.end()) return {};
@@ -53,7 +81,9 @@ absl::StatusOr<std::vector<Tensor>> Executor::Run(
   if (scope.inter_op_pool == nullptr)
     scope.inter_op_pool = &resources_.inter_op_pool;
   scope.deadline = DeadlineAfter(scope.timeout);
+  std::optional<LoopThreads> loop_threads;
   if (Trace* trace = scope.trace) {
+    scope.loop_threads = &loop_threads.emplace();
     *trace = Trace{.with_allocations = trace->with_allocations,
                    .gpu = trace->gpu,
                    .threads = std::vector<ThreadTrace>(
@@ -75,6 +105,7 @@ absl::StatusOr<std::vector<Tensor>> Executor::Run(
   RETURN_IF_ERROR(WithStep(request.cancellation, scope, [&](LoopBody& step) {
     return step.Iterate(feeds, /*consumes=*/false, absl::MakeSpan(fetches));
   }));
+  if (loop_threads) loop_threads->MoveTo(*scope.trace);
   return fetches;
 }
 
@@ -93,6 +124,10 @@ absl::Status Executor::Open(
     absl::FunctionRef<absl::Status(LoopBody&)> loop) const {
   return WithStep(&resources.cancellation,
                   static_cast<const RunningStep&>(resources).scope, loop);
+}
+
+std::shared_ptr<const Subplan> Executor::Detach() const {
+  return std::make_shared<DetachedPlan>(shared_from_this());
 }
 
 absl::Status Executor::WithStep(

@@ -25,14 +25,15 @@ struct StepRequest {
 };
 
 // Thread-safe.
-class Executor final : public RepeatableSubplan {
+class Executor final : public RepeatableSubplan,
+                       public std::enable_shared_from_this<Executor> {
  public:
   static absl::StatusOr<std::unique_ptr<const Executor>> Create(
       StepGraph graph, const ExecutionResources& resources,
       const LoweringTarget& target = {}, bool is_body = false);
 
   const Plan& plan() const { return *plan_; }
-  absl::Span<const std::unique_ptr<const Executor>> BodiesOf(NodeId node) const;
+  absl::Span<const std::shared_ptr<const Executor>> BodiesOf(NodeId node) const;
 
   // Against the graph's dtype and its placeholder's shape.
   absl::Status CheckFeed(int index, const Tensor& feed) const;
@@ -49,10 +50,11 @@ class Executor final : public RepeatableSubplan {
   absl::Status Open(
       const StepResources& resources,
       absl::FunctionRef<absl::Status(LoopBody&)> loop) const override;
+  std::shared_ptr<const Subplan> Detach() const override;
 
  private:
   using Bodies =
-      absl::flat_hash_map<NodeId, std::vector<std::unique_ptr<const Executor>>>;
+      absl::flat_hash_map<NodeId, std::vector<std::shared_ptr<const Executor>>>;
 
   Executor(Bodies bodies, std::unique_ptr<const Plan> plan,
            const ExecutionResources& resources);

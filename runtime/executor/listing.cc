@@ -30,7 +30,7 @@ const std::vector<NodeId>& Listing::Add(const Executor& executor,
       entry.inputs.push_back({positions[producer], port});
     for (const NodeId control : node.control_inputs)
       entry.control_inputs.push_back(positions[control]);
-    for (const std::unique_ptr<const Executor>& body : executor.BodiesOf(id)) {
+    for (const std::shared_ptr<const Executor>& body : executor.BodiesOf(id)) {
       const StepGraph& inner = body->plan().graph();
       const std::vector<NodeId>& inside =
           Add(*body, absl::MakeConstSpan(entry.inputs)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/graph/node_error.h"
+#include "runtime/passes/peer_ops.h"
 
 namespace stepscope {
 
@@ -54,7 +55,9 @@ absl::Status Plan::MakeInstructions(const Lowering& lowering,
          .first_output_slot = first_slots_[id],
          .num_outputs = static_cast<int32_t>(node.outputs.size()),
          .accepts_dead_inputs = node.op->accepts_dead_inputs,
+         .always_runs = IsSend(OpOf(node)) || node.Is("_SharedFrame"),
          .has_bodies = has_bodies,
+         .is_transfer = IsTransfer(OpOf(node)),
          .node = id});
     next_input += node.inputs.size();
   }

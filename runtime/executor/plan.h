@@ -27,9 +27,13 @@ struct Instruction {
   // Those of them that it waits for without reading them.
   absl::Span<const int32_t> control_inputs;
   bool accepts_dead_inputs = false;
+  // Whether another task waits to hear from it, even if it is dead.
+  bool always_runs = false;
   // Its time is that of the nodes in its bodies, so a trace shows those
   // instead.
   bool has_bodies = false;
+  // A trace shows the arrival of its tensor instead.
+  bool is_transfer = false;
   // In Plan::graph().
   NodeId node = 0;
 };

@@ -8,10 +8,6 @@
 namespace stepscope {
 namespace {
 
-const StepScope& ScopeOf(const KernelContext& context) {
-  return static_cast<const RunningStep&>(context.resources()).scope;
-}
-
 int IndexOf(const KernelSpec& spec) {
   return static_cast<int>(spec.attrs.Int("index"));
 }
@@ -22,7 +18,9 @@ class Tap final : public Kernel {
 
   absl::Status Run(KernelContext& context) const override {
     context.SetOutput(0, context.input(0));
-    return ScopeOf(context).watcher->See(site_, context.input(0));
+    Watcher* watcher = ScopeOf(context).watcher;
+    return watcher != nullptr ? watcher->See(site_, context.input(0))
+                              : absl::OkStatus();
   }
 
  private:

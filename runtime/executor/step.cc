@@ -45,6 +45,8 @@ absl::Status Step::Open(Cancellation* cancellation, const StepScope& scope,
         i == 0 ? resources_.inter_op_pool.CurrentThreadNumber() : i;
     lanes_[i].trace =
         scope.trace != nullptr ? &scope.trace->threads[thread] : nullptr;
+    if (thread == 0 && scope.own_trace != nullptr)
+      lanes_[i].trace = scope.own_trace;
   }
   const auto stop = [this](const absl::Status& reason) {
     stop_.Cancel(reason);
@@ -57,6 +59,7 @@ absl::Status Step::Open(Cancellation* cancellation, const StepScope& scope,
 
 absl::Status Step::Iterate(absl::Span<Tensor> feeds, bool consumes,
                            absl::Span<Tensor> fetches) {
+  if (plan_.graph().is_frame) ++running_.scope.position.iteration;
   Begin(feeds, consumes);
   if (in_order_) {
     RunInOrder();
@@ -264,7 +267,8 @@ void Step::Execute(int32_t index, Lane& lane) {
   const int64_t start_nanos = timed_ ? SteadyNanos() : 0;
   std::optional<AllocationLog> log;
   if (lane.trace != nullptr && running_.scope.trace->with_allocations) {
-    const bool is_recorded = !instruction.has_bodies && !lane.trace->is_full();
+    const bool is_recorded = !instruction.has_bodies &&
+                             !instruction.is_transfer && !lane.trace->is_full();
     log.emplace(is_recorded ? &lane.trace->allocations : nullptr);
   }
   std::optional<GpuTrace::Scope> gpu_work;
@@ -289,6 +293,7 @@ void Step::AttributeGpuWork(const Instruction& instruction,
 bool Step::SkipIfDead(int32_t index) {
   if (dead_.empty()) return false;
   const Instruction& instruction = plan_.instructions()[index];
+  if (instruction.always_runs) return false;
   const auto is_dead = [&](int32_t slot) {
     return !slots_[slot].tensor.has_value();
   };
@@ -332,16 +337,19 @@ void Step::Complete(int32_t index, const absl::Status& status,
   const Instruction& instruction = plan_.instructions()[index];
   if (!status.ok()) {
     const StepNode& node = plan_.graph().nodes[instruction.node];
-    // What went wrong inside a body has been explained there.
+    // What went wrong inside a body, or on another task, has been explained
+    // there.
     const bool is_explained =
-        instruction.has_bodies &&
-        (FailedNode(status) || absl::IsDeadlineExceeded(status));
+        instruction.is_transfer || instruction.always_runs ||
+        (instruction.has_bodies &&
+         (FailedNode(status) || absl::IsDeadlineExceeded(status)));
     stop_.Cancel(is_explained ? status
                               : NodeError(status, node.name, node.shown_op));
     return;
   }
   if (timed_) nanos_[index] = SteadyNanos() - start_nanos;
-  if (lane.trace != nullptr && !instruction.has_bodies)
+  if (lane.trace != nullptr && !instruction.has_bodies &&
+      !instruction.is_transfer)
     Record(index, start_nanos, *lane.trace);
   for (int32_t port = 0; port < instruction.num_outputs; ++port) {
     Slot& output = slots_[instruction.first_output_slot + port];
@@ -378,6 +386,11 @@ bool Step::IsLastRead(Slot& slot) const {
   const int32_t left = slot.readers.load(std::memory_order_relaxed) - 1;
   slot.readers.store(left, std::memory_order_relaxed);
   return left == 0;
+}
+
+absl::StatusOr<Rendezvous*> RendezvousOf(const KernelContext& context) {
+  if (Rendezvous* rendezvous = ScopeOf(context).rendezvous) return rendezvous;
+  return Unimplemented("this kind of step cannot wait for other devices");
 }
 
 absl::Status NotTaken(std::string_view name) {

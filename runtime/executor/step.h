@@ -18,6 +18,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/cluster/transfer_key.h"
 #include "runtime/executor/branch_costs.h"
 #include "runtime/executor/plan.h"
 #include "runtime/executor/trace.h"
@@ -36,6 +37,8 @@ struct ExecutionResources {
 };
 
 class Exchange;
+class LoopThreads;
+class Rendezvous;
 
 // Gets each watched tensor, on the thread that computed it.
 class Watcher {
@@ -61,12 +64,24 @@ struct StepScope {
   bool lists_live_tensors = false;
   // Whether a kernel that keeps every core busy may still run beside another.
   bool overlaps_wide_kernels = false;
+  // Needed if the plan has transfers between tasks, or collectives.
+  Rendezvous* rendezvous = nullptr;
+  LoopPosition position;
+  // Set with `trace`. The second is for a thread that is not the step's own.
+  LoopThreads* loop_threads = nullptr;
+  ThreadTrace* own_trace = nullptr;
 };
 
 // The StepResources that a Step gives its kernels are always one of these.
 struct RunningStep : StepResources {
   StepScope scope;
 };
+
+inline const StepScope& ScopeOf(const KernelContext& context) {
+  return static_cast<const RunningStep&>(context.resources()).scope;
+}
+
+absl::StatusOr<Rendezvous*> RendezvousOf(const KernelContext& context);
 
 // Owned through shared_ptr: a pool thread that was asked for may arrive after
 // the step, and even the plan, is gone. It then finds nothing to do.

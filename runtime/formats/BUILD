@@ -27,9 +27,11 @@ cc_library(
         "function_def.h",
         "graph_def.cc",
         "node_attrs.cc",
+    ],
+    hdrs = [
+        "graph_def.h",
         "node_attrs.h",
     ],
-    hdrs = ["graph_def.h"],
     deps = [
         ":tensor_proto",
         "//proto/tensorflow:function",

@@ -9,6 +9,7 @@ cc_library(
     ],
     deps = [
         "//runtime/kernels/array",
+        "//runtime/kernels/data",
         "//runtime/kernels/gpu",
         "//runtime/kernels/graph",
         "//runtime/kernels/image",

@@ -138,3 +138,9 @@ cc_library(
     hdrs = ["loop_body.h"],
     deps = [":kernel"],
 )
+
+cc_library(
+    name = "iterator_state",
+    hdrs = ["iterator_state.h"],
+    deps = [":resource_store"],
+)

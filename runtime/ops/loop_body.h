@@ -24,6 +24,10 @@ class RepeatableSubplan : public Subplan {
   virtual absl::Status Open(
       const StepResources& resources,
       absl::FunctionRef<absl::Status(LoopBody&)> loop) const = 0;
+
+  // The same plan, for later steps of the session to call. It checks its
+  // arguments, keeps to the calling thread, and is neither traced nor watched.
+  virtual std::shared_ptr<const Subplan> Detach() const = 0;
 };
 
 inline absl::Status WithBody(const Subplan& plan,

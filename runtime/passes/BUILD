@@ -28,6 +28,8 @@ cc_library(
     ],
     hdrs = ["prune.h"],
     deps = [
+        ":expand_stock_ops",
+        ":peer_ops",
         ":step_graph",
         "//runtime/graph:node_error",
         "//runtime/graph:step_signature",
@@ -41,6 +43,7 @@ cc_library(
     deps = [
         ":gpu_choice",
         ":pass_options",
+        ":peer_ops",
         ":step_graph",
         "//runtime/devices:device",
         "//runtime/devices/work:device_array",
@@ -55,6 +58,7 @@ cc_library(
     hdrs = ["remove_identities.h"],
     deps = [
         ":pass_options",
+        ":peer_ops",
         ":step_graph",
     ],
 )
@@ -110,6 +114,7 @@ cc_library(
     deps = [
         ":choose_methods",
         ":connect_tensors",
+        ":expand_stock_ops",
         ":flatten_products",
         ":fold_constants",
         ":fold_variables",
@@ -157,7 +162,9 @@ cc_library(
     name = "inline_calls",
     srcs = ["inline_calls.cc"],
     hdrs = ["inline_calls.h"],
+    visibility = ["//runtime:__subpackages__"],
     deps = [
+        ":peer_ops",
         "//runtime/graph",
         "//runtime/graph:node_error",
         "//runtime/graph:step_signature",
@@ -181,6 +188,7 @@ cc_library(
     srcs = ["nest_frames.cc"],
     hdrs = ["nest_frames.h"],
     deps = [
+        ":peer_ops",
         ":step_graph",
         "//runtime/graph:node_error",
     ],
@@ -215,7 +223,10 @@ cc_library(
     name = "remove_dead_branches",
     srcs = ["remove_dead_branches.cc"],
     hdrs = ["remove_dead_branches.h"],
-    deps = [":step_graph"],
+    deps = [
+        ":peer_ops",
+        ":step_graph",
+    ],
 )
 
 cc_library(
@@ -373,5 +384,52 @@ cc_library(
         ":node_groups",
         "//runtime/devices:device",
         "//runtime/ops:evaluate",
+    ],
+)
+
+cc_library(
+    name = "peer_ops",
+    hdrs = ["peer_ops.h"],
+    visibility = ["//runtime:__subpackages__"],
+    deps = [":step_graph"],
+)
+
+cc_library(
+    name = "flatten_functions",
+    srcs = ["flatten_functions.cc"],
+    hdrs = ["flatten_functions.h"],
+    deps = [
+        ":inline_calls",
+        "//runtime/ops:op",
+    ],
+)
+
+cc_library(
+    name = "split_tasks",
+    srcs = ["split_tasks.cc"],
+    hdrs = ["split_tasks.h"],
+    visibility = ["//daemon:__subpackages__"],
+    deps = [
+        ":connect_tensors",
+        ":flatten_functions",
+        ":pass_options",
+        ":peer_ops",
+        ":place",
+        ":prune",
+        "//runtime/cluster:transfer_key",
+        "//runtime/devices:device",
+        "//runtime/graph:dependency_order",
+        "//runtime/graph:node_error",
+    ],
+)
+
+cc_library(
+    name = "expand_stock_ops",
+    srcs = ["expand_stock_ops.cc"],
+    hdrs = ["expand_stock_ops.h"],
+    deps = [
+        "//runtime/core:status_macros",
+        "//runtime/graph",
+        "//runtime/graph:node_error",
     ],
 )

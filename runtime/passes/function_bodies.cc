@@ -28,6 +28,17 @@ absl::Status CheckTypes(const Function& function, std::string_view verb,
                          absl::StrJoin(wanted, ", "), ")");
 }
 
+absl::Status CheckCall(const Function& function, std::string_view role,
+                       const std::vector<DType>& inputs,
+                       const std::vector<DType>& outputs) {
+  RETURN_IF_ERROR(CheckTypes(function, "takes", function.arguments, inputs));
+  if (role != "cond")
+    return CheckTypes(function, "returns", function.outputs, outputs);
+  if (function.outputs.size() == 1) return absl::OkStatus();
+  return InvalidArgument("its condition '", function.name,
+                         "' must return one tensor");
+}
+
 // A graph of one call, which the usual passes then inline.
 absl::StatusOr<StepGraph> BuildCall(const Graph& outer,
                                     const Function& function, Node call,
@@ -69,21 +80,17 @@ absl::Status AttachBodies(const Graph& graph, const StepGraph& step,
       if (function == nullptr)
         return NotFound("the graph has no function '", named.name, "'");
       RETURN_IF_ERROR(function->fault);
-      RETURN_IF_ERROR(
-          CheckTypes(*function, "takes", function->arguments, inputs));
-      if (attr.name != "cond") {
-        RETURN_IF_ERROR(
-            CheckTypes(*function, "returns", function->outputs, outputs));
-      } else if (function->outputs.size() != 1) {
-        return InvalidArgument("its condition '", function->name,
-                               "' must return one tensor");
-      }
+      // A dataset's function is checked when it is called.
+      const bool is_of_dataset = node.attrs.Find("output_types") != nullptr;
+      if (!is_of_dataset)
+        RETURN_IF_ERROR(CheckCall(*function, attr.name, inputs, outputs));
       const Node call{
           .name = absl::StrCat(
               node.name, "/", attr.name,
               attr.is_list ? absl::StrCat("_", node.bodies.size()) : ""),
           .op = function->name,
-          .device = graph[node.origin].device};
+          .device =
+              is_of_dataset ? "/device:CPU:0" : graph[node.origin].device};
       ASSIGN_OR_RETURN(node.bodies.emplace_back(),
                        BuildCall(graph, *function, call, build));
     }

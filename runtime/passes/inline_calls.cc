@@ -7,6 +7,7 @@
 #include "runtime/graph/function.h"
 #include "runtime/graph/node_error.h"
 #include "runtime/ops/registry.h"
+#include "runtime/passes/peer_ops.h"
 
 namespace stepscope {
 namespace {
@@ -23,15 +24,17 @@ int64_t TensorCount(const ArgumentSchema& output, const Attrs& attrs) {
   return types != nullptr ? std::ssize(types->values<DType>()) : 1;
 }
 
+std::vector<DType> TypesOf(const std::vector<Function::Argument>& arguments) {
+  std::vector<DType> types(arguments.size());
+  std::ranges::transform(arguments, types.begin(), &Function::Argument::dtype);
+  return types;
+}
+
 // For a node whose op is the function's name.
 void MakeExplicitCall(const Function& function, Node& node) {
-  std::vector<DType> results;
-  results.reserve(function.outputs.size());
-  for (const Function::Argument& output : function.outputs)
-    results.push_back(output.dtype);
   node.op = "StatefulPartitionedCall";
   node.attrs = {{"f", AttrValue::Function{function.name}},
-                {"Tout", std::move(results)}};
+                {"Tout", TypesOf(function.outputs)}};
 }
 
 class Inliner {
@@ -43,7 +46,7 @@ class Inliner {
         nodes_(graph.nodes()),
         depths_(graph.size()),
         has_dead_tensors_(std::ranges::any_of(nodes_, [](const Node& node) {
-          return node.op.ends_with("Switch");
+          return node.op.ends_with("Switch") || MayGiveDeadTensor(node.op);
         })) {}
 
   absl::StatusOr<Graph> Run(StepSignature& signature) && {
@@ -188,6 +191,7 @@ class Inliner {
     if (has_dead_tensors_ && !nodes_[id].inputs.empty()) {
       start.op = "IdentityN";
       start.inputs = nodes_[id].inputs;
+      start.attrs.Set("T", TypesOf(function.arguments));
     }
     const bool waits = !start.control_inputs.empty() || !start.inputs.empty();
     const auto start_id = static_cast<NodeId>(nodes_.size());
@@ -220,13 +224,10 @@ class Inliner {
     Node end{.name = site.call.name,
              .op = function.results.empty() ? "NoOp" : "IdentityN",
              .device = site.call.device};
-    std::vector<DType> types;
-    for (size_t i = 0; i < function.results.size(); ++i) {
-      ASSIGN_OR_RETURN(end.inputs.emplace_back(),
-                       Resolve(site, function.results[i]));
-      types.push_back(function.outputs[i].dtype);
+    for (const FunctionTensor& result : function.results) {
+      ASSIGN_OR_RETURN(end.inputs.emplace_back(), Resolve(site, result));
     }
-    end.attrs.Set("T", std::move(types));
+    end.attrs.Set("T", TypesOf(function.outputs));
     for (const NodeId target : function.targets)
       end.control_inputs.push_back(site.first + target);
     if (waits) end.control_inputs.push_back(start_id);

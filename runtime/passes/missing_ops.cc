@@ -6,6 +6,8 @@
 #include "absl/strings/str_join.h"
 #include "runtime/graph/dependency_order.h"
 #include "runtime/graph/function.h"
+#include "runtime/passes/expand_stock_ops.h"
+#include "runtime/passes/peer_ops.h"
 
 namespace stepscope {
 namespace {
@@ -39,7 +41,7 @@ class Search {
   // Takes a Node or a FunctionNode.
   template <typename AnyNode>
   void Visit(const AnyNode& node) {
-    if (Enqueue(node.op)) return;
+    if (Enqueue(node.op) || IsExpandedStockOp(node.op)) return;
     if (FindUserOp(node.op) == nullptr) {
       ++missing_.try_emplace(node.op, Use{node.name}).first->second.nodes;
       return;
@@ -100,7 +102,10 @@ class Search {
 
 const Op* FindUserOp(std::string_view name) {
   const Op* op = FindOp(name);
-  return op != nullptr && !op->is_internal() ? op : nullptr;
+  return op != nullptr &&
+                 (!op->is_internal() || IsTransfer(name) || name == "_SwitchN")
+             ? op
+             : nullptr;
 }
 
 absl::Status CheckOpsExist(const Graph& graph, absl::Span<const NodeId> nodes) {

@@ -9,7 +9,8 @@
 
 namespace stepscope {
 
-// Null for our internal ops too, which no graph may name.
+// Null for our internal ops too, which no graph may name, apart from those that
+// stock masters send.
 const Op* FindUserOp(std::string_view name);
 
 // UNIMPLEMENTED unless we have the op of each of these nodes, and of all that

@@ -7,12 +7,17 @@
 #include <utility>
 
 #include "runtime/graph/node_error.h"
+#include "runtime/passes/peer_ops.h"
 
 namespace stepscope {
 namespace {
 
 bool IsEnter(const StepNode& node) {
   return node.Is("Enter") || node.Is("RefEnter");
+}
+
+bool ReachesOtherTasks(const StepNode& node) {
+  return IsTransfer(OpOf(node)) || node.attrs.Find("shared_as") != nullptr;
 }
 
 // The top level, or one loop.
@@ -22,6 +27,7 @@ struct Frame {
   StepGraph graph;
   // Its _Frame node, in the parent's graph.
   NodeId node = 0;
+  std::string name;
   std::vector<int64_t> is_invariant;
   std::map<std::string, Frame*> children;
   // Each Merge input that comes from a NextIteration, which is still to be
@@ -76,8 +82,12 @@ class Nester {
       ASSIGN_OR_RETURN(const NodeId node, AtTopLevel(id));
       top.fetches.push_back({node, port});
     }
+    const bool has_peers = std::ranges::any_of(
+        flat_.nodes,
+        [](const StepNode& node) { return IsTransfer(OpOf(node)); });
     for (const NodeId id : flat_.targets) {
-      ASSIGN_OR_RETURN(top.targets.emplace_back(), AtTopLevel(id));
+      if (!has_peers) RETURN_IF_ERROR(AtTopLevel(id).status());
+      places_[id].frame->graph.targets.push_back(places_[id].node);
     }
     // A loop comes after the one around it.
     for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame)
@@ -170,8 +180,10 @@ class Nester {
                                    .shown_op = "While",
                                    .placement = enter.placement,
                                    .op = FindOp("_Frame")});
-    return loop = &frames_.emplace_back(
-               Frame{.parent = &outer, .depth = outer.depth + 1, .node = node});
+    return loop = &frames_.emplace_back(Frame{.parent = &outer,
+                                              .depth = outer.depth + 1,
+                                              .node = node,
+                                              .name = name});
   }
 
   absl::Status Close(Frame& frame) {
@@ -196,6 +208,12 @@ class Nester {
     StepNode& node = frame.parent->graph.nodes[frame.node];
     node.attrs.Set("is_invariant", frame.is_invariant);
     node.attrs.Set("back_edges", std::ssize(frame.back_edges));
+    if (!graph.targets.empty())
+      frame.parent->graph.targets.push_back(frame.node);
+    if (std::ranges::any_of(graph.nodes, ReachesOtherTasks)) {
+      node.attrs.Set("shared_as", frame.name);
+      node.placement = {0, "it waits for other tasks"};
+    }
     node.bodies.push_back(std::move(graph));
     return absl::OkStatus();
   }
@@ -212,7 +230,8 @@ class Nester {
 absl::Status NestFrames(int max_depth, StepGraph& graph) {
   const auto is_control_flow = [](const StepNode& node) {
     return IsEnter(node) || node.Is("Switch") || node.Is("RefSwitch") ||
-           node.Is("Exit") || node.Is("NextIteration");
+           node.Is("Exit") || node.Is("NextIteration") ||
+           MayGiveDeadTensor(OpOf(node));
   };
   return std::ranges::any_of(graph.nodes, is_control_flow)
              ? Nester(max_depth, graph).Run()

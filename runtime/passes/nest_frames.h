@@ -4,6 +4,9 @@
 // The body is fed what entered, then what the last iteration passed to
 // NextIteration; it returns what reached each Exit, then each NextIteration.
 // Any of these may be dead, which is all the control flow that a body needs.
+//
+// In a task's part of a graph, a target may be inside a loop, and runs in each
+// iteration. A loop with transfers has its frame's name in `shared_as`.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_NEST_FRAMES_H_
 #define STEPSCOPE_RUNTIME_PASSES_NEST_FRAMES_H_

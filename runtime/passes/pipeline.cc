@@ -6,6 +6,7 @@
 #include "runtime/core/denormal_mode.h"
 #include "runtime/passes/choose_methods.h"
 #include "runtime/passes/connect_tensors.h"
+#include "runtime/passes/expand_stock_ops.h"
 #include "runtime/passes/flatten_products.h"
 #include "runtime/passes/fold_constants.h"
 #include "runtime/passes/fold_variables.h"
@@ -56,6 +57,9 @@ struct Pipeline {
       ASSIGN_OR_RETURN(inlined,
                        InlineCalls(original, signature, levels, node_budget));
     }
+    ASSIGN_OR_RETURN(std::optional<Graph> expanded,
+                     ExpandStockOps(inlined ? *inlined : original));
+    if (expanded) inlined = std::move(expanded);
     const Graph& graph = inlined ? *inlined : original;
     ASSIGN_OR_RETURN(StepGraph step,
                      Prune(graph, signature, resources.allocator));
@@ -126,7 +130,8 @@ absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
       StepGraph step,
       pipeline.Build(connected ? *connected : graph, std::move(direct), 0));
   for (const auto [id, port] : step.fetches) {
-    if (const DType dtype = step.TypeOf({id, port}).dtype; HoldsObject(dtype)) {
+    if (const DType dtype = step.TypeOf({id, port}).dtype;
+        HoldsObject(dtype) && !memory.keeps_fetches) {
       return Unimplemented("'", step.nodes[id].name, ":", port, "' is a ",
                            dtype,
                            " tensor, which cannot be fetched; fetch a value "

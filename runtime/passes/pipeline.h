@@ -20,6 +20,9 @@ struct SessionMemory {
   ResourceHomes* homes = nullptr;
   // The plan is then only for feeds of these shapes.
   absl::Span<const Shape> feed_shapes;
+  // Whether the fetches stay in the process, and so may be resources or
+  // variants.
+  bool keeps_fetches = false;
 };
 
 // Inlines, prunes, places, nests loops, optimises and lowers. Folding runs

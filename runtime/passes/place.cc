@@ -9,6 +9,7 @@
 #include "runtime/graph/device_name.h"
 #include "runtime/graph/node_error.h"
 #include "runtime/passes/gpu_choice.h"
+#include "runtime/passes/peer_ops.h"
 
 namespace stepscope {
 namespace {
@@ -144,6 +145,8 @@ class Placer {
 
   // Moves a node that cannot run on its GPU to the CPU.
   absl::Status FallBack(const StepGraph& step, StepNode& node) {
+    if (IsCollective(OpOf(node)))
+      node.attrs.Set("_member", devices_[node.placement.device].ToString());
     if (!has_gpu_) return absl::OkStatus();
     const bool is_on_gpu = devices_[node.placement.device].type == "GPU";
     const Request* request = RequestOf(node.origin);
@@ -152,12 +155,17 @@ class Placer {
     if (why.empty()) return absl::OkStatus();
     const std::string& own = OwnRequest(node.origin);
     const bool insists = is_on_gpu && node.op != nullptr &&
+                         !IsCollective(OpOf(node)) && !IsTransfer(OpOf(node)) &&
                          DeviceName::Parse(own)->type == "GPU";
     if (insists && soft_ == SoftPlacement::kOff)
       return InvalidArgument("it asks for ", own, ", but ", why,
                              "; set allow_soft_placement");
+    DeviceName cpu = devices_[node.placement.device];
+    cpu.type = "CPU";
+    cpu.index.reset();
     node.placement = {
-        0, absl::StrCat(insists ? "placed softly" : "on the CPU", ": ", why),
+        request != nullptr ? FirstMatch(cpu).value_or(0) : 0,
+        absl::StrCat(insists ? "placed softly" : "on the CPU", ": ", why),
         insists};
     return absl::OkStatus();
   }
@@ -375,6 +383,10 @@ absl::Status Place(const Graph& graph, absl::Span<const Device> devices,
   for (const auto phase :
        {&Placer::AddRequest, &Placer::JoinHandles, &Placer::ChooseDevice}) {
     if (phase == &Placer::ChooseDevice) placer.KeepHandlesOnCpu(nodes, step);
+    // Producers go first, so that the request of a handle's maker prevails.
+    for (size_t i = 0; phase == &Placer::JoinHandles && i < step.nodes.size();
+         ++i)
+      RETURN_IF_ERROR(placer.JoinHandles(step.nodes[i].origin));
     for (const NodeId id : nodes) {
       if (const absl::Status status = (placer.*phase)(id); !status.ok())
         return NodeError(status, graph[id].name, graph[id].op);

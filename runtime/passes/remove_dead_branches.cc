@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
+#include "runtime/passes/peer_ops.h"
 
 namespace stepscope {
 namespace {
@@ -68,7 +69,8 @@ bool RemoveDeadBranches(StepGraph& graph) {
   graph.has_dead_tensors =
       graph.is_frame ||
       std::ranges::any_of(graph.nodes, [](const StepNode& node) {
-        return IsSwitch(node) || node.Is("_Frame");
+        return IsSwitch(node) || node.Is("_Frame") ||
+               MayGiveDeadTensor(OpOf(node));
       });
   return graph.size() < size_before;
 }

@@ -4,6 +4,8 @@
 #include <array>
 #include <string_view>
 
+#include "runtime/passes/peer_ops.h"
+
 namespace stepscope {
 namespace {
 
@@ -39,7 +41,8 @@ bool MayWaitForProducer(const StepGraph& graph, const StepNode& identity) {
   const bool is_loop_edge =
       producer.kind == StepNode::Kind::kFeed || producer.Is("_Frame");
   return !graph.has_dead_tensors ||
-         !(is_loop_edge || producer.Is("Switch") || producer.Is("RefSwitch"));
+         !(is_loop_edge || producer.Is("Switch") || producer.Is("RefSwitch") ||
+           MayGiveDeadTensor(OpOf(producer)));
 }
 
 }  // namespace

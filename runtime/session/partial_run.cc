@@ -37,9 +37,9 @@ absl::StatusOr<std::vector<int>> Use(std::string_view kind,
 
 absl::StatusOr<std::unique_ptr<PartialRun>> PartialRun::Start(
     StepSignature signature, std::shared_ptr<const Executor> executor,
-    std::chrono::milliseconds timeout) try {
-  return std::unique_ptr<PartialRun>(
-      new PartialRun(std::move(signature), std::move(executor), timeout));
+    std::chrono::milliseconds timeout, Rendezvous* rendezvous) try {
+  return std::unique_ptr<PartialRun>(new PartialRun(
+      std::move(signature), std::move(executor), timeout, rendezvous));
 } catch (const std::system_error&) {
   return absl::ResourceExhaustedError(
       "the system has no thread left for a partial run");
@@ -47,7 +47,8 @@ absl::StatusOr<std::unique_ptr<PartialRun>> PartialRun::Start(
 
 PartialRun::PartialRun(StepSignature signature,
                        std::shared_ptr<const Executor> executor,
-                       std::chrono::milliseconds timeout)
+                       std::chrono::milliseconds timeout,
+                       Rendezvous* rendezvous)
     : signature_(std::move(signature)),
       executor_(std::move(executor)),
       timeout_(timeout),
@@ -55,10 +56,11 @@ PartialRun::PartialRun(StepSignature signature,
                                            signature_.fetches.size())),
       fed_(signature_.feeds.size()),
       fetched_(signature_.fetches.size()),
-      thread_([this] {
+      thread_([this, rendezvous] {
         exchange_->End(executor_
                            ->Run({.cancellation = &stop_,
-                                  .scope = {.exchange = exchange_.get()}})
+                                  .scope = {.exchange = exchange_.get(),
+                                            .rendezvous = rendezvous}})
                            .status());
       }) {}
 

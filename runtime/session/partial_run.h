@@ -20,6 +20,7 @@ namespace stepscope {
 
 class Exchange;
 class Executor;
+class Rendezvous;
 struct StepNode;
 
 // Thread-safe: calls take turns. It must not outlive its session. The step runs
@@ -29,7 +30,7 @@ class PartialRun {
   // The executor is of this signature, which is partial.
   static absl::StatusOr<std::unique_ptr<PartialRun>> Start(
       StepSignature signature, std::shared_ptr<const Executor> executor,
-      std::chrono::milliseconds timeout);
+      std::chrono::milliseconds timeout, Rendezvous* rendezvous);
   ~PartialRun();
 
   // Each declared feed and fetch can be used once, and a fetch only when its
@@ -44,7 +45,7 @@ class PartialRun {
 
  private:
   PartialRun(StepSignature signature, std::shared_ptr<const Executor> executor,
-             std::chrono::milliseconds timeout);
+             std::chrono::milliseconds timeout, Rendezvous* rendezvous);
 
   const StepNode& DeliveryOf(int fetch) const;
   absl::Status CheckComputable(absl::Span<const int> fetches,

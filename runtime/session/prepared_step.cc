@@ -24,8 +24,11 @@ bool HaveShapes(absl::Span<const Tensor> feeds,
 
 }  // namespace
 
-PreparedStep::PreparedStep(StepSignature signature, Planned planned)
-    : signature_(std::move(signature)), general_(std::move(planned)) {
+PreparedStep::PreparedStep(StepSignature signature, Planned planned,
+                           std::unique_ptr<const Graph> guest)
+    : signature_(std::move(signature)),
+      guest_(std::move(guest)),
+      general_(std::move(planned)) {
   const StepGraph& graph = general_.executor->plan().graph();
   for (const NodeId feed : graph.feeds) {
     feed_types_.push_back(graph.TypeOf({feed, 0}).dtype);

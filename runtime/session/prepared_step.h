@@ -26,9 +26,14 @@ class PreparedStep {
     std::vector<std::shared_ptr<Gpu>> gpus;
     // Null without a GPU, or if it is switched off.
     std::shared_ptr<Replay> replay;
+    bool needs_rendezvous = false;
   };
 
-  PreparedStep(StepSignature signature, Planned planned);
+  PreparedStep(StepSignature signature, Planned planned,
+               std::unique_ptr<const Graph> guest = nullptr);
+
+  // Null if it is of the session's own graph.
+  const Graph* guest() const { return guest_.get(); }
 
   const StepSignature& signature() const { return signature_; }
 
@@ -56,6 +61,7 @@ class PreparedStep {
   void Specialise(absl::Span<const Tensor> feeds, Replan replan) const;
 
   const StepSignature signature_;
+  const std::unique_ptr<const Graph> guest_;
   std::vector<DType> feed_types_;
   bool has_open_shapes_ = false;
 

@@ -8,6 +8,7 @@
 
 #include "absl/log/absl_log.h"
 #include "proto/stepscope/plan.pb.h"
+#include "runtime/cluster/rendezvous.h"
 #include "runtime/devices/gpu/gpu.h"
 #include "runtime/devices/gpu/gpu_streams.h"
 #include "runtime/executor/partition_graphs.h"
@@ -16,6 +17,7 @@
 #include "runtime/ops/kernel_host.h"
 #include "runtime/passes/partial_step.h"
 #include "runtime/passes/partition.h"
+#include "runtime/passes/peer_ops.h"
 #include "runtime/passes/pipeline.h"
 #include "runtime/passes/place.h"
 #include "runtime/passes/place_by_costs.h"
@@ -31,6 +33,13 @@ using tensorflow::RunOptions;
 using Planned = PreparedStep::Planned;
 
 constexpr size_t kMaxCachedPlans = 64;
+
+bool NeedsRendezvous(const StepGraph& step) {
+  return std::ranges::any_of(step.nodes, [](const StepNode& node) {
+    return IsTransfer(OpOf(node)) || IsCollective(OpOf(node)) ||
+           std::ranges::any_of(node.bodies, NeedsRendezvous);
+  });
+}
 
 bool UserForbidsSoftPlacement(const proto::Options& options) {
   return !options.config().allow_soft_placement() &&
@@ -65,6 +74,7 @@ struct Session::State {
       own_resources, files};
 
   ResourceHomes homes;
+  Meetings meetings{allocator};
 
   // Plans do not refer to the graph, and nodes are only ever added to it, so
   // extending it leaves them valid.
@@ -75,22 +85,25 @@ struct Session::State {
   std::map<StepSignature, CachedPlan> plans;
   int64_t uses = 0;
 
-  absl::StatusOr<Planned> MakePlan(const StepSignature& signature,
+  absl::StatusOr<Planned> MakePlan(const Graph* guest,
+                                   const StepSignature& signature,
                                    bool fold_variables,
                                    absl::Span<const Shape> feed_shapes = {}) {
     std::shared_lock lock(graph_mutex);
-    ASSIGN_OR_RETURN(StepGraph step,
-                     BuildStepGraph(graph, signature, devices, settings.passes,
-                                    {allocator, *intra_op_pool, closed},
-                                    {fold_variables ? &host : nullptr, &homes,
-                                     feed_shapes}));
+    ASSIGN_OR_RETURN(
+        StepGraph step,
+        BuildStepGraph(guest != nullptr ? *guest : graph, signature, devices,
+                       settings.passes, {allocator, *intra_op_pool, closed},
+                       {fold_variables ? &host : nullptr,
+                        guest != nullptr ? nullptr : &homes, feed_shapes,
+                        guest != nullptr}));
     lock.unlock();
     return Finish(std::move(step), signature.is_partial);
   }
 
   absl::StatusOr<Planned> Finish(StepGraph step, bool is_partial) {
     if (settings.log_placement) LogPlacement(step);
-    Planned planned;
+    Planned planned = {.needs_rendezvous = NeedsRendezvous(step)};
     if (settings.placement_period > 0)
       planned.whole = std::make_shared<const StepGraph>(step);
     Partition(devices, step);
@@ -212,7 +225,8 @@ absl::StatusOr<std::shared_ptr<const PreparedStep>> Session::Prepare(
     lock.unlock();
     ASSIGN_OR_RETURN(
         Planned planned,
-        state_->MakePlan(signature, /*fold_variables=*/!signature.is_partial));
+        state_->MakePlan(nullptr, signature,
+                         /*fold_variables=*/!signature.is_partial));
     auto step =
         std::make_shared<const PreparedStep>(signature, std::move(planned));
     lock.lock();
@@ -225,6 +239,22 @@ absl::StatusOr<std::shared_ptr<const PreparedStep>> Session::Prepare(
   }
   found->second.last_use = ++state_->uses;
   return found->second.step;
+}
+
+absl::StatusOr<std::shared_ptr<const PreparedStep>> Session::PrepareGuest(
+    Graph graph, const StepSignature& signature) {
+  auto guest = std::make_unique<const Graph>(std::move(graph));
+  ASSIGN_OR_RETURN(Planned planned,
+                   state_->MakePlan(guest.get(), signature,
+                                    /*fold_variables=*/!signature.is_partial));
+  return std::make_shared<const PreparedStep>(signature, std::move(planned),
+                                              std::move(guest));
+}
+
+absl::Status Session::WithGraph(
+    absl::FunctionRef<absl::Status(const Graph&)> use) const {
+  const std::shared_lock lock(state_->graph_mutex);
+  return use(state_->graph);
 }
 
 absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
@@ -248,7 +278,8 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
 
   const auto replan = [&](bool fold_variables,
                           absl::Span<const Shape> feed_shapes) {
-    return state_->MakePlan(step.signature(), fold_variables, feed_shapes);
+    return state_->MakePlan(step.guest(), step.signature(), fold_variables,
+                            feed_shapes);
   };
   ASSIGN_OR_RETURN(
       const Planned planned,
@@ -271,7 +302,16 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
       .watcher = &watcher,
       .lists_live_tensors =
           asked.report_tensor_allocations_upon_oom() || !planned.gpus.empty(),
-      .overlaps_wide_kernels = state_->has_chosen_inter_op_threads};
+      .overlaps_wide_kernels = state_->has_chosen_inter_op_threads,
+      .rendezvous = options.rendezvous};
+  std::optional<Rendezvous> own_rendezvous;
+  if (planned.needs_rendezvous && scope.rendezvous == nullptr) {
+    scope.rendezvous = &own_rendezvous.emplace(Rendezvous::Setting{
+        .task = std::string(TaskOf(state_->devices[0].name)),
+        .mailbox = std::make_shared<Mailbox>(),
+        .meetings = state_->meetings,
+        .collective_graph_key = asked.experimental().collective_graph_key()});
+  }
   ASSIGN_OR_RETURN(scope.inter_op_pool,
                    state_->inter_op_pools.Choose(asked.inter_op_thread_pool()));
   absl::StatusOr<std::vector<Tensor>> fetches =
@@ -319,15 +359,21 @@ absl::StatusOr<std::unique_ptr<PartialRun>> Session::StartPartialRun(
   signature.is_partial = true;
   ASSIGN_OR_RETURN(const std::shared_ptr<const PreparedStep> step,
                    Prepare(signature));
+  return StartPartialRun(*step, nullptr);
+}
+
+absl::StatusOr<std::unique_ptr<PartialRun>> Session::StartPartialRun(
+    const PreparedStep& step, Rendezvous* rendezvous) {
   const auto replan = [&](bool /*fold_variables*/,
                           absl::Span<const Shape> /*feed_shapes*/) {
-    return state_->MakePlan(signature, /*fold_variables=*/false);
+    return state_->MakePlan(step.guest(), step.signature(),
+                            /*fold_variables=*/false);
   };
   ASSIGN_OR_RETURN(Planned planned,
-                   step->Current({}, /*may_specialise=*/false, replan));
+                   step.Current({}, /*may_specialise=*/false, replan));
   return PartialRun::Start(
-      std::move(signature), std::move(planned.executor),
-      std::chrono::milliseconds(state_->settings.timeout_ms));
+      step.signature(), std::move(planned.executor),
+      std::chrono::milliseconds(state_->settings.timeout_ms), rendezvous);
 }
 
 void Session::Close() {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "runtime/core/cancellation.h"
@@ -27,6 +28,7 @@ class RunOptions;
 namespace stepscope {
 
 class PartialRun;
+class Rendezvous;
 class ResourceStore;
 struct TwinComparison;
 
@@ -74,6 +76,9 @@ struct StepOptions {
   // Filled in if the signature has watches, which come from there and not from
   // run_options (see debug_options.h).
   proto::WatchReport* watched = nullptr;
+  // Without one, transfers and collectives reach only the session's own
+  // devices.
+  Rendezvous* rendezvous = nullptr;
 };
 
 // Thread-safe. It must outlive the calls on it, and its PreparedSteps work with
@@ -95,6 +100,11 @@ class Session {
   absl::StatusOr<std::shared_ptr<const PreparedStep>> Prepare(
       const StepSignature& signature);
 
+  // Plans a step of another graph, which shares the session's devices, threads
+  // and state. It is not cached, and may fetch resources and variants.
+  absl::StatusOr<std::shared_ptr<const PreparedStep>> PrepareGuest(
+      Graph graph, const StepSignature& signature);
+
   // Runs one step on the calling thread and the session's pools. `feeds` and
   // the result are in the signature's order. Feeds are checked against the
   // graph's dtypes and its placeholders' shapes, and are never changed.
@@ -108,6 +118,14 @@ class Session {
   // Starts a step whose feeds are still to come.
   absl::StatusOr<std::unique_ptr<PartialRun>> StartPartialRun(
       StepSignature signature);
+  // The same for a guest whose signature is partial. `rendezvous` must outlive
+  // the run.
+  absl::StatusOr<std::unique_ptr<PartialRun>> StartPartialRun(
+      const PreparedStep& step, Rendezvous* rendezvous);
+
+  // Lends the session's graph, which meanwhile does not grow.
+  absl::Status WithGraph(
+      absl::FunctionRef<absl::Status(const Graph&)> use) const;
 
   // Ends the steps in flight, and any later ones, with CANCELLED.
   void Close();

@@ -28,7 +28,8 @@ class Resolver {
       : options_(options),
         config_(options.config()),
         run_(options.run_options()),
-        from_tensorflow_(from == OptionsFrom::kTensorFlowClient) {}
+        from_tensorflow_(from != OptionsFrom::kOurClient),
+        in_cluster_(from == OptionsFrom::kClusterClient) {}
 
   absl::StatusOr<Settings> Resolve() && {
     ResolveThreads();
@@ -40,6 +41,7 @@ class Resolver {
                     verdicts_));
     RETURN_IF_ERROR(ResolveDeviceFilters());
     ResolvePlacement();
+    ResolveCluster();
     RETURN_IF_ERROR(ResolvePasses(config_, settings_.passes, verdicts_));
     ResolveTimeouts();
     ResolveTracing();
@@ -216,6 +218,41 @@ class Resolver {
             : "there is only one device");
   }
 
+  void ResolveCluster() {
+    verdicts_.Honour("run_options.experimental.collective_graph_key",
+                     "collectives meet only those of steps with the same key");
+    verdicts_.HonourIf(
+        from_tensorflow_ &&
+            config_.rpc_options().use_rpc_for_inprocess_master(),
+        "rpc_options.use_rpc_for_inprocess_master",
+        "the client reaches its master over gRPC",
+        "the daemon is a process of its own, so every client uses gRPC");
+    if (!in_cluster_) return;
+    if (!config_.device_filters().empty())
+      verdicts_.Honour("device_filters",
+                       "the session uses only the tasks and devices that "
+                       "match, and its master's CPU:0");
+    if (!config_.cluster_def().job().empty()) {
+      settings_.isolate_state = true;
+      verdicts_.Honour("cluster_def.job", "these are the session's tasks");
+      verdicts_.AdjustIf(
+          !config_.isolate_session_state(), "isolate_session_state",
+          "with cluster_def, the session has variables of its own");
+    }
+    const tensorflow::GraphOptions& graph = config_.graph_options();
+    verdicts_.Honour(
+        "graph_options.enable_bfloat16_sendrecv",
+        absl::StrCat(
+            "float32 tensors travel between tasks as ",
+            graph.enable_bfloat16_sendrecv() ? "bfloat16" : "they are"));
+    verdicts_.Honour("graph_options.enable_recv_scheduling",
+                     graph.enable_recv_scheduling()
+                         ? "a task fetches a tensor shortly before it is needed"
+                         : "a task fetches each tensor as early as it can");
+    verdicts_.Honour("experimental.collective_group_leader",
+                     "the members of a collective op meet at that task");
+  }
+
   void ResolveTimeouts() {
     const auto describe = [](int64_t ms) {
       return ms > 0 ? absl::StrCat("a step stops after ", ms, " ms")
@@ -305,6 +342,7 @@ class Resolver {
   const tensorflow::ConfigProto& config_;
   const RunOptions& run_;
   const bool from_tensorflow_;
+  const bool in_cluster_;
   int64_t visible_devices_ = 1;
   bool has_gpu_ = false;
   Settings settings_;

@@ -57,7 +57,8 @@ struct Settings {
   proto::OptionsReport report;
 };
 
-enum class OptionsFrom { kOurClient, kTensorFlowClient };
+// The last is a TensorFlow client whose session spans tasks.
+enum class OptionsFrom { kOurClient, kTensorFlowClient, kClusterClient };
 
 // Whether these are what TensorFlow's Python sends from a machine without a GPU
 // when it is given no config.

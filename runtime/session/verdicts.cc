@@ -15,7 +15,9 @@ using google::protobuf::Message;
 
 constexpr std::string_view kNoGpu = "there is no GPU";
 constexpr std::string_view kOneTask =
-    "it acts between the tasks of a cluster, and this daemon is in none";
+    "it acts between the tasks of a cluster, and these steps run on one";
+constexpr std::string_view kStockCluster =
+    "it is for TensorFlow's own cluster runtime";
 constexpr std::string_view kNoXla = "Stepscope compiles nothing with XLA";
 constexpr std::string_view kOtherRuntime =
     "it is for TensorFlow's own executors, which Stepscope does not use";
@@ -33,20 +35,19 @@ constexpr std::pair<std::string_view, std::string_view> kUnused[] = {
     {"device_count.", "there are no devices of this type"},
     {"stepscope.allow_tf32", kNoGpu},
     {"stepscope.disable_gpu_replay", kNoGpu},
-    {"rpc_options.",
-     "it is for the calls that a client or a worker makes, and this daemon "
-     "makes none"},
+    {"rpc_options.", kStockCluster},
     {"cluster_def.", kOneTask},
-    {"share_cluster_devices_in_session", kOneTask},
+    {"share_cluster_devices_in_session", kStockCluster},
     {"graph_options.enable_recv_scheduling", kOneTask},
     {"graph_options.enable_bfloat16_sendrecv", kOneTask},
     {"graph_options.optimizer_options.cpu_global_jit",
      "global_jit_level alone governs fusion, on the CPU too"},
-    {"experimental.collective_", kOneTask},
-    {"experimental.coordination_config.", kOneTask},
-    {"experimental.recv_buf_max_chunk", kOneTask},
-    {"experimental.share_", kOneTask},
-    {"experimental.enable_multi_host", kOneTask},
+    {"experimental.collective_group_leader", kOneTask},
+    {"experimental.collective_", kStockCluster},
+    {"experimental.coordination_config.", kStockCluster},
+    {"experimental.recv_buf_max_chunk", kStockCluster},
+    {"experimental.share_", kStockCluster},
+    {"experimental.enable_multi_host", kStockCluster},
     {"experimental.executor_type", kOtherRuntime},
     {"experimental.use_tfrt", kOtherRuntime},
     {"experimental.tfrt_", kOtherRuntime},
@@ -63,8 +64,7 @@ constexpr std::pair<std::string_view, std::string_view> kUnused[] = {
     {"experimental.mlir_", kNoMlir},
     {"experimental.xla_", kNoXla},
     {"experimental.disable_functional_ops_lowering",
-     "If, Case and While are never lowered to Switch and Merge"},
-    {"run_options.experimental.collective_", kOneTask},
+     "If, Case and While become Switch and Merge only to span tasks"},
     {"run_options.experimental.use_run_handler_pool", kOtherRuntime},
     {"run_options.experimental.run_handler_pool_options.", kOtherRuntime},
     {"run_options.debug_options.global_step",

@@ -6,6 +6,7 @@ cc_binary(
     deps = [
         "//runtime/kernels",
         "//runtime/ops:op",
+        "//runtime/session",
         "@deps//:json",
     ],
 )
@@ -19,6 +20,8 @@ oracle_test(
         "registry.py",
         "tensorflow_registry.py",
         ":print_registry",
+        "//tests/cluster:collectives_test.py",
+        "//tests/cluster:datasets_test.py",
         "//tests/harness:simulated_gpu",
         "//tests/master:checkpoint_test.py",
     ] + glob(

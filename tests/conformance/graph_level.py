@@ -62,6 +62,21 @@ SCATTERS = [
 ]
 
 _OPS_OF_TEST = {
+    "tests/cluster/collectives_test.py": """
+        CollectiveBcastRecv CollectiveBcastRecvV2 CollectiveBcastSend
+        CollectiveBcastSendV2 CollectiveGather CollectiveGatherV2 CollectiveReduce
+        CollectiveReduceV2
+    """,
+    "tests/cluster/datasets_test.py": """
+        BatchDatasetV2 CacheDatasetV2 ConcatenateDataset FilterDataset FlatMapDataset
+        MapDataset OptionsDataset ParallelMapDatasetV2 PrefetchDataset RangeDataset
+        RepeatDataset ShuffleDataset ShuffleDatasetV3 SkipDataset TakeDataset
+        TensorDataset TensorSliceDataset ZipDataset
+
+        AnonymousIteratorV3 DatasetCardinality DummyMemoryCache DummySeedGenerator
+        GetOptions IteratorGetNext IteratorGetNextAsOptional IteratorGetNextSync
+        IteratorV2 MakeIterator
+    """,
     "tests/master/checkpoint_test.py": """
         MergeV2Checkpoints ReadFile Restore RestoreSlice RestoreV2 SaveV2
         ShardedFilename ShardedFilespec

@@ -67,3 +67,12 @@ filegroup(
         "//runtime/devices/simulated:libsimulated_gpu.so",
     ],
 )
+
+filegroup(
+    name = "cluster",
+    srcs = [
+        "cluster.py",
+        ":daemon_and_cli",
+        ":stock_server",
+    ],
+)

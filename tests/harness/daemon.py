@@ -37,8 +37,8 @@ SIMULATED_GPU = (
 
 
 def _environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
-    """Keeps the user's own daemon out of the tests."""
-    own = ("STEPSCOPE_TARGET", "STEPSCOPE_STATE_DIR")
+    """Keeps the user's own daemon and cluster out of the tests."""
+    own = ("STEPSCOPE_TARGET", "STEPSCOPE_STATE_DIR", "TF_CONFIG", "LD_PRELOAD")
     return {k: v for k, v in os.environ.items() if k not in own} | dict(extra or {})
 
 
@@ -71,7 +71,7 @@ class Daemon:
 
     Attributes:
       state_dir: Its state directory, temporary unless one was given.
-      address: "127.0.0.1:PORT" if `listen` was set, or else empty.
+      address: "127.0.0.1:PORT" if it listens on TCP, or else empty.
       process: The process itself.
     """
 
@@ -81,6 +81,7 @@ class Daemon:
         *,
         listen: bool = False,
         state_dir: Path | None = None,
+        env: Mapping[str, str] | None = None,
     ) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="stepscope-")
         self._log = Path(self._scratch.name) / "log"
@@ -91,7 +92,7 @@ class Daemon:
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
                 [str(word) for word in command],
-                env=_environment(),
+                env=_environment(env),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -64,3 +64,9 @@ cc_binary(
         "@deps//:absl",
     ],
 )
+
+oracle_binary(
+    name = "cluster",
+    data = ["//tests/harness:cluster"],
+    main = "cluster.py",
+)

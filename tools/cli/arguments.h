@@ -17,6 +17,7 @@ enum class Command {
   kRuns,
   kShow,
   kImport,
+  kRecord,
   kExport,
   kInspect,
   kOps,
@@ -71,6 +72,8 @@ struct Arguments {
   // A directory for `run`, and a file for `export`.
   std::string out;
   int steps = 50;
+  // Of a recording.
+  double seconds = 5;
   // How many rows of each kind a profile prints; 0 for all.
   int top = 10;
   int64_t run_id = 0;

@@ -224,6 +224,17 @@ class Parser {
         ->option_text("REQUIRED");
     AddTop(in);
 
+    CLI::App& record =
+        AddCommand(app_, Command::kRecord, "record",
+                   "Store what an eager program runs on the daemon as a run",
+                   {"record --seconds 2"});
+    record
+        .add_option("--seconds", arguments_.seconds,
+                    "How long to record (default 5)")
+        ->check(CLI::Range(0.001, 3600.0))
+        ->option_text("N");
+    AddTop(record);
+
     CLI::App& out =
         AddCommand(app_, Command::kExport, "export",
                    "Write a run's traces or op table for other programs",

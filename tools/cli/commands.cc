@@ -115,6 +115,13 @@ Output Execute(const Arguments& arguments, const ClientOptions& daemon,
       RETURN_IF_ERROR(client->ImportRun(run));
       return printer->Run(run, /*files=*/{});
     }
+    case Command::kRecord: {
+      ASSIGN_OR_RETURN(const auto client, Client::Connect(daemon));
+      ASSIGN_OR_RETURN(const auto stored,
+                       client->RecordEager(arguments.seconds));
+      ASSIGN_OR_RETURN(const auto run, client->GetRun(stored.run_id()));
+      return printer->Run(*run, /*files=*/{});
+    }
     case Command::kExport: {
       ASSIGN_OR_RETURN(const auto run,
                        Ask(daemon, &Client::GetRun, arguments.run_id));

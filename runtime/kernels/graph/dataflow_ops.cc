@@ -20,6 +20,16 @@ absl::Status Switch(KernelContext& context) {
   return absl::OkStatus();
 }
 
+// The last output is the default.
+absl::Status SwitchByIndex(KernelContext& context) {
+  ASSIGN_OR_RETURN(const int64_t index,
+                   ToInteger(context.input(1), "the index"));
+  const int last = context.num_outputs() - 1;
+  context.SetOutput(index >= 0 && index < last ? static_cast<int>(index) : last,
+                    context.input(0));
+  return absl::OkStatus();
+}
+
 absl::Status SwitchShape(const ShapeContext& context) {
   std::ranges::fill(context.outputs, context.inputs[0]);
   return absl::OkStatus();
@@ -108,6 +118,13 @@ const OpRegistration kOps = {
     SwitchOp("RefSwitch",
              "(data: Ref(T), pred: bool) -> (output_false: Ref(T), "
              "output_true: Ref(T))"),
+    {.name = "_SwitchN",
+     .signature = "(data: T, output_index: int32) -> (outputs: num_outs * T)",
+     .attrs = "T: type; num_outs: int >= 1",
+     .shape = SwitchShape,
+     .cost = NoCost,
+     .cpu = FromFunction<SwitchByIndex>,
+     .generic_over_objects = true},
     {.name = "Merge",
      .signature = "(inputs: N * T) -> (output: T, value_index: int32)",
      .attrs = "T: type; N: int >= 1",

@@ -85,7 +85,10 @@ cc_library(
 cc_library(
     name = "optional_ops",
     srcs = ["optional_ops.cc"],
-    deps = [":element_tree"],
+    deps = [
+        ":element_tree",
+        ":optional",
+    ],
     alwayslink = True,
 )
 
@@ -103,7 +106,10 @@ cc_library(
     name = "tensor_list",
     srcs = ["tensor_list.cc"],
     hdrs = ["tensor_list.h"],
-    visibility = ["//runtime:__subpackages__"],
+    visibility = [
+        "//daemon/cluster:__pkg__",
+        "//runtime:__subpackages__",
+    ],
     deps = [":element_tree"],
 )
 
@@ -124,5 +130,15 @@ cc_test(
         "//runtime/core:allocator",
         "//runtime/ops:evaluate",
         "//runtime/ops:op_testing",
+    ],
+)
+
+cc_library(
+    name = "optional",
+    hdrs = ["optional.h"],
+    visibility = ["//daemon/cluster:__pkg__"],
+    deps = [
+        ":element_tree",
+        ":variant",
     ],
 )

@@ -48,6 +48,7 @@ class TensorList final : public Variant {
   absl::Status MoveToHost(Allocator& allocator);
 
   // Binds Push alone. Negative for no limit.
+  int64_t max_size() const { return max_size_; }
   void set_max_size(int64_t max_size) { max_size_ = max_size; }
 
   // Its element shape, with what an `element_shape` input adds to it.

@@ -11,6 +11,7 @@ cc_library(
 cc_library(
     name = "philox",
     hdrs = ["philox.h"],
+    visibility = ["//runtime:__subpackages__"],
 )
 
 cc_library(
@@ -55,6 +56,7 @@ cc_library(
     hdrs = ["source.h"],
     deps = [
         ":philox",
+        "//runtime/ops:iterator_state",
         "//runtime/ops:kernel_host",
     ],
 )

@@ -4,10 +4,18 @@
 #include <memory>
 #include <random>
 
+#include "runtime/ops/iterator_state.h"
 #include "runtime/ops/kernel_host.h"
 
 namespace stepscope {
 namespace {
+
+Philox Origin(uint64_t seed, uint64_t seed2) {
+  if (seed != 0 || seed2 != 0) return {seed, seed2, 0};
+  std::random_device entropy;
+  std::uniform_int_distribution<uint64_t> any;
+  return {any(entropy), any(entropy), 0};
+}
 
 constexpr int32_t kAutomaticAlgorithm = 3;
 
@@ -19,7 +27,24 @@ class Stream final : public Object {
  public:
   static constexpr std::string_view kKind = "a stream of random numbers";
 
-  explicit Stream(const Philox& origin) : origin_(origin) {}
+  static absl::StatusOr<Tensor> In(ResourceStore& store,
+                                   const std::string& name, uint64_t seed,
+                                   uint64_t seed2) {
+    return store.FindOrCreate(kStreamContainer, name, [&] {
+      return std::make_shared<Stream>(name, seed, seed2);
+    });
+  }
+
+  Stream(std::string name, uint64_t seed, uint64_t seed2)
+      : name_(std::move(name)),
+        seed_(seed),
+        seed2_(seed2),
+        origin_(Origin(seed, seed2)) {}
+
+  // The same node's stream in another store.
+  absl::StatusOr<Tensor> TwinIn(ResourceStore& store) const {
+    return In(store, name_, seed_, seed2_);
+  }
 
   std::string_view kind() const override { return kKind; }
 
@@ -28,16 +53,12 @@ class Stream final : public Object {
   }
 
  private:
+  const std::string name_;
+  const uint64_t seed_;
+  const uint64_t seed2_;
   const Philox origin_;
   std::atomic<uint64_t> taken_ = 0;
 };
-
-Philox Origin(uint64_t seed, uint64_t seed2) {
-  if (seed != 0 || seed2 != 0) return {seed, seed2, 0};
-  std::random_device entropy;
-  std::uniform_int_distribution<uint64_t> any;
-  return {any(entropy), any(entropy), 0};
-}
 
 absl::StatusOr<Philox> FromKeyAndCounter(const Tensor& key,
                                          const Tensor& counter,
@@ -81,11 +102,7 @@ absl::StatusOr<RandomSource> RandomSource::Create(const KernelSpec& spec,
   // A node of an inlined function can have the name of one outside it.
   const std::string name = absl::StrCat(spec.node_name, ":", seed, ":", seed2);
   ASSIGN_OR_RETURN(source.stream_,
-                   spec.host->own_resources.FindOrCreate(
-                       kStreamContainer, name,
-                       [&]() -> absl::StatusOr<std::shared_ptr<Object>> {
-                         return std::make_shared<Stream>(Origin(seed, seed2));
-                       }));
+                   Stream::In(spec.host->own_resources, name, seed, seed2));
   return source;
 }
 
@@ -93,6 +110,10 @@ absl::StatusOr<Philox> RandomSource::Reserve(const KernelContext& context,
                                              uint64_t blocks) const {
   if (seeding_ == Seeding::kAttributes) {
     ASSIGN_OR_RETURN(Stream * stream, ObjectOf<Stream>(stream_));
+    ResourceStore* iterator = IteratorState::Current();
+    if (iterator == nullptr) return stream->Take(blocks);
+    ASSIGN_OR_RETURN(const Tensor twin, stream->TwinIn(*iterator));
+    ASSIGN_OR_RETURN(stream, ObjectOf<Stream>(twin));
     return stream->Take(blocks);
   }
   const Tensor& first = context.input(first_input_);

@@ -87,9 +87,10 @@ class Assign final : public Kernel {
   const bool must_keep_shape_;
 };
 
+// Any other resource goes with its last handle, or with its store.
 absl::Status Destroy(KernelContext& context) {
-  ASSIGN_OR_RETURN(Variable * variable, VariableOf(context));
-  variable->Clear();
+  if (const auto variable = VariableOf(context); variable.ok())
+    (*variable)->Clear();
   return absl::OkStatus();
 }
 

@@ -1,0 +1,142 @@
+#include "daemon/cluster/master.h"
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include "daemon/cluster/cluster_step.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/formats/attr_export.h"
+#include "runtime/graph/device_name.h"
+
+namespace stepscope {
+namespace {
+
+namespace tf = ::tensorflow;
+
+void ExportNodes(const Graph& graph, tf::GraphDef& def) {
+  for (const Node& node : graph.nodes()) {
+    tf::NodeDef& exported = *def.add_node();
+    exported.set_name(node.name);
+    exported.set_op(node.op);
+    exported.set_device(node.device);
+    for (const Endpoint input : node.inputs)
+      exported.add_input(graph.TensorName(input));
+    for (const NodeId control : node.control_inputs)
+      exported.add_input("^" + graph[control].name);
+    ExportNodeAttrs(node.attrs, std::numeric_limits<int>::max(), exported);
+  }
+}
+
+bool CallsFunctions(const Node& node) {
+  return std::ranges::any_of(node.attrs.entries(), [](const auto& entry) {
+    return entry.second.kind() == AttrValue::Kind::kFunction;
+  });
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Master>> Master::Create(Setting setting) {
+  std::unique_ptr<Master> master(new Master(std::move(setting)));
+  Setting& own = master->setting_;
+  ASSIGN_OR_RETURN(
+      master->leader_,
+      FullTaskName(own.config.experimental().collective_group_leader()));
+  auto& [devices, incarnations] = master->cluster_;
+  for (const Device& device : own.session.devices()) {
+    devices.push_back(device);
+    incarnations.push_back(own.task.IncarnationOf(device.name));
+  }
+  std::erase_if(own.devices, [&](const tf::DeviceAttributes& device) {
+    return TaskOf(device.name()) == TaskOf(devices[0].name) ||
+           (device.device_type() != "CPU" && device.device_type() != "GPU");
+  });
+  for (const tf::DeviceAttributes& device : own.devices) {
+    ASSIGN_OR_RETURN(const DeviceName name, DeviceName::Parse(device.name()));
+    if (!name.job || !name.replica || !name.task || !name.type || !name.index)
+      return InvalidArgument("'", device.name(),
+                             "' is not a device's full name");
+    devices.push_back({name.ToString(), *name.type});
+    incarnations.push_back(device.incarnation());
+  }
+  return master;
+}
+
+absl::StatusOr<std::shared_ptr<const ClusterPlan>> Master::Plan(
+    const Graph& graph, const tf::GraphDef& functions,
+    const StepSignature& signature, const tf::RunOptions& run_options,
+    ResourceHomes* homes) {
+  ASSIGN_OR_RETURN(SplitStep split, SplitAmongTasks(graph, signature, cluster_,
+                                                    setting_.options, homes));
+  auto plan = std::make_shared<ClusterPlan>();
+  plan->peers = setting_.peers;
+  plan->session_handle = setting_.session_handle;
+  plan->own_task = TaskOf(cluster_.devices[0].name);
+  plan->leader = leader_;
+  plan->collective_graph_key =
+      run_options.experimental().collective_graph_key();
+  plan->needed_feeds = std::move(split.needed_feeds);
+  plan->own_signature = split.signature;
+  ASSIGN_OR_RETURN(plan->own, setting_.session.PrepareGuest(
+                                  std::move(split.own), split.signature));
+
+  tf::RegisterGraphRequest request;
+  request.set_session_handle(setting_.session_handle);
+  request.set_create_worker_session_called(true);
+  request.set_collective_graph_key(plan->collective_graph_key);
+  *request.mutable_config_proto() = setting_.config;
+  *request.mutable_graph_options() = setting_.config.graph_options();
+  // That has been done here, and a stock worker would do it again.
+  request.mutable_graph_options()->clear_enable_recv_scheduling();
+  *request.mutable_debug_options() = run_options.debug_options();
+  for (const auto& [task, part] : split.others) {
+    tf::GraphDef& def = *request.mutable_graph_def() = functions;
+    if (std::ranges::none_of(part.nodes(), CallsFunctions)) def.clear_library();
+    ExportNodes(part, def);
+    if (!std::in_range<int>(request.ByteSizeLong()))
+      return absl::ResourceExhaustedError(absl::StrCat(
+          "the part for ", task, " exceeds the 2 GiB that one call can carry"));
+    tf::RegisterGraphResponse response;
+    RETURN_IF_ERROR(setting_.peers->Ask({task, "RegisterGraph", request},
+                                        response, &closed_));
+    plan->graph_handles[task] = response.graph_handle();
+  }
+  return plan;
+}
+
+absl::StatusOr<std::vector<Tensor>> Master::Run(const ClusterPlan& plan,
+                                                absl::Span<const Tensor> feeds,
+                                                StepOptions options) {
+  const tf::RunOptions& asked = options.run_options != nullptr
+                                    ? *options.run_options
+                                    : tf::RunOptions::default_instance();
+  tf::ExecutorOpts records;
+  records.set_record_timeline(asked.trace_level() > tf::RunOptions::NO_TRACE);
+  records.set_record_costs(options.traced_costs != nullptr ||
+                           setting_.config.graph_options().build_cost_model() >
+                               0);
+  records.set_record_partition_graphs(asked.output_partition_graphs());
+  records.set_report_tensor_allocations_upon_oom(
+      asked.report_tensor_allocations_upon_oom());
+
+  ClusterStep step(plan, setting_.task, records);
+  const auto abort = std::bind_front(&ClusterStep::Abort, &step);
+  const Cancellation::Subscription on_close(closed_, abort);
+  std::optional<Cancellation::Subscription> on_cancel;
+  if (options.cancellation != nullptr)
+    on_cancel.emplace(*options.cancellation, abort);
+  options.cancellation = &step.aborted();
+  options.rendezvous = &step.rendezvous();
+  absl::StatusOr<std::vector<Tensor>> fetched =
+      setting_.session.Run(*plan.own, feeds, options);
+  RETURN_IF_ERROR(step.Finish(fetched.status()));
+  step.AddRecords(options);
+  return fetched;
+}
+
+void Master::Close() {
+  closed_.Cancel(absl::CancelledError("the session was closed"));
+}
+
+}  // namespace stepscope

@@ -1,0 +1,47 @@
+// This process as a task of a cluster, or as the only one.
+
+#ifndef STEPSCOPE_DAEMON_CLUSTER_TASK_H_
+#define STEPSCOPE_DAEMON_CLUSTER_TASK_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "daemon/cluster/cluster_spec.h"
+#include "daemon/cluster/step_table.h"
+#include "daemon/cluster/wire_tensors.h"
+#include "runtime/cluster/meetings.h"
+#include "runtime/devices/device.h"
+
+namespace tensorflow {
+class DeviceAttributes;
+}  // namespace tensorflow
+
+namespace stepscope {
+
+// Thread-safe.
+struct Task {
+  Task(Membership membership, Allocator& allocator);
+
+  // Tells a device from its namesake before a restart. It does not depend on
+  // the job's name, which a client may choose.
+  uint64_t IncarnationOf(std::string_view device) const;
+  void Describe(const Device& device,
+                tensorflow::DeviceAttributes& attributes) const;
+
+  const std::string name;
+  // Empty if it is in none.
+  const ClusterSpec cluster;
+  const uint64_t incarnation;
+  Allocator& allocator;
+  WireTensors tensors;
+  Meetings meetings;
+  StepTable steps;
+};
+
+// Positive.
+int64_t RandomId();
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_DAEMON_CLUSTER_TASK_H_

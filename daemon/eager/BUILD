@@ -1,0 +1,55 @@
+package(default_visibility = ["//daemon:__subpackages__"])
+
+cc_library(
+    name = "recorder",
+    srcs = ["recorder.cc"],
+    hdrs = ["recorder.h"],
+    deps = [
+        "//proto/stepscope:run",
+        "//runtime/core:cancellation",
+        "//runtime/core:status_macros",
+    ],
+)
+
+cc_library(
+    name = "function_store",
+    srcs = ["function_store.cc"],
+    hdrs = ["function_store.h"],
+    deps = [
+        "//proto/tensorflow:eager_service",
+        "//proto/tensorflow:graph",
+    ],
+)
+
+cc_library(
+    name = "operation_plans",
+    srcs = ["operation_plans.cc"],
+    hdrs = ["operation_plans.h"],
+    deps = [
+        ":function_store",
+        "//daemon/cluster:master",
+        "//runtime/eager:call_graph",
+        "//runtime/formats:graph_def",
+    ],
+)
+
+cc_library(
+    name = "eager_context",
+    srcs = ["eager_context.cc"],
+    hdrs = ["eager_context.h"],
+    deps = [
+        ":operation_plans",
+        "//daemon/worker:worker_session",
+        "//runtime/eager:handles",
+    ],
+)
+
+cc_library(
+    name = "eager_service",
+    srcs = ["eager_service.cc"],
+    hdrs = ["eager_service.h"],
+    deps = [
+        ":eager_context",
+        "//daemon/transport:grpc_status",
+    ],
+)

@@ -1,0 +1,164 @@
+#include "daemon/eager/operation_plans.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/container/inlined_vector.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/eager/call_graph.h"
+#include "runtime/formats/graph_def.h"
+#include "runtime/formats/node_attrs.h"
+#include "runtime/graph/device_name.h"
+
+namespace stepscope {
+namespace {
+
+namespace tf = ::tensorflow;
+
+// The version of TensorFlow 2.19's graphs. An eager client does not say its
+// own.
+constexpr int kProducerVersion = 2129;
+
+std::string_view ForeignDevice(const Tensor& input) {
+  const auto* foreign = dynamic_cast<const ForeignResource*>(input.object());
+  return foreign != nullptr ? foreign->device : std::string_view();
+}
+
+std::string KeyOf(const tf::eager::Operation& operation,
+                  absl::Span<const Tensor> inputs) {
+  std::string key;
+  const auto add = [&](std::string_view part) {
+    absl::StrAppend(&key, part.size(), ":", part);
+  };
+  add(operation.name());
+  add(operation.device());
+  absl::InlinedVector<std::pair<std::string_view, const tf::AttrValue*>, 8>
+      attrs;
+  for (const auto& [name, value] : operation.attrs()) {
+    // The client's config, which holds maps and so may be spelt many ways.
+    if (name != "config_proto") attrs.emplace_back(name, &value);
+  }
+  std::ranges::sort(attrs);
+  for (const auto& [name, value] : attrs) {
+    add(name);
+    add(value->SerializeAsString());
+  }
+  for (const Tensor& input : inputs) {
+    absl::StrAppend(&key, "/", static_cast<int>(input.dtype()), "/");
+    add(ForeignDevice(input));
+  }
+  return key;
+}
+
+// Whether a node asks for a device that only another task has.
+bool SpansTasks(const Graph& graph, std::string_view own_task,
+                const Master& master) {
+  absl::flat_hash_set<std::string_view> requests;
+  for (const Node& node : graph.nodes()) requests.insert(node.device);
+  const DeviceName own = DeviceName::Parse(own_task).value_or(DeviceName());
+  return std::ranges::any_of(requests, [&](std::string_view request) {
+    const DeviceName wanted = DeviceName::Parse(request).value_or(DeviceName());
+    return !wanted.MergedWith(own) &&
+           std::ranges::any_of(master.other_devices(), [&](const auto& device) {
+             return wanted.Matches(*DeviceName::Parse(device.name()));
+           });
+  });
+}
+
+}  // namespace
+
+absl::StatusOr<Attrs> AttrsOf(const tf::eager::Operation& operation,
+                              Allocator& allocator) {
+  tf::NodeDef node;
+  *node.mutable_attr() = operation.attrs();
+  return ImportNodeAttrs(node, allocator);
+}
+
+void OperationPlans::SetMaster(std::shared_ptr<Master> master) {
+  const std::lock_guard lock(mutex_);
+  master_ = std::move(master);
+  absl::erase_if(plans_, [](const auto& entry) {
+    return entry.second.plan->spread != nullptr;
+  });
+}
+
+void OperationPlans::Remove(const std::string& function) {
+  if (!functions_.Remove(function)) return;
+  const std::lock_guard lock(mutex_);
+  absl::erase_if(plans_, [&](const auto& entry) {
+    return entry.second.plan->op == function;
+  });
+}
+
+absl::StatusOr<std::vector<Tensor>> OperationPlans::Run(
+    const tf::eager::Operation& operation, absl::Span<const Tensor> inputs,
+    const StepOptions& options) {
+  ASSIGN_OR_RETURN(const std::shared_ptr<const Plan> plan,
+                   Find(operation, inputs));
+  return plan->spread != nullptr
+             ? plan->master->Run(*plan->spread, inputs, options)
+             : session_.Run(*plan->step, inputs, options);
+}
+
+absl::StatusOr<std::shared_ptr<const OperationPlans::Plan>>
+OperationPlans::Find(const tf::eager::Operation& operation,
+                     absl::Span<const Tensor> inputs) {
+  std::string key = KeyOf(operation, inputs);
+  std::unique_lock lock(mutex_);
+  auto found = plans_.find(key);
+  if (found == plans_.end()) {
+    std::shared_ptr<Master> master = master_;
+    lock.unlock();
+    ASSIGN_OR_RETURN(Plan plan, Make(operation, inputs, std::move(master)));
+    lock.lock();
+    if (plans_.size() >= kMaxPlans) {
+      plans_.erase(std::min_element(
+          plans_.begin(), plans_.end(), [](const auto& a, const auto& b) {
+            return a.second.last_use < b.second.last_use;
+          }));
+    }
+    found = plans_
+                .try_emplace(std::move(key),
+                             Cached{std::make_shared<Plan>(std::move(plan))})
+                .first;
+  }
+  found->second.last_use = ++uses_;
+  return found->second.plan;
+}
+
+absl::StatusOr<OperationPlans::Plan> OperationPlans::Make(
+    const tf::eager::Operation& operation, absl::Span<const Tensor> inputs,
+    std::shared_ptr<Master> master) const {
+  tf::GraphDef library = functions_.LibraryOf(operation);
+  library.mutable_versions()->set_producer(kProducerVersion);
+  Graph functions;
+  RETURN_IF_ERROR(ImportGraphDef(library, allocator_, functions));
+  if (operation.is_function() &&
+      functions.FindFunction(operation.name()) == nullptr)
+    return NotFound("no function '", operation.name(), "' is registered");
+  Node call = {.op = operation.name(), .device = operation.device()};
+  ASSIGN_OR_RETURN(call.attrs, AttrsOf(operation, allocator_));
+  std::vector<CallInput> described;
+  for (const Tensor& input : inputs) {
+    described.push_back({input.dtype(), operation.is_function()
+                                            ? std::string(ForeignDevice(input))
+                                            : ""});
+  }
+  ASSIGN_OR_RETURN(CallGraph made, MakeCallGraph(std::move(functions),
+                                                 std::move(call), described));
+
+  Plan plan = {operation.name()};
+  if (!operation.is_component_function() &&
+      SpansTasks(made.graph, TaskOf(session_.devices()[0].name), *master)) {
+    ASSIGN_OR_RETURN(plan.spread, master->Plan(made.graph, library,
+                                               made.signature, {}, nullptr));
+    plan.master = std::move(master);
+  } else {
+    ASSIGN_OR_RETURN(plan.step, session_.PrepareGuest(std::move(made.graph),
+                                                      made.signature));
+  }
+  return plan;
+}
+
+}  // namespace stepscope

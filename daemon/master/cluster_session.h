@@ -1,0 +1,75 @@
+// The side of a client's session that is on the other tasks of a cluster.
+
+#ifndef STEPSCOPE_DAEMON_MASTER_CLUSTER_SESSION_H_
+#define STEPSCOPE_DAEMON_MASTER_CLUSTER_SESSION_H_
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "daemon/cluster/master.h"
+#include "proto/stepscope/options.pb.h"
+#include "proto/tensorflow/master.pb.h"
+
+namespace stepscope {
+
+// The cluster that a session is in, and this daemon's task there. A session's
+// cluster_def takes the place of the daemon's own.
+absl::StatusOr<Membership> MembershipOf(
+    const tensorflow::CreateSessionRequest& request,
+    const tensorflow::ConfigProto& config, const Task& task);
+
+// Clears the containers on each other task that the request's filters leave.
+absl::Status ResetOtherTasks(const tensorflow::ResetRequest& request,
+                             Task& task);
+
+// Thread-safe.
+class ClusterSession {
+ public:
+  // Opens a worker session on each task that the device filters leave.
+  // `session` must outlive it.
+  static absl::StatusOr<std::unique_ptr<ClusterSession>> Open(
+      const Membership& membership, const proto::Options& options,
+      const std::string& handle, Task& task, Session& session,
+      Cancellation& cancellation);
+  ~ClusterSession();
+
+  Master& master() { return *master_; }
+
+  // Keeps the functions, which other tasks need as they came.
+  void Extend(const tensorflow::GraphDef& nodes);
+
+  // Plans the step, or finds the plan in a bounded cache.
+  absl::StatusOr<std::shared_ptr<const ClusterPlan>> Prepare(
+      const StepSignature& signature,
+      const tensorflow::RunOptions& run_options);
+
+ private:
+  struct CachedPlan {
+    std::shared_ptr<const ClusterPlan> plan;
+    int64_t last_use = 0;
+  };
+
+  ClusterSession(Session& session, std::string handle)
+      : session_(session), handle_(std::move(handle)) {}
+
+  Session& session_;
+  const std::string handle_;
+  std::shared_ptr<Peers> peers_;
+  // Those that may have a worker session.
+  std::vector<std::string> tasks_;
+  std::unique_ptr<Master> master_;
+  ResourceHomes homes_;
+
+  std::mutex mutex_;
+  std::shared_ptr<const tensorflow::GraphDef> functions_;
+  // The number is the collective graph key.
+  std::map<std::pair<StepSignature, int64_t>, CachedPlan> plans_;
+  int64_t uses_ = 0;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_DAEMON_MASTER_CLUSTER_SESSION_H_

@@ -1,0 +1,74 @@
+// Where the members of a collective op bring their tensors, and get the result.
+
+#ifndef STEPSCOPE_RUNTIME_CLUSTER_MEETINGS_H_
+#define STEPSCOPE_RUNTIME_CLUSTER_MEETINGS_H_
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <tuple>
+
+#include "runtime/cluster/waiting.h"
+
+namespace stepscope {
+
+struct Contribution {
+  // Members meet if these three agree.
+  int64_t graph_key = 0;
+  int32_t group_key = 0;
+  int32_t instance_key = 0;
+
+  int32_t group_size = 0;
+  // "Gather", "Broadcast", or a reduction: "Add", "Mul", "Min" or "Max".
+  std::string operation;
+  // Whether a reduction is divided by the group's size.
+  bool divides = false;
+
+  // The device's full name. Members are ranked by it.
+  std::string member;
+  // Holds nothing if the member receives a broadcast.
+  Tensor value;
+  // 0 for none.
+  float timeout_seconds = 0;
+};
+
+// Thread-safe. A member's contributions under the same keys go to successive
+// meetings. If one member gives up, its meeting fails for all.
+class Meetings {
+ public:
+  explicit Meetings(Allocator& allocator) : allocator_(allocator) {}
+
+  Abandon Join(Contribution contribution, Received received);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  using Key = std::tuple<int64_t, int32_t, int32_t>;
+
+  struct Meeting {
+    int64_t id = 0;
+    std::vector<Contribution> contributions;
+    std::vector<Received> members;
+    Clock::time_point deadline = Clock::time_point::max();
+  };
+
+  void Fail(const Key& key, int64_t id, const absl::Status& reason);
+  void WatchDeadlines(const std::stop_token& stop);
+
+  Allocator& allocator_;
+  std::mutex mutex_;
+  // Those of one key are in the order in which they began.
+  std::multimap<Key, Meeting> open_;
+  int64_t next_id_ = 0;
+  std::condition_variable_any never_;
+  // Starts with the first timeout. Last, so that it ends before the rest.
+  std::jthread timer_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_CLUSTER_MEETINGS_H_

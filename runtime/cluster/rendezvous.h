@@ -1,0 +1,72 @@
+// What one run of a plan exchanges with other plans, here and on other tasks.
+
+#ifndef STEPSCOPE_RUNTIME_CLUSTER_RENDEZVOUS_H_
+#define STEPSCOPE_RUNTIME_CLUSTER_RENDEZVOUS_H_
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "runtime/cluster/mailbox.h"
+#include "runtime/cluster/meetings.h"
+
+namespace stepscope {
+
+// The seam to the network. An error names the task that it came from.
+class OtherTasks {
+ public:
+  virtual ~OtherTasks() = default;
+
+  virtual Abandon Fetch(int64_t step_id, const TransferKey& key,
+                        Received received) = 0;
+  // Joins a meeting at another task.
+  virtual Abandon Join(const std::string& task, Contribution contribution,
+                       Received received) = 0;
+};
+
+// Thread-safe. It must outlive its waits.
+class Rendezvous {
+ public:
+  struct Setting {
+    std::string task;
+    int64_t step_id = 0;
+    std::shared_ptr<Mailbox> mailbox;
+    Meetings& meetings;
+    // Null outside a cluster.
+    OtherTasks* others = nullptr;
+    // The task where collectives meet; empty for this one.
+    std::string leader;
+    int64_t collective_graph_key = 0;
+    bool logs_arrivals = false;
+  };
+
+  explicit Rendezvous(Setting setting) : setting_(std::move(setting)) {}
+
+  // Never waits: the receiver comes for the tensor.
+  absl::Status Send(const TransferKey& key, Tensor value) const;
+  void Receive(const TransferKey& key, Received received);
+  absl::StatusOr<Tensor> Receive(const TransferKey& key);
+
+  void Contribute(Contribution contribution, Received received);
+
+  // Ends its own waits, now and later.
+  void Abort(const absl::Status& reason);
+
+  const Setting& setting() const { return setting_; }
+
+ private:
+  void Await(Received received, absl::FunctionRef<Abandon(Received)> start);
+
+  const Setting setting_;
+  std::mutex mutex_;
+  absl::Status aborted_;
+  absl::flat_hash_map<int64_t, Abandon> waits_;
+  int64_t next_wait_ = 0;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_CLUSTER_RENDEZVOUS_H_

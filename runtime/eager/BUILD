@@ -1,0 +1,26 @@
+package(default_visibility = ["//daemon/eager:__pkg__"])
+
+cc_library(
+    name = "handles",
+    srcs = ["handles.cc"],
+    hdrs = ["handles.h"],
+    deps = [
+        "//runtime/core:cancellation",
+        "//runtime/core:status_macros",
+        "//runtime/core:tensor",
+    ],
+)
+
+cc_library(
+    name = "call_graph",
+    srcs = ["call_graph.cc"],
+    hdrs = ["call_graph.h"],
+    deps = [
+        "//runtime/graph",
+        "//runtime/graph:node_error",
+        "//runtime/graph:step_signature",
+        "//runtime/ops:op",
+        "//runtime/passes:inline_calls",
+        "//runtime/passes:peer_ops",
+    ],
+)

@@ -1,0 +1,22 @@
+cc_library(
+    name = "data",
+    srcs = [
+        "dataset.cc",
+        "dataset.h",
+        "function_ops.cc",
+        "iterator_ops.cc",
+        "sequence_ops.cc",
+        "source_ops.cc",
+    ],
+    visibility = ["//runtime:__subpackages__"],
+    deps = [
+        "//runtime/kernels/list:variant",
+        "//runtime/kernels/random:philox",
+        "//runtime/ops:evaluate",
+        "//runtime/ops:iterator_state",
+        "//runtime/ops:kernel_host",
+        "//runtime/ops:loop_body",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)

@@ -1,0 +1,32 @@
+load("//tools/rules:python.bzl", "oracle_test")
+
+[
+    oracle_test(
+        name = name,
+        data = [
+            "conftest.py",
+            "watching.py",
+            "//tests/conformance:graph_level.py",
+            "//tests/harness:cluster",
+        ] + data,
+        # An eager client opens a server of its own.
+        env = {"LD_PRELOAD": "tests/harness/libloopback_bind.so"},
+    )
+    for name, data in {
+        "collectives_test": [],
+        "datasets_test": [],
+        "eager_cluster_test": [],
+        "eager_test": [],
+        "master_test": [],
+        "mixes_test": ["programs.py"],
+        "protocol_test": ["//proto/tensorflow:descriptors"],
+    }.items()
+]
+
+exports_files(
+    [
+        "collectives_test.py",
+        "datasets_test.py",
+    ],
+    visibility = ["//tests/conformance:__pkg__"],
+)
