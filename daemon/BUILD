@@ -109,6 +109,7 @@ cc_library(
         ":default_options",
         ":lifetime",
         ":run_store",
+        "//daemon/cluster:member_watch",
         "//daemon/cluster:task",
         "//daemon/eager:recorder",
         "//daemon/master:session_table",

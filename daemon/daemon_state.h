@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/call_watcher.h"
+#include "daemon/cluster/member_watch.h"
 #include "daemon/cluster/task.h"
 #include "daemon/default_options.h"
 #include "daemon/eager/recorder.h"
@@ -66,6 +67,7 @@ struct DaemonState {
   // own, so that each run starts from the model's stored state.
   ResourceStore shared_resources;
   Task task;
+  MemberWatch members{task};
   SessionTable sessions;
   // Each eager context has one of these too.
   SessionTableOf<WorkerSession> worker_sessions;

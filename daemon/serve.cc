@@ -106,6 +106,7 @@ void KeepHouse(const Flags& flags, const StateDir& directory,
     LOG(INFO) << "closed " << count << " abandoned sessions";
   daemon.task.steps.DropUnused(now);
   daemon.task.tensors.DropUnused();
+  daemon.members.Check();
 
   const std::chrono::seconds timeout(flags.idle_timeout_seconds);
   if (daemon.IsBusy()) {

@@ -134,3 +134,10 @@ cc_test(
         "@deps//:gtest_main",
     ],
 )
+
+cc_library(
+    name = "member_watch",
+    srcs = ["member_watch.cc"],
+    hdrs = ["member_watch.h"],
+    deps = [":peers"],
+)

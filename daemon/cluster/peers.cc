@@ -148,6 +148,8 @@ Abandon Peers::Join(const std::string& task, Contribution contribution,
   request.set_divides(contribution.divides);
   request.set_member(contribution.member);
   request.set_timeout_seconds(contribution.timeout_seconds);
+  request.set_address(cluster()[std::string(TaskOf(contribution.member))]);
+  request.set_incarnation(own_.IncarnationOf("/device:CPU:0"));
   if (contribution.value.has_value()) {
     const absl::Status written = own_.tensors.Write(
         contribution.value, contribution.member, *request.mutable_value());

@@ -34,6 +34,9 @@ class CollectivesService final : public proto::Collectives::Service {
                                  .divides = request.divides(),
                                  .member = request.member(),
                                  .timeout_seconds = request.timeout_seconds()};
+    if (!request.address().empty())
+      daemon_.members.Saw(request.member(), request.address(),
+                          request.incarnation());
     Task& task = daemon_.task;
     if (request.has_value()) {
       ASSIGN_OR_RETURN(contribution.value, task.tensors.Read(request.value()));

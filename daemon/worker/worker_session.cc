@@ -76,8 +76,6 @@ absl::StatusOr<Session*> WorkerSession::SessionFor(tf::ConfigProto config) {
   config.clear_operation_timeout_in_ms();
   config.clear_placement_period();
   config.mutable_graph_options()->clear_build_cost_model();
-  // The master placed each node by its own idea of our kernels.
-  config.set_allow_soft_placement(true);
 
   // Unlike the binary form, this lists a map in order.
   std::string key;

@@ -122,11 +122,41 @@ Abandon Meetings::Join(Contribution contribution, Received received) {
     };
   }
   Meeting ended = std::move(open_.extract(found).mapped());
+  std::set<std::string>& group = groups_[std::get<1>(key)] = {};
+  for (const Contribution& each : ended.contributions)
+    group.insert(each.member);
   lock.unlock();
   const absl::StatusOr<Tensor> result =
       valid.ok() ? Combine(std::move(ended.contributions), allocator_) : valid;
   for (const Received& member : ended.members) member(result);
   return nullptr;
+}
+
+std::set<std::string> Meetings::AbsentFrom(const Meeting& meeting) const {
+  const auto group = groups_.find(meeting.contributions[0].group_key);
+  if (group == groups_.end()) return {};
+  std::set<std::string> absent = group->second;
+  for (const Contribution& each : meeting.contributions)
+    absent.erase(each.member);
+  return absent;
+}
+
+std::set<std::string> Meetings::Awaited() {
+  const std::lock_guard lock(mutex_);
+  std::set<std::string> awaited;
+  for (const auto& [key, meeting] : open_) awaited.merge(AbsentFrom(meeting));
+  return awaited;
+}
+
+void Meetings::GiveUpOn(const std::string& member, const absl::Status& reason) {
+  std::unique_lock lock(mutex_);
+  std::vector<std::pair<Key, int64_t>> hopeless;
+  for (const auto& [key, meeting] : open_) {
+    if (AbsentFrom(meeting).contains(member))
+      hopeless.emplace_back(key, meeting.id);
+  }
+  lock.unlock();
+  for (const auto& [key, id] : hopeless) Fail(key, id, reason);
 }
 
 void Meetings::Fail(const Key& key, int64_t id, const absl::Status& reason) {

@@ -6,12 +6,13 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
-#include <list>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <thread>
 #include <tuple>
+#include <vector>
 
 #include "runtime/cluster/waiting.h"
 
@@ -45,6 +46,12 @@ class Meetings {
 
   Abandon Join(Contribution contribution, Received received);
 
+  // Those who were at the last meeting of a group, and have not come to one
+  // that is open.
+  std::set<std::string> Awaited();
+  // Fails the meetings that wait for the member.
+  void GiveUpOn(const std::string& member, const absl::Status& reason);
+
  private:
   using Clock = std::chrono::steady_clock;
   using Key = std::tuple<int64_t, int32_t, int32_t>;
@@ -56,6 +63,7 @@ class Meetings {
     Clock::time_point deadline = Clock::time_point::max();
   };
 
+  std::set<std::string> AbsentFrom(const Meeting& meeting) const;
   void Fail(const Key& key, int64_t id, const absl::Status& reason);
   void WatchDeadlines(const std::stop_token& stop);
 
@@ -64,6 +72,8 @@ class Meetings {
   // Those of one key are in the order in which they began.
   std::multimap<Key, Meeting> open_;
   int64_t next_id_ = 0;
+  // By group key, the members of its last meeting.
+  std::map<int32_t, std::set<std::string>> groups_;
   std::condition_variable_any never_;
   // Starts with the first timeout. Last, so that it ends before the rest.
   std::jthread timer_;

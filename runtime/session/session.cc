@@ -89,11 +89,15 @@ struct Session::State {
                                    const StepSignature& signature,
                                    bool fold_variables,
                                    absl::Span<const Shape> feed_shapes = {}) {
+    PassOptions passes = settings.passes;
+    // Whoever placed a guest did not know which ops have GPU kernels here.
+    if (guest != nullptr && passes.soft_placement == SoftPlacement::kOff)
+      passes.soft_placement = SoftPlacement::kWithinTask;
     std::shared_lock lock(graph_mutex);
     ASSIGN_OR_RETURN(
         StepGraph step,
         BuildStepGraph(guest != nullptr ? *guest : graph, signature, devices,
-                       settings.passes, {allocator, *intra_op_pool, closed},
+                       passes, {allocator, *intra_op_pool, closed},
                        {fold_variables ? &host : nullptr,
                         guest != nullptr ? nullptr : &homes, feed_shapes,
                         guest != nullptr}));

@@ -101,7 +101,8 @@ class Session {
       const StepSignature& signature);
 
   // Plans a step of another graph, which shares the session's devices, threads
-  // and state. It is not cached, and may fetch resources and variants.
+  // and state. It is placed softly, is not cached, and may fetch resources and
+  // variants.
   absl::StatusOr<std::shared_ptr<const PreparedStep>> PrepareGuest(
       Graph graph, const StepSignature& signature);
 

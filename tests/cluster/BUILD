@@ -15,10 +15,13 @@ load("//tools/rules:python.bzl", "oracle_test")
     for name, data in {
         "collectives_test": [],
         "datasets_test": [],
-        "eager_cluster_test": [],
+        "eager_cluster_test": ["//tests/harness:simulated_gpu"],
         "eager_test": [],
         "master_test": [],
-        "mixes_test": ["programs.py"],
+        "mixes_test": [
+            "programs.py",
+            "//tests/harness:simulated_gpu",
+        ],
         "protocol_test": ["//proto/tensorflow:descriptors"],
     }.items()
 ]

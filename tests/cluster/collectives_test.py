@@ -8,7 +8,7 @@ import tensorflow.compat.v1 as tf
 from tensorflow.python.ops import collective_ops as ops
 
 from tests.conformance.graph_level import assert_covers
-from tests.harness.cluster import OURS, Cluster
+from tests.harness.cluster import OURS, STOCK, Cluster
 from tests.harness.daemon import Daemon
 
 VALUES = np.random.default_rng(0).normal(size=(3, 2, 4)).astype(np.float32)
@@ -125,7 +125,9 @@ def test_graph_keys_keep_steps_apart(cluster):
 
 
 def test_a_missing_member_times_out(cluster):
-    with pytest.raises(tf.errors.DeadlineExceededError, match="only these came: .*:0/"):
+    with pytest.raises(
+        tf.errors.DeadlineExceededError, match=r"only these came: .*:0/"
+    ):
         run_alone(cluster, 0, lambda: ops.all_reduce(tf.ones([]), 2, 3, 1, timeout=0.1))
 
 
@@ -139,3 +141,29 @@ def test_members_must_agree(cluster):
         pytest.raises(tf.errors.InvalidArgumentError, match="disagree"),
     ):
         session.run(results)
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_member_that_died_is_not_waited_for(cluster, restarts):
+    def add(task):
+        return run_alone(cluster, task, lambda: ops.all_reduce(tf.ones([]), 2, 5, 1))
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(add, [0, 2])) == [2, 2]
+        cluster.kill("worker", 2)
+        if restarts:
+            cluster.start("worker", 2)
+        faults = (tf.errors.UnavailableError, tf.errors.AbortedError)
+        with pytest.raises(faults, match="/job:worker/replica:0/task:2"):
+            add(0)
+        if not restarts:
+            cluster.start("worker", 2)
+        assert list(pool.map(add, [0, 2])) == [2, 2]
+
+
+def test_under_a_stock_master(expected):
+    with (
+        Cluster(chief=[STOCK], worker=[OURS] * 3) as mixed,
+        tf.Session(mixed.target("chief"), config=led()) as session,
+    ):
+        assert_near(session.run(group(TASKS)), expected)

@@ -107,7 +107,7 @@ def ragged_batch():
 
 @tf.function
 def asked(dataset):
-    resource = iter(dataset)._iterator_resource  # noqa: SLF001
+    resource = iter(dataset)._iterator_resource
     return (
         tf.raw_ops.IteratorGetNextSync(
             iterator=resource, output_types=[tf.int64], output_shapes=[[]]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.harness.cluster import OURS, STOCK, Cluster
+from tests.harness.cluster import OURS, OURS_WITH_GPU, STOCK, Cluster
 
 TASKS = [f"/job:worker/replica:0/task:{task}/device:CPU:0" for task in range(3)]
 each_pair = pytest.mark.parametrize(
@@ -16,7 +16,7 @@ each_pair = pytest.mark.parametrize(
 
 @pytest.fixture(scope="module", autouse=True)
 def _cluster():
-    with Cluster(worker=[OURS, OURS, STOCK]) as cluster:
+    with Cluster(worker=[OURS, OURS_WITH_GPU, STOCK]) as cluster:
         spec = tf.train.ClusterSpec(cluster.spec)
         tf.config.experimental_connect_to_cluster(spec)
         yield
@@ -49,3 +49,12 @@ def test_a_function_trains_a_variable_of_another_task(first, second):
         losses = [float(step(rate)) for _ in range(3)]
     assert losses == [5, 1.25, 0.3125]
     assert v.numpy().tolist() == [0.125, 0.25]
+
+
+def test_a_client_without_a_gpu_uses_that_of_a_task():
+    gpu = "/job:worker/replica:0/task:1/device:GPU:0"
+    with tf.device(gpu):
+        v = tf.Variable([[1.0, 2.0], [3.0, 4.0]])
+        square = tf.function(lambda: v.assign(v @ v))
+        assert square().device == gpu
+        assert (v + 1).numpy().tolist() == [[8, 11], [16, 23]]

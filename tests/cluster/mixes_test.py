@@ -11,12 +11,13 @@ from tensorflow.python.client import timeline
 from tests.cluster import programs
 from tests.cluster.programs import PS, WORKER
 from tests.cluster.watching import eventually, status
-from tests.harness.cluster import OURS, STOCK, Cluster
+from tests.harness.cluster import OURS, OURS_WITH_GPU, STOCK, Cluster
 
 MIXES = {
     "stock master": (STOCK, OURS),
     "our master": (OURS, STOCK),
     "all ours": (OURS, OURS),
+    "all ours, with GPUs": (OURS_WITH_GPU, OURS_WITH_GPU),
 }
 
 
@@ -78,7 +79,7 @@ def test_results_are_those_of_a_stock_cluster(program, functional, mix, stock):
 
 def test_an_error_names_its_node_and_ends_the_step_everywhere(mix):
     index = tf.placeholder(tf.int32, [])
-    with tf.device(PS):
+    with tf.device(f"{PS}/device:CPU:0"):
         picked = tf.gather([1.0, 2.0], index, name="pick")
     with tf.device(WORKER):
         result = picked * 2
@@ -120,7 +121,8 @@ def test_one_trace_has_every_task_and_the_transfers(mix):
         in timeline.Timeline(metadata.step_stats).generate_chrome_trace_format()
     )
     assert {"first", "second"} <= {node.name for node in metadata.cost_graph.node}
-    assert len(metadata.partition_graphs) == 3
+    tasks = {g.node[0].device.split("/device")[0] for g in metadata.partition_graphs}
+    assert len(tasks) == 3
 
 
 def test_a_timeout_stops_a_loop_on_every_task(mix):

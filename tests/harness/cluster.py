@@ -7,10 +7,10 @@ with Cluster(chief=[STOCK], ps=[OURS, OURS]) as cluster:
 from contextlib import ExitStack
 from typing import Any, Self
 
-from tests.harness.daemon import Daemon
+from tests.harness.daemon import SIMULATED_GPU, Daemon
 from tests.harness.stock_server import free_addresses, stock_task
 
-OURS, STOCK = "ours", "stock"
+OURS, OURS_WITH_GPU, STOCK = "ours", "ours with a simulated GPU", "stock"
 
 
 class Cluster:
@@ -48,7 +48,8 @@ class Cluster:
             self._processes[job, task] = self._stack.enter_context(server)
             return
         flags = [f"--cluster={name}={','.join(at)}" for name, at in self.spec.items()]
-        daemon = Daemon([*flags, "--job", job, "--task", task])
+        gpu = SIMULATED_GPU if self._kinds[job][task] == OURS_WITH_GPU else ()
+        daemon = Daemon([*flags, *gpu, "--job", job, "--task", task])
         self.daemons[job, task] = self._stack.enter_context(daemon)
         self._processes[job, task] = daemon.process
 
