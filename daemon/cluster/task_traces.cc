@@ -48,6 +48,7 @@ void AddArrivals(absl::Span<const Arrival> arrivals, tf::StepStats& stats) {
     if (device == nullptr) {
       device = stats.add_dev_stats();
       device->set_device(key.destination);
+      (*device->mutable_thread_names())[0] = "transfers";
     }
     const int64_t micros = std::max<int64_t>(end - start, 1);
     tf::NodeExecStats& node = *device->add_node_stats();

@@ -24,7 +24,7 @@ struct Span {
   // Into Timeline::lanes.
   int lane = 0;
   // The host's part of work that is on a GPU stream. No total counts it.
-  bool is_launch = false;
+  bool is_elsewhere = false;
 };
 
 // A row of spans that do not overlap.

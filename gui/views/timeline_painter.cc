@@ -162,7 +162,7 @@ class Painter {
         node.ran() ? std::min(node.op_type, kCategoryColors) : kCategoryColors;
     QColor color =
         state_.Matches(span.node) ? colors_[category] : faded_[category];
-    if (span.is_launch) color = Mix(color, Theme().base, 0.5);
+    if (span.is_elsewhere) color = Mix(color, Theme().base, 0.5);
     if (&span == scene_.hovered) color = color.lighter(112);
     QRect rect = geometry_.SpanRect(span.lane, span).toAlignedRect();
     const bool is_wide = rect.width() > 4;

@@ -216,7 +216,8 @@ QString TimelineView::TipAt(QPoint point) const {
   if (const Span* span = geometry_.SpanAt(point)) {
     const NodeProfile& node = state_.run()->nodes[span->node];
     return node.name + '\n' + node.op +
-           (span->is_launch ? " (launch), " : ", ") +
+           (span->is_elsewhere ? " (not counted: the work is elsewhere), "
+                               : ", ") +
            ToQt(FormatNanos(span->duration_ns()) + " from " +
                 FormatNanos(span->begin_ns));
   }

@@ -230,6 +230,7 @@ class Reader {
                         std::make_shared<const NodeExecStats>(stats)),
                     listed);
     }
+    if (name == kArrival) op = kArrival;
     const int index = Add(name, op, listed.device);
     ActiveNode& node = activity_.nodes[index];
     node.ran = true;
@@ -260,8 +261,8 @@ class Reader {
     call.begin_ns = StartNanos(stats);
     call.end_ns = call.begin_ns + DurationNanos(stats);
     call.node = NodeOf(stats, listed);
-    call.is_launch = listed.stream.empty();
-    call.lane = call.is_launch ? static_cast<int>(stats.thread_id()) : 0;
+    call.is_elsewhere = listed.stream.empty();
+    call.lane = call.is_elsewhere ? static_cast<int>(stats.thread_id()) : 0;
     call.has_outputs = !stats.output().empty();
   }
 
@@ -277,7 +278,7 @@ class Reader {
       for (int i = 0; i < calls.size(); ++i) {
         Call& call = step.calls.emplace_back(calls[i]);
         Fill(call, listed);
-        if (!call.is_launch) on_streams.insert(call.node);
+        if (!call.is_elsewhere) on_streams.insert(call.node);
       }
       AddLanes(std::span(step.calls).last(calls.size()), *calls.device,
                step.lanes);
@@ -288,7 +289,9 @@ class Reader {
     for (Call& call : step.calls) {
       call.begin_ns -= step.start_unix_ns;
       call.end_ns -= step.start_unix_ns;
-      call.is_launch = call.is_launch && on_streams.contains(call.node);
+      call.is_elsewhere =
+          call.is_elsewhere && (on_streams.contains(call.node) ||
+                                activity_.nodes[call.node].op == kArrival);
       step.duration_ns = std::max(step.duration_ns, call.end_ns);
     }
     return step;
@@ -358,7 +361,7 @@ std::pair<std::string_view, int> SplitInputName(std::string_view input) {
 int64_t Activity::CountCalls() const {
   int64_t calls = 0;
   for (const StepActivity& step : steps)
-    calls += std::ranges::count(step.calls, false, &Call::is_launch);
+    calls += std::ranges::count(step.calls, false, &Call::is_elsewhere);
   return calls;
 }
 

@@ -28,6 +28,9 @@ class PlannedNode;
 class Run;
 }  // namespace proto
 
+// The name and the op of every transfer between tasks.
+inline constexpr std::string_view kArrival = "RecvTensor";
+
 struct NodeInput {
   static constexpr int kControl = -1;
 
@@ -72,9 +75,9 @@ struct Call {
   const std::string* packed_stats = nullptr;
   int node = 0;
   int lane = 0;
-  // The host's part of a node whose work is on a GPU stream. No total counts
-  // it.
-  bool is_launch = false;
+  // The host's part of a node whose work is on a GPU stream, or the wait for a
+  // tensor of another task. No total counts it.
+  bool is_elsewhere = false;
   bool has_outputs = false;
 };
 
@@ -98,7 +101,7 @@ struct StepActivity {
 
 // Points into the run, which must outlive it.
 struct Activity {
-  // Over all steps, without launches.
+  // Over all steps, without the calls whose work is elsewhere.
   int64_t CountCalls() const;
 
   std::vector<ActiveNode> nodes;

@@ -71,6 +71,13 @@ TEST_F(AnalysisTest, APackedRunIsAnalysedLikeAParsedOne) {
       absl::IsDataLoss(ReadActivity(**PackedRun::Create(fields)).status()));
 }
 
+TEST_F(AnalysisTest, WaitingForAnotherTaskIsShownButNotCounted) {
+  Add({"RecvTensor", "", {}, 1000, 500});
+  Add({"a", "Neg", {}, 1500, 10});
+  EXPECT_EQ(ReadActivity(run_).steps.at(0).calls.size(), 2);
+  EXPECT_EQ(BuildOpTable(run_).nodes.size(), 1);
+}
+
 TEST_F(AnalysisTest, GpuWorkCountsOnce) {
   Add({"conv", "Conv2D", {}, 1000, 2000},
       "/job:localhost/replica:0/task:0/device:GPU:0");

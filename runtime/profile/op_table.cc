@@ -36,7 +36,7 @@ std::vector<NodeSightings> Gather(const Activity& activity) {
     for (const Call& call : activity.steps[step].calls) {
       auto& [devices, last_outputs] = nodes[call.node];
       if (last_outputs == nullptr || call.has_outputs) last_outputs = &call;
-      if (call.is_launch) continue;
+      if (call.is_elsewhere) continue;
       const std::string_view device =
           activity.steps[step].lanes[call.lane].device;
       const auto known = std::ranges::find(devices, device, &Sightings::device);
