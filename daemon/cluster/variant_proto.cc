@@ -60,7 +60,7 @@ absl::StatusOr<std::shared_ptr<Object>> ReadList(
   if (!shape_proto.ParseFromString(metadata.substr(stream.CurrentPosition())))
     return damaged();
   ASSIGN_OR_RETURN(Shape shape, ShapeFromProto(shape_proto));
-  const auto list = std::make_shared<TensorList>(
+  auto list = std::make_shared<TensorList>(
       DTypeFromProto(static_cast<tf::DataType>(numbers[count])),
       std::move(shape), ElementTree(allocator));
   list->set_max_size(static_cast<int32_t>(numbers[count + 1]));
@@ -76,7 +76,7 @@ absl::StatusOr<std::shared_ptr<Object>> ReadList(
 
 absl::StatusOr<std::shared_ptr<Object>> ReadOptional(
     const std::vector<Tensor>& components, Allocator& allocator) {
-  const auto optional = std::make_shared<Optional>(ElementTree(allocator));
+  auto optional = std::make_shared<Optional>(ElementTree(allocator));
   RETURN_IF_ERROR(optional->components.Resize(std::ssize(components)));
   for (int64_t i = 0; i < std::ssize(components); ++i) {
     RETURN_IF_ERROR(optional->Admit(components[i]));

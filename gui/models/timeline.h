@@ -23,7 +23,7 @@ struct Span {
   int node = 0;
   // Into Timeline::lanes.
   int lane = 0;
-  // The host's part of work that is on a GPU stream. No total counts it.
+  // Its work is on a GPU stream or another task. No total counts it.
   bool is_elsewhere = false;
 };
 

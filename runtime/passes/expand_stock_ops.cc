@@ -81,9 +81,9 @@ class Expansion {
     nodes_.back().attrs.Set(attr, std::move(value));
   }
 
-  AttrValue Attr(std::string_view name, AttrValue otherwise) const {
+  AttrValue Attr(std::string_view name, const AttrValue& otherwise) const {
     const AttrValue* value = fused_.attrs.Find(name);
-    return value != nullptr ? *value : std::move(otherwise);
+    return value != nullptr ? *value : otherwise;
   }
 
   // In the branch and the loop of `beside`.

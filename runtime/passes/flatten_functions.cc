@@ -223,6 +223,7 @@ class Rewriter {
     };
     std::vector<Branch> branches;
     const std::vector<FunctionName>& functions = Functions("branches");
+    branches.reserve(functions.size());
     for (int32_t i = 0; i < std::ssize(functions); ++i) {
       // The last branch is the default.
       branches.push_back(

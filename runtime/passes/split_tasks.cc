@@ -55,7 +55,7 @@ class Splitter {
     for (const std::string& name : signature.targets) {
       if (const auto id = ids_.find(graph_.ResolveTensor(name)->node);
           id != ids_.end())
-        roots_.push_back(id->second);
+        AddTarget(id->second);
     }
     uncut_ = nodes_;
     for (NodeId id = 0; id < std::ssize(nodes_); ++id) CutEdgesTo(id);
@@ -187,6 +187,17 @@ class Splitter {
       placed.loop = loops_[placed.loop].parent;
     }
     return absl::OkStatus();
+  }
+
+  // Its task runs whatever nothing reads, and may fold its other readers away.
+  void AddTarget(NodeId id) {
+    const PlacedNode target = nodes_[id];
+    roots_.push_back(
+        Add(target.node.name, {{.op = "NoOp", .control_inputs = {id}},
+                               target.device,
+                               {},
+                               target.loop})
+            .node);
   }
 
   void AddFetch(const std::string& name) {
