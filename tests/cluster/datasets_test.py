@@ -1,5 +1,9 @@
 """tf.data pipelines give TensorFlow's elements, in its order."""
 
+# TensorFlow repeats the end of a remote dataset from a destructor. pytest would
+# import this while it reports that, and fail if the next report cut in.
+import tracemalloc  # noqa: F401
+
 import numpy as np
 import pytest
 import tensorflow as tf
