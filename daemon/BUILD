@@ -87,6 +87,8 @@ cc_library(
     hdrs = ["inspector_service.h"],
     deps = [
         ":daemon_state",
+        "//daemon/experiments:rerun",
+        "//daemon/experiments:tuning",
         "//daemon/runner",
         "//daemon/runner:gpu_checks",
         "//daemon/transport:grpc_status",

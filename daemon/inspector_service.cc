@@ -8,6 +8,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/log/log.h"
 #include "daemon/daemon_state.h"
+#include "daemon/experiments/rerun.h"
+#include "daemon/experiments/tuning.h"
 #include "daemon/runner/gpu_checks.h"
 #include "daemon/runner/runner.h"
 #include "daemon/transport/grpc_status.h"
@@ -25,6 +27,15 @@ using EventWriter = grpc::ServerWriter<proto::RunModelEvent>;
 
 // Leaves room for what Record adds.
 constexpr size_t kMaxResultBytes = std::numeric_limits<int>::max() - (1 << 20);
+
+template <typename Event>
+RunProgressCallback ProgressTo(grpc::ServerWriter<Event>& events) {
+  return [&events](const proto::RunProgress& progress) {
+    Event event;
+    *event.mutable_progress() = progress;
+    events.Write(event);
+  };
+}
 
 class InspectorService final : public proto::Inspector::Service {
  public:
@@ -96,15 +107,44 @@ class InspectorService final : public proto::Inspector::Service {
   grpc::Status RunModel(ServerContext* context,
                         const proto::RunModelRequest* request,
                         EventWriter* events) override {
-    proto::RunModelEvent last;
-    const auto run = [&](const proto::RunModelRequest& completed,
+    return StreamRun(*context, *request, *events,
+                     [&](const proto::RunModelRequest& completed,
                          Cancellation& cancellation) {
-      return RunAndRecord(*context, completed, cancellation, *events);
+                       return RunAndRecord(*context, completed, cancellation,
+                                           *events);
+                     });
+  }
+
+  grpc::Status Rerun(ServerContext* context, const proto::RerunRequest* request,
+                     grpc::ServerWriter<proto::RerunEvent>* events) override {
+    return StreamRun(
+        *context, {}, *events,
+        [&](const proto::RunModelRequest&,
+            Cancellation& cancellation) -> absl::StatusOr<proto::RerunResult> {
+          ASSIGN_OR_RETURN(
+              const proto::Run first,
+              daemon_.history->GetUntraced(request->first_run_id()));
+          ASSIGN_OR_RETURN(
+              const proto::Run second,
+              daemon_.history->GetUntraced(request->second_run_id()));
+          return stepscope::Rerun(*request, first, second,
+                                  Lab(cancellation, ProgressTo(*events)));
+        });
+  }
+
+  grpc::Status Tune(ServerContext* context, const proto::TuneRequest* request,
+                    grpc::ServerWriter<proto::TuneEvent>* events) override {
+    const auto send_trial = [events](const proto::TuneTrial& trial) {
+      proto::TuneEvent event;
+      *event.mutable_trial() = trial;
+      events->Write(event);
     };
-    const grpc::Status status =
-        Reply(AsRun(*context, *request, run), *last.mutable_result());
-    if (status.ok()) events->Write(last);
-    return status;
+    return StreamRun(
+        *context, request->run(), *events,
+        [&](const proto::RunModelRequest& start, Cancellation& cancellation) {
+          return TuneModel(start, request->settings(),
+                           Lab(cancellation, ProgressTo(*events)), send_trial);
+        });
   }
 
   grpc::Status CheckGpus(ServerContext* context, const proto::CheckGpusRequest*,
@@ -231,17 +271,30 @@ class InspectorService final : public proto::Inspector::Service {
     return work(request, call.cancellation());
   }
 
+  // The same for a call that ends by streaming its result.
+  template <typename Event, typename Work>
+  grpc::Status StreamRun(const ServerContext& context,
+                         const proto::RunModelRequest& request,
+                         grpc::ServerWriter<Event>& events, const Work& work) {
+    Event last;
+    const grpc::Status status =
+        Reply(AsRun(context, request, work), *last.mutable_result());
+    if (status.ok()) events.Write(last);
+    return status;
+  }
+
+  Laboratory Lab(Cancellation& cancellation, RunProgressCallback on_progress) {
+    return {Host(), cancellation, daemon_.identity.machine(),
+            std::move(on_progress),
+            [this](proto::Run& run) { return daemon_.Record(run); }};
+  }
+
   absl::StatusOr<proto::RunResult> RunAndRecord(
       const ServerContext& context, const proto::RunModelRequest& request,
       Cancellation& cancellation, EventWriter& events) {
-    const auto send_progress = [&events](const proto::RunProgress& progress) {
-      proto::RunModelEvent event;
-      *event.mutable_progress() = progress;
-      events.Write(event);
-    };
     ASSIGN_OR_RETURN(
         proto::RunResult result,
-        stepscope::RunModel(request, Host(), cancellation, send_progress));
+        stepscope::RunModel(request, Host(), cancellation, ProgressTo(events)));
 
     if (context.IsCancelled()) return absl::CancelledError();
     if (result.ByteSizeLong() > kMaxResultBytes) {

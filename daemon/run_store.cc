@@ -132,6 +132,15 @@ absl::StatusOr<proto::Run> RunStore::GetForSending(int64_t run_id) {
   return run;
 }
 
+absl::StatusOr<proto::Run> RunStore::GetUntraced(int64_t run_id) {
+  ASSIGN_OR_RETURN(proto::Run run, GetForSending(run_id));
+  run.mutable_unknown_fields()->DeleteByNumber(
+      proto::Run::kTracedStepsFieldNumber);
+  if (!run.ParseFromString(run.SerializeAsString()))
+    return database_.Damaged(absl::StrCat("run ", run_id, " cannot be read"));
+  return run;
+}
+
 absl::Status RunStore::Rename(int64_t run_id, std::string_view name) {
   if (name.size() > kMaxRunNameBytes)
     return InvalidArgument("a run's name can have at most ", kMaxRunNameBytes,

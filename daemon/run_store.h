@@ -36,6 +36,9 @@ class RunStore {
   // sent as they were stored: parsing a large trace would take seconds.
   absl::StatusOr<proto::Run> GetForSending(int64_t run_id);
 
+  // Parsed, but without its traced steps.
+  absl::StatusOr<proto::Run> GetUntraced(int64_t run_id);
+
   absl::Status Rename(int64_t run_id, std::string_view name);
   absl::Status Delete(int64_t run_id);
 

@@ -18,7 +18,7 @@
 namespace stepscope {
 namespace {
 
-absl::Status CheckSize(const proto::RunModelRequest& request) {
+absl::Status CheckSize(const google::protobuf::Message& request) {
   if (request.ByteSizeLong() > std::numeric_limits<int>::max()) {
     return absl::ResourceExhaustedError(
         "the feeds exceed the 2 GiB that one call can carry; use a smaller "
@@ -83,6 +83,33 @@ struct Client::State {
     return response;
   }
 
+  template <typename Result, typename Request, typename Event>
+  absl::StatusOr<Result> Stream(
+      std::unique_ptr<grpc::ClientReader<Event>> (Stub::*method)(
+          grpc::ClientContext*, const Request&),
+      const Request& request, const ProgressCallback& progress,
+      Cancellation* cancellation,
+      const std::function<void(const std::type_identity_t<Event>&)>& on_event =
+          {}) {
+    RETURN_IF_ERROR(CheckSize(request));
+    ASSIGN_OR_RETURN(const Connection live, LiveConnection());
+    grpc::ClientContext context;
+    const auto subscription = CancelWith(cancellation, context);
+    const auto events = (*live.stub.*method)(&context, request);
+    std::optional<Result> result;
+    for (Event event; events->Read(&event);) {
+      if (on_event) on_event(event);
+      if (event.has_result()) result = std::move(*event.mutable_result());
+      if (event.has_progress() && progress) progress(event.progress());
+    }
+    const grpc::Status status = events->Finish();
+    // A run that has a result is in the history, whatever came after.
+    if (result) return *std::move(result);
+    if (cancellation != nullptr) RETURN_IF_ERROR(cancellation->status());
+    RETURN_IF_ERROR(Explain(status, live));
+    return absl::InternalError("the daemon ended the run without a result");
+  }
+
   const ClientOptions options;
   const Destination destination;
   Connection connection;
@@ -131,23 +158,27 @@ absl::StatusOr<proto::OptionsReport> Client::CheckOptions(
 absl::StatusOr<proto::RunResult> Client::RunModel(
     const proto::RunModelRequest& request, const ProgressCallback& progress,
     Cancellation* cancellation) {
-  RETURN_IF_ERROR(CheckSize(request));
-  ASSIGN_OR_RETURN(const Connection live, state_->LiveConnection());
-  grpc::ClientContext context;
-  const auto subscription = CancelWith(cancellation, context);
+  return state_->Stream<proto::RunResult>(&Stub::RunModel, request, progress,
+                                          cancellation);
+}
 
-  const auto events = live.stub->RunModel(&context, request);
-  std::optional<proto::RunResult> result;
-  for (proto::RunModelEvent event; events->Read(&event);) {
-    if (event.has_result()) result = std::move(*event.mutable_result());
-    if (event.has_progress() && progress) progress(event.progress());
-  }
-  const grpc::Status status = events->Finish();
-  // A run that has a result is in the history, whatever came after.
-  if (result) return *std::move(result);
-  if (cancellation != nullptr) RETURN_IF_ERROR(cancellation->status());
-  RETURN_IF_ERROR(state_->Explain(status, live));
-  return absl::InternalError("the daemon ended the run without a result");
+absl::StatusOr<proto::RerunResult> Client::Rerun(
+    const proto::RerunRequest& request, const ProgressCallback& progress,
+    Cancellation* cancellation) {
+  return state_->Stream<proto::RerunResult>(&Stub::Rerun, request, progress,
+                                            cancellation);
+}
+
+absl::StatusOr<proto::TuneResult> Client::Tune(
+    const proto::TuneRequest& request, const ProgressCallback& progress,
+    const std::function<void(const proto::TuneTrial&)>& on_trial,
+    Cancellation* cancellation) {
+  return state_->Stream<proto::TuneResult>(&Stub::Tune, request, progress,
+                                           cancellation,
+                                           [&](const proto::TuneEvent& event) {
+                                             if (event.has_trial() && on_trial)
+                                               on_trial(event.trial());
+                                           });
 }
 
 absl::StatusOr<proto::GpuComparisons> Client::CheckGpus() {

@@ -45,6 +45,15 @@ class Client {
       const ProgressCallback& progress = {},
       Cancellation* cancellation = nullptr);
 
+  // These two stream and cancel in the same way.
+  absl::StatusOr<proto::RerunResult> Rerun(
+      const proto::RerunRequest& request, const ProgressCallback& progress,
+      Cancellation* cancellation = nullptr);
+  absl::StatusOr<proto::TuneResult> Tune(
+      const proto::TuneRequest& request, const ProgressCallback& progress,
+      const std::function<void(const proto::TuneTrial&)>& on_trial = {},
+      Cancellation* cancellation = nullptr);
+
   absl::StatusOr<proto::GpuComparisons> CheckGpus();
   absl::StatusOr<proto::GpuComparisons> VerifyModel(
       const proto::RunModelRequest& request);

@@ -152,11 +152,15 @@ cc_library(
     name = "runner",
     srcs = [
         "measure.cc",
+        "runner.cc",
+        "workload.cc",
+    ],
+    hdrs = [
         "measure.h",
         "progress.h",
-        "runner.cc",
+        "runner.h",
+        "workload.h",
     ],
-    hdrs = ["runner.h"],
     visibility = [
         "//daemon:__subpackages__",
         "//tests:__subpackages__",
@@ -168,6 +172,7 @@ cc_library(
         ":output_preview",
         ":placement_note",
         ":planned_session",
+        ":rebatch",
         ":requested_step",
         ":server_session",
         ":step_inputs",
@@ -186,6 +191,7 @@ cc_library(
         "//runtime/session:debug_options",
         "//runtime/session:settings",
         "@deps//:absl",
+        "@deps//:crc32c",
     ],
 )
 
@@ -303,5 +309,17 @@ cc_test(
         "//runtime/kernels",
         "//runtime/ops:op_testing",
         "@deps//:json",
+    ],
+)
+
+cc_library(
+    name = "rebatch",
+    srcs = ["rebatch.cc"],
+    hdrs = ["rebatch.h"],
+    visibility = ["//daemon:__subpackages__"],
+    deps = [
+        "//runtime/core:intra_op_pool",
+        "//runtime/core:status_macros",
+        "//runtime/ops:evaluate",
     ],
 )

@@ -12,9 +12,10 @@ namespace stepscope {
 
 class Progress {
  public:
-  // `callback` must outlive this.
-  Progress(const RunProgressCallback& callback, int steps_total)
-      : callback_(callback) {
+  // Tells nobody.
+  Progress() = default;
+  Progress(RunProgressCallback callback, int steps_total)
+      : callback_(std::move(callback)) {
     progress_.set_steps_total(steps_total);
   }
 
@@ -39,7 +40,7 @@ class Progress {
     last_report_ = std::chrono::steady_clock::now();
   }
 
-  const RunProgressCallback& callback_;
+  const RunProgressCallback callback_;
   proto::RunProgress progress_;
   std::chrono::steady_clock::time_point last_report_;
 };

@@ -15,6 +15,7 @@ proto_cc_library(
         ":model",
         ":options",
         ":run",
+        ":tuning",
         "//proto/tensorflow:named_tensor",
         "//proto/tensorflow:tensor",
         "//proto/tensorflow:tensor_shape",
@@ -46,10 +47,19 @@ proto_cc_library(
         ":plan",
         ":watch",
         "//proto/tensorflow:config",
+        "//proto/tensorflow:tensor",
     ],
 )
 
 proto_cc_library(
     name = "watch",
     deps = ["//proto/tensorflow:tensor"],
+)
+
+proto_cc_library(
+    name = "tuning",
+    deps = [
+        ":options",
+        ":run",
+    ],
 )

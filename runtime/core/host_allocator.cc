@@ -152,6 +152,11 @@ int64_t HostAllocator::bytes_in_use() const {
   return bytes_in_use_;
 }
 
+int64_t HostAllocator::peak_bytes_in_use() const {
+  const std::lock_guard lock(mutex_);
+  return peak_bytes_in_use_;
+}
+
 void HostAllocator::ReleaseSpareBlocks() {
   {
     const std::lock_guard lock(mutex_);

@@ -53,6 +53,9 @@ class HostAllocator final : public Allocator {
   int64_t bytes_in_use() const override;
   int64_t bytes_limit() const override { return limit_; }
 
+  // The most that was in use since ReleaseSpareBlocks.
+  int64_t peak_bytes_in_use() const;
+
   // Gives the blocks that are not in use back to the system.
   void ReleaseSpareBlocks();
 

@@ -185,6 +185,14 @@ std::string CallableToText(const proto::Options& options) {
   return ToText(OptionTree(options).callable());
 }
 
+OptionsFormat FormatForName(const std::filesystem::path& path) {
+  const std::string extension =
+      absl::AsciiStrToLower(path.extension().native());
+  return extension == ".json" ? OptionsFormat::kJson
+         : extension == ".pb" ? OptionsFormat::kBinary
+                              : OptionsFormat::kText;
+}
+
 std::string OptionsToPython(const proto::Options& options) {
   std::string program =
       "from google.protobuf import text_format\n"

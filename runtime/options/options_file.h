@@ -46,6 +46,9 @@ std::string CallableToText(const proto::Options& options);
 enum class OptionsPart { kConfig, kRunOptions, kCallable };
 enum class OptionsFormat { kText, kJson, kBinary };
 
+// For writing: JSON for ".json", binary for ".pb", and else text.
+OptionsFormat FormatForName(const std::filesystem::path& path);
+
 // The contents of a file that holds one part.
 std::string SerializeOptions(const proto::Options& options, OptionsPart part,
                              OptionsFormat format);

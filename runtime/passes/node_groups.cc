@@ -42,8 +42,10 @@ StepNode& MergeIntoLast(const std::vector<NodeId>& members, StepGraph& graph) {
     StepNode& member = graph.nodes[id];
     last.fused_nodes.push_back(member.name);
     last.placement.is_free &= member.placement.is_free;
-    if (&member != &last)
-      member.removal_reason = absl::StrCat("fused into '", last.name, "'");
+    if (&member == &last) continue;
+    member.removal_reason = absl::StrCat("fused into '", last.name, "'");
+    for (const std::string& note : member.notes)
+      last.notes.push_back(absl::StrCat("'", member.name, "': ", note));
   }
   return last;
 }

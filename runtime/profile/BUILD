@@ -43,19 +43,26 @@ cc_test(
     size = "small",
     srcs = [
         "analysis_test.cc",
+        "comparison_test.cc",
+        "difference_test.cc",
         "profile_test.cc",
+        "what_if_test.cc",
     ],
     deps = [
         ":activity",
+        ":comparison",
         ":critical_path",
+        ":difference",
         ":labels",
         ":memory_use",
         ":op_table",
         ":packed_run",
+        ":rounds",
         ":run_export",
         ":stats_builder",
         ":step_times",
         ":units",
+        ":what_if",
         "//proto/stepscope:run",
         "@deps//:gtest_main",
     ],
@@ -210,6 +217,91 @@ cc_library(
     deps = [
         "//proto/stepscope:packed_run",
         "//proto/stepscope:run",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "difference",
+    srcs = ["difference.cc"],
+    hdrs = ["difference.h"],
+    deps = [
+        ":step_times",
+        ":units",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "rounds",
+    srcs = ["rounds.cc"],
+    hdrs = ["rounds.h"],
+    deps = [
+        ":difference",
+        "//proto/stepscope:run",
+        "//runtime/core:status_macros",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "option_changes",
+    srcs = ["option_changes.cc"],
+    hdrs = ["option_changes.h"],
+    deps = [
+        "//proto/stepscope:options",
+        "//runtime/core:status_macros",
+        "//runtime/options:option_paths",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "node_changes",
+    srcs = ["node_changes.cc"],
+    hdrs = ["node_changes.h"],
+    deps = [
+        ":labels",
+        ":op_table",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "comparison",
+    srcs = ["comparison.cc"],
+    hdrs = ["comparison.h"],
+    deps = [
+        ":activity",
+        ":difference",
+        ":labels",
+        ":memory_use",
+        ":node_changes",
+        ":op_table",
+        ":option_changes",
+        "//proto/stepscope:run",
+        "//runtime/core:status_macros",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "thread_setup",
+    srcs = ["thread_setup.cc"],
+    hdrs = ["thread_setup.h"],
+    deps = ["//proto/stepscope:run"],
+)
+
+cc_library(
+    name = "what_if",
+    srcs = ["what_if.cc"],
+    hdrs = ["what_if.h"],
+    deps = [
+        ":activity",
+        ":step_times",
+        ":thread_setup",
+        "//proto/stepscope:run",
+        "//runtime/core:status_macros",
         "@deps//:absl",
     ],
 )

@@ -79,6 +79,15 @@ class MemoryTracer {
     end_ns = std::max(end_ns, until_ns);
   }
 
+  void Read(const Block& block, const Call& call) {
+    MemoryBlock& use = allocators_[block.allocator].blocks[block.index];
+    if (call.begin_ns - use.end_ns > use.idle_end_ns - use.idle_begin_ns) {
+      use.idle_begin_ns = use.end_ns;
+      use.idle_end_ns = call.begin_ns;
+    }
+    Keep(&block, call.end_ns);
+  }
+
   // Null if there is none.
   const Block* BlockOf(NodeInput tensor) const {
     const auto& outputs = outputs_[tensor.node];
@@ -121,7 +130,7 @@ class MemoryTracer {
         AddResident(source.node, stats.memory(0).allocator_name());
       const Block* block = BlockOf(source);
       if (block == nullptr) continue;
-      Keep(block, call.end_ns);
+      Read(*block, call);
       inputs_.push_back(*block);
     }
     if (const int64_t scratch = stats.memory_stats().temp_memory_size();

@@ -25,6 +25,9 @@ struct MemoryBlock {
   // The output that it first held. Into Activity::nodes.
   int node = 0;
   int port = 0;
+  // The longest time between two calls that used it.
+  int64_t idle_begin_ns = 0;
+  int64_t idle_end_ns = 0;
 };
 
 struct MemorySample {

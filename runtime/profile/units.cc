@@ -51,4 +51,12 @@ std::string FormatShare(double fraction) {
   return absl::StrFormat("%.1f%%", fraction * 100);
 }
 
+std::string FormatMicrosChange(double microseconds) {
+  return (microseconds < 0 ? "-" : "+") + FormatMicros(std::abs(microseconds));
+}
+
+std::string FormatChange(double fraction) {
+  return absl::StrFormat("%+.1f%%", 100 * fraction);
+}
+
 }  // namespace stepscope

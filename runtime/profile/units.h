@@ -13,6 +13,8 @@ namespace stepscope {
 std::string FormatNanos(double nanoseconds);
 std::string FormatMicros(double microseconds);
 std::string FormatMillis(double milliseconds);
+// With a sign: "+12.3 µs".
+std::string FormatMicrosChange(double microseconds);
 
 // "512 B", "1.50 KiB", "230 MiB".
 std::string FormatBytes(int64_t bytes);
@@ -22,6 +24,8 @@ std::string FormatCount(double count);
 
 // 0.123 gives "12.3%".
 std::string FormatShare(double fraction);
+// The same with a sign: "+12.3%", "-0.4%".
+std::string FormatChange(double fraction);
 
 }  // namespace stepscope
 

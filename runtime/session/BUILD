@@ -48,6 +48,7 @@ cc_library(
         ":partial_run",
         ":settings",
         ":watch_recorder",
+        "//proto/stepscope:plan",
         "//runtime/cluster:rendezvous",
         "//runtime/devices:device",
         "//runtime/executor",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "proto/stepscope/plan.pb.h"
 #include "runtime/ops/variable.h"
 
 namespace stepscope {
@@ -49,15 +50,37 @@ absl::StatusOr<PreparedStep::Planned> PreparedStep::Current(
   const auto special_fits = [&] {
     return special_.executor != nullptr && HaveShapes(feeds, special_shapes_);
   };
+  const auto replan_for_shapes = [&](bool fold_variables,
+                                     absl::Span<const Shape> feed_shapes) {
+    const auto start = std::chrono::steady_clock::now();
+    absl::StatusOr<Planned> planned = replan(fold_variables, feed_shapes);
+    ++plans_for_shapes_;
+    planning_for_shapes_ += std::chrono::steady_clock::now() - start;
+    return planned;
+  };
   if (!special_fits()) {
+    const bool has_other_shapes = special_.executor != nullptr;
+    if (has_other_shapes) ++steps_with_other_shapes_;
     if (general_.executor == nullptr) {
-      ASSIGN_OR_RETURN(general_, replan(folds_variables_, {}));
+      ASSIGN_OR_RETURN(general_, has_other_shapes
+                                     ? replan_for_shapes(folds_variables_, {})
+                                     : replan(folds_variables_, {}));
     }
-    if (may_specialise && has_open_shapes_) Specialise(feeds, replan);
+    if (may_specialise && has_open_shapes_)
+      Specialise(feeds, replan_for_shapes);
     if (!special_fits()) return general_;
   }
   repeats_ = 0;
   return special_;
+}
+
+void PreparedStep::Describe(proto::Replanning& replanning) const {
+  const std::lock_guard lock(mutex_);
+  replanning.set_steps(steps_);
+  replanning.set_steps_with_other_shapes(steps_with_other_shapes_);
+  replanning.set_plans(plans_for_shapes_);
+  replanning.set_planning_ms(
+      std::chrono::duration<double, std::milli>(planning_for_shapes_).count());
 }
 
 void PreparedStep::Specialise(absl::Span<const Tensor> feeds,

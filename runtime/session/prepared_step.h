@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -15,6 +16,10 @@
 #include "runtime/graph/step_signature.h"
 
 namespace stepscope {
+
+namespace proto {
+class Replanning;
+}
 
 // Thread-safe.
 class PreparedStep {
@@ -57,6 +62,8 @@ class PreparedStep {
     return steps_.fetch_add(1, std::memory_order_relaxed) + 1;
   }
 
+  void Describe(proto::Replanning& replanning) const;
+
  private:
   void Specialise(absl::Span<const Tensor> feeds, Replan replan) const;
 
@@ -76,6 +83,10 @@ class PreparedStep {
   // Grows with each plan, so that changing shapes cost few.
   mutable int64_t repeats_needed_ = 1;
   mutable bool folds_variables_ = true;
+  // As in proto::Replanning.
+  mutable int64_t steps_with_other_shapes_ = 0;
+  mutable int64_t plans_for_shapes_ = 0;
+  mutable std::chrono::nanoseconds planning_for_shapes_{0};
   mutable std::atomic<int64_t> steps_ = 0;
 };
 

@@ -348,8 +348,10 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
     if (costs != nullptr)
       exporter.ToCostGraph(PeakRatesFor(settings.intra_op_threads), *costs);
   }
-  if (options.plan_report != nullptr && traced)
+  if (options.plan_report != nullptr && traced) {
     exporter.ToPlanReport(*options.plan_report);
+    step.Describe(*options.plan_report->mutable_replanning());
+  }
   if (places_again) state_->PlaceAgain(step, *planned.whole, exporter);
   return fetches;
 }

@@ -49,3 +49,8 @@ oracle_test(
         "//tests/harness:stock_server",
     ],
 )
+
+oracle_test(
+    name = "tuning_test",
+    data = [":fixtures"],
+)

@@ -39,6 +39,20 @@ def test_a_profile_names_its_engine_and_has_the_servers_nodes(daemon, engine):
     assert product["device"].startswith("/job:local/")
 
 
+def test_tuning_a_server_says_what_it_cannot_reach(daemon, engine):
+    words = ["tune", "layer.pbtxt", "--engine", engine, "--budget", 2, "--json"]
+    result = json.loads(daemon.cli(*words).stdout)
+    assert f"# Measured on the TensorFlow server at {engine}." in result["python"]
+    unreachable = {each["field"] for each in result["unreachable"]}
+    assert {
+        "intra_op_parallelism_threads",
+        "stepscope.disable_tiled_kernels",
+    } <= unreachable
+    tried = {c.split("=")[0] for trial in result["trials"] for c in trial["changes"]}
+    assert tried
+    assert not tried & unreachable
+
+
 @pytest.mark.parametrize("address", ["grpc://{}", "http://{}"])
 def test_a_server_that_is_not_there_is_named(daemon, address):
     absent = address.format(free_address())

@@ -70,3 +70,14 @@ oracle_binary(
     data = ["//tests/harness:cluster"],
     main = "cluster.py",
 )
+
+oracle_binary(
+    name = "loop",
+    testonly = True,
+    data = [
+        "//examples:example_model",
+        "//tests/corpus:case.py",
+        "//tests/tuning:scenarios",
+    ],
+    main = "loop.py",
+)

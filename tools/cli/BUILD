@@ -19,6 +19,7 @@ cc_library(
     hdrs = ["arguments.h"],
     deps = [
         "//runtime/profile:run_export",
+        "//runtime/profile:what_if",
     ],
 )
 
@@ -47,7 +48,11 @@ cc_library(
 
 cc_library(
     name = "commands",
-    srcs = ["commands.cc"],
+    srcs = [
+        "analysis_commands.cc",
+        "analysis_commands.h",
+        "commands.cc",
+    ],
     hdrs = ["commands.h"],
     deps = [
         ":arguments",
@@ -60,7 +65,10 @@ cc_library(
         "//runtime/formats:file",
         "//runtime/formats:tensor_file",
         "//runtime/formats:tensor_proto",
+        "//runtime/profile:thread_setup",
         "//runtime/profile:trace_import",
+        "//runtime/profile:units",
+        "//runtime/profile/tuning:tune_report",
         "@deps//:absl",
     ],
 )
@@ -85,6 +93,12 @@ cc_library(
 cc_library(
     name = "printer",
     srcs = [
+        "advice_report.cc",
+        "advice_report.h",
+        "analysis_json.cc",
+        "analysis_json.h",
+        "comparison_report.cc",
+        "comparison_report.h",
         "gpu_report.cc",
         "json_printer.cc",
         "run_report.cc",
@@ -103,10 +117,14 @@ cc_library(
         "//proto/stepscope:run",
         "//runtime/formats:tensor_proto",
         "//runtime/profile:activity",
+        "//runtime/profile:comparison",
         "//runtime/profile:labels",
         "//runtime/profile:op_table",
         "//runtime/profile:step_times",
         "//runtime/profile:units",
+        "//runtime/profile:what_if",
+        "//runtime/profile/advice",
+        "//runtime/profile/tuning:tune_report",
         "@deps//:absl",
         "@deps//:json",
     ],

@@ -4,16 +4,21 @@
 #define STEPSCOPE_TOOLS_CLI_ARGUMENTS_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/profile/run_export.h"
+#include "runtime/profile/what_if.h"
 
 namespace stepscope {
 
 enum class Command {
   kRun,
   kProfile,
+  kCompare,
+  kPredict,
+  kTune,
   kRuns,
   kShow,
   kImport,
@@ -62,6 +67,7 @@ struct Arguments {
   std::string callable_file;
   std::vector<Assignment> settings;
 
+  std::vector<std::string> cleared_settings;
   std::string engine;
 
   std::string trace_file;
@@ -69,7 +75,7 @@ struct Arguments {
   // From 1; 0 for the format's default.
   int export_step = 0;
 
-  // A directory for `run`, and a file for `export`.
+  // A directory for `run`, and a file for `export` and `tune`.
   std::string out;
   int steps = 50;
   // Of a recording.
@@ -77,6 +83,24 @@ struct Arguments {
   // How many rows of each kind a profile prints; 0 for all.
   int top = 10;
   int64_t run_id = 0;
+
+  // Without one, `compare` tries the run with other options.
+  std::optional<int64_t> second_run_id;
+  bool rerun = false;
+  // In percent.
+  std::optional<double> fail_if_slower;
+
+  std::vector<int> threads;
+  std::vector<SpeedUp> speed_ups;
+
+  // As in proto::TuneSettings, where 0 is each one's default.
+  std::string goal;
+  double budget_seconds = 0;
+  int clients = 0;
+  int64_t memory_limit_bytes = 0;
+  std::vector<int64_t> batch_sizes;
+  bool lower_precision = false;
+  double tolerance = 0;
 };
 
 }  // namespace stepscope

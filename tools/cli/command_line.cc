@@ -34,6 +34,9 @@ class Parser {
          "profile model.pb --set intra_op_parallelism_threads=2",
          "run model.pb --feed image=cat.npy --out results", "profile --help"}));
     AddModelCommands();
+    AddCompare();
+    AddPredict();
+    AddTune();
     AddQueries();
     AddTraceCommands();
     AddGroups();
@@ -142,6 +145,12 @@ class Parser {
         ->option_text("FILE");
   }
 
+  void AddConfigFile(CLI::App& app) {
+    app.add_option("--config", arguments_.config_file,
+                   "A ConfigProto in text, JSON or binary form")
+        ->option_text("FILE");
+  }
+
   void AddRunFlags(CLI::App& app) {
     AddModel(app);
     AddList(app, ListFlag::kFeed, "--feed", "NAME=FILE",
@@ -152,9 +161,7 @@ class Parser {
             "Tensors to compute, instead of the model's outputs");
     AddList(app, ListFlag::kRunNode, "--run-node", "NODE",
             "Nodes to run for their effects");
-    app.add_option("--config", arguments_.config_file,
-                   "A ConfigProto in text, JSON or binary form")
-        ->option_text("FILE");
+    AddConfigFile(app);
     AddConfigFlags(app);
     app.add_option(
            "--engine", arguments_.engine,
@@ -210,6 +217,96 @@ class Parser {
     app.add_option("RUN", run_id_, "A number from `stepscope runs`")
         ->required()
         ->option_text("REQUIRED");
+  }
+
+  void AddBudget(CLI::App& app, const std::string& help) {
+    app.add_option("--budget", arguments_.budget_seconds, help)
+        ->check(CLI::Range(0.001, 86400.0))
+        ->option_text("SECONDS");
+  }
+
+  void AddCompare() {
+    CLI::App& app =
+        AddCommand(app_, Command::kCompare, "compare",
+                   "Say whether the second of two runs is slower, and where",
+                   {"compare 3 4 --rerun", "compare 3 4 --fail-if-slower 5",
+                    "compare 3 --set intra_op_parallelism_threads=2"});
+    AddRun(app);
+    app.add_option("SECOND", second_run_id_,
+                   "Another. Leave it out to test RUN with other settings")
+        ->option_text("RUN");
+    app.add_flag("--rerun", arguments_.rerun,
+                 "Time both again in interleaved rounds, and store those runs");
+    AddBudget(app, "The most time for the rounds (default 10)");
+    app.add_option("--fail-if-slower", arguments_.fail_if_slower,
+                   "Exit with 1 if the second is slower by more than this")
+        ->transform([](std::string text) {
+          if (text.ends_with('%')) text.pop_back();
+          return text;
+        })
+        ->check(CLI::NonNegativeNumber)
+        ->option_text("PERCENT");
+    AddConfigFile(app);
+    AddList(app, ListFlag::kSet, "--set", "FIELD.PATH=VALUE",
+            "A setting to test");
+    AddList(app, ListFlag::kUnset, "--unset", "FIELD.PATH",
+            "A setting of RUN to test without");
+    AddList(app, ListFlag::kFeed, "--feed", "NAME=FILE",
+            "An input that was too large for a run to keep");
+    AddTop(app);
+  }
+
+  void AddPredict() {
+    CLI::App& app = AddCommand(
+        app_, Command::kPredict, "whatif",
+        "Predict a run's step time with more threads, or with a faster op",
+        {"whatif 3", "whatif 3 --threads 2,4", "whatif 3 --faster Conv2D=2"});
+    AddRun(app);
+    app.add_option("--threads", arguments_.threads, "Inter-op thread counts")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::Range(1, kMaxPredictedThreads))
+        ->option_text("N,M");
+    AddList(app, ListFlag::kFaster, "--faster", "NAME=FACTOR",
+            "A node, an op type or a scope, and how many times as fast it is");
+  }
+
+  void AddTune() {
+    CLI::App& app = AddCommand(
+        app_, Command::kTune, "tune", "Search for a better config",
+        {"tune model.pb --out best.pbtxt",
+         "tune model.pb --goal throughput --clients 4 --batch 1,8,32",
+         "tune model.pb --goal memory --memory-limit 200MiB"});
+    AddRunFlags(app);
+    AddBudget(app, "How long to search (default 30)");
+    app.add_option("--goal", arguments_.goal,
+                   "latency (the default), throughput or memory")
+        ->transform(CLI::IsMember({"latency", "throughput", "memory"},
+                                  CLI::ignore_case))
+        ->option_text("NAME");
+    app.add_option("--clients", arguments_.clients,
+                   "For throughput: steps at once (default: one for each core)")
+        ->check(CLI::PositiveNumber)
+        ->option_text("N");
+    app.add_option("--batch", arguments_.batch_sizes,
+                   "For throughput: batch sizes to try")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::PositiveNumber)
+        ->option_text("N,M");
+    app.add_option("--memory-limit", arguments_.memory_limit_bytes,
+                   "The most that the session may hold, such as 200MiB")
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true))
+        ->option_text("SIZE");
+    app.add_flag("--precision", arguments_.lower_precision,
+                 "Also try bfloat16, float16 and TF32");
+    app.add_option("--tolerance", arguments_.tolerance,
+                   "How far outputs may move, relative to their largest value "
+                   "(default 0.001, or 0.02 with --precision)")
+        ->check(CLI::PositiveNumber)
+        ->option_text("X");
+    app.add_option("--out", arguments_.out, "Where to write the config")
+        ->option_text("FILE");
   }
 
   void AddTraceCommands() {
@@ -358,10 +455,29 @@ class Parser {
     }
     if (Innermost().get_option_no_throw("RUN") != nullptr &&
         !absl::SimpleAtoi(run_id_, &arguments_.run_id)) {
-      return Usage("RUN must be a number from 'stepscope runs', not '" +
-                   run_id_ + "'");
+      return NotARun(run_id_);
     }
+    return arguments_.command == Command::kCompare ? FinishCompare()
+                                                   : arguments_;
+  }
+
+  std::variant<Arguments, HelpText, UsageError> FinishCompare() {
+    const bool changes_options = !arguments_.settings.empty() ||
+                                 !arguments_.cleared_settings.empty() ||
+                                 !arguments_.config_file.empty();
+    if (changes_options == !second_run_id_.empty())
+      return Usage(
+          "give either a second RUN, or settings to test with --set, --unset "
+          "or --config");
+    if (!changes_options &&
+        !absl::SimpleAtoi(second_run_id_, &arguments_.second_run_id.emplace()))
+      return NotARun(second_run_id_);
     return arguments_;
+  }
+
+  UsageError NotARun(const std::string& word) {
+    return Usage("RUN must be a number from 'stepscope runs', not '" + word +
+                 "'");
   }
 
   CLI::App app_{
@@ -370,6 +486,7 @@ class Parser {
   Arguments arguments_;
   std::vector<ListFlagUse> lists_;
   std::string run_id_;
+  std::string second_run_id_;
 };
 
 }  // namespace

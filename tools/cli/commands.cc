@@ -11,6 +11,7 @@
 #include "runtime/formats/tensor_file.h"
 #include "runtime/formats/tensor_proto.h"
 #include "runtime/profile/trace_import.h"
+#include "tools/cli/analysis_commands.h"
 #include "tools/cli/gpu_report.h"
 #include "tools/cli/printer.h"
 #include "tools/cli/progress_line.h"
@@ -100,6 +101,12 @@ Output Execute(const Arguments& arguments, const ClientOptions& daemon,
     case Command::kRun:
     case Command::kProfile:
       return RunModel(arguments, daemon, *printer);
+    case Command::kCompare:
+      return CompareCommand(arguments, daemon, *printer, passed);
+    case Command::kPredict:
+      return PredictCommand(arguments, daemon, *printer);
+    case Command::kTune:
+      return TuneCommand(arguments, daemon, *printer, passed);
     case Command::kRuns: {
       ASSIGN_OR_RETURN(const auto history, Ask(daemon, &Client::ListRuns));
       return printer->Runs(history);
@@ -158,7 +165,7 @@ Output Execute(const Arguments& arguments, const ClientOptions& daemon,
       return printer->Verification(report);
     }
     case Command::kConfigCheck: {
-      ASSIGN_OR_RETURN(const auto options, MakeOptions(arguments));
+      ASSIGN_OR_RETURN(const auto options, MakeOptions(arguments, {}));
       ASSIGN_OR_RETURN(const auto report,
                        Ask(daemon, &Client::CheckOptions, options));
       return printer->Verdicts(report);

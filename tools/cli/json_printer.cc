@@ -10,12 +10,11 @@
 #include "runtime/profile/labels.h"
 #include "runtime/profile/op_table.h"
 #include "runtime/profile/step_times.h"
+#include "tools/cli/analysis_json.h"
 #include "tools/cli/printer.h"
 
 namespace stepscope {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // In ASCII, so that no control character is left raw.
 std::string Dump(const Json& json) {
@@ -224,8 +223,26 @@ class JsonPrinter : public Printer {
     const Activity activity = ReadActivity(run);
     json["events"] = activity.CountCalls();
     const OpTable table = BuildOpTable(activity);
+    json["advice"] = FindingsJson(Advise(run, activity));
     json["ops"] = List(table.ops);
     json["nodes"] = List(table.nodes);
+    return Dump(json);
+  }
+
+  std::string Compared(const Comparison& comparison) const override {
+    return Dump(ComparisonJson(comparison));
+  }
+
+  std::string Predicted(
+      int64_t run_id,
+      const std::vector<Prediction>& predictions) const override {
+    return Dump(PredictionsJson(run_id, predictions));
+  }
+
+  std::string Tuned(const proto::TuneResult& result,
+                    const std::string& file) const override {
+    Json json = TuningJson(result);
+    json["file"] = TextOrNull(file);
     return Dump(json);
   }
 

@@ -75,6 +75,20 @@ absl::Status Apply(ListFlag flag, const std::string& value,
                        ParseAssignment(value, "--set FIELD.PATH=VALUE"));
       break;
     }
+    case ListFlag::kUnset:
+      arguments.cleared_settings.push_back(value);
+      break;
+    case ListFlag::kFaster: {
+      ASSIGN_OR_RETURN(Assignment faster,
+                       ParseAssignment(value, "--faster NAME=FACTOR"));
+      SpeedUp& speed_up =
+          arguments.speed_ups.emplace_back(std::move(faster.name));
+      if (!absl::SimpleAtod(absl::StripSuffix(faster.value, "x"),
+                            &speed_up.factor))
+        return InvalidArgument("--faster ", value, ": '", faster.value,
+                               "' is not a factor, such as 2");
+      break;
+    }
     case ListFlag::kFetch:
       arguments.fetches.push_back(value);
       break;

@@ -14,7 +14,16 @@
 
 namespace stepscope {
 
-enum class ListFlag { kFeed, kShape, kFetch, kRunNode, kInit, kSet };
+enum class ListFlag {
+  kFeed,
+  kShape,
+  kFetch,
+  kRunNode,
+  kInit,
+  kUnset,
+  kFaster,
+  kSet
+};
 
 // One appearance on the command line.
 struct ListFlagUse {

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "proto/stepscope/inspector.pb.h"
+#include "runtime/profile/comparison.h"
+#include "runtime/profile/what_if.h"
 
 namespace stepscope {
 
@@ -19,6 +21,13 @@ class Printer {
   // `files` is where each output was written; empty if they were not.
   virtual std::string Run(const proto::Run& run,
                           const std::vector<std::string>& files) const = 0;
+  virtual std::string Compared(const Comparison& comparison) const = 0;
+  // There is at least one.
+  virtual std::string Predicted(
+      int64_t run_id, const std::vector<Prediction>& predictions) const = 0;
+  // `file` is where the config was written; empty if it was not.
+  virtual std::string Tuned(const proto::TuneResult& result,
+                            const std::string& file) const = 0;
   virtual std::string Runs(const proto::ListRunsResponse& history) const = 0;
   virtual std::string Exported(int64_t run_id,
                                const std::string& file) const = 0;

@@ -19,7 +19,8 @@ class ProgressLine {
   // Erases the line.
   ~ProgressLine();
 
-  void Show(std::string_view phase, int steps_done, int steps_total) const;
+  void Show(std::string_view phase, int steps_done = 0,
+            int steps_total = 0) const;
 
  private:
   bool visible_;

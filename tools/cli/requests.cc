@@ -42,24 +42,6 @@ absl::StatusOr<std::string> AbsolutePath(const std::string& path) {
   return Utf8(absolute.native());
 }
 
-absl::Status AddFeeds(const Arguments& arguments,
-                      proto::RunModelRequest& request) {
-  for (const auto& [name, file] : arguments.feeds) {
-    const absl::StatusOr<Tensor> value = ReadTensorFile(file);
-    RETURN_IF_ERROR(WithContext(value.status(), absl::StrCat("--feed ", name)));
-    proto::Feed& feed = *request.add_feeds();
-    ASSIGN_OR_RETURN(*feed.mutable_name(), Utf8(name));
-    feed.set_file_name(Printable(file));
-    TensorToProto(*value, *feed.mutable_value());
-  }
-  for (const auto& [name, dims] : arguments.shapes) {
-    proto::Feed& feed = *request.add_feeds();
-    ASSIGN_OR_RETURN(*feed.mutable_name(), Utf8(name));
-    ShapeToProto(Shape(dims), *feed.mutable_random_shape());
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::StatusOr<proto::ModelSpec> MakeModelSpec(const Arguments& arguments) {
@@ -75,14 +57,35 @@ absl::StatusOr<proto::ModelSpec> MakeModelSpec(const Arguments& arguments) {
   return spec;
 }
 
-absl::StatusOr<proto::Options> MakeOptions(const Arguments& arguments) {
-  proto::Options options;
+absl::StatusOr<google::protobuf::RepeatedPtrField<proto::Feed>> MakeFeeds(
+    const Arguments& arguments) {
+  google::protobuf::RepeatedPtrField<proto::Feed> feeds;
+  for (const auto& [name, file] : arguments.feeds) {
+    const absl::StatusOr<Tensor> value = ReadTensorFile(file);
+    RETURN_IF_ERROR(WithContext(value.status(), absl::StrCat("--feed ", name)));
+    proto::Feed& feed = *feeds.Add();
+    ASSIGN_OR_RETURN(*feed.mutable_name(), Utf8(name));
+    feed.set_file_name(Printable(file));
+    TensorToProto(*value, *feed.mutable_value());
+  }
+  for (const auto& [name, dims] : arguments.shapes) {
+    proto::Feed& feed = *feeds.Add();
+    ASSIGN_OR_RETURN(*feed.mutable_name(), Utf8(name));
+    ShapeToProto(Shape(dims), *feed.mutable_random_shape());
+  }
+  return feeds;
+}
+
+absl::StatusOr<proto::Options> MakeOptions(const Arguments& arguments,
+                                           proto::Options options) {
   if (!arguments.config_file.empty())
     RETURN_IF_ERROR(ReadConfigFile(arguments.config_file, options));
   if (!arguments.run_options_file.empty())
     RETURN_IF_ERROR(ReadRunOptionsFile(arguments.run_options_file, options));
   if (!arguments.callable_file.empty())
     RETURN_IF_ERROR(ReadCallableFile(arguments.callable_file, options));
+  for (const std::string& path : arguments.cleared_settings)
+    RETURN_IF_ERROR(ClearOption(options, path));
   for (const auto& [path, value] : arguments.settings)
     RETURN_IF_ERROR(SetOption(options, path, value));
   return options;
@@ -92,9 +95,9 @@ absl::StatusOr<proto::RunModelRequest> MakeRunRequest(
     const Arguments& arguments) {
   proto::RunModelRequest request;
   ASSIGN_OR_RETURN(*request.mutable_model(), MakeModelSpec(arguments));
-  ASSIGN_OR_RETURN(*request.mutable_options(), MakeOptions(arguments));
+  ASSIGN_OR_RETURN(*request.mutable_options(), MakeOptions(arguments, {}));
   ASSIGN_OR_RETURN(*request.mutable_engine(), Utf8(arguments.engine));
-  RETURN_IF_ERROR(AddFeeds(arguments, request));
+  ASSIGN_OR_RETURN(*request.mutable_feeds(), MakeFeeds(arguments));
   RETURN_IF_ERROR(AddNames(arguments.fetches, *request.mutable_fetches()));
   RETURN_IF_ERROR(AddNames(arguments.run_nodes, *request.mutable_targets()));
   if (arguments.command == Command::kRun) {

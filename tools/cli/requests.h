@@ -12,10 +12,14 @@ namespace stepscope {
 
 absl::StatusOr<proto::ModelSpec> MakeModelSpec(const Arguments& arguments);
 
-// The files first, then each --set in order.
-absl::StatusOr<proto::Options> MakeOptions(const Arguments& arguments);
+// Over `options` go the files, then each --unset, then each --set in order.
+absl::StatusOr<proto::Options> MakeOptions(const Arguments& arguments,
+                                           proto::Options options);
 
-// For `run`, `profile` or `verify`.
+absl::StatusOr<google::protobuf::RepeatedPtrField<proto::Feed>> MakeFeeds(
+    const Arguments& arguments);
+
+// For `run`, `profile`, `tune` or `verify`.
 absl::StatusOr<proto::RunModelRequest> MakeRunRequest(
     const Arguments& arguments);
 

@@ -7,6 +7,7 @@
 #include "runtime/profile/op_table.h"
 #include "runtime/profile/step_times.h"
 #include "runtime/profile/units.h"
+#include "tools/cli/advice_report.h"
 #include "tools/cli/printable.h"
 
 namespace stepscope {
@@ -71,16 +72,6 @@ std::string FlopRate(int64_t flops, double time_us) {
   return flops > 0 && time_us > 0 ? FormatCount(flops / time_us * 1e6) : "-";
 }
 
-size_t RowsToShow(size_t rows, int top) {
-  return top == 0 ? rows : std::min<size_t>(rows, top);
-}
-
-std::string Title(std::string_view what, size_t shown, size_t rows) {
-  return shown == rows
-             ? absl::StrCat("Top ", what)
-             : absl::StrCat("Top ", what, " (", shown, " of ", rows, ")");
-}
-
 std::string TopOps(const std::vector<OpRow>& ops, int top) {
   Table table(">>>><");
   table.AddRow({"TIME", "SHARE", "FLOP/S", "NODES", "OP"});
@@ -90,7 +81,7 @@ std::string TopOps(const std::vector<OpRow>& ops, int top) {
                   FlopRate(row.flops, row.time_us), absl::StrCat(row.nodes),
                   row.op});
   }
-  return table.ToSection(Title("ops", shown, ops.size()));
+  return table.ToSection(TopTitle("ops", shown, ops.size()));
 }
 
 // Names come last, because they can be very long.
@@ -109,7 +100,7 @@ std::string TopNodes(const std::vector<NodeRow>& nodes, int top) {
                   FlopRate(row.flops, row.time_us), DeviceLabel(row.device),
                   row.op, output, name});
   }
-  return table.ToSection(Title("nodes", shown, nodes.size()));
+  return table.ToSection(TopTitle("nodes", shown, nodes.size()));
 }
 
 std::string StatusLabel(proto::OptionVerdict::Status status) {
@@ -134,9 +125,20 @@ std::string RunReport(const proto::Run& run,
       VerdictTable(run.options_report(), /*every_reason=*/false)
           .ToSection("Options"),
       Notes(run).ToSection("Notes"));
-  if (const OpTable table = BuildOpTable(run); !table.nodes.empty())
+  const Activity activity = ReadActivity(run);
+  if (const OpTable table = BuildOpTable(activity); !table.nodes.empty())
     absl::StrAppend(&text, TopOps(table.ops, top), TopNodes(table.nodes, top));
-  return text;
+  return text + AdviceReport(run, activity);
+}
+
+size_t RowsToShow(size_t rows, int top) {
+  return top == 0 ? rows : std::min<size_t>(rows, top);
+}
+
+std::string TopTitle(std::string_view what, size_t shown, size_t rows) {
+  return shown == rows
+             ? absl::StrCat("Top ", what)
+             : absl::StrCat("Top ", what, " (", shown, " of ", rows, ")");
 }
 
 std::string RunTitle(const proto::RunSummary& run) {

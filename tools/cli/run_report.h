@@ -16,6 +16,11 @@ namespace stepscope {
 std::string RunReport(const proto::Run& run,
                       const std::vector<std::string>& files, int top);
 
+size_t RowsToShow(size_t rows, int top);
+
+// "Top WHAT", with both numbers if rows are left out.
+std::string TopTitle(std::string_view what, size_t shown, size_t rows);
+
 // Gives an honoured field's reason only if asked.
 Table VerdictTable(const proto::OptionsReport& report, bool every_reason);
 

@@ -3,6 +3,8 @@
 #include "absl/time/time.h"
 #include "runtime/profile/labels.h"
 #include "runtime/profile/units.h"
+#include "tools/cli/advice_report.h"
+#include "tools/cli/comparison_report.h"
 #include "tools/cli/gpu_report.h"
 #include "tools/cli/printable.h"
 #include "tools/cli/printer.h"
@@ -65,6 +67,21 @@ class TextPrinter : public Printer {
   std::string Run(const proto::Run& run,
                   const std::vector<std::string>& files) const override {
     return RunReport(run, files, top_);
+  }
+
+  std::string Compared(const Comparison& comparison) const override {
+    return ComparisonReport(comparison, top_);
+  }
+
+  std::string Predicted(
+      int64_t run_id,
+      const std::vector<Prediction>& predictions) const override {
+    return PredictionReport(run_id, predictions);
+  }
+
+  std::string Tuned(const proto::TuneResult& result,
+                    const std::string& file) const override {
+    return TuningReport(result, file);
   }
 
   std::string Runs(const proto::ListRunsResponse& history) const override {

@@ -1,0 +1,147 @@
+#include "daemon/experiments/timed_session.h"
+
+#include <algorithm>
+
+#include "absl/synchronization/blocking_counter.h"
+#include "daemon/runner/measure.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/profile/memory_use.h"
+#include "runtime/profile/step_times.h"
+
+namespace stepscope {
+namespace {
+
+// Short, so that both sessions meet the same spell of noise.
+constexpr double kTurnMs = 8;
+constexpr double kTurnWithClientsMs = 30;
+// A slower step hardly feels the caches that the other session left.
+constexpr double kSlowStepMs = 20;
+// Outlasts the spinning of the other session's threads.
+constexpr double kSettlingMs = 0.5;
+// The second step may be planned anew, and the scheduler learns from the three
+// after that.
+constexpr int kWarmupSteps = 4;
+constexpr double kMaxTracingMs = 200;
+constexpr size_t kMaxKeptStepsOfTurn = 20;
+
+}  // namespace
+
+// Two sessions live at once, and they stay within the daemon's limit together.
+TimedSession::TimedSession(const Workload& workload, const Laboratory& lab)
+    : workload_(workload),
+      lab_(lab),
+      allocator_((lab.host.allocator->bytes_limit() -
+                  lab.host.allocator->bytes_in_use()) /
+                 2) {}
+
+absl::StatusOr<std::unique_ptr<TimedSession>> TimedSession::Open(
+    Workload& workload, const proto::Options& options, const Setup& setup,
+    const Laboratory& lab) {
+  std::unique_ptr<TimedSession> self(new TimedSession(workload, lab));
+  Progress silent;
+  ASSIGN_OR_RETURN(self->started_, workload.Start(options, self->allocator_,
+                                                  setup.batch_size, silent));
+  proto::Run& run = self->started_.run;
+  if (workload.is_ours()) *run.mutable_machine() = lab.machine;
+  ASSIGN_OR_RETURN(const auto warmup, self->TimeSteps(0, kWarmupSteps));
+  self->step_ms_ = std::ranges::min(warmup);
+  if (setup.clients > 0) {
+    ASSIGN_OR_RETURN(self->clients_,
+                     ThreadPool::Create("client", setup.clients));
+    run.add_notes(absl::StrCat(
+        "The timed steps were those of ", setup.clients,
+        " clients at once. Its rounds give the time of one example."));
+  }
+  RETURN_IF_ERROR(self->MeasureMemoryAndTrace(setup.traced_steps));
+  return self;
+}
+
+absl::Status TimedSession::MeasureMemoryAndTrace(int traced_steps) {
+  proto::Run& run = started_.run;
+  allocator_.ReleaseSpareBlocks();
+  RETURN_IF_ERROR(TakeTurn().status());
+  run.clear_step_ms();
+  if (workload_.is_ours()) {
+    memory_bytes_ =
+        workload_.info().constant_bytes() + allocator_.peak_bytes_in_use();
+  }
+
+  proto::RunModelRequest tracing;
+  *tracing.mutable_options() = run.options();
+  tracing.set_traced_steps(static_cast<int>(
+      std::clamp<double>(kMaxTracingMs / step_ms_, 1, traced_steps)));
+  Progress silent;
+  RETURN_IF_ERROR(
+      MeasureSteps(tracing, *started_.engine, started_.feeds, silent, run));
+  // Of a GPU and of a server, the trace is all that is known.
+  if (const Activity activity = ReadActivity(run); !activity.steps.empty()) {
+    for (const AllocatorUse& use : TraceMemory(activity, activity.steps[0])) {
+      if (!workload_.is_ours() || use.name != allocator_.name())
+        memory_bytes_ += use.peak.bytes;
+    }
+  }
+  return workload_.Complete(run);
+}
+
+absl::StatusOr<std::vector<double>> TimedSession::TimeSteps(double milliseconds,
+                                                            int least) {
+  const StepOptions options{.run_options = &started_.untraced};
+  std::vector<double> times;
+  const Stopwatch turn;
+  while (std::ssize(times) < least || turn.milliseconds() < milliseconds) {
+    const Stopwatch step;
+    RETURN_IF_ERROR(started_.engine->Run(started_.feeds, options).status());
+    times.push_back(step.milliseconds());
+  }
+  return times;
+}
+
+void TimedSession::Keep(absl::Span<const double> step_ms) {
+  const size_t stride = 1 + step_ms.size() / kMaxKeptStepsOfTurn;
+  for (size_t i = 0; i < step_ms.size(); i += stride)
+    started_.run.add_step_ms(step_ms[i]);
+}
+
+absl::StatusOr<double> TimedSession::TakeTurn() {
+  if (clients_ != nullptr) return TakeTurnWithClients();
+  if (step_ms_ < kSlowStepMs)
+    RETURN_IF_ERROR(TimeSteps(kSettlingMs, 1).status());
+  ASSIGN_OR_RETURN(const std::vector<double> times, TimeSteps(kTurnMs, 1));
+  Keep(times);
+  return Median(times);
+}
+
+absl::StatusOr<double> TimedSession::TakeTurnWithClients() {
+  std::vector<absl::StatusOr<std::vector<double>>> clients(
+      clients_->num_threads());
+  absl::BlockingCounter running(clients_->num_threads());
+  const Stopwatch turn;
+  for (auto& times : clients) {
+    clients_->Schedule([&] {
+      times = TimeSteps(kTurnWithClientsMs, 2);
+      running.DecrementCount();
+    });
+  }
+  running.Wait();
+  const double milliseconds = turn.milliseconds();
+  std::vector<double> steps;
+  for (const auto& times : clients) {
+    RETURN_IF_ERROR(times.status());
+    steps.insert(steps.end(), times->begin(), times->end());
+  }
+  Keep(steps);
+  return milliseconds / static_cast<double>(steps.size() * batch_size());
+}
+
+absl::StatusOr<proto::RunSummary> TimedSession::Store(
+    std::string_view name, const proto::Interleaving* interleaving) {
+  proto::Run& run = started_.run;
+  RETURN_IF_ERROR(workload_.Complete(run));
+  run.mutable_summary()->set_name(name);
+  if (interleaving != nullptr)
+    *run.mutable_summary()->mutable_interleaving() = *interleaving;
+  RETURN_IF_ERROR(lab_.record(run));
+  return run.summary();
+}
+
+}  // namespace stepscope

@@ -1,0 +1,150 @@
+#include "daemon/experiments/tuning.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_format.h"
+#include "daemon/runner/measure.h"
+#include "daemon/runner/rebatch.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/kernels/gpu/twins.h"
+
+namespace stepscope {
+namespace {
+
+using OnTrial = std::function<void(const proto::TuneTrial&)>;
+
+// Empty if they agree. Only floats may differ at all.
+std::string Disagreement(const Tensor& got, const Tensor& want,
+                         double tolerance) {
+  if (got.dtype() != want.dtype() || got.shape() != want.shape())
+    return absl::StrCat("is ", got.Describe(), " instead of ", want.Describe());
+  const TwinComparison comparison =
+      CompareTwins({got}, {want}, ProductPrecision::kFloat32);
+  if (comparison.tolerance == 0)
+    return comparison.fault.empty() ? "" : "has other values";
+  // One rounding of a 16-bit float can exceed the user's tolerance.
+  if (DTypeSize(got.dtype()) == 2)
+    tolerance = std::max(tolerance, comparison.tolerance);
+  if (comparison.difference <= tolerance) return "";
+  return absl::StrFormat("is off by %.2g of its largest value, above %g",
+                         comparison.difference, tolerance);
+}
+
+class ModelBench final : public TuningBench {
+ public:
+  ModelBench(const proto::TuneSettings& settings, const Laboratory& lab,
+             const OnTrial& on_trial)
+      : settings_(settings), lab_(lab), on_trial_(on_trial) {}
+
+  // Runs the start's first step twice, to learn which outputs can be checked.
+  absl::Status Load(const proto::RunModelRequest& start) {
+    Progress progress(lab_.on_progress, 0);
+    ASSIGN_OR_RETURN(workload_, Workload::Load(start, lab_.host,
+                                               lab_.cancellation, progress));
+    const auto first_step = [&] {
+      return workload_->Start(start.options(), *lab_.host.allocator,
+                              /*batch_size=*/0, progress);
+    };
+    {
+      ASSIGN_OR_RETURN(StartedRun once, first_step());
+      expected_ = std::move(once.outputs);
+    }
+    ASSIGN_OR_RETURN(const StartedRun again, first_step());
+    own_batch_size_ = again.batch_size;
+    for (int i = 0; i < std::ssize(expected_); ++i) {
+      if (Disagreement(again.outputs[i], expected_[i], settings_.tolerance())
+              .empty())
+        continue;
+      expected_[i].Reset();
+      notes_.push_back(absl::StrCat(
+          "'", again.run.outputs(i).name(),
+          "' differs between two runs of the start, so it was not checked."));
+    }
+    if (expected_.empty())
+      notes_.emplace_back("The step fetches nothing, so nothing was checked.");
+    return absl::OkStatus();
+  }
+
+  const std::vector<std::string>& notes() const { return notes_; }
+
+  absl::StatusOr<std::unique_ptr<Entrant>> Open(const proto::Options& options,
+                                                int64_t batch_size) override {
+    const bool has_clients =
+        settings_.goal() == proto::TuneSettings::THROUGHPUT;
+    ASSIGN_OR_RETURN(
+        std::unique_ptr<TimedSession> session,
+        TimedSession::Open(*workload_, options,
+                           {batch_size, has_clients ? settings_.clients() : 0},
+                           lab_));
+    for (int i = 0; i < std::ssize(expected_); ++i)
+      RETURN_IF_ERROR(CheckOutput(*session, i));
+    return session;
+  }
+
+  absl::StatusOr<proto::OptionsReport> Check(
+      const proto::Options& options) override {
+    return workload_->Check(options);
+  }
+
+  double seconds() override { return clock_.milliseconds() / 1e3; }
+  absl::Status cancelled() override { return lab_.cancellation.status(); }
+
+  void ShowPhase(std::string_view phase) override {
+    proto::RunProgress progress;
+    progress.set_phase(phase);
+    progress.set_steps_total(static_cast<int>(settings_.budget_seconds()));
+    progress.set_steps_done(
+        std::min(static_cast<int>(seconds()), progress.steps_total()));
+    lab_.on_progress(progress);
+  }
+
+  void ShowTrial(const proto::TuneTrial& trial) override { on_trial_(trial); }
+
+ private:
+  absl::Status CheckOutput(const TimedSession& session, int index) const {
+    const Tensor& got = session.outputs()[index];
+    Tensor want = expected_[index];
+    if (!want.has_value()) return absl::OkStatus();
+    if (want.shape().rank() > 0 && want.shape()[0] == own_batch_size_ &&
+        want.shape() != got.shape()) {
+      ASSIGN_OR_RETURN(
+          want, Rebatch(want, session.batch_size(), *lab_.host.allocator));
+    }
+    const std::string fault = Disagreement(got, want, settings_.tolerance());
+    if (fault.empty()) return absl::OkStatus();
+    return FailedPrecondition("the output '",
+                              session.run().outputs(index).name(), "' ", fault);
+  }
+
+  const Stopwatch clock_;
+  const proto::TuneSettings& settings_;
+  const Laboratory& lab_;
+  const OnTrial& on_trial_;
+  std::unique_ptr<Workload> workload_;
+  // Without a value where it cannot be checked.
+  std::vector<Tensor> expected_;
+  int64_t own_batch_size_ = 1;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace
+
+absl::StatusOr<proto::TuneResult> TuneModel(const proto::RunModelRequest& start,
+                                            const proto::TuneSettings& settings,
+                                            const Laboratory& lab,
+                                            const OnTrial& on_trial) {
+  const int cores = lab.machine.cores();
+  ASSIGN_OR_RETURN(const proto::TuneSettings complete,
+                   CompleteTuneSettings(settings, cores));
+  ModelBench bench(complete, lab, on_trial);
+  const absl::Status loaded = bench.Load(start);
+  absl::StatusOr<proto::TuneResult> result =
+      loaded.ok() ? Tune(start.options(), complete, cores, bench) : loaded;
+  // A cancelled session says only that it was closed.
+  RETURN_IF_ERROR(lab.cancellation.status());
+  RETURN_IF_ERROR(result.status());
+  for (const std::string& note : bench.notes()) result->add_notes(note);
+  return result;
+}
+
+}  // namespace stepscope

@@ -1,0 +1,60 @@
+#include "runtime/profile/advice/advice.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "runtime/profile/advice/evidence.h"
+#include "runtime/profile/units.h"
+
+namespace stepscope {
+namespace {
+
+void FindIneffectiveOptions(const proto::Run& run,
+                            std::vector<Finding>& findings) {
+  Finding finding{.kind = "ineffective_options",
+                  .title = "Some settings had no effect",
+                  .remedy = "Remove them, so that the config says what runs."};
+  for (const proto::OptionVerdict& verdict : run.options_report().verdicts()) {
+    // A field that a newer client sent has a verdict, but no path.
+    if (verdict.status() != proto::OptionVerdict::NO_EFFECT ||
+        !OptionValue(run.options(), verdict.field()))
+      continue;
+    absl::StrAppend(&finding.evidence, finding.changes.empty() ? "" : " ",
+                    verdict.field(), ": ", verdict.reason(), ".");
+    finding.changes.push_back({verdict.field()});
+  }
+  if (!finding.changes.empty()) findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+std::string Finding::StakeText() const {
+  if (stake_bytes > 0)
+    return absl::StrCat("up to ", FormatBytes(stake_bytes), ", ",
+                        FormatShare(share), " of the peak");
+  if (stake_ms <= 0) return "";
+  return absl::StrCat("up to ", FormatMillis(stake_ms), ", ",
+                      FormatShare(share), " of the step");
+}
+
+std::vector<Finding> Advise(const proto::Run& run, const Activity& activity) {
+  std::vector<Finding> findings;
+  if (activity.CountCalls() > 0) {
+    Evidence evidence(run, activity);
+    for (const auto find :
+         {&AdviseOnThreads, &AdviseOnDevices, &AdviseOnPlan, &AdviseOnMemory})
+      find(evidence);
+    findings = std::move(evidence.findings);
+  }
+  FindIneffectiveOptions(run, findings);
+  std::ranges::stable_sort(findings, std::greater<>(), &Finding::share);
+  return findings;
+}
+
+std::string_view NoAdviceText(const Activity& activity) {
+  return activity.steps.empty()
+             ? "No step was traced, so there is nothing to judge by."
+             : "Nothing to gain: no finding reaches a twentieth of the step.";
+}
+
+}  // namespace stepscope

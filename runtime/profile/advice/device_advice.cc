@@ -1,0 +1,175 @@
+// Work that did not stay on the GPU, and the copies that it costs.
+
+#include <algorithm>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "runtime/profile/advice/evidence.h"
+#include "runtime/profile/labels.h"
+#include "runtime/profile/units.h"
+
+namespace stepscope {
+namespace {
+
+// Of the step, or of its work if that leaves gaps.
+constexpr double kTransferBoundShare = 0.3;
+
+bool IsGpu(std::string_view device) {
+  return absl::StrContains(DeviceLabel(device), "GPU:");
+}
+
+// The GPUs' time in the median traced step.
+struct GpuTimes {
+  double kernels_us = 0;
+  double copies_us = 0;
+  int64_t copies = 0;
+  // For each node, whether it has copies between host and device.
+  std::vector<bool> has_copies;
+};
+
+GpuTimes MeasureGpus(const Evidence& evidence) {
+  GpuTimes times{.has_copies =
+                     std::vector<bool>(evidence.activity.nodes.size())};
+  std::vector<bool> on_gpu;
+  on_gpu.reserve(evidence.step.lanes.size());
+  for (const CallLane& lane : evidence.step.lanes)
+    on_gpu.push_back(IsGpu(lane.device));
+  tensorflow::NodeExecStats scratch;
+  for (const Call& call : evidence.step.calls) {
+    if (call.is_elsewhere || !on_gpu[call.lane]) continue;
+    // TensorFlow 1 names the direction in the op, and later ones in the lane.
+    const std::string_view lane = evidence.step.lanes[call.lane].name;
+    const std::string_view name = call.Stats(scratch).node_name();
+    const bool is_copy = absl::StrContains(lane, "MemcpyH2D") ||
+                         absl::StrContains(lane, "MemcpyD2H") ||
+                         absl::StrContains(name, "MEMCPYHtoD") ||
+                         absl::StrContains(name, "MEMCPYDtoH");
+    (is_copy ? times.copies_us : times.kernels_us) +=
+        static_cast<double>(call.duration_ns()) / 1e3;
+    if (!is_copy) continue;
+    ++times.copies;
+    times.has_copies[call.node] = true;
+  }
+  return times;
+}
+
+// The CPU nodes that come after a GPU's work and before more of it.
+NodeSet FindDetours(const Evidence& evidence) {
+  const std::vector<ActiveNode>& nodes = evidence.activity.nodes;
+  std::vector<bool> on_gpu;
+  on_gpu.reserve(nodes.size());
+  for (const ActiveNode& node : nodes)
+    on_gpu.push_back(node.ran && IsGpu(node.device) && node.op != "_Send" &&
+                     node.op != "_Recv");
+  std::vector<bool> after(nodes.size());
+  std::vector<bool> before(nodes.size());
+  for (size_t node = 0; node < nodes.size(); ++node) {
+    for (const NodeInput source : nodes[node].sources)
+      after[node] = after[node] || on_gpu[source.node] || after[source.node];
+  }
+  for (size_t node = nodes.size(); node-- > 0;) {
+    for (const NodeInput source : nodes[node].sources)
+      before[source.node] = before[source.node] || on_gpu[node] || before[node];
+  }
+  return evidence.NodesWhere([&](const NodeRow& row) {
+    return !IsGpu(row.device) && after[row.node] && before[row.node];
+  });
+}
+
+std::string_view ReasonOf(const Evidence& evidence, const NodeRow& row) {
+  const proto::PlannedNode* planned = evidence.activity.nodes[row.node].planned;
+  if (planned == nullptr) return "";
+  return planned->placement_reason();
+}
+
+bool FellBack(std::string_view reason) {
+  return reason.starts_with("on the CPU: ") ||
+         reason.starts_with("placed softly: ");
+}
+
+OptionChange WithoutGpus() { return {"device_count.GPU", "0"}; }
+
+void FindFallbacks(Evidence& evidence, const GpuTimes& gpus) {
+  const NodeSet fallen = evidence.NodesWhere([&](const NodeRow& row) {
+    return !IsGpu(row.device) && FellBack(ReasonOf(evidence, row));
+  });
+  if (fallen.rows.empty()) return;
+  Finding finding{
+      .kind = "cpu_fallback",
+      .title = "Nodes fell back to the CPU",
+      .evidence = absl::StrCat(
+          fallen.Subject(), " could not run on the GPU, and took ",
+          evidence.OfStep(fallen.time_us), ". '", fallen.rows[0]->name, "' is ",
+          ReasonOf(evidence, *fallen.rows[0]), "."),
+      .remedy =
+          "Use ops and types that have GPU kernels, or move this work out of "
+          "the step."};
+  if (gpus.kernels_us < gpus.copies_us) {
+    finding.remedy += " Until then, the GPU's kernels do not repay its copies.";
+    finding.changes = {WithoutGpus()};
+  }
+  evidence.Add(std::move(finding), fallen.time_us, fallen);
+}
+
+void FindPingPong(Evidence& evidence, const GpuTimes& gpus) {
+  const NodeSet detours = FindDetours(evidence);
+  if (detours.rows.empty()) return;
+  Finding finding{
+      .kind = "device_ping_pong",
+      .title = "Tensors go to the CPU and back",
+      .evidence = absl::StrCat(
+          detours.Subject(), " ran on the CPU between nodes on the GPU, for ",
+          evidence.OfStep(detours.time_us), ". The step's ", gpus.copies,
+          " copies take ", FormatMicros(gpus.copies_us), "."),
+      .remedy = "Keep that stretch of the graph on one device."};
+  std::vector<std::string> pins;
+  for (const NodeRow* row : detours.rows) {
+    if (!ReasonOf(evidence, *row).starts_with("asked for")) continue;
+    for (const std::string& name :
+         row->fused_nodes.empty() ? std::vector{row->name} : row->fused_nodes)
+      pins.push_back(absl::StrCat("\"", absl::CEscape(name), "=GPU:0\""));
+  }
+  // The list is set as a whole, and the user's own pins must not be lost.
+  if (!pins.empty() && !OptionValue(evidence.run.options(), "stepscope.pin")) {
+    finding.changes = {
+        {"stepscope.pin", absl::StrCat("[", absl::StrJoin(pins, ", "), "]")}};
+  } else if (gpus.kernels_us < gpus.copies_us) {
+    finding.changes = {WithoutGpus()};
+  }
+  evidence.Add(std::move(finding), detours.time_us + gpus.copies_us, detours);
+}
+
+void FindTransferBound(Evidence& evidence, const GpuTimes& gpus) {
+  if (gpus.copies_us <
+      kTransferBoundShare * std::min(evidence.span_us, evidence.table.total_us))
+    return;
+  Finding finding{.kind = "transfer_bound",
+                  .title = "Copies to and from the GPU take much of the step",
+                  .evidence = absl::StrCat(gpus.copies, " copies take ",
+                                           evidence.OfStep(gpus.copies_us),
+                                           ", and the GPU's kernels ",
+                                           FormatMicros(gpus.kernels_us), "."),
+                  .remedy = "Feed and fetch less, or in narrower types."};
+  if (gpus.kernels_us < gpus.copies_us) {
+    finding.remedy += " So little work may be quicker on the CPU.";
+    finding.changes = {WithoutGpus()};
+  }
+  evidence.Add(std::move(finding), gpus.copies_us,
+               evidence.NodesWhere([&](const NodeRow& row) {
+                 return gpus.has_copies[row.node];
+               }));
+}
+
+}  // namespace
+
+void AdviseOnDevices(Evidence& evidence) {
+  const GpuTimes gpus = MeasureGpus(evidence);
+  if (gpus.kernels_us + gpus.copies_us == 0) return;
+  FindFallbacks(evidence, gpus);
+  FindPingPong(evidence, gpus);
+  FindTransferBound(evidence, gpus);
+}
+
+}  // namespace stepscope

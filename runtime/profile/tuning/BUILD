@@ -1,0 +1,48 @@
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "tuner",
+    srcs = [
+        "search_space.cc",
+        "search_space.h",
+        "tuner.cc",
+    ],
+    hdrs = ["tuner.h"],
+    copts = ["-O1"],
+    deps = [
+        "//proto/stepscope:run",
+        "//proto/stepscope:tuning",
+        "//runtime/core:status_macros",
+        "//runtime/profile:activity",
+        "//runtime/profile:option_changes",
+        "//runtime/profile:rounds",
+        "//runtime/profile:step_times",
+        "//runtime/profile:units",
+        "//runtime/profile/advice",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "tune_report",
+    srcs = ["tune_report.cc"],
+    hdrs = ["tune_report.h"],
+    deps = [
+        "//proto/stepscope:tuning",
+        "//runtime/options:options_file",
+        "//runtime/profile:difference",
+        "//runtime/profile:units",
+        "@deps//:absl",
+    ],
+)
+
+cc_test(
+    name = "tuner_test",
+    size = "small",
+    srcs = ["tuner_test.cc"],
+    deps = [
+        ":tune_report",
+        ":tuner",
+        "@deps//:gtest_main",
+    ],
+)

@@ -1,0 +1,43 @@
+// What the command line and the inspector both say of a search.
+
+#ifndef STEPSCOPE_RUNTIME_PROFILE_TUNING_TUNE_REPORT_H_
+#define STEPSCOPE_RUNTIME_PROFILE_TUNING_TUNE_REPORT_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proto/stepscope/tuning.pb.h"
+#include "runtime/options/options_file.h"
+#include "runtime/profile/difference.h"
+
+namespace stepscope {
+
+using TuneTrials = google::protobuf::RepeatedPtrField<proto::TuneTrial>;
+
+// The trials that no other beats in both time and memory, least memory first.
+std::vector<int> ParetoFront(const TuneTrials& trials);
+
+// Such as "best so far".
+std::string OutcomeName(proto::TuneTrial::Outcome outcome);
+
+// On one line, with the paths shortened.
+std::string ChangesText(const proto::TuneTrial& trial);
+
+// `ms` is as in TuneTrial: "4.56 ms", or for throughput "1.20 k/s".
+std::string FormatSpeed(double ms, proto::TuneSettings::Goal goal);
+
+// Of the winner against the start. It has no times if the start won.
+Difference Confirmation(const proto::TuneResult& result);
+
+// A sentence or two on what to use, and what it gains.
+std::string Recommendation(const proto::TuneResult& result);
+
+// The recommended config as a file's contents, and as Python. As text, both
+// name the engine that it was measured on.
+std::string TunedConfig(const proto::TuneResult& result, OptionsFormat format);
+std::string TunedPython(const proto::TuneResult& result);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_PROFILE_TUNING_TUNE_REPORT_H_

@@ -1,0 +1,22 @@
+// Two runs, and the predictions for one, as text.
+
+#ifndef STEPSCOPE_TOOLS_CLI_COMPARISON_REPORT_H_
+#define STEPSCOPE_TOOLS_CLI_COMPARISON_REPORT_H_
+
+#include <string>
+#include <vector>
+
+#include "runtime/profile/comparison.h"
+#include "runtime/profile/what_if.h"
+
+namespace stepscope {
+
+// See printer.h for `top`.
+std::string ComparisonReport(const Comparison& comparison, int top);
+
+std::string PredictionReport(int64_t run_id,
+                             const std::vector<Prediction>& predictions);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_TOOLS_CLI_COMPARISON_REPORT_H_
