@@ -66,6 +66,7 @@ qt_cc_test(
         "//gui/views:message_banner",
         "//gui/views:theme",
         "//gui/views:timeline_view",
+        "//gui/views:trial_plot",
         "//runtime/formats:file",
         "//tests/harness:test_daemon",
         "@deps//:qt_core",

@@ -16,7 +16,7 @@
 namespace stepscope::gui {
 namespace {
 
-enum Tab { kOverview, kTimeline, kOps, kGraph, kMemory };
+enum Tab { kOverview, kTimeline, kOps, kGraph, kMemory, kCompare, kTune };
 
 class WalkThrough {
  public:
@@ -48,10 +48,16 @@ class WalkThrough {
     CHECK(WaitUntil([&] { return graph.graph() != nullptr; }));
     Save("graph.png");
 
-    Set("inter_op_parallelism_threads", "2");
-    Run();
+    Show(kOverview);
+    Press("apply_queued_branches");
+    Choose(window_, "compare_by", "Timelines");
+    Save("compare.png");
     Show(kTimeline);
     Save("timeline.png");
+
+    Show(kTune);
+    Press("start_tuning");
+    Save("tune.png");
 
     ApplyTheme(ThemeChoice::kDark);
     Show(kMemory);
@@ -72,6 +78,11 @@ class WalkThrough {
     workbench_.Run();
     CHECK(WaitUntil(
         [&] { return !workbench_.busy() && history.rowCount({}) > runs; }));
+  }
+
+  void Press(const char* button) {
+    Click(Find(window_, button));
+    CHECK(WaitUntil([&] { return !workbench_.busy(); }));
   }
 
   void Show(Tab tab) {

@@ -7,6 +7,7 @@
 #include <QtCore/QSettings>
 #include <QtCore/QTemporaryDir>
 #include <QtGui/QClipboard>
+#include <QtTest/QAbstractItemModelTester>
 #include <QtWidgets/QAbstractSpinBox>
 #include <QtWidgets/QComboBox>
 #include <QtWidgets/QDialog>
@@ -15,6 +16,7 @@
 #include <QtWidgets/QMenuBar>
 #include <QtWidgets/QProgressBar>
 #include <QtWidgets/QScrollBar>
+#include <QtWidgets/QSpinBox>
 #include <QtWidgets/QStatusBar>
 #include <QtWidgets/QTabBar>
 #include <QtWidgets/QTabWidget>
@@ -27,6 +29,7 @@
 #include "gui/views/message_banner.h"
 #include "gui/views/theme.h"
 #include "gui/views/timeline_view.h"
+#include "gui/views/trial_plot.h"
 #include "runtime/formats/file.h"
 #include "tests/harness/test_daemon.h"
 
@@ -169,6 +172,94 @@ TEST_F(WindowTest, TheThreadCountInTheFormShowsInTheTimeline) {
   EXPECT_EQ(ThreadCount(), 1);
   Click(Find(window_, "load_settings"));
   EXPECT_EQ(Setting(kInterOp).data(), "1");
+}
+
+TEST_F(WindowTest, CompareShowsTheRunBeforeAndRepeatsBoth) {
+  ASSERT_EQ(PressRun(), "");
+  TypeSetting(kInterOp, "1");
+  ASSERT_EQ(PressRun(), "");
+  ClickMenu({"View", "Compare"});
+  const auto& facts = Find<QLabel>(window_, "comparison");
+  ASSERT_TRUE(WaitUntil([&] { return facts.text().contains(kInterOp); }));
+  EXPECT_EQ(Find<QLabel>(window_, "headline").text(),
+            "Too few steps for a verdict on runs 1 and 2");
+
+  Choose(window_, "compare_by", "By node");
+  auto& changes = Find<QTreeView>(window_, "changes");
+  const QAbstractItemModelTester tester(changes.model());
+  ClickCell(changes, changes.model()->index(0, 0));
+  EXPECT_EQ(state_.selection().node, changes.model()->index(0, 0).data());
+
+  Choose(window_, "compare_by", "Timelines");
+  auto& first = Find<TimelineView>(window_, "first_timeline");
+  const auto& second = Find<TimelineView>(window_, "second_timeline");
+  QApplication::processEvents();
+  EXPECT_NE(first.picked(), nullptr);
+  EXPECT_EQ(first.plot().end_ns(), second.plot().end_ns());
+  TurnWheel(*first.viewport(), first.plot().PlotRect().center(), 3);
+  EXPECT_GT(second.plot().begin_ns(), 0);
+  EXPECT_EQ(first.plot().begin_ns(), second.plot().begin_ns());
+  EXPECT_EQ(window_.size(), QSize(1280, 720)) << "the window had to grow";
+
+  Click(Find(window_, "rerun"));
+  ASSERT_EQ(Finish(), "");
+  EXPECT_EQ(shown().run_id, 4);
+  EXPECT_TRUE(WaitUntil([&] { return facts.text().contains("interleaved"); }));
+}
+
+TEST_F(WindowTest, AdviceLinksToItsNodesAndOneClickTestsIt) {
+  ASSERT_TRUE(
+      workbench_.options()
+          .SetText(OptionsPart::kConfig, "intra_op_parallelism_threads: 1000")
+          .ok());
+  ASSERT_EQ(PressRun(), "");
+  constexpr const char* kApply = "apply_oversubscribed_threads";
+  ASSERT_TRUE(WaitUntil([&] { return window_.findChild<QWidget*>(kApply); }));
+  auto& links = Find(window_, "advice_nodes");
+  QApplication::processEvents();
+  Click(links, {4, links.fontMetrics().height() / 2});
+  EXPECT_GE(state_.selected_node(), 0);
+
+  Find<QDoubleSpinBox>(window_, "what_if_factor").setValue(100);
+  const auto& prediction = Find<QLabel>(window_, "prediction");
+  EXPECT_TRUE(WaitUntil(
+      [&] { return prediction.text().startsWith("Predicted, not measured"); }));
+
+  Click(Find(window_, kApply));
+  ASSERT_EQ(Finish(), "");
+  EXPECT_EQ(workbench_.options().Text(OptionsPart::kConfig), "");
+  const auto& facts = Find<QLabel>(window_, "comparison");
+  EXPECT_TRUE(facts.isVisible());
+  EXPECT_TRUE(WaitUntil([&] { return facts.text().contains("1000"); }));
+}
+
+TEST_F(WindowTest, TuningShowsItsTrialsAndCanBeCancelled) {
+  ClickMenu({"Run", "Tune"});
+  auto& trials = Find<QTreeView>(window_, "trials");
+  ASSERT_TRUE(trials.isVisible());
+  Enter("budget", "3000");
+  Click(Find(window_, "start_tuning"));
+  ASSERT_TRUE(WaitUntil([&] { return trials.model()->rowCount() > 0; }));
+  Click(Find(window_, "cancel"));
+  const auto& summary = Find<QLabel>(window_, "tuning_summary");
+  EXPECT_TRUE(summary.text().startsWith("Stopped"));
+  EXPECT_FALSE(Find(window_, "use_tuned").isVisible());
+
+  Enter("budget", "1");
+  Click(Find(window_, "start_tuning"));
+  ASSERT_EQ(Finish(), "");
+  auto& plot = Find<TrialPlot>(window_, "trial_plot");
+  QApplication::processEvents();
+  Click(plot, plot.PointOf(0).toPoint());
+  ASSERT_TRUE(WaitUntil([&] { return state_.run() != nullptr; }));
+  EXPECT_EQ(shown().run_id, workbench_.tuning()
+                                .result()
+                                .trials(trials.currentIndex().row())
+                                .run_id());
+  EXPECT_TRUE(trials.isVisible());
+  Click(Find(window_, "copy_tuned"));
+  EXPECT_TRUE(QApplication::clipboard()->text().startsWith("# Measured on"));
+  EXPECT_EQ(window_.size(), QSize(1280, 720)) << "the window had to grow";
 }
 
 TEST_F(WindowTest, CancelStopsARunAndStoresNothing) {

@@ -66,6 +66,7 @@ qt_cc_library(
     moc = True,
     deps = [
         ":run_analysis",
+        "//runtime/profile:option_changes",
         "@deps//:qt_core",
     ],
 )
@@ -186,11 +187,13 @@ qt_cc_library(
     moc = True,
     deps = [
         ":advice_text",
+        ":comparison_model",
         ":daemon_link",
         ":inputs_model",
         ":options_model",
         ":run_history",
         ":text",
+        ":tuning_model",
         ":view_state",
         "//daemon/client",
         "//runtime/core:status_macros",
@@ -351,4 +354,36 @@ cc_library(
     name = "advice_text",
     hdrs = ["advice_text.h"],
     deps = ["@deps//:qt_core"],
+)
+
+qt_cc_library(
+    name = "text_table",
+    deps = [
+        ":item_roles",
+        ":text",
+        "@deps//:qt_core",
+    ],
+)
+
+qt_cc_library(
+    name = "comparison_model",
+    moc = True,
+    deps = [
+        ":daemon_link",
+        ":view_state",
+        "//daemon/client",
+        "//runtime/core:status_macros",
+        "//runtime/profile:comparison",
+        "@deps//:qt_core",
+    ],
+)
+
+qt_cc_library(
+    name = "tuning_model",
+    moc = True,
+    deps = [
+        "//proto/stepscope:tuning",
+        "//runtime/profile/tuning:tune_report",
+        "@deps//:qt_core",
+    ],
 )

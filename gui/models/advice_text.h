@@ -18,6 +18,7 @@ inline QString WithoutFlags(QString message) {
       {Pattern("; (give one with |set it with a flag like )?--(feed|shape) .*"),
        "; change that under Model."},
       {Pattern("with --shape .* or give a value with --feed"), "under Model"},
+      {Pattern("with --feed \\S+=FILE$"), "under Model"},
       {Pattern("--feed and --shape change"), "you can change under Model"},
       {Pattern("with --fetch NAME.*"), "under Fetches"}};
   for (const auto& [flags, words] : kRewordings) message.replace(flags, words);

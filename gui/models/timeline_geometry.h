@@ -25,6 +25,13 @@ class TimelineGeometry {
   // Shows all of `timeline`, which must live until the next call.
   void SetTimeline(const Timeline& timeline, int text_height, bool has_counter);
   void Clear() { lane_tops_.clear(); }
+  // Makes the range that can be shown this long, and shows all of it.
+  void SetDuration(double duration_ns) {
+    duration_ns_ = duration_ns;
+    ZoomToAll();
+  }
+  double duration_ns() const { return duration_ns_; }
+
   void set_size(QSize size) { size_ = size; }
   void set_scroll(int pixels) { scroll_ = pixels; }
 
@@ -37,6 +44,9 @@ class TimelineGeometry {
   // The time at `x` stays there.
   void ZoomAt(double x, double factor);
   void ZoomTo(const Span& span);
+  void ZoomLike(const TimelineGeometry& other) {
+    SetRange(other.begin_ns_, other.length_ns_);
+  }
   void ZoomToAll() { SetRange(0, duration_ns_); }
   // Brings the time at `x` of the minimap to the middle.
   void CenterOnMinimap(double x);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "gui/models/run_analysis.h"
+#include "runtime/profile/option_changes.h"
 
 namespace stepscope::gui {
 
@@ -70,6 +71,9 @@ class ViewState : public QObject {
   void FilterChanged();
   // For the next run. An empty device removes the pin.
   void PinRequested(const QString& scope, const QString& device);
+  // To the options of the run on show. With `tests`, both are then timed.
+  void ChangesRequested(const std::vector<stepscope::OptionChange>& changes,
+                        bool tests);
 
  private:
   void FindSelected();

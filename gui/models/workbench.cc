@@ -60,6 +60,9 @@ Workbench::Workbench(ClientOptions client_options)
   connect(&options_, &OptionsModel::OptionsChanged, this,
           &Workbench::UpdatePinTargets);
   connect(&view_state_, &ViewState::PinRequested, this, &Workbench::Pin);
+  connect(&view_state_, &ViewState::ChangesRequested, this,
+          &Workbench::ApplyChanges);
+  connect(&comparison_, &ComparisonModel::Failed, this, &Workbench::Failed);
   connect(&history_, &RunHistory::Reported, this, &Workbench::Reported);
   connect(&history_, &RunHistory::Failed, this, &Workbench::Failed);
   UpdatePinTargets();
@@ -119,10 +122,12 @@ Outcome Workbench::StoreTrace(Client& client, const QString& path) {
   };
 }
 
-void Workbench::Run() {
-  if (!CanRun()) return;
-  if (const QString error = options_.FirstError(); !error.isEmpty())
-    return FailRun("A setting is not valid", error);
+std::optional<proto::RunModelRequest> Workbench::MakeRequest() {
+  if (!CanRun()) return std::nullopt;
+  if (const QString error = options_.FirstError(); !error.isEmpty()) {
+    FailRun("A setting is not valid", error);
+    return std::nullopt;
+  }
   proto::RunModelRequest request;
   request.mutable_model()->set_path(model_->path.toStdString());
   request.mutable_model()->set_signature(model_->signature.toStdString());
@@ -134,21 +139,29 @@ void Workbench::Run() {
   request.set_timed_steps(launch_.timed_steps);
   request.set_traced_steps(launch_.traced_steps);
   request.set_engine(launch_.engine.trimmed().toStdString());
+  return request;
+}
 
+Client::ProgressCallback Workbench::ProgressOf(const Context& context) {
+  return [this, &context](const proto::RunProgress& progress) {
+    context.post([this, progress] {
+      Q_EMIT Progressed(ToQt(progress.phase()), progress.steps_done(),
+                        progress.steps_total());
+    });
+  };
+}
+
+void Workbench::Run() {
+  std::optional<proto::RunModelRequest> request = MakeRequest();
+  if (!request) return;
   StartBusy(
       "Starting",
-      [this, request = std::move(request), inputs = inputs_.inputs()](
+      [this, request = *std::move(request), inputs = inputs_.inputs()](
           Client& client, const Context& context) mutable -> Outcome {
         RETURN_IF_ERROR(AddFeeds(inputs, request));
-        const auto on_progress = [&](const proto::RunProgress& progress) {
-          context.post([this, progress] {
-            Q_EMIT Progressed(ToQt(progress.phase()), progress.steps_done(),
-                              progress.steps_total());
-          });
-        };
-        ASSIGN_OR_RETURN(
-            proto::RunResult result,
-            client.RunModel(request, on_progress, &context.cancellation));
+        ASSIGN_OR_RETURN(proto::RunResult result,
+                         client.RunModel(request, ProgressOf(context),
+                                         &context.cancellation));
         return [this, run = Analysed(std::move(*result.mutable_run()))] {
           history_.ShowNew(run);
           Q_EMIT Reported(QString("Run %1 finished: %2 a step")
@@ -157,6 +170,92 @@ void Workbench::Run() {
         };
       },
       [this](const QString& why) { FailRun("The run failed", why); });
+}
+
+void Workbench::Tune(const proto::TuneSettings& settings) {
+  std::optional<proto::RunModelRequest> start = MakeRequest();
+  if (!start) return;
+  proto::TuneRequest request;
+  *request.mutable_run() = *std::move(start);
+  *request.mutable_settings() = settings;
+  tuning_.Begin(settings);
+  StartBusy(
+      "Starting",
+      [this, request = std::move(request), inputs = inputs_.inputs()](
+          Client& client, const Context& context) mutable -> Outcome {
+        RETURN_IF_ERROR(AddFeeds(inputs, *request.mutable_run()));
+        const auto on_trial = [&](const proto::TuneTrial& trial) {
+          context.post([this, trial] { tuning_.Add(trial); });
+        };
+        ASSIGN_OR_RETURN(proto::TuneResult result,
+                         client.Tune(request, ProgressOf(context), on_trial,
+                                     &context.cancellation));
+        return [this, result = std::move(result)] {
+          tuning_.Finish(result);
+          history_.Refresh();
+          Q_EMIT Reported("Tuning finished");
+        };
+      },
+      [this](const QString& why) {
+        tuning_.Stop();
+        FailRun("Tuning failed", why);
+      });
+}
+
+void Workbench::Rerun() {
+  if (busy() || !comparison_.comparison()) return;
+  proto::RerunRequest request;
+  request.set_first_run_id(comparison_.comparison()->first.run_id());
+  request.set_second_run_id(comparison_.comparison()->second.run_id());
+  StartRerun(std::move(request));
+}
+
+void Workbench::ApplyChanges(const std::vector<OptionChange>& changes,
+                             bool tests) {
+  if (busy()) {
+    Q_EMIT Reported("Wait for the work in progress, or cancel it");
+    return;
+  }
+  const RunAnalysis& run = *view_state_.run();
+  const auto options = WithChanges(run.source->options(), changes);
+  if (!options.ok()) {
+    Q_EMIT Failed("Could not apply the advice",
+                  ToQt(options.status().message()));
+    return;
+  }
+  options_.SetOptions(*options);
+  Q_EMIT Reported("The form has the changed settings");
+  if (!tests) return;
+  proto::RerunRequest request;
+  request.set_first_run_id(run.run_id);
+  request.set_second_run_id(run.run_id);
+  *request.mutable_second_options() = *options;
+  StartRerun(std::move(request));
+}
+
+void Workbench::StartRerun(proto::RerunRequest request) {
+  StartBusy(
+      "Starting",
+      [this, request = std::move(request), inputs = inputs_.inputs()](
+          Client& client, const Context& context) mutable -> Outcome {
+        // They stand in for values that a run did not keep. If they cannot be
+        // read, the daemon says whether it needs them.
+        if (proto::RunModelRequest fed; AddFeeds(inputs, fed).ok())
+          request.mutable_feeds()->Swap(fed.mutable_feeds());
+        ASSIGN_OR_RETURN(
+            const proto::RerunResult result,
+            client.Rerun(request, ProgressOf(context), &context.cancellation));
+        ASSIGN_OR_RETURN(auto first, client.GetRun(result.first().run_id()));
+        ASSIGN_OR_RETURN(auto second, client.GetRun(result.second().run_id()));
+        return [this, first = AnalyseRun(first), second = AnalyseRun(second)] {
+          comparison_.ShowPair(first, second);
+          history_.Refresh();
+          Q_EMIT Reported(QString("Runs %1 and %2 took turns")
+                              .arg(first->run_id)
+                              .arg(second->run_id));
+        };
+      },
+      [this](const QString& why) { FailRun("The runs failed", why); });
 }
 
 void Workbench::RecordEager(int seconds) {
@@ -189,6 +288,7 @@ void Workbench::FailRun(const QString& what, const QString& why) {
 void Workbench::Cancel() {
   if (!busy()) return;
   main_job_.Cancel();
+  tuning_.Stop();
   Q_EMIT BusyChanged();
   Q_EMIT Reported("Cancelled");
 }

@@ -10,11 +10,19 @@
 #include <QtCore/QStringList>
 #include <optional>
 
+#include "gui/models/comparison_model.h"
 #include "gui/models/daemon_link.h"
 #include "gui/models/inputs_model.h"
 #include "gui/models/options_model.h"
 #include "gui/models/run_history.h"
+#include "gui/models/tuning_model.h"
 #include "gui/models/view_state.h"
+
+namespace stepscope::proto {
+class RerunRequest;
+class RunModelRequest;
+class RunProgress;
+}  // namespace stepscope::proto
 
 namespace stepscope::gui {
 
@@ -61,6 +69,8 @@ class Workbench : public QObject {
   Launch& launch() { return launch_; }
   DaemonLink& link() { return link_; }
   RunHistory& history() { return history_; }
+  ComparisonModel& comparison() { return comparison_; }
+  const TuningModel& tuning() const { return tuning_; }
 
   // A trace on this machine is stored and shown. Anything else is opened as a
   // model.
@@ -70,10 +80,16 @@ class Workbench : public QObject {
   void OpenModel(const QString& path, const QString& signature = {});
   const std::optional<OpenedModel>& model() const { return model_; }
 
-  // Opening a file, running a model or recording.
+  // Opening a file, running, tuning or recording.
   bool busy() const { return main_job_.running(); }
   bool CanRun() const { return model_.has_value() && !busy(); }
   void Run();
+
+  // Searches from what Run would run.
+  void Tune(const proto::TuneSettings& settings);
+
+  // Repeats the comparison's two runs, interleaved, and shows the new pair.
+  void Rerun();
   // Traces what eager programs run on the daemon for so long, and shows it.
   void RecordEager(int seconds);
   void Cancel();
@@ -104,6 +120,13 @@ class Workbench : public QObject {
   // Makes the call as the one that the user waits for.
   void StartBusy(const QString& phase, DaemonLink::Call call,
                  DaemonLink::OnFailure on_failure);
+  // Nothing, after reporting why, if the form has an invalid setting.
+  std::optional<proto::RunModelRequest> MakeRequest();
+  // For a call's thread.
+  std::function<void(const proto::RunProgress&)> ProgressOf(
+      const LatestJob::Context& context);
+  void StartRerun(proto::RerunRequest request);
+  void ApplyChanges(const std::vector<OptionChange>& changes, bool tests);
   void FailRun(const QString& what, const QString& why);
   void CheckOptions();
   void Pin(const QString& scope, const QString& device);
@@ -116,6 +139,8 @@ class Workbench : public QObject {
   std::optional<OpenedModel> model_;
   DaemonLink link_;
   RunHistory history_{link_, view_state_};
+  ComparisonModel comparison_{link_, view_state_};
+  TuningModel tuning_;
   LatestJob check_job_;
   LatestJob main_job_;
 };

@@ -97,8 +97,10 @@ qt_cc_library(
 qt_cc_library(
     name = "overview_view",
     deps = [
+        ":advice_panel",
         ":overview_charts",
         ":theme",
+        ":what_if_panel",
         "//gui/models:text",
         "//gui/models:view_state",
         "//runtime/profile:units",
@@ -196,6 +198,7 @@ qt_cc_library(
 qt_cc_library(
     name = "main_window",
     deps = [
+        ":compare_view",
         ":config_menu",
         ":config_panel",
         ":details_view",
@@ -206,6 +209,7 @@ qt_cc_library(
         ":run_bar",
         ":run_views",
         ":theme",
+        ":tune_view",
         "//gui/models:text",
         "//gui/models:workbench",
         "@deps//:qt_core",
@@ -293,7 +297,9 @@ qt_cc_library(
         ":run_views",
         "//gui/models:text",
         "//gui/models:workbench",
+        "//runtime/formats:file",
         "//runtime/options:options_file",
+        "//runtime/profile/tuning:tune_report",
         "@deps//:qt_core",
         "@deps//:qt_widgets",
     ],
@@ -396,5 +402,71 @@ qt_cc_library(
         "//gui/models:view_state",
         "//runtime/profile:units",
         "@deps//:qt_gui",
+    ],
+)
+
+qt_cc_library(
+    name = "advice_panel",
+    deps = [
+        ":theme",
+        "//gui/models:latest_job",
+        "//gui/models:text",
+        "//gui/models:view_state",
+        "//runtime/profile:comparison",
+        "//runtime/profile/advice",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "what_if_panel",
+    deps = [
+        ":controls",
+        ":theme",
+        "//gui/models:latest_job",
+        "//gui/models:text",
+        "//gui/models:view_state",
+        "//runtime/profile:what_if",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "compare_view",
+    deps = [
+        ":controls",
+        ":data_table",
+        ":theme",
+        ":timeline_view",
+        "//gui/models:text",
+        "//gui/models:text_table",
+        "//gui/models:workbench",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "trial_plot",
+    deps = [
+        ":theme",
+        "//gui/models:text",
+        "//gui/models:tuning_model",
+        "//runtime/profile/tuning:tune_report",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "tune_view",
+    deps = [
+        ":controls",
+        ":data_table",
+        ":theme",
+        ":trial_plot",
+        "//gui/models:text",
+        "//gui/models:text_table",
+        "//gui/models:workbench",
+        "//runtime/profile/tuning:tune_report",
+        "@deps//:qt_widgets",
     ],
 )

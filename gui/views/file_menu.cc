@@ -8,19 +8,14 @@
 
 #include "gui/models/text.h"
 #include "gui/views/run_views.h"
+#include "runtime/formats/file.h"
+#include "runtime/profile/tuning/tune_report.h"
 
 namespace stepscope::gui {
 namespace {
 
 constexpr const char* kRecentKey = "recent_files";
 constexpr int kMaxRecentFiles = 10;
-
-OptionsFormat FormatOf(const QString& path) {
-  const QString extension = QFileInfo(path).suffix().toLower();
-  return extension == "json" ? OptionsFormat::kJson
-         : extension == "pb" ? OptionsFormat::kBinary
-                             : OptionsFormat::kText;
-}
 
 }  // namespace
 
@@ -113,6 +108,17 @@ void FileMenu::AddExports() {
       ->setShortcut(QKeySequence("Ctrl+E"));
 }
 
+void FileMenu::SaveTunedConfig() {
+  ChooseFile(
+      "Save the tuned config", "tuned.pbtxt",
+      {"Text (*.pbtxt)", "JSON (*.json)", "Binary (*.pb)"},
+      [this, result = workbench_.tuning().result()](const QString& path) {
+        const std::string file = path.toStdString();
+        Conclude(WriteFile(file, TunedConfig(result, FormatForName(file))),
+                 "Could not save the config", "Saved " + path);
+      });
+}
+
 void FileMenu::ChooseFile(const QString& title, const QString& suggestion,
                           const QStringList& filters, OnChosen on_chosen) {
   auto* dialog = new QFileDialog(parentWidget(), title);
@@ -159,7 +165,8 @@ std::pair<QAction*, QAction*> FileMenu::AddOpenAndSave(QMenu& menu,
                {"Text (*.pbtxt)", "JSON (*.json)", "Binary (*.pb)"},
                [=, this](const QString& path) {
                  saved_paths_[part] = path;
-                 Conclude(workbench_.options().Save(part, path, FormatOf(path)),
+                 Conclude(workbench_.options().Save(
+                              part, path, FormatForName(path.toStdString())),
                           "Could not save the " + name,
                           "Saved only the " + name + " to " + path);
                });

@@ -24,6 +24,9 @@ class FileMenu : public QMenu {
   QAction* open_config() const { return open_config_; }
   QAction* save_config() const { return save_config_; }
 
+  // Asks where to write what tuning recommends.
+  void SaveTunedConfig();
+
  private:
   using OnChosen = std::function<void(const QString& path)>;
 

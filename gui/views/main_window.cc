@@ -14,6 +14,7 @@
 #include <QtWidgets/QVBoxLayout>
 
 #include "gui/models/text.h"
+#include "gui/views/compare_view.h"
 #include "gui/views/config_menu.h"
 #include "gui/views/config_panel.h"
 #include "gui/views/details_view.h"
@@ -24,6 +25,7 @@
 #include "gui/views/run_bar.h"
 #include "gui/views/run_views.h"
 #include "gui/views/theme.h"
+#include "gui/views/tune_view.h"
 
 namespace stepscope::gui {
 namespace {
@@ -79,6 +81,13 @@ MainWindow::MainWindow(Workbench& workbench)
 
   auto* file = new FileMenu(workbench, *views_, this);
   auto* config = new ConfigMenu(workbench, this);
+  const int compare = views_->AddView(new CompareView(workbench), "Compare",
+                                      /*needs_run=*/true);
+  const int tune = views_->AddView(
+      new TuneView(workbench, [file] { file->SaveTunedConfig(); }), "Tune",
+      /*needs_run=*/false);
+  connect(&workbench.comparison(), &ComparisonModel::PairShown, this,
+          [this, compare] { views_->ShowView(compare); });
   menuBar()->addMenu(file);
   menuBar()->addMenu(config);
   QMenu* run = menuBar()->addMenu("&Run");
@@ -86,6 +95,7 @@ MainWindow::MainWindow(Workbench& workbench)
   cancel_ = run->addAction("&Cancel", QKeySequence("Ctrl+."), &workbench_,
                            &Workbench::Cancel);
   run->addSeparator();
+  run->addAction("&Tune…", this, [this, tune] { views_->ShowView(tune); });
   record_ = run->addMenu("Record an &eager program");
   for (const int seconds : {1, 5, 30})
     record_->addAction(QString("For %1 s").arg(seconds), &workbench_,

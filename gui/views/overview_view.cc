@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "gui/models/text.h"
+#include "gui/views/advice_panel.h"
 #include "gui/views/overview_charts.h"
 #include "gui/views/theme.h"
+#include "gui/views/what_if_panel.h"
 #include "runtime/profile/units.h"
 
 namespace stepscope::gui {
@@ -129,9 +131,11 @@ OverviewView::OverviewView(ViewState& state)
     layout->addWidget(heading);
     layout->addWidget(body);
   };
+  add_section(HeadingLabel("Advice"), new AdvicePanel(state));
   add_section(steps_heading_, steps);
   for (BarChart* chart : {op_types_, devices_, threads_})
     add_section(HeadingLabel(chart->accessibleName()), chart);
+  add_section(HeadingLabel("What if"), new WhatIfPanel(state));
   add_section(HeadingLabel("Settings"), settings_);
   add_section(HeadingLabel("Run"), facts_);
   layout->addStretch();

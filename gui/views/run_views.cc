@@ -3,6 +3,7 @@
 #include <QtCore/QBuffer>
 #include <QtSvg/QSvgGenerator>
 #include <QtWidgets/QLabel>
+#include <QtWidgets/QTabBar>
 #include <QtWidgets/QTabWidget>
 #include <QtWidgets/QVBoxLayout>
 
@@ -33,7 +34,8 @@ QWidget* TimelinePage(ViewState& state) {
 }  // namespace
 
 RunViews::RunViews(ViewState& state)
-    : hint_title_(HeadingLabel({})),
+    : state_(state),
+      hint_title_(HeadingLabel({})),
       hint_text_(MutedLabel()),
       tabs_(new QTabWidget) {
   QFont large = hint_title_->font();
@@ -67,14 +69,29 @@ RunViews::RunViews(ViewState& state)
   tabs_->setCornerWidget(shown);
   addWidget(tabs_);
 
-  connect(&state, &ViewState::RunChanged, this, [this, hint, shown, &state] {
-    if (!state.run()) return setCurrentWidget(hint);
+  connect(&state, &ViewState::RunChanged, this, [this, shown, &state] {
+    FollowRun();
+    if (!state.run()) return shown->clear();
     const QString name = QString("Run %1  ·  %2")
                              .arg(state.run()->run_id)
                              .arg(state.run()->model_name);
-    shown->setText(fontMetrics().elidedText(name, Qt::ElideRight, 170));
-    setCurrentWidget(tabs_);
+    shown->setText(fontMetrics().elidedText(name, Qt::ElideRight, 130));
   });
+}
+
+int RunViews::AddView(QWidget* view, const QString& title, bool needs_run) {
+  if (!needs_run) views_without_run_.append(view);
+  return tabs_->addTab(view, title);
+}
+
+void RunViews::FollowRun() {
+  for (int i = 0; i < tabs_->count(); ++i) {
+    tabs_->tabBar()->setTabEnabled(
+        i, state_.run() || views_without_run_.contains(tabs_->widget(i)));
+  }
+  // The first run opens on the Overview, unless the user is busy in a view.
+  if (state_.run() && currentWidget() != tabs_) tabs_->setCurrentIndex(0);
+  setCurrentIndex(state_.run() ? 1 : 0);
 }
 
 void RunViews::SetHint(const QString& title, const QString& text) {
@@ -88,7 +105,14 @@ QStringList RunViews::Titles() const {
   return titles;
 }
 
-void RunViews::ShowView(int index) { tabs_->setCurrentIndex(index); }
+void RunViews::ShowView(int index) {
+  if (!state_.run()) {
+    if (!views_without_run_.contains(tabs_->widget(index))) return;
+    FollowRun();
+    setCurrentWidget(tabs_);
+  }
+  tabs_->setCurrentIndex(index);
+}
 
 absl::Status RunViews::SavePicture(const QString& path) {
   QWidget& view = *tabs_->currentWidget();

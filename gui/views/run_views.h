@@ -18,6 +18,10 @@ class RunViews : public QStackedWidget {
  public:
   explicit RunViews(ViewState& state);
 
+  // For the views that need more than the run on show. One that needs no run
+  // can be shown in place of the hint. Returns its index.
+  int AddView(QWidget* view, const QString& title, bool needs_run);
+
   void SetHint(const QString& title, const QString& text);
 
   QStringList Titles() const;
@@ -26,6 +30,10 @@ class RunViews : public QStackedWidget {
   absl::Status SavePicture(const QString& path);
 
  private:
+  void FollowRun();
+
+  const ViewState& state_;
+  QList<QWidget*> views_without_run_;
   QLabel* hint_title_;
   QLabel* hint_text_;
   QTabWidget* tabs_;

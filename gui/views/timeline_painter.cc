@@ -68,7 +68,7 @@ class Painter {
     const QRect area = geometry_.MinimapRect();
     painter_.fillRect(0, area.top(), width_, area.height(), Theme().panel);
     const double duration =
-        std::max<double>(timeline_.duration_ns, geometry_.end_ns());
+        std::max(geometry_.duration_ns(), geometry_.end_ns());
     const double left =
         area.left() + area.width() * geometry_.begin_ns() / duration;
     const double right =
@@ -278,10 +278,10 @@ class Painter {
 
 }  // namespace
 
-std::vector<float> MeasureBusyness(const Timeline& timeline) {
+std::vector<float> MeasureBusyness(const Timeline& timeline,
+                                   double duration_ns) {
   std::vector<float> parts(kBusynessParts);
-  const double scale =
-      kBusynessParts / std::max<double>(timeline.duration_ns, 1);
+  const double scale = kBusynessParts / std::max(duration_ns, 1.0);
   for (const Lane& lane : timeline.threads()) {
     for (const Span& span : lane.spans()) {
       const double begin = span.begin_ns * scale;

@@ -11,9 +11,10 @@
 
 namespace stepscope::gui {
 
-// How many threads were busy in each of a fixed number of equal parts of the
-// step, from 0 to 1.
-std::vector<float> MeasureBusyness(const Timeline& timeline);
+// How many threads were busy in each of a fixed number of equal parts of
+// `duration_ns`, from 0 to 1.
+std::vector<float> MeasureBusyness(const Timeline& timeline,
+                                   double duration_ns);
 
 struct TimelineScene {
   const ViewState& state;

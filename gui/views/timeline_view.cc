@@ -9,6 +9,7 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "gui/models/text.h"
 #include "gui/views/theme.h"
 #include "gui/views/timeline_painter.h"
@@ -44,10 +45,36 @@ void TimelineView::ShowStep() {
   picked_ = hovered_ = nullptr;
   const StepAnalysis& step = state_.step();
   geometry_.SetTimeline(step.timeline, fontMetrics().height(),
-                        !step.memory.empty());
-  busyness_ = MeasureBusyness(step.timeline);
+                        !step.memory.empty() && partner_ == nullptr);
+  int64_t duration_ns = step.timeline.duration_ns;
+  if (partner_ != nullptr && partner_->state_.run()) {
+    duration_ns =
+        std::max(duration_ns, partner_->state_.step().timeline.duration_ns);
+    partner_->SetDuration(static_cast<double>(duration_ns));
+  }
+  SetDuration(static_cast<double>(duration_ns));
   UpdateScrollRange();
   RevealSelection();
+}
+
+void TimelineView::Pair(TimelineView& first, TimelineView& second) {
+  first.partner_ = &second;
+  second.partner_ = &first;
+  first.setMinimumHeight(140);
+  second.setMinimumHeight(140);
+}
+
+void TimelineView::SetDuration(double duration_ns) {
+  geometry_.SetDuration(duration_ns);
+  busyness_.clear();
+  viewport()->update();
+}
+
+void TimelineView::Refresh() {
+  viewport()->update();
+  if (partner_ == nullptr) return;
+  partner_->geometry_.ZoomLike(geometry_);
+  partner_->viewport()->update();
 }
 
 void TimelineView::RevealSelection() {
@@ -61,6 +88,7 @@ void TimelineView::RevealSelection() {
       spans.empty() ? nullptr : std::ranges::max(spans, {}, &Span::duration_ns);
   if (picked_ == nullptr) return;
   geometry_.PanTo(*picked_);
+  Refresh();
   const QRect plot = geometry_.PlotRect();
   const int y = geometry_.LaneRect(picked_->lane).center().y();
   if (isVisible() && (y < plot.top() || y > plot.bottom()))
@@ -110,6 +138,9 @@ void TimelineView::paintEvent(QPaintEvent* /*event*/) {
   if (geometry_.lane_count() == 0)
     return PaintEmptyState(painter, viewport()->rect(),
                            "No node ran in a traced step.");
+  if (busyness_.empty())
+    busyness_ =
+        MeasureBusyness(state_.step().timeline, geometry_.duration_ns());
   PaintTimeline(painter,
                 {state_, geometry_, busyness_, picked_, hovered_,
                  drag_ == Drag::kRange ? DraggedRange() : state_.selection()});
@@ -130,11 +161,11 @@ void TimelineView::wheelEvent(QWheelEvent* event) {
   const QPointF notches = QPointF(event->angleDelta()) / 120;
   geometry_.Pan(-notches.x() * kPanStepPixels);
   geometry_.ZoomAt(event->position().x(), std::pow(kZoomStep, notches.y()));
-  viewport()->update();
+  Refresh();
 }
 
 void TimelineView::keyPressEvent(QKeyEvent* event) {
-  viewport()->update();
+  const absl::Cleanup refresh = [this] { Refresh(); };
   const double x =
       underMouse() ? last_mouse_.x() : geometry_.PlotRect().center().x();
   switch (event->key()) {
@@ -164,7 +195,7 @@ void TimelineView::mousePressEvent(QMouseEvent* event) {
   if (geometry_.MinimapRect().contains(event->pos())) {
     drag_ = Drag::kMinimap;
     geometry_.CenterOnMinimap(last_mouse_.x());
-    viewport()->update();
+    Refresh();
   } else if (geometry_.RulerRect().contains(event->pos()) ||
              event->modifiers().testFlag(Qt::ShiftModifier)) {
     drag_ = Drag::kRange;
@@ -191,7 +222,7 @@ void TimelineView::mouseMoveEvent(QMouseEvent* event) {
     const Span* span = geometry_.SpanAt(last_mouse_);
     if (std::exchange(hovered_, span) == span) return;
   }
-  viewport()->update();
+  Refresh();
 }
 
 void TimelineView::mouseReleaseEvent(QMouseEvent* event) {
@@ -200,7 +231,7 @@ void TimelineView::mouseReleaseEvent(QMouseEvent* event) {
   if (geometry_.lane_count() == 0) return;
   if (drag == Drag::kUndecided) Pick(geometry_.SpanAt(event->position()));
   if (drag == Drag::kRange) state_.Select(DraggedRange());
-  viewport()->update();
+  Refresh();
 }
 
 void TimelineView::mouseDoubleClickEvent(QMouseEvent* event) {
@@ -209,7 +240,7 @@ void TimelineView::mouseDoubleClickEvent(QMouseEvent* event) {
   } else {
     geometry_.ZoomToAll();
   }
-  viewport()->update();
+  Refresh();
 }
 
 QString TimelineView::TipAt(QPoint point) const {

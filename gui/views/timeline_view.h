@@ -17,6 +17,10 @@ class TimelineView : public QAbstractScrollArea {
  public:
   explicit TimelineView(ViewState& state);
 
+  // Gives the two one time scale, on which they zoom and pan together. They
+  // leave out the memory, to fit one above the other.
+  static void Pair(TimelineView& first, TimelineView& second);
+
   const TimelineGeometry& plot() const { return geometry_; }
   // The call of the selected node whose dependencies are drawn, or null.
   const Span* picked() const { return picked_; }
@@ -37,6 +41,9 @@ class TimelineView : public QAbstractScrollArea {
   enum class Drag { kNone, kUndecided, kPan, kRange, kMinimap };
 
   void ShowStep();
+  void SetDuration(double duration_ns);
+  // Repaints, and brings the partner to the same range.
+  void Refresh();
   void RevealSelection();
   void UpdateScrollRange();
   void Pick(const Span* span);
@@ -45,6 +52,7 @@ class TimelineView : public QAbstractScrollArea {
   QString TipAt(QPoint point) const;
 
   ViewState& state_;
+  TimelineView* partner_ = nullptr;
   TimelineGeometry geometry_;
   std::vector<float> busyness_;
   const Span* picked_ = nullptr;

@@ -1,0 +1,37 @@
+// A read-only table whose cells are worded only when they are drawn.
+
+#ifndef STEPSCOPE_GUI_MODELS_TEXT_TABLE_H_
+#define STEPSCOPE_GUI_MODELS_TEXT_TABLE_H_
+
+#include <QtCore/QAbstractTableModel>
+#include <functional>
+
+namespace stepscope::gui {
+
+class TextTable : public QAbstractTableModel {
+ public:
+  struct Column {
+    enum class Kind { kText, kFigure, kNodeName };
+
+    QString title;
+    Kind kind = Kind::kText;
+  };
+  using Cell = std::function<QString(int row, int column)>;
+
+  void Show(QList<Column> columns, int rows, Cell cell);
+
+  int rowCount(const QModelIndex& parent) const override;
+  int columnCount(const QModelIndex& parent) const override;
+  QVariant data(const QModelIndex& index, int role) const override;
+  QVariant headerData(int section, Qt::Orientation orientation,
+                      int role) const override;
+
+ private:
+  QList<Column> columns_;
+  int rows_ = 0;
+  Cell cell_;
+};
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_MODELS_TEXT_TABLE_H_
