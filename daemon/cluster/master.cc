@@ -91,8 +91,11 @@ absl::StatusOr<std::shared_ptr<const ClusterPlan>> Master::Plan(
   request.mutable_graph_options()->clear_enable_recv_scheduling();
   *request.mutable_debug_options() = run_options.debug_options();
   for (const auto& [task, part] : split.others) {
-    tf::GraphDef& def = *request.mutable_graph_def() = functions;
-    if (std::ranges::none_of(part.nodes(), CallsFunctions)) def.clear_library();
+    tf::GraphDef& def = *request.mutable_graph_def();
+    def.Clear();
+    *def.mutable_versions() = functions.versions();
+    if (std::ranges::any_of(part.nodes(), CallsFunctions))
+      *def.mutable_library() = functions.library();
     ExportNodes(part, def);
     if (!std::in_range<int>(request.ByteSizeLong()))
       return absl::ResourceExhaustedError(absl::StrCat(

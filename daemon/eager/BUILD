@@ -30,6 +30,7 @@ cc_library(
         "//daemon/cluster:master",
         "//runtime/eager:call_graph",
         "//runtime/formats:graph_def",
+        "//runtime/session:plan_cache",
     ],
 )
 

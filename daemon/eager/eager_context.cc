@@ -75,7 +75,7 @@ void EagerContext::Close() {
   if (is_closed_.exchange(true)) return;
   daemon_.worker_sessions.Remove(WorkerHandle(id_)).IgnoreError();
   worker_->Close();
-  if (const std::shared_ptr<Master> master = master_.load()) master->Close();
+  if (const std::shared_ptr<Master> master = plans_.master()) master->Close();
   step_->Abort(absl::CancelledError("the eager context was closed"));
   daemon_.task.steps.End(id_);
 }
@@ -97,7 +97,6 @@ absl::Status EagerContext::SetCluster(
                                    {.placement = {.soft_placement =
                                                       SoftPlacement::kAnywhere},
                                     .may_fetch_objects = true}}));
-  master_ = master;
   plans_.SetMaster(master);
   return absl::OkStatus();
 }
@@ -331,7 +330,7 @@ absl::StatusOr<Tensor> EagerContext::Resolve(
   if (held) return *held;
 
   // A function's input may still be on the task that made it.
-  const std::shared_ptr<Master> master = master_.load();
+  const std::shared_ptr<Master> master = plans_.master();
   const auto home = std::ranges::find(master->other_devices(), handle.device(),
                                       &tf::DeviceAttributes::name);
   if (home == master->other_devices().end())

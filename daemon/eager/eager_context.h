@@ -82,7 +82,6 @@ class EagerContext {
   std::string leader_;
   std::atomic<uint64_t> view_ = 0;
   std::atomic<bool> is_closed_ = false;
-  std::atomic<std::shared_ptr<Master>> master_;
   OperationPlans plans_;
   Handles handles_;
 };

@@ -76,55 +76,27 @@ absl::StatusOr<Attrs> AttrsOf(const tf::eager::Operation& operation,
 }
 
 void OperationPlans::SetMaster(std::shared_ptr<Master> master) {
-  const std::lock_guard lock(mutex_);
   master_ = std::move(master);
-  absl::erase_if(plans_, [](const auto& entry) {
-    return entry.second.plan->spread != nullptr;
-  });
+  plans_.DropIf([](const Plan& plan) { return plan.spread != nullptr; });
 }
 
 void OperationPlans::Remove(const std::string& function) {
-  if (!functions_.Remove(function)) return;
-  const std::lock_guard lock(mutex_);
-  absl::erase_if(plans_, [&](const auto& entry) {
-    return entry.second.plan->op == function;
-  });
+  if (functions_.Remove(function))
+    plans_.DropIf([&](const Plan& plan) { return plan.op == function; });
 }
 
 absl::StatusOr<std::vector<Tensor>> OperationPlans::Run(
     const tf::eager::Operation& operation, absl::Span<const Tensor> inputs,
     const StepOptions& options) {
+  const auto make = [&]() -> decltype(plans_)::Found {
+    ASSIGN_OR_RETURN(Plan plan, Make(operation, inputs, master_));
+    return std::make_shared<const Plan>(std::move(plan));
+  };
   ASSIGN_OR_RETURN(const std::shared_ptr<const Plan> plan,
-                   Find(operation, inputs));
+                   plans_.Find(KeyOf(operation, inputs), make));
   return plan->spread != nullptr
              ? plan->master->Run(*plan->spread, inputs, options)
              : session_.Run(*plan->step, inputs, options);
-}
-
-absl::StatusOr<std::shared_ptr<const OperationPlans::Plan>>
-OperationPlans::Find(const tf::eager::Operation& operation,
-                     absl::Span<const Tensor> inputs) {
-  std::string key = KeyOf(operation, inputs);
-  std::unique_lock lock(mutex_);
-  auto found = plans_.find(key);
-  if (found == plans_.end()) {
-    std::shared_ptr<Master> master = master_;
-    lock.unlock();
-    ASSIGN_OR_RETURN(Plan plan, Make(operation, inputs, std::move(master)));
-    lock.lock();
-    if (plans_.size() >= kMaxPlans) {
-      plans_.erase(std::min_element(
-          plans_.begin(), plans_.end(), [](const auto& a, const auto& b) {
-            return a.second.last_use < b.second.last_use;
-          }));
-    }
-    found = plans_
-                .try_emplace(std::move(key),
-                             Cached{std::make_shared<Plan>(std::move(plan))})
-                .first;
-  }
-  found->second.last_use = ++uses_;
-  return found->second.plan;
 }
 
 absl::StatusOr<OperationPlans::Plan> OperationPlans::Make(

@@ -3,15 +3,15 @@
 #ifndef STEPSCOPE_DAEMON_EAGER_OPERATION_PLANS_H_
 #define STEPSCOPE_DAEMON_EAGER_OPERATION_PLANS_H_
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "daemon/cluster/master.h"
 #include "daemon/eager/function_store.h"
+#include "runtime/session/plan_cache.h"
 
 namespace stepscope {
 
@@ -26,6 +26,8 @@ class OperationPlans {
 
   // The one that runs functions which span tasks. Their plans start anew.
   void SetMaster(std::shared_ptr<Master> master);
+
+  std::shared_ptr<Master> master() const { return master_; }
 
   void Register(const tensorflow::eager::RegisterFunctionOp& function) {
     functions_.Register(function);
@@ -44,14 +46,6 @@ class OperationPlans {
     std::shared_ptr<Master> master;
     std::shared_ptr<const ClusterPlan> spread;
   };
-  struct Cached {
-    std::shared_ptr<const Plan> plan;
-    int64_t last_use = 0;
-  };
-
-  absl::StatusOr<std::shared_ptr<const Plan>> Find(
-      const tensorflow::eager::Operation& operation,
-      absl::Span<const Tensor> inputs);
   absl::StatusOr<Plan> Make(const tensorflow::eager::Operation& operation,
                             absl::Span<const Tensor> inputs,
                             std::shared_ptr<Master> master) const;
@@ -60,10 +54,8 @@ class OperationPlans {
   Allocator& allocator_;
   FunctionStore functions_;
 
-  std::mutex mutex_;
-  std::shared_ptr<Master> master_;
-  absl::flat_hash_map<std::string, Cached> plans_;
-  int64_t uses_ = 0;
+  std::atomic<std::shared_ptr<Master>> master_;
+  PlanCache<std::string, Plan> plans_{kMaxPlans};
 };
 
 // As a node has them.

@@ -106,6 +106,7 @@ cc_library(
         "//daemon/cluster:master",
         "//proto/stepscope:options",
         "//proto/tensorflow:master",
+        "//runtime/session:plan_cache",
         "//runtime/session:settings",
     ],
 )

@@ -13,7 +13,6 @@ namespace {
 namespace tf = ::tensorflow;
 using Filters = std::vector<DeviceName>;
 
-constexpr size_t kMaxCachedPlans = 64;
 // For a task that is still starting.
 constexpr std::chrono::seconds kPatience(20);
 
@@ -140,7 +139,7 @@ absl::StatusOr<std::unique_ptr<ClusterSession>> ClusterSession::Open(
 }
 
 ClusterSession::~ClusterSession() {
-  plans_.clear();
+  plans_.DropIf([](const ClusterPlan&) { return true; });
   tf::DeleteWorkerSessionRequest request;
   request.set_session_handle(handle_);
   for (const std::string& task : tasks_)
@@ -166,9 +165,8 @@ absl::StatusOr<std::shared_ptr<const ClusterPlan>> ClusterSession::Prepare(
     const StepSignature& signature, const tf::RunOptions& run_options) {
   const std::pair key(signature,
                       run_options.experimental().collective_graph_key());
-  std::unique_lock lock(mutex_);
-  auto found = plans_.find(key);
-  if (found == plans_.end()) {
+  return plans_.Find(key, [&]() -> decltype(plans_)::Found {
+    std::unique_lock lock(mutex_);
     const std::shared_ptr<const tf::GraphDef> functions = functions_;
     lock.unlock();
     std::shared_ptr<const ClusterPlan> plan;
@@ -177,15 +175,8 @@ absl::StatusOr<std::shared_ptr<const ClusterPlan>> ClusterSession::Prepare(
                                            run_options, &homes_));
       return absl::OkStatus();
     }));
-    lock.lock();
-    if (plans_.size() >= kMaxCachedPlans) {
-      plans_.erase(std::ranges::min_element(
-          plans_, {}, [](const auto& entry) { return entry.second.last_use; }));
-    }
-    found = plans_.try_emplace(key, CachedPlan{std::move(plan)}).first;
-  }
-  found->second.last_use = ++uses_;
-  return found->second.plan;
+    return plan;
+  });
 }
 
 }  // namespace stepscope

@@ -12,6 +12,7 @@
 #include "daemon/cluster/master.h"
 #include "proto/stepscope/options.pb.h"
 #include "proto/tensorflow/master.pb.h"
+#include "runtime/session/plan_cache.h"
 
 namespace stepscope {
 
@@ -47,11 +48,6 @@ class ClusterSession {
       const tensorflow::RunOptions& run_options);
 
  private:
-  struct CachedPlan {
-    std::shared_ptr<const ClusterPlan> plan;
-    int64_t last_use = 0;
-  };
-
   ClusterSession(Session& session, std::string handle)
       : session_(session), handle_(std::move(handle)) {}
 
@@ -66,8 +62,7 @@ class ClusterSession {
   std::mutex mutex_;
   std::shared_ptr<const tensorflow::GraphDef> functions_;
   // The number is the collective graph key.
-  std::map<std::pair<StepSignature, int64_t>, CachedPlan> plans_;
-  int64_t uses_ = 0;
+  PlanCache<std::pair<StepSignature, int64_t>, ClusterPlan> plans_;
 };
 
 }  // namespace stepscope

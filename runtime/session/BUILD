@@ -46,6 +46,7 @@ cc_library(
     hdrs = ["session.h"],
     deps = [
         ":partial_run",
+        ":plan_cache",
         ":settings",
         ":watch_recorder",
         "//proto/stepscope:plan",
@@ -170,5 +171,15 @@ cc_test(
         "//runtime/kernels",
         "//runtime/ops:op_testing",
         "//tools/bench:heap_counter",
+    ],
+)
+
+cc_library(
+    name = "plan_cache",
+    hdrs = ["plan_cache.h"],
+    visibility = ["//daemon:__subpackages__"],
+    deps = [
+        "//runtime/core:status_macros",
+        "@deps//:absl",
     ],
 )

@@ -22,6 +22,7 @@
 #include "runtime/passes/place.h"
 #include "runtime/passes/place_by_costs.h"
 #include "runtime/session/partial_run.h"
+#include "runtime/session/plan_cache.h"
 #include "runtime/session/prepared_step.h"
 #include "runtime/session/settings.h"
 #include "runtime/session/watch_recorder.h"
@@ -31,8 +32,6 @@ namespace {
 
 using tensorflow::RunOptions;
 using Planned = PreparedStep::Planned;
-
-constexpr size_t kMaxCachedPlans = 64;
 
 bool NeedsRendezvous(const StepGraph& step) {
   return std::ranges::any_of(step.nodes, [](const StepNode& node) {
@@ -50,11 +49,6 @@ bool UserForbidsSoftPlacement(const proto::Options& options) {
 }  // namespace
 
 struct Session::State {
-  struct CachedPlan {
-    std::shared_ptr<const PreparedStep> step;
-    int64_t last_use = 0;
-  };
-
   Settings settings;
   Allocator& allocator;
   std::vector<Device> devices;
@@ -81,9 +75,7 @@ struct Session::State {
   std::shared_mutex graph_mutex;
   Graph graph;
 
-  std::mutex plans_mutex;
-  std::map<StepSignature, CachedPlan> plans;
-  int64_t uses = 0;
+  PlanCache<StepSignature, PreparedStep> plans{kMaxCachedPlans};
 
   absl::StatusOr<Planned> MakePlan(const Graph* guest,
                                    const StepSignature& signature,
@@ -220,29 +212,15 @@ absl::Span<const Device> Session::devices() const { return state_->devices; }
 
 absl::StatusOr<std::shared_ptr<const PreparedStep>> Session::Prepare(
     const StepSignature& signature) {
-  std::map<StepSignature, State::CachedPlan>& plans = state_->plans;
-  std::unique_lock lock(state_->plans_mutex);
-  auto found = plans.find(signature);
-  if (found == plans.end()) {
-    // Other steps go on meanwhile. If two plan the same thing, the first one
-    // wins.
-    lock.unlock();
-    ASSIGN_OR_RETURN(
-        Planned planned,
-        state_->MakePlan(nullptr, signature,
-                         /*fold_variables=*/!signature.is_partial));
-    auto step =
-        std::make_shared<const PreparedStep>(signature, std::move(planned));
-    lock.lock();
-    if (plans.size() >= kMaxCachedPlans) {
-      plans.erase(std::ranges::min_element(
-          plans, {}, [](const auto& entry) { return entry.second.last_use; }));
-    }
-    found =
-        plans.try_emplace(signature, State::CachedPlan{std::move(step)}).first;
-  }
-  found->second.last_use = ++state_->uses;
-  return found->second.step;
+  return state_->plans.Find(
+      signature, [&]() -> absl::StatusOr<std::shared_ptr<const PreparedStep>> {
+        ASSIGN_OR_RETURN(
+            Planned planned,
+            state_->MakePlan(nullptr, signature,
+                             /*fold_variables=*/!signature.is_partial));
+        return std::make_shared<const PreparedStep>(signature,
+                                                    std::move(planned));
+      });
 }
 
 absl::StatusOr<std::shared_ptr<const PreparedStep>> Session::PrepareGuest(
