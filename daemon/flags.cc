@@ -46,6 +46,12 @@ std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
       "--insecure", insecure,
       "Allow listening on an address other than loopback. Whoever reaches "
       "it can run graphs and read models as you.");
+  app.add_option("--tls-dir", flags.tls_dir,
+                 "Use mutual TLS on the --listen address, which may then be "
+                 "any. The folder holds ca.crt, tls.crt and tls.key.")
+      ->needs(listen_flag)
+      ->excludes("--insecure")
+      ->option_text("DIR");
   CLI::Option* cluster_flag =
       app.add_option("--cluster", jobs,
                      "A job of the cluster, with its tasks' addresses. Repeat "
@@ -123,6 +129,9 @@ std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
     return WrongUsage(
         absl::StrCat(cluster_source, ": ", membership.status().message()));
   flags.membership = *membership;
+  if (!flags.tls_dir.empty() && !membership->task.empty())
+    return WrongUsage(absl::StrCat("--tls-dir cannot go with ", cluster_source,
+                                   ": a cluster's tasks do not speak TLS"));
   if (listen_flag->empty()) {
     if (membership->task.empty())
       return insecure ? std::variant<Flags, int>(
@@ -135,11 +144,12 @@ std::variant<Flags, int> ParseFlags(int argc, const char* const* argv) {
   const absl::StatusOr<TcpAddress> address = TcpAddress::Resolve(listen);
   if (!address.ok())
     return WrongUsage(absl::StrCat(source, ": ", address.status().message()));
-  if (!address->IsLoopback() && !insecure) {
+  if (!address->IsLoopback() && !insecure && flags.tls_dir.empty()) {
     return WrongUsage(absl::StrCat(
         source, ": ", listen,
         " is not a loopback address, so whoever reaches it could run graphs as "
-        "you; use 127.0.0.1 and an SSH tunnel, or add --insecure"));
+        "you; use 127.0.0.1 and an SSH tunnel, or add --tls-dir or "
+        "--insecure"));
   }
   flags.listen = *address;
   return flags;

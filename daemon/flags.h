@@ -15,11 +15,13 @@
 namespace stepscope {
 
 struct Flags {
-  // Loopback, unless the user said --insecure.
+  // Loopback, unless there is TLS or the user said --insecure.
   std::optional<TcpAddress> listen;
   // These two are empty if not given.
   std::string state_dir;
   std::string config_file;
+  // Empty if the TCP address has no TLS.
+  std::string tls_dir;
   // Empty for the one that came with the daemon.
   std::string gpu_plugin;
   FileAccess allowed_files;

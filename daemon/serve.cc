@@ -90,7 +90,7 @@ void Admit(const Listener& listener, Server& server) {
   absl::StatusOr<FileDescriptor> connection = listener.Accept();
   absl::Status status = connection.status();
   if (connection.ok() && connection->is_open())
-    status = server.Adopt(*std::move(connection));
+    status = server.Adopt(*std::move(connection), listener.is_tcp());
   if (!status.ok()) LOG_EVERY_N_SEC(WARNING, 1) << status.message();
   // With no descriptor to spare, the connection stays queued and poll() spins.
   if (absl::IsResourceExhausted(status))
@@ -153,7 +153,9 @@ absl::Status Serve(const Flags& flags) {
   sigaddset(&stop_signals, SIGINT);
   sigaddset(&stop_signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  // Both would end the process where a write should only fail.
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
 
   FollowOneDnnsInstructionSet();
   LoadGpus(flags.gpu_plugin);
@@ -171,7 +173,8 @@ absl::Status Serve(const Flags& flags) {
   ASSIGN_OR_RETURN(Listeners listeners, Listen(flags, directory));
   DaemonState daemon(Identity(flags, directory, listeners), std::move(defaults),
                      std::move(history), flags.allowed_files, flags.membership);
-  ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start(daemon));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Server> server,
+                   Server::Start(daemon, flags.tls_dir));
 
   LogGpus();
   if (!daemon.task.cluster.empty())
@@ -179,7 +182,9 @@ absl::Status Serve(const Flags& flags) {
               << daemon.task.cluster.size();
   for (const auto& listener : listeners)
     LOG(INFO) << "listening on " << listener->address();
-  if (flags.listen && !flags.listen->IsLoopback())
+  if (!flags.tls_dir.empty())
+    LOG(INFO) << "that address needs mutual TLS";
+  else if (flags.listen && !flags.listen->IsLoopback())
     LOG(WARNING) << "whoever reaches that address can run graphs as this user";
   LOG(INFO) << "stepscoped " << kVersion << " (pid " << getpid()
             << ") is ready";

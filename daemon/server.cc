@@ -15,8 +15,10 @@
 #include "daemon/eager/eager_service.h"
 #include "daemon/inspector_service.h"
 #include "daemon/master/master_service.h"
+#include "daemon/transport/tls.h"
 #include "daemon/transport/windows.h"
 #include "daemon/worker/worker_service.h"
+#include "runtime/core/status_macros.h"
 
 namespace stepscope {
 namespace {
@@ -31,9 +33,12 @@ struct Server::Parts {
   std::vector<std::unique_ptr<grpc::Service>> services;
   std::unique_ptr<grpc::Server> server;
   std::unique_ptr<grpc::experimental::PassiveListener> entrance;
+  // Null without TLS.
+  std::unique_ptr<grpc::experimental::PassiveListener> tls_entrance;
 };
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Start(DaemonState& daemon) {
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(
+    DaemonState& daemon, const std::string& tls_dir) {
   auto parts = std::make_unique<Parts>(daemon);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -48,6 +53,11 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(DaemonState& daemon) {
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, kFrameBytes);
   builder.experimental().AddPassiveListener(grpc::InsecureServerCredentials(),
                                             parts->entrance);
+  if (!tls_dir.empty()) {
+    ASSIGN_OR_RETURN(auto credentials, ServerTls(tls_dir));
+    builder.experimental().AddPassiveListener(std::move(credentials),
+                                              parts->tls_entrance);
+  }
   parts->server = builder.BuildAndStart();
   if (parts->server == nullptr)
     return absl::InternalError("the gRPC server did not start");
@@ -65,8 +75,11 @@ Server::~Server() {
   parts_->server->Shutdown(std::chrono::system_clock::now() + kGracePeriod);
 }
 
-absl::Status Server::Adopt(FileDescriptor connection) {
-  return parts_->entrance->AcceptConnectedFd(connection.Release());
+absl::Status Server::Adopt(FileDescriptor connection, bool is_tcp) {
+  const auto& entrance = is_tcp && parts_->tls_entrance != nullptr
+                             ? parts_->tls_entrance
+                             : parts_->entrance;
+  return entrance->AcceptConnectedFd(connection.Release());
 }
 
 }  // namespace stepscope

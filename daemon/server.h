@@ -14,14 +14,16 @@ struct DaemonState;
 
 class Server {
  public:
-  // `daemon` must outlive it.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(DaemonState& daemon);
+  // `daemon` must outlive it. Unless `tls_dir` is empty, TCP connections use
+  // mutual TLS.
+  static absl::StatusOr<std::unique_ptr<Server>> Start(
+      DaemonState& daemon, const std::string& tls_dir);
 
   // Cancels what is running, and waits for it to end.
   ~Server();
 
   // Serves a connected, non-blocking socket.
-  absl::Status Adopt(FileDescriptor connection);
+  absl::Status Adopt(FileDescriptor connection, bool is_tcp);
 
  private:
   struct Parts;

@@ -20,6 +20,7 @@ cc_binary(
     ],
     visibility = ["//visibility:public"],
     deps = [
+        "//daemon:version",
         "//daemon/client:client_options",
         "//gui/models:workbench",
         "//gui/views:main_window",

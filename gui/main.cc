@@ -6,6 +6,7 @@
 #include <string>
 
 #include "daemon/client/client_options.h"
+#include "daemon/version.h"
 #include "gui/models/workbench.h"
 #include "gui/views/main_window.h"
 
@@ -24,6 +25,13 @@ int main(int argc, char** argv) {
       .add_option("--state-dir", client.state_dir,
                   "The directory of the daemon's socket and history")
       ->type_name("DIR");
+  flags
+      .add_option("--tls-dir", client.tls_dir,
+                  "ca.crt, tls.crt and tls.key for a target with mutual TLS")
+      ->type_name("DIR");
+  flags.set_version_flag("--version",
+                         "stepscope-gui " + std::string(stepscope::kVersion));
+  flags.footer("Example: stepscope-gui saved_model_folder");
   try {
     flags.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -33,8 +41,10 @@ int main(int argc, char** argv) {
   // The flags are ours, so Qt sees only the program's name.
   int qt_argc = 1;
   const QApplication application(qt_argc, argv);
-  const QString example = QDir::cleanPath(QApplication::applicationDirPath() +
-                                          "/../examples/example.pb");
+  const QDir root(QApplication::applicationDirPath() + "/..");
+  const QString example = QDir::cleanPath(root.filePath(
+      root.exists("share/stepscope") ? "share/stepscope/example.pb"
+                                     : "examples/example.pb"));
   // `bazel run` starts us in the runfiles, not where the user is.
   if (const QString directory = qEnvironmentVariable("BUILD_WORKING_DIRECTORY");
       !directory.isEmpty()) {
@@ -43,6 +53,7 @@ int main(int argc, char** argv) {
 
   QApplication::setOrganizationName("stepscope");
   QApplication::setApplicationName("inspector");
+  QApplication::setDesktopFileName("stepscope");
   stepscope::gui::Workbench workbench(client);
   stepscope::gui::MainWindow window(workbench);
   window.show();

@@ -40,6 +40,7 @@ cc_library(
         ":client_options",
         "//daemon:state_dir",
         "//daemon/transport:grpc_status",
+        "//daemon/transport:tls",
         "//daemon/transport:unix_socket",
         "//proto/stepscope:inspector",
     ],

@@ -14,6 +14,8 @@ struct ClientOptions {
   // A Unix socket's path, or "HOST:PORT". A target is never started.
   std::string target;
   std::string state_dir;
+  // For a TCP target with mutual TLS; by default $STEPSCOPE_TLS_DIR.
+  std::string tls_dir;
 
   // If false, the client only connects: it starts and replaces nothing.
   bool start_if_needed = true;

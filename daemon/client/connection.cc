@@ -10,6 +10,7 @@
 
 #include "absl/strings/strip.h"
 #include "daemon/transport/grpc_status.h"
+#include "daemon/transport/tls.h"
 #include "daemon/transport/unix_socket.h"
 #include "runtime/core/status_macros.h"
 
@@ -19,15 +20,19 @@ namespace {
 // For the calls that a live daemon answers at once.
 constexpr std::chrono::seconds kPatience(30);
 
-Destination OfTarget(std::string_view target) {
+Destination OfTarget(std::string_view target, const ClientOptions& options) {
   if (absl::ConsumePrefix(&target, "unix://") ||
       absl::ConsumePrefix(&target, "unix:")) {
     return {.address = std::string(target)};
   }
   absl::ConsumePrefix(&target, "grpc://");
+  const char* tls_dir = std::getenv("STEPSCOPE_TLS_DIR");
   return {.address = std::string(target),
           .is_tcp = target.find(':') != std::string_view::npos &&
-                    target.find('/') == std::string_view::npos};
+                    target.find('/') == std::string_view::npos,
+          .tls_dir = options.tls_dir.empty() && tls_dir != nullptr
+                         ? tls_dir
+                         : options.tls_dir};
 }
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(
@@ -39,9 +44,12 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(
     arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
     // A new channel must try at once, not wait out an older one's back-off.
     arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+    ASSIGN_OR_RETURN(const auto credentials,
+                     destination.tls_dir.empty()
+                         ? grpc::InsecureChannelCredentials()
+                         : ClientTls(destination.tls_dir));
     return grpc::CreateCustomChannel("dns:///" + destination.address,
-                                     grpc::InsecureChannelCredentials(),
-                                     arguments);
+                                     credentials, arguments);
   }
   ASSIGN_OR_RETURN(FileDescriptor socket,
                    ConnectToUnixSocket(destination.address));
@@ -68,19 +76,27 @@ absl::Status Explain(const absl::Status& failure,
         absl::StrCat("no daemon is running in the state directory '",
                      destination.state_dir->path(), "'"));
   }
-  return absl::UnavailableError(absl::StrCat(
-      "no daemon answers at '", destination.address,
-      "'; check that stepscoped listens there as the same user, or leave out "
-      "--target and STEPSCOPE_TARGET to use your own"));
+  if (destination.is_tcp && !destination.tls_dir.empty()) {
+    return absl::UnavailableError(absl::StrCat(
+        "no daemon answers at '", destination.address, "' over TLS (",
+        failure.message(),
+        "); check that one authority signed both sides' --tls-dir"));
+  }
+  return absl::UnavailableError(
+      absl::StrCat("no daemon answers at '", destination.address,
+                   "'; check that stepscoped listens there as the same user",
+                   destination.is_tcp ? " and needs no --tls-dir" : "",
+                   ", or leave out "
+                   "--target and STEPSCOPE_TARGET to use your own"));
 }
 
 }  // namespace
 
 absl::StatusOr<Destination> Destination::Of(const ClientOptions& options) {
-  if (!options.target.empty()) return OfTarget(options.target);
+  if (!options.target.empty()) return OfTarget(options.target, options);
   const char* target = std::getenv("STEPSCOPE_TARGET");
   if (options.state_dir.empty() && target != nullptr && *target != '\0')
-    return OfTarget(target);
+    return OfTarget(target, options);
   ASSIGN_OR_RETURN(const StateDir directory,
                    StateDir::Resolve(options.state_dir));
   return Destination{.address = directory.socket_path(),

@@ -21,6 +21,8 @@ struct Destination {
   // A socket's path, or "HOST:PORT".
   std::string address;
   bool is_tcp = false;
+  // Empty for none.
+  std::string tls_dir;
   // Unless the user named a target.
   std::optional<StateDir> state_dir;
 };

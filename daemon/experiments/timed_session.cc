@@ -12,7 +12,7 @@ namespace stepscope {
 namespace {
 
 // Short, so that both sessions meet the same spell of noise.
-constexpr double kTurnMs = 8;
+constexpr double kTurnMs = 4;
 constexpr double kTurnWithClientsMs = 30;
 // A slower step hardly feels the caches that the other session left.
 constexpr double kSlowStepMs = 20;

@@ -99,3 +99,16 @@ cc_library(
     name = "windows",
     hdrs = ["windows.h"],
 )
+
+cc_library(
+    name = "tls",
+    srcs = ["tls.cc"],
+    hdrs = ["tls.h"],
+    deps = [
+        "//runtime/core:status_macros",
+        "//runtime/formats:file",
+        "@deps//:absl",
+        "@deps//:crypto",
+        "@deps//:grpc",
+    ],
+)

@@ -32,6 +32,8 @@ class Listener {
   // The path, or "HOST:PORT".
   const std::string& address() const { return address_; }
 
+  bool is_tcp() const { return is_tcp_; }
+
   // Readable while a connection waits.
   int descriptor() const { return socket_.get(); }
 

@@ -38,7 +38,13 @@ SIMULATED_GPU = (
 
 def _environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     """Keeps the user's own daemon and cluster out of the tests."""
-    own = ("STEPSCOPE_TARGET", "STEPSCOPE_STATE_DIR", "TF_CONFIG", "LD_PRELOAD")
+    own = (
+        "STEPSCOPE_TARGET",
+        "STEPSCOPE_STATE_DIR",
+        "STEPSCOPE_TLS_DIR",
+        "TF_CONFIG",
+        "LD_PRELOAD",
+    )
     return {k: v for k, v in os.environ.items() if k not in own} | dict(extra or {})
 
 

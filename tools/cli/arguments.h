@@ -49,6 +49,7 @@ struct Arguments {
   Command command = Command::kRuns;
   std::string target;
   std::string state_dir;
+  std::string tls_dir;
   bool json = false;
 
   std::string model;

@@ -77,6 +77,10 @@ class Parser {
                    "Where the daemon keeps its socket and history (or set "
                    "STEPSCOPE_STATE_DIR)")
         ->option_text("DIR");
+    app.add_option("--tls-dir", arguments_.tls_dir,
+                   "ca.crt, tls.crt and tls.key for a target with mutual TLS "
+                   "(or set STEPSCOPE_TLS_DIR)")
+        ->option_text("DIR");
   }
 
   CLI::App& AddCommand(CLI::App& parent, Command command,
@@ -296,7 +300,7 @@ class Parser {
         ->option_text("N,M");
     app.add_option("--memory-limit", arguments_.memory_limit_bytes,
                    "The most that the session may hold, such as 200MiB")
-        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true))
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
         ->option_text("SIZE");
     app.add_flag("--precision", arguments_.lower_precision,
                  "Also try bfloat16, float16 and TF32");

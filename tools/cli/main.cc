@@ -44,6 +44,7 @@ int Main(const std::vector<std::string>& words) {
       Execute(arguments,
               {.target = arguments.target,
                .state_dir = arguments.state_dir,
+               .tls_dir = arguments.tls_dir,
                .on_notice = Tell},
               passed);
   if (output.ok())
