@@ -139,11 +139,25 @@ void Warn(const proto::Run& first, const proto::Run& second,
   }
 }
 
-int64_t PeakBytes(ComparedRun side) {
-  if (side.activity.steps.empty()) return 0;
-  const std::vector<AllocatorUse> uses = TraceMemory(
+// The one with the highest peak. It has no name if there is none.
+AllocatorUse FullestAllocator(ComparedRun side) {
+  if (side.activity.steps.empty()) return {};
+  std::vector<AllocatorUse> uses = TraceMemory(
       side.activity, side.activity.steps[MedianTracedStep(side.run)]);
-  return uses.empty() ? 0 : uses.front().peak.bytes;
+  return uses.empty() ? AllocatorUse() : std::move(uses.front());
+}
+
+void ComparePeaks(ComparedRun first, ComparedRun second,
+                  Comparison& comparison) {
+  const AllocatorUse a = FullestAllocator(first);
+  const AllocatorUse b = FullestAllocator(second);
+  comparison.first_peak_bytes = a.peak.bytes;
+  comparison.second_peak_bytes = b.peak.bytes;
+  if (comparison.PeakChange() && a.name != b.name) {
+    comparison.warnings.push_back(
+        absl::StrCat("The peaks are in different memories: ", a.name,
+                     " against ", b.name, "."));
+  }
 }
 
 }  // namespace
@@ -190,10 +204,9 @@ Comparison CompareRuns(ComparedRun first, ComparedRun second,
   Comparison comparison{.first = first.run.summary(),
                         .second = second.run.summary(),
                         .is_repeatable = CheckRepeatable(first.run).ok() &&
-                                         CheckRepeatable(second.run).ok(),
-                        .first_peak_bytes = PeakBytes(first),
-                        .second_peak_bytes = PeakBytes(second)};
+                                         CheckRepeatable(second.run).ok()};
   Warn(first.run, second.run, comparison.warnings);
+  ComparePeaks(first, second, comparison);
   if (!IsImported(first.run) && !IsImported(second.run)) {
     const auto back = ChangesBetween(second.run.options(), first.run.options());
     const auto forth =

@@ -49,7 +49,7 @@ struct Comparison {
   int64_t second_timed_run = 0;
   // Whether the daemon could make both again.
   bool is_repeatable = false;
-  // Of the tensors in the median traced step; 0 if unknown.
+  // Of the fullest allocator in the median traced step; 0 if unknown.
   int64_t first_peak_bytes = 0;
   int64_t second_peak_bytes = 0;
   // Empty unless both were traced.

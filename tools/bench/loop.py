@@ -83,7 +83,7 @@ def _verdicts(daemon: Daemon, folder: Path, tries: int) -> None:
             for _ in range(tries):
                 runs = [_profile(daemon, *each)["run_id"] for each in (usual, other)]
                 apart[ask(daemon, "compare", *runs)["verdict"]] += 1
-                interleaved[_race(daemon, runs[0], runs[1], 2)["verdict"]] += 1
+                interleaved[_race(daemon, runs[0], runs[1], 2.5)["verdict"]] += 1
         print(f"{name}, {processes} busy processes")
         print(f"  apart: {dict(apart)}\n  interleaved: {dict(interleaved)}", flush=True)
 
@@ -138,7 +138,7 @@ def _predictions(daemon: Daemon, models: dict[str, Sequence[Argument]]) -> None:
         settings = [f"{INTRA}=1", f"{INTER}=2", f"{untiled}=true"]
         run = _profile(daemon, *flags, "--set", *settings, steps=10)["run_id"]
         tested = ask(daemon, "compare", run, "--unset", untiled, "--budget", 3)
-        op = tested["ops"][0]
+        op = next(o for o in tested["ops"] if o["name"] in {"Conv2D", "MatMul"})
         factor = op["first_us"] / op["second_us"]
         report(name, tested, "--faster", f"{op['name']}={factor:.2f}")
 
