@@ -2,7 +2,7 @@ load("//tools/rules:python.bzl", "oracle_test")
 
 exports_files(
     ["graphs.py"],
-    visibility = ["//tests/gpu:__pkg__"],
+    visibility = ["//tests:__subpackages__"],
 )
 
 filegroup(

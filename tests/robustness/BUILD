@@ -1,0 +1,29 @@
+load("//tools/rules:python.bzl", "oracle_test")
+
+filegroup(
+    name = "fixtures",
+    srcs = [
+        "//tests/cli:graphs.py",
+        "//tests/harness:daemon_and_cli",
+    ],
+)
+
+oracle_test(
+    name = "access_test",
+    data = [":fixtures"],
+)
+
+oracle_test(
+    name = "history_test",
+    data = [":fixtures"] + glob(["format1/*"]),
+)
+
+oracle_test(
+    name = "limits_test",
+    data = [":fixtures"],
+)
+
+oracle_test(
+    name = "load_test",
+    data = [":fixtures"],
+)
