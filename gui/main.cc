@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <QtCore/QDir>
 #include <QtWidgets/QApplication>
+#include <clocale>
 #include <string>
 
 #include "daemon/client/client_options.h"
@@ -41,6 +42,8 @@ int main(int argc, char** argv) {
   // The flags are ours, so Qt sees only the program's name.
   int qt_argc = 1;
   const QApplication application(qt_argc, argv);
+  // Qt has adopted the user's locale, in which C libraries might write "0,5".
+  std::setlocale(LC_NUMERIC, "C");
   const QDir root(QApplication::applicationDirPath() + "/..");
   const QString example = QDir::cleanPath(root.filePath(
       root.exists("share/stepscope") ? "share/stepscope/example.pb"

@@ -1,3 +1,5 @@
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
+
 cc_library(
     name = "client",
     srcs = ["client.cc"],
@@ -39,6 +41,7 @@ cc_library(
     deps = [
         ":client_options",
         "//daemon:state_dir",
+        "//daemon/transport:channel_arguments",
         "//daemon/transport:grpc_status",
         "//daemon/transport:tls",
         "//daemon/transport:unix_socket",

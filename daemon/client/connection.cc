@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "absl/strings/strip.h"
+#include "daemon/transport/channel_arguments.h"
 #include "daemon/transport/grpc_status.h"
 #include "daemon/transport/tls.h"
 #include "daemon/transport/unix_socket.h"
@@ -37,13 +38,8 @@ Destination OfTarget(std::string_view target, const ClientOptions& options) {
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(
     const Destination& destination) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(-1);
+  grpc::ChannelArguments arguments = DirectChannelArguments();
   if (destination.is_tcp) {
-    // A daemon is local, or reached through a local tunnel.
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-    // A new channel must try at once, not wait out an older one's back-off.
-    arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
     ASSIGN_OR_RETURN(const auto credentials,
                      destination.tls_dir.empty()
                          ? grpc::InsecureChannelCredentials()

@@ -1,3 +1,5 @@
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
+
 package(default_visibility = ["//daemon:__subpackages__"])
 
 cc_library(
@@ -76,6 +78,7 @@ cc_library(
         ":task",
         ":tensor_reply",
         "//daemon/transport:byte_buffer",
+        "//daemon/transport:channel_arguments",
         "//daemon/transport:grpc_status",
         "//daemon/transport:windows",
         "//proto/stepscope:collectives",

@@ -29,12 +29,6 @@ void ExportNodes(const Graph& graph, tf::GraphDef& def) {
   }
 }
 
-bool CallsFunctions(const Node& node) {
-  return std::ranges::any_of(node.attrs.entries(), [](const auto& entry) {
-    return entry.second.kind() == AttrValue::Kind::kFunction;
-  });
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Master>> Master::Create(Setting setting) {
@@ -94,7 +88,7 @@ absl::StatusOr<std::shared_ptr<const ClusterPlan>> Master::Plan(
     tf::GraphDef& def = *request.mutable_graph_def();
     def.Clear();
     *def.mutable_versions() = functions.versions();
-    if (std::ranges::any_of(part.nodes(), CallsFunctions))
+    if (std::ranges::any_of(part.nodes(), &Node::NamesFunctions))
       *def.mutable_library() = functions.library();
     ExportNodes(part, def);
     if (!std::in_range<int>(request.ByteSizeLong()))

@@ -9,6 +9,7 @@
 
 #include "daemon/cluster/tensor_reply.h"
 #include "daemon/transport/byte_buffer.h"
+#include "daemon/transport/channel_arguments.h"
 #include "daemon/transport/grpc_status.h"
 #include "daemon/transport/windows.h"
 #include "proto/stepscope/collectives.pb.h"
@@ -27,10 +28,7 @@ constexpr int kPingIntervalMs = 330'000;
 constexpr int kReconnectMs = 200;
 
 std::shared_ptr<grpc::Channel> Connect(std::string_view address) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(-1);
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  grpc::ChannelArguments arguments = DirectChannelArguments();
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kReconnectMs);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kReconnectMs);

@@ -1,3 +1,5 @@
+load("//tools/rules:cc.bzl", "cc_library")
+
 package(default_visibility = ["//daemon:__subpackages__"])
 
 cc_library(

@@ -1,3 +1,5 @@
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
+
 cc_library(
     name = "typed_graph",
     srcs = ["typed_graph.cc"],
@@ -271,6 +273,7 @@ cc_library(
     hdrs = ["server_session.h"],
     deps = [
         ":engine",
+        "//daemon/transport:channel_arguments",
         "//daemon/transport:grpc_status",
         "//proto/tensorflow:master_service",
         "//runtime/core:status_macros",

@@ -7,6 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "daemon/transport/channel_arguments.h"
 #include "daemon/transport/grpc_status.h"
 #include "proto/tensorflow/master_service.grpc.pb.h"
 #include "runtime/core/status_macros.h"
@@ -40,14 +41,9 @@ class ServerSession final : public Engine {
   ServerSession(const std::string& target, std::string_view address,
                 Allocator& allocator, Cancellation& cancellation)
       : target_(target), allocator_(allocator), cancellation_(cancellation) {
-    grpc::ChannelArguments arguments;
-    arguments.SetMaxReceiveMessageSize(-1);
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-    // Otherwise a server that was down a moment ago would still seem so.
-    arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
     stub_ = tensorflow::MasterService::NewStub(grpc::CreateCustomChannel(
         absl::StrCat("dns:///", address), grpc::InsecureChannelCredentials(),
-        arguments));
+        DirectChannelArguments()));
   }
 
   ~ServerSession() override {

@@ -1,3 +1,5 @@
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
+
 package(default_visibility = [
     "//daemon:__subpackages__",
     "//tests:__subpackages__",
@@ -111,4 +113,10 @@ cc_library(
         "@deps//:crypto",
         "@deps//:grpc",
     ],
+)
+
+cc_library(
+    name = "channel_arguments",
+    hdrs = ["channel_arguments.h"],
+    deps = ["@deps//:grpc"],
 )

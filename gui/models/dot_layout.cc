@@ -6,6 +6,8 @@
 #include <mutex>
 #include <string>
 
+#include "absl/strings/str_cat.h"
+
 namespace stepscope::gui {
 namespace {
 
@@ -29,9 +31,9 @@ void SetStyle(Agraph_t* graph) {
   Declare(graph, AGEDGE, "arrowsize", "0.7");
 }
 
-// Graphviz reads numbers in the C library's locale, so write them in it too.
+// Graphviz reads numbers with a decimal point, whatever the locale.
 std::string Inches(double points) {
-  return std::to_string(points / kPointsPerInch);
+  return absl::StrCat(points / kPointsPerInch);
 }
 
 }  // namespace

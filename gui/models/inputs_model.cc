@@ -245,7 +245,7 @@ absl::Status AddFeeds(const std::vector<Input>& inputs,
       ASSIGN_OR_RETURN(*feed.mutable_random_shape(), ParseShape(input));
     } else {
       ASSIGN_OR_RETURN(const Tensor value,
-                       ReadTensorFile(input.file.toStdString()));
+                       ReadTensorFile(input.file.toStdString(), feed.name()));
       TensorToProto(value, *feed.mutable_value());
       feed.set_file_name(QFileInfo(input.file).fileName().toStdString());
     }

@@ -1,3 +1,4 @@
+load("//tools/rules:cc.bzl", "cc_library")
 load("//tools/rules:qt.bzl", "qt_cc_library")
 
 package(

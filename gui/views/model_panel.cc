@@ -157,7 +157,7 @@ void ModelPanel::Edit(const QModelIndex& index) {
   menu->addAction("From a file…", this, [this, input] {
     const QString path = QFileDialog::getOpenFileName(
         this, "Open input values", QFileInfo(workbench_.model()->path).path(),
-        "Tensors (*.npy *.tensor.pb);;All files (*)");
+        "Tensors (*.npy *.npz *.tensor.pb);;All files (*)");
     if (input.isValid() && !path.isEmpty()) {
       workbench_.inputs().SetFile(input.row(), path);
     }

@@ -55,8 +55,6 @@ class Rendezvous {
   // Ends its own waits, now and later.
   void Abort(const absl::Status& reason);
 
-  const Setting& setting() const { return setting_; }
-
  private:
   void Await(Received received, absl::FunctionRef<Abandon(Received)> start);
 

@@ -113,33 +113,20 @@ class SharedFrame final : public AsyncKernel {
   std::unique_ptr<Kernel> loop_;
 };
 
-constexpr OpDefinition TransferOp(std::string_view name,
-                                  std::string_view signature,
-                                  std::string_view attrs, KernelFactory cpu) {
-  return {.name = name,
-          .signature = signature,
-          .attrs = attrs,
-          .shape = UnknownShape,
-          .cost = NoCost,
-          .cpu = cpu,
-          .stateful = true,
-          .generic_over_objects = true};
-}
-
 constexpr OpDefinition SendOp(std::string_view name) {
-  return TransferOp(name, "(tensor: T) -> ()",
-                    "T: type; tensor_name: string; send_device: string; "
-                    "send_device_incarnation: int; recv_device: string; "
-                    "client_terminated: bool = false",
-                    Construct<Send>);
+  return OpaqueOp(name, "(tensor: T) -> ()",
+                  "T: type; tensor_name: string; send_device: string; "
+                  "send_device_incarnation: int; recv_device: string; "
+                  "client_terminated: bool = false",
+                  Construct<Send>);
 }
 
 constexpr OpDefinition ReceiveOp(std::string_view name) {
-  return TransferOp(name, "() -> (tensor: tensor_type)",
-                    "tensor_type: type; tensor_name: string; send_device: "
-                    "string; send_device_incarnation: int; recv_device: "
-                    "string; client_terminated: bool = false",
-                    Construct<Receive>);
+  return OpaqueOp(name, "() -> (tensor: tensor_type)",
+                  "tensor_type: type; tensor_name: string; send_device: "
+                  "string; send_device_incarnation: int; recv_device: "
+                  "string; client_terminated: bool = false",
+                  Construct<Receive>);
 }
 
 const OpRegistration kOps = {
@@ -147,10 +134,10 @@ const OpRegistration kOps = {
     SendOp("_HostSend"),
     ReceiveOp("_Recv"),
     ReceiveOp("_HostRecv"),
-    TransferOp("_SharedFrame", "(entered: Tin) -> (exits: Tout)",
-               "Tin: list(type); Tout: list(type); is_invariant: list(int); "
-               "back_edges: int; shared_as: string",
-               SharedFrame::Create),
+    OpaqueOp("_SharedFrame", "(entered: Tin) -> (exits: Tout)",
+             "Tin: list(type); Tout: list(type); is_invariant: list(int); "
+             "back_edges: int; shared_as: string",
+             SharedFrame::Create),
 };
 
 }  // namespace

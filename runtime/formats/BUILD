@@ -1,3 +1,5 @@
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
+
 package(default_visibility = [
     "//daemon:__subpackages__",
     "//runtime:__subpackages__",
@@ -75,6 +77,20 @@ cc_library(
 )
 
 cc_library(
+    name = "npz",
+    srcs = ["npz.cc"],
+    hdrs = ["npz.h"],
+    deps = [
+        ":file",
+        ":npy",
+        "//runtime/core:status_macros",
+        "//runtime/core:tensor",
+        "@deps//:absl",
+        "@deps//:zip",
+    ],
+)
+
+cc_library(
     name = "tensor_file",
     srcs = ["tensor_file.cc"],
     hdrs = ["tensor_file.h"],
@@ -82,6 +98,7 @@ cc_library(
     deps = [
         ":file",
         ":npy",
+        ":npz",
         ":tensor_proto",
         "//proto/tensorflow:tensor",
         "//runtime/core:status_macros",

@@ -4,21 +4,17 @@
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/file.h"
 #include "runtime/formats/npy.h"
+#include "runtime/formats/npz.h"
 #include "runtime/formats/tensor_proto.h"
 
 namespace stepscope {
 namespace {
 
-constexpr std::string_view kZipMagic = "PK\x03\x04";
-
-absl::StatusOr<Tensor> ParseTensor(std::string_view contents) {
+absl::StatusOr<Tensor> ParseTensor(std::string_view contents,
+                                   std::string_view name) {
   if (contents.empty()) return InvalidArgument("it is empty");
   if (IsNpy(contents)) return ParseNpy(contents);
-  if (contents.starts_with(kZipMagic)) {
-    return InvalidArgument(
-        "it is a zip archive, such as a .npz file; save the one array with "
-        "numpy.save");
-  }
+  if (IsNpz(contents)) return ParseNpz(contents, name);
   // Almost any message parses as almost any other, but not without leftovers.
   tensorflow::TensorProto proto;
   if (!proto.ParseFromString(contents) || !proto.unknown_fields().empty() ||
@@ -32,9 +28,10 @@ absl::StatusOr<Tensor> ParseTensor(std::string_view contents) {
 
 }  // namespace
 
-absl::StatusOr<Tensor> ReadTensorFile(const std::filesystem::path& path) {
+absl::StatusOr<Tensor> ReadTensorFile(const std::filesystem::path& path,
+                                      std::string_view name) {
   ASSIGN_OR_RETURN(const std::string contents, ReadFile(path));
-  absl::StatusOr<Tensor> tensor = ParseTensor(contents);
+  absl::StatusOr<Tensor> tensor = ParseTensor(contents, name);
   RETURN_IF_ERROR(WithContext(
       tensor.status(), absl::StrCat("cannot read '", path.native(), "'")));
   return tensor;

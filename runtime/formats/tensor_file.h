@@ -1,18 +1,20 @@
-// One tensor in a file: a .npy array, or a serialized TensorProto (by custom
-// named *.tensor.pb). The content decides, not the name.
+// One tensor in a file: a .npy array, one of a .npz archive, or a serialized
+// TensorProto (by custom named *.tensor.pb). The content decides, not the name.
 
 #ifndef STEPSCOPE_RUNTIME_FORMATS_TENSOR_FILE_H_
 #define STEPSCOPE_RUNTIME_FORMATS_TENSOR_FILE_H_
 
 #include <filesystem>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "runtime/core/tensor.h"
 
 namespace stepscope {
 
-// Errors name the file.
-absl::StatusOr<Tensor> ReadTensorFile(const std::filesystem::path& path);
+// `name` picks among the arrays of a .npz archive. Errors name the file.
+absl::StatusOr<Tensor> ReadTensorFile(const std::filesystem::path& path,
+                                      std::string_view name = "");
 
 // Writes STEM.npy, or STEM.tensor.pb if .npy would change the values, and
 // returns which.

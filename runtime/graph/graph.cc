@@ -1,5 +1,7 @@
 #include "runtime/graph/graph.h"
 
+#include <algorithm>
+
 #include "absl/log/absl_check.h"
 #include "absl/strings/numbers.h"
 #include "runtime/core/nearest_name.h"
@@ -7,6 +9,12 @@
 #include "runtime/graph/function.h"
 
 namespace stepscope {
+
+bool Node::NamesFunctions() const {
+  return std::ranges::any_of(attrs.entries(), [](const Attrs::Entry& entry) {
+    return entry.second.kind() == AttrValue::Kind::kFunction;
+  });
+}
 
 std::pair<std::string_view, int32_t> SplitTensorName(std::string_view name) {
   const size_t colon = name.rfind(':');
@@ -24,6 +32,11 @@ NodeId Graph::Add(Node node) {
       << "two nodes are called " << node.name;
   nodes_.push_back(std::move(node));
   return id;
+}
+
+NodeId Graph::AddRenaming(Node node) {
+  while (ids_.contains(node.name)) absl::StrAppend(&node.name, "_", size());
+  return Add(std::move(node));
 }
 
 std::optional<NodeId> Graph::FindNode(std::string_view name) const {

@@ -43,6 +43,8 @@ struct Node {
   // The nodes that must finish first.
   std::vector<NodeId> control_inputs;
   Attrs attrs;
+
+  bool NamesFunctions() const;
 };
 
 // Splits "node:1" into its name and port; "node" means port 0.
@@ -55,6 +57,8 @@ class Graph {
  public:
   // The name must be new. Its inputs may be nodes that are added later.
   NodeId Add(Node node);
+  // For a node that a pass made: a name that is taken gets a suffix.
+  NodeId AddRenaming(Node node);
 
   int size() const { return static_cast<int>(nodes_.size()); }
   const Node& operator[](NodeId id) const { return nodes_[id]; }

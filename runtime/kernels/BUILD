@@ -1,3 +1,5 @@
+load("//tools/rules:cc.bzl", "cc_library")
+
 # Depending on this registers every op.
 cc_library(
     name = "kernels",

@@ -116,6 +116,22 @@ struct OpDefinition {
   bool accepts_dead_inputs = false;
 };
 
+// An op that passes on tensors of any kind, and of whose shapes and cost the
+// planner knows nothing.
+constexpr OpDefinition OpaqueOp(std::string_view name,
+                                std::string_view signature,
+                                std::string_view attrs, KernelFactory cpu,
+                                bool stateful = true) {
+  return {.name = name,
+          .signature = signature,
+          .attrs = attrs,
+          .shape = UnknownShape,
+          .cost = NoCost,
+          .cpu = cpu,
+          .stateful = stateful,
+          .generic_over_objects = true};
+}
+
 // Adds ops to the registry, before main() starts.
 struct OpRegistration {
   OpRegistration(std::initializer_list<OpDefinition> ops);

@@ -1,3 +1,5 @@
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
+
 package(default_visibility = [
     "//runtime/executor:__pkg__",
     "//runtime/session:__pkg__",

@@ -78,8 +78,7 @@ absl::StatusOr<Graph> ConnectTensors(const Graph& graph,
       if (graph[control].op.starts_with("Placeholder"))
         control = redirect({control, 0}).node;
     }
-    while (connected.FindNode(node.name)) node.name += "_";
-    connected.Add(std::move(node));
+    connected.AddRenaming(std::move(node));
   }
   for (std::string& name : signature.fetches) {
     if (const auto fetch = graph.ResolveTensor(name);

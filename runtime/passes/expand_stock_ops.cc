@@ -195,10 +195,7 @@ absl::StatusOr<std::optional<Graph>> ExpandStockOps(const Graph& graph) {
     nodes.pop_back();
   }
   Graph expanded = graph.WithoutNodes();
-  for (Node& node : nodes) {
-    while (expanded.FindNode(node.name)) node.name += '_';
-    expanded.Add(std::move(node));
-  }
+  for (Node& node : nodes) expanded.AddRenaming(std::move(node));
   return expanded;
 }
 

@@ -114,10 +114,7 @@ class Rewriter {
 
   Graph Finish() && {
     Graph graph = graph_.WithoutNodes();
-    for (Node& node : nodes_) {
-      while (graph.FindNode(node.name)) node.name += '_';
-      graph.Add(std::move(node));
-    }
+    for (Node& node : nodes_) graph.AddRenaming(std::move(node));
     return graph;
   }
 

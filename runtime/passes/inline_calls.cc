@@ -63,12 +63,8 @@ class Inliner {
     RETURN_IF_ERROR(VisitNeededNodes());
 
     Graph inlined = graph_.WithoutNodes();
-    for (Node& node : nodes_) {
-      // A body node's name may be taken; the graph's own nodes come first.
-      while (inlined.FindNode(node.name))
-        absl::StrAppend(&node.name, "_", inlined.size());
-      inlined.Add(std::move(node));
-    }
+    // A body node's name may be taken; the graph's own nodes come first.
+    for (Node& node : nodes_) inlined.AddRenaming(std::move(node));
     for (const auto& [name, tensor] : moved_fetches)
       *name = inlined.TensorName(tensor);
     return inlined;

@@ -68,11 +68,7 @@ bool IsHandle(const TensorType& type) {
 
 // Functions and conditionals may take handles from several devices.
 bool StaysBesideHandles(const Node& node) {
-  return node.op != "IdentityN" &&
-         std::ranges::none_of(
-             node.attrs.entries(), [](const Attrs::Entry& entry) {
-               return entry.second.kind() == AttrValue::Kind::kFunction;
-             });
+  return node.op != "IdentityN" && !node.NamesFunctions();
 }
 
 // Whether the op's own arguments make or use a variable, a table or a queue.

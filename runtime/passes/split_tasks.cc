@@ -392,8 +392,7 @@ class Splitter {
       const std::string task(TaskOf(node.device));
       Graph& part =
           task == TaskOfDevice(kOwnDevice) ? split.own : split.others[task];
-      while (part.FindNode(node.name)) node.name += '_';
-      part.Add(std::move(node));
+      part.AddRenaming(std::move(node));
     }
     for (NodeId id = 0; id < num_feeds; ++id)
       split.signature.feeds.push_back(split.own[positions[id]].name);

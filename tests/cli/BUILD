@@ -2,7 +2,10 @@ load("//tools/rules:python.bzl", "oracle_test")
 
 exports_files(
     ["graphs.py"],
-    visibility = ["//tests:__subpackages__"],
+    visibility = [
+        "//tests:__subpackages__",
+        "//tools/bench:__pkg__",
+    ],
 )
 
 filegroup(
@@ -52,5 +55,10 @@ oracle_test(
 
 oracle_test(
     name = "tuning_test",
+    data = [":fixtures"],
+)
+
+oracle_test(
+    name = "files_test",
     data = [":fixtures"],
 )

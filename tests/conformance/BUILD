@@ -1,3 +1,4 @@
+load("//tools/rules:cc.bzl", "cc_binary")
 load("//tools/rules:python.bzl", "oracle_binary", "oracle_test")
 
 cc_binary(
@@ -11,24 +12,35 @@ cc_binary(
     ],
 )
 
+filegroup(
+    name = "seeds",
+    srcs = [
+        "case.py",
+        "catalogue.py",
+        "differential.py",
+        "graph_level.py",
+        "scenario.py",
+    ] + glob([
+        "cases/*.py",
+        "scenarios/*.py",
+    ]),
+    visibility = ["//tests/fuzz:__pkg__"],
+)
+
 oracle_test(
     name = "conformance_test",
     data = [
-        "case.py",
-        "differential.py",
         "graph_level.py",
         "registry.py",
         "tensorflow_registry.py",
         ":print_registry",
+        ":seeds",
         "//tests/cluster:collectives_test.py",
         "//tests/cluster:datasets_test.py",
         "//tests/harness:simulated_gpu",
         "//tests/master:checkpoint_test.py",
     ] + glob(
-        [
-            "*_test.py",
-            "cases/*.py",
-        ],
+        ["*_test.py"],
         exclude = ["conformance_test.py"],
     ),
     env = {"TF_ENABLE_ONEDNN_OPTS": "0"},
@@ -42,12 +54,10 @@ exports_files(
 oracle_test(
     name = "whole_graph_test",
     data = [
-        "case.py",
-        "differential.py",
         "graph_level.py",
-        "scenario.py",
+        ":seeds",
         "//tests/harness:simulated_gpu",
-    ] + glob(["scenarios/*.py"]),
+    ],
     env = {"TF_ENABLE_ONEDNN_OPTS": "0"},
 )
 

@@ -3,7 +3,6 @@
 One op: --test_arg=-k --test_arg=Conv2D. Other cases: --test_env=CASE_SEED=TEXT.
 """
 
-import importlib
 import json
 import os
 from pathlib import Path
@@ -13,17 +12,13 @@ import pytest
 import tensorflow as tf
 
 from tests.conformance.case import Case, Draw
+from tests.conformance.catalogue import CASES
 from tests.conformance.differential import compare, difference
 from tests.conformance.graph_level import COVERING_TEST
 from tests.conformance.registry import our_schemas
 from tests.conformance.tensorflow_registry import tensorflow_schema
 from tests.harness.daemon import SIMULATED_GPU, Daemon
 
-FAMILIES = [
-    importlib.import_module(f"tests.conformance.cases.{path.stem}")
-    for path in sorted(Path(__file__).parent.glob("cases/*_ops.py"))
-]
-CASES = {op: cases for family in FAMILIES for op, cases in family.CASES.items()}
 SCHEMAS = our_schemas()
 
 

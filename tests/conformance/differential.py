@@ -42,7 +42,7 @@ def _oracle_config() -> Any:
     return config
 
 
-class _OpGraph:
+class OpGraph:
     """Nodes of one op, on placeholders of unknown shape.
 
     Cases that differ only in shapes and values share a node, so its kernel also
@@ -180,7 +180,7 @@ class Report:
 def compare(
     op: str, drawn: Sequence[Case], target: str, on_gpu: bool = False
 ) -> Report:
-    ours, theirs = _OpGraph(op), _OpGraph(drawn[0].judging_op or op)
+    ours, theirs = OpGraph(op), OpGraph(drawn[0].judging_op or op)
     cases = []
     for case in drawn:
         try:

@@ -13,24 +13,11 @@ import tensorflow.compat.v1 as tf
 from tensorflow.python.client import timeline
 
 from tests.conformance.case import Case
+from tests.conformance.catalogue import SCENARIOS
 from tests.conformance.differential import difference
 from tests.conformance.graph_level import assert_covers
 from tests.conformance.scenario import dataflow_style, scalar
-from tests.conformance.scenarios import (
-    control_flow,
-    gradients,
-    lists,
-    queues,
-    updates,
-    variables,
-)
 from tests.harness.daemon import SIMULATED_GPU, Daemon
-
-SCENARIOS = {
-    name: scenario
-    for family in [control_flow, gradients, lists, queues, updates, variables]
-    for name, scenario in family.SCENARIOS.items()
-}
 
 optimised_or_not = pytest.mark.parametrize(
     "optimise", [True, False], ids=["optimised", "plain"]
@@ -138,12 +125,14 @@ def counting_loop():
 
 @optimised_or_not
 @in_either_style
-def test_a_timeout_stops_an_endless_loop(style, optimise, daemon):
+@pytest.mark.parametrize("level", ["NO_TRACE", "FULL_TRACE"])
+def test_a_timeout_stops_an_endless_loop(level, style, optimise, daemon):
+    options = tf.RunOptions(timeout_in_ms=100, trace_level=level)
     with style():
         limit, count = counting_loop()
     with tf.Session(daemon.target, config=config(optimise)) as session:
         with pytest.raises(tf.errors.DeadlineExceededError):
-            session.run(count, {limit: -1}, tf.RunOptions(timeout_in_ms=100))
+            session.run(count, {limit: -1}, options, tf.RunMetadata())
         assert session.run(count, {limit: 3}) == 3
 
 

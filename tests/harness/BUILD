@@ -1,4 +1,8 @@
+load("//tools/rules:cc.bzl", "cc_binary", "cc_library")
+
 package(default_visibility = ["//visibility:public"])
+
+exports_files(["certificates.py"])
 
 # daemon.py, with the daemon.
 filegroup(

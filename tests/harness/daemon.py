@@ -16,7 +16,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-Argument = str | int | os.PathLike[str]
+Argument = str | float | os.PathLike[str]
 
 _PATIENCE_SECONDS = 60
 

@@ -9,6 +9,11 @@ oracle_test(
 )
 
 exports_files(
+    ["client.py"],
+    visibility = ["//tests/fuzz:__pkg__"],
+)
+
+exports_files(
     ["checkpoint_test.py"],
     visibility = ["//tests/conformance:__pkg__"],
 )

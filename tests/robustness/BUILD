@@ -10,7 +10,10 @@ filegroup(
 
 oracle_test(
     name = "access_test",
-    data = [":fixtures"],
+    data = [
+        ":fixtures",
+        "//tests/harness:certificates.py",
+    ],
 )
 
 oracle_test(

@@ -3,42 +3,14 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import tensorflow.compat.v1 as tf
 
+from tests.harness.certificates import certificate
 from tests.harness.daemon import STEPSCOPED, Daemon, run_cli
 
 NOBODY = 65534
-
-
-def certificate(folder, authority=None):
-    """A folder for --tls-dir. Without an authority, it is one."""
-    folder.mkdir()
-    signed = (
-        ["-CA", authority / "tls.crt", "-CAkey", authority / "tls.key"]
-        if authority
-        else []
-    )
-    subprocess.run(
-        [
-            Path(sys.executable).with_name("openssl"),
-            *["req", "-x509", "-noenc", "-newkey", "ec", "-days", "2"],
-            *[
-                "-pkeyopt",
-                "ec_paramgen_curve:prime256v1",
-                "-subj",
-                f"/CN={folder.name}",
-            ],
-            *["-addext", "subjectAltName=IP:127.0.0.1", *signed],
-            *["-keyout", folder / "tls.key", "-out", folder / "tls.crt"],
-        ],
-        check=True,
-        capture_output=True,
-    )
-    (folder / "ca.crt").write_bytes(((authority or folder) / "tls.crt").read_bytes())
-    return folder
 
 
 def test_mutual_tls_admits_only_certificates_of_its_authority(tmp_path):

@@ -17,7 +17,9 @@ from tests.harness.daemon import Daemon
 @pytest.fixture(scope="module")
 def daemon():
     with Daemon(["--memory-limit", "256MiB"]) as running:
-        resource.prlimit(running.process.pid, resource.RLIMIT_DATA, (4 << 30, 4 << 30))
+        # A sanitizer has reserved terabytes by now.
+        cap = (mib(running, "VmData") + 2048) << 20
+        resource.prlimit(running.process.pid, resource.RLIMIT_DATA, (cap, cap))
         yield running
         assert running.stop() == 0, running.log()
 
@@ -34,9 +36,9 @@ def refusal(daemon, *words):
     return result.stderr
 
 
-def peak_mib(daemon):
+def mib(daemon, field):
     status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) >> 10
+    return int(re.search(rf"{field}:\s*(\d+)", status)[1]) >> 10
 
 
 def constant(name, *sizes):
@@ -51,7 +53,7 @@ def test_a_huge_constant_takes_no_memory_until_it_is_needed(daemon):
     assert described["constant_bytes"] == 1 << 40
     daemon.cli("profile", "huge", "--fetch", "squashed", "--steps", 1)
     assert "out of memory" in refusal(daemon, "profile", "huge", "--fetch", "huge")
-    assert peak_mib(daemon) < 500
+    assert mib(daemon, "VmHWM") < 500
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+load("//tools/rules:cc.bzl", "cc_binary", "cc_library")
 load("//tools/rules:python.bzl", "oracle_binary", "oracle_test")
 
 filegroup(
@@ -80,4 +81,13 @@ oracle_binary(
         "//tests/tuning:scenarios",
     ],
     main = "loop.py",
+)
+
+oracle_binary(
+    name = "scaling",
+    data = [
+        "//tests/cli:graphs.py",
+        "//tests/harness:daemon_and_cli",
+    ],
+    main = "scaling.py",
 )

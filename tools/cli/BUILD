@@ -1,3 +1,4 @@
+load("//tools/rules:cc.bzl", "cc_binary", "cc_library", "cc_test")
 load("//tools/rules:relocatable.bzl", "RELOCATABLE")
 
 cc_binary(

@@ -61,7 +61,7 @@ absl::StatusOr<google::protobuf::RepeatedPtrField<proto::Feed>> MakeFeeds(
     const Arguments& arguments) {
   google::protobuf::RepeatedPtrField<proto::Feed> feeds;
   for (const auto& [name, file] : arguments.feeds) {
-    const absl::StatusOr<Tensor> value = ReadTensorFile(file);
+    const absl::StatusOr<Tensor> value = ReadTensorFile(file, name);
     RETURN_IF_ERROR(WithContext(value.status(), absl::StrCat("--feed ", name)));
     proto::Feed& feed = *feeds.Add();
     ASSIGN_OR_RETURN(*feed.mutable_name(), Utf8(name));

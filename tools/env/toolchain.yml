@@ -27,6 +27,7 @@ dependencies:
   - libjpeg-turbo=3
   - libpng=1.6
   - zlib=1.3
+  - libzip=1.12
   - gtest=1.17
   - gmock=1.17
   - benchmark=1.9.5

@@ -5,13 +5,47 @@ the generated headers of an ordinary build. A header is checked through the
 files that include it.
 """
 
+def _common_flags(ctx):
+    # Some of those warnings are GCC's alone, and Qt's headers insist on PIC.
+    return ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + ["-Wno-unknown-warning-option", "-fPIC", "-iquote", "."]
+
+def _clang_header(ctx):
+    compiled = ctx.actions.declare_file(ctx.label.name + ".pch")
+    ctx.actions.run(
+        executable = ctx.file._clang,
+        arguments = _common_flags(ctx) + ctx.attr.copts + ["-fpch-instantiate-templates"] +
+                    ["-xc++-header", ctx.files.hdrs[-1].path, "-o", compiled.path],
+        inputs = ctx.files.hdrs,
+        outputs = [compiled],
+        mnemonic = "ClangPrecompile",
+        use_default_shell_env = True,
+    )
+    return [DefaultInfo(files = depset([compiled]))]
+
+clang_header = rule(
+    doc = "Precompiles the last of `hdrs` for clang-tidy.",
+    implementation = _clang_header,
+    fragments = ["cpp"],
+    attrs = {
+        "copts": attr.string_list(),
+        "hdrs": attr.label_list(allow_files = [".h"]),
+        "_clang": attr.label(default = "@lint//:clang-22", allow_single_file = True),
+    },
+)
+
+def _header_for(ctx):
+    if ctx.rule.kind == "cc_test":
+        return ctx.file._test
+    return ctx.file._qt if ctx.label.package.startswith("gui") else ctx.file._common
+
 def _compiler_flags(ctx, context):
     flags = ctx.actions.args()
-    flags.add_all(ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts)
-    flags.add_all(ctx.rule.attr.copts)
 
-    # Some of those warnings are GCC's alone, and Qt's headers insist on PIC.
-    flags.add_all(["-Wno-unknown-warning-option", "-fPIC"])
+    # The target's own copts would not match the precompiled header's.
+    flags.add_all(_common_flags(ctx))
+
+    # Bazel keeps it current, and Clang would look for the sandbox that made it.
+    flags.add_all(["-include-pch", _header_for(ctx), "-Xclang", "-fno-validate-pch"])
     flags.add_all(context.defines, format_each = "-D%s")
     flags.add_all(ctx.rule.attr.local_defines, format_each = "-D%s")
     flags.add_all(context.includes, format_each = "-I%s")
@@ -19,7 +53,7 @@ def _compiler_flags(ctx, context):
 
     # As system headers, generated ones are parsed but not searched for
     # findings, which saves much of the time.
-    flags.add_all(["-iquote", ".", "-isystem", ctx.bin_dir.path])
+    flags.add_all(["-isystem", ctx.bin_dir.path])
     return flags
 
 def _clang_tidy(target, ctx):
@@ -47,7 +81,7 @@ def _clang_tidy(target, ctx):
                 flags,
             ],
             inputs = depset(
-                [source, ctx.file._clang_tidy, ctx.file._config],
+                [source, ctx.file._clang_tidy, ctx.file._config, _header_for(ctx)],
                 transitive = [context.headers],
             ),
             outputs = [stamp],
@@ -66,5 +100,8 @@ clang_tidy = aspect(
     attrs = {
         "_clang_tidy": attr.label(default = "@lint//:clang-tidy", allow_single_file = True),
         "_config": attr.label(default = "//:.clang-tidy", allow_single_file = True),
+    } | {
+        "_" + name: attr.label(default = "//tools/precompiled:clang_" + name, allow_single_file = True)
+        for name in ["common", "qt", "test"]
     },
 )

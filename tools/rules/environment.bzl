@@ -54,6 +54,7 @@ _LIBRARIES = {
     "re2": ["re2"],
     "snappy": ["-lsnappy"],
     "sqlite": ["sqlite3"],
+    "zip": ["libzip"],
     "zlib": ["zlib"],
 }
 
@@ -121,6 +122,8 @@ def _python_repository(ctx):
         # Without this TensorFlow looks for a cloud metadata server.
         "export NO_GCE_CHECK=true",
         "export TF_CPP_MIN_LOG_LEVEL=2 PYTHONDONTWRITEBYTECODE=1 PYTHONNOUSERSITE=1",
+        # By default it depends on the processor, and so would which graphs run.
+        'export TF_ENABLE_ONEDNN_OPTS="${TF_ENABLE_ONEDNN_OPTS:-1}"',
         'export PYTHONPATH="$PWD"',
         'exec "%s/bin/python" "$@"' % prefix,
     ]))
@@ -137,14 +140,16 @@ def _lint_repository(ctx):
     triple = "x86_64-conda-linux-gnu"
 
     # Clang must read the same C and C++ library headers as the build's GCC.
-    ctx.file("clang-tidy", " ".join([
-        '#!/bin/sh\nexec "%s/bin/clang-tidy"' % _install(ctx, "lint"),
-        "--extra-arg=--target=" + triple,
-        '"--extra-arg=--gcc-toolchain=%s"' % toolchain,
-        '"--extra-arg=--sysroot=%s/%s/sysroot"' % (toolchain, triple),
-        '"$@"\n',
-    ]))
-    ctx.file("BUILD", 'exports_files(["clang-tidy"])')
+    prefix = _install(ctx, "lint")
+    for program, passed in [("clang-22", ""), ("clang-tidy", "--extra-arg=")]:
+        ctx.file(program, " ".join([
+            '#!/bin/sh\nexec "%s/bin/%s"' % (prefix, program),
+            "%s--target=%s" % (passed, triple),
+            '"%s--gcc-toolchain=%s"' % (passed, toolchain),
+            '"%s--sysroot=%s/%s/sysroot"' % (passed, toolchain, triple),
+            '"$@"\n',
+        ]))
+    ctx.file("BUILD", 'exports_files(["clang-22", "clang-tidy"])')
 
 lint_repository = repository_rule(
     doc = "clang-tidy, installed only when `--config=tidy` is used.",

@@ -1,5 +1,7 @@
 """C++ code for protocol buffers and gRPC services."""
 
+load(":cc.bzl", "cc_library")
+
 def proto_cc_library(name, deps = [], grpc = False, **kwargs):
     """Compiles NAME.proto into a cc_library called NAME.
 
@@ -26,10 +28,11 @@ def proto_cc_library(name, deps = [], grpc = False, **kwargs):
         cmd = "%s %s/%s.proto" % (command, native.package_name(), name),
         tools = ["@deps//:grpc_cpp_plugin", "@deps//:protoc"],
     )
-    native.cc_library(
+    cc_library(
         name = name,
         srcs = srcs,
         hdrs = hdrs,
+        copts = ["-O1", "-w"],
         deps = deps + ["@deps//:protobuf"] + (["@deps//:grpc"] if grpc else []),
         **kwargs
     )

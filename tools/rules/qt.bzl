@@ -1,5 +1,7 @@
 """C++ libraries and tests that use Qt."""
 
+load(":cc.bzl", "cc_library", "cc_test")
+
 # Qt's `slots` and `emit` macros collide with names in Abseil and the standard
 # library, so the code spells them Q_SIGNALS and Q_EMIT.
 _DEFINES = ["QT_NO_KEYWORDS"]
@@ -21,13 +23,14 @@ def qt_cc_library(name, moc = False, **kwargs):
             cmd = "$(location @deps//:moc) -i $< -o $@",
             tools = ["@deps//:moc"],
         )
-    native.cc_library(
+    cc_library(
         name = name,
         srcs = [name + ".cc"],
         hdrs = [name + ".h"],
         textual_hdrs = [name + ".moc"] if moc else [],
         # The time of a paint is spent inside Qt, so -O2 only slows the build.
         copts = ["-O1"],
+        precompiled = "qt",
         defines = _DEFINES,
         **kwargs
     )
@@ -39,7 +42,7 @@ def qt_cc_test(name, **kwargs):
       name: The target's name.
       **kwargs: Passed on to cc_test.
     """
-    native.cc_test(
+    cc_test(
         name = name,
         env = {"QT_QPA_PLATFORM": "offscreen"},
         defines = _DEFINES,

@@ -1,3 +1,5 @@
+load("//tools/rules:cc.bzl", "cc_library")
+
 package(default_visibility = ["//runtime/kernels:__subpackages__"])
 
 cc_library(

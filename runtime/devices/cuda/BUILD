@@ -1,4 +1,5 @@
 load("@cuda//:toolkit.bzl", "NEEDS_CUDA")
+load("//tools/rules:cc.bzl", "cc_binary", "cc_library", "cc_test")
 load("//tools/rules:cuda.bzl", "cuda_library")
 
 # Without a toolkit, `//...` leaves these targets out.

@@ -1,3 +1,5 @@
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
+
 package(default_visibility = [
     "//daemon:__subpackages__",
     "//runtime:__subpackages__",

@@ -1,3 +1,5 @@
+load("//tools/rules:cc.bzl", "cc_binary", "cc_library")
+
 package(
     default_testonly = True,
     default_visibility = [

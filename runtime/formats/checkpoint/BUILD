@@ -1,4 +1,9 @@
-package(default_visibility = ["//runtime:__subpackages__"])
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
+
+package(default_visibility = [
+    "//runtime:__subpackages__",
+    "//tests/fuzz:__pkg__",
+])
 
 cc_library(
     name = "confined_file",

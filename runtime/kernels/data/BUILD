@@ -1,3 +1,5 @@
+load("//tools/rules:cc.bzl", "cc_library")
+
 cc_library(
     name = "data",
     srcs = [

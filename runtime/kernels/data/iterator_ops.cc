@@ -146,51 +146,34 @@ absl::Status Describe(KernelContext& context) {
   return absl::OkStatus();
 }
 
-constexpr OpDefinition IteratorOp(std::string_view name,
-                                  std::string_view signature,
-                                  std::string_view attrs, KernelFactory cpu,
-                                  bool stateful = true) {
-  return {.name = name,
-          .signature = signature,
-          .attrs = attrs,
-          .shape = UnknownShape,
-          .cost = NoCost,
-          .cpu = cpu,
-          .stateful = stateful,
-          .generic_over_objects = true};
-}
-
 constexpr std::string_view kGivesHandle = "() -> (handle: resource)";
 constexpr std::string_view kGivesElement =
     "(iterator: resource) -> (components: output_types)";
 constexpr std::string_view kAttrs = STEPSCOPE_ELEMENT_ATTRS;
 
 const OpRegistration kOps = {
-    IteratorOp("AnonymousIteratorV3", kGivesHandle, kAttrs,
-               FromFunction<NewIterator>),
-    IteratorOp(
-        "IteratorV2", kGivesHandle,
-        "shared_name: string; container: string; " STEPSCOPE_ELEMENT_ATTRS,
-        NamedIterator::Create),
-    IteratorOp("DummySeedGenerator", kGivesHandle, "",
-               FromFunction<NoResource>),
-    IteratorOp("DummyMemoryCache", kGivesHandle, "", FromFunction<NoResource>),
-    IteratorOp("MakeIterator", "(dataset: variant, iterator: resource) -> ()",
-               "", FromFunction<Start>),
-    IteratorOp("IteratorGetNext", kGivesElement, kAttrs,
-               GetNext<false>::Create),
-    IteratorOp("IteratorGetNextSync", kGivesElement, kAttrs,
-               GetNext<false>::Create),
-    IteratorOp("IteratorGetNextAsOptional",
-               "(iterator: resource) -> (optional: variant)", kAttrs,
-               GetNext<true>::Create),
-    IteratorOp("DatasetCardinality",
-               "(input_dataset: variant) -> (cardinality: int64)",
-               "cardinality_options: string = ''",
-               FromFunction<Describe<&Dataset::cardinality>>, false),
-    IteratorOp("GetOptions",
-               "(input_dataset: variant) -> (serialized_options: string)", "",
-               FromFunction<Describe<&Dataset::options>>, false),
+    OpaqueOp("AnonymousIteratorV3", kGivesHandle, kAttrs,
+             FromFunction<NewIterator>),
+    OpaqueOp("IteratorV2", kGivesHandle,
+             "shared_name: string; container: string; " STEPSCOPE_ELEMENT_ATTRS,
+             NamedIterator::Create),
+    OpaqueOp("DummySeedGenerator", kGivesHandle, "", FromFunction<NoResource>),
+    OpaqueOp("DummyMemoryCache", kGivesHandle, "", FromFunction<NoResource>),
+    OpaqueOp("MakeIterator", "(dataset: variant, iterator: resource) -> ()", "",
+             FromFunction<Start>),
+    OpaqueOp("IteratorGetNext", kGivesElement, kAttrs, GetNext<false>::Create),
+    OpaqueOp("IteratorGetNextSync", kGivesElement, kAttrs,
+             GetNext<false>::Create),
+    OpaqueOp("IteratorGetNextAsOptional",
+             "(iterator: resource) -> (optional: variant)", kAttrs,
+             GetNext<true>::Create),
+    OpaqueOp("DatasetCardinality",
+             "(input_dataset: variant) -> (cardinality: int64)",
+             "cardinality_options: string = ''",
+             FromFunction<Describe<&Dataset::cardinality>>, false),
+    OpaqueOp("GetOptions",
+             "(input_dataset: variant) -> (serialized_options: string)", "",
+             FromFunction<Describe<&Dataset::options>>, false),
 };
 
 }  // namespace

@@ -133,23 +133,10 @@ class Call final : public Kernel {
   const Subplan& function_;
 };
 
-// They count as stateful whatever their names say, since folding one could take
-// forever.
-constexpr OpDefinition FunctionOp(std::string_view name,
-                                  std::string_view signature,
-                                  std::string_view attrs, KernelFactory cpu) {
-  return {.name = name,
-          .signature = signature,
-          .attrs = attrs,
-          .shape = UnknownShape,
-          .cost = NoCost,
-          .cpu = cpu,
-          .stateful = true,
-          .generic_over_objects = true};
-}
-
+// Ops that call functions count as stateful whatever their names say, since
+// folding one could take forever.
 constexpr OpDefinition CallOp(std::string_view name) {
-  return FunctionOp(
+  return OpaqueOp(
       name, "(args: Tin) -> (output: Tout)",
       "Tin: list(type) >= 0; Tout: list(type) >= 0; f: func; config: string = "
       "''; config_proto: string = ''; executor_type: string = ''",
@@ -157,7 +144,7 @@ constexpr OpDefinition CallOp(std::string_view name) {
 }
 
 constexpr OpDefinition IfOp(std::string_view name) {
-  return FunctionOp(
+  return OpaqueOp(
       name, "(cond: Tcond, input: Tin) -> (output: Tout)",
       "Tcond: type; Tin: list(type) >= 0; Tout: list(type) >= 0; then_branch: "
       "func; else_branch: func; output_shapes: list(shape) = []",
@@ -165,14 +152,14 @@ constexpr OpDefinition IfOp(std::string_view name) {
 }
 
 constexpr OpDefinition CaseOp(std::string_view name) {
-  return FunctionOp(name, "(branch_index: int32, input: Tin) -> (output: Tout)",
-                    "Tin: list(type) >= 0; Tout: list(type) >= 0; branches: "
-                    "list(func) >= 1; output_shapes: list(shape) = []",
-                    Construct<Conditional<ChooseCaseBranch>>);
+  return OpaqueOp(name, "(branch_index: int32, input: Tin) -> (output: Tout)",
+                  "Tin: list(type) >= 0; Tout: list(type) >= 0; branches: "
+                  "list(func) >= 1; output_shapes: list(shape) = []",
+                  Construct<Conditional<ChooseCaseBranch>>);
 }
 
 constexpr OpDefinition WhileOp(std::string_view name) {
-  return FunctionOp(
+  return OpaqueOp(
       name, "(input: T) -> (output: T)",
       "T: list(type) >= 0; cond: func; body: func; output_shapes: list(shape) "
       "= []; parallel_iterations: int = 10",

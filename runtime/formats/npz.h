@@ -1,0 +1,23 @@
+// NumPy's .npz format: a zip archive of .npy files.
+
+#ifndef STEPSCOPE_RUNTIME_FORMATS_NPZ_H_
+#define STEPSCOPE_RUNTIME_FORMATS_NPZ_H_
+
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "runtime/core/tensor.h"
+
+namespace stepscope {
+
+// Whether `contents` starts as a zip archive does.
+bool IsNpz(std::string_view contents);
+
+// The archive's only array, or else the one called `name`. A ":0" at the end of
+// either name does not count.
+absl::StatusOr<Tensor> ParseNpz(std::string_view contents,
+                                std::string_view name);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_FORMATS_NPZ_H_

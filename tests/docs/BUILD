@@ -1,0 +1,13 @@
+load("//tools/rules:python.bzl", "oracle_test")
+
+oracle_test(
+    name = "commands_test",
+    data = [
+        "//:README.md",
+        "//docs:pages",
+        "//examples:example_model",
+        "//gui:stepscope-gui",
+        "//tests/harness:certificates.py",
+        "//tests/harness:daemon_and_cli",
+    ],
+)

@@ -1,0 +1,163 @@
+"""Runs each page's commands, in order, among files of the names that they use.
+
+A daemon listens on a free loopback port instead of the page's address.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow.compat.v1 as tf
+
+from tests.harness.certificates import certificate
+from tests.harness.daemon import Daemon, built_file
+
+ROOT = Path(__file__).absolute().parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PROGRAMS = {"stepscope", "stepscoped", "stepscope-gui"}
+# These build or install, which a Bazel test cannot; tests/docs/outside_bazel has them.
+BUILDERS = {"tools/bazel", "tools/install", "tools/package", "tools/gpu/pack"}
+BUILDERS |= {"micromamba", "tar"}
+# These need another machine, or the user's service manager.
+SYSTEM = {"ssh", "systemctl"}
+EAGER_PROGRAM = """
+import sys, time, tensorflow as tf
+tf.config.experimental_connect_to_host(sys.argv[1])
+with tf.device("/job:worker/task:0"):
+    while True:
+        print(tf.add(1, 1).numpy())
+        time.sleep(0.1)
+"""
+
+
+def commands(page):
+    """A command is an indented line after an empty one, or a line of a sh block."""
+    text = re.sub(r"(?ms)^```(?!sh\n)\w*\n.*?^```\n", "", shell_blocks_indented(page))
+    for block in re.findall(r"\n\n((?:    \S.*\n)+)", text):
+        for line in block.splitlines():
+            # What is optional goes, and so do lines of a text proto.
+            words = shlex.split(re.sub(r"\[.*?\]", "", line), comments=True)
+            if "{" not in words:
+                yield words
+
+
+def shell_blocks_indented(page):
+    return re.sub(
+        r"(?ms)^```sh\n(.*?)^```\n",
+        lambda block: re.sub(r"(?m)^(?=.)", "    ", block[1]),
+        page.read_text(encoding="utf-8"),
+    )
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+    with tf.Graph().as_default() as graph, tf.Session() as session:
+        image = tf.placeholder(tf.float32, [None, 224, 224, 3], "image")
+        features = tf.nn.conv2d(image, np.ones((3, 3, 3, 8), np.float32), 2, "SAME")
+        logits = tf.reduce_mean(features, [1, 2], name="logits")
+        (folder / "model.pb").write_bytes(graph.as_graph_def().SerializeToString())
+        saved = str(folder / "saved_model_folder")
+        tf.saved_model.simple_save(session, saved, {"image": image}, {"y": logits})
+        x = tf.placeholder(tf.float32, [None, 1])
+        signature = tf.saved_model.predict_signature_def({"inputs": x}, {"y": x / 2})
+        builder = tf.saved_model.Builder(str(folder / "half_plus_two"))
+        builder.add_meta_graph_and_variables(
+            session, ["serve"], {"regress_x2_to_y3": signature}
+        )
+        builder.save()
+    np.save(folder / "cat.npy", np.ones((1, 224, 224, 3), np.float32))
+    np.save(folder / "x.npy", np.ones((2, 1), np.float32))
+    options = (ROOT / "docs/options.md").read_text(encoding="utf-8")
+    (folder / "watch.pbtxt").write_text(re.search(r"debug_options \{.*", options)[0])
+    (folder / "checkpoints").mkdir()
+    authority = certificate(folder / "authority")
+    certificate(folder / "server", authority)
+    certificate(folder / "client", authority)
+    (folder / "bazel-bin/examples").mkdir(parents=True)
+    shutil.copy(built_file("examples/example.pb"), folder / "bazel-bin/examples")
+    return folder
+
+
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return "{}:{}".format(*server.getsockname())
+
+
+def opens_a_window(arguments, daemon, folder):
+    environment = {
+        "HOME": str(folder),
+        "QT_QPA_PLATFORM": "offscreen",
+        "STEPSCOPE_STATE_DIR": str(daemon.state_dir),
+    }
+    with subprocess.Popen(
+        [built_file("gui/stepscope-gui"), *arguments], env=os.environ | environment
+    ) as window:
+        with pytest.raises(subprocess.TimeoutExpired):
+            window.wait(2)
+        window.terminate()
+
+
+@contextmanager
+def eager_program(daemon):
+    command = [sys.executable, "-u", "-c", EAGER_PROGRAM, daemon.address]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as program:
+        try:
+            assert program.stdout.readline()
+            yield
+        finally:
+            program.kill()
+
+
+def test_every_command_is_of_a_known_program():
+    programs = {words[0] for page in PAGES for words in commands(page)}
+    assert {Path(each).name for each in programs - BUILDERS - SYSTEM} == PROGRAMS
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_commands_work(page, files, tmp_path, monkeypatch):
+    own = [words for words in commands(page) if Path(words[0]).name in PROGRAMS]
+    monkeypatch.chdir(shutil.copytree(files, tmp_path, dirs_exist_ok=True))
+    addresses = {}
+
+    def here(word):
+        return re.sub(
+            r"[\d.]+:\d{4}",
+            lambda address: addresses.setdefault(address[0], free_address()),
+            word.replace("~", str(tmp_path)),
+        )
+
+    with ExitStack() as running:
+        daemon = running.enter_context(Daemon(listen=True))
+        # It stands for the end of an SSH tunnel.
+        Path("workstation.sock").symlink_to(daemon.state_dir / "daemon.sock")
+        for program, *words in own:
+            arguments = [here(word) for word in words]
+            match Path(program).name:
+                case "stepscoped":
+                    daemon = running.enter_context(Daemon(arguments))
+                case "stepscope-gui":
+                    opens_a_window(arguments, daemon, tmp_path)
+                case _:
+                    if "record" in words:
+                        running.enter_context(eager_program(daemon))
+                    result = daemon.cli(*arguments, check=False)
+                    assert result.returncode == 0, (words, result.stderr)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_between_pages_lead_to_headings(page):
+    text = page.read_text(encoding="utf-8")
+    for file, anchor in re.findall(r"\]\(([\w./]+\.md)?(?:#([\w-]+))?\)", text):
+        target = (page.parent / file if file else page).read_text(encoding="utf-8")
+        headings = re.findall(r"(?m)^#+ (.*)", target.lower())
+        anchors = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+        assert anchor in ["", *anchors], (file, anchor)

@@ -1,0 +1,36 @@
+load("//tools/rules:cc.bzl", "cc_test")
+load("//tools/rules:python.bzl", "oracle_test")
+
+cc_test(
+    name = "parsers_test",
+    size = "small",
+    srcs = ["parsers_test.cc"],
+    deps = [
+        "//proto/tensorflow:example",
+        "//runtime/core:allocator",
+        "//runtime/formats:example",
+        "//runtime/formats:file",
+        "//runtime/formats:npy",
+        "//runtime/formats/checkpoint:checkpoint_reader",
+        "//runtime/formats/checkpoint:checkpoint_writer",
+        "//runtime/graph:device_name",
+        "//runtime/profile:comparison",
+        "//runtime/profile:run_export",
+        "//runtime/profile:stats_builder",
+        "//runtime/profile:trace_import",
+        "//runtime/profile:what_if",
+        "//runtime/profile/advice",
+        "//tests/harness:temporary_directory",
+        "@deps//:gtest_main",
+    ],
+)
+
+oracle_test(
+    name = "graphs_test",
+    data = [
+        "mutations.py",
+        "//tests/conformance:seeds",
+        "//tests/harness:daemon_and_cli",
+        "//tests/master:client.py",
+    ],
+)

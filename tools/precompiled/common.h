@@ -1,0 +1,37 @@
+// The libraries' headers that most source files reach. Parsing them once saves
+// about two seconds for each file. A file still includes what it uses.
+
+#ifndef STEPSCOPE_TOOLS_PRECOMPILED_COMMON_H_
+#define STEPSCOPE_TOOLS_PRECOMPILED_COMMON_H_
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <condition_variable>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <random>
+#include <set>
+#include <string>
+#include <thread>
+#include <variant>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "google/protobuf/extension_set.h"
+#include "google/protobuf/generated_message_bases.h"
+#include "google/protobuf/generated_message_tctable_decl.h"
+#include "google/protobuf/map_entry.h"
+#include "google/protobuf/map_field.h"
+#include "google/protobuf/message.h"
+
+#endif  // STEPSCOPE_TOOLS_PRECOMPILED_COMMON_H_
