@@ -86,8 +86,8 @@ TEST(DifferenceTest, MoreStepsDoNotTurnDriftIntoADifference) {
 // normal approximation is one rank more careful.
 TEST(DifferenceTest, TheIntervalIsWilcoxons) {
   const std::vector<double> first(10, 1);
-  std::vector<double> second;
-  for (int i = 0; i < 10; ++i) second.push_back(std::exp(std::ldexp(1e-3, i)));
+  std::vector<double> second(10);
+  for (int i = 0; i < 10; ++i) second[i] = std::exp(std::ldexp(1e-3, i));
   const Difference difference = CompareRounds(first, second, k95Percent);
   EXPECT_NEAR(std::log1p(difference.low), (2e-3 + 8e-3) / 2, 1e-12);
   EXPECT_NEAR(std::log1p(difference.high), (4e-3 + 512e-3) / 2, 1e-12);

@@ -76,7 +76,7 @@ def _verdicts(daemon: Daemon, folder: Path, tries: int) -> None:
         for layers in (10, 11)
     )
     for processes, (name, other) in itertools.product(
-        (0, 2), (("itself", usual), ("10% more work", slower))
+        (2, 0), (("10% more work", slower), ("itself", usual))
     ):
         apart, interleaved = collections.Counter[str](), collections.Counter[str]()
         with _background_load(processes):

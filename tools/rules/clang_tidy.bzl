@@ -19,8 +19,10 @@ def _clang_header(ctx):
         outputs = [compiled],
         mnemonic = "ClangPrecompile",
         use_default_shell_env = True,
+        # Clang records where the headers were, and this is right in every sandbox.
+        env = {"PWD": "/proc/self/cwd"},
     )
-    return [DefaultInfo(files = depset([compiled]))]
+    return [DefaultInfo(files = depset([compiled]), runfiles = ctx.runfiles(ctx.files.hdrs + [compiled]))]
 
 clang_header = rule(
     doc = "Precompiles the last of `hdrs` for clang-tidy.",
@@ -35,8 +37,8 @@ clang_header = rule(
 
 def _header_for(ctx):
     if ctx.rule.kind == "cc_test":
-        return ctx.file._test
-    return ctx.file._qt if ctx.label.package.startswith("gui") else ctx.file._common
+        return ctx.attr._test[DefaultInfo]
+    return (ctx.attr._qt if ctx.label.package.startswith("gui") else ctx.attr._common)[DefaultInfo]
 
 def _compiler_flags(ctx, context):
     flags = ctx.actions.args()
@@ -44,8 +46,9 @@ def _compiler_flags(ctx, context):
     # The target's own copts would not match the precompiled header's.
     flags.add_all(_common_flags(ctx))
 
-    # Bazel keeps it current, and Clang would look for the sandbox that made it.
-    flags.add_all(["-include-pch", _header_for(ctx), "-Xclang", "-fno-validate-pch"])
+    # Bazel keeps it current, whatever the files' times say.
+    flags.add_all(_header_for(ctx).files, before_each = "-include-pch")
+    flags.add_all(["-Xclang", "-fno-validate-pch"])
     flags.add_all(context.defines, format_each = "-D%s")
     flags.add_all(ctx.rule.attr.local_defines, format_each = "-D%s")
     flags.add_all(context.includes, format_each = "-I%s")
@@ -81,8 +84,8 @@ def _clang_tidy(target, ctx):
                 flags,
             ],
             inputs = depset(
-                [source, ctx.file._clang_tidy, ctx.file._config, _header_for(ctx)],
-                transitive = [context.headers],
+                [source, ctx.file._clang_tidy, ctx.file._config],
+                transitive = [context.headers, _header_for(ctx).default_runfiles.files],
             ),
             outputs = [stamp],
             mnemonic = "ClangTidy",
