@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-# Clang-based tools stop at this flag of GCC's.
-GCC_ONLY = "-fno-canonical-system-headers"
+# Clang-based tools stop at this flag of GCC's, and at its precompiled headers.
+GCC_ONLY = ("-fno-canonical-system-headers", "-includebazel-out/")
 
 
 def for_clang(arguments: list[str]) -> list[str]:
@@ -16,7 +16,7 @@ def for_clang(arguments: list[str]) -> list[str]:
     flags = [
         flag.replace(f"-I{prefix}", f"-isystem{prefix}")
         for flag in arguments[1:]
-        if flag != GCC_ONLY
+        if not flag.startswith(GCC_ONLY)
     ]
     return [
         str(compiler),

@@ -54,7 +54,7 @@ def _notices(packages: list[Record]) -> dict[str, bytes]:
     for package in packages:
         lines.append("{name} {version}: {license}".format(**package))
         folder = Path(package["extracted_package_dir"], "info/licenses")
-        if not folder.is_dir():
+        if not folder.parent.is_dir():
             print(f"The licence text of {package['name']} is missing", file=sys.stderr)
         for text in filter(Path.is_file, folder.rglob("*")):
             files[f"{package['name']}/{text.relative_to(folder)}"] = text.read_bytes()
