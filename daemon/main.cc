@@ -1,5 +1,7 @@
 // stepscoped: owns the devices, the sessions and the run history.
 
+#include <malloc.h>
+
 #include <iostream>
 #include <variant>
 
@@ -13,6 +15,10 @@ int main(int argc, char** argv) {
       stepscope::ParseFlags(argc, argv);
   if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
 
+  // By default malloc makes eight arenas for each core, and each keeps up to
+  // 64 MiB of freed memory that malloc_trim leaves alone. Warm steps seldom
+  // call it, so they do not contend for the two.
+  mallopt(M_ARENA_MAX, 2);
   stepscope::StartOperatorLog();
   absl::InstallFailureSignalHandler({});
   const absl::Status status =

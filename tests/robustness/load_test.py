@@ -112,10 +112,14 @@ def storm(daemon, clients, seconds):
 
 def test_answers_stay_right_and_the_daemon_does_not_grow(tmp_path):
     (tmp_path / "layer.pbtxt").write_text(graphs.LAYER)
-    with Daemon(listen=True) as daemon:
+    # AddressSanitizer otherwise holds on to 256 MiB of freed memory.
+    environment = {
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=8"
+    }
+    with Daemon(listen=True, env=environment) as daemon:
         clients = [Client(daemon, tmp_path / "layer.pbtxt", i) for i in range(CLIENTS)]
         early = storm(daemon, clients, SECONDS / 3)
         late = storm(daemon, clients, 2 * SECONDS / 3)
         assert daemon.stop() == 0
     # gRPC keeps a few idle threads, and malloc some freed pages.
-    np.testing.assert_array_less(late - early, [200, 24, 8])
+    np.testing.assert_array_less(late - early, [64, 24, 8])
