@@ -1,8 +1,13 @@
-load("//tools/rules:cc.bzl", "TEST_COPTS")
+load("//tools/rules:cc.bzl", "NUMERIC_COPTS", "TEST_COPTS")
 load("//tools/rules:clang_tidy.bzl", "clang_header")
 load("//tools/rules:precompiled_header.bzl", "precompiled_header")
 
 package(default_visibility = ["//visibility:public"])
+
+PROTO = [
+    "common.h",
+    "proto.h",
+]
 
 precompiled_header(
     name = "common",
@@ -10,17 +15,25 @@ precompiled_header(
 )
 
 precompiled_header(
-    name = "common_o1",
+    name = "numeric",
     hdrs = ["common.h"],
+    copts = NUMERIC_COPTS,
+)
+
+precompiled_header(
+    name = "proto",
+    hdrs = PROTO,
+)
+
+precompiled_header(
+    name = "proto_o1",
+    hdrs = PROTO,
     copts = ["-O1"],
 )
 
 precompiled_header(
     name = "qt",
-    hdrs = [
-        "common.h",
-        "qt.h",
-    ],
+    hdrs = PROTO + ["qt.h"],
     copts = [
         "-O1",
         "-DQT_NO_KEYWORDS",
@@ -29,17 +42,14 @@ precompiled_header(
 
 precompiled_header(
     name = "test",
-    hdrs = [
-        "common.h",
-        "test.h",
-    ],
+    hdrs = PROTO + ["test.h"],
     copts = TEST_COPTS,
 )
 
 # They are manual because they install the linters.
 [clang_header(
     name = "clang_" + name,
-    hdrs = ["common.h"] + more,
+    hdrs = PROTO + more,
     copts = ["-DQT_NO_KEYWORDS"],
     tags = ["manual"],
 ) for name, more in [

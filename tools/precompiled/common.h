@@ -27,11 +27,5 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "google/protobuf/extension_set.h"
-#include "google/protobuf/generated_message_bases.h"
-#include "google/protobuf/generated_message_tctable_decl.h"
-#include "google/protobuf/map_entry.h"
-#include "google/protobuf/map_field.h"
-#include "google/protobuf/message.h"
 
 #endif  // STEPSCOPE_TOOLS_PRECOMPILED_COMMON_H_

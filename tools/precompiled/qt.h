@@ -9,6 +9,6 @@
 #include <QtWidgets/QLabel>
 #include <QtWidgets/QVBoxLayout>
 
-#include "tools/precompiled/common.h"
+#include "tools/precompiled/proto.h"
 
 #endif  // STEPSCOPE_TOOLS_PRECOMPILED_QT_H_

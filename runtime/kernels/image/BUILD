@@ -1,12 +1,6 @@
-load("//tools/rules:cc.bzl", "cc_library", "cc_test")
+load("//tools/rules:cc.bzl", "NUMERIC_COPTS", "cc_library", "cc_test")
 
 package(default_visibility = ["//visibility:private"])
-
-COPTS = [
-    "-ftree-vectorize",
-    # Rounding decides which pixel is read and which box is kept.
-    "-ffp-contract=off",
-]
 
 cc_library(
     name = "image",
@@ -25,7 +19,7 @@ cc_library(
     name = "sampling",
     srcs = ["sampling.cc"],
     hdrs = ["sampling.h"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         "//runtime/kernels/math:conversion",
         "//runtime/ops:kernel",
@@ -46,7 +40,7 @@ cc_library(
 cc_library(
     name = "resize_ops",
     srcs = ["resize_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":resize_grid",
         ":sampling",
@@ -59,7 +53,7 @@ cc_library(
 cc_library(
     name = "suppression_ops",
     srcs = ["suppression_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         "//runtime/kernels/array:operands",
         "//runtime/kernels/math:conversion",
@@ -71,7 +65,7 @@ cc_library(
     name = "axis_weights",
     srcs = ["axis_weights.cc"],
     hdrs = ["axis_weights.h"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":resize_grid",
         "//runtime/kernels/list:charged_vector",
@@ -82,7 +76,7 @@ cc_library(
 cc_library(
     name = "colour_ops",
     srcs = ["colour_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         "//runtime/kernels/array:operands",
         "//runtime/kernels/math:halves",
@@ -94,7 +88,7 @@ cc_library(
 cc_library(
     name = "decode_ops",
     srcs = ["decode_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":jpeg_decoder",
         ":png_decoder",
@@ -107,7 +101,7 @@ cc_library(
     name = "png_decoder",
     srcs = ["png_decoder.cc"],
     hdrs = ["png_decoder.h"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         "//runtime/core:tensor",
         "@deps//:png",
@@ -117,7 +111,7 @@ cc_library(
 cc_library(
     name = "projective_ops",
     srcs = ["projective_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":resize_grid"],
     alwayslink = True,
 )
@@ -125,7 +119,7 @@ cc_library(
 cc_library(
     name = "resample_ops",
     srcs = ["resample_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":axis_weights"],
     alwayslink = True,
 )

@@ -1,14 +1,6 @@
-load("//tools/rules:cc.bzl", "cc_library", "cc_test")
+load("//tools/rules:cc.bzl", "NUMERIC_COPTS", "cc_library", "cc_test")
 
 package(default_visibility = ["//runtime:__subpackages__"])
-
-COPTS = [
-    # Plain loops are vectorised too, conditions included.
-    "-ftree-vectorize",
-    "-fno-trapping-math",
-    # Only an explicit MulAdd is fused; some error terms depend on that.
-    "-ffp-contract=off",
-]
 
 cc_library(
     name = "math",
@@ -79,7 +71,7 @@ cc_library(
         "float_loops.h",
         "simd_targets.h",
     ],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     textual_hdrs = ["float_functions-inl.h"],
     deps = [
         ":loops",
@@ -91,7 +83,7 @@ cc_library(
     name = "conversion",
     srcs = ["conversion.cc"],
     hdrs = ["conversion.h"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":element",
         ":float_loops",
@@ -104,7 +96,7 @@ cc_library(
     name = "halves",
     srcs = ["halves.cc"],
     hdrs = ["halves.h"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":conversion",
         "//runtime/ops:kernel",
@@ -115,7 +107,7 @@ cc_library(
     name = "broadcast",
     srcs = ["broadcast.cc"],
     hdrs = ["broadcast.h"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":loops",
         "//runtime/core:intra_op_pool",
@@ -127,7 +119,7 @@ cc_library(
     name = "elementwise",
     srcs = ["elementwise.cc"],
     hdrs = ["elementwise.h"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":broadcast",
         ":element",
@@ -141,7 +133,7 @@ cc_library(
     name = "reduce",
     srcs = ["reduce.cc"],
     hdrs = ["reduce.h"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     visibility = ["//runtime:__subpackages__"],
     deps = [
         ":axis_view",
@@ -155,7 +147,7 @@ cc_library(
 cc_library(
     name = "activation_ops",
     srcs = ["activation_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -163,7 +155,7 @@ cc_library(
 cc_library(
     name = "add_ops",
     srcs = ["add_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":elementwise",
         "//runtime/kernels/list:variant",
@@ -174,7 +166,7 @@ cc_library(
 cc_library(
     name = "arg_ops",
     srcs = ["arg_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":axis_view",
         ":conversion",
@@ -188,7 +180,7 @@ cc_library(
 cc_library(
     name = "arithmetic_ops",
     srcs = ["arithmetic_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -196,7 +188,7 @@ cc_library(
 cc_library(
     name = "cast_op",
     srcs = ["cast_op.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":conversion",
         ":halves",
@@ -208,7 +200,7 @@ cc_library(
 cc_library(
     name = "clip_op",
     srcs = ["clip_op.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -216,7 +208,7 @@ cc_library(
 cc_library(
     name = "compare_ops",
     srcs = ["compare_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -224,7 +216,7 @@ cc_library(
 cc_library(
     name = "complex_ops",
     srcs = ["complex_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -232,7 +224,7 @@ cc_library(
 cc_library(
     name = "division_ops",
     srcs = ["division_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -240,7 +232,7 @@ cc_library(
 cc_library(
     name = "range_op",
     srcs = ["range_op.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":element",
         ":halves",
@@ -252,7 +244,7 @@ cc_library(
 cc_library(
     name = "reduction_ops",
     srcs = ["reduction_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":conversion",
         ":element",
@@ -268,7 +260,7 @@ cc_library(
 cc_library(
     name = "select_ops",
     srcs = ["select_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":broadcast",
         "//runtime/ops:op",
@@ -279,7 +271,7 @@ cc_library(
 cc_library(
     name = "softmax_ops",
     srcs = ["softmax_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":float_loops",
         ":halves",
@@ -292,7 +284,7 @@ cc_library(
 cc_library(
     name = "transcendental_ops",
     srcs = ["transcendental_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -300,7 +292,7 @@ cc_library(
 cc_library(
     name = "unary_ops",
     srcs = ["unary_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -308,7 +300,7 @@ cc_library(
 cc_library(
     name = "bias_gradient_op",
     srcs = ["bias_gradient_op.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":folds",
         ":halves",
@@ -321,7 +313,7 @@ cc_library(
 cc_library(
     name = "bitwise_ops",
     srcs = ["bitwise_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -340,7 +332,7 @@ cc_library(
 cc_library(
     name = "cross_entropy_ops",
     srcs = ["cross_entropy_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":conversion",
         ":softmax_of_doubles",
@@ -352,7 +344,7 @@ cc_library(
 cc_library(
     name = "cross_op",
     srcs = ["cross_op.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":halves",
         "//runtime/kernels/array:operands",
@@ -363,7 +355,7 @@ cc_library(
 cc_library(
     name = "fake_quant_ops",
     srcs = ["fake_quant_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":channel_runs",
         ":halves",
@@ -385,14 +377,14 @@ cc_library(
     name = "gradient_loops",
     srcs = ["gradient_loops.cc"],
     hdrs = ["gradient_loops.h"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":float_loops"],
 )
 
 cc_library(
     name = "gradient_ops",
     srcs = ["gradient_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":conjugate",
         ":gradient_loops",
@@ -405,7 +397,7 @@ cc_library(
 cc_library(
     name = "lin_space_op",
     srcs = ["lin_space_op.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":halves",
         "//runtime/kernels/array:operands",
@@ -416,7 +408,7 @@ cc_library(
 cc_library(
     name = "precision_ops",
     srcs = ["precision_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -424,7 +416,7 @@ cc_library(
 cc_library(
     name = "quantize_ops",
     srcs = ["quantize_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":channel_runs",
         ":folds",
@@ -439,7 +431,7 @@ cc_library(
     name = "row_folds",
     srcs = ["row_folds.cc"],
     hdrs = ["row_folds.h"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":element",
         "//runtime/core:tensor",
@@ -449,7 +441,7 @@ cc_library(
 cc_library(
     name = "scan_ops",
     srcs = ["scan_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":axis_view",
         ":folds",
@@ -467,7 +459,7 @@ cc_library(
 cc_library(
     name = "special_ops",
     srcs = ["special_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -475,7 +467,7 @@ cc_library(
 cc_library(
     name = "trigonometric_ops",
     srcs = ["trigonometric_ops.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -515,7 +507,7 @@ cc_library(
 cc_library(
     name = "layer_norm_op",
     srcs = ["layer_norm_op.cc"],
-    copts = COPTS,
+    copts = NUMERIC_COPTS,
     deps = [
         ":float_loops",
         "//runtime/ops:op",
