@@ -1,6 +1,7 @@
 // stepscoped: owns the devices, the sessions and the run history.
 
 #include <malloc.h>
+#include <sys/sysinfo.h>
 
 #include <iostream>
 #include <variant>
@@ -17,8 +18,8 @@ int main(int argc, char** argv) {
 
   // By default malloc makes eight arenas for each core, and each keeps up to
   // 64 MiB of freed memory that malloc_trim leaves alone. Warm steps seldom
-  // call it, so they do not contend for the two.
-  mallopt(M_ARENA_MAX, 2);
+  // call it, so one for each core is enough.
+  mallopt(M_ARENA_MAX, get_nprocs());
   stepscope::StartOperatorLog();
   absl::InstallFailureSignalHandler({});
   const absl::Status status =

@@ -5,18 +5,18 @@ load("//tools/rules:precompiled_header.bzl", "precompiled_header")
 package(default_visibility = ["//visibility:public"])
 
 PROTO = [
-    "common.h",
+    "abseil.h",
     "proto.h",
 ]
 
 precompiled_header(
-    name = "common",
-    hdrs = ["common.h"],
+    name = "abseil",
+    hdrs = ["abseil.h"],
 )
 
 precompiled_header(
     name = "numeric",
-    hdrs = ["common.h"],
+    hdrs = ["abseil.h"],
     copts = NUMERIC_COPTS,
 )
 
@@ -53,7 +53,7 @@ precompiled_header(
     copts = ["-DQT_NO_KEYWORDS"],
     tags = ["manual"],
 ) for name, more in [
-    ("common", []),
+    ("proto", []),
     (
         "qt",
         ["qt.h"],

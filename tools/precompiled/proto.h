@@ -9,6 +9,6 @@
 #include "google/protobuf/map_entry.h"
 #include "google/protobuf/map_field.h"
 #include "google/protobuf/message.h"
-#include "tools/precompiled/common.h"
+#include "tools/precompiled/abseil.h"
 
 #endif  // STEPSCOPE_TOOLS_PRECOMPILED_PROTO_H_

@@ -24,7 +24,7 @@ def _header_for(copts):
     flags = tuple([flag for flag in copts if not flag.startswith(("-D", "-W", "-w"))])
     if flags:
         return _HEADER_FOR_FLAGS.get(flags)
-    return "common" if native.package_name().startswith(_WITHOUT_PROTOS) else "proto"
+    return "abseil" if native.package_name().startswith(_WITHOUT_PROTOS) else "proto"
 
 def _compile(rule, deps_attribute, copts = [], precompiled = None, **kwargs):
     header = precompiled or _header_for(copts)

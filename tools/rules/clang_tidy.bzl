@@ -38,7 +38,7 @@ clang_header = rule(
 def _header_for(ctx):
     if ctx.rule.kind == "cc_test":
         return ctx.attr._test[DefaultInfo]
-    return (ctx.attr._qt if ctx.label.package.startswith("gui") else ctx.attr._common)[DefaultInfo]
+    return (ctx.attr._qt if ctx.label.package.startswith("gui") else ctx.attr._proto)[DefaultInfo]
 
 def _compiler_flags(ctx, context):
     flags = ctx.actions.args()
@@ -105,6 +105,6 @@ clang_tidy = aspect(
         "_config": attr.label(default = "//:.clang-tidy", allow_single_file = True),
     } | {
         "_" + name: attr.label(default = "//tools/precompiled:clang_" + name, allow_single_file = True)
-        for name in ["common", "qt", "test"]
+        for name in ["proto", "qt", "test"]
     },
 )

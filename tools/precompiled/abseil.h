@@ -1,8 +1,8 @@
-// The libraries' headers that most source files reach. Parsing them once saves
-// about two seconds for each file. A file still includes what it uses.
+// What most source files reach of Abseil and the standard library. Parsing it
+// once saves about two seconds a file. A file still includes what it uses.
 
-#ifndef STEPSCOPE_TOOLS_PRECOMPILED_COMMON_H_
-#define STEPSCOPE_TOOLS_PRECOMPILED_COMMON_H_
+#ifndef STEPSCOPE_TOOLS_PRECOMPILED_ABSEIL_H_
+#define STEPSCOPE_TOOLS_PRECOMPILED_ABSEIL_H_
 
 #include <algorithm>
 #include <chrono>
@@ -28,4 +28,4 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 
-#endif  // STEPSCOPE_TOOLS_PRECOMPILED_COMMON_H_
+#endif  // STEPSCOPE_TOOLS_PRECOMPILED_ABSEIL_H_
