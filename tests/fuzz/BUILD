@@ -11,6 +11,7 @@ cc_test(
         "//runtime/formats:example",
         "//runtime/formats:file",
         "//runtime/formats:npy",
+        "//runtime/formats:npz",
         "//runtime/formats/checkpoint:checkpoint_reader",
         "//runtime/formats/checkpoint:checkpoint_writer",
         "//runtime/graph:device_name",
@@ -22,6 +23,7 @@ cc_test(
         "//runtime/profile/advice",
         "//tests/harness:temporary_directory",
         "@deps//:gtest_main",
+        "@deps//:zip",
     ],
 )
 

@@ -1,6 +1,8 @@
 // No damaged file or name crashes a parser of ours. Each test mutates valid
 // inputs with a fixed seed; STEPSCOPE_FUZZ_ROUNDS multiplies how often.
 
+#include <zip.h>
+
 #include <cstdlib>
 #include <fstream>
 #include <random>
@@ -15,6 +17,7 @@
 #include "runtime/formats/example.h"
 #include "runtime/formats/file.h"
 #include "runtime/formats/npy.h"
+#include "runtime/formats/npz.h"
 #include "runtime/graph/device_name.h"
 #include "runtime/profile/advice/advice.h"
 #include "runtime/profile/comparison.h"
@@ -80,6 +83,23 @@ TEST(ParsersTest, Npy) {
     Fuzz(seed, 5000,
          [](const std::string& bytes) { return ParseNpy(bytes).ok(); });
   }
+}
+
+TEST(ParsersTest, Npz) {
+  const TemporaryDirectory folder;
+  const std::string file = folder.path() + "/arrays.npz";
+  const std::string array = SerializeNpy(Tensor::Vector<float>({1, 2})).value();
+  zip_t* archive = zip_open(file.c_str(), ZIP_CREATE, nullptr);
+  for (const char* name : {"w.npy", "x.npy"}) {
+    const zip_int64_t index = zip_file_add(
+        archive, name,
+        zip_source_buffer(archive, array.data(), array.size(), 0), 0);
+    // The default is the present time, and the seed must not vary.
+    zip_file_set_dostime(archive, index, 0, 0, 0);
+  }
+  ASSERT_EQ(zip_close(archive), 0);
+  Fuzz(ReadFile(file).value(), 5000,
+       [](const std::string& bytes) { return ParseNpz(bytes, "x").ok(); });
 }
 
 TEST(ParsersTest, DeviceNamesAlsoReadBack) {
