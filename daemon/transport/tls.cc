@@ -3,6 +3,7 @@
 #include <grpcpp/security/credentials.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/security/tls_certificate_provider.h>
+#include <openssl/crypto.h>
 #include <openssl/pem.h>
 
 #include <filesystem>
@@ -34,6 +35,8 @@ bool KeyFitsCertificate(const grpc::SslCredentialsOptions& pem) {
 // gRPC itself would complain only in its log, at the first handshake.
 absl::StatusOr<grpc::SslCredentialsOptions> ReadFolder(
     const std::filesystem::path& folder) {
+  // Or OpenSSL frees its state at exit, while gRPC's threads may still use it.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   grpc::SslCredentialsOptions pem;
   ASSIGN_OR_RETURN(pem.pem_root_certs,
                    ReadFile(folder / "ca.crt", kMaxPemBytes));
