@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tests.cli import graphs
-from tests.harness.daemon import STEPSCOPE
+from tests.harness.daemon import SANITIZED, STEPSCOPE
 
 QUICK = ("--budget", 0.05)
 FUSION = "graph_options.rewrite_options.remapping"
@@ -165,6 +165,7 @@ def test_tuning_writes_a_config_that_works(daemon, table):
     assert confirmed["verdict"] == "faster"
 
 
+@pytest.mark.skipif(SANITIZED, reason="the winner depends on the kernels' speed")
 def test_tuning_for_throughput_checks_larger_batches(daemon, table):
     flags = ["--clients", 2, "--batch", 512, "--budget", 4]
     result = ask(daemon, "tune", *table, *flags)

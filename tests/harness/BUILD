@@ -50,7 +50,11 @@ cc_binary(
     srcs = ["loopback_bind.cc"],
     # It is loaded into Python, which has no sanitizer's runtime.
     copts = ["-fno-sanitize=all"],
-    linkopts = ["-fno-sanitize=all"],
+    # A sanitizer's link flag comes last and cannot be undone.
+    linkopts = [
+        "-nodefaultlibs",
+        "-lc",
+    ],
     linkshared = True,
 )
 

@@ -34,6 +34,8 @@ SIMULATED_GPU = (
     "--gpu-plugin",
     built_file("runtime/devices/simulated/libsimulated_gpu.so"),
 )
+# AddressSanitizer takes memory, and slows our kernels but not the libraries'.
+SANITIZED = "ASAN_OPTIONS" in os.environ
 
 
 def _environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:

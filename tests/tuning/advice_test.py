@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from tests.harness.daemon import SIMULATED_GPU, Daemon
+from tests.harness.daemon import SANITIZED, SIMULATED_GPU, Daemon
 from tests.tuning import scenarios
 from tests.tuning.scenarios import Setup, ask, change_flags, finding_of
 
@@ -28,6 +28,8 @@ def gpu_daemon():
 
 @pytest.mark.parametrize("scenario", scenarios.SCENARIOS, ids=lambda each: each.kind)
 def test_a_kind_of_advice(scenario, daemon, gpu_daemon, tmp_path):
+    if SANITIZED and scenario.kind in {"below_roofline", "unfused_nodes"}:
+        pytest.skip("it rests on how fast one kernel is beside another")
     if scenario.needs_gpu:
         daemon = gpu_daemon
     run = ask(daemon, "profile", *scenario.provoking.flags(tmp_path), "--steps", 9)

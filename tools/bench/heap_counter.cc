@@ -25,7 +25,11 @@ void* OrThrow(void* block) {
 
 }  // namespace
 
-// The standard library's other forms call these.
+// The standard library's other forms call these. AddressSanitizer's do not, so
+// the forms that pair with each other are all here.
+void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  return Counted(bytes, 1);
+}
 void* operator new(size_t bytes) { return OrThrow(Counted(bytes, 1)); }
 void* operator new(size_t bytes, std::align_val_t alignment) {
   return OrThrow(Counted(bytes, static_cast<size_t>(alignment)));
@@ -35,6 +39,10 @@ void operator delete(void* block, size_t /*bytes*/) noexcept {
   std::free(block);
 }
 void operator delete(void* block, std::align_val_t /*alignment*/) noexcept {
+  std::free(block);
+}
+void operator delete(void* block, size_t /*bytes*/,
+                     std::align_val_t /*alignment*/) noexcept {
   std::free(block);
 }
 
