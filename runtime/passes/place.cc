@@ -186,10 +186,10 @@ class Placer {
     return absl::OkStatus();
   }
 
-  // The next two are each called for every node, in this order.
-  absl::Status JoinHandles(NodeId id) {
-    if (devices_.size() == 1 && requests_.empty()) return absl::OkStatus();
-    if (!StaysBesideHandles(graph_[id])) return absl::OkStatus();
+  // Comes after every node's AddRequest, and before any ChooseDevice.
+  void JoinHandles(NodeId id) {
+    if (devices_.size() == 1 && requests_.empty()) return;
+    if (!StaysBesideHandles(graph_[id])) return;
     for (const Endpoint input : graph_[id].inputs) {
       if (!GivesHandle(input)) continue;
       handles_.try_emplace(id, input.node);
@@ -201,7 +201,6 @@ class Placer {
               .first->second.wanted;
       wanted = wanted.MergedWith(own.mapped().wanted).value_or(wanted);
     }
-    return absl::OkStatus();
   }
 
   absl::Status ChooseDevice(NodeId id) {
@@ -376,18 +375,21 @@ absl::Status Place(const Graph& graph, absl::Span<const Device> devices,
     std::iota(nodes.begin(), nodes.end(), 0);
   }
   Placer placer(graph, devices, options, nodes);
-  for (const auto phase :
-       {&Placer::AddRequest, &Placer::JoinHandles, &Placer::ChooseDevice}) {
-    if (phase == &Placer::ChooseDevice) placer.KeepHandlesOnCpu(nodes, step);
-    // Producers go first, so that the request of a handle's maker prevails.
-    for (size_t i = 0; phase == &Placer::JoinHandles && i < step.nodes.size();
-         ++i)
-      RETURN_IF_ERROR(placer.JoinHandles(step.nodes[i].origin));
+  const auto for_every_node = [&](auto phase) {
     for (const NodeId id : nodes) {
       if (const absl::Status status = (placer.*phase)(id); !status.ok())
         return NodeError(status, graph[id].name, graph[id].op);
     }
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(for_every_node(&Placer::AddRequest));
+  // The step's nodes are in order, so the request of a handle's maker prevails.
+  for (const StepNode& node : step.nodes) placer.JoinHandles(node.origin);
+  if (!options.place_pruned_graph) {
+    for (const NodeId id : nodes) placer.JoinHandles(id);
   }
+  placer.KeepHandlesOnCpu(nodes, step);
+  RETURN_IF_ERROR(for_every_node(&Placer::ChooseDevice));
   for (const StepNode& node : step.nodes) {
     if (homes != nullptr && node.op != nullptr && node.inputs.empty() &&
         std::ranges::any_of(node.outputs, IsHandle))
