@@ -1,25 +1,10 @@
 #include "daemon/master/open_partial_run.h"
 
-#include <algorithm>
 #include <utility>
 
-#include "absl/strings/strip.h"
 #include "runtime/core/status_macros.h"
 
 namespace stepscope {
-namespace {
-
-absl::StatusOr<size_t> PositionOf(std::string_view name, std::string_view kind,
-                                  const std::vector<std::string>& declared) {
-  const auto found = std::ranges::find(
-      declared, absl::StripSuffix(name, ":0"),
-      [](const std::string& each) { return absl::StripSuffix(each, ":0"); });
-  if (found != declared.end()) return found - declared.begin();
-  return InvalidArgument("'", name, "' was not declared as a ", kind,
-                         " of the partial run");
-}
-
-}  // namespace
 
 absl::StatusOr<std::shared_ptr<OpenPartialRun>> OpenPartialRun::Start(
     StepSignature signature, std::shared_ptr<const ClusterPlan> plan,
@@ -30,6 +15,7 @@ absl::StatusOr<std::shared_ptr<OpenPartialRun>> OpenPartialRun::Start(
     return open;
   }
   open->fed_.resize(signature.feeds.size());
+  open->fetched_.resize(signature.fetches.size());
   open->signature_ = std::move(signature);
   open->plan_ = std::move(plan);
   open->step_ = std::make_unique<ClusterStep>(*open->plan_, task,
@@ -49,27 +35,31 @@ absl::StatusOr<std::vector<Tensor>> OpenPartialRun::Continue(
   const std::lock_guard lock(mutex_);
   StepSignature own;
   std::vector<bool> fed = fed_;
-  for (const std::string& name : part.feeds) {
-    ASSIGN_OR_RETURN(const size_t feed,
-                     PositionOf(name, "feed", signature_.feeds));
+  std::vector<bool> fetched = fetched_;
+  ASSIGN_OR_RETURN(const std::vector<int> inputs,
+                   UseDeclared("feed", part.feeds, signature_.feeds, fed));
+  ASSIGN_OR_RETURN(
+      const std::vector<int> outputs,
+      UseDeclared("fetch", part.fetches, signature_.fetches, fetched));
+  for (const int feed : inputs)
     own.feeds.push_back(plan_->own_signature.feeds[feed]);
-    fed[feed] = true;
-  }
-  for (const std::string& name : part.fetches) {
-    ASSIGN_OR_RETURN(const size_t fetch,
-                     PositionOf(name, "fetch", signature_.fetches));
+  for (const int fetch : outputs) {
     own.fetches.push_back(plan_->own_signature.fetches[fetch]);
     for (const int feed : plan_->needed_feeds[fetch]) {
       if (!fed[feed])
-        return InvalidArgument("'", name, "' cannot be fetched before '",
+        return InvalidArgument("'", signature_.fetches[fetch],
+                               "' cannot be fetched before '",
                                signature_.feeds[feed], "' is fed");
     }
   }
-  absl::StatusOr<std::vector<Tensor>> fetched =
+  absl::StatusOr<std::vector<Tensor>> results =
       run_->Continue(own, feeds, step_->aborted());
-  if (fetched.ok()) fed_ = std::move(fed);
-  if (run_->is_over()) RETURN_IF_ERROR(step_->Finish(fetched.status()));
-  return fetched;
+  if (results.ok()) {
+    fed_ = std::move(fed);
+    fetched_ = std::move(fetched);
+  }
+  if (run_->is_over()) RETURN_IF_ERROR(step_->Finish(results.status()));
+  return results;
 }
 
 }  // namespace stepscope

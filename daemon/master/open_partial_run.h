@@ -33,6 +33,7 @@ class OpenPartialRun {
   std::unique_ptr<PartialRun> run_;
   std::mutex mutex_;
   std::vector<bool> fed_;
+  std::vector<bool> fetched_;
 };
 
 }  // namespace stepscope

@@ -9,13 +9,10 @@
 #include "runtime/executor/executor.h"
 
 namespace stepscope {
-namespace {
 
-// Finds each name among the declared ones, and marks it as used.
-absl::StatusOr<std::vector<int>> Use(std::string_view kind,
-                                     const std::vector<std::string>& names,
-                                     const std::vector<std::string>& declared,
-                                     std::vector<bool>& used) {
+absl::StatusOr<std::vector<int>> UseDeclared(
+    std::string_view kind, const std::vector<std::string>& names,
+    const std::vector<std::string>& declared, std::vector<bool>& used) {
   absl::flat_hash_map<std::string_view, int> positions;
   for (int i = 0; i < std::ssize(declared); ++i)
     positions[absl::StripSuffix(declared[i], ":0")] = i;
@@ -32,8 +29,6 @@ absl::StatusOr<std::vector<int>> Use(std::string_view kind,
   }
   return found;
 }
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<PartialRun>> PartialRun::Start(
     StepSignature signature, std::shared_ptr<const Executor> executor,
@@ -79,9 +74,10 @@ absl::StatusOr<std::vector<Tensor>> PartialRun::Continue(
   std::vector<bool> fed = fed_;
   std::vector<bool> fetched = fetched_;
   ASSIGN_OR_RETURN(const std::vector<int> inputs,
-                   Use("feed", part.feeds, signature_.feeds, fed));
-  ASSIGN_OR_RETURN(const std::vector<int> outputs,
-                   Use("fetch", part.fetches, signature_.fetches, fetched));
+                   UseDeclared("feed", part.feeds, signature_.feeds, fed));
+  ASSIGN_OR_RETURN(
+      const std::vector<int> outputs,
+      UseDeclared("fetch", part.fetches, signature_.fetches, fetched));
   for (size_t i = 0; i < inputs.size(); ++i)
     RETURN_IF_ERROR(executor_->CheckFeed(inputs[i], feeds[i]));
   RETURN_IF_ERROR(CheckComputable(outputs, fed));

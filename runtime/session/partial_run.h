@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -22,6 +23,12 @@ class Exchange;
 class Executor;
 class Rendezvous;
 struct StepNode;
+
+// Finds each name among the declared ones, and marks it as used. `kind` is
+// "feed" or "fetch".
+absl::StatusOr<std::vector<int>> UseDeclared(
+    std::string_view kind, const std::vector<std::string>& names,
+    const std::vector<std::string>& declared, std::vector<bool>& used);
 
 // Thread-safe: calls take turns. It must not outlive its session. The step runs
 // on a thread of its own, which the destructor stops.

@@ -118,15 +118,21 @@ def test_recv_scheduling_delays_a_transfer(cluster, scheduled):
     assert (nodes["RecvTensor"].all_start_micros >= first_end) == scheduled
 
 
-def test_a_partial_run_refuses_a_fetch_before_its_feed(cluster):
+def test_a_partial_run_refuses_a_fetch_too_early_or_twice(cluster):
     a, b = tf.placeholder(tf.int32, [], "a"), tf.placeholder(tf.int32, [], "b")
     with tf.device("/job:ps/task:1"):
-        total = a + b
+        total = tf.add(a, b, "sum")
+        doubled = 2 * total
     with session(cluster) as opened:
         handle = opened.partial_run_setup([total], [a, b])
         with pytest.raises(tf.errors.InvalidArgumentError, match="before 'b:0' is fed"):
             opened.partial_run(handle, total, {a: 1})
         assert opened.partial_run(handle, total, {a: 1, b: 2}) == 3
+        handle = opened.partial_run_setup([total, doubled], [a, b])
+        assert opened.partial_run(handle, total, {a: 1, b: 2}) == 3
+        with pytest.raises(tf.errors.InvalidArgumentError, match="'sum:0' has been"):
+            opened.partial_run(handle, total)
+        assert opened.partial_run(handle, doubled) == 6
 
 
 @pytest.mark.parametrize("as_map", [False, True])
