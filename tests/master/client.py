@@ -75,7 +75,9 @@ def field(number: int, payload: bytes) -> bytes:
     return bytes([number << 3 | 2]) + value[1:]
 
 
-def open_raw_session(channel: Any) -> bytes:
+def open_raw_session(channel: Any, config: str = "") -> bytes:
     """Sends the default graph. The reply is the handle, as requests encode it."""
     graph = tf.get_default_graph().as_graph_def().SerializeToString()
-    return bytes(method(channel, "CreateSession")(field(1, graph)))
+    encoded = text_format.Parse(config, tf.ConfigProto()).SerializeToString()
+    request = field(1, graph) + (field(2, encoded) if config else b"")
+    return bytes(method(channel, "CreateSession")(request))

@@ -3,6 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
@@ -11,8 +12,11 @@ from tests.harness.daemon import Daemon
 from tests.master.client import (
     branches,
     devices,
+    field,
     last_run,
+    method,
     node_stats,
+    open_raw_session,
     runs,
     session,
     step,
@@ -234,12 +238,18 @@ def test_a_loop_is_partitioned_between_devices(functional, daemon):
 
 def test_operation_timeout_stops_a_blocked_step(daemon):
     queue = tf.FIFOQueue(1, [tf.int32])
-    put, take = queue.enqueue(7), queue.dequeue()
-    with session(daemon, "operation_timeout_in_ms: 1000") as opened:
-        with pytest.raises(tf.errors.DeadlineExceededError):
-            opened.run(take)
-        opened.run(put)
-        assert opened.run(take) == 7
+    queue.enqueue(7, "put")
+    queue.dequeue("take")
+    put, take = field(4, b"put"), field(3, b"take:0")
+    # A stock client has the same deadline, and would give up before the daemon does.
+    with grpc.insecure_channel(daemon.address) as channel:
+        handle = open_raw_session(channel, "operation_timeout_in_ms: 1000")
+        run = method(channel, "RunStep")
+        with pytest.raises(grpc.RpcError) as failure:
+            run(handle + take)
+        assert failure.value.code() == grpc.StatusCode.DEADLINE_EXCEEDED
+        run(handle + put)
+        assert np.int32(7).tobytes() in run(handle + take)
 
 
 def test_the_clients_default_counts_are_reported_as_adjusted(daemon):
