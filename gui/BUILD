@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_binary")
+load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_binary")
 load("//tools/rules:qt.bzl", "qt_cc_test")
 
 alias(
@@ -11,10 +11,7 @@ cc_binary(
     name = "stepscope-gui",
     srcs = ["main.cc"],
     # Nearly all of this file's build time goes into optimising CLI11.
-    copts = [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
+    copts = UNOPTIMISED,
     data = [
         "//daemon:stepscoped",
         "//examples:example_model",
@@ -36,10 +33,7 @@ cc_binary(
     name = "screenshot",
     testonly = True,
     srcs = ["screenshot.cc"],
-    copts = [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
+    copts = UNOPTIMISED,
     data = ["//examples:example_model"],
     env = {"QT_QPA_PLATFORM": "offscreen"},
     deps = [
@@ -80,7 +74,6 @@ cc_binary(
     name = "benchmark",
     testonly = True,
     srcs = ["benchmark.cc"],
-    copts = ["-O1"],
     env = {"QT_QPA_PLATFORM": "offscreen"},
     deps = [
         "//daemon/client",

@@ -4,25 +4,21 @@ import json
 import sys
 from pathlib import Path
 
-# Clang-based tools stop at this flag of GCC's, and at its precompiled headers.
-GCC_ONLY = ("-fno-canonical-system-headers", "-includebazel-out/")
 
-
-def for_clang(arguments: list[str]) -> list[str]:
+def for_editors(arguments: list[str]) -> list[str]:
     """Spells out what Bazel's environment and the compiler's build imply."""
-    compiler = Path(arguments[0])
-    prefix = compiler.parent.parent
-    sysroot = prefix / compiler.name.removesuffix("-gcc") / "sysroot"
-    flags = [
-        flag.replace(f"-I{prefix}", f"-isystem{prefix}")
-        for flag in arguments[1:]
-        if not flag.startswith(GCC_ONLY)
-    ]
+    compiler, *flags = arguments
+    prefix = Path(compiler).parent.parent
+    # Only the Clang that made a precompiled header can read it.
+    if "-include-pch" in flags:
+        at = flags.index("-include-pch")
+        del flags[at : at + 2]
     return [
-        str(compiler),
-        f"--sysroot={sysroot}",
-        *flags,
-        "-Wno-unknown-warning-option",
+        compiler,
+        "--target=x86_64-conda-linux-gnu",
+        f"--gcc-toolchain={prefix}",
+        f"--sysroot={prefix}/x86_64-conda-linux-gnu/sysroot",
+        *(flag.replace(f"-I{prefix}", f"-isystem{prefix}") for flag in flags),
     ]
 
 
@@ -34,7 +30,7 @@ def main() -> None:
         commands[source] = {
             "directory": str(Path.cwd()),
             "file": source,
-            "arguments": for_clang(arguments),
+            "arguments": for_editors(arguments),
         }
     output = Path("compile_commands.json")
     output.write_text(json.dumps(list(commands.values()), indent=2) + "\n")

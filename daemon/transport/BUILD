@@ -77,7 +77,6 @@ cc_library(
     srcs = ["large_tensors.cc"],
     hdrs = ["large_tensors.h"],
     deps = [
-        ":sanitizer_options",
         "//proto/tensorflow:tensor",
         "//runtime/formats:tensor_proto",
     ],
@@ -120,10 +119,4 @@ cc_library(
     name = "channel_arguments",
     hdrs = ["channel_arguments.h"],
     deps = ["@deps//:grpc"],
-)
-
-cc_library(
-    name = "sanitizer_options",
-    srcs = ["sanitizer_options.cc"],
-    alwayslink = True,
 )

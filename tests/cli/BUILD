@@ -60,5 +60,8 @@ oracle_test(
 
 oracle_test(
     name = "files_test",
-    data = [":fixtures"],
+    data = [
+        ":fixtures",
+        "//tests/harness:locales",
+    ],
 )

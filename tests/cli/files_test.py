@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import zipfile
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from tensorflow.core.protobuf import config_pb2
 
 from tests.cli import graphs
 from tests.harness.daemon import Daemon, run_cli
+from tests.harness.locales import in_locale
 
 CONFIG = config_pb2.ConfigProto(
     intra_op_parallelism_threads=1,
@@ -107,20 +109,29 @@ def test_wider_numbers_are_converted_with_a_note(daemon):
     assert (run.returncode, "2147483648" in run.stderr) == (1, True)
 
 
-@pytest.mark.parametrize("locale", ["C", "de_DE.UTF-8", "tr_TR.ISO-8859-9", "nonsense"])
+@pytest.fixture(params=["C", "nonsense", "de_DE.utf8", "tr_TR.iso88599"])
+def locale(request, tmp_path_factory):
+    if "_" not in request.param:
+        return {"LC_ALL": request.param}
+    variables = in_locale(request.param, tmp_path_factory.mktemp("locales"))
+    half = subprocess.check_output(["/usr/bin/printf", "%.1f", "5e-1"], env=variables)
+    assert half == b"0,5"
+    return variables
+
+
 def test_odd_paths_in_any_locale(folder, locale):
     home = folder / "mes modèles (été)"
     (home / "ici").mkdir(parents=True)
     for name in ["layer.pbtxt", "x.npy", "w.npy"]:
         os.link(name, home / f"à {name}")
     state_dir = folder / ("état " * 30)
-    with Daemon(state_dir=state_dir, env={"LC_ALL": locale}):
+    with Daemon(state_dir=state_dir, env=locale):
         printed = run_cli(
             *["run", "../à layer.pbtxt", "--out", "ré sultats", "--json"],
             *["--feed", "x=../à x.npy", "w=../à w.npy"],
             state_dir=state_dir,
             cwd=home / "ici",
-            env={"LC_ALL": locale},
+            env=locale,
         ).stdout
     assert json.loads(printed)["model_name"].startswith("à layer")
     want = np.tanh(np.load("x.npy") @ np.load("w.npy"))

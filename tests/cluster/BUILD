@@ -5,9 +5,9 @@ load("//tools/rules:python.bzl", "oracle_test")
         name = name,
         data = [
             "conftest.py",
-            "watching.py",
             "//tests/conformance:graph_level.py",
             "//tests/harness:cluster",
+            "//tests/harness:watching.py",
         ] + data,
         # An eager client opens a server of its own.
         env = {"LD_PRELOAD": "tests/harness/libloopback_bind.so"},

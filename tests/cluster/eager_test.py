@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.cluster.watching import eventually, resident_mib, status
 from tests.harness.daemon import SANITIZED
+from tests.harness.watching import eventually, resident_mib, status
 
 pytestmark = pytest.mark.usefixtures("connected")
 
@@ -167,9 +167,7 @@ def test_many_ops_leave_memory_flat(connected):
     churn(100_000)
     # Each tensor that leaked would add 1 KiB, and each entry of a table 100 bytes.
     assert eventually(lambda: in_use() <= tensors + 4096)
-    # A sanitizer's own records grow, and it looks for leaks when the daemon stops.
-    if not SANITIZED:
-        assert resident_mib(connected) < resident + 5
+    assert SANITIZED or resident_mib(connected) < resident + 5
 
 
 def test_a_window_is_recorded_as_a_run(connected):

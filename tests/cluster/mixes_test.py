@@ -10,8 +10,8 @@ from tensorflow.python.client import timeline
 
 from tests.cluster import programs
 from tests.cluster.programs import PS, WORKER
-from tests.cluster.watching import eventually, status
 from tests.harness.cluster import OURS, OURS_WITH_GPU, STOCK, Cluster
+from tests.harness.watching import eventually, status
 
 MIXES = {
     "stock master": (STOCK, OURS),

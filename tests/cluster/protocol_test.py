@@ -13,8 +13,8 @@ from google.protobuf import (
     text_format,
 )
 
-from tests.cluster.watching import eventually, status
 from tests.harness.daemon import Daemon
+from tests.harness.watching import eventually, status
 
 CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
 POOL = descriptor_pool.DescriptorPool()

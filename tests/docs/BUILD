@@ -9,5 +9,7 @@ oracle_test(
         "//gui:stepscope-gui",
         "//tests/harness:certificates.py",
         "//tests/harness:daemon_and_cli",
+        "//tests/harness:ssh_server.py",
+        "//tests/harness:watching.py",
     ],
 )

@@ -3,6 +3,7 @@
 A daemon listens on a free loopback port instead of the page's address.
 """
 
+import json
 import os
 import re
 import shlex
@@ -18,16 +19,16 @@ import pytest
 import tensorflow.compat.v1 as tf
 
 from tests.harness.certificates import certificate
-from tests.harness.daemon import Daemon, built_file
+from tests.harness.daemon import Daemon, built_file, run_cli
+from tests.harness.ssh_server import ssh_command
+from tests.harness.watching import eventually
 
 ROOT = Path(__file__).absolute().parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-PROGRAMS = {"stepscope", "stepscoped", "stepscope-gui"}
+PROGRAMS = {"ssh", "stepscope", "stepscoped", "stepscope-gui"}
 # These build or install, which a Bazel test cannot; tests/docs/outside_bazel has them.
 BUILDERS = {"tools/bazel", "tools/install", "tools/package", "tools/gpu/pack"}
-BUILDERS |= {"micromamba", "tar"}
-# These need another machine, or the user's service manager.
-SYSTEM = {"ssh", "systemctl"}
+BUILDERS |= {"micromamba", "systemctl", "tar"}
 EAGER_PROGRAM = """
 import sys, time, tensorflow as tf
 tf.config.experimental_connect_to_host(sys.argv[1])
@@ -117,9 +118,41 @@ def eager_program(daemon):
             program.kill()
 
 
+@contextmanager
+def tunnel(arguments, daemon, folder):
+    """Runs an ssh command whose forwards all lead to the daemon, and uses each."""
+    entrances = []
+    for index, flag in enumerate(arguments):
+        if flag not in {"-L", "-R"}:
+            continue
+        near, _, far = arguments[index + 1].partition(":")
+        if near.isdigit():
+            entrances.append(free_address())
+            arguments[index + 1] = f"{entrances[-1].split(':')[1]}:{daemon.address}"
+        else:
+            entrances.append(near)
+            arguments[index + 1] = f"{near}:{daemon.state_dir / Path(far).name}"
+    assert entrances
+
+    def reaches_the_daemon(entrance):
+        words = ["daemon", "status", "--json", "--target", entrance]
+        said = run_cli(*words, state_dir=folder / "laptop", check=False).stdout
+        return said and json.loads(said)["pid"] == daemon.process.pid
+
+    with (
+        ssh_command(folder) as ssh,
+        subprocess.Popen([*ssh, *arguments]) as client,
+    ):
+        try:
+            assert eventually(lambda: all(map(reaches_the_daemon, entrances)))
+            yield
+        finally:
+            client.terminate()
+
+
 def test_every_command_is_of_a_known_program():
     programs = {words[0] for page in PAGES for words in commands(page)}
-    assert {Path(each).name for each in programs - BUILDERS - SYSTEM} == PROGRAMS
+    assert {Path(each).name for each in programs - BUILDERS} == PROGRAMS
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -137,11 +170,11 @@ def test_a_pages_commands_work(page, files, tmp_path, monkeypatch):
 
     with ExitStack() as running:
         daemon = running.enter_context(Daemon(listen=True))
-        # It stands for the end of an SSH tunnel.
-        Path("workstation.sock").symlink_to(daemon.state_dir / "daemon.sock")
         for program, *words in own:
             arguments = [here(word) for word in words]
             match Path(program).name:
+                case "ssh":
+                    running.enter_context(tunnel(arguments, daemon, tmp_path))
                 case "stepscoped":
                     daemon = running.enter_context(Daemon(arguments))
                 case "stepscope-gui":

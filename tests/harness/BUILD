@@ -2,7 +2,19 @@ load("//tools/rules:cc.bzl", "cc_binary", "cc_library")
 
 package(default_visibility = ["//visibility:public"])
 
-exports_files(["certificates.py"])
+exports_files([
+    "certificates.py",
+    "ssh_server.py",
+    "watching.py",
+])
+
+filegroup(
+    name = "locales",
+    srcs = [
+        "locales.py",
+        "@deps//:locale_archive",
+    ],
+)
 
 # daemon.py, with the daemon.
 filegroup(

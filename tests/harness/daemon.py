@@ -34,7 +34,8 @@ SIMULATED_GPU = (
     "--gpu-plugin",
     built_file("runtime/devices/simulated/libsimulated_gpu.so"),
 )
-# AddressSanitizer takes memory, and slows our kernels but not the libraries'.
+# AddressSanitizer slows our kernels but not the libraries', and holds on to 256 MiB of
+# freed memory, which hides a daemon's size. It looks for leaks itself, at the exit.
 SANITIZED = "ASAN_OPTIONS" in os.environ
 
 

@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_binary", "cc_library", "cc_test")
+load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_binary", "cc_library", "cc_test")
 load("//tools/rules:relocatable.bzl", "RELOCATABLE")
 
 cc_binary(
@@ -33,10 +33,7 @@ cc_library(
     ],
     hdrs = ["command_line.h"],
     # Optimising CLI11 takes far longer than parsing ever will.
-    copts = [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
+    copts = UNOPTIMISED,
     deps = [
         ":arguments",
         "//daemon:version",
@@ -110,7 +107,6 @@ cc_library(
         "gpu_report.h",
         "printer.h",
     ],
-    copts = ["-O1"],
     deps = [
         ":printable",
         ":table",

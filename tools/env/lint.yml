@@ -3,8 +3,9 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - clang-tools=22
-  - clang-22
+  # The toolchain's version, because clang-tidy reads its precompiled headers.
+  - clang-tools=22.1.0
+  - libclang-cpp22.1=22.1.0
   - buildifier=8.5.1
   - ruff=0.16.9
   - mypy=2.3.0

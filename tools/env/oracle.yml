@@ -9,3 +9,6 @@ dependencies:
   - keras=3.15.1
   - numpy=2.5
   - pytest=9.1
+  # The two ends of the tunnels that the docs show.
+  - openssh=10
+  - asyncssh=2

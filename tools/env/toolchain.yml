@@ -4,6 +4,8 @@ channels:
   - nodefaults
 dependencies:
   - bazel=7.7.1
+  - clang-22=22.1.0
+  # For its standard library and binutils, and as the host compiler of nvcc.
   - gxx_linux-64=14
   - mold=2.40.4
   - pkg-config=0.29.2

@@ -5,6 +5,5 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tools/precompiled/proto.h"
 
 #endif  // STEPSCOPE_TOOLS_PRECOMPILED_TEST_H_

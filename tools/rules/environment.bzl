@@ -92,7 +92,8 @@ def _toolchain_repository(ctx):
         build.append("cc_library(name = %r, linkopts = %r)" % (name, _link_flags(ctx, prefix, entries)))
     for name, path in _PROGRAMS.items():
         ctx.file(name, '#!/bin/sh\nexec "%s/%s" "$@"\n' % (prefix, path))
-    build.append("exports_files(%r)" % _PROGRAMS.keys())
+    ctx.symlink(prefix + "/x86_64-conda-linux-gnu/sysroot/usr/lib64/locale/locale-archive", "locale_archive")
+    build.append("exports_files(%r)" % (_PROGRAMS.keys() + ["locale_archive"]))
     ctx.file("BUILD", "\n".join(build))
 
 toolchain_repository = repository_rule(
@@ -136,20 +137,18 @@ python_repository = repository_rule(
 )
 
 def _lint_repository(ctx):
+    # It must read the same headers as the build's compiler.
     toolchain = ctx.getenv("STEPSCOPE_TOOLCHAIN")
-    triple = "x86_64-conda-linux-gnu"
-
-    # Clang must read the same C and C++ library headers as the build's GCC.
-    prefix = _install(ctx, "lint")
-    for program, passed in [("clang-22", ""), ("clang-tidy", "--extra-arg=")]:
-        ctx.file(program, " ".join([
-            '#!/bin/sh\nexec "%s/bin/%s"' % (prefix, program),
-            "%s--target=%s" % (passed, triple),
-            '"%s--gcc-toolchain=%s"' % (passed, toolchain),
-            '"%s--sysroot=%s/%s/sysroot"' % (passed, toolchain, triple),
-            '"$@"\n',
-        ]))
-    ctx.file("BUILD", 'exports_files(["clang-22", "clang-tidy"])')
+    flags = [
+        "--gcc-toolchain=" + toolchain,
+        "--sysroot=%s/x86_64-conda-linux-gnu/sysroot" % toolchain,
+        "-resource-dir=%s/lib/clang/22" % toolchain,
+    ]
+    ctx.file("clang-tidy", '#!/bin/sh\nexec "%s/bin/clang-tidy" %s "$@"\n' % (
+        _install(ctx, "lint"),
+        " ".join(['"--extra-arg=%s"' % flag for flag in flags]),
+    ))
+    ctx.file("BUILD", 'exports_files(["clang-tidy"])')
 
 lint_repository = repository_rule(
     doc = "clang-tidy, installed only when `--config=tidy` is used.",

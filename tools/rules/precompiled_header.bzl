@@ -1,43 +1,44 @@
-"""A header that GCC parses once, for the targets that cc.bzl gives it to."""
+"""A header that Clang parses once, for the targets that cc.bzl gives it to."""
+
+load(":compile_flags.bzl", "NEEDS_TOOLCHAIN", "cc_toolchain", "compile_flags")
 
 def _precompiled_header(ctx):
-    toolchain = ctx.attr._cc_toolchain[cc_common.CcToolchainInfo]
-    features = cc_common.configure_features(ctx = ctx, cc_toolchain = toolchain)
-    flags = cc_common.get_memory_inefficient_command_line(
-        feature_configuration = features,
-        action_name = "c++-compile",
-        variables = cc_common.create_compile_variables(
-            cc_toolchain = toolchain,
-            feature_configuration = features,
-            user_compile_flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + ctx.attr.copts,
-            use_pic = True,
-        ),
+    context = cc_common.merge_compilation_contexts(
+        compilation_contexts = [dep[CcInfo].compilation_context for dep in ctx.attr.deps],
     )
-
-    # GCC reads the header itself if flags of the user's do not suit the other.
-    header = ctx.actions.declare_file(ctx.label.name + ".pch.h")
-    ctx.actions.write(header, "".join(['#include "%s"\n' % each.path for each in ctx.files.hdrs]))
-    compiled = ctx.actions.declare_file(header.basename + ".gch")
+    headers = depset(ctx.files.hdrs, transitive = [context.headers])
+    compiled = ctx.actions.declare_file(ctx.label.name + ".pch")
     ctx.actions.run(
-        executable = toolchain.compiler_executable,
-        arguments = flags + ["-iquote", ".", "-xc++-header", header.path, "-o", compiled.path],
-        inputs = ctx.files.hdrs + [header],
+        executable = cc_toolchain(ctx).compiler_executable,
+        arguments = compile_flags(ctx, ctx.attr.copts, context) + [
+            "-fpch-instantiate-templates",
+            # Bazel keeps it current, whatever the files' times say.
+            "-Xclang",
+            "-fno-pch-timestamp",
+            "-xc++-header",
+            ctx.files.hdrs[-1].path,
+            "-o",
+            compiled.path,
+        ] + ["-include" + each.path for each in ctx.files.hdrs[:-1]],
+        inputs = headers,
         outputs = [compiled],
         mnemonic = "CppPrecompile",
         progress_message = "Precompiling %{label}",
         # For CPLUS_INCLUDE_PATH, which holds the libraries' headers.
         use_default_shell_env = True,
+        # Clang records where the headers were, and this is right in every sandbox.
+        env = {"PWD": "/proc/self/cwd"},
     )
-    context = cc_common.create_compilation_context(headers = depset(ctx.files.hdrs + [header, compiled]))
-    return [DefaultInfo(files = depset([header])), CcInfo(compilation_context = context)]
+    provided = cc_common.create_compilation_context(headers = depset([compiled], transitive = [headers]))
+    return [DefaultInfo(files = depset([compiled])), CcInfo(compilation_context = provided)]
 
 precompiled_header = rule(
+    doc = "Precompiles `hdrs` as one. It passes on the headers of `deps`, but not their code.",
     implementation = _precompiled_header,
-    fragments = ["cpp"],
-    toolchains = ["@bazel_tools//tools/cpp:toolchain_type"],
     attrs = {
         "copts": attr.string_list(),
+        "deps": attr.label_list(providers = [CcInfo]),
         "hdrs": attr.label_list(allow_files = [".h"]),
-        "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
     },
+    **NEEDS_TOOLCHAIN
 )

@@ -32,7 +32,7 @@ def proto_cc_library(name, deps = [], grpc = False, **kwargs):
         name = name,
         srcs = srcs,
         hdrs = hdrs,
-        copts = ["-O1", "-w"],
+        copts = ["-w"],
         deps = deps + ["@deps//:protobuf"] + (["@deps//:grpc"] if grpc else []),
         **kwargs
     )

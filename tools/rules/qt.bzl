@@ -28,9 +28,6 @@ def qt_cc_library(name, moc = False, **kwargs):
         srcs = [name + ".cc"],
         hdrs = [name + ".h"],
         textual_hdrs = [name + ".moc"] if moc else [],
-        # The time of a paint is spent inside Qt, so -O2 only slows the build.
-        copts = ["-O1"],
-        precompiled = "qt",
         defines = _DEFINES,
         **kwargs
     )

@@ -227,7 +227,6 @@ cc_library(
     name = "checkup_cases",
     srcs = ["checkup_cases.cc"],
     hdrs = ["checkup_cases.h"],
-    copts = ["-O1"],
     deps = [
         "//runtime/kernels/state:update_rules",
         "//runtime/ops:gpu_registry",

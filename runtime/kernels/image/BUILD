@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "NUMERIC_COPTS", "cc_library", "cc_test")
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//visibility:private"])
 
@@ -19,7 +19,6 @@ cc_library(
     name = "sampling",
     srcs = ["sampling.cc"],
     hdrs = ["sampling.h"],
-    copts = NUMERIC_COPTS,
     deps = [
         "//runtime/kernels/math:conversion",
         "//runtime/ops:kernel",
@@ -40,7 +39,6 @@ cc_library(
 cc_library(
     name = "resize_ops",
     srcs = ["resize_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":resize_grid",
         ":sampling",
@@ -53,7 +51,6 @@ cc_library(
 cc_library(
     name = "suppression_ops",
     srcs = ["suppression_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         "//runtime/kernels/array:operands",
         "//runtime/kernels/math:conversion",
@@ -65,7 +62,6 @@ cc_library(
     name = "axis_weights",
     srcs = ["axis_weights.cc"],
     hdrs = ["axis_weights.h"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":resize_grid",
         "//runtime/kernels/list:charged_vector",
@@ -76,7 +72,6 @@ cc_library(
 cc_library(
     name = "colour_ops",
     srcs = ["colour_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         "//runtime/kernels/array:operands",
         "//runtime/kernels/math:halves",
@@ -88,7 +83,6 @@ cc_library(
 cc_library(
     name = "decode_ops",
     srcs = ["decode_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":jpeg_decoder",
         ":png_decoder",
@@ -101,7 +95,6 @@ cc_library(
     name = "png_decoder",
     srcs = ["png_decoder.cc"],
     hdrs = ["png_decoder.h"],
-    copts = NUMERIC_COPTS,
     deps = [
         "//runtime/core:tensor",
         "@deps//:png",
@@ -111,7 +104,6 @@ cc_library(
 cc_library(
     name = "projective_ops",
     srcs = ["projective_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [":resize_grid"],
     alwayslink = True,
 )
@@ -119,7 +111,6 @@ cc_library(
 cc_library(
     name = "resample_ops",
     srcs = ["resample_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [":axis_weights"],
     alwayslink = True,
 )

@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "NUMERIC_COPTS", "cc_library", "cc_test")
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//runtime:__subpackages__"])
 
@@ -71,7 +71,6 @@ cc_library(
         "float_loops.h",
         "simd_targets.h",
     ],
-    copts = NUMERIC_COPTS,
     textual_hdrs = ["float_functions-inl.h"],
     deps = [
         ":loops",
@@ -83,7 +82,6 @@ cc_library(
     name = "conversion",
     srcs = ["conversion.cc"],
     hdrs = ["conversion.h"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":element",
         ":float_loops",
@@ -96,7 +94,6 @@ cc_library(
     name = "halves",
     srcs = ["halves.cc"],
     hdrs = ["halves.h"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":conversion",
         "//runtime/ops:kernel",
@@ -107,7 +104,6 @@ cc_library(
     name = "broadcast",
     srcs = ["broadcast.cc"],
     hdrs = ["broadcast.h"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":loops",
         "//runtime/core:intra_op_pool",
@@ -119,12 +115,12 @@ cc_library(
     name = "elementwise",
     srcs = ["elementwise.cc"],
     hdrs = ["elementwise.h"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":broadcast",
         ":element",
         ":float_loops",
         ":halves",
+        ":loops",
         "//runtime/ops:op",
     ],
 )
@@ -133,7 +129,6 @@ cc_library(
     name = "reduce",
     srcs = ["reduce.cc"],
     hdrs = ["reduce.h"],
-    copts = NUMERIC_COPTS,
     visibility = ["//runtime:__subpackages__"],
     deps = [
         ":axis_view",
@@ -147,7 +142,6 @@ cc_library(
 cc_library(
     name = "activation_ops",
     srcs = ["activation_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -155,7 +149,6 @@ cc_library(
 cc_library(
     name = "add_ops",
     srcs = ["add_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":elementwise",
         "//runtime/kernels/list:variant",
@@ -166,7 +159,6 @@ cc_library(
 cc_library(
     name = "arg_ops",
     srcs = ["arg_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":axis_view",
         ":conversion",
@@ -180,7 +172,6 @@ cc_library(
 cc_library(
     name = "arithmetic_ops",
     srcs = ["arithmetic_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -188,7 +179,6 @@ cc_library(
 cc_library(
     name = "cast_op",
     srcs = ["cast_op.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":conversion",
         ":halves",
@@ -200,7 +190,6 @@ cc_library(
 cc_library(
     name = "clip_op",
     srcs = ["clip_op.cc"],
-    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -208,7 +197,6 @@ cc_library(
 cc_library(
     name = "compare_ops",
     srcs = ["compare_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -216,7 +204,6 @@ cc_library(
 cc_library(
     name = "complex_ops",
     srcs = ["complex_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -224,7 +211,6 @@ cc_library(
 cc_library(
     name = "division_ops",
     srcs = ["division_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -232,7 +218,6 @@ cc_library(
 cc_library(
     name = "range_op",
     srcs = ["range_op.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":element",
         ":halves",
@@ -244,7 +229,6 @@ cc_library(
 cc_library(
     name = "reduction_ops",
     srcs = ["reduction_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":conversion",
         ":element",
@@ -260,9 +244,9 @@ cc_library(
 cc_library(
     name = "select_ops",
     srcs = ["select_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":broadcast",
+        ":loops",
         "//runtime/ops:op",
     ],
     alwayslink = True,
@@ -271,7 +255,6 @@ cc_library(
 cc_library(
     name = "softmax_ops",
     srcs = ["softmax_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":float_loops",
         ":halves",
@@ -284,7 +267,6 @@ cc_library(
 cc_library(
     name = "transcendental_ops",
     srcs = ["transcendental_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -292,7 +274,6 @@ cc_library(
 cc_library(
     name = "unary_ops",
     srcs = ["unary_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -300,7 +281,6 @@ cc_library(
 cc_library(
     name = "bias_gradient_op",
     srcs = ["bias_gradient_op.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":folds",
         ":halves",
@@ -313,7 +293,6 @@ cc_library(
 cc_library(
     name = "bitwise_ops",
     srcs = ["bitwise_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -332,7 +311,6 @@ cc_library(
 cc_library(
     name = "cross_entropy_ops",
     srcs = ["cross_entropy_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":conversion",
         ":softmax_of_doubles",
@@ -344,7 +322,6 @@ cc_library(
 cc_library(
     name = "cross_op",
     srcs = ["cross_op.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":halves",
         "//runtime/kernels/array:operands",
@@ -355,10 +332,10 @@ cc_library(
 cc_library(
     name = "fake_quant_ops",
     srcs = ["fake_quant_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":channel_runs",
         ":halves",
+        ":loops",
         "//runtime/ops:op",
     ],
     alwayslink = True,
@@ -377,18 +354,17 @@ cc_library(
     name = "gradient_loops",
     srcs = ["gradient_loops.cc"],
     hdrs = ["gradient_loops.h"],
-    copts = NUMERIC_COPTS,
     deps = [":float_loops"],
 )
 
 cc_library(
     name = "gradient_ops",
     srcs = ["gradient_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":conjugate",
         ":gradient_loops",
         ":halves",
+        ":loops",
         "//runtime/ops:op",
     ],
     alwayslink = True,
@@ -397,7 +373,6 @@ cc_library(
 cc_library(
     name = "lin_space_op",
     srcs = ["lin_space_op.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":halves",
         "//runtime/kernels/array:operands",
@@ -408,7 +383,6 @@ cc_library(
 cc_library(
     name = "precision_ops",
     srcs = ["precision_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -416,9 +390,9 @@ cc_library(
 cc_library(
     name = "quantize_ops",
     srcs = ["quantize_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":channel_runs",
+        ":element",
         ":folds",
         ":halves",
         ":reduce",
@@ -431,7 +405,6 @@ cc_library(
     name = "row_folds",
     srcs = ["row_folds.cc"],
     hdrs = ["row_folds.h"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":element",
         "//runtime/core:tensor",
@@ -441,11 +414,11 @@ cc_library(
 cc_library(
     name = "scan_ops",
     srcs = ["scan_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":axis_view",
         ":folds",
         ":halves",
+        ":loops",
         "//runtime/ops:op",
     ],
     alwayslink = True,
@@ -459,7 +432,6 @@ cc_library(
 cc_library(
     name = "special_ops",
     srcs = ["special_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -467,7 +439,6 @@ cc_library(
 cc_library(
     name = "trigonometric_ops",
     srcs = ["trigonometric_ops.cc"],
-    copts = NUMERIC_COPTS,
     deps = [":elementwise"],
     alwayslink = True,
 )
@@ -507,7 +478,6 @@ cc_library(
 cc_library(
     name = "layer_norm_op",
     srcs = ["layer_norm_op.cc"],
-    copts = NUMERIC_COPTS,
     deps = [
         ":float_loops",
         "//runtime/ops:op",

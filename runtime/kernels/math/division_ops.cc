@@ -96,7 +96,7 @@ struct FloorDiv : Division {
     if constexpr (std::is_integral_v<T>) {
       return Minus<T>(Quotient(x, y), WasRoundedUp(Remainder(x, y), y) ? 1 : 0);
     } else {
-      return std::floor(x / y);
+      return Floored(x / y);
     }
   }
 };

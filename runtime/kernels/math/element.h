@@ -66,6 +66,21 @@ bool IsNotANumber(T x) {
   }
 }
 
+// As std::rint and std::floor, which without SSE4 are a call for each element.
+template <typename T>
+T Rounded(T x) {
+  constexpr T kNoFraction = 1 / std::numeric_limits<T>::epsilon();
+  const T size = std::abs(x);
+  return size < kNoFraction
+             ? std::copysign((size + kNoFraction) - kNoFraction, x)
+             : x;
+}
+template <typename T>
+T Floored(T x) {
+  const T nearest = Rounded(x);
+  return nearest > x ? nearest - 1 : nearest;
+}
+
 // NaN if either is.
 template <typename T>
 T Larger(T x, T y) {

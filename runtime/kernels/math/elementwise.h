@@ -24,6 +24,7 @@
 #include "runtime/kernels/math/element.h"
 #include "runtime/kernels/math/float_loops.h"
 #include "runtime/kernels/math/halves.h"
+#include "runtime/kernels/math/loops.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {
@@ -54,6 +55,7 @@ template <typename Op, typename T>
 void PlainUnaryLoop(const void* input, void* output, int64_t count) {
   const auto* x = static_cast<const Stored<T>*>(input);
   auto* y = static_cast<Stored<UnaryResult<Op, T>>*>(output);
+  STEPSCOPE_MAYBE_IN_PLACE
   for (int64_t i = 0; i < count; ++i) y[i] = Op::Apply(x[i]);
 }
 
@@ -67,6 +69,7 @@ void PlainBinaryLoop(const void* first, const void* second, void* output,
   using Scalar = std::conditional_t<std::is_trivially_copyable_v<T>,
                                     const Stored<T>, const T&>;
   Scalar scalar = kScalarX ? *x : *y;
+  STEPSCOPE_MAYBE_IN_PLACE
   for (int64_t i = 0; i < count; ++i)
     z[i] = Op::Apply(kScalarX ? scalar : x[i], kScalarY ? scalar : y[i]);
 }

@@ -1,6 +1,8 @@
+#include <bit>
 #include <cmath>
 #include <complex>
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -163,6 +165,24 @@ TEST(UnaryOpsTest, OtherTypesAgreeWithFloat32) {
     ExpectOutputs(
         op, {}, {As(DType::kComplex64, positive)},
         {As(DType::kComplex64, RunOp(op, {}, {positive}).value()[0])});
+  }
+}
+
+TEST(UnaryOpsTest, DoublesAreRoundedAsByTheCLibrary) {
+  std::vector<double> values;
+  for (const double size :
+       {0., 5e-324, 0.49999999999999994, 0.5, 0.7, 1., 1.5, 2.5, 0x1p51 + 0.5,
+        0x1p52 - 0.5, 0x1p52 + 1, 0x1p53 + 2, 1e308, double{kInf}})
+    values.insert(values.end(), {size, -size});
+  const std::map<std::string, double (*)(double)> functions = {
+      {"Floor", std::floor}, {"Ceil", std::ceil}, {"Round", std::rint}};
+  for (const auto& [op, exact] : functions) {
+    const Tensor got = RunOp(op, {}, {Tensor::Vector(values)}).value()[0];
+    for (size_t i = 0; i < values.size(); ++i) {
+      EXPECT_EQ(std::bit_cast<uint64_t>(got.data<double>()[i]),
+                std::bit_cast<uint64_t>(exact(values[i])))
+          << op << " of " << values[i];
+    }
   }
 }
 

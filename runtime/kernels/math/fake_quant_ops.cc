@@ -7,6 +7,7 @@
 #include "absl/container/inlined_vector.h"
 #include "runtime/kernels/math/channel_runs.h"
 #include "runtime/kernels/math/halves.h"
+#include "runtime/kernels/math/loops.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {
@@ -33,7 +34,7 @@ struct Grid {
 
 using Grids = absl::InlinedVector<Grid, 1>;
 
-// Unlike std::floor this is vectorised without SSE4. It holds below 2^22.
+// Cheaper than Floored, and holds below 2^22.
 float FloorOfSmall(float x) {
   constexpr float kNoFraction = 0x1.8p23F;
   const float nearest = (x + kNoFraction) - kNoFraction;
@@ -48,6 +49,7 @@ void Quantize(Grid grid, const float* x, float* y, int64_t count) {
     std::fill_n(y, count, 0.F);
     return;
   }
+  STEPSCOPE_MAYBE_IN_PLACE
   for (int64_t i = 0; i < count; ++i) {
     const float offset =
         std::max(std::min(x[i], grid.high), grid.low) - grid.low;
@@ -59,6 +61,7 @@ void Quantize(Grid grid, const float* x, float* y, int64_t count) {
 
 void MaskGradients(Grid grid, const float* gradients, const float* x,
                    float* output, int64_t count) {
+  STEPSCOPE_MAYBE_IN_PLACE
   for (int64_t i = 0; i < count; ++i) {
     const bool passes =
         grid.is_unset || (x[i] >= grid.low && x[i] <= grid.high);

@@ -101,7 +101,7 @@ HWY_INLINE Floats Softsign(Floats x) {
 }
 
 template <Floats (*Function)(Floats)>
-HWY_FLATTEN void Map(const void* input, void* output, int64_t count) {
+void Map(const void* input, void* output, int64_t count) {
   const auto* x = static_cast<const float*>(input);
   auto* y = static_cast<float*>(output);
   int64_t i = 0;

@@ -8,6 +8,7 @@
 #include "runtime/kernels/math/float_loops.h"
 #include "runtime/kernels/math/gradient_loops.h"
 #include "runtime/kernels/math/halves.h"
+#include "runtime/kernels/math/loops.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {
@@ -125,6 +126,7 @@ void PlainLoop(const void* gradients, const void* values,
   const auto* g = static_cast<const T*>(gradients);
   const auto* x = static_cast<const T*>(values);
   auto* z = static_cast<T*>(output);
+  STEPSCOPE_MAYBE_IN_PLACE
   for (int64_t i = 0; i < count; ++i) {
     if constexpr (std::is_same_v<Op, LeakyRelu>) {
       z[i] = Op::Apply(g[i], x[i], alpha);

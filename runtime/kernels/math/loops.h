@@ -9,6 +9,13 @@
 
 #include <cstdint>
 
+// Goes before a plain loop whose output may be an input. Clang would test for
+// overlap, and then take one element at a time.
+#define STEPSCOPE_MAYBE_IN_PLACE _Pragma("clang loop vectorize(assume_safety)")
+
+// Some element types cannot be vectorised at all, which is no fault.
+#pragma clang diagnostic ignored "-Wpass-failed"
+
 namespace stepscope {
 
 using UnaryLoop = void (*)(const void* x, void* y, int64_t count);

@@ -10,6 +10,7 @@
 #include "absl/container/inlined_vector.h"
 #include "runtime/kernels/math/channel_runs.h"
 #include "runtime/kernels/math/conversion.h"
+#include "runtime/kernels/math/element.h"
 #include "runtime/kernels/math/folds.h"
 #include "runtime/kernels/math/halves.h"
 #include "runtime/kernels/math/reduce.h"
@@ -168,7 +169,7 @@ class QuantizeKernel final : public Kernel {
                           : x[i];
       const T steps = value * grid.inverse_step;
       y[i] = grid.step *
-             (rounds_ties_up_ ? std::floor(steps + T{0.5}) : std::rint(steps));
+             (rounds_ties_up_ ? Floored(steps + T{0.5}) : Rounded(steps));
     }
   }
 

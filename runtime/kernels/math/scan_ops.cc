@@ -7,6 +7,7 @@
 #include "runtime/kernels/math/axis_view.h"
 #include "runtime/kernels/math/folds.h"
 #include "runtime/kernels/math/halves.h"
+#include "runtime/kernels/math/loops.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {
@@ -59,6 +60,7 @@ void ScanColumns(const void* input, void* output, AxisView view, int64_t width,
   std::array<T, kBandWidth> sums;
   std::fill_n(sums.begin(), width, Fold::template kIdentity<T>);
   for (int64_t step = 0; step < view.length; ++step) {
+    STEPSCOPE_MAYBE_IN_PLACE
     for (int64_t i = 0; i < width; ++i)
       advance(row_at(step) * view.inner + i, sums[i]);
   }

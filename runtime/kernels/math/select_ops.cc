@@ -5,6 +5,7 @@
 #include <string>
 
 #include "runtime/kernels/math/broadcast.h"
+#include "runtime/kernels/math/loops.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {
@@ -24,12 +25,15 @@ struct Stretch {
 // Moves bits, so that a loop serves every dtype of one size.
 template <typename Word, int kStrideT, int kStrideE>
 void ChooseWords(Stretch s) {
+  STEPSCOPE_MAYBE_IN_PLACE
   for (int64_t i = 0; i < s.count; ++i) {
     Word t;
     Word e;
     std::memcpy(&t, s.t + i * kStrideT * sizeof(Word), sizeof(Word));
     std::memcpy(&e, s.e + i * kStrideE * sizeof(Word), sizeof(Word));
-    const Word chosen = s.condition[i] != 0 ? t : e;
+    // Clang would make ?: a choice of address, which is not vectorised.
+    const Word mask = -static_cast<Word>(s.condition[i] != 0);
+    const Word chosen = (t & mask) | (e & ~mask);
     std::memcpy(s.output + i * sizeof(Word), &chosen, sizeof(Word));
   }
 }

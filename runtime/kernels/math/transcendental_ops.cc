@@ -108,9 +108,9 @@ struct Sigmoid {
   static constexpr int kWeight = 5;
   template <typename T>
   static T Apply(T x) {
-    if (std::real(x) >= 0) return T{1} / (T{1} + std::exp(-x));
-    const T growth = std::exp(x);
-    return growth / (T{1} + growth);
+    const bool is_positive = std::real(x) >= 0;
+    const T decay = std::exp(is_positive ? -x : x);
+    return (is_positive ? T{1} : decay) / (T{1} + decay);
   }
 };
 

@@ -87,7 +87,7 @@ struct Floor {
   static constexpr auto kFloatLoop = &FloatUnaryLoops::floor;
   template <typename T>
   static T Apply(T x) {
-    return std::floor(x);
+    return Floored(x);
   }
 };
 
@@ -96,7 +96,7 @@ struct Ceil {
   static constexpr auto kFloatLoop = &FloatUnaryLoops::ceil;
   template <typename T>
   static T Apply(T x) {
-    return std::ceil(x);
+    return -Floored(-x);
   }
 };
 
@@ -109,7 +109,7 @@ struct Round {
     if constexpr (std::is_integral_v<T>) {
       return x;
     } else {
-      return std::rint(x);
+      return Rounded(x);
     }
   }
 };

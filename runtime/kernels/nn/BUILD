@@ -91,7 +91,6 @@ cc_library(
 cc_library(
     name = "lstm_ops",
     srcs = ["lstm_ops.cc"],
-    copts = ["-O3"],
     deps = [
         ":gate_product",
         ":matmul_ops",
@@ -132,7 +131,6 @@ cc_library(
 cc_library(
     name = "batch_norm_ops",
     srcs = ["batch_norm_ops.cc"],
-    copts = ["-O3"],
     deps = [
         ":channel_layout",
         ":precision",

@@ -27,7 +27,6 @@ cc_library(
 cc_library(
     name = "where_op",
     srcs = ["where_op.cc"],
-    copts = ["-ftree-vectorize"],
     deps = [
         "//runtime/ops:op",
     ],

@@ -26,7 +26,6 @@ cc_library(
 cc_library(
     name = "segment_ops",
     srcs = ["segment_ops.cc"],
-    copts = ["-ftree-vectorize"],
     deps = [
         "//runtime/kernels/array:operands",
         "//runtime/kernels/array:row_shape",

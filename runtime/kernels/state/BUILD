@@ -16,7 +16,6 @@ cc_library(
 cc_library(
     name = "training_ops",
     srcs = ["training_ops.cc"],
-    copts = ["-O3"],
     deps = [
         ":update_rules",
         ":variable_op",

@@ -51,7 +51,7 @@ HWY_NOINLINE const char* Tile(const PanelProduct& product, int64_t first_row,
       }
     }
   }
-  // Read only now. GCC would keep them in vector registers, and spill the
+  // Read only now. A compiler may keep them in vector registers, and spill the
   // panel.
   std::atomic_signal_fence(std::memory_order_seq_cst);
   const Finish finish = product.finish;

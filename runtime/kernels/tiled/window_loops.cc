@@ -84,8 +84,9 @@ HWY_INLINE void SlideChannels(const WindowRun& run, Border border,
   const Vector bias = BiasAt(run.finish, channel, lanes);
   Column column;
   int64_t x = -border.pad_before;
-  const auto advance = [&]() HWY_ATTR {
-    if (HWY_LIKELY(x >= 0 && x < border.image_width)) {
+  // A call would keep the run in memory.
+  const auto advance = [&]() HWY_ATTR __attribute__((always_inline)) {
+    if (HWY_LIKELY(static_cast<uint64_t>(x) < border.image_width)) {
       STEPSCOPE_UNROLLED(y, kRows)
       column[y] = lanes.Load(run.input + y * run.tap_row_step +
                              x * run.channels + channel);
@@ -121,7 +122,7 @@ HWY_INLINE void SlideChannels(const WindowRun& run, Border border,
 }
 
 template <int kRows, int kStride>
-HWY_FLATTEN void Slide(const WindowRun& given, Border border) {
+void Slide(const WindowRun& given, Border border) {
   const WindowRun run = given;
   int64_t channel = 0;
   for (; channel + kLanes <= run.channels; channel += kLanes)

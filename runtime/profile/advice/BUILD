@@ -14,7 +14,6 @@ cc_library(
         "thread_advice.cc",
     ],
     hdrs = ["advice.h"],
-    copts = ["-O1"],
     deps = [
         "//proto/stepscope:run",
         "//runtime/profile:activity",

@@ -10,7 +10,6 @@ cc_library(
         "tuner.cc",
     ],
     hdrs = ["tuner.h"],
-    copts = ["-O1"],
     deps = [
         "//proto/stepscope:run",
         "//proto/stepscope:tuning",
