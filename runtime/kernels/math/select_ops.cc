@@ -22,19 +22,18 @@ struct Stretch {
   int64_t count;
 };
 
-// Moves bits, so that a loop serves every dtype of one size.
+// Moves bits, so that a loop serves every dtype of one size. The C library's
+// memcpy is a checked call under _FORTIFY_SOURCE, and is not vectorised.
 template <typename Word, int kStrideT, int kStrideE>
 void ChooseWords(Stretch s) {
   STEPSCOPE_MAYBE_IN_PLACE
   for (int64_t i = 0; i < s.count; ++i) {
     Word t;
     Word e;
-    std::memcpy(&t, s.t + i * kStrideT * sizeof(Word), sizeof(Word));
-    std::memcpy(&e, s.e + i * kStrideE * sizeof(Word), sizeof(Word));
-    // Clang would make ?: a choice of address, which is not vectorised.
-    const Word mask = -static_cast<Word>(s.condition[i] != 0);
-    const Word chosen = (t & mask) | (e & ~mask);
-    std::memcpy(s.output + i * sizeof(Word), &chosen, sizeof(Word));
+    __builtin_memcpy(&t, s.t + i * kStrideT * sizeof(Word), sizeof(Word));
+    __builtin_memcpy(&e, s.e + i * kStrideE * sizeof(Word), sizeof(Word));
+    const Word chosen = s.condition[i] != 0 ? t : e;
+    __builtin_memcpy(s.output + i * sizeof(Word), &chosen, sizeof(Word));
   }
 }
 
