@@ -3,12 +3,11 @@
 load("@cuda//:toolkit.bzl", "NEEDS_CUDA")
 
 # The driver compiles the PTX for a card that has no code of its own here.
-_PTX = ["-gencode=arch=compute_75,code=compute_75"]
-_USUAL = ["90"]
-_ALL = ["75", "80", "86", "89", "90", "100", "120"]
+_PTX = "-gencode=arch=compute_75,code=compute_75"
 
-def _code_for(architectures):
-    return _PTX + ["-gencode=arch=compute_%s,code=sm_%s" % (each, each) for each in architectures]
+# Made from that PTX, which spares a second pass over the source.
+_USUAL = [_PTX, "-gencode=arch=compute_75,code=sm_90"]
+_ALL = [_PTX] + ["-gencode=arch=compute_%d,code=sm_%d" % (each, each) for each in [75, 80, 86, 89, 90, 100, 120]]
 
 def _cuda_objects(ctx):
     headers = depset(
@@ -52,8 +51,8 @@ def cuda_library(name, srcs, hdrs, deps):
         hdrs = hdrs,
         deps = deps,
         code = select({
-            "@cuda//:all_architectures": _code_for(_ALL),
-            "//conditions:default": _code_for(_USUAL),
+            "@cuda//:all_architectures": _ALL,
+            "//conditions:default": _USUAL,
         }),
         target_compatible_with = NEEDS_CUDA,
     )
