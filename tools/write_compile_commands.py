@@ -4,6 +4,8 @@ import json
 import sys
 from pathlib import Path
 
+TRIPLE = "x86_64-conda-linux-gnu"
+
 
 def for_editors(arguments: list[str]) -> list[str]:
     """Spells out what Bazel's environment and the compiler's build imply."""
@@ -13,11 +15,13 @@ def for_editors(arguments: list[str]) -> list[str]:
     if "-include-pch" in flags:
         at = flags.index("-include-pch")
         del flags[at : at + 2]
+    # Only conda's Clang knows where conda keeps the standard library.
+    (standard,) = prefix.glob(f"lib/gcc/{TRIPLE}/*/include/c++")
     return [
         compiler,
-        "--target=x86_64-conda-linux-gnu",
-        f"--gcc-toolchain={prefix}",
-        f"--sysroot={prefix}/x86_64-conda-linux-gnu/sysroot",
+        f"--sysroot={prefix}/{TRIPLE}/sysroot",
+        f"-isystem{standard}",
+        f"-isystem{standard}/{TRIPLE}",
         *(flag.replace(f"-I{prefix}", f"-isystem{prefix}") for flag in flags),
     ]
 
