@@ -22,6 +22,8 @@ def for_editors(arguments: list[str]) -> list[str]:
         f"--sysroot={prefix}/{TRIPLE}/sysroot",
         f"-isystem{standard}",
         f"-isystem{standard}/{TRIPLE}",
+        # For a tool without compiler headers of its own, such as the lint environment's.
+        *(f"-idirafter{each}" for each in prefix.glob("lib/clang/*/include")),
         *(flag.replace(f"-I{prefix}", f"-isystem{prefix}") for flag in flags),
     ]
 
