@@ -7,9 +7,9 @@
 #include <variant>
 
 #include "absl/debugging/failure_signal_handler.h"
-#include "daemon/flags.h"
-#include "daemon/operator_log.h"
-#include "daemon/serve.h"
+#include "daemon/process/flags.h"
+#include "daemon/process/operator_log.h"
+#include "daemon/process/serve.h"
 
 int main(int argc, char** argv) {
   const std::variant<stepscope::Flags, int> parsed =

@@ -17,11 +17,11 @@
 #include "gui/models/workbench.h"
 #include "gui/testing/gestures.h"
 #include "gui/testing/sample_run.h"
-#include "gui/views/graph_canvas.h"
-#include "gui/views/main_window.h"
-#include "gui/views/theme.h"
-#include "gui/views/timeline_view.h"
-#include "runtime/profile/step_times.h"
+#include "gui/views/graph/graph_canvas.h"
+#include "gui/views/timeline/timeline_view.h"
+#include "gui/views/widgets/theme.h"
+#include "gui/views/window/main_window.h"
+#include "runtime/profile/analysis/step_times.h"
 #include "tests/harness/test_daemon.h"
 
 namespace stepscope::gui {

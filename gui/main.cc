@@ -9,7 +9,7 @@
 #include "daemon/client/client_options.h"
 #include "daemon/version.h"
 #include "gui/models/workbench.h"
-#include "gui/views/main_window.h"
+#include "gui/views/window/main_window.h"
 
 int main(int argc, char** argv) {
   std::string model;

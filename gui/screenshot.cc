@@ -8,9 +8,9 @@
 #include "absl/log/log.h"
 #include "gui/models/workbench.h"
 #include "gui/testing/gestures.h"
-#include "gui/views/graph_canvas.h"
-#include "gui/views/main_window.h"
-#include "gui/views/theme.h"
+#include "gui/views/graph/graph_canvas.h"
+#include "gui/views/widgets/theme.h"
+#include "gui/views/window/main_window.h"
 #include "tests/harness/test_daemon.h"
 
 namespace stepscope::gui {

@@ -9,7 +9,7 @@ cc_library(
         ":auto_start",
         ":client_options",
         ":connection",
-        "//daemon:machine_description",
+        "//daemon/state:machine_description",
         "//daemon/transport:grpc_status",
         "//proto/stepscope:inspector",
         "//runtime/core:cancellation",
@@ -37,7 +37,7 @@ cc_library(
     hdrs = ["input_files.h"],
     visibility = ["//visibility:public"],
     deps = [
-        "//daemon:state_dir",
+        "//daemon/process:state_dir",
         "//proto/stepscope:run",
         "//runtime/core:status_macros",
         "//runtime/formats:model_paths",
@@ -57,7 +57,7 @@ cc_library(
     deps = [
         ":connection",
         ":daemon_program",
-        "//daemon:build_id",
+        "//daemon/process:build_id",
     ],
 )
 
@@ -67,7 +67,7 @@ cc_library(
     hdrs = ["connection.h"],
     deps = [
         ":client_options",
-        "//daemon:state_dir",
+        "//daemon/process:state_dir",
         "//daemon/transport:channel_arguments",
         "//daemon/transport:grpc_status",
         "//daemon/transport:tls",
@@ -90,8 +90,8 @@ cc_test(
     deps = [
         ":client",
         ":daemon_program",
-        "//daemon:build_id",
-        "//daemon:state_dir",
+        "//daemon/process:build_id",
+        "//daemon/process:state_dir",
         "//daemon/transport:listener",
         "//tests/harness:test_daemon",
         "@deps//:gtest_main",

@@ -11,8 +11,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
-#include "daemon/build_id.h"
 #include "daemon/client/daemon_program.h"
+#include "daemon/process/build_id.h"
 #include "runtime/core/status_macros.h"
 
 namespace stepscope {

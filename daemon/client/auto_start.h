@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "daemon/client/client_options.h"
 #include "daemon/client/connection.h"
-#include "daemon/state_dir.h"
+#include "daemon/process/state_dir.h"
 
 namespace stepscope {
 

@@ -10,7 +10,7 @@
 
 #include "daemon/client/auto_start.h"
 #include "daemon/client/connection.h"
-#include "daemon/machine_description.h"
+#include "daemon/state/machine_description.h"
 #include "daemon/transport/grpc_status.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/profile/packed_run.h"

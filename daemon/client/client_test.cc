@@ -13,9 +13,9 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "daemon/build_id.h"
 #include "daemon/client/daemon_program.h"
-#include "daemon/state_dir.h"
+#include "daemon/process/build_id.h"
+#include "daemon/process/state_dir.h"
 #include "daemon/transport/listener.h"
 #include "tests/harness/test_daemon.h"
 

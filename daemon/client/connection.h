@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/client/client_options.h"
-#include "daemon/state_dir.h"
+#include "daemon/process/state_dir.h"
 #include "proto/stepscope/inspector.grpc.pb.h"
 
 namespace stepscope {

@@ -1,6 +1,6 @@
 #include "daemon/client/input_files.h"
 
-#include "daemon/state_dir.h"
+#include "daemon/process/state_dir.h"
 #include "proto/stepscope/run.pb.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/model_paths.h"

@@ -124,7 +124,7 @@ cc_library(
     deps = [
         ":cluster_step",
         "//runtime/formats:attr_export",
-        "//runtime/passes:split_tasks",
+        "//runtime/passes/tasks:split_tasks",
     ],
 )
 

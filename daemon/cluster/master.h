@@ -11,7 +11,7 @@
 
 #include "daemon/cluster/cluster_plan.h"
 #include "proto/tensorflow/worker.pb.h"
-#include "runtime/passes/split_tasks.h"
+#include "runtime/passes/tasks/split_tasks.h"
 
 namespace stepscope {
 

@@ -13,9 +13,9 @@ cc_library(
         "//runtime/core:allocator",
         "//runtime/core:status_macros",
         "//runtime/core:thread_pool",
-        "//runtime/profile:activity",
-        "//runtime/profile:memory_use",
-        "//runtime/profile:step_times",
+        "//runtime/profile/analysis:activity",
+        "//runtime/profile/analysis:memory_use",
+        "//runtime/profile/analysis:step_times",
         "//runtime/profile/tuning:tuner",
         "@deps//:absl",
     ],
@@ -28,8 +28,8 @@ cc_library(
     deps = [
         ":timed_session",
         "//runtime/core:status_macros",
-        "//runtime/profile:comparison",
-        "//runtime/profile:rounds",
+        "//runtime/profile/compare:comparison",
+        "//runtime/profile/compare:rounds",
     ],
 )
 

@@ -5,8 +5,8 @@
 #include "absl/strings/strip.h"
 #include "daemon/runner/measure.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/profile/comparison.h"
-#include "runtime/profile/rounds.h"
+#include "runtime/profile/compare/comparison.h"
+#include "runtime/profile/compare/rounds.h"
 
 namespace stepscope {
 namespace {

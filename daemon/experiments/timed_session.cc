@@ -6,8 +6,8 @@
 #include "daemon/contention/contention.h"
 #include "daemon/runner/measure.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/profile/memory_use.h"
-#include "runtime/profile/step_times.h"
+#include "runtime/profile/analysis/memory_use.h"
+#include "runtime/profile/analysis/step_times.h"
 
 namespace stepscope {
 namespace {

@@ -19,7 +19,7 @@ std::string Disagreement(const Tensor& got, const Tensor& want,
   if (got.dtype() != want.dtype() || got.shape() != want.shape())
     return absl::StrCat("is ", got.Describe(), " instead of ", want.Describe());
   const TwinComparison comparison =
-      CompareTwins({got}, {want}, ProductPrecision::kFloat32);
+      CompareTwins({got}, {want}, MatMulPrecision::kFloat32);
   if (comparison.tolerance == 0)
     return comparison.fault.empty() ? "" : "has other values";
   // One rounding of a 16-bit float can exceed the user's tolerance.

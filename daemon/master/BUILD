@@ -1,6 +1,6 @@
 load("//tools/rules:cc.bzl", "cc_library", "cc_test")
 
-package(default_visibility = ["//daemon:__pkg__"])
+package(default_visibility = ["//daemon:__subpackages__"])
 
 cc_library(
     name = "master_service",
@@ -8,7 +8,7 @@ cc_library(
     hdrs = ["master_service.h"],
     deps = [
         ":client_session",
-        "//daemon:daemon_state",
+        "//daemon/state:daemon_state",
         "//daemon/transport:byte_buffer",
         "//daemon/transport:grpc_status",
         "//daemon/transport:node_tag",
@@ -29,7 +29,7 @@ cc_library(
         ":open_partial_run",
         ":recent_requests",
         ":tensor_messages",
-        "//daemon:daemon_state",
+        "//daemon/state:daemon_state",
         "//runtime/formats:graph_def",
         "//runtime/session",
         "//runtime/session:debug_options",
@@ -42,12 +42,12 @@ cc_library(
     srcs = ["client_history.cc"],
     hdrs = ["client_history.h"],
     deps = [
-        "//daemon:daemon_state",
+        "//daemon/state:daemon_state",
         "//proto/stepscope:run",
         "//runtime/formats:tensor_proto",
         "//runtime/graph:step_signature",
         "//runtime/ops:op",
-        "//runtime/profile:watch_notes",
+        "//runtime/profile/report:watch_notes",
         "//runtime/session:settings",
     ],
 )

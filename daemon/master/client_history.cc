@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "absl/log/log.h"
-#include "daemon/daemon_state.h"
+#include "daemon/state/daemon_state.h"
 #include "runtime/formats/tensor_proto.h"
 #include "runtime/ops/registry.h"
-#include "runtime/profile/watch_notes.h"
+#include "runtime/profile/report/watch_notes.h"
 #include "runtime/session/settings.h"
 
 namespace stepscope {

@@ -6,8 +6,8 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
-#include "daemon/daemon_state.h"
 #include "daemon/master/tensor_messages.h"
+#include "daemon/state/daemon_state.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/graph_def.h"
 #include "runtime/session/debug_options.h"

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "daemon/daemon_state.h"
 #include "daemon/master/client_session.h"
+#include "daemon/state/daemon_state.h"
 #include "daemon/transport/byte_buffer.h"
 #include "daemon/transport/grpc_status.h"
 #include "daemon/transport/node_tag.h"

@@ -48,7 +48,7 @@ class NodeLog {
   absl::flat_hash_map<std::string, proto::GpuComparison*> by_name_;
 };
 
-// False for a CPU, and for a card that is skipped.
+// False for a CPU, and for a GPU that is skipped.
 absl::StatusOr<bool> Opens(const Device& device) {
   if (!device.is_gpu()) return false;
   const absl::Status opened = device.gpu->Open();
@@ -103,8 +103,9 @@ absl::StatusOr<proto::GpuComparisons> CheckGpus(const proto::Options& options,
   if (report.comparisons().empty()) {
     report.set_no_gpu_reason(WhyNoGpu(settings.gpus));
   } else {
-    for (const std::string& card : settings.gpus.installed->DescribeSkipped())
-      report.add_skipped_cards(card);
+    for (const std::string& ordinal :
+         settings.gpus.installed->DescribeSkipped())
+      report.add_skipped_cards(ordinal);
   }
   return report;
 }

@@ -19,7 +19,7 @@ std::optional<std::string> SoftPlacementNote(
     const Graph& graph, absl::Span<const NodeId> step_nodes,
     absl::Span<const Device> devices);
 
-// A sentence for each card that the session's plans so far could not open.
+// A sentence for each GPU that the session's plans so far could not open.
 std::vector<std::string> SkippedGpuNotes(absl::Span<const Device> devices);
 
 }  // namespace stepscope

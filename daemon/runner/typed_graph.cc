@@ -3,7 +3,7 @@
 #include "absl/strings/match.h"
 #include "runtime/core/nearest_name.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/passes/describe_tensors.h"
+#include "runtime/passes/ir/describe_tensors.h"
 
 namespace stepscope {
 namespace {

@@ -10,7 +10,7 @@ cc_library(
     srcs = ["unix_socket.cc"],
     hdrs = ["unix_socket.h"],
     deps = [
-        "//daemon:file_descriptor",
+        ":file_descriptor",
         "@deps//:absl",
     ],
 )
@@ -136,4 +136,9 @@ cc_library(
     name = "channel_arguments",
     hdrs = ["channel_arguments.h"],
     deps = ["@deps//:grpc"],
+)
+
+cc_library(
+    name = "file_descriptor",
+    hdrs = ["file_descriptor.h"],
 )

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "daemon/file_descriptor.h"
+#include "daemon/transport/file_descriptor.h"
 
 namespace stepscope {
 

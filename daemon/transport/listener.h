@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "daemon/file_descriptor.h"
+#include "daemon/transport/file_descriptor.h"
 #include "daemon/transport/tcp_address.h"
 
 namespace stepscope {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "daemon/file_descriptor.h"
+#include "daemon/transport/file_descriptor.h"
 
 namespace stepscope {
 

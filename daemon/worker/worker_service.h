@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "daemon/daemon_state.h"
+#include "daemon/state/daemon_state.h"
 
 namespace grpc {
 class Service;

@@ -9,7 +9,7 @@
 #include "google/protobuf/text_format.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/graph_def.h"
-#include "runtime/passes/split_tasks.h"
+#include "runtime/passes/tasks/split_tasks.h"
 #include "runtime/session/debug_options.h"
 
 namespace stepscope {

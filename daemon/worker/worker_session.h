@@ -9,9 +9,9 @@
 #include <string>
 
 #include "daemon/cluster/peers.h"
-#include "daemon/daemon_state.h"
 #include "daemon/master/handle_table.h"
 #include "daemon/master/recent_requests.h"
+#include "daemon/state/daemon_state.h"
 #include "proto/tensorflow/worker.pb.h"
 #include "runtime/session/session.h"
 

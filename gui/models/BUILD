@@ -7,7 +7,7 @@ cc_library(
     name = "text",
     hdrs = ["text.h"],
     deps = [
-        "//runtime/profile:units",
+        "//runtime/profile/report:units",
         "@deps//:qt_core",
     ],
 )
@@ -52,12 +52,12 @@ qt_cc_library(
         ":verdict",
         "//proto/stepscope:run",
         "//runtime/core:status_macros",
-        "//runtime/profile:activity",
-        "//runtime/profile:labels",
-        "//runtime/profile:op_table",
         "//runtime/profile:packed_run",
-        "//runtime/profile:step_times",
-        "//runtime/profile:units",
+        "//runtime/profile/analysis:activity",
+        "//runtime/profile/analysis:op_table",
+        "//runtime/profile/analysis:step_times",
+        "//runtime/profile/report:labels",
+        "//runtime/profile/report:units",
         "@deps//:qt_core",
     ],
 )
@@ -67,7 +67,7 @@ qt_cc_library(
     moc = True,
     deps = [
         ":run_analysis",
-        "//runtime/profile:option_changes",
+        "//runtime/profile/compare:option_changes",
         "@deps//:qt_core",
     ],
 )
@@ -89,7 +89,7 @@ qt_cc_library(
         ":item_roles",
         ":text",
         ":view_state",
-        "//runtime/profile:units",
+        "//runtime/profile/report:units",
         "@deps//:qt_core",
     ],
 )
@@ -168,7 +168,7 @@ qt_cc_library(
         "//runtime/core:status_macros",
         "//runtime/formats:file",
         "//runtime/formats:tensor_proto",
-        "//runtime/profile:labels",
+        "//runtime/profile/report:labels",
         "@deps//:absl",
         "@deps//:qt_core",
     ],
@@ -179,7 +179,7 @@ qt_cc_library(
     moc = True,
     deps = [
         ":text",
-        "//runtime/profile:units",
+        "//runtime/profile/report:units",
         "@deps//:qt_core",
     ],
 )
@@ -200,8 +200,8 @@ qt_cc_library(
         "//daemon/client",
         "//daemon/client:input_files",
         "//runtime/core:status_macros",
-        "//runtime/profile:trace_import",
-        "//runtime/profile:units",
+        "//runtime/profile/report:units",
+        "//runtime/trace/import:trace_import",
         "@deps//:qt_core",
     ],
 )
@@ -254,7 +254,7 @@ qt_cc_library(
         "//daemon/client",
         "//daemon/client:client_options",
         "//runtime/core:status_macros",
-        "//runtime/profile:labels",
+        "//runtime/profile/report:labels",
         "@deps//:absl",
         "@deps//:qt_core",
     ],
@@ -275,7 +275,7 @@ qt_cc_library(
         ":item_roles",
         ":text",
         ":view_state",
-        "//runtime/profile:units",
+        "//runtime/profile/report:units",
         "@deps//:qt_core",
     ],
 )
@@ -320,7 +320,7 @@ qt_cc_library(
         "//runtime/core:status_macros",
         "//runtime/formats:file",
         "//runtime/profile:packed_run",
-        "//runtime/profile:run_export",
+        "//runtime/trace/export:run_export",
         "@deps//:qt_core",
     ],
 )
@@ -338,9 +338,9 @@ qt_cc_library(
         ":range_max",
         ":text",
         ":timeline",
-        "//runtime/profile:critical_path",
-        "//runtime/profile:labels",
-        "//runtime/profile:memory_use",
+        "//runtime/profile/analysis:critical_path",
+        "//runtime/profile/analysis:memory_use",
+        "//runtime/profile/report:labels",
     ],
 )
 
@@ -376,7 +376,7 @@ qt_cc_library(
         ":view_state",
         "//daemon/client",
         "//runtime/core:status_macros",
-        "//runtime/profile:comparison",
+        "//runtime/profile/compare:comparison",
         "@deps//:qt_core",
     ],
 )

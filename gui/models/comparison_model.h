@@ -8,7 +8,7 @@
 
 #include "gui/models/daemon_link.h"
 #include "gui/models/view_state.h"
-#include "runtime/profile/comparison.h"
+#include "runtime/profile/compare/comparison.h"
 
 namespace stepscope::gui {
 

@@ -5,7 +5,7 @@
 #include "daemon/client/client.h"
 #include "gui/models/text.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/profile/labels.h"
+#include "runtime/profile/report/labels.h"
 
 namespace stepscope::gui {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "gui/models/text.h"
-#include "runtime/profile/units.h"
+#include "runtime/profile/report/units.h"
 
 namespace stepscope::gui {
 namespace {

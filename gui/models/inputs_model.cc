@@ -13,7 +13,7 @@
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/file.h"
 #include "runtime/formats/tensor_proto.h"
-#include "runtime/profile/labels.h"
+#include "runtime/profile/report/labels.h"
 
 namespace stepscope::gui {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "gui/models/item_roles.h"
 #include "gui/models/text.h"
-#include "runtime/profile/units.h"
+#include "runtime/profile/report/units.h"
 
 namespace stepscope::gui {
 namespace {

@@ -11,11 +11,11 @@
 #include "gui/models/text.h"
 #include "proto/stepscope/run.pb.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/profile/labels.h"
-#include "runtime/profile/op_table.h"
+#include "runtime/profile/analysis/op_table.h"
+#include "runtime/profile/analysis/step_times.h"
 #include "runtime/profile/packed_run.h"
-#include "runtime/profile/step_times.h"
-#include "runtime/profile/units.h"
+#include "runtime/profile/report/labels.h"
+#include "runtime/profile/report/units.h"
 
 namespace stepscope::gui {
 namespace {

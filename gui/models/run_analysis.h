@@ -14,7 +14,7 @@
 #include "gui/models/scope_tree.h"
 #include "gui/models/step_analysis.h"
 #include "gui/models/verdict.h"
-#include "runtime/profile/activity.h"
+#include "runtime/profile/analysis/activity.h"
 
 namespace stepscope::gui {
 

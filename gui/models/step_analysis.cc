@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "gui/models/text.h"
-#include "runtime/profile/critical_path.h"
-#include "runtime/profile/labels.h"
+#include "runtime/profile/analysis/critical_path.h"
+#include "runtime/profile/report/labels.h"
 
 namespace stepscope::gui {
 namespace {

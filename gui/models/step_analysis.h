@@ -7,7 +7,7 @@
 
 #include "gui/models/range_max.h"
 #include "gui/models/timeline.h"
-#include "runtime/profile/memory_use.h"
+#include "runtime/profile/analysis/memory_use.h"
 
 namespace stepscope::gui {
 

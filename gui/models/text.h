@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "runtime/profile/units.h"
+#include "runtime/profile/report/units.h"
 
 namespace stepscope::gui {
 

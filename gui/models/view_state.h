@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "gui/models/run_analysis.h"
-#include "runtime/profile/option_changes.h"
+#include "runtime/profile/compare/option_changes.h"
 
 namespace stepscope::gui {
 

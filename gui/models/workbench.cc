@@ -10,8 +10,8 @@
 #include "gui/models/advice_text.h"
 #include "gui/models/text.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/profile/trace_import.h"
-#include "runtime/profile/units.h"
+#include "runtime/profile/report/units.h"
+#include "runtime/trace/import/trace_import.h"
 
 namespace stepscope::gui {
 namespace {

@@ -1,4 +1,4 @@
-#include "gui/views/config_panel.h"
+#include "gui/views/config/config_panel.h"
 
 #include <gtest/gtest.h>
 

@@ -19,9 +19,10 @@ int64_t NowMicros() { return absl::ToUnixMicros(absl::Now()); }
 
 }  // namespace
 
-absl::Status Rendezvous::Send(const TransferKey& key, Tensor value) const {
+absl::Status Rendezvous::Send(const TransferKey& key, Tensor value,
+                              const DeviceObserver* observer) const {
   if (value.has_value()) {
-    ASSIGN_OR_RETURN(value, value.OnHost());
+    ASSIGN_OR_RETURN(value, value.OnHost(DefaultAllocator(), observer));
   }
   return setting_.mailbox->Put(key.ToString(), std::move(value));
 }

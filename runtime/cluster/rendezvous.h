@@ -46,7 +46,8 @@ class Rendezvous {
   explicit Rendezvous(Setting setting) : setting_(std::move(setting)) {}
 
   // Never waits: the receiver comes for the tensor.
-  absl::Status Send(const TransferKey& key, Tensor value) const;
+  absl::Status Send(const TransferKey& key, Tensor value,
+                    const DeviceObserver* observer = nullptr) const;
   void Receive(const TransferKey& key, Received received);
   absl::StatusOr<Tensor> Receive(const TransferKey& key);
 

@@ -17,6 +17,10 @@ inline constexpr size_t kAlignment = 64;
 
 class Tensor;
 
+// How a step traces or records the work that it queues on a device. It is
+// defined in devices/gpu/device_observer.h, and is null in most steps.
+struct DeviceObserver;
+
 // The memory of an accelerator, which the host must not read or write. Work on
 // it runs in the order in which it was queued.
 class DeviceMemory {
@@ -25,7 +29,8 @@ class DeviceMemory {
 
   // The tensors have the same size. The target is here, or else it is on the
   // host and the source is here. Waits for the copy if either is on the host.
-  virtual absl::Status Copy(const Tensor& source, Tensor& target) = 0;
+  virtual absl::Status Copy(const Tensor& source, Tensor& target,
+                            const DeviceObserver* observer) = 0;
 };
 
 // Thread-safe. Must outlive its blocks.

@@ -194,11 +194,12 @@ Tensor Tensor::Reinterpreted(DType dtype, Shape shape) const {
   return result;
 }
 
-absl::StatusOr<Tensor> Tensor::Copy(Allocator& allocator) const {
+absl::StatusOr<Tensor> Tensor::Copy(Allocator& allocator,
+                                    const DeviceObserver* observer) const {
   ASSIGN_OR_RETURN(Tensor copy, Create(dtype_, shape_, allocator));
   if (DeviceMemory* memory =
           copy.device() != nullptr ? copy.device() : device()) {
-    RETURN_IF_ERROR(memory->Copy(*this, copy));
+    RETURN_IF_ERROR(memory->Copy(*this, copy, observer));
   } else if (dtype_ == DType::kString) {
     if (copy.AdmitText(static_cast<double>(TextBytes(values<std::string>()))))
       std::ranges::copy(values<std::string>(),
@@ -266,8 +267,9 @@ DeviceMemory* Tensor::device() const {
   return buffer_ != nullptr ? buffer_->allocator->device() : nullptr;
 }
 
-absl::StatusOr<Tensor> Tensor::OnHost(Allocator& allocator) const {
-  return device() == nullptr ? *this : Copy(allocator);
+absl::StatusOr<Tensor> Tensor::OnHost(Allocator& allocator,
+                                      const DeviceObserver* observer) const {
+  return device() == nullptr ? *this : Copy(allocator, observer);
 }
 
 std::string Tensor::Describe() const { return absl::StrCat(dtype_, shape_); }

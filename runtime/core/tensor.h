@@ -101,7 +101,8 @@ class Tensor {
   Tensor Reinterpreted(DType dtype, Shape shape) const;
 
   // The same elements in new memory, which may be another device's.
-  absl::StatusOr<Tensor> Copy(Allocator& allocator) const;
+  absl::StatusOr<Tensor> Copy(Allocator& allocator,
+                              const DeviceObserver* observer = nullptr) const;
 
   // Whether no other tensor shares the elements, or a scalar's object, so that
   // they may be written.
@@ -126,9 +127,11 @@ class Tensor {
   // Null if the host may read them.
   DeviceMemory* device() const;
 
-  // This tensor, or if it is on a device a copy in main memory.
-  absl::StatusOr<Tensor> OnHost(
-      Allocator& allocator = DefaultAllocator()) const;
+  // Returns this tensor, or a copy in main memory if it is on a device. A
+  // kernel
+  // passes its step's observer, here and to Copy.
+  absl::StatusOr<Tensor> OnHost(Allocator& allocator = DefaultAllocator(),
+                                const DeviceObserver* observer = nullptr) const;
 
   // "float32[1,3]".
   std::string Describe() const;

@@ -28,12 +28,12 @@ class StreamEvent {
   virtual absl::StatusOr<bool> IsReached() const = 0;
   virtual absl::Status WaitUntilReached() const = 0;
 
-  // Both are timed events of one card, and reached.
+  // Both are timed events of one GPU, and reached.
   virtual absl::StatusOr<int64_t> NanosSince(
       const StreamEvent& other) const = 0;
 };
 
-// Hands out blocks of a card's memory, or of pinned host memory.
+// Hands out blocks of a GPU's memory, or of pinned host memory.
 class BlockSource {
  public:
   virtual ~BlockSource() = default;
@@ -45,9 +45,9 @@ class BlockSource {
 
 enum class MemoryKind {
   kDevice,
-  // Paged between the card and the host by the driver.
+  // Paged between the GPU and the host by the driver.
   kUnified,
-  // Main memory that every card can copy to and from while the host goes on.
+  // Main memory that every GPU can copy to and from while the host goes on.
   kPinned,
 };
 
@@ -67,12 +67,12 @@ class Stream {
   // A job's count is above zero.
   virtual absl::Status Launch(const Work& work) = 0;
 
-  // Host memory is pinned. `source_card` counts for kDeviceToDevice.
+  // Host memory is pinned. `source_ordinal` counts for kDeviceToDevice.
   virtual absl::Status Copy(CopyKind kind, void* target, const void* source,
-                            size_t bytes, int source_card) = 0;
+                            size_t bytes, int source_ordinal) = 0;
 
   virtual absl::StatusOr<std::shared_ptr<StreamEvent>> Mark(bool timed) = 0;
-  // Holds later work back. The event may be of any stream and card.
+  // Holds later work back. The event may be of any stream and GPU.
   virtual absl::Status WaitFor(const StreamEvent& event) = 0;
 
   // UNIMPLEMENTED, here or from Launch, means that the library refuses the call
@@ -89,8 +89,8 @@ class Stream {
   virtual absl::StatusOr<std::unique_ptr<BlockSource>> NewOrderedPool() = 0;
 };
 
-// What the card did for one call on a stream.
-struct CardActivity {
+// What the GPU did for one call on a stream.
+struct GpuActivity {
   uint64_t tag = 0;
   std::string name;
   // On the host's steady clock.
@@ -98,7 +98,7 @@ struct CardActivity {
   int64_t end_nanos = 0;
 };
 
-// Times kernels and copies on the card itself, for as long as it lives.
+// Times kernels and copies on the GPU itself, for as long as it lives.
 class ActivityTracer {
  public:
   virtual ~ActivityTracer() = default;
@@ -108,33 +108,34 @@ class ActivityTracer {
   virtual absl::Status EndTag() = 0;
 
   // The tagged work has finished.
-  virtual absl::StatusOr<std::vector<CardActivity>> Collect() = 0;
+  virtual absl::StatusOr<std::vector<GpuActivity>> Collect() = 0;
 };
 
-struct CardInfo {
+struct GpuInfo {
   std::string name;
   // The compute capability.
   int major = 0;
   int minor = 0;
   int64_t total_bytes = 0;
-  // Empty unless the plug-in can tell, without opening the card, that it will
+  // Empty unless the plug-in can tell, without opening the GPU, that it will
   // never run there.
   std::string why_unusable;
 };
 
-// A card is an index into cards(). Its first stream opens it, which takes time
-// and some of its memory; cards() and NewSource do not.
+// A GPU is an index into GPUs(). Its first stream opens it, which takes time
+// and some of its memory; GPUs() and NewSource do not.
 class GpuPlatform {
  public:
   virtual ~GpuPlatform() = default;
 
   // There is at least one.
-  virtual absl::Span<const CardInfo> cards() const = 0;
+  virtual absl::Span<const GpuInfo> physical_gpus() const = 0;
 
-  virtual absl::StatusOr<int64_t> FreeBytes(int card) = 0;
+  virtual absl::StatusOr<int64_t> FreeBytes(int ordinal) = 0;
   // No stream may still use a block that is given back to it.
-  virtual std::unique_ptr<BlockSource> NewSource(int card, MemoryKind kind) = 0;
-  virtual absl::StatusOr<std::unique_ptr<Stream>> NewStream(int card) = 0;
+  virtual std::unique_ptr<BlockSource> NewSource(int ordinal,
+                                                 MemoryKind kind) = 0;
+  virtual absl::StatusOr<std::unique_ptr<Stream>> NewStream(int ordinal) = 0;
 
   // Fails if the platform has none, or if it is in use.
   virtual absl::StatusOr<std::unique_ptr<ActivityTracer>> NewTracer() = 0;

@@ -16,16 +16,16 @@ inline constexpr int kMaxBatchNormImages = 65535;
 
 // Fails with UNIMPLEMENTED.
 inline absl::Status CheckLibraryLimits(const LibraryCall& call,
-                                       const CardInfo& card) {
+                                       const GpuInfo& gpu) {
   const auto* norm = std::get_if<BatchNormCall>(&call);
   if (norm != nullptr && norm->x.sizes[0] > kMaxBatchNormImages)
     return absl::UnimplementedError("cuDNN normalises at most 65,535 images");
-  const auto* product = std::get_if<ProductCall>(&call);
+  const auto* product = std::get_if<MatMulCall>(&call);
   const auto* convolution = std::get_if<ConvolutionCall>(&call);
   const bool has_bfloat16 =
       (product != nullptr && product->operand_type == DType::kBFloat16) ||
       (convolution != nullptr && convolution->x.dtype == DType::kBFloat16);
-  if (has_bfloat16 && card.major < 8)
+  if (has_bfloat16 && gpu.major < 8)
     return absl::UnimplementedError(
         "cuDNN and cuBLASLt need compute capability 8.0 for bfloat16");
   return absl::OkStatus();

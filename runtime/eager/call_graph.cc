@@ -7,8 +7,8 @@
 #include "runtime/graph/function.h"
 #include "runtime/graph/node_error.h"
 #include "runtime/ops/registry.h"
-#include "runtime/passes/inline_calls.h"
-#include "runtime/passes/peer_ops.h"
+#include "runtime/passes/build/inline_calls.h"
+#include "runtime/passes/ir/peer_ops.h"
 
 namespace stepscope {
 namespace {

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/executor/plan.h"
+#include "runtime/executor/plan/plan.h"
 
 namespace stepscope {
 

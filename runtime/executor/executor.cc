@@ -21,17 +21,31 @@ class DetachedPlan final : public Subplan {
       std::vector<Tensor> arguments,
       const StepResources& resources) const override {
     RETURN_IF_ERROR(executor_->CheckFeeds(arguments));
-    static ThreadPool* const kNoThreads =
-        ThreadPool::Create("dataset", 0)->release();
-    const StepScope& outer = static_cast<const RunningStep&>(resources).scope;
-    const RunningStep running = {resources,
-                                 {.deadline = outer.deadline,
-                                  .timeout = outer.timeout,
-                                  .inter_op_pool = kNoThreads}};
-    return executor_->Call(std::move(arguments), running);
+    const StepScope scope = ScopeWithin(*resources.scope);
+    return executor_->Call(std::move(arguments), WithScope(resources, scope));
+  }
+
+  absl::Status Open(
+      const StepResources& resources,
+      absl::FunctionRef<absl::Status(LoopBody&)> loop) const override {
+    const StepScope scope = ScopeWithin(*resources.scope);
+    return executor_->Open(WithScope(resources, scope), loop);
+  }
+
+  std::shared_ptr<const Subplan> Detach() const override {
+    return executor_->Detach();
   }
 
  private:
+  // Only the calling step's deadline carries over.
+  static StepScope ScopeWithin(const StepScope& outer) {
+    static ThreadPool* const kNoThreads =
+        ThreadPool::Create("dataset", 0)->release();
+    return {.deadline = outer.deadline,
+            .timeout = outer.timeout,
+            .inter_op_pool = kNoThreads};
+  }
+
   const std::shared_ptr<const Executor> executor_;
 };
 
@@ -100,12 +114,11 @@ absl::StatusOr<std::vector<Tensor>> Executor::Run(
         SteadyNanos();
   }
   std::vector<Tensor> fetches(plan_->graph().fetches.size());
-  // They are not consumed, and so only read.
-  const absl::Span<Tensor> feeds(const_cast<Tensor*>(request.feeds.data()),
-                                 request.feeds.size());
-  RETURN_IF_ERROR(WithStep(request.cancellation, scope, [&](LoopBody& step) {
-    return step.Iterate(feeds, /*consumes=*/false, absl::MakeSpan(fetches));
-  }));
+  RETURN_IF_ERROR(WithStep(request.cancellation, scope,
+                           /*iterator_state=*/nullptr, [&](LoopBody& step) {
+                             return step.Evaluate(request.feeds,
+                                                  absl::MakeSpan(fetches));
+                           }));
   if (loop_threads) loop_threads->MoveTo(*scope.trace);
   return fetches;
 }
@@ -114,8 +127,7 @@ absl::StatusOr<std::vector<Tensor>> Executor::Call(
     std::vector<Tensor> arguments, const StepResources& resources) const {
   std::vector<Tensor> results(plan_->graph().fetches.size());
   RETURN_IF_ERROR(Open(resources, [&](LoopBody& step) {
-    return step.Iterate(absl::MakeSpan(arguments), /*consumes=*/true,
-                        absl::MakeSpan(results));
+    return step.Iterate(absl::MakeSpan(arguments), absl::MakeSpan(results));
   }));
   return results;
 }
@@ -123,8 +135,8 @@ absl::StatusOr<std::vector<Tensor>> Executor::Call(
 absl::Status Executor::Open(
     const StepResources& resources,
     absl::FunctionRef<absl::Status(LoopBody&)> loop) const {
-  return WithStep(&resources.cancellation,
-                  static_cast<const RunningStep&>(resources).scope, loop);
+  return WithStep(&resources.cancellation, *resources.scope,
+                  resources.iterator_state, loop);
 }
 
 std::shared_ptr<const Subplan> Executor::Detach() const {
@@ -133,6 +145,7 @@ std::shared_ptr<const Subplan> Executor::Detach() const {
 
 absl::Status Executor::WithStep(
     Cancellation* cancellation, const StepScope& scope,
+    ResourceStore* iterator_state,
     absl::FunctionRef<absl::Status(LoopBody&)> use) const {
   std::shared_ptr<Step> step;
   std::unique_lock lock(mutex_);
@@ -148,7 +161,8 @@ absl::Status Executor::WithStep(
                            *scope.inter_op_pool, resources_.session_closed,
                            resources_.host});
   }
-  const absl::Status status = step->Open(cancellation, scope, use);
+  const absl::Status status =
+      step->Open(cancellation, scope, iterator_state, use);
   lock.lock();
   idle_steps_[scope.inter_op_pool].push_back(std::move(step));
   return status;

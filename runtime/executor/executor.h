@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "runtime/executor/branch_costs.h"
-#include "runtime/executor/plan.h"
+#include "runtime/executor/plan/plan.h"
 #include "runtime/executor/step.h"
 
 namespace stepscope {
@@ -25,7 +25,7 @@ struct StepRequest {
 };
 
 // Thread-safe.
-class Executor final : public RepeatableSubplan,
+class Executor final : public Subplan,
                        public std::enable_shared_from_this<Executor> {
  public:
   static absl::StatusOr<std::unique_ptr<const Executor>> Create(
@@ -60,6 +60,7 @@ class Executor final : public RepeatableSubplan,
            const ExecutionResources& resources);
 
   absl::Status WithStep(Cancellation* cancellation, const StepScope& scope,
+                        ResourceStore* iterator_state,
                         absl::FunctionRef<absl::Status(LoopBody&)> use) const;
 
   const Bodies bodies_;

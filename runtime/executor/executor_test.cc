@@ -8,7 +8,7 @@
 #include "runtime/core/host_allocator.h"
 #include "runtime/graph/graph_testing.h"
 #include "runtime/graph/node_error.h"
-#include "runtime/passes/prune.h"
+#include "runtime/passes/build/prune.h"
 
 namespace stepscope {
 namespace {

@@ -3,7 +3,7 @@
 #ifndef STEPSCOPE_RUNTIME_EXECUTOR_LIVE_TENSORS_H_
 #define STEPSCOPE_RUNTIME_EXECUTOR_LIVE_TENSORS_H_
 
-#include "runtime/executor/plan.h"
+#include "runtime/executor/plan/plan.h"
 
 namespace stepscope {
 

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/executor/trace.h"
+#include "runtime/executor/tracing/trace.h"
 
 namespace stepscope {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/devices/gpu/gpu.h"
+#include "runtime/devices/gpu/gpu_queue.h"
 #include "runtime/devices/gpu/gpu_streams.h"
 #include "runtime/devices/gpu/recording.h"
 #include "runtime/devices/work/device_array.h"
-#include "runtime/executor/listing.h"
+#include "runtime/executor/tracing/listing.h"
 
 namespace stepscope {
 namespace {
@@ -115,13 +115,11 @@ absl::Status Replay::Record(absl::Span<const Tensor> feeds,
                      Tensor::Create(feed.dtype(), feed.shape(),
                                     recorded->recording->allocator()));
   }
-  {
-    const Recording::Scope scope(*recorded->recording);
-    ASSIGN_OR_RETURN(recorded->outputs,
-                     executor_->Run({recorded->inputs,
-                                     cancellation,
-                                     {.inter_op_pool = &caller_only_}}));
-  }
+  ASSIGN_OR_RETURN(recorded->outputs,
+                   executor_->Run({recorded->inputs,
+                                   cancellation,
+                                   {.inter_op_pool = &caller_only_,
+                                    .recording = recorded->recording.get()}}));
   ASSIGN_OR_RETURN(recorded->work, recorded->recording->Capture());
   recorded_ = std::move(recorded);
   return absl::OkStatus();
@@ -132,7 +130,8 @@ absl::StatusOr<std::vector<Tensor>> Replay::RunRecorded(
   GpuStreams& streams = gpu_->streams();
   for (size_t i = 0; i < feeds.size(); ++i) {
     if (feeds[i].num_elements() == 0) continue;
-    RETURN_IF_ERROR(gpu_->Upload(feeds[i], recorded_->inputs[i]));
+    RETURN_IF_ERROR(
+        GpuQueue(*gpu_, nullptr).Upload(feeds[i], recorded_->inputs[i]));
     RETURN_IF_ERROR(streams.AwaitArrival(recorded_->inputs[i].bytes()));
   }
   RETURN_IF_ERROR(streams.compute().Replay(*recorded_->work));

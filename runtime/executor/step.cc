@@ -24,7 +24,7 @@ Step::Step(const Plan& plan, BranchCosts& costs,
       resources_(resources),
       deadlocks_(resources.host != nullptr ? resources.host->deadlocks
                                            : nullptr),
-      running_{{resources.allocator, resources.intra_op_pool, stop_}},
+      lent_{resources.allocator, resources.intra_op_pool, stop_, &scope_},
       slots_(plan.num_slots()),
       pending_(plan.instructions().size()),
       lanes_(resources.inter_op_pool.num_threads() + 1),
@@ -38,11 +38,13 @@ Step::Step(const Plan& plan, BranchCosts& costs,
 }
 
 absl::Status Step::Open(Cancellation* cancellation, const StepScope& scope,
+                        ResourceStore* iterator_state,
                         absl::FunctionRef<absl::Status(LoopBody&)> use) {
   const DenormalMode mode(/*flush=*/true);
   const BlockCache cache(resources_.allocator);
   stop_.Reset();
-  running_.scope = scope;
+  scope_ = scope;
+  lent_.iterator_state = iterator_state;
   for (size_t i = 0; i < lanes_.size(); ++i) {
     // The caller of a loop's body may be one of the pool's threads.
     const size_t thread =
@@ -61,10 +63,31 @@ absl::Status Step::Open(Cancellation* cancellation, const StepScope& scope,
   return use(*this);
 }
 
-absl::Status Step::Iterate(absl::Span<Tensor> feeds, bool consumes,
+absl::Status Step::Evaluate(absl::Span<const Tensor> feeds,
+                            absl::Span<Tensor> fetches) {
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    if (Tensor* slot = SlotOfFeed(i)) *slot = feeds[i];
+  }
+  return RunOnce(fetches);
+}
+
+absl::Status Step::Iterate(absl::Span<Tensor> feeds,
                            absl::Span<Tensor> fetches) {
-  if (plan_.graph().is_frame) ++running_.scope.position.iteration;
-  Begin(feeds, consumes);
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    if (Tensor* slot = SlotOfFeed(i)) *slot = std::move(feeds[i]);
+    feeds[i].Reset();
+  }
+  return RunOnce(fetches);
+}
+
+Tensor* Step::SlotOfFeed(size_t index) {
+  const int32_t slot = plan_.SlotOf({plan_.graph().feeds[index], 0});
+  return plan_.readers()[slot] > 0 ? &slots_[slot].tensor : nullptr;
+}
+
+absl::Status Step::RunOnce(absl::Span<Tensor> fetches) {
+  if (plan_.graph().is_frame) ++scope_.position.iteration;
+  Begin();
   if (in_order_) {
     RunInOrder();
   } else {
@@ -75,21 +98,15 @@ absl::Status Step::Iterate(absl::Span<Tensor> feeds, bool consumes,
   return End(fetches);
 }
 
-void Step::Begin(absl::Span<Tensor> feeds, bool consumes) {
+void Step::Begin() {
   const bool has_helpers = lanes_.size() > 1;
   in_order_ =
       !plan_.has_async_kernels() && !(has_helpers && costs_.ThreadsCanHelp());
   timed_ = (has_helpers && BranchCosts::ShouldMeasure(steps_++)) ||
-           running_.scope.trace != nullptr;
+           scope_.trace != nullptr;
   const absl::Span<const int32_t> readers = plan_.readers();
   for (size_t slot = 0; slot < readers.size(); ++slot)
     slots_[slot].readers.store(readers[slot], std::memory_order_relaxed);
-  for (size_t i = 0; i < feeds.size(); ++i) {
-    const int32_t slot = plan_.SlotOf({plan_.graph().feeds[i], 0});
-    if (readers[slot] > 0)
-      slots_[slot].tensor = consumes ? std::move(feeds[i]) : Tensor(feeds[i]);
-    if (consumes) feeds[i].Reset();
-  }
 }
 
 absl::Status Step::End(absl::Span<Tensor> fetches) {
@@ -100,7 +117,7 @@ absl::Status Step::End(absl::Span<Tensor> fetches) {
   };
   if (stop_.cancelled()) {
     absl::Status error = stop_.status();
-    if (running_.scope.lists_live_tensors && absl::IsResourceExhausted(error))
+    if (scope_.lists_live_tensors && absl::IsResourceExhausted(error))
       error = WithLiveTensors(error, plan_, slots_);
     for (NodeId id = 0; id < graph.size(); ++id) {
       for (int port = 0; port < std::ssize(graph.nodes[id].outputs); ++port)
@@ -160,8 +177,8 @@ void Step::IdleUntilWoken(std::unique_lock<std::mutex>& lock) {
     lock.lock();
   }
   const auto is_woken = [this] { return !caller_is_idle_; };
-  if (running_.scope.deadline && !stop_.cancelled()) {
-    if (!wake_caller_.wait_until(lock, *running_.scope.deadline, is_woken))
+  if (scope_.deadline && !stop_.cancelled()) {
+    if (!wake_caller_.wait_until(lock, *scope_.deadline, is_woken))
       WakeCaller();
   } else {
     wake_caller_.wait(lock, is_woken);
@@ -278,48 +295,46 @@ void Step::Share(Task task) {
 }
 
 bool Step::ShouldStop() {
-  const StepScope& scope = running_.scope;
-  if (scope.deadline && !stop_.cancelled() &&
-      std::chrono::steady_clock::now() >= *scope.deadline) {
+  if (scope_.deadline && !stop_.cancelled() &&
+      std::chrono::steady_clock::now() >= *scope_.deadline) {
     stop_.Cancel(absl::DeadlineExceededError(
         absl::StrCat("the step took longer than its timeout of ",
-                     scope.timeout.count(), " ms")));
+                     scope_.timeout.count(), " ms")));
   }
   return stop_.cancelled();
 }
 
-KernelContext Step::ContextOf(const Instruction& instruction) {
-  return {running_, slots_.data(), instruction.input_slots,
-          instruction.first_output_slot, instruction.num_outputs};
+KernelContext Step::ContextOf(const Instruction& instruction,
+                              std::optional<ObservedResources>& observed) {
+  GpuTrace* gpu_trace = scope_.trace != nullptr ? scope_.trace->gpu : nullptr;
+  if (gpu_trace != nullptr || scope_.recording != nullptr)
+    observed.emplace(lent_,
+                     DeviceObserver{scope_.recording, gpu_trace,
+                                    &plan_.graph().nodes[instruction.node]});
+  return {observed ? observed->resources : lent_, slots_.data(),
+          instruction.input_slots, instruction.first_output_slot,
+          instruction.num_outputs};
 }
 
 void Step::Execute(int32_t index, Lane& lane) {
   const Instruction& instruction = plan_.instructions()[index];
-  KernelContext context = ContextOf(instruction);
+  std::optional<ObservedResources> observed;
+  KernelContext context = ContextOf(instruction, observed);
   const int64_t start_nanos = timed_ ? SteadyNanos() : 0;
   std::optional<AllocationLog> log;
-  if (lane.trace != nullptr && running_.scope.trace->with_allocations) {
+  if (lane.trace != nullptr && scope_.trace->with_allocations) {
     const bool is_recorded = !instruction.has_bodies &&
                              !instruction.is_transfer && !lane.trace->is_full();
     log.emplace(is_recorded ? &lane.trace->allocations : nullptr);
   }
-  std::optional<GpuTrace::Scope> gpu_work;
-  AttributeGpuWork(instruction, gpu_work);
   const int64_t wide_jobs = timed_ ? WideJobsOfThisThread() : 0;
   const absl::Status status = instruction.kernel->Run(context);
   log.reset();
   Complete(index, status, start_nanos, lane);
   // Another thread would find no idle core while it runs.
-  if (timed_ && !running_.scope.overlaps_wide_kernels &&
-      !instruction.has_bodies && WideJobsOfThisThread() > wide_jobs)
+  if (timed_ && !scope_.overlaps_wide_kernels && !instruction.has_bodies &&
+      WideJobsOfThisThread() > wide_jobs)
     nanos_[index] = 0;
-}
-
-void Step::AttributeGpuWork(const Instruction& instruction,
-                            std::optional<GpuTrace::Scope>& scope) const {
-  if (const Trace* trace = running_.scope.trace;
-      trace != nullptr && trace->gpu != nullptr)
-    scope.emplace(trace->gpu, &plan_.graph().nodes[instruction.node]);
 }
 
 bool Step::SkipIfDead(int32_t index) {
@@ -353,12 +368,10 @@ void Step::StartAsync(int32_t index) {
   }
   BeginWork();
   // The task that winds the instruction up owns this.
-  auto* waiting =
-      new Waiting{ContextOf(instruction), timed_ ? SteadyNanos() : 0};
-  std::optional<GpuTrace::Scope> gpu_work;
-  AttributeGpuWork(instruction, gpu_work);
+  auto* waiting = new Waiting{.start_nanos = timed_ ? SteadyNanos() : 0};
+  waiting->context.emplace(ContextOf(instruction, waiting->observed));
   instruction.async_kernel->Start(
-      waiting->context, waiting->watch,
+      *waiting->context, waiting->watch,
       [step = shared_from_this(), index, waiting](absl::Status status) {
         waiting->status = std::move(status);
         step->Share({index, waiting});

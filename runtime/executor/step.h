@@ -19,9 +19,10 @@
 #include <vector>
 
 #include "runtime/cluster/transfer_key.h"
+#include "runtime/devices/gpu/device_observer.h"
 #include "runtime/executor/branch_costs.h"
-#include "runtime/executor/plan.h"
-#include "runtime/executor/trace.h"
+#include "runtime/executor/plan/plan.h"
+#include "runtime/executor/tracing/trace.h"
 #include "runtime/ops/loop_body.h"
 
 namespace stepscope {
@@ -71,15 +72,20 @@ struct StepScope {
   // Set with `trace`. The second is for a thread that is not the step's own.
   LoopThreads* loop_threads = nullptr;
   ThreadTrace* own_trace = nullptr;
+  // If this is set, GPU kernels are added to it and are not launched.
+  Recording* recording = nullptr;
 };
 
-// The StepResources that a Step gives its kernels are always one of these.
-struct RunningStep : StepResources {
-  StepScope scope;
-};
-
+// The executor's own ops are stateful, so they only ever run inside a step.
 inline const StepScope& ScopeOf(const KernelContext& context) {
-  return static_cast<const RunningStep&>(context.resources()).scope;
+  return *context.resources().scope;
+}
+
+// Returns the same resources under another scope, which must outlive them.
+inline StepResources WithScope(StepResources resources,
+                               const StepScope& scope) {
+  resources.scope = &scope;
+  return resources;
 }
 
 absl::StatusOr<Rendezvous*> RendezvousOf(const KernelContext& context);
@@ -94,12 +100,28 @@ class Step final : public LoopBody, public std::enable_shared_from_this<Step> {
   // Lets `use` run the step any number of times, until it fails. One call at a
   // time. `cancellation` may be null.
   absl::Status Open(Cancellation* cancellation, const StepScope& scope,
+                    ResourceStore* iterator_state,
                     absl::FunctionRef<absl::Status(LoopBody&)> use);
 
  private:
+  // The step's resources, with an observer that names one instruction's node.
+  struct ObservedResources {
+    ObservedResources(const StepResources& of_step,
+                      const DeviceObserver& of_node)
+        : observer(of_node), resources(of_step) {
+      resources.device_observer = &observer;
+    }
+    ObservedResources(const ObservedResources&) = delete;
+    ObservedResources& operator=(const ObservedResources&) = delete;
+
+    const DeviceObserver observer;
+    StepResources resources;
+  };
+
   // An asynchronous instruction that has started.
   struct Waiting {
-    KernelContext context;
+    std::optional<ObservedResources> observed;
+    std::optional<KernelContext> context;
     int64_t start_nanos = 0;
     absl::Status status;
     AsyncKernel::Watch watch;
@@ -120,10 +142,15 @@ class Step final : public LoopBody, public std::enable_shared_from_this<Step> {
 
   // The feeds must fit the plan. A step stops between instructions, not inside
   // one.
-  absl::Status Iterate(absl::Span<Tensor> feeds, bool consumes,
+  absl::Status Evaluate(absl::Span<const Tensor> feeds,
+                        absl::Span<Tensor> fetches) override;
+  absl::Status Iterate(absl::Span<Tensor> feeds,
                        absl::Span<Tensor> fetches) override;
 
-  void Begin(absl::Span<Tensor> feeds, bool consumes);
+  // Returns where the feed goes, or null if nothing reads it.
+  Tensor* SlotOfFeed(size_t index);
+  absl::Status RunOnce(absl::Span<Tensor> fetches);
+  void Begin();
   absl::Status End(absl::Span<Tensor> fetches);
 
   void RunInOrder();
@@ -142,10 +169,10 @@ class Step final : public LoopBody, public std::enable_shared_from_this<Step> {
   void EndWork() const;
 
   bool ShouldStop();
-  KernelContext ContextOf(const Instruction& instruction);
+  // The context points into `observed` if the step traces or records GPU work.
+  KernelContext ContextOf(const Instruction& instruction,
+                          std::optional<ObservedResources>& observed);
   void Execute(int32_t index, Lane& lane);
-  void AttributeGpuWork(const Instruction& instruction,
-                        std::optional<GpuTrace::Scope>& scope) const;
   bool SkipIfDead(int32_t index);
   void StartAsync(int32_t index);
   void Fail(const Instruction& instruction, const absl::Status& status);
@@ -162,7 +189,9 @@ class Step final : public LoopBody, public std::enable_shared_from_this<Step> {
   const std::shared_ptr<DeadlockDetector> deadlocks_;
   // Its reason is the step's first error.
   Cancellation stop_;
-  RunningStep running_;
+  StepScope scope_;
+  // What the kernels are given. It points at `scope_`.
+  StepResources lent_;
 
   std::vector<Slot> slots_;
   std::vector<std::atomic<int32_t>> pending_;

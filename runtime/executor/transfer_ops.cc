@@ -25,7 +25,8 @@ class Send final : public Kernel {
 
   absl::Status Run(KernelContext& context) const override {
     ASSIGN_OR_RETURN(const Rendezvous* rendezvous, RendezvousOf(context));
-    return rendezvous->Send(KeyAt(key_, context), context.input(0));
+    return rendezvous->Send(KeyAt(key_, context), context.input(0),
+                            context.resources().device_observer);
   }
 
  private:
@@ -89,8 +90,7 @@ class SharedFrame final : public AsyncKernel {
 
  private:
   absl::Status Loop(KernelContext& context) const {
-    RunningStep running = static_cast<const RunningStep&>(context.resources());
-    StepScope& scope = running.scope;
+    StepScope scope = ScopeOf(context);
     // Each iteration begins by counting itself.
     scope.position = {scope.position.FrameOf(name_), -1};
     std::vector<Tensor> inputs(context.num_inputs());
@@ -99,7 +99,8 @@ class SharedFrame final : public AsyncKernel {
     if (scope.loop_threads != nullptr)
       scope.own_trace = scope.loop_threads->Borrow();
     absl::StatusOr<std::vector<Tensor>> outputs =
-        RunKernel(*loop_, std::move(inputs), context.num_outputs(), running);
+        RunKernel(*loop_, std::move(inputs), context.num_outputs(),
+                  WithScope(context.resources(), scope));
     if (scope.loop_threads != nullptr)
       scope.loop_threads->Return(scope.own_trace);
 

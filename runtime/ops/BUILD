@@ -137,8 +137,8 @@ cc_library(
 )
 
 cc_library(
-    name = "product_method",
-    hdrs = ["product_method.h"],
+    name = "contraction_method",
+    hdrs = ["contraction_method.h"],
     deps = ["//runtime/graph:attrs"],
 )
 
@@ -146,12 +146,6 @@ cc_library(
     name = "loop_body",
     hdrs = ["loop_body.h"],
     deps = [":kernel"],
-)
-
-cc_library(
-    name = "iterator_state",
-    hdrs = ["iterator_state.h"],
-    deps = [":resource_store"],
 )
 
 cc_library(
@@ -164,4 +158,10 @@ cc_library(
 cc_library(
     name = "channel_steps",
     hdrs = ["channel_steps.h"],
+)
+
+cc_library(
+    name = "op_traits",
+    hdrs = ["op_traits.h"],
+    deps = [":op"],
 )

@@ -12,7 +12,7 @@
 
 namespace stepscope {
 
-// The kernel runs inside a GpuScope; see kernels/gpu/gpu_scope.h.
+// The kernel finds its GPU's queue in its context; see kernels/gpu/gpu_call.h.
 using GpuKernelFactory =
     absl::StatusOr<std::unique_ptr<Kernel>> (*)(const Op&, const KernelSpec&);
 

@@ -47,6 +47,11 @@ bool KernelContext::IsLastUseOfInput(int index) const {
          slot.tensor.IsSoleOwner();
 }
 
+Tensor KernelContext::TakeInput(int index) {
+  Tensor& tensor = slots_[input_slots_[index]].tensor;
+  return IsLastUseOfInput(index) ? std::exchange(tensor, {}) : Tensor(tensor);
+}
+
 absl::Status AsyncKernel::Run(KernelContext& context) const {
   absl::Status result;
   absl::Notification finished;

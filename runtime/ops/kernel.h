@@ -1,4 +1,5 @@
-// What computes one node, and what it sees while it does.
+// A kernel computes one node. All that it may touch while it runs is in its
+// KernelContext: inputs, outputs, memory, threads and the GPU.
 
 #ifndef STEPSCOPE_RUNTIME_OPS_KERNEL_H_
 #define STEPSCOPE_RUNTIME_OPS_KERNEL_H_
@@ -13,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "runtime/core/cancellation.h"
@@ -30,11 +32,29 @@ struct Slot {
   std::atomic<int32_t> readers = 0;
 };
 
-// What a step lends to its kernels.
+class DeviceCopier;
+class GpuQueue;
+class ResourceStore;
+struct StepScope;
+
+// Everything that a step lends to a kernel. A kernel reaches nothing else, and
+// hands these resources on to the kernels and sub-plans that it calls.
 struct StepResources {
   Allocator& allocator;
   IntraOpPool& pool;
   Cancellation& cancellation;
+  // The step's deadline, trace and peers, which only the executor's own ops
+  // read. It is null when a kernel runs outside a step, as in constant folding.
+  const StepScope* scope = nullptr;
+  // The state of the dataset iterator whose function is running, or null. As in
+  // TensorFlow, a seeded random op there starts anew for each iterator.
+  ResourceStore* iterator_state = nullptr;
+  // This is null unless the step traces or records its GPU work.
+  const DeviceObserver* device_observer = nullptr;
+  // These two are set for a kernel that is placed on a GPU. GPU kernels launch
+  // through the queue, and layout kernels copy through the copier.
+  GpuQueue* gpu = nullptr;
+  DeviceCopier* device_copier = nullptr;
 };
 
 // One execution of one node. The number and the dtypes of the inputs agree with
@@ -73,6 +93,15 @@ class KernelContext {
   // Whether nothing else will read the input, nor shares its elements or
   // object.
   bool IsLastUseOfInput(int index) const;
+
+  // Returns the input. At its last use the tensor leaves its slot, so that the
+  // caller is its only holder and may change it in place.
+  Tensor TakeInput(int index);
+  // Puts an input back after its last use was taken, for a trace to read its
+  // shape.
+  void ReturnInput(int index, Tensor tensor) {
+    slots_[input_slots_[index]].tensor = std::move(tensor);
+  }
 
   absl::StatusOr<Tensor> AllocateTemporary(DType dtype,
                                            const Shape& shape) const {
@@ -122,14 +151,28 @@ class AsyncKernel : public Kernel {
   const AsyncKernel* AsAsync() const final { return this; }
 };
 
-// A plan that a kernel may run: a branch, or the body of a loop.
+class LoopBody;
+
+// A plan that a kernel may run: a branch, a loop's body or a dataset's
+// function. `resources` are those of the calling kernel's context.
 class Subplan {
  public:
   virtual ~Subplan() = default;
 
-  // `resources` are those of the calling kernel's context.
+  // Runs the plan once, and returns its results.
   virtual absl::StatusOr<std::vector<Tensor>> Call(
       std::vector<Tensor> arguments, const StepResources& resources) const = 0;
+
+  // Sets up one step, which `loop` may run any number of times. See
+  // loop_body.h.
+  virtual absl::Status Open(
+      const StepResources& resources,
+      absl::FunctionRef<absl::Status(LoopBody&)> loop) const = 0;
+
+  // Returns the same plan, for later steps of the session to call. That plan
+  // checks its arguments, keeps to the calling thread, and is neither traced
+  // nor watched.
+  virtual std::shared_ptr<const Subplan> Detach() const = 0;
 };
 
 struct KernelHost;

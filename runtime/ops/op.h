@@ -83,7 +83,32 @@ Cost FlopsPerInput(const CostContext& context) {
           context.TotalBytes()};
 }
 
+// A set of facts about an op, which passes ask for in place of its name.
+// op_traits.h names each fact.
+struct OpTraits {
+  uint64_t bits = 0;
+
+  // Whether the set has at least one of `any`.
+  constexpr bool Has(OpTraits any) const { return (bits & any.bits) != 0; }
+  constexpr OpTraits operator|(OpTraits other) const {
+    return {bits | other.bits};
+  }
+};
+
+class ScalarExpression;
+
 struct OpDefinition {
+  // Returns this definition with more traits, for an entry that a function
+  // made.
+  constexpr OpDefinition With(OpTraits more) const {
+    OpDefinition result = *this;
+    result.traits = traits | more;
+    return result;
+  }
+
+  // Whether the op has at least one of the traits.
+  constexpr bool Has(OpTraits any) const { return traits.Has(any); }
+
   std::string_view name;
 
   // "(x: T, axis: int32) -> (y: T)", with TensorFlow's argument names. A type
@@ -114,6 +139,12 @@ struct OpDefinition {
   // is skipped, and dead too, if anything that it waits for is. With this set,
   // that takes all of its inputs being dead.
   bool accepts_dead_inputs = false;
+
+  OpTraits traits;
+
+  // What an element-wise op computes from one element of each input, or null.
+  // See scalar_expression.h.
+  const ScalarExpression* expression = nullptr;
 };
 
 // An op that passes on tensors of any kind, and of whose shapes and cost the

@@ -108,7 +108,7 @@ void CheckGpuKernel(std::string_view name, const Attrs& attrs,
     if (HoldsObject(want.dtype())) continue;
     EXPECT_TRUE(
         TensorsNear((*on_gpu)[i], want,
-                    ToleranceOf(want.dtype(), ProductPrecision::kFloat32)))
+                    ToleranceOf(want.dtype(), MatMulPrecision::kFloat32)))
         << "output " << i << " on the GPU";
   }
 }

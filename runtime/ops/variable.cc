@@ -13,9 +13,10 @@ bool Variable::IsInitialised() const {
   return value_.has_value();
 }
 
-absl::StatusOr<Tensor> Variable::Read(DType dtype) const {
+absl::StatusOr<Tensor> Variable::Read(DType dtype,
+                                      const DeviceObserver* observer) const {
   ASSIGN_OR_RETURN(const Tensor value, ReadInPlace(dtype));
-  return value.OnHost();
+  return value.OnHost(DefaultAllocator(), observer);
 }
 
 absl::StatusOr<Tensor> Variable::ReadInPlace(DType dtype) const {
@@ -50,6 +51,7 @@ void Variable::Declare(const Shape& shape) {
 
 absl::Status Variable::Modify(
     absl::Span<Variable* const> variables, DType dtype, Allocator& allocator,
+    const DeviceObserver* observer,
     absl::FunctionRef<absl::Status(absl::Span<Tensor>)> change) {
   // Every caller locks in one order, so none waits for another in a circle.
   absl::InlinedVector<Variable*, 4> sorted(variables.begin(), variables.end());
@@ -66,7 +68,8 @@ absl::Status Variable::Modify(
     if (variable->value_.IsSoleOwner() &&
         variable->value_.device() == allocator.device())
       continue;
-    ASSIGN_OR_RETURN(variable->value_, variable->value_.Copy(allocator));
+    ASSIGN_OR_RETURN(variable->value_,
+                     variable->value_.Copy(allocator, observer));
   }
   absl::InlinedVector<Tensor, 4> values;
   for (Variable* variable : variables) {

@@ -32,7 +32,8 @@ class Variable final : public Object {
 
   // FAILED_PRECONDITION before the first write. The first gives the value in
   // main memory, and the second wherever it is.
-  absl::StatusOr<Tensor> Read(DType dtype) const;
+  absl::StatusOr<Tensor> Read(DType dtype,
+                              const DeviceObserver* observer = nullptr) const;
   absl::StatusOr<Tensor> ReadInPlace(DType dtype) const;
 
   // Before the first write, the shape to keep is the declared one.
@@ -47,6 +48,7 @@ class Variable final : public Object {
   // or if it is on another device than the allocator's.
   static absl::Status Modify(
       absl::Span<Variable* const> variables, DType dtype, Allocator& allocator,
+      const DeviceObserver* observer,
       absl::FunctionRef<absl::Status(absl::Span<Tensor>)> change);
 
   // Makes it uninitialised.

@@ -51,7 +51,7 @@ struct PassOptions {
   bool fold_pads = true;
 
   bool fuse_layer_norms = true;
-  bool flatten_products = true;
+  bool flatten_matmuls = true;
   bool fuse_attention = true;
 
   bool fuse_elementwise = true;
@@ -61,7 +61,7 @@ struct PassOptions {
   // See ops/product_method.h.
   bool tiled_kernels = true;
   bool winograd = true;
-  bool bfloat16_products = false;
+  bool bfloat16_matmuls = false;
 
   // A session plans again for feeds whose shapes repeat.
   bool specialise_shapes = true;

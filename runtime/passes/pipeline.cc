@@ -4,31 +4,31 @@
 #include <optional>
 
 #include "runtime/core/denormal_mode.h"
-#include "runtime/passes/alias_variables.h"
-#include "runtime/passes/choose_methods.h"
-#include "runtime/passes/connect_tensors.h"
-#include "runtime/passes/expand_stock_ops.h"
-#include "runtime/passes/flatten_products.h"
-#include "runtime/passes/fold_constants.h"
-#include "runtime/passes/fold_variables.h"
-#include "runtime/passes/function_bodies.h"
-#include "runtime/passes/fuse_attention.h"
-#include "runtime/passes/fuse_contractions.h"
-#include "runtime/passes/fuse_elementwise.h"
-#include "runtime/passes/fuse_layer_norms.h"
-#include "runtime/passes/fuse_small_ops.h"
-#include "runtime/passes/infer_shapes.h"
-#include "runtime/passes/inline_calls.h"
-#include "runtime/passes/insert_watches.h"
-#include "runtime/passes/merge_duplicates.h"
-#include "runtime/passes/move_channels_last.h"
-#include "runtime/passes/nest_frames.h"
-#include "runtime/passes/place.h"
-#include "runtime/passes/prune.h"
-#include "runtime/passes/remove_dead_branches.h"
-#include "runtime/passes/remove_identities.h"
-#include "runtime/passes/simplify_arithmetic.h"
-#include "runtime/passes/strip_checks.h"
+#include "runtime/passes/build/alias_variables.h"
+#include "runtime/passes/build/connect_tensors.h"
+#include "runtime/passes/build/expand_stock_ops.h"
+#include "runtime/passes/build/function_bodies.h"
+#include "runtime/passes/build/inline_calls.h"
+#include "runtime/passes/build/insert_watches.h"
+#include "runtime/passes/build/nest_frames.h"
+#include "runtime/passes/build/prune.h"
+#include "runtime/passes/fuse/flatten_matmuls.h"
+#include "runtime/passes/fuse/fuse_attention.h"
+#include "runtime/passes/fuse/fuse_contractions.h"
+#include "runtime/passes/fuse/fuse_elementwise.h"
+#include "runtime/passes/fuse/fuse_layer_norms.h"
+#include "runtime/passes/fuse/fuse_small_ops.h"
+#include "runtime/passes/ir/infer_shapes.h"
+#include "runtime/passes/place/place.h"
+#include "runtime/passes/precision/choose_methods.h"
+#include "runtime/passes/simplify/fold_constants.h"
+#include "runtime/passes/simplify/fold_variables.h"
+#include "runtime/passes/simplify/merge_duplicates.h"
+#include "runtime/passes/simplify/move_channels_last.h"
+#include "runtime/passes/simplify/remove_dead_branches.h"
+#include "runtime/passes/simplify/remove_identities.h"
+#include "runtime/passes/simplify/simplify_arithmetic.h"
+#include "runtime/passes/simplify/strip_checks.h"
 
 namespace stepscope {
 namespace {
@@ -98,8 +98,8 @@ struct Pipeline {
     if (options.merge_duplicates) MergeDuplicates(step);
     if (options.fuse && options.fuse_layer_norms) FuseLayerNorms(step);
     if (options.fuse && options.fuse_attention) FuseAttention(devices, step);
-    if (options.fuse && options.flatten_products)
-      FlattenProducts(devices, resources, step);
+    if (options.fuse && options.flatten_matmuls)
+      FlattenMatMuls(devices, resources, step);
     if (options.fuse) RETURN_IF_ERROR(FuseContractions(options, step));
     if (options.fuse_elementwise && options.fuse_small_ops)
       FuseSmallOps(devices, resources, step);

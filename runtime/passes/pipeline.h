@@ -6,8 +6,8 @@
 #include "absl/status/statusor.h"
 #include "runtime/devices/device.h"
 #include "runtime/graph/step_signature.h"
+#include "runtime/passes/ir/step_graph.h"
 #include "runtime/passes/pass_options.h"
-#include "runtime/passes/step_graph.h"
 
 namespace stepscope {
 

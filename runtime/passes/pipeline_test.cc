@@ -1,4 +1,4 @@
-#include "runtime/passes/describe_tensors.h"
+#include "runtime/passes/ir/describe_tensors.h"
 #include "runtime/passes/pass_testing.h"
 
 namespace stepscope {

@@ -3,10 +3,10 @@
 
 #include "gtest/gtest.h"
 #include "proto/stepscope/run.pb.h"
-#include "runtime/profile/labels.h"
-#include "runtime/profile/op_table.h"
-#include "runtime/profile/step_times.h"
-#include "runtime/profile/units.h"
+#include "runtime/profile/analysis/op_table.h"
+#include "runtime/profile/analysis/step_times.h"
+#include "runtime/profile/report/labels.h"
+#include "runtime/profile/report/units.h"
 
 namespace stepscope {
 namespace {

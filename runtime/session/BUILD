@@ -35,8 +35,8 @@ cc_library(
         "//runtime/options:option_paths",
         "//runtime/options:switches",
         "//runtime/passes:pass_options",
-        "//runtime/passes:pins",
-        "//runtime/profile:units",
+        "//runtime/passes/place:pins",
+        "//runtime/profile/report:units",
     ],
 )
 
@@ -58,19 +58,19 @@ cc_library(
         "//runtime/cluster:rendezvous",
         "//runtime/devices:device",
         "//runtime/executor",
-        "//runtime/executor:partition_graphs",
         "//runtime/executor:replay",
-        "//runtime/executor:trace_export",
+        "//runtime/executor/tracing:partition_graphs",
+        "//runtime/executor/tracing:trace_export",
         "//runtime/formats:graph_def",
         "//runtime/graph:step_signature",
         "//runtime/ops:kernel_host",
         "//runtime/ops:variable",
-        "//runtime/passes:partial_step",
-        "//runtime/passes:partition",
-        "//runtime/passes:peer_ops",
         "//runtime/passes:pipeline",
-        "//runtime/passes:place_by_costs",
-        "//runtime/passes:share_constants",
+        "//runtime/passes/build:partial_step",
+        "//runtime/passes/ir:peer_ops",
+        "//runtime/passes/place:partition",
+        "//runtime/passes/place:place_by_costs",
+        "//runtime/passes/simplify:share_constants",
     ],
 )
 
@@ -81,7 +81,7 @@ cc_library(
     deps = [
         "//runtime/devices:device",
         "//runtime/devices/gpu",
-        "//runtime/passes:step_graph",
+        "//runtime/passes/ir:step_graph",
     ],
 )
 
@@ -161,11 +161,11 @@ cc_test(
     name = "gpu_test",
     size = "medium",
     srcs = [
-        "gpu_cards_test.cc",
         "gpu_libraries_test.cc",
         "gpu_options_test.cc",
         "gpu_steps_test.cc",
         "gpu_testing.h",
+        "physical_gpus_test.cc",
         "session_testing.h",
     ],
     linkopts = RELOCATABLE,

@@ -119,14 +119,14 @@ TEST_F(FastPathsTest, AnEinsumWithWeightsAbsorbsItsBiasResidualAndActivation) {
               ElementsAre("Einsum", "Relu*3"));
 }
 
-TEST_F(FastPathsTest, ABiasOverOtherAxesStaysOutOfTheProduct) {
+TEST_F(FastPathsTest, ABiasOverOtherAxesStaysOutOfTheMatMul) {
   const std::string product = Add("MatMul", {Feed({40, 7}), Weights({7, 6})});
   Add("AddV2",
       {Add("Reshape", {product, Integers({20, 6, 2})}), Weights({6, 1})});
   EXPECT_THAT(KernelsWith(), ElementsAre("MatMul", "Reshape", "AddV2"));
 }
 
-TEST_F(FastPathsTest, ProductsThatAreNoPlainMatrixProductStay) {
+TEST_F(FastPathsTest, MatMulsThatAreNoPlainMatMulStay) {
   const std::string x = Feed({4, 4, 5});
   Add("AddN", {Einsum("abc,acd->abd", {x, Weights({4, 5, 5})}),
                Einsum("abc,cd->bad", {x, Weights({5, 5})}),
@@ -146,7 +146,7 @@ TEST_F(FastPathsTest, AttentionByEinsumsIsOneKernel) {
               Contains("Softmax"));
 }
 
-TEST_F(FastPathsTest, AttentionByBatchedProductsIsOneKernel) {
+TEST_F(FastPathsTest, AttentionByBatchedMatMulsIsOneKernel) {
   std::string x = Feed({3, 9, 8});
   for (const bool is_adjoint : {false, true}) {
     const std::string scores =

@@ -73,7 +73,7 @@ TEST_F(GpuLibrariesTest, BatchNormOf70000ImagesRunsOnTheGpu) {
   }
 }
 
-TEST_F(GpuLibrariesTest, BFloat16RunsOnACardBeforeAmpere) {
+TEST_F(GpuLibrariesTest, BFloat16RunsOnAGpuBeforeAmpere) {
   const auto machine = std::make_shared<SimulatedMachine>();
   machine->generation = 7;
   gpus_.Simulate(machine);
@@ -108,8 +108,8 @@ TEST_F(GpuLibrariesTest, AnyOtherRefusedCallRunsOnTheCpu) {
 }
 
 // `before` and `after` are ops of one input, around a product with a constant.
-Graph ProductBetween(const std::string& before, const std::string& op,
-                     const Tensor& weights, const std::string& after) {
+Graph MatMulBetween(const std::string& before, const std::string& op,
+                    const Tensor& weights, const std::string& after) {
   Graph graph;
   AddPlaceholder(graph, "x");
   AddConstant(graph, "w", weights);
@@ -120,7 +120,7 @@ Graph ProductBetween(const std::string& before, const std::string& op,
   return graph;
 }
 
-TEST_F(GpuLibrariesTest, AProductTakesDenormalsForZeroAndGivesNone) {
+TEST_F(GpuLibrariesTest, AMatMulTakesDenormalsForZeroAndGivesNone) {
   for (const auto& [op, shape] : {std::pair("MatMul", Shape{4, 4}),
                                   {"BatchMatMulV2", {2, 4, 4}},
                                   {"Conv2D", {1, 1, 4, 4}}}) {
@@ -129,8 +129,7 @@ TEST_F(GpuLibrariesTest, AProductTakesDenormalsForZeroAndGivesNone) {
       for (const char* beside : {"Identity", "Abs", "Relu", "Snapshot"}) {
         SCOPED_TRACE(testing::Message() << op << " of " << x << " and " << w
                                         << " beside " << beside);
-        const Graph graph =
-            ProductBetween(beside, op, Filled(shape, w), beside);
+        const Graph graph = MatMulBetween(beside, op, Filled(shape, w), beside);
         for (const char* gpus : {"device_count.GPU=0", "device_count.GPU=1"})
           ExpectEveryStep(*Open(graph, {gpus}), Filled(shape, x),
                           Filled(shape, 0), 0);
@@ -139,10 +138,10 @@ TEST_F(GpuLibrariesTest, AProductTakesDenormalsForZeroAndGivesNone) {
   }
 }
 
-TEST_F(SimulatedGpuTest, AProductBetweenOurOwnKernelsNeedsNoFlushing) {
+TEST_F(SimulatedGpuTest, AMatMulBetweenOurOwnKernelsNeedsNoFlushing) {
   const auto launches = [&](const std::string& beside) {
     const auto session =
-        Open(ProductBetween(beside, "MatMul", Filled({4, 4}, 1), beside));
+        Open(MatMulBetween(beside, "MatMul", Filled({4, 4}, 1), beside));
     machine().launches = 0;
     EXPECT_TRUE(Compute(*session, Iota({4, 4})).ok());
     return machine().launches.load();

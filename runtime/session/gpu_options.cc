@@ -10,7 +10,7 @@
 #include "runtime/core/status_macros.h"
 #include "runtime/devices/gpu/installed_gpus.h"
 #include "runtime/options/switches.h"
-#include "runtime/profile/units.h"
+#include "runtime/profile/report/units.h"
 #include "runtime/session/verdicts.h"
 
 namespace stepscope {
@@ -20,7 +20,7 @@ using tensorflow::RewriterConfig;
 
 constexpr int64_t kMebibyte = 1 << 20;
 // Each has three streams.
-constexpr int kMaxPartsOfACard = 64;
+constexpr int kMaxPartsOfAGpu = 64;
 // Keeps a limit in bytes far from overflowing.
 constexpr double kMaxFraction = 1024;
 constexpr std::string_view kOrderedPool = "cuda_malloc_async";
@@ -35,12 +35,12 @@ class GpuResolver {
               Verdicts& verdicts)
       : options_(options),
         asked_(options.config().gpu_options()),
-        cards_(gpus.installed->cards()),
+        physical_gpus_(gpus.installed->physical_gpus()),
         gpus_(gpus),
         verdicts_(verdicts) {}
 
   absl::Status Resolve(bool ignores_device_count) {
-    ASSIGN_OR_RETURN(std::vector<int> visible, VisibleCards());
+    ASSIGN_OR_RETURN(std::vector<int> visible, VisibleGpus());
     if (visible.empty()) {
       gpus_.why_none =
           absl::StrCat("gpu_options.visible_device_list names no usable card: ",
@@ -52,10 +52,10 @@ class GpuResolver {
         count != counts.end() && !ignores_device_count) {
       visible.resize(
           std::clamp<int64_t>(count->second, 0, std::ssize(visible)));
-      verdicts_.AdjustIf(count->second != std::ssize(visible),
-                         "device_count.GPU",
-                         absl::StrCat("the session uses ", visible.size(),
-                                      " of the ", cards_.size(), " cards"));
+      verdicts_.AdjustIf(
+          count->second != std::ssize(visible), "device_count.GPU",
+          absl::StrCat("the session uses ", visible.size(), " of the ",
+                       physical_gpus_.size(), " cards"));
     }
     if (visible.empty()) {
       gpus_.why_none = "device_count.GPU is 0";
@@ -77,28 +77,28 @@ class GpuResolver {
   }
 
  private:
-  absl::StatusOr<std::vector<int>> VisibleCards() {
+  absl::StatusOr<std::vector<int>> VisibleGpus() {
     std::vector<int> visible;
     for (const std::string_view entry : absl::StrSplit(
              asked_.visible_device_list(), ',', absl::SkipWhitespace())) {
-      int card = 0;
-      if (!absl::SimpleAtoi(entry, &card) || card < 0 ||
-          card >= std::ssize(cards_)) {
+      int ordinal = 0;
+      if (!absl::SimpleAtoi(entry, &ordinal) || ordinal < 0 ||
+          ordinal >= std::ssize(physical_gpus_)) {
         return InvalidArgument("gpu_options.visible_device_list has '", entry,
                                "', but the cards are numbered from 0 to ",
-                               cards_.size() - 1);
+                               physical_gpus_.size() - 1);
       }
-      if (std::ranges::count(visible, card) > 0)
-        return InvalidArgument("gpu_options.visible_device_list has ", card,
+      if (std::ranges::count(visible, ordinal) > 0)
+        return InvalidArgument("gpu_options.visible_device_list has ", ordinal,
                                " twice");
-      visible.push_back(card);
+      visible.push_back(ordinal);
     }
     if (visible.empty()) {
-      visible.resize(cards_.size());
+      visible.resize(physical_gpus_.size());
       std::iota(visible.begin(), visible.end(), 0);
     }
-    const bool skips = std::erase_if(visible, [&](int card) {
-                         return !cards_[card].why_unusable.empty();
+    const bool skips = std::erase_if(visible, [&](int ordinal) {
+                         return !physical_gpus_[ordinal].why_unusable.empty();
                        }) > 0;
     verdicts_.AdjustIf(skips, Field("visible_device_list"),
                        visible.empty()
@@ -200,8 +200,9 @@ class GpuResolver {
                 "float16 operands"
               : "every op computes in the dtype that the graph gives it",
         "disable_meta_optimizer is set");
-    const bool has_tf32 = std::ranges::any_of(
-        visible, [&](int card) { return cards_[card].major >= 8; });
+    const bool has_tf32 = std::ranges::any_of(visible, [&](int ordinal) {
+      return physical_gpus_[ordinal].major >= 8;
+    });
     verdicts_.HonourIf(
         !mixed && has_tf32, "stepscope.allow_tf32",
         absl::StrCat(
@@ -209,8 +210,8 @@ class GpuResolver {
             switches.allow_tf32() ? "may round to TF32" : "keep every bit"),
         mixed ? "auto_mixed_precision goes further"
               : "TF32 needs compute capability 8.0");
-    if (switches.allow_tf32()) common_.precision = ProductPrecision::kTf32;
-    if (mixed) common_.precision = ProductPrecision::kFloat16;
+    if (switches.allow_tf32()) common_.precision = MatMulPrecision::kTf32;
+    if (mixed) common_.precision = MatMulPrecision::kFloat16;
     gpus_.replays = !switches.disable_gpu_replay();
     verdicts_.Honour(
         "stepscope.disable_gpu_replay",
@@ -218,17 +219,18 @@ class GpuResolver {
                       : "kernels are launched one by one");
   }
 
-  // Of each device to make from the card. 0 is a share of what is free.
-  absl::StatusOr<std::vector<int64_t>> LimitsOf(int position, int card) const {
+  // Of each device to make from the GPU. 0 is a share of what is free.
+  absl::StatusOr<std::vector<int64_t>> LimitsOf(int position,
+                                                int ordinal) const {
     const auto& listed = asked_.experimental().virtual_devices();
-    const int64_t total = cards_[card].total_bytes;
+    const int64_t total = physical_gpus_[ordinal].total_bytes;
     const int parts =
         listed.empty()
             ? std::max(asked_.experimental().num_virtual_devices_per_gpu(), 1)
             : listed[position].memory_limit_mb_size();
-    if (parts > kMaxPartsOfACard)
+    if (parts > kMaxPartsOfAGpu)
       return InvalidArgument("a card can be split into at most ",
-                             kMaxPartsOfACard, " devices, not ", parts);
+                             kMaxPartsOfAGpu, " devices, not ", parts);
     if (listed.empty() || parts == 0) {
       const double bytes = std::ceil(asked_.per_process_gpu_memory_fraction() *
                                      total / std::max(parts, 1));
@@ -262,22 +264,22 @@ class GpuResolver {
     const int reserve = experimental.gpu_system_memory_size_in_mb();
     std::vector<std::string> described;
     for (int position = 0; position < std::ssize(visible); ++position) {
-      const CardInfo& card = cards_[visible[position]];
+      const GpuInfo& info = physical_gpus_[visible[position]];
       ASSIGN_OR_RETURN(const std::vector<int64_t> limits,
                        LimitsOf(position, visible[position]));
       for (int part = 0; part < std::ssize(limits); ++part) {
         GpuSettings& device = gpus_.devices.emplace_back(common_);
         device.index = static_cast<int>(gpus_.devices.size()) - 1;
-        device.card = visible[position];
+        device.ordinal = visible[position];
         device.part = part;
         device.parts = static_cast<int>(limits.size());
         device.limit_bytes = limits[part];
         // What the libraries take for their code and handles.
         device.reserve_bytes = kMebibyte * (reserve > 0       ? reserve
-                                            : card.major >= 8 ? 1536
+                                            : info.major >= 8 ? 1536
                                                               : 1050);
-        if (card.major < 8 && device.precision == ProductPrecision::kTf32)
-          device.precision = ProductPrecision::kFloat32;
+        if (info.major < 8 && device.precision == MatMulPrecision::kTf32)
+          device.precision = MatMulPrecision::kFloat32;
         described.push_back(absl::StrCat("GPU:", device.index, " may use ",
                                          limits[part] > 0
                                              ? FormatBytes(limits[part])
@@ -325,7 +327,7 @@ class GpuResolver {
 
   const proto::Options& options_;
   const tensorflow::GPUOptions& asked_;
-  const absl::Span<const CardInfo> cards_;
+  const absl::Span<const GpuInfo> physical_gpus_;
   SessionGpus& gpus_;
   Verdicts& verdicts_;
   // What all devices have alike.

@@ -24,7 +24,7 @@ struct SessionGpus {
   bool replays = true;
 };
 
-// Opens no card. On a machine without one, no field is checked.
+// Opens no GPU. On a machine without one, no field is checked.
 absl::StatusOr<SessionGpus> ResolveGpus(const proto::Options& options,
                                         bool ignores_device_count,
                                         Verdicts& verdicts);

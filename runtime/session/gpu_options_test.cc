@@ -14,7 +14,7 @@ using testing::HasSubstr;
 
 constexpr int64_t kMebibyte = 1 << 20;
 
-// "GPU:0 card 1 64 MiB", for each GPU.
+// "GPU:0 GPU 1 64 MiB", for each GPU.
 std::vector<std::string> GpusOf(const Session& session) {
   std::vector<std::string> gpus;
   for (const Device& device : session.devices()) {
@@ -157,7 +157,7 @@ TEST_F(GpuTest, RunningOutOfMemoryFailsThatStepAndSaysWhatHoldsIt) {
       AgreesWithCpu(*session, Layers(), RandomFloats({kMebibyte / 32, 8}, 1)));
 }
 
-TEST_F(SimulatedGpuTest, ACardThatOthersFilledGivesWhatItHas) {
+TEST_F(SimulatedGpuTest, AGpuThatOthersFilledGivesWhatItHas) {
   gpus_.Simulate(1, 64 * kMebibyte);
   const std::string most = "gpu_options.per_process_gpu_memory_fraction=0.75";
   const auto first = Open(Layers(), {most});

@@ -1,11 +1,11 @@
-// Opens a session's cards as its plans come to need them, so that a session
-// that stays on the CPU, or on one card, takes nothing of the others.
+// Opens a session's GPUs as its plans come to need them, so that a session
+// that stays on the CPU, or on one GPU, takes nothing of the others.
 
 #ifndef STEPSCOPE_RUNTIME_SESSION_OPEN_GPUS_H_
 #define STEPSCOPE_RUNTIME_SESSION_OPEN_GPUS_H_
 
 #include "runtime/devices/device.h"
-#include "runtime/passes/step_graph.h"
+#include "runtime/passes/ir/step_graph.h"
 
 namespace stepscope {
 

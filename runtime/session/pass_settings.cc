@@ -155,8 +155,8 @@ class PassResolver {
                  {"a layer normalisation runs as one kernel",
                   "layer normalisations keep their nodes"},
                  remapping);
-    passes_.flatten_products =
-        BySwitch("product_flattening", switches.disable_product_flattening(),
+    passes_.flatten_matmuls =
+        BySwitch("matmul_flattening", switches.disable_product_flattening(),
                  {"a product with constant weights runs as one MatMul",
                   "Einsums and batched products stay as they are"},
                  remapping);
@@ -200,7 +200,7 @@ class PassResolver {
                     "this processor has no bfloat16 arithmetic");
       return;
     }
-    passes_.bfloat16_products =
+    passes_.bfloat16_matmuls =
         ByToggle(kField, rewrites_.auto_mixed_precision_onednn_bfloat16(),
                  {"the CPU's float32 convolutions and matrix products take "
                   "bfloat16 operands",

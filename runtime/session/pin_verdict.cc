@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "runtime/passes/pins.h"
+#include "runtime/passes/place/pins.h"
 
 namespace stepscope {
 namespace {

@@ -188,14 +188,14 @@ class AwkwardGraph {
             Convolve(x.bounds, filter.bounds, is_depthwise)};
   }
 
-  Value MatrixProduct(const Value& x, const Value& y, bool transposes_y) {
+  Value MatMulKernel(const Value& x, const Value& y, bool transposes_y) {
     return {Add("BatchMatMulV2", {x.name, y.name}, {{"adj_y", transposes_y}}),
             MatMul(x.bounds, y.bounds, transposes_y)};
   }
 
   Value Attention(const Value& x) {
     const auto [batch, heads, length, depth] = x.bounds.dims;
-    Value scores = MatrixProduct(x, Feed({batch, heads, length, depth}), true);
+    Value scores = MatMulKernel(x, Feed({batch, heads, length, depth}), true);
     scores = Apply(OneOf({"Mul", "RealDiv"}), scores,
                    Constant(Tensor::Scalar(OneOf({0.125F, 3.F, 1e-6F, 1e6F}))));
     const float hidden = OneOf({-1e9F, -INFINITY});
@@ -203,9 +203,8 @@ class AwkwardGraph {
       scores = Apply("AddV2", scores, Constant(Floats({length, length}, [&] {
                        return OneIn(2) ? hidden : 0;
                      })));
-    return MatrixProduct(
-        {Add("Softmax", {scores.name}), Softmax(scores.bounds)},
-        Feed({batch, heads, length, 1 + Below(9)}), false);
+    return MatMulKernel({Add("Softmax", {scores.name}), Softmax(scores.bounds)},
+                        Feed({batch, heads, length, 1 + Below(9)}), false);
   }
 
   Value LayerNorm(const Value& x) {
@@ -256,8 +255,8 @@ class AwkwardGraph {
         return Convolution(
             x, {1 + Below(3), 1 + Below(5), channels, 1 + Below(2)}, true);
       case 1:
-        return MatrixProduct(x, Constant(Weights({channels, 1 + Below(20)})),
-                             false);
+        return MatMulKernel(x, Constant(Weights({channels, 1 + Below(20)})),
+                            false);
       case 2:
         return Attention(x);
       case 3:

@@ -363,11 +363,11 @@ std::vector<Device> Settings::MakeDevices(std::string_view task,
                                           Allocator& allocator) const {
   std::vector<Device> devices = MakeCpuDevices(task, cpu_devices, allocator);
   for (const GpuSettings& gpu : gpus.devices) {
-    const CardInfo& card = gpus.installed->cards()[gpu.card];
+    const GpuInfo& info = gpus.installed->physical_gpus()[gpu.ordinal];
     devices.push_back(
         {absl::StrCat(task, "/device:GPU:", gpu.index), "GPU",
-         absl::StrCat(card.name, ", card ", gpu.card, ", compute capability ",
-                      card.major, ".", card.minor),
+         absl::StrCat(info.name, ", card ", gpu.ordinal,
+                      ", compute capability ", info.major, ".", info.minor),
          &allocator});
   }
   const auto is_hidden = [&](const Device& device) {
@@ -394,7 +394,7 @@ absl::StatusOr<std::vector<Device>> Settings::OpenDevices(
         device.gpu,
         Gpu::Create(*gpus.installed, gpus.devices[index], shares_variables));
     device.allocator = &device.gpu->session_allocator();
-    // Pinned memory needs an open card, and every plan will use it.
+    // Pinned memory needs an open GPU, and every plan will use it.
     if (gpus.pins_host_memory && pinned == nullptr && device.gpu->Open().ok())
       pinned = &device.gpu->pinned_allocator();
   }

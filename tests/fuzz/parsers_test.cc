@@ -21,11 +21,11 @@
 #include "runtime/formats/npz.h"
 #include "runtime/graph/device_name.h"
 #include "runtime/profile/advice/advice.h"
-#include "runtime/profile/comparison.h"
-#include "runtime/profile/run_export.h"
-#include "runtime/profile/stats_builder.h"
-#include "runtime/profile/trace_import.h"
-#include "runtime/profile/what_if.h"
+#include "runtime/profile/analysis/what_if.h"
+#include "runtime/profile/compare/comparison.h"
+#include "runtime/trace/export/run_export.h"
+#include "runtime/trace/import/stats_builder.h"
+#include "runtime/trace/import/trace_import.h"
 #include "tests/harness/temporary_directory.h"
 
 namespace stepscope {

@@ -50,9 +50,9 @@ cc_library(
     data = ["//daemon:stepscoped"],
     deps = [
         ":temporary_directory",
-        "//daemon:state_dir",
         "//daemon/client:client_options",
         "//daemon/client:daemon_program",
+        "//daemon/process:state_dir",
         "//daemon/transport:unix_socket",
     ],
 )

@@ -8,7 +8,7 @@
 #include "absl/log/check.h"
 #include "absl/time/clock.h"
 #include "daemon/client/daemon_program.h"
-#include "daemon/state_dir.h"
+#include "daemon/process/state_dir.h"
 #include "daemon/transport/unix_socket.h"
 
 namespace stepscope {

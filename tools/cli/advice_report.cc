@@ -8,9 +8,9 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "runtime/profile/advice/advice.h"
-#include "runtime/profile/comparison.h"
+#include "runtime/profile/compare/comparison.h"
+#include "runtime/profile/report/units.h"
 #include "runtime/profile/tuning/tune_report.h"
-#include "runtime/profile/units.h"
 #include "tools/cli/printable.h"
 #include "tools/cli/table.h"
 

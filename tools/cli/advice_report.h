@@ -7,7 +7,7 @@
 
 #include "proto/stepscope/run.pb.h"
 #include "proto/stepscope/tuning.pb.h"
-#include "runtime/profile/activity.h"
+#include "runtime/profile/analysis/activity.h"
 
 namespace stepscope {
 

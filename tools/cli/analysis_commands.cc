@@ -8,7 +8,7 @@
 #include "daemon/client/file_feed.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/file.h"
-#include "runtime/profile/thread_setup.h"
+#include "runtime/profile/analysis/thread_setup.h"
 #include "runtime/profile/tuning/tune_report.h"
 #include "tools/cli/output_files.h"
 #include "tools/cli/progress_line.h"

@@ -9,8 +9,8 @@
 #include "nlohmann/json.hpp"
 #include "proto/stepscope/tuning.pb.h"
 #include "runtime/profile/advice/advice.h"
-#include "runtime/profile/comparison.h"
-#include "runtime/profile/what_if.h"
+#include "runtime/profile/analysis/what_if.h"
+#include "runtime/profile/compare/comparison.h"
 
 namespace stepscope {
 

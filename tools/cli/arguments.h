@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "runtime/profile/run_export.h"
-#include "runtime/profile/what_if.h"
+#include "runtime/profile/analysis/what_if.h"
+#include "runtime/trace/export/run_export.h"
 
 namespace stepscope {
 

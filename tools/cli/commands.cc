@@ -7,7 +7,7 @@
 #include "daemon/client/client.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/file.h"
-#include "runtime/profile/trace_import.h"
+#include "runtime/trace/import/trace_import.h"
 #include "tools/cli/analysis_commands.h"
 #include "tools/cli/gpu_report.h"
 #include "tools/cli/history_commands.h"

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "runtime/profile/units.h"
+#include "runtime/profile/report/units.h"
 #include "tools/cli/run_report.h"
 #include "tools/cli/table.h"
 

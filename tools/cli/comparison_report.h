@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/profile/comparison.h"
-#include "runtime/profile/what_if.h"
+#include "runtime/profile/analysis/what_if.h"
+#include "runtime/profile/compare/comparison.h"
 
 namespace stepscope {
 

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "runtime/profile/labels.h"
+#include "runtime/profile/report/labels.h"
 #include "tools/cli/printable.h"
 #include "tools/cli/table.h"
 
@@ -39,11 +39,11 @@ int CountFaults(const proto::GpuComparisons& report) {
       std::ranges::count_if(report.comparisons(), IsFaulty));
 }
 
-std::string SkippedCardsReport(
-    const google::protobuf::RepeatedPtrField<std::string>& cards) {
-  std::string text = cards.empty() ? "" : "\n";
-  for (const std::string& card : cards)
-    absl::StrAppend(&text, "Note: ", Printable(card), ".\n");
+std::string SkippedGpusReport(
+    const google::protobuf::RepeatedPtrField<std::string>& physical_gpus) {
+  std::string text = physical_gpus.empty() ? "" : "\n";
+  for (const std::string& ordinal : physical_gpus)
+    absl::StrAppend(&text, "Note: ", Printable(ordinal), ".\n");
   return text;
 }
 
@@ -69,7 +69,7 @@ std::string KernelsReport(const proto::GpuComparisons& report) {
                     " of ", tally.cases, " cases agree with the CPU, over ",
                     tally.ops.size(), " ops.\n");
   }
-  return text + SkippedCardsReport(report.skipped_cards()) +
+  return text + SkippedGpusReport(report.skipped_cards()) +
          FaultsSection(report);
 }
 

@@ -11,9 +11,9 @@ namespace stepscope {
 
 int CountFaults(const proto::GpuComparisons& report);
 
-// Empty if no card is skipped.
-std::string SkippedCardsReport(
-    const google::protobuf::RepeatedPtrField<std::string>& cards);
+// Empty if no GPU is skipped.
+std::string SkippedGpusReport(
+    const google::protobuf::RepeatedPtrField<std::string>& physical_gpus);
 
 std::string KernelsReport(const proto::GpuComparisons& report);
 std::string VerificationReport(const proto::GpuComparisons& report);

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "proto/stepscope/inspector.pb.h"
-#include "runtime/profile/comparison.h"
-#include "runtime/profile/what_if.h"
+#include "runtime/profile/analysis/what_if.h"
+#include "runtime/profile/compare/comparison.h"
 
 namespace stepscope {
 

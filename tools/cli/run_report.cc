@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "runtime/profile/labels.h"
-#include "runtime/profile/op_table.h"
-#include "runtime/profile/step_times.h"
-#include "runtime/profile/units.h"
+#include "runtime/profile/analysis/op_table.h"
+#include "runtime/profile/analysis/step_times.h"
+#include "runtime/profile/report/labels.h"
+#include "runtime/profile/report/units.h"
 #include "tools/cli/advice_report.h"
 #include "tools/cli/printable.h"
 

@@ -1,8 +1,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/time.h"
-#include "runtime/profile/labels.h"
-#include "runtime/profile/units.h"
+#include "runtime/profile/report/labels.h"
+#include "runtime/profile/report/units.h"
 #include "tools/cli/advice_report.h"
 #include "tools/cli/comparison_report.h"
 #include "tools/cli/gpu_report.h"
@@ -153,7 +153,7 @@ class TextPrinter : public Printer {
                     device.description()});
     }
     if (list.no_gpu_reason().empty())
-      return table.ToString() + SkippedCardsReport(list.skipped_cards());
+      return table.ToString() + SkippedGpusReport(list.skipped_cards());
     return absl::StrCat(table.ToString(),
                         "\nNo GPU: ", Printable(list.no_gpu_reason()), ".\n");
   }

@@ -18,7 +18,7 @@ cc_library(
     srcs = ["instruction_set.cc"],
     hdrs = ["instruction_set.h"],
     visibility = [
-        "//daemon:__pkg__",
+        "//daemon:__subpackages__",
         "//runtime/session:__pkg__",
     ],
     deps = [

@@ -1,5 +1,5 @@
 load("@cuda//:toolkit.bzl", "NEEDS_CUDA")
-load("//tools/rules:cc.bzl", "cc_binary", "cc_library", "cc_test")
+load("//tools/rules:cc.bzl", "cc_binary", "cc_library")
 load("//tools/rules:cuda.bzl", "cuda_library")
 
 # Without a toolkit, `//...` leaves these targets out.
@@ -40,9 +40,9 @@ filegroup(
 cuda_library(
     name = "kernels",
     srcs = [
+        "block_kernels.cu",
         "element_kernels.cu",
         "sort_kernels.cu",
-        "team_kernels.cu",
     ],
     hdrs = ["launch_jobs.h"],
     deps = ["//runtime/devices/work"],
@@ -62,20 +62,9 @@ cc_library(
         "cudnn_routines.h",
     ],
     target_compatible_with = NEEDS_CUDA,
+    visibility = ["//runtime/kernels/gpu:__pkg__"],
     deps = [
         "//runtime/devices/work:library_calls",
         "@cuda//:libraries",
-    ],
-)
-
-cc_test(
-    name = "descriptors_test",
-    size = "small",
-    srcs = ["descriptors_test.cc"],
-    target_compatible_with = NEEDS_CUDA,
-    deps = [
-        ":routines",
-        "//runtime/kernels/gpu:call_arguments",
-        "@deps//:gtest_main",
     ],
 )

@@ -11,7 +11,7 @@
 namespace stepscope {
 namespace {
 
-// What NVIDIA recommends for Hopper; older cards need less.
+// What NVIDIA recommends for Hopper; older GPUs need less.
 constexpr int64_t kUsefulWorkspaceBytes = int64_t{32} << 20;
 
 cudaDataType TypeOf(DType dtype) {
@@ -43,7 +43,7 @@ absl::Status Set(cublasLtMatmulPreference_t preference,
 }
 
 absl::Status DescribeMatrix(const StoredMatrix& matrix, DType dtype, int batch,
-                            ProductDescriptors::Layout& layout) {
+                            MatMulDescriptors::Layout& layout) {
   RETURN_IF_CUBLAS_FAILS(cublasLtMatrixLayoutCreate, layout.out(),
                          TypeOf(dtype), matrix.rows, matrix.columns,
                          matrix.rows);
@@ -63,7 +63,7 @@ uint32_t AlignmentOf(const StoredMatrix& matrix, DType dtype) {
 
 class Product final : public CudaRoutine {
  public:
-  Product(cublasLtHandle_t handle, const ProductCall& call)
+  Product(cublasLtHandle_t handle, const MatMulCall& call)
       : handle_(handle), call_(call) {}
 
   const char* name() const override { return "cublasLtMatmul"; }
@@ -102,13 +102,13 @@ class Product final : public CudaRoutine {
                      cudaStream_t stream) const override {
     const float alpha = 1;
     const float beta = 0;
-    void* d = const_cast<void*>(at[ProductCall::kD]);
+    void* d = const_cast<void*>(at[MatMulCall::kD]);
     // The bias is a part of the descriptor, which nodes share.
     const std::lock_guard lock(mutex_);
-    RETURN_IF_ERROR(SetBias(at[ProductCall::kBias]));
+    RETURN_IF_ERROR(SetBias(at[MatMulCall::kBias]));
     RETURN_IF_CUBLAS_FAILS(cublasLtMatmul, handle_, descriptors_.operation,
-                           &alpha, at[ProductCall::kA], descriptors_.a,
-                           at[ProductCall::kB], descriptors_.b, &beta, d,
+                           &alpha, at[MatMulCall::kA], descriptors_.a,
+                           at[MatMulCall::kB], descriptors_.b, &beta, d,
                            descriptors_.d, d, descriptors_.d, &best_.algo,
                            workspace, workspace_bytes_, stream);
     return absl::OkStatus();
@@ -121,9 +121,9 @@ class Product final : public CudaRoutine {
   }
 
   cublasLtHandle_t handle_;
-  const ProductCall call_;
+  const MatMulCall call_;
   mutable std::mutex mutex_;
-  ProductDescriptors descriptors_;
+  MatMulDescriptors descriptors_;
   cublasLtMatmulHeuristicResult_t best_ = {};
 };
 
@@ -141,7 +141,7 @@ absl::Status FromCublas(cublasStatus_t status, std::string_view call) {
           absl::StrCat(call, " failed: ", cublasLtGetStatusString(status))};
 }
 
-absl::Status ProductDescriptors::Describe(const ProductCall& call) {
+absl::Status MatMulDescriptors::Describe(const MatMulCall& call) {
   RETURN_IF_CUBLAS_FAILS(
       cublasLtMatmulDescCreate, operation.out(),
       call.tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
@@ -159,8 +159,8 @@ absl::Status ProductDescriptors::Describe(const ProductCall& call) {
   return DescribeMatrix(call.d, call.result_type, call.batch, d);
 }
 
-RoutineOrError PrepareProduct(cublasLtHandle_t handle, const ProductCall& call,
-                              int64_t workspace_limit) {
+RoutineOrError PrepareMatMul(cublasLtHandle_t handle, const MatMulCall& call,
+                             int64_t workspace_limit) {
   auto product = std::make_shared<Product>(handle, call);
   RETURN_IF_ERROR(product->Choose(workspace_limit));
   return product;

@@ -12,10 +12,10 @@ namespace stepscope {
 absl::Status FromCublas(cublasStatus_t status, std::string_view call);
 
 // All of a call but its algorithm. Making it needs no GPU.
-struct ProductDescriptors {
+struct MatMulDescriptors {
   using Layout = Owned<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
 
-  absl::Status Describe(const ProductCall& call);
+  absl::Status Describe(const MatMulCall& call);
 
   Owned<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy> operation;
   Layout a;
@@ -25,8 +25,8 @@ struct ProductDescriptors {
 };
 
 // The handle outlives the routine's last call.
-RoutineOrError PrepareProduct(cublasLtHandle_t handle, const ProductCall& call,
-                              int64_t workspace_limit);
+RoutineOrError PrepareMatMul(cublasLtHandle_t handle, const MatMulCall& call,
+                             int64_t workspace_limit);
 
 }  // namespace stepscope
 

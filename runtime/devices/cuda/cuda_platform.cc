@@ -1,4 +1,4 @@
-// The plug-in's entry: the cards, and their memory.
+// The plug-in's entry: the GPUs, and their memory.
 
 #include "runtime/devices/cuda/cuda_status.h"
 #include "runtime/devices/cuda/cuda_stream.h"
@@ -12,11 +12,11 @@ constexpr int kOldestCapability = 75;
 
 class Source final : public BlockSource {
  public:
-  Source(int card, MemoryKind kind) : card_(card), kind_(kind) {}
+  Source(int ordinal, MemoryKind kind) : ordinal_(ordinal), kind_(kind) {}
 
   absl::StatusOr<void*> Take(size_t bytes) override {
     void* block = nullptr;
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
     if (kind_ == MemoryKind::kPinned) {
       RETURN_IF_CUDA_FAILS(cudaHostAlloc, &block, bytes, cudaHostAllocPortable);
     } else if (kind_ == MemoryKind::kUnified) {
@@ -29,37 +29,41 @@ class Source final : public BlockSource {
   }
 
   absl::Status GiveBack(void* block) override {
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
     if (kind_ == MemoryKind::kPinned)
       return FromCuda(cudaFreeHost(block), "cudaFreeHost");
     return FromCuda(cudaFree(block), "cudaFree");
   }
 
  private:
-  const int card_;
+  const int ordinal_;
   const MemoryKind kind_;
 };
 
 class Platform final : public GpuPlatform {
  public:
-  explicit Platform(std::vector<CardInfo> cards) : cards_(std::move(cards)) {}
+  explicit Platform(std::vector<GpuInfo> physical_gpus)
+      : physical_gpus_(std::move(physical_gpus)) {}
 
-  absl::Span<const CardInfo> cards() const override { return cards_; }
+  absl::Span<const GpuInfo> physical_gpus() const override {
+    return physical_gpus_;
+  }
 
-  absl::StatusOr<int64_t> FreeBytes(int card) override {
+  absl::StatusOr<int64_t> FreeBytes(int ordinal) override {
     size_t free = 0;
     size_t total = 0;
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal);
     RETURN_IF_CUDA_FAILS(cudaMemGetInfo, &free, &total);
     return static_cast<int64_t>(free);
   }
 
-  std::unique_ptr<BlockSource> NewSource(int card, MemoryKind kind) override {
-    return std::make_unique<Source>(card, kind);
+  std::unique_ptr<BlockSource> NewSource(int ordinal,
+                                         MemoryKind kind) override {
+    return std::make_unique<Source>(ordinal, kind);
   }
 
-  absl::StatusOr<std::unique_ptr<Stream>> NewStream(int card) override {
-    return NewCudaStream(card, cards_[card]);
+  absl::StatusOr<std::unique_ptr<Stream>> NewStream(int ordinal) override {
+    return NewCudaStream(ordinal, physical_gpus_[ordinal]);
   }
 
   absl::StatusOr<std::unique_ptr<ActivityTracer>> NewTracer() override {
@@ -69,7 +73,7 @@ class Platform final : public GpuPlatform {
   absl::Status lasting_fault() const override { return CudaFault(); }
 
  private:
-  const std::vector<CardInfo> cards_;
+  const std::vector<GpuInfo> physical_gpus_;
 };
 
 // CUDA's versions are 1000 * major + 10 * minor.
@@ -77,11 +81,11 @@ std::string VersionName(int version) {
   return absl::StrCat(version / 1000, ".", version % 1000 / 10);
 }
 
-CardInfo DescribeCard(int card) {
+GpuInfo DescribePhysicalGpu(int ordinal) {
   cudaDeviceProp properties = {};
   if (const absl::Status status =
-          FromUnopenedCard(cudaGetDeviceProperties(&properties, card),
-                           "cudaGetDeviceProperties");
+          FromUnopenedGpu(cudaGetDeviceProperties(&properties, ordinal),
+                          "cudaGetDeviceProperties");
       !status.ok())
     return {.name = "unknown", .why_unusable = std::string(status.message())};
   const bool is_old =
@@ -107,10 +111,11 @@ absl::StatusOr<std::shared_ptr<GpuPlatform>> OpenPlatform() {
     return absl::UnavailableError(
         "the NVIDIA driver shows no GPU; check nvidia-smi and "
         "CUDA_VISIBLE_DEVICES");
-  RETURN_IF_ERROR(FromUnopenedCard(counted, "cudaGetDeviceCount"));
-  std::vector<CardInfo> cards(count);
-  for (int card = 0; card < count; ++card) cards[card] = DescribeCard(card);
-  return std::make_shared<Platform>(std::move(cards));
+  RETURN_IF_ERROR(FromUnopenedGpu(counted, "cudaGetDeviceCount"));
+  std::vector<GpuInfo> physical_gpus(count);
+  for (int ordinal = 0; ordinal < count; ++ordinal)
+    physical_gpus[ordinal] = DescribePhysicalGpu(ordinal);
+  return std::make_shared<Platform>(std::move(physical_gpus));
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ class CudaRoutine : public Routine {
 using RoutineOrError = absl::StatusOr<std::shared_ptr<const Routine>>;
 
 // Owns a handle or a descriptor of a C library. Destroying one fails only if it
-// is invalid, or if the card has failed, which the next step reports.
+// is invalid, or if the GPU has failed, which the next step reports.
 template <typename Handle, auto kDestroy>
 class Owned {
  public:

@@ -39,7 +39,7 @@ bool IsSticky(cudaError_t error) {
 
 }  // namespace
 
-absl::Status FromUnopenedCard(cudaError_t error, std::string_view call) {
+absl::Status FromUnopenedGpu(cudaError_t error, std::string_view call) {
   if (error == cudaSuccess) return absl::OkStatus();
   // The runtime keeps the error too, and would give it to the next launch.
   static_cast<void>(cudaGetLastError());
@@ -50,7 +50,7 @@ absl::Status FromUnopenedCard(cudaError_t error, std::string_view call) {
 }
 
 absl::Status FromCuda(cudaError_t error, std::string_view call) {
-  const absl::Status status = FromUnopenedCard(error, call);
+  const absl::Status status = FromUnopenedGpu(error, call);
   return IsSticky(error) ? TheFault().Note(status.message()) : status;
 }
 

@@ -12,14 +12,14 @@ namespace stepscope {
 // Remembers a sticky error for CudaFault.
 absl::Status FromCuda(cudaError_t error, std::string_view call);
 
-// The same for a call on a card that is not open yet. No error of such a call
+// The same for a call on a GPU that is not open yet. No error of such a call
 // is remembered, because a new process would meet it again.
-absl::Status FromUnopenedCard(cudaError_t error, std::string_view call);
+absl::Status FromUnopenedGpu(cudaError_t error, std::string_view call);
 
 // The first sticky error of this process, or OK.
 absl::Status CudaFault();
 
-// RETURN_IF_CUDA_FAILS(cudaSetDevice, card);
+// RETURN_IF_CUDA_FAILS(cudaSetDevice, GPU);
 #define RETURN_IF_CUDA_FAILS(function, ...) \
   RETURN_IF_ERROR(::stepscope::FromCuda(function(__VA_ARGS__), #function))
 

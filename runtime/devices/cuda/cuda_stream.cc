@@ -22,17 +22,17 @@ absl::Status Open(OwnedStream& stream) {
   return absl::OkStatus();
 }
 
-// Any thread may destroy things, and on one that has chosen no card a call
-// could open card 0. If this fails, the card has, and the next step reports it.
-void ChooseCardForDestructor(int card) {
-  static_cast<void>(cudaSetDevice(card));
+// Any thread may destroy things, and on one that has chosen no GPU a call
+// could open GPU 0. If this fails, the GPU has, and the next step reports it.
+void ChooseGpuForDestructor(int ordinal) {
+  static_cast<void>(cudaSetDevice(ordinal));
 }
 
 struct Event final : StreamEvent {
-  ~Event() override { ChooseCardForDestructor(card); }
+  ~Event() override { ChooseGpuForDestructor(ordinal); }
 
   absl::StatusOr<bool> IsReached() const override {
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal);
     const cudaError_t state = cudaEventQuery(event);
     if (state == cudaErrorNotReady) return false;
     RETURN_IF_ERROR(FromCuda(state, "work on the GPU"));
@@ -40,26 +40,26 @@ struct Event final : StreamEvent {
   }
 
   absl::Status WaitUntilReached() const override {
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal);
     return FromCuda(cudaEventSynchronize(event), "work on the GPU");
   }
 
   absl::StatusOr<int64_t> NanosSince(const StreamEvent& other) const override {
     float milliseconds = 0;
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal);
     RETURN_IF_CUDA_FAILS(cudaEventElapsedTime, &milliseconds,
                          static_cast<const Event&>(other).event, event);
     return std::llround(milliseconds * 1e6);
   }
 
-  int card = 0;
+  int ordinal = 0;
   Owned<cudaEvent_t, cudaEventDestroy> event;
 };
 
 struct Graph final : CapturedWork {
-  ~Graph() override { ChooseCardForDestructor(card); }
+  ~Graph() override { ChooseGpuForDestructor(ordinal); }
 
-  int card = 0;
+  int ordinal = 0;
   Owned<cudaGraphExec_t, cudaGraphExecDestroy> executable;
 };
 
@@ -87,25 +87,26 @@ class Sort final : public CudaRoutine {
 
 class OrderedPool final : public BlockSource {
  public:
-  OrderedPool(int card, cudaStream_t stream) : card_(card), stream_(stream) {}
+  OrderedPool(int ordinal, cudaStream_t stream)
+      : ordinal_(ordinal), stream_(stream) {}
 
   // Once its last frees have run, destroying the pool gives its memory back.
   ~OrderedPool() override {
-    ChooseCardForDestructor(card_);
+    ChooseGpuForDestructor(ordinal_);
     static_cast<void>(cudaStreamSynchronize(stream_));
   }
 
   absl::Status Open() {
     int is_supported = 0;
     RETURN_IF_CUDA_FAILS(cudaDeviceGetAttribute, &is_supported,
-                         cudaDevAttrMemoryPoolsSupported, card_);
+                         cudaDevAttrMemoryPoolsSupported, ordinal_);
     if (is_supported == 0)
       return Unimplemented(
           "this card has no asynchronous pool; use allocator_type BFC");
     cudaMemPoolProps properties = {};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location.type = cudaMemLocationTypeDevice;
-    properties.location.id = card_;
+    properties.location.id = ordinal_;
     RETURN_IF_CUDA_FAILS(cudaMemPoolCreate, pool_.out(), &properties);
     // By default it would shrink at the end of each step.
     uint64_t keep = std::numeric_limits<uint64_t>::max();
@@ -116,20 +117,20 @@ class OrderedPool final : public BlockSource {
 
   absl::StatusOr<void*> Take(size_t bytes) override {
     void* block = nullptr;
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
     RETURN_IF_CUDA_FAILS(cudaMallocFromPoolAsync, &block, bytes, pool_,
                          stream_);
     return block;
   }
 
   absl::Status GiveBack(void* block) override {
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
     RETURN_IF_CUDA_FAILS(cudaFreeAsync, block, stream_);
     return absl::OkStatus();
   }
 
  private:
-  const int card_;
+  const int ordinal_;
   cudaStream_t stream_;
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
 };
@@ -151,28 +152,29 @@ absl::Status QueueWork(const Work& work, cudaStream_t stream) {
       work.what);
 }
 
-// Any thread may call, so each call first makes the card its current device.
+// Any thread may call, so each call first makes the GPU its current device.
 class CudaStream final : public Stream {
  public:
-  CudaStream(int card, const CardInfo& info) : card_(card), info_(info) {}
+  CudaStream(int ordinal, const GpuInfo& info)
+      : ordinal_(ordinal), info_(info) {}
 
   absl::Status Start() {
-    // This makes the card's context, if the process has none.
-    RETURN_IF_ERROR(FromUnopenedCard(cudaSetDevice(card_), "cudaSetDevice"));
+    // This makes the GPU's context, if the process has none.
+    RETURN_IF_ERROR(FromUnopenedGpu(cudaSetDevice(ordinal_), "cudaSetDevice"));
     return Open(stream_);
   }
 
   absl::Status Launch(const Work& work) override {
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
     return Explained(QueueWork(work, stream_));
   }
 
   absl::Status Copy(CopyKind kind, void* target, const void* source,
-                    size_t bytes, int source_card) override {
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
-    if (kind == CopyKind::kDeviceToDevice && source_card != card_) {
-      RETURN_IF_CUDA_FAILS(cudaMemcpyPeerAsync, target, card_, source,
-                           source_card, bytes, stream_);
+                    size_t bytes, int source_ordinal) override {
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
+    if (kind == CopyKind::kDeviceToDevice && source_ordinal != ordinal_) {
+      RETURN_IF_CUDA_FAILS(cudaMemcpyPeerAsync, target, ordinal_, source,
+                           source_ordinal, bytes, stream_);
     } else {
       // The addresses tell the direction, and whether the memory is unified.
       RETURN_IF_CUDA_FAILS(cudaMemcpyAsync, target, source, bytes,
@@ -183,8 +185,8 @@ class CudaStream final : public Stream {
 
   absl::StatusOr<std::shared_ptr<StreamEvent>> Mark(bool timed) override {
     auto mark = std::make_shared<Event>();
-    mark->card = card_;
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    mark->ordinal = ordinal_;
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
     RETURN_IF_CUDA_FAILS(cudaEventCreateWithFlags, mark->event.out(),
                          timed ? cudaEventDefault : cudaEventDisableTiming);
     RETURN_IF_CUDA_FAILS(cudaEventRecord, mark->event, stream_);
@@ -192,7 +194,7 @@ class CudaStream final : public Stream {
   }
 
   absl::Status WaitFor(const StreamEvent& event) override {
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
     RETURN_IF_CUDA_FAILS(cudaStreamWaitEvent, stream_,
                          static_cast<const Event&>(event).event,
                          cudaEventWaitDefault);
@@ -201,7 +203,7 @@ class CudaStream final : public Stream {
 
   RoutineOrError Prepare(const LibraryCall& call,
                          int64_t workspace_limit) override {
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
     RETURN_IF_ERROR(CheckLibraryLimits(call, info_));
     RoutineOrError routine = AskLibrary(call, workspace_limit);
     RETURN_IF_ERROR(Explained(routine.status()));
@@ -210,7 +212,7 @@ class CudaStream final : public Stream {
 
   absl::StatusOr<std::unique_ptr<CapturedWork>> Capture(
       absl::Span<const Work> work) override {
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
     // On a stream of its own, and for this thread alone, so that other steps go
     // on meanwhile.
     const std::lock_guard lock(mutex_);
@@ -225,22 +227,22 @@ class CudaStream final : public Stream {
                            "cudaStreamEndCapture"));
     RETURN_IF_ERROR(status);
     auto captured = std::make_unique<Graph>();
-    captured->card = card_;
+    captured->ordinal = ordinal_;
     RETURN_IF_CUDA_FAILS(cudaGraphInstantiateWithFlags,
                          captured->executable.out(), graph, 0);
     return captured;
   }
 
   absl::Status Replay(const CapturedWork& work) override {
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
     RETURN_IF_CUDA_FAILS(cudaGraphLaunch,
                          static_cast<const Graph&>(work).executable, stream_);
     return absl::OkStatus();
   }
 
   absl::StatusOr<std::unique_ptr<BlockSource>> NewOrderedPool() override {
-    auto pool = std::make_unique<OrderedPool>(card_, stream_);
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, card_);
+    auto pool = std::make_unique<OrderedPool>(ordinal_, stream_);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
     RETURN_IF_ERROR(pool->Open());
     return pool;
   }
@@ -254,11 +256,11 @@ class CudaStream final : public Stream {
     }
     // Each handle takes time and memory, so it is made for its first call.
     const std::lock_guard lock(mutex_);
-    if (const auto* product = std::get_if<ProductCall>(&call)) {
+    if (const auto* product = std::get_if<MatMulCall>(&call)) {
       if (cublas_ == nullptr)
         RETURN_IF_ERROR(
             FromCublas(cublasLtCreate(cublas_.out()), "cublasLtCreate"));
-      return PrepareProduct(cublas_, *product, workspace_limit);
+      return PrepareMatMul(cublas_, *product, workspace_limit);
     }
     if (cudnn_.handle == nullptr)
       RETURN_IF_CUDNN_FAILS(cudnnCreate, cudnn_.handle.out());
@@ -279,8 +281,8 @@ class CudaStream final : public Stream {
     return status;
   }
 
-  const int card_;
-  const CardInfo& info_;
+  const int ordinal_;
+  const GpuInfo& info_;
   OwnedStream stream_;
   // Guards the making of what follows, and capturing.
   std::mutex mutex_;
@@ -291,9 +293,9 @@ class CudaStream final : public Stream {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Stream>> NewCudaStream(int card,
-                                                      const CardInfo& info) {
-  auto stream = std::make_unique<CudaStream>(card, info);
+absl::StatusOr<std::unique_ptr<Stream>> NewCudaStream(int ordinal,
+                                                      const GpuInfo& info) {
+  auto stream = std::make_unique<CudaStream>(ordinal, info);
   RETURN_IF_ERROR(stream->Start());
   return stream;
 }

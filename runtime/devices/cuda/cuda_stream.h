@@ -8,8 +8,8 @@
 namespace stepscope {
 
 // `info` must outlive the stream.
-absl::StatusOr<std::unique_ptr<Stream>> NewCudaStream(int card,
-                                                      const CardInfo& info);
+absl::StatusOr<std::unique_ptr<Stream>> NewCudaStream(int ordinal,
+                                                      const GpuInfo& info);
 
 }  // namespace stepscope
 

@@ -70,7 +70,7 @@ struct Delivered {
   std::atomic<bool> is_in_use = false;
   std::mutex mutex;
   // Each has its API call's correlation id for a tag, and CUPTI's times.
-  std::vector<CardActivity> activities;
+  std::vector<GpuActivity> activities;
   absl::flat_hash_map<uint64_t, uint64_t> tags;
   absl::Status fault;
 };
@@ -81,7 +81,7 @@ Delivered& TheDelivered() {
 }
 
 template <typename Record>
-CardActivity ActivityOf(const CUpti_Activity& any, const char* name) {
+GpuActivity ActivityOf(const CUpti_Activity& any, const char* name) {
   const auto& record = reinterpret_cast<const Record&>(any);
   return {record.correlationId, name != nullptr ? name : "",
           static_cast<int64_t>(record.start), static_cast<int64_t>(record.end)};
@@ -89,7 +89,7 @@ CardActivity ActivityOf(const CUpti_Activity& any, const char* name) {
 
 // Later versions of a record only add fields at its end.
 void Keep(const CUpti_Activity& record, Delivered& delivered) {
-  std::vector<CardActivity>& list = delivered.activities;
+  std::vector<GpuActivity>& list = delivered.activities;
   if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
     list.push_back(ActivityOf<CUpti_ActivityKernel9>(
         record, reinterpret_cast<const CUpti_ActivityKernel9&>(record).name));
@@ -174,7 +174,7 @@ class Tracer final : public ActivityTracer {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::vector<CardActivity>> Collect() override {
+  absl::StatusOr<std::vector<GpuActivity>> Collect() override {
     uint64_t now = 0;
     RETURN_IF_CUPTI_FAILS(cuptiGetTimestamp, &now);
     const std::chrono::nanoseconds steady =
@@ -184,8 +184,8 @@ class Tracer final : public ActivityTracer {
     Delivered& delivered = TheDelivered();
     const std::lock_guard lock(delivered.mutex);
     RETURN_IF_ERROR(delivered.fault);
-    std::vector<CardActivity> tagged;
-    for (const CardActivity& activity :
+    std::vector<GpuActivity> tagged;
+    for (const GpuActivity& activity :
          std::exchange(delivered.activities, {})) {
       const auto tag = delivered.tags.find(activity.tag);
       // The rest is other steps' work, or has no times.

@@ -8,7 +8,7 @@ namespace stepscope {
 namespace {
 
 constexpr int kThreads = 256;
-// Enough to fill any card; past it, each thread takes several indices.
+// Enough to fill any GPU; past it, each thread takes several indices.
 constexpr int64_t kMaxBlocks = 1 << 16;
 
 // __grid_constant__ lets the body take the job's address without each thread

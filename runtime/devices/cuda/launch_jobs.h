@@ -10,7 +10,7 @@
 namespace stepscope {
 
 cudaError_t LaunchJob(const ElementJobs& job, cudaStream_t stream);
-cudaError_t LaunchJob(const TeamJobs& job, cudaStream_t stream);
+cudaError_t LaunchJob(const BlockJobs& job, cudaStream_t stream);
 cudaError_t LaunchJob(const TrainingJobs& job, cudaStream_t stream);
 
 // As with CUB, a null workspace only sets `workspace_bytes`.

@@ -28,27 +28,42 @@ cc_library(
 cc_library(
     name = "gpu_trace",
     srcs = ["gpu_trace.cc"],
-    hdrs = ["gpu_trace.h"],
-    deps = ["//runtime/devices:accelerator"],
-)
-
-# Streams, their memory and a recording of them each know of the others.
-cc_library(
-    name = "gpu_streams",
-    srcs = [
-        "gpu_streams.cc",
-        "pool_allocator.cc",
-        "recording.cc",
-    ],
     hdrs = [
-        "gpu_streams.h",
-        "pool_allocator.h",
-        "recording.h",
+        "device_observer.h",
+        "gpu_trace.h",
     ],
     deps = [
-        ":best_fit_pool",
+        "//runtime/core:allocator",
+        "//runtime/devices:accelerator",
+    ],
+)
+
+cc_library(
+    name = "gpu_streams",
+    srcs = ["gpu_streams.cc"],
+    hdrs = ["gpu_streams.h"],
+    deps = [
         ":gpu_trace",
         "//runtime/core:tensor",
+    ],
+)
+
+cc_library(
+    name = "pool_allocator",
+    srcs = ["pool_allocator.cc"],
+    hdrs = ["pool_allocator.h"],
+    deps = [
+        ":best_fit_pool",
+        ":gpu_streams",
+    ],
+)
+
+cc_library(
+    name = "recording",
+    srcs = ["recording.cc"],
+    hdrs = ["recording.h"],
+    deps = [
+        ":pool_allocator",
         "//runtime/devices/work",
     ],
 )
@@ -59,16 +74,23 @@ cc_library(
     hdrs = ["installed_gpus.h"],
     implementation_deps = ["@cuda//:verdict"],
     linkopts = ["-ldl"],
-    deps = [":gpu_streams"],
+    deps = [":pool_allocator"],
 )
 
 cc_library(
     name = "gpu",
-    srcs = ["gpu.cc"],
-    hdrs = ["gpu.h"],
+    srcs = [
+        "gpu.cc",
+        "gpu_queue.cc",
+    ],
+    hdrs = [
+        "gpu.h",
+        "gpu_queue.h",
+    ],
     deps = [
         ":gpu_settings",
         ":installed_gpus",
+        ":recording",
         "//runtime/ops:shared_weights",
     ],
 )

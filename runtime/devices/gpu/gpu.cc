@@ -7,10 +7,8 @@
 #include "runtime/core/status_macros.h"
 #include "runtime/devices/gpu/best_fit_pool.h"
 #include "runtime/devices/gpu/gpu_streams.h"
-#include "runtime/devices/gpu/gpu_trace.h"
 #include "runtime/devices/gpu/pool_allocator.h"
 #include "runtime/devices/gpu/recording.h"
-#include "runtime/devices/work/work.h"
 
 namespace stepscope {
 namespace {
@@ -46,9 +44,9 @@ absl::StatusOr<std::shared_ptr<Gpu>> Gpu::Create(InstalledGpus& gpus,
                                                  const GpuSettings& settings,
                                                  bool shares_variables) {
   ASSIGN_OR_RETURN(InstalledGpus::Shared shared,
-                   gpus.Share(settings.card, settings.part));
+                   gpus.Share(settings.ordinal, settings.part));
   const int64_t limit =
-      LimitOf(settings, gpus.cards()[settings.card].total_bytes);
+      LimitOf(settings, gpus.physical_gpus()[settings.ordinal].total_bytes);
   auto memory = std::make_shared<PoolAllocator>(
       PoolAllocator::Settings{
           absl::StrCat("GPU_", settings.index,
@@ -79,15 +77,16 @@ absl::Status Gpu::Open() {
   GpuPlatform& platform = streams().platform();
   if (why_skipped_.empty()) {
     if (const absl::Status opened = streams().Open(); !opened.ok()) {
-      // Then it is not this card that is at fault.
+      // Then it is not this GPU that is at fault.
       RETURN_IF_ERROR(platform.lasting_fault());
-      why_skipped_ = DescribeSkippedCard(
-          settings_.card, platform.cards()[settings_.card], opened.message());
+      why_skipped_ = DescribeSkippedGpu(
+          settings_.ordinal, platform.physical_gpus()[settings_.ordinal],
+          opened.message());
       ABSL_LOG(WARNING) << why_skipped_;
     }
   }
   if (!why_skipped_.empty()) return FailedPrecondition(why_skipped_);
-  ASSIGN_OR_RETURN(const int64_t free, platform.FreeBytes(settings_.card));
+  ASSIGN_OR_RETURN(const int64_t free, platform.FreeBytes(settings_.ordinal));
   const int64_t limit = LimitOf(settings_, free);
   ASSIGN_OR_RETURN(auto pool, PoolFor(settings_, shared_.streams, limit));
   memory_->Supply(std::move(pool), limit);
@@ -108,20 +107,9 @@ Allocator& Gpu::variable_allocator() const {
   return shares_variables_ ? *shared_.variables : *memory_;
 }
 
-Allocator& Gpu::allocator() const {
-  const Recording* recording = Recording::Current();
-  return recording != nullptr ? recording->allocator() : *memory_;
-}
-
-absl::Status Gpu::Launch(const Work& work) {
-  if (Recording* recording = Recording::Current()) return recording->Add(work);
-  Stream& stream = streams().compute();
-  return GpuTrace::Observe(stream, std::nullopt, work.name, 0,
-                           [&] { return stream.Launch(work); });
-}
-
-absl::Status Gpu::Call(const LibraryCall& call, const CallOperands& operands) {
-  std::unique_lock lock(mutex_);
+absl::StatusOr<std::shared_ptr<const Routine>> Gpu::RoutineFor(
+    const LibraryCall& call) {
+  const std::lock_guard lock(mutex_);
   auto known = routines_.find(call);
   if (known == routines_.end()) {
     auto routine = streams().compute().Prepare(
@@ -131,69 +119,13 @@ absl::Status Gpu::Call(const LibraryCall& call, const CallOperands& operands) {
     if (routines_.size() == kMaxRoutines) routines_.clear();
     known = routines_.emplace(call, std::move(routine)).first;
   }
-  ASSIGN_OR_RETURN(const std::shared_ptr<const Routine> routine, known->second);
-  lock.unlock();
-  ASSIGN_OR_RETURN(
-      const Tensor workspace,
-      Tensor::Create(DType::kUint8, {routine->workspace_bytes()}, allocator()));
-  absl::Status status = Launch(
-      {routine->name(), RoutineRun{routine, operands, workspace.bytes()}});
-  // A recording launches nothing, so it must learn of the refusal from here.
-  if (absl::IsUnimplemented(status)) {
-    lock.lock();
-    routines_.insert_or_assign(call, status);
-  }
-  return status;
+  return known->second;
 }
 
-absl::StatusOr<Tensor> Gpu::OnDevice(const Tensor& tensor) {
-  ASSIGN_OR_RETURN(Tensor here, Fetch(tensor));
-  RETURN_IF_ERROR(streams().AwaitArrival(here.bytes()));
-  return here;
-}
-
-absl::StatusOr<Tensor> Gpu::Fetch(const Tensor& tensor) {
-  if (tensor.device() == &streams() || tensor.num_elements() == 0 ||
-      !IsPlainData(tensor.dtype()))
-    return tensor;
-  if (tensor.device() != nullptr) return tensor.Copy(allocator());
-  ASSIGN_OR_RETURN(Tensor copy,
-                   Tensor::Create(tensor.dtype(), tensor.shape(), *memory_));
-  RETURN_IF_ERROR(Upload(tensor, copy));
-  // What the host has during a recording is the same in every replay.
-  if (Recording* recording = Recording::Current()) recording->Keep(copy);
-  return copy;
-}
-
-absl::Status Gpu::Upload(const Tensor& source, Tensor& target) {
-  ASSIGN_OR_RETURN(GpuStreams::Transfer upload,
-                   streams().Upload(source, target));
-  // If it fails, so does the kernel that waits for it.
-  poller_->Then(std::move(upload.done), /*is_awaited=*/false,
-                [held = std::move(upload.held)](const absl::Status&) {});
-  return absl::OkStatus();
-}
-
-absl::StatusOr<std::shared_ptr<const Tensor>> Gpu::Resident(
-    const Tensor& constant) {
-  return residents_.Packed(constant, "", [&] { return OnDevice(constant); });
-}
-
-absl::Status Gpu::Download(const Tensor& source,
-                           std::function<void(absl::StatusOr<Tensor>)> done) {
-  ASSIGN_OR_RETURN(Tensor target, Tensor::Create(source.dtype(), source.shape(),
-                                                 pinned_allocator()));
-  ASSIGN_OR_RETURN(GpuStreams::Transfer download,
-                   GpuStreams::Of(source)->Download(source, target));
-  poller_->Then(
-      std::move(download.done), /*is_awaited=*/true,
-      [held = std::move(download.held), target = std::move(target),
-       done = std::move(done)](const absl::Status& status) mutable {
-        // The step may end in `done`, and should hold nothing then.
-        held.Reset();
-        done(status.ok() ? absl::StatusOr<Tensor>(std::move(target)) : status);
-      });
-  return absl::OkStatus();
+void Gpu::RememberRefusal(const LibraryCall& call,
+                          const absl::Status& refusal) {
+  const std::lock_guard lock(mutex_);
+  routines_.insert_or_assign(call, refusal);
 }
 
 std::unique_ptr<Recording> Gpu::NewRecording() const {

@@ -21,16 +21,16 @@ class Recording;
 // tensors in it are gone.
 class Gpu {
  public:
-  // Does not open the card. With `shares_variables`, those are kept in the
+  // Does not open the GPU. With `shares_variables`, those are kept in the
   // daemon's memory.
   static absl::StatusOr<std::shared_ptr<Gpu>> Create(
       InstalledGpus& gpus, const GpuSettings& settings, bool shares_variables);
   ~Gpu();
 
   // Must succeed before anything is allocated or queued. Until then the
-  // session's limit is an estimate that takes the card to be empty.
+  // session's limit is an estimate that takes the GPU to be empty.
   absl::Status Open();
-  // Empty unless the card could not be opened. This session then leaves it
+  // Empty unless the GPU could not be opened. This session then leaves it
   // alone, and the next tries it again.
   std::string why_skipped() const;
 
@@ -39,30 +39,16 @@ class Gpu {
   Allocator& pinned_allocator() const;
   Allocator& session_allocator() const;
   Allocator& variable_allocator() const;
-  // For a step's tensors: the session's, or that of the thread's recording.
-  Allocator& allocator() const;
-
-  absl::Status Launch(const Work& work);
+  EventPoller& poller() const { return *poller_; }
+  // The GPU's copies of constants.
+  SharedWeights& residents() { return residents_; }
 
   // Chooses the algorithm once for each distinct call. UNIMPLEMENTED means that
   // the library refuses the call, which is remembered too.
-  absl::Status Call(const LibraryCall& call, const CallOperands& operands);
-
-  // The tensor, or a copy of it, ready for the next kernel. The host never
-  // waits for these two. Objects and empty tensors stay as they are.
-  absl::StatusOr<Tensor> OnDevice(const Tensor& tensor);
-  // The same, but other kernels do not wait for an upload until it goes through
-  // OnDevice.
-  absl::StatusOr<Tensor> Fetch(const Tensor& tensor);
-  absl::Status Upload(const Tensor& source, Tensor& target);
-
-  // The device's copy of a constant, which its kernels share.
-  absl::StatusOr<std::shared_ptr<const Tensor>> Resident(
-      const Tensor& constant);
-
-  // Calls `done` from another thread with a copy in pinned memory.
-  absl::Status Download(const Tensor& source,
-                        std::function<void(absl::StatusOr<Tensor>)> done);
+  absl::StatusOr<std::shared_ptr<const Routine>> RoutineFor(
+      const LibraryCall& call);
+  // Notes a refusal that came only when the routine was launched.
+  void RememberRefusal(const LibraryCall& call, const absl::Status& refusal);
 
   std::unique_ptr<Recording> NewRecording() const;
 

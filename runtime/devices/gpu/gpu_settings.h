@@ -10,13 +10,13 @@
 namespace stepscope {
 
 // How float32 convolutions and matrix products compute.
-enum class ProductPrecision { kFloat32, kTf32, kFloat16 };
+enum class MatMulPrecision { kFloat32, kTf32, kFloat16 };
 
 struct GpuSettings {
   // The N of GPU:N.
   int index = 0;
-  int card = 0;
-  // Which of how many virtual devices of the card it is.
+  int ordinal = 0;
+  // Which of how many virtual devices of the GPU it is.
   int part = 0;
   int parts = 1;
 
@@ -28,7 +28,7 @@ struct GpuSettings {
   bool uses_unified_memory = false;
   int64_t deferred_bytes = 0;
   EventPoller::Delays polling;
-  ProductPrecision precision = ProductPrecision::kFloat32;
+  MatMulPrecision precision = MatMulPrecision::kFloat32;
 };
 
 }  // namespace stepscope

@@ -6,7 +6,6 @@
 #include "runtime/core/host_allocator.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/devices/gpu/gpu_trace.h"
-#include "runtime/devices/gpu/recording.h"
 
 namespace stepscope {
 namespace {
@@ -17,11 +16,19 @@ absl::Status Follow(Stream& waiter, Stream& other) {
   return waiter.WaitFor(*event);
 }
 
+// While a step is recorded, nothing has been computed that could be copied.
+absl::Status CheckNotRecording(const DeviceObserver* observer) {
+  if (RecordingOf(observer) == nullptr) return absl::OkStatus();
+  return FailedPrecondition(
+      "the step reads a result of the GPU before its end");
+}
+
 absl::Status QueueCopy(Stream& stream, CopyKind kind, const Tensor& source,
-                       Tensor& target, int source_card) {
-  return GpuTrace::Observe(stream, kind, "", source.num_bytes(), [&] {
+                       Tensor& target, int source_ordinal,
+                       const DeviceObserver* observer) {
+  return GpuTrace::Observe(observer, stream, kind, "", source.num_bytes(), [&] {
     return stream.Copy(kind, target.mutable_bytes(), source.bytes(),
-                       source.num_bytes(), source_card);
+                       source.num_bytes(), source_ordinal);
   });
 }
 
@@ -29,7 +36,7 @@ class DrainingSource final : public BlockSource {
  public:
   DrainingSource(std::shared_ptr<GpuStreams> streams, MemoryKind kind)
       : streams_(std::move(streams)),
-        source_(streams_->platform().NewSource(streams_->card(), kind)) {}
+        source_(streams_->platform().NewSource(streams_->ordinal(), kind)) {}
 
   absl::StatusOr<void*> Take(size_t bytes) override {
     return source_->Take(bytes);
@@ -52,7 +59,8 @@ absl::Status GpuStreams::Open() {
   const std::lock_guard lock(opening_mutex_);
   for (auto* stream : {&compute_, &upload_, &download_}) {
     if (*stream != nullptr) continue;
-    absl::StatusOr<std::unique_ptr<Stream>> made = platform_->NewStream(card_);
+    absl::StatusOr<std::unique_ptr<Stream>> made =
+        platform_->NewStream(ordinal_);
     last_opening_ = made.status();
     RETURN_IF_ERROR(last_opening_);
     *stream = *std::move(made);
@@ -65,15 +73,15 @@ absl::Status GpuStreams::last_opening() const {
   return last_opening_;
 }
 
-absl::StatusOr<GpuStreams::Transfer> GpuStreams::Upload(const Tensor& source,
-                                                        Tensor& target) {
+absl::StatusOr<GpuStreams::Transfer> GpuStreams::Upload(
+    const Tensor& source, Tensor& target, const DeviceObserver* observer) {
   Transfer transfer{.held = source};
   if (source.allocator() != pinned_.get()) {
     const AllocationLog unrecorded(nullptr);
     ASSIGN_OR_RETURN(transfer.held, source.Copy(*pinned_));
   }
   ASSIGN_OR_RETURN(transfer.done, CopyBeside(*upload_, CopyKind::kHostToDevice,
-                                             transfer.held, target));
+                                             transfer.held, target, observer));
   const std::lock_guard lock(mutex_);
   arrivals_[target.bytes()] = transfer.done;
   return transfer;
@@ -87,29 +95,32 @@ absl::Status GpuStreams::AwaitArrival(const void* block) {
                          : compute_->WaitFor(*arrival.mapped());
 }
 
-absl::StatusOr<GpuStreams::Transfer> GpuStreams::Download(const Tensor& source,
-                                                          Tensor& target) {
-  RETURN_IF_ERROR(Recording::RefuseDownload());
+absl::StatusOr<GpuStreams::Transfer> GpuStreams::Download(
+    const Tensor& source, Tensor& target, const DeviceObserver* observer) {
+  RETURN_IF_ERROR(CheckNotRecording(observer));
   RETURN_IF_ERROR(AwaitArrival(source.bytes()));
   ASSIGN_OR_RETURN(auto done, CopyBeside(*download_, CopyKind::kDeviceToHost,
-                                         source, target));
+                                         source, target, observer));
   return Transfer{std::move(done), source};
 }
 
-absl::Status GpuStreams::Copy(const Tensor& source, Tensor& target) {
+absl::Status GpuStreams::Copy(const Tensor& source, Tensor& target,
+                              const DeviceObserver* observer) {
   if (source.device() == nullptr) {
-    ASSIGN_OR_RETURN(const Transfer upload, Upload(source, target));
+    ASSIGN_OR_RETURN(const Transfer upload, Upload(source, target, observer));
     RETURN_IF_ERROR(upload.done->WaitUntilReached());
     return AwaitArrival(target.bytes());
   }
-  if (target.device() != nullptr) return CopyFromDevice(source, target);
+  if (target.device() != nullptr)
+    return CopyFromDevice(source, target, observer);
 
   Tensor staging = target;
   if (target.allocator() != pinned_.get()) {
     ASSIGN_OR_RETURN(staging,
                      Tensor::Create(source.dtype(), source.shape(), *pinned_));
   }
-  ASSIGN_OR_RETURN(const Transfer download, Download(source, staging));
+  ASSIGN_OR_RETURN(const Transfer download,
+                   Download(source, staging, observer));
   RETURN_IF_ERROR(download.done->WaitUntilReached());
   if (staging.bytes() != target.bytes())
     std::memcpy(target.mutable_bytes(), staging.bytes(), target.num_bytes());
@@ -122,21 +133,23 @@ absl::Status GpuStreams::Drain() {
 }
 
 absl::StatusOr<std::shared_ptr<StreamEvent>> GpuStreams::CopyBeside(
-    Stream& stream, CopyKind kind, const Tensor& source, Tensor& target) {
+    Stream& stream, CopyKind kind, const Tensor& source, Tensor& target,
+    const DeviceObserver* observer) {
   // An upload waits too: queued kernels may still use the target's block.
   RETURN_IF_ERROR(Follow(stream, *compute_));
-  RETURN_IF_ERROR(QueueCopy(stream, kind, source, target, card_));
+  RETURN_IF_ERROR(QueueCopy(stream, kind, source, target, ordinal_, observer));
   return stream.Mark(/*timed=*/false);
 }
 
-absl::Status GpuStreams::CopyFromDevice(const Tensor& source, Tensor& target) {
+absl::Status GpuStreams::CopyFromDevice(const Tensor& source, Tensor& target,
+                                        const DeviceObserver* observer) {
   // A recording has only kernels.
-  RETURN_IF_ERROR(Recording::RefuseDownload());
+  RETURN_IF_ERROR(CheckNotRecording(observer));
   GpuStreams& other = *Of(source);
   RETURN_IF_ERROR(other.AwaitArrival(source.bytes()));
   if (&other != this) RETURN_IF_ERROR(Follow(*compute_, *other.compute_));
   RETURN_IF_ERROR(QueueCopy(*compute_, CopyKind::kDeviceToDevice, source,
-                            target, other.card_));
+                            target, other.ordinal_, observer));
   // So that the source may be freed at once.
   return &other != this ? Follow(*other.compute_, *compute_) : absl::OkStatus();
 }

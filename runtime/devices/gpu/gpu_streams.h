@@ -26,13 +26,13 @@ class GpuStreams final : public DeviceMemory {
     Tensor held;
   };
 
-  GpuStreams(std::shared_ptr<GpuPlatform> platform, int card,
+  GpuStreams(std::shared_ptr<GpuPlatform> platform, int ordinal,
              std::shared_ptr<Allocator> pinned)
       : platform_(std::move(platform)),
-        card_(card),
+        ordinal_(ordinal),
         pinned_(std::move(pinned)) {}
 
-  // Opens the card and makes the streams, unless an earlier call has. Nothing
+  // Opens the GPU and makes the streams, unless an earlier call has. Nothing
   // may be queued before that has succeeded.
   absl::Status Open();
   // The result of the last call of Open, or OK if there was none.
@@ -44,31 +44,34 @@ class GpuStreams final : public DeviceMemory {
   }
 
   GpuPlatform& platform() const { return *platform_; }
-  int card() const { return card_; }
+  int ordinal() const { return ordinal_; }
   Allocator& pinned() const { return *pinned_; }
   Stream& compute() const { return *compute_; }
 
   // Kernels wait for an upload only once AwaitArrival has been called for it.
-  absl::StatusOr<Transfer> Upload(const Tensor& source, Tensor& target);
+  absl::StatusOr<Transfer> Upload(const Tensor& source, Tensor& target,
+                                  const DeviceObserver* observer);
   absl::Status AwaitArrival(const void* block);
 
   // `target` is in pinned memory.
-  absl::StatusOr<Transfer> Download(const Tensor& source, Tensor& target);
+  absl::StatusOr<Transfer> Download(const Tensor& source, Tensor& target,
+                                    const DeviceObserver* observer);
 
-  absl::Status Copy(const Tensor& source, Tensor& target) override;
+  absl::Status Copy(const Tensor& source, Tensor& target,
+                    const DeviceObserver* observer) override;
 
   // Blocks until all kernels that have been queued are done.
   absl::Status Drain();
 
  private:
-  absl::StatusOr<std::shared_ptr<StreamEvent>> CopyBeside(Stream& stream,
-                                                          CopyKind kind,
-                                                          const Tensor& source,
-                                                          Tensor& target);
-  absl::Status CopyFromDevice(const Tensor& source, Tensor& target);
+  absl::StatusOr<std::shared_ptr<StreamEvent>> CopyBeside(
+      Stream& stream, CopyKind kind, const Tensor& source, Tensor& target,
+      const DeviceObserver* observer);
+  absl::Status CopyFromDevice(const Tensor& source, Tensor& target,
+                              const DeviceObserver* observer);
 
   const std::shared_ptr<GpuPlatform> platform_;
-  const int card_;
+  const int ordinal_;
   const std::shared_ptr<Allocator> pinned_;
 
   mutable std::mutex opening_mutex_;
@@ -82,7 +85,7 @@ class GpuStreams final : public DeviceMemory {
   absl::flat_hash_map<const void*, std::shared_ptr<StreamEvent>> arrivals_;
 };
 
-// Memory of the streams' card, which is given back only once they are done
+// Memory of the streams' GPU, which is given back only once they are done
 // with it.
 std::unique_ptr<BlockSource> NewDrainingSource(
     std::shared_ptr<GpuStreams> streams, MemoryKind kind);

@@ -12,8 +12,6 @@ namespace {
 // Keeps the trace of an endless loop from filling the memory.
 constexpr size_t kMaxCalls = 200'000;
 
-thread_local const GpuTrace::Scope* current = nullptr;
-
 // An event, and the host's time at which it was reached.
 struct Anchor {
   std::shared_ptr<StreamEvent> event;
@@ -30,19 +28,15 @@ absl::StatusOr<Anchor> DropAnchor(Stream& stream) {
 
 }  // namespace
 
-GpuTrace::Scope::Scope(GpuTrace* trace, const void* node)
-    : trace_(trace), node_(node), outer_(std::exchange(current, this)) {}
-
-GpuTrace::Scope::~Scope() { current = outer_; }
-
 GpuTrace::GpuTrace(GpuPlatform& platform)
     : tracer_(platform.NewTracer().value_or(nullptr)) {}
 
-absl::Status GpuTrace::Observe(Stream& stream, std::optional<CopyKind> copy,
-                               const char* name, int64_t bytes,
+absl::Status GpuTrace::Observe(const DeviceObserver* observer, Stream& stream,
+                               std::optional<CopyKind> copy, const char* name,
+                               int64_t bytes,
                                absl::FunctionRef<absl::Status()> queue) {
-  if (current == nullptr || current->trace_ == nullptr) return queue();
-  return current->trace_->Add({{current->node_, copy, name, bytes}, &stream},
+  if (observer == nullptr || observer->trace == nullptr) return queue();
+  return observer->trace->Add({{observer->node, copy, name, bytes}, &stream},
                               queue);
 }
 
@@ -74,8 +68,8 @@ absl::StatusOr<std::vector<GpuSpan>> GpuTrace::Finish() {
   }
   std::vector<GpuSpan> spans;
   if (tracer_ != nullptr) {
-    ASSIGN_OR_RETURN(std::vector<CardActivity> activities, tracer_->Collect());
-    for (CardActivity& activity : activities) {
+    ASSIGN_OR_RETURN(std::vector<GpuActivity> activities, tracer_->Collect());
+    for (GpuActivity& activity : activities) {
       if (activity.tag >= calls_.size()) continue;
       GpuSpan& span = spans.emplace_back(calls_[activity.tag].span);
       span.name = std::move(activity.name);

@@ -14,11 +14,12 @@
 
 #include "absl/functional/function_ref.h"
 #include "runtime/devices/accelerator.h"
+#include "runtime/devices/gpu/device_observer.h"
 
 namespace stepscope {
 
 struct GpuSpan {
-  // What its scope was given.
+  // The node of the observer that saw it.
   const void* node = nullptr;
   // None for a kernel.
   std::optional<CopyKind> copy;
@@ -32,27 +33,14 @@ struct GpuSpan {
 // Thread-safe.
 class GpuTrace {
  public:
-  // While it lives, the thread's calls count for the node. `trace` may be null.
-  class Scope {
-   public:
-    Scope(GpuTrace* trace, const void* node);
-    Scope(const Scope&) = delete;
-    Scope& operator=(const Scope&) = delete;
-    ~Scope();
-
-   private:
-    friend class GpuTrace;
-
-    GpuTrace* const trace_;
-    const void* const node_;
-    const Scope* const outer_;
-  };
-
   explicit GpuTrace(GpuPlatform& platform);
 
-  // Calls `queue`, which puts one thing on the stream.
-  static absl::Status Observe(Stream& stream, std::optional<CopyKind> copy,
-                              const char* name, int64_t bytes,
+  // Calls `queue`, which puts one kernel or copy on the stream, and adds that
+  // to
+  // the observer's trace if there is one.
+  static absl::Status Observe(const DeviceObserver* observer, Stream& stream,
+                              std::optional<CopyKind> copy, const char* name,
+                              int64_t bytes,
                               absl::FunctionRef<absl::Status()> queue);
 
   // After the step's last call. By start time.

@@ -55,25 +55,27 @@ InstalledGpus::InstalledGpus(
     absl::StatusOr<std::shared_ptr<GpuPlatform>> platform)
     : platform_(std::move(platform)), why_none_(platform_.status().message()) {
   if (platform_.ok() &&
-      std::ranges::count(cards(), "", &CardInfo::why_unusable) == 0)
+      std::ranges::count(physical_gpus(), "", &GpuInfo::why_unusable) == 0)
     why_none_ = absl::StrJoin(DescribeSkipped(), "; ");
 }
 
-absl::Span<const CardInfo> InstalledGpus::cards() const {
-  return platform_.ok() ? (*platform_)->cards() : absl::Span<const CardInfo>();
+absl::Span<const GpuInfo> InstalledGpus::physical_gpus() const {
+  return platform_.ok() ? (*platform_)->physical_gpus()
+                        : absl::Span<const GpuInfo>();
 }
 
 std::vector<std::string> InstalledGpus::DescribeSkipped() {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> skipped;
-  for (int card = 0; card < std::ssize(cards()); ++card) {
-    std::string why = cards()[card].why_unusable;
+  for (int ordinal = 0; ordinal < std::ssize(physical_gpus()); ++ordinal) {
+    std::string why = physical_gpus()[ordinal].why_unusable;
     for (const auto& [place, shared] : devices_) {
-      if (place.first == card && why.empty())
+      if (place.first == ordinal && why.empty())
         why = shared.streams->last_opening().message();
     }
     if (!why.empty())
-      skipped.push_back(DescribeSkippedCard(card, cards()[card], why));
+      skipped.push_back(
+          DescribeSkippedGpu(ordinal, physical_gpus()[ordinal], why));
   }
   return skipped;
 }
@@ -82,31 +84,33 @@ absl::Status InstalledGpus::lasting_fault() const {
   return platform_.ok() ? (*platform_)->lasting_fault() : absl::OkStatus();
 }
 
-absl::StatusOr<InstalledGpus::Shared> InstalledGpus::Share(int card, int part) {
+absl::StatusOr<InstalledGpus::Shared> InstalledGpus::Share(int ordinal,
+                                                           int part) {
   const std::lock_guard lock(mutex_);
-  if (const auto known = devices_.find({card, part}); known != devices_.end())
+  if (const auto known = devices_.find({ordinal, part});
+      known != devices_.end())
     return known->second;
   ASSIGN_OR_RETURN(const std::shared_ptr<GpuPlatform> platform, platform_);
-  std::shared_ptr<PoolAllocator>& pinned = pinned_[card];
+  std::shared_ptr<PoolAllocator>& pinned = pinned_[ordinal];
   if (pinned == nullptr) {
     // Pinned pages cannot be swapped out, so the machine keeps the other half.
     pinned =
         GrowingAllocator({"gpu_host_bfc", UsableMemoryBytes() / 2}, nullptr,
-                         platform->NewSource(card, MemoryKind::kPinned));
+                         platform->NewSource(ordinal, MemoryKind::kPinned));
   }
-  const auto streams = std::make_shared<GpuStreams>(platform, card, pinned);
-  return devices_[{card, part}] = {
+  const auto streams = std::make_shared<GpuStreams>(platform, ordinal, pinned);
+  return devices_[{ordinal, part}] = {
              streams,
-             GrowingAllocator({absl::StrCat("GPU_", card, "_shared_variables"),
-                               cards()[card].total_bytes},
-                              streams,
-                              NewDrainingSource(streams, MemoryKind::kDevice)),
+             GrowingAllocator(
+                 {absl::StrCat("GPU_", ordinal, "_shared_variables"),
+                  physical_gpus()[ordinal].total_bytes},
+                 streams, NewDrainingSource(streams, MemoryKind::kDevice)),
              pinned};
 }
 
-std::string DescribeSkippedCard(int card, const CardInfo& info,
-                                std::string_view why) {
-  return absl::StrCat("card ", card, " (", info.name, ") is skipped: ", why);
+std::string DescribeSkippedGpu(int ordinal, const GpuInfo& info,
+                               std::string_view why) {
+  return absl::StrCat("card ", ordinal, " (", info.name, ") is skipped: ", why);
 }
 
 absl::StatusOr<std::shared_ptr<GpuPlatform>> LoadGpuPlugin(

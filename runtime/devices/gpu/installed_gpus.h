@@ -36,19 +36,19 @@ class InstalledGpus {
   explicit InstalledGpus(absl::StatusOr<std::shared_ptr<GpuPlatform>> platform);
 
   // These include the unusable ones.
-  absl::Span<const CardInfo> cards() const;
-  // Empty if there is a card that is not known to be unusable.
+  absl::Span<const GpuInfo> physical_gpus() const;
+  // Empty if there is a GPU that is not known to be unusable.
   std::string_view why_none() const { return why_none_; }
 
-  // A clause for each card that is unusable, or that could not be opened when
+  // A clause for each GPU that is unusable, or that could not be opened when
   // that was last tried.
   std::vector<std::string> DescribeSkipped();
 
   // OK until an error after which this process can use no GPU.
   absl::Status lasting_fault() const;
 
-  // Does not open the card. `part` numbers its virtual devices.
-  absl::StatusOr<Shared> Share(int card, int part);
+  // Does not open the GPU. `part` numbers its virtual devices.
+  absl::StatusOr<Shared> Share(int ordinal, int part);
 
  private:
   const absl::StatusOr<std::shared_ptr<GpuPlatform>> platform_;
@@ -58,9 +58,9 @@ class InstalledGpus {
   std::map<std::pair<int, int>, Shared> devices_;
 };
 
-// "card 1 (NAME) is skipped: WHY".
-std::string DescribeSkippedCard(int card, const CardInfo& info,
-                                std::string_view why);
+// "GPU 1 (NAME) is skipped: WHY".
+std::string DescribeSkippedGpu(int ordinal, const GpuInfo& info,
+                               std::string_view why);
 
 // The plug-in stays loaded. An error says why there is no GPU.
 absl::StatusOr<std::shared_ptr<GpuPlatform>> LoadGpuPlugin(

@@ -11,7 +11,7 @@
 namespace stepscope {
 namespace {
 
-// Freeing has nobody to tell. A broken card fails the next step in any case.
+// Freeing has nobody to tell. A broken GPU fails the next step in any case.
 void LogIfFailed(const absl::Status& status) {
   ABSL_LOG_IF_EVERY_N_SEC(WARNING, !status.ok(), 1) << status.message();
 }

@@ -14,8 +14,6 @@ namespace {
 // Loops are unrolled, and may never end.
 constexpr size_t kMaxRecordedWork = 50'000;
 
-thread_local Recording* current = nullptr;
-
 class AllocatorSource final : public BlockSource {
  public:
   explicit AllocatorSource(std::shared_ptr<Allocator> allocator)
@@ -39,10 +37,6 @@ class AllocatorSource final : public BlockSource {
 
 }  // namespace
 
-Recording::Scope::Scope(Recording& recording) { current = &recording; }
-
-Recording::Scope::~Scope() { current = nullptr; }
-
 Recording::Recording(std::shared_ptr<GpuStreams> streams,
                      std::shared_ptr<Allocator> memory)
     : streams_(std::move(streams)) {
@@ -57,14 +51,6 @@ Recording::Recording(std::shared_ptr<GpuStreams> streams,
 }
 
 Recording::~Recording() = default;
-
-Recording* Recording::Current() { return current; }
-
-absl::Status Recording::RefuseDownload() {
-  if (current == nullptr) return absl::OkStatus();
-  return FailedPrecondition(
-      "the step reads a result of the GPU before its end");
-}
 
 absl::Status Recording::Add(const Work& work) {
   if (work_.size() == kMaxRecordedWork)

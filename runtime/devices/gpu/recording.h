@@ -1,5 +1,6 @@
-// The work of one step, written down instead of being queued, with memory whose
-// addresses stay valid so that it can be replayed.
+// Collects the kernels of one step without launching them, so that later steps
+// can replay them as one CUDA graph. The step's tensors are in an arena that
+// the recording keeps, because a replay reads and writes the same addresses.
 
 #ifndef STEPSCOPE_RUNTIME_DEVICES_GPU_RECORDING_H_
 #define STEPSCOPE_RUNTIME_DEVICES_GPU_RECORDING_H_
@@ -16,25 +17,10 @@ class GpuStreams;
 
 class Recording {
  public:
-  // While it lives, the thread's GPU work goes into the recording.
-  class Scope {
-   public:
-    explicit Scope(Recording& recording);
-    Scope(const Scope&) = delete;
-    Scope& operator=(const Scope&) = delete;
-    ~Scope();
-  };
-
   // Takes at most half of the room that `memory` has left.
   Recording(std::shared_ptr<GpuStreams> streams,
             std::shared_ptr<Allocator> memory);
   ~Recording();
-
-  // Null if the thread records nothing.
-  static Recording* Current();
-
-  // Fails if the thread records: nothing has been computed that could be read.
-  static absl::Status RefuseDownload();
 
   Allocator& allocator() const { return *arena_; }
 

@@ -1,4 +1,4 @@
-// The simulated accelerator's stand-in for CUDA's contexts: which cards are
+// The simulated accelerator's stand-in for CUDA's contexts: which GPUs are
 // open, and whether a kernel has crashed.
 
 #ifndef STEPSCOPE_RUNTIME_DEVICES_SIMULATED_CONTEXTS_H_
@@ -17,12 +17,12 @@ class Contexts {
  public:
   explicit Contexts(SimulatedMachine& machine) : machine_(machine) {}
 
-  absl::Status Open(int card) {
-    const uint32_t bit = 1U << card;
-    if (((machine_.busy_cards | machine_.old_cards) & ~machine_.opened_cards &
+  absl::Status Open(int ordinal) {
+    const uint32_t bit = 1U << ordinal;
+    if (((machine_.busy_gpus | machine_.old_gpus) & ~machine_.opened_gpus &
          bit) != 0)
       return absl::InternalError("the card is busy or unavailable");
-    machine_.opened_cards |= bit;
+    machine_.opened_gpus |= bit;
     return absl::OkStatus();
   }
 

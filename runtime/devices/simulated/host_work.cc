@@ -12,9 +12,9 @@
 namespace stepscope {
 namespace {
 
-// Larger jobs get a team of one, which is much quicker.
+// Larger jobs get a block of one, which is much quicker.
 constexpr int64_t kMostElementsForThreads = 256;
-constexpr int kThreadsInTeam = 3;
+constexpr int kThreadsInBlock = 3;
 
 struct Meeting {
   explicit Meeting(int size) : barrier(size), values(size) {}
@@ -23,13 +23,13 @@ struct Meeting {
   std::vector<std::any> values;
 };
 
-class Team {
+class Block {
  public:
   // With no meeting it is alone.
-  Team(int rank, Meeting* meeting) : rank_(rank), meeting_(meeting) {}
+  Block(int rank, Meeting* meeting) : rank_(rank), meeting_(meeting) {}
 
   int rank() const { return rank_; }
-  int size() const { return meeting_ != nullptr ? kThreadsInTeam : 1; }
+  int size() const { return meeting_ != nullptr ? kThreadsInBlock : 1; }
 
   template <typename T, typename Join>
   T Reduce(T value, const Join& join) {
@@ -62,18 +62,18 @@ class Team {
 template <typename Job>
 void Run(const Job& job) {
   ABSL_CHECK_GT(job.count, 0);
-  // nvcc compiles jobs with -ftz. A team's threads inherit the mode.
+  // nvcc compiles jobs with -ftz. A block's threads inherit the mode.
   const DenormalMode mode(/*flush=*/true);
-  if constexpr (TeamJob<Job>) {
+  if constexpr (BlockJob<Job>) {
     const auto serve = [&job](int rank, Meeting* meeting) {
-      Team team(rank, meeting);
-      for (int64_t i = job.count - 1; i >= 0; --i) job(i, team);
+      Block block(rank, meeting);
+      for (int64_t i = job.count - 1; i >= 0; --i) job(i, block);
     };
     if (job.count * job.length > kMostElementsForThreads)
       return serve(0, nullptr);
-    Meeting meeting(kThreadsInTeam);
-    std::array<std::jthread, kThreadsInTeam> members;
-    for (int rank = 0; rank < kThreadsInTeam; ++rank)
+    Meeting meeting(kThreadsInBlock);
+    std::array<std::jthread, kThreadsInBlock> members;
+    for (int rank = 0; rank < kThreadsInBlock; ++rank)
       members[rank] = std::jthread(serve, rank, &meeting);
   } else {
     for (int64_t i = job.count - 1; i >= 0; --i) job(i);

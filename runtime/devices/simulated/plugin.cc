@@ -23,11 +23,12 @@ int NumberIn(const char* variable, int otherwise) {
 extern "C" [[gnu::visibility("default")]] void StepscopeOpenPlatform2(
     absl::StatusOr<std::shared_ptr<stepscope::GpuPlatform>>* platform) {
   const auto machine = std::make_shared<stepscope::SimulatedMachine>();
-  machine->cards = NumberIn("STEPSCOPE_SIMULATED_CARDS", machine->cards);
+  machine->physical_gpus =
+      NumberIn("STEPSCOPE_SIMULATED_CARDS", machine->physical_gpus);
   machine->generation =
       NumberIn("STEPSCOPE_SIMULATED_GENERATION", machine->generation);
-  machine->old_cards = NumberIn("STEPSCOPE_SIMULATED_OLD_CARDS", 0);
-  machine->busy_cards = NumberIn("STEPSCOPE_SIMULATED_BUSY_CARDS", 0);
+  machine->old_gpus = NumberIn("STEPSCOPE_SIMULATED_OLD_CARDS", 0);
+  machine->busy_gpus = NumberIn("STEPSCOPE_SIMULATED_BUSY_CARDS", 0);
   if (const char* file = std::getenv("STEPSCOPE_SIMULATED_FAULT_FILE"))
     machine->fault_file = file;
   *platform = stepscope::NewSimulatedPlatform(machine);

@@ -24,7 +24,7 @@ float Rounded(float x, bool tf32) {
               : x;
 }
 
-absl::Status Check(const ProductCall& call) {
+absl::Status Check(const MatMulCall& call) {
   const auto [m, k] = call.transpose_a ? std::pair(call.a.columns, call.a.rows)
                                        : std::pair(call.a.rows, call.a.columns);
   const auto [depth, n] = call.transpose_b
@@ -39,7 +39,7 @@ absl::Status Check(const ProductCall& call) {
   return absl::OkStatus();
 }
 
-void Compute(const ProductCall& call, const CallOperands& at) {
+void Compute(const MatMulCall& call, const CallOperands& at) {
   const auto read = [&](const void* address, const StoredMatrix& stored,
                         bool transpose, int64_t matrix) {
     const DeviceArray array{address, call.operand_type};

@@ -22,7 +22,7 @@ struct Tagged {
   uint64_t tag = 0;
   struct Activities {
     std::mutex mutex;
-    std::vector<CardActivity> list;
+    std::vector<GpuActivity> list;
   };
   std::shared_ptr<Activities> activities;
 };
@@ -38,7 +38,7 @@ class Tracer final : public ActivityTracer {
     tagged = {};
     return absl::OkStatus();
   }
-  absl::StatusOr<std::vector<CardActivity>> Collect() override {
+  absl::StatusOr<std::vector<GpuActivity>> Collect() override {
     const std::lock_guard lock(activities_->mutex);
     return activities_->list;
   }
@@ -48,33 +48,33 @@ class Tracer final : public ActivityTracer {
       std::make_shared<Tagged::Activities>();
 };
 
-// The blocks of all cards.
+// The blocks of all GPUs.
 class Memory {
  public:
   explicit Memory(std::shared_ptr<SimulatedMachine> machine)
       : machine_(std::move(machine)),
         contexts_(*machine_),
-        used_(machine_->cards) {}
+        used_(machine_->physical_gpus) {}
 
   SimulatedMachine& machine() const { return *machine_; }
   Contexts& contexts() const { return contexts_; }
 
-  absl::StatusOr<int64_t> FreeBytes(int card) {
-    RETURN_IF_ERROR(contexts_.Open(card));
+  absl::StatusOr<int64_t> FreeBytes(int ordinal) {
+    RETURN_IF_ERROR(contexts_.Open(ordinal));
     const std::lock_guard lock(mutex_);
-    return machine_->bytes_per_card - used_[card];
+    return machine_->bytes_per_gpu - used_[ordinal];
   }
 
-  absl::StatusOr<void*> Take(int card, MemoryKind kind, int64_t bytes) {
-    RETURN_IF_ERROR(contexts_.Open(card));
+  absl::StatusOr<void*> Take(int ordinal, MemoryKind kind, int64_t bytes) {
+    RETURN_IF_ERROR(contexts_.Open(ordinal));
     const std::lock_guard lock(mutex_);
     if (kind == MemoryKind::kDevice &&
-        bytes > machine_->bytes_per_card - used_[card])
+        bytes > machine_->bytes_per_gpu - used_[ordinal])
       return absl::ResourceExhaustedError("the card is full");
     void* real = ::operator new(bytes, kBlockAlignment);
     std::memset(real, 0xFF, bytes);
     void* address = kind == MemoryKind::kPinned ? real : Resolve<void>(real);
-    Count(blocks_[address] = {card, kind, bytes}, 1);
+    Count(blocks_[address] = {ordinal, kind, bytes}, 1);
     return address;
   }
 
@@ -101,7 +101,7 @@ class Memory {
 
  private:
   struct Block {
-    int card;
+    int ordinal;
     MemoryKind kind;
     int64_t bytes;
   };
@@ -110,7 +110,7 @@ class Memory {
     if (block.kind == MemoryKind::kUnified)
       machine_->unified_bytes += sign * block.bytes;
     if (block.kind != MemoryKind::kDevice) return;
-    used_[block.card] += sign * block.bytes;
+    used_[block.ordinal] += sign * block.bytes;
     machine_->device_bytes += sign * block.bytes;
   }
 
@@ -124,14 +124,14 @@ class Memory {
 class Source final : public BlockSource {
  public:
   // With a queue, blocks are freed in its order.
-  Source(Memory& memory, int card, MemoryKind kind, LateQueue* queue)
-      : memory_(memory), card_(card), kind_(kind), queue_(queue) {}
+  Source(Memory& memory, int ordinal, MemoryKind kind, LateQueue* queue)
+      : memory_(memory), ordinal_(ordinal), kind_(kind), queue_(queue) {}
   ~Source() override {
     if (queue_ != nullptr) queue_->Mark()->Wait();
   }
 
   absl::StatusOr<void*> Take(size_t bytes) override {
-    return memory_.Take(card_, kind_, static_cast<int64_t>(bytes));
+    return memory_.Take(ordinal_, kind_, static_cast<int64_t>(bytes));
   }
 
   absl::Status GiveBack(void* block) override {
@@ -145,7 +145,7 @@ class Source final : public BlockSource {
 
  private:
   Memory& memory_;
-  const int card_;
+  const int ordinal_;
   const MemoryKind kind_;
   LateQueue* const queue_;
 };
@@ -183,8 +183,8 @@ struct Captured final : CapturedWork {
 
 class SimulatedStream final : public Stream {
  public:
-  SimulatedStream(Memory& memory, int card, const CardInfo& info)
-      : memory_(memory), card_(card), info_(info) {}
+  SimulatedStream(Memory& memory, int ordinal, const GpuInfo& info)
+      : memory_(memory), ordinal_(ordinal), info_(info) {}
 
   absl::Status Launch(const Work& work) override {
     if (machine().refuses_launches)
@@ -197,7 +197,7 @@ class SimulatedStream final : public Stream {
   }
 
   absl::Status Copy(CopyKind kind, void* target, const void* source,
-                    size_t bytes, int /*source_card*/) override {
+                    size_t bytes, int /*source_ordinal*/) override {
     const bool is_upload = kind == CopyKind::kHostToDevice;
     const bool is_download = kind == CopyKind::kDeviceToHost;
     ++(is_upload     ? machine().uploads
@@ -251,7 +251,7 @@ class SimulatedStream final : public Stream {
   }
 
   absl::StatusOr<std::unique_ptr<BlockSource>> NewOrderedPool() override {
-    return std::make_unique<Source>(memory_, card_, MemoryKind::kDevice,
+    return std::make_unique<Source>(memory_, ordinal_, MemoryKind::kDevice,
                                     &queue_);
   }
 
@@ -286,8 +286,8 @@ class SimulatedStream final : public Stream {
   }
 
   Memory& memory_;
-  const int card_;
-  const CardInfo& info_;
+  const int ordinal_;
+  const GpuInfo& info_;
   // It comes last, because its tasks use the rest.
   LateQueue queue_;
 };
@@ -295,28 +295,33 @@ class SimulatedStream final : public Stream {
 class Platform final : public GpuPlatform {
  public:
   explicit Platform(const std::shared_ptr<SimulatedMachine>& machine)
-      : cards_(machine->cards, {"simulated accelerator", machine->generation, 0,
-                                machine->bytes_per_card}),
+      : physical_gpus_(machine->physical_gpus,
+                       {"simulated accelerator", machine->generation, 0,
+                        machine->bytes_per_gpu}),
         memory_(machine) {
-    for (int card = 0; card < machine->cards; ++card) {
-      if ((machine->old_cards & (1U << card)) != 0)
-        cards_[card].why_unusable = "it is too old";
+    for (int ordinal = 0; ordinal < machine->physical_gpus; ++ordinal) {
+      if ((machine->old_gpus & (1U << ordinal)) != 0)
+        physical_gpus_[ordinal].why_unusable = "it is too old";
     }
   }
 
-  absl::Span<const CardInfo> cards() const override { return cards_; }
-
-  absl::StatusOr<int64_t> FreeBytes(int card) override {
-    return memory_.FreeBytes(card);
+  absl::Span<const GpuInfo> physical_gpus() const override {
+    return physical_gpus_;
   }
 
-  std::unique_ptr<BlockSource> NewSource(int card, MemoryKind kind) override {
-    return std::make_unique<Source>(memory_, card, kind, nullptr);
+  absl::StatusOr<int64_t> FreeBytes(int ordinal) override {
+    return memory_.FreeBytes(ordinal);
   }
 
-  absl::StatusOr<std::unique_ptr<Stream>> NewStream(int card) override {
-    RETURN_IF_ERROR(memory_.contexts().Open(card));
-    return std::make_unique<SimulatedStream>(memory_, card, cards_[card]);
+  std::unique_ptr<BlockSource> NewSource(int ordinal,
+                                         MemoryKind kind) override {
+    return std::make_unique<Source>(memory_, ordinal, kind, nullptr);
+  }
+
+  absl::StatusOr<std::unique_ptr<Stream>> NewStream(int ordinal) override {
+    RETURN_IF_ERROR(memory_.contexts().Open(ordinal));
+    return std::make_unique<SimulatedStream>(memory_, ordinal,
+                                             physical_gpus_[ordinal]);
   }
 
   absl::StatusOr<std::unique_ptr<ActivityTracer>> NewTracer() override {
@@ -330,7 +335,7 @@ class Platform final : public GpuPlatform {
   }
 
  private:
-  std::vector<CardInfo> cards_;
+  std::vector<GpuInfo> physical_gpus_;
   Memory memory_;
 };
 

@@ -15,13 +15,13 @@
 namespace stepscope {
 
 struct SimulatedMachine {
-  int cards = 1;
-  int64_t bytes_per_card = int64_t{4} << 30;
+  int physical_gpus = 1;
+  int64_t bytes_per_gpu = int64_t{4} << 30;
   bool has_tracer = false;
   // The major part of the compute capability.
   int generation = 9;
-  // The cards that are too old for the plug-in, as a bit for each.
-  uint32_t old_cards = 0;
+  // The GPUs that are too old for the plug-in, as a bit for each.
+  uint32_t old_gpus = 0;
   // A kernel that finds this file removes it, and causes a sticky error.
   std::string fault_file;
 
@@ -32,18 +32,18 @@ struct SimulatedMachine {
   std::atomic<int64_t> downloads = 0;
   std::atomic<int64_t> peer_copies = 0;
   std::atomic<int64_t> prepared_calls = 0;
-  // The cards that would have a context by now, as a bit for each.
-  std::atomic<uint32_t> opened_cards = 0;
+  // The GPUs that would have a context by now, as a bit for each.
+  std::atomic<uint32_t> opened_gpus = 0;
   // The times that the host blocked on a stream.
   std::atomic<int64_t> waits = 0;
-  // Now, over all cards.
+  // Now, over all GPUs.
   std::atomic<int64_t> device_bytes = 0;
   std::atomic<int64_t> unified_bytes = 0;
 
   // While set, every launch is refused.
   std::atomic<bool> refuses_launches = false;
-  // The cards that another process has to itself, as a bit for each.
-  std::atomic<uint32_t> busy_cards = 0;
+  // The GPUs that another process has to itself, as a bit for each.
+  std::atomic<uint32_t> busy_gpus = 0;
 
   // When the libraries say that they do not support a call, whatever it is. The
   // real ones do so at both times.

@@ -31,10 +31,10 @@ class TestGpus {
   }
 
   // Replaces them by simulated ones.
-  void Simulate(int cards, int64_t bytes_per_card = int64_t{1} << 30,
+  void Simulate(int physical_gpus, int64_t bytes_per_gpu = int64_t{1} << 30,
                 bool has_tracer = false) {
-    Simulate(
-        std::make_shared<SimulatedMachine>(cards, bytes_per_card, has_tracer));
+    Simulate(std::make_shared<SimulatedMachine>(physical_gpus, bytes_per_gpu,
+                                                has_tracer));
   }
   void Simulate(std::shared_ptr<SimulatedMachine> machine) {
     machine_ = std::move(machine);

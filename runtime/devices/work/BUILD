@@ -33,7 +33,7 @@ cc_library(
     deps = [
         ":device_array",
         ":library_calls",
-        "//runtime/kernels/random:distributions",
-        "//runtime/kernels/state:update_rules",
+        "//runtime/ops/portable:distributions",
+        "//runtime/ops/portable:update_rules",
     ],
 )

@@ -62,36 +62,37 @@ struct FoldJob {
   DeviceArray output;
 };
 
-// The same with a team for each stretch, for when its elements are adjacent.
+// The same with a block for each stretch, for when its elements are adjacent.
 template <typename Value>
-struct TeamFoldJob : FoldJob<Value> {
+struct BlockFoldJob : FoldJob<Value> {
   static constexpr const char* kName = "fold_rows";
-  static constexpr bool kIsForTeams = true;
+  static constexpr bool kIsForBlocks = true;
 
-  template <typename Team>
-  STEPSCOPE_PORTABLE void operator()(int64_t index, Team& team) const {
-    const Value result = team.Reduce(
-        this->FoldShare(index, team.rank(), team.size()), this->join);
-    if (team.rank() == 0) this->Finish(index, result);
+  template <typename Block>
+  STEPSCOPE_PORTABLE void operator()(int64_t index, Block& block) const {
+    const Value result = block.Reduce(
+        this->FoldShare(index, block.rank(), block.size()), this->join);
+    if (block.rank() == 0) this->Finish(index, result);
   }
 };
 
 // Running sums or products.
 struct ScanJob {
   static constexpr const char* kName = "scan";
-  static constexpr bool kIsForTeams = true;
+  static constexpr bool kIsForBlocks = true;
 
-  template <typename Team>
-  STEPSCOPE_PORTABLE void operator()(int64_t line, Team& team) const {
+  template <typename Block>
+  STEPSCOPE_PORTABLE void operator()(int64_t line, Block& block) const {
     const int64_t origin = line / inner * length * inner + line % inner;
     const float identity = join.op == ScalarOp::kAdd ? 0 : 1;
     float carried = identity;
-    for (int64_t first = 0; first < length; first += team.size()) {
-      const int64_t j = first + team.rank();
+    for (int64_t first = 0; first < length; first += block.size()) {
+      const int64_t j = first + block.rank();
       const int64_t at = origin + (reverse ? length - 1 - j : j) * inner;
       const float value = j < length ? input.Load(at) : identity;
       float all = identity;
-      const float before = join(carried, team.Scan(value, identity, join, all));
+      const float before =
+          join(carried, block.Scan(value, identity, join, all));
       if (j < length)
         output.Store(at, exclusive ? before : join(before, value));
       carried = join(carried, all);
@@ -111,7 +112,7 @@ struct ScanJob {
 // The first place of the greatest of sign * x. NaN never wins.
 struct ArgExtremeJob {
   static constexpr const char* kName = "arg_extreme";
-  static constexpr bool kIsForTeams = true;
+  static constexpr bool kIsForBlocks = true;
 
   struct Candidate {
     float value;
@@ -124,14 +125,14 @@ struct ArgExtremeJob {
     }
   };
 
-  template <typename Team>
-  STEPSCOPE_PORTABLE void operator()(int64_t line, Team& team) const {
+  template <typename Block>
+  STEPSCOPE_PORTABLE void operator()(int64_t line, Block& block) const {
     const int64_t origin = line / inner * length * inner + line % inner;
     Candidate best = {-INFINITY, 0};
-    for (int64_t j = team.rank(); j < length; j += team.size())
+    for (int64_t j = block.rank(); j < length; j += block.size())
       best = Better()(best, {sign * input.Load(origin + j * inner), j});
-    best = team.Reduce(best, Better());
-    if (team.rank() == 0) output.Store(line, best.place);
+    best = block.Reduce(best, Better());
+    if (block.rank() == 0) output.Store(line, best.place);
   }
 
   int64_t count = 0;

@@ -26,10 +26,10 @@ struct StoredMatrix {
 
 // cublasLtMatmul: D = op(A) op(B) + bias, summed in float32. The bias has an
 // element for each of D's rows.
-struct ProductCall {
+struct MatMulCall {
   enum Operand { kA, kB, kD, kBias };
 
-  auto operator<=>(const ProductCall&) const = default;
+  auto operator<=>(const MatMulCall&) const = default;
 
   StoredMatrix a;
   StoredMatrix b;
@@ -121,7 +121,7 @@ struct SortCall {
   int length = 0;
 };
 
-using LibraryCall = std::variant<ProductCall, ConvolutionCall, PoolingCall,
+using LibraryCall = std::variant<MatMulCall, ConvolutionCall, PoolingCall,
                                  BatchNormCall, SortCall>;
 
 // By the call's Operand. Each is aligned to kOperandAlignment.

@@ -1,4 +1,4 @@
-// Jobs that normalise each row of a matrix, with a team for each row.
+// Jobs that normalise each row of a matrix, with a block for each row.
 
 #ifndef STEPSCOPE_RUNTIME_DEVICES_WORK_ROW_JOBS_H_
 #define STEPSCOPE_RUNTIME_DEVICES_WORK_ROW_JOBS_H_
@@ -8,17 +8,17 @@
 namespace stepscope {
 
 struct RowJob {
-  static constexpr bool kIsForTeams = true;
+  static constexpr bool kIsForBlocks = true;
 
   // Joins term(i) over the elements i of the row.
-  template <typename Team, typename Term>
-  STEPSCOPE_PORTABLE float Fold(ScalarOp op, int64_t row, Team& team,
+  template <typename Block, typename Term>
+  STEPSCOPE_PORTABLE float Fold(ScalarOp op, int64_t row, Block& block,
                                 const Term& term) const {
     const Joiner<float> join{op};
     float result = op == ScalarOp::kAdd ? 0 : -INFINITY;
-    for (int64_t j = team.rank(); j < length; j += team.size())
+    for (int64_t j = block.rank(); j < length; j += block.size())
       result = join(result, term(row * length + j));
-    return team.Reduce(result, join);
+    return block.Reduce(result, join);
   }
 
   struct Exponentials {
@@ -27,12 +27,12 @@ struct RowJob {
     float sum;
   };
 
-  template <typename Team>
+  template <typename Block>
   STEPSCOPE_PORTABLE Exponentials SumExponentials(int64_t row,
-                                                  Team& team) const {
-    const float highest = Fold(ScalarOp::kMaximum, row, team,
+                                                  Block& block) const {
+    const float highest = Fold(ScalarOp::kMaximum, row, block,
                                [&](int64_t i) { return input.Load(i); });
-    return {highest, Fold(ScalarOp::kAdd, row, team, [&](int64_t i) {
+    return {highest, Fold(ScalarOp::kAdd, row, block, [&](int64_t i) {
               return std::exp(input.Load(i) - highest);
             })};
   }
@@ -47,10 +47,10 @@ struct RowJob {
 struct SoftmaxJob : RowJob {
   static constexpr const char* kName = "softmax";
 
-  template <typename Team>
-  STEPSCOPE_PORTABLE void operator()(int64_t row, Team& team) const {
-    const Exponentials all = SumExponentials(row, team);
-    for (int64_t j = team.rank(); j < length; j += team.size()) {
+  template <typename Block>
+  STEPSCOPE_PORTABLE void operator()(int64_t row, Block& block) const {
+    const Exponentials all = SumExponentials(row, block);
+    for (int64_t j = block.rank(); j < length; j += block.size()) {
       const float shifted = input.Load(row * length + j) - all.highest;
       output.Store(row * length + j, is_log ? shifted - std::log(all.sum)
                                             : std::exp(shifted) / all.sum);
@@ -64,11 +64,11 @@ struct SoftmaxJob : RowJob {
 struct CrossEntropyJob : RowJob {
   static constexpr const char* kName = "cross_entropy";
 
-  template <typename Team>
-  STEPSCOPE_PORTABLE void operator()(int64_t row, Team& team) const {
-    const Exponentials all = SumExponentials(row, team);
+  template <typename Block>
+  STEPSCOPE_PORTABLE void operator()(int64_t row, Block& block) const {
+    const Exponentials all = SumExponentials(row, block);
     const int64_t wanted = is_sparse ? labels.Load<int64_t>(row) : 0;
-    const float loss = Fold(ScalarOp::kAdd, row, team, [&](int64_t i) {
+    const float loss = Fold(ScalarOp::kAdd, row, block, [&](int64_t i) {
       const float shifted = input.Load(i) - all.highest;
       float label = i == row * length + wanted ? 1 : 0;
       if (wanted < 0 || wanted >= length) label = NAN;
@@ -77,7 +77,7 @@ struct CrossEntropyJob : RowJob {
       return is_sparse && label == 0 ? 0
                                      : label * (std::log(all.sum) - shifted);
     });
-    if (team.rank() == 0) losses.Store(row, loss);
+    if (block.rank() == 0) losses.Store(row, loss);
   }
 
   bool is_sparse = false;
@@ -88,17 +88,17 @@ struct CrossEntropyJob : RowJob {
 struct LayerNormJob : RowJob {
   static constexpr const char* kName = "layer_norm";
 
-  template <typename Team>
-  STEPSCOPE_PORTABLE void operator()(int64_t row, Team& team) const {
+  template <typename Block>
+  STEPSCOPE_PORTABLE void operator()(int64_t row, Block& block) const {
     const auto n = static_cast<float>(length);
-    const float mean = Fold(ScalarOp::kAdd, row, team,
+    const float mean = Fold(ScalarOp::kAdd, row, block,
                             [&](int64_t i) { return input.Load(i); }) /
                        n;
-    const float squares = Fold(ScalarOp::kAdd, row, team, [&](int64_t i) {
+    const float squares = Fold(ScalarOp::kAdd, row, block, [&](int64_t i) {
       return (input.Load(i) - mean) * (input.Load(i) - mean);
     });
     const float inverse = 1 / std::sqrt(squares / n + epsilon);
-    for (int64_t j = team.rank(); j < length; j += team.size()) {
+    for (int64_t j = block.rank(); j < length; j += block.size()) {
       const int64_t i = row * length + j;
       const float factor = inverse * scale.Load(j);
       // The graph's own product with the mean may overflow, and leave a NaN.

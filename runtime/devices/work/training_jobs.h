@@ -5,8 +5,8 @@
 #define STEPSCOPE_RUNTIME_DEVICES_WORK_TRAINING_JOBS_H_
 
 #include "runtime/devices/work/device_array.h"
-#include "runtime/kernels/random/distributions.h"
-#include "runtime/kernels/state/update_rules.h"
+#include "runtime/ops/portable/distributions.h"
+#include "runtime/ops/portable/update_rules.h"
 
 namespace stepscope {
 

@@ -1,8 +1,8 @@
 // Everything that a GPU's stream can be asked to compute.
 //
 // A job is plain data with a body, which is called once for each index below
-// its `count`, in any order and in parallel. If it has kIsForTeams, the body is
-// called by every member of a team, and also gets the team:
+// its `count`, in any order and in parallel. If it has kIsForBlocks, the body
+// is called by every member of a block, and also gets the block:
 //
 //   rank(), size()
 //   Reduce(value, join)             the join of all members' values
@@ -26,7 +26,7 @@
 namespace stepscope {
 
 template <typename Job>
-concept TeamJob = Job::kIsForTeams;
+concept BlockJob = Job::kIsForBlocks;
 
 // Split so that nvcc compiles them in several files.
 using ElementJobs =
@@ -34,8 +34,8 @@ using ElementJobs =
                  BatchStatisticsJob, CopyJob, GatherJob, ScatterJob, OneHotJob,
                  FoldJob<float>, FoldJob<int64_t>, RankKeysJob, TakeTopJob,
                  WindowMaxJob>;
-using TeamJobs =
-    std::variant<TeamFoldJob<float>, TeamFoldJob<int64_t>, ScanJob,
+using BlockJobs =
+    std::variant<BlockFoldJob<float>, BlockFoldJob<int64_t>, ScanJob,
                  ArgExtremeJob, SoftmaxJob, CrossEntropyJob, LayerNormJob>;
 using TrainingJobs = std::variant<
     RandomJob<Uniform<float>>, RandomJob<Normal<float>>,
@@ -53,7 +53,7 @@ struct RoutineRun {
 
 struct Work {
   const char* name = "";
-  std::variant<ElementJobs, TeamJobs, TrainingJobs, RoutineRun> what;
+  std::variant<ElementJobs, BlockJobs, TrainingJobs, RoutineRun> what;
 };
 
 }  // namespace stepscope

@@ -114,16 +114,16 @@ absl::Status MoveBatchBlocks(KernelContext& context) {
   ASSIGN_OR_RETURN(Tensor * output,
                    context.AllocateOutput(0, input.dtype(), shape));
   if (output->num_elements() > input.num_elements())
-    FillRegion(nullptr, *output, Region::Whole(shape), context.pool());
+    FillRegion(nullptr, *output, Region::Whole(shape), context.resources());
   if (input.num_elements() == 0 || output->num_elements() == 0)
     return absl::OkStatus();
   constexpr bool kFromSpace = kDirection == Direction::kFromSpace;
-  ForEachPlaceInBlock(kFromSpace ? input.shape() : shape,
-                      kFromSpace ? shape : input.shape(), block, margins,
-                      [&](const Region& space, const Region& batch) {
-                        CopyRegion(input, kFromSpace ? space : batch, *output,
-                                   kFromSpace ? batch : space, context.pool());
-                      });
+  ForEachPlaceInBlock(
+      kFromSpace ? input.shape() : shape, kFromSpace ? shape : input.shape(),
+      block, margins, [&](const Region& space, const Region& batch) {
+        CopyRegion(input, kFromSpace ? space : batch, *output,
+                   kFromSpace ? batch : space, context.resources());
+      });
   return absl::OkStatus();
 }
 

@@ -17,7 +17,7 @@ class EmptyKernel final : public Kernel {
   absl::Status Run(KernelContext& context) const override {
     ASSIGN_OR_RETURN(const Shape shape, ListedShape(Operands(context)));
     ASSIGN_OR_RETURN(Tensor * output, context.AllocateOutput(0, dtype_, shape));
-    FillRegion(nullptr, *output, Region::Whole(shape), context.pool());
+    FillRegion(nullptr, *output, Region::Whole(shape), context.resources());
     return absl::OkStatus();
   }
 
@@ -29,7 +29,7 @@ absl::Status DeepCopy(KernelContext& context) {
   const Tensor& x = context.input(0);
   ASSIGN_OR_RETURN(Tensor * y, context.AllocateOutput(0, x.dtype(), x.shape()));
   const Region whole = Region::Whole(x.shape());
-  CopyRegion(x, whole, *y, whole, context.pool());
+  CopyRegion(x, whole, *y, whole, context.resources());
   return absl::OkStatus();
 }
 

@@ -190,7 +190,8 @@ class GatherNdKernel final : public Kernel {
         if (InRange(indices[position], params.dim(axis))) continue;
         if (!ignore_bad_indices_)
           return BadIndex(position, indices[position], params.dim(axis));
-        FillRegion(nullptr, *output, {i * run, {{run, 1}}}, context.pool());
+        FillRegion(nullptr, *output, {i * run, {{run, 1}}},
+                   context.resources());
         break;
       }
     }
@@ -232,7 +233,7 @@ class OneHotKernel final : public Kernel {
     ASSIGN_OR_RETURN(Tensor * output,
                      context.AllocateOutput(0, on_value.dtype(), shape));
     FillRegion(&context.input(3), *output, Region::Whole(shape),
-               context.pool());
+               context.resources());
     const int axis = AxisFor(shape.rank() - 1);
     const int64_t depth = shape[axis];
     const int64_t inner = shape.Product(axis + 1, shape.rank());

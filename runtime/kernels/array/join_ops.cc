@@ -33,7 +33,7 @@ absl::Status Join(KernelContext& context, int first, int count, int axis,
       CopyRegion(context.input(i),
                  {begin * width, {{height, width}, {width, 1}}}, *output,
                  {corner, {{height, output_width}, {width, 1}}},
-                 context.pool());
+                 context.resources());
       corner += width;
     }
   };

@@ -53,7 +53,7 @@ absl::Status PadWith(
     return region;
   };
   CopyRegion(input, Region::Whole(input.shape()), *output,
-             middle_up_to(shape.rank()), context.pool());
+             middle_up_to(shape.rank()), context.resources());
   for (int axis = shape.rank() - 1; axis >= 0; --axis) {
     const int64_t before = paddings[int64_t{2} * axis];
     const int64_t end = before + input.dim(axis);
@@ -71,7 +71,7 @@ absl::Status Pad(KernelContext& context) {
   return PadWith(context, shape,
                  [&](Tensor& output, Region region, const Side& side) {
                    region.Narrow(side.axis, side.begin, side.width);
-                   FillRegion(value, output, region, context.pool());
+                   FillRegion(value, output, region, context.resources());
                  });
 }
 
@@ -106,7 +106,7 @@ class MirrorPadKernel final : public Kernel {
           Region from = to;
           from.Narrow(side.axis, mirrored, side.width, -1);
           to.Narrow(side.axis, side.begin, side.width);
-          CopyRegion(output, from, output, to, context.pool());
+          CopyRegion(output, from, output, to, context.resources());
         });
   }
 

@@ -101,7 +101,8 @@ absl::Status FillLikeInput(KernelContext& context, const Tensor* value) {
   const Tensor& input = context.input(0);
   ASSIGN_OR_RETURN(Tensor * output, context.ReuseInputOrAllocateOutput(
                                         {0}, 0, input.dtype(), input.shape()));
-  FillRegion(value, *output, Region::Whole(output->shape()), context.pool());
+  FillRegion(value, *output, Region::Whole(output->shape()),
+             context.resources());
   return absl::OkStatus();
 }
 

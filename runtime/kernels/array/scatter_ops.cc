@@ -15,14 +15,14 @@ absl::StatusOr<Tensor*> WritableCopy(KernelContext& context) {
                                         {0}, 0, input.dtype(), input.shape()));
   const Region whole = Region::Whole(input.shape());
   if (output->bytes() != input.bytes())
-    CopyRegion(input, whole, *output, whole, context.pool());
+    CopyRegion(input, whole, *output, whole, context.resources());
   return output;
 }
 
 absl::StatusOr<Tensor*> Zeros(KernelContext& context, DType dtype,
                               const Shape& shape) {
   ASSIGN_OR_RETURN(Tensor * output, context.AllocateOutput(0, dtype, shape));
-  FillRegion(nullptr, *output, Region::Whole(shape), context.pool());
+  FillRegion(nullptr, *output, Region::Whole(shape), context.resources());
   return output;
 }
 

@@ -33,10 +33,10 @@ absl::StatusOr<Dims> NetShifts(const Operands& operands) {
 // Cuts both regions on each shifted axis from `axis` on, and copies the pieces.
 void CopyRolled(const Tensor& input, const Region& from, Tensor& output,
                 const Region& to, const Dims& shifts, int axis,
-                IntraOpPool& pool) {
+                const StepResources& resources) {
   while (axis < input.rank() && shifts[axis] == 0) ++axis;
   if (axis == input.rank()) {
-    CopyRegion(input, from, output, to, pool);
+    CopyRegion(input, from, output, to, resources);
     return;
   }
   const auto move = [&](int64_t source, int64_t target, int64_t count) {
@@ -44,7 +44,8 @@ void CopyRolled(const Tensor& input, const Region& from, Tensor& output,
     Region to_piece = to;
     from_piece.Narrow(axis, source, count);
     to_piece.Narrow(axis, target, count);
-    CopyRolled(input, from_piece, output, to_piece, shifts, axis + 1, pool);
+    CopyRolled(input, from_piece, output, to_piece, shifts, axis + 1,
+               resources);
   };
   const int64_t unwrapped = input.dim(axis) - shifts[axis];
   move(0, shifts[axis], unwrapped);
@@ -57,7 +58,7 @@ absl::Status Roll(KernelContext& context) {
   ASSIGN_OR_RETURN(Tensor * output,
                    context.AllocateOutput(0, input.dtype(), input.shape()));
   const Region whole = Region::Whole(input.shape());
-  CopyRolled(input, whole, *output, whole, shifts, 0, context.pool());
+  CopyRolled(input, whole, *output, whole, shifts, 0, context.resources());
   return absl::OkStatus();
 }
 
@@ -79,7 +80,7 @@ class ReverseSequenceKernel final : public Kernel {
             static_cast<double>(lengths.size()),
         [&](int64_t begin, int64_t end) {
           for (int64_t i = begin; i < end; ++i)
-            CopySequence(input, i, lengths[i], *output, context.pool());
+            CopySequence(input, i, lengths[i], *output, context.resources());
         });
     return absl::OkStatus();
   }
@@ -107,7 +108,7 @@ class ReverseSequenceKernel final : public Kernel {
   }
 
   void CopySequence(const Tensor& input, int64_t index, int64_t length,
-                    Tensor& output, IntraOpPool& pool) const {
+                    Tensor& output, const StepResources& resources) const {
     const int time = static_cast<int>(time_axis_);
     Region sequence = Region::Whole(input.shape());
     sequence.Narrow(static_cast<int>(batch_axis_), index, 1);
@@ -115,9 +116,9 @@ class ReverseSequenceKernel final : public Kernel {
     Region to = sequence;
     from.Narrow(time, length - 1, length, -1);
     to.Narrow(time, 0, length);
-    CopyRegion(input, from, output, to, pool);
+    CopyRegion(input, from, output, to, resources);
     sequence.Narrow(time, length, input.dim(time) - length);
-    CopyRegion(input, sequence, output, sequence, pool);
+    CopyRegion(input, sequence, output, sequence, resources);
   }
 
   const int64_t batch_axis_;

@@ -234,7 +234,8 @@ class BitcastKernel final : public Kernel {
     Tensor input = context.input(0);
     // A view may not be aligned for the wider type.
     if (reinterpret_cast<uintptr_t>(input.bytes()) % DTypeSize(to_) != 0) {
-      ASSIGN_OR_RETURN(input, input.Copy(context.resources().allocator));
+      ASSIGN_OR_RETURN(input, input.Copy(context.resources().allocator,
+                                         context.resources().device_observer));
     }
     context.SetOutput(0, input.Reinterpreted(to_, shape));
     return absl::OkStatus();

@@ -48,7 +48,7 @@ absl::Status DynamicStitch(KernelContext& context) {
       Tensor * output,
       context.AllocateOutput(0, context.input(parts).dtype(), shape));
   if (output->num_elements() == 0) return absl::OkStatus();
-  FillRegion(nullptr, *output, Region::Whole(shape), context.pool());
+  FillRegion(nullptr, *output, Region::Whole(shape), context.resources());
   const int64_t run = shape.Product(1, shape.rank());
   for (int part = 0; part < parts; ++part) {
     const Tensor& data = context.input(parts + part);

@@ -182,14 +182,14 @@ void Copy(const std::byte* source, const Region& from, Tensor& target,
 }  // namespace
 
 void CopyRegion(const Tensor& source, const Region& from, Tensor& target,
-                const Region& to, IntraOpPool& pool) {
+                const Region& to, const StepResources& resources) {
   if (target.device() != nullptr)
-    return DeviceCopier::Current().Copy(&source, from, target, to);
-  Copy(source.bytes(), from, target, to, pool);
+    return resources.device_copier->Copy(&source, from, target, to);
+  Copy(source.bytes(), from, target, to, resources.pool);
 }
 
 void FillRegion(const Tensor* value, Tensor& target, const Region& to,
-                IntraOpPool& pool) {
+                const StepResources& resources) {
   static constexpr std::array<std::byte, sizeof(Complex128)> kZero = {};
   const std::string empty;
   const ObjectElement null;
@@ -204,8 +204,8 @@ void FillRegion(const Tensor* value, Tensor& target, const Region& to,
   Region repeated{.axes = to.axes};
   for (Region::Axis& axis : repeated.axes) axis.stride = 0;
   if (target.device() != nullptr)
-    return DeviceCopier::Current().Copy(value, repeated, target, to);
-  Copy(element, repeated, target, to, pool);
+    return resources.device_copier->Copy(value, repeated, target, to);
+  Copy(element, repeated, target, to, resources.pool);
 }
 
 absl::Status SetOutputToRegion(KernelContext& context, int index,
@@ -218,7 +218,7 @@ absl::Status SetOutputToRegion(KernelContext& context, int index,
   }
   ASSIGN_OR_RETURN(Tensor * output,
                    context.AllocateOutput(index, source.dtype(), shape));
-  CopyRegion(source, region, *output, region.Packed(), context.pool());
+  CopyRegion(source, region, *output, region.Packed(), context.resources());
   return absl::OkStatus();
 }
 

@@ -21,12 +21,12 @@ inline constexpr double kCopyCyclesPerByte = 0.25;
 // The tensors have one dtype and the regions the same sizes. `to` has positive,
 // falling strides, and shares no element with `from`.
 void CopyRegion(const Tensor& source, const Region& from, Tensor& target,
-                const Region& to, IntraOpPool& pool);
+                const Region& to, const StepResources& resources);
 
 // Sets a region to the one element of `value`, or if that is null to zero or
 // the empty string.
 void FillRegion(const Tensor* value, Tensor& target, const Region& to,
-                IntraOpPool& pool);
+                const StepResources& resources);
 
 // Sets an output to the elements of a region, which fill `shape`. They are
 // shared if they are contiguous. Checks that a tensor may have this shape.

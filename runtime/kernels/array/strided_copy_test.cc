@@ -53,7 +53,8 @@ void CheckCopy(const Shape& source_shape, const Region& from, int margin) {
   const Ints writes = Offsets(to);
   for (size_t i = 0; i < reads.size(); ++i)
     want.mutable_data<T>()[writes[i]] = source.data<T>()[reads[i]];
-  CopyRegion(source, from, got, to, *pool);
+  Cancellation cancellation;
+  CopyRegion(source, from, got, to, {DefaultAllocator(), *pool, cancellation});
   EXPECT_TRUE(TensorsNear(got, want, 0)) << source.Describe();
 }
 

@@ -140,7 +140,7 @@ absl::Status Subscript::Assign(const KernelContext& context,
       to.Narrow(axis, size - 1, size, -1);
     }
   }
-  CopyRegion(value, from, target, to, context.pool());
+  CopyRegion(value, from, target, to, context.resources());
   return absl::OkStatus();
 }
 

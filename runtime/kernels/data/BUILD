@@ -14,12 +14,12 @@ cc_library(
     deps = [
         "//runtime/kernels/list:elements",
         "//runtime/kernels/list:variant",
-        "//runtime/kernels/random:philox",
         "//runtime/ops:evaluate",
-        "//runtime/ops:iterator_state",
         "//runtime/ops:kernel_host",
         "//runtime/ops:loop_body",
         "//runtime/ops:op",
+        "//runtime/ops:resource_store",
+        "//runtime/ops/portable:philox",
     ],
     alwayslink = True,
 )

@@ -17,10 +17,10 @@ struct Mark final : Object {
 
 class DatasetKernel final : public Kernel {
  public:
-  DatasetKernel(Attrs attrs, ElementFunction function, Recipe recipe)
+  DatasetKernel(Attrs attrs, ElementFunction function, DatasetBuilder build)
       : attrs_(std::move(attrs)),
         function_(std::move(function)),
-        recipe_(recipe) {}
+        build_(build) {}
 
   absl::Status Run(KernelContext& context) const override {
     auto dataset = std::make_shared<Dataset>();
@@ -33,7 +33,7 @@ class DatasetKernel final : public Kernel {
         return InvalidArgument("a dataset has at most ", kMaxStages, " stages");
       dataset->options += input->options;
     }
-    RETURN_IF_ERROR(recipe_({context, attrs_, function_}, *dataset));
+    RETURN_IF_ERROR(build_({context, attrs_, function_}, *dataset));
     ASSIGN_OR_RETURN(Tensor handle,
                      Tensor::OfObject(DType::kVariant, std::move(dataset)));
     context.SetOutput(0, std::move(handle));
@@ -43,7 +43,7 @@ class DatasetKernel final : public Kernel {
  private:
   const Attrs attrs_;
   const ElementFunction function_;
-  const Recipe recipe_;
+  const DatasetBuilder build_;
 };
 
 }  // namespace
@@ -61,13 +61,13 @@ ElementFunction ElementFunction::Capturing(const KernelContext& context,
   return closure;
 }
 
-absl::StatusOr<Element> ElementFunction::Call(Element element,
-                                              const Pull& pull) const {
+absl::StatusOr<Element> ElementFunction::Call(
+    Element element, const ElementRequest& request) const {
   // Its plan runs on threads that may be gone.
-  if (pull.session != session_.object())
+  if (request.session != session_.object())
     return FailedPrecondition("the dataset was made in another session");
   element.insert(element.end(), captured_.begin(), captured_.end());
-  return plan_->Call(std::move(element), pull.resources);
+  return plan_->Call(std::move(element), request.resources);
 }
 
 absl::StatusOr<std::shared_ptr<const Dataset>> DatasetNode::Input(
@@ -79,16 +79,14 @@ absl::StatusOr<std::shared_ptr<const Dataset>> DatasetNode::Input(
 }
 
 absl::StatusOr<std::unique_ptr<Kernel>> MakeDatasetKernel(
-    const KernelSpec& spec, Recipe recipe) {
+    const KernelSpec& spec, DatasetBuilder build) {
   ElementFunction function;
   if (!spec.subplans.empty()) {
     ASSIGN_OR_RETURN(Tensor session, SessionMark(spec));
-    function = {
-        static_cast<const RepeatableSubplan*>(spec.subplans[0])->Detach(),
-        std::move(session)};
+    function = {spec.subplans[0]->Detach(), std::move(session)};
   }
   return std::make_unique<DatasetKernel>(spec.attrs, std::move(function),
-                                         recipe);
+                                         build);
 }
 
 }  // namespace stepscope

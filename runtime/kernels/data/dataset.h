@@ -1,4 +1,4 @@
-// A tf.data dataset: a recipe for a sequence of elements. Each element is made
+// A tf.data dataset: a build for a sequence of elements. Each element is made
 // on the thread that asks for it, so nothing runs between steps.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_DATA_DATASET_H_
@@ -18,7 +18,7 @@ namespace stepscope {
 using Element = std::vector<Tensor>;
 
 // The step that asks for an element.
-struct Pull {
+struct ElementRequest {
   const StepResources& resources;
   // See SessionMark.
   const Object* session;
@@ -26,7 +26,7 @@ struct Pull {
 
 // Nothing at the end, and from then on.
 using NextElement = absl::StatusOr<std::optional<Element>>;
-using Cursor = std::function<NextElement(const Pull&)>;
+using Cursor = std::function<NextElement(const ElementRequest&)>;
 
 inline constexpr int64_t kInfinite = -1;
 inline constexpr int64_t kUnknownCardinality = -2;
@@ -58,7 +58,8 @@ class ElementFunction {
   ElementFunction Capturing(const KernelContext& context, int first,
                             int end) const;
 
-  absl::StatusOr<Element> Call(Element element, const Pull& pull) const;
+  absl::StatusOr<Element> Call(Element element,
+                               const ElementRequest& request) const;
 
  private:
   std::shared_ptr<const Subplan> plan_;
@@ -80,13 +81,13 @@ struct DatasetNode {
 };
 
 // Sets `open`, and the cardinality if it is known.
-using Recipe = absl::Status (*)(const DatasetNode&, Dataset&);
+using DatasetBuilder = absl::Status (*)(const DatasetNode&, Dataset&);
 
 absl::StatusOr<std::unique_ptr<Kernel>> MakeDatasetKernel(
-    const KernelSpec& spec, Recipe recipe);
+    const KernelSpec& spec, DatasetBuilder build);
 
 // `stateful` is as TensorFlow has it. No dataset is ever folded or merged.
-template <Recipe kRecipe>
+template <DatasetBuilder kBuild>
 constexpr OpDefinition DatasetOp(std::string_view name,
                                  std::string_view signature,
                                  std::string_view attrs,
@@ -98,7 +99,7 @@ constexpr OpDefinition DatasetOp(std::string_view name,
           .cost = NoCost,
           .cpu =
               [](const KernelSpec& spec) {
-                return MakeDatasetKernel(spec, kRecipe);
+                return MakeDatasetKernel(spec, kBuild);
               },
           .stateful = stateful,
           .generic_over_objects = true};

@@ -18,10 +18,11 @@ absl::Status Map(const DatasetNode& node, Dataset& dataset) {
   if (node.attrs.Bool("preserve_cardinality"))
     dataset.cardinality = input->cardinality;
   dataset.open = [=, function = ClosureOf(node)] {
-    return [function, cursor = input->open()](const Pull& pull) -> NextElement {
-      ASSIGN_OR_RETURN(std::optional<Element> next, cursor(pull));
+    return [function, cursor = input->open()](
+               const ElementRequest& request) -> NextElement {
+      ASSIGN_OR_RETURN(std::optional<Element> next, cursor(request));
       if (!next) return std::nullopt;
-      return function.Call(*std::move(next), pull);
+      return function.Call(*std::move(next), request);
     };
   };
   return absl::OkStatus();
@@ -30,11 +31,12 @@ absl::Status Map(const DatasetNode& node, Dataset& dataset) {
 absl::Status Filter(const DatasetNode& node, Dataset& dataset) {
   ASSIGN_OR_RETURN(const auto input, node.Input(0));
   dataset.open = [=, function = ClosureOf(node)] {
-    return [function, cursor = input->open()](const Pull& pull) -> NextElement {
+    return [function, cursor = input->open()](
+               const ElementRequest& request) -> NextElement {
       while (true) {
-        ASSIGN_OR_RETURN(std::optional<Element> next, cursor(pull));
+        ASSIGN_OR_RETURN(std::optional<Element> next, cursor(request));
         if (!next) return std::nullopt;
-        ASSIGN_OR_RETURN(const Element verdict, function.Call(*next, pull));
+        ASSIGN_OR_RETURN(const Element verdict, function.Call(*next, request));
         if (verdict.size() != 1 || verdict[0].dtype() != DType::kBool ||
             verdict[0].num_elements() != 1)
           return InvalidArgument("the predicate must return one bool");
@@ -48,17 +50,17 @@ absl::Status Filter(const DatasetNode& node, Dataset& dataset) {
 absl::Status FlatMap(const DatasetNode& node, Dataset& dataset) {
   ASSIGN_OR_RETURN(const auto input, node.Input(0));
   dataset.open = [=, function = ClosureOf(node)] {
-    return [function, outer = input->open(),
-            inner = Cursor()](const Pull& pull) mutable -> NextElement {
+    return [function, outer = input->open(), inner = Cursor()](
+               const ElementRequest& request) mutable -> NextElement {
       while (true) {
         if (inner != nullptr) {
-          NextElement next = inner(pull);
+          NextElement next = inner(request);
           if (!next.ok() || *next) return next;
         }
-        ASSIGN_OR_RETURN(std::optional<Element> source, outer(pull));
+        ASSIGN_OR_RETURN(std::optional<Element> source, outer(request));
         if (!source) return std::nullopt;
         ASSIGN_OR_RETURN(const Element made,
-                         function.Call(*std::move(source), pull));
+                         function.Call(*std::move(source), request));
         if (made.size() != 1)
           return InvalidArgument("the function must return one dataset");
         ASSIGN_OR_RETURN(const Dataset* part, ObjectOf<Dataset>(made[0]));

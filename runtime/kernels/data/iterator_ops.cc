@@ -9,8 +9,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "runtime/kernels/data/dataset.h"
 #include "runtime/ops/evaluate.h"
-#include "runtime/ops/iterator_state.h"
 #include "runtime/ops/kernel_host.h"
+#include "runtime/ops/resource_store.h"
 
 namespace stepscope {
 namespace {
@@ -90,9 +90,11 @@ absl::Status Start(KernelContext& context) {
   ASSIGN_OR_RETURN(Iterator * iterator, ObjectOf<Iterator>(context.input(1)));
   return iterator->Use(context.resources().cancellation, [&](Cursor& cursor) {
     cursor = [inner = dataset->open(),
-              store = std::make_shared<ResourceStore>()](const Pull& pull) {
-      const IteratorState state(*store);
-      return inner(pull);
+              store = std::make_shared<ResourceStore>()](
+                 const ElementRequest& request) {
+      StepResources resources = request.resources;
+      resources.iterator_state = store.get();
+      return inner({resources, request.session});
     };
     return absl::OkStatus();
   });

@@ -9,8 +9,8 @@
 #include "absl/random/random.h"
 #include "runtime/kernels/data/dataset.h"
 #include "runtime/kernels/list/held_element.h"
-#include "runtime/kernels/random/philox.h"
 #include "runtime/ops/evaluate.h"
+#include "runtime/ops/portable/philox.h"
 
 namespace stepscope {
 namespace {
@@ -26,20 +26,21 @@ absl::Status Same(const DatasetNode& node, Dataset& dataset) {
 }
 
 // For the loops that may pass many elements before they give one.
-NextElement NextUnlessStopped(const Cursor& cursor, const Pull& pull) {
-  RETURN_IF_ERROR(pull.resources.cancellation.status());
-  return cursor(pull);
+NextElement NextUnlessStopped(const Cursor& cursor,
+                              const ElementRequest& request) {
+  RETURN_IF_ERROR(request.resources.cancellation.status());
+  return cursor(request);
 }
 
-absl::Status Fill(const Cursor& cursor, const Pull& pull, int64_t size,
-                  std::deque<HeldElement>& held) {
+absl::Status Fill(const Cursor& cursor, const ElementRequest& request,
+                  int64_t size, std::deque<HeldElement>& held) {
   while (size < 0 || std::ssize(held) < size) {
     ASSIGN_OR_RETURN(std::optional<Element> next,
-                     NextUnlessStopped(cursor, pull));
+                     NextUnlessStopped(cursor, request));
     if (!next) break;
     ASSIGN_OR_RETURN(
         HeldElement element,
-        HeldElement::Create(*std::move(next), pull.resources.allocator));
+        HeldElement::Create(*std::move(next), request.resources.allocator));
     held.push_back(std::move(element));
   }
   return absl::OkStatus();
@@ -57,12 +58,12 @@ absl::Status Repeat(const DatasetNode& node, Dataset& dataset) {
     dataset.cardinality = count * each;
   }
   dataset.open = [=] {
-    return [=, left = count,
-            cursor = Cursor()](const Pull& pull) mutable -> NextElement {
+    return [=, left = count, cursor = Cursor()](
+               const ElementRequest& request) mutable -> NextElement {
       while (left != 0) {
         const bool is_fresh = cursor == nullptr;
         if (is_fresh) cursor = input->open();
-        NextElement next = NextUnlessStopped(cursor, pull);
+        NextElement next = NextUnlessStopped(cursor, request);
         if (!next.ok() || *next) return next;
         cursor = nullptr;
         // An empty input would be repeated forever.
@@ -82,10 +83,10 @@ absl::Status Take(const DatasetNode& node, Dataset& dataset) {
   dataset.cardinality =
       count >= 0 && (had == kInfinite || had > count) ? count : had;
   dataset.open = [=] {
-    return [left = count,
-            cursor = input->open()](const Pull& pull) mutable -> NextElement {
+    return [left = count, cursor = input->open()](
+               const ElementRequest& request) mutable -> NextElement {
       if (left == 0) return std::nullopt;
-      NextElement next = cursor(pull);
+      NextElement next = cursor(request);
       if (next.ok() && left > 0) --left;
       return next;
     };
@@ -100,14 +101,14 @@ absl::Status Skip(const DatasetNode& node, Dataset& dataset) {
   dataset.cardinality =
       had < 0 ? had : std::max<int64_t>(had - (count < 0 ? had : count), 0);
   dataset.open = [=] {
-    return [left = count,
-            cursor = input->open()](const Pull& pull) mutable -> NextElement {
+    return [left = count, cursor = input->open()](
+               const ElementRequest& request) mutable -> NextElement {
       if (left < 0) return std::nullopt;
       for (; left > 0; --left) {
-        NextElement next = NextUnlessStopped(cursor, pull);
+        NextElement next = NextUnlessStopped(cursor, request);
         if (!next.ok() || !*next) return next;
       }
-      return cursor(pull);
+      return cursor(request);
     };
   };
   return absl::OkStatus();
@@ -123,9 +124,10 @@ absl::Status Concatenate(const DatasetNode& node, Dataset& dataset) {
     dataset.cardinality = low + high;
   }
   dataset.open = [=] {
-    return [head = first->open(), tail = second->open()](const Pull& pull) {
-      NextElement next = head(pull);
-      return !next.ok() || *next ? next : tail(pull);
+    return [head = first->open(),
+            tail = second->open()](const ElementRequest& request) {
+      NextElement next = head(request);
+      return !next.ok() || *next ? next : tail(request);
     };
   };
   return absl::OkStatus();
@@ -142,10 +144,11 @@ absl::Status Zip(const DatasetNode& node, Dataset& dataset) {
   dataset.open = [=] {
     std::vector<Cursor> cursors(inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i) cursors[i] = inputs[i]->open();
-    return [cursors = std::move(cursors)](const Pull& pull) -> NextElement {
+    return [cursors = std::move(cursors)](
+               const ElementRequest& request) -> NextElement {
       Element joined;
       for (const Cursor& cursor : cursors) {
-        ASSIGN_OR_RETURN(const std::optional<Element> next, cursor(pull));
+        ASSIGN_OR_RETURN(const std::optional<Element> next, cursor(request));
         if (!next) return std::nullopt;
         joined.insert(joined.end(), next->begin(), next->end());
       }
@@ -155,7 +158,8 @@ absl::Status Zip(const DatasetNode& node, Dataset& dataset) {
   return absl::OkStatus();
 }
 
-NextElement Stack(const std::deque<HeldElement>& rows, const Pull& pull) {
+NextElement Stack(const std::deque<HeldElement>& rows,
+                  const ElementRequest& request) {
   Element batch;
   for (size_t component = 0; component < rows[0].tensors.size(); ++component) {
     std::vector<Tensor> parts;
@@ -165,7 +169,7 @@ NextElement Stack(const std::deque<HeldElement>& rows, const Pull& pull) {
             "only elements with as many tensors in each make a batch");
       parts.push_back(row[component]);
     }
-    const auto packed = Evaluate("Pack", {}, parts, pull.resources);
+    const auto packed = Evaluate("Pack", {}, parts, request.resources);
     RETURN_IF_ERROR(WithContext(packed.status(), "cannot make a batch"));
     batch.push_back((*packed)[0]);
   }
@@ -184,11 +188,12 @@ absl::Status Batch(const DatasetNode& node, Dataset& dataset) {
   dataset.cardinality =
       had < 0 ? had : had / size + (had % size >= least ? 1 : 0);
   dataset.open = [=] {
-    return [=, cursor = input->open()](const Pull& pull) -> NextElement {
+    return [=, cursor = input->open()](
+               const ElementRequest& request) -> NextElement {
       std::deque<HeldElement> rows;
-      RETURN_IF_ERROR(Fill(cursor, pull, size, rows));
+      RETURN_IF_ERROR(Fill(cursor, request, size, rows));
       if (std::ssize(rows) < least) return std::nullopt;
-      return Stack(rows, pull);
+      return Stack(rows, request);
     };
   };
   return absl::OkStatus();
@@ -230,8 +235,8 @@ absl::Status Shuffle(const DatasetNode& node, Dataset& dataset) {
   dataset.open = [=] {
     return [size, cursor = input->open(), random = seeds->ForNextPass(),
             held = std::make_shared<std::deque<HeldElement>>()](
-               const Pull& pull) mutable -> NextElement {
-      RETURN_IF_ERROR(Fill(cursor, pull, size, *held));
+               const ElementRequest& request) mutable -> NextElement {
+      RETURN_IF_ERROR(Fill(cursor, request, size, *held));
       if (held->empty()) return std::nullopt;
       std::swap(held->front(), (*held)[random.NextWord() % held->size()]);
       Element chosen = std::move(held->front().tensors);
@@ -256,16 +261,16 @@ absl::Status Cache(const DatasetNode& node, Dataset& dataset) {
   dataset.open = [=, store = std::make_shared<Store>()]() -> Cursor {
     if (const std::lock_guard lock(store->mutex); store->whole != nullptr) {
       return [whole = store->whole,
-              next = size_t{0}](const Pull&) mutable -> NextElement {
+              next = size_t{0}](const ElementRequest&) mutable -> NextElement {
         if (next == whole->size()) return std::nullopt;
         return (*whole)[next++].tensors;
       };
     }
     return [store, cursor = input->open(),
             seen = std::make_shared<std::deque<HeldElement>>()](
-               const Pull& pull) -> NextElement {
+               const ElementRequest& request) -> NextElement {
       const int64_t before = std::ssize(*seen);
-      RETURN_IF_ERROR(Fill(cursor, pull, before + 1, *seen));
+      RETURN_IF_ERROR(Fill(cursor, request, before + 1, *seen));
       if (std::ssize(*seen) > before) return seen->back().tensors;
       const std::lock_guard lock(store->mutex);
       if (store->whole == nullptr) store->whole = seen;

@@ -13,10 +13,11 @@ template <typename Make>
 absl::Status Indexed(int64_t count, const Make& make, Dataset& dataset) {
   dataset.cardinality = count;
   dataset.open = [=] {
-    return [=, next = int64_t{0}](const Pull&) mutable -> NextElement {
-      if (next == count) return std::nullopt;
-      return make(next++);
-    };
+    return
+        [=, next = int64_t{0}](const ElementRequest&) mutable -> NextElement {
+          if (next == count) return std::nullopt;
+          return make(next++);
+        };
   };
   return absl::OkStatus();
 }

@@ -1,3 +1,4 @@
+load("@cuda//:toolkit.bzl", "NEEDS_CUDA")
 load("//tools/rules:cc.bzl", "cc_library", "cc_test")
 load("//tools/rules:relocatable.bzl", "RELOCATABLE")
 
@@ -16,8 +17,8 @@ cc_library(
         ":elementwise_kernels",
         ":fold_kernels",
         ":index_kernels",
+        ":matmul_kernels",
         ":pooling_kernels",
-        ":product_kernels",
         ":random_kernels",
         ":row_kernels",
         ":shared_kernels",
@@ -83,8 +84,8 @@ cc_library(
 )
 
 cc_library(
-    name = "product_kernels",
-    srcs = ["product_kernels.cc"],
+    name = "matmul_kernels",
+    srcs = ["matmul_kernels.cc"],
     deps = [
         ":bordered_images",
         ":gpu_contraction",
@@ -129,9 +130,9 @@ cc_library(
 )
 
 cc_library(
-    name = "gpu_scope",
-    srcs = ["gpu_scope.cc"],
-    hdrs = ["gpu_scope.h"],
+    name = "gpu_launch",
+    srcs = ["gpu_launch.cc"],
+    hdrs = ["gpu_launch.h"],
     deps = [
         "//runtime/devices/gpu",
         "//runtime/devices/work",
@@ -144,7 +145,7 @@ cc_library(
     srcs = ["gpu_math.cc"],
     hdrs = ["gpu_math.h"],
     deps = [
-        ":gpu_scope",
+        ":gpu_launch",
         "//runtime/kernels/math:reduce",
     ],
 )
@@ -224,7 +225,7 @@ cc_library(
     ],
     deps = [
         ":denormals",
-        ":gpu_scope",
+        ":gpu_launch",
         ":substitutes",
         "//runtime/kernels/list:tensor_list",
         "//runtime/ops:gpu_registry",
@@ -250,8 +251,8 @@ cc_library(
     srcs = ["checkup_cases.cc"],
     hdrs = ["checkup_cases.h"],
     deps = [
-        "//runtime/kernels/state:update_rules",
         "//runtime/ops:gpu_registry",
+        "//runtime/ops/portable:update_rules",
     ],
 )
 
@@ -303,4 +304,16 @@ cc_library(
     hdrs = ["transfers.h"],
     visibility = ["//runtime:__subpackages__"],
     deps = [":gpu_node"],
+)
+
+cc_test(
+    name = "cuda_descriptors_test",
+    size = "small",
+    srcs = ["cuda_descriptors_test.cc"],
+    target_compatible_with = NEEDS_CUDA,
+    deps = [
+        ":call_arguments",
+        "//runtime/devices/cuda:routines",
+        "@deps//:gtest_main",
+    ],
 )

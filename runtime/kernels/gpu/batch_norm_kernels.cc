@@ -41,14 +41,15 @@ struct Channels {
                     int64_t{batch} * pixels};
   }
 
-  absl::StatusOr<Tensor> NewVector() const {
-    return NewOnGpu(DType::kFloat32, vector);
+  absl::StatusOr<Tensor> NewVector(GpuQueue& gpu) const {
+    return NewOnGpu(gpu, DType::kFloat32, vector);
   }
 
   // The sum of each channel's values, over `divisor`.
-  absl::StatusOr<Tensor> Sums(const Tensor& x, int64_t divisor = 1) const {
-    return FoldOnGpu(ScalarOp::kAdd, x, other_axes, DType::kFloat32, vector,
-                     divisor);
+  absl::StatusOr<Tensor> Sums(GpuQueue& gpu, const Tensor& x,
+                              int64_t divisor = 1) const {
+    return FoldOnGpu(gpu, ScalarOp::kAdd, x, other_axes, DType::kFloat32,
+                     vector, divisor);
   }
 
   BatchNormCall call;
@@ -60,29 +61,30 @@ struct Channels {
 };
 
 // Does what cuDNN's forward passes do, to the operands of a BatchNormCall.
-absl::Status NormaliseWithJobs(const Channels& channels, const Tensor& x,
-                               const Tensor& y, const Tensor& scale,
-                               const Tensor& offset, const Tensor& mean,
-                               const Tensor& spread) {
+absl::Status NormaliseWithJobs(GpuQueue& gpu, const Channels& channels,
+                               const Tensor& x, const Tensor& y,
+                               const Tensor& scale, const Tensor& offset,
+                               const Tensor& mean, const Tensor& spread) {
   using enum ScalarOp;
   const float epsilon = channels.call.epsilon;
   const Tensor centre = mean.Reshaped(channels.column);
   Tensor inverse = spread;
   if (channels.call.pass == Pass::kTraining) {
     ASSIGN_OR_RETURN(const Tensor average,
-                     channels.Sums(x, channels.values_per_channel));
-    RETURN_IF_ERROR(MapInto(mean, {{kIdentity}}, {average}));
+                     channels.Sums(gpu, x, channels.values_per_channel));
+    RETURN_IF_ERROR(MapInto(gpu, mean, {{kIdentity}}, {average}));
     ASSIGN_OR_RETURN(const Tensor squares,
-                     Map(kSquaredDifference, {centre, x}));
+                     Map(gpu, kSquaredDifference, {centre, x}));
     ASSIGN_OR_RETURN(const Tensor variance,
-                     channels.Sums(squares, channels.values_per_channel));
-    RETURN_IF_ERROR(MapInto(
-        inverse, {{.op = kInverseDeviation, .alpha = epsilon}}, {variance}));
+                     channels.Sums(gpu, squares, channels.values_per_channel));
+    RETURN_IF_ERROR(MapInto(gpu, inverse,
+                            {{.op = kInverseDeviation, .alpha = epsilon}},
+                            {variance}));
   } else {
-    ASSIGN_OR_RETURN(inverse, Map(kInverseDeviation, {spread}, epsilon));
+    ASSIGN_OR_RETURN(inverse, Map(gpu, kInverseDeviation, {spread}, epsilon));
   }
-  ASSIGN_OR_RETURN(const Tensor gain, Map(kMul, {scale, inverse}));
-  return MapInto(y, {{kSub, {0, 1}}, {kMul, {4, 2}}, {kAdd, {5, 3}}},
+  ASSIGN_OR_RETURN(const Tensor gain, Map(gpu, kMul, {scale, inverse}));
+  return MapInto(gpu, y, {{kSub, {0, 1}}, {kMul, {4, 2}}, {kAdd, {5, 3}}},
                  {x, centre, gain.Reshaped(channels.column),
                   offset.Reshaped(channels.column)});
 }
@@ -95,50 +97,55 @@ absl::Status BatchNorm(const GpuCall& call) {
       const Channels channels,
       Channels::Of(call, shape, training ? Pass::kTraining : Pass::kInference));
   if (call.context.num_outputs() > 5)
-    RETURN_IF_ERROR(call.SetOutput(5, ZerosOnGpu(DType::kFloat32, {})));
+    RETURN_IF_ERROR(
+        call.SetOutput(5, ZerosOnGpu(call.gpu, DType::kFloat32, {})));
   const DType dtype = call.input(kX).dtype();
   if (shape.num_elements() == 0) {
-    ASSIGN_OR_RETURN(const Tensor nothing,
-                     FilledOnGpu(DType::kFloat32, channels.vector, NAN));
+    ASSIGN_OR_RETURN(
+        const Tensor nothing,
+        FilledOnGpu(call.gpu, DType::kFloat32, channels.vector, NAN));
     for (int port = 1; port <= 4; ++port) call.context.SetOutput(port, nothing);
-    return call.SetOutput(0, NewOnGpu(dtype, shape));
+    return call.SetOutput(0, NewOnGpu(call.gpu, dtype, shape));
   }
   ASSIGN_OR_RETURN(const Tensor x,
-                   AlignedAs(channels.call.x.dtype, call.input(kX)));
-  ASSIGN_OR_RETURN(const Tensor y, NewOnGpu(x.dtype(), shape));
-  ASSIGN_OR_RETURN(const Tensor scale, Aligned(call.input(kScale)));
-  ASSIGN_OR_RETURN(const Tensor offset, Aligned(call.input(kOffset)));
-  ASSIGN_OR_RETURN(const Tensor mean, training ? channels.NewVector()
-                                               : Aligned(call.input(kMean)));
-  ASSIGN_OR_RETURN(const Tensor spread, training
-                                            ? channels.NewVector()
-                                            : Aligned(call.input(kVariance)));
-  const absl::Status called = GpuScope::CurrentGpu().Call(
+                   AlignedAs(call.gpu, channels.call.x.dtype, call.input(kX)));
+  ASSIGN_OR_RETURN(const Tensor y, NewOnGpu(call.gpu, x.dtype(), shape));
+  ASSIGN_OR_RETURN(const Tensor scale, Aligned(call.gpu, call.input(kScale)));
+  ASSIGN_OR_RETURN(const Tensor offset, Aligned(call.gpu, call.input(kOffset)));
+  ASSIGN_OR_RETURN(const Tensor mean,
+                   training ? channels.NewVector(call.gpu)
+                            : Aligned(call.gpu, call.input(kMean)));
+  ASSIGN_OR_RETURN(const Tensor spread,
+                   training ? channels.NewVector(call.gpu)
+                            : Aligned(call.gpu, call.input(kVariance)));
+  const absl::Status called = call.gpu.Call(
       channels.call, {x.bytes(), y.bytes(), scale.bytes(), offset.bytes(),
                       mean.bytes(), spread.bytes()});
-  RETURN_IF_ERROR(
-      absl::IsUnimplemented(called)
-          ? NormaliseWithJobs(channels, x, y, scale, offset, mean, spread)
-          : called);
+  RETURN_IF_ERROR(absl::IsUnimplemented(called)
+                      ? NormaliseWithJobs(call.gpu, channels, x, y, scale,
+                                          offset, mean, spread)
+                      : called);
   ASSIGN_OR_RETURN(const Tensor running_mean,
-                   training ? channels.NewVector() : mean);
+                   training ? channels.NewVector(call.gpu) : mean);
   ASSIGN_OR_RETURN(const Tensor running_variance,
-                   training ? channels.NewVector() : spread);
+                   training ? channels.NewVector(call.gpu) : spread);
   if (training) {
     const int64_t count = channels.values_per_channel;
-    RETURN_IF_ERROR(Launch(BatchStatisticsJob{
-        mean.num_elements(), channels.call.epsilon,
-        static_cast<float>(count) / std::max<int64_t>(count - 1, 1),
-        call.attrs.Float("exponential_avg_factor"), ArrayOf(mean),
-        ArrayOf(spread), ArrayOf(call.input(kMean)),
-        ArrayOf(call.input(kVariance)), ArrayOf(running_mean),
-        ArrayOf(running_variance)}));
+    RETURN_IF_ERROR(
+        Launch(call.gpu,
+               BatchStatisticsJob{
+                   mean.num_elements(), channels.call.epsilon,
+                   static_cast<float>(count) / std::max<int64_t>(count - 1, 1),
+                   call.attrs.Float("exponential_avg_factor"), ArrayOf(mean),
+                   ArrayOf(spread), ArrayOf(call.input(kMean)),
+                   ArrayOf(call.input(kVariance)), ArrayOf(running_mean),
+                   ArrayOf(running_variance)}));
   }
   int port = 1;
   for (const Tensor* statistic :
        {&running_mean, &running_variance, &mean, &spread})
     call.context.SetOutput(port++, *statistic);
-  return call.SetOutput(0, CastOnGpu(y, dtype));
+  return call.SetOutput(0, CastOnGpu(call.gpu, y, dtype));
 }
 
 enum GradientInput { kDy, kX, kScale, kMean, kVariance };
@@ -154,22 +161,25 @@ absl::Status GradientWithJobs(const GpuCall& call, const Channels& channels,
     return vector.Reshaped(channels.column);
   };
   const Tensor mean = column(call.input(kMean));
-  ASSIGN_OR_RETURN(const Tensor gain,
-                   Map(kMul, {call.input(GradientInput::kScale), inverse}));
-  ASSIGN_OR_RETURN(const Tensor terms, NewOnGpu(DType::kFloat32, dy.shape()));
-  RETURN_IF_ERROR(MapInto(terms,
+  ASSIGN_OR_RETURN(
+      const Tensor gain,
+      Map(call.gpu, kMul, {call.input(GradientInput::kScale), inverse}));
+  ASSIGN_OR_RETURN(const Tensor terms,
+                   NewOnGpu(call.gpu, DType::kFloat32, dy.shape()));
+  RETURN_IF_ERROR(MapInto(call.gpu, terms,
                           {{kSub, {0, 1}}, {kMul, {4, 2}}, {kMul, {5, 3}}},
                           {x, mean, column(inverse), dy}));
-  ASSIGN_OR_RETURN(const Tensor dscale, channels.Sums(terms));
-  ASSIGN_OR_RETURN(const Tensor doffset, channels.Sums(dy));
+  ASSIGN_OR_RETURN(const Tensor dscale, channels.Sums(call.gpu, terms));
+  ASSIGN_OR_RETURN(const Tensor doffset, channels.Sums(call.gpu, dy));
   call.context.SetOutput(1, dscale);
   call.context.SetOutput(2, doffset);
-  if (is_frozen) return call.SetOutput(0, Map(kMul, {dy, column(gain)}));
+  if (is_frozen)
+    return call.SetOutput(0, Map(call.gpu, kMul, {dy, column(gain)}));
   // dx = gain * (dy - ((x - mean) * inverse * dscale + doffset) / n).
   const float share = 1 / static_cast<float>(channels.values_per_channel);
-  ASSIGN_OR_RETURN(const Tensor dx, NewOnGpu(dy.dtype(), dy.shape()));
+  ASSIGN_OR_RETURN(const Tensor dx, NewOnGpu(call.gpu, dy.dtype(), dy.shape()));
   call.context.SetOutput(0, dx);
-  return MapInto(dx,
+  return MapInto(call.gpu, dx,
                  {{kSub, {0, 1}},
                   {kMul, {7, 2}},
                   {kMul, {8, 4}},
@@ -186,32 +196,34 @@ absl::Status BatchNormGradient(const GpuCall& call) {
   ASSIGN_OR_RETURN(const Channels channels,
                    Channels::Of(call, shape, Pass::kGradient));
   for (const int unused : {3, 4})
-    RETURN_IF_ERROR(call.SetOutput(unused, NewOnGpu(DType::kFloat32, {0})));
+    RETURN_IF_ERROR(
+        call.SetOutput(unused, NewOnGpu(call.gpu, DType::kFloat32, {0})));
   ASSIGN_OR_RETURN(const Tensor inverse,
-                   Map(ScalarOp::kInverseDeviation, {call.input(kVariance)},
-                       channels.call.epsilon));
+                   Map(call.gpu, ScalarOp::kInverseDeviation,
+                       {call.input(kVariance)}, channels.call.epsilon));
   if (!call.attrs.Bool("is_training") || shape.num_elements() == 0)
     return GradientWithJobs(call, channels, inverse, /*is_frozen=*/true);
   ASSIGN_OR_RETURN(const Tensor x,
-                   AlignedAs(channels.call.x.dtype, call.input(kX)));
-  ASSIGN_OR_RETURN(const Tensor dy, AlignedAs(x.dtype(), call.input(kDy)));
-  ASSIGN_OR_RETURN(const Tensor scale, Aligned(call.input(kScale)));
-  ASSIGN_OR_RETURN(const Tensor mean, Aligned(call.input(kMean)));
-  ASSIGN_OR_RETURN(const Tensor dx, NewOnGpu(x.dtype(), shape));
+                   AlignedAs(call.gpu, channels.call.x.dtype, call.input(kX)));
+  ASSIGN_OR_RETURN(const Tensor dy,
+                   AlignedAs(call.gpu, x.dtype(), call.input(kDy)));
+  ASSIGN_OR_RETURN(const Tensor scale, Aligned(call.gpu, call.input(kScale)));
+  ASSIGN_OR_RETURN(const Tensor mean, Aligned(call.gpu, call.input(kMean)));
+  ASSIGN_OR_RETURN(const Tensor dx, NewOnGpu(call.gpu, x.dtype(), shape));
   ASSIGN_OR_RETURN(
       const Tensor* dscale,
       call.context.AllocateOutput(1, DType::kFloat32, channels.vector));
   ASSIGN_OR_RETURN(
       const Tensor* doffset,
       call.context.AllocateOutput(2, DType::kFloat32, channels.vector));
-  const absl::Status called = GpuScope::CurrentGpu().Call(
+  const absl::Status called = call.gpu.Call(
       channels.call,
       {x.bytes(), dx.bytes(), scale.bytes(), doffset->bytes(), mean.bytes(),
        inverse.bytes(), dy.bytes(), dscale->bytes()});
   if (absl::IsUnimplemented(called))
     return GradientWithJobs(call, channels, inverse, /*is_frozen=*/false);
   RETURN_IF_ERROR(called);
-  return call.SetOutput(0, CastOnGpu(dx, call.input(kX).dtype()));
+  return call.SetOutput(0, CastOnGpu(call.gpu, dx, call.input(kX).dtype()));
 }
 
 std::string_view RefuseWhatCudnnLacks(const Attrs& attrs) {

@@ -9,26 +9,31 @@
 namespace stepscope {
 
 // In the window's dtype, and aligned for a library.
-inline absl::StatusOr<Tensor> WithBorder(const SlidingWindow& slid,
+inline absl::StatusOr<Tensor> WithBorder(GpuQueue& gpu,
+                                         const SlidingWindow& slid,
                                          const Tensor& image) {
-  ASSIGN_OR_RETURN(const Tensor cast, CastOnGpu(image, slid.x.dtype));
-  if (!slid.has_border) return Aligned(cast);
-  ASSIGN_OR_RETURN(Tensor bordered, ZerosOnGpu(cast.dtype(), slid.bordered));
+  ASSIGN_OR_RETURN(const Tensor cast, CastOnGpu(gpu, image, slid.x.dtype));
+  if (!slid.has_border) return Aligned(gpu, cast);
+  ASSIGN_OR_RETURN(Tensor bordered,
+                   ZerosOnGpu(gpu, cast.dtype(), slid.bordered));
   RETURN_IF_ERROR(
-      CopyOnGpu(&cast, slid.interior.Packed(), bordered, slid.interior));
+      CopyOnGpu(gpu, &cast, slid.interior.Packed(), bordered, slid.interior));
   return bordered;
 }
 
-inline absl::StatusOr<Tensor> WithoutBorder(const SlidingWindow& slid,
+inline absl::StatusOr<Tensor> WithoutBorder(GpuQueue& gpu,
+                                            const SlidingWindow& slid,
                                             const Tensor& bordered, DType dtype,
                                             const Shape& shape) {
-  ASSIGN_OR_RETURN(const Tensor image, Packed(bordered, slid.interior, shape));
-  return CastOnGpu(image, dtype);
+  ASSIGN_OR_RETURN(const Tensor image,
+                   Packed(gpu, bordered, slid.interior, shape));
+  return CastOnGpu(gpu, image, dtype);
 }
 
-inline absl::StatusOr<Tensor> AlignedAs(DType dtype, const Tensor& tensor) {
-  ASSIGN_OR_RETURN(const Tensor cast, CastOnGpu(tensor, dtype));
-  return Aligned(cast);
+inline absl::StatusOr<Tensor> AlignedAs(GpuQueue& gpu, DType dtype,
+                                        const Tensor& tensor) {
+  ASSIGN_OR_RETURN(const Tensor cast, CastOnGpu(gpu, tensor, dtype));
+  return Aligned(gpu, cast);
 }
 
 }  // namespace stepscope

@@ -24,15 +24,15 @@ StoredMatrix MatricesOf(const Shape& shape) {
 
 }  // namespace
 
-absl::StatusOr<ProductCall> ProductOf(const Shape& a, const Shape& b,
-                                      bool transpose_a, bool transpose_b,
-                                      int64_t batch, DType dtype) {
-  ProductCall call{.a = MatricesOf(b),
-                   .b = MatricesOf(a),
-                   .transpose_a = transpose_b,
-                   .transpose_b = transpose_a,
-                   .operand_type = dtype,
-                   .result_type = dtype};
+absl::StatusOr<MatMulCall> MatMulCallOf(const Shape& a, const Shape& b,
+                                        bool transpose_a, bool transpose_b,
+                                        int64_t batch, DType dtype) {
+  MatMulCall call{.a = MatricesOf(b),
+                  .b = MatricesOf(a),
+                  .transpose_a = transpose_b,
+                  .transpose_b = transpose_a,
+                  .operand_type = dtype,
+                  .result_type = dtype};
   // A batch times one matrix is one tall product.
   if (call.a.batch_stride == 0 && !transpose_a) {
     call.b = {call.b.rows, call.b.columns * batch, 0};

@@ -5,8 +5,8 @@
 #include <random>
 
 #include "runtime/devices/work/device_array.h"
-#include "runtime/kernels/state/update_rules.h"
 #include "runtime/ops/gpu_registry.h"
+#include "runtime/ops/portable/update_rules.h"
 
 namespace stepscope {
 namespace {
@@ -34,7 +34,7 @@ class Cases {
     AddLayouts();
     AddFolds();
     AddIndexing();
-    AddProducts();
+    AddMatMuls();
     AddConvolutions();
     AddPooling();
     AddNormalisation();
@@ -209,7 +209,7 @@ class Cases {
       Add(op, typed, {Floats({20, 67}), List({4, 19, 0}), Floats({3, 67})});
   }
 
-  void AddProducts() {
+  void AddMatMuls() {
     for (const bool a : {false, true}) {
       for (const bool b : {false, true}) {
         const Shape left = a ? Shape{37, 19} : Shape{19, 37};

@@ -13,7 +13,7 @@ namespace {
 class CheckupTest : public testing::Test {
  protected:
   std::shared_ptr<Gpu> Open(
-      ProductPrecision precision = ProductPrecision::kFloat32) {
+      MatMulPrecision precision = MatMulPrecision::kFloat32) {
     return Gpu::Create(*InstalledGpus::Get(), {.precision = precision},
                        /*shares_variables=*/false)
         .value();
@@ -41,7 +41,7 @@ TEST_F(CheckupTest, EveryKernelHasACaseAndAgreesWithItsTwin) {
 
 TEST_F(CheckupTest, LowerPrecisionsAreCloseButNotExact) {
   for (const auto precision :
-       {ProductPrecision::kTf32, ProductPrecision::kFloat16}) {
+       {MatMulPrecision::kTf32, MatMulPrecision::kFloat16}) {
     double worst = 0;
     for (const TwinComparison& each :
          CheckGpuKernels(Open(precision), resources_)) {
@@ -90,7 +90,7 @@ TEST(TwinsTest, ADifferenceIsRelativeToTheLargestValue) {
   const auto compare = [](float got) {
     return CompareTwins({Tensor::Vector<float>({100, got})},
                         {Tensor::Vector<float>({100, 0})},
-                        ProductPrecision::kFloat32);
+                        MatMulPrecision::kFloat32);
   };
   EXPECT_EQ(compare(0.005F).fault, "");
   EXPECT_EQ(compare(0.5F).fault,
@@ -112,16 +112,16 @@ TEST(CallArgumentsTest, OnlyPaddingThatCudnnCannotGiveBecomesABorder) {
   EXPECT_EQ(slid->x.strides, (std::array{225 * 21, 1, 21, 3, 0}));
 }
 
-TEST(CallArgumentsTest, ABatchTimesOneMatrixIsOneProduct) {
-  const ProductCall call =
-      ProductOf({5, 3, 4}, {7, 4}, false, true, 5, DType::kFloat32).value();
+TEST(CallArgumentsTest, ABatchTimesOneMatrixIsOneMatMul) {
+  const MatMulCall call =
+      MatMulCallOf({5, 3, 4}, {7, 4}, false, true, 5, DType::kFloat32).value();
   EXPECT_EQ(call.batch, 1);
   EXPECT_EQ(call.a, (StoredMatrix{4, 7}));
   EXPECT_TRUE(call.transpose_a);
   EXPECT_EQ(call.d, (StoredMatrix{7, 15}));
-  EXPECT_FALSE(
-      ProductOf({int64_t{1} << 31, 1}, {1, 1}, false, false, 1, DType::kFloat32)
-          .ok());
+  EXPECT_FALSE(MatMulCallOf({int64_t{1} << 31, 1}, {1, 1}, false, false, 1,
+                            DType::kFloat32)
+                   .ok());
 }
 
 }  // namespace

@@ -48,15 +48,16 @@ class CudnnConvolution final : public GpuKernel {
     const bool is_empty =
         std::ranges::count(shapes, 0, &Shape::num_elements) > 0;
     ASSIGN_OR_RETURN(const Tensor result,
-                     is_empty ? ZerosOnGpu(dtype, shapes[kResult])
+                     is_empty ? ZerosOnGpu(call.gpu, dtype, shapes[kResult])
                               : Convolve(call, geometry, shapes));
-    return call.SetOutput(0, Epilogue(call).ApplyTo(result, dtype));
+    return call.SetOutput(0, Epilogue(call).ApplyTo(call.gpu, result, dtype));
   }
 
   absl::StatusOr<Tensor> Convolve(const GpuCall& call, const Geometry& geometry,
                                   const std::array<Shape, 3>& shapes) const {
     const Window& window = convolution_.window();
-    const ProductType type = ProductType::Of(call.attrs.Type("T"));
+    const ContractionType type =
+        ContractionType::Of(call.gpu, call.attrs.Type("T"));
     ASSIGN_OR_RETURN(const SlidingWindow slid,
                      SlidingWindow::Of(window, geometry, type.operands));
     const Region walk = FilterWalk(geometry, !window.channels_first());
@@ -66,30 +67,32 @@ class CudnnConvolution final : public GpuKernel {
     };
     const auto pack = [&](const Tensor& filter) -> absl::StatusOr<Tensor> {
       ASSIGN_OR_RETURN(const Tensor packed,
-                       Packed(filter, walk, filter.shape()));
-      return CastOnGpu(packed, type.operands);
+                       Packed(call.gpu, filter, walk, filter.shape()));
+      return CastOnGpu(call.gpu, packed, type.operands);
     };
     ASSIGN_OR_RETURN(const Tensor x,
                      kResult == Result::kX
-                         ? NewOnGpu(type.operands, slid.bordered)
-                         : WithBorder(slid, call.input(0)));
+                         ? NewOnGpu(call.gpu, type.operands, slid.bordered)
+                         : WithBorder(call.gpu, slid, call.input(0)));
     ASSIGN_OR_RETURN(const Tensor w,
                      kResult == Result::kW
-                         ? NewOnGpu(type.operands, shapes[kResult])
-                         : weights_.Get(call.input(1), form, pack));
-    ASSIGN_OR_RETURN(Tensor y, kResult == Result::kY
-                                   ? NewOnGpu(type.operands, shapes[kResult])
-                                   : AlignedAs(type.operands, call.input(2)));
-    RETURN_IF_ERROR(GpuScope::CurrentGpu().Call(
-        ConvolutionCall{kResult, slid.x, slid.y, slid.window,
-                        static_cast<int>(geometry.groups),
-                        !window.channels_first(), type.tf32},
-        {x.bytes(), w.bytes(), y.bytes()}));
+                         ? NewOnGpu(call.gpu, type.operands, shapes[kResult])
+                         : weights_.Get(call.gpu, call.input(1), form, pack));
+    ASSIGN_OR_RETURN(Tensor y,
+                     kResult == Result::kY
+                         ? NewOnGpu(call.gpu, type.operands, shapes[kResult])
+                         : AlignedAs(call.gpu, type.operands, call.input(2)));
+    RETURN_IF_ERROR(
+        call.gpu.Call(ConvolutionCall{kResult, slid.x, slid.y, slid.window,
+                                      static_cast<int>(geometry.groups),
+                                      !window.channels_first(), type.tf32},
+                      {x.bytes(), w.bytes(), y.bytes()}));
     if (kResult == Result::kY) return y;
     if (kResult == Result::kX)
-      return WithoutBorder(slid, x, type.operands, shapes[kResult]);
-    ASSIGN_OR_RETURN(Tensor unpacked, NewOnGpu(type.operands, shapes[kResult]));
-    RETURN_IF_ERROR(CopyOnGpu(&w, walk.Packed(), unpacked, walk));
+      return WithoutBorder(call.gpu, slid, x, type.operands, shapes[kResult]);
+    ASSIGN_OR_RETURN(Tensor unpacked,
+                     NewOnGpu(call.gpu, type.operands, shapes[kResult]));
+    RETURN_IF_ERROR(CopyOnGpu(call.gpu, &w, walk.Packed(), unpacked, walk));
     return unpacked;
   }
 

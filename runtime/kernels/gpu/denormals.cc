@@ -36,17 +36,17 @@ absl::StatusOr<Tensor> FlushedOnHost(const Tensor& tensor) {
       });
 }
 
-absl::StatusOr<Tensor> FlushedOnGpu(const Tensor& tensor) {
+absl::StatusOr<Tensor> FlushedOnGpu(GpuQueue& gpu, const Tensor& tensor) {
   if (!kTypesWithDenormals.Contains(tensor.dtype())) return tensor;
-  ASSIGN_OR_RETURN(const Tensor here, GpuScope::CurrentGpu().OnDevice(tensor));
-  return Map(ScalarOp::kFlush, {here});
+  ASSIGN_OR_RETURN(const Tensor here, gpu.OnDevice(tensor));
+  return Map(gpu, ScalarOp::kFlush, {here});
 }
 
-absl::Status FlushInPlaceOnGpu(const Tensor& tensor) {
+absl::Status FlushInPlaceOnGpu(GpuQueue& gpu, const Tensor& tensor) {
   if (!kTypesWithDenormals.Contains(tensor.dtype()) ||
       tensor.device() == nullptr)
     return absl::OkStatus();
-  return MapInto(tensor, {{ScalarOp::kFlush}}, {tensor});
+  return MapInto(gpu, tensor, {{ScalarOp::kFlush}}, {tensor});
 }
 
 }  // namespace stepscope

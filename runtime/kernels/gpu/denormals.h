@@ -5,7 +5,7 @@
 #ifndef STEPSCOPE_RUNTIME_KERNELS_GPU_DENORMALS_H_
 #define STEPSCOPE_RUNTIME_KERNELS_GPU_DENORMALS_H_
 
-#include "runtime/core/tensor.h"
+#include "runtime/devices/gpu/gpu_queue.h"
 
 namespace stepscope {
 
@@ -13,10 +13,10 @@ namespace stepscope {
 // elements if there are none.
 absl::StatusOr<Tensor> FlushedOnHost(const Tensor& tensor);
 
-// These two run inside a GpuScope, and leave alone the dtypes that have no
+// These two leave alone the dtypes that have no
 // denormals once they are float32. The first makes a copy.
-absl::StatusOr<Tensor> FlushedOnGpu(const Tensor& tensor);
-absl::Status FlushInPlaceOnGpu(const Tensor& tensor);
+absl::StatusOr<Tensor> FlushedOnGpu(GpuQueue& gpu, const Tensor& tensor);
+absl::Status FlushInPlaceOnGpu(GpuQueue& gpu, const Tensor& tensor);
 
 }  // namespace stepscope
 

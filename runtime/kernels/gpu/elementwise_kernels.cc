@@ -144,7 +144,7 @@ class Elementwise final : public GpuKernel {
                                shape, " and ", inputs[1].shape());
       inputs[1] = inputs[1].Reshaped(shape);
     }
-    return MapInto(output, {step_}, inputs);
+    return MapInto(call.gpu, output, {step_}, inputs);
   }
 
   const ScalarStep step_;
@@ -184,14 +184,15 @@ class Fused final : public GpuKernel {
     Tensor output;
     ASSIGN_OR_RETURN(const Inputs inputs,
                      SetUp(call, DType::kFloat32, shape, output));
-    return MapInto(output, steps_, inputs);
+    return MapInto(call.gpu, output, steps_, inputs);
   }
 
   std::vector<ScalarStep> steps_;
 };
 
 absl::Status Cast(const GpuCall& call) {
-  return call.SetOutput(0, CastOnGpu(call.input(0), call.attrs.Type("DstT")));
+  return call.SetOutput(
+      0, CastOnGpu(call.gpu, call.input(0), call.attrs.Type("DstT")));
 }
 
 absl::Status BiasAdd(const GpuCall& call) {
@@ -202,7 +203,7 @@ absl::Status BiasAdd(const GpuCall& call) {
   if (call.attrs.Find("data_format") != nullptr &&
       call.attrs.String("data_format") == "NCHW")
     inputs[1] = AsColumn(inputs[1], shape.rank() - 1);
-  return MapInto(output, {{kAdd}}, inputs);
+  return MapInto(call.gpu, output, {{kAdd}}, inputs);
 }
 
 // Sums as many terms at a time as one job takes, in float32.
@@ -221,9 +222,10 @@ absl::Status AddN(const GpuCall& call) {
           {kAdd, {static_cast<uint8_t>(so_far), static_cast<uint8_t>(i)}});
     }
     ASSIGN_OR_RETURN(
-        sum, NewOnGpu(next < count ? DType::kFloat32 : call.input(0).dtype(),
+        sum, NewOnGpu(call.gpu,
+                      next < count ? DType::kFloat32 : call.input(0).dtype(),
                       shape));
-    RETURN_IF_ERROR(MapInto(sum, steps, terms));
+    RETURN_IF_ERROR(MapInto(call.gpu, sum, steps, terms));
   }
   return call.SetOutput(0, sum);
 }

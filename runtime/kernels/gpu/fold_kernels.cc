@@ -16,8 +16,8 @@ absl::Status Reduction(const GpuCall& call) {
   const int64_t divisor = kIsMean && shape.num_elements() > 0
                               ? x.num_elements() / shape.num_elements()
                               : 1;
-  return call.SetOutput(0,
-                        FoldOnGpu(kJoin, x, axes, x.dtype(), shape, divisor));
+  return call.SetOutput(
+      0, FoldOnGpu(call.gpu, kJoin, x, axes, x.dtype(), shape, divisor));
 }
 
 absl::Status BiasAddGrad(const GpuCall& call) {
@@ -26,16 +26,18 @@ absl::Status BiasAddGrad(const GpuCall& call) {
   const int axis =
       call.attrs.String("data_format") == "NCHW" ? 1 : x.rank() - 1;
   return call.SetOutput(
-      0, FoldOnGpu(ScalarOp::kAdd, x, AxesBesides(axis, x.rank()), x.dtype(),
-                   shape));
+      0, FoldOnGpu(call.gpu, ScalarOp::kAdd, x, AxesBesides(axis, x.rank()),
+                   x.dtype(), shape));
 }
 
 absl::Status L2Loss(const GpuCall& call) {
   const Tensor& x = call.input(0);
-  ASSIGN_OR_RETURN(const Tensor halves, NewOnGpu(DType::kFloat32, x.shape()));
-  RETURN_IF_ERROR(MapInto(
-      halves, {{ScalarOp::kSquare}, {ScalarOp::kScale, {1}, 0.5F}}, {x}));
-  return call.SetOutput(0, FoldOnGpu(ScalarOp::kAdd, halves,
+  ASSIGN_OR_RETURN(const Tensor halves,
+                   NewOnGpu(call.gpu, DType::kFloat32, x.shape()));
+  RETURN_IF_ERROR(MapInto(call.gpu, halves,
+                          {{ScalarOp::kSquare}, {ScalarOp::kScale, {1}, 0.5F}},
+                          {x}));
+  return call.SetOutput(0, FoldOnGpu(call.gpu, ScalarOp::kAdd, halves,
                                      AxesBesides(-1, x.rank()), x.dtype(), {}));
 }
 
@@ -46,7 +48,8 @@ absl::Status Scan(const GpuCall& call) {
   ASSIGN_OR_RETURN(const Tensor* y, call.context.ReuseInputOrAllocateOutput(
                                         {0}, 0, x.dtype(), x.shape()));
   if (x.num_elements() == 0) return absl::OkStatus();
-  return Launch(ScanJob{.count = x.num_elements() / x.dim(axis),
+  return Launch(call.gpu,
+                ScanJob{.count = x.num_elements() / x.dim(axis),
                         .length = x.dim(axis),
                         .inner = x.shape().Product(axis + 1, x.rank()),
                         .join = {kJoin},
@@ -64,7 +67,8 @@ absl::Status ArgExtreme(const GpuCall& call) {
   ASSIGN_OR_RETURN(
       const Tensor* y,
       call.context.AllocateOutput(0, call.attrs.Type("output_type"), shape));
-  return Launch(ArgExtremeJob{.count = y->num_elements(),
+  return Launch(call.gpu,
+                ArgExtremeJob{.count = y->num_elements(),
                               .length = x.dim(axis),
                               .inner = x.shape().Product(axis + 1, x.rank()),
                               .sign = kSign,
@@ -73,12 +77,12 @@ absl::Status ArgExtreme(const GpuCall& call) {
 }
 
 // 0, length, 2 * length and so on, for each row and the end.
-absl::StatusOr<Tensor> RowOffsets(int rows, int length) {
+absl::StatusOr<Tensor> RowOffsets(GpuQueue& gpu, int rows, int length) {
   ASSIGN_OR_RETURN(Tensor offsets,
                    Tensor::Create(DType::kInt32, {rows + int64_t{1}}));
   for (int64_t row = 0; row <= rows; ++row)
     offsets.mutable_data<int32_t>()[row] = row * length;
-  return GpuScope::CurrentGpu().OnDevice(offsets);
+  return gpu.OnDevice(offsets);
 }
 
 absl::Status TopK(const GpuCall& call) {
@@ -96,16 +100,18 @@ absl::Status TopK(const GpuCall& call) {
     return Unimplemented("a GPU sorts at most 2^31 elements");
   const int length = static_cast<int>(x.shape().back());
   const int rows = static_cast<int>(x.num_elements() / length);
-  ASSIGN_OR_RETURN(const Tensor keys, NewOnGpu(DType::kUint64, x.shape()));
-  ASSIGN_OR_RETURN(const Tensor sorted, NewOnGpu(DType::kUint64, x.shape()));
-  ASSIGN_OR_RETURN(const Tensor offsets, RowOffsets(rows, length));
-  RETURN_IF_ERROR(
-      Launch(RankKeysJob{x.num_elements(), length, ArrayOf(x), keys.bytes()}));
-  RETURN_IF_ERROR(GpuScope::CurrentGpu().Call(
+  ASSIGN_OR_RETURN(const Tensor keys,
+                   NewOnGpu(call.gpu, DType::kUint64, x.shape()));
+  ASSIGN_OR_RETURN(const Tensor sorted,
+                   NewOnGpu(call.gpu, DType::kUint64, x.shape()));
+  ASSIGN_OR_RETURN(const Tensor offsets, RowOffsets(call.gpu, rows, length));
+  RETURN_IF_ERROR(Launch(call.gpu, RankKeysJob{x.num_elements(), length,
+                                               ArrayOf(x), keys.bytes()}));
+  RETURN_IF_ERROR(call.gpu.Call(
       SortCall{rows, length}, {keys.bytes(), sorted.bytes(), offsets.bytes()}));
-  return Launch(TakeTopJob{values->num_elements(), length, shape.back(),
-                           sorted.bytes(), ArrayOf(x), ArrayOf(*values),
-                           ArrayOf(*places)});
+  return Launch(call.gpu, TakeTopJob{values->num_elements(), length,
+                                     shape.back(), sorted.bytes(), ArrayOf(x),
+                                     ArrayOf(*values), ArrayOf(*places)});
 }
 
 using enum ScalarOp;

@@ -32,6 +32,7 @@ struct GpuCall {
   const Op& op;
   const Attrs& attrs;
   KernelContext& context;
+  GpuQueue& gpu;
 };
 
 // For kernels that keep something from step to step.
@@ -41,7 +42,7 @@ class GpuKernel : public Kernel {
       : op_(op), attrs_(spec.attrs) {}
 
   absl::Status Run(KernelContext& context) const final {
-    return Run(GpuCall{op_, attrs_, context});
+    return Run(GpuCall{op_, attrs_, context, *context.resources().gpu});
   }
 
  private:

@@ -1,17 +1,15 @@
 #include "runtime/kernels/gpu/gpu_contraction.h"
 
-#include "runtime/devices/gpu/recording.h"
 #include "runtime/kernels/gpu/elementwise_kernels.h"
 #include "runtime/ops/channel_steps.h"
 
 namespace stepscope {
 
-ProductType ProductType::Of(DType dtype) {
+ContractionType ContractionType::Of(GpuQueue& gpu, DType dtype) {
   if (dtype != DType::kFloat32) return {dtype, false};
-  const ProductPrecision precision =
-      GpuScope::CurrentGpu().settings().precision;
-  return {precision == ProductPrecision::kFloat16 ? DType::kFloat16 : dtype,
-          precision == ProductPrecision::kTf32};
+  const MatMulPrecision precision = gpu.device().settings().precision;
+  return {precision == MatMulPrecision::kFloat16 ? DType::kFloat16 : dtype,
+          precision == MatMulPrecision::kTf32};
 }
 
 PreparedWeights::PreparedWeights(const KernelSpec& spec)
@@ -21,21 +19,21 @@ PreparedWeights::PreparedWeights(const KernelSpec& spec)
                   : std::make_shared<SharedWeights>()) {}
 
 absl::StatusOr<Tensor> PreparedWeights::Get(
-    const Tensor& weights, absl::FunctionRef<std::string()> form,
+    GpuQueue& gpu, const Tensor& weights, absl::FunctionRef<std::string()> form,
     absl::FunctionRef<absl::StatusOr<Tensor>(const Tensor&)> prepare) const {
   const std::lock_guard lock(mutex_);
   if (kept_ != nullptr) return *kept_;
-  Gpu& gpu = GpuScope::CurrentGpu();
+
   const auto make = [&]() -> absl::StatusOr<Tensor> {
     ASSIGN_OR_RETURN(const Tensor here, gpu.OnDevice(weights));
     return prepare(here);
   };
   // What is recorded has not been computed.
-  if (shared_ == nullptr || Recording::Current() != nullptr) return make();
-  ASSIGN_OR_RETURN(
-      kept_, shared_->Packed(
-                 weights,
-                 absl::StrCat(absl::Hex(&gpu), weights.shape(), form()), make));
+  if (shared_ == nullptr || gpu.is_recording()) return make();
+  ASSIGN_OR_RETURN(kept_, shared_->Packed(weights,
+                                          absl::StrCat(absl::Hex(&gpu.device()),
+                                                       weights.shape(), form()),
+                                          make));
   return *kept_;
 }
 
@@ -48,7 +46,7 @@ Epilogue::Epilogue(const GpuCall& call) {
   alpha = call.attrs.Float("alpha");
 }
 
-absl::StatusOr<Tensor> Epilogue::ApplyTo(const Tensor& product,
+absl::StatusOr<Tensor> Epilogue::ApplyTo(GpuQueue& gpu, const Tensor& product,
                                          DType dtype) const {
   if (!steps.empty() &&
       (steps.size() > kMaxChannelSteps ||
@@ -60,31 +58,32 @@ absl::StatusOr<Tensor> Epilogue::ApplyTo(const Tensor& product,
     Epilogue first = *this;
     first.addend = nullptr;
     first.activation = ScalarOp::kIdentity;
-    ASSIGN_OR_RETURN(Tensor sum, first.ApplyTo(product, dtype));
-    ASSIGN_OR_RETURN(sum, Map(ScalarOp::kAdd, {sum, *addend}));
-    return Map(activation, {sum}, alpha);
+    ASSIGN_OR_RETURN(Tensor sum, first.ApplyTo(gpu, product, dtype));
+    ASSIGN_OR_RETURN(sum, Map(gpu, ScalarOp::kAdd, {sum, *addend}));
+    return Map(gpu, activation, {sum}, alpha);
   }
   if (steps.empty() && addend == nullptr && activation == ScalarOp::kIdentity)
-    return CastOnGpu(product, dtype);
+    return CastOnGpu(gpu, product, dtype);
   Tensor output = product;
   if (product.dtype() != dtype) {
-    ASSIGN_OR_RETURN(output, NewOnGpu(dtype, product.shape()));
+    ASSIGN_OR_RETURN(output, NewOnGpu(gpu, dtype, product.shape()));
   }
   uint64_t packed_steps = 0;
   static_assert(kMaxChannelSteps <= sizeof(packed_steps));
   for (size_t i = 0; i < steps.size(); ++i)
     packed_steps |= static_cast<uint64_t>(steps[i]) << (8 * i);
-  RETURN_IF_ERROR(Launch(EpilogueJob{
-      .count = output.num_elements(),
-      .channels = output.shape().back(),
-      .product = ArrayOf(product),
-      .num_steps = static_cast<int>(steps.size()),
-      .steps = packed_steps,
-      .operands = steps.empty() ? DeviceArray() : ArrayOf(*operands),
-      .addend = addend != nullptr ? ArrayOf(*addend) : DeviceArray(),
-      .activation = activation,
-      .alpha = alpha,
-      .output = ArrayOf(output)}));
+  RETURN_IF_ERROR(Launch(
+      gpu, EpilogueJob{
+               .count = output.num_elements(),
+               .channels = output.shape().back(),
+               .product = ArrayOf(product),
+               .num_steps = static_cast<int>(steps.size()),
+               .steps = packed_steps,
+               .operands = steps.empty() ? DeviceArray() : ArrayOf(*operands),
+               .addend = addend != nullptr ? ArrayOf(*addend) : DeviceArray(),
+               .activation = activation,
+               .alpha = alpha,
+               .output = ArrayOf(output)}));
   return output;
 }
 

@@ -12,8 +12,8 @@
 namespace stepscope {
 
 // How the session wants a product of that dtype computed.
-struct ProductType {
-  static ProductType Of(DType dtype);
+struct ContractionType {
+  static ContractionType Of(GpuQueue& gpu, DType dtype);
 
   DType operands;
   bool tf32;
@@ -28,7 +28,8 @@ class PreparedWeights {
   // `prepare` gets them on the device. Of constants its result is kept, and
   // shared with the kernels of other plans that give the same `form`.
   absl::StatusOr<Tensor> Get(
-      const Tensor& weights, absl::FunctionRef<std::string()> form,
+      GpuQueue& gpu, const Tensor& weights,
+      absl::FunctionRef<std::string()> form,
       absl::FunctionRef<absl::StatusOr<Tensor>(const Tensor&)> prepare) const;
 
  private:
@@ -44,7 +45,8 @@ struct Epilogue {
   explicit Epilogue(const GpuCall& call);
 
   // Takes a product that nothing else holds, and may overwrite it.
-  absl::StatusOr<Tensor> ApplyTo(const Tensor& product, DType dtype) const;
+  absl::StatusOr<Tensor> ApplyTo(GpuQueue& gpu, const Tensor& product,
+                                 DType dtype) const;
 
   // See ops/channel_steps.h.
   std::string_view steps;

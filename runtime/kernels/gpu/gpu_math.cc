@@ -42,7 +42,8 @@ bool SetWalk(const Shape& shape, absl::Span<const Region> regions, Job& job) {
 }
 
 template <typename Job>
-absl::Status LaunchMap(const Tensor& output, absl::Span<const ScalarStep> steps,
+absl::Status LaunchMap(GpuQueue& gpu, const Tensor& output,
+                       absl::Span<const ScalarStep> steps,
                        absl::Span<const Tensor> inputs) {
   Job job{.count = output.num_elements(),
           .num_inputs = static_cast<int>(inputs.size()),
@@ -56,12 +57,13 @@ absl::Status LaunchMap(const Tensor& output, absl::Span<const ScalarStep> steps,
                      BroadcastRegion(inputs[i].shape(), output.shape()));
   }
   if (job.count == 0 || SetWalk(output.shape(), regions, job))
-    return Launch(job);
+    return Launch(gpu, job);
   std::vector<Tensor> spread(inputs.size());
   for (int i = 0; i < job.num_inputs; ++i) {
-    ASSIGN_OR_RETURN(spread[i], Packed(inputs[i], regions[i], output.shape()));
+    ASSIGN_OR_RETURN(spread[i],
+                     Packed(gpu, inputs[i], regions[i], output.shape()));
   }
-  return LaunchMap<Job>(output, steps, spread);
+  return LaunchMap<Job>(gpu, output, steps, spread);
 }
 
 template <typename Value>
@@ -82,17 +84,17 @@ Value IdentityOf(ScalarOp join, DType dtype) {
 // A long axis of a narrow tensor is cut into parts, to give the GPU threads
 // enough, and the parts' results are folded in turn.
 template <typename Value>
-absl::Status FoldAxis(FoldJob<Value> job, const Tensor& x, int64_t length,
-                      const Tensor& output) {
+absl::Status FoldAxis(GpuQueue& gpu, FoldJob<Value> job, const Tensor& x,
+                      int64_t length, const Tensor& output) {
   constexpr int64_t kThreadsWanted = 1 << 16;
-  constexpr int64_t kTeamSize = 256;
+  constexpr int64_t kBlockSize = 256;
   constexpr int64_t kLeastForAThread = 32;
-  const bool uses_teams = job.inner == 1 && length >= kLeastForAThread;
-  const int64_t team = uses_teams ? kTeamSize : 1;
+  const bool uses_blocks = job.inner == 1 && length >= kLeastForAThread;
+  const int64_t block = uses_blocks ? kBlockSize : 1;
   const int64_t lines = output.num_elements();
   FoldJob<Value> own = job;
-  own.parts = std::max<int64_t>(1, std::min(kThreadsWanted / team / lines,
-                                            length / team / kLeastForAThread));
+  own.parts = std::max<int64_t>(1, std::min(kThreadsWanted / block / lines,
+                                            length / block / kLeastForAThread));
   own.total = length;
   own.length = (length + own.parts - 1) / own.parts;
   own.count = lines * own.parts;
@@ -100,24 +102,25 @@ absl::Status FoldAxis(FoldJob<Value> job, const Tensor& x, int64_t length,
   Tensor results = output;
   if (own.parts > 1) {
     own.divisor = 1;
-    ASSIGN_OR_RETURN(results, NewOnGpu(kDTypeOf<Value>, {own.count}));
+    ASSIGN_OR_RETURN(results, NewOnGpu(gpu, kDTypeOf<Value>, {own.count}));
   }
   own.output = ArrayOf(results);
-  RETURN_IF_ERROR(uses_teams ? Launch(TeamFoldJob<Value>{own}) : Launch(own));
-  return own.parts > 1 ? FoldAxis(job, results, own.parts, output)
+  RETURN_IF_ERROR(uses_blocks ? Launch(gpu, BlockFoldJob<Value>{own})
+                              : Launch(gpu, own));
+  return own.parts > 1 ? FoldAxis(gpu, job, results, own.parts, output)
                        : absl::OkStatus();
 }
 
 // One pass for each run of adjacent axes, from the last.
 template <typename Value>
-absl::Status FoldAxes(ScalarOp join, const Tensor& x, AxisSet axes,
-                      int64_t divisor, const Tensor& output) {
+absl::Status FoldAxes(GpuQueue& gpu, ScalarOp join, const Tensor& x,
+                      AxisSet axes, int64_t divisor, const Tensor& output) {
   FoldJob<Value> job{.join = {join},
                      .identity = IdentityOf<Value>(join, x.dtype())};
   const FoldJob<Value> last{.join = job.join,
                             .identity = job.identity,
                             .divisor = static_cast<Value>(divisor)};
-  if (x.num_elements() == 0) return FoldAxis(last, x, 0, output);
+  if (x.num_elements() == 0) return FoldAxis(gpu, last, x, 0, output);
   Tensor rest = x;
   Shape shape = x.shape();
   for (int end = shape.rank();
@@ -132,10 +135,10 @@ absl::Status FoldAxes(ScalarOp join, const Tensor& x, AxisSet axes,
     if (shape.num_elements() == output.num_elements()) {
       job = last;
     } else {
-      ASSIGN_OR_RETURN(folded, NewOnGpu(kDTypeOf<Value>, shape));
+      ASSIGN_OR_RETURN(folded, NewOnGpu(gpu, kDTypeOf<Value>, shape));
     }
     job.inner = shape.Product(end, shape.rank());
-    RETURN_IF_ERROR(FoldAxis(job, rest, length, folded));
+    RETURN_IF_ERROR(FoldAxis(gpu, job, rest, length, folded));
     rest = folded;
   }
   return absl::OkStatus();
@@ -143,54 +146,57 @@ absl::Status FoldAxes(ScalarOp join, const Tensor& x, AxisSet axes,
 
 }  // namespace
 
-absl::Status MapInto(const Tensor& output, absl::Span<const ScalarStep> steps,
+absl::Status MapInto(GpuQueue& gpu, const Tensor& output,
+                     absl::Span<const ScalarStep> steps,
                      absl::Span<const Tensor> inputs) {
-  if (steps.size() > 1) return LaunchMap<FusedMapJob>(output, steps, inputs);
+  if (steps.size() > 1)
+    return LaunchMap<FusedMapJob>(gpu, output, steps, inputs);
   const bool in_integers = TakesIntegers(steps[0].op) &&
                            std::ranges::all_of(inputs, [](const Tensor& input) {
                              return kGpuIntegerTypes.Contains(input.dtype());
                            });
-  return in_integers ? LaunchMap<IntegerMapJob>(output, steps, inputs)
-                     : LaunchMap<FloatMapJob>(output, steps, inputs);
+  return in_integers ? LaunchMap<IntegerMapJob>(gpu, output, steps, inputs)
+                     : LaunchMap<FloatMapJob>(gpu, output, steps, inputs);
 }
 
-absl::StatusOr<Tensor> Map(ScalarOp op, absl::Span<const Tensor> inputs,
-                           float alpha) {
+absl::StatusOr<Tensor> Map(GpuQueue& gpu, ScalarOp op,
+                           absl::Span<const Tensor> inputs, float alpha) {
   Shape shape;
   for (const Tensor& input : inputs) {
     ASSIGN_OR_RETURN(shape, BroadcastShapes(shape, input.shape()));
   }
-  ASSIGN_OR_RETURN(Tensor output, NewOnGpu(inputs[0].dtype(), shape));
-  RETURN_IF_ERROR(MapInto(output, {{.op = op, .alpha = alpha}}, inputs));
+  ASSIGN_OR_RETURN(Tensor output, NewOnGpu(gpu, inputs[0].dtype(), shape));
+  RETURN_IF_ERROR(MapInto(gpu, output, {{.op = op, .alpha = alpha}}, inputs));
   return output;
 }
 
-absl::StatusOr<Tensor> CastOnGpu(const Tensor& tensor, DType dtype) {
+absl::StatusOr<Tensor> CastOnGpu(GpuQueue& gpu, const Tensor& tensor,
+                                 DType dtype) {
   if (tensor.dtype() == dtype) return tensor;
-  ASSIGN_OR_RETURN(Tensor output, NewOnGpu(dtype, tensor.shape()));
-  RETURN_IF_ERROR(MapInto(output, {{ScalarOp::kIdentity}}, {tensor}));
+  ASSIGN_OR_RETURN(Tensor output, NewOnGpu(gpu, dtype, tensor.shape()));
+  RETURN_IF_ERROR(MapInto(gpu, output, {{ScalarOp::kIdentity}}, {tensor}));
   return output;
 }
 
-absl::StatusOr<Tensor> FilledOnGpu(DType dtype, const Shape& shape,
-                                   float value) {
-  ASSIGN_OR_RETURN(Tensor output, NewOnGpu(dtype, shape));
+absl::StatusOr<Tensor> FilledOnGpu(GpuQueue& gpu, DType dtype,
+                                   const Shape& shape, float value) {
+  ASSIGN_OR_RETURN(Tensor output, NewOnGpu(gpu, dtype, shape));
   RETURN_IF_ERROR(
-      MapInto(output, {{.op = ScalarOp::kConstant, .alpha = value}}, {}));
+      MapInto(gpu, output, {{.op = ScalarOp::kConstant, .alpha = value}}, {}));
   return output;
 }
 
-absl::StatusOr<Tensor> FoldOnGpu(ScalarOp join, const Tensor& x,
+absl::StatusOr<Tensor> FoldOnGpu(GpuQueue& gpu, ScalarOp join, const Tensor& x,
                                  const AxisSet& axes, DType dtype,
                                  const Shape& shape, int64_t divisor) {
   RETURN_IF_ERROR(shape.Validate());
   if (shape.num_elements() == x.num_elements() && divisor == 1)
-    return CastOnGpu(x.Reshaped(shape), dtype);
-  ASSIGN_OR_RETURN(Tensor output, NewOnGpu(dtype, shape));
+    return CastOnGpu(gpu, x.Reshaped(shape), dtype);
+  ASSIGN_OR_RETURN(Tensor output, NewOnGpu(gpu, dtype, shape));
   if (output.num_elements() == 0) return output;
   RETURN_IF_ERROR(kGpuFloatTypes.Contains(x.dtype())
-                      ? FoldAxes<float>(join, x, axes, divisor, output)
-                      : FoldAxes<int64_t>(join, x, axes, divisor, output));
+                      ? FoldAxes<float>(gpu, join, x, axes, divisor, output)
+                      : FoldAxes<int64_t>(gpu, join, x, axes, divisor, output));
   return output;
 }
 

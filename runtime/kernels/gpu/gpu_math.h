@@ -4,29 +4,31 @@
 #ifndef STEPSCOPE_RUNTIME_KERNELS_GPU_GPU_MATH_H_
 #define STEPSCOPE_RUNTIME_KERNELS_GPU_GPU_MATH_H_
 
-#include "runtime/kernels/gpu/gpu_scope.h"
+#include "runtime/kernels/gpu/gpu_launch.h"
 #include "runtime/kernels/math/reduce.h"
 
 namespace stepscope {
 
 // Broadcasts the inputs to the output's shape, and fails if one does not fit.
 // It computes in integers if all inputs are integers, and else in float32.
-absl::Status MapInto(const Tensor& output, absl::Span<const ScalarStep> steps,
+absl::Status MapInto(GpuQueue& gpu, const Tensor& output,
+                     absl::Span<const ScalarStep> steps,
                      absl::Span<const Tensor> inputs);
 
 // The result has the dtype of the first input.
-absl::StatusOr<Tensor> Map(ScalarOp op, absl::Span<const Tensor> inputs,
-                           float alpha = 0);
+absl::StatusOr<Tensor> Map(GpuQueue& gpu, ScalarOp op,
+                           absl::Span<const Tensor> inputs, float alpha = 0);
 
 // Shares the elements if they have that dtype.
-absl::StatusOr<Tensor> CastOnGpu(const Tensor& tensor, DType dtype);
+absl::StatusOr<Tensor> CastOnGpu(GpuQueue& gpu, const Tensor& tensor,
+                                 DType dtype);
 
-absl::StatusOr<Tensor> FilledOnGpu(DType dtype, const Shape& shape,
-                                   float value);
+absl::StatusOr<Tensor> FilledOnGpu(GpuQueue& gpu, DType dtype,
+                                   const Shape& shape, float value);
 
 // `join` is as for a Joiner, and `shape` one of the two reduced shapes. The
 // result is divided by `divisor`.
-absl::StatusOr<Tensor> FoldOnGpu(ScalarOp join, const Tensor& x,
+absl::StatusOr<Tensor> FoldOnGpu(GpuQueue& gpu, ScalarOp join, const Tensor& x,
                                  const AxisSet& axes, DType dtype,
                                  const Shape& shape, int64_t divisor = 1);
 

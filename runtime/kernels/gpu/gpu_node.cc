@@ -7,7 +7,7 @@
 #include "absl/container/fixed_array.h"
 #include "runtime/devices/gpu/gpu_streams.h"
 #include "runtime/kernels/gpu/denormals.h"
-#include "runtime/kernels/gpu/gpu_scope.h"
+#include "runtime/kernels/gpu/gpu_launch.h"
 #include "runtime/kernels/gpu/substitutes.h"
 #include "runtime/kernels/list/tensor_list.h"
 
@@ -47,7 +47,8 @@ class GpuNode final : public Kernel {
       inputs_[i].place = definition->PlaceOf(i, count);
       if (inputs_[i].place != InputPlace::kDevice || constants[i] == nullptr)
         continue;
-      ASSIGN_OR_RETURN(inputs_[i].resident, gpu_->Resident(*constants[i]));
+      ASSIGN_OR_RETURN(inputs_[i].resident,
+                       GpuQueue(*gpu_, nullptr).Resident(*constants[i]));
     }
     return absl::OkStatus();
   }
@@ -59,32 +60,36 @@ class GpuNode final : public Kernel {
       all_on_host = context.input(i).device() == nullptr;
     if (all_on_host) return on_host_->Run(context);
 
+    const StepResources& own = context.resources();
+    GpuQueue gpu(*gpu_, own.device_observer);
     absl::FixedArray<Slot, kUsualSlots> slots(count + context.num_outputs());
     absl::FixedArray<bool, kUsualSlots> is_borrowed(count, false);
     for (int i = 0; i < count; ++i) {
-      const bool is_last_use = context.IsLastUseOfInput(i);
-      ASSIGN_OR_RETURN(slots[i].tensor,
-                       Placed(inputs_[i], context.input(i), context));
+      // A tensor that is placed already stays the kernel's to overwrite, if
+      // this is its last use.
+      Tensor given = context.TakeInput(i);
+      const bool is_taken = !context.input(i).has_value();
+      ASSIGN_OR_RETURN(slots[i].tensor, Placed(gpu, inputs_[i], given, own));
       slots[i].readers = 1;
-      is_borrowed[i] =
-          is_last_use && slots[i].tensor.bytes() == context.input(i).bytes();
+      is_borrowed[i] = is_taken && slots[i].tensor.bytes() == given.bytes();
+      if (is_taken && !is_borrowed[i]) context.ReturnInput(i, std::move(given));
     }
-    // So that the kernel is their only holder, and may overwrite them.
+    GpuCopier copier(gpu);
+    const StepResources lent{
+        allocates_on_device_ ? gpu.allocator() : own.allocator,
+        own.pool,
+        own.cancellation,
+        own.scope,
+        own.iterator_state,
+        own.device_observer,
+        &gpu,
+        &copier};
+    KernelContext inner(lent, slots.data(), slot_numbers_, count,
+                        context.num_outputs());
+    absl::Status status = Compute(gpu, inner, absl::MakeSpan(slots), own);
+    status.Update(copier.status());
     for (int i = 0; i < count; ++i) {
-      if (is_borrowed[i]) const_cast<Tensor&>(context.input(i)).Reset();
-    }
-    const StepResources& own = context.resources();
-    const StepResources on_device{gpu_->allocator(), own.pool,
-                                  own.cancellation};
-    KernelContext inner(allocates_on_device_ ? on_device : own, slots.data(),
-                        slot_numbers_, count, context.num_outputs());
-    const GpuScope scope(*gpu_);
-    absl::Status status = Compute(inner, absl::MakeSpan(slots), own);
-    status.Update(scope.status());
-    // A trace reads the inputs' shapes afterwards.
-    for (int i = 0; i < count; ++i) {
-      if (is_borrowed[i])
-        const_cast<Tensor&>(context.input(i)) = std::move(slots[i].tensor);
+      if (is_borrowed[i]) context.ReturnInput(i, std::move(slots[i].tensor));
     }
     for (int port = 0; port < context.num_outputs(); ++port)
       context.SetOutput(port, std::move(slots[count + port].tensor));
@@ -119,12 +124,13 @@ class GpuNode final : public Kernel {
   }
 
   // `slots` has the context's inputs, and then its outputs.
-  absl::Status Compute(KernelContext& context, absl::Span<Slot> slots,
+  absl::Status Compute(GpuQueue& gpu, KernelContext& context,
+                       absl::Span<Slot> slots,
                        const StepResources& host) const {
     const absl::Span<Slot> inputs = slots.first(inputs_.size());
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (!inputs_[i].needs_flushing) continue;
-      ASSIGN_OR_RETURN(inputs[i].tensor, FlushedOnGpu(inputs[i].tensor));
+      ASSIGN_OR_RETURN(inputs[i].tensor, FlushedOnGpu(gpu, inputs[i].tensor));
     }
     absl::Status status = kernel_->Run(context);
     if (absl::IsUnimplemented(status) && substitutes_ != nullptr)
@@ -137,19 +143,19 @@ class GpuNode final : public Kernel {
         return input.tensor.bytes() == output.bytes();
       });
       if ((outputs_to_flush_ >> port & 1) != 0 && !is_input)
-        RETURN_IF_ERROR(FlushInPlaceOnGpu(output));
+        RETURN_IF_ERROR(FlushInPlaceOnGpu(gpu, output));
     }
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Tensor> Placed(const Input& input, const Tensor& given,
-                                const KernelContext& context) const {
+  static absl::StatusOr<Tensor> Placed(GpuQueue& gpu, const Input& input,
+                                       const Tensor& given,
+                                       const StepResources& host) {
     if (input.resident != nullptr)
       return input.resident->Reinterpreted(given.dtype(), given.shape());
     if (input.flushed_constant.has_value()) return input.flushed_constant;
-    if (input.place == InputPlace::kDevice) return gpu_->OnDevice(given);
-    if (input.place == InputPlace::kHost)
-      return ValueOnHost(given, context.resources().allocator);
+    if (input.place == InputPlace::kDevice) return gpu.OnDevice(given);
+    if (input.place == InputPlace::kHost) return ValueOnHost(given, host);
     if (GpuStreams* streams = GpuStreams::Of(given))
       RETURN_IF_ERROR(streams->AwaitArrival(given.bytes()));
     return given;
@@ -180,12 +186,13 @@ absl::StatusOr<std::unique_ptr<Kernel>> MakeGpuNode(std::shared_ptr<Gpu> gpu,
   return node;
 }
 
-absl::StatusOr<Tensor> ValueOnHost(const Tensor& tensor, Allocator& allocator) {
+absl::StatusOr<Tensor> ValueOnHost(const Tensor& tensor,
+                                   const StepResources& host) {
   const auto* list = dynamic_cast<const TensorList*>(tensor.object());
   if (list == nullptr || !list->may_be_on_device())
-    return tensor.OnHost(allocator);
+    return tensor.OnHost(host.allocator, host.device_observer);
   const auto copy = std::make_shared<TensorList>(*list);
-  RETURN_IF_ERROR(copy->MoveToHost(allocator));
+  RETURN_IF_ERROR(copy->MoveToHost(host.allocator, host.device_observer));
   return Tensor::OfObject(DType::kVariant, copy);
 }
 

@@ -23,7 +23,8 @@ absl::StatusOr<std::unique_ptr<Kernel>> MakeGpuNode(std::shared_ptr<Gpu> gpu,
 
 // What a CPU kernel may be given: the tensor, or a list with all its elements,
 // in main memory. Waits for the GPU if it must.
-absl::StatusOr<Tensor> ValueOnHost(const Tensor& tensor, Allocator& allocator);
+absl::StatusOr<Tensor> ValueOnHost(const Tensor& tensor,
+                                   const StepResources& host);
 
 }  // namespace stepscope
 

@@ -23,15 +23,17 @@ absl::StatusOr<RowPicker> PickerOf(const Tensor& indices, const Shape& shape,
   return picker;
 }
 
-absl::StatusOr<Tensor> Gathered(const Tensor& params, const RowPicker& picker,
-                                int axis, int batch_dims, const Shape& result) {
+absl::StatusOr<Tensor> Gathered(GpuQueue& gpu, const Tensor& params,
+                                const RowPicker& picker, int axis,
+                                int batch_dims, const Shape& result) {
   const Shape& shape = params.shape();
-  ASSIGN_OR_RETURN(Tensor output, NewOnGpu(params.dtype(), result));
+  ASSIGN_OR_RETURN(Tensor output, NewOnGpu(gpu, params.dtype(), result));
   if (output.num_elements() == 0) return output;
   const int64_t run = shape.Product(axis + picker.depth, shape.rank());
   const int64_t run_bytes = run * DTypeSize(params.dtype());
   const int unit = WidestUnit({run_bytes}, {params.bytes(), output.bytes()});
   RETURN_IF_ERROR(Launch(
+      gpu,
       GatherJob{.count = output.num_bytes() / unit,
                 .mover = {params.bytes(), output.bytes(), unit},
                 .picker = picker,
@@ -51,8 +53,8 @@ absl::Status Gather(const GpuCall& call) {
     batch_dims = call.attrs.Int("batch_dims");
     if (batch_dims < 0) batch_dims += call.input(1).rank();
   }
-  return call.SetOutput(0, GatherOnGpu(call.input(0), call.input(1), axis,
-                                       static_cast<int>(batch_dims)));
+  return call.SetOutput(0, GatherOnGpu(call.gpu, call.input(0), call.input(1),
+                                       axis, static_cast<int>(batch_dims)));
 }
 
 absl::Status GatherNd(const GpuCall& call) {
@@ -61,13 +63,14 @@ absl::Status GatherNd(const GpuCall& call) {
   ASSIGN_OR_RETURN(
       const RowPicker picker,
       PickerOf(indices, call.input(0).shape(), 0, indices.shape().back()));
-  return call.SetOutput(0, Gathered(call.input(0), picker, 0, 0, shape));
+  return call.SetOutput(0,
+                        Gathered(call.gpu, call.input(0), picker, 0, 0, shape));
 }
 
 // `tuples` is the shape of the indices, without an axis within each tuple.
-absl::Status Scatter(Mode mode, const Tensor& indices, Shape tuples,
-                     int64_t depth, const Tensor& updates, const Tensor& target,
-                     bool may_repeat) {
+absl::Status Scatter(GpuQueue& gpu, Mode mode, const Tensor& indices,
+                     Shape tuples, int64_t depth, const Tensor& updates,
+                     const Tensor& target, bool may_repeat) {
   ASSIGN_OR_RETURN(const RowPicker picker,
                    PickerOf(indices, target.shape(), 0, depth));
   tuples.Append(target.shape().dims().subspan(depth));
@@ -76,32 +79,33 @@ absl::Status Scatter(Mode mode, const Tensor& indices, Shape tuples,
     return InvalidArgument("the updates must have the shape ", tuples, ", not ",
                            updates.shape());
   RETURN_IF_ERROR(tuples.Validate());
-  return Launch(
-      ScatterJob{.count = tuples.num_elements(),
-                 .mode = mode,
-                 .picker = picker,
-                 .width = target.shape().Product(picker.depth, target.rank()),
-                 .updates = ArrayOf(updates),
-                 .update_stride = repeats ? 0 : 1,
-                 .target = target.bytes()});
+  return Launch(gpu, ScatterJob{.count = tuples.num_elements(),
+                                .mode = mode,
+                                .picker = picker,
+                                .width = target.shape().Product(picker.depth,
+                                                                target.rank()),
+                                .updates = ArrayOf(updates),
+                                .update_stride = repeats ? 0 : 1,
+                                .target = target.bytes()});
 }
 
 // A vector of indices is read as tuples of one.
-absl::Status ScatterTuples(Mode mode, const Tensor& indices,
+absl::Status ScatterTuples(GpuQueue& gpu, Mode mode, const Tensor& indices,
                            const Tensor& updates, const Tensor& target) {
   if (indices.rank() < 2)
-    return ScatterRowsOnGpu(mode, indices, updates, target,
+    return ScatterRowsOnGpu(gpu, mode, indices, updates, target,
                             /*may_repeat=*/false);
-  return Scatter(mode, indices,
+  return Scatter(gpu, mode, indices,
                  Shape(indices.shape().dims().first(indices.rank() - 1)),
                  indices.shape().back(), updates, target, /*may_repeat=*/false);
 }
 
 absl::Status ScatterNd(const GpuCall& call) {
   ASSIGN_OR_RETURN(const Shape shape, call.OutputShape());
-  ASSIGN_OR_RETURN(const Tensor output, ZerosOnGpu(DType::kFloat32, shape));
-  RETURN_IF_ERROR(
-      ScatterTuples(Mode::kAdd, call.input(0), call.input(1), output));
+  ASSIGN_OR_RETURN(const Tensor output,
+                   ZerosOnGpu(call.gpu, DType::kFloat32, shape));
+  RETURN_IF_ERROR(ScatterTuples(call.gpu, Mode::kAdd, call.input(0),
+                                call.input(1), output));
   return call.SetOutput(0, output);
 }
 
@@ -112,16 +116,19 @@ absl::Status TensorScatter(const GpuCall& call) {
       const Tensor* output,
       call.context.ReuseInputOrAllocateOutput({0}, 0, DType::kFloat32, shape));
   if (output->bytes() != call.input(0).bytes())
-    RETURN_IF_ERROR(MapInto(*output, {{ScalarOp::kIdentity}}, {call.input(0)}));
-  return ScatterTuples(kMode, call.input(1), call.input(2), *output);
+    RETURN_IF_ERROR(
+        MapInto(call.gpu, *output, {{ScalarOp::kIdentity}}, {call.input(0)}));
+  return ScatterTuples(call.gpu, kMode, call.input(1), call.input(2), *output);
 }
 
 absl::Status UnsortedSegmentSum(const GpuCall& call) {
   ASSIGN_OR_RETURN(const Shape shape, call.OutputShape());
-  ASSIGN_OR_RETURN(const Tensor output, ZerosOnGpu(DType::kFloat32, shape));
-  RETURN_IF_ERROR(ScatterRowsOnGpu(Mode::kAdd, call.input(1), call.input(0),
-                                   output, /*may_repeat=*/false));
-  return call.SetOutput(0, CastOnGpu(output, call.input(0).dtype()));
+  ASSIGN_OR_RETURN(const Tensor output,
+                   ZerosOnGpu(call.gpu, DType::kFloat32, shape));
+  RETURN_IF_ERROR(ScatterRowsOnGpu(call.gpu, Mode::kAdd, call.input(1),
+                                   call.input(0), output,
+                                   /*may_repeat=*/false));
+  return call.SetOutput(0, CastOnGpu(call.gpu, output, call.input(0).dtype()));
 }
 
 absl::Status OneHot(const GpuCall& call) {
@@ -134,6 +141,7 @@ absl::Status OneHot(const GpuCall& call) {
                                              0, call.input(2).dtype(), shape));
   const int unit = DTypeSize(output->dtype());
   return Launch(
+      call.gpu,
       OneHotJob{.count = output->num_elements(),
                 .depth = shape[axis],
                 .inner = shape.Product(axis + 1, shape.rank()),
@@ -163,20 +171,21 @@ const GpuKernelRegistration kKernels = {
 
 }  // namespace
 
-absl::StatusOr<Tensor> GatherOnGpu(const Tensor& params, const Tensor& indices,
-                                   int axis, int batch_dims) {
+absl::StatusOr<Tensor> GatherOnGpu(GpuQueue& gpu, const Tensor& params,
+                                   const Tensor& indices, int axis,
+                                   int batch_dims) {
   ASSIGN_OR_RETURN(const RowPicker picker,
                    PickerOf(indices, params.shape(), axis, 1));
   Shape shape(params.shape().dims().first(axis));
   shape.Append(indices.shape().dims().subspan(batch_dims));
   shape.Append(params.shape().dims().subspan(axis + 1));
-  return Gathered(params, picker, axis, batch_dims, shape);
+  return Gathered(gpu, params, picker, axis, batch_dims, shape);
 }
 
-absl::Status ScatterRowsOnGpu(Mode mode, const Tensor& indices,
+absl::Status ScatterRowsOnGpu(GpuQueue& gpu, Mode mode, const Tensor& indices,
                               const Tensor& updates, const Tensor& target,
                               bool may_repeat) {
-  return Scatter(mode, indices, indices.shape(), 1, updates, target,
+  return Scatter(gpu, mode, indices, indices.shape(), 1, updates, target,
                  may_repeat);
 }
 

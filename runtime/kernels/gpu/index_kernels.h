@@ -10,14 +10,15 @@
 namespace stepscope {
 
 // As GatherV2, with an axis and batch_dims that suit the shapes.
-absl::StatusOr<Tensor> GatherOnGpu(const Tensor& params, const Tensor& indices,
-                                   int axis, int batch_dims);
+absl::StatusOr<Tensor> GatherOnGpu(GpuQueue& gpu, const Tensor& params,
+                                   const Tensor& indices, int axis,
+                                   int batch_dims);
 
 // Each index picks a row on the first axis of the target, which is float32.
 // `updates` has a row for each, or is a scalar if `may_repeat`.
-absl::Status ScatterRowsOnGpu(ScatterJob::Mode mode, const Tensor& indices,
-                              const Tensor& updates, const Tensor& target,
-                              bool may_repeat);
+absl::Status ScatterRowsOnGpu(GpuQueue& gpu, ScatterJob::Mode mode,
+                              const Tensor& indices, const Tensor& updates,
+                              const Tensor& target, bool may_repeat);
 
 // A GpuKernelDefinition's refusal, for a kernel that scatters.
 std::string_view RefuseHalves(const Attrs& attrs);

@@ -13,18 +13,18 @@ DType PoolingType(DType dtype) {
   return dtype == DType::kBFloat16 ? DType::kFloat32 : dtype;
 }
 
-absl::StatusOr<Tensor> Average(const SlidingWindow& slid,
+absl::StatusOr<Tensor> Average(GpuQueue& gpu, const SlidingWindow& slid,
                                const Tensor& bordered, const Shape& shape) {
-  ASSIGN_OR_RETURN(Tensor y, NewOnGpu(slid.y.dtype, shape));
-  RETURN_IF_ERROR(GpuScope::CurrentGpu().Call(
-      PoolingCall{/*is_gradient=*/false, slid.x, slid.y, slid.window},
-      {bordered.bytes(), y.bytes()}));
+  ASSIGN_OR_RETURN(Tensor y, NewOnGpu(gpu, slid.y.dtype, shape));
+  RETURN_IF_ERROR(
+      gpu.Call(PoolingCall{/*is_gradient=*/false, slid.x, slid.y, slid.window},
+               {bordered.bytes(), y.bytes()}));
   return y;
 }
 
 // cuDNN counts a border of zeros in an average. Dividing by the average of an
 // image of ones takes it out again.
-absl::StatusOr<Tensor> WithoutBordersShare(const Window& window,
+absl::StatusOr<Tensor> WithoutBordersShare(GpuQueue& gpu, const Window& window,
                                            Geometry geometry,
                                            const Tensor& pooled) {
   geometry.input.batch = geometry.output.batch = 1;
@@ -32,48 +32,53 @@ absl::StatusOr<Tensor> WithoutBordersShare(const Window& window,
   ASSIGN_OR_RETURN(const SlidingWindow slid,
                    SlidingWindow::Of(window, geometry, DType::kFloat32));
   if (!slid.has_border) return pooled;
-  ASSIGN_OR_RETURN(Tensor ones, FilledOnGpu(DType::kFloat32,
+  ASSIGN_OR_RETURN(Tensor ones, FilledOnGpu(gpu, DType::kFloat32,
                                             window.Join(geometry.input), 1));
-  ASSIGN_OR_RETURN(ones, WithBorder(slid, ones));
+  ASSIGN_OR_RETURN(ones, WithBorder(gpu, slid, ones));
   ASSIGN_OR_RETURN(const Tensor covered,
-                   Average(slid, ones, window.Join(geometry.output)));
-  return Map(ScalarOp::kDiv, {pooled, covered});
+                   Average(gpu, slid, ones, window.Join(geometry.output)));
+  return Map(gpu, ScalarOp::kDiv, {pooled, covered});
 }
 
-absl::StatusOr<Tensor> AveragePool(const Window& window,
+absl::StatusOr<Tensor> AveragePool(GpuQueue& gpu, const Window& window,
                                    const Geometry& geometry,
                                    const Tensor& image) {
   ASSIGN_OR_RETURN(
       const SlidingWindow slid,
       SlidingWindow::Of(window, geometry, PoolingType(image.dtype())));
-  ASSIGN_OR_RETURN(const Tensor x, WithBorder(slid, image));
-  ASSIGN_OR_RETURN(Tensor y, Average(slid, x, window.Join(geometry.output)));
-  ASSIGN_OR_RETURN(y, WithoutBordersShare(window, geometry, y));
-  return CastOnGpu(y, image.dtype());
+  ASSIGN_OR_RETURN(const Tensor x, WithBorder(gpu, slid, image));
+  ASSIGN_OR_RETURN(Tensor y,
+                   Average(gpu, slid, x, window.Join(geometry.output)));
+  ASSIGN_OR_RETURN(y, WithoutBordersShare(gpu, window, geometry, y));
+  return CastOnGpu(gpu, y, image.dtype());
 }
 
-absl::StatusOr<Tensor> AverageGradient(const Window& window,
+absl::StatusOr<Tensor> AverageGradient(GpuQueue& gpu, const Window& window,
                                        const Geometry& geometry,
                                        const Tensor& gradient) {
   ASSIGN_OR_RETURN(
       const SlidingWindow slid,
       SlidingWindow::Of(window, geometry, PoolingType(gradient.dtype())));
   // It depends on no image, but cuDNN wants to be given one.
-  ASSIGN_OR_RETURN(const Tensor x, ZerosOnGpu(slid.x.dtype, slid.bordered));
-  ASSIGN_OR_RETURN(const Tensor y, ZerosOnGpu(slid.y.dtype, gradient.shape()));
-  ASSIGN_OR_RETURN(Tensor dy, AlignedAs(slid.y.dtype, gradient));
-  ASSIGN_OR_RETURN(dy, WithoutBordersShare(window, geometry, dy));
-  ASSIGN_OR_RETURN(const Tensor dx, NewOnGpu(slid.x.dtype, slid.bordered));
-  RETURN_IF_ERROR(GpuScope::CurrentGpu().Call(
-      PoolingCall{/*is_gradient=*/true, slid.x, slid.y, slid.window},
-      {x.bytes(), y.bytes(), dx.bytes(), dy.bytes()}));
-  return WithoutBorder(slid, dx, gradient.dtype(), window.Join(geometry.input));
+  ASSIGN_OR_RETURN(const Tensor x,
+                   ZerosOnGpu(gpu, slid.x.dtype, slid.bordered));
+  ASSIGN_OR_RETURN(const Tensor y,
+                   ZerosOnGpu(gpu, slid.y.dtype, gradient.shape()));
+  ASSIGN_OR_RETURN(Tensor dy, AlignedAs(gpu, slid.y.dtype, gradient));
+  ASSIGN_OR_RETURN(dy, WithoutBordersShare(gpu, window, geometry, dy));
+  ASSIGN_OR_RETURN(const Tensor dx, NewOnGpu(gpu, slid.x.dtype, slid.bordered));
+  RETURN_IF_ERROR(
+      gpu.Call(PoolingCall{/*is_gradient=*/true, slid.x, slid.y, slid.window},
+               {x.bytes(), y.bytes(), dx.bytes(), dy.bytes()}));
+  return WithoutBorder(gpu, slid, dx, gradient.dtype(),
+                       window.Join(geometry.input));
 }
 
-absl::StatusOr<Tensor> Maxima(const Window& window, const Geometry& geometry,
-                              const Tensor& image, bool gives_places) {
+absl::StatusOr<Tensor> Maxima(GpuQueue& gpu, const Window& window,
+                              const Geometry& geometry, const Tensor& image,
+                              bool gives_places) {
   ASSIGN_OR_RETURN(Tensor output,
-                   NewOnGpu(gives_places ? DType::kInt64 : image.dtype(),
+                   NewOnGpu(gpu, gives_places ? DType::kInt64 : image.dtype(),
                             window.Join(geometry.output)));
   WindowMaxJob job{
       .count = output.num_elements(),
@@ -87,21 +92,21 @@ absl::StatusOr<Tensor> Maxima(const Window& window, const Geometry& geometry,
                       sweep.window[axis], sweep.stride[axis],
                       sweep.pad_before[axis]};
   }
-  RETURN_IF_ERROR(Launch(job));
+  RETURN_IF_ERROR(Launch(gpu, job));
   return output;
 }
 
-absl::StatusOr<Tensor> MaxGradient(const Window& window,
+absl::StatusOr<Tensor> MaxGradient(GpuQueue& gpu, const Window& window,
                                    const Geometry& geometry,
                                    const Tensor& image,
                                    const Tensor& gradient) {
   ASSIGN_OR_RETURN(const Tensor places,
-                   Maxima(window, geometry, image, /*gives_places=*/true));
+                   Maxima(gpu, window, geometry, image, /*gives_places=*/true));
   ASSIGN_OR_RETURN(const Tensor sums,
-                   ZerosOnGpu(DType::kFloat32, {image.num_elements()}));
-  RETURN_IF_ERROR(ScatterRowsOnGpu(ScatterJob::Mode::kAdd, places, gradient,
-                                   sums, /*may_repeat=*/false));
-  return CastOnGpu(sums.Reshaped(image.shape()), gradient.dtype());
+                   ZerosOnGpu(gpu, DType::kFloat32, {image.num_elements()}));
+  RETURN_IF_ERROR(ScatterRowsOnGpu(gpu, ScatterJob::Mode::kAdd, places,
+                                   gradient, sums, /*may_repeat=*/false));
+  return CastOnGpu(gpu, sums.Reshaped(image.shape()), gradient.dtype());
 }
 
 template <bool kIsMax, bool kIsGradient>
@@ -130,16 +135,17 @@ class GpuPooling final : public GpuKernel {
     if (kIsGradient)
       RETURN_IF_ERROR(CheckLikeOutput(last.shape(), pooled, "the gradient"));
     if (pooled.num_elements() == 0)
-      return call.SetOutput(0, ZerosOnGpu(dtype, shape));
+      return call.SetOutput(0, ZerosOnGpu(call.gpu, dtype, shape));
     if (!kIsMax)
       return call.SetOutput(0, (kIsGradient ? AverageGradient : AveragePool)(
-                                   window, geometry, last));
+                                   call.gpu, window, geometry, last));
     // As on the CPU, a gradient trusts the image and not the output it is
     // given.
     return call.SetOutput(
-        0, kIsGradient
-               ? MaxGradient(window, geometry, call.input(0), last)
-               : Maxima(window, geometry, last, /*gives_places=*/false));
+        0,
+        kIsGradient
+            ? MaxGradient(call.gpu, window, geometry, call.input(0), last)
+            : Maxima(call.gpu, window, geometry, last, /*gives_places=*/false));
   }
 
   const Pooling pooling_;

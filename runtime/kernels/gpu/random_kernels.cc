@@ -30,8 +30,8 @@ class Random final : public GpuKernel {
     const int64_t samples = output->num_elements();
     ASSIGN_OR_RETURN(const Philox start,
                      source_.Reserve(call.context, samples * kBlocksPerSample));
-    return Launch(RandomJob<Distribution>{(samples + 3) / 4, samples, start,
-                                          ArrayOf(*output)});
+    return Launch(call.gpu, RandomJob<Distribution>{(samples + 3) / 4, samples,
+                                                    start, ArrayOf(*output)});
   }
 
   const RandomSource source_;

@@ -24,20 +24,22 @@ absl::StatusOr<RowJob> RowsInPlace(const GpuCall& call) {
 template <bool kIsLog>
 absl::Status Softmax(const GpuCall& call) {
   ASSIGN_OR_RETURN(const RowJob rows, RowsInPlace(call));
-  return Launch(SoftmaxJob{rows, kIsLog});
+  return Launch(call.gpu, SoftmaxJob{rows, kIsLog});
 }
 
 absl::Status LayerNorm(const GpuCall& call) {
   ASSIGN_OR_RETURN(const RowJob rows, RowsInPlace(call));
-  return Launch(LayerNormJob{rows, call.attrs.Float("epsilon"),
+  return Launch(call.gpu,
+                LayerNormJob{rows, call.attrs.Float("epsilon"),
                              ArrayOf(call.input(1)), ArrayOf(call.input(2)),
                              call.attrs.Float("mean_factor") > 0});
 }
 
-absl::StatusOr<Tensor> Spread(const Tensor& tensor, const Shape& shape) {
+absl::StatusOr<Tensor> Spread(GpuQueue& gpu, const Tensor& tensor,
+                              const Shape& shape) {
   if (tensor.shape() == shape) return tensor;
-  ASSIGN_OR_RETURN(Tensor spread, NewOnGpu(tensor.dtype(), shape));
-  RETURN_IF_ERROR(MapInto(spread, {{ScalarOp::kIdentity}}, {tensor}));
+  ASSIGN_OR_RETURN(Tensor spread, NewOnGpu(gpu, tensor.dtype(), shape));
+  RETURN_IF_ERROR(MapInto(gpu, spread, {{ScalarOp::kIdentity}}, {tensor}));
   return spread;
 }
 
@@ -48,14 +50,15 @@ absl::Status CrossEntropy(const GpuCall& call) {
   ASSIGN_OR_RETURN(const Tensor* gradients,
                    call.context.AllocateOutput(1, dtype, shape));
   if (shape.num_elements() == 0)
-    return call.SetOutput(0, ZerosOnGpu(dtype, {shape[0]}));
+    return call.SetOutput(0, ZerosOnGpu(call.gpu, dtype, {shape[0]}));
   ASSIGN_OR_RETURN(const Tensor* losses,
                    call.context.AllocateOutput(0, dtype, {shape[0]}));
-  ASSIGN_OR_RETURN(const Tensor logits, Spread(call.input(0), shape));
-  ASSIGN_OR_RETURN(const Tensor labels,
-                   Spread(call.input(1), kIsSparse ? losses->shape() : shape));
-  return Launch(CrossEntropyJob{RowsOf(logits, *gradients), kIsSparse,
-                                ArrayOf(labels), ArrayOf(*losses)});
+  ASSIGN_OR_RETURN(const Tensor logits, Spread(call.gpu, call.input(0), shape));
+  ASSIGN_OR_RETURN(
+      const Tensor labels,
+      Spread(call.gpu, call.input(1), kIsSparse ? losses->shape() : shape));
+  return Launch(call.gpu, CrossEntropyJob{RowsOf(logits, *gradients), kIsSparse,
+                                          ArrayOf(labels), ArrayOf(*losses)});
 }
 
 const GpuKernelRegistration kKernels = {

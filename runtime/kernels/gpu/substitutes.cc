@@ -45,12 +45,13 @@ Substitutes::Outputs Substitutes::RunInFloat32(
     ASSIGN_OR_RETURN(in_float32_,
                      factory_(op_, {wide, no_constants_, node_name_}));
   }
+  GpuQueue& gpu = *context.resources().gpu;
   std::vector<Tensor> inputs;
   for (int i = 0; i < context.num_inputs(); ++i) {
     Tensor& input = inputs.emplace_back(context.input(i));
     if (!IsHalf(input.dtype())) continue;
-    ASSIGN_OR_RETURN(input, GpuScope::CurrentGpu().OnDevice(input));
-    ASSIGN_OR_RETURN(input, CastOnGpu(input, DType::kFloat32));
+    ASSIGN_OR_RETURN(input, gpu.OnDevice(input));
+    ASSIGN_OR_RETURN(input, CastOnGpu(gpu, input, DType::kFloat32));
   }
   ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
                    RunKernel(*in_float32_, std::move(inputs),
@@ -58,7 +59,7 @@ Substitutes::Outputs Substitutes::RunInFloat32(
   ASSIGN_OR_RETURN(const std::vector<DType> types,
                    op_.schema.OutputTypes(attrs_));
   for (int port = 0; port < context.num_outputs(); ++port) {
-    ASSIGN_OR_RETURN(outputs[port], CastOnGpu(outputs[port], types[port]));
+    ASSIGN_OR_RETURN(outputs[port], CastOnGpu(gpu, outputs[port], types[port]));
   }
   return outputs;
 }
@@ -73,8 +74,9 @@ Substitutes::Outputs Substitutes::RunOnCpu(const absl::Status& refusal,
   }
   std::vector<Tensor> inputs;
   for (int i = 0; i < context.num_inputs(); ++i) {
-    ASSIGN_OR_RETURN(inputs.emplace_back(),
-                     context.input(i).OnHost(host.allocator));
+    ASSIGN_OR_RETURN(
+        inputs.emplace_back(),
+        context.input(i).OnHost(host.allocator, host.device_observer));
   }
   return RunKernel(*on_cpu_, std::move(inputs), context.num_outputs(), host);
 }

@@ -19,7 +19,7 @@ class Substitutes {
   Substitutes(const Op& op, const GpuKernelDefinition& definition,
               const KernelSpec& spec);
 
-  // Runs inside a GpuScope, on the inputs of the kernel that was refused, and
+  // Runs on the inputs of the kernel that was refused, and
   // sets its outputs. Those of the CPU stay in main memory, which `host`
   // allocates.
   absl::Status Run(const absl::Status& refusal, KernelContext& context,

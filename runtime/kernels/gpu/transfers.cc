@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "runtime/devices/gpu/recording.h"
+#include "runtime/devices/gpu/gpu_queue.h"
 #include "runtime/kernels/gpu/gpu_node.h"
 
 namespace stepscope {
@@ -13,7 +13,9 @@ class Upload final : public Kernel {
   explicit Upload(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)) {}
 
   absl::Status Run(KernelContext& context) const override {
-    ASSIGN_OR_RETURN(Tensor here, gpu_->Fetch(context.input(0)));
+    ASSIGN_OR_RETURN(Tensor here,
+                     GpuQueue(*gpu_, context.resources().device_observer)
+                         .Prefetch(context.input(0)));
     context.SetOutput(0, std::move(here));
     return absl::OkStatus();
   }
@@ -36,10 +38,11 @@ class Download final : public AsyncKernel {
       done(value.status());
     };
     const Tensor& input = context.input(0);
-    if (is_fetch_ && Recording::Current() != nullptr) return finish(input);
+    GpuQueue gpu(*gpu_, context.resources().device_observer);
+    if (is_fetch_ && gpu.is_recording()) return finish(input);
     if (input.device() == nullptr)
-      return finish(ValueOnHost(input, context.resources().allocator));
-    if (const absl::Status status = gpu_->Download(input, finish); !status.ok())
+      return finish(ValueOnHost(input, context.resources()));
+    if (const absl::Status status = gpu.Download(input, finish); !status.ok())
       finish(status);
   }
 

@@ -70,7 +70,7 @@ TwinComparison CompareElements(const Tensor& on_gpu, const Tensor& on_cpu,
 }
 
 TwinComparison Compare(const Tensor& on_gpu, const Tensor& on_cpu,
-                       ProductPrecision precision) {
+                       MatMulPrecision precision) {
   if (on_gpu.dtype() != on_cpu.dtype() || on_gpu.shape() != on_cpu.shape()) {
     return {
         .difference = INFINITY,
@@ -101,7 +101,7 @@ TwinComparison Compare(const Tensor& on_gpu, const Tensor& on_cpu,
 class AuditedKernel final : public Kernel {
  public:
   AuditedKernel(std::unique_ptr<Kernel> on_gpu, std::unique_ptr<Kernel> on_cpu,
-                ProductPrecision precision, TwinAudit audit)
+                MatMulPrecision precision, TwinAudit audit)
       : on_gpu_(std::move(on_gpu)),
         on_cpu_(std::move(on_cpu)),
         precision_(precision),
@@ -114,14 +114,15 @@ class AuditedKernel final : public Kernel {
     for (int i = 0; i < context.num_inputs(); ++i) {
       given.push_back(context.input(i));
       ASSIGN_OR_RETURN(copies.emplace_back(),
-                       ValueOnHost(context.input(i), resources.allocator));
+                       ValueOnHost(context.input(i), resources));
     }
     ASSIGN_OR_RETURN(
         std::vector<Tensor> got,
         RunKernel(*on_gpu_, given, context.num_outputs(), resources));
     for (int port = 0; port < context.num_outputs(); ++port) {
       context.SetOutput(port, got[port]);
-      ASSIGN_OR_RETURN(got[port], got[port].OnHost(resources.allocator));
+      ASSIGN_OR_RETURN(got[port], got[port].OnHost(resources.allocator,
+                                                   resources.device_observer));
     }
     const auto want =
         RunKernel(*on_cpu_, copies, context.num_outputs(), resources);
@@ -136,23 +137,23 @@ class AuditedKernel final : public Kernel {
  private:
   const std::unique_ptr<Kernel> on_gpu_;
   const std::unique_ptr<Kernel> on_cpu_;
-  const ProductPrecision precision_;
+  const MatMulPrecision precision_;
   const TwinAudit audit_;
 };
 
 }  // namespace
 
-double ToleranceOf(DType dtype, ProductPrecision precision) {
+double ToleranceOf(DType dtype, MatMulPrecision precision) {
   if (dtype == DType::kBFloat16) return 2e-2;
   if (!kFloatTypes.Contains(dtype)) return 0;
-  return dtype == DType::kFloat16 || precision != ProductPrecision::kFloat32
+  return dtype == DType::kFloat16 || precision != MatMulPrecision::kFloat32
              ? 5e-3
              : 1e-4;
 }
 
 TwinComparison CompareTwins(absl::Span<const Tensor> on_gpu,
                             absl::Span<const Tensor> on_cpu,
-                            ProductPrecision precision) {
+                            MatMulPrecision precision) {
   TwinComparison worst;
   for (size_t port = 0; port < on_cpu.size(); ++port) {
     TwinComparison own = Compare(on_gpu[port], on_cpu[port], precision);
@@ -188,14 +189,14 @@ absl::StatusOr<std::vector<Tensor>> EvaluateOnGpu(
                 static_cast<int>(choice.node.output_types.size()), resources));
   if (gpu != nullptr) RETURN_IF_ERROR(gpu->streams().Drain());
   for (Tensor& output : outputs) {
-    ASSIGN_OR_RETURN(output, ValueOnHost(output, resources.allocator));
+    ASSIGN_OR_RETURN(output, ValueOnHost(output, resources));
   }
   return outputs;
 }
 
 std::unique_ptr<Kernel> MakeAuditedKernel(std::unique_ptr<Kernel> on_gpu,
                                           std::unique_ptr<Kernel> on_cpu,
-                                          ProductPrecision precision,
+                                          MatMulPrecision precision,
                                           TwinAudit audit) {
   return std::make_unique<AuditedKernel>(std::move(on_gpu), std::move(on_cpu),
                                          precision, std::move(audit));

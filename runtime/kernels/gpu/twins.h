@@ -25,12 +25,12 @@ struct TwinComparison {
 };
 
 // What rounding and another order of summation can explain.
-double ToleranceOf(DType dtype, ProductPrecision precision);
+double ToleranceOf(DType dtype, MatMulPrecision precision);
 
 // The tensors are on the host. Objects are not compared.
 TwinComparison CompareTwins(absl::Span<const Tensor> on_gpu,
                             absl::Span<const Tensor> on_cpu,
-                            ProductPrecision precision);
+                            MatMulPrecision precision);
 
 bool HasGpuKernelFor(const Op& op, const Attrs& attrs,
                      absl::Span<const Tensor> inputs);
@@ -49,7 +49,7 @@ using TwinAudit = std::function<void(TwinComparison)>;
 // the GPU's outputs.
 std::unique_ptr<Kernel> MakeAuditedKernel(std::unique_ptr<Kernel> on_gpu,
                                           std::unique_ptr<Kernel> on_cpu,
-                                          ProductPrecision precision,
+                                          MatMulPrecision precision,
                                           TwinAudit audit);
 
 }  // namespace stepscope

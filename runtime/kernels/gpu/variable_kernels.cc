@@ -16,8 +16,8 @@ absl::Status Modify(
     ASSIGN_OR_RETURN(variables[i], ObjectOf<Variable>(call.input(i)));
   }
   RETURN_IF_ERROR(Variable::Modify(variables, ElementType(call.attrs),
-                                   GpuScope::CurrentGpu().variable_allocator(),
-                                   change));
+                                   call.gpu.device().variable_allocator(),
+                                   call.gpu.observer(), change));
   return PassVariableOn(call.context);
 }
 
@@ -39,10 +39,10 @@ absl::Status Read(const GpuCall& call) {
 
 absl::Status Assign(const GpuCall& call) {
   ASSIGN_OR_RETURN(Variable * variable, VariableOf(call.context));
-  Allocator& home = GpuScope::CurrentGpu().variable_allocator();
+  Allocator& home = call.gpu.device().variable_allocator();
   Tensor value = call.input(1);
   if (value.allocator() != &home) {
-    ASSIGN_OR_RETURN(value, value.Copy(home));
+    ASSIGN_OR_RETURN(value, value.Copy(home, call.gpu.observer()));
   }
   RETURN_IF_ERROR(
       variable->Write(std::move(value), call.attrs.Bool("validate_shape")));
@@ -53,20 +53,21 @@ template <ScalarOp kOp>
 absl::Status Update(const GpuCall& call) {
   return Modify(call, 1, [&](absl::Span<Tensor> values) {
     RETURN_IF_ERROR(CheckShapeLike(values[0], call.input(1), "the update's"));
-    return MapInto(values[0], {{kOp}}, {values[0], call.input(1)});
+    return MapInto(call.gpu, values[0], {{kOp}}, {values[0], call.input(1)});
   });
 }
 
 absl::Status Gather(const GpuCall& call) {
   ASSIGN_OR_RETURN(Tensor value, ValueOf(call));
-  ASSIGN_OR_RETURN(value, GpuScope::CurrentGpu().OnDevice(value));
-  return call.SetOutput(0, GatherOnGpu(value, call.input(1), 0, 0));
+  ASSIGN_OR_RETURN(value, call.gpu.OnDevice(value));
+  return call.SetOutput(0, GatherOnGpu(call.gpu, value, call.input(1), 0, 0));
 }
 
 template <ScatterJob::Mode kMode>
 absl::Status Scatter(const GpuCall& call) {
   return Modify(call, 1, [&](absl::Span<Tensor> values) {
-    return ScatterRowsOnGpu(kMode, call.input(1), call.input(2), values[0],
+    return ScatterRowsOnGpu(call.gpu, kMode, call.input(1), call.input(2),
+                            values[0],
                             /*may_repeat=*/true);
   });
 }
@@ -104,7 +105,7 @@ class Optimiser final : public GpuKernel {
         RETURN_IF_ERROR(CheckShapeLike(state[0], state[slot], "a slot's"));
         job.state[slot] = ArrayOf(state[slot]);
       }
-      return Launch(job);
+      return Launch(call.gpu, job);
     });
   }
 

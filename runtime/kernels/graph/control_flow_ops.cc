@@ -10,9 +10,11 @@ namespace {
 
 // As in Python: a scalar is true unless it is zero or empty, and any other
 // tensor unless it has no elements.
-absl::StatusOr<bool> IsTrue(const Tensor& tensor) {
+absl::StatusOr<bool> IsTrue(const Tensor& tensor,
+                            const DeviceObserver* observer) {
   if (tensor.rank() > 0) return tensor.num_elements() > 0;
-  ASSIGN_OR_RETURN(const Tensor scalar, tensor.OnHost());
+  ASSIGN_OR_RETURN(const Tensor scalar,
+                   tensor.OnHost(DefaultAllocator(), observer));
   return VisitDType(kRealTypes + Types<bool, std::string>(), scalar.dtype(),
                     [&]<typename T>() -> absl::StatusOr<bool> {
                       return *scalar.data<T>() != T();
@@ -25,11 +27,8 @@ absl::StatusOr<bool> IsTrue(const Tensor& tensor) {
 LoopValues InputsFrom(KernelContext& context, int first) {
   LoopValues inputs;
   inputs.reserve(context.num_inputs() - first);
-  for (int i = first; i < context.num_inputs(); ++i) {
-    auto& input = const_cast<Tensor&>(context.input(i));
-    inputs.push_back(context.IsLastUseOfInput(i) ? std::exchange(input, {})
-                                                 : Tensor(input));
-  }
+  for (int i = first; i < context.num_inputs(); ++i)
+    inputs.push_back(context.TakeInput(i));
   return inputs;
 }
 
@@ -42,31 +41,34 @@ absl::Status SetOutputs(KernelContext& context, absl::Span<Tensor> outputs) {
 absl::Status RunBranch(const Subplan& function, KernelContext& context) {
   LoopValues inputs = InputsFrom(context, 1);
   LoopValues outputs(context.num_outputs());
-  RETURN_IF_ERROR(WithBody(function, context.resources(), [&](LoopBody& body) {
-    return body.Iterate(absl::MakeSpan(inputs), /*consumes=*/true,
-                        absl::MakeSpan(outputs));
+  RETURN_IF_ERROR(function.Open(context.resources(), [&](LoopBody& body) {
+    return body.Iterate(absl::MakeSpan(inputs), absl::MakeSpan(outputs));
   }));
   return SetOutputs(context, absl::MakeSpan(outputs));
 }
 
 absl::StatusOr<size_t> ChooseIfBranch(const Tensor& condition,
-                                      size_t /*branches*/) {
-  ASSIGN_OR_RETURN(const bool is_true, IsTrue(condition));
+                                      size_t /*branches*/,
+                                      const DeviceObserver* observer) {
+  ASSIGN_OR_RETURN(const bool is_true, IsTrue(condition, observer));
   return is_true ? 0 : 1;
 }
 
 // The last branch is the default.
-absl::StatusOr<size_t> ChooseCaseBranch(const Tensor& index, size_t branches) {
+absl::StatusOr<size_t> ChooseCaseBranch(const Tensor& index, size_t branches,
+                                        const DeviceObserver* observer) {
   if (index.rank() != 0)
     return InvalidArgument(
         "the branch index must be a scalar, but its shape is ", index.shape());
-  ASSIGN_OR_RETURN(const Tensor readable, index.OnHost());
+  ASSIGN_OR_RETURN(const Tensor readable,
+                   index.OnHost(DefaultAllocator(), observer));
   const int32_t chosen = *readable.data<int32_t>();
   return chosen >= 0 && static_cast<size_t>(chosen) < branches ? chosen
                                                                : branches - 1;
 }
 
-template <absl::StatusOr<size_t> (*Choose)(const Tensor&, size_t)>
+template <absl::StatusOr<size_t> (*Choose)(const Tensor&, size_t,
+                                           const DeviceObserver*)>
 class Conditional final : public Kernel {
  public:
   explicit Conditional(const KernelSpec& spec)
@@ -74,7 +76,8 @@ class Conditional final : public Kernel {
 
   absl::Status Run(KernelContext& context) const override {
     ASSIGN_OR_RETURN(const size_t branch,
-                     Choose(context.input(0), branches_.size()));
+                     Choose(context.input(0), branches_.size(),
+                            context.resources().device_observer));
     return RunBranch(*branches_[branch], context);
   }
 
@@ -90,9 +93,10 @@ class While final : public Kernel {
   absl::Status Run(KernelContext& context) const override {
     LoopValues values = InputsFrom(context, 0);
     RETURN_IF_ERROR(
-        WithBody(condition_, context.resources(), [&](LoopBody& condition) {
-          return WithBody(body_, context.resources(), [&](LoopBody& body) {
-            return Loop(condition, body, absl::MakeSpan(values));
+        condition_.Open(context.resources(), [&](LoopBody& condition) {
+          return body_.Open(context.resources(), [&](LoopBody& body) {
+            return Loop(condition, body, absl::MakeSpan(values),
+                        context.resources().device_observer);
           });
         }));
     return SetOutputs(context, absl::MakeSpan(values));
@@ -100,14 +104,14 @@ class While final : public Kernel {
 
  private:
   static absl::Status Loop(LoopBody& condition, LoopBody& body,
-                           absl::Span<Tensor> values) {
+                           absl::Span<Tensor> values,
+                           const DeviceObserver* observer) {
     while (true) {
-      Tensor verdict;
-      RETURN_IF_ERROR(
-          condition.Iterate(values, /*consumes=*/false, {&verdict, 1}));
-      ASSIGN_OR_RETURN(const bool goes_on, IsTrue(verdict));
+      Tensor predicate;
+      RETURN_IF_ERROR(condition.Evaluate(values, {&predicate, 1}));
+      ASSIGN_OR_RETURN(const bool goes_on, IsTrue(predicate, observer));
       if (!goes_on) return absl::OkStatus();
-      RETURN_IF_ERROR(body.Iterate(values, /*consumes=*/true, values));
+      RETURN_IF_ERROR(body.Iterate(values, values));
     }
   }
 

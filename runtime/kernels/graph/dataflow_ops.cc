@@ -63,8 +63,8 @@ class Frame final : public Kernel {
         back_edges_(spec.attrs.Int("back_edges")) {}
 
   absl::Status Run(KernelContext& context) const override {
-    return WithBody(body_, context.resources(),
-                    [&](LoopBody& body) { return Loop(body, context); });
+    return body_.Open(context.resources(),
+                      [&](LoopBody& body) { return Loop(body, context); });
   }
 
  private:
@@ -77,8 +77,8 @@ class Frame final : public Kernel {
       for (int i = 0; i < num_inputs; ++i) {
         if (is_first || is_invariant_[i] != 0) arguments[i] = context.input(i);
       }
-      RETURN_IF_ERROR(body.Iterate(absl::MakeSpan(arguments), /*consumes=*/true,
-                                   absl::MakeSpan(results)));
+      RETURN_IF_ERROR(
+          body.Iterate(absl::MakeSpan(arguments), absl::MakeSpan(results)));
       for (int i = 0; i < num_exits; ++i) {
         if (results[i].has_value()) context.SetOutput(i, std::move(results[i]));
       }

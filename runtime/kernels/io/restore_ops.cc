@@ -69,8 +69,8 @@ absl::StatusOr<Tensor> Assemble(CheckpointReader& reader,
     const Slice shared = part->slice.Intersection(wanted);
     const Region to = RegionWithin(wanted, shared);
     CopyRegion(values, RegionWithin(part->slice, shared), result, to,
-               context.pool());
-    FillRegion(&mark, filled, to, context.pool());
+               context.resources());
+    FillRegion(&mark, filled, to, context.resources());
   }
   if (std::ranges::count(filled.values<bool>(), false) > 0)
     return Overlapping();

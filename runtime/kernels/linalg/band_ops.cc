@@ -73,9 +73,9 @@ absl::Status Diag(KernelContext& context) {
   ASSIGN_OR_RETURN(const Shape shape, DoubledShape(Operands(context)));
   ASSIGN_OR_RETURN(Tensor * output,
                    context.AllocateOutput(0, diagonal.dtype(), shape));
-  FillRegion(nullptr, *output, Region::Whole(shape), context.pool());
+  FillRegion(nullptr, *output, Region::Whole(shape), context.resources());
   const Region to = MainDiagonal(diagonal.num_elements());
-  CopyRegion(diagonal, to.Packed(), *output, to, context.pool());
+  CopyRegion(diagonal, to.Packed(), *output, to, context.resources());
   return absl::OkStatus();
 }
 

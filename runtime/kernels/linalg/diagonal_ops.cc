@@ -92,10 +92,10 @@ class Alignment {
   }
 
   void Unpack(const Band& band, const Tensor& packed, Tensor& matrices,
-              IntraOpPool& pool) const {
+              const StepResources& resources) const {
     ForEachDiagonal(band, matrices, packed,
                     [&](const Region& to, const Region& from) {
-                      CopyRegion(packed, from, matrices, to, pool);
+                      CopyRegion(packed, from, matrices, to, resources);
                     });
   }
 
@@ -117,7 +117,7 @@ absl::StatusOr<Tensor*> PaddedOutput(KernelContext& context, const Shape& shape,
   }
   ASSIGN_OR_RETURN(Tensor * output,
                    context.AllocateOutput(0, context.input(0).dtype(), shape));
-  FillRegion(padding, *output, Region::Whole(shape), context.pool());
+  FillRegion(padding, *output, Region::Whole(shape), context.resources());
   return output;
 }
 
@@ -137,7 +137,7 @@ class MatrixDiagPart final : public Kernel {
     alignment_.ForEachDiagonal(**ReadBand(operands, 1), matrices, *packed,
                                [&](const Region& from, const Region& to) {
                                  CopyRegion(matrices, from, *packed, to,
-                                            context.pool());
+                                            context.resources());
                                });
     return absl::OkStatus();
   }
@@ -165,10 +165,10 @@ class MatrixSetDiag final : public Kernel {
                                             {0}, 0, input.dtype(), shape));
     if (matrices->bytes() != input.bytes()) {
       const Region whole = Region::Whole(shape);
-      CopyRegion(input, whole, *matrices, whole, context.pool());
+      CopyRegion(input, whole, *matrices, whole, context.resources());
     }
     alignment_.Unpack(**ReadBand(operands, 2), context.input(1), *matrices,
-                      context.pool());
+                      context.resources());
     return absl::OkStatus();
   }
 
@@ -207,7 +207,7 @@ class MatrixDiag final : public Kernel {
     ASSIGN_OR_RETURN(const Shape shape, OutputShape(operands));
     ASSIGN_OR_RETURN(Tensor * matrices, PaddedOutput(context, shape, 4));
     alignment_.Unpack(**ReadBand(operands, 1), context.input(0), *matrices,
-                      context.pool());
+                      context.resources());
     return absl::OkStatus();
   }
 

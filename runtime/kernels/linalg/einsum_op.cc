@@ -131,7 +131,7 @@ class EinsumKernel final : public Kernel {
     ASSIGN_OR_RETURN(kernel->sum_,
                      make("Sum", {}, {dtype, DType::kInt32}, {}, nullptr));
     if (spec.attrs.Int("N") == 2)
-      RETURN_IF_ERROR(kernel->MakeProducts(dtype, spec, make));
+      RETURN_IF_ERROR(kernel->MakeMatMuls(dtype, spec, make));
     return kernel;
   }
 
@@ -181,13 +181,13 @@ class EinsumKernel final : public Kernel {
                                                const Shape& shape) {
     ASSIGN_OR_RETURN(Tensor * output, context.AllocateOutput(
                                           0, context.input(0).dtype(), shape));
-    FillRegion(nullptr, *output, Region::Whole(shape), context.pool());
+    FillRegion(nullptr, *output, Region::Whole(shape), context.resources());
     return output;
   }
 
   // Constant weights that the product reads in place are packed only once.
-  absl::Status MakeProducts(DType dtype, const KernelSpec& spec,
-                            decltype(&MakeKernel) make) {
+  absl::Status MakeMatMuls(DType dtype, const KernelSpec& spec,
+                           decltype(&MakeKernel) make) {
     const Tensor* constant = spec.constant_inputs[1];
     Tensor weights;
     if (constant != nullptr && constant->num_elements() > 0 &&
@@ -221,7 +221,7 @@ class EinsumKernel final : public Kernel {
     Tensor packed = input;
     if (!region.IsContiguous()) {
       ASSIGN_OR_RETURN(packed, context.AllocateTemporary(input.dtype(), terms));
-      CopyRegion(input, region, packed, region.Packed(), context.pool());
+      CopyRegion(input, region, packed, region.Packed(), context.resources());
       RETURN_IF_ERROR(packed.CountText());
     }
     if (terms[1] == 1) return packed.Reshaped(shape);
@@ -251,7 +251,8 @@ class EinsumKernel final : public Kernel {
       return SetOutputToRegion(context, 0, result, RegionOf(from), shape);
     // A label repeats, so the result is only the diagonal of the output.
     ASSIGN_OR_RETURN(Tensor * output, AllocateZeros(context, shape));
-    CopyRegion(result, RegionOf(from), *output, RegionOf(to), context.pool());
+    CopyRegion(result, RegionOf(from), *output, RegionOf(to),
+               context.resources());
     return absl::OkStatus();
   }
 

@@ -114,17 +114,17 @@ absl::StatusOr<Tensor> ZeroElement(DType dtype, const Shape& shape,
   }
   ASSIGN_OR_RETURN(Tensor zeros,
                    Tensor::Create(dtype, shape, resources.allocator));
-  PlaceElement(Tensor(), zeros, 0, zeros.num_elements(), resources.pool);
+  PlaceElement(Tensor(), zeros, 0, zeros.num_elements(), resources);
   return zeros;
 }
 
 void PlaceElement(const Tensor& element, Tensor& target, int64_t first,
-                  int64_t count, IntraOpPool& pool) {
+                  int64_t count, const StepResources& resources) {
   const Region to{first, {{count, 1}}};
   if (element.has_value()) {
-    CopyRegion(element, to.Packed(), target, to, pool);
+    CopyRegion(element, to.Packed(), target, to, resources);
   } else {
-    FillRegion(nullptr, target, to, pool);
+    FillRegion(nullptr, target, to, resources);
   }
 }
 

@@ -57,7 +57,7 @@ absl::StatusOr<Tensor> ZeroElement(DType dtype, const Shape& shape,
 // Sets `count` values of the target, from `first` on, to those of `element`, or
 // to zero if that holds nothing.
 void PlaceElement(const Tensor& element, Tensor& target, int64_t first,
-                  int64_t count, IntraOpPool& pool);
+                  int64_t count, const StepResources& resources);
 
 }  // namespace stepscope
 

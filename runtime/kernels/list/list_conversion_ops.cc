@@ -96,7 +96,7 @@ absl::Status StackElements(KernelContext& context, const TensorList& list,
       context.AllocateOutput(0, list.dtype(), StackedShape(count, shape)));
   const int64_t run = shape.num_elements();
   for (int64_t i = 0; i < count; ++i)
-    PlaceElement(list[index_at(i)], *output, i * run, run, context.pool());
+    PlaceElement(list[index_at(i)], *output, i * run, run, context.resources());
   return absl::OkStatus();
 }
 
@@ -194,7 +194,7 @@ absl::Status Concatenate(KernelContext& context, const TensorList& list,
   const int64_t row = shape.Product(1, shape.rank());
   for (int64_t i = 0, first = 0; i < list.size(); ++i) {
     const int64_t count = lengths->data<int64_t>()[i] * row;
-    PlaceElement(list[i], *output, first, count, context.pool());
+    PlaceElement(list[i], *output, first, count, context.resources());
     first += count;
   }
   return absl::OkStatus();

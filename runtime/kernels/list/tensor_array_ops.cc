@@ -183,7 +183,7 @@ class GatherKernel final : public Kernel {
                         0, dtype_, StackedShape(std::ssize(indices), shape)));
       }
       const int64_t count = element.num_elements();
-      PlaceElement(element, *output, i * count, count, context.pool());
+      PlaceElement(element, *output, i * count, count, context.resources());
     }
     return absl::OkStatus();
   }
@@ -234,7 +234,7 @@ class ConcatKernel final : public Kernel {
     int64_t first = 0;
     for (const Tensor& element : elements) {
       PlaceElement(element, *output, first, element.num_elements(),
-                   context.pool());
+                   context.resources());
       first += element.num_elements();
     }
     return absl::OkStatus();

@@ -39,10 +39,11 @@ absl::Status TensorList::Set(int64_t index, Tensor element) {
   return elements_.Set(index, std::move(element));
 }
 
-absl::Status TensorList::MoveToHost(Allocator& allocator) {
+absl::Status TensorList::MoveToHost(Allocator& allocator,
+                                    const DeviceObserver* observer) {
   for (int64_t i = 0; i < size(); ++i) {
     if (elements_[i].device() == nullptr) continue;
-    ASSIGN_OR_RETURN(Tensor element, elements_[i].Copy(allocator));
+    ASSIGN_OR_RETURN(Tensor element, elements_[i].Copy(allocator, observer));
     RETURN_IF_ERROR(elements_.Set(i, std::move(element)));
   }
   may_be_on_device_ = false;

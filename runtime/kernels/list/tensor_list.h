@@ -45,7 +45,7 @@ class TensorList final : public Variant {
   // Whether an element was ever set to a tensor on a GPU. No CPU kernel may be
   // given such a list.
   bool may_be_on_device() const { return may_be_on_device_; }
-  absl::Status MoveToHost(Allocator& allocator);
+  absl::Status MoveToHost(Allocator& allocator, const DeviceObserver* observer);
 
   // Binds Push alone. Negative for no limit.
   int64_t max_size() const { return max_size_; }

@@ -72,7 +72,7 @@ cc_library(
         "//runtime/kernels/math:named_loops",
         "//runtime/kernels/tiled:tiled_convolution",
         "//runtime/ops:channel_steps",
-        "//runtime/ops:product_method",
+        "//runtime/ops:contraction_method",
     ],
 )
 
@@ -93,7 +93,7 @@ cc_library(
     name = "lstm_ops",
     srcs = ["lstm_ops.cc"],
     deps = [
-        ":gate_product",
+        ":gate_matmul",
         ":matmul_ops",
         ":precision",
         "//runtime/kernels/array:operands",
@@ -124,7 +124,7 @@ cc_library(
         ":window",
         "//runtime/devices/cpu:onednn",
         "//runtime/kernels/tiled:channel_windows",
-        "//runtime/ops:product_method",
+        "//runtime/ops:contraction_method",
     ],
     alwayslink = True,
 )
@@ -205,9 +205,9 @@ cc_library(
 )
 
 cc_library(
-    name = "gate_product",
-    srcs = ["gate_product.cc"],
-    hdrs = ["gate_product.h"],
+    name = "gate_matmul",
+    srcs = ["gate_matmul.cc"],
+    hdrs = ["gate_matmul.h"],
     deps = ["//runtime/ops:evaluate"],
 )
 
@@ -232,7 +232,7 @@ cc_library(
     name = "gru_op",
     srcs = ["gru_op.cc"],
     deps = [
-        ":gate_product",
+        ":gate_matmul",
         "//runtime/kernels/array:operands",
         "//runtime/kernels/math:float_loops",
     ],

@@ -25,9 +25,9 @@ void FinishSums(const Tensor& sums, const Finish& finish, const Curve& curve,
         for (int64_t row = begin; row < end; row += band) {
           const int64_t rows = std::min(band, end - row);
           float* results = output.mutable_data<float>() + row * channels;
-          BestProductLoops().finish_rows(sums.data<float>() + row * channels,
-                                         rows, channels, results,
-                                         finish.At(row * channels, 0));
+          BestMatMulLoops().finish_rows(sums.data<float>() + row * channels,
+                                        rows, channels, results,
+                                        finish.At(row * channels, 0));
           curve.Apply(results, rows * channels);
         }
       });
@@ -85,7 +85,8 @@ Contraction::Contraction(const KernelSpec& spec, Direction direction)
                           ? spec.shared_weights
                           : std::make_shared<SharedWeights>()),
       tiled_(spec.constant_inputs[1],
-             method_ == ProductMethod::kTiledOrTransformed, shared_weights_) {}
+             method_ == ContractionMethod::kTiledOrTransformed,
+             shared_weights_) {}
 
 absl::Status Contraction::Run(KernelContext& context) const {
   const Tensor& input = context.input(is_forward_ ? 0 : 2);
@@ -163,7 +164,7 @@ absl::StatusOr<Tensor> Contraction::Product(
   }
   std::memset(output.mutable_bytes(), 0, output.num_bytes());
   if (has_terms)
-    RETURN_IF_ERROR(AddProductTo(output, input, weights, resources));
+    RETURN_IF_ERROR(AddContractionTo(output, input, weights, resources));
   return output;
 }
 
@@ -172,7 +173,7 @@ absl::Status Contraction::RunFloats(const Tensor& input, const Tensor& weights,
                                     Tensor& output,
                                     const StepResources& resources) const {
   std::optional<ConvolutionJob> job;
-  if (method_ >= ProductMethod::kTiled)
+  if (method_ >= ContractionMethod::kTiled)
     job = AsConvolution({input.shape(), weights.shape(), output.shape()},
                         weights.data<float>());
   if (job && TiledConvolution::Takes(job->geometry)) {
@@ -182,10 +183,11 @@ absl::Status Contraction::RunFloats(const Tensor& input, const Tensor& weights,
     job->curve = curve;
     return tiled_.Run(*job, resources);
   }
-  ASSIGN_OR_RETURN(const Tensor operand,
-                   CastTo(method_ == ProductMethod::kBFloat16 ? DType::kBFloat16
-                                                              : DType::kFloat32,
-                          input, resources));
+  ASSIGN_OR_RETURN(
+      const Tensor operand,
+      CastTo(method_ == ContractionMethod::kBFloat16 ? DType::kBFloat16
+                                                     : DType::kFloat32,
+             input, resources));
   Tensor sums = output;
   if (finish.addend == output.data<float>()) {
     ASSIGN_OR_RETURN(sums, Tensor::Create(DType::kFloat32, output.shape(),
@@ -229,7 +231,7 @@ absl::StatusOr<Contraction::Prepared> Contraction::Prepare(
       OneDnnPrimitive::Create(threads, [&](const dnnl::engine& engine,
                                            dnnl::primitive_attr& attributes) {
         stored = WeightsLayout(shapes);
-        const bool rounds = method_ == ProductMethod::kBFloat16;
+        const bool rounds = method_ == ContractionMethod::kBFloat16;
         using Type = dnnl::memory::data_type;
         const bool may_pack = weights_are_constant_ || AlwaysPacks() || rounds;
         return Describe(

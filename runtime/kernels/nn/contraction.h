@@ -15,8 +15,8 @@
 #include "runtime/devices/cpu/onednn.h"
 #include "runtime/kernels/nn/shape_cache.h"
 #include "runtime/kernels/tiled/tiled_convolution.h"
+#include "runtime/ops/contraction_method.h"
 #include "runtime/ops/op.h"
-#include "runtime/ops/product_method.h"
 
 namespace stepscope {
 
@@ -76,9 +76,9 @@ class Contraction : public Kernel {
       const Shapes& shapes, const dnnl::memory::desc& weights) const = 0;
 
   // Adds the result to `output`, for the types that oneDNN lacks.
-  virtual absl::Status AddProductTo(Tensor& output, const Tensor& input,
-                                    const Tensor& weights,
-                                    const StepResources& resources) const = 0;
+  virtual absl::Status AddContractionTo(
+      Tensor& output, const Tensor& input, const Tensor& weights,
+      const StepResources& resources) const = 0;
 
  private:
   struct Key {
@@ -124,7 +124,7 @@ class Contraction : public Kernel {
   const std::string steps_;
   const std::string activation_;
   const float alpha_;
-  const ProductMethod method_;
+  const ContractionMethod method_;
   const Curve curve_;
   const std::shared_ptr<SharedWeights> shared_weights_;
   const TiledConvolution tiled_;

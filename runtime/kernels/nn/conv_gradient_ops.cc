@@ -100,9 +100,9 @@ class InputGradient final : public Contraction {
         weights);
   }
 
-  absl::Status AddProductTo(Tensor& output, const Tensor& input,
-                            const Tensor& weights,
-                            const StepResources& resources) const override {
+  absl::Status AddContractionTo(Tensor& output, const Tensor& input,
+                                const Tensor& weights,
+                                const StepResources& resources) const override {
     const ConvolutionLoops loops{
         convolution_.window(),
         *convolution_.Over(output.shape(), weights.shape()), resources};

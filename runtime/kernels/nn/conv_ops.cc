@@ -54,9 +54,9 @@ class Forward final : public Contraction {
         weights);
   }
 
-  absl::Status AddProductTo(Tensor& output, const Tensor& input,
-                            const Tensor& weights,
-                            const StepResources& resources) const override {
+  absl::Status AddContractionTo(Tensor& output, const Tensor& input,
+                                const Tensor& weights,
+                                const StepResources& resources) const override {
     const ConvolutionLoops loops{
         convolution_.window(),
         *convolution_.Over(input.shape(), weights.shape()), resources};

@@ -79,7 +79,7 @@ absl::Status ConvolutionLoops::Forward(const Tensor& input,
                [&](const TapRun& run) {
                  const T* tap = filter.data<T>() + run.tap * groups.tap_size();
                  for (int64_t g = 0; g < geometry.groups; ++g) {
-                   AddProduct<T>(
+                   AddMatMul<T>(
                        groups.Input(x.data<T>(), run, g),
                        {tap + g * groups.outputs, groups.inputs, groups.outputs,
                         groups.all_outputs},
@@ -106,11 +106,10 @@ absl::Status ConvolutionLoops::InputGradient(const Tensor& gradient,
                [&](const TapRun& run) {
                  const T* tap = flipped.data<T>() + run.tap * groups.tap_size();
                  for (int64_t g = 0; g < geometry.groups; ++g) {
-                   AddProduct<T>(
-                       groups.Output(dy.data<T>(), run, g),
-                       {tap + g * groups.outputs * groups.inputs,
-                        groups.outputs, groups.inputs, groups.inputs},
-                       groups.Input(result.mutable_data<T>(), run, g));
+                   AddMatMul<T>(groups.Output(dy.data<T>(), run, g),
+                                {tap + g * groups.outputs * groups.inputs,
+                                 groups.outputs, groups.inputs, groups.inputs},
+                                groups.Input(result.mutable_data<T>(), run, g));
                  }
                });
     return RestoreFormat(*this, result, geometry.input);

@@ -19,8 +19,8 @@ auto ToEigen(MatrixView<T> view) {
 }  // namespace
 
 template <typename T>
-void AddProduct(MatrixView<const T> a, MatrixView<const T> b,
-                MatrixView<T> product) {
+void AddMatMul(MatrixView<const T> a, MatrixView<const T> b,
+               MatrixView<T> product) {
   if constexpr (std::is_integral_v<T>) {
     // Unsigned, because overflow is undefined in Eigen's signed loops.
     using Unsigned = std::make_unsigned_t<T>;
@@ -38,15 +38,15 @@ void AddProduct(MatrixView<const T> a, MatrixView<const T> b,
   }
 }
 
-template void AddProduct(MatrixView<const double>, MatrixView<const double>,
-                         MatrixView<double>);
-template void AddProduct(MatrixView<const int32_t>, MatrixView<const int32_t>,
-                         MatrixView<int32_t>);
-template void AddProduct(MatrixView<const int64_t>, MatrixView<const int64_t>,
-                         MatrixView<int64_t>);
-template void AddProduct(MatrixView<const Complex64>,
-                         MatrixView<const Complex64>, MatrixView<Complex64>);
-template void AddProduct(MatrixView<const Complex128>,
-                         MatrixView<const Complex128>, MatrixView<Complex128>);
+template void AddMatMul(MatrixView<const double>, MatrixView<const double>,
+                        MatrixView<double>);
+template void AddMatMul(MatrixView<const int32_t>, MatrixView<const int32_t>,
+                        MatrixView<int32_t>);
+template void AddMatMul(MatrixView<const int64_t>, MatrixView<const int64_t>,
+                        MatrixView<int64_t>);
+template void AddMatMul(MatrixView<const Complex64>,
+                        MatrixView<const Complex64>, MatrixView<Complex64>);
+template void AddMatMul(MatrixView<const Complex128>,
+                        MatrixView<const Complex128>, MatrixView<Complex128>);
 
 }  // namespace stepscope

@@ -24,8 +24,8 @@ struct MatrixView {
 // product += a * b, on the calling thread. T is one of kGemmTypes; integers
 // wrap.
 template <typename T>
-void AddProduct(MatrixView<const T> a, MatrixView<const T> b,
-                MatrixView<T> product);
+void AddMatMul(MatrixView<const T> a, MatrixView<const T> b,
+               MatrixView<T> product);
 
 }  // namespace stepscope
 

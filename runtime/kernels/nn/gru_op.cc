@@ -5,7 +5,7 @@
 
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/math/float_loops.h"
-#include "runtime/kernels/nn/gate_product.h"
+#include "runtime/kernels/nn/gate_matmul.h"
 
 namespace stepscope {
 namespace {
@@ -40,13 +40,13 @@ class GruBlockCell final : public Kernel {
       const KernelSpec& spec) {
     const DType dtype = spec.attrs.Type("T");
     if (dtype != DType::kFloat32) return UnsupportedDType(dtype);
-    ASSIGN_OR_RETURN(GateProduct gates, GateProduct::Create(spec, kWRu));
-    ASSIGN_OR_RETURN(GateProduct candidate, GateProduct::Create(spec, kWC));
+    ASSIGN_OR_RETURN(GateMatMul gates, GateMatMul::Create(spec, kWRu));
+    ASSIGN_OR_RETURN(GateMatMul candidate, GateMatMul::Create(spec, kWC));
     return std::make_unique<GruBlockCell>(std::move(gates),
                                           std::move(candidate));
   }
 
-  GruBlockCell(GateProduct gates, GateProduct candidate)
+  GruBlockCell(GateMatMul gates, GateMatMul candidate)
       : gates_(std::move(gates)), candidate_(std::move(candidate)) {}
 
   absl::Status Run(KernelContext& context) const override {
@@ -102,8 +102,8 @@ class GruBlockCell final : public Kernel {
   }
 
  private:
-  const GateProduct gates_;
-  const GateProduct candidate_;
+  const GateMatMul gates_;
+  const GateMatMul candidate_;
   const FloatUnaryLoops& loops_ = BestFloatUnaryLoops();
 };
 

@@ -6,7 +6,7 @@
 
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/math/float_loops.h"
-#include "runtime/kernels/nn/gate_product.h"
+#include "runtime/kernels/nn/gate_matmul.h"
 #include "runtime/kernels/nn/precision.h"
 
 namespace stepscope {
@@ -64,12 +64,11 @@ class Lstm final : public Kernel {
     const DType dtype = spec.attrs.Type("T");
     if (ComputeType(dtype) != DType::kFloat32) return UnsupportedDType(dtype);
     const int first = FirstInput(static_cast<int>(spec.constant_inputs.size()));
-    ASSIGN_OR_RETURN(GateProduct product,
-                     GateProduct::Create(spec, first + kW));
+    ASSIGN_OR_RETURN(GateMatMul product, GateMatMul::Create(spec, first + kW));
     return std::make_unique<Lstm>(spec.attrs, std::move(product));
   }
 
-  Lstm(const Attrs& attrs, GateProduct product)
+  Lstm(const Attrs& attrs, GateMatMul product)
       : is_v2_(attrs.Find("forget_bias") == nullptr),
         forget_bias_(is_v2_ ? 0 : attrs.Float("forget_bias")),
         cell_clip_(attrs.Float("cell_clip")),
@@ -199,7 +198,7 @@ class Lstm final : public Kernel {
   // No limit unless it is positive.
   const float cell_clip_;
   const bool use_peephole_;
-  const GateProduct product_;
+  const GateMatMul product_;
   const FloatUnaryLoops& loops_ = BestFloatUnaryLoops();
 };
 

@@ -39,8 +39,8 @@ struct Operand {
   }
 };
 
-absl::StatusOr<Shape> ProductShape(const Form& form, const Shape& a_shape,
-                                   const Shape& b_shape) {
+absl::StatusOr<Shape> MatMulShape(const Form& form, const Shape& a_shape,
+                                  const Shape& b_shape) {
   for (const Shape* shape : {&a_shape, &b_shape}) {
     if (shape->has_rank() &&
         (form.batches == Batches::kNone ? shape->rank() != 2
@@ -106,23 +106,23 @@ int64_t SourceMatrix(int64_t index, const Shape& operand,
   return source;
 }
 
-class MatrixProduct final : public Contraction {
+class MatMulKernel final : public Contraction {
  public:
   template <Batches kBatches>
   static absl::StatusOr<std::unique_ptr<Kernel>> Create(
       const KernelSpec& spec) {
     return std::unique_ptr<Kernel>(
-        new MatrixProduct(spec, Form::Of(kBatches, spec.attrs)));
+        new MatMulKernel(spec, Form::Of(kBatches, spec.attrs)));
   }
 
  private:
-  MatrixProduct(const KernelSpec& spec, const Form& form)
+  MatMulKernel(const KernelSpec& spec, const Form& form)
       : Contraction(spec), form_(form) {}
 
   absl::StatusOr<Shape> OutputShape(
       const KernelContext& context) const override {
-    return ProductShape(form_, context.input(0).shape(),
-                        context.input(1).shape());
+    return MatMulShape(form_, context.input(0).shape(),
+                       context.input(1).shape());
   }
 
   std::optional<ConvolutionJob> AsConvolution(
@@ -180,9 +180,9 @@ class MatrixProduct final : public Contraction {
                       });
   }
 
-  absl::Status AddProductTo(Tensor& output, const Tensor& input,
-                            const Tensor& weights,
-                            const StepResources& resources) const override {
+  absl::Status AddContractionTo(Tensor& output, const Tensor& input,
+                                const Tensor& weights,
+                                const StepResources& resources) const override {
     const int rank = output.rank();
     ASSIGN_OR_RETURN(const Tensor a,
                      Arrange(input, form_.transpose_a, rank, resources));
@@ -204,7 +204,7 @@ class MatrixProduct final : public Contraction {
                   row % rows;
               const int64_t b_row =
                   SourceMatrix(matrix, b.shape(), output.shape()) * depth;
-              AddProduct<T>(
+              AddMatMul<T>(
                   {a.data<T>() + a_row * depth, count, depth, depth},
                   {b.data<T>() + b_row * columns, depth, columns, columns},
                   {output.mutable_data<T>() + row * columns, count, columns,
@@ -220,15 +220,15 @@ class MatrixProduct final : public Contraction {
 };
 
 template <Batches kBatches>
-absl::Status MatrixProductShape(const ShapeContext& context) {
+absl::Status MatrixMultiplyShape(const ShapeContext& context) {
   ASSIGN_OR_RETURN(const Shape shape,
-                   ProductShape(Form::Of(kBatches, context.attrs),
-                                context.inputs[0], context.inputs[1]));
+                   MatMulShape(Form::Of(kBatches, context.attrs),
+                               context.inputs[0], context.inputs[1]));
   return SetContractionShape(context, shape);
 }
 
 template <Batches kBatches>
-Cost MatrixProductCost(const CostContext& context) {
+Cost MatrixMultiplyCost(const CostContext& context) {
   return ContractionCost(context,
                          Operand(context.inputs[0].shape,
                                  Form::Of(kBatches, context.attrs).transpose_a)
@@ -236,15 +236,15 @@ Cost MatrixProductCost(const CostContext& context) {
 }
 
 template <Batches kBatches>
-constexpr OpDefinition ProductOp(std::string_view name,
-                                 std::string_view signature,
-                                 std::string_view attrs) {
+constexpr OpDefinition MatMulOp(std::string_view name,
+                                std::string_view signature,
+                                std::string_view attrs) {
   return {name,
           signature,
           attrs,
-          MatrixProductShape<kBatches>,
-          MatrixProductCost<kBatches>,
-          MatrixProduct::Create<kBatches>};
+          MatrixMultiplyShape<kBatches>,
+          MatrixMultiplyCost<kBatches>,
+          MatMulKernel::Create<kBatches>};
 }
 
 #define MATMUL_ATTRS \
@@ -257,17 +257,17 @@ constexpr std::string_view kBatchSignature = "(x: T, y: T) -> (output: T)";
 constexpr std::string_view kBatchAttrs = BATCH_ATTRS "T: type";
 
 const OpRegistration kOps = {
-    ProductOp<Batches::kNone>("MatMul", "(a: T, b: T) -> (product: T)",
-                              MATMUL_ATTRS
-                              "grad_a: bool = false; grad_b: bool = false"),
-    ProductOp<Batches::kEqual>("BatchMatMul", kBatchSignature, kBatchAttrs),
-    ProductOp<Batches::kBroadcast>("BatchMatMulV2", kBatchSignature,
-                                   kBatchAttrs),
-    ProductOp<Batches::kBroadcast>(
-        "BatchMatMulV3", "(x: Ta, y: Tb) -> (output: Tout)",
-        BATCH_ATTRS "Ta: type; Tb: type; Tout: type"),
-    ProductOp<Batches::kNone>("_MatMulWithEpilogue", kEpilogueSignature,
-                              MATMUL_ATTRS STEPSCOPE_EPILOGUE_ATTRS),
+    MatMulOp<Batches::kNone>("MatMul", "(a: T, b: T) -> (product: T)",
+                             MATMUL_ATTRS
+                             "grad_a: bool = false; grad_b: bool = false"),
+    MatMulOp<Batches::kEqual>("BatchMatMul", kBatchSignature, kBatchAttrs),
+    MatMulOp<Batches::kBroadcast>("BatchMatMulV2", kBatchSignature,
+                                  kBatchAttrs),
+    MatMulOp<Batches::kBroadcast>("BatchMatMulV3",
+                                  "(x: Ta, y: Tb) -> (output: Tout)",
+                                  BATCH_ATTRS "Ta: type; Tb: type; Tout: type"),
+    MatMulOp<Batches::kNone>("_MatMulWithEpilogue", kEpilogueSignature,
+                             MATMUL_ATTRS STEPSCOPE_EPILOGUE_ATTRS),
 };
 
 }  // namespace

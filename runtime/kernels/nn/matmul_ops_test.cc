@@ -4,7 +4,7 @@ namespace stepscope {
 namespace {
 
 template <typename T>
-void ExpectProducts() {
+void ExpectMatMuls() {
   ExpectOutputs("MatMul", {}, {Iota<T>({2, 3}), Iota<T>({3, 2})},
                 {Tensor::Of<T>({2, 2}, {10, 13, 28, 40})});
   ExpectOutputs("MatMul", {{"transpose_a", true}, {"transpose_b", true}},
@@ -18,10 +18,10 @@ void ExpectProducts() {
 }
 
 TEST(MatMul, TransposesAndBroadcastsOnEveryPath) {
-  ExpectProducts<float>();
-  ExpectProducts<double>();
-  ExpectProducts<Float16>();
-  ExpectProducts<int32_t>();
+  ExpectMatMuls<float>();
+  ExpectMatMuls<double>();
+  ExpectMatMuls<Float16>();
+  ExpectMatMuls<int32_t>();
 }
 
 TEST(MatMul, OnlyTheBatchedOpsConjugate) {

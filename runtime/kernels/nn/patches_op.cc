@@ -41,7 +41,7 @@ class Patches final : public Kernel {
     ASSIGN_OR_RETURN(const Shape shape, PatchesShape(geometry));
     ASSIGN_OR_RETURN(Tensor * patches,
                      context.AllocateOutput(0, images.dtype(), shape));
-    FillRegion(nullptr, *patches, Region::Whole(shape), context.pool());
+    FillRegion(nullptr, *patches, Region::Whole(shape), context.resources());
     if (patches->num_elements() == 0 || images.num_elements() == 0)
       return absl::OkStatus();
     const int64_t channels = geometry.input.channels;
@@ -53,7 +53,7 @@ class Patches final : public Kernel {
                             *patches,
                             {run.output * shape[3] + run.tap * channels,
                              {{run.count, shape[3]}, {channels, 1}}},
-                            context.pool());
+                            context.resources());
                });
     return absl::OkStatus();
   }

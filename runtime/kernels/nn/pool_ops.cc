@@ -5,7 +5,7 @@
 #include "runtime/kernels/nn/pooling_primitives.h"
 #include "runtime/kernels/nn/precision.h"
 #include "runtime/kernels/tiled/channel_windows.h"
-#include "runtime/ops/product_method.h"
+#include "runtime/ops/contraction_method.h"
 
 namespace stepscope {
 namespace {
@@ -21,7 +21,7 @@ class Pool final : public Kernel {
   Pool(const Pooling& pooling, const Attrs& attrs)
       : pooling_(pooling),
         primitives_(kReduction, pooling.window()),
-        is_tiled_(MethodOf(attrs) >= ProductMethod::kTiled) {}
+        is_tiled_(MethodOf(attrs) >= ContractionMethod::kTiled) {}
 
   absl::Status Run(KernelContext& context) const override {
     const Tensor& given = context.input(0);

@@ -11,30 +11,14 @@ cc_library(
 )
 
 cc_library(
-    name = "philox",
-    hdrs = ["philox.h"],
-    visibility = ["//runtime:__subpackages__"],
-)
-
-cc_library(
-    name = "distributions",
-    hdrs = ["distributions.h"],
-    deps = [
-        ":philox",
-        "//runtime/core:dtype",
-        "//runtime/core:portable",
-    ],
-)
-
-cc_library(
     name = "random_ops",
     srcs = ["random_ops.cc"],
     deps = [
-        ":distributions",
-        ":philox",
         ":source",
         "//runtime/kernels/array:listed_shape",
         "//runtime/ops:op",
+        "//runtime/ops/portable:distributions",
+        "//runtime/ops/portable:philox",
     ],
     alwayslink = True,
 )
@@ -43,11 +27,11 @@ cc_library(
     name = "choice_ops",
     srcs = ["choice_ops.cc"],
     deps = [
-        ":distributions",
         ":source",
         "//runtime/kernels/array:operands",
         "//runtime/kernels/array:strided_copy",
         "//runtime/kernels/math:conversion",
+        "//runtime/ops/portable:distributions",
     ],
     alwayslink = True,
 )
@@ -57,9 +41,9 @@ cc_library(
     srcs = ["source.cc"],
     hdrs = ["source.h"],
     deps = [
-        ":philox",
-        "//runtime/ops:iterator_state",
         "//runtime/ops:kernel_host",
+        "//runtime/ops:resource_store",
+        "//runtime/ops/portable:philox",
     ],
 )
 
@@ -68,9 +52,9 @@ cc_test(
     size = "small",
     srcs = ["random_ops_test.cc"],
     deps = [
-        ":philox",
         ":random",
         "//runtime/ops:evaluate",
         "//runtime/ops:op_testing",
+        "//runtime/ops/portable:philox",
     ],
 )

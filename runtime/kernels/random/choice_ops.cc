@@ -8,8 +8,8 @@
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/strided_copy.h"
 #include "runtime/kernels/math/conversion.h"
-#include "runtime/kernels/random/distributions.h"
 #include "runtime/kernels/random/source.h"
+#include "runtime/ops/portable/distributions.h"
 
 namespace stepscope {
 namespace {

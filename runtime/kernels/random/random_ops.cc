@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "runtime/kernels/array/listed_shape.h"
-#include "runtime/kernels/random/distributions.h"
 #include "runtime/kernels/random/source.h"
+#include "runtime/ops/portable/distributions.h"
 
 namespace stepscope {
 namespace {

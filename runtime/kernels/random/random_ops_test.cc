@@ -5,10 +5,10 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/kernels/random/philox.h"
 #include "runtime/ops/evaluate.h"
 #include "runtime/ops/kernel_host.h"
 #include "runtime/ops/op_testing.h"
+#include "runtime/ops/portable/philox.h"
 #include "runtime/ops/registry.h"
 
 namespace stepscope {

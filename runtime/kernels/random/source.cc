@@ -4,8 +4,8 @@
 #include <memory>
 #include <random>
 
-#include "runtime/ops/iterator_state.h"
 #include "runtime/ops/kernel_host.h"
+#include "runtime/ops/resource_store.h"
 
 namespace stepscope {
 namespace {
@@ -110,7 +110,7 @@ absl::StatusOr<Philox> RandomSource::Reserve(const KernelContext& context,
                                              uint64_t blocks) const {
   if (seeding_ == Seeding::kAttributes) {
     ASSIGN_OR_RETURN(Stream * stream, ObjectOf<Stream>(stream_));
-    ResourceStore* iterator = IteratorState::Current();
+    ResourceStore* iterator = context.resources().iterator_state;
     if (iterator == nullptr) return stream->Take(blocks);
     ASSIGN_OR_RETURN(const Tensor twin, stream->TwinIn(*iterator));
     ASSIGN_OR_RETURN(stream, ObjectOf<Stream>(twin));

@@ -6,8 +6,8 @@
 
 #include <cstdint>
 
-#include "runtime/kernels/random/philox.h"
 #include "runtime/ops/kernel.h"
+#include "runtime/ops/portable/philox.h"
 
 namespace stepscope {
 

@@ -136,7 +136,7 @@ absl::StatusOr<Tensor> SlicesAsRows(const KernelContext& context,
   ASSIGN_OR_RETURN(Tensor rows, context.AllocateTemporary(x.dtype(), shape));
   Region slices = Region::Whole({view.outer, view.length, view.inner});
   std::swap(slices.axes[0], slices.axes[1]);
-  CopyRegion(x, slices, rows, slices.Packed(), context.pool());
+  CopyRegion(x, slices, rows, slices.Packed(), context.resources());
   RETURN_IF_ERROR(rows.CountText());
   return rows;
 }
@@ -205,8 +205,8 @@ class ListDiffKernel final : public Kernel {
                                       x.dtype(), {start + x.dim(0), 1}));
     const Region of_x = Region::Whole(x.shape());
     const Region of_y = Region::Whole(y.shape());
-    CopyRegion(y, of_y, both, of_y, context.pool());
-    CopyRegion(x, of_x, both, {start, of_x.axes}, context.pool());
+    CopyRegion(y, of_y, both, of_y, context.resources());
+    CopyRegion(x, of_x, both, {start, of_x.axes}, context.resources());
     RETURN_IF_ERROR(both.CountText());
     ASSIGN_OR_RETURN(const Groups groups, GroupRows(context, both));
 

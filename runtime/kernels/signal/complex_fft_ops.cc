@@ -156,12 +156,12 @@ class PlaneTransform final : public Kernel {
     shape[axis] = count;
     ASSIGN_OR_RETURN(Tensor rows, context.AllocateTemporary(kWide, shape));
     if (all.dim(axis) == 0) {
-      FillRegion(nullptr, rows, Region::Whole(shape), context.pool());
+      FillRegion(nullptr, rows, Region::Whole(shape), context.resources());
       return rows;
     }
     Region region = Region::Whole(all.shape());
     region.Narrow(axis, 0, count);
-    CopyRegion(all, region, rows, Region::Whole(shape), context.pool());
+    CopyRegion(all, region, rows, Region::Whole(shape), context.resources());
     return rows;
   }
 

@@ -171,7 +171,8 @@ absl::Status PaddedShape(const ShapeContext& context) {
   return absl::OkStatus();
 }
 
-void FillWithBroadcast(const Tensor& value, Tensor& output, IntraOpPool& pool) {
+void FillWithBroadcast(const Tensor& value, Tensor& output,
+                       const StepResources& resources) {
   const Region to = Region::Whole(output.shape());
   const Dims strides = RowMajorStrides(value.shape());
   Region from = to;
@@ -179,7 +180,7 @@ void FillWithBroadcast(const Tensor& value, Tensor& output, IntraOpPool& pool) {
     const int own = axis - (output.rank() - value.rank());
     from.axes[axis].stride = own >= 0 && value.dim(own) != 1 ? strides[own] : 0;
   }
-  CopyRegion(value, from, output, to, pool);
+  CopyRegion(value, from, output, to, resources);
 }
 
 // Copies the values that are not cut off into an output that is not empty.
@@ -256,7 +257,7 @@ class RaggedToDenseKernel final : public Kernel {
     ASSIGN_OR_RETURN(Tensor * output,
                      context.AllocateOutput(0, values.dtype(), shape));
     if (output->num_elements() == 0) return absl::OkStatus();
-    FillWithBroadcast(context.input(kDefault), *output, context.pool());
+    FillWithBroadcast(context.input(kDefault), *output, context.resources());
     return PlaceValues(context, partitions, *output);
   }
 

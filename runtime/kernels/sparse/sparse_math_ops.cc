@@ -116,7 +116,7 @@ class Product final : public Kernel {
     const Tensor& values = context.input(kValues);
     ASSIGN_OR_RETURN(Tensor * product,
                      context.AllocateOutput(0, values.dtype(), shape));
-    FillRegion(nullptr, *product, Region::Whole(shape), context.pool());
+    FillRegion(nullptr, *product, Region::Whole(shape), context.resources());
     if (product->num_elements() == 0 || b[0].num_elements() == 0)
       return absl::OkStatus();
     const auto row_of = [&](int64_t entry) {
@@ -156,7 +156,7 @@ class Product final : public Kernel {
   const bool adjoint_b_;
 };
 
-Cost ProductCost(const CostContext& context) {
+Cost MatMulCost(const CostContext& context) {
   return {2 * context.inputs[kValues].shape[0] * context.outputs[0].shape[1],
           context.TotalBytes()};
 }
@@ -182,7 +182,7 @@ const OpRegistration kOps = {
      .attrs = "T: type; Tindices: type = int64; adjoint_a: bool = false; "
               "adjoint_b: bool = false",
      .shape = ShapeFromKernel<Product>,
-     .cost = ProductCost,
+     .cost = MatMulCost,
      .cpu = WithHalves<Construct<Product>>},
 };
 

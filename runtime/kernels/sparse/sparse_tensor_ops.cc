@@ -229,7 +229,7 @@ class SparseToDenseKernel final : public Kernel {
     ASSIGN_OR_RETURN(Tensor * output,
                      context.AllocateOutput(0, values.dtype(), shape));
     FillRegion(&context.input(3), *output, Region::Whole(shape),
-               context.pool());
+               context.resources());
     // Without coordinates any number of entries takes no memory. They all land
     // on one element, so the last two tell everything.
     const int64_t entries = matrix[0];

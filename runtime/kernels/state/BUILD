@@ -17,10 +17,10 @@ cc_library(
     name = "training_ops",
     srcs = ["training_ops.cc"],
     deps = [
-        ":update_rules",
         ":variable_op",
         ":variable_rows",
         "//runtime/kernels/math:conversion",
+        "//runtime/ops/portable:update_rules",
     ],
     alwayslink = True,
 )
@@ -73,13 +73,6 @@ cc_library(
         "//runtime/kernels/array:subscript",
     ],
     alwayslink = True,
-)
-
-cc_library(
-    name = "update_rules",
-    hdrs = ["update_rules.h"],
-    visibility = ["//runtime:__subpackages__"],
-    deps = ["//runtime/core:portable"],
 )
 
 cc_library(

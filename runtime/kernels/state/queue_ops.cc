@@ -119,14 +119,15 @@ absl::Status SetOutputsToBatch(KernelContext& context,
                                StackedShape(std::ssize(elements), shape)));
     if (!options.shapes[c].IsFullyKnown())
       FillRegion(nullptr, *batch, Region::Whole(batch->shape()),
-                 context.pool());
+                 context.resources());
     for (int64_t i = 0; i < std::ssize(elements); ++i) {
       const Tensor& part = elements[i].tensors[c];
       Region to = Region::Whole(shape);
       for (int axis = 0; axis < shape.rank(); ++axis)
         to.Narrow(axis, 0, part.dim(axis));
       to.first = i * shape.num_elements();
-      CopyRegion(part, Region::Whole(part.shape()), *batch, to, context.pool());
+      CopyRegion(part, Region::Whole(part.shape()), *batch, to,
+                 context.resources());
     }
   }
   return absl::OkStatus();

@@ -36,7 +36,7 @@ class ScatterRows final : public Kernel {
         ASSIGN_OR_RETURN(updates,
                          context.AllocateTemporary(value.dtype(), {width}));
         FillRegion(&context.input(2), updates, Region::Whole({width}),
-                   context.pool());
+                   context.resources());
         RETURN_IF_ERROR(updates.CountText());
         if (updates.dtype() == DType::kString &&
             !value.AdmitText(

@@ -9,9 +9,9 @@
 #include "absl/base/no_destructor.h"
 #include "absl/strings/str_split.h"
 #include "runtime/kernels/math/conversion.h"
-#include "runtime/kernels/state/update_rules.h"
 #include "runtime/kernels/state/variable_op.h"
 #include "runtime/kernels/state/variable_rows.h"
+#include "runtime/ops/portable/update_rules.h"
 
 namespace stepscope {
 namespace {
@@ -114,7 +114,8 @@ class Optimiser final : public Kernel {
     RETURN_IF_ERROR(recipe_.check(settings));
     RETURN_IF_ERROR(Variable::Modify(
         variables, context.input(gradient).dtype(),
-        context.resources().allocator, [&](absl::Span<Tensor> state) {
+        context.resources().allocator, context.resources().device_observer,
+        [&](absl::Span<Tensor> state) {
           return Step(context, gradient, settings, state);
         }));
     return PassVariableOn(context);

@@ -30,6 +30,7 @@ inline absl::Status ModifyVariable(
   ASSIGN_OR_RETURN(Variable * variable, VariableOf(context));
   RETURN_IF_ERROR(Variable::Modify(
       {variable}, dtype, context.resources().allocator,
+      context.resources().device_observer,
       [&](absl::Span<Tensor> values) { return change(values[0]); }));
   return PassVariableOn(context);
 }

@@ -66,7 +66,9 @@ class Read final : public Kernel {
 
   absl::Status Run(KernelContext& context) const override {
     ASSIGN_OR_RETURN(const Variable* variable, VariableOf(context));
-    ASSIGN_OR_RETURN(Tensor value, variable->Read(dtype_));
+    ASSIGN_OR_RETURN(
+        Tensor value,
+        variable->Read(dtype_, context.resources().device_observer));
     context.SetOutput(0, std::move(value));
     return absl::OkStatus();
   }
@@ -208,7 +210,9 @@ class Gather final : public Kernel {
 
   absl::Status Run(KernelContext& context) const override {
     ASSIGN_OR_RETURN(const Variable* variable, VariableOf(context));
-    ASSIGN_OR_RETURN(const Tensor value, variable->Read(dtype_));
+    ASSIGN_OR_RETURN(
+        const Tensor value,
+        variable->Read(dtype_, context.resources().device_observer));
     std::vector<Tensor> inputs = {value, context.input(1)};
     if (axis_.has_value()) inputs.push_back(axis_);
     ASSIGN_OR_RETURN(

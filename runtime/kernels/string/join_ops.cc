@@ -102,7 +102,7 @@ class ReduceJoinKernel final : public Kernel {
     ASSIGN_OR_RETURN(
         Tensor pieces,
         context.AllocateTemporary(DType::kString, {input.num_elements()}));
-    CopyRegion(input, order, pieces, order.Packed(), context.pool());
+    CopyRegion(input, order, pieces, order.Packed(), context.resources());
     RETURN_IF_ERROR(pieces.CountText());
     const int64_t count =
         input.num_elements() / std::max<int64_t>(shape.num_elements(), 1);

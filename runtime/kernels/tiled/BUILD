@@ -6,7 +6,7 @@ cc_library(
     name = "tile_loops",
     srcs = [
         "input_loops.cc",
-        "product_loops.cc",
+        "matmul_loops.cc",
         "window_loops.cc",
         "winograd_loops.cc",
     ],

@@ -174,7 +174,7 @@ int PixelsAtOnce(const ConvolutionJob& job) {
   if (job.finish.addend != nullptr || geometry.sweep.dilation[2] != 1 ||
       geometry.sweep.window[2] == 1)
     return 1;
-  const int64_t lanes = BestProductLoops().lanes;
+  const int64_t lanes = BestMatMulLoops().lanes;
   const auto cycles = [&](int pixels) {
     // A tile of one vector waits for its factors to load.
     const double vectors =

@@ -15,7 +15,7 @@ constexpr int64_t kCachedFloats = 128 << 10;
 }  // namespace
 
 Panels::Panels(int64_t depth, int64_t columns)
-    : loops_(BestProductLoops()),
+    : loops_(BestMatMulLoops()),
       depth_(depth),
       columns_(columns),
       width_(Padded(

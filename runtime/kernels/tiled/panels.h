@@ -20,7 +20,7 @@ class Panels {
  public:
   Panels(int64_t depth, int64_t columns);
 
-  const ProductLoops& loops() const { return loops_; }
+  const MatMulLoops& loops() const { return loops_; }
   int64_t depth() const { return depth_; }
   int64_t columns() const { return columns_; }
   int64_t count() const { return CeilDivide(columns_, width_); }
@@ -45,7 +45,7 @@ class Panels {
             int64_t first, int64_t count, float* packed) const;
 
  private:
-  const ProductLoops& loops_;
+  const MatMulLoops& loops_;
   int64_t depth_;
   int64_t columns_;
   int64_t width_;

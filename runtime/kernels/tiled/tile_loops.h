@@ -37,13 +37,13 @@ struct Finish {
 
 // Rows times a panel, which is a few columns of the weights. A row consists of
 // `run` floats at each of the offsets `taps` from its start.
-struct PanelProduct {
+struct PanelMatMul {
   absl::Span<const float* const> rows;
   absl::Span<const int64_t> taps;
   int64_t run = 0;
   // Row-major, with the columns padded to whole vectors.
   const float* panel = nullptr;
-  // At most ProductLoops::max_columns.
+  // At most MatMulLoops::max_columns.
   int64_t columns = 0;
   float* output = nullptr;
   int64_t output_stride = 0;
@@ -52,10 +52,10 @@ struct PanelProduct {
   int64_t prefetch = 0;
 };
 
-struct ProductLoops {
+struct MatMulLoops {
   int64_t lanes;
   int64_t max_columns;
-  void (*multiply)(const PanelProduct&);
+  void (*multiply)(const PanelMatMul&);
   // Finishes rows of sums that came from elsewhere. They may be the output.
   void (*finish_rows)(const float* sums, int64_t rows, int64_t channels,
                       float* output, const Finish& finish);
@@ -128,7 +128,7 @@ struct WinogradLoops {
                     const int64_t* pixels, float* output, const Finish& finish);
 };
 
-const ProductLoops& BestProductLoops();
+const MatMulLoops& BestMatMulLoops();
 const WindowLoops& BestWindowLoops();
 // `m` is 2 or 4.
 const WinogradLoops& BestWinogradLoops(int m);

@@ -144,7 +144,7 @@ int WinogradSquare(const Geometry& geometry) {
     return 1 / static_cast<double>(channels);
   };
   const double transforms =
-      static_cast<double>(BestProductLoops().lanes) *
+      static_cast<double>(BestMatMulLoops().lanes) *
       (per(geometry.input.channels) + per(geometry.output.channels));
   int best = 0;
   double least =

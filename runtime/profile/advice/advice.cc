@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "runtime/profile/advice/evidence.h"
-#include "runtime/profile/units.h"
+#include "runtime/profile/report/units.h"
 
 namespace stepscope {
 namespace {

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/profile/activity.h"
-#include "runtime/profile/option_changes.h"
+#include "runtime/profile/analysis/activity.h"
+#include "runtime/profile/compare/option_changes.h"
 
 namespace stepscope {
 

@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "runtime/profile/advice/evidence.h"
-#include "runtime/profile/labels.h"
-#include "runtime/profile/units.h"
+#include "runtime/profile/report/labels.h"
+#include "runtime/profile/report/units.h"
 
 namespace stepscope {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "runtime/profile/step_times.h"
-#include "runtime/profile/units.h"
+#include "runtime/profile/analysis/step_times.h"
+#include "runtime/profile/report/units.h"
 
 namespace stepscope {
 namespace {

@@ -9,8 +9,8 @@
 #include "absl/functional/function_ref.h"
 #include "proto/stepscope/run.pb.h"
 #include "runtime/profile/advice/advice.h"
-#include "runtime/profile/op_table.h"
-#include "runtime/profile/thread_setup.h"
+#include "runtime/profile/analysis/op_table.h"
+#include "runtime/profile/analysis/thread_setup.h"
 
 namespace stepscope {
 

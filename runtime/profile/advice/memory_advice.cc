@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "runtime/profile/advice/evidence.h"
-#include "runtime/profile/memory_use.h"
-#include "runtime/profile/units.h"
+#include "runtime/profile/analysis/memory_use.h"
+#include "runtime/profile/report/units.h"
 
 namespace stepscope {
 namespace {

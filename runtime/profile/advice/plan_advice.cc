@@ -6,8 +6,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "runtime/profile/advice/evidence.h"
-#include "runtime/profile/units.h"
-#include "runtime/profile/what_if.h"
+#include "runtime/profile/analysis/what_if.h"
+#include "runtime/profile/report/units.h"
 
 namespace stepscope {
 namespace {

@@ -6,10 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "runtime/profile/advice/evidence.h"
-#include "runtime/profile/critical_path.h"
-#include "runtime/profile/labels.h"
-#include "runtime/profile/units.h"
-#include "runtime/profile/what_if.h"
+#include "runtime/profile/analysis/critical_path.h"
+#include "runtime/profile/analysis/what_if.h"
+#include "runtime/profile/report/labels.h"
+#include "runtime/profile/report/units.h"
 
 namespace stepscope {
 namespace {

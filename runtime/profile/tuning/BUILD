@@ -14,12 +14,12 @@ cc_library(
         "//proto/stepscope:run",
         "//proto/stepscope:tuning",
         "//runtime/core:status_macros",
-        "//runtime/profile:activity",
-        "//runtime/profile:option_changes",
-        "//runtime/profile:rounds",
-        "//runtime/profile:step_times",
-        "//runtime/profile:units",
         "//runtime/profile/advice",
+        "//runtime/profile/analysis:activity",
+        "//runtime/profile/analysis:step_times",
+        "//runtime/profile/compare:option_changes",
+        "//runtime/profile/compare:rounds",
+        "//runtime/profile/report:units",
         "@deps//:absl",
     ],
 )
@@ -31,8 +31,8 @@ cc_library(
     deps = [
         "//proto/stepscope:tuning",
         "//runtime/options:options_file",
-        "//runtime/profile:difference",
-        "//runtime/profile:units",
+        "//runtime/profile/compare:difference",
+        "//runtime/profile/report:units",
         "@deps//:absl",
     ],
 )

@@ -4,8 +4,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "runtime/profile/activity.h"
 #include "runtime/profile/advice/advice.h"
+#include "runtime/profile/analysis/activity.h"
 
 namespace stepscope {
 namespace {
@@ -33,7 +33,7 @@ struct Switch {
 
 struct StartFacts {
   bool has_convolutions = false;
-  bool has_products = false;
+  bool has_matmuls = false;
   bool has_gpu = false;
 };
 
@@ -41,7 +41,7 @@ StartFacts Examine(const Activity& activity) {
   StartFacts facts;
   for (const ActiveNode& node : activity.nodes) {
     facts.has_convolutions |= absl::StrContains(node.op, "Conv2");
-    facts.has_products |= absl::StrContains(node.op, "MatMul");
+    facts.has_matmuls |= absl::StrContains(node.op, "MatMul");
     facts.has_gpu |= node.ran && absl::StrContains(node.device, "GPU:");
   }
   return facts;
@@ -55,7 +55,7 @@ std::vector<Switch> ListSwitches(const StartFacts& facts) {
     switches.push_back({"stepscope.disable_gpu_replay", "true", false});
   }
   // A plan's report does not show which method a product uses.
-  if (facts.has_convolutions || facts.has_products)
+  if (facts.has_convolutions || facts.has_matmuls)
     switches.push_back({"stepscope.disable_tiled_kernels", "true", false});
   if (facts.has_convolutions)
     switches.push_back({"stepscope.disable_winograd", "true", false});
@@ -67,7 +67,7 @@ std::vector<Switch> ListSwitches(const StartFacts& facts) {
   switches.push_back({Rewrite("disable_meta_optimizer"), "true"});
   for (const char* pass :
        {"small_op_fusion", "shape_specialisation", "attention_fusion",
-        "layer_norm_fusion", "product_flattening", "pad_folding"})
+        "layer_norm_fusion", "matmul_flattening", "pad_folding"})
     switches.push_back({absl::StrCat("stepscope.disable_", pass), "true"});
   return switches;
 }

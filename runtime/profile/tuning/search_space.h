@@ -8,7 +8,7 @@
 
 #include "proto/stepscope/run.pb.h"
 #include "proto/stepscope/tuning.pb.h"
-#include "runtime/profile/option_changes.h"
+#include "runtime/profile/compare/option_changes.h"
 
 namespace stepscope {
 

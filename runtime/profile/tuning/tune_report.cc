@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "runtime/profile/units.h"
+#include "runtime/profile/report/units.h"
 
 namespace stepscope {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "proto/stepscope/tuning.pb.h"
 #include "runtime/options/options_file.h"
-#include "runtime/profile/difference.h"
+#include "runtime/profile/compare/difference.h"
 
 namespace stepscope {
 

@@ -8,11 +8,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/profile/activity.h"
-#include "runtime/profile/rounds.h"
-#include "runtime/profile/step_times.h"
+#include "runtime/profile/analysis/activity.h"
+#include "runtime/profile/analysis/step_times.h"
+#include "runtime/profile/compare/rounds.h"
+#include "runtime/profile/report/units.h"
 #include "runtime/profile/tuning/search_space.h"
-#include "runtime/profile/units.h"
 
 namespace stepscope {
 namespace {

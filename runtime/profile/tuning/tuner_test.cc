@@ -7,7 +7,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "runtime/options/option_paths.h"
-#include "runtime/profile/option_changes.h"
+#include "runtime/profile/compare/option_changes.h"
 #include "runtime/profile/tuning/tune_report.h"
 
 namespace stepscope {

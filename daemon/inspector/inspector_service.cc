@@ -1,0 +1,395 @@
+#include "daemon/inspector/inspector_service.h"
+
+#include <malloc.h>
+
+#include <limits>
+#include <set>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/log/log.h"
+#include "daemon/experiments/rerun.h"
+#include "daemon/experiments/tuning.h"
+#include "daemon/runner/feed_value.h"
+#include "daemon/runner/gpu_checks.h"
+#include "daemon/runner/runner.h"
+#include "daemon/state/daemon_state.h"
+#include "daemon/transport/grpc_status.h"
+#include "daemon/transport/wire_message.h"
+#include "proto/stepscope/inspector.grpc.pb.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/devices/gpu/installed_gpus.h"
+#include "runtime/ops/gpu_registry.h"
+#include "runtime/session/settings.h"
+
+namespace stepscope {
+namespace {
+
+using grpc::ServerContext;
+using EventWriter = grpc::ServerWriter<proto::RunModelEvent>;
+
+// Leaves room for what Record adds.
+constexpr size_t kMaxResultBytes = std::numeric_limits<int>::max() - (1 << 20);
+
+template <typename Event>
+RunProgressCallback ProgressTo(grpc::ServerWriter<Event>& events) {
+  return [&events](const proto::RunProgress& progress) {
+    Event event;
+    *event.mutable_progress() = progress;
+    events.Write(event);
+  };
+}
+
+// gRPC's own request is not const, and only the call's thread reads it.
+template <typename Request>
+Request& Writable(const Request* request) {
+  return *const_cast<Request*>(request);
+}
+
+// Gives a run what the client said of all the runs of its request.
+template <typename Request>
+void Label(const Request& request, proto::Run& run) {
+  if (!request.name().empty()) run.mutable_summary()->set_name(request.name());
+  for (const std::string& file : request.input_files()) {
+    if (std::ranges::count(run.input_files(), file) == 0)
+      run.add_input_files(file);
+  }
+}
+
+class InspectorService final : public proto::Inspector::Service {
+ public:
+  explicit InspectorService(DaemonState& daemon) : daemon_(daemon) {}
+
+  grpc::Status GetStatus(ServerContext*, const proto::GetStatusRequest*,
+                         proto::DaemonStatus* response) override {
+    *response = daemon_.Status();
+    return Finish(absl::OkStatus());
+  }
+
+  grpc::Status Stop(ServerContext*, const proto::StopRequest* request,
+                    proto::StopResponse*) override {
+    if (request->only_if_idle() && daemon_.IsBusy()) {
+      return Finish(
+          FailedPrecondition("the daemon has a run or a session open"));
+    }
+    daemon_.lifetime.RequestStop("a client asked for it");
+    return grpc::Status::OK;
+  }
+
+  grpc::Status ListDevices(ServerContext*, const proto::ListDevicesRequest*,
+                           proto::ListDevicesResponse* response) override {
+    const absl::StatusOr<std::vector<Device>> devices =
+        daemon_.DefaultDevices();
+    if (!devices.ok()) return Finish(devices.status());
+    for (const Device& device : *devices) {
+      proto::DeviceInfo& info = *response->add_devices();
+      info.set_name(device.name);
+      info.set_type(device.type);
+      info.set_description(device.description);
+      info.set_memory_limit_bytes(device.allocator->bytes_limit());
+    }
+    const absl::StatusOr<Settings> settings = SettingsOf({});
+    if (settings.ok())
+      response->set_no_gpu_reason(ToWireMessage(settings->gpus.why_none));
+    if (response->no_gpu_reason().empty()) {
+      for (const std::string& ordinal : InstalledGpus::Get()->DescribeSkipped())
+        response->add_skipped_cards(ordinal);
+    }
+    return Finish(absl::OkStatus());
+  }
+
+  grpc::Status ListOps(ServerContext*, const proto::ListOpsRequest*,
+                       proto::ListOpsResponse* response) override {
+    for (const Op* op : AllOps()) {
+      if (op->is_internal()) continue;
+      proto::OpInfo& info = *response->add_ops();
+      info.set_name(op->name);
+      info.set_signature(op->signature);
+      info.add_devices("CPU");
+      if (FindGpuKernel(op->name) != nullptr) info.add_devices("GPU");
+    }
+    return Finish(absl::OkStatus());
+  }
+
+  grpc::Status InspectModel(ServerContext*, const proto::ModelSpec* request,
+                            proto::ModelInfo* response) override {
+    absl::StatusOr<proto::ModelInfo> info =
+        stepscope::InspectModel(*request, daemon_.allocator);
+    daemon_.allocator.ReleaseSpareBlocks();
+    return Reply(std::move(info), *response);
+  }
+
+  grpc::Status CheckOptions(ServerContext*, const proto::Options* request,
+                            proto::OptionsReport* response) override {
+    return Reply(Check(*request), *response);
+  }
+
+  grpc::Status CheckModelOptions(ServerContext*,
+                                 const proto::CheckModelOptionsRequest* request,
+                                 proto::OptionsReport* response) override {
+    const absl::StatusOr<proto::Options> options =
+        daemon_.defaults.ApplyTo(request->options());
+    if (!options.ok()) return Finish(options.status());
+    absl::StatusOr<proto::OptionsReport> report = stepscope::CheckModelOptions(
+        request->model(), *options, daemon_.allocator);
+    daemon_.allocator.ReleaseSpareBlocks();
+    return Reply(std::move(report), *response);
+  }
+
+  grpc::Status RunModel(ServerContext* context,
+                        const proto::RunModelRequest* request,
+                        EventWriter* events) override {
+    SettleFeeds(Writable(request));
+    return StreamRun(*context, *request, *events,
+                     [&](const proto::RunModelRequest& completed,
+                         Cancellation& cancellation) {
+                       return RunAndRecord(*context, completed, cancellation,
+                                           *events);
+                     });
+  }
+
+  grpc::Status Rerun(ServerContext* context, const proto::RerunRequest* request,
+                     grpc::ServerWriter<proto::RerunEvent>* events) override {
+    return StreamRun(
+        *context, {}, *events,
+        [&](const proto::RunModelRequest&,
+            Cancellation& cancellation) -> absl::StatusOr<proto::RerunResult> {
+          RETURN_IF_ERROR(CheckRunName(request->name()));
+          ASSIGN_OR_RETURN(
+              const proto::Run first,
+              daemon_.history->GetUntraced(request->first_run_id()));
+          ASSIGN_OR_RETURN(
+              const proto::Run second,
+              daemon_.history->GetUntraced(request->second_run_id()));
+          proto::RerunRequest& rerun = Writable(request);
+          SettleFeeds(rerun);
+          std::set<std::string> files(rerun.input_files().begin(),
+                                      rerun.input_files().end());
+          for (const proto::Run* run : {&first, &second})
+            files.insert(run->input_files().begin(), run->input_files().end());
+          rerun.mutable_input_files()->Assign(files.begin(), files.end());
+          return stepscope::Rerun(
+              rerun, first, second,
+              Lab(rerun, cancellation, ProgressTo(*events)));
+        });
+  }
+
+  grpc::Status Tune(ServerContext* context, const proto::TuneRequest* request,
+                    grpc::ServerWriter<proto::TuneEvent>* events) override {
+    const auto send_trial = [events](const proto::TuneTrial& trial) {
+      proto::TuneEvent event;
+      *event.mutable_trial() = trial;
+      events->Write(event);
+    };
+    SettleFeeds(*Writable(request).mutable_run());
+    return StreamRun(
+        *context, request->run(), *events,
+        [&](const proto::RunModelRequest& start, Cancellation& cancellation) {
+          return TuneModel(start, request->settings(),
+                           Lab(start, cancellation, ProgressTo(*events)),
+                           send_trial);
+        });
+  }
+
+  grpc::Status CheckGpus(ServerContext* context, const proto::CheckGpusRequest*,
+                         proto::GpuComparisons* response) override {
+    auto report = AsRun(
+        *context, {},
+        [&](const proto::RunModelRequest& request, Cancellation& cancellation) {
+          return stepscope::CheckGpus(request.options(), daemon_.allocator,
+                                      cancellation);
+        });
+    if (report.ok())
+      report->set_no_gpu_reason(ToWireMessage(report->no_gpu_reason()));
+    return Reply(std::move(report), *response);
+  }
+
+  grpc::Status VerifyModel(ServerContext* context,
+                           const proto::RunModelRequest* given,
+                           proto::GpuComparisons* response) override {
+    SettleFeeds(Writable(given));
+    return Reply(AsRun(*context, *given,
+                       [&](const proto::RunModelRequest& request,
+                           Cancellation& cancellation) {
+                         return stepscope::VerifyModel(request, Host(),
+                                                       cancellation);
+                       }),
+                 *response);
+  }
+
+  grpc::Status ListRuns(ServerContext*, const proto::ListRunsRequest*,
+                        proto::ListRunsResponse* response) override {
+    absl::StatusOr<std::vector<proto::RunSummary>> runs =
+        daemon_.history->List();
+    if (!runs.ok()) return Finish(runs.status());
+    for (proto::RunSummary& run : *runs) *response->add_runs() = std::move(run);
+    return Finish(absl::OkStatus());
+  }
+
+  grpc::Status GetRun(ServerContext*, const proto::GetRunRequest* request,
+                      proto::Run* response) override {
+    return Reply(daemon_.history->GetForSending(request->run_id()), *response);
+  }
+
+  grpc::Status ImportRun(ServerContext*, const proto::Run* request,
+                         proto::RunSummary* response) override {
+    absl::Status status;
+    {
+      proto::Run run = std::move(Writable(request));
+      run.mutable_summary()->set_engine("imported");
+      status = daemon_.Record(run);
+      *response = run.summary();
+    }
+    // A trace leaves millions of small free blocks. Without this they stay with
+    // the process, and the next call pays for merging them.
+    malloc_trim(0);
+    return Finish(status);
+  }
+
+  grpc::Status RecordEager(ServerContext* context,
+                           const proto::RecordEagerRequest* request,
+                           proto::RunSummary* response) override {
+    const auto record =
+        [&](const proto::RunModelRequest&,
+            Cancellation& cancellation) -> absl::StatusOr<proto::RunSummary> {
+      RETURN_IF_ERROR(CheckRunName(request->name()));
+      ASSIGN_OR_RETURN(proto::Run run, daemon_.recorder.Record(
+                                           request->seconds(), cancellation));
+      run.mutable_summary()->set_name(request->name());
+      RETURN_IF_ERROR(daemon_.Record(run));
+      return run.summary();
+    };
+    return Reply(AsRun(*context, {}, record), *response);
+  }
+
+  grpc::Status RenameRun(ServerContext*, const proto::RenameRunRequest* request,
+                         proto::RenameRunResponse*) override {
+    return Finish(daemon_.history->Rename(request->run_id(), request->name()));
+  }
+
+  grpc::Status DeleteRun(ServerContext*, const proto::DeleteRunRequest* request,
+                         proto::DeleteRunResponse*) override {
+    return Finish(
+        daemon_.history->Delete({.run_ids = {request->run_id()}}).status());
+  }
+
+  grpc::Status DeleteRuns(ServerContext*,
+                          const proto::DeleteRunsRequest* request,
+                          proto::DeleteRunsResponse* response) override {
+    RunSelection selection = {
+        .run_ids = {request->run_ids().begin(), request->run_ids().end()},
+        .all = request->all()};
+    if (request->has_created_before_unix_micros())
+      selection.created_before_unix_micros =
+          request->created_before_unix_micros();
+    const auto deleted = daemon_.history->Delete(selection);
+    if (deleted.ok())
+      response->mutable_run_ids()->Assign(deleted->begin(), deleted->end());
+    return Finish(deleted.status());
+  }
+
+ private:
+  grpc::Status Finish(const absl::Status& status) {
+    daemon_.lifetime.MarkUsed();
+    return ToGrpc(daemon_.Answer(status));
+  }
+
+  template <typename Response>
+  grpc::Status Reply(absl::StatusOr<Response> result, Response& response) {
+    if (result.ok()) response.Swap(&*result);
+    return Finish(result.status());
+  }
+
+  absl::StatusOr<Settings> SettingsOf(const proto::Options& own) const {
+    ASSIGN_OR_RETURN(const proto::Options options,
+                     daemon_.defaults.ApplyTo(own));
+    return ResolveSettings(options);
+  }
+
+  absl::StatusOr<proto::OptionsReport> Check(const proto::Options& own) const {
+    ASSIGN_OR_RETURN(Settings settings, SettingsOf(own));
+    return std::move(settings.report);
+  }
+
+  template <typename Request>
+  void SettleFeeds(Request& request) {
+    for (proto::Feed& feed : *request.mutable_feeds())
+      SettleFeed(feed, daemon_.allocator);
+  }
+
+  SessionHost Host() const {
+    return {.allocator = &daemon_.allocator, .files = daemon_.allowed_files};
+  }
+
+  // Calls `work` with the daemon's defaults in the request, and with the daemon
+  // counted as busy.
+  template <typename Work>
+  std::invoke_result_t<Work, const proto::RunModelRequest&, Cancellation&>
+  AsRun(const ServerContext& context, proto::RunModelRequest request,
+        const Work& work) {
+    ++daemon_.active_runs;
+    const absl::Cleanup end_run = [this] {
+      daemon_.allocator.ReleaseSpareBlocks();
+      --daemon_.active_runs;
+    };
+    CallWatcher::Call call(daemon_.calls,
+                           [&context] { return context.IsCancelled(); });
+    RETURN_IF_ERROR(CheckRunName(request.name()));
+    ASSIGN_OR_RETURN(*request.mutable_options(),
+                     daemon_.defaults.ApplyTo(request.options()));
+    return work(request, call.cancellation());
+  }
+
+  // The same for a call that ends by streaming its result.
+  template <typename Event, typename Work>
+  grpc::Status StreamRun(const ServerContext& context,
+                         const proto::RunModelRequest& request,
+                         grpc::ServerWriter<Event>& events, const Work& work) {
+    Event last;
+    const grpc::Status status =
+        Reply(AsRun(context, request, work), *last.mutable_result());
+    if (status.ok()) events.Write(last);
+    return status;
+  }
+
+  template <typename Request>
+  Laboratory Lab(const Request& request, Cancellation& cancellation,
+                 RunProgressCallback on_progress) {
+    return {Host(), cancellation, daemon_.identity.machine(),
+            std::move(on_progress), [this, &request](proto::Run& run) {
+              Label(request, run);
+              return daemon_.Record(run);
+            }};
+  }
+
+  absl::StatusOr<proto::RunResult> RunAndRecord(
+      const ServerContext& context, const proto::RunModelRequest& request,
+      Cancellation& cancellation, EventWriter& events) {
+    ASSIGN_OR_RETURN(
+        proto::RunResult result,
+        stepscope::RunModel(request, Host(), cancellation, ProgressTo(events)));
+
+    if (context.IsCancelled()) return absl::CancelledError();
+    if (result.ByteSizeLong() > kMaxResultBytes) {
+      return absl::ResourceExhaustedError(
+          "the outputs and traces exceed the 2 GiB that one call can carry; "
+          "fetch less, or trace fewer steps");
+    }
+    Label(request, *result.mutable_run());
+    RETURN_IF_ERROR(WithContext(daemon_.Record(*result.mutable_run()),
+                                "the run finished, but cannot be stored"));
+    LOG(INFO) << "run " << result.run().summary().run_id() << ": "
+              << request.model().path();
+    return result;
+  }
+
+  DaemonState& daemon_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeInspectorService(DaemonState& daemon) {
+  return std::make_unique<InspectorService>(daemon);
+}
+
+}  // namespace stepscope

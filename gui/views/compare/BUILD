@@ -1,0 +1,17 @@
+load("//tools/rules:qt.bzl", "qt_cc_library")
+
+package(default_visibility = ["//gui:__subpackages__"])
+
+qt_cc_library(
+    name = "compare_view",
+    deps = [
+        "//gui/models:text",
+        "//gui/models:text_table",
+        "//gui/models:workbench",
+        "//gui/views/timeline:timeline_view",
+        "//gui/views/widgets:controls",
+        "//gui/views/widgets:data_table",
+        "//gui/views/widgets:theme",
+        "@deps//:qt_widgets",
+    ],
+)

@@ -1,0 +1,35 @@
+// The options as text protos, kept in step with the form: what parses is
+// applied at each key, and what does not is explained below.
+
+#ifndef STEPSCOPE_GUI_VIEWS_CONFIG_OPTIONS_TEXT_H_
+#define STEPSCOPE_GUI_VIEWS_CONFIG_OPTIONS_TEXT_H_
+
+#include <QtWidgets/QWidget>
+
+#include "gui/models/options_model.h"
+
+class QComboBox;
+class QLabel;
+class QPlainTextEdit;
+
+namespace stepscope::gui {
+
+class OptionsText : public QWidget {
+ public:
+  explicit OptionsText(OptionsModel& model);
+
+ private:
+  OptionsModel::Part part() const;
+  void Load();
+  void Apply();
+
+  OptionsModel& model_;
+  QComboBox* parts_;
+  QPlainTextEdit* editor_;
+  QLabel* error_;
+  bool syncing_ = false;
+};
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_VIEWS_CONFIG_OPTIONS_TEXT_H_

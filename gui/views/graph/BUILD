@@ -1,0 +1,42 @@
+load("//tools/rules:qt.bzl", "qt_cc_library")
+
+package(default_visibility = ["//gui:__subpackages__"])
+
+qt_cc_library(
+    name = "graph_canvas",
+    deps = [
+        ":graph_painter",
+        "//gui/models:graph_layout",
+        "//gui/models:text",
+        "//gui/models:view_state",
+        "//gui/views/widgets:theme",
+        "@deps//:qt_gui",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "graph_painter",
+    deps = [
+        "//gui/models:graph_layout",
+        "//gui/models:text",
+        "//gui/models:view_state",
+        "//gui/views/widgets:theme",
+        "//runtime/profile/report:units",
+        "@deps//:qt_gui",
+    ],
+)
+
+qt_cc_library(
+    name = "graph_view",
+    deps = [
+        ":graph_canvas",
+        "//gui/models:latest_job",
+        "//gui/models:text",
+        "//gui/models:view_state",
+        "//gui/views/ops:ops_table",
+        "//gui/views/widgets:controls",
+        "//gui/views/widgets:theme",
+        "@deps//:qt_widgets",
+    ],
+)

@@ -1,0 +1,76 @@
+// Shows a laid-out graph. The wheel zooms, a drag pans, a click selects, and a
+// double click or Return folds or unfolds a scope.
+
+#ifndef STEPSCOPE_GUI_VIEWS_GRAPH_GRAPH_CANVAS_H_
+#define STEPSCOPE_GUI_VIEWS_GRAPH_GRAPH_CANVAS_H_
+
+#include <QtGui/QTransform>
+#include <QtWidgets/QWidget>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "gui/models/graph_layout.h"
+#include "gui/models/view_state.h"
+#include "gui/views/graph/graph_painter.h"
+
+namespace stepscope::gui {
+
+class GraphCanvas : public QWidget {
+ public:
+  // `on_toggle` gets the item of the scope to fold or unfold.
+  GraphCanvas(ViewState& state, std::function<void(int item)> on_toggle);
+
+  // If the graph is the one on show, the top of item `anchor` stays in place.
+  void ShowLayout(std::shared_ptr<const NodeGraph> graph, GraphLayout layout,
+                  int anchor);
+  // In place of a graph.
+  void ShowMessage(const QString& message);
+  void SetColoring(GraphColoring coloring);
+  void FitAll();
+  void RevealSelection();
+
+  // Null while there is a message.
+  const std::shared_ptr<const NodeGraph>& graph() const { return graph_; }
+  const GraphLayout& arrangement() const { return layout_; }
+  // The item of the selected node or scope, or -1.
+  int SelectedItem() const;
+  // On the widget. Empty if no node or scope of that name is drawn.
+  QRectF RectOf(const QString& name) const;
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+  void wheelEvent(QWheelEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+  void mouseDoubleClickEvent(QMouseEvent* event) override;
+  bool event(QEvent* event) override;
+
+ private:
+  QTransform Transform() const;
+  double ScaleToFit() const;
+  void ShowCostliest();
+  void ZoomAt(QPointF point, double factor);
+  void FindMatches();
+  // The innermost, or -1.
+  int ItemAt(QPointF point) const;
+
+  ViewState& state_;
+  std::function<void(int)> on_toggle_;
+  std::shared_ptr<const NodeGraph> graph_;
+  GraphLayout layout_;
+  std::vector<bool> matches_;
+  QString message_;
+  GraphColoring coloring_ = GraphColoring::kByTime;
+  // The point of the layout that is in the middle of the widget.
+  QPointF center_;
+  double scale_ = 1;
+  QPointF last_mouse_;
+  bool dragging_ = false;
+};
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_VIEWS_GRAPH_GRAPH_CANVAS_H_

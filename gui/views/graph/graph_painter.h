@@ -1,0 +1,36 @@
+// Draws a laid-out graph and its legend.
+
+#ifndef STEPSCOPE_GUI_VIEWS_GRAPH_GRAPH_PAINTER_H_
+#define STEPSCOPE_GUI_VIEWS_GRAPH_GRAPH_PAINTER_H_
+
+#include <QtGui/QPainter>
+#include <QtGui/QTransform>
+
+#include "gui/models/graph_layout.h"
+#include "gui/models/view_state.h"
+
+namespace stepscope::gui {
+
+inline constexpr int kGraphLegendHeight = 28;
+
+enum class GraphColoring { kByTime, kByDevice, kByMemory };
+
+struct GraphScene {
+  const ViewState& state;
+  const NodeGraph& graph;
+  const GraphLayout& layout;
+  GraphColoring coloring = GraphColoring::kByTime;
+  // Of the graph's scope tree; -1 for none.
+  int selected_item = -1;
+  // For each item, whether the filter passes it or something in it.
+  const std::vector<bool>& matches;
+  // From the layout to `area`.
+  QTransform transform;
+  QRect area;
+};
+
+void PaintGraph(QPainter& painter, const GraphScene& scene);
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_VIEWS_GRAPH_GRAPH_PAINTER_H_

@@ -1,0 +1,67 @@
+// One traced step, with a lane for each device and thread. The wheel zooms, a
+// drag pans, a click selects, and a drag on the ruler or with Shift selects a
+// range. W, A, S and D do the same as in other profilers.
+
+#ifndef STEPSCOPE_GUI_VIEWS_TIMELINE_TIMELINE_VIEW_H_
+#define STEPSCOPE_GUI_VIEWS_TIMELINE_TIMELINE_VIEW_H_
+
+#include <QtWidgets/QAbstractScrollArea>
+#include <vector>
+
+#include "gui/models/timeline_geometry.h"
+#include "gui/models/view_state.h"
+
+namespace stepscope::gui {
+
+class TimelineView : public QAbstractScrollArea {
+ public:
+  explicit TimelineView(ViewState& state);
+
+  // Gives the two one time scale, on which they zoom and pan together. They
+  // leave out the memory, to fit one above the other.
+  static void Pair(TimelineView& first, TimelineView& second);
+
+  const TimelineGeometry& plot() const { return geometry_; }
+  // The call of the selected node whose dependencies are drawn, or null.
+  const Span* picked() const { return picked_; }
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+  void scrollContentsBy(int dx, int dy) override;
+  void wheelEvent(QWheelEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+  void mouseDoubleClickEvent(QMouseEvent* event) override;
+  bool viewportEvent(QEvent* event) override;
+
+ private:
+  enum class Drag { kNone, kUndecided, kPan, kRange, kMinimap };
+
+  void ShowStep();
+  void SetDuration(double duration_ns);
+  // Repaints, and brings the partner to the same range.
+  void Refresh();
+  void RevealSelection();
+  void UpdateScrollRange();
+  void Pick(const Span* span);
+  void ZoomToSelection();
+  Selection DraggedRange() const;
+  QString TipAt(QPoint point) const;
+
+  ViewState& state_;
+  TimelineView* partner_ = nullptr;
+  TimelineGeometry geometry_;
+  std::vector<float> busyness_;
+  const Span* picked_ = nullptr;
+  const Span* hovered_ = nullptr;
+  QPointF last_mouse_;
+  Drag drag_ = Drag::kNone;
+  double drag_begin_ns_ = 0;
+};
+
+}  // namespace stepscope::gui
+
+#endif  // STEPSCOPE_GUI_VIEWS_TIMELINE_TIMELINE_VIEW_H_

@@ -1,0 +1,54 @@
+// Makes the kernel of each node of a partitioned graph, for the device that it
+// is on.
+
+#ifndef STEPSCOPE_RUNTIME_EXECUTOR_PLAN_LOWERING_H_
+#define STEPSCOPE_RUNTIME_EXECUTOR_PLAN_LOWERING_H_
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "runtime/devices/device.h"
+#include "runtime/passes/ir/step_graph.h"
+
+namespace stepscope {
+
+class DenormalFlow;
+struct TwinComparison;
+
+struct LoweringTarget {
+  // If empty, every node is on a CPU.
+  absl::Span<const Device> devices;
+  // If set, each stateless node that computes on a GPU is compared with its
+  // twin.
+  std::function<void(const TwinComparison&)> audit;
+  // May be null.
+  std::shared_ptr<SharedWeights> shared_weights;
+};
+
+// Refers to its arguments.
+class Lowering {
+ public:
+  Lowering(const StepGraph& graph, const LoweringTarget& target, bool is_body);
+
+  absl::StatusOr<std::unique_ptr<Kernel>> MakeKernel(NodeId id,
+                                                     KernelSpec spec) const;
+
+ private:
+  std::shared_ptr<Gpu> GpuOf(NodeId id) const;
+  void FindHostReads(bool is_body);
+
+  const StepGraph& graph_;
+  const LoweringTarget& target_;
+  // Both are empty without a GPU. Whether the host needs a node's result, as it
+  // does a shape, an index or a loop's counter.
+  std::vector<bool> is_read_on_host_;
+  // Whether it is fetched from the step, and read by nothing in it.
+  std::vector<bool> only_leaves_;
+  // Null without a GPU.
+  std::shared_ptr<const DenormalFlow> denormals_;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_EXECUTOR_PLAN_LOWERING_H_

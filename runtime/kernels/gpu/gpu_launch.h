@@ -1,0 +1,71 @@
+// The operations that every GPU kernel is built from: allocating, launching a
+// job and copying regions.
+
+#ifndef STEPSCOPE_RUNTIME_KERNELS_GPU_GPU_LAUNCH_H_
+#define STEPSCOPE_RUNTIME_KERNELS_GPU_GPU_LAUNCH_H_
+
+#include "runtime/core/status_macros.h"
+#include "runtime/devices/gpu/gpu_queue.h"
+#include "runtime/devices/work/work.h"
+#include "runtime/kernels/array/device_copier.h"
+
+namespace stepscope {
+
+// Copies on a GPU for the layout kernels that both devices share.
+class GpuCopier final : public DeviceCopier {
+ public:
+  explicit GpuCopier(GpuQueue& gpu) : gpu_(gpu) {}
+
+  void Copy(const Tensor* source, const Region& from, Tensor& target,
+            const Region& to) override;
+
+  // The first error of Copy.
+  const absl::Status& status() const { return status_; }
+
+ private:
+  GpuQueue& gpu_;
+  absl::Status status_;
+};
+
+inline DeviceArray ArrayOf(const Tensor& tensor) {
+  return {tensor.bytes(), tensor.dtype()};
+}
+
+inline absl::StatusOr<Tensor> NewOnGpu(GpuQueue& gpu, DType dtype,
+                                       const Shape& shape) {
+  return Tensor::Create(dtype, shape, gpu.allocator());
+}
+
+template <typename Job>
+absl::Status Launch(GpuQueue& gpu, const Job& job) {
+  using Group = std::conditional_t<
+      BlockJob<Job>, BlockJobs,
+      std::conditional_t<std::is_constructible_v<ElementJobs, Job>, ElementJobs,
+                         TrainingJobs>>;
+  if (job.count == 0) return absl::OkStatus();
+  return gpu.Launch({Job::kName, Group(job)});
+}
+
+// A null source is all zeros. The regions have the same sizes.
+absl::Status CopyOnGpu(GpuQueue& gpu, const Tensor* source, const Region& from,
+                       const Tensor& target, const Region& to);
+
+// The region's elements in order, in a shape that they fill, and aligned for a
+// library. Shares them if they are so already.
+absl::StatusOr<Tensor> Packed(GpuQueue& gpu, const Tensor& source,
+                              const Region& region, const Shape& shape);
+inline absl::StatusOr<Tensor> Aligned(GpuQueue& gpu, const Tensor& tensor) {
+  return Packed(gpu, tensor, {0, {{tensor.num_elements(), 1}}}, tensor.shape());
+}
+
+absl::StatusOr<Tensor> ZerosOnGpu(GpuQueue& gpu, DType dtype,
+                                  const Shape& shape);
+
+// The widest unit, of at most 16 bytes, that divides all of these counts of
+// bytes and addresses.
+int WidestUnit(std::initializer_list<int64_t> bytes,
+               std::initializer_list<const void*> addresses);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_KERNELS_GPU_GPU_LAUNCH_H_

@@ -1,0 +1,27 @@
+# Arithmetic that compiles for the host and for a GPU alike, so that the kernels
+# of both devices share it.
+
+load("//tools/rules:cc.bzl", "cc_library")
+
+package(default_visibility = ["//runtime:__subpackages__"])
+
+cc_library(
+    name = "philox",
+    hdrs = ["philox.h"],
+)
+
+cc_library(
+    name = "distributions",
+    hdrs = ["distributions.h"],
+    deps = [
+        ":philox",
+        "//runtime/core:dtype",
+        "//runtime/core:portable",
+    ],
+)
+
+cc_library(
+    name = "update_rules",
+    hdrs = ["update_rules.h"],
+    deps = ["//runtime/core:portable"],
+)

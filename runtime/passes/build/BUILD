@@ -1,0 +1,120 @@
+load("//tools/rules:cc.bzl", "cc_library")
+
+package(default_visibility = [
+    "//runtime/executor:__subpackages__",
+    "//runtime/passes:__subpackages__",
+    "//runtime/session:__pkg__",
+])
+
+cc_library(
+    name = "inline_calls",
+    srcs = ["inline_calls.cc"],
+    hdrs = ["inline_calls.h"],
+    visibility = ["//runtime:__subpackages__"],
+    deps = [
+        ":needed_outputs",
+        "//runtime/graph",
+        "//runtime/graph:node_error",
+        "//runtime/graph:step_signature",
+        "//runtime/ops:op",
+        "//runtime/passes/ir:peer_ops",
+    ],
+)
+
+cc_library(
+    name = "expand_stock_ops",
+    srcs = ["expand_stock_ops.cc"],
+    hdrs = ["expand_stock_ops.h"],
+    deps = [
+        "//runtime/core:status_macros",
+        "//runtime/graph",
+        "//runtime/graph:node_error",
+    ],
+)
+
+cc_library(
+    name = "prune",
+    srcs = [
+        "missing_ops.cc",
+        "missing_ops.h",
+        "prune.cc",
+    ],
+    hdrs = ["prune.h"],
+    deps = [
+        ":expand_stock_ops",
+        "//runtime/graph:node_error",
+        "//runtime/graph:step_signature",
+        "//runtime/passes/ir:peer_ops",
+        "//runtime/passes/ir:step_graph",
+    ],
+)
+
+cc_library(
+    name = "alias_variables",
+    srcs = ["alias_variables.cc"],
+    hdrs = ["alias_variables.h"],
+    deps = [
+        "//runtime/passes/ir:peer_ops",
+        "//runtime/passes/ir:step_graph",
+    ],
+)
+
+cc_library(
+    name = "connect_tensors",
+    srcs = ["connect_tensors.cc"],
+    hdrs = ["connect_tensors.h"],
+    deps = [
+        "//runtime/graph",
+        "//runtime/graph:step_signature",
+        "//runtime/ops:op",
+    ],
+)
+
+cc_library(
+    name = "function_bodies",
+    srcs = [
+        "function_bodies.cc",
+    ],
+    hdrs = ["function_bodies.h"],
+    deps = [
+        ":needed_outputs",
+        "//runtime/graph:node_error",
+        "//runtime/graph:step_signature",
+        "//runtime/passes/ir:step_graph",
+    ],
+)
+
+cc_library(
+    name = "needed_outputs",
+    srcs = ["needed_outputs.cc"],
+    hdrs = ["needed_outputs.h"],
+    deps = ["//runtime/graph"],
+)
+
+cc_library(
+    name = "nest_frames",
+    srcs = ["nest_frames.cc"],
+    hdrs = ["nest_frames.h"],
+    deps = [
+        "//runtime/graph:node_error",
+        "//runtime/passes/ir:peer_ops",
+        "//runtime/passes/ir:step_graph",
+    ],
+)
+
+cc_library(
+    name = "insert_watches",
+    srcs = ["insert_watches.cc"],
+    hdrs = ["insert_watches.h"],
+    deps = [
+        "//runtime/graph:step_signature",
+        "//runtime/passes/ir:step_graph",
+    ],
+)
+
+cc_library(
+    name = "partial_step",
+    srcs = ["partial_step.cc"],
+    hdrs = ["partial_step.h"],
+    deps = ["//runtime/passes/ir:step_graph"],
+)

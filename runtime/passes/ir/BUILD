@@ -1,0 +1,73 @@
+load("//tools/rules:cc.bzl", "cc_library")
+
+package(default_visibility = [
+    "//runtime/executor:__subpackages__",
+    "//runtime/passes:__subpackages__",
+    "//runtime/session:__pkg__",
+])
+
+cc_library(
+    name = "step_graph",
+    srcs = ["step_graph.cc"],
+    hdrs = ["step_graph.h"],
+    deps = [
+        "//runtime/graph",
+        "//runtime/graph:dependency_order",
+        "//runtime/ops:op",
+    ],
+)
+
+cc_library(
+    name = "node_groups",
+    srcs = ["node_groups.cc"],
+    hdrs = ["node_groups.h"],
+    deps = [":step_graph"],
+)
+
+cc_library(
+    name = "peer_ops",
+    hdrs = ["peer_ops.h"],
+    visibility = ["//runtime:__subpackages__"],
+    deps = [":step_graph"],
+)
+
+cc_library(
+    name = "infer_shapes",
+    srcs = ["infer_shapes.cc"],
+    hdrs = ["infer_shapes.h"],
+    deps = [
+        ":step_graph",
+        "//runtime/graph:node_error",
+    ],
+)
+
+cc_library(
+    name = "known_shapes",
+    srcs = ["known_shapes.cc"],
+    hdrs = ["known_shapes.h"],
+    deps = [
+        ":step_graph",
+        "//runtime/ops:evaluate",
+    ],
+)
+
+cc_library(
+    name = "describe_tensors",
+    srcs = ["describe_tensors.cc"],
+    hdrs = ["describe_tensors.h"],
+    visibility = [
+        "//daemon:__subpackages__",
+        "//runtime:__subpackages__",
+    ],
+    deps = [":infer_shapes"],
+)
+
+cc_library(
+    name = "matmul_labels",
+    srcs = ["matmul_labels.cc"],
+    hdrs = ["matmul_labels.h"],
+    deps = [
+        ":step_graph",
+        "//runtime/ops:einsum_equation",
+    ],
+)

@@ -1,0 +1,26 @@
+// Finds groups of nodes that can become one kernel without making anything else
+// wait: only the last one's result is read from outside.
+
+#ifndef STEPSCOPE_RUNTIME_PASSES_IR_NODE_GROUPS_H_
+#define STEPSCOPE_RUNTIME_PASSES_IR_NODE_GROUPS_H_
+
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "runtime/passes/ir/step_graph.h"
+
+namespace stepscope {
+
+// Each has at least two members, in the graph's order and on one device.
+// `may_join` sees only kernels with inputs and one output, which wait for
+// nothing.
+std::vector<std::vector<NodeId>> GroupNodes(
+    const StepGraph& graph, size_t max_members,
+    absl::FunctionRef<bool(const StepNode&)> may_join);
+
+// Records that the last member stands for all, and returns it.
+StepNode& MergeIntoLast(const std::vector<NodeId>& members, StepGraph& graph);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_PASSES_IR_NODE_GROUPS_H_

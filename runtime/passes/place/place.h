@@ -1,0 +1,53 @@
+// Gives every node a device, and the reason for it.
+
+#ifndef STEPSCOPE_RUNTIME_PASSES_PLACE_PLACE_H_
+#define STEPSCOPE_RUNTIME_PASSES_PLACE_PLACE_H_
+
+#include <mutex>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "runtime/devices/device.h"
+#include "runtime/passes/ir/step_graph.h"
+#include "runtime/passes/pass_options.h"
+
+namespace stepscope {
+
+// The device of each variable, table and queue that a session has placed, which
+// it keeps from plan to plan. Thread-safe.
+class ResourceHomes {
+ public:
+  // Returns the device that the node was first given.
+  int Settle(std::string_view node, int device) {
+    const std::lock_guard lock(mutex_);
+    return devices_.try_emplace(node, device).first->second;
+  }
+
+  // For a node whose first device turned out to be unusable, and so holds
+  // nothing.
+  void Move(std::string_view node, int device) {
+    const std::lock_guard lock(mutex_);
+    devices_[node] = device;
+  }
+
+ private:
+  std::mutex mutex_;
+  absl::flat_hash_map<std::string, int> devices_;
+};
+
+// A node gets the first device that meets the requests of its colocation group,
+// and a GPU before a CPU. One that has no GPU kernel goes to the CPU alone.
+// A GPU whose GPU could not be opened meets no request.
+// A node that takes a reference or a resource is in the group of its producer,
+// whose request overrules its own. `homes` may be null.
+//
+// `step` was just pruned from `graph`, whose other nodes' requests must be met
+// too unless options.place_pruned_graph is set.
+absl::Status Place(const Graph& graph, absl::Span<const Device> devices,
+                   const PassOptions& options, ResourceHomes* homes,
+                   StepGraph& step);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_PASSES_PLACE_PLACE_H_

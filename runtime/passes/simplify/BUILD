@@ -1,0 +1,89 @@
+load("//tools/rules:cc.bzl", "cc_library")
+
+package(default_visibility = [
+    "//runtime/executor:__subpackages__",
+    "//runtime/passes:__subpackages__",
+    "//runtime/session:__pkg__",
+])
+
+cc_library(
+    name = "fold_constants",
+    srcs = ["fold_constants.cc"],
+    hdrs = ["fold_constants.h"],
+    deps = [
+        "//runtime/ops:evaluate",
+        "//runtime/passes:pass_options",
+        "//runtime/passes/ir:infer_shapes",
+        "//runtime/passes/ir:known_shapes",
+    ],
+)
+
+cc_library(
+    name = "fold_variables",
+    srcs = ["fold_variables.cc"],
+    hdrs = ["fold_variables.h"],
+    deps = [
+        "//runtime/ops:evaluate",
+        "//runtime/ops:variable",
+        "//runtime/passes/ir:step_graph",
+    ],
+)
+
+cc_library(
+    name = "merge_duplicates",
+    srcs = ["merge_duplicates.cc"],
+    hdrs = ["merge_duplicates.h"],
+    deps = ["//runtime/passes/ir:step_graph"],
+)
+
+cc_library(
+    name = "move_channels_last",
+    srcs = ["move_channels_last.cc"],
+    hdrs = ["move_channels_last.h"],
+    deps = ["//runtime/passes/ir:step_graph"],
+)
+
+cc_library(
+    name = "remove_dead_branches",
+    srcs = ["remove_dead_branches.cc"],
+    hdrs = ["remove_dead_branches.h"],
+    deps = [
+        "//runtime/passes/ir:peer_ops",
+        "//runtime/passes/ir:step_graph",
+    ],
+)
+
+cc_library(
+    name = "remove_identities",
+    srcs = ["remove_identities.cc"],
+    hdrs = ["remove_identities.h"],
+    deps = [
+        "//runtime/passes:pass_options",
+        "//runtime/passes/ir:peer_ops",
+        "//runtime/passes/ir:step_graph",
+    ],
+)
+
+cc_library(
+    name = "simplify_arithmetic",
+    srcs = ["simplify_arithmetic.cc"],
+    hdrs = ["simplify_arithmetic.h"],
+    deps = ["//runtime/passes/ir:step_graph"],
+)
+
+cc_library(
+    name = "strip_checks",
+    srcs = ["strip_checks.cc"],
+    hdrs = ["strip_checks.h"],
+    deps = ["//runtime/passes/ir:step_graph"],
+)
+
+cc_library(
+    name = "share_constants",
+    srcs = ["share_constants.cc"],
+    hdrs = ["share_constants.h"],
+    deps = [
+        "//runtime/ops:shared_weights",
+        "//runtime/passes/ir:step_graph",
+    ],
+)

@@ -1,0 +1,19 @@
+// Makes constants of the variables that a step only reads, so that they are
+// folded, fused and packed like the weights of a frozen graph.
+
+#ifndef STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_FOLD_VARIABLES_H_
+#define STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_FOLD_VARIABLES_H_
+
+#include "runtime/passes/ir/step_graph.h"
+
+namespace stepscope {
+
+// Lists them in graph.folded_variables: the plan holds only until one is
+// written. Reads inside a branch or a loop stay, since a loop may be waiting
+// for a write.
+void FoldVariables(const KernelHost& host, const StepResources& resources,
+                   StepGraph& graph);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_FOLD_VARIABLES_H_

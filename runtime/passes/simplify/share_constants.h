@@ -1,0 +1,17 @@
+// Replaces each large constant by an equal one that another plan holds, so that
+// weights which every plan folds for itself are in memory once.
+
+#ifndef STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_SHARE_CONSTANTS_H_
+#define STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_SHARE_CONSTANTS_H_
+
+#include "runtime/ops/shared_weights.h"
+#include "runtime/passes/ir/step_graph.h"
+
+namespace stepscope {
+
+// Branches and loop bodies are included.
+void ShareConstants(SharedWeights& shared, StepGraph& graph);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_SHARE_CONSTANTS_H_

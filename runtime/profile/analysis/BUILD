@@ -1,0 +1,98 @@
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
+
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "activity",
+    srcs = ["activity.cc"],
+    hdrs = ["activity.h"],
+    deps = [
+        "//proto/stepscope:run",
+        "//runtime/profile:packed_run",
+        "//runtime/profile:stats_fields",
+        "//runtime/profile/report:labels",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "critical_path",
+    srcs = ["critical_path.cc"],
+    hdrs = ["critical_path.h"],
+    deps = [
+        ":activity",
+    ],
+)
+
+cc_library(
+    name = "memory_use",
+    srcs = ["memory_use.cc"],
+    hdrs = ["memory_use.h"],
+    deps = [
+        ":activity",
+        "//proto/tensorflow:cost_graph",
+        "//proto/tensorflow:step_stats",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "op_table",
+    srcs = ["op_table.cc"],
+    hdrs = ["op_table.h"],
+    deps = [
+        ":activity",
+        ":step_times",
+        "//proto/stepscope:run",
+        "//runtime/profile/report:labels",
+    ],
+)
+
+cc_library(
+    name = "step_times",
+    srcs = ["step_times.cc"],
+    hdrs = ["step_times.h"],
+    deps = ["@deps//:absl"],
+)
+
+cc_library(
+    name = "thread_setup",
+    srcs = ["thread_setup.cc"],
+    hdrs = ["thread_setup.h"],
+    deps = ["//proto/stepscope:run"],
+)
+
+cc_library(
+    name = "what_if",
+    srcs = ["what_if.cc"],
+    hdrs = ["what_if.h"],
+    deps = [
+        ":activity",
+        ":step_times",
+        ":thread_setup",
+        "//proto/stepscope:run",
+        "//runtime/core:status_macros",
+        "@deps//:absl",
+    ],
+)
+
+cc_test(
+    name = "analysis_test",
+    size = "small",
+    srcs = [
+        "analysis_test.cc",
+        "what_if_test.cc",
+    ],
+    deps = [
+        ":activity",
+        ":critical_path",
+        ":memory_use",
+        ":op_table",
+        ":what_if",
+        "//proto/stepscope:run",
+        "//runtime/profile:packed_run",
+        "//runtime/trace/export:run_export",
+        "//runtime/trace/import:stats_builder",
+        "@deps//:gtest_main",
+    ],
+)

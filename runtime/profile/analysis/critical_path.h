@@ -1,0 +1,27 @@
+// The chain of dependent calls whose times add up to the most: the least that
+// a step could take with any number of inter-op threads.
+
+#ifndef STEPSCOPE_RUNTIME_PROFILE_ANALYSIS_CRITICAL_PATH_H_
+#define STEPSCOPE_RUNTIME_PROFILE_ANALYSIS_CRITICAL_PATH_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "runtime/profile/analysis/activity.h"
+
+namespace stepscope {
+
+struct CriticalPath {
+  // Into StepActivity::calls, in order.
+  std::vector<int> calls;
+  int64_t duration_ns = 0;
+};
+
+// A call depends on the latest call of each of its sources, and on the
+// previous call of its own node.
+CriticalPath FindCriticalPath(const Activity& activity,
+                              const StepActivity& step);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_PROFILE_ANALYSIS_CRITICAL_PATH_H_

@@ -1,0 +1,198 @@
+#include "runtime/profile/analysis/memory_use.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "proto/tensorflow/cost_graph.pb.h"
+#include "proto/tensorflow/step_stats.pb.h"
+
+namespace stepscope {
+namespace {
+
+// Keeps sums of the sizes in a damaged trace from overflowing.
+constexpr int64_t kMaxBlockBytes = int64_t{1} << 40;
+
+class MemoryTracer {
+ public:
+  MemoryTracer(const Activity& activity, const StepActivity& step)
+      : nodes_(activity.nodes), step_(step), outputs_(nodes_.size()) {}
+
+  std::vector<AllocatorUse> Trace() && {
+    for (const Call& call : step_.calls) Visit(call);
+    for (int node = 0; node < std::ssize(nodes_); ++node) {
+      if (nodes_[node].costs == nullptr || !nodes_[node].costs->is_final())
+        continue;
+      for (const Output& output : outputs_[node]) Keep(&output.block, End());
+      if (nodes_[node].ran) continue;
+      for (const NodeInput source : nodes_[node].sources)
+        Keep(BlockOf(source), End());
+    }
+    std::erase_if(allocators_,
+                  [](const AllocatorUse& use) { return use.blocks.empty(); });
+    for (AllocatorUse& use : allocators_) AddSamples(use);
+    std::ranges::stable_sort(
+        allocators_, std::greater<>(),
+        [](const AllocatorUse& use) { return use.peak.bytes; });
+    return std::move(allocators_);
+  }
+
+ private:
+  struct Block {
+    // Into `allocators_`, and into its blocks.
+    int allocator = 0;
+    int index = 0;
+    // 0 if unknown.
+    uint64_t address = 0;
+  };
+  struct Output {
+    int port = 0;
+    Block block;
+  };
+
+  int64_t End() const { return step_.duration_ns + 1; }
+
+  int AllocatorNamed(const std::string& name) {
+    const auto found =
+        std::ranges::find(allocators_, name, &AllocatorUse::name);
+    if (found != allocators_.end())
+      return static_cast<int>(found - allocators_.begin());
+    allocators_.push_back({.name = name});
+    return static_cast<int>(allocators_.size()) - 1;
+  }
+
+  Block AddBlock(MemoryBlock use, const std::string& allocator_name,
+                 uint64_t address = 0) {
+    use.bytes = std::min(use.bytes, kMaxBlockBytes);
+    use.end_ns = std::max(use.end_ns, use.begin_ns + 1);
+    const int allocator = AllocatorNamed(allocator_name);
+    std::vector<MemoryBlock>& blocks = allocators_[allocator].blocks;
+    // The first allocator is usually the only one.
+    if (allocator == 0) blocks.reserve(step_.calls.size());
+    blocks.push_back(use);
+    return {allocator, static_cast<int>(blocks.size()) - 1, address};
+  }
+
+  void Keep(const Block* block, int64_t until_ns) {
+    if (block == nullptr) return;
+    int64_t& end_ns = allocators_[block->allocator].blocks[block->index].end_ns;
+    end_ns = std::max(end_ns, until_ns);
+  }
+
+  void Read(const Block& block, const Call& call) {
+    MemoryBlock& use = allocators_[block.allocator].blocks[block.index];
+    if (call.begin_ns - use.end_ns > use.idle_end_ns - use.idle_begin_ns) {
+      use.idle_begin_ns = use.end_ns;
+      use.idle_end_ns = call.begin_ns;
+    }
+    Keep(&block, call.end_ns);
+  }
+
+  // Null if there is none.
+  const Block* BlockOf(NodeInput tensor) const {
+    const auto& outputs = outputs_[tensor.node];
+    const auto* found =
+        std::ranges::lower_bound(outputs, tensor.port, {}, &Output::port);
+    return found != outputs.end() && found->port == tensor.port ? &found->block
+                                                                : nullptr;
+  }
+
+  // Feeds and constants do not run, and are there for the whole step.
+  void AddResident(int node, const std::string& allocator) {
+    const auto* costs = nodes_[node].costs;
+    if (nodes_[node].ran || costs == nullptr || !outputs_[node].empty()) return;
+    for (int port = 0; port < costs->output_info_size(); ++port) {
+      if (const int64_t bytes = costs->output_info(port).size(); bytes > 0)
+        outputs_[node].push_back(
+            {port, AddBlock({bytes, 0, End(), node, port}, allocator)});
+    }
+  }
+
+  // The input whose memory an output is a part of, or null.
+  const Block* SharedBlock(const tensorflow::AllocationDescription& output,
+                           bool allocated) const {
+    for (const Block& input : inputs_) {
+      const int64_t bytes =
+          allocators_[input.allocator].blocks[input.index].bytes;
+      if (input.address != 0 ? output.ptr() - input.address < bytes
+                             : !allocated && output.requested_bytes() <= bytes)
+        return &input;
+    }
+    return nullptr;
+  }
+
+  void Visit(const Call& call) {
+    const tensorflow::NodeExecStats& stats = call.Stats(scratch_);
+    const bool has_memory = !stats.memory().empty();
+    inputs_.clear();
+    for (const NodeInput source : nodes_[call.node].sources) {
+      if (has_memory)
+        AddResident(source.node, stats.memory(0).allocator_name());
+      const Block* block = BlockOf(source);
+      if (block == nullptr) continue;
+      Read(*block, call);
+      inputs_.push_back(*block);
+    }
+    if (const int64_t scratch = stats.memory_stats().temp_memory_size();
+        scratch > 0 && has_memory) {
+      AddBlock({scratch, call.begin_ns, call.end_ns, call.node,
+                MemoryBlock::kScratch},
+               stats.memory(0).allocator_name());
+    }
+    if (stats.output().empty()) return;
+
+    const bool allocated = !has_memory || stats.memory(0).total_bytes() > 0;
+    outputs_[call.node].clear();
+    for (const tensorflow::NodeOutput& output : stats.output()) {
+      const auto& memory = output.tensor_description().allocation_description();
+      if (memory.requested_bytes() <= 0) continue;
+      const Block* shared = SharedBlock(memory, allocated);
+      outputs_[call.node].push_back(
+          {output.slot(),
+           shared != nullptr
+               ? *shared
+               : AddBlock({memory.requested_bytes(), call.begin_ns, call.end_ns,
+                           call.node, output.slot()},
+                          memory.allocator_name(), memory.ptr())});
+    }
+    std::ranges::sort(outputs_[call.node], {}, &Output::port);
+  }
+
+  static void AddSamples(AllocatorUse& use) {
+    std::vector<MemorySample> changes;
+    changes.reserve(2 * use.blocks.size());
+    for (const MemoryBlock& block : use.blocks) {
+      changes.push_back({block.begin_ns, block.bytes});
+      changes.push_back({block.end_ns, -block.bytes});
+    }
+    std::ranges::stable_sort(changes, {}, &MemorySample::time_ns);
+    int64_t bytes = 0;
+    size_t count = 0;
+    for (const auto [time_ns, change] : changes) {
+      bytes += change;
+      if (count == 0 || changes[count - 1].time_ns != time_ns) ++count;
+      changes[count - 1] = {time_ns, bytes};
+    }
+    changes.resize(count);
+    use.samples = std::move(changes);
+    use.peak = std::ranges::max(use.samples, {}, &MemorySample::bytes);
+  }
+
+  const std::vector<ActiveNode>& nodes_;
+  const StepActivity& step_;
+  std::vector<AllocatorUse> allocators_;
+  // Of each node's latest call, by port.
+  std::vector<absl::InlinedVector<Output, 1>> outputs_;
+  // The blocks that the current call reads.
+  std::vector<Block> inputs_;
+  tensorflow::NodeExecStats scratch_;
+};
+
+}  // namespace
+
+std::vector<AllocatorUse> TraceMemory(const Activity& activity,
+                                      const StepActivity& step) {
+  return MemoryTracer(activity, step).Trace();
+}
+
+}  // namespace stepscope

@@ -1,0 +1,66 @@
+// Where a run's time went: one row for each node, and one for each op type.
+
+#ifndef STEPSCOPE_RUNTIME_PROFILE_ANALYSIS_OP_TABLE_H_
+#define STEPSCOPE_RUNTIME_PROFILE_ANALYSIS_OP_TABLE_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace stepscope {
+
+struct Activity;
+
+namespace proto {
+class Run;
+}  // namespace proto
+
+struct NodeRow {
+  // Into Activity::nodes.
+  int node = 0;
+  std::string name;
+  std::string op;
+  // The full name, as in the step stats.
+  std::string device;
+  // The node's total in one step, as the median over the traced steps. A step
+  // that skipped the node counts as zero.
+  double time_us = 0;
+  // Of OpTable::total_us, from 0 to 1.
+  double share = 0;
+  // In one step: the most that any traced step made.
+  int64_t calls = 0;
+  // From the plan; 0 if unknown.
+  int64_t flops = 0;
+  int64_t bytes_accessed = 0;
+  // Such as "float32[1,3]", from the node's last call.
+  std::vector<std::string> outputs;
+  // For a fused kernel, the user's nodes that it stands for.
+  std::vector<std::string> fused_nodes;
+};
+
+// The sums over the nodes of one op type.
+struct OpRow {
+  std::string op;
+  int64_t nodes = 0;
+  double time_us = 0;
+  double share = 0;
+  int64_t calls = 0;
+  int64_t flops = 0;
+  int64_t bytes_accessed = 0;
+};
+
+struct OpTable {
+  // Both slowest first, then by name.
+  std::vector<NodeRow> nodes;
+  std::vector<OpRow> ops;
+  // The sum over the nodes. It exceeds the step's time if they overlap.
+  double total_us = 0;
+};
+
+// Has the nodes in the step stats, so it is empty if no step was traced.
+OpTable BuildOpTable(const Activity& activity);
+OpTable BuildOpTable(const proto::Run& run);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_PROFILE_ANALYSIS_OP_TABLE_H_

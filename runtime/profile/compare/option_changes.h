@@ -1,0 +1,44 @@
+// Edits to a run's options, and the differences between two sets of them.
+
+#ifndef STEPSCOPE_RUNTIME_PROFILE_COMPARE_OPTION_CHANGES_H_
+#define STEPSCOPE_RUNTIME_PROFILE_COMPARE_OPTION_CHANGES_H_
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+
+namespace stepscope {
+
+namespace proto {
+class Options;
+}
+
+struct OptionChange {
+  // "path=value" or "path unset".
+  std::string ToString() const;
+
+  bool operator==(const OptionChange&) const = default;
+
+  // Both as SetOption takes them. Without a value, the field is cleared.
+  std::string path;
+  std::optional<std::string> value;
+};
+
+absl::StatusOr<proto::Options> WithChanges(
+    proto::Options options, absl::Span<const OptionChange> changes);
+
+// What turns one into the other, by path.
+std::vector<OptionChange> ChangesBetween(const proto::Options& from,
+                                         const proto::Options& to);
+
+// Nothing if the field is not set.
+std::optional<std::string> OptionValue(const proto::Options& options,
+                                       std::string_view path);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_PROFILE_COMPARE_OPTION_CHANGES_H_

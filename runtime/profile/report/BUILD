@@ -1,0 +1,31 @@
+load("//tools/rules:cc.bzl", "cc_library")
+
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "labels",
+    srcs = ["labels.cc"],
+    hdrs = ["labels.h"],
+    deps = [
+        "//proto/tensorflow:tensor_shape",
+        "//proto/tensorflow:types",
+        "//runtime/core:dtype",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "units",
+    srcs = ["units.cc"],
+    hdrs = ["units.h"],
+    deps = ["@deps//:absl"],
+)
+
+cc_library(
+    name = "watch_notes",
+    hdrs = ["watch_notes.h"],
+    deps = [
+        "//proto/stepscope:watch",
+        "@deps//:absl",
+    ],
+)

@@ -1,0 +1,40 @@
+#include "runtime/profile/report/labels.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "proto/tensorflow/tensor_shape.pb.h"
+#include "proto/tensorflow/types.pb.h"
+#include "runtime/core/dtype.h"
+
+namespace stepscope {
+
+std::string DTypeLabel(tensorflow::DataType dtype) {
+  constexpr int kReferenceOffset =
+      tensorflow::DT_FLOAT_REF - tensorflow::DT_FLOAT;
+  return dtype > kReferenceOffset
+             ? DTypeName(static_cast<DType>(dtype - kReferenceOffset)) + "_ref"
+             : DTypeName(static_cast<DType>(dtype));
+}
+
+std::string TensorLabel(tensorflow::DataType dtype,
+                        const tensorflow::TensorShapeProto& shape) {
+  std::string dims = shape.unknown_rank() ? "..." : "";
+  for (const auto& dim : shape.dim()) {
+    absl::StrAppend(&dims, dims.empty() ? "" : ",",
+                    dim.size() < 0 ? "?" : absl::StrCat(dim.size()));
+  }
+  return absl::StrCat(DTypeLabel(dtype), "[", dims, "]");
+}
+
+std::string DeviceLabel(std::string_view device) {
+  if (device.starts_with("/job:localhost/replica:0/task:0/"))
+    absl::ConsumePrefix(&device, "/job:localhost/replica:0/task:0");
+  absl::ConsumePrefix(&device, "/device:");
+  // The spelling of TensorFlow up to 1.3.
+  if (device.starts_with("/cpu:") || device.starts_with("/gpu:"))
+    return absl::AsciiStrToUpper(device.substr(1));
+  return std::string(device);
+}
+
+}  // namespace stepscope

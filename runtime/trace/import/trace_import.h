@@ -1,0 +1,28 @@
+// Makes a run of a trace that TensorFlow wrote. The kind of file is told by its
+// content, and any of them may be gzipped.
+
+#ifndef STEPSCOPE_RUNTIME_TRACE_IMPORT_TRACE_IMPORT_H_
+#define STEPSCOPE_RUNTIME_TRACE_IMPORT_TRACE_IMPORT_H_
+
+#include <cstdint>
+#include <filesystem>
+
+#include "absl/status/statusor.h"
+#include "proto/stepscope/run.pb.h"
+
+namespace stepscope {
+
+// Once unpacked.
+inline constexpr int64_t kMaxTraceFileBytes = int64_t{1} << 30;
+
+// Looks at the file's beginning only. False if it cannot be read.
+bool IsTraceFile(const std::filesystem::path& path);
+
+// Reads RunMetadata or StepStats (binary or text), a Chrome trace, an XSpace or
+// an event file with tagged run metadata. An error names the file and the
+// cause.
+absl::StatusOr<proto::Run> ImportTrace(const std::filesystem::path& path);
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_TRACE_IMPORT_TRACE_IMPORT_H_
