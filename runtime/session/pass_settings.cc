@@ -156,7 +156,7 @@ class PassResolver {
                   "layer normalisations keep their nodes"},
                  remapping);
     passes_.flatten_matmuls =
-        BySwitch("matmul_flattening", switches.disable_product_flattening(),
+        BySwitch("product_flattening", switches.disable_product_flattening(),
                  {"a product with constant weights runs as one MatMul",
                   "Einsums and batched products stay as they are"},
                  remapping);

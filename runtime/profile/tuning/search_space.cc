@@ -67,7 +67,7 @@ std::vector<Switch> ListSwitches(const StartFacts& facts) {
   switches.push_back({Rewrite("disable_meta_optimizer"), "true"});
   for (const char* pass :
        {"small_op_fusion", "shape_specialisation", "attention_fusion",
-        "layer_norm_fusion", "matmul_flattening", "pad_folding"})
+        "layer_norm_fusion", "product_flattening", "pad_folding"})
     switches.push_back({absl::StrCat("stepscope.disable_", pass), "true"});
   return switches;
 }
