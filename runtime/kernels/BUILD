@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_library")
+load("//tools/rules:cc.bzl", "cc_binary", "cc_library", "cc_test")
 
 # Depending on this registers every op.
 cc_library(
@@ -28,5 +28,27 @@ cc_library(
         "//runtime/kernels/string",
         "//runtime/kernels/table",
         "//runtime/kernels/tiled:attention_op",
+    ],
+)
+
+cc_test(
+    name = "cost_test",
+    size = "small",
+    srcs = ["cost_test.cc"],
+    deps = [
+        ":kernels",
+        "//runtime/ops:op_testing",
+    ],
+)
+
+# The micro-benchmarks. Each table sits beside the kernels that it times.
+cc_binary(
+    name = "benchmarks",
+    testonly = True,
+    deps = [
+        ":kernels",
+        "//runtime/kernels/array:strided_copy_benchmark",
+        "//runtime/kernels/math:math_benchmark",
+        "//runtime/kernels/tiled:tiled_benchmark",
     ],
 )

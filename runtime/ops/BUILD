@@ -67,6 +67,18 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "op_benchmark",
+    testonly = True,
+    srcs = ["op_benchmark.cc"],
+    hdrs = ["op_benchmark.h"],
+    deps = [
+        ":evaluate",
+        "//runtime/core:denormal_mode",
+        "@deps//:benchmark",
+    ],
+)
+
 cc_test(
     name = "ops_test",
     size = "small",

@@ -284,3 +284,12 @@ cc_test(
         "//runtime/ops:op_testing",
     ],
 )
+
+cc_library(
+    name = "strided_copy_benchmark",
+    testonly = True,
+    srcs = ["strided_copy_benchmark.cc"],
+    visibility = ["//runtime/kernels:__pkg__"],
+    deps = ["//runtime/ops:op_benchmark"],
+    alwayslink = True,
+)

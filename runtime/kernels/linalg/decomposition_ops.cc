@@ -4,6 +4,7 @@
 // real operations for one matrix, and the call that does the work.
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/linalg/matrix_batch.h"
@@ -26,17 +27,19 @@ struct Options {
   bool adjoint, lower, full, vectors;
 };
 
-// Of the first input's matrices.
+// The sizes of the first input's matrices.
 struct Sizes {
   static Sizes Of(const Shape& first, const Shape& last) {
     const double rows = first[first.rank() - 2];
     const double columns = first.back();
-    return {std::min(rows, columns), std::max(rows, columns),
+    return {std::min(rows, columns), std::max(rows, columns), rows,
             static_cast<double>(last.back())};
   }
 
+  // The shorter side.
   double n;
   double longer;
+  double rows;
   // The columns of the last input.
   double right;
 };
@@ -77,7 +80,9 @@ struct Cholesky {
   static auto Results(const Operands& operands, const Options& /*options*/) {
     return SquareResult(operands);
   }
-  static double Flops(Sizes s) { return s.n * s.n * s.n / 3; }
+  static double Flops(Sizes s, const Options& /*options*/) {
+    return s.n * s.n * s.n / 3;
+  }
   static absl::Status Run(const MatrixTask& task, const Options& /*options*/) {
     task.algebra.Cholesky(task.in[0], task.out[0]);
     return absl::OkStatus();
@@ -89,7 +94,9 @@ struct Solve {
     return operands.size() == 1 ? SquareResult(operands)
                                 : Solutions(operands, /*broadcasts=*/false);
   }
-  static double Flops(Sizes s) { return 2 * s.n * s.n * (s.n / 3 + s.right); }
+  static double Flops(Sizes s, const Options& /*options*/) {
+    return 2 * s.n * s.n * (s.n / 3 + s.right);
+  }
   static absl::Status Run(const MatrixTask& task, const Options& options) {
     if (task.algebra.Solve(task.in[0], options.adjoint, task.in[1],
                            task.out[0])) {
@@ -99,11 +106,19 @@ struct Solve {
   }
 };
 
+struct Inverse : Solve {
+  static double Flops(Sizes s, const Options& /*options*/) {
+    return 2 * s.n * s.n * s.n;
+  }
+};
+
 struct TriangularSolve {
   static auto Results(const Operands& operands, const Options& /*options*/) {
     return Solutions(operands, /*broadcasts=*/true);
   }
-  static double Flops(Sizes s) { return s.n * s.n * s.right; }
+  static double Flops(Sizes s, const Options& /*options*/) {
+    return s.n * s.n * s.right;
+  }
   static absl::Status Run(const MatrixTask& task, const Options& options) {
     task.algebra.SolveTriangular(task.in[0], options.lower, options.adjoint,
                                  task.in[1], task.out[0]);
@@ -120,7 +135,9 @@ struct Determinant {
     scalars.results.resize(kOutputs);
     return scalars;
   }
-  static double Flops(Sizes s) { return 2 * s.n * s.n * s.n / 3; }
+  static double Flops(Sizes s, const Options& /*options*/) {
+    return 2 * s.n * s.n * s.n / 3;
+  }
   static absl::Status Run(const MatrixTask& task, const Options& /*options*/) {
     task.algebra.Determinant(task.in[0], task.out[0], task.out[1]);
     return absl::OkStatus();
@@ -136,7 +153,14 @@ struct Qr {
     const int64_t inner = options.full ? a.rows : std::min(a.rows, a.columns);
     return MatrixBatch{a.batch, {{a.rows, inner}, {inner, a.columns}}};
   }
-  static double Flops(Sizes s) { return 4 * s.n * s.n * (s.longer - s.n / 3); }
+  // Householder reflections give R, and are then multiplied out to give Q.
+  static double Flops(Sizes s, const Options& options) {
+    const double for_r = 2 * s.n * s.n * (s.longer - s.n / 3);
+    const double for_q =
+        options.full ? 4 * s.n * (s.rows * (s.rows - s.n) + s.n * s.n / 3)
+                     : 2 * s.n * s.n * (s.rows - s.n / 3);
+    return for_r + for_q;
+  }
   static absl::Status Run(const MatrixTask& task, const Options& /*options*/) {
     task.algebra.Qr(task.in[0], task.out[0], task.out[1]);
     return absl::OkStatus();
@@ -155,7 +179,13 @@ struct Svd {
       factors.results.push_back({side, options.full ? side : count});
     return factors;
   }
-  static double Flops(Sizes s) { return 4 * s.n * s.n * (s.longer - s.n / 3); }
+  // These are the counts of the Golub-Reinsch algorithm.
+  static double Flops(Sizes s, const Options& options) {
+    const double m = s.longer;
+    if (!options.vectors) return 4 * s.n * s.n * (m - s.n / 3);
+    return options.full ? s.n * (4 * m * m + 8 * m * s.n + 9 * s.n * s.n)
+                        : s.n * s.n * (14 * m + 8 * s.n);
+  }
   static absl::Status Run(const MatrixTask& task, const Options& /*options*/) {
     task.algebra.Svd(task.in[0], task.out[0], task.out[1], task.out[2]);
     return absl::OkStatus();
@@ -170,7 +200,9 @@ struct SelfAdjointEig {
     if (options.vectors) factors.results.push_back({a.rows, a.rows});
     return factors;
   }
-  static double Flops(Sizes s) { return 4 * s.n * s.n * s.n / 3; }
+  static double Flops(Sizes s, const Options& options) {
+    return s.n * s.n * s.n * (options.vectors ? 9 : 4.0 / 3);
+  }
   static absl::Status Run(const MatrixTask& task, const Options& /*options*/) {
     if (task.algebra.SelfAdjointEig(task.in[0], task.out[0], task.out[1]))
       return absl::OkStatus();
@@ -199,11 +231,12 @@ class MatrixKernel final : public Kernel {
     // A complex multiply-add is four real ones.
     const double flops =
         (kComplexTypes.Contains(context.inputs[0].dtype) ? 4 : 1) *
-        Method::Flops(Sizes::Of(first, last)) *
-        std::max(first.Product(0, first.rank() - 2),
-                 last.Product(0, last.rank() - 2));
+        Method::Flops(Sizes::Of(first, last), Options(context.attrs)) *
+        BroadcastShapes(Shape(first.dims().first(first.rank() - 2)),
+                        Shape(last.dims().first(last.rank() - 2)))
+            ->num_elements();
     const bool is_empty = context.outputs[0].shape.num_elements() == 0;
-    return {is_empty ? 0 : static_cast<int64_t>(flops), context.TotalBytes()};
+    return {is_empty ? 0 : std::llround(flops), context.TotalBytes()};
   }
 
   absl::Status Run(KernelContext& context) const override {
@@ -213,7 +246,7 @@ class MatrixKernel final : public Kernel {
     const Sizes sizes =
         Sizes::Of(operands.shape(0), operands.shape(operands.size() - 1));
     return ForEachMatrix(
-        context, batch, Method::Flops(sizes),
+        context, batch, Method::Flops(sizes, options_),
         [&](const MatrixTask& task) { return Method::Run(task, options_); });
   }
 
@@ -235,8 +268,8 @@ constexpr OpDefinition MatrixOp(std::string_view name,
 
 const OpRegistration kOps = {
     MatrixOp<Cholesky>("Cholesky", "(input: T) -> (output: T)", "T: type"),
-    MatrixOp<Solve>("MatrixInverse", "(input: T) -> (output: T)",
-                    "adjoint: bool = false; T: type"),
+    MatrixOp<Inverse>("MatrixInverse", "(input: T) -> (output: T)",
+                      "adjoint: bool = false; T: type"),
     MatrixOp<Solve>("MatrixSolve", "(matrix: T, rhs: T) -> (output: T)",
                     "adjoint: bool = false; T: type"),
     MatrixOp<TriangularSolve>(

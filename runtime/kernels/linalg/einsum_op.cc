@@ -273,17 +273,21 @@ Cost EinsumCost(const CostContext& context) {
   Cost cost{.bytes = context.TotalBytes()};
   const absl::StatusOr<EinsumEquation> equation = EquationOf(context.attrs);
   if (!equation.ok()) return cost;
+  // A complex addition is two real operations, and a multiply-add is eight.
+  const bool is_complex = kComplexTypes.Contains(context.outputs[0].dtype);
   int64_t depth = 0;
   for (int i = 0; i < std::ssize(context.inputs); ++i) {
     const Shape& shape = context.inputs[i].shape;
     if (shape.num_elements() == 0) return {.bytes = cost.bytes};
     const Arrangement operand{
         AxesOf(*equation, equation->OperandLabels(i, shape.rank()), shape)};
-    cost.flops += operand.MatricesShape().num_elements() *
+    cost.flops += (is_complex ? 2 : 1) *
+                  operand.MatricesShape().num_elements() *
                   (SizeOf(operand.axes, Role::kSummed) - 1);
     if (i == 1) depth = SizeOf(operand.axes, Role::kContracted);
   }
-  cost.flops += 2 * depth * context.outputs[0].shape.num_elements();
+  cost.flops +=
+      (is_complex ? 8 : 2) * depth * context.outputs[0].shape.num_elements();
   return cost;
 }
 

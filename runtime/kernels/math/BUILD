@@ -504,3 +504,12 @@ cc_library(
     ],
     alwayslink = True,
 )
+
+cc_library(
+    name = "math_benchmark",
+    testonly = True,
+    srcs = ["math_benchmark.cc"],
+    visibility = ["//runtime/kernels:__pkg__"],
+    deps = ["//runtime/ops:op_benchmark"],
+    alwayslink = True,
+)

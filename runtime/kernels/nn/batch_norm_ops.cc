@@ -172,6 +172,13 @@ absl::Status BatchNormShape(const ShapeContext& context) {
   return absl::OkStatus();
 }
 
+// Each element is centred, scaled and shifted. Training first takes one more
+// operation for the mean, and three for the variance.
+Cost BatchNormCost(const CostContext& context) {
+  return context.attrs.Bool("is_training") ? FlopsPerOutput<7>(context)
+                                           : FlopsPerOutput<3>(context);
+}
+
 #define BATCH_NORM_ATTRS                                                  \
   "T: type; epsilon: float = 0.0001; exponential_avg_factor: float = 1; " \
   "is_training: bool = true; "
@@ -182,8 +189,8 @@ absl::Status BatchNormShape(const ShapeContext& context) {
 constexpr OpDefinition BatchNormOp(std::string_view name,
                                    std::string_view signature,
                                    std::string_view attrs) {
-  return {name,           signature,         attrs,
-          BatchNormShape, FlopsPerOutput<3>, Construct<BatchNorm>};
+  return {name,           signature,     attrs,
+          BatchNormShape, BatchNormCost, Construct<BatchNorm>};
 }
 
 const OpRegistration kOps = {

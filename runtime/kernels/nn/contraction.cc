@@ -58,15 +58,16 @@ absl::Status SetContractionShape(const ShapeContext& context,
   return absl::OkStatus();
 }
 
-Cost ContractionCost(const CostContext& context, int64_t depth) {
-  const int64_t epilogue =
-      context.attrs.Find("steps") == nullptr
-          ? 0
-          : std::ssize(context.attrs.String("steps")) +
-                context.attrs.Int("num_addends") +
-                (context.attrs.String("activation").empty() ? 0 : 1);
-  return {context.outputs[0].shape.num_elements() * (2 * depth + epilogue),
-          context.TotalBytes()};
+Cost ContractionCost(const CostContext& context, int64_t sums, int64_t depth) {
+  const TensorType& output = context.outputs[0];
+  const int64_t each_term = kComplexTypes.Contains(output.dtype) ? 8 : 2;
+  Cost cost = {sums * depth * each_term, context.TotalBytes()};
+  if (context.attrs.Find("steps") == nullptr) return cost;
+  cost.flops += sums * std::ssize(context.attrs.String("steps")) +
+                output.shape.num_elements() *
+                    (context.attrs.Int("num_addends") +
+                     (context.attrs.String("activation").empty() ? 0 : 1));
+  return cost;
 }
 
 Contraction::Contraction(const KernelSpec& spec, Direction direction)

@@ -33,8 +33,9 @@ inline constexpr std::string_view kEpilogueSignature =
 absl::Status SetContractionShape(const ShapeContext& context,
                                  const Shape& product);
 
-// `depth` is the number of products in each output element.
-Cost ContractionCost(const CostContext& context, int64_t depth);
+// `sums` is the number of elements in the contraction's own result, before an
+// addend broadcasts it. `depth` is the number of terms in each sum.
+Cost ContractionCost(const CostContext& context, int64_t sums, int64_t depth);
 
 class Contraction : public Kernel {
  public:

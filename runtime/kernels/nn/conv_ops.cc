@@ -78,7 +78,12 @@ absl::Status ConvolutionShape(const ShapeContext& context) {
 
 template <Filter kKind>
 Cost ConvolutionCost(const CostContext& context) {
-  return ContractionCost(context, FilterDepth(kKind, context.inputs[1].shape));
+  const Shape& filter = context.inputs[1].shape;
+  const Convolution convolution = *Convolution::Create(kKind, context.attrs);
+  const Shape sums = convolution.window().Join(
+      convolution.Over(context.inputs[0].shape, filter)->output);
+  return ContractionCost(context, sums.num_elements(),
+                         FilterDepth(kKind, filter));
 }
 
 template <Filter kKind>

@@ -229,10 +229,11 @@ absl::Status MatrixMultiplyShape(const ShapeContext& context) {
 
 template <Batches kBatches>
 Cost MatrixMultiplyCost(const CostContext& context) {
-  return ContractionCost(context,
-                         Operand(context.inputs[0].shape,
-                                 Form::Of(kBatches, context.attrs).transpose_a)
-                             .columns);
+  const Form form = Form::Of(kBatches, context.attrs);
+  const Shape& a = context.inputs[0].shape;
+  return ContractionCost(
+      context, MatMulShape(form, a, context.inputs[1].shape)->num_elements(),
+      Operand(a, form.transpose_a).columns);
 }
 
 template <Batches kBatches>

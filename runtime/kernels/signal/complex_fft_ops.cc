@@ -180,6 +180,19 @@ Cost TransformCost(const CostContext& context) {
           context.TotalBytes()};
 }
 
+// A real transform takes half the work of a complex one of its real size.
+template <bool kInverse>
+Cost PlaneCost(const CostContext& context) {
+  const Shape& shape = context.outputs[0].shape;
+  const int split = shape.rank() - 2;
+  const int64_t columns =
+      kInverse ? shape.back()
+               : RealFftLength(context.inputs[0].shape.back(), shape.back());
+  return {shape.Product(0, split) *
+              static_cast<int64_t>(RealFftFlops(shape[split] * columns)),
+          context.TotalBytes()};
+}
+
 template <int kAxes, bool kInverse>
 constexpr OpDefinition ComplexOp(std::string_view name) {
   return {.name = name,
@@ -197,7 +210,7 @@ constexpr OpDefinition PlaneOp(std::string_view name,
           .signature = signature,
           .attrs = "Treal: type = float32; Tcomplex: type = complex64",
           .shape = ShapeFrom<PlaneTransform<kInverse>::OutputShape>,
-          .cost = TransformCost<2>,
+          .cost = PlaneCost<kInverse>,
           .cpu = PlaneTransform<kInverse>::Create};
 }
 

@@ -105,7 +105,9 @@ template <Direction kDirection>
 Cost TransformCost(const CostContext& context) {
   const Shape& shape = context.outputs[0].shape;
   const int64_t length =
-      kDirection == Direction::kForward ? 2 * (shape.back() - 1) : shape.back();
+      kDirection == Direction::kForward
+          ? RealFftLength(context.inputs[0].shape.back(), shape.back())
+          : shape.back();
   return {shape.Product(0, shape.rank() - 1) *
               static_cast<int64_t>(RealFftFlops(length)),
           context.TotalBytes()};

@@ -49,6 +49,13 @@ class RealFftPool {
 // The customary count: 2.5 n log2(n).
 double RealFftFlops(int64_t length);
 
+// The length of the transform that gave `bins` bins, for a cost function, which
+// cannot read `fft_length`. An even and an odd length give the same number of
+// bins, so this takes the signal's own length if that is one of the two.
+inline int64_t RealFftLength(int64_t samples, int64_t bins) {
+  return samples / 2 + 1 == bins ? samples : 2 * (bins - 1);
+}
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_RUNTIME_KERNELS_SIGNAL_REAL_FFT_H_

@@ -115,3 +115,15 @@ cc_test(
         "@deps//:highway",
     ],
 )
+
+cc_library(
+    name = "tiled_benchmark",
+    testonly = True,
+    srcs = ["tiled_benchmark.cc"],
+    visibility = ["//runtime/kernels:__pkg__"],
+    deps = [
+        "//runtime/ops:contraction_method",
+        "//runtime/ops:op_benchmark",
+    ],
+    alwayslink = True,
+)

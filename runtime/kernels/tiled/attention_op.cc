@@ -182,9 +182,15 @@ Cost AttentionCost(const CostContext& context) {
   const int64_t length =
       Matrices(context.inputs[kKey].shape, context.attrs.Ints("axes"), kKey)
           .rows();
-  return {2 * length *
-              (query.num_elements() + context.outputs[0].shape.num_elements()),
-          context.TotalBytes()};
+  const int64_t scores = query.Product(0, query.rank() - 1) * length;
+  constexpr int kSoftmaxFlops = 5;
+  const int64_t each_score = kSoftmaxFlops + context.attrs.Int("num_masks") +
+                             (context.attrs.Float("scale") != 1 ? 1 : 0);
+  return {
+      2 * length *
+              (query.num_elements() + context.outputs[0].shape.num_elements()) +
+          scores * each_score,
+      context.TotalBytes()};
 }
 
 const OpRegistration kOps = {
