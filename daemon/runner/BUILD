@@ -140,6 +140,7 @@ cc_library(
         "//runtime/formats:model_paths",
         "//runtime/formats:sha256",
         "//runtime/ops:file_access",
+        "//runtime/ops:traits_of",
         "@deps//:absl",
     ],
 )

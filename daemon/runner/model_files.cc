@@ -15,6 +15,7 @@
 #include "runtime/formats/file.h"
 #include "runtime/formats/model_paths.h"
 #include "runtime/formats/sha256.h"
+#include "runtime/ops/traits_of.h"
 
 namespace stepscope {
 namespace {
@@ -94,10 +95,13 @@ std::vector<std::string> FilesNamedInGraph(const Graph& graph,
                                            const FileAccess& files) {
   std::set<std::string> named;
   for (const Node& node : graph.nodes()) {
-    const size_t input = node.op == "ReadFile" ? 0 : 1;
-    if ((input > 0 && !node.op.starts_with("InitializeTableFromTextFile")) ||
-        input >= node.inputs.size())
-      continue;
+    if (!TraitsOf(node.op).Has(op_traits::kReadsFile)) continue;
+    const std::vector<ArgumentSchema>& arguments =
+        FindOp(node.op)->schema.inputs;
+    const size_t input =
+        std::ranges::find(arguments, "filename", &ArgumentSchema::name) -
+        arguments.begin();
+    if (input >= node.inputs.size()) continue;
     const AttrValue* value = graph[node.inputs[input].node].attrs.Find("value");
     for (const Literal& literal : value != nullptr
                                       ? value->values<Literal>()

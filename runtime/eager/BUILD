@@ -22,7 +22,7 @@ cc_library(
         "//runtime/graph:node_error",
         "//runtime/graph:step_signature",
         "//runtime/ops:op",
+        "//runtime/ops:traits_of",
         "//runtime/passes/build:inline_calls",
-        "//runtime/passes/ir:peer_ops",
     ],
 )

@@ -7,8 +7,8 @@
 #include "runtime/graph/function.h"
 #include "runtime/graph/node_error.h"
 #include "runtime/ops/registry.h"
+#include "runtime/ops/traits_of.h"
 #include "runtime/passes/build/inline_calls.h"
-#include "runtime/passes/ir/peer_ops.h"
 
 namespace stepscope {
 namespace {
@@ -75,9 +75,12 @@ absl::StatusOr<CallGraph> MakeCallGraph(Graph functions, Node call,
   // A part of a function that spans tasks has nodes that only other tasks need.
   int budget = kMaxInlinedNodes;
   ASSIGN_OR_RETURN(graph, InlineCalls(graph, signature, /*levels=*/1, budget));
-  if (std::ranges::none_of(graph.nodes(), IsTransfer, &Node::op)) return made;
+  if (std::ranges::none_of(graph.nodes(), [](const Node& node) {
+        return TraitsOf(node.op).Has(op_traits::kTransfer);
+      }))
+    return made;
   for (const Node& node : graph.nodes()) {
-    if (IsSend(node.op) || node.op == "NextIteration")
+    if (TraitsOf(node.op).Has(op_traits::kSend | op_traits::kNextIteration))
       signature.targets.push_back(node.name);
   }
   return made;

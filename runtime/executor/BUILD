@@ -34,6 +34,7 @@ cc_library(
         "//runtime/ops:evaluate",
         "//runtime/ops:kernel_host",
         "//runtime/ops:loop_body",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -57,5 +58,6 @@ cc_library(
     deps = [
         "//runtime/devices/gpu",
         "//runtime/executor/tracing:listing",
+        "//runtime/passes/ir:op_names",
     ],
 )

@@ -6,6 +6,7 @@
 
 #include "runtime/cluster/rendezvous.h"
 #include "runtime/executor/step.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -98,7 +99,8 @@ constexpr OpDefinition CollectiveOp(std::string_view name,
                        : UnknownShape,
           .cost = CopyCost,
           .cpu = Construct<Collective<kRole>>,
-          .stateful = true};
+          .stateful = true,
+          .traits = op_traits::kCollective};
 }
 
 constexpr std::string_view kShapedAttrs =

@@ -5,6 +5,7 @@
 
 #include "runtime/executor/loop_threads.h"
 #include "runtime/graph/node_error.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -59,7 +60,7 @@ absl::StatusOr<std::unique_ptr<const Executor>> Executor::Create(
   for (NodeId id = 0; id < graph.size(); ++id) {
     // To the passes it is a loop like any other.
     if (StepNode& node = graph.nodes[id];
-        node.Is("_Frame") && node.attrs.Find("shared_as") != nullptr)
+        node.Has(op_traits::kFrame) && node.attrs.Find("shared_as") != nullptr)
       node.op = FindOp("_SharedFrame");
     for (StepGraph& body : std::exchange(graph.nodes[id].bodies, {})) {
       ASSIGN_OR_RETURN(

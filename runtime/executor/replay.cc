@@ -8,6 +8,7 @@
 #include "runtime/devices/gpu/recording.h"
 #include "runtime/devices/work/device_array.h"
 #include "runtime/executor/tracing/listing.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
@@ -43,7 +44,7 @@ std::string WhyNeverReplayed(const Executor& executor,
           graph.nodes[input.node].is_transfer &&
           !graph.nodes[input.node].inputs.empty())
         input = graph.nodes[input.node].inputs[0];
-      if (is_feed(input) && node.shown_op != "_Send")
+      if (is_feed(input) && node.shown_op != op_names::kSend)
         return absl::StrCat("'", node.name, "' reads a feed on the CPU");
     }
   }

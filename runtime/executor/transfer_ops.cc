@@ -8,6 +8,7 @@
 #include "runtime/executor/loop_threads.h"
 #include "runtime/executor/step.h"
 #include "runtime/ops/evaluate.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -119,7 +120,9 @@ constexpr OpDefinition SendOp(std::string_view name) {
                   "T: type; tensor_name: string; send_device: string; "
                   "send_device_incarnation: int; recv_device: string; "
                   "client_terminated: bool = false",
-                  Construct<Send>);
+                  Construct<Send>)
+      .With(op_traits::kSend | op_traits::kRunsWhenDead |
+            op_traits::kAllowedInGraphs);
 }
 
 constexpr OpDefinition ReceiveOp(std::string_view name) {
@@ -127,7 +130,9 @@ constexpr OpDefinition ReceiveOp(std::string_view name) {
                   "tensor_type: type; tensor_name: string; send_device: "
                   "string; send_device_incarnation: int; recv_device: "
                   "string; client_terminated: bool = false",
-                  Construct<Receive>);
+                  Construct<Receive>)
+      .With(op_traits::kReceive | op_traits::kMayGiveDeadTensor |
+            op_traits::kAllowedInGraphs);
 }
 
 const OpRegistration kOps = {
@@ -138,7 +143,9 @@ const OpRegistration kOps = {
     OpaqueOp("_SharedFrame", "(entered: Tin) -> (exits: Tout)",
              "Tin: list(type); Tout: list(type); is_invariant: list(int); "
              "back_edges: int; shared_as: string",
-             SharedFrame::Create),
+             SharedFrame::Create)
+        .With(op_traits::kFrame | op_traits::kMayGiveDeadTensor |
+              op_traits::kRunsWhenDead),
 };
 
 }  // namespace

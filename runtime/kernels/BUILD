@@ -52,3 +52,16 @@ cc_binary(
         "//runtime/kernels/tiled:tiled_benchmark",
     ],
 )
+
+cc_test(
+    name = "kernels_test",
+    size = "small",
+    srcs = ["op_traits_test.cc"],
+    deps = [
+        ":kernels",
+        "//runtime/kernels/data:tests",
+        "//runtime/kernels/state:tests",
+        "//runtime/ops:op_testing",
+        "//runtime/ops:op_traits",
+    ],
+)

@@ -138,6 +138,7 @@ cc_library(
     deps = [
         ":op",
         "//runtime/devices/work:device_array",
+        "//runtime/ops:op_traits",
     ],
 )
 
@@ -176,4 +177,28 @@ cc_library(
     name = "op_traits",
     hdrs = ["op_traits.h"],
     deps = [":op"],
+)
+
+cc_library(
+    name = "traits_of",
+    hdrs = ["traits_of.h"],
+    visibility = [
+        "//daemon:__subpackages__",
+        "//runtime:__subpackages__",
+    ],
+    deps = [
+        ":op",
+        "//runtime/ops:op_traits",
+    ],
+)
+
+cc_library(
+    name = "stateful_testing",
+    testonly = True,
+    hdrs = ["stateful_testing.h"],
+    deps = [
+        ":evaluate",
+        ":kernel_host",
+        "@deps//:gtest_main",
+    ],
 )

@@ -5,6 +5,7 @@
 
 #include "absl/log/absl_check.h"
 #include "runtime/devices/work/device_array.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -48,7 +49,7 @@ DType RefusedType(const GpuKernelDefinition& kernel, const Attrs& attrs,
 
 // What it passes to its branches or its body may stay in main memory.
 bool RunsFunctions(const Op& op) {
-  return op.name == "_Frame" ||
+  return op.Has(op_traits::kFrame) ||
          std::ranges::count(op.schema.attrs, AttrValue::Kind::kFunction,
                             &AttrSchema::kind) > 0;
 }

@@ -1,14 +1,16 @@
 #include "runtime/ops/registry.h"
 
-#include <map>
+#include <algorithm>
 
+#include "absl/container/node_hash_map.h"
 #include "absl/log/absl_check.h"
 
 namespace stepscope {
 namespace {
 
-std::map<std::string_view, Op>& Registry() {
-  static auto* const ops = new std::map<std::string_view, Op>();
+// Hashed, because passes look up the traits of every node of a graph by name.
+absl::node_hash_map<std::string_view, Op>& Registry() {
+  static auto* const ops = new absl::node_hash_map<std::string_view, Op>();
   return *ops;
 }
 
@@ -32,6 +34,7 @@ const Op* FindOp(std::string_view name) {
 std::vector<const Op*> AllOps() {
   std::vector<const Op*> ops;
   for (const auto& [name, op] : Registry()) ops.push_back(&op);
+  std::ranges::sort(ops, {}, &Op::name);
   return ops;
 }
 

@@ -17,14 +17,11 @@ cc_library(
     hdrs = ["pipeline.h"],
     deps = [
         "//runtime/core:denormal_mode",
-        "//runtime/passes/build:alias_variables",
-        "//runtime/passes/build:connect_tensors",
-        "//runtime/passes/build:expand_stock_ops",
+        "//runtime/passes/build:front_end",
         "//runtime/passes/build:function_bodies",
         "//runtime/passes/build:inline_calls",
         "//runtime/passes/build:insert_watches",
         "//runtime/passes/build:nest_frames",
-        "//runtime/passes/build:prune",
         "//runtime/passes/fuse:flatten_matmuls",
         "//runtime/passes/fuse:fuse_attention",
         "//runtime/passes/fuse:fuse_contractions",
@@ -45,15 +42,16 @@ cc_library(
     ],
 )
 
+# One binary for several folders, because each binary links every kernel.
 cc_test(
     name = "passes_test",
     size = "small",
-    srcs = [
-        "pipeline_test.cc",
-    ],
     deps = [
-        ":pass_testing",
-        "//runtime/passes/ir:describe_tensors",
+        "//runtime/passes/build:tests",
+        "//runtime/passes/ir:tests",
+        "//runtime/passes/place:tests",
+        "//runtime/passes/simplify:tests",
+        "//runtime/passes/tasks:tests",
     ],
 )
 
@@ -66,5 +64,6 @@ cc_library(
         "//runtime/graph:graph_testing",
         "//runtime/kernels",
         "//runtime/ops:op_testing",
+        "//runtime/passes/build:prune",
     ],
 )

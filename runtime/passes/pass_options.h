@@ -1,4 +1,5 @@
-// The settings that decide what a graph becomes.
+// The settings that decide which passes run, and how far each may go.
+// session/pass_settings.h derives them from the user's ConfigProto.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_PASS_OPTIONS_H_
 #define STEPSCOPE_RUNTIME_PASSES_PASS_OPTIONS_H_
@@ -12,9 +13,11 @@ namespace stepscope {
 
 // What happens to a node that asks for a device that is not there.
 enum class SoftPlacement {
+  // The step is refused.
   kOff,
-  // It may get another type and index, but stays in its task.
+  // The node may get another device type and index, but stays in its task.
   kWithinTask,
+  // The node may get any device of any task.
   kAnywhere,
 };
 
@@ -22,18 +25,20 @@ struct PassOptions {
   SoftPlacement soft_placement = SoftPlacement::kOff;
   // Ignore the device requests of nodes that the step does not need.
   bool place_pruned_graph = false;
-  // By name scope or node, the device that takes the place of its own requests.
+  // Maps a name scope or a node to a device, which replaces the device that the
+  // graph requests for those nodes.
   std::map<std::string, std::string, std::less<>> pins;
 
   bool inline_calls = true;
   // Assertions and numeric checks are dropped.
   bool strip_checks = false;
   bool remove_identities = true;
-  // StopGradient and its kin, which matter only to differentiation.
+  // Removes ops such as StopGradient, which matter only while gradients are
+  // derived.
   bool remove_markers = true;
 
   bool fold_constants = true;
-  // A result that outgrows both this and its inputs stays unfolded.
+  // A result that is larger than both this limit and its inputs is not folded.
   int64_t max_folded_bytes = int64_t{10} << 20;
   // Folding takes the parts of shapes that are known before the step.
   bool fold_shapes = true;
@@ -46,7 +51,8 @@ struct PassOptions {
   // Bias, residual sum and activation run inside convolutions and matrix
   // products.
   bool fuse = true;
-  // Parts of fusing.
+  // These two act only together with `fuse`. They also move per-channel scales,
+  // and a Pad, into the convolution or matmul.
   bool fold_scales = true;
   bool fold_pads = true;
 
@@ -55,7 +61,7 @@ struct PassOptions {
   bool fuse_attention = true;
 
   bool fuse_elementwise = true;
-  // A part of that.
+  // This acts only together with `fuse_elementwise`.
   bool fuse_small_ops = true;
 
   // See ops/product_method.h.

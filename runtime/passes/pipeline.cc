@@ -4,14 +4,11 @@
 #include <optional>
 
 #include "runtime/core/denormal_mode.h"
-#include "runtime/passes/build/alias_variables.h"
-#include "runtime/passes/build/connect_tensors.h"
-#include "runtime/passes/build/expand_stock_ops.h"
+#include "runtime/passes/build/front_end.h"
 #include "runtime/passes/build/function_bodies.h"
 #include "runtime/passes/build/inline_calls.h"
 #include "runtime/passes/build/insert_watches.h"
 #include "runtime/passes/build/nest_frames.h"
-#include "runtime/passes/build/prune.h"
 #include "runtime/passes/fuse/flatten_matmuls.h"
 #include "runtime/passes/fuse/fuse_attention.h"
 #include "runtime/passes/fuse/fuse_contractions.h"
@@ -19,7 +16,6 @@
 #include "runtime/passes/fuse/fuse_layer_norms.h"
 #include "runtime/passes/fuse/fuse_small_ops.h"
 #include "runtime/passes/ir/infer_shapes.h"
-#include "runtime/passes/place/place.h"
 #include "runtime/passes/precision/choose_methods.h"
 #include "runtime/passes/simplify/fold_constants.h"
 #include "runtime/passes/simplify/fold_variables.h"
@@ -36,7 +32,8 @@ namespace {
 // Deciding one conditional may make the predicate of the next constant.
 constexpr int kMaxFoldingRounds = 8;
 
-// Both halves recur into branches and loop bodies.
+// Build is stage 1 and Optimise is stage 2. Each calls itself for the bodies of
+// branches and loops.
 struct Pipeline {
   absl::Span<const Device> devices;
   const PassOptions& options;
@@ -51,25 +48,22 @@ struct Pipeline {
       return Unimplemented("branches and loops nest more than ", kMaxNesting,
                            " deep; recursion is not supported");
     RETURN_IF_ERROR(resources.cancellation.status());
-    std::optional<Graph> inlined;
-    if (original.has_functions()) {
+    const auto inline_calls =
+        [&](const Graph& graph,
+            StepSignature& names) -> absl::StatusOr<std::optional<Graph>> {
+      if (!graph.has_functions()) return std::nullopt;
       // A body is a graph of one call, which must be opened in any case.
       const int levels =
           options.inline_calls ? kMaxInlinedNodes : std::min(depth, 1);
-      ASSIGN_OR_RETURN(inlined,
-                       InlineCalls(original, signature, levels, node_budget,
-                                   /*prunes_branches=*/!is_watched));
-    }
-    ASSIGN_OR_RETURN(std::optional<Graph> expanded,
-                     ExpandStockOps(inlined ? *inlined : original));
-    if (expanded) inlined = std::move(expanded);
-    const Graph& graph = inlined ? *inlined : original;
-    ASSIGN_OR_RETURN(StepGraph step,
-                     Prune(graph, signature, resources.allocator));
-    AliasVariables(signature.is_partial, step);
-    RETURN_IF_ERROR(Place(graph, devices, options, homes, step));
+      return InlineCalls(graph, names, levels, node_budget,
+                         /*prunes_branches=*/!is_watched);
+    };
+    const FrontEnd front_end = {devices, options, resources.allocator, homes};
+    ASSIGN_OR_RETURN(PlacedStep placed,
+                     front_end.Run(original, signature, inline_calls));
+    StepGraph step = std::move(placed.step);
     RETURN_IF_ERROR(AttachFunctionBodies(
-        graph,
+        placed.graph(),
         [&](const Graph& body, const StepSignature& call) {
           return Build(body, call, depth + 1);
         },
@@ -123,16 +117,9 @@ absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
                                          const SessionMemory& memory) {
   // So that a folded value is the one that the step would have computed.
   const DenormalMode mode(/*flush=*/true);
-  StepSignature direct = signature;
-  std::optional<Graph> connected;
-  if (!signature.connections.empty()) {
-    ASSIGN_OR_RETURN(connected, ConnectTensors(graph, direct));
-  }
   Pipeline pipeline{devices, options, resources, memory.homes,
                     !signature.watches.empty()};
-  ASSIGN_OR_RETURN(
-      StepGraph step,
-      pipeline.Build(connected ? *connected : graph, std::move(direct), 0));
+  ASSIGN_OR_RETURN(StepGraph step, pipeline.Build(graph, signature, 0));
   for (const auto [id, port] : step.fetches) {
     if (const DType dtype = step.TypeOf({id, port}).dtype;
         HoldsObject(dtype) && !memory.keeps_fetches) {

@@ -1,4 +1,18 @@
-// The passes, in order.
+// Turns a user's graph into the optimised graph of one step. Two forms of a
+// graph (two IRs) are involved:
+//
+//   Graph      is what the user gave. Its nodes name their ops, nothing has
+//              been checked, and a pass that changes it returns a copy.
+//   StepGraph  has only the nodes that one step needs, with checked attributes,
+//              dtypes and devices. Passes edit it in place.
+//
+// Stage 1 (build/, place/) goes from the Graph to a StepGraph that is correct
+// but not yet fast. It runs build/front_end.h, and then gives each branch and
+// loop a StepGraph of its own. Stage 2 (simplify/, fuse/, precision/) sees only
+// the StepGraph, and PassOptions can turn off each of its rewrites.
+//
+// A cluster's master runs the same front end and then tasks/split_tasks.h,
+// which gives each task a Graph. Each task takes its Graph through both stages.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_PIPELINE_H_
 #define STEPSCOPE_RUNTIME_PASSES_PIPELINE_H_
@@ -13,20 +27,21 @@ namespace stepscope {
 
 class ResourceHomes;
 
-// What a session has kept from its earlier steps. All are optional.
+// What a session has kept from its earlier steps. Every field may be left out.
 struct SessionMemory {
-  // The variables there that the step only reads are folded.
+  // If this is set, the variables that the step only reads become constants.
   const KernelHost* variables = nullptr;
+  // If this is set, variables, tables and queues keep their earlier devices.
   ResourceHomes* homes = nullptr;
-  // The plan is then only for feeds of these shapes.
+  // If these are given, the plan is valid only for feeds of these shapes.
   absl::Span<const Shape> feed_shapes;
   // Whether the fetches stay in the process, and so may be resources or
   // variants.
   bool keeps_fetches = false;
 };
 
-// Inlines, prunes, places, nests loops, optimises and lowers. Folding runs
-// kernels with `resources`. The result is still to be partitioned.
+// Runs both stages. Constant folding runs its kernels with `resources`. The
+// caller still has to Partition the result among the devices.
 absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
                                          const StepSignature& signature,
                                          absl::Span<const Device> devices,

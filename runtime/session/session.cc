@@ -16,8 +16,8 @@
 #include "runtime/executor/tracing/trace_export.h"
 #include "runtime/formats/graph_def.h"
 #include "runtime/ops/kernel_host.h"
+#include "runtime/ops/op_traits.h"
 #include "runtime/passes/build/partial_step.h"
-#include "runtime/passes/ir/peer_ops.h"
 #include "runtime/passes/pipeline.h"
 #include "runtime/passes/place/partition.h"
 #include "runtime/passes/place/place.h"
@@ -38,7 +38,7 @@ using Planned = PreparedStep::Planned;
 
 bool NeedsRendezvous(const StepGraph& step) {
   return std::ranges::any_of(step.nodes, [](const StepNode& node) {
-    return IsTransfer(OpOf(node)) || IsCollective(OpOf(node)) ||
+    return node.Has(op_traits::kTransfer | op_traits::kCollective) ||
            std::ranges::any_of(node.bodies, NeedsRendezvous);
   });
 }

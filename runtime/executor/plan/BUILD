@@ -12,7 +12,7 @@ cc_library(
     deps = [
         ":lowering",
         "//runtime/graph:node_error",
-        "//runtime/passes/ir:peer_ops",
+        "//runtime/ops:op_traits",
         "//runtime/passes/ir:step_graph",
     ],
 )
@@ -27,6 +27,7 @@ cc_library(
         "//runtime/kernels/gpu:gpu_node",
         "//runtime/kernels/gpu:transfers",
         "//runtime/kernels/gpu:twins",
+        "//runtime/passes/ir:op_names",
         "//runtime/passes/place:gpu_choice",
     ],
 )

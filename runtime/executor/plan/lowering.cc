@@ -7,13 +7,14 @@
 #include "runtime/kernels/gpu/gpu_node.h"
 #include "runtime/kernels/gpu/transfers.h"
 #include "runtime/kernels/gpu/twins.h"
+#include "runtime/passes/ir/op_names.h"
 #include "runtime/passes/place/gpu_choice.h"
 
 namespace stepscope {
 namespace {
 
 bool Receives(const StepNode& node) {
-  return node.is_transfer && node.shown_op == "_Recv";
+  return node.is_transfer && node.shown_op == op_names::kReceive;
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "runtime/graph/node_error.h"
-#include "runtime/passes/ir/peer_ops.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 
@@ -55,9 +55,9 @@ absl::Status Plan::MakeInstructions(const Lowering& lowering,
          .first_output_slot = first_slots_[id],
          .num_outputs = static_cast<int32_t>(node.outputs.size()),
          .accepts_dead_inputs = node.op->accepts_dead_inputs,
-         .always_runs = IsSend(OpOf(node)) || node.Is("_SharedFrame"),
+         .always_runs = node.Has(op_traits::kRunsWhenDead),
          .has_bodies = has_bodies,
-         .is_transfer = IsTransfer(OpOf(node)),
+         .is_transfer = node.Has(op_traits::kTransfer),
          .node = id});
     next_input += node.inputs.size();
   }

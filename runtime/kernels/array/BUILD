@@ -84,6 +84,7 @@ cc_library(
         ":bad_indices",
         ":operands",
         ":strided_copy",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -94,6 +95,7 @@ cc_library(
     deps = [
         ":operands",
         ":strided_copy",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -104,6 +106,7 @@ cc_library(
     deps = [
         ":operands",
         ":strided_copy",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -115,6 +118,7 @@ cc_library(
         ":operands",
         ":strided_copy",
         "//runtime/ops:evaluate",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -126,6 +130,7 @@ cc_library(
         ":operands",
         ":strided_copy",
         "//runtime/kernels/list:variant",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -133,7 +138,10 @@ cc_library(
 cc_library(
     name = "shape_ops",
     srcs = ["shape_ops.cc"],
-    deps = [":operands"],
+    deps = [
+        ":operands",
+        "//runtime/ops:op_traits",
+    ],
     alwayslink = True,
 )
 
@@ -144,6 +152,7 @@ cc_library(
         ":operands",
         ":strided_copy",
         ":subscript",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -258,6 +267,7 @@ cc_library(
     deps = [
         ":operands",
         ":strided_copy",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )

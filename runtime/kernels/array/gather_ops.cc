@@ -7,6 +7,7 @@
 #include "runtime/kernels/array/bad_indices.h"
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/strided_copy.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -276,7 +277,8 @@ const OpRegistration kOps = {
      .shape = ShapeFromKernel<GatherKernel>,
      .cost = GatherCost,
      .cpu = Construct<GatherKernel>,
-     .generic_over_objects = true},
+     .generic_over_objects = true,
+     .traits = op_traits::kMovesElements | op_traits::kSelectsElements},
     {.name = "GatherNd",
      .signature = "(params: Tparams, indices: Tindices) -> (output: Tparams)",
      .attrs = "Tparams: type; Tindices: type; bad_indices_policy: string = ''",

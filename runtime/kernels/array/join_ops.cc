@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/strided_copy.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -146,7 +147,8 @@ const OpRegistration kOps = {
      .shape = ConcatShape<0>,
      .cost = CopyCost,
      .cpu = FromFunction<Concat<0>>,
-     .generic_over_objects = true},
+     .generic_over_objects = true,
+     .traits = op_traits::kMovesElements},
     {.name = "Concat",
      .signature = "(concat_dim: int32, values: N * T) -> (output: T)",
      .attrs = "N: int >= 2; T: type",
@@ -160,7 +162,8 @@ const OpRegistration kOps = {
      .shape = ShapeFromKernel<PackKernel>,
      .cost = CopyCost,
      .cpu = Construct<PackKernel>,
-     .generic_over_objects = true},
+     .generic_over_objects = true,
+     .traits = op_traits::kViewOfSoleInput | op_traits::kMovesElements},
 };
 
 }  // namespace

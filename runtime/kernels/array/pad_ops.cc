@@ -3,6 +3,7 @@
 #include "absl/functional/function_ref.h"
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/strided_copy.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -135,7 +136,8 @@ const OpRegistration kOps = {
          "T: type; Tpaddings: type = int32; mode: {'REFLECT', 'SYMMETRIC'}",
      .shape = ShapeFromKernel<MirrorPadKernel>,
      .cost = FlopsPerOutput<0>,
-     .cpu = Construct<MirrorPadKernel>},
+     .cpu = Construct<MirrorPadKernel>,
+     .traits = op_traits::kMovesElements},
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/strided_copy.h"
 #include "runtime/ops/evaluate.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -79,7 +80,8 @@ const OpRegistration kOps = {
      .shape = TransposedShape,
      .cost = CopyCost,
      .cpu = FromFunction<Transpose>,
-     .generic_over_objects = true},
+     .generic_over_objects = true,
+     .traits = op_traits::kMovesElements},
     {.name = "ConjugateTranspose",
      .signature = "(x: T, perm: Tperm) -> (y: T)",
      .attrs = "T: type; Tperm: type = int32",
@@ -92,7 +94,8 @@ const OpRegistration kOps = {
      .shape = SameShapeAsInput,
      .cost = CopyCost,
      .cpu = FromFunction<Reverse>,
-     .generic_over_objects = true},
+     .generic_over_objects = true,
+     .traits = op_traits::kMovesElements},
 };
 
 }  // namespace

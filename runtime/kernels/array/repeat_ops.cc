@@ -5,6 +5,7 @@
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/strided_copy.h"
 #include "runtime/kernels/list/variant.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -145,14 +146,16 @@ const OpRegistration kOps = {
      .shape = ShapeFrom<TiledShape>,
      .cost = FlopsPerOutput<0>,
      .cpu = FromFunction<Tile>,
-     .generic_over_objects = true},
+     .generic_over_objects = true,
+     .traits = op_traits::kMovesElements},
     {.name = "BroadcastTo",
      .signature = "(input: T, shape: Tidx) -> (output: T)",
      .attrs = "T: type; Tidx: type = int32",
      .shape = ShapeFrom<BroadcastShape>,
      .cost = FlopsPerOutput<0>,
      .cpu = FromFunction<BroadcastTo>,
-     .generic_over_objects = true},
+     .generic_over_objects = true,
+     .traits = op_traits::kMovesElements},
     {.name = "Fill",
      .signature = "(dims: index_type, value: T) -> (output: T)",
      .attrs = "T: type; index_type: type = int32",

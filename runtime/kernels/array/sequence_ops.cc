@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/strided_copy.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -131,7 +132,8 @@ const OpRegistration kOps = {
      .attrs = "T: type; Tshift: type; Taxis: type",
      .shape = SameShapeAsInput,
      .cost = CopyCost,
-     .cpu = FromFunction<Roll>},
+     .cpu = FromFunction<Roll>,
+     .traits = op_traits::kMovesElements},
     {.name = "ReverseSequence",
      .signature = "(input: T, seq_lengths: Tlen) -> (output: T)",
      .attrs = "seq_dim: int; batch_dim: int = 0; T: type; Tlen: type = int64",

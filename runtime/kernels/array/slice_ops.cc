@@ -5,6 +5,7 @@
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/strided_copy.h"
 #include "runtime/kernels/array/subscript.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -74,7 +75,8 @@ const OpRegistration kOps = {
      .shape = ShapeFrom<SlicedShape>,
      .cost = CopyCost,
      .cpu = FromFunction<Slice>,
-     .generic_over_objects = true},
+     .generic_over_objects = true,
+     .traits = op_traits::kMovesElements | op_traits::kSelectsElements},
     {.name = "StridedSlice",
      .signature =
          "(input: T, begin: Index, end: Index, strides: Index) -> (output: T)",
@@ -82,7 +84,8 @@ const OpRegistration kOps = {
      .shape = ShapeFromKernel<StridedSliceKernel>,
      .cost = CopyCost,
      .cpu = Construct<StridedSliceKernel>,
-     .generic_over_objects = true},
+     .generic_over_objects = true,
+     .traits = op_traits::kMovesElements | op_traits::kSelectsElements},
 };
 
 }  // namespace

@@ -18,8 +18,23 @@ cc_library(
         "//runtime/ops:kernel_host",
         "//runtime/ops:loop_body",
         "//runtime/ops:op",
+        "//runtime/ops:op_traits",
         "//runtime/ops:resource_store",
         "//runtime/ops/portable:philox",
+    ],
+    alwayslink = True,
+)
+
+# These run in //runtime/kernels:kernels_test.
+cc_library(
+    name = "tests",
+    testonly = True,
+    srcs = ["dataset_test.cc"],
+    visibility = ["//runtime/kernels:__pkg__"],
+    deps = [
+        ":data",
+        "//runtime/ops:op_testing",
+        "//runtime/ops:stateful_testing",
     ],
     alwayslink = True,
 )

@@ -1,5 +1,5 @@
-// A tf.data dataset: a build for a sequence of elements. Each element is made
-// on the thread that asks for it, so nothing runs between steps.
+// A tf.data dataset: a description of a sequence of elements. Each element is
+// made on the thread that asks for it, so nothing runs between steps.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_DATA_DATASET_H_
 #define STEPSCOPE_RUNTIME_KERNELS_DATA_DATASET_H_
@@ -12,6 +12,7 @@
 
 #include "runtime/kernels/list/variant.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 
@@ -102,7 +103,8 @@ constexpr OpDefinition DatasetOp(std::string_view name,
                 return MakeDatasetKernel(spec, kBuild);
               },
           .stateful = stateful,
-          .generic_over_objects = true};
+          .generic_over_objects = true,
+          .traits = op_traits::kDataset};
 }
 
 // What most of these ops declare.

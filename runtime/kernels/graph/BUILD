@@ -17,6 +17,7 @@ cc_library(
         "//runtime/ops:kernel_host",
         "//runtime/ops:loop_body",
         "//runtime/ops:op",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )

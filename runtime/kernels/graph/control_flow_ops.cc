@@ -4,6 +4,7 @@
 
 #include "runtime/ops/loop_body.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -140,34 +141,38 @@ class Call final : public Kernel {
 // Ops that call functions count as stateful whatever their names say, since
 // folding one could take forever.
 constexpr OpDefinition CallOp(std::string_view name) {
-  return OpaqueOp(
-      name, "(args: Tin) -> (output: Tout)",
-      "Tin: list(type) >= 0; Tout: list(type) >= 0; f: func; config: string = "
-      "''; config_proto: string = ''; executor_type: string = ''",
-      Construct<Call>);
+  return OpaqueOp(name, "(args: Tin) -> (output: Tout)",
+                  "Tin: list(type) >= 0; Tout: list(type) >= 0; f: func; "
+                  "config: string = "
+                  "''; config_proto: string = ''; executor_type: string = ''",
+                  Construct<Call>)
+      .With(op_traits::kCall);
 }
 
 constexpr OpDefinition IfOp(std::string_view name) {
-  return OpaqueOp(
-      name, "(cond: Tcond, input: Tin) -> (output: Tout)",
-      "Tcond: type; Tin: list(type) >= 0; Tout: list(type) >= 0; then_branch: "
-      "func; else_branch: func; output_shapes: list(shape) = []",
-      Construct<Conditional<ChooseIfBranch>>);
+  return OpaqueOp(name, "(cond: Tcond, input: Tin) -> (output: Tout)",
+                  "Tcond: type; Tin: list(type) >= 0; Tout: list(type) >= 0; "
+                  "then_branch: "
+                  "func; else_branch: func; output_shapes: list(shape) = []",
+                  Construct<Conditional<ChooseIfBranch>>)
+      .With(op_traits::kConditional);
 }
 
 constexpr OpDefinition CaseOp(std::string_view name) {
   return OpaqueOp(name, "(branch_index: int32, input: Tin) -> (output: Tout)",
                   "Tin: list(type) >= 0; Tout: list(type) >= 0; branches: "
                   "list(func) >= 1; output_shapes: list(shape) = []",
-                  Construct<Conditional<ChooseCaseBranch>>);
+                  Construct<Conditional<ChooseCaseBranch>>)
+      .With(op_traits::kConditional);
 }
 
 constexpr OpDefinition WhileOp(std::string_view name) {
-  return OpaqueOp(
-      name, "(input: T) -> (output: T)",
-      "T: list(type) >= 0; cond: func; body: func; output_shapes: list(shape) "
-      "= []; parallel_iterations: int = 10",
-      Construct<While>);
+  return OpaqueOp(name, "(input: T) -> (output: T)",
+                  "T: list(type) >= 0; cond: func; body: func; output_shapes: "
+                  "list(shape) "
+                  "= []; parallel_iterations: int = 10",
+                  Construct<While>)
+      .With(op_traits::kWhile);
 }
 
 const OpRegistration kOps = {

@@ -7,6 +7,7 @@
 
 #include "runtime/kernels/graph/pass_on.h"
 #include "runtime/ops/loop_body.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -105,7 +106,9 @@ constexpr OpDefinition SwitchOp(std::string_view name,
           .shape = SwitchShape,
           .cost = NoCost,
           .cpu = FromFunction<Switch>,
-          .generic_over_objects = true};
+          .generic_over_objects = true,
+          .traits = op_traits::kSwitch | op_traits::kMayGiveDeadTensor |
+                    op_traits::kView};
 }
 
 constexpr std::string_view kEnterAttrs =
@@ -124,7 +127,9 @@ const OpRegistration kOps = {
      .shape = SwitchShape,
      .cost = NoCost,
      .cpu = FromFunction<SwitchByIndex>,
-     .generic_over_objects = true},
+     .generic_over_objects = true,
+     .traits = op_traits::kMayGiveDeadTensor | op_traits::kView |
+               op_traits::kAllowedInGraphs},
     {.name = "Merge",
      .signature = "(inputs: N * T) -> (output: T, value_index: int32)",
      .attrs = "T: type; N: int >= 1",
@@ -132,13 +137,19 @@ const OpRegistration kOps = {
      .cost = NoCost,
      .cpu = FromFunction<Merge>,
      .generic_over_objects = true,
-     .accepts_dead_inputs = true},
-    PassOnOp("Enter", "(data: T) -> (output: T)", kEnterAttrs),
-    PassOnOp("RefEnter", "(data: Ref(T)) -> (output: Ref(T))", kEnterAttrs),
-    PassOnOp("Exit", "(data: T) -> (output: T)", "T: type"),
-    PassOnOp("NextIteration", "(data: T) -> (output: T)", "T: type"),
+     .accepts_dead_inputs = true,
+     .traits = op_traits::kMerge},
+    PassOnOp("Enter", "(data: T) -> (output: T)", kEnterAttrs)
+        .With(op_traits::kLoopEnter | op_traits::kIdentity),
+    PassOnOp("RefEnter", "(data: Ref(T)) -> (output: Ref(T))", kEnterAttrs)
+        .With(op_traits::kLoopEnter | op_traits::kIdentity),
+    PassOnOp("Exit", "(data: T) -> (output: T)", "T: type")
+        .With(op_traits::kLoopExit | op_traits::kIdentity),
+    PassOnOp("NextIteration", "(data: T) -> (output: T)", "T: type")
+        .With(op_traits::kNextIteration | op_traits::kIdentity),
 
-    PassOnOp("LoopCond", "(input: bool) -> (output: bool)", ""),
+    PassOnOp("LoopCond", "(input: bool) -> (output: bool)", "")
+        .With(op_traits::kLoopCondition | op_traits::kIdentity),
     {.name = "ControlTrigger",
      .signature = "() -> ()",
      .shape = UnknownShape,
@@ -154,7 +165,8 @@ const OpRegistration kOps = {
      .cpu = Construct<Frame>,
      .stateful = true,
      .generic_over_objects = true,
-     .accepts_dead_inputs = true},
+     .accepts_dead_inputs = true,
+     .traits = op_traits::kFrame | op_traits::kMayGiveDeadTensor},
 };
 
 }  // namespace

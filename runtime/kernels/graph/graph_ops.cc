@@ -2,6 +2,7 @@
 // Planning removes most of them; these kernels run the ones that it must leave.
 
 #include "runtime/kernels/graph/pass_on.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -59,7 +60,8 @@ constexpr OpDefinition PlaceholderOp(std::string_view name,
           .shape = DeclaredShape,
           .cost = NoCost,
           .cpu = FromFunction<FailUnfed>,
-          .generic_over_objects = true};
+          .generic_over_objects = true,
+          .traits = op_traits::kPlaceholder};
 }
 
 const OpRegistration kOps = {
@@ -68,7 +70,8 @@ const OpRegistration kOps = {
      .attrs = "value: tensor; dtype: type",
      .shape = ConstantShape,
      .cost = NoCost,
-     .cpu = Construct<Constant>},
+     .cpu = Construct<Constant>,
+     .traits = op_traits::kConstant},
     {.name = "NoOp",
      .signature = "() -> ()",
      .shape = UnknownShape,
@@ -82,12 +85,17 @@ const OpRegistration kOps = {
      .shape = DefaultShape,
      .cost = NoCost,
      .cpu = FromFunction<PassOn>,
-     .generic_over_objects = true},
-    IdentityOp("Identity"),
-    IdentityOp("IdentityN", "T: list(type) >= 1"),
-    IdentityOp("PreventGradient", "T: type; message: string = ''"),
-    IdentityOp("Snapshot"),
-    IdentityOp("StopGradient"),
+     .generic_over_objects = true,
+     .traits =
+         op_traits::kPlaceholder | op_traits::kIdentity | op_traits::kView},
+    IdentityOp("Identity").With(op_traits::kIdentity | op_traits::kView),
+    IdentityOp("IdentityN", "T: list(type) >= 1")
+        .With(op_traits::kIdentity | op_traits::kView),
+    IdentityOp("PreventGradient", "T: type; message: string = ''")
+        .With(op_traits::kGradientMarker | op_traits::kView),
+    IdentityOp("Snapshot").With(op_traits::kGradientMarker),
+    IdentityOp("StopGradient")
+        .With(op_traits::kGradientMarker | op_traits::kView),
 };
 
 }  // namespace

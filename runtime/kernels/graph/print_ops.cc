@@ -14,6 +14,7 @@
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/string/text_budget.h"
 #include "runtime/ops/kernel_host.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -230,14 +231,16 @@ const OpRegistration kOps = {
      .shape = SameShapeAsInput,
      .cost = NoCost,
      .cpu = Construct<Print>,
-     .stateful = true},
+     .stateful = true,
+     .traits = op_traits::kCheck | op_traits::kView},
     {.name = "PrintV2",
      .signature = "(input: string) -> ()",
      .attrs = "output_stream: string = 'stderr'; end: string = '\n'",
      .shape = UnknownShape,
      .cost = NoCost,
      .cpu = Construct<PrintText>,
-     .stateful = true},
+     .stateful = true,
+     .traits = op_traits::kCheck},
     {.name = "StringFormat",
      .signature = "(inputs: T) -> (output: string)",
      .attrs = "T: list(type) >= 0; template: string = '%s'; placeholder: "
@@ -251,7 +254,8 @@ const OpRegistration kOps = {
      .shape = UnknownShape,
      .cost = NoCost,
      .cpu = Construct<Assert>,
-     .stateful = true},
+     .stateful = true,
+     .traits = op_traits::kCheck},
 };
 
 }  // namespace

@@ -25,6 +25,7 @@ cc_library(
         "//runtime/formats/checkpoint:confined_file",
         "//runtime/ops:kernel_host",
         "//runtime/ops:op",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -37,6 +38,7 @@ cc_library(
         "//runtime/formats/checkpoint:checkpoint_reader",
         "//runtime/kernels/array:strided_copy",
         "//runtime/ops:kernel_host",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -48,6 +50,7 @@ cc_library(
         ":text_inputs",
         "//runtime/formats/checkpoint:checkpoint_writer",
         "//runtime/ops:kernel_host",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )

@@ -6,6 +6,7 @@
 #include "runtime/formats/checkpoint/confined_file.h"
 #include "runtime/ops/kernel_host.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -68,19 +69,22 @@ const OpRegistration kOps = {
                   "(filename: string)",
      .shape = ScalarShape,
      .cost = CopyCost,
-     .cpu = FromFunction<ShardedFilename>},
+     .cpu = FromFunction<ShardedFilename>,
+     .traits = op_traits::kCheckpoint},
     {.name = "ShardedFilespec",
      .signature = "(basename: string, num_shards: int32) -> (filename: string)",
      .shape = ScalarShape,
      .cost = CopyCost,
-     .cpu = FromFunction<ShardedFilespec>},
+     .cpu = FromFunction<ShardedFilespec>,
+     .traits = op_traits::kCheckpoint},
     // Stateful, unlike TensorFlow's, so that no plan keeps a file's old bytes.
     {.name = "ReadFile",
      .signature = "(filename: string) -> (contents: string)",
      .shape = ScalarShape,
      .cost = CopyCost,
      .cpu = Construct<ReadFileKernel>,
-     .stateful = true},
+     .stateful = true,
+     .traits = op_traits::kReadsFile},
 };
 
 }  // namespace

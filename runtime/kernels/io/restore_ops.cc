@@ -8,6 +8,7 @@
 #include "runtime/kernels/array/strided_copy.h"
 #include "runtime/kernels/io/text_inputs.h"
 #include "runtime/ops/kernel_host.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -185,14 +186,16 @@ const OpRegistration kOps = {
      .shape = ShapesOfSlices,
      .cost = CopyCost,
      .cpu = Construct<RestoreV2Kernel>,
-     .stateful = true},
+     .stateful = true,
+     .traits = op_traits::kCheckpoint},
     {.name = "Restore",
      .signature = "(file_pattern: string, tensor_name: string) -> (tensor: dt)",
      .attrs = "dt: type; preferred_shard: int = -1",
      .shape = UnknownShape,
      .cost = CopyCost,
      .cpu = Construct<RestoreV1Kernel>,
-     .stateful = true},
+     .stateful = true,
+     .traits = op_traits::kCheckpoint},
     {.name = "RestoreSlice",
      .signature = "(file_pattern: string, tensor_name: string, "
                   "shape_and_slice: string) -> (tensor: dt)",
@@ -200,7 +203,8 @@ const OpRegistration kOps = {
      .shape = ShapesOfSlices,
      .cost = CopyCost,
      .cpu = Construct<RestoreV1Kernel>,
-     .stateful = true},
+     .stateful = true,
+     .traits = op_traits::kCheckpoint},
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "runtime/formats/checkpoint/checkpoint_writer.h"
 #include "runtime/kernels/io/text_inputs.h"
 #include "runtime/ops/kernel_host.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -69,7 +70,8 @@ const OpRegistration kOps = {
      .shape = UnknownShape,
      .cost = SaveCost,
      .cpu = Construct<SaveKernel>,
-     .stateful = true},
+     .stateful = true,
+     .traits = op_traits::kCheckpoint},
     {.name = "MergeV2Checkpoints",
      .signature =
          "(checkpoint_prefixes: string, destination_prefix: string) -> ()",
@@ -77,7 +79,8 @@ const OpRegistration kOps = {
      .shape = UnknownShape,
      .cost = NoCost,
      .cpu = Construct<MergeKernel>,
-     .stateful = true},
+     .stateful = true,
+     .traits = op_traits::kCheckpoint},
 };
 
 }  // namespace

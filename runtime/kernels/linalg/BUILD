@@ -25,6 +25,7 @@ cc_library(
         "//runtime/kernels/nn",
         "//runtime/ops:einsum_equation",
         "//runtime/ops:evaluate",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )

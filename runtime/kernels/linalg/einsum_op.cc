@@ -12,6 +12,7 @@
 #include "runtime/ops/einsum_equation.h"
 #include "runtime/ops/evaluate.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -301,7 +302,8 @@ const OpRegistration kOps = {
      .attrs = "equation: string; N: int >= 1; T: type",
      .shape = EinsumShape,
      .cost = EinsumCost,
-     .cpu = CreateForCpu},
+     .cpu = CreateForCpu,
+     .traits = op_traits::kContraction},
 };
 
 }  // namespace

@@ -122,6 +122,7 @@ cc_library(
         ":halves",
         ":loops",
         "//runtime/ops:op",
+        "//runtime/ops:op_traits",
     ],
 )
 
@@ -142,7 +143,10 @@ cc_library(
 cc_library(
     name = "activation_ops",
     srcs = ["activation_ops.cc"],
-    deps = [":elementwise"],
+    deps = [
+        ":elementwise",
+        "//runtime/ops:op_traits",
+    ],
     alwayslink = True,
 )
 
@@ -152,6 +156,7 @@ cc_library(
     deps = [
         ":elementwise",
         "//runtime/kernels/list:variant",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -172,7 +177,10 @@ cc_library(
 cc_library(
     name = "arithmetic_ops",
     srcs = ["arithmetic_ops.cc"],
-    deps = [":elementwise"],
+    deps = [
+        ":elementwise",
+        "//runtime/ops:op_traits",
+    ],
     alwayslink = True,
 )
 
@@ -183,6 +191,7 @@ cc_library(
         ":conversion",
         ":halves",
         "//runtime/ops:op",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -197,7 +206,10 @@ cc_library(
 cc_library(
     name = "compare_ops",
     srcs = ["compare_ops.cc"],
-    deps = [":elementwise"],
+    deps = [
+        ":elementwise",
+        "//runtime/ops:op_traits",
+    ],
     alwayslink = True,
 )
 
@@ -211,7 +223,10 @@ cc_library(
 cc_library(
     name = "division_ops",
     srcs = ["division_ops.cc"],
-    deps = [":elementwise"],
+    deps = [
+        ":elementwise",
+        "//runtime/ops:op_traits",
+    ],
     alwayslink = True,
 )
 
@@ -237,6 +252,7 @@ cc_library(
         ":halves",
         ":reduce",
         "//runtime/ops:op",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -267,14 +283,20 @@ cc_library(
 cc_library(
     name = "transcendental_ops",
     srcs = ["transcendental_ops.cc"],
-    deps = [":elementwise"],
+    deps = [
+        ":elementwise",
+        "//runtime/ops:op_traits",
+    ],
     alwayslink = True,
 )
 
 cc_library(
     name = "unary_ops",
     srcs = ["unary_ops.cc"],
-    deps = [":elementwise"],
+    deps = [
+        ":elementwise",
+        "//runtime/ops:op_traits",
+    ],
     alwayslink = True,
 )
 
@@ -383,7 +405,10 @@ cc_library(
 cc_library(
     name = "precision_ops",
     srcs = ["precision_ops.cc"],
-    deps = [":elementwise"],
+    deps = [
+        ":elementwise",
+        "//runtime/ops:op_traits",
+    ],
     alwayslink = True,
 )
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "runtime/kernels/math/elementwise.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -105,18 +106,19 @@ class LeakyReluKernel final : public Kernel {
 constexpr std::string_view kActivation = "(features: T) -> (activations: T)";
 
 const OpRegistration kOps = {
-    UnaryOp<Relu>("Relu", kActivation),
-    UnaryOp<Relu6>("Relu6", kActivation),
-    UnaryOp<Elu>("Elu", kActivation),
-    UnaryOp<Selu>("Selu", kActivation),
-    UnaryOp<Softplus>("Softplus", kActivation),
-    UnaryOp<Softsign>("Softsign", kActivation),
+    UnaryOp<Relu>("Relu", kActivation).With(op_traits::kActivation),
+    UnaryOp<Relu6>("Relu6", kActivation).With(op_traits::kActivation),
+    UnaryOp<Elu>("Elu", kActivation).With(op_traits::kActivation),
+    UnaryOp<Selu>("Selu", kActivation).With(op_traits::kActivation),
+    UnaryOp<Softplus>("Softplus", kActivation).With(op_traits::kActivation),
+    UnaryOp<Softsign>("Softsign", kActivation).With(op_traits::kActivation),
     {.name = "LeakyRelu",
      .signature = kActivation,
      .attrs = "alpha: float = 0.2; T: type = float32",
      .shape = SameShapeAsInput,
      .cost = FlopsPerOutput<1>,
-     .cpu = WithHalves<LeakyReluKernel::Create>},
+     .cpu = WithHalves<LeakyReluKernel::Create>,
+     .traits = op_traits::kElementwise | op_traits::kActivation},
 };
 
 }  // namespace

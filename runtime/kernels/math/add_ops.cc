@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/list/variant.h"
 #include "runtime/kernels/math/elementwise.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -175,21 +176,24 @@ const OpRegistration kOps = {
      .attrs = "T: type",
      .shape = BroadcastShapeOfInputs,
      .cost = FlopsPerOutput<1>,
-     .cpu = AddOrConcatenate},
-    BinaryOp<Add>("AddV2"),
+     .cpu = AddOrConcatenate,
+     .traits = op_traits::kElementwise | op_traits::kAddition},
+    BinaryOp<Add>("AddV2").With(op_traits::kAddition),
     {.name = "BiasAdd",
      .signature = "(value: T, bias: T) -> (output: T)",
      .attrs = "T: type; data_format: {'NHWC', 'NCHW'} = 'NHWC'",
      .shape = BiasAddShape,
      .cost = FlopsPerOutput<1>,
-     .cpu = WithHalves<BiasAddKernel::Create>},
+     .cpu = WithHalves<BiasAddKernel::Create>,
+     .traits = op_traits::kImageOp},
     {.name = "AddN",
      .signature = "(inputs: N * T) -> (sum: T)",
      .attrs = "N: int >= 1; T: type",
      .shape = AddNShape,
      .cost = AddNCost,
      .cpu = WithHalves<AddNKernel::Create>,
-     .generic_over_objects = true},
+     .generic_over_objects = true,
+     .traits = op_traits::kViewOfSoleInput},
     {.name = "AccumulateNV2",
      .signature = "(inputs: N * T) -> (sum: T)",
      .attrs = "N: int >= 1; T: type; shape: shape",

@@ -4,6 +4,7 @@
 #include <complex>
 
 #include "runtime/kernels/math/elementwise.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -128,8 +129,8 @@ struct TimesLog {
 const OpRegistration kOps = {
     BinaryOp<TimesLog<false>, 2>("Xlogy"),
     BinaryOp<TimesLog<true>, 2>("Xlog1py"),
-    BinaryOp<Sub>("Sub"),
-    BinaryOp<Mul>("Mul"),
+    BinaryOp<Sub>("Sub").With(op_traits::kSubtraction),
+    BinaryOp<Mul>("Mul").With(op_traits::kMultiplication),
     BinaryOp<MulNoNan>("MulNoNan"),
     BinaryOp<Maximum>("Maximum"),
     BinaryOp<Minimum>("Minimum"),

@@ -7,6 +7,7 @@
 #include "runtime/kernels/math/conversion.h"
 #include "runtime/kernels/math/halves.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -107,7 +108,8 @@ const OpRegistration kOps = {
      .attrs = "SrcT: type; DstT: type; Truncate: bool = false",
      .shape = SameShapeAsInput,
      .cost = FlopsPerOutput<1>,
-     .cpu = CastKernel::Create},
+     .cpu = CastKernel::Create,
+     .traits = op_traits::kElementwise},
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/kernels/math/elementwise.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -102,7 +103,8 @@ constexpr OpDefinition EqualityOp(std::string_view name) {
           .attrs = "T: type; incompatible_shape_error: bool = true",
           .shape = EqualityShape,
           .cost = FlopsPerOutput<1>,
-          .cpu = EqualityKernel<kWantEqual>};
+          .cpu = EqualityKernel<kWantEqual>,
+          .traits = op_traits::kElementwise};
 }
 
 struct LogicalAnd {
@@ -128,7 +130,8 @@ constexpr OpDefinition ConnectiveOp(std::string_view name) {
           .signature = "(x: bool, y: bool) -> (z: bool)",
           .shape = BroadcastShapeOfInputs,
           .cost = FlopsPerOutput<1>,
-          .cpu = ConnectiveKernel<Op>};
+          .cpu = ConnectiveKernel<Op>,
+          .traits = op_traits::kElementwise};
 }
 
 KernelOrError LogicalNotKernel(const KernelSpec& /*spec*/) {
@@ -149,7 +152,8 @@ const OpRegistration kOps = {
      .signature = "(x: bool) -> (y: bool)",
      .shape = SameShapeAsInput,
      .cost = FlopsPerOutput<1>,
-     .cpu = LogicalNotKernel},
+     .cpu = LogicalNotKernel,
+     .traits = op_traits::kElementwise | op_traits::kSelfInverse},
 };
 
 }  // namespace

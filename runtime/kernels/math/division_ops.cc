@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "runtime/kernels/math/elementwise.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -130,10 +131,14 @@ struct Xdivy {
 };
 
 const OpRegistration kOps = {
-    BinaryOp<Xdivy>("Xdivy"),       BinaryOp<Mod>("TruncateMod"),
-    BinaryOp<Div>("Div"),           BinaryOp<RealDiv>("RealDiv"),
-    BinaryOp<DivNoNan>("DivNoNan"), BinaryOp<TruncateDiv>("TruncateDiv"),
-    BinaryOp<FloorDiv>("FloorDiv"), BinaryOp<Mod>("Mod"),
+    BinaryOp<Xdivy>("Xdivy"),
+    BinaryOp<Mod>("TruncateMod"),
+    BinaryOp<Div>("Div").With(op_traits::kDivision),
+    BinaryOp<RealDiv>("RealDiv").With(op_traits::kDivision),
+    BinaryOp<DivNoNan>("DivNoNan"),
+    BinaryOp<TruncateDiv>("TruncateDiv"),
+    BinaryOp<FloorDiv>("FloorDiv"),
+    BinaryOp<Mod>("Mod"),
     BinaryOp<FloorMod>("FloorMod"),
 };
 

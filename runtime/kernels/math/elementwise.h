@@ -26,6 +26,7 @@
 #include "runtime/kernels/math/halves.h"
 #include "runtime/kernels/math/loops.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 
@@ -144,7 +145,8 @@ constexpr OpDefinition UnaryOp(
           .attrs = "T: type",
           .shape = SameShapeAsInput,
           .cost = FlopsPerOutput<1>,
-          .cpu = WithHalves<UnaryKernelOf<Op>>};
+          .cpu = WithHalves<UnaryKernelOf<Op>>,
+          .traits = op_traits::kElementwise};
 }
 
 template <typename Op, int kFlops = 1>
@@ -156,7 +158,8 @@ constexpr OpDefinition BinaryOp(
           .attrs = "T: type",
           .shape = BroadcastShapeOfInputs,
           .cost = FlopsPerOutput<kFlops>,
-          .cpu = WithHalves<BinaryKernelOf<Op>>};
+          .cpu = WithHalves<BinaryKernelOf<Op>>,
+          .traits = op_traits::kElementwise};
 }
 
 }  // namespace stepscope

@@ -6,6 +6,7 @@
 
 #include "runtime/kernels/math/conversion.h"
 #include "runtime/kernels/math/elementwise.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -115,7 +116,8 @@ constexpr OpDefinition CheckNumericsOp(std::string_view name) {
             return {input.shape.num_elements(), input.num_bytes()};
           },
           .cpu = Construct<CheckNumericsKernel>,
-          .stateful = true};
+          .stateful = true,
+          .traits = op_traits::kCheck | op_traits::kView};
 }
 
 const OpRegistration kOps = {

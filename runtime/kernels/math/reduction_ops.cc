@@ -8,6 +8,7 @@
 #include "runtime/kernels/math/halves.h"
 #include "runtime/kernels/math/reduce.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -122,18 +123,20 @@ constexpr OpDefinition NumericOp(std::string_view name) {
           .attrs = "keep_dims: bool = false; T: type; Tidx: type = int32",
           .shape = ReductionShape,
           .cost = FlopsPerInput<1>,
-          .cpu = WithHalves<kFactory>};
+          .cpu = WithHalves<kFactory>,
+          .traits = op_traits::kReduction};
 }
 
 template <typename Fold>
 constexpr OpDefinition LogicalOp(std::string_view name) {
-  return {
+  return OpDefinition{
       .name = name,
       .signature = "(input: bool, reduction_indices: Tidx) -> (output: bool)",
       .attrs = "keep_dims: bool = false; Tidx: type = int32",
       .shape = ReductionShape,
       .cost = FlopsPerInput<1>,
-      .cpu = LogicalKernel<Fold>};
+      .cpu = LogicalKernel<Fold>}
+      .With(op_traits::kReduction);
 }
 
 const OpRegistration kOps = {

@@ -4,6 +4,7 @@
 #include <complex>
 
 #include "runtime/kernels/math/elementwise.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -135,11 +136,16 @@ struct Erfc {
 };
 
 const OpRegistration kOps = {
-    UnaryOp<Exp>("Exp"),         UnaryOp<Expm1>("Expm1"),
-    UnaryOp<Log>("Log"),         UnaryOp<Log1p>("Log1p"),
-    UnaryOp<Sin>("Sin"),         UnaryOp<Cos>("Cos"),
-    UnaryOp<Tan>("Tan"),         UnaryOp<Tanh>("Tanh"),
-    UnaryOp<Sigmoid>("Sigmoid"), UnaryOp<Erf>("Erf"),
+    UnaryOp<Exp>("Exp"),
+    UnaryOp<Expm1>("Expm1"),
+    UnaryOp<Log>("Log"),
+    UnaryOp<Log1p>("Log1p"),
+    UnaryOp<Sin>("Sin"),
+    UnaryOp<Cos>("Cos"),
+    UnaryOp<Tan>("Tan"),
+    UnaryOp<Tanh>("Tanh").With(op_traits::kActivation),
+    UnaryOp<Sigmoid>("Sigmoid").With(op_traits::kActivation),
+    UnaryOp<Erf>("Erf"),
     UnaryOp<Erfc>("Erfc"),
 };
 

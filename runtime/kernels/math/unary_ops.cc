@@ -4,6 +4,7 @@
 #include <complex>
 
 #include "runtime/kernels/math/elementwise.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -141,7 +142,7 @@ struct IsFinite {
 constexpr std::string_view kPredicate = "(x: T) -> (y: bool)";
 
 const OpRegistration kOps = {
-    UnaryOp<Neg>("Neg"),
+    UnaryOp<Neg>("Neg").With(op_traits::kSelfInverse),
     UnaryOp<Abs>("Abs"),
     UnaryOp<Sign>("Sign"),
     UnaryOp<Square>("Square"),

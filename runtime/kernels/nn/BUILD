@@ -85,6 +85,7 @@ cc_library(
         ":convolution_loops",
         ":gemm",
         ":window",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -108,6 +109,7 @@ cc_library(
     deps = [
         ":contraction",
         ":gemm",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -125,6 +127,7 @@ cc_library(
         "//runtime/devices/cpu:onednn",
         "//runtime/kernels/tiled:channel_windows",
         "//runtime/ops:contraction_method",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -135,6 +138,7 @@ cc_library(
     deps = [
         ":channel_layout",
         ":precision",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -164,6 +168,7 @@ cc_library(
         ":convolution",
         ":convolution_loops",
         ":gradient_shapes",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )

@@ -6,6 +6,7 @@
 #include "runtime/kernels/nn/channel_layout.h"
 #include "runtime/kernels/nn/precision.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -189,8 +190,9 @@ Cost BatchNormCost(const CostContext& context) {
 constexpr OpDefinition BatchNormOp(std::string_view name,
                                    std::string_view signature,
                                    std::string_view attrs) {
-  return {name,           signature,     attrs,
-          BatchNormShape, BatchNormCost, Construct<BatchNorm>};
+  return OpDefinition{name,           signature,     attrs,
+                      BatchNormShape, BatchNormCost, Construct<BatchNorm>}
+      .With(op_traits::kBatchNorm | op_traits::kImageOp);
 }
 
 const OpRegistration kOps = {

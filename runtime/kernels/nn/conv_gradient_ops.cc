@@ -9,6 +9,7 @@
 #include "runtime/kernels/nn/convolution_loops.h"
 #include "runtime/kernels/nn/gradient_shapes.h"
 #include "runtime/kernels/nn/precision.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -235,12 +236,13 @@ template <typename Gradient, Filter kKind = Filter::kOrdinary>
 constexpr OpDefinition GradientOp(std::string_view name,
                                   std::string_view signature,
                                   std::string_view attrs) {
-  return {name,
-          signature,
-          attrs,
-          GradientShape<Gradient, kKind>,
-          GradientCost<Gradient, kKind>,
-          Create<Gradient, kKind>};
+  return OpDefinition{name,
+                      signature,
+                      attrs,
+                      GradientShape<Gradient, kKind>,
+                      GradientCost<Gradient, kKind>,
+                      Create<Gradient, kKind>}
+      .With(op_traits::kContraction);
 }
 
 constexpr std::string_view kInputSignature =
@@ -252,7 +254,8 @@ constexpr std::string_view kConv2DAttrs =
 
 const OpRegistration kOps = {
     GradientOp<InputGradient>("Conv2DBackpropInput", kInputSignature,
-                              kConv2DAttrs),
+                              kConv2DAttrs)
+        .With(op_traits::kHasTiledKernel),
     GradientOp<FilterGradient>("Conv2DBackpropFilter", kFilterSignature,
                                kConv2DAttrs),
     GradientOp<InputGradient>(

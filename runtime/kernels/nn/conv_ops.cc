@@ -3,6 +3,7 @@
 #include "runtime/kernels/nn/contraction.h"
 #include "runtime/kernels/nn/convolution.h"
 #include "runtime/kernels/nn/convolution_loops.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -90,12 +91,13 @@ template <Filter kKind>
 constexpr OpDefinition ConvolutionOp(std::string_view name,
                                      std::string_view signature,
                                      std::string_view attrs) {
-  return {name,
-          signature,
-          attrs,
-          ConvolutionShape<kKind>,
-          ConvolutionCost<kKind>,
-          Forward::Create<kKind>};
+  return OpDefinition{name,
+                      signature,
+                      attrs,
+                      ConvolutionShape<kKind>,
+                      ConvolutionCost<kKind>,
+                      Forward::Create<kKind>}
+      .With(op_traits::kContraction);
 }
 
 constexpr std::string_view kSignature = "(input: T, filter: T) -> (output: T)";
@@ -105,15 +107,21 @@ const OpRegistration kOps = {
                                      STEPSCOPE_CONV_3D_ATTRS),
     ConvolutionOp<Filter::kOrdinary>("Conv2D", kSignature,
                                      STEPSCOPE_CONV_2D_ATTRS
-                                     "use_cudnn_on_gpu: bool = true"),
+                                     "use_cudnn_on_gpu: bool = true")
+        .With(op_traits::kConvolution | op_traits::kImageOp |
+              op_traits::kTakesEpilogue | op_traits::kHasTiledKernel),
     ConvolutionOp<Filter::kDepthwise>("DepthwiseConv2dNative", kSignature,
-                                      STEPSCOPE_CONV_2D_ATTRS),
+                                      STEPSCOPE_CONV_2D_ATTRS)
+        .With(op_traits::kDepthwiseConvolution | op_traits::kImageOp |
+              op_traits::kTakesEpilogue | op_traits::kHasTiledKernel),
     ConvolutionOp<Filter::kOrdinary>(
         "_Conv2DWithEpilogue", kEpilogueSignature,
-        STEPSCOPE_CONV_2D_ATTRS STEPSCOPE_EPILOGUE_ATTRS),
+        STEPSCOPE_CONV_2D_ATTRS STEPSCOPE_EPILOGUE_ATTRS)
+        .With(op_traits::kConvolution | op_traits::kHasTiledKernel),
     ConvolutionOp<Filter::kDepthwise>(
         "_DepthwiseConv2dNativeWithEpilogue", kEpilogueSignature,
-        STEPSCOPE_CONV_2D_ATTRS STEPSCOPE_EPILOGUE_ATTRS),
+        STEPSCOPE_CONV_2D_ATTRS STEPSCOPE_EPILOGUE_ATTRS)
+        .With(op_traits::kDepthwiseConvolution | op_traits::kHasTiledKernel),
 };
 
 }  // namespace

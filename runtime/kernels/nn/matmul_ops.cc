@@ -6,6 +6,7 @@
 #include "runtime/kernels/nn/contraction.h"
 #include "runtime/kernels/nn/gemm.h"
 #include "runtime/ops/evaluate.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -240,12 +241,13 @@ template <Batches kBatches>
 constexpr OpDefinition MatMulOp(std::string_view name,
                                 std::string_view signature,
                                 std::string_view attrs) {
-  return {name,
-          signature,
-          attrs,
-          MatrixMultiplyShape<kBatches>,
-          MatrixMultiplyCost<kBatches>,
-          MatMulKernel::Create<kBatches>};
+  return OpDefinition{name,
+                      signature,
+                      attrs,
+                      MatrixMultiplyShape<kBatches>,
+                      MatrixMultiplyCost<kBatches>,
+                      MatMulKernel::Create<kBatches>}
+      .With(op_traits::kContraction);
 }
 
 #define MATMUL_ATTRS \
@@ -260,15 +262,19 @@ constexpr std::string_view kBatchAttrs = BATCH_ATTRS "T: type";
 const OpRegistration kOps = {
     MatMulOp<Batches::kNone>("MatMul", "(a: T, b: T) -> (product: T)",
                              MATMUL_ATTRS
-                             "grad_a: bool = false; grad_b: bool = false"),
-    MatMulOp<Batches::kEqual>("BatchMatMul", kBatchSignature, kBatchAttrs),
-    MatMulOp<Batches::kBroadcast>("BatchMatMulV2", kBatchSignature,
-                                  kBatchAttrs),
+                             "grad_a: bool = false; grad_b: bool = false")
+        .With(op_traits::kMatMul | op_traits::kTakesEpilogue |
+              op_traits::kHasTiledKernel),
+    MatMulOp<Batches::kEqual>("BatchMatMul", kBatchSignature, kBatchAttrs)
+        .With(op_traits::kBatchMatMul),
+    MatMulOp<Batches::kBroadcast>("BatchMatMulV2", kBatchSignature, kBatchAttrs)
+        .With(op_traits::kBatchMatMul),
     MatMulOp<Batches::kBroadcast>("BatchMatMulV3",
                                   "(x: Ta, y: Tb) -> (output: Tout)",
                                   BATCH_ATTRS "Ta: type; Tb: type; Tout: type"),
     MatMulOp<Batches::kNone>("_MatMulWithEpilogue", kEpilogueSignature,
-                             MATMUL_ATTRS STEPSCOPE_EPILOGUE_ATTRS),
+                             MATMUL_ATTRS STEPSCOPE_EPILOGUE_ATTRS)
+        .With(op_traits::kMatMul | op_traits::kHasTiledKernel),
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "runtime/kernels/nn/precision.h"
 #include "runtime/kernels/tiled/channel_windows.h"
 #include "runtime/ops/contraction_method.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -92,11 +93,13 @@ const OpRegistration kOps = {
     PoolOp<Reduction::kAverage>("AvgPool",
                                 STEPSCOPE_POOL_2D_ATTRS
                                 "T: type; padding: {'SAME', 'VALID'}",
-                                "(value: T) -> (output: T)"),
+                                "(value: T) -> (output: T)")
+        .With(op_traits::kImageOp),
     PoolOp<Reduction::kAverage>("AvgPool3D", STEPSCOPE_POOL_3D_ATTRS "T: type"),
     PoolOp<Reduction::kMax>("MaxPool",
                             MAX_POOL_ATTRS STEPSCOPE_EXPLICIT_PADDING_ATTRS
-                            "ksize: list(int) >= 4; strides: list(int) >= 4"),
+                            "ksize: list(int) >= 4; strides: list(int) >= 4")
+        .With(op_traits::kImageOp | op_traits::kHasTiledKernel),
     PoolOp<Reduction::kMax>(
         "MaxPoolV2", MAX_POOL_ATTRS "padding: {'SAME', 'VALID'}",
         "(input: T, ksize: int32, strides: int32) -> (output: T)"),

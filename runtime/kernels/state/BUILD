@@ -20,6 +20,7 @@ cc_library(
         ":variable_op",
         ":variable_rows",
         "//runtime/kernels/math:conversion",
+        "//runtime/ops:op_traits",
         "//runtime/ops/portable:update_rules",
     ],
     alwayslink = True,
@@ -36,6 +37,7 @@ cc_library(
         "//runtime/kernels/math:conversion",
         "//runtime/kernels/math:row_folds",
         "//runtime/ops:kernel_host",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -59,6 +61,7 @@ cc_library(
         "//runtime/kernels/list:elements",
         "//runtime/kernels/list:variant",
         "//runtime/ops:kernel_host",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -71,6 +74,7 @@ cc_library(
         ":variable_rows",
         "//runtime/kernels/array:scatter",
         "//runtime/kernels/array:subscript",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -89,4 +93,18 @@ cc_library(
     name = "variable_rows",
     hdrs = ["variable_rows.h"],
     deps = ["//runtime/kernels/array:operands"],
+)
+
+# These run in //runtime/kernels:kernels_test.
+cc_library(
+    name = "tests",
+    testonly = True,
+    srcs = ["state_test.cc"],
+    visibility = ["//runtime/kernels:__pkg__"],
+    deps = [
+        ":queue",
+        "//runtime/ops:op_testing",
+        "//runtime/ops:stateful_testing",
+    ],
+    alwayslink = True,
 )

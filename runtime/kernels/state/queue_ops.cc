@@ -11,6 +11,7 @@
 #include "runtime/ops/deadlock_detector.h"
 #include "runtime/ops/kernel_host.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -263,16 +264,21 @@ const OpRegistration kOps = {
     QueueOp("PaddingFIFOQueueV2", "() -> (handle: resource)", kQueueAttrs,
             Handle::Create<true>, ScalarShape),
     QueueOp("QueueEnqueueV2", kPutSignature, kPutAttrs,
-            Transfer<Kind::kPut, false>::Create),
+            Transfer<Kind::kPut, false>::Create)
+        .With(op_traits::kEnqueue),
     QueueOp("QueueEnqueueManyV2", kPutSignature, kPutAttrs,
-            Transfer<Kind::kPut, true>::Create),
+            Transfer<Kind::kPut, true>::Create)
+        .With(op_traits::kEnqueue),
     QueueOp("QueueDequeueV2",
             "(handle: resource) -> (components: component_types)", kTakeAttrs,
-            Transfer<Kind::kTake, false>::Create),
+            Transfer<Kind::kTake, false>::Create)
+        .With(op_traits::kDequeue),
     QueueOp("QueueDequeueManyV2", kBatchSignature, kTakeAttrs,
-            Transfer<Kind::kTake, true>::Create, UnknownShape, CopyCost),
+            Transfer<Kind::kTake, true>::Create, UnknownShape, CopyCost)
+        .With(op_traits::kDequeue),
     QueueOp("QueueDequeueUpToV2", kBatchSignature, kTakeAttrs,
-            Transfer<Kind::kTakeUpTo, true>::Create, UnknownShape, CopyCost),
+            Transfer<Kind::kTakeUpTo, true>::Create, UnknownShape, CopyCost)
+        .With(op_traits::kDequeue),
     QueueOp("QueueCloseV2", "(handle: resource) -> ()",
             "cancel_pending_enqueues: bool = false", Construct<Close>),
     QueueOp("QueueSizeV2", "(handle: resource) -> (size: int32)", "",

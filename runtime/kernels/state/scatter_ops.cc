@@ -5,6 +5,7 @@
 #include "runtime/kernels/array/subscript.h"
 #include "runtime/kernels/state/variable_op.h"
 #include "runtime/kernels/state/variable_rows.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -103,14 +104,18 @@ template <Fold kFold>
 constexpr OpDefinition OldRows(std::string_view name) {
   return VariableOp(name, kOldSignature,
                     kFold == Fold::kAssign ? LOCKING_ATTRS : UNLOCKED_ATTRS,
-                    ScatterRows::Create<kFold>, UpdateCost);
+                    ScatterRows::Create<kFold>, UpdateCost)
+      .With(op_traits::kUpdatesVariable);
 }
 
 template <Fold kFold>
 constexpr OpDefinition Rows(std::string_view name) {
   return VariableOp(
-      name, "(resource: resource, indices: Tindices, updates: dtype) -> ()",
-      "dtype: type; Tindices: type", ScatterRows::Create<kFold>, UpdateCost);
+             name,
+             "(resource: resource, indices: Tindices, updates: dtype) -> ()",
+             "dtype: type; Tindices: type", ScatterRows::Create<kFold>,
+             UpdateCost)
+      .With(op_traits::kUpdatesVariable);
 }
 
 template <Fold kFold>
@@ -118,14 +123,17 @@ constexpr OpDefinition OldSlices(std::string_view name) {
   return VariableOp(name, kOldSignature,
                     kFold == Fold::kAssign ? LOCKING_ATTRS POLICY_ATTR
                                            : UNLOCKED_ATTRS POLICY_ATTR,
-                    ScatterSlices::Create<kFold>, UpdateCost);
+                    ScatterSlices::Create<kFold>, UpdateCost)
+      .With(op_traits::kUpdatesVariable);
 }
 
 template <Fold kFold>
 constexpr OpDefinition Slices(std::string_view name) {
-  return VariableOp(
-      name, "(ref: resource, indices: Tindices, updates: T) -> ()",
-      LOCKING_ATTRS POLICY_ATTR, ScatterSlices::Create<kFold>, UpdateCost);
+  return VariableOp(name,
+                    "(ref: resource, indices: Tindices, updates: T) -> ()",
+                    LOCKING_ATTRS POLICY_ATTR, ScatterSlices::Create<kFold>,
+                    UpdateCost)
+      .With(op_traits::kUpdatesVariable);
 }
 
 const OpRegistration kOps = {
@@ -142,7 +150,8 @@ const OpRegistration kOps = {
     VariableOp("StridedSliceAssign",
                "(ref: Ref(T), begin: Index, end: Index, strides: Index, value: "
                "T) -> (output_ref: Ref(T))",
-               kSubscriptAttrs, Construct<AssignSlice>, UpdateCost),
+               kSubscriptAttrs, Construct<AssignSlice>, UpdateCost)
+        .With(op_traits::kUpdatesVariable),
 
     Rows<Fold::kAssign>("ResourceScatterUpdate"),
     Rows<Fold::kAdd>("ResourceScatterAdd"),
@@ -159,7 +168,8 @@ const OpRegistration kOps = {
     VariableOp("ResourceStridedSliceAssign",
                "(ref: resource, begin: Index, end: Index, strides: Index, "
                "value: T) -> ()",
-               kSubscriptAttrs, Construct<AssignSlice>, UpdateCost),
+               kSubscriptAttrs, Construct<AssignSlice>, UpdateCost)
+        .With(op_traits::kUpdatesVariable),
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "runtime/kernels/math/conversion.h"
 #include "runtime/kernels/state/variable_op.h"
 #include "runtime/kernels/state/variable_rows.h"
+#include "runtime/ops/op_traits.h"
 #include "runtime/ops/portable/update_rules.h"
 
 namespace stepscope {
@@ -205,12 +206,14 @@ OpDefinition Define(std::string_view name, const Recipe& recipe,
                            operand == "global_step" ? ": int64" : ": T"));
   }
   return VariableOp(
-      name,
-      Kept(absl::StrCat("(", inputs,
-                        is_resource ? ") -> ()" : ") -> (out: Ref(T))")),
-      Kept(absl::StrCat("T: type; use_locking: bool = false; ",
-                        is_sparse ? "Tindices: type; " : "", recipe.flag)),
-      cpu, cost);
+             name,
+             Kept(absl::StrCat("(", inputs,
+                               is_resource ? ") -> ()" : ") -> (out: Ref(T))")),
+             Kept(absl::StrCat("T: type; use_locking: bool = false; ",
+                               is_sparse ? "Tindices: type; " : "",
+                               recipe.flag)),
+             cpu, cost)
+      .With(op_traits::kUpdatesVariable | op_traits::kOptimiser);
 }
 
 template <typename Rule>

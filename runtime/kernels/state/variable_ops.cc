@@ -12,6 +12,7 @@
 #include "runtime/kernels/state/variable_op.h"
 #include "runtime/ops/evaluate.h"
 #include "runtime/ops/kernel_host.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -255,60 +256,78 @@ constexpr std::string_view kResourceUpdate =
 
 const OpRegistration kOps = {
     VariableOp("Variable", "() -> (ref: Ref(dtype))", kOldVariableAttrs,
-               Handle::Create<true>),
+               Handle::Create<true>)
+        .With(op_traits::kVariable),
     VariableOp("VariableV2", "() -> (ref: Ref(dtype))", kOldVariableAttrs,
-               Handle::Create<true>),
+               Handle::Create<true>)
+        .With(op_traits::kVariable),
     VariableOp("IsVariableInitialized",
                "(ref: Ref(dtype)) -> (is_initialized: bool)", "dtype: type",
-               FromFunction<IsInitialised>),
+               FromFunction<IsInitialised>)
+        .With(op_traits::kTestsInitialisation),
     VariableOp("Assign", kOldUpdate,
                "T: type; validate_shape: bool = true; use_locking: bool = true",
-               Construct<Assign>),
+               Construct<Assign>)
+        .With(op_traits::kUpdatesVariable | op_traits::kAssignment),
     VariableOp("AssignAdd", kOldUpdate, kUpdateAttrs,
-               Update::Create<Fold::kAdd>, UpdateCost),
+               Update::Create<Fold::kAdd>, UpdateCost)
+        .With(op_traits::kUpdatesVariable | op_traits::kAssignment),
     VariableOp("AssignSub", kOldUpdate, kUpdateAttrs,
-               Update::Create<Fold::kSubtract>, UpdateCost),
+               Update::Create<Fold::kSubtract>, UpdateCost)
+        .With(op_traits::kUpdatesVariable | op_traits::kAssignment),
     VariableOp("CountUpTo", "(ref: Ref(T)) -> (output: T)",
-               "limit: int; T: type", Construct<CountUpTo>),
+               "limit: int; T: type", Construct<CountUpTo>)
+        .With(op_traits::kUpdatesVariable),
     VariableOp("RefIdentity", "(input: Ref(T)) -> (output: Ref(T))", "T: type",
                FromFunction<PassVariableOn>),
 
-    OfAnyDType(VariableOp(
-        "VarHandleOp", "() -> (resource: resource)",
-        "container: string = ''; shared_name: string = ''; debug_name: string "
-        "= ''; dtype: type; shape: shape; allowed_devices: list(string) = []",
-        Handle::Create<false>)),
+    OfAnyDType(VariableOp("VarHandleOp", "() -> (resource: resource)",
+                          "container: string = ''; shared_name: string = ''; "
+                          "debug_name: string "
+                          "= ''; dtype: type; shape: shape; allowed_devices: "
+                          "list(string) = []",
+                          Handle::Create<false>))
+        .With(op_traits::kVariable),
     VariableOp("VarIsInitializedOp",
                "(resource: resource) -> (is_initialized: bool)", "",
-               FromFunction<IsInitialised>),
+               FromFunction<IsInitialised>)
+        .With(op_traits::kTestsInitialisation),
     OfAnyDType(VariableOp("ReadVariableOp",
                           "(resource: resource) -> (value: dtype)",
-                          "dtype: type", Construct<Read>)),
+                          "dtype: type", Construct<Read>))
+        .With(op_traits::kReadsVariable | op_traits::kView),
     // Reads never copy here.
     VariableOp("DisableCopyOnRead", "(resource: resource) -> ()", "",
                FromFunction<PassVariableOn>),
     OfAnyDType(VariableOp("AssignVariableOp", kResourceUpdate,
                           "dtype: type; validate_shape: bool = false",
-                          Construct<Assign>)),
+                          Construct<Assign>))
+        .With(op_traits::kUpdatesVariable | op_traits::kAssignment),
     VariableOp("AssignAddVariableOp", kResourceUpdate, "dtype: type",
-               Update::Create<Fold::kAdd>, UpdateCost),
+               Update::Create<Fold::kAdd>, UpdateCost)
+        .With(op_traits::kUpdatesVariable | op_traits::kAssignment),
     VariableOp("AssignSubVariableOp", kResourceUpdate, "dtype: type",
-               Update::Create<Fold::kSubtract>, UpdateCost),
+               Update::Create<Fold::kSubtract>, UpdateCost)
+        .With(op_traits::kUpdatesVariable | op_traits::kAssignment),
     VariableOp("ResourceCountUpTo", "(resource: resource) -> (output: T)",
-               "limit: int; T: type", Construct<CountUpTo>),
+               "limit: int; T: type", Construct<CountUpTo>)
+        .With(op_traits::kUpdatesVariable),
     VariableOp("VariableShape", "(input: resource) -> (output: out_type)",
                "out_type: type = int32", Construct<ShapeOfVariable>),
     VariableOp("DestroyResourceOp", "(resource: resource) -> ()",
-               "ignore_lookup_error: bool = true", FromFunction<Destroy>),
+               "ignore_lookup_error: bool = true", FromFunction<Destroy>)
+        .With(op_traits::kUpdatesVariable),
     VariableOp("ResourceGatherNd",
                "(resource: resource, indices: Tindices) -> (output: dtype)",
-               "dtype: type; Tindices: type", Gather::Create, CopyCost),
+               "dtype: type; Tindices: type", Gather::Create, CopyCost)
+        .With(op_traits::kReadsVariable),
     OfAnyDType(
         VariableOp("ResourceGather",
                    "(resource: resource, indices: Tindices) -> (output: dtype)",
                    "batch_dims: int = 0; validate_indices: bool = true; dtype: "
                    "type; Tindices: type",
-                   Gather::Create, CopyCost)),
+                   Gather::Create, CopyCost))
+        .With(op_traits::kReadsVariable),
     {.name = "_Aliased",
      .signature = "(earlier: T, current: T) -> (output: T)",
      .attrs = "T: type",

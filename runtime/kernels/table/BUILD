@@ -28,6 +28,7 @@ cc_library(
         ":resource",
         "//runtime/ops:kernel_host",
         "//runtime/ops:op",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -40,6 +41,7 @@ cc_library(
         "//runtime/formats:file",
         "//runtime/ops:kernel_host",
         "//runtime/ops:op",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )

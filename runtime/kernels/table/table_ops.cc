@@ -3,6 +3,7 @@
 #include "runtime/kernels/table/table.h"
 #include "runtime/ops/kernel_host.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -117,9 +118,11 @@ constexpr OpDefinition TableOp(std::string_view name,
 // An old-style op calls its handle a reference to a string.
 const OpRegistration kOps = {
     TableOp("HashTable", "() -> (table_handle: Ref(string))", kHandleAttrs,
-            HandleKernel::Create<Table::Mode::kFixed>),
+            HandleKernel::Create<Table::Mode::kFixed>)
+        .With(op_traits::kStaticTable),
     TableOp("HashTableV2", "() -> (table_handle: resource)", kHandleAttrs,
-            HandleKernel::Create<Table::Mode::kFixed>, ScalarShape),
+            HandleKernel::Create<Table::Mode::kFixed>, ScalarShape)
+        .With(op_traits::kStaticTable),
     TableOp("MutableHashTableV2", "() -> (table_handle: resource)",
             kHandleAttrs, HandleKernel::Create<Table::Mode::kMutable>,
             ScalarShape),

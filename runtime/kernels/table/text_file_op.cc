@@ -10,6 +10,7 @@
 #include "runtime/kernels/table/table.h"
 #include "runtime/ops/kernel_host.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -169,7 +170,8 @@ constexpr OpDefinition TextFileOp(std::string_view name,
           .shape = UnknownShape,
           .cost = NoCost,
           .cpu = TextFileKernel::Create,
-          .stateful = true};
+          .stateful = true,
+          .traits = op_traits::kReadsFile};
 }
 
 const OpRegistration kOps = {

@@ -17,7 +17,7 @@ cc_library(
         "//runtime/graph:node_error",
         "//runtime/graph:step_signature",
         "//runtime/ops:op",
-        "//runtime/passes/ir:peer_ops",
+        "//runtime/ops:traits_of",
     ],
 )
 
@@ -29,6 +29,8 @@ cc_library(
         "//runtime/core:status_macros",
         "//runtime/graph",
         "//runtime/graph:node_error",
+        "//runtime/ops:traits_of",
+        "//runtime/passes/ir:op_names",
     ],
 )
 
@@ -44,7 +46,8 @@ cc_library(
         ":expand_stock_ops",
         "//runtime/graph:node_error",
         "//runtime/graph:step_signature",
-        "//runtime/passes/ir:peer_ops",
+        "//runtime/ops:op_traits",
+        "//runtime/ops:traits_of",
         "//runtime/passes/ir:step_graph",
     ],
 )
@@ -54,7 +57,8 @@ cc_library(
     srcs = ["alias_variables.cc"],
     hdrs = ["alias_variables.h"],
     deps = [
-        "//runtime/passes/ir:peer_ops",
+        "//runtime/ops:op_traits",
+        "//runtime/passes/ir:op_names",
         "//runtime/passes/ir:step_graph",
     ],
 )
@@ -67,6 +71,7 @@ cc_library(
         "//runtime/graph",
         "//runtime/graph:step_signature",
         "//runtime/ops:op",
+        "//runtime/ops:traits_of",
     ],
 )
 
@@ -80,6 +85,7 @@ cc_library(
         ":needed_outputs",
         "//runtime/graph:node_error",
         "//runtime/graph:step_signature",
+        "//runtime/ops:op_traits",
         "//runtime/passes/ir:step_graph",
     ],
 )
@@ -88,7 +94,10 @@ cc_library(
     name = "needed_outputs",
     srcs = ["needed_outputs.cc"],
     hdrs = ["needed_outputs.h"],
-    deps = ["//runtime/graph"],
+    deps = [
+        "//runtime/graph",
+        "//runtime/ops:traits_of",
+    ],
 )
 
 cc_library(
@@ -97,7 +106,7 @@ cc_library(
     hdrs = ["nest_frames.h"],
     deps = [
         "//runtime/graph:node_error",
-        "//runtime/passes/ir:peer_ops",
+        "//runtime/ops:op_traits",
         "//runtime/passes/ir:step_graph",
     ],
 )
@@ -117,4 +126,30 @@ cc_library(
     srcs = ["partial_step.cc"],
     hdrs = ["partial_step.h"],
     deps = ["//runtime/passes/ir:step_graph"],
+)
+
+cc_library(
+    name = "front_end",
+    srcs = ["front_end.cc"],
+    hdrs = ["front_end.h"],
+    deps = [
+        ":alias_variables",
+        ":connect_tensors",
+        ":expand_stock_ops",
+        ":prune",
+        "//runtime/passes/place",
+    ],
+)
+
+# These run in //runtime/passes:passes_test.
+cc_library(
+    name = "tests",
+    testonly = True,
+    srcs = ["build_test.cc"],
+    visibility = ["//runtime/passes:__pkg__"],
+    deps = [
+        "//runtime/ops:op_traits",
+        "//runtime/passes:pass_testing",
+    ],
+    alwayslink = True,
 )

@@ -1,7 +1,6 @@
 #include "runtime/passes/build/alias_variables.h"
 
 #include <algorithm>
-#include <array>
 #include <bitset>
 #include <functional>
 #include <map>
@@ -10,39 +9,32 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "runtime/passes/ir/peer_ops.h"
+#include "runtime/ops/op_traits.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
 
-// In TensorFlow their outputs share the memory of their first input.
-constexpr std::array<std::string_view, 13> kSharingOps = {
-    "Identity",        "StopGradient",
-    "PreventGradient", "PlaceholderWithDefault",
-    "CheckNumerics",   "Print",
-    "EnsureShape",     "Reshape",
-    "ExpandDims",      "Squeeze",
-    "Switch",          "_SwitchN",
-    "ReadVariableOp"};
+bool TakesVariableIntoLoop(const StepNode& node) {
+  return node.Has(op_traits::kLoopEnter) && IsReference(node.outputs[0].dtype);
+}
 
-// These take a reference and leave the variable as it is.
-constexpr std::array<std::string_view, 4> kReferenceReaders = {
-    "RefIdentity", "RefSwitch", "RefEnter", "IsVariableInitialized"};
-
+// Whether the node gives the same value to every iteration of a loop.
 bool EntersEveryIteration(const StepNode& node) {
-  return node.Is("Enter") && node.attrs.Bool("is_constant");
+  return node.Has(op_traits::kLoopEnter) && !TakesVariableIntoLoop(node) &&
+         node.attrs.Bool("is_constant");
 }
 
 // The input whose memory, or whose variable, this output has.
 std::optional<Endpoint> SourceOf(const StepNode& node, int port) {
   if (node.inputs.empty()) return std::nullopt;
-  if (node.Is("IdentityN")) return node.inputs[port];
-  if ((node.inputs.size() == 1 && (node.Is("AddN") || node.Is("Pack"))) ||
-      (node.Is("Cast") && node.attrs.Type("SrcT") == node.attrs.Type("DstT")))
-    return node.inputs[0];
-  const bool shares = IsReference(node.outputs[port].dtype) ||
-                      EntersEveryIteration(node) ||
-                      std::ranges::count(kSharingOps, node.op->name) > 0;
+  if (node.Has(op_traits::kView))
+    return node.inputs[node.Has(op_traits::kIdentity) ? port : 0];
+  const bool shares =
+      IsReference(node.outputs[port].dtype) || EntersEveryIteration(node) ||
+      (node.Has(op_traits::kViewOfSoleInput) && node.inputs.size() == 1) ||
+      (node.Is(op_names::kCast) &&
+       node.attrs.Type("SrcT") == node.attrs.Type("DstT"));
   return shares ? std::optional(node.inputs[0]) : std::nullopt;
 }
 
@@ -95,7 +87,7 @@ class Aliases {
   void Follow(NodeId id) {
     const StepNode& node = graph_.nodes[id];
     if (node.op == nullptr) return;
-    if (node.Is("VariableV2") || node.Is("Variable")) {
+    if (node.Has(op_traits::kVariable) && IsReference(node.outputs[0].dtype)) {
       const std::string& shared_name = node.attrs.String("shared_name");
       const auto [named, is_new] =
           by_name_.try_emplace({node.attrs.String("container"),
@@ -112,8 +104,7 @@ class Aliases {
       const auto alias = arguments[i].is_reference
                              ? aliases_.find(node.inputs[i])
                              : aliases_.end();
-      if (alias == aliases_.end() ||
-          std::ranges::count(kReferenceReaders, node.op->name) > 0)
+      if (alias == aliases_.end() || !node.Has(op_traits::kUpdatesVariable))
         continue;
       Variable& variable = variables_[alias->second.variable];
       variable.writers.push_back(id);
@@ -123,7 +114,7 @@ class Aliases {
       const std::optional<Endpoint> source = SourceOf(node, port);
       if (!source || !aliases_.contains(*source)) continue;
       Alias alias = aliases_[*source];
-      alias.is_in_loop |= node.Is("RefEnter");
+      alias.is_in_loop |= TakesVariableIntoLoop(node);
       aliases_[{id, port}] = alias;
     }
   }
@@ -159,28 +150,27 @@ class Aliases {
         std::accumulate(updated.begin(), updated.end(), Batch(), std::bit_or());
     for (NodeId id = 0; id < graph_.size(); ++id) {
       const StepNode& node = graph_.nodes[id];
-      const std::string_view op = node.shown_op;
       Batch before;
       // A client may give the feed of a partial run after any update.
       if (is_partial_ && node.kind == StepNode::Kind::kFeed) before = written;
-      if (op == "Exit") before = carried.by_loops;
-      if (op.starts_with("QueueDequeue")) before = carried.by_queues;
+      if (node.Has(op_traits::kLoopExit)) before = carried.by_loops;
+      if (node.Has(op_traits::kDequeue)) before = carried.by_queues;
       for (const Endpoint input : node.inputs) {
         if (input.node < id) before |= updated[input.node];
       }
       for (const NodeId control : node.control_inputs)
         before |= updated[control];
       updated[id] |= before;
-      if (op == "Enter" || op == "RefEnter") carried.by_loops |= before;
-      if (op.starts_with("QueueEnqueue")) carried.by_queues |= before;
+      if (node.Has(op_traits::kLoopEnter)) carried.by_loops |= before;
+      if (node.Has(op_traits::kEnqueue)) carried.by_queues |= before;
       // A Merge does not wait for all its inputs.
-      if (before.none() || node.Is("Merge")) continue;
+      if (before.none() || node.Has(op_traits::kMerge)) continue;
       for (size_t i = 0; i < node.inputs.size(); ++i) {
         const auto alias = aliases_.find(node.inputs[i]);
         // Prune has already put the read of a reference as late as it can be.
         if (alias == aliases_.end() ||
             IsReference(graph_.TypeOf(alias->first).dtype) ||
-            graph_.nodes[alias->first.node].Is("ReadVariableOp"))
+            graph_.nodes[alias->first.node].Has(op_traits::kReadsVariable))
           continue;
         if (const size_t bit = alias->second.variable - first;
             bit < kBatch && before[bit])
@@ -227,8 +217,8 @@ class Rewriter {
       // fetch.
       const StepNode& producer = graph_.nodes[graph_.fetches[i].node];
       const std::string name = absl::StrCat(
-          producer.name, producer.Is("ReadVariableOp") ? "_final_" : "/_final_",
-          i);
+          producer.name,
+          producer.Has(op_traits::kReadsVariable) ? "_final_" : "/_final_", i);
       // Unlike a NoOp, it runs even if a target is on a branch that is not
       // taken.
       if (!end)
@@ -301,8 +291,10 @@ class Rewriter {
     const Endpoint current =
         Add(alias, name + "_read", "ReadVariableOp", {{"dtype", type.dtype}},
             {handles_.at(alias)}, {type}, std::move(after));
-    return Add(alias, name, "_Aliased", {{"T", type.dtype}}, {earlier, current},
-               {type});
+    const Endpoint aliased = Add(alias, name, "_Aliased", {{"T", type.dtype}},
+                                 {earlier, current}, {type});
+    graph_.nodes[aliased.node].shown_op = "Identity";
+    return aliased;
   }
 
   // The node is placed as the alias's variable is.
@@ -310,15 +302,14 @@ class Rewriter {
                Attrs attrs, std::vector<Endpoint> inputs,
                std::vector<TensorType> outputs,
                std::vector<NodeId> after = {}) {
-    graph_.nodes.push_back(
-        {.name = std::move(name),
-         .shown_op = std::string(op == "_Aliased" ? "Identity" : op),
-         .origin = aliases_.VariableOf(alias)->origin,
-         .outputs = std::move(outputs),
-         .op = FindOp(op),
-         .attrs = std::move(attrs),
-         .inputs = std::move(inputs),
-         .control_inputs = std::move(after)});
+    graph_.nodes.push_back({.name = std::move(name),
+                            .shown_op = std::string(op),
+                            .origin = aliases_.VariableOf(alias)->origin,
+                            .outputs = std::move(outputs),
+                            .op = FindOp(op),
+                            .attrs = std::move(attrs),
+                            .inputs = std::move(inputs),
+                            .control_inputs = std::move(after)});
     return {graph_.size() - 1, 0};
   }
 
@@ -340,8 +331,7 @@ void AliasVariables(bool is_partial, StepGraph& graph) {
   if (!aliases.has_updates()) return;
   // A task's targets may be inside loops, where nothing outside can wait for
   // them.
-  const bool has_peers = std::ranges::any_of(
-      graph.nodes, [](const StepNode& node) { return IsTransfer(OpOf(node)); });
+  const bool has_peers = graph.AnyNodeHas(op_traits::kTransfer);
   Rewriter(aliases, graph).Run(/*rereads_fetches=*/!is_partial && !has_peers);
 }
 

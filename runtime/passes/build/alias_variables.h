@@ -1,11 +1,12 @@
 // Makes the readers of an old-style variable see its updates, as in TensorFlow.
 //
-// There, `v/read` and the identities, reshapes, switches and loop entries after
-// it share the variable's memory, which an update overwrites. Here a value that
-// was read never changes. So the variable is read again for a node that waits
-// for an update of it, in each iteration of a loop if a loop updates it or
-// waits for an update, and for a fetch at the end of the step. Other nodes keep
-// the first value, which is one of the orders that TensorFlow allows.
+// In TensorFlow, `v/read` and the views and loop entries after it share the
+// variable's memory, so an update shows through them. In this runtime a value
+// that was read never changes. The pass therefore reads the variable again:
+//   - for a node that waits for an update of the variable;
+//   - in each iteration of a loop that updates it or waits for an update;
+//   - for a fetch, at the end of the step.
+// Other nodes keep the first value, which is an order that TensorFlow allows.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_BUILD_ALIAS_VARIABLES_H_
 #define STEPSCOPE_RUNTIME_PASSES_BUILD_ALIAS_VARIABLES_H_
@@ -14,8 +15,8 @@
 
 namespace stepscope {
 
-// Comes after Prune and before Place. The fetches of a partial run leave before
-// its end.
+// Runs after Prune and before Place. The fetches of a partial run are not read
+// again, because the client gets them before the step ends.
 void AliasVariables(bool is_partial, StepGraph& graph);
 
 }  // namespace stepscope

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/ops/registry.h"
+#include "runtime/ops/traits_of.h"
 
 namespace stepscope {
 namespace {
@@ -75,7 +76,7 @@ absl::StatusOr<Graph> ConnectTensors(const Graph& graph,
   for (Node& node : nodes) {
     for (Endpoint& input : node.inputs) input = redirect(input);
     for (NodeId& control : node.control_inputs) {
-      if (graph[control].op.starts_with("Placeholder"))
+      if (TraitsOf(graph[control].op).Has(op_traits::kPlaceholder))
         control = redirect({control, 0}).node;
     }
     connected.AddRenaming(std::move(node));

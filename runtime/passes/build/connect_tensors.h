@@ -1,4 +1,5 @@
-// Applies a callable's tensor connections to the graph.
+// Applies a callable's tensor connections, each of which says that tensor
+// `from` takes the place of tensor `to`.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_BUILD_CONNECT_TENSORS_H_
 #define STEPSCOPE_RUNTIME_PASSES_BUILD_CONNECT_TENSORS_H_
@@ -9,8 +10,9 @@
 
 namespace stepscope {
 
-// A copy of the graph in which the readers of each connection's `to` read its
-// `from`. So do the fetches in `signature`, which is left with no connections.
+// Returns a copy of the graph in which the readers of each `to` read its
+// `from`. Redirects the fetches of `signature` likewise, and clears its
+// connections.
 absl::StatusOr<Graph> ConnectTensors(const Graph& graph,
                                      StepSignature& signature);
 

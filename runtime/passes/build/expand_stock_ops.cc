@@ -8,6 +8,8 @@
 
 #include "runtime/core/status_macros.h"
 #include "runtime/graph/node_error.h"
+#include "runtime/ops/traits_of.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
@@ -125,14 +127,14 @@ class Expansion {
   }
 
   absl::StatusOr<Endpoint> Apply(const std::string& step, Endpoint x) {
-    constexpr std::array kActivations = {"Elu",   "LeakyRelu", "Relu",
-                                         "Relu6", "Sigmoid",   "Tanh"};
-    if (std::ranges::count(kActivations, step) > 0) {
+    const OpTraits traits = TraitsOf(step);
+    if (traits.Has(op_traits::kActivation)) {
       const Endpoint result = Add(step, {x});
       Set("alpha", Attr("leakyrelu_alpha", 0.2F));
       return result;
     }
-    if (step == "BiasAdd" || step == "Add" || step == "Mul") {
+    if (step == op_names::kBiasAdd ||
+        traits.Has(op_traits::kAddition | op_traits::kMultiplication)) {
       ASSIGN_OR_RETURN(const std::vector<Endpoint> operand, Take(1));
       const Endpoint result = Add(step, {x, operand[0]});
       Set("data_format", Attr("data_format", "") == "NCHW" ||

@@ -1,5 +1,6 @@
-// Takes apart the ops that TensorFlow's optimiser fuses before a stock master
-// or client sends a graph. Our own passes may then fuse the parts again.
+// Takes apart the ops, such as _FusedMatMul, that TensorFlow's optimiser makes
+// before a stock master or client sends a graph. We have no kernels for them,
+// and our own passes can fuse the parts again.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_BUILD_EXPAND_STOCK_OPS_H_
 #define STEPSCOPE_RUNTIME_PASSES_BUILD_EXPAND_STOCK_OPS_H_
@@ -12,9 +13,11 @@
 
 namespace stepscope {
 
+// Whether ExpandStockOps takes this op apart.
 bool IsExpandedStockOp(std::string_view op);
 
-// Nothing if the graph has no such op. The last part keeps the node's name.
+// Returns nothing if the graph has no such op. The last part of each node keeps
+// the node's name, so that its readers and fetches stay valid.
 absl::StatusOr<std::optional<Graph>> ExpandStockOps(const Graph& graph);
 
 }  // namespace stepscope

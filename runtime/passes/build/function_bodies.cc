@@ -6,14 +6,11 @@
 #include "absl/strings/str_join.h"
 #include "runtime/graph/function.h"
 #include "runtime/graph/node_error.h"
+#include "runtime/ops/op_traits.h"
 #include "runtime/passes/build/needed_outputs.h"
 
 namespace stepscope {
 namespace {
-
-bool IsWhile(const StepNode& node) {
-  return node.Is("While") || node.Is("StatelessWhile");
-}
 
 absl::Status CheckTypes(const Function& function, std::string_view verb,
                         const std::vector<Function::Argument>& declared,
@@ -82,7 +79,7 @@ absl::Status AttachBodies(const Graph& graph, const StepGraph& step,
     if (attr.kind != AttrValue::Kind::kFunction) continue;
     std::vector<DType> inputs;
     std::vector<DType> outputs;
-    for (size_t i = IsWhile(node) || attr.name == "f" ? 0 : 1;
+    for (size_t i = node.Has(op_traits::kWhile) || attr.name == "f" ? 0 : 1;
          i < node.inputs.size(); ++i)
       inputs.push_back(step.TypeOf(node.inputs[i]).dtype);
     outputs.reserve(node.outputs.size());
@@ -96,7 +93,7 @@ absl::Status AttachBodies(const Graph& graph, const StepGraph& step,
         return NotFound("the graph has no function '", named.name, "'");
       RETURN_IF_ERROR(function->fault);
       // A dataset's function is checked when it is called.
-      const bool is_of_dataset = node.attrs.Find("output_types") != nullptr;
+      const bool is_of_dataset = node.Has(op_traits::kDataset);
       if (!is_of_dataset)
         RETURN_IF_ERROR(CheckCall(*function, attr.name, inputs, outputs));
       const Node call{
@@ -115,7 +112,7 @@ absl::Status AttachBodies(const Graph& graph, const StepGraph& step,
           BuildCall(graph, *function, call,
                     needed != nullptr ? needed->values<int64_t>()
                                       : absl::Span<const int64_t>(),
-                    IsWhile(node), build));
+                    node.Has(op_traits::kWhile), build));
     }
   }
   return absl::OkStatus();
@@ -125,16 +122,17 @@ absl::Status AttachBodies(const Graph& graph, const StepGraph& step,
 bool PassesThrough(const StepGraph& body, size_t index) {
   Endpoint tensor = body.fetches[index];
   for (const StepNode* node = &body.nodes[tensor.node];
-       node->Is("Identity") || node->Is("IdentityN");
-       node = &body.nodes[tensor.node]) {
+       node->Has(op_traits::kIdentity); node = &body.nodes[tensor.node]) {
     tensor = node->inputs[tensor.port];
   }
   return tensor.node == body.feeds[index];
 }
 
 bool IsInvariant(const StepNode& node, size_t argument) {
-  if (IsWhile(node)) return PassesThrough(node.bodies[1], argument);
-  return !node.Is("_Frame") || node.attrs.Ints("is_invariant")[argument] != 0;
+  if (node.Has(op_traits::kWhile))
+    return PassesThrough(node.bodies[1], argument);
+  return !node.Has(op_traits::kFrame) ||
+         node.attrs.Ints("is_invariant")[argument] != 0;
 }
 
 }  // namespace

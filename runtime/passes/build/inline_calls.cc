@@ -8,8 +8,8 @@
 #include "runtime/graph/function.h"
 #include "runtime/graph/node_error.h"
 #include "runtime/ops/registry.h"
+#include "runtime/ops/traits_of.h"
 #include "runtime/passes/build/needed_outputs.h"
-#include "runtime/passes/ir/peer_ops.h"
 
 namespace stepscope {
 namespace {
@@ -47,7 +47,9 @@ std::vector<bool> NodesThatMustWait(const Function& function,
   // Nothing inside an old-style loop may wait for a node outside it.
   const bool only_first =
       has_dead_tensors ||
-      std::ranges::count(function.body, "Enter", &FunctionNode::op) > 0;
+      std::ranges::any_of(function.body, [](const FunctionNode& node) {
+        return TraitsOf(node.op).Has(op_traits::kLoopEnter);
+      });
   std::vector<bool> must_wait(function.body.size());
   std::vector<bool> follows(function.body.size());
   for (size_t i = 0; i < function.body.size(); ++i) {
@@ -83,7 +85,7 @@ class Inliner {
         nodes_(graph.nodes()),
         depths_(graph.size()),
         has_dead_tensors_(std::ranges::any_of(nodes_, [](const Node& node) {
-          return node.op.ends_with("Switch") || MayGiveDeadTensor(node.op);
+          return TraitsOf(node.op).Has(op_traits::kMayGiveDeadTensor);
         })) {}
 
   absl::StatusOr<Graph> Run(StepSignature& signature) && {
@@ -237,8 +239,7 @@ class Inliner {
     }
     if (const Function* function = graph_.FindFunction(node.op))
       return Inline(id, *function);
-    if (node.op != "PartitionedCall" && node.op != "StatefulPartitionedCall")
-      return absl::OkStatus();
+    if (!TraitsOf(node.op).Has(op_traits::kCall)) return absl::OkStatus();
     const AttrValue* attr = node.attrs.Find("f");
     if (attr == nullptr || attr->values<AttrValue::Function>().size() != 1)
       return InvalidArgument("the attribute 'f' names no function");

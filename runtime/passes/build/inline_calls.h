@@ -10,22 +10,26 @@
 
 namespace stepscope {
 
-// Of calls, branches and loops inside each other. Recursion runs into this.
+// How deep calls, branches and loops may nest. A recursive function is refused
+// when it reaches this depth.
 inline constexpr int kMaxNesting = 64;
 
-// That the functions of one plan may expand to.
+// How many nodes all the function calls of one plan may expand to.
 inline constexpr int kMaxInlinedNodes = 2'000'000;
 
-// A copy of the graph in which each call that the step needs is an IdentityN of
-// the function's results, which also waits for its side effects. Body nodes are
-// called "CALL/NODE". They are taken off `node_budget`. A call that is inside
-// `levels` others stays a call.
+// Returns a copy of the graph with the body of each call that the step needs.
+// Body nodes are called "CALL/NODE", and their number is subtracted from
+// `node_budget`. The call itself becomes an IdentityN of the function's
+// results, which also waits for its side effects. A call that is nested inside
+// `levels` other calls stays a call.
 //
-// A reader of one of several results gets an Identity of that one alone, so
-// that the others can be pruned. Such a fetch is renamed in `signature`.
+// A node that reads one result of a call is redirected to an Identity of that
+// result alone, so that the other results can be pruned. A fetch that is
+// redirected in this way is renamed in `signature`.
 //
-// With `prunes_branches`, the nodes that needed_outputs.h describes get its
-// attribute, and stand-ins for the inputs that they do not need.
+// With `prunes_branches`, an If, Case or While whose outputs are not all needed
+// is marked as needed_outputs.h describes, and its unneeded inputs are replaced
+// by stand-ins.
 absl::StatusOr<Graph> InlineCalls(const Graph& graph, StepSignature& signature,
                                   int levels, int& node_budget,
                                   bool prunes_branches = false);

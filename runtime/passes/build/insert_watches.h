@@ -1,7 +1,9 @@
-// Passes each watched tensor through a _Tap, in branches and loop bodies too.
+// Passes each watched tensor through a _Tap node, which reports the tensor's
+// value. That includes tensors inside branches and loop bodies.
 //
-// Its readers then wait for the tap, so watches are seen in the order of cause
-// and effect, and no later pass can fold or fuse the tensor away.
+// The tensor's readers wait for the tap. Watches are therefore reported in the
+// order of cause and effect, and no later pass can fold or fuse the tensor
+// away.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_BUILD_INSERT_WATCHES_H_
 #define STEPSCOPE_RUNTIME_PASSES_BUILD_INSERT_WATCHES_H_

@@ -6,8 +6,8 @@
 #include "absl/strings/str_join.h"
 #include "runtime/graph/dependency_order.h"
 #include "runtime/graph/function.h"
+#include "runtime/ops/op_traits.h"
 #include "runtime/passes/build/expand_stock_ops.h"
-#include "runtime/passes/ir/peer_ops.h"
 
 namespace stepscope {
 namespace {
@@ -103,7 +103,7 @@ class Search {
 const Op* FindUserOp(std::string_view name) {
   const Op* op = FindOp(name);
   return op != nullptr &&
-                 (!op->is_internal() || IsTransfer(name) || name == "_SwitchN")
+                 (!op->is_internal() || op->Has(op_traits::kAllowedInGraphs))
              ? op
              : nullptr;
 }

@@ -1,5 +1,5 @@
-// Finds all the ops that a step needs and that we lack, so that the user learns
-// of them at once.
+// Finds every op that a step needs and that we lack, so that the user gets the
+// whole list in one error.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_BUILD_MISSING_OPS_H_
 #define STEPSCOPE_RUNTIME_PASSES_BUILD_MISSING_OPS_H_
@@ -9,11 +9,11 @@
 
 namespace stepscope {
 
-// Null for our internal ops too, which no graph may name, apart from those that
-// stock masters send.
+// Like FindOp, but also returns null for the internal ops that only our passes
+// may create, such as _LayerNorm.
 const Op* FindUserOp(std::string_view name);
 
-// UNIMPLEMENTED unless we have the op of each of these nodes, and of all that
+// Returns UNIMPLEMENTED if we lack the op of one of `nodes`, or of a node that
 // their branches and loop bodies need.
 absl::Status CheckOpsExist(const Graph& graph, absl::Span<const NodeId> nodes);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/ops/traits_of.h"
+
 namespace stepscope {
 
 std::optional<NeededOutputs> NeededOutputs::Of(const Graph& graph,
@@ -10,7 +12,7 @@ std::optional<NeededOutputs> NeededOutputs::Of(const Graph& graph,
   const AttrValue* mark = node.attrs.Find("_lower_using_switch_merge");
   if (mark == nullptr || *mark != AttrValue(true)) return std::nullopt;
   NeededOutputs needed;
-  needed.is_loop_ = node.op.ends_with("While");
+  needed.is_loop_ = TraitsOf(node.op).Has(op_traits::kWhile);
   for (const char* role :
        {"then_branch", "else_branch", "branches", "body", "cond"}) {
     const AttrValue* attr = node.attrs.Find(role);

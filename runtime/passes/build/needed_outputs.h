@@ -1,9 +1,11 @@
-// Which outputs of an If, a Case or a While a step computes, and from which
-// inputs.
+// Works out which outputs of an If, a Case or a While a step must compute, and
+// which inputs those outputs need.
 //
-// TensorFlow opens such a node into Switch and Merge nodes if it is marked for
-// that, and then prunes them like any others. So an update that only an unused
-// output depends on does not happen, and a placeholder need not be fed for one.
+// TensorFlow lowers such a node to Switch and Merge nodes, if the node is
+// marked for that, and prunes them like all others. So an update that only an
+// unused output depends on does not happen, and a placeholder that only an
+// unused output reads need not be fed. We keep the node whole, and must give
+// the same results.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_BUILD_NEEDED_OUTPUTS_H_
 #define STEPSCOPE_RUNTIME_PASSES_BUILD_NEEDED_OUTPUTS_H_
@@ -18,31 +20,37 @@
 
 namespace stepscope {
 
-// On a node that need not compute all its outputs: a 1 for each that it must.
+// The attribute of a node that need not compute all its outputs. It lists 1 for
+// each needed output and 0 for the others.
 inline constexpr const char* kNeededOutputsAttr = "_needed_outputs";
 
-// Takes the place of a tensor that nothing reads.
+// Returns a node that takes the place of a tensor that nothing reads.
 inline Node StandIn(std::string name, DType dtype) {
   return {.name = std::move(name),
           .op = "FakeParam",
           .attrs = {{"dtype", dtype}, {"shape", Shape()}}};
 }
 
-// Starts with no output needed. It refers to the graph's functions.
+// At first no output is needed. The object refers to the graph's functions, so
+// the graph must outlive it.
 class NeededOutputs {
  public:
-  // Nothing unless the node is marked, and fits its functions.
+  // Returns nothing unless the node is marked for lowering and agrees with the
+  // signatures of its functions.
   static std::optional<NeededOutputs> Of(const Graph& graph, const Node& node);
 
+  // Records that this output is needed.
   void Add(int port);
 
-  // The inputs that have become needed since the last call. Only then do a
-  // loop's outputs include the variables that those which were added depend on.
+  // Returns the inputs that have become needed since the last call. For a loop,
+  // it also adds to outputs() the loop variables that the needed ones depend
+  // on.
   std::vector<int> TakeNewInputs();
 
   const std::vector<int64_t>& outputs() const { return outputs_; }
   bool NeedsInput(int input) const { return inputs_[input]; }
-  // Not for the input that chooses a branch, which is always needed.
+  // `input` must not be the input that chooses the branch, which is always
+  // needed.
   DType TypeOfInput(int input) const;
 
  private:

@@ -7,17 +7,14 @@
 #include <utility>
 
 #include "runtime/graph/node_error.h"
-#include "runtime/passes/ir/peer_ops.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
 
-bool IsEnter(const StepNode& node) {
-  return node.Is("Enter") || node.Is("RefEnter");
-}
-
 bool ReachesOtherTasks(const StepNode& node) {
-  return IsTransfer(OpOf(node)) || node.attrs.Find("shared_as") != nullptr;
+  return node.Has(op_traits::kTransfer) ||
+         node.attrs.Find("shared_as") != nullptr;
 }
 
 // The top level, or one loop.
@@ -82,9 +79,7 @@ class Nester {
       ASSIGN_OR_RETURN(const NodeId node, AtTopLevel(id));
       top.fetches.push_back({node, port});
     }
-    const bool has_peers = std::ranges::any_of(
-        flat_.nodes,
-        [](const StepNode& node) { return IsTransfer(OpOf(node)); });
+    const bool has_peers = flat_.AnyNodeHas(op_traits::kTransfer);
     for (const NodeId id : flat_.targets) {
       if (!has_peers) RETURN_IF_ERROR(AtTopLevel(id).status());
       places_[id].frame->graph.targets.push_back(places_[id].node);
@@ -112,7 +107,8 @@ class Nester {
   }
 
   bool IsBackEdge(const StepNode& reader, NodeId producer) const {
-    return reader.Is("Merge") && flat_.nodes[producer].Is("NextIteration");
+    return reader.Has(op_traits::kMerge) &&
+           flat_.nodes[producer].Has(op_traits::kNextIteration);
   }
 
   absl::StatusOr<Frame*> FrameOf(const StepNode& node) {
@@ -127,7 +123,7 @@ class Nester {
       return InvalidArgument("its inputs are in different loops");
     }
     if (frame->parent == nullptr &&
-        (node.Is("Exit") || node.Is("NextIteration")))
+        (node.Has(op_traits::kLoopExit) || node.Has(op_traits::kNextIteration)))
       return InvalidArgument("it is not inside a loop");
     return frame;
   }
@@ -151,14 +147,14 @@ class Nester {
     const Endpoint moved{frame->Add(std::move(node)), 0};
     places_[id] = {frame, moved.node};
 
-    if (IsEnter(original)) {
+    if (original.Has(op_traits::kLoopEnter)) {
       ASSIGN_OR_RETURN(Frame * loop, LoopOf(original, *frame));
       frame->graph.nodes[loop->node].inputs.push_back(moved);
       loop->is_invariant.push_back(original.attrs.Bool("is_constant") ? 1 : 0);
       places_[id] = {loop,
                      loop->AddIdentity(original, "inside",
                                        loop->AddFeed(original, "entered"))};
-    } else if (original.Is("Exit")) {
+    } else if (original.Has(op_traits::kLoopExit)) {
       Frame* outer = frame->parent;
       const Endpoint result{frame->node,
                             static_cast<int32_t>(frame->graph.fetches.size())};
@@ -228,12 +224,9 @@ class Nester {
 }  // namespace
 
 absl::Status NestFrames(int max_depth, StepGraph& graph) {
-  const auto is_control_flow = [](const StepNode& node) {
-    return IsEnter(node) || node.Is("Switch") || node.Is("RefSwitch") ||
-           node.Is("Exit") || node.Is("NextIteration") ||
-           MayGiveDeadTensor(OpOf(node));
-  };
-  return std::ranges::any_of(graph.nodes, is_control_flow)
+  return graph.AnyNodeHas(op_traits::kLoopEnter | op_traits::kLoopExit |
+                          op_traits::kNextIteration |
+                          op_traits::kMayGiveDeadTensor)
              ? Nester(max_depth, graph).Run()
              : absl::OkStatus();
 }

@@ -1,5 +1,5 @@
-// Lets a step start before its feeds have come, and give each fetch as soon as
-// that is computed.
+// Prepares the graph of a partial run, in which the step starts before its
+// feeds arrive and hands over each fetch as soon as it is computed.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_BUILD_PARTIAL_STEP_H_
 #define STEPSCOPE_RUNTIME_PASSES_BUILD_PARTIAL_STEP_H_
@@ -8,8 +8,8 @@
 
 namespace stepscope {
 
-// Each feed becomes an _Await, and each fetch a _Deliver. Those are the last
-// targets, in the order of the fetches.
+// Each feed becomes an _Await node, and each fetch a _Deliver node. The
+// _Deliver nodes are appended to the targets, in the order of the fetches.
 void MakePartial(StepGraph& graph);
 
 }  // namespace stepscope

@@ -5,15 +5,11 @@
 
 #include "runtime/graph/dependency_order.h"
 #include "runtime/graph/node_error.h"
+#include "runtime/ops/traits_of.h"
 #include "runtime/passes/build/missing_ops.h"
-#include "runtime/passes/ir/peer_ops.h"
 
 namespace stepscope {
 namespace {
-
-bool IsPlaceholder(const Node& node) {
-  return node.op == "Placeholder" || node.op == "PlaceholderV2";
-}
 
 absl::Status NoSuchOutput(const Node& node, int port, size_t num_outputs) {
   return InvalidArgument("there is no tensor '", node.name, ":", port,
@@ -108,12 +104,13 @@ class Pruner {
 
   // Such a node has nothing left to do, so nothing waits for it.
   bool IsFedPlaceholder(NodeId id) const {
-    return IsPlaceholder(graph_[id]) && fed_.contains({id, 0});
+    return fed_.contains({id, 0}) && MustBeFed(graph_[id].op);
   }
 
   // Whether a Merge reads this from the loop's previous iteration.
   bool IsBackEdge(const Node& reader, Endpoint input) const {
-    return reader.op == "Merge" && graph_[input.node].op == "NextIteration" &&
+    return TraitsOf(reader.op).Has(op_traits::kMerge) &&
+           TraitsOf(graph_[input.node].op).Has(op_traits::kNextIteration) &&
            !fed_.contains(input);
   }
 
@@ -147,7 +144,7 @@ class Pruner {
         type.dtype = Dereferenced((*dtypes)[tensor.port]);
       }
       const AttrValue* shape = node.attrs.Find("shape");
-      if (node.op.starts_with("Placeholder") && shape != nullptr &&
+      if (op->Has(op_traits::kPlaceholder) && shape != nullptr &&
           shape->values<Shape>().size() == 1) {
         type.shape = shape->values<Shape>()[0];
       }
@@ -156,7 +153,7 @@ class Pruner {
     // Any other node may run too, for another output, and keeps its own name.
     step_.nodes.push_back(
         {.kind = StepNode::Kind::kFeed,
-         .name = IsPlaceholder(node)
+         .name = MustBeFed(node.op)
                      ? node.name
                      : absl::StrCat(node.name, "/_feed_", tensor.port),
          .shown_op = "_Arg",
@@ -213,9 +210,7 @@ class Pruner {
   // even though one of its outputs is not.
   NodeId ArrivalOf(Endpoint tensor, const std::string& name) {
     const StepNode& producer = step_.nodes[tensor.node];
-    if (!producer.Is("Switch") && !producer.Is("RefSwitch") &&
-        !producer.Is("_SwitchN") && !MayGiveDeadTensor(OpOf(producer)))
-      return tensor.node;
+    if (!producer.Has(op_traits::kMayGiveDeadTensor)) return tensor.node;
     const TensorType type = step_.TypeOf(tensor);
     const char* op = IsReference(type.dtype) ? "RefIdentity" : "Identity";
     step_.nodes.push_back({.name = name,
@@ -248,7 +243,8 @@ class Pruner {
   void ReadReferences(StepNode& node) {
     const std::vector<ArgumentSchema>& arguments = node.op->schema.inputs;
     // A Merge does not wait for all its inputs.
-    const bool joins_inputs = node.inputs.size() > 1 && !node.Is("Merge");
+    const bool joins_inputs =
+        node.inputs.size() > 1 && !node.Has(op_traits::kMerge);
     std::optional<NodeId> first_read;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       // References come before any list of arguments.
@@ -306,12 +302,12 @@ class Pruner {
     for (const DType dtype : bound.output_types)
       node.outputs.push_back({dtype, Shape::UnknownRank()});
 
-    if (IsPlaceholder(source)) {
+    if (MustBeFed(source.op)) {
       return InvalidArgument("the step needs a value for this ",
                              node.outputs[0].dtype, node.attrs.ShapeOf("shape"),
                              " placeholder, but it is not fed");
     }
-    if (node.Is("Const")) {
+    if (node.Has(op_traits::kConstant)) {
       const Literal& literal = node.attrs.LiteralOf("value");
       if (literal.dtype() != node.outputs[0].dtype) {
         return InvalidArgument("its dtype is ", node.outputs[0].dtype,

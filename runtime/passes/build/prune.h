@@ -1,4 +1,5 @@
-// Cuts the graph at the feeds, and keeps what the fetches and targets need.
+// Turns a Graph into a StepGraph: cuts the graph at the feeds, and keeps the
+// nodes that the fetches and targets need.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_BUILD_PRUNE_H_
 #define STEPSCOPE_RUNTIME_PASSES_BUILD_PRUNE_H_
@@ -10,11 +11,12 @@
 
 namespace stepscope {
 
-// Checks the kept nodes, and only those, against their ops' schemas. The shapes
-// of the result are unknown, but for constants and fed placeholders. Constants
-// that were stored short are expanded into `allocator`. A node that takes the
-// value of an old-style variable gets one that reads it. The back edges of
-// old-style loops stay, for NestFrames.
+// Checks the kept nodes against their ops' schemas; the other nodes may use ops
+// that we lack. Only constants and fed placeholders get shapes. A constant that
+// the graph stores in short form is expanded into `allocator`.
+//
+// Where a node takes the value of an old-style variable, a ReadVariableOp is
+// put between them. The back edges of old-style loops stay, for NestFrames.
 absl::StatusOr<StepGraph> Prune(const Graph& graph,
                                 const StepSignature& signature,
                                 Allocator& allocator);

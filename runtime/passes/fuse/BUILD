@@ -12,7 +12,9 @@ cc_library(
     hdrs = ["fuse_attention.h"],
     deps = [
         "//runtime/devices:device",
+        "//runtime/ops:op_traits",
         "//runtime/passes/ir:matmul_labels",
+        "//runtime/passes/ir:op_names",
     ],
 )
 
@@ -26,7 +28,9 @@ cc_library(
     hdrs = ["fuse_contractions.h"],
     deps = [
         "//runtime/ops:channel_steps",
+        "//runtime/ops:op_traits",
         "//runtime/passes:pass_options",
+        "//runtime/passes/ir:op_names",
         "//runtime/passes/ir:step_graph",
     ],
 )
@@ -46,7 +50,11 @@ cc_library(
     name = "fuse_layer_norms",
     srcs = ["fuse_layer_norms.cc"],
     hdrs = ["fuse_layer_norms.h"],
-    deps = ["//runtime/passes/ir:step_graph"],
+    deps = [
+        "//runtime/ops:op_traits",
+        "//runtime/passes/ir:op_names",
+        "//runtime/passes/ir:step_graph",
+    ],
 )
 
 cc_library(

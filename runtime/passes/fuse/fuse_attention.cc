@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "runtime/ops/op_traits.h"
 #include "runtime/passes/ir/matmul_labels.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
@@ -17,21 +19,26 @@ class Matcher {
   bool Match(const MatMulLabels& weighing, int side) {
     const StepNode& last = graph_.nodes[members_[0]];
     const StepNode* node = Take(last.inputs[side]);
-    if (node == nullptr || !node->Is("Softmax")) return false;
+    if (node == nullptr || !node->Is(op_names::kSoftmax)) return false;
     scores_ = node->outputs[0].shape;
     node = Take(node->inputs[0]);
-    if (node != nullptr && (node->Is("Add") || node->Is("AddV2"))) {
+    if (node != nullptr && node->Has(op_traits::kAddition)) {
       const int own = IsScores(node->inputs[0]) ? 0 : 1;
       mask_ = node->inputs[1 - own];
       if (!graph_.TypeOf(*mask_).shape.IsFullyKnown()) return false;
       node = Take(node->inputs[own]);
     }
-    if (node != nullptr && (node->Is("Mul") || node->Is("RealDiv"))) {
-      const int own = node->Is("Mul") && !IsScores(node->inputs[0]) ? 1 : 0;
+    if (node != nullptr &&
+        node->Has(op_traits::kMultiplication | op_traits::kDivision)) {
+      const int own =
+          node->Has(op_traits::kMultiplication) && !IsScores(node->inputs[0])
+              ? 1
+              : 0;
       const Tensor* factor = graph_.ConstantOf(node->inputs[1 - own]);
       if (factor == nullptr || factor->num_elements() != 1) return false;
-      scale_ =
-          node->Is("Mul") ? *factor->data<float>() : 1 / *factor->data<float>();
+      scale_ = node->Has(op_traits::kMultiplication)
+                   ? *factor->data<float>()
+                   : 1 / *factor->data<float>();
       node = std::isnormal(scale_) ? Take(node->inputs[own]) : nullptr;
     }
     const std::optional<MatMulLabels> scoring =

@@ -7,6 +7,9 @@
 #include <optional>
 #include <set>
 
+#include "runtime/ops/op_traits.h"
+#include "runtime/passes/ir/op_names.h"
+
 namespace stepscope {
 namespace {
 
@@ -34,7 +37,7 @@ class Matcher {
   // Whether the root is that of x's variance plus a constant.
   bool FindStatistics() {
     const StepNode& sum = Take(Take(root_).inputs[0].node);
-    if (!sum.Is("AddV2") && !sum.Is("Add")) return false;
+    if (!sum.Has(op_traits::kAddition)) return false;
     const int side = graph_.ConstantOf(sum.inputs[0]) != nullptr ? 0 : 1;
     const Tensor* epsilon = graph_.ConstantOf(sum.inputs[side]);
     const StepNode& variance = Take(sum.inputs[1 - side].node);
@@ -44,9 +47,11 @@ class Matcher {
       return false;
     epsilon_ = *epsilon->data<float>();
     const StepNode& square = Take(variance.inputs[0].node);
+    const bool is_two_nodes = square.Is(op_names::kSquare);
     const StepNode& difference =
-        square.Is("Square") ? Take(square.inputs[0].node) : square;
-    if (!difference.Is(square.Is("Square") ? "Sub" : "SquaredDifference"))
+        is_two_nodes ? Take(square.inputs[0].node) : square;
+    if (is_two_nodes ? !difference.Has(op_traits::kSubtraction)
+                     : !difference.Is(op_names::kSquaredDifference))
       return false;
     x_ = difference.inputs[0];
     mean_ = difference.inputs[1];
@@ -127,7 +132,8 @@ class Matcher {
   }
 
   bool IsMeanOfRows(const StepNode& node) const {
-    if (!node.Is("Mean") || !node.attrs.Bool("keep_dims")) return false;
+    if (!node.Is(op_names::kMean) || !node.attrs.Bool("keep_dims"))
+      return false;
     const Shape& shape = graph_.TypeOf(node.inputs[0]).shape;
     const Tensor* axes = graph_.ConstantOf(node.inputs[1]);
     if (axes == nullptr || shape.rank() == 0 || shape.back() < 1) return false;
@@ -148,7 +154,7 @@ class Matcher {
   }
 
   std::optional<Polynomial> Expand(Endpoint tensor, int depth) {
-    const bool is_inverse = graph_.nodes[root_].Is("Rsqrt");
+    const bool is_inverse = graph_.nodes[root_].Is(op_names::kRsqrt);
     if (tensor == x_) return Polynomial{{kX, ones_}};
     if (tensor == mean_) return Polynomial{{kMean, ones_}};
     if (tensor.node == root_ && is_inverse)
@@ -156,19 +162,22 @@ class Matcher {
     if (const Tensor* value = graph_.ConstantOf(tensor))
       return OfConstant(*value);
     const StepNode& node = Take(tensor.node);
-    const bool divides =
-        node.Is("RealDiv") && node.inputs[1].node == root_ && !is_inverse;
-    const bool adds = node.Is("Add") || node.Is("AddV2") || node.Is("Sub");
-    if (depth == 0 || !(divides || adds || node.Is("Mul") || node.Is("Neg")))
+    const bool divides = node.Has(op_traits::kDivision) &&
+                         node.inputs[1].node == root_ && !is_inverse;
+    const bool adds = node.Has(op_traits::kAddition | op_traits::kSubtraction);
+    if (depth == 0 ||
+        !(divides || adds || node.Has(op_traits::kMultiplication) ||
+          node.Is(op_names::kNeg)))
       return std::nullopt;
     const std::optional<Polynomial> a = Expand(node.inputs[0], depth - 1);
     if (!a) return std::nullopt;
     const std::optional<Polynomial> b = divides ? Polynomial{{kInverse, ones_}}
-                                        : node.Is("Neg")
+                                        : node.Is(op_names::kNeg)
                                             ? Polynomial{{0, ones_}}
                                             : Expand(node.inputs[1], depth - 1);
     if (!b) return std::nullopt;
-    const double sign = node.Is("Sub") || node.Is("Neg") ? -1 : 1;
+    const double sign =
+        node.Has(op_traits::kSubtraction) || node.Is(op_names::kNeg) ? -1 : 1;
     Polynomial result = adds ? *a : Polynomial();
     for (const auto& [right, right_values] : *b) {
       if (adds) AddTerm(result, right, right_values, ones_, sign);
@@ -220,7 +229,7 @@ void FuseLayerNorms(StepGraph& graph) {
   const NodeId end = graph.size();
   for (NodeId root = 0; root < end; ++root) {
     const StepNode& node = graph.nodes[root];
-    if (!(node.Is("Rsqrt") || node.Is("Sqrt")) ||
+    if (!(node.Is(op_names::kRsqrt) || node.Is(op_names::kSqrt)) ||
         node.outputs[0].dtype != DType::kFloat32)
       continue;
     Matcher statistics(graph, root);

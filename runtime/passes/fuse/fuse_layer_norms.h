@@ -1,8 +1,10 @@
-// Runs the nodes of a float32 layer normalisation over the last axis as one.
+// Replaces the nodes of a float32 layer normalisation over the last axis by one
+// _LayerNorm kernel.
 //
-// Libraries write its tail in many orders, such as (x - mean) * r * scale +
-// shift and x * (r * scale) + (shift - mean * (r * scale)). So the nodes are
-// not matched, but multiplied out, and the result is compared.
+// Libraries write the arithmetic after the statistics in many orders, such as
+// (x - mean) * r * scale + shift and x * (r * scale) + (shift - mean * (r *
+// scale)). The pass therefore matches no fixed pattern: it multiplies those
+// nodes out into a polynomial, and compares the polynomial.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_FUSE_FUSE_LAYER_NORMS_H_
 #define STEPSCOPE_RUNTIME_PASSES_FUSE_FUSE_LAYER_NORMS_H_

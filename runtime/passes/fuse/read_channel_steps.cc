@@ -5,6 +5,9 @@
 #include <cmath>
 #include <functional>
 
+#include "runtime/ops/op_traits.h"
+#include "runtime/passes/ir/op_names.h"
+
 namespace stepscope {
 namespace {
 
@@ -79,24 +82,26 @@ std::optional<ChannelSteps> ReadChannelSteps(const StepGraph& graph,
   const bool x_is_first = node.inputs[0] == x;
   const Tensor* other = graph.ConstantOf(node.inputs[x_is_first ? 1 : 0]);
 
-  if (node.op->name.starts_with("FusedBatchNorm")) {
+  if (node.Has(op_traits::kBatchNorm)) {
     const bool applies = x_is_first && has_channels_last && rank == 4 &&
                          node.attrs.String("data_format") == "NHWC";
     return applies ? OfBatchNorm(graph, node, channels) : std::nullopt;
   }
   const bool is_bias =
-      node.Is("BiasAdd") && x_is_first && has_channels_last &&
+      node.Is(op_names::kBiasAdd) && x_is_first && has_channels_last &&
       (rank == 2 || node.attrs.String("data_format") == "NHWC");
   const std::optional<PerChannel> values =
       is_bias ? ReadVector(other, channels)
               : ReadPerChannel(other, shape, channels);
   if (!values) return std::nullopt;
 
-  if (is_bias || node.Is("Add") || node.Is("AddV2"))
+  if (is_bias || node.Has(op_traits::kAddition))
     return ChannelSteps{"+", *values};
-  if (node.Is("Sub") && x_is_first) return ChannelSteps{"+", Negated(*values)};
-  if (node.Is("Mul")) return ChannelSteps{"*", *values};
-  if (node.Is("RealDiv") && x_is_first) return ChannelSteps{"/", *values};
+  if (node.Has(op_traits::kSubtraction) && x_is_first)
+    return ChannelSteps{"+", Negated(*values)};
+  if (node.Has(op_traits::kMultiplication)) return ChannelSteps{"*", *values};
+  if (node.Has(op_traits::kDivision) && x_is_first)
+    return ChannelSteps{"/", *values};
   return std::nullopt;
 }
 

@@ -14,6 +14,7 @@ cc_library(
         "//runtime/graph",
         "//runtime/graph:dependency_order",
         "//runtime/ops:op",
+        "//runtime/ops:op_traits",
     ],
 )
 
@@ -25,10 +26,9 @@ cc_library(
 )
 
 cc_library(
-    name = "peer_ops",
-    hdrs = ["peer_ops.h"],
+    name = "op_names",
+    hdrs = ["op_names.h"],
     visibility = ["//runtime:__subpackages__"],
-    deps = [":step_graph"],
 )
 
 cc_library(
@@ -48,6 +48,8 @@ cc_library(
     deps = [
         ":step_graph",
         "//runtime/ops:evaluate",
+        "//runtime/ops:op_traits",
+        "//runtime/passes/ir:op_names",
     ],
 )
 
@@ -59,7 +61,11 @@ cc_library(
         "//daemon:__subpackages__",
         "//runtime:__subpackages__",
     ],
-    deps = [":infer_shapes"],
+    deps = [
+        ":infer_shapes",
+        "//runtime/ops:traits_of",
+        "//runtime/passes/ir:op_names",
+    ],
 )
 
 cc_library(
@@ -69,5 +75,20 @@ cc_library(
     deps = [
         ":step_graph",
         "//runtime/ops:einsum_equation",
+        "//runtime/ops:op_traits",
+        "//runtime/passes/ir:op_names",
     ],
+)
+
+# These run in //runtime/passes:passes_test.
+cc_library(
+    name = "tests",
+    testonly = True,
+    srcs = ["step_graph_test.cc"],
+    visibility = ["//runtime/passes:__pkg__"],
+    deps = [
+        ":describe_tensors",
+        "//runtime/passes:pass_testing",
+    ],
+    alwayslink = True,
 )

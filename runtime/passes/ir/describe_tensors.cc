@@ -3,7 +3,9 @@
 #include <numeric>
 
 #include "runtime/graph/dependency_order.h"
+#include "runtime/ops/traits_of.h"
 #include "runtime/passes/ir/infer_shapes.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
@@ -21,10 +23,11 @@ struct Described {
 // plan cannot rely on that, since an assignment may change it.
 const Shape* DeclaredShape(const Graph& graph, const Node& node) {
   const Node& variable =
-      node.op == "ReadVariableOp" ? graph[node.inputs[0].node] : node;
-  const bool declares = &variable == &node
-                            ? node.op == "Variable" || node.op == "VariableV2"
-                            : variable.op == "VarHandleOp";
+      node.op == op_names::kReadVariable ? graph[node.inputs[0].node] : node;
+  // An old-style variable gives its value itself, and a handle through a read.
+  const bool declares = TraitsOf(variable.op).Has(op_traits::kVariable) &&
+                        FindOp(variable.op)->schema.outputs[0].is_reference ==
+                            (&variable == &node);
   const AttrValue* attr = declares ? variable.attrs.Find("shape") : nullptr;
   if (attr == nullptr) return nullptr;
   // In old graphs a scalar stands for an unknown shape.
@@ -66,7 +69,7 @@ absl::Status DescribeNode(const Graph& graph, NodeId id, Described& described) {
 
   if (const Shape* shape = DeclaredShape(graph, node))
     outputs[0].shape = *shape;
-  if (node.op == "Const" &&
+  if (op->Has(op_traits::kConstant) &&
       outputs[0].shape.num_elements() <= kMaxElementsOfInterest) {
     ASSIGN_OR_RETURN(
         described.values[id],

@@ -1,4 +1,5 @@
-// Shapes from shape functions.
+// Works out the shapes of tensors before a step, by calling each op's shape
+// function.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_IR_INFER_SHAPES_H_
 #define STEPSCOPE_RUNTIME_PASSES_IR_INFER_SHAPES_H_
@@ -14,10 +15,12 @@ absl::Status InferOutputShapes(const Op& op, const Attrs& attrs,
                                absl::Span<const Tensor* const> constants,
                                std::vector<TensorType>& outputs);
 
-// The same for one kernel node whose producers are done. If its inputs do not
-// fit, its shapes stay unknown: it is for the kernel to fail, if it ever runs.
+// Infers the shapes of one kernel node, whose producers must have theirs. If
+// its inputs do not fit together, its shapes stay unknown: the kernel reports
+// the error, and only if it runs.
 void InferNodeShapes(StepGraph& graph, NodeId id);
 
+// Calls InferNodeShapes for each kernel node, in order.
 void InferShapes(StepGraph& graph);
 
 }  // namespace stepscope

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "runtime/ops/evaluate.h"
+#include "runtime/ops/op_traits.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
@@ -21,7 +23,8 @@ std::optional<Tensor> Integers(DType dtype, const Shape& shape,
 // The value of a Shape node, with kUnknownDim where it is open.
 std::optional<Tensor> PartialShape(const StepGraph& graph,
                                    const StepNode& node) {
-  if (!node.Is("Shape") || !node.control_inputs.empty()) return std::nullopt;
+  if (!node.Is(op_names::kShape) || !node.control_inputs.empty())
+    return std::nullopt;
   const Shape& shape = graph.TypeOf(node.inputs[0]).shape;
   if (!shape.has_rank()) return std::nullopt;
   return Integers(node.outputs[0].dtype, {shape.rank()}, shape.dims());
@@ -51,11 +54,11 @@ std::optional<Tensor> KnownShapeValue(const StepGraph& graph,
   if (graph.has_dead_tensors || node.inputs.empty()) return std::nullopt;
   const Shape& shape = graph.TypeOf(node.inputs[0]).shape;
   std::optional<Tensor> value;
-  if (node.Is("StridedSlice") || node.Is("Slice") || node.Is("GatherV2")) {
+  if (node.Has(op_traits::kSelectsElements)) {
     value = SliceOfShape(graph, node, resources);
-  } else if (node.Is("Size")) {
+  } else if (node.Is(op_names::kSize)) {
     value = Integers(node.outputs[0].dtype, {}, {shape.num_elements()});
-  } else if (node.Is("Rank") && shape.has_rank()) {
+  } else if (node.Is(op_names::kRank) && shape.has_rank()) {
     value = Tensor::Scalar<int32_t>(shape.rank());
   } else {
     value = PartialShape(graph, node);

@@ -1,4 +1,5 @@
-// What a graph asks about shapes, answered before the step where that is known.
+// Computes the nodes that only ask about a tensor's shape, if the part of the
+// shape that they ask about is known before the step.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_IR_KNOWN_SHAPES_H_
 #define STEPSCOPE_RUNTIME_PASSES_IR_KNOWN_SHAPES_H_
@@ -9,8 +10,9 @@
 
 namespace stepscope {
 
-// The value of a Shape, Size or Rank node, or of a slice of a Shape that takes
-// only known dimensions. Its producers' shapes must have been inferred.
+// Returns the value of a Shape, Size or Rank node, or of a slice of a Shape
+// that picks only known dimensions: shape(x)[1] is 3 if x is [?,3]. The shapes
+// of the node's producers must have been inferred.
 std::optional<Tensor> KnownShapeValue(const StepGraph& graph,
                                       const StepNode& node,
                                       const StepResources& resources);

@@ -1,12 +1,14 @@
 #include "runtime/passes/ir/matmul_labels.h"
 
 #include "runtime/ops/einsum_equation.h"
+#include "runtime/ops/op_traits.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
 
 std::string EquationOf(const StepNode& node) {
-  if (node.Is("Einsum")) return node.attrs.String("equation");
+  if (node.Is(op_names::kEinsum)) return node.attrs.String("equation");
   return absl::StrCat(node.attrs.Bool("adj_x") ? "...ki" : "...ik", ",",
                       node.attrs.Bool("adj_y") ? "...jk" : "...kj", "->...ij");
 }
@@ -15,8 +17,7 @@ std::string EquationOf(const StepNode& node) {
 
 std::optional<MatMulLabels> MatMulLabels::Of(const StepGraph& graph,
                                              const StepNode& node) {
-  if (!(node.Is("Einsum") || node.Is("BatchMatMul") ||
-        node.Is("BatchMatMulV2")) ||
+  if (!(node.Is(op_names::kEinsum) || node.Has(op_traits::kBatchMatMul)) ||
       node.inputs.size() != 2 || node.outputs[0].dtype != DType::kFloat32 ||
       node.outputs[0].shape.num_elements() <= 0)
     return std::nullopt;

@@ -3,7 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/ops/op_traits.h"
+
 namespace stepscope {
+
+bool StepGraph::AnyNodeHas(OpTraits any) const {
+  return std::ranges::any_of(
+      nodes, [&](const StepNode& node) { return node.Has(any); });
+}
 
 const Tensor* StepGraph::ConstantOf(Endpoint tensor) const {
   const StepNode& node = nodes[tensor.node];
@@ -130,7 +137,7 @@ void Replacements::Finish(StepGraph& graph) const {
 
 int FirstArgument(const StepNode& node, const StepGraph& body) {
   // A dataset's function is fed by whoever reads the dataset.
-  if (node.attrs.Find("output_types") != nullptr)
+  if (node.Has(op_traits::kDataset))
     return static_cast<int>(node.inputs.size());
   return static_cast<int>(
       std::max<int64_t>(0, std::ssize(node.inputs) - std::ssize(body.feeds)));

@@ -1,5 +1,6 @@
-// The part of a graph that one step needs, checked and typed. Passes rewrite
-// it, and record on it why they did or did not.
+// The IR on which most passes work: the nodes that one step needs, with checked
+// attributes, dtypes and devices. Passes edit it in place, and record on each
+// node why they changed it or left it alone.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_IR_STEP_GRAPH_H_
 #define STEPSCOPE_RUNTIME_PASSES_IR_STEP_GRAPH_H_
@@ -21,7 +22,8 @@ struct Placement {
   std::string reason;
   // Whether the node did not get what it asked for.
   bool soft = false;
-  // Whether nothing ties the node to its device.
+  // Whether no request, variable or state ties the node to its device, so that
+  // PlaceByCosts may move it.
   bool is_free = false;
 };
 
@@ -42,30 +44,37 @@ struct StepNode {
   std::vector<TensorType> outputs;
   Placement placement;
 
-  // Of a kKernel.
+  // These four are set only if `kind` is kKernel.
   const Op* op = nullptr;
   Attrs attrs;
   std::vector<Endpoint> inputs;
   std::vector<NodeId> control_inputs;
 
-  // Whether it only carries a tensor, or a signal, between devices.
+  // Whether Partition added the node to carry a tensor, or the news that a node
+  // has run, from one device to another.
   bool is_transfer = false;
 
   // The branches of a conditional, or the parts of a loop.
   std::vector<StepGraph> bodies;
 
-  // Of a kConstant.
+  // This is set only if `kind` is kConstant.
   Tensor value;
 
   // The user's nodes that a fused kernel stands for, itself included.
   std::vector<std::string> fused_nodes;
   std::vector<std::string> notes;
-  // Set by the pass that leaves the node unused.
+  // A pass that leaves the node without readers says why here. Compact then
+  // copies the reason to StepGraph::removed.
   std::string removal_reason;
 
+  // Whether the node runs this particular op; see op_names.h.
   bool Is(std::string_view op_name) const {
     return op != nullptr && op->name == op_name;
   }
+
+  // Whether the node's op has at least one of the traits; see ops/op_traits.h.
+  // A feed or a constant has no traits.
+  bool Has(OpTraits any) const { return op != nullptr && op->Has(any); }
 };
 
 struct RemovedNode {
@@ -80,7 +89,7 @@ struct FoldedVariable {
   uint64_t version = 0;
 };
 
-// One tensor under one of the signature's watches.
+// A tensor that one of the signature's watches matches.
 struct WatchSite {
   std::string node;
   std::string op;
@@ -99,26 +108,33 @@ struct StepGraph {
   std::vector<NodeId> targets;
   std::vector<RemovedNode> removed;
   std::vector<FoldedVariable> folded_variables;
-  // While these are held, other plans find the constants; see
-  // share_constants.h.
+  // Holding these pointers lets other plans of the session find the constants;
+  // see share_constants.h.
   std::vector<std::shared_ptr<const Tensor>> shared_constants;
-  // Those of the bodies too. A _Tap has the index of its own.
+  // The watched tensors of this graph and of its bodies. Each _Tap node holds
+  // an index into this list.
   std::vector<WatchSite> watch_sites;
   // Whether the feeds come during the step; see partial_step.h.
   bool awaits_feeds = false;
-  // Whether it has a Switch or an old-style loop, or is the body of such a
-  // loop.
+  // Whether a tensor may be dead, which means that it lies on the untaken side
+  // of a Switch. That is so if the graph has a Switch or an old-style loop, or
+  // is the body of such a loop.
   bool has_dead_tensors = false;
-  // Only such a body may be fed, and may return, a dead tensor.
+  // Whether the graph is the body of an old-style loop. Only then may its feeds
+  // and fetches be dead.
   bool is_frame = false;
 
   int size() const { return static_cast<int>(nodes.size()); }
+
+  // This does not look into the bodies of branches and loops.
+  bool AnyNodeHas(OpTraits any) const;
 
   const TensorType& TypeOf(Endpoint tensor) const {
     return nodes[tensor.node].outputs[tensor.port];
   }
 
-  // Null unless the tensor is a constant. Valid until a node is added.
+  // Returns null unless the tensor is a constant. The pointer is valid until a
+  // node is added.
   const Tensor* ConstantOf(Endpoint tensor) const;
   std::vector<const Tensor*> ConstantInputs(const StepNode& node) const;
 
@@ -131,7 +147,7 @@ struct StepGraph {
                      Attrs attrs, std::vector<Endpoint> inputs,
                      std::vector<TensorType> outputs);
 
-  // The same for a Reshape to a known shape.
+  // Appends a Reshape to a known shape, named and placed as by AddKernel.
   Endpoint AddReshape(NodeId owner, std::string_view role, Endpoint tensor,
                       Shape shape);
 
@@ -141,7 +157,8 @@ struct StepGraph {
   // The nodes that the feeds, fetches and targets need.
   NodeOrder NeededNodes() const;
 
-  // Makes targets of those of these kernels that nothing needs any more.
+  // Makes a target of each listed kernel that has lost its last reader, so that
+  // its side effects and errors still happen.
   void KeepRunning(absl::Span<const NodeId> ids);
 
   // Drops the nodes that nothing needs any more, and restores the order. Every
@@ -149,22 +166,24 @@ struct StepGraph {
   void Compact();
 };
 
-// Tensors that stand in for others, during one sweep over a graph in order.
+// Collects "read B in place of A" while a pass walks a graph in order. The pass
+// calls ApplyTo on the inputs of each node that it reaches, and Finish at the
+// end.
 class Replacements {
  public:
   void Add(Endpoint from, Endpoint to) { replacements_[from] = to; }
 
   void ApplyTo(std::vector<Endpoint>& tensors) const;
 
-  // Applies them to the fetches, and compacts the graph.
+  // Applies the replacements to the fetches, and compacts the graph.
   void Finish(StepGraph& graph) const;
 
  private:
   absl::flat_hash_map<Endpoint, Endpoint> replacements_;
 };
 
-// Which of a node's inputs is the first feed of its body. Before it come those
-// that choose the branch.
+// Returns the index of the node's input that becomes the first feed of its
+// body. For an If that is 1, because input 0 chooses the branch.
 int FirstArgument(const StepNode& node, const StepGraph& body);
 
 // Turns a node without control inputs into a constant.

@@ -18,8 +18,9 @@ cc_library(
         "//runtime/devices/work:device_array",
         "//runtime/graph:device_name",
         "//runtime/graph:node_error",
+        "//runtime/ops:traits_of",
         "//runtime/passes:pass_options",
-        "//runtime/passes/ir:peer_ops",
+        "//runtime/passes/ir:op_names",
         "//runtime/passes/ir:step_graph",
     ],
 )
@@ -38,6 +39,7 @@ cc_library(
     deps = [
         "//runtime/graph",
         "//runtime/graph:device_name",
+        "//runtime/ops:traits_of",
         "//runtime/passes:pass_options",
     ],
 )
@@ -59,4 +61,18 @@ cc_library(
         "//runtime/ops:gpu_registry",
         "//runtime/passes/ir:step_graph",
     ],
+)
+
+# These run in //runtime/passes:passes_test.
+cc_library(
+    name = "tests",
+    testonly = True,
+    srcs = ["place_test.cc"],
+    visibility = ["//runtime/passes:__pkg__"],
+    deps = [
+        ":partition",
+        ":place_by_costs",
+        "//runtime/passes:pass_testing",
+    ],
+    alwayslink = True,
 )

@@ -1,4 +1,4 @@
-// How a node of a step would run on a GPU.
+// Tells how a node of a step would run if it were placed on a GPU.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_PLACE_GPU_CHOICE_H_
 #define STEPSCOPE_RUNTIME_PASSES_PLACE_GPU_CHOICE_H_
@@ -8,7 +8,7 @@
 
 namespace stepscope {
 
-// The node is a kernel.
+// `node` must be a kernel, not a feed or a constant.
 inline GpuChoice ChooseGpuKernel(const StepGraph& graph, const StepNode& node) {
   absl::InlinedVector<DType, 4> inputs;
   absl::InlinedVector<DType, 4> outputs;

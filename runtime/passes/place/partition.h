@@ -1,8 +1,8 @@
-// Cuts every edge between two devices with a _Send on one and a _Recv on the
-// other, in branches and loop bodies too.
+// Cuts every edge between two devices, with a _Send on the producer's device
+// and a _Recv on the reader's. That includes edges in branches and loop bodies.
 //
 // One scheduler serves all the devices of a process, so a _Recv simply follows
-// its _Send in the plan. Constants are not sent: each device gets its own.
+// its _Send in the plan. Constants are not sent: each device gets a copy.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_PLACE_PARTITION_H_
 #define STEPSCOPE_RUNTIME_PASSES_PLACE_PARTITION_H_

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "runtime/graph/function.h"
+#include "runtime/ops/traits_of.h"
 
 namespace stepscope {
 namespace {
@@ -19,7 +20,7 @@ std::vector<std::pair<std::string, std::string>> CalleesOf(
     if (attr.starts_with('_')) continue;
     for (int index = 0;
          const auto& function : value.values<AttrValue::Function>()) {
-      if (op.ends_with("PartitionedCall"))
+      if (TraitsOf(op).Has(op_traits::kCall))
         callees.emplace_back(function.name, name);
       callees.emplace_back(
           function.name,

@@ -1,4 +1,5 @@
-// What the pins of `stepscope.pin` apply to.
+// Decides which nodes a pin applies to. A pin (the option `stepscope.pin`) puts
+// a node, or every node of a name scope, on a device.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_PLACE_PINS_H_
 #define STEPSCOPE_RUNTIME_PASSES_PLACE_PINS_H_
@@ -16,14 +17,16 @@ namespace stepscope {
 
 using Pins = decltype(PassOptions::pins);
 
-// The pin of the longest scope around `node`, or null.
+// Returns the pin of the longest scope around `node`, or null. For "a/b/c", a
+// pin of "a/b" wins over a pin of "a".
 const Pins::value_type* FindPin(const Pins& pins, std::string_view node);
 
-// The pins whose device is one of `devices`.
+// Returns the pins whose device is among `devices`.
 Pins PinsToDevices(Pins pins, absl::Span<const DeviceName> devices);
 
-// The scopes of the pins that FindPin gives for some node of `graph`. That
-// includes the nodes of calls, branches and loops, by their names in a plan.
+// Returns the scope of each pin that applies to at least one node of `graph`.
+// Nodes inside calls, branches and loops count, under the names that they have
+// in a plan.
 std::set<std::string> ScopesWithNodes(const Pins& pins, const Graph& graph);
 
 }  // namespace stepscope

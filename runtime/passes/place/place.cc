@@ -9,7 +9,8 @@
 #include "runtime/devices/work/device_array.h"
 #include "runtime/graph/device_name.h"
 #include "runtime/graph/node_error.h"
-#include "runtime/passes/ir/peer_ops.h"
+#include "runtime/ops/traits_of.h"
+#include "runtime/passes/ir/op_names.h"
 #include "runtime/passes/place/gpu_choice.h"
 #include "runtime/passes/place/pins.h"
 
@@ -70,7 +71,7 @@ bool IsHandle(const TensorType& type) {
 
 // Functions and conditionals may take handles from several devices.
 bool StaysBesideHandles(const Node& node) {
-  return node.op != "IdentityN" && !node.NamesFunctions();
+  return node.op != op_names::kIdentityN && !node.NamesFunctions();
 }
 
 // Whether the op's own arguments make or use a variable, a table or a queue.
@@ -148,7 +149,7 @@ class Placer {
 
   // Moves a node that cannot run on its GPU to the CPU.
   absl::Status FallBack(const StepGraph& step, StepNode& node) {
-    if (IsCollective(OpOf(node)))
+    if (node.Has(op_traits::kCollective))
       node.attrs.Set("_member", devices_[node.placement.device].ToString());
     if (!has_gpu_) return absl::OkStatus();
     const bool is_on_gpu = devices_[node.placement.device].type == "GPU";
@@ -157,9 +158,10 @@ class Placer {
     const std::string why = WhyNotOnGpu(step, node);
     if (why.empty()) return absl::OkStatus();
     const std::string& own = OwnRequest(node.origin);
-    const bool insists = is_on_gpu && node.op != nullptr &&
-                         !IsCollective(OpOf(node)) && !IsTransfer(OpOf(node)) &&
-                         DeviceName::Parse(own)->type == "GPU";
+    const bool insists =
+        is_on_gpu && node.op != nullptr &&
+        !node.Has(op_traits::kCollective | op_traits::kTransfer) &&
+        DeviceName::Parse(own)->type == "GPU";
     if (insists && soft_ == SoftPlacement::kOff)
       return InvalidArgument("it asks for ", own, ", but ", why,
                              "; set allow_soft_placement");
@@ -332,7 +334,7 @@ class Placer {
     const auto [types, is_new] = output_types_.try_emplace(tensor.node);
     const Node& node = graph_[tensor.node];
     if (const Op* op =
-            is_new && node.op != "Placeholder" ? FindOp(node.op) : nullptr)
+            is_new && !MustBeFed(node.op) ? FindOp(node.op) : nullptr)
       types->second =
           op->schema.OutputTypes(node.attrs).value_or(std::vector<DType>());
     return tensor.port < std::ssize(types->second) &&

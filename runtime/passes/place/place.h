@@ -24,8 +24,8 @@ class ResourceHomes {
     return devices_.try_emplace(node, device).first->second;
   }
 
-  // For a node whose first device turned out to be unusable, and so holds
-  // nothing.
+  // Gives the node a new device. This is for a node whose first device turned
+  // out to be unusable, and so holds no state yet.
   void Move(std::string_view node, int device) {
     const std::lock_guard lock(mutex_);
     devices_[node] = device;
@@ -36,14 +36,16 @@ class ResourceHomes {
   absl::flat_hash_map<std::string, int> devices_;
 };
 
-// A node gets the first device that meets the requests of its colocation group,
-// and a GPU before a CPU. One that has no GPU kernel goes to the CPU alone.
-// A GPU whose GPU could not be opened meets no request.
-// A node that takes a reference or a resource is in the group of its producer,
-// whose request overrules its own. `homes` may be null.
+// Each node gets the first device that meets the requests of its colocation
+// group, and a GPU is preferred to a CPU. A node without a GPU kernel goes to
+// the CPU without its group. A GPU that could not be opened meets no request.
 //
-// `step` was just pruned from `graph`, whose other nodes' requests must be met
-// too unless options.place_pruned_graph is set.
+// A node that takes a reference or a resource joins the group of that tensor's
+// producer, and the producer's request overrules the node's own.
+//
+// `step` must just have been pruned from `graph`. The requests of the nodes
+// that were pruned away must be met too, unless options.place_pruned_graph is
+// set. `homes` may be null.
 absl::Status Place(const Graph& graph, absl::Span<const Device> devices,
                    const PassOptions& options, ResourceHomes* homes,
                    StepGraph& step);

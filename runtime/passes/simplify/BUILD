@@ -15,6 +15,7 @@ cc_library(
         "//runtime/passes:pass_options",
         "//runtime/passes/ir:infer_shapes",
         "//runtime/passes/ir:known_shapes",
+        "//runtime/passes/ir:op_names",
     ],
 )
 
@@ -24,7 +25,9 @@ cc_library(
     hdrs = ["fold_variables.h"],
     deps = [
         "//runtime/ops:evaluate",
+        "//runtime/ops:op_traits",
         "//runtime/ops:variable",
+        "//runtime/passes/ir:op_names",
         "//runtime/passes/ir:step_graph",
     ],
 )
@@ -40,7 +43,11 @@ cc_library(
     name = "move_channels_last",
     srcs = ["move_channels_last.cc"],
     hdrs = ["move_channels_last.h"],
-    deps = ["//runtime/passes/ir:step_graph"],
+    deps = [
+        "//runtime/ops:op_traits",
+        "//runtime/passes/ir:op_names",
+        "//runtime/passes/ir:step_graph",
+    ],
 )
 
 cc_library(
@@ -48,7 +55,7 @@ cc_library(
     srcs = ["remove_dead_branches.cc"],
     hdrs = ["remove_dead_branches.h"],
     deps = [
-        "//runtime/passes/ir:peer_ops",
+        "//runtime/ops:op_traits",
         "//runtime/passes/ir:step_graph",
     ],
 )
@@ -58,8 +65,9 @@ cc_library(
     srcs = ["remove_identities.cc"],
     hdrs = ["remove_identities.h"],
     deps = [
+        "//runtime/ops:op_traits",
         "//runtime/passes:pass_options",
-        "//runtime/passes/ir:peer_ops",
+        "//runtime/passes/ir:op_names",
         "//runtime/passes/ir:step_graph",
     ],
 )
@@ -68,14 +76,21 @@ cc_library(
     name = "simplify_arithmetic",
     srcs = ["simplify_arithmetic.cc"],
     hdrs = ["simplify_arithmetic.h"],
-    deps = ["//runtime/passes/ir:step_graph"],
+    deps = [
+        "//runtime/ops:op_traits",
+        "//runtime/passes/ir:op_names",
+        "//runtime/passes/ir:step_graph",
+    ],
 )
 
 cc_library(
     name = "strip_checks",
     srcs = ["strip_checks.cc"],
     hdrs = ["strip_checks.h"],
-    deps = ["//runtime/passes/ir:step_graph"],
+    deps = [
+        "//runtime/ops:op_traits",
+        "//runtime/passes/ir:step_graph",
+    ],
 )
 
 cc_library(
@@ -86,4 +101,19 @@ cc_library(
         "//runtime/ops:shared_weights",
         "//runtime/passes/ir:step_graph",
     ],
+)
+
+# These run in //runtime/passes:passes_test.
+cc_library(
+    name = "tests",
+    testonly = True,
+    srcs = ["simplify_test.cc"],
+    visibility = ["//runtime/passes:__pkg__"],
+    deps = [
+        ":share_constants",
+        "//runtime/ops:op_testing",
+        "//runtime/ops:stateful_testing",
+        "//runtime/passes:pass_testing",
+    ],
+    alwayslink = True,
 )

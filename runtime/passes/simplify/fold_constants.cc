@@ -6,6 +6,7 @@
 #include "runtime/ops/evaluate.h"
 #include "runtime/passes/ir/infer_shapes.h"
 #include "runtime/passes/ir/known_shapes.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
@@ -55,7 +56,7 @@ class Folder {
             fold_shapes_ ? KnownShapeValue(graph_, node, resources_)
                          : std::nullopt) {
       const NodeId read = node.inputs[0].node;
-      measured_.push_back(graph_.nodes[read].Is("Shape")
+      measured_.push_back(graph_.nodes[read].Is(op_names::kShape)
                               ? graph_.nodes[read].inputs[0].node
                               : read);
       return std::vector{*shape};

@@ -1,4 +1,5 @@
-// Computes once what would come out the same in every step.
+// Constant folding: runs once, while planning, each stateless node whose inputs
+// are all constants, and replaces the node by its result.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_FOLD_CONSTANTS_H_
 #define STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_FOLD_CONSTANTS_H_
@@ -11,9 +12,10 @@
 
 namespace stepscope {
 
-// Infers shapes as it goes, because each helps the other. A result of more than
-// max_folded_bytes is kept only if the inputs were at least as large. A node
-// that fails is left to fail in the step.
+// Also infers shapes, because a folded value can fix a shape and a known shape
+// can fold a Shape node. A result of more than max_folded_bytes is kept only if
+// the inputs were at least as large. A node that fails is left in the graph, so
+// that the step reports the error.
 absl::Status FoldConstants(const PassOptions& options,
                            const StepResources& resources, StepGraph& graph);
 

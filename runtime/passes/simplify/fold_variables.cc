@@ -5,19 +5,17 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "runtime/ops/evaluate.h"
+#include "runtime/ops/op_traits.h"
 #include "runtime/ops/variable.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
 
-bool NamesVariable(const StepNode& node) {
-  return node.Is("VarHandleOp") || node.Is("VariableV2") || node.Is("Variable");
-}
-
 bool BodiesNameVariables(const StepNode& node) {
   return std::ranges::any_of(node.bodies, [](const StepGraph& body) {
     return std::ranges::any_of(body.nodes, [](const StepNode& inner) {
-      return NamesVariable(inner) || BodiesNameVariables(inner);
+      return inner.Has(op_traits::kVariable) || BodiesNameVariables(inner);
     });
   });
 }
@@ -42,9 +40,9 @@ void FoldVariables(const KernelHost& host, const StepResources& resources,
   absl::flat_hash_set<const Object*> maybe_written;
   for (NodeId id = 0; id < graph.size(); ++id) {
     const StepNode& node = graph.nodes[id];
-    if (NamesVariable(node))
+    if (node.Has(op_traits::kVariable))
       handles[id] = HandleOf(node, host, resources).value_or(Tensor());
-    if (node.Is("ReadVariableOp") || node.Is("ResourceGather")) continue;
+    if (node.Has(op_traits::kReadsVariable)) continue;
     for (const Endpoint input : node.inputs)
       maybe_written.insert(handles[input.node].object());
   }
@@ -53,7 +51,7 @@ void FoldVariables(const KernelHost& host, const StepResources& resources,
     std::erase_if(node.control_inputs, [&](NodeId control) {
       return graph.ConstantOf({control, 0}) != nullptr;
     });
-    if (!node.Is("ReadVariableOp")) continue;
+    if (!node.Is(op_names::kReadVariable)) continue;
     const NodeId source = node.inputs[0].node;
     const auto* variable =
         dynamic_cast<const Variable*>(handles[source].object());

@@ -8,9 +8,9 @@
 
 namespace stepscope {
 
-// Lists them in graph.folded_variables: the plan holds only until one is
-// written. Reads inside a branch or a loop stay, since a loop may be waiting
-// for a write.
+// Lists those variables in graph.folded_variables, because the plan is valid
+// only until one of them is written. A read inside a branch or a loop is not
+// folded, since a loop may be waiting for another step's write.
 void FoldVariables(const KernelHost& host, const StepResources& resources,
                    StepGraph& graph);
 

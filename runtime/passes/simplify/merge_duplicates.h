@@ -1,5 +1,6 @@
-// Common subexpression elimination: of stateless nodes that do the same to the
-// same inputs on the same device, only the first runs.
+// Common subexpression elimination. If several stateless nodes have the same
+// op, attributes, inputs and device, only the first runs and the readers of the
+// others read its result.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_MERGE_DUPLICATES_H_
 #define STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_MERGE_DUPLICATES_H_

@@ -4,28 +4,15 @@
 #include <array>
 #include <optional>
 
+#include "runtime/ops/op_traits.h"
+#include "runtime/passes/ir/op_names.h"
+
 namespace stepscope {
 namespace {
 
 using Order = std::array<int32_t, 4>;
 constexpr Order kToFirst = {0, 3, 1, 2};
 constexpr Order kToLast = {0, 2, 3, 1};
-
-// Their first input and output are images.
-constexpr std::array<std::string_view, 8> kImageOps = {
-    "AvgPool",          "BiasAdd",
-    "Conv2D",           "DepthwiseConv2dNative",
-    "FusedBatchNorm",   "FusedBatchNormV2",
-    "FusedBatchNormV3", "MaxPool"};
-
-constexpr std::array<std::string_view, 16> kElementwiseOps = {
-    "Add",     "AddV2",    "Elu",     "LeakyRelu", "Maximum", "Minimum",
-    "Mul",     "Neg",      "RealDiv", "Relu",      "Relu6",   "Selu",
-    "Sigmoid", "Softplus", "Sub",     "Tanh"};
-
-bool IsOneOf(const StepNode& node, absl::Span<const std::string_view> ops) {
-  return std::ranges::find(ops, node.op->name) != ops.end();
-}
 
 // `values` has the same number of entries for each of the four axes.
 std::vector<int64_t> WithChannelsLast(absl::Span<const int64_t> values) {
@@ -80,7 +67,7 @@ class Mover {
   }
 
   bool Transposes(const StepNode& node, const Order& order) const {
-    return node.Is("Transpose") &&
+    return node.Is(op_names::kTranspose) &&
            std::ranges::equal(IntegersOf(node.inputs[1], {4}), order);
   }
 
@@ -101,10 +88,10 @@ class Mover {
     const StepNode& node = graph_.nodes[id];
     if (node.outputs.empty() || node.outputs[0].dtype != DType::kFloat32)
       return false;
-    if (IsOneOf(node, kImageOps)) return ConvertImageOp(id);
-    if (IsOneOf(node, kElementwiseOps)) return ConvertElementwise(id);
-    if (node.Is("Pad")) return ConvertPad(id);
-    return node.Is("ConcatV2") && ConvertConcat(id);
+    if (node.Has(op_traits::kImageOp)) return ConvertImageOp(id);
+    if (node.Has(op_traits::kElementwise)) return ConvertElementwise(id);
+    if (node.Is(op_names::kPad)) return ConvertPad(id);
+    return node.Is(op_names::kConcat) && ConvertConcat(id);
   }
 
   bool ConvertImageOp(NodeId id) {
@@ -121,8 +108,8 @@ class Mover {
     if (!HasLastForm(inputs[0])) {
       // Only a convolution that can fuse and pack its weights repays a
       // transpose.
-      const bool is_convolution = attrs.Find("dilations") != nullptr;
-      if (!is_convolution || graph_.ConstantOf(inputs[1]) == nullptr)
+      if (!graph_.nodes[id].Has(op_traits::kContraction) ||
+          graph_.ConstantOf(inputs[1]) == nullptr)
         return false;
       last_forms_[inputs[0]] =
           AddTranspose(id, "channels_last", inputs[0], kToLast);

@@ -1,9 +1,9 @@
-// Runs channels-first (NCHW) image ops as channels-last (NHWC) ones, which are
-// the faster on a CPU and the only ones that fuse.
+// Runs channels-first (NCHW) image ops as channels-last (NHWC) ops, because
+// NHWC is faster on a CPU and is the only layout that fuses.
 //
-// Each converted node is followed by a Transpose back. The next node reads past
-// that if it can be converted too, so only the ends of a chain transpose, and a
-// model's own transposes around its convolutions cancel.
+// Each converted node is followed by a Transpose back to NCHW. A reader that
+// can be converted too skips that Transpose. So only the two ends of a chain
+// transpose, and a model's own transposes around its convolutions cancel out.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_MOVE_CHANNELS_LAST_H_
 #define STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_MOVE_CHANNELS_LAST_H_
@@ -12,7 +12,7 @@
 
 namespace stepscope {
 
-// Leaves the shapes to be inferred again.
+// The caller must infer the shapes again afterwards.
 void MoveChannelsLast(StepGraph& graph);
 
 }  // namespace stepscope

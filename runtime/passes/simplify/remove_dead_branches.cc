@@ -3,18 +3,14 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
-#include "runtime/passes/ir/peer_ops.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
 
-bool IsSwitch(const StepNode& node) {
-  return node.Is("Switch") || node.Is("RefSwitch");
-}
-
 bool MayHaveEffect(const StepNode& node) {
   return node.op->stateful && !node.inputs.empty() &&
-         !node.Is("ReadVariableOp") && !node.Is("ResourceGather");
+         !node.Has(op_traits::kReadsVariable);
 }
 
 // The nodes whose second output is used, which for a Merge counts its inputs.
@@ -56,7 +52,7 @@ bool RemoveDeadBranches(StepGraph& graph) {
     if (!never_runs[id] && MayHaveEffect(node)) effects.push_back(id);
     if (never_runs[id]) {
       node.removal_reason = "it is on a branch that is never taken";
-    } else if (IsSwitch(node)) {
+    } else if (node.Has(op_traits::kSwitch)) {
       const Tensor* predicate = graph.ConstantOf(node.inputs[1]);
       if (predicate == nullptr || predicate->rank() != 0) continue;
       const int32_t taken = *predicate->data<bool>() ? 1 : 0;
@@ -64,7 +60,7 @@ bool RemoveDeadBranches(StepGraph& graph) {
       if (node.control_inputs.empty())
         replacements.Add({id, taken}, node.inputs[0]);
       node.removal_reason = "its predicate is constant";
-    } else if (node.Is("Merge") && !counts_inputs.contains(id) &&
+    } else if (node.Has(op_traits::kMerge) && !counts_inputs.contains(id) &&
                std::erase_if(node.inputs, is_dead) > 0) {
       node.attrs.Set("N", std::ssize(node.inputs));
       if (node.inputs.size() == 1 && node.control_inputs.empty())
@@ -77,11 +73,7 @@ bool RemoveDeadBranches(StepGraph& graph) {
   graph.KeepRunning(effects);
   graph.Compact();
   graph.has_dead_tensors =
-      graph.is_frame ||
-      std::ranges::any_of(graph.nodes, [](const StepNode& node) {
-        return IsSwitch(node) || node.Is("_Frame") ||
-               MayGiveDeadTensor(OpOf(node));
-      });
+      graph.is_frame || graph.AnyNodeHas(op_traits::kMayGiveDeadTensor);
   return graph.size() < size_before;
 }
 

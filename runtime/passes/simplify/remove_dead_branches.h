@@ -8,7 +8,7 @@
 
 namespace stepscope {
 
-// Returns whether nodes went, after which more may fold.
+// Returns whether it removed nodes, in which case more constants may fold.
 bool RemoveDeadBranches(StepGraph& graph);
 
 }  // namespace stepscope

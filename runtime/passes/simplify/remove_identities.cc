@@ -1,37 +1,26 @@
 #include "runtime/passes/simplify/remove_identities.h"
 
 #include <algorithm>
-#include <array>
-#include <string_view>
 
-#include "runtime/passes/ir/peer_ops.h"
+#include "runtime/ops/op_traits.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
 
-// The last five have no other job once loops are nested.
-constexpr std::array<std::string_view, 8> kIdentities = {
-    "Identity", "IdentityN", "PlaceholderWithDefault", "Enter",
-    "RefEnter", "Exit",      "NextIteration",          "LoopCond"};
-
-constexpr std::array<std::string_view, 3> kMarkers = {
-    "PreventGradient", "Snapshot", "StopGradient"};
-
 bool PassesInputsOn(const PassOptions& options, const StepGraph& graph,
                     const StepNode& node) {
   // One dead input kills all the outputs of an IdentityN.
-  if (node.op == nullptr || (graph.has_dead_tensors && node.inputs.size() > 1))
-    return false;
-  return (options.remove_identities &&
-          std::ranges::count(kIdentities, node.op->name) > 0) ||
-         (options.remove_markers &&
-          std::ranges::count(kMarkers, node.op->name) > 0);
+  if (graph.has_dead_tensors && node.inputs.size() > 1) return false;
+  return (options.remove_identities && node.Has(op_traits::kIdentity)) ||
+         (options.remove_markers && node.Has(op_traits::kGradientMarker));
 }
 
 bool DoesNothing(const StepGraph& graph, const StepNode& node) {
   if (node.kind == StepNode::Kind::kFeed) return !graph.awaits_feeds;
-  return node.control_inputs.empty() && (node.kind != StepNode::Kind::kKernel ||
-                                         node.Is("NoOp") || node.Is("Const"));
+  return node.control_inputs.empty() &&
+         (node.kind != StepNode::Kind::kKernel || node.Is(op_names::kNoOp) ||
+          node.Has(op_traits::kConstant));
 }
 
 // Whether waiting for an identity is the same as waiting for its producer. It
@@ -39,11 +28,10 @@ bool DoesNothing(const StepGraph& graph, const StepNode& node) {
 bool MayWaitForProducer(const StepGraph& graph, const StepNode& identity) {
   if (identity.inputs.size() != 1) return false;
   const StepNode& producer = graph.nodes[identity.inputs[0].node];
-  const bool is_loop_edge =
-      producer.kind == StepNode::Kind::kFeed || producer.Is("_Frame");
+  // The feeds of an old-style loop's body may be dead too.
   return !graph.has_dead_tensors ||
-         !(is_loop_edge || producer.Is("Switch") || producer.Is("RefSwitch") ||
-           MayGiveDeadTensor(OpOf(producer)));
+         (producer.kind != StepNode::Kind::kFeed &&
+          !producer.Has(op_traits::kMayGiveDeadTensor));
 }
 
 }  // namespace
@@ -70,7 +58,7 @@ void RemoveIdentities(const PassOptions& options, StepGraph& graph) {
       return options.remove_identities &&
              DoesNothing(graph, graph.nodes[control]);
     });
-    if (node.Is("NoOp") && DoesNothing(graph, node))
+    if (node.Is(op_names::kNoOp) && DoesNothing(graph, node))
       node.removal_reason = "it waits for nothing";
     if (!PassesInputsOn(options, graph, node)) continue;
 

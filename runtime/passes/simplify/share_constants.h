@@ -1,5 +1,6 @@
-// Replaces each large constant by an equal one that another plan holds, so that
-// weights which every plan folds for itself are in memory once.
+// Replaces each large constant by an equal tensor that another plan of the
+// session holds. Each plan folds its own weights, and without this pass each
+// would keep its own copy of them.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_SHARE_CONSTANTS_H_
 #define STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_SHARE_CONSTANTS_H_

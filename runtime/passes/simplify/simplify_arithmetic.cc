@@ -4,6 +4,9 @@
 #include <cmath>
 #include <optional>
 
+#include "runtime/ops/op_traits.h"
+#include "runtime/passes/ir/op_names.h"
+
 namespace stepscope {
 namespace {
 
@@ -27,8 +30,9 @@ bool OperandIs(const StepGraph& graph, const StepNode& node, int index,
 
 // The constant order of a Transpose's axes, or else nothing.
 Dims PermutationOf(const StepGraph& graph, const StepNode& node) {
-  const Tensor* order =
-      node.Is("Transpose") ? graph.ConstantOf(node.inputs[1]) : nullptr;
+  const Tensor* order = node.Is(op_names::kTranspose)
+                            ? graph.ConstantOf(node.inputs[1])
+                            : nullptr;
   return order != nullptr && order->rank() == 1
              ? ToIntegers(*order).value_or(Dims())
              : Dims();
@@ -45,8 +49,8 @@ bool KeepsOrder(const Dims& permutation) {
 std::optional<Endpoint> EqualTensor(const StepGraph& graph,
                                     const StepNode& node) {
   const Endpoint x = node.inputs[0];
-  const bool is_sum = node.Is("Add") || node.Is("AddV2");
-  if (is_sum || node.Is("Mul")) {
+  const bool is_sum = node.Has(op_traits::kAddition);
+  if (is_sum || node.Has(op_traits::kMultiplication)) {
     // Adding +0 turns -0 into +0, and so an infinity that follows into the
     // other one.
     for (const int index : {0, 1}) {
@@ -54,19 +58,21 @@ std::optional<Endpoint> EqualTensor(const StepGraph& graph,
         return node.inputs[1 - index];
     }
   }
-  if (node.Is("Sub") && OperandIs(graph, node, 1, 0)) return x;
-  if ((node.Is("RealDiv") || node.Is("Div") || node.Is("Pow")) &&
+  if (node.Has(op_traits::kSubtraction) && OperandIs(graph, node, 1, 0))
+    return x;
+  if ((node.Has(op_traits::kDivision) || node.Is(op_names::kPow)) &&
       OperandIs(graph, node, 1, 1))
     return x;
 
   const StepNode& producer = graph.nodes[x.node];
-  if ((node.Is("Neg") || node.Is("LogicalNot")) && producer.op == node.op &&
+  if (node.Has(op_traits::kSelfInverse) && producer.op == node.op &&
       producer.control_inputs.empty())
     return producer.inputs[0];
 
   const TensorType& type = graph.TypeOf(x);
-  if (node.Is("Cast") && type.dtype == node.outputs[0].dtype) return x;
-  if (node.Is("Reshape") && graph.ConstantOf(node.inputs[1]) != nullptr &&
+  if (node.Is(op_names::kCast) && type.dtype == node.outputs[0].dtype) return x;
+  if (node.Is(op_names::kReshape) &&
+      graph.ConstantOf(node.inputs[1]) != nullptr &&
       type.shape.IsFullyKnown() && type.shape == node.outputs[0].shape)
     return x;
   const Dims permutation = PermutationOf(graph, node);
@@ -77,12 +83,12 @@ std::optional<Endpoint> EqualTensor(const StepGraph& graph,
 }
 
 void MakeCheaper(StepGraph& graph, StepNode& node) {
-  if (node.Is("Pow") && OperandIs(graph, node, 1, 2)) {
+  if (node.Is(op_names::kPow) && OperandIs(graph, node, 1, 2)) {
     node.op = FindOp("Square");
     node.inputs.pop_back();
     node.notes.emplace_back("simplified: it runs as a Square");
   }
-  if (!node.Is("MatMul")) return;
+  if (!node.Has(op_traits::kMatMul)) return;
   for (const int index : {0, 1}) {
     StepNode& producer = graph.nodes[node.inputs[index].node];
     if (PermutationOf(graph, producer) != Dims{1, 0} ||

@@ -1,5 +1,5 @@
-// Drops operations that change nothing, such as x * 1, and replaces others by
-// cheaper ones, such as x ** 2 by a square.
+// Drops operations that change nothing, such as x * 1, and replaces some
+// operations by cheaper ones, such as x ** 2 by a square.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_SIMPLIFY_ARITHMETIC_H_
 #define STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_SIMPLIFY_ARITHMETIC_H_
@@ -8,7 +8,7 @@
 
 namespace stepscope {
 
-// Needs inferred shapes.
+// The graph's shapes must have been inferred.
 void SimplifyArithmetic(StepGraph& graph);
 
 }  // namespace stepscope

@@ -1,13 +1,14 @@
 #include "runtime/passes/simplify/strip_checks.h"
 
+#include "runtime/ops/op_traits.h"
+
 namespace stepscope {
 
 void StripChecks(StepGraph& graph) {
   for (StepNode& node : graph.nodes) {
     for (StepGraph& body : node.bodies) StripChecks(body);
-    const bool passes_input_on = node.Is("CheckNumerics") ||
-                                 node.Is("CheckNumericsV2") || node.Is("Print");
-    if (!passes_input_on && !node.Is("Assert") && !node.Is("PrintV2")) continue;
+    if (!node.Has(op_traits::kCheck)) continue;
+    const bool passes_input_on = !node.outputs.empty();
     node.notes.push_back(absl::StrCat("stripped: its op was ", node.shown_op));
     node.shown_op = passes_input_on ? "Identity" : "NoOp";
     // Where tensors may be dead, its input is what keeps it inside its branch.

@@ -1,4 +1,6 @@
-// Takes out the nodes that only assert, check or print.
+// Takes out the nodes that only assert, check or print (op_traits::kCheck).
+// Each becomes an Identity or a NoOp, so that its readers and control edges
+// stay valid.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_STRIP_CHECKS_H_
 #define STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_STRIP_CHECKS_H_

@@ -12,7 +12,9 @@ cc_library(
     hdrs = ["flatten_functions.h"],
     deps = [
         "//runtime/ops:op",
+        "//runtime/ops:traits_of",
         "//runtime/passes/build:inline_calls",
+        "//runtime/passes/ir:op_names",
     ],
 )
 
@@ -30,10 +32,22 @@ cc_library(
         "//runtime/devices:device",
         "//runtime/graph:dependency_order",
         "//runtime/graph:node_error",
+        "//runtime/ops:traits_of",
         "//runtime/passes:pass_options",
-        "//runtime/passes/build:connect_tensors",
-        "//runtime/passes/build:prune",
-        "//runtime/passes/ir:peer_ops",
+        "//runtime/passes/build:front_end",
         "//runtime/passes/place",
     ],
+)
+
+# These run in //runtime/passes:passes_test.
+cc_library(
+    name = "tests",
+    testonly = True,
+    srcs = ["split_tasks_test.cc"],
+    visibility = ["//runtime/passes:__pkg__"],
+    deps = [
+        ":split_tasks",
+        "//runtime/passes:pass_testing",
+    ],
+    alwayslink = True,
 )

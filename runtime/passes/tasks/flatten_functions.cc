@@ -5,11 +5,12 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
-#include "absl/strings/strip.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/graph/function.h"
 #include "runtime/ops/registry.h"
+#include "runtime/ops/traits_of.h"
 #include "runtime/passes/build/inline_calls.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
@@ -54,9 +55,9 @@ class Rewriter {
   bool LowerControlFlow() {
     for (NodeId id = 0; id < graph_.size(); ++id) {
       const Node& node = graph_[id];
-      const std::string_view kind = absl::StripPrefix(node.op, "Stateless");
-      if (kind != "While" && kind != "If" && kind != "Case") continue;
-      const OpSchema& schema = FindOp(kind)->schema;
+      const OpTraits traits = TraitsOf(node.op);
+      if (!traits.Has(op_traits::kWhile | op_traits::kConditional)) continue;
+      const OpSchema& schema = FindOp(node.op)->schema;
       const auto types = schema.InputTypes(node.attrs);
       if (!types.ok() || types->size() != node.inputs.size()) continue;
       const auto bound = schema.Bind(node.attrs, *types);
@@ -65,9 +66,9 @@ class Rewriter {
           (resources == 0 && !NamesTask(graph_, node.attrs)))
         continue;
       owner_ = &node;
-      Node result = kind == "While"
+      Node result = traits.Has(op_traits::kWhile)
                         ? LowerLoop(*types)
-                        : LowerBranches(*types, bound->output_types);
+                        : LowerBranches(*types, *bound);
       result.name = node.name;
       result.op = result.inputs.empty() ? "NoOp" : "IdentityN";
       result.device = node.device;
@@ -81,7 +82,7 @@ class Rewriter {
     absl::flat_hash_map<Endpoint, Endpoint> bypasses;
     for (NodeId id = 0; id < graph_.size(); ++id) {
       const AttrValue* listed = graph_[id].attrs.Find("T");
-      if (graph_[id].op != "IdentityN" || listed == nullptr ||
+      if (graph_[id].op != op_names::kIdentityN || listed == nullptr ||
           listed->values<DType>().size() != graph_[id].inputs.size())
         continue;
       owner_ = &graph_[id];
@@ -201,10 +202,10 @@ class Rewriter {
     int32_t when = 1;
   };
 
-  std::vector<Branch> BranchesOf(DType selector_type) {
+  std::vector<Branch> BranchesOf(const Attrs& declared, DType selector_type) {
     const Endpoint selector = Pass("Identity", owner_->inputs[0], selector_type,
                                    owner_->control_inputs);
-    if (owner_->op.ends_with("If")) {
+    if (declared.Find("then_branch") != nullptr) {
       const Endpoint predicate =
           selector_type == DType::kBool
               ? selector
@@ -233,12 +234,12 @@ class Rewriter {
     return branches;
   }
 
-  Node LowerBranches(const std::vector<DType>& inputs,
-                     const std::vector<DType>& outputs) {
+  Node LowerBranches(const std::vector<DType>& inputs, const BoundNode& bound) {
+    const std::vector<DType>& outputs = bound.output_types;
     std::vector<std::vector<Endpoint>> results(outputs.size());
     std::vector<Endpoint> ends;
     for (const auto& [role, function, predicate, when] :
-         BranchesOf(inputs[0])) {
+         BranchesOf(bound.attrs, inputs[0])) {
       const Endpoint pivot =
           Pass("Identity", {Switch(predicate, DType::kBool, predicate), when},
                DType::kBool);

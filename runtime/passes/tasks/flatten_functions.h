@@ -1,4 +1,5 @@
-// Prepares a graph for being cut between tasks, which a function cannot span.
+// Prepares a Graph for being split among tasks. A function runs as a whole in
+// one task, so each function that may span tasks is replaced by its nodes.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_TASKS_FLATTEN_FUNCTIONS_H_
 #define STEPSCOPE_RUNTIME_PASSES_TASKS_FLATTEN_FUNCTIONS_H_
@@ -9,10 +10,10 @@
 
 namespace stepscope {
 
-// A copy of the graph with its calls inlined. An If, a Case or a While that
-// takes a resource, or whose functions name a task, becomes Switch and Merge
-// nodes. No resource passes through an IdentityN, so each one stays on its
-// device. Fetches may be renamed in `signature`.
+// Returns a copy of the graph with its calls inlined. An If, a Case or a While
+// that takes a resource, or whose functions name a task, becomes Switch and
+// Merge nodes. Resources are routed around every IdentityN, so that each
+// resource stays on its own device. Fetches may be renamed in `signature`.
 absl::StatusOr<Graph> FlattenFunctions(const Graph& graph,
                                        StepSignature& signature);
 

@@ -7,9 +7,8 @@
 #include "runtime/cluster/transfer_key.h"
 #include "runtime/graph/dependency_order.h"
 #include "runtime/graph/node_error.h"
-#include "runtime/passes/build/connect_tensors.h"
-#include "runtime/passes/build/prune.h"
-#include "runtime/passes/ir/peer_ops.h"
+#include "runtime/ops/traits_of.h"
+#include "runtime/passes/build/front_end.h"
 #include "runtime/passes/tasks/flatten_functions.h"
 
 namespace stepscope {
@@ -35,8 +34,15 @@ struct PlacedNode {
   std::vector<DType> types;
   // The loop that its readers are in.
   int loop = kOutsideLoops;
-  // Of a _Recv.
+  // For a _Recv, the _Send that it waits for.
   std::optional<NodeId> sender;
+
+  bool Has(OpTraits trait) const { return TraitsOf(node.op).Has(trait); }
+
+  // A reference, unlike a value, must enter a loop on its variable's device.
+  bool TakesValueIntoLoop() const {
+    return Has(op_traits::kLoopEnter) && !IsReference(types[0]);
+  }
 };
 
 // A node that is added has its own edges cut in turn. Adding one moves the
@@ -169,19 +175,20 @@ class Splitter {
     for (const Endpoint input : node.inputs) {
       if (input.node < id) placed.loop = nodes_[input.node].loop;
       // These do not come in every iteration, so no _Recv could wait for them.
-      const Node& producer = nodes_[input.node].node;
-      if (node.op == "Merge" &&
-          (producer.op == "NextIteration" || producer.op == "Enter"))
-        nodes_[input.node].device = placed.device;
+      PlacedNode& producer = nodes_[input.node];
+      if (placed.Has(op_traits::kMerge) &&
+          (producer.Has(op_traits::kNextIteration) ||
+           producer.TakesValueIntoLoop()))
+        producer.device = placed.device;
     }
-    if (node.op == "Enter" || node.op == "RefEnter") {
+    if (placed.Has(op_traits::kLoopEnter)) {
       const auto [entry, is_new] = loop_ids_.try_emplace(
           {placed.loop, node.attrs.String("frame_name")}, loops_.size());
       if (is_new) loops_.push_back({placed.loop, node.attrs});
       placed.loop = entry->second;
-    } else if (node.op == "LoopCond") {
+    } else if (placed.Has(op_traits::kLoopCondition)) {
       loops_[placed.loop].condition = id;
-    } else if (node.op == "Exit") {
+    } else if (placed.Has(op_traits::kLoopExit)) {
       if (placed.loop == kOutsideLoops)
         return InvalidArgument("it is not inside a loop");
       placed.loop = loops_[placed.loop].parent;
@@ -262,9 +269,9 @@ class Splitter {
   bool IsBetterCopied(NodeId id) const {
     if (id >= std::ssize(uncut_)) return false;
     const Node& node = uncut_[id].node;
-    if (node.op == "Enter") return node.attrs.Bool("is_constant");
-    return node.op == "Const" && node.control_inputs.empty() &&
-           !options_.sends_bfloat16 &&
+    if (uncut_[id].TakesValueIntoLoop()) return node.attrs.Bool("is_constant");
+    return uncut_[id].Has(op_traits::kConstant) &&
+           node.control_inputs.empty() && !options_.sends_bfloat16 &&
            node.attrs.LiteralOf("value").shape().num_elements() <=
                kMaxCopiedElements;
   }
@@ -435,20 +442,25 @@ absl::StatusOr<SplitStep> SplitAmongTasks(const Graph& graph,
                                           const ClusterDevices& cluster,
                                           const SplitOptions& options,
                                           ResourceHomes* homes) {
-  ASSIGN_OR_RETURN(Graph flat, ConnectTensors(graph, signature));
-  ASSIGN_OR_RETURN(flat, FlattenFunctions(flat, signature));
-  ASSIGN_OR_RETURN(StepGraph step,
-                   Prune(flat, signature, *cluster.devices[0].allocator));
-  RETURN_IF_ERROR(Place(flat, cluster.devices, options.placement, homes, step));
-  ASSIGN_OR_RETURN(SplitStep split,
-                   Splitter(flat, cluster, options).Run(step, signature));
+  const FrontEnd front_end = {.devices = cluster.devices,
+                              .options = options.placement,
+                              .allocator = *cluster.devices[0].allocator,
+                              .homes = homes,
+                              .aliases_variables = false};
+  ASSIGN_OR_RETURN(const PlacedStep placed,
+                   front_end.Run(graph, signature, FlattenFunctions));
+  ASSIGN_OR_RETURN(
+      SplitStep split,
+      Splitter(placed.graph(), cluster, options).Run(placed.step, signature));
   split.signature.watches = std::move(signature.watches);
   return split;
 }
 
 std::vector<std::string> EndsOf(const Graph& part) {
-  const bool has_peers = std::ranges::any_of(
-      part.nodes(), [](const Node& node) { return IsTransfer(node.op); });
+  const bool has_peers =
+      std::ranges::any_of(part.nodes(), [](const Node& node) {
+        return TraitsOf(node.op).Has(op_traits::kTransfer);
+      });
   std::vector<bool> is_read(part.size());
   for (const Node& node : part.nodes()) {
     for (const Endpoint input : node.inputs) is_read[input.node] = true;
@@ -457,7 +469,8 @@ std::vector<std::string> EndsOf(const Graph& part) {
   std::vector<std::string> ends;
   for (NodeId id = 0; id < part.size(); ++id) {
     // A loop may do nothing but keep pace with another task's.
-    if (!is_read[id] || (has_peers && part[id].op == "NextIteration"))
+    if (!is_read[id] ||
+        (has_peers && TraitsOf(part[id].op).Has(op_traits::kNextIteration)))
       ends.push_back(part[id].name);
   }
   return ends;

@@ -1,4 +1,5 @@
-// Cuts a step into one graph for each task of a cluster, which may be a stock
+// The pipeline of a cluster's master: runs build/front_end.h, and then splits
+// the step into one Graph for each task. A task may be a stock TensorFlow
 // server. The parts exchange tensors through _Send and _Recv nodes.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_TASKS_SPLIT_TASKS_H_
@@ -19,9 +20,10 @@
 namespace stepscope {
 
 struct ClusterDevices {
-  // The first is a CPU of this task, where the feeds and fetches are.
+  // The first device is a CPU of this task, which holds the feeds and fetches.
   std::vector<Device> devices;
-  // One for each.
+  // The incarnation of each device, which changes when the device's task
+  // restarts.
   std::vector<uint64_t> incarnations;
 };
 
@@ -35,23 +37,25 @@ struct SplitOptions {
 };
 
 struct SplitStep {
-  // This task's part, with the same order of feeds and fetches.
+  // This task's part, and its feeds and fetches in the order of the original
+  // signature.
   Graph own;
   StepSignature signature;
-  // By task. All of their nodes are to run.
+  // The parts of the other tasks, by task name. Each task runs all of its
+  // nodes.
   std::map<std::string, Graph> others;
-  // If the step is partial, the feeds that each fetch needs, by index.
+  // For each fetch of a partial run, the indices of the feeds that it needs.
   std::vector<std::vector<int>> needed_feeds;
 };
 
-// Inlines, prunes and places. Each task optimises its own part.
+// The parts are not optimised, because each task optimises its own.
 absl::StatusOr<SplitStep> SplitAmongTasks(const Graph& graph,
                                           StepSignature signature,
                                           const ClusterDevices& cluster,
                                           const SplitOptions& options,
                                           ResourceHomes* homes);
 
-// The targets that make all of a task's part run.
+// Returns the targets that make every node of a task's part run.
 std::vector<std::string> EndsOf(const Graph& part);
 
 }  // namespace stepscope
