@@ -45,6 +45,29 @@ cc_library(
 )
 
 cc_library(
+    name = "scalar_expression",
+    srcs = ["scalar_expression.cc"],
+    hdrs = ["scalar_expression.h"],
+    deps = [
+        ":op",
+        "//runtime/ops/portable:scalar_program",
+    ],
+)
+
+cc_library(
+    name = "formula",
+    hdrs = ["formula.h"],
+    deps = [":scalar_expression"],
+)
+
+cc_library(
+    name = "fused_members",
+    srcs = ["fused_members.cc"],
+    hdrs = ["fused_members.h"],
+    deps = [":scalar_expression"],
+)
+
+cc_library(
     name = "evaluate",
     srcs = ["evaluate.cc"],
     hdrs = ["evaluate.h"],
@@ -60,6 +83,7 @@ cc_library(
         ":evaluate",
         ":gpu_registry",
         ":kernel_host",
+        "//runtime/core:denormal_mode",
         "//runtime/devices/simulated",
         "//runtime/kernels/gpu",
         "//runtime/kernels/gpu:twins",

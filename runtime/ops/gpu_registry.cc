@@ -16,6 +16,20 @@ std::map<std::string_view, GpuKernelDefinition>& Registry() {
   return *kernels;
 }
 
+GpuKernelDefinition (*kernel_of_expression)(const Op&) = nullptr;
+
+// Made on first use, since ops and kernels register in no fixed order.
+const std::map<std::string_view, GpuKernelDefinition>& AllKernels() {
+  static const auto* const all = [] {
+    for (const Op* op : AllOps()) {
+      if (op->expression != nullptr && kernel_of_expression != nullptr)
+        Registry().try_emplace(op->name, kernel_of_expression(*op));
+    }
+    return &Registry();
+  }();
+  return *all;
+}
+
 bool IsIndexLike(DType dtype) {
   return kIndexTypes.Contains(dtype) || dtype == DType::kBool;
 }
@@ -78,9 +92,14 @@ GpuKernelRegistration::GpuKernelRegistration(
         << kernel.op << " has two GPU kernels";
 }
 
+GpuKernelRegistration::GpuKernelRegistration(
+    GpuKernelDefinition (*of_expression)(const Op&)) {
+  kernel_of_expression = of_expression;
+}
+
 const GpuKernelDefinition* FindGpuKernel(std::string_view op) {
-  const auto found = Registry().find(op);
-  return found != Registry().end() ? &found->second : nullptr;
+  const auto found = AllKernels().find(op);
+  return found != AllKernels().end() ? &found->second : nullptr;
 }
 
 GpuChoice ChooseGpuKernel(const Op& op, const Attrs& attrs,
@@ -90,10 +109,12 @@ GpuChoice ChooseGpuKernel(const Op& op, const Attrs& attrs,
                                     std::ranges::all_of(inputs, IsIndexLike) &&
                                     std::ranges::all_of(outputs, IsIndexLike)};
   const GpuKernelDefinition* kernel = FindGpuKernel(op.name);
+  choice.is_float64 = kernel != nullptr && kernel->takes_float64 &&
+                      inputs.back() == DType::kFloat64;
   if (kernel == nullptr) {
     choice.refusal = absl::StrCat(op.name, " has no GPU kernel");
   } else if (const DType dtype =
-                 RunsFunctions(op)
+                 RunsFunctions(op) || choice.is_float64
                      ? DType::kInvalid
                      : RefusedType(*kernel, attrs, inputs, outputs);
              dtype != DType::kInvalid) {

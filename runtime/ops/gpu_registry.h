@@ -45,6 +45,7 @@ struct GpuKernelDefinition {
   // Whether it ends in our own arithmetic, which takes denormals for zero and
   // gives none. Null means that it may pass them on.
   bool (*flushes)(const Attrs&) = nullptr;
+  bool takes_float64 = false;
 };
 
 inline bool AlwaysFlushes(const Attrs& /*attrs*/) { return true; }
@@ -53,6 +54,10 @@ inline bool AlwaysFlushes(const Attrs& /*attrs*/) { return true; }
 struct GpuKernelRegistration {
   GpuKernelRegistration(std::initializer_list<GpuKernelDefinition> kernels);
   explicit GpuKernelRegistration(absl::Span<const GpuKernelDefinition> kernels);
+  // Gives a kernel to every op that has a scalar expression and no other
+  // kernel.
+  explicit GpuKernelRegistration(
+      GpuKernelDefinition (*of_expression)(const Op&));
 };
 
 // Null if the op has none.
@@ -67,6 +72,10 @@ struct GpuChoice {
   // Whether it is stateless, and sees only integers and booleans. Such nodes
   // mostly compute shapes, and stay on the host while their inputs are there.
   bool only_integers = false;
+  // Whether it computes in float64. Only element-wise ops can do so on a GPU,
+  // so their neighbours would be on the CPU. Such a node goes to a GPU only if
+  // it asks for one.
+  bool is_float64 = false;
   // Why no kernel fits.
   std::string refusal;
   // What a plan knows that spares a library's node some flushing, as a bit for

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "absl/strings/match.h"
+#include "runtime/core/denormal_mode.h"
 #include "runtime/devices/simulated/simulated_platform.h"
 #include "runtime/kernels/gpu/twins.h"
 #include "runtime/ops/evaluate.h"
@@ -103,8 +104,12 @@ void CheckGpuKernel(std::string_view name, const Attrs& attrs,
     return;
   }
   ASSERT_EQ(on_gpu.status(), absl::OkStatus()) << "on the GPU";
-  for (size_t i = 0; i < on_cpu->size(); ++i) {
-    const Tensor& want = (*on_cpu)[i];
+  // A GPU always flushes denormals, and the CPU does so only during a step.
+  const DenormalMode as_in_a_step(/*flush=*/true);
+  const std::vector<Tensor> flushed =
+      Evaluate(name, attrs, inputs, resources).value();
+  for (size_t i = 0; i < flushed.size(); ++i) {
+    const Tensor& want = flushed[i];
     if (HoldsObject(want.dtype())) continue;
     EXPECT_TRUE(
         TensorsNear((*on_gpu)[i], want,

@@ -165,6 +165,7 @@ cc_test(
         "gpu_options_test.cc",
         "gpu_steps_test.cc",
         "gpu_testing.h",
+        "new_activation_test.cc",
         "physical_gpus_test.cc",
         "session_testing.h",
     ],
@@ -174,6 +175,7 @@ cc_test(
         "//runtime/devices/simulated:test_gpus",
         "//runtime/graph:graph_testing",
         "//runtime/kernels",
+        "//runtime/kernels/math:expression_op",
         "//runtime/ops:op_testing",
     ],
 )

@@ -34,6 +34,7 @@ cc_library(
         ":device_array",
         ":library_calls",
         "//runtime/ops/portable:distributions",
+        "//runtime/ops/portable:scalar_arithmetic",
         "//runtime/ops/portable:update_rules",
     ],
 )

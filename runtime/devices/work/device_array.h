@@ -17,7 +17,8 @@
 
 namespace stepscope {
 
-// The dtypes that jobs can compute with.
+// The dtypes that every job can compute with. Element-wise jobs take float64
+// too.
 inline constexpr Types<float, Float16, BFloat16> kGpuFloatTypes;
 inline constexpr Types<int32_t, int64_t, uint8_t, bool> kGpuIntegerTypes;
 inline constexpr auto kGpuTypes = kGpuFloatTypes + kGpuIntegerTypes;
@@ -36,7 +37,8 @@ STEPSCOPE_PORTABLE T* Resolve(const void* address) {
 #endif
 }
 
-// A Value is float or int64_t. Only a float can be loaded from a float.
+// A Value is float, double or int64_t. Only a float can be loaded from a
+// narrower float type, and only a double from float64.
 struct DeviceArray {
 #ifdef __CUDA_ARCH__
   using Half = __half;
@@ -55,6 +57,9 @@ struct DeviceArray {
       if (dtype == DType::kBFloat16)
         return static_cast<float>(Resolve<BrainHalf>(address)[i]);
     }
+    if constexpr (std::is_same_v<Value, double>) {
+      if (dtype == DType::kFloat64) return Resolve<double>(address)[i];
+    }
     if (dtype == DType::kInt32) return Resolve<int32_t>(address)[i];
     if (dtype == DType::kInt64) return Resolve<int64_t>(address)[i];
     return Resolve<uint8_t>(address)[i];
@@ -62,6 +67,12 @@ struct DeviceArray {
 
   template <typename Value>
   STEPSCOPE_PORTABLE void Store(int64_t i, Value value) const {
+    if constexpr (std::is_same_v<Value, double>) {
+      if (dtype == DType::kFloat64) {
+        Resolve<double>(address)[i] = value;
+        return;
+      }
+    }
     if (dtype == DType::kFloat32) {
       Resolve<float>(address)[i] = static_cast<float>(value);
     } else if (dtype == DType::kFloat16) {
@@ -77,6 +88,15 @@ struct DeviceArray {
       Resolve<uint8_t>(address)[i] = static_cast<uint8_t>(
           dtype == DType::kBool ? value != 0 : ToInteger<int32_t>(value));
     }
+  }
+
+  // What storing the value in an array of a float type, and loading it, gives.
+  STEPSCOPE_PORTABLE static float RoundedTo(DType dtype, float value) {
+    if (dtype == DType::kFloat16)
+      return static_cast<float>(static_cast<Half>(value));
+    if (dtype == DType::kBFloat16)
+      return static_cast<float>(static_cast<BrainHalf>(value));
+    return value;
   }
 
   // As on x86, a float that does not fit becomes the lowest integer.

@@ -14,11 +14,9 @@ namespace stepscope {
 template <typename Value>
 struct Joiner {
   STEPSCOPE_PORTABLE Value operator()(Value x, Value y) const {
-    const auto a = static_cast<Wrapping<Value>>(x);
-    const auto b = static_cast<Wrapping<Value>>(y);
-    if (op == ScalarOp::kAdd) return a + b;
-    if (op == ScalarOp::kMul) return a * b;
-    return op == ScalarOp::kMaximum ? Greatest(x, y) : Least(x, y);
+    if (op == ScalarOp::kAdd) return Plus(x, y);
+    if (op == ScalarOp::kMul) return Times(x, y);
+    return op == ScalarOp::kMaximum ? Larger(x, y) : Smaller(x, y);
   }
 
   ScalarOp op = ScalarOp::kAdd;
@@ -38,7 +36,7 @@ struct FoldJob {
     const int64_t line = index / inner;
     const int64_t origin = line / parts * total * inner + index % inner;
     const int64_t begin = line % parts * length;
-    const int64_t end = Least(begin + length, total);
+    const int64_t end = Smaller(begin + length, total);
     Value result = identity;
     for (int64_t j = begin + first; j < end; j += step)
       result = join(result, input.Load<Value>(origin + j * inner));

@@ -11,19 +11,14 @@
 
 namespace stepscope {
 
-struct ScalarStep {
-  ScalarOp op = ScalarOp::kIdentity;
-  // The inputs come first, and then the results of earlier steps.
-  std::array<uint8_t, 3> operands = {};
-  float alpha = 0;
-};
-
-// Broadcasts its inputs, and stores the result of its last step. The output may
-// be an input that is not broadcast.
+// Broadcasts its inputs, runs the steps of a scalar program on them, and stores
+// the last step's result. The output may be an input that is not broadcast.
 template <typename Value, int kInputs, int kSteps>
 struct MapJob {
-  static constexpr const char* kName = kSteps == 1 ? "map" : "fused_map";
+  static constexpr const char* kName =
+      kSteps == 1 || std::is_integral_v<Value> ? "map" : "fused_map";
   static constexpr int kMaxInputs = kInputs;
+  static constexpr int kMaxSteps = kSteps;
 
   struct Input {
     DeviceArray array;
@@ -40,21 +35,23 @@ struct MapJob {
         offsets[i] += position * inputs[i].strides[axis];
       rest = outer;
     }
-    std::array<Value, kInputs + kSteps> values = {};
+    std::array<Value, kInputs + kSteps> values;
+    // A step reads three operands, even if its primitive has fewer.
+    values[0] = values[1] = values[2] = 0;
     for (int i = 0; i < kInputs && i < num_inputs; ++i)
       values[i] = inputs[i].array.template Load<Value>(offsets[i]);
     if constexpr (kSteps == 1) {
       // Fixed positions keep the values in registers.
-      output.Store(index, ApplyScalarOp(steps[0].op, values[0], values[1],
-                                        values[2], steps[0].alpha));
+      const auto operand = [&](int i) {
+        const int place = steps[0].operands[i];
+        if (place == kImmediate) return static_cast<Value>(steps[0].constant);
+        return place == 0 ? values[0] : place == 1 ? values[1] : values[2];
+      };
+      output.Store(index,
+                   ApplyInJob(steps[0].op, operand(0), operand(1), operand(2)));
     } else {
-      for (int s = 0; s < num_steps; ++s) {
-        const ScalarStep& step = steps[s];
-        values[num_inputs + s] = ApplyScalarOp(
-            step.op, values[step.operands[0]], values[step.operands[1]],
-            values[step.operands[2]], step.alpha);
-      }
-      output.Store(index, values[num_inputs + num_steps - 1]);
+      output.Store(index, RunSteps(steps.data(), num_steps, values.data(),
+                                   num_inputs, output.dtype));
     }
   }
 
@@ -68,10 +65,13 @@ struct MapJob {
   DeviceArray output;
 };
 
+// The smallest job that holds a program is the fastest.
 using FloatMapJob = MapJob<float, 3, 1>;
-using IntegerMapJob = MapJob<int64_t, 3, 1>;
-// As much as _FusedElementwise can have.
-using FusedMapJob = MapJob<float, 17, 16>;
+using ShortMapJob = MapJob<float, 3, ScalarProgram::kMaxSteps>;
+using IntegerMapJob = MapJob<int64_t, 3, ScalarProgram::kMaxSteps>;
+// These two hold as much as _FusedElementwise can have.
+using FusedMapJob = MapJob<float, 17, 64>;
+using DoubleMapJob = MapJob<double, 17, 64>;
 
 // activation(steps(product) + addend), with the channels on the last axis. See
 // ops/channel_steps.h.
@@ -83,13 +83,13 @@ struct EpilogueJob {
     for (int step = 0; step < num_steps; ++step) {
       const float operand = operands.Load(step * channels + i % channels);
       const auto kind = static_cast<char>(steps >> (8 * step));
-      value = ApplyScalarOp(kind == '+'   ? ScalarOp::kAdd
-                            : kind == '*' ? ScalarOp::kMul
-                                          : ScalarOp::kDiv,
-                            value, operand, 0.F, 0.F);
+      value = ApplyInJob(kind == '+'   ? ScalarOp::kAdd
+                         : kind == '*' ? ScalarOp::kMul
+                                       : ScalarOp::kDiv,
+                         value, operand);
     }
     if (addend.address != nullptr) value += addend.Load(i);
-    output.Store(i, ApplyScalarOp(activation, value, 0.F, 0.F, alpha));
+    output.Store(i, RunProgram(activation, value));
   }
 
   int64_t count = 0;
@@ -101,8 +101,7 @@ struct EpilogueJob {
   DeviceArray operands;
   // May be absent.
   DeviceArray addend;
-  ScalarOp activation = ScalarOp::kIdentity;
-  float alpha = 0;
+  ScalarProgram activation;
   DeviceArray output;
 };
 
@@ -112,7 +111,7 @@ struct BatchStatisticsJob {
 
   STEPSCOPE_PORTABLE void operator()(int64_t c) const {
     const float inverse = variance.Load(c);
-    const float biased = Greatest(1 / (inverse * inverse) - epsilon, 0.F);
+    const float biased = Larger(1 / (inverse * inverse) - epsilon, 0.F);
     variance.Store(c, biased);
     running_mean.Store(c, Blend(mean.Load(c), old_mean, c));
     running_variance.Store(c, Blend(biased * correction, old_variance, c));

@@ -32,8 +32,8 @@ struct WindowMaxJob {
       const Axis& axis = axes[i];
       const int64_t start =
           image % axis.output_size * axis.stride - axis.pad_before;
-      begin[i] = Greatest<int64_t>(start, 0);
-      end[i] = Least(start + axis.window, axis.input_size);
+      begin[i] = Larger<int64_t>(start, 0);
+      end[i] = Smaller(start + axis.window, axis.input_size);
       image /= axis.output_size;
     }
     const int64_t channel = index % inner;

@@ -30,10 +30,10 @@ concept BlockJob = Job::kIsForBlocks;
 
 // Split so that nvcc compiles them in several files.
 using ElementJobs =
-    std::variant<FloatMapJob, IntegerMapJob, FusedMapJob, EpilogueJob,
-                 BatchStatisticsJob, CopyJob, GatherJob, ScatterJob, OneHotJob,
-                 FoldJob<float>, FoldJob<int64_t>, RankKeysJob, TakeTopJob,
-                 WindowMaxJob>;
+    std::variant<FloatMapJob, ShortMapJob, IntegerMapJob, FusedMapJob,
+                 DoubleMapJob, EpilogueJob, BatchStatisticsJob, CopyJob,
+                 GatherJob, ScatterJob, OneHotJob, FoldJob<float>,
+                 FoldJob<int64_t>, RankKeysJob, TakeTopJob, WindowMaxJob>;
 using BlockJobs =
     std::variant<BlockFoldJob<float>, BlockFoldJob<int64_t>, ScanJob,
                  ArgExtremeJob, SoftmaxJob, CrossEntropyJob, LayerNormJob>;

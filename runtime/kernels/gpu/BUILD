@@ -51,8 +51,10 @@ cc_library(
 cc_library(
     name = "elementwise_kernels",
     srcs = ["elementwise_kernels.cc"],
-    hdrs = ["elementwise_kernels.h"],
-    deps = [":gpu_call"],
+    deps = [
+        ":gpu_call",
+        "//runtime/ops:fused_members",
+    ],
     alwayslink = True,
 )
 
@@ -147,6 +149,7 @@ cc_library(
     deps = [
         ":gpu_launch",
         "//runtime/kernels/math:reduce",
+        "//runtime/ops:formula",
     ],
 )
 
@@ -166,7 +169,6 @@ cc_library(
     srcs = ["gpu_contraction.cc"],
     hdrs = ["gpu_contraction.h"],
     deps = [
-        ":elementwise_kernels",
         ":gpu_call",
         "//runtime/ops:channel_steps",
         "//runtime/ops:shared_weights",

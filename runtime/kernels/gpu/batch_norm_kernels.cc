@@ -60,6 +60,16 @@ struct Channels {
   int64_t values_per_channel;
 };
 
+constexpr ScalarProgram kSquaredDistance = ProgramOf([](Number x, Number y) {
+  const Number distance = x - y;
+  return distance * distance;
+});
+
+ScalarProgram InverseDeviation(float epsilon) {
+  return ProgramOf(
+      [=](Number variance) { return 1 / Sqrt(variance + epsilon); });
+}
+
 // Does what cuDNN's forward passes do, to the operands of a BatchNormCall.
 absl::Status NormaliseWithJobs(GpuQueue& gpu, const Channels& channels,
                                const Tensor& x, const Tensor& y,
@@ -74,17 +84,20 @@ absl::Status NormaliseWithJobs(GpuQueue& gpu, const Channels& channels,
                      channels.Sums(gpu, x, channels.values_per_channel));
     RETURN_IF_ERROR(MapInto(gpu, mean, {{kIdentity}}, {average}));
     ASSIGN_OR_RETURN(const Tensor squares,
-                     Map(gpu, kSquaredDifference, {centre, x}));
+                     Map(gpu, kSquaredDistance, {centre, x}));
     ASSIGN_OR_RETURN(const Tensor variance,
                      channels.Sums(gpu, squares, channels.values_per_channel));
-    RETURN_IF_ERROR(MapInto(gpu, inverse,
-                            {{.op = kInverseDeviation, .alpha = epsilon}},
-                            {variance}));
+    RETURN_IF_ERROR(
+        MapInto(gpu, inverse, InverseDeviation(epsilon), {variance}));
   } else {
-    ASSIGN_OR_RETURN(inverse, Map(gpu, kInverseDeviation, {spread}, epsilon));
+    ASSIGN_OR_RETURN(inverse, Map(gpu, InverseDeviation(epsilon), {spread}));
   }
   ASSIGN_OR_RETURN(const Tensor gain, Map(gpu, kMul, {scale, inverse}));
-  return MapInto(gpu, y, {{kSub, {0, 1}}, {kMul, {4, 2}}, {kAdd, {5, 3}}},
+  constexpr ScalarProgram kNormalise =
+      ProgramOf([](Number x, Number mean, Number gain, Number offset) {
+        return (x - mean) * gain + offset;
+      });
+  return MapInto(gpu, y, kNormalise,
                  {x, centre, gain.Reshaped(channels.column),
                   offset.Reshaped(channels.column)});
 }
@@ -166,27 +179,27 @@ absl::Status GradientWithJobs(const GpuCall& call, const Channels& channels,
       Map(call.gpu, kMul, {call.input(GradientInput::kScale), inverse}));
   ASSIGN_OR_RETURN(const Tensor terms,
                    NewOnGpu(call.gpu, DType::kFloat32, dy.shape()));
-  RETURN_IF_ERROR(MapInto(call.gpu, terms,
-                          {{kSub, {0, 1}}, {kMul, {4, 2}}, {kMul, {5, 3}}},
-                          {x, mean, column(inverse), dy}));
+  constexpr ScalarProgram kScaleTerm =
+      ProgramOf([](Number x, Number mean, Number inverse, Number dy) {
+        return (x - mean) * inverse * dy;
+      });
+  RETURN_IF_ERROR(
+      MapInto(call.gpu, terms, kScaleTerm, {x, mean, column(inverse), dy}));
   ASSIGN_OR_RETURN(const Tensor dscale, channels.Sums(call.gpu, terms));
   ASSIGN_OR_RETURN(const Tensor doffset, channels.Sums(call.gpu, dy));
   call.context.SetOutput(1, dscale);
   call.context.SetOutput(2, doffset);
   if (is_frozen)
     return call.SetOutput(0, Map(call.gpu, kMul, {dy, column(gain)}));
-  // dx = gain * (dy - ((x - mean) * inverse * dscale + doffset) / n).
   const float share = 1 / static_cast<float>(channels.values_per_channel);
   ASSIGN_OR_RETURN(const Tensor dx, NewOnGpu(call.gpu, dy.dtype(), dy.shape()));
   call.context.SetOutput(0, dx);
-  return MapInto(call.gpu, dx,
-                 {{kSub, {0, 1}},
-                  {kMul, {7, 2}},
-                  {kMul, {8, 4}},
-                  {kAdd, {9, 5}},
-                  {ScalarOp::kScale, {10}, share},
-                  {kSub, {3, 11}},
-                  {kMul, {12, 6}}},
+  const ScalarProgram gradient =
+      ProgramOf([=](Number x, Number mean, Number inverse, Number dy,
+                    Number dscale, Number doffset, Number gain) {
+        return (dy - ((x - mean) * inverse * dscale + doffset) * share) * gain;
+      });
+  return MapInto(call.gpu, dx, gradient,
                  {x, mean, column(inverse), dy, column(dscale), column(doffset),
                   column(gain)});
 }
@@ -199,8 +212,8 @@ absl::Status BatchNormGradient(const GpuCall& call) {
     RETURN_IF_ERROR(
         call.SetOutput(unused, NewOnGpu(call.gpu, DType::kFloat32, {0})));
   ASSIGN_OR_RETURN(const Tensor inverse,
-                   Map(call.gpu, ScalarOp::kInverseDeviation,
-                       {call.input(kVariance)}, channels.call.epsilon));
+                   Map(call.gpu, InverseDeviation(channels.call.epsilon),
+                       {call.input(kVariance)}));
   if (!call.attrs.Bool("is_training") || shape.num_elements() == 0)
     return GradientWithJobs(call, channels, inverse, /*is_frozen=*/true);
   ASSIGN_OR_RETURN(const Tensor x,

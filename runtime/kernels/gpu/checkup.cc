@@ -1,5 +1,8 @@
 #include "runtime/kernels/gpu/checkup.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "absl/strings/str_join.h"
 #include "runtime/core/denormal_mode.h"
 #include "runtime/kernels/gpu/checkup_cases.h"
@@ -65,9 +68,10 @@ std::vector<TwinComparison> CheckGpuKernels(const std::shared_ptr<Gpu>& gpu,
                                             const StepResources& resources) {
   std::vector<TwinComparison> comparisons;
   for (const DType dtype :
-       {DType::kFloat32, DType::kFloat16, DType::kBFloat16}) {
+       {DType::kFloat32, DType::kFloat16, DType::kBFloat16, DType::kFloat64}) {
     std::vector<CheckupCase> cases = CheckupCases(dtype);
-    for (CheckupCase& edge : EdgeCases(dtype)) cases.push_back(std::move(edge));
+    if (dtype != DType::kFloat64)
+      std::ranges::move(EdgeCases(dtype), std::back_inserter(cases));
     for (const CheckupCase& each : cases) {
       const Op& op = *FindOp(each.op);
       const auto inputs = InputsOf(op, each, resources);

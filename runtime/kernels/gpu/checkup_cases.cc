@@ -31,17 +31,22 @@ class Cases {
 
   std::vector<CheckupCase> All() && {
     AddElementwise();
-    AddLayouts();
-    AddFolds();
-    AddIndexing();
-    AddMatMuls();
-    AddConvolutions();
-    AddPooling();
-    AddNormalisation();
-    AddRandom();
+    // Only element-wise ops compute in float64.
+    const bool is_float64 = dtype_ == DType::kFloat64;
+    if (!is_float64) {
+      AddLayouts();
+      AddFolds();
+      AddIndexing();
+      AddMatMuls();
+      AddConvolutions();
+      AddPooling();
+      AddNormalisation();
+      AddRandom();
+    }
     for (const Op* op : AllOps()) {
       const GpuKernelDefinition* kernel = FindGpuKernel(op->name);
       if (kernel != nullptr && kernel->allocates_on_device &&
+          (!is_float64 || kernel->takes_float64) &&
           std::ranges::count(cases_, op->name, &CheckupCase::op) == 0)
         AddFromSchema(*op);
     }
@@ -56,7 +61,7 @@ class Cases {
 
   Tensor Uniform(DType dtype, const Shape& shape, float low, float high) {
     Tensor tensor = *Tensor::Create(dtype, shape);
-    VisitDType(kGpuTypes, dtype, [&]<typename T>() {
+    VisitDType(kGpuTypes + Types<double>(), dtype, [&]<typename T>() {
       for (T& value : tensor.mutable_values<T>()) {
         const float sample = std::uniform_real_distribution(low, high)(random_);
         value =
@@ -123,10 +128,13 @@ class Cases {
     std::vector<Tensor> terms(20);
     for (Tensor& term : terms) term = Floats({333});
     Add("AddN", {}, terms);
-    const std::vector<std::string> ops = {"Mul", "Tanh", "Sub"};
+    const std::vector<std::string> ops = {"Mul", "Tanh", "LeakyRelu", "Sub"};
     Add("_FusedElementwise",
-        {{"ops", ops}, {"nodes", ops}, {"operands", Ints{0, 1, 2, 3, 0}}},
-        {Wide({9, 67}), Wide({67})});
+        {{"ops", ops},
+         {"nodes", ops},
+         {"constants", std::vector{0.3F}},
+         {"operands", Ints{0, 1, 2, 3, 4, 0}}},
+        {Floats({9, 67}), Floats({67})});
   }
 
   void AddLayouts() {

@@ -1,99 +1,23 @@
-#include "runtime/kernels/gpu/elementwise_kernels.h"
+// Element-wise ops on a GPU. Every op that has a scalar expression gets its
+// kernel here, without being named: the kernel hands the expression's program
+// to a job.
 
 #include <algorithm>
-#include <array>
+#include <numeric>
 
 #include "runtime/kernels/gpu/gpu_call.h"
+#include "runtime/ops/fused_members.h"
 
 namespace stepscope {
 namespace {
 
-using enum ScalarOp;
-
-constexpr auto kScalarOps =
-    std::to_array<std::pair<std::string_view, ScalarOp>>({
-        {"Abs", kAbs},
-        {"Add", kAdd},
-        {"AddV2", kAdd},
-        {"Atan2", kAtan2},
-        {"Ceil", kCeil},
-        {"ClipByValue", kClip},
-        {"Cos", kCos},
-        {"Div", kDiv},
-        {"DivNoNan", kDivNoNan},
-        {"Elu", kElu},
-        {"EluGrad", kEluGrad},
-        {"Equal", kEqual},
-        {"Erf", kErf},
-        {"Erfc", kErfc},
-        {"Exp", kExp},
-        {"Expm1", kExpm1},
-        {"Floor", kFloor},
-        {"Greater", kGreater},
-        {"GreaterEqual", kGreaterEqual},
-        {"Inv", kReciprocal},
-        {"InvGrad", kReciprocalGrad},
-        {"IsFinite", kIsFinite},
-        {"IsInf", kIsInf},
-        {"IsNan", kIsNan},
-        {"LeakyRelu", kLeakyRelu},
-        {"LeakyReluGrad", kLeakyReluGrad},
-        {"Less", kLess},
-        {"LessEqual", kLessEqual},
-        {"Log", kLog},
-        {"Log1p", kLog1p},
-        {"LogicalAnd", kAnd},
-        {"LogicalNot", kNot},
-        {"LogicalOr", kOr},
-        {"Maximum", kMaximum},
-        {"Minimum", kMinimum},
-        {"Mul", kMul},
-        {"MulNoNan", kMulNoNan},
-        {"Neg", kNeg},
-        {"NotEqual", kNotEqual},
-        {"Pow", kPow},
-        {"RealDiv", kDiv},
-        {"Reciprocal", kReciprocal},
-        {"ReciprocalGrad", kReciprocalGrad},
-        {"Relu", kRelu},
-        {"Relu6", kRelu6},
-        {"Relu6Grad", kRelu6Grad},
-        {"ReluGrad", kReluGrad},
-        {"Rint", kRound},
-        {"Round", kRound},
-        {"Rsqrt", kRsqrt},
-        {"RsqrtGrad", kRsqrtGrad},
-        {"Select", kSelect},
-        {"SelectV2", kSelect},
-        {"Selu", kSelu},
-        {"SeluGrad", kSeluGrad},
-        {"Sigmoid", kSigmoid},
-        {"SigmoidGrad", kSigmoidGrad},
-        {"Sign", kSign},
-        {"Sin", kSin},
-        {"Softplus", kSoftplus},
-        {"SoftplusGrad", kSoftplusGrad},
-        {"Softsign", kSoftsign},
-        {"SoftsignGrad", kSoftsignGrad},
-        {"Sqrt", kSqrt},
-        {"SqrtGrad", kSqrtGrad},
-        {"Square", kSquare},
-        {"SquaredDifference", kSquaredDifference},
-        {"Sub", kSub},
-        {"Tan", kTan},
-        {"Tanh", kTanh},
-        {"TanhGrad", kTanhGrad},
-    });
-
-bool TakesBooleans(ScalarOp op) {
-  return op == kAnd || op == kOr || op == kNot || op == kEqual ||
-         op == kNotEqual || op == kSelect;
-}
+static_assert(FusedMapJob::kMaxInputs >= kMaxFusedInputs &&
+              FusedMapJob::kMaxSteps >= kMaxFusedSteps);
 
 using Inputs = absl::InlinedVector<Tensor, 3>;
 
-// Over an input's memory if it can. The inputs are copied only afterwards,
-// since a tensor with two holders is never overwritten.
+// Allocates the output, over an input's memory if it can. The inputs are copied
+// only afterwards, since a tensor with two holders is never overwritten.
 absl::StatusOr<Inputs> SetUp(const GpuCall& call, DType dtype,
                              const Shape& shape, Tensor& output) {
   KernelContext& context = call.context;
@@ -114,66 +38,108 @@ Tensor AsColumn(const Tensor& tensor, int rank) {
   return tensor.Reshaped(shape);
 }
 
-class Elementwise final : public GpuKernel {
+// Reshapes the inputs so that they broadcast to the output's shape.
+using Alignment = absl::Status (*)(const GpuCall&, const Shape&, Inputs&);
+
+absl::Status AlignByExpression(const GpuCall& call, const Shape& shape,
+                               Inputs& inputs) {
+  const ScalarExpression& expression = *call.op.expression;
+  RETURN_IF_ERROR(
+      expression.CheckShapes(inputs.front().shape(), inputs.back().shape()));
+  if (expression.shapes() == OperandShapes::kEqualSizes)
+    inputs.back() = inputs.back().Reshaped(shape);
+  return absl::OkStatus();
+}
+
+// A vector of conditions chooses whole rows.
+absl::Status AlignCondition(const GpuCall& /*call*/, const Shape& shape,
+                            Inputs& inputs) {
+  inputs[0] = AsColumn(inputs[0], shape.rank());
+  return absl::OkStatus();
+}
+
+absl::Status AlignBias(const GpuCall& call, const Shape& shape,
+                       Inputs& inputs) {
+  if (call.attrs.String("data_format") == "NCHW")
+    inputs[1] = AsColumn(inputs[1], shape.rank() - 1);
+  return absl::OkStatus();
+}
+
+class ExpressionKernel final : public GpuKernel {
  public:
-  Elementwise(const Op& op, const KernelSpec& spec)
-      : GpuKernel(op, spec),
-        step_{.op = ScalarOpNamed(op.name),
-              .alpha = spec.attrs.Find("alpha") != nullptr
-                           ? spec.attrs.Float("alpha")
-                           : 0},
-        dtype_(op.schema.outputs[0].type_attr.empty() ? DType::kBool
-                                                      : spec.attrs.Type("T")),
-        is_gradient_(op.name.ends_with("Grad")),
-        selects_rows_(op.name == "Select") {}
-
- private:
-  absl::Status Run(const GpuCall& call) const override {
-    if (call.input(0).dtype() == DType::kBool && !TakesBooleans(step_.op))
-      return UnsupportedDType(DType::kBool);
-    ASSIGN_OR_RETURN(const Shape shape, call.OutputShape());
-    Tensor output;
-    ASSIGN_OR_RETURN(Inputs inputs, SetUp(call, dtype_, shape, output));
-    if (selects_rows_) inputs[0] = AsColumn(inputs[0], shape.rank());
-    if (is_gradient_) {
-      // Where the gradient comes second, TensorFlow compares only the sizes.
-      if (step_.op >= kTanhGrad
-              ? inputs[1].num_elements() != shape.num_elements()
-              : inputs[1].shape() != shape)
-        return InvalidArgument("the gradients and the values have the shapes ",
-                               shape, " and ", inputs[1].shape());
-      inputs[1] = inputs[1].Reshaped(shape);
-    }
-    return MapInto(call.gpu, output, {step_}, inputs);
-  }
-
-  const ScalarStep step_;
-  const DType dtype_;
-  const bool is_gradient_;
-  const bool selects_rows_;
-};
-
-class Fused final : public GpuKernel {
- public:
-  Fused(const Op& op, const KernelSpec& spec) : GpuKernel(op, spec) {
-    auto operand = spec.attrs.Ints("operands").begin();
-    for (const std::string& member : spec.attrs.Strings("ops")) {
-      ScalarStep& step = steps_.emplace_back(ScalarOpNamed(member));
-      for (size_t i = 0; i < FindOp(member)->schema.inputs.size(); ++i)
-        step.operands[i] = static_cast<uint8_t>(*operand++);
-    }
-    // A single step would take its operands in the inputs' order.
-    if (steps_.size() == 1)
-      steps_.push_back(
-          {kIdentity, {static_cast<uint8_t>(spec.constant_inputs.size())}});
-  }
-
-  // The CPU's kernel checks the attributes.
+  // The CPU's kernel refuses a dtype that the op lacks.
+  template <Alignment kAlign>
   static absl::StatusOr<std::unique_ptr<Kernel>> Create(
       const Op& op, const KernelSpec& spec) {
     RETURN_IF_ERROR(op.cpu(spec).status());
-    return std::make_unique<Fused>(op, spec);
+    return std::make_unique<ExpressionKernel>(op, spec, kAlign);
   }
+
+  ExpressionKernel(const Op& op, const KernelSpec& spec, Alignment align)
+      : GpuKernel(op, spec),
+        program_(op.expression->Bind(spec.attrs).Program()),
+        dtype_(op.expression->gives_truth() ? DType::kBool
+                                            : spec.attrs.Type("T")),
+        align_(align) {}
+
+ private:
+  absl::Status Run(const GpuCall& call) const override {
+    ASSIGN_OR_RETURN(const Shape shape, call.OutputShape());
+    Tensor output;
+    ASSIGN_OR_RETURN(Inputs inputs, SetUp(call, dtype_, shape, output));
+    RETURN_IF_ERROR(align_(call, shape, inputs));
+    return MapInto(call.gpu, output, program_, inputs);
+  }
+
+  const ScalarProgram program_;
+  const DType dtype_;
+  const Alignment align_;
+};
+
+// The members' programs, one after another as one list of steps.
+absl::StatusOr<std::vector<ScalarStep>> FusedSteps(const Attrs& attrs) {
+  ASSIGN_OR_RETURN(const std::vector<FusedMember> members,
+                   ReadFusedMembers(attrs));
+  const int num_inputs = static_cast<int>(attrs.Int("N"));
+  // For each of the node's inputs and members, its value among the steps'.
+  std::vector<int> values(num_inputs);
+  std::iota(values.begin(), values.end(), 0);
+  std::vector<ScalarStep> steps;
+  for (const FusedMember& member : members) {
+    const ScalarProgram program = member.bound.Program();
+    const int first = num_inputs + static_cast<int>(steps.size());
+    for (ScalarStep step : program) {
+      for (uint8_t& operand : step.operands) {
+        if (operand == kImmediate) continue;
+        operand = operand < program.num_inputs
+                      ? values[member.operands[operand]]
+                      : first + operand - program.num_inputs;
+      }
+      steps.push_back(step);
+    }
+    steps.back().rounds = DTypeSize(attrs.Type("T")) < sizeof(float);
+    values.push_back(first + program.num_steps - 1);
+  }
+  return steps;
+}
+
+class FusedKernel final : public GpuKernel {
+ public:
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const Op& op, const KernelSpec& spec) {
+    ASSIGN_OR_RETURN(std::vector<ScalarStep> steps, FusedSteps(spec.attrs));
+    return std::make_unique<FusedKernel>(op, spec, std::move(steps));
+  }
+
+  static bool Flushes(const Attrs& attrs) {
+    const auto steps = FusedSteps(attrs);
+    return steps.ok() &&
+           !MayPassDenormals(*steps, static_cast<int>(attrs.Int("N")));
+  }
+
+  FusedKernel(const Op& op, const KernelSpec& spec,
+              std::vector<ScalarStep> steps)
+      : GpuKernel(op, spec), steps_(std::move(steps)) {}
 
  private:
   absl::Status Run(const GpuCall& call) const override {
@@ -183,27 +149,16 @@ class Fused final : public GpuKernel {
     }
     Tensor output;
     ASSIGN_OR_RETURN(const Inputs inputs,
-                     SetUp(call, DType::kFloat32, shape, output));
+                     SetUp(call, call.input(0).dtype(), shape, output));
     return MapInto(call.gpu, output, steps_, inputs);
   }
 
-  std::vector<ScalarStep> steps_;
+  const std::vector<ScalarStep> steps_;
 };
 
 absl::Status Cast(const GpuCall& call) {
   return call.SetOutput(
       0, CastOnGpu(call.gpu, call.input(0), call.attrs.Type("DstT")));
-}
-
-absl::Status BiasAdd(const GpuCall& call) {
-  ASSIGN_OR_RETURN(const Shape shape, call.OutputShape());
-  Tensor output;
-  ASSIGN_OR_RETURN(Inputs inputs,
-                   SetUp(call, call.input(0).dtype(), shape, output));
-  if (call.attrs.Find("data_format") != nullptr &&
-      call.attrs.String("data_format") == "NCHW")
-    inputs[1] = AsColumn(inputs[1], shape.rank() - 1);
-  return MapInto(call.gpu, output, {{kAdd}}, inputs);
 }
 
 // Sums as many terms at a time as one job takes, in float32.
@@ -219,7 +174,8 @@ absl::Status AddN(const GpuCall& call) {
     for (size_t i = 1; i < terms.size(); ++i) {
       const size_t so_far = i == 1 ? 0 : terms.size() + i - 2;
       steps.push_back(
-          {kAdd, {static_cast<uint8_t>(so_far), static_cast<uint8_t>(i)}});
+          {ScalarOp::kAdd,
+           {static_cast<uint8_t>(so_far), static_cast<uint8_t>(i)}});
     }
     ASSIGN_OR_RETURN(
         sum, NewOnGpu(call.gpu,
@@ -240,48 +196,39 @@ std::string_view RefuseTruncation(const Attrs& attrs) {
   return attrs.Bool("Truncate") ? "with Truncate" : "";
 }
 
-bool LastOpFlushes(const Attrs& attrs) {
-  const auto& ops = attrs.Strings("ops");
-  return !ops.empty() &&
-         std::ranges::any_of(kScalarOps, [&](const auto& entry) {
-           return entry.first == ops.back() && !KeepsDenormals(entry.second);
-         });
+GpuKernelDefinition KernelOfExpression(const Op& op) {
+  const ScalarProgram& program = op.expression->program();
+  return {.op = op.name,
+          .factory = ExpressionKernel::Create<AlignByExpression>,
+          .takes_integers =
+              std::ranges::all_of(program, TakesAnyIntegers, &ScalarStep::op),
+          .refusal = RefuseLenientComparison,
+          .flushes = MayPassDenormals(program) ? nullptr : AlwaysFlushes,
+          .takes_float64 = true};
 }
 
-const GpuKernelRegistration kTabled([] {
-  std::vector<GpuKernelDefinition> kernels;
-  kernels.reserve(kScalarOps.size());
-  for (const auto& [name, op] : kScalarOps) {
-    kernels.push_back(
-        {.op = name,
-         .factory = ConstructOnGpu<Elementwise>,
-         .takes_integers = TakesIntegers(op),
-         .refusal = RefuseLenientComparison,
-         .flushes = KeepsDenormals(op) ? nullptr : AlwaysFlushes});
-  }
-  return kernels;
-}());
+const GpuKernelRegistration kExpressionKernels(KernelOfExpression);
 
 const GpuKernelRegistration kKernels = {
     {.op = "_FusedElementwise",
-     .factory = Fused::Create,
-     .flushes = LastOpFlushes},
+     .factory = FusedKernel::Create,
+     .flushes = FusedKernel::Flushes,
+     .takes_float64 = true},
+    // These two have expressions, but do not broadcast as NumPy does.
+    {.op = "Select",
+     .factory = ExpressionKernel::Create<AlignCondition>,
+     .takes_integers = true,
+     .takes_float64 = true},
+    {.op = "BiasAdd",
+     .factory = ExpressionKernel::Create<AlignBias>,
+     .flushes = AlwaysFlushes,
+     .takes_float64 = true},
     {.op = "Cast",
      .factory = OnGpu<Cast>,
      .takes_integers = true,
      .refusal = RefuseTruncation},
-    {.op = "BiasAdd", .factory = OnGpu<BiasAdd>, .flushes = AlwaysFlushes},
-    {.op = "BiasAddV1", .factory = OnGpu<BiasAdd>, .flushes = AlwaysFlushes},
     {.op = "AddN", .factory = OnGpu<AddN>},
 };
 
 }  // namespace
-
-ScalarOp ScalarOpNamed(std::string_view op) {
-  return op.empty() ? kIdentity
-                    : std::ranges::find(kScalarOps, op, [](const auto& entry) {
-                        return entry.first;
-                      })->second;
-}
-
 }  // namespace stepscope

@@ -34,9 +34,9 @@ absl::Status L2Loss(const GpuCall& call) {
   const Tensor& x = call.input(0);
   ASSIGN_OR_RETURN(const Tensor halves,
                    NewOnGpu(call.gpu, DType::kFloat32, x.shape()));
-  RETURN_IF_ERROR(MapInto(call.gpu, halves,
-                          {{ScalarOp::kSquare}, {ScalarOp::kScale, {1}, 0.5F}},
-                          {x}));
+  RETURN_IF_ERROR(MapInto(
+      call.gpu, halves,
+      ProgramOf([](Number value) { return value * value * 0.5; }), {x}));
   return call.SetOutput(0, FoldOnGpu(call.gpu, ScalarOp::kAdd, halves,
                                      AxesBesides(-1, x.rank()), x.dtype(), {}));
 }

@@ -1,6 +1,5 @@
 #include "runtime/kernels/gpu/gpu_contraction.h"
 
-#include "runtime/kernels/gpu/elementwise_kernels.h"
 #include "runtime/ops/channel_steps.h"
 
 namespace stepscope {
@@ -42,8 +41,8 @@ Epilogue::Epilogue(const GpuCall& call) {
   steps = call.attrs.String("steps");
   operands = &call.input(2);
   if (call.context.num_inputs() > 3) addend = &call.input(3);
-  activation = ScalarOpNamed(call.attrs.String("activation"));
-  alpha = call.attrs.Float("alpha");
+  if (const std::string& name = call.attrs.String("activation"); !name.empty())
+    activation = BindExpression(name, {call.attrs.Float("alpha")})->Program();
 }
 
 absl::StatusOr<Tensor> Epilogue::ApplyTo(GpuQueue& gpu, const Tensor& product,
@@ -57,12 +56,12 @@ absl::StatusOr<Tensor> Epilogue::ApplyTo(GpuQueue& gpu, const Tensor& product,
   if (addend != nullptr && addend->shape() != product.shape()) {
     Epilogue first = *this;
     first.addend = nullptr;
-    first.activation = ScalarOp::kIdentity;
+    first.activation = {};
     ASSIGN_OR_RETURN(Tensor sum, first.ApplyTo(gpu, product, dtype));
     ASSIGN_OR_RETURN(sum, Map(gpu, ScalarOp::kAdd, {sum, *addend}));
-    return Map(gpu, activation, {sum}, alpha);
+    return Map(gpu, activation, {sum});
   }
-  if (steps.empty() && addend == nullptr && activation == ScalarOp::kIdentity)
+  if (steps.empty() && addend == nullptr && activation.num_steps == 0)
     return CastOnGpu(gpu, product, dtype);
   Tensor output = product;
   if (product.dtype() != dtype) {
@@ -82,7 +81,6 @@ absl::StatusOr<Tensor> Epilogue::ApplyTo(GpuQueue& gpu, const Tensor& product,
                .operands = steps.empty() ? DeviceArray() : ArrayOf(*operands),
                .addend = addend != nullptr ? ArrayOf(*addend) : DeviceArray(),
                .activation = activation,
-               .alpha = alpha,
                .output = ArrayOf(output)}));
   return output;
 }

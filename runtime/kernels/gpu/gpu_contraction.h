@@ -53,8 +53,7 @@ struct Epilogue {
   // Each may be null.
   const Tensor* operands = nullptr;
   const Tensor* addend = nullptr;
-  ScalarOp activation = ScalarOp::kIdentity;
-  float alpha = 0;
+  ScalarProgram activation;
 };
 
 }  // namespace stepscope

@@ -149,25 +149,56 @@ absl::Status FoldAxes(GpuQueue& gpu, ScalarOp join, const Tensor& x,
 absl::Status MapInto(GpuQueue& gpu, const Tensor& output,
                      absl::Span<const ScalarStep> steps,
                      absl::Span<const Tensor> inputs) {
-  if (steps.size() > 1)
+  const auto is_integer = [](const Tensor& input) {
+    return kGpuIntegerTypes.Contains(input.dtype());
+  };
+  if (!inputs.empty() && std::ranges::all_of(inputs, is_integer))
+    return LaunchMap<IntegerMapJob>(gpu, output, steps, inputs);
+  if (std::ranges::count(inputs, DType::kFloat64, &Tensor::dtype) > 0)
+    return LaunchMap<DoubleMapJob>(gpu, output, steps, inputs);
+  if (inputs.size() > ShortMapJob::kMaxInputs ||
+      steps.size() > ShortMapJob::kMaxSteps)
     return LaunchMap<FusedMapJob>(gpu, output, steps, inputs);
-  const bool in_integers = TakesIntegers(steps[0].op) &&
-                           std::ranges::all_of(inputs, [](const Tensor& input) {
-                             return kGpuIntegerTypes.Contains(input.dtype());
-                           });
-  return in_integers ? LaunchMap<IntegerMapJob>(gpu, output, steps, inputs)
-                     : LaunchMap<FloatMapJob>(gpu, output, steps, inputs);
+  return steps.size() > 1 ? LaunchMap<ShortMapJob>(gpu, output, steps, inputs)
+                          : LaunchMap<FloatMapJob>(gpu, output, steps, inputs);
 }
 
-absl::StatusOr<Tensor> Map(GpuQueue& gpu, ScalarOp op,
-                           absl::Span<const Tensor> inputs, float alpha) {
+absl::StatusOr<Tensor> Map(GpuQueue& gpu, const ScalarProgram& program,
+                           absl::Span<const Tensor> inputs) {
   Shape shape;
   for (const Tensor& input : inputs) {
     ASSIGN_OR_RETURN(shape, BroadcastShapes(shape, input.shape()));
   }
   ASSIGN_OR_RETURN(Tensor output, NewOnGpu(gpu, inputs[0].dtype(), shape));
-  RETURN_IF_ERROR(MapInto(gpu, output, {{.op = op, .alpha = alpha}}, inputs));
+  RETURN_IF_ERROR(MapInto(gpu, output, program, inputs));
   return output;
+}
+
+absl::StatusOr<Tensor> Map(GpuQueue& gpu, ScalarOp op,
+                           absl::Span<const Tensor> inputs) {
+  return Map(gpu, {static_cast<int>(inputs.size()), 1, {{{op}}}}, inputs);
+}
+
+bool MayPassDenormals(absl::Span<const ScalarStep> steps, int num_inputs) {
+  // Whether `condition` is value > 0, which no denormal is.
+  const auto is_positive = [&](int value, int condition) {
+    if (condition < num_inputs) return false;
+    const ScalarStep& test = steps[condition - num_inputs];
+    return test.op == ScalarOp::kLess && test.operands[0] == kImmediate &&
+           test.attribute < 0 && test.constant == 0 &&
+           test.operands[1] == value;
+  };
+  std::vector<bool> may_pass(num_inputs, true);
+  for (const ScalarStep& step : steps) {
+    const auto [x, y, z] = step.operands;
+    const auto passes = [&](int value) {
+      return value != kImmediate && may_pass[value];
+    };
+    may_pass.push_back(step.op == ScalarOp::kSelect
+                           ? (passes(y) && !is_positive(y, x)) || passes(z)
+                           : KeepsDenormals(step.op) && passes(x));
+  }
+  return may_pass.back();
 }
 
 absl::StatusOr<Tensor> CastOnGpu(GpuQueue& gpu, const Tensor& tensor,
@@ -181,8 +212,8 @@ absl::StatusOr<Tensor> CastOnGpu(GpuQueue& gpu, const Tensor& tensor,
 absl::StatusOr<Tensor> FilledOnGpu(GpuQueue& gpu, DType dtype,
                                    const Shape& shape, float value) {
   ASSIGN_OR_RETURN(Tensor output, NewOnGpu(gpu, dtype, shape));
-  RETURN_IF_ERROR(
-      MapInto(gpu, output, {{.op = ScalarOp::kConstant, .alpha = value}}, {}));
+  RETURN_IF_ERROR(MapInto(gpu, output,
+                          {{.operands = {kImmediate}, .constant = value}}, {}));
   return output;
 }
 

@@ -6,18 +6,30 @@
 
 #include "runtime/kernels/gpu/gpu_launch.h"
 #include "runtime/kernels/math/reduce.h"
+#include "runtime/ops/formula.h"
 
 namespace stepscope {
 
+// Runs a scalar program on each element; ProgramOf writes one from a formula.
 // Broadcasts the inputs to the output's shape, and fails if one does not fit.
-// It computes in integers if all inputs are integers, and else in float32.
+// It computes in integers if all inputs are integers, in float64 if one is
+// float64, and otherwise in float32.
 absl::Status MapInto(GpuQueue& gpu, const Tensor& output,
                      absl::Span<const ScalarStep> steps,
                      absl::Span<const Tensor> inputs);
 
 // The result has the dtype of the first input.
+absl::StatusOr<Tensor> Map(GpuQueue& gpu, const ScalarProgram& program,
+                           absl::Span<const Tensor> inputs);
 absl::StatusOr<Tensor> Map(GpuQueue& gpu, ScalarOp op,
-                           absl::Span<const Tensor> inputs, float alpha = 0);
+                           absl::Span<const Tensor> inputs);
+
+// Whether a denormal input can show in the result. If not, the steps take
+// denormals for zero and give none, so nothing need be flushed around them.
+bool MayPassDenormals(absl::Span<const ScalarStep> steps, int num_inputs);
+inline bool MayPassDenormals(const ScalarProgram& program) {
+  return MayPassDenormals(program, program.num_inputs);
+}
 
 // Shares the elements if they have that dtype.
 absl::StatusOr<Tensor> CastOnGpu(GpuQueue& gpu, const Tensor& tensor,

@@ -17,10 +17,8 @@ cc_library(
         ":complex_ops",
         ":cross_entropy_ops",
         ":cross_op",
-        ":division_ops",
         ":fake_quant_ops",
         ":fused_elementwise_op",
-        ":gradient_ops",
         ":layer_norm_op",
         ":lin_space_op",
         ":precision_ops",
@@ -33,7 +31,6 @@ cc_library(
         ":softmax_ops",
         ":special_ops",
         ":transcendental_ops",
-        ":trigonometric_ops",
         ":unary_ops",
     ],
 )
@@ -48,7 +45,10 @@ cc_library(
 cc_library(
     name = "element",
     hdrs = ["element.h"],
-    deps = ["//runtime/core:dtype"],
+    deps = [
+        "//runtime/core:dtype",
+        "//runtime/ops/portable:element_arithmetic",
+    ],
 )
 
 cc_library(
@@ -63,9 +63,8 @@ cc_library(
 cc_library(
     name = "float_loops",
     srcs = [
-        "float_binary_loops.cc",
+        "float_loops.cc",
         "float_row_loops.cc",
-        "float_unary_loops.cc",
     ],
     hdrs = [
         "float_loops.h",
@@ -101,11 +100,23 @@ cc_library(
 )
 
 cc_library(
+    name = "element_function",
+    srcs = ["element_function.cc"],
+    hdrs = ["element_function.h"],
+    deps = [
+        ":float_loops",
+        ":loops",
+        "//runtime/core:allocator",
+        "//runtime/ops:scalar_expression",
+    ],
+)
+
+cc_library(
     name = "broadcast",
     srcs = ["broadcast.cc"],
     hdrs = ["broadcast.h"],
     deps = [
-        ":loops",
+        ":element_function",
         "//runtime/core:intra_op_pool",
         "//runtime/core:tensor",
     ],
@@ -118,11 +129,22 @@ cc_library(
     deps = [
         ":broadcast",
         ":element",
-        ":float_loops",
+        ":element_function",
         ":halves",
         ":loops",
-        "//runtime/ops:op",
         "//runtime/ops:op_traits",
+    ],
+)
+
+cc_library(
+    name = "expression_op",
+    hdrs = ["expression_op.h"],
+    textual_hdrs = ["float_program-inl.h"],
+    deps = [
+        ":elementwise",
+        ":float_loops",
+        "//runtime/ops:formula",
+        "//runtime/ops/portable:scalar_arithmetic",
     ],
 )
 
@@ -143,10 +165,7 @@ cc_library(
 cc_library(
     name = "activation_ops",
     srcs = ["activation_ops.cc"],
-    deps = [
-        ":elementwise",
-        "//runtime/ops:op_traits",
-    ],
+    deps = [":expression_op"],
     alwayslink = True,
 )
 
@@ -154,7 +173,7 @@ cc_library(
     name = "add_ops",
     srcs = ["add_ops.cc"],
     deps = [
-        ":elementwise",
+        ":expression_op",
         "//runtime/kernels/list:variant",
         "//runtime/ops:op_traits",
     ],
@@ -177,10 +196,7 @@ cc_library(
 cc_library(
     name = "arithmetic_ops",
     srcs = ["arithmetic_ops.cc"],
-    deps = [
-        ":elementwise",
-        "//runtime/ops:op_traits",
-    ],
+    deps = [":expression_op"],
     alwayslink = True,
 )
 
@@ -199,17 +215,14 @@ cc_library(
 cc_library(
     name = "clip_op",
     srcs = ["clip_op.cc"],
-    deps = [":elementwise"],
+    deps = [":expression_op"],
     alwayslink = True,
 )
 
 cc_library(
     name = "compare_ops",
     srcs = ["compare_ops.cc"],
-    deps = [
-        ":elementwise",
-        "//runtime/ops:op_traits",
-    ],
+    deps = [":expression_op"],
     alwayslink = True,
 )
 
@@ -217,16 +230,6 @@ cc_library(
     name = "complex_ops",
     srcs = ["complex_ops.cc"],
     deps = [":elementwise"],
-    alwayslink = True,
-)
-
-cc_library(
-    name = "division_ops",
-    srcs = ["division_ops.cc"],
-    deps = [
-        ":elementwise",
-        "//runtime/ops:op_traits",
-    ],
     alwayslink = True,
 )
 
@@ -263,7 +266,9 @@ cc_library(
     deps = [
         ":broadcast",
         ":loops",
+        "//runtime/ops:formula",
         "//runtime/ops:op",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -283,20 +288,14 @@ cc_library(
 cc_library(
     name = "transcendental_ops",
     srcs = ["transcendental_ops.cc"],
-    deps = [
-        ":elementwise",
-        "//runtime/ops:op_traits",
-    ],
+    deps = [":expression_op"],
     alwayslink = True,
 )
 
 cc_library(
     name = "unary_ops",
     srcs = ["unary_ops.cc"],
-    deps = [
-        ":elementwise",
-        "//runtime/ops:op_traits",
-    ],
+    deps = [":expression_op"],
     alwayslink = True,
 )
 
@@ -373,26 +372,6 @@ cc_library(
 )
 
 cc_library(
-    name = "gradient_loops",
-    srcs = ["gradient_loops.cc"],
-    hdrs = ["gradient_loops.h"],
-    deps = [":float_loops"],
-)
-
-cc_library(
-    name = "gradient_ops",
-    srcs = ["gradient_ops.cc"],
-    deps = [
-        ":conjugate",
-        ":gradient_loops",
-        ":halves",
-        ":loops",
-        "//runtime/ops:op",
-    ],
-    alwayslink = True,
-)
-
-cc_library(
     name = "lin_space_op",
     srcs = ["lin_space_op.cc"],
     deps = [
@@ -461,13 +440,6 @@ cc_library(
     alwayslink = True,
 )
 
-cc_library(
-    name = "trigonometric_ops",
-    srcs = ["trigonometric_ops.cc"],
-    deps = [":elementwise"],
-    alwayslink = True,
-)
-
 cc_test(
     name = "math_test",
     size = "small",
@@ -475,14 +447,17 @@ cc_test(
         "axis_ops_test.cc",
         "broadcast_test.cc",
         "elementwise_ops_test.cc",
+        "expression_test.cc",
         "float_loops_test.cc",
         "test_tensors.h",
     ],
     deps = [
         ":complex_ops",
+        ":element_function",
         ":float_loops",
         ":math",
         "//runtime/core:dtype",
+        "//runtime/ops:formula",
         "//runtime/ops:op_testing",
         "@deps//:highway",
     ],
@@ -492,10 +467,9 @@ cc_library(
     name = "fused_elementwise_op",
     srcs = ["fused_elementwise_op.cc"],
     deps = [
-        ":float_loops",
-        ":named_loops",
+        ":element_function",
         "//runtime/graph:node_error",
-        "//runtime/ops:op",
+        "//runtime/ops:fused_members",
     ],
     alwayslink = True,
 )
@@ -511,21 +485,11 @@ cc_library(
 )
 
 cc_library(
-    name = "named_loops",
-    srcs = ["named_loops.cc"],
-    hdrs = ["named_loops.h"],
-    deps = [
-        ":float_loops",
-        ":loops",
-    ],
-)
-
-cc_library(
     name = "small_program_op",
     srcs = ["small_program_op.cc"],
     deps = [
-        ":named_loops",
-        "//runtime/ops:op",
+        ":element_function",
+        "//runtime/ops:fused_members",
     ],
     alwayslink = True,
 )

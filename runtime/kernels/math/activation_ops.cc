@@ -1,124 +1,87 @@
-// The activation functions of neural networks. Each passes NaN on.
+// The activation functions of neural networks, and their gradients. Each
+// activation passes NaN on.
 
-#include <algorithm>
-#include <cmath>
-
-#include "runtime/kernels/math/elementwise.h"
-#include "runtime/ops/op_traits.h"
+#include "runtime/kernels/math/expression_op.h"
 
 namespace stepscope {
 namespace {
 
-struct Relu {
-  static constexpr auto kTypes = kWideReals;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::relu;
-  template <typename T>
-  static T Apply(T x) {
-    return std::max(x, T{0});
-  }
+// The constants that make SELU self-normalising (Klambauer et al., 2017).
+constexpr double kSeluScale = 1.0507009873554805;
+constexpr double kSeluFloor = kSeluScale * 1.6732632423543772;
+
+constexpr std::string_view kSlope = "alpha: float = 0.2; T: type = float32";
+
+constexpr auto kRelu = [](Number x) { return Maximum(x, 0); };
+constexpr auto kRelu6 = [](Number x) { return Minimum(kRelu(x), 6); };
+constexpr auto kLeakyRelu = [](Number x, Attribute<"alpha"> alpha) {
+  return Select(x > 0, x, x * alpha);
+};
+constexpr auto kElu = [](Number x) { return Select(x < 0, Expm1(x), x); };
+constexpr auto kSelu = [](Number x) {
+  return Select(x < 0, kSeluFloor * Expm1(x), kSeluScale * x);
+};
+constexpr auto kSoftplus = [](Number x) {
+  return kRelu(x) + Log1p(Exp(-Abs(x)));
 };
 
-struct Relu6 {
-  static constexpr auto kTypes = kWideReals;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::relu6;
-  template <typename T>
-  static T Apply(T x) {
-    return std::min(std::max(x, T{0}), T{6});
-  }
+// In the gradients, g is the incoming gradient, x the activation's input and y
+// its output.
+
+// These two multiply and do not select, so that a gradient of NaN is never
+// hidden.
+constexpr auto kReluGrad = [](Number g, Number x) {
+  return g * AsNumber(x > 0);
+};
+constexpr auto kRelu6Grad = [](Number g, Number x) {
+  return g * AsNumber(x > 0 && x < 6);
+};
+constexpr auto kLeakyReluGrad = [](Number g, Number x,
+                                   Attribute<"alpha"> alpha) {
+  return Select(x > 0, g, g * alpha);
+};
+constexpr auto kEluGrad = [](Number g, Number y) {
+  return Select(y < 0, g * (y + 1), g);
+};
+constexpr auto kSeluGrad = [](Number g, Number y) {
+  return g * Select(y < 0, y + kSeluFloor, kSeluScale);
+};
+constexpr auto kSoftplusGrad = [](Number g, Number x) {
+  return g / (Exp(-x) + 1);
+};
+constexpr auto kSoftsignGrad = [](Number g, Number x) {
+  const Number root = Abs(x) + 1;
+  return g / (root * root);
 };
 
-struct Elu {
-  static constexpr auto kTypes = kWideFloats;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::elu;
-  static constexpr int kWeight = 4;
-  template <typename T>
-  static T Apply(T x) {
-    return x < 0 ? std::expm1(x) : x;
-  }
-};
+constexpr std::string_view kFromFeatures =
+    "(gradients: T, features: T) -> (backprops: T)";
+constexpr std::string_view kFromOutputs =
+    "(gradients: T, outputs: T) -> (backprops: T)";
 
-struct Selu {
-  static constexpr auto kTypes = kWideFloats;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::selu;
-  static constexpr int kWeight = 4;
-  template <typename T>
-  static T Apply(T x) {
-    return kSeluScale * (x < 0 ? kSeluAlpha * std::expm1(x) : x);
-  }
-};
-
-struct Softplus {
-  static constexpr auto kTypes = kWideFloats;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::softplus;
-  static constexpr int kWeight = 8;
-  template <typename T>
-  static T Apply(T x) {
-    return std::max(x, T{0}) + std::log1p(std::exp(-std::abs(x)));
-  }
-};
-
-struct Softsign {
-  static constexpr auto kTypes = kWideFloats;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::softsign;
-  static constexpr int kWeight = 2;
-  template <typename T>
-  static T Apply(T x) {
-    return x / (std::abs(x) + 1);
-  }
-};
-
-struct LeakyRelu {
-  static constexpr auto kTypes = kWideFloats;
-  static constexpr auto kFloatLoop = &FloatBinaryLoops::leaky_relu;
-  template <typename T>
-  static T Apply(T x, T alpha) {
-    return x > 0 ? x : x * alpha;
-  }
-};
-
-class LeakyReluKernel final : public Kernel {
- public:
-  static KernelOrError Create(const KernelSpec& spec) {
-    return VisitDType(LeakyRelu::kTypes, spec.attrs.Type("T"),
-                      [&]<typename T>() -> KernelOrError {
-                        return std::make_unique<LeakyReluKernel>(
-                            BinaryFunctionOf<LeakyRelu, T>(),
-                            Tensor::Scalar<T>(spec.attrs.Float("alpha")));
-                      });
-  }
-
-  LeakyReluKernel(const BinaryFunction& function, Tensor alpha)
-      : function_(function), alpha_(std::move(alpha)) {}
-
-  absl::Status Run(KernelContext& context) const override {
-    const Tensor& x = context.input(0);
-    ASSIGN_OR_RETURN(Tensor * y, context.ReuseInputOrAllocateOutput(
-                                     {0}, 0, x.dtype(), x.shape()));
-    Broadcast(context.pool(), function_, x, alpha_, *y);
-    return absl::OkStatus();
-  }
-
- private:
-  const BinaryFunction function_;
-  const Tensor alpha_;
-};
-
-constexpr std::string_view kActivation = "(features: T) -> (activations: T)";
+template <auto kFormula, auto kTypes = kWideFloats>
+constexpr OpDefinition GradientOp(std::string_view name,
+                                  std::string_view signature,
+                                  std::string_view attrs = "T: type") {
+  return ExpressionOp<kFormula, kTypes, OperandShapes::kEqual>(
+      {.name = name, .signature = signature, .attrs = attrs});
+}
 
 const OpRegistration kOps = {
-    UnaryOp<Relu>("Relu", kActivation).With(op_traits::kActivation),
-    UnaryOp<Relu6>("Relu6", kActivation).With(op_traits::kActivation),
-    UnaryOp<Elu>("Elu", kActivation).With(op_traits::kActivation),
-    UnaryOp<Selu>("Selu", kActivation).With(op_traits::kActivation),
-    UnaryOp<Softplus>("Softplus", kActivation).With(op_traits::kActivation),
-    UnaryOp<Softsign>("Softsign", kActivation).With(op_traits::kActivation),
-    {.name = "LeakyRelu",
-     .signature = kActivation,
-     .attrs = "alpha: float = 0.2; T: type = float32",
-     .shape = SameShapeAsInput,
-     .cost = FlopsPerOutput<1>,
-     .cpu = WithHalves<LeakyReluKernel::Create>,
-     .traits = op_traits::kElementwise | op_traits::kActivation},
+    ActivationOp<kRelu, kWideReals>("Relu"),
+    ActivationOp<kRelu6, kWideReals>("Relu6"),
+    ActivationOp<kLeakyRelu>("LeakyRelu", kSlope),
+    ActivationOp<kElu>("Elu"),
+    ActivationOp<kSelu>("Selu"),
+    ActivationOp<kSoftplus>("Softplus"),
+    ActivationOp<[](Number x) { return x / (Abs(x) + 1); }>("Softsign"),
+    GradientOp<kReluGrad, kWideReals>("ReluGrad", kFromFeatures),
+    GradientOp<kRelu6Grad, kWideReals>("Relu6Grad", kFromFeatures),
+    GradientOp<kLeakyReluGrad>("LeakyReluGrad", kFromFeatures, kSlope),
+    GradientOp<kEluGrad>("EluGrad", kFromOutputs),
+    GradientOp<kSeluGrad>("SeluGrad", kFromOutputs),
+    GradientOp<kSoftplusGrad>("SoftplusGrad", kFromFeatures),
+    GradientOp<kSoftsignGrad>("SoftsignGrad", kFromFeatures),
 };
 
 }  // namespace

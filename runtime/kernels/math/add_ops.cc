@@ -4,20 +4,13 @@
 #include <string>
 
 #include "runtime/kernels/list/variant.h"
-#include "runtime/kernels/math/elementwise.h"
-#include "runtime/ops/op_traits.h"
+#include "runtime/kernels/math/expression_op.h"
 
 namespace stepscope {
 namespace {
 
-struct Add {
-  static constexpr auto kTypes = kWideNumbers;
-  static constexpr auto kFloatLoop = &FloatBinaryLoops::add;
-  template <typename T>
-  static T Apply(T x, T y) {
-    return Plus(x, y);
-  }
-};
+constexpr auto kAdd = [](Number x, Number y) { return x + y; };
+constexpr const ScalarExpression& kSum = kExpressionOf<kAdd, kWideNumbers>;
 
 struct Concatenate {
   static std::string Apply(const std::string& x, const std::string& y) {
@@ -27,9 +20,8 @@ struct Concatenate {
 
 KernelOrError AddOrConcatenate(const KernelSpec& spec) {
   if (spec.attrs.Type("T") != DType::kString)
-    return WithHalves<BinaryKernelOf<Add>>(spec);
-  return MakeBinaryKernel(BinaryFunctionOf<Concatenate, std::string>(),
-                          DType::kString);
+    return MakeExpressionKernel(kSum, spec);
+  return MakeStructKernel<Concatenate, std::string, 2>();
 }
 
 bool HasChannelsFirst(const Attrs& attrs) {
@@ -68,12 +60,12 @@ absl::Status BiasAddShape(const ShapeContext& context) {
 class BiasAddKernel final : public Kernel {
  public:
   static KernelOrError Create(const KernelSpec& spec) {
-    ASSIGN_OR_RETURN(const BinaryFunction add,
-                     FindBinaryFunction<Add>(spec.attrs.Type("T")));
+    ASSIGN_OR_RETURN(const ElementFunction add,
+                     ElementFunction::Create({&kSum}, spec.attrs.Type("T")));
     return std::make_unique<BiasAddKernel>(add, HasChannelsFirst(spec.attrs));
   }
 
-  BiasAddKernel(const BinaryFunction& add, bool channels_first)
+  BiasAddKernel(const ElementFunction& add, bool channels_first)
       : add_(add), channels_first_(channels_first) {}
 
   absl::Status Run(KernelContext& context) const override {
@@ -95,7 +87,7 @@ class BiasAddKernel final : public Kernel {
   }
 
  private:
-  const BinaryFunction add_;
+  const ElementFunction add_;
   const bool channels_first_;
 };
 
@@ -118,12 +110,12 @@ class AddNKernel final : public Kernel {
   static KernelOrError Create(const KernelSpec& spec) {
     if (spec.attrs.Type("T") == DType::kVariant)
       return MakeFunctionKernel(AddVariants);
-    ASSIGN_OR_RETURN(const BinaryFunction add,
-                     FindBinaryFunction<Add>(spec.attrs.Type("T")));
+    ASSIGN_OR_RETURN(const ElementFunction add,
+                     ElementFunction::Create({&kSum}, spec.attrs.Type("T")));
     return std::make_unique<AddNKernel>(add);
   }
 
-  explicit AddNKernel(const BinaryFunction& add) : add_(add) {}
+  explicit AddNKernel(const ElementFunction& add) : add_(add) {}
 
   absl::Status Run(KernelContext& context) const override {
     const Tensor& first = context.input(0);
@@ -144,7 +136,7 @@ class AddNKernel final : public Kernel {
                      context.ReuseInputOrAllocateOutput(
                          {0, 1}, 0, first.dtype(), first.shape()));
     context.pool().ParallelFor(
-        first.num_elements(), add_.cycles_each * num_inputs,
+        first.num_elements(), add_.cycles_each() * num_inputs,
         [&](int64_t begin, int64_t end) {
           for (; begin < end; begin += kBlock)
             AddBlock(context, begin, std::min(kBlock, end - begin), *sum);
@@ -158,34 +150,37 @@ class AddNKernel final : public Kernel {
 
   void AddBlock(const KernelContext& context, int64_t begin, int64_t count,
                 Tensor& sum) const {
-    const int64_t offset = begin * add_.operand_size;
+    const int64_t offset = begin * add_.operand_size();
     for (int i = 1; i < context.num_inputs(); ++i) {
       const Tensor& so_far = i == 1 ? context.input(0) : sum;
-      add_.loops.vector_vector(so_far.bytes() + offset,
-                               context.input(i).bytes() + offset,
-                               sum.mutable_bytes() + offset, count);
+      add_.Apply(OperandForm::kVectorVector, so_far.bytes() + offset,
+                 context.input(i).bytes() + offset,
+                 sum.mutable_bytes() + offset, count);
     }
   }
 
-  const BinaryFunction add_;
+  const ElementFunction add_;
 };
 
+constexpr OpDefinition BiasAddOp(std::string_view name,
+                                 std::string_view attrs) {
+  return ExpressionOp<kAdd, kWideNumbers, OperandShapes::kOwnRule>(
+      {.name = name,
+       .signature = "(value: T, bias: T) -> (output: T)",
+       .attrs = attrs,
+       .shape = BiasAddShape,
+       .cpu = BiasAddKernel::Create});
+}
+
 const OpRegistration kOps = {
-    {.name = "Add",
-     .signature = "(x: T, y: T) -> (z: T)",
-     .attrs = "T: type",
-     .shape = BroadcastShapeOfInputs,
-     .cost = FlopsPerOutput<1>,
-     .cpu = AddOrConcatenate,
-     .traits = op_traits::kElementwise | op_traits::kAddition},
-    BinaryOp<Add>("AddV2").With(op_traits::kAddition),
-    {.name = "BiasAdd",
-     .signature = "(value: T, bias: T) -> (output: T)",
-     .attrs = "T: type; data_format: {'NHWC', 'NCHW'} = 'NHWC'",
-     .shape = BiasAddShape,
-     .cost = FlopsPerOutput<1>,
-     .cpu = WithHalves<BiasAddKernel::Create>,
-     .traits = op_traits::kImageOp},
+    ExpressionOp<kAdd, kWideNumbers>({.name = "Add",
+                                      .cpu = AddOrConcatenate,
+                                      .traits = op_traits::kAddition}),
+    ExpressionOp<kAdd, kWideNumbers>(
+        {.name = "AddV2", .traits = op_traits::kAddition}),
+    BiasAddOp("BiasAdd", "T: type; data_format: {'NHWC', 'NCHW'} = 'NHWC'")
+        .With(op_traits::kImageOp),
+    BiasAddOp("BiasAddV1", "T: type"),
     {.name = "AddN",
      .signature = "(inputs: N * T) -> (sum: T)",
      .attrs = "N: int >= 1; T: type",
@@ -200,12 +195,6 @@ const OpRegistration kOps = {
      .shape = AddNShape,
      .cost = AddNCost,
      .cpu = WithHalves<AddNKernel::Create>},
-    {.name = "BiasAddV1",
-     .signature = "(value: T, bias: T) -> (output: T)",
-     .attrs = "T: type",
-     .shape = BiasAddShape,
-     .cost = FlopsPerOutput<1>,
-     .cpu = WithHalves<BiasAddKernel::Create>},
 };
 
 }  // namespace

@@ -1,142 +1,77 @@
-// Arithmetic on two operands, other than addition and division.
+// Arithmetic on two operands, other than addition.
 
-#include <cmath>
-#include <complex>
-
-#include "runtime/kernels/math/elementwise.h"
-#include "runtime/ops/op_traits.h"
+#include "runtime/kernels/math/expression_op.h"
 
 namespace stepscope {
 namespace {
 
-struct Sub {
-  static constexpr auto kTypes = kWideNumbers;
-  static constexpr auto kFloatLoop = &FloatBinaryLoops::sub;
-  template <typename T>
-  static T Apply(T x, T y) {
-    return Minus(x, y);
-  }
+constexpr auto kSub = [](Number x, Number y) { return x - y; };
+constexpr auto kMul = [](Number x, Number y) { return x * y; };
+constexpr auto kMulNoNan = [](Number x, Number y) {
+  return Select(y == 0, 0, x * y);
+};
+constexpr auto kMaximum = [](Number x, Number y) { return Maximum(x, y); };
+constexpr auto kMinimum = [](Number x, Number y) { return Minimum(x, y); };
+constexpr auto kSquaredDifference = [](Number x, Number y) {
+  const Number difference = x - y;
+  return difference * Conjugate(difference);
+};
+constexpr auto kPow = [](Number x, Number y) { return Pow(x, y); };
+constexpr auto kAtan2 = [](Number y, Number x) { return Atan2(y, x); };
+constexpr auto kXlogy = [](Number x, Number y) {
+  return Select(x == 0, x, x * Log(y));
+};
+constexpr auto kXlog1py = [](Number x, Number y) {
+  return Select(x == 0, x, x * Log1p(y));
 };
 
-struct Mul {
-  static constexpr auto kTypes = kWideNumbers;
-  static constexpr auto kFloatLoop = &FloatBinaryLoops::mul;
-  template <typename T>
-  static T Apply(T x, T y) {
-    return Times(x, y);
-  }
+// The quotient of integers is rounded towards zero.
+constexpr auto kDiv = [](Number x, Number y) { return x / y; };
+constexpr auto kDivNoNan = [](Number x, Number y) {
+  return Select(y == 0, 0, x / y);
 };
-
-struct MulNoNan {
-  static constexpr auto kTypes = kWideFields;
-  static constexpr auto kFloatLoop = &FloatBinaryLoops::mul_no_nan;
-  template <typename T>
-  static T Apply(T x, T y) {
-    return y == T{0} ? T{0} : x * y;
-  }
+constexpr auto kXdivy = [](Number x, Number y) {
+  return Select(x == 0, x, x / y);
 };
-
-struct Maximum {
-  static constexpr auto kTypes = kWideReals;
-  static constexpr auto kFloatLoop = &FloatBinaryLoops::maximum;
-  template <typename T>
-  static T Apply(T x, T y) {
-    return Larger(x, y);
-  }
+constexpr auto kTruncateDiv = [](Number x, Number y) {
+  return Truncate(x / y);
 };
+constexpr auto kFloorDiv = [](Number x, Number y) { return FloorDiv(x, y); };
+constexpr auto kMod = [](Number x, Number y) { return Mod(x, y); };
 
-struct Minimum {
-  static constexpr auto kTypes = kWideReals;
-  static constexpr auto kFloatLoop = &FloatBinaryLoops::minimum;
-  template <typename T>
-  static T Apply(T x, T y) {
-    return Smaller(x, y);
-  }
-};
-
-struct SquaredDifference {
-  static constexpr auto kTypes = kWideFields + kIndexTypes;
-  static constexpr auto kFloatLoop = &FloatBinaryLoops::squared_difference;
-  template <typename T>
-  static T Apply(T x, T y) {
-    const T difference = Minus(x, y);
-    if constexpr (kIsComplex<T>) {
-      return std::norm(difference);
-    } else {
-      return Times(difference, difference);
-    }
-  }
-};
-
-struct Pow {
-  static constexpr auto kTypes = kWideFields + kSignedTypes;
-  static constexpr auto kFloatLoop = &FloatBinaryLoops::pow;
-  static constexpr int kWeight = 12;
-
-  template <typename T>
-  static absl::Status CheckIntegers(const Tensor& y) {
-    for (const T exponent : y.values<T>()) {
-      if (exponent < 0) {
-        return InvalidArgument(
-            "an integer cannot be raised to the negative power ",
-            int64_t{exponent}, "; cast it to a float first");
-      }
-    }
-    return absl::OkStatus();
-  }
-
-  template <typename T>
-  static T Apply(T x, T y) {
-    if constexpr (std::is_integral_v<T>) {
-      T power = 1;
-      for (; y > 0; y /= 2, x = Times(x, x)) {
-        if (y % 2 == 1) power = Times(power, x);
-      }
-      return power;
-    } else {
-      // The complex pow() makes NaN of 0 to the power 0.
-      return y == T{0} ? T{1} : std::pow(x, y);
-    }
-  }
-};
-
-struct Atan2 {
-  static constexpr auto kTypes = kWideFloats;
-  static constexpr auto kFloatLoop = &FloatBinaryLoops::atan2;
-  static constexpr int kWeight = 8;
-  template <typename T>
-  static T Apply(T y, T x) {
-    return std::atan2(y, x);
-  }
-};
-
-// x times the logarithm of y, or of 1 + y; but 0 wherever x is.
-template <bool kPlusOne>
-struct TimesLog {
-  static constexpr auto kTypes = kWideFields;
-  static constexpr int kWeight = 20;
-  template <typename T>
-  static T Apply(T x, T y) {
-    if (x == T{0}) return x;
-    if constexpr (kPlusOne && !kIsComplex<T>) {
-      return x * std::log1p(y);
-    } else {
-      return x * std::log(kPlusOne ? y + T{1} : y);
-    }
-  }
+// The remainder that has the sign of y.
+constexpr auto kFloorMod = [](Number x, Number y) {
+  const Number remainder = Mod(x, y);
+  const Truth signs_differ = AsNumber(remainder > 0) != AsNumber(y > 0);
+  return Select(remainder != 0 && signs_differ, remainder + y, remainder);
 };
 
 const OpRegistration kOps = {
-    BinaryOp<TimesLog<false>, 2>("Xlogy"),
-    BinaryOp<TimesLog<true>, 2>("Xlog1py"),
-    BinaryOp<Sub>("Sub").With(op_traits::kSubtraction),
-    BinaryOp<Mul>("Mul").With(op_traits::kMultiplication),
-    BinaryOp<MulNoNan>("MulNoNan"),
-    BinaryOp<Maximum>("Maximum"),
-    BinaryOp<Minimum>("Minimum"),
-    BinaryOp<SquaredDifference, 2>("SquaredDifference"),
-    BinaryOp<Pow>("Pow"),
-    BinaryOp<Atan2>("Atan2", "(y: T, x: T) -> (z: T)"),
+    ExpressionOp<kSub, kWideNumbers>(
+        {.name = "Sub", .traits = op_traits::kSubtraction}),
+    ExpressionOp<kMul, kWideNumbers>(
+        {.name = "Mul", .traits = op_traits::kMultiplication}),
+    ExpressionOp<kMulNoNan, kWideFields>({.name = "MulNoNan"}),
+    ExpressionOp<kMaximum, kWideReals>({.name = "Maximum"}),
+    ExpressionOp<kMinimum, kWideReals>({.name = "Minimum"}),
+    ExpressionOp<kSquaredDifference, kWideFields + kIndexTypes>(
+        {.name = "SquaredDifference"}),
+    ExpressionOp<kPow, kWideFields + kSignedTypes>({.name = "Pow"}),
+    ExpressionOp<kAtan2>(
+        {.name = "Atan2", .signature = "(y: T, x: T) -> (z: T)"}),
+    ExpressionOp<kXlogy, kWideFields>({.name = "Xlogy"}),
+    ExpressionOp<kXlog1py, kWideFields>({.name = "Xlog1py"}),
+    ExpressionOp<kDiv, kWideNumbers>(
+        {.name = "Div", .traits = op_traits::kDivision}),
+    ExpressionOp<kDiv, kWideFields>(
+        {.name = "RealDiv", .traits = op_traits::kDivision}),
+    ExpressionOp<kDivNoNan, kWideFields>({.name = "DivNoNan"}),
+    ExpressionOp<kXdivy, kWideFields>({.name = "Xdivy"}),
+    ExpressionOp<kTruncateDiv, kWideReals>({.name = "TruncateDiv"}),
+    ExpressionOp<kFloorDiv, kWideReals>({.name = "FloorDiv"}),
+    ExpressionOp<kMod, kWideFloats + kIndexTypes>({.name = "Mod"}),
+    ExpressionOp<kMod, kWideFloats + kIndexTypes>({.name = "TruncateMod"}),
+    ExpressionOp<kFloorMod, kWideReals>({.name = "FloorMod"}),
 };
 
 }  // namespace

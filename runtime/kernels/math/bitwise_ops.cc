@@ -31,9 +31,7 @@ struct PopulationCount {
 template <typename Op>
 KernelOrError UnaryOnBits(const KernelSpec& spec) {
   return VisitDType(kIntegerTypes, spec.attrs.Type("T"), []<typename T>() {
-    using Bits = std::make_unsigned_t<T>;
-    return MakeUnaryKernel(
-        PlainUnaryLoop<Op, Bits>, CyclesEach<Op, Bits>(),
+    return MakeStructKernel<Op, std::make_unsigned_t<T>, 1>(
         std::is_same_v<Op, PopulationCount> ? DType::kUint8 : kDTypeOf<T>);
   });
 }
@@ -41,8 +39,7 @@ KernelOrError UnaryOnBits(const KernelSpec& spec) {
 template <typename Op>
 KernelOrError BinaryOnBits(const KernelSpec& spec) {
   return VisitDType(kIntegerTypes, spec.attrs.Type("T"), []<typename T>() {
-    return MakeBinaryKernel(BinaryFunctionOf<Op, std::make_unsigned_t<T>>(),
-                            kDTypeOf<T>);
+    return MakeStructKernel<Op, std::make_unsigned_t<T>, 2>(kDTypeOf<T>);
   });
 }
 

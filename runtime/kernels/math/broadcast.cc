@@ -80,35 +80,38 @@ bool HasShortRows(const BroadcastAxes& axes, int64_t element_size) {
          (!has_scalar || row.size <= kMaxScalarRepeats);
 }
 
-void BroadcastInBlocks(IntraOpPool& pool, const BinaryFunction& function,
+void BroadcastInBlocks(IntraOpPool& pool, const ElementFunction& function,
                        const BroadcastAxes& axes, const Tensor& x,
                        const Tensor& y, Tensor& z) {
   const int64_t length = axes[0].size;
-  const int64_t rows_in_block = kBlockBytes / (length * function.operand_size);
+  const int64_t rows_in_block =
+      kBlockBytes / (length * function.operand_size());
   const auto run_rows = [&](int64_t begin, int64_t end) {
-    RowSource xs(x, function.operand_size, axes, 0);
-    RowSource ys(y, function.operand_size, axes, 1);
+    RowSource xs(x, function.operand_size(), axes, 0);
+    RowSource ys(y, function.operand_size(), axes, 1);
     ForEachRun(absl::MakeConstSpan(axes).subspan(1), begin, end,
                [&](int64_t row, const OperandOffsets& offsets, int64_t count) {
                  for (int64_t done = 0; done < count; done += rows_in_block) {
                    const int64_t rows = std::min(rows_in_block, count - done);
-                   function.loops.vector_vector(
+                   function.Apply(
+                       OperandForm::kVectorVector,
                        xs.Rows(offsets[0], done, rows),
                        ys.Rows(offsets[1], done, rows),
                        z.mutable_bytes() +
-                           (row + done) * length * function.result_size,
+                           (row + done) * length * function.result_size(),
                        rows * length);
                  }
                });
   };
   pool.ParallelFor(z.num_elements() / length,
-                   function.cycles_each * static_cast<double>(length),
+                   function.cycles_each() * static_cast<double>(length),
                    run_rows);
 }
 
-BinaryLoop LoopFor(const BinaryLoops& loops, const OperandOffsets& strides) {
-  if (strides[0] == strides[1]) return loops.vector_vector;
-  return strides[1] == 0 ? loops.vector_scalar : loops.scalar_vector;
+OperandForm FormOf(const OperandOffsets& strides) {
+  if (strides[0] == strides[1]) return OperandForm::kVectorVector;
+  return strides[1] == 0 ? OperandForm::kVectorScalar
+                         : OperandForm::kScalarVector;
 }
 
 }  // namespace
@@ -169,15 +172,16 @@ void ForEachRun(
   }
 }
 
-void Broadcast(IntraOpPool& pool, const BinaryFunction& function,
+void Broadcast(IntraOpPool& pool, const ElementFunction& function,
                const Tensor& x, const Tensor& y, Tensor& z) {
   const int64_t total = z.num_elements();
   if (total == 0) return;
-  const auto run = [&](BinaryLoop loop, int64_t position,
+  const auto run = [&](OperandForm form, int64_t position,
                        const OperandOffsets& offsets, int64_t count) {
-    loop(x.bytes() + offsets[0] * function.operand_size,
-         y.bytes() + offsets[1] * function.operand_size,
-         z.mutable_bytes() + position * function.result_size, count);
+    function.Apply(form, x.bytes() + offsets[0] * function.operand_size(),
+                   y.bytes() + offsets[1] * function.operand_size(),
+                   z.mutable_bytes() + position * function.result_size(),
+                   count);
   };
 
   const auto is_flat = [&](const Tensor& operand) {
@@ -187,25 +191,25 @@ void Broadcast(IntraOpPool& pool, const BinaryFunction& function,
     const OperandOffsets strides = {x.num_elements() > 1 ? 1 : 0,
                                     y.num_elements() > 1 ? 1 : 0};
     pool.ParallelFor(
-        total, function.cycles_each, [&](int64_t begin, int64_t end) {
-          run(LoopFor(function.loops, strides), begin,
-              {begin * strides[0], begin * strides[1]}, end - begin);
+        total, function.cycles_each(), [&](int64_t begin, int64_t end) {
+          run(FormOf(strides), begin, {begin * strides[0], begin * strides[1]},
+              end - begin);
         });
     return;
   }
 
   const BroadcastAxes axes =
       CollapseBroadcast(z.shape(), {&x.shape(), &y.shape()});
-  if (IsPlainData(x.dtype()) && HasShortRows(axes, function.operand_size)) {
+  if (IsPlainData(x.dtype()) && HasShortRows(axes, function.operand_size())) {
     BroadcastInBlocks(pool, function, axes, x, y, z);
     return;
   }
-  const BinaryLoop loop = LoopFor(function.loops, axes[0].strides);
+  const OperandForm form = FormOf(axes[0].strides);
   pool.ParallelFor(
-      total, function.cycles_each, [&](int64_t begin, int64_t end) {
+      total, function.cycles_each(), [&](int64_t begin, int64_t end) {
         ForEachRun(axes, begin, end,
                    [&](int64_t position, const OperandOffsets& offsets,
-                       int64_t count) { run(loop, position, offsets, count); });
+                       int64_t count) { run(form, position, offsets, count); });
       });
 }
 

@@ -12,7 +12,7 @@
 #include "absl/functional/function_ref.h"
 #include "runtime/core/intra_op_pool.h"
 #include "runtime/core/tensor.h"
-#include "runtime/kernels/math/loops.h"
+#include "runtime/kernels/math/element_function.h"
 
 namespace stepscope {
 
@@ -41,17 +41,8 @@ void ForEachRun(
                            int64_t count)>
         visit);
 
-// An element-wise function of two operands of one dtype.
-struct BinaryFunction {
-  BinaryLoops loops;
-  double cycles_each = 0;
-  // The bytes of one element.
-  int64_t operand_size = 0;
-  int64_t result_size = 0;
-};
-
 // z = function(x, y). `z` has the broadcast shape, and may be `x` or `y`.
-void Broadcast(IntraOpPool& pool, const BinaryFunction& function,
+void Broadcast(IntraOpPool& pool, const ElementFunction& function,
                const Tensor& x, const Tensor& y, Tensor& z);
 
 // If they are strings, asks for room in `z` for the characters of both

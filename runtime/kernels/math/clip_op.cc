@@ -1,40 +1,20 @@
 // ClipByValue: keeps each element between two bounds.
 
-#include <algorithm>
-
-#include "runtime/kernels/math/elementwise.h"
+#include "runtime/kernels/math/expression_op.h"
 
 namespace stepscope {
 namespace {
 
-// In both, a NaN value stays and a NaN bound is no bound. A complex number is
-// clipped part by part.
+// A NaN value stays, and a NaN bound is no bound. A complex number is clipped
+// part by part.
+constexpr auto kAbove = [](Number x, Number high) { return AtMost(x, high); };
+constexpr auto kBelow = [](Number x, Number low) { return AtLeast(x, low); };
 
-struct ClipAbove {
-  static constexpr auto kTypes = kWideNumbers;
-  static constexpr auto kFloatLoop = &FloatBinaryLoops::clip_above;
-  template <typename T>
-  static T Apply(T x, T bound) {
-    if constexpr (kIsComplex<T>) {
-      return {Apply(x.real(), bound.real()), Apply(x.imag(), bound.imag())};
-    } else {
-      return std::min(x, bound);
-    }
-  }
-};
-
-struct ClipBelow {
-  static constexpr auto kTypes = kWideNumbers;
-  static constexpr auto kFloatLoop = &FloatBinaryLoops::clip_below;
-  template <typename T>
-  static T Apply(T x, T bound) {
-    if constexpr (kIsComplex<T>) {
-      return {Apply(x.real(), bound.real()), Apply(x.imag(), bound.imag())};
-    } else {
-      return std::max(x, bound);
-    }
-  }
-};
+// In this order, the lower bound wins if the two cross.
+constexpr ScalarExpression kClip =
+    ExpressionOf([](Number x, Number low,
+                    Number high) { return kBelow(kAbove(x, high), low); },
+                 OperandShapes::kOwnRule);
 
 absl::Status CheckBound(const Shape& values, const Shape& bound) {
   if (bound.rank() == 0 || MergeShapes(values, bound).ok())
@@ -50,18 +30,21 @@ absl::Status ClipShape(const ShapeContext& context) {
   return SameShapeAsInput(context);
 }
 
+// The CPU's loops take two operands, so this applies one bound after the other.
 class ClipKernel final : public Kernel {
  public:
   static KernelOrError Create(const KernelSpec& spec) {
     const DType dtype = spec.attrs.Type("T");
-    ASSIGN_OR_RETURN(const BinaryFunction above,
-                     FindBinaryFunction<ClipAbove>(dtype));
-    ASSIGN_OR_RETURN(const BinaryFunction below,
-                     FindBinaryFunction<ClipBelow>(dtype));
+    ASSIGN_OR_RETURN(
+        const ElementFunction above,
+        ElementFunction::Create({&kExpressionOf<kAbove, kWideNumbers>}, dtype));
+    ASSIGN_OR_RETURN(
+        const ElementFunction below,
+        ElementFunction::Create({&kExpressionOf<kBelow, kWideNumbers>}, dtype));
     return std::make_unique<ClipKernel>(above, below);
   }
 
-  ClipKernel(const BinaryFunction& above, const BinaryFunction& below)
+  ClipKernel(const ElementFunction& above, const ElementFunction& below)
       : above_(above), below_(below) {}
 
   absl::Status Run(KernelContext& context) const override {
@@ -72,15 +55,14 @@ class ClipKernel final : public Kernel {
     RETURN_IF_ERROR(CheckBound(t.shape(), high.shape()));
     ASSIGN_OR_RETURN(Tensor * output, context.ReuseInputOrAllocateOutput(
                                           {0}, 0, t.dtype(), t.shape()));
-    // In this order, the lower bound wins if the two cross.
     Broadcast(context.pool(), above_, t, high, *output);
     Broadcast(context.pool(), below_, *output, low, *output);
     return absl::OkStatus();
   }
 
  private:
-  const BinaryFunction above_;
-  const BinaryFunction below_;
+  const ElementFunction above_;
+  const ElementFunction below_;
 };
 
 const OpRegistration kOps = {
@@ -88,8 +70,9 @@ const OpRegistration kOps = {
      .signature = "(t: T, clip_value_min: T, clip_value_max: T) -> (output: T)",
      .attrs = "T: type",
      .shape = ClipShape,
-     .cost = FlopsPerOutput<2>,
-     .cpu = WithHalves<ClipKernel::Create>},
+     .cost = FlopsPerOutput<kClip.program().num_operations()>,
+     .cpu = ClipKernel::Create,
+     .expression = &kClip},
 };
 
 }  // namespace

@@ -1,55 +1,37 @@
 // Comparisons and boolean logic.
 
-#include <cstdint>
 #include <string>
 #include <utility>
 
-#include "runtime/kernels/math/elementwise.h"
-#include "runtime/ops/op_traits.h"
+#include "runtime/kernels/math/expression_op.h"
 
 namespace stepscope {
 namespace {
 
-struct Less {
-  static constexpr auto kTypes = kWideReals;
-  template <typename T>
-  static bool Apply(T x, T y) {
-    return x < y;
-  }
-};
+constexpr auto kLess = [](Number x, Number y) { return x < y; };
+constexpr auto kLessEqual = [](Number x, Number y) { return x <= y; };
+constexpr auto kGreater = [](Number x, Number y) { return x > y; };
+constexpr auto kGreaterEqual = [](Number x, Number y) { return x >= y; };
+constexpr auto kAnd = [](Truth x, Truth y) { return x && y; };
+constexpr auto kOr = [](Truth x, Truth y) { return x || y; };
+constexpr auto kNot = [](Truth x) { return !x; };
 
-struct LessEqual {
-  static constexpr auto kTypes = kWideReals;
-  template <typename T>
-  static bool Apply(T x, T y) {
-    return x <= y;
-  }
-};
-
-struct Greater {
-  static constexpr auto kTypes = kWideReals;
-  template <typename T>
-  static bool Apply(T x, T y) {
-    return x > y;
-  }
-};
-
-struct GreaterEqual {
-  static constexpr auto kTypes = kWideReals;
-  template <typename T>
-  static bool Apply(T x, T y) {
-    return x >= y;
+template <bool kWantEqual>
+struct Equality {
+  constexpr Truth operator()(Number x, Number y) const {
+    return kWantEqual ? x == y : x != y;
   }
 };
 
 template <bool kWantEqual>
-struct Equality {
-  static constexpr auto kTypes = kWideNumbers + Types<bool, std::string>();
-  template <typename T>
-  static bool Apply(const T& x, const T& y) {
+struct StringEquality {
+  static bool Apply(const std::string& x, const std::string& y) {
     return (x == y) == kWantEqual;
   }
 };
+
+constexpr Types<bool> kBool;
+constexpr auto kEquatable = kWideNumbers + kBool;
 
 // Gives one scalar answer, not an error, for shapes that do not broadcast.
 class LenientEqualityKernel final : public Kernel {
@@ -73,10 +55,14 @@ class LenientEqualityKernel final : public Kernel {
 
 template <bool kWantEqual>
 KernelOrError EqualityKernel(const KernelSpec& spec) {
-  ASSIGN_OR_RETURN(std::unique_ptr<Kernel> strict,
-                   WithHalves<BinaryKernelOf<Equality<kWantEqual>>>(spec));
-  if (spec.attrs.Bool("incompatible_shape_error")) return strict;
-  return std::make_unique<LenientEqualityKernel>(std::move(strict),
+  KernelOrError strict =
+      spec.attrs.Type("T") == DType::kString
+          ? MakeStructKernel<StringEquality<kWantEqual>, std::string, 2>()
+          : MakeExpressionKernel(
+                kExpressionOf<Equality<kWantEqual>{}, kEquatable>, spec);
+  if (!strict.ok() || spec.attrs.Bool("incompatible_shape_error"))
+    return strict;
+  return std::make_unique<LenientEqualityKernel>(*std::move(strict),
                                                  !kWantEqual);
 }
 
@@ -95,65 +81,36 @@ absl::Status EqualityShape(const ShapeContext& context) {
 }
 
 constexpr std::string_view kComparison = "(x: T, y: T) -> (z: bool)";
+constexpr std::string_view kConnective = "(x: bool, y: bool) -> (z: bool)";
+
+template <auto kFormula>
+constexpr OpDefinition OrderOp(std::string_view name) {
+  return ExpressionOp<kFormula, kWideReals>(
+      {.name = name, .signature = kComparison});
+}
 
 template <bool kWantEqual>
 constexpr OpDefinition EqualityOp(std::string_view name) {
-  return {.name = name,
-          .signature = kComparison,
-          .attrs = "T: type; incompatible_shape_error: bool = true",
-          .shape = EqualityShape,
-          .cost = FlopsPerOutput<1>,
-          .cpu = EqualityKernel<kWantEqual>,
-          .traits = op_traits::kElementwise};
-}
-
-struct LogicalAnd {
-  static bool Apply(uint8_t x, uint8_t y) { return (x & y) != 0; }
-};
-
-struct LogicalOr {
-  static bool Apply(uint8_t x, uint8_t y) { return (x | y) != 0; }
-};
-
-struct LogicalNot {
-  static bool Apply(uint8_t x) { return x == 0; }
-};
-
-template <typename Op>
-KernelOrError ConnectiveKernel(const KernelSpec& /*spec*/) {
-  return MakeBinaryKernel(BinaryFunctionOf<Op, bool>(), DType::kBool);
-}
-
-template <typename Op>
-constexpr OpDefinition ConnectiveOp(std::string_view name) {
-  return {.name = name,
-          .signature = "(x: bool, y: bool) -> (z: bool)",
-          .shape = BroadcastShapeOfInputs,
-          .cost = FlopsPerOutput<1>,
-          .cpu = ConnectiveKernel<Op>,
-          .traits = op_traits::kElementwise};
-}
-
-KernelOrError LogicalNotKernel(const KernelSpec& /*spec*/) {
-  return MakeUnaryKernel(PlainUnaryLoop<LogicalNot, bool>,
-                         CyclesEach<LogicalNot, bool>(), DType::kBool);
+  return ExpressionOp<Equality<kWantEqual>{}, kEquatable>(
+      {.name = name,
+       .signature = kComparison,
+       .attrs = "T: type; incompatible_shape_error: bool = true",
+       .shape = EqualityShape,
+       .cpu = EqualityKernel<kWantEqual>});
 }
 
 const OpRegistration kOps = {
-    BinaryOp<Less>("Less", kComparison),
-    BinaryOp<LessEqual>("LessEqual", kComparison),
-    BinaryOp<Greater>("Greater", kComparison),
-    BinaryOp<GreaterEqual>("GreaterEqual", kComparison),
+    OrderOp<kLess>("Less"),
+    OrderOp<kLessEqual>("LessEqual"),
+    OrderOp<kGreater>("Greater"),
+    OrderOp<kGreaterEqual>("GreaterEqual"),
     EqualityOp<true>("Equal"),
     EqualityOp<false>("NotEqual"),
-    ConnectiveOp<LogicalAnd>("LogicalAnd"),
-    ConnectiveOp<LogicalOr>("LogicalOr"),
-    {.name = "LogicalNot",
-     .signature = "(x: bool) -> (y: bool)",
-     .shape = SameShapeAsInput,
-     .cost = FlopsPerOutput<1>,
-     .cpu = LogicalNotKernel,
-     .traits = op_traits::kElementwise | op_traits::kSelfInverse},
+    ExpressionOp<kAnd, kBool>({.name = "LogicalAnd", .signature = kConnective}),
+    ExpressionOp<kOr, kBool>({.name = "LogicalOr", .signature = kConnective}),
+    ExpressionOp<kNot, kBool>({.name = "LogicalNot",
+                               .signature = "(x: bool) -> (y: bool)",
+                               .traits = op_traits::kSelfInverse}),
 };
 
 }  // namespace

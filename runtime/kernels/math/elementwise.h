@@ -1,19 +1,18 @@
-// Makes an element-wise op from a struct that says what it does to one element:
+// The CPU kernels and plain loops of element-wise ops.
 //
-//   struct Sub {
+// Most such ops are declared by a formula; see expression_op.h. An op that the
+// primitives cannot express, such as Lgamma or LeftShift, is declared here by a
+// struct instead. It then runs only on the CPU, and is never fused:
+//
+//   struct LeftShift {
 //     // The dtypes. float16 and bfloat16 come with float.
-//     static constexpr auto kTypes = kWideNumbers;
-//     // Optional: the vectorised loop that replaces Apply for float32.
-//     static constexpr auto kFloatLoop = &FloatBinaryLoops::sub;
+//     static constexpr auto kTypes = kIntegerTypes;
 //     // Optional: about how many cheap operations an element takes.
 //     static constexpr int kWeight = 1;
-//     // Optional, for a binary op: refuses some values of an integer y.
-//     template <typename T> static absl::Status CheckIntegers(const Tensor& y);
-//
-//     template <typename T> static T Apply(T x, T y) { return Minus(x, y); }
+//     template <typename T> static T Apply(T x, T y) { ... }
 //   };
 //
-//   const OpRegistration kOps = {BinaryOp<Sub>("Sub")};
+//   const OpRegistration kOps = {BinaryOp<LeftShift>("LeftShift")};
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_MATH_ELEMENTWISE_H_
 #define STEPSCOPE_RUNTIME_KERNELS_MATH_ELEMENTWISE_H_
@@ -22,7 +21,7 @@
 
 #include "runtime/kernels/math/broadcast.h"
 #include "runtime/kernels/math/element.h"
-#include "runtime/kernels/math/float_loops.h"
+#include "runtime/kernels/math/element_function.h"
 #include "runtime/kernels/math/halves.h"
 #include "runtime/kernels/math/loops.h"
 #include "runtime/ops/op.h"
@@ -30,118 +29,96 @@
 
 namespace stepscope {
 
-// Null if any value will do.
-using OperandCheck = absl::Status (*)(const Tensor& y);
+KernelOrError MakeUnaryKernel(const ElementFunction& function, DType result);
+KernelOrError MakeBinaryKernel(const ElementFunction& function, DType result);
 
-KernelOrError MakeUnaryKernel(UnaryLoop loop, double cycles_each, DType result);
-KernelOrError MakeBinaryKernel(const BinaryFunction& function, DType result,
-                               OperandCheck check = nullptr);
+// The kernel of an op whose expression has CPU loops.
+KernelOrError MakeExpressionKernel(const ScalarExpression& expression,
+                                   const KernelSpec& spec);
 
-template <typename Op, typename T>
-concept HasFloatLoop = std::is_same_v<T, float> && requires { Op::kFloatLoop; };
+// `Function` is made from the node's attributes, and called with two elements.
+template <typename Function, typename T>
+using ResultOf = std::invoke_result_t<Function, const T&, const T&>;
 
-template <typename Op, typename T>
-constexpr double CyclesEach() {
-  double cycles = HasFloatLoop<Op, T> ? 0.5 : 0.25 * sizeof(T);
-  if constexpr (requires { Op::kWeight; }) cycles *= Op::kWeight;
-  return cycles;
-}
-
-template <typename Op, typename T>
-using UnaryResult = decltype(Op::Apply(std::declval<T>()));
-template <typename Op, typename T>
-using BinaryResult = decltype(Op::Apply(std::declval<T>(), std::declval<T>()));
-
-template <typename Op, typename T>
-void PlainUnaryLoop(const void* input, void* output, int64_t count) {
-  const auto* x = static_cast<const Stored<T>*>(input);
-  auto* y = static_cast<Stored<UnaryResult<Op, T>>*>(output);
-  STEPSCOPE_MAYBE_IN_PLACE
-  for (int64_t i = 0; i < count; ++i) y[i] = Op::Apply(x[i]);
-}
-
-template <typename Op, typename T, bool kScalarX, bool kScalarY>
-void PlainBinaryLoop(const void* first, const void* second, void* output,
-                     int64_t count) {
-  const auto* x = static_cast<const Stored<T>*>(first);
-  const auto* y = static_cast<const Stored<T>*>(second);
-  auto* z = static_cast<Stored<BinaryResult<Op, T>>*>(output);
+template <typename Function, typename T, OperandForm kForm>
+void PlainLoop(const void* first, const void* second, const float* attributes,
+               void* output, int64_t count) {
+  constexpr bool kScalarX = kForm == OperandForm::kScalarVector;
+  constexpr bool kScalarY = kForm == OperandForm::kVectorScalar;
+  const auto* x = static_cast<const T*>(first);
+  const auto* y = static_cast<const T*>(second);
+  auto* z = static_cast<Stored<ResultOf<Function, T>>*>(output);
+  if (count == 0) return;
+  const Function function(attributes);
   // A copy stays in a register, but that of a string would cost an allocation.
-  using Scalar = std::conditional_t<std::is_trivially_copyable_v<T>,
-                                    const Stored<T>, const T&>;
+  using Scalar =
+      std::conditional_t<std::is_trivially_copyable_v<T>, const T, const T&>;
   Scalar scalar = kScalarX ? *x : *y;
   STEPSCOPE_MAYBE_IN_PLACE
   for (int64_t i = 0; i < count; ++i)
-    z[i] = Op::Apply(kScalarX ? scalar : x[i], kScalarY ? scalar : y[i]);
+    z[i] = function(kScalarX ? scalar : x[i], kScalarY ? scalar : y[i]);
 }
 
-template <typename Op, typename T>
-BinaryFunction BinaryFunctionOf() {
-  BinaryFunction function{.cycles_each = CyclesEach<Op, T>(),
-                          .operand_size = sizeof(T),
-                          .result_size = sizeof(BinaryResult<Op, T>)};
-  if constexpr (HasFloatLoop<Op, T>) {
-    function.loops = BestFloatBinaryLoops().*Op::kFloatLoop;
-  } else {
-    function.loops = {PlainBinaryLoop<Op, T, false, false>,
-                      PlainBinaryLoop<Op, T, false, true>,
-                      PlainBinaryLoop<Op, T, true, false>};
+// `weight` is about how many cheap operations an element takes. Only a function
+// that broadcasts needs the loops for a scalar operand.
+template <typename Function, typename T, bool kBroadcasts>
+ElementLoops PlainLoops(int weight) {
+  using enum OperandForm;
+  ElementLoops loops{{PlainLoop<Function, T, kVectorVector>},
+                     0.25 * sizeof(T) * weight};
+  if constexpr (kBroadcasts) {
+    loops.by_form[1] = PlainLoop<Function, T, kVectorScalar>;
+    loops.by_form[2] = PlainLoop<Function, T, kScalarVector>;
   }
-  return function;
+  return loops;
 }
 
-// For a kernel that does more than apply the function.
-template <typename Op>
-absl::StatusOr<BinaryFunction> FindBinaryFunction(DType dtype) {
-  return VisitDType(Op::kTypes, dtype,
-                    []<typename T>() -> absl::StatusOr<BinaryFunction> {
-                      return BinaryFunctionOf<Op, T>();
-                    });
-}
+// Makes a struct's Apply the Function of a PlainLoop.
+template <typename Op, int kInputs>
+struct StructFunction {
+  explicit StructFunction(const float* /*attributes*/) {}
 
-template <typename Op, typename T>
-UnaryLoop UnaryLoopOf() {
-  if constexpr (HasFloatLoop<Op, T>) {
-    return BestFloatUnaryLoops().*Op::kFloatLoop;
-  } else {
-    return PlainUnaryLoop<Op, T>;
+  template <typename T>
+  auto operator()(const T& x, [[maybe_unused]] const T& y) const {
+    if constexpr (kInputs == 1) {
+      return Op::Apply(x);
+    } else {
+      return Op::Apply(x, y);
+    }
   }
-}
+};
 
-template <typename Op, typename T>
-OperandCheck OperandCheckOf() {
-  if constexpr (std::is_integral_v<T> &&
-                requires { &Op::template CheckIntegers<int32_t>; }) {
-    return Op::template CheckIntegers<T>;
-  } else {
-    return nullptr;
-  }
+// The kernel that applies a struct to elements of type T.
+template <typename Op, typename T, int kInputs>
+KernelOrError MakeStructKernel(
+    DType result = kDTypeOf<ResultOf<StructFunction<Op, kInputs>, T>>) {
+  int weight = 1;
+  if constexpr (requires { Op::kWeight; }) weight = Op::kWeight;
+  const ElementFunction function(
+      PlainLoops<StructFunction<Op, kInputs>, T, kInputs == 2>(weight),
+      sizeof(T), DTypeSize(result));
+  return kInputs == 1 ? MakeUnaryKernel(function, result)
+                      : MakeBinaryKernel(function, result);
 }
 
 template <typename Op>
 KernelOrError UnaryKernelOf(const KernelSpec& spec) {
-  return VisitDType(Op::kTypes, spec.attrs.Type("T"), []<typename T>() {
-    return MakeUnaryKernel(UnaryLoopOf<Op, T>(), CyclesEach<Op, T>(),
-                           kDTypeOf<UnaryResult<Op, T>>);
-  });
+  return VisitDType(Op::kTypes, spec.attrs.Type("T"),
+                    []<typename T>() { return MakeStructKernel<Op, T, 1>(); });
 }
 
 template <typename Op>
 KernelOrError BinaryKernelOf(const KernelSpec& spec) {
-  return VisitDType(Op::kTypes, spec.attrs.Type("T"), []<typename T>() {
-    return MakeBinaryKernel(BinaryFunctionOf<Op, T>(),
-                            kDTypeOf<BinaryResult<Op, T>>,
-                            OperandCheckOf<Op, T>());
-  });
+  return VisitDType(Op::kTypes, spec.attrs.Type("T"),
+                    []<typename T>() { return MakeStructKernel<Op, T, 2>(); });
 }
 
 // The cost is one operation for each element, however the function is
 // approximated.
 template <typename Op>
-constexpr OpDefinition UnaryOp(
-    std::string_view name, std::string_view signature = "(x: T) -> (y: T)") {
+constexpr OpDefinition UnaryOp(std::string_view name) {
   return {.name = name,
-          .signature = signature,
+          .signature = "(x: T) -> (y: T)",
           .attrs = "T: type",
           .shape = SameShapeAsInput,
           .cost = FlopsPerOutput<1>,
@@ -149,7 +126,7 @@ constexpr OpDefinition UnaryOp(
           .traits = op_traits::kElementwise};
 }
 
-template <typename Op, int kFlops = 1>
+template <typename Op>
 constexpr OpDefinition BinaryOp(
     std::string_view name,
     std::string_view signature = "(x: T, y: T) -> (z: T)") {
@@ -157,7 +134,7 @@ constexpr OpDefinition BinaryOp(
           .signature = signature,
           .attrs = "T: type",
           .shape = BroadcastShapeOfInputs,
-          .cost = FlopsPerOutput<kFlops>,
+          .cost = FlopsPerOutput<1>,
           .cpu = WithHalves<BinaryKernelOf<Op>>,
           .traits = op_traits::kElementwise};
 }

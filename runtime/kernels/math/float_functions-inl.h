@@ -1,5 +1,7 @@
 // Functions of float32 vectors that hold for every argument. Highway's own are
-// valid only on a range, and leave NaN and infinities unspecified.
+// valid only on a range, and leave NaN and infinities unspecified. These are
+// within 5 ULP over the whole range of float32, and treat NaN, infinities and
+// denormals as libm does.
 //
 // Highway includes this once for each target, so the guard toggles.
 
@@ -12,8 +14,10 @@
 #endif
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 
 #include "hwy/contrib/math/math-inl.h"
 #include "hwy/highway.h"
@@ -148,6 +152,153 @@ HWY_INLINE Floats Erf(Floats x) {
                                 -0.000800818903F, 7.84725926e-05F);
   return hn::IfThenElse(hn::Lt(hn::Abs(x), Splat(1)), hn::Mul(x, fit),
                         hn::CopySign(hn::Sub(Splat(1), ErfcOfAbs(x)), x));
+}
+
+HWY_INLINE Floats Sign(Floats x) {
+  const Floats unit =
+      hn::IfThenZeroElse(hn::Eq(x, Splat(0)), hn::CopySign(Splat(1), x));
+  return hn::IfThenElse(hn::IsNaN(x), x, unit);
+}
+
+// Whether Highway's argument reduction holds.
+HWY_INLINE FloatMask IsModerateAngle(Floats x) {
+  return hn::Lt(hn::Abs(x), Splat(39000));
+}
+
+// For an odd function, which keeps the sign of a zero.
+HWY_INLINE Floats KeepZero(Floats x, Floats result) {
+  return hn::IfThenElse(hn::Eq(x, Splat(0)), x, result);
+}
+
+HWY_INLINE Floats Sin(Floats x) {
+  return OrElse(IsModerateAngle(x), KeepZero(x, hn::Sin(kFloats, x)), x, x,
+                [](float a, float) { return std::sin(a); });
+}
+
+HWY_INLINE Floats Cos(Floats x) {
+  return OrElse(IsModerateAngle(x), hn::Cos(kFloats, x), x, x,
+                [](float a, float) { return std::cos(a); });
+}
+
+// In float32 the errors of the sine and the cosine would add up.
+inline Doubles TanOfDoubles(Doubles x) {
+  return hn::Div(hn::Sin(kDoubles, x), hn::Cos(kDoubles, x));
+}
+
+HWY_INLINE Floats Tan(Floats x) {
+  const Floats result =
+      FromDoubles(TanOfDoubles(LowerDoubles(x)), TanOfDoubles(UpperDoubles(x)));
+  return OrElse(
+      IsModerateAngle(x), KeepZero(x, result), x, x,
+      [](double a, double) { return static_cast<float>(std::tan(a)); });
+}
+
+// The exponent is never positive, so nothing overflows and small results keep
+// their precision.
+HWY_INLINE Floats Sigmoid(Floats x) {
+  const Floats decay = Exp(hn::Neg(hn::Abs(x)));
+  return hn::Div(hn::IfThenElse(hn::Lt(x, Splat(0)), decay, Splat(1)),
+                 hn::Add(Splat(1), decay));
+}
+
+HWY_INLINE Floats Tanh(Floats x) { return hn::Tanh(kFloats, x); }
+
+// For a finite x above zero and a finite y. In float32, exp() would magnify the
+// rounding error of its argument.
+HWY_NOINLINE inline Doubles PowOfDoubles(Doubles x, Doubles y) {
+  const Doubles exponent = hn::Mul(y, hn::Log(kDoubles, x));
+  return hn::Exp(kDoubles, hn::Min(exponent, hn::Set(kDoubles, kExpOverflow)));
+}
+
+HWY_INLINE FloatMask IsInteger(Floats x) { return hn::Eq(hn::Trunc(x), x); }
+
+// In a step a denormal equals zero, but libm looks at its bits.
+HWY_INLINE Floats Flushed(Floats x) {
+  return hn::IfThenElse(hn::Eq(x, Splat(0)), hn::And(x, hn::SignBit(kFloats)),
+                        x);
+}
+
+inline Floats Pow(Floats x, Floats y) {
+  const Floats zero = Splat(0);
+  const Floats base = hn::Abs(x);
+  Floats result =
+      FromDoubles(PowOfDoubles(LowerDoubles(base), LowerDoubles(y)),
+                  PowOfDoubles(UpperDoubles(base), UpperDoubles(y)));
+  result = hn::IfThenElse(hn::Eq(x, zero),
+                          hn::IfThenElseZero(hn::Lt(y, zero), Splat(kInfinity)),
+                          result);
+  result = hn::IfThenElse(hn::Eq(y, zero), Splat(1), result);
+  const FloatMask whole = IsInteger(y);
+  const FloatMask odd = hn::AndNot(IsInteger(hn::Mul(y, Splat(0.5F))), whole);
+  result = hn::IfThenElse(odd, hn::CopySign(result, x), result);
+  result =
+      hn::IfThenElse(hn::AndNot(whole, hn::Lt(x, zero)), Splat(kNan), result);
+  return OrElse(hn::And(hn::IsFinite(x), hn::IsFinite(y)), result, Flushed(x),
+                Flushed(y), [](float a, float b) { return std::pow(a, b); });
+}
+
+// Zeros, infinities and NaN, and their signs, are left to libm.
+inline Floats Atan2(Floats y, Floats x) {
+  y = Flushed(y);
+  x = Flushed(x);
+  const Floats slope = hn::Div(y, x);
+  const Floats turn = hn::IfThenElseZero(
+      hn::Lt(x, Splat(0)), hn::CopySign(Splat(std::numbers::pi_v<float>), y));
+  return OrElse(hn::AndNot(hn::Eq(slope, Splat(0)), hn::IsFinite(slope)),
+                hn::Add(hn::Atan(kFloats, slope), turn), y, x,
+                [](float a, float b) { return std::atan2(a, b); });
+}
+
+// z = function(x, y). A scalar operand is one element that stands for `count`.
+template <bool kScalarX, bool kScalarY, typename Function>
+HWY_INLINE void MapFloats(const Function& function, const void* first,
+                          const void* second, void* output, int64_t count) {
+  const auto* x = static_cast<const float*>(first);
+  const auto* y = static_cast<const float*>(second);
+  auto* z = static_cast<float*>(output);
+  const Floats scalar = Splat(kScalarX ? *x : kScalarY ? *y : 0);
+  int64_t i = 0;
+  for (; i + NumLanes() <= count; i += NumLanes()) {
+    hn::StoreU(function(kScalarX ? scalar : hn::LoadU(kFloats, x + i),
+                        kScalarY ? scalar : hn::LoadU(kFloats, y + i)),
+               kFloats, z + i);
+  }
+  if (const int64_t rest = count - i; rest > 0) {
+    // Ones keep the spare lanes off every slow path.
+    hn::StoreN(
+        function(
+            kScalarX ? scalar : hn::LoadNOr(Splat(1), kFloats, x + i, rest),
+            kScalarY ? scalar : hn::LoadNOr(Splat(1), kFloats, y + i, rest)),
+        kFloats, z + i, rest);
+  }
+}
+
+template <Floats (*kFunction)(Floats, Floats)>
+struct FloatFunction {
+  HWY_INLINE Floats operator()(Floats x, Floats y) const {
+    return kFunction(x, y);
+  }
+};
+
+template <Floats (*kFunction)(Floats, Floats), bool kScalarX, bool kScalarY>
+void MapFunction(const void* x, const void* y, void* z, int64_t count) {
+  MapFloats<kScalarX, kScalarY>(FloatFunction<kFunction>(), x, y, z, count);
+}
+
+HWY_INLINE Floats Square(Floats x, Floats /*y*/) { return hn::Mul(x, x); }
+HWY_INLINE Floats Cube(Floats x, Floats y) { return hn::Mul(Square(x, y), x); }
+
+// Variances and GELU raise to these powers, and need no logarithm.
+inline void RaiseToScalar(const void* x, const void* y, void* z,
+                          int64_t count) {
+  const float exponent = *static_cast<const float*>(y);
+  if (exponent == 2) {
+    MapFunction<Square, false, true>(x, y, z, count);
+  } else if (exponent == 3) {
+    MapFunction<Cube, false, true>(x, y, z, count);
+  } else {
+    MapFunction<Pow, false, true>(x, y, z, count);
+  }
 }
 
 }  // namespace stepscope::HWY_NAMESPACE

@@ -1,8 +1,7 @@
-// The float32 loops, vectorised for the best instruction set of this processor.
-// A kernel picks its loops once, when it is made.
-//
-// Functions are within 5 ULP over the whole range of float32, and treat NaN,
-// infinities and denormals as libm does.
+// The float32 loops that hand-written kernels such as the LSTM cell are put
+// together from, vectorised for the best instruction set of this processor. A
+// kernel picks its loops once, when it is made. The loops of an element-wise op
+// come from its expression instead; see element_function.h.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_MATH_FLOAT_LOOPS_H_
 #define STEPSCOPE_RUNTIME_KERNELS_MATH_FLOAT_LOOPS_H_
@@ -12,17 +11,12 @@
 namespace stepscope {
 
 struct FloatUnaryLoops {
-  UnaryLoop neg, abs, sign, square, sqrt, rsqrt, reciprocal;
-  UnaryLoop floor, ceil, round;
-  UnaryLoop exp, expm1, log, log1p, sin, cos, tan, tanh, sigmoid, erf, erfc;
-  UnaryLoop relu, relu6, elu, selu, softplus, softsign;
+  UnaryLoop neg, exp, tanh, sigmoid;
   UnaryLoop from_float16, to_float16, from_bfloat16, to_bfloat16;
 };
 
 struct FloatBinaryLoops {
-  BinaryLoops add, sub, mul, mul_no_nan, squared_difference, pow, atan2;
-  BinaryLoops div, div_no_nan, floor_div, truncate_div;
-  BinaryLoops maximum, minimum, clip_below, clip_above, leaky_relu;
+  BinaryLoops add, mul, pow;
 };
 
 struct FloatRowLoops {
@@ -33,10 +27,6 @@ struct FloatRowLoops {
 const FloatUnaryLoops& BestFloatUnaryLoops();
 const FloatBinaryLoops& BestFloatBinaryLoops();
 const FloatRowLoops& BestFloatRowLoops();
-
-// The constants that make SELU self-normalising (Klambauer et al., 2017).
-inline constexpr double kSeluScale = 1.0507009873554805;
-inline constexpr double kSeluAlpha = 1.6732632423543772;
 
 }  // namespace stepscope
 

@@ -12,6 +12,7 @@
 
 #include "gtest/gtest.h"
 #include "runtime/core/dtype.h"
+#include "runtime/kernels/math/element_function.h"
 #include "runtime/kernels/math/simd_targets.h"
 
 // After the choice of targets.
@@ -77,60 +78,65 @@ INSTANTIATE_TEST_SUITE_P(EachTarget, FloatLoopsTest,
                            return std::string(hwy::TargetName(info.param));
                          });
 
+// The loops that the op's expression compiles to.
+ElementFunction FunctionOf(std::string_view op) {
+  return ElementFunction::Create(BindExpression(op, {}).value(),
+                                 DType::kFloat32)
+      .value();
+}
+
+constexpr double kSeluScale = 1.0507009873554805;
+constexpr double kSeluAlpha = 1.6732632423543772;
+
 struct UnaryCase {
   const char* name;
-  UnaryLoop loop;
   double (*exact)(double);
   double max_ulps;
 };
 
 TEST_P(FloatLoopsTest, FunctionsAgreeWithLibmInDouble) {
-  const FloatUnaryLoops& loops = BestFloatUnaryLoops();
   const std::vector<UnaryCase> cases = {
-      {"neg", loops.neg, [](double x) { return -x; }, 0},
-      {"abs", loops.abs, std::fabs, 0},
-      {"sign", loops.sign,
+      {"Neg", [](double x) { return -x; }, 0},
+      {"Abs", std::fabs, 0},
+      {"Sign",
        [](double x) {
          return x == 0 ? 0 : std::isnan(x) ? x : std::copysign(1.0, x);
        },
        0},
-      {"square", loops.square, [](double x) { return x * x; }, 0.5},
-      {"sqrt", loops.sqrt, std::sqrt, 0.5},
-      {"rsqrt", loops.rsqrt, [](double x) { return 1 / std::sqrt(x); }, 1.5},
-      {"reciprocal", loops.reciprocal, [](double x) { return 1 / x; }, 0.5},
-      {"floor", loops.floor, std::floor, 0},
-      {"ceil", loops.ceil, std::ceil, 0},
-      {"round", loops.round, std::rint, 0},
-      {"exp", loops.exp, std::exp, 1.5},
-      {"expm1", loops.expm1, std::expm1, 5},
-      {"log", loops.log, std::log, 4},
-      {"log1p", loops.log1p, std::log1p, 3},
-      {"sin", loops.sin, std::sin, 3.5},
-      {"cos", loops.cos, std::cos, 3.5},
-      {"tan", loops.tan, std::tan, 1},
-      {"tanh", loops.tanh, std::tanh, 4.5},
-      {"sigmoid", loops.sigmoid,
-       [](double x) { return 1 / (1 + std::exp(-x)); }, 3},
-      {"erf", loops.erf, std::erf, 3},
-      {"erfc", loops.erfc, std::erfc, 5},
-      {"relu", loops.relu, [](double x) { return std::max(x, 0.0); }, 0},
-      {"relu6", loops.relu6,
-       [](double x) { return std::min(std::max(x, 0.0), 6.0); }, 0},
-      {"elu", loops.elu, [](double x) { return x < 0 ? std::expm1(x) : x; }, 4},
-      {"selu", loops.selu,
+      {"Square", [](double x) { return x * x; }, 0.5},
+      {"Sqrt", std::sqrt, 0.5},
+      {"Rsqrt", [](double x) { return 1 / std::sqrt(x); }, 1.5},
+      {"Reciprocal", [](double x) { return 1 / x; }, 0.5},
+      {"Floor", std::floor, 0},
+      {"Ceil", std::ceil, 0},
+      {"Round", std::rint, 0},
+      {"Exp", std::exp, 1.5},
+      {"Expm1", std::expm1, 5},
+      {"Log", std::log, 4},
+      {"Log1p", std::log1p, 3},
+      {"Sin", std::sin, 3.5},
+      {"Cos", std::cos, 3.5},
+      {"Tan", std::tan, 1},
+      {"Tanh", std::tanh, 4.5},
+      {"Sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }, 3},
+      {"Erf", std::erf, 3},
+      {"Erfc", std::erfc, 5},
+      {"Relu", [](double x) { return std::max(x, 0.0); }, 0},
+      {"Relu6", [](double x) { return std::min(std::max(x, 0.0), 6.0); }, 0},
+      {"Elu", [](double x) { return x < 0 ? std::expm1(x) : x; }, 4},
+      {"Selu",
        [](double x) {
          return kSeluScale * (x < 0 ? kSeluAlpha * std::expm1(x) : x);
        },
        5},
-      {"softplus", loops.softplus,
+      {"Softplus",
        [](double x) { return x > 40 ? x : std::log1p(std::exp(x)); }, 4},
-      {"softsign", loops.softsign,
-       [](double x) { return x / (std::fabs(x) + 1); }, 1.5},
+      {"Softsign", [](double x) { return x / (std::fabs(x) + 1); }, 1.5},
   };
   const std::vector<float> x = Arguments(1);
   std::vector<float> y(x.size());
   for (const UnaryCase& c : cases) {
-    c.loop(x.data(), y.data(), std::ssize(x));
+    FunctionOf(c.name).Apply(x.data(), y.data(), std::ssize(x));
     double worst = 0;
     float worst_x = 0;
     for (size_t i = 0; i < x.size(); ++i) {
@@ -150,62 +156,62 @@ TEST_P(FloatLoopsTest, FunctionsAgreeWithLibmInDouble) {
 
 struct BinaryCase {
   const char* name;
-  BinaryLoops loops;
   double (*exact)(double, double);
   double max_ulps;
 };
 
 TEST_P(FloatLoopsTest, BinaryFunctionsAgreeWithLibmInDouble) {
-  const FloatBinaryLoops& loops = BestFloatBinaryLoops();
   const std::vector<BinaryCase> cases = {
-      {"add", loops.add, [](double x, double y) { return x + y; }, 0.5},
-      {"sub", loops.sub, [](double x, double y) { return x - y; }, 0.5},
-      {"mul", loops.mul, [](double x, double y) { return x * y; }, 0.5},
-      {"div", loops.div, [](double x, double y) { return x / y; }, 0.5},
-      {"mul_no_nan", loops.mul_no_nan,
-       [](double x, double y) { return y == 0 ? 0 : x * y; }, 0.5},
-      {"div_no_nan", loops.div_no_nan,
-       [](double x, double y) { return y == 0 ? 0 : x / y; }, 0.5},
-      {"floor_div", loops.floor_div,
+      {"Add", [](double x, double y) { return x + y; }, 0.5},
+      {"Sub", [](double x, double y) { return x - y; }, 0.5},
+      {"Mul", [](double x, double y) { return x * y; }, 0.5},
+      {"Div", [](double x, double y) { return x / y; }, 0.5},
+      {"MulNoNan", [](double x, double y) { return y == 0 ? 0 : x * y; }, 0.5},
+      {"DivNoNan", [](double x, double y) { return y == 0 ? 0 : x / y; }, 0.5},
+      {"FloorDiv",
        [](double x, double y) -> double {
          return std::floor(static_cast<float>(x) / static_cast<float>(y));
        },
        0},
-      {"truncate_div", loops.truncate_div,
+      {"TruncateDiv",
        [](double x, double y) -> double {
          return std::trunc(static_cast<float>(x) / static_cast<float>(y));
        },
        0},
-      {"maximum", loops.maximum,
+      {"Maximum",
        [](double x, double y) { return std::isnan(y) ? y : std::max(x, y); },
        0},
-      {"minimum", loops.minimum,
+      {"Minimum",
        [](double x, double y) { return std::isnan(y) ? y : std::min(x, y); },
        0},
-      {"pow", loops.pow, std::pow, 1.5},
-      {"atan2", loops.atan2, std::atan2, 4},
+      {"Pow", std::pow, 1.5},
+      {"Atan2", std::atan2, 4},
   };
   const std::vector<float> special = SpecialValues();
   const std::vector<float> x = Arguments(2);
   const std::vector<float> y = Arguments(3);
   std::vector<float> z(x.size());
   for (const BinaryCase& c : cases) {
+    const ElementFunction function = FunctionOf(c.name);
     const auto is_close = [&](float a, float b, float got) {
       return Ulps(got, c.exact(a, b)) <= c.max_ulps
                  ? testing::AssertionSuccess()
                  : testing::AssertionFailure() << c.name << " of " << a
                                                << " and " << b << " is " << got;
     };
-    c.loops.vector_vector(x.data(), y.data(), z.data(), std::ssize(x));
+    function.Apply(OperandForm::kVectorVector, x.data(), y.data(), z.data(),
+                   std::ssize(x));
     for (size_t i = 0; i < x.size(); ++i)
       ASSERT_TRUE(is_close(x[i], y[i], z[i]));
     // Every pair of special values, since `x` starts with them.
     constexpr int kCount = 203;
     for (const float scalar : special) {
-      c.loops.vector_scalar(x.data(), &scalar, z.data(), kCount);
+      function.Apply(OperandForm::kVectorScalar, x.data(), &scalar, z.data(),
+                     kCount);
       for (int i = 0; i < kCount; ++i)
         ASSERT_TRUE(is_close(x[i], scalar, z[i]));
-      c.loops.scalar_vector(&scalar, x.data(), z.data(), kCount);
+      function.Apply(OperandForm::kScalarVector, &scalar, x.data(), z.data(),
+                     kCount);
       for (int i = 0; i < kCount; ++i)
         ASSERT_TRUE(is_close(scalar, x[i], z[i]));
     }
@@ -253,8 +259,8 @@ TEST_P(FloatLoopsTest, EveryLengthIsCoveredAndNothingBeyondIt) {
       ASSERT_EQ(y[length], -7);
     };
     const float* x = twos.data();
-    expect_filled(
-        4, [&](float* y) { BestFloatUnaryLoops().square(x, y, length); });
+    expect_filled(4,
+                  [&](float* y) { FunctionOf("Square").Apply(x, y, length); });
     expect_filled(4, [&](float* y) {
       BestFloatBinaryLoops().add.vector_vector(x, x, y, length);
     });

@@ -1,6 +1,7 @@
-// Several float32 element-wise nodes as one kernel; passes/fuse_elementwise.h
-// makes it. All of them run on one small block before the next block is read,
-// so their intermediate results never leave the cache.
+// Several element-wise nodes of one float type as one kernel, which the pass
+// FuseElementwise makes. All members run on one small block before the next
+// block is read, so their intermediate results never leave the cache. Those
+// results have the nodes' own dtype, so fusion changes no rounding.
 
 #include <algorithm>
 #include <array>
@@ -8,32 +9,29 @@
 
 #include "absl/container/inlined_vector.h"
 #include "runtime/graph/node_error.h"
-#include "runtime/kernels/math/named_loops.h"
+#include "runtime/kernels/math/element_function.h"
+#include "runtime/ops/fused_members.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {
 namespace {
 
-constexpr int kMaxMembers = 16;
-// The inputs, of which a tree of binary members has the most, and the members.
-constexpr int kMaxValues = 2 * kMaxMembers + 1;
-constexpr int64_t kBlock = 512;
+constexpr int kMaxValues = kMaxFusedInputs + kMaxFusedMembers;
+constexpr int64_t kBlockBytes = 2048;
 
 struct Member {
   std::string node;
   std::string op;
-  // Null if it is binary.
-  UnaryLoop unary = nullptr;
-  BinaryLoops binary;
-  // Values: the inputs come first, and then the members. A unary member has the
-  // same one twice.
-  std::array<int, 2> operands = {};
+  ElementFunction function;
+  // As in a FusedMember.
+  std::array<int, 2> operands;
 };
 
 // Reads a tensor as if it had been broadcast to a larger shape.
+template <typename Word>
 class BroadcastReader {
  public:
-  BroadcastReader(const float* data, const Shape& own, const Shape& full)
+  BroadcastReader(const Word* data, const Shape& own, const Shape& full)
       : data_(data) {
     int64_t stride = 1;
     for (int back = 1; back <= full.rank(); ++back) {
@@ -51,7 +49,7 @@ class BroadcastReader {
               (axes_.back().stride == 0 ? axes_.back().size : 1);
   }
 
-  void Read(int64_t first, int64_t count, float* to) const {
+  void Read(int64_t first, int64_t count, Word* to) const {
     Dims index(axes_.size());
     int64_t offset = 0;
     for (size_t axis = 0; axis < axes_.size(); first /= axes_[axis++].size) {
@@ -85,42 +83,28 @@ class BroadcastReader {
     int64_t stride;
   };
 
-  const float* data_;
+  const Word* data_;
   // Innermost first. Neighbours that are alike are merged.
   absl::InlinedVector<Axis, 4> axes_;
   // After this many elements they all repeat.
   int64_t period_ = 0;
 };
 
+// A Word is as large as an element.
+template <typename Word>
 class FusedElementwise final : public Kernel {
  public:
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
-      const KernelSpec& spec) {
-    auto kernel = std::make_unique<FusedElementwise>();
-    kernel->num_inputs_ = static_cast<int>(spec.attrs.Int("N"));
-    const std::vector<std::string>& ops = spec.attrs.Strings("ops");
-    if (std::ssize(ops) > kMaxMembers)
-      return InvalidArgument("too many nodes are fused");
-    auto operand = spec.attrs.Ints("operands").begin();
-    for (size_t i = 0; i < ops.size(); ++i) {
-      const auto [unary, binary] = FindLoop(ops[i]);
-      if (unary == nullptr && binary.vector_vector == nullptr)
-        return Unimplemented(ops[i], " cannot be fused");
-      Member member{spec.attrs.Strings("nodes")[i], ops[i], unary, binary};
-      member.operands.fill(static_cast<int>(*operand++));
-      if (unary == nullptr) member.operands[1] = static_cast<int>(*operand++);
-      kernel->members_.push_back(std::move(member));
-    }
-    return kernel;
-  }
+  FusedElementwise(const Attrs& attrs, std::vector<Member> members)
+      : dtype_(attrs.Type("T")),
+        num_inputs_(static_cast<int>(attrs.Int("N"))),
+        members_(std::move(members)) {}
 
   absl::Status Run(KernelContext& context) const override {
     if (IsOneEvenBlock(context)) return RunOneBlock(context);
     Values values;
     for (int i = 0; i < num_inputs_; ++i) {
       const Tensor& input = context.input(i);
-      values.push_back(
-          {input.shape(), input.num_elements(), input.data<float>()});
+      values.push_back({input.shape(), input.num_elements(), WordsOf(input)});
     }
     for (const Member& member : members_) {
       const auto [x, y] = member.operands;
@@ -135,14 +119,13 @@ class FusedElementwise final : public Kernel {
     while (spare + 1 < num_inputs_ && (values[spare].size != result.size ||
                                        !context.IsLastUseOfInput(spare)))
       ++spare;
-    ASSIGN_OR_RETURN(Tensor * output,
-                     context.ReuseInputOrAllocateOutput(
-                         {spare}, 0, DType::kFloat32, result.shape));
+    ASSIGN_OR_RETURN(Tensor * output, context.ReuseInputOrAllocateOutput(
+                                          {spare}, 0, dtype_, result.shape));
     if (result.size == 0) return absl::OkStatus();
 
     // A member that is smaller than the result is computed once, by itself.
     absl::InlinedVector<Tensor, 2> smaller;
-    absl::InlinedVector<int, kMaxMembers> full;
+    absl::InlinedVector<int, kMaxFusedMembers> full;
     for (int index = num_inputs_; index < std::ssize(values); ++index) {
       Value& value = values[index];
       if (value.size == result.size) {
@@ -150,21 +133,29 @@ class FusedElementwise final : public Kernel {
         continue;
       }
       ASSIGN_OR_RETURN(smaller.emplace_back(),
-                       context.AllocateTemporary(DType::kFloat32, value.shape));
-      Compute({index}, values, smaller.back().mutable_data<float>(),
-              context.pool());
-      value.data = smaller.back().data<float>();
+                       context.AllocateTemporary(dtype_, value.shape));
+      Compute({index}, values, MutableWordsOf(smaller.back()), context.pool());
+      value.data = WordsOf(smaller.back());
     }
-    Compute(full, values, output->mutable_data<float>(), context.pool());
+    Compute(full, values, MutableWordsOf(*output), context.pool());
     return absl::OkStatus();
   }
 
  private:
+  static constexpr int64_t kBlock = kBlockBytes / sizeof(Word);
+
+  static const Word* WordsOf(const Tensor& tensor) {
+    return reinterpret_cast<const Word*>(tensor.bytes());
+  }
+  static Word* MutableWordsOf(Tensor& tensor) {
+    return reinterpret_cast<Word*>(tensor.mutable_bytes());
+  }
+
   struct Value {
     Shape shape;
     int64_t size = 0;
     // Null for one that exists only block by block.
-    const float* data = nullptr;
+    const Word* data = nullptr;
   };
   using Values = absl::InlinedVector<Value, kMaxValues>;
 
@@ -179,25 +170,20 @@ class FusedElementwise final : public Kernel {
   }
 
   absl::Status RunOneBlock(KernelContext& context) const {
-    ASSIGN_OR_RETURN(
-        Tensor * output,
-        context.AllocateOutput(0, DType::kFloat32, context.input(0).shape()));
-    alignas(kAlignment) std::array<std::array<float, kBlock>, kMaxMembers>
+    ASSIGN_OR_RETURN(Tensor * output, context.AllocateOutput(
+                                          0, dtype_, context.input(0).shape()));
+    alignas(kAlignment) std::array<std::array<Word, kBlock>, kMaxFusedMembers>
         blocks;
-    std::array<const float*, kMaxValues> sources;
+    std::array<const Word*, kMaxValues> sources;
     for (int i = 0; i < num_inputs_; ++i)
-      sources[i] = context.input(i).data<float>();
+      sources[i] = WordsOf(context.input(i));
     for (size_t i = 0; i < members_.size(); ++i) {
       const Member& member = members_[i];
       const auto [x, y] = member.operands;
-      float* to = i + 1 == members_.size() ? output->mutable_data<float>()
-                                           : blocks[i].data();
-      if (member.unary != nullptr) {
-        member.unary(sources[x], to, output->num_elements());
-      } else {
-        member.binary.vector_vector(sources[x], sources[y], to,
-                                    output->num_elements());
-      }
+      Word* to =
+          i + 1 == members_.size() ? MutableWordsOf(*output) : blocks[i].data();
+      member.function.Apply(OperandForm::kVectorVector, sources[x], sources[y],
+                            to, output->num_elements());
       sources[num_inputs_ + i] = to;
     }
     return absl::OkStatus();
@@ -205,11 +191,15 @@ class FusedElementwise final : public Kernel {
 
   // Computes members of one size, and stores the last of them.
   void Compute(absl::Span<const int> indices, const Values& values,
-               float* output, IntraOpPool& pool) const {
+               Word* output, IntraOpPool& pool) const {
     const Value& result = values[indices.back()];
     absl::InlinedVector<int, kMaxValues> stored;
-    absl::InlinedVector<std::pair<int, BroadcastReader>, 4> readers;
+    absl::InlinedVector<std::pair<int, BroadcastReader<Word>>, 4> readers;
+    double cycles_each = 0;
     for (const int index : indices) {
+      // A member's operands are cached, so it is quicker than its own kernel.
+      cycles_each += std::max(
+          1.0, members_[index - num_inputs_].function.cycles_each() / 4);
       for (const int operand : members_[index - num_inputs_].operands) {
         const Value& value = values[operand];
         if (value.data == nullptr || std::ranges::count(stored, operand) > 0)
@@ -221,9 +211,9 @@ class FusedElementwise final : public Kernel {
       }
     }
     const auto compute_range = [&](int64_t begin, int64_t end) {
-      alignas(kAlignment) std::array<std::array<float, kBlock>, kMaxValues>
+      alignas(kAlignment) std::array<std::array<Word, kBlock>, kMaxValues>
           blocks;
-      std::array<const float*, kMaxValues> sources;
+      std::array<const Word*, kMaxValues> sources;
       for (int64_t first = begin; first < end; first += kBlock) {
         const int64_t count = std::min(kBlock, end - first);
         for (const int index : stored)
@@ -236,29 +226,46 @@ class FusedElementwise final : public Kernel {
         for (const int index : indices) {
           const Member& member = members_[index - num_inputs_];
           const auto [x, y] = member.operands;
-          float* to =
+          Word* to =
               index == indices.back() ? output + first : blocks[index].data();
-          if (member.unary != nullptr) {
-            member.unary(sources[x], to, count);
-          } else if (values[y].size == 1) {
-            member.binary.vector_scalar(sources[x], sources[y], to, count);
-          } else {
-            (values[x].size == 1 ? member.binary.scalar_vector
-                                 : member.binary.vector_vector)(
-                sources[x], sources[y], to, count);
+          OperandForm form = OperandForm::kVectorVector;
+          if (values[x].size != values[y].size) {
+            if (values[x].size == 1) form = OperandForm::kScalarVector;
+            if (values[y].size == 1) form = OperandForm::kVectorScalar;
           }
+          member.function.Apply(form, sources[x], sources[y], to, count);
           sources[index] = to;
         }
       }
     };
-    pool.ParallelFor(result.size,
-                     /*cycles_each=*/static_cast<double>(indices.size()),
-                     compute_range);
+    pool.ParallelFor(result.size, cycles_each, compute_range);
   }
 
-  int num_inputs_ = 0;
-  std::vector<Member> members_;
+  const DType dtype_;
+  const int num_inputs_;
+  const std::vector<Member> members_;
 };
+
+absl::StatusOr<std::unique_ptr<Kernel>> MakeFusedKernel(
+    const KernelSpec& spec) {
+  const Attrs& attrs = spec.attrs;
+  const DType dtype = attrs.Type("T");
+  if (!kFloatTypes.Contains(dtype)) return UnsupportedDType(dtype);
+  ASSIGN_OR_RETURN(const std::vector<FusedMember> fused,
+                   ReadFusedMembers(attrs));
+  std::vector<Member> members;
+  for (size_t i = 0; i < fused.size(); ++i) {
+    ASSIGN_OR_RETURN(const ElementFunction function,
+                     ElementFunction::Create(fused[i].bound, dtype));
+    members.push_back({attrs.Strings("nodes")[i], attrs.Strings("ops")[i],
+                       function, fused[i].operands});
+  }
+  if (dtype == DType::kFloat32)
+    return std::make_unique<FusedElementwise<float>>(attrs, members);
+  if (dtype == DType::kFloat64)
+    return std::make_unique<FusedElementwise<double>>(attrs, members);
+  return std::make_unique<FusedElementwise<uint16_t>>(attrs, members);
+}
 
 absl::Status FusedShape(const ShapeContext& context) {
   Shape shape;
@@ -270,19 +277,22 @@ absl::Status FusedShape(const ShapeContext& context) {
 }
 
 Cost FusedCost(const CostContext& context) {
-  return {std::ssize(context.attrs.Strings("ops")) *
-              context.outputs[0].shape.num_elements(),
-          context.TotalBytes()};
+  Cost cost{.bytes = context.TotalBytes()};
+  const auto members = ReadFusedMembers(context.attrs);
+  for (size_t i = 0; members.ok() && i < members->size(); ++i)
+    cost.flops += (*members)[i].bound.expression->program().num_operations() *
+                  context.outputs[0].shape.num_elements();
+  return cost;
 }
 
 const OpRegistration kOps = {
     {.name = "_FusedElementwise",
-     .signature = "(inputs: N * float32) -> (output: float32)",
-     .attrs = "N: int >= 1; ops: list(string); nodes: list(string); operands: "
-              "list(int)",
+     .signature = "(inputs: N * T) -> (output: T)",
+     .attrs = "N: int >= 1; T: type; ops: list(string); nodes: list(string); "
+              "constants: list(float) = []; operands: list(int)",
      .shape = FusedShape,
      .cost = FusedCost,
-     .cpu = FusedElementwise::Create},
+     .cpu = MakeFusedKernel},
 };
 
 }  // namespace

@@ -27,7 +27,6 @@ using BinaryLoop = void (*)(const void* x, const void* y, void* z,
 struct BinaryLoops {
   BinaryLoop vector_vector = nullptr;
   BinaryLoop vector_scalar = nullptr;
-  BinaryLoop scalar_vector = nullptr;
 };
 
 // Fills `y` from `rows` adjacent rows of `length` elements.

@@ -6,7 +6,9 @@
 
 #include "runtime/kernels/math/broadcast.h"
 #include "runtime/kernels/math/loops.h"
+#include "runtime/ops/formula.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -161,6 +163,15 @@ absl::Status SelectV2(KernelContext& context) {
   return Choose(context, condition, shape);
 }
 
+// The kernels above move bits instead, so that they take every dtype.
+constexpr auto kChoice = [](Truth condition, Number t, Number e) {
+  return formula::Select(condition, t, e);
+};
+constexpr ScalarExpression kByRows =
+    ExpressionOf(kChoice, OperandShapes::kOwnRule);
+constexpr ScalarExpression kByElements =
+    ExpressionOf(kChoice, OperandShapes::kBroadcast);
+
 constexpr std::string_view kSignature =
     "(condition: bool, t: T, e: T) -> (output: T)";
 
@@ -171,14 +182,17 @@ const OpRegistration kOps = {
      .shape = SelectShape,
      .cost = FlopsPerOutput<1>,
      .cpu = FromFunction<Select>,
-     .generic_over_objects = true},
+     .generic_over_objects = true,
+     .expression = &kByRows},
     {.name = "SelectV2",
      .signature = kSignature,
      .attrs = "T: type",
      .shape = BroadcastShapeOfInputs,
      .cost = FlopsPerOutput<1>,
      .cpu = FromFunction<SelectV2>,
-     .generic_over_objects = true},
+     .generic_over_objects = true,
+     .traits = op_traits::kElementwise,
+     .expression = &kByElements},
 };
 
 }  // namespace

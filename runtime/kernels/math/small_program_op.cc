@@ -1,102 +1,134 @@
-// Many nodes on tiny float32 tensors as one kernel; passes/fuse_small_ops.h
-// makes it, for shapes that it knows.
+// Many nodes on tiny tensors of one float type as one kernel. The pass
+// FuseSmallOps makes it, for shapes that it knows.
 //
 // The inputs, and then each instruction's result, follow each other in one
-// array. An element-wise instruction has the places of its one or two operands.
-// One without an op gathers, and has a place for each element.
+// array. The instructions are members, as in ops/fused_members.h. For an
+// element-wise instruction, "operands" has the places in that array where its
+// one or two operands start. An instruction without an op gathers, and has a
+// place for each element.
 
 #include <algorithm>
+#include <optional>
 
-#include "runtime/kernels/math/named_loops.h"
+#include "runtime/kernels/math/element_function.h"
+#include "runtime/ops/fused_members.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {
 namespace {
 
+struct Instruction {
+  // Empty if the instruction gathers.
+  std::optional<ElementFunction> function;
+  int num_operands = 0;
+  int64_t size = 0;
+};
+
+// A Word is as large as an element.
+template <typename Word>
 class SmallProgram final : public Kernel {
  public:
-  explicit SmallProgram(const KernelSpec& spec)
-      : operands_(spec.attrs.Ints("operands")),
-        floats_(spec.attrs.Int("floats")),
-        shape_(spec.attrs.Find("shape")->values<Shape>()[0]),
-        input_floats_(floats_) {
-    const std::vector<std::string>& ops = spec.attrs.Strings("ops");
-    for (size_t i = 0; i < ops.size(); ++i) {
-      const NamedLoop loop = FindLoop(ops[i]);
-      program_.push_back(
-          {loop.unary, loop.binary.vector_vector, spec.attrs.Ints("sizes")[i]});
-      input_floats_ -= program_.back().size;
-    }
+  SmallProgram(const Attrs& attrs, std::vector<Instruction> program)
+      : program_(std::move(program)),
+        operands_(attrs.Ints("operands")),
+        dtype_(attrs.Type("T")),
+        shape_(attrs.ShapeOf("shape")),
+        num_elements_(attrs.Int("elements")),
+        input_elements_(num_elements_) {
+    for (const Instruction& instruction : program_)
+      input_elements_ -= instruction.size;
   }
 
   absl::Status Run(KernelContext& context) const override {
     int64_t given = 0;
     for (int i = 0; i < context.num_inputs(); ++i)
       given += context.input(i).num_elements();
-    if (given != input_floats_)
+    if (given != input_elements_)
       return InvalidArgument(
           "its inputs lack the shapes that the graph declares");
     ASSIGN_OR_RETURN(Tensor memory,
-                     context.AllocateTemporary(DType::kFloat32, {floats_}));
-    float* const values = memory.mutable_data<float>();
-    float* result = values;
-    for (int i = 0; i < context.num_inputs(); ++i)
-      result = std::ranges::copy(context.input(i).values<float>(), result).out;
+                     context.AllocateTemporary(dtype_, {num_elements_}));
+    Word* const values = reinterpret_cast<Word*>(memory.mutable_bytes());
+    Word* result = values;
+    for (int i = 0; i < context.num_inputs(); ++i) {
+      const Tensor& input = context.input(i);
+      result = std::copy_n(reinterpret_cast<const Word*>(input.bytes()),
+                           input.num_elements(), result);
+    }
     const int64_t* operand = operands_.data();
-    for (const auto [unary, binary, size] : program_) {
-      if (unary != nullptr) {
-        unary(values + *operand++, result, size);
-      } else if (binary != nullptr) {
-        binary(values + operand[0], values + operand[1], result, size);
-        operand += 2;
+    for (const auto& [function, num_operands, size] : program_) {
+      if (function.has_value()) {
+        function->Apply(OperandForm::kVectorVector, values + operand[0],
+                        values + operand[num_operands - 1], result, size);
+        operand += num_operands;
       } else {
-        for (int64_t i = 0; i < size; ++i) result[i] = values[*operand++];
+        for (int64_t i = 0, count = size; i < count; ++i)
+          result[i] = values[*operand++];
       }
       result += size;
     }
     ASSIGN_OR_RETURN(Tensor * output,
-                     context.AllocateOutput(0, DType::kFloat32, shape_));
+                     context.AllocateOutput(0, dtype_, shape_));
     std::copy(result - output->num_elements(), result,
-              output->mutable_data<float>());
+              reinterpret_cast<Word*>(output->mutable_bytes()));
     return absl::OkStatus();
   }
 
  private:
-  struct Instruction {
-    UnaryLoop unary;
-    BinaryLoop binary;
-    int64_t size;
-  };
-
+  const std::vector<Instruction> program_;
   const std::vector<int64_t> operands_;
-  const int64_t floats_;
+  const DType dtype_;
   const Shape shape_;
-  int64_t input_floats_;
-  std::vector<Instruction> program_;
+  const int64_t num_elements_;
+  int64_t input_elements_;
 };
 
+absl::StatusOr<std::unique_ptr<Kernel>> MakeSmallProgram(
+    const KernelSpec& spec) {
+  const DType dtype = spec.attrs.Type("T");
+  ASSIGN_OR_RETURN(const std::vector<BoundExpression> members,
+                   ReadMembers(spec.attrs));
+  std::vector<Instruction> program(members.size());
+  for (size_t i = 0; i < members.size(); ++i) {
+    program[i].size = spec.attrs.Ints("sizes")[i];
+    if (members[i].expression == nullptr) continue;
+    program[i].num_operands = members[i].expression->num_inputs();
+    ASSIGN_OR_RETURN(program[i].function,
+                     ElementFunction::Create(members[i], dtype));
+  }
+  if (dtype == DType::kFloat32)
+    return std::make_unique<SmallProgram<float>>(spec.attrs, program);
+  if (dtype == DType::kFloat64)
+    return std::make_unique<SmallProgram<double>>(spec.attrs, program);
+  if (!kFloatTypes.Contains(dtype)) return UnsupportedDType(dtype);
+  return std::make_unique<SmallProgram<uint16_t>>(spec.attrs, program);
+}
+
 absl::Status ProgramShape(const ShapeContext& context) {
-  context.outputs[0] = context.attrs.Find("shape")->values<Shape>()[0];
+  context.outputs[0] = context.attrs.ShapeOf("shape");
   return absl::OkStatus();
 }
 
 Cost ProgramCost(const CostContext& context) {
   Cost cost{.bytes = context.TotalBytes()};
-  const std::vector<std::string>& ops = context.attrs.Strings("ops");
-  const std::vector<int64_t>& sizes = context.attrs.Ints("sizes");
-  for (size_t i = 0; i < ops.size(); ++i)
-    cost.flops += ops[i].empty() ? 0 : sizes[i];
+  const auto members = ReadMembers(context.attrs);
+  for (size_t i = 0; members.ok() && i < members->size(); ++i) {
+    if (const ScalarExpression* expression = (*members)[i].expression)
+      cost.flops += expression->program().num_operations() *
+                    context.attrs.Ints("sizes")[i];
+  }
   return cost;
 }
 
 const OpRegistration kOps = {
     {.name = "_SmallProgram",
-     .signature = "(inputs: N * float32) -> (output: float32)",
-     .attrs = "N: int >= 1; ops: list(string); sizes: list(int); operands: "
-              "list(int); floats: int; shape: shape",
+     .signature = "(inputs: N * T) -> (output: T)",
+     .attrs = "N: int >= 1; T: type; ops: list(string); "
+              "constants: list(float); sizes: list(int); operands: list(int); "
+              "elements: int; shape: shape",
      .shape = ProgramShape,
      .cost = ProgramCost,
-     .cpu = Construct<SmallProgram>},
+     .cpu = MakeSmallProgram},
 };
 
 }  // namespace

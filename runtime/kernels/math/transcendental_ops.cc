@@ -1,152 +1,50 @@
-// Exponentials, logarithms, and trigonometric and error functions.
+// Exponentials, logarithms, and trigonometric, hyperbolic and error functions.
 
-#include <cmath>
-#include <complex>
-
-#include "runtime/kernels/math/elementwise.h"
-#include "runtime/ops/op_traits.h"
+#include "runtime/kernels/math/expression_op.h"
 
 namespace stepscope {
 namespace {
 
-struct Exp {
-  static constexpr auto kTypes = kWideFields;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::exp;
-  static constexpr int kWeight = 4;
-  template <typename T>
-  static T Apply(T x) {
-    return std::exp(x);
-  }
+// The formula of an op that is one primitive.
+template <ScalarOp kOp>
+struct Primitive {
+  constexpr Number operator()(Number x) const { return formula::Call(kOp, x); }
 };
 
-struct Expm1 {
-  static constexpr auto kTypes = kWideFields;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::expm1;
-  static constexpr int kWeight = 4;
-  template <typename T>
-  static T Apply(T x) {
-    if constexpr (kIsComplex<T>) {
-      // cos(b) - 1 is -2 sin^2(b / 2), which does not cancel near zero.
-      const auto sine = std::sin(x.imag() / 2);
-      return {std::expm1(x.real()) * std::cos(x.imag()) - 2 * sine * sine,
-              std::exp(x).imag()};
-    } else {
-      return std::expm1(x);
-    }
-  }
-};
+template <ScalarOp kOp, auto kTypes = kWideFields>
+constexpr OpDefinition PrimitiveOp(std::string_view name) {
+  return ExpressionOp<Primitive<kOp>{}, kTypes>({.name = name});
+}
 
-struct Log {
-  static constexpr auto kTypes = kWideFields;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::log;
-  static constexpr int kWeight = 4;
-  template <typename T>
-  static T Apply(T x) {
-    return std::log(x);
-  }
-};
-
-struct Log1p {
-  static constexpr auto kTypes = kWideFields;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::log1p;
-  static constexpr int kWeight = 5;
-  template <typename T>
-  static T Apply(T x) {
-    if constexpr (kIsComplex<T>) {
-      const T plain = std::log(T{1} + x);
-      if (std::norm(x) > 0.25) return plain;
-      // The sum has rounded away the low digits of a small real part.
-      return {std::log1p(2 * x.real() + std::norm(x)) / 2, plain.imag()};
-    } else {
-      return std::log1p(x);
-    }
-  }
-};
-
-struct Sin {
-  static constexpr auto kTypes = kWideFields;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::sin;
-  static constexpr int kWeight = 4;
-  template <typename T>
-  static T Apply(T x) {
-    return std::sin(x);
-  }
-};
-
-struct Cos {
-  static constexpr auto kTypes = kWideFields;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::cos;
-  static constexpr int kWeight = 4;
-  template <typename T>
-  static T Apply(T x) {
-    return std::cos(x);
-  }
-};
-
-struct Tan {
-  static constexpr auto kTypes = kWideFields;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::tan;
-  static constexpr int kWeight = 16;
-  template <typename T>
-  static T Apply(T x) {
-    return std::tan(x);
-  }
-};
-
-struct Tanh {
-  static constexpr auto kTypes = kWideFields;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::tanh;
-  static constexpr int kWeight = 5;
-  template <typename T>
-  static T Apply(T x) {
-    return std::tanh(x);
-  }
-};
-
-struct Sigmoid {
-  static constexpr auto kTypes = kWideFields;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::sigmoid;
-  static constexpr int kWeight = 5;
-  template <typename T>
-  static T Apply(T x) {
-    const bool is_positive = std::real(x) >= 0;
-    const T decay = std::exp(is_positive ? -x : x);
-    return (is_positive ? T{1} : decay) / (T{1} + decay);
-  }
-};
-
-struct Erf {
-  static constexpr auto kTypes = kWideFloats;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::erf;
-  static constexpr int kWeight = 8;
-  template <typename T>
-  static T Apply(T x) {
-    return std::erf(x);
-  }
-};
-
-struct Erfc {
-  static constexpr auto kTypes = kWideFloats;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::erfc;
-  static constexpr int kWeight = 8;
-  template <typename T>
-  static T Apply(T x) {
-    return std::erfc(x);
-  }
+// y is the function's output, which the graph has conjugated already if it is
+// complex. g is the incoming gradient.
+constexpr auto kTanhGrad = [](Number y, Number g) { return g * (1 - y * y); };
+constexpr auto kSigmoidGrad = [](Number y, Number g) {
+  return g * (y * (1 - y));
 };
 
 const OpRegistration kOps = {
-    UnaryOp<Exp>("Exp"),
-    UnaryOp<Expm1>("Expm1"),
-    UnaryOp<Log>("Log"),
-    UnaryOp<Log1p>("Log1p"),
-    UnaryOp<Sin>("Sin"),
-    UnaryOp<Cos>("Cos"),
-    UnaryOp<Tan>("Tan"),
-    UnaryOp<Tanh>("Tanh").With(op_traits::kActivation),
-    UnaryOp<Sigmoid>("Sigmoid").With(op_traits::kActivation),
-    UnaryOp<Erf>("Erf"),
-    UnaryOp<Erfc>("Erfc"),
+    PrimitiveOp<ScalarOp::kExp>("Exp"),
+    PrimitiveOp<ScalarOp::kExpm1>("Expm1"),
+    PrimitiveOp<ScalarOp::kLog>("Log"),
+    PrimitiveOp<ScalarOp::kLog1p>("Log1p"),
+    PrimitiveOp<ScalarOp::kSin>("Sin"),
+    PrimitiveOp<ScalarOp::kCos>("Cos"),
+    PrimitiveOp<ScalarOp::kTan>("Tan"),
+    PrimitiveOp<ScalarOp::kAsin>("Asin"),
+    PrimitiveOp<ScalarOp::kAcos>("Acos"),
+    PrimitiveOp<ScalarOp::kAtan>("Atan"),
+    PrimitiveOp<ScalarOp::kSinh>("Sinh"),
+    PrimitiveOp<ScalarOp::kCosh>("Cosh"),
+    PrimitiveOp<ScalarOp::kAsinh>("Asinh"),
+    PrimitiveOp<ScalarOp::kAcosh>("Acosh"),
+    PrimitiveOp<ScalarOp::kAtanh>("Atanh"),
+    PrimitiveOp<ScalarOp::kErf, kWideFloats>("Erf"),
+    PrimitiveOp<ScalarOp::kErfc, kWideFloats>("Erfc"),
+    PrimitiveOp<ScalarOp::kTanh>("Tanh").With(op_traits::kActivation),
+    PrimitiveOp<ScalarOp::kSigmoid>("Sigmoid").With(op_traits::kActivation),
+    OutputGradientOp<kTanhGrad>("TanhGrad"),
+    OutputGradientOp<kSigmoidGrad>("SigmoidGrad"),
 };
 
 }  // namespace

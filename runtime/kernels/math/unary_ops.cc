@@ -1,162 +1,63 @@
-// Signs, roots, rounding and classification of one operand.
+// Signs, roots, rounding and classification of one operand, and the gradients
+// of the roots.
 
-#include <cmath>
-#include <complex>
-
-#include "runtime/kernels/math/elementwise.h"
-#include "runtime/ops/op_traits.h"
+#include "runtime/kernels/math/expression_op.h"
 
 namespace stepscope {
 namespace {
 
-struct Neg {
-  static constexpr auto kTypes = kWideFields + kSignedTypes;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::neg;
-  template <typename T>
-  static T Apply(T x) {
-    return Negated(x);
-  }
-};
+constexpr auto kNeg = [](Number x) { return -x; };
+constexpr auto kAbs = [](Number x) { return Abs(x); };
+constexpr auto kSign = [](Number x) { return Sign(x); };
+constexpr auto kSquare = [](Number x) { return x * x; };
+constexpr auto kSqrt = [](Number x) { return Sqrt(x); };
+constexpr auto kRsqrt = [](Number x) { return 1 / Sqrt(x); };
+constexpr auto kReciprocal = [](Number x) { return 1 / x; };
+constexpr auto kFloor = [](Number x) { return Floor(x); };
+constexpr auto kCeil = [](Number x) { return Ceil(x); };
+constexpr auto kRound = [](Number x) { return Round(x); };
 
-struct Abs {
-  static constexpr auto kTypes = kWideFloats + kSignedTypes;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::abs;
-  template <typename T>
-  static T Apply(T x) {
-    if constexpr (std::is_integral_v<T>) {
-      return x < 0 ? Negated(x) : x;
-    } else {
-      return std::abs(x);
-    }
-  }
-};
+// NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself.
+constexpr auto kIsNan = [](Number x) { return x != x; };
+constexpr auto kIsInf = [](Number x) { return Abs(x) == kHighest<double>; };
+constexpr auto kIsFinite = [](Number x) { return Abs(x) < kHighest<double>; };
 
-struct Sign {
-  static constexpr auto kTypes = kWideFields + kSignedTypes;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::sign;
-  template <typename T>
-  static T Apply(T x) {
-    if constexpr (kIsComplex<T>) {
-      return x == T{0} ? T{0} : x / std::abs(x);
-    } else {
-      return IsNotANumber(x) ? x : static_cast<T>((x > 0) - (x < 0));
-    }
-  }
+// y is the function's output, and g the incoming gradient. Each function has a
+// pole, at which a gradient of zero stays zero.
+constexpr auto kSqrtGrad = [](Number y, Number g) {
+  return Select(g == 0, 0, 0.5 * g / Conjugate(y));
 };
-
-struct Square {
-  static constexpr auto kTypes = kWideNumbers;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::square;
-  template <typename T>
-  static T Apply(T x) {
-    return Times(x, x);
-  }
+constexpr auto kRsqrtGrad = [](Number y, Number g) {
+  y = Conjugate(y);
+  return Select(g == 0, 0, -0.5 * (g * y) * (y * y));
 };
-
-struct Sqrt {
-  static constexpr auto kTypes = kWideFields;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::sqrt;
-  static constexpr int kWeight = 2;
-  template <typename T>
-  static T Apply(T x) {
-    return std::sqrt(x);
-  }
-};
-
-struct Rsqrt {
-  static constexpr auto kTypes = kWideFields;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::rsqrt;
-  static constexpr int kWeight = 3;
-  template <typename T>
-  static T Apply(T x) {
-    return T{1} / std::sqrt(x);
-  }
-};
-
-struct Reciprocal {
-  static constexpr auto kTypes = kWideFields;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::reciprocal;
-  static constexpr int kWeight = 2;
-  template <typename T>
-  static T Apply(T x) {
-    return T{1} / x;
-  }
-};
-
-struct Floor {
-  static constexpr auto kTypes = kWideFloats;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::floor;
-  template <typename T>
-  static T Apply(T x) {
-    return Floored(x);
-  }
-};
-
-struct Ceil {
-  static constexpr auto kTypes = kWideFloats;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::ceil;
-  template <typename T>
-  static T Apply(T x) {
-    return -Floored(-x);
-  }
-};
-
-// Ties go to the even neighbour.
-struct Round {
-  static constexpr auto kTypes = kWideFloats + kIndexTypes;
-  static constexpr auto kFloatLoop = &FloatUnaryLoops::round;
-  template <typename T>
-  static T Apply(T x) {
-    if constexpr (std::is_integral_v<T>) {
-      return x;
-    } else {
-      return Rounded(x);
-    }
-  }
-};
-
-struct IsNan {
-  static constexpr auto kTypes = kWideFloats;
-  template <typename T>
-  static bool Apply(T x) {
-    return std::isnan(x);
-  }
-};
-
-struct IsInf {
-  static constexpr auto kTypes = kWideFloats;
-  template <typename T>
-  static bool Apply(T x) {
-    return std::isinf(x);
-  }
-};
-
-struct IsFinite {
-  static constexpr auto kTypes = kWideFloats;
-  template <typename T>
-  static bool Apply(T x) {
-    return std::isfinite(x);
-  }
+constexpr auto kReciprocalGrad = [](Number y, Number g) {
+  return Select(g == 0, 0, -Conjugate(y * y) * g);
 };
 
 constexpr std::string_view kPredicate = "(x: T) -> (y: bool)";
 
 const OpRegistration kOps = {
-    UnaryOp<Neg>("Neg").With(op_traits::kSelfInverse),
-    UnaryOp<Abs>("Abs"),
-    UnaryOp<Sign>("Sign"),
-    UnaryOp<Square>("Square"),
-    UnaryOp<Sqrt>("Sqrt"),
-    UnaryOp<Rsqrt>("Rsqrt"),
-    UnaryOp<Reciprocal>("Reciprocal"),
-    UnaryOp<Reciprocal>("Inv"),
-    UnaryOp<Floor>("Floor"),
-    UnaryOp<Ceil>("Ceil"),
-    UnaryOp<Round>("Round"),
-    UnaryOp<Round>("Rint"),
-    UnaryOp<IsNan>("IsNan", kPredicate),
-    UnaryOp<IsInf>("IsInf", kPredicate),
-    UnaryOp<IsFinite>("IsFinite", kPredicate),
+    ExpressionOp<kNeg, kWideFields + kSignedTypes>(
+        {.name = "Neg", .traits = op_traits::kSelfInverse}),
+    ExpressionOp<kAbs, kWideFloats + kSignedTypes>({.name = "Abs"}),
+    ExpressionOp<kSign, kWideFields + kSignedTypes>({.name = "Sign"}),
+    ExpressionOp<kSquare, kWideNumbers>({.name = "Square"}),
+    ExpressionOp<kSqrt, kWideFields>({.name = "Sqrt"}),
+    ExpressionOp<kRsqrt, kWideFields>({.name = "Rsqrt"}),
+    ExpressionOp<kReciprocal, kWideFields>({.name = "Reciprocal"}),
+    ExpressionOp<kReciprocal, kWideFields>({.name = "Inv"}),
+    ExpressionOp<kFloor>({.name = "Floor"}),
+    ExpressionOp<kCeil>({.name = "Ceil"}),
+    ExpressionOp<kRound, kWideFloats + kIndexTypes>({.name = "Round"}),
+    ExpressionOp<kRound, kWideFloats + kIndexTypes>({.name = "Rint"}),
+    ExpressionOp<kIsNan>({.name = "IsNan", .signature = kPredicate}),
+    ExpressionOp<kIsInf>({.name = "IsInf", .signature = kPredicate}),
+    ExpressionOp<kIsFinite>({.name = "IsFinite", .signature = kPredicate}),
+    OutputGradientOp<kSqrtGrad>("SqrtGrad"),
+    OutputGradientOp<kRsqrtGrad>("RsqrtGrad"),
+    OutputGradientOp<kReciprocalGrad>("ReciprocalGrad"),
+    OutputGradientOp<kReciprocalGrad>("InvGrad"),
 };
 
 }  // namespace

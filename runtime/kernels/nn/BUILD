@@ -69,7 +69,7 @@ cc_library(
         ":precision",
         ":shape_cache",
         "//runtime/devices/cpu:onednn",
-        "//runtime/kernels/math:named_loops",
+        "//runtime/kernels/math:element_function",
         "//runtime/kernels/tiled:tiled_convolution",
         "//runtime/ops:channel_steps",
         "//runtime/ops:contraction_method",

@@ -3,8 +3,6 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/kernels/math/float_loops.h"
-#include "runtime/kernels/math/named_loops.h"
 #include "runtime/kernels/nn/precision.h"
 #include "runtime/ops/channel_steps.h"
 
@@ -40,11 +38,10 @@ std::string NameOf(dnnl::memory::desc layout) {
 }
 
 Curve CurveOf(const std::string& activation, float alpha) {
-  if (activation == "LeakyRelu")
-    return {.with_alpha = BestFloatBinaryLoops().leaky_relu.vector_scalar,
-            .alpha = alpha};
-  return {activation.starts_with("Relu") ? nullptr
-                                         : FindLoop(activation).unary};
+  if (activation.empty()) return {};
+  const BoundExpression bound = *BindExpression(activation, {alpha});
+  if (AsClamp(bound.Program())) return {};
+  return {.function = *ElementFunction::Create(bound, DType::kFloat32)};
 }
 
 }  // namespace

@@ -37,6 +37,7 @@ cc_library(
     hdrs = ["convolution_job.h"],
     deps = [
         ":tile_loops",
+        "//runtime/kernels/math:element_function",
         "//runtime/kernels/math:loops",
         "//runtime/kernels/nn:window",
         "//runtime/ops:kernel",

@@ -4,7 +4,9 @@
 #ifndef STEPSCOPE_RUNTIME_KERNELS_TILED_CONVOLUTION_JOB_H_
 #define STEPSCOPE_RUNTIME_KERNELS_TILED_CONVOLUTION_JOB_H_
 
-#include "runtime/kernels/math/loops.h"
+#include <optional>
+
+#include "runtime/kernels/math/element_function.h"
 #include "runtime/kernels/nn/window.h"
 #include "runtime/kernels/tiled/tile_loops.h"
 #include "runtime/ops/kernel.h"
@@ -23,13 +25,12 @@ struct FilterView {
 // An activation that is no clamp. It follows while the results are cached.
 struct Curve {
   UnaryLoop unary = nullptr;
-  BinaryLoop with_alpha = nullptr;
-  float alpha = 0;
+  std::optional<ElementFunction> function;
 
-  bool exists() const { return unary != nullptr || with_alpha != nullptr; }
+  bool exists() const { return unary != nullptr || function.has_value(); }
   void Apply(float* values, int64_t count) const {
     if (unary != nullptr) unary(values, values, count);
-    if (with_alpha != nullptr) with_alpha(values, &alpha, values, count);
+    if (function.has_value()) function->Apply(values, values, count);
   }
 };
 

@@ -25,3 +25,23 @@ cc_library(
     hdrs = ["update_rules.h"],
     deps = ["//runtime/core:portable"],
 )
+
+cc_library(
+    name = "element_arithmetic",
+    hdrs = ["element_arithmetic.h"],
+    deps = ["//runtime/core:portable"],
+)
+
+cc_library(
+    name = "scalar_program",
+    hdrs = ["scalar_program.h"],
+)
+
+cc_library(
+    name = "scalar_arithmetic",
+    hdrs = ["scalar_arithmetic.h"],
+    deps = [
+        ":element_arithmetic",
+        ":scalar_program",
+    ],
+)

@@ -40,7 +40,7 @@ cc_library(
     srcs = ["fuse_elementwise.cc"],
     hdrs = ["fuse_elementwise.h"],
     deps = [
-        "//runtime/ops:evaluate",
+        "//runtime/ops:fused_members",
         "//runtime/passes/ir:node_groups",
         "//runtime/passes/ir:step_graph",
     ],
@@ -65,6 +65,7 @@ cc_library(
         ":fuse_elementwise",
         "//runtime/devices:device",
         "//runtime/ops:evaluate",
+        "//runtime/ops:op_traits",
         "//runtime/passes/ir:node_groups",
     ],
 )

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include "runtime/ops/evaluate.h"
+#include "runtime/ops/fused_members.h"
 #include "runtime/passes/ir/node_groups.h"
 
 namespace stepscope {
 namespace {
-
-constexpr std::string_view kFusedOp = "_FusedElementwise";
 
 void Rewrite(const std::vector<NodeId>& members, StepGraph& graph) {
   std::vector<Endpoint> inputs;
@@ -21,48 +19,40 @@ void Rewrite(const std::vector<NodeId>& members, StepGraph& graph) {
     }
   }
   std::vector<Endpoint> values = inputs;
-  std::vector<std::string> ops;
+  MemberWriter writer;
   std::vector<int64_t> operands;
   for (const NodeId id : members) {
     for (const Endpoint input : graph.nodes[id].inputs)
       operands.push_back(std::ranges::find(values, input) - values.begin());
     values.push_back({id, 0});
-    ops.emplace_back(graph.nodes[id].op->name);
+    writer.Add(*graph.nodes[id].op, graph.nodes[id].attrs);
   }
   StepNode& last = MergeIntoLast(members, graph);
-  last.op = FindOp(kFusedOp);
+  last.op = FindOp("_FusedElementwise");
   last.attrs = {{"N", std::ssize(inputs)},
-                {"ops", std::move(ops)},
+                {"T", last.outputs[0].dtype},
                 {"nodes", last.fused_nodes},
                 {"operands", std::move(operands)}};
+  writer.WriteTo(last.attrs);
   last.inputs = std::move(inputs);
 }
 
 }  // namespace
 
-bool ElementwiseOps::Has(const StepNode& node) {
-  const auto [known, is_new] = known_.try_emplace(node.op);
-  // The kernel knows which ops it has a loop for.
-  if (is_new)
-    known->second =
-        MakeKernel(kFusedOp,
-                   {{"ops", std::vector{std::string(node.op->name)}},
-                    {"nodes", std::vector{node.name}},
-                    {"operands", std::vector<int64_t>(node.inputs.size())}},
-                   {DType::kFloat32})
-            .ok();
-  return known->second;
+bool IsFusibleElementwise(const StepNode& node) {
+  return node.op->expression != nullptr && node.op->expression->is_fusible() &&
+         kFloatTypes.Contains(node.outputs[0].dtype);
 }
 
 void FuseElementwise(StepGraph& graph) {
-  ElementwiseOps ops;
-  const auto may_join = [&](const StepNode& node) {
-    return node.outputs[0].dtype == DType::kFloat32 &&
-           graph.TypeOf(node.inputs[0]).dtype == DType::kFloat32 &&
-           ops.Has(node);
+  // Counting a short program as this many steps also bounds the members.
+  constexpr int kLeastSteps = kMaxFusedSteps / kMaxFusedMembers;
+  const auto steps_of = [](const StepNode& node) {
+    if (!IsFusibleElementwise(node)) return 0;
+    return std::max(int{kLeastSteps}, node.op->expression->program().num_steps);
   };
   for (const std::vector<NodeId>& members :
-       GroupNodes(graph, kMaxElementwiseMembers, may_join))
+       GroupNodes(graph, kMaxFusedSteps, steps_of))
     Rewrite(members, graph);
   graph.Compact();
 }

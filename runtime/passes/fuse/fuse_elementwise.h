@@ -1,5 +1,6 @@
-// Joins float32 element-wise nodes whose results only feed each other into one
-// kernel, which passes over memory once. It has the name of the last of them.
+// Joins element-wise nodes whose results only feed each other into one kernel,
+// which passes over memory once. The kernel has the name of the last node. It
+// works in every float type, and rounds after each of the nodes.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_FUSE_FUSE_ELEMENTWISE_H_
 #define STEPSCOPE_RUNTIME_PASSES_FUSE_FUSE_ELEMENTWISE_H_
@@ -8,19 +9,11 @@
 
 namespace stepscope {
 
-// The kernel's limit.
-inline constexpr size_t kMaxElementwiseMembers = 16;
-
 void FuseElementwise(StepGraph& graph);
 
-// The ops that it can join.
-class ElementwiseOps {
- public:
-  bool Has(const StepNode& node);
-
- private:
-  absl::flat_hash_map<const Op*, bool> known_;
-};
+// Whether a fused kernel can run the node: its op has a fusible expression, and
+// its tensors are floats.
+bool IsFusibleElementwise(const StepNode& node);
 
 }  // namespace stepscope
 

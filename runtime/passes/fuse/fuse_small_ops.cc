@@ -1,9 +1,10 @@
 #include "runtime/passes/fuse/fuse_small_ops.h"
 
 #include <numeric>
-#include <set>
 
 #include "runtime/ops/evaluate.h"
+#include "runtime/ops/fused_members.h"
+#include "runtime/ops/op_traits.h"
 #include "runtime/passes/fuse/fuse_elementwise.h"
 #include "runtime/passes/ir/node_groups.h"
 
@@ -12,22 +13,17 @@ namespace {
 
 // Above this, moving elements one by one loses to a kernel.
 constexpr int64_t kMaxElements = 64;
-constexpr size_t kMaxMembers = 128;
+constexpr int kMaxMembers = 128;
 // An element-wise loop does as well on fewer, or on arithmetic alone.
 constexpr size_t kMinMembers = 8;
 
-// Each element of its result is one of its float inputs'.
 bool MovesElements(const StepNode& node) {
-  static const auto* const ops = new std::set<std::string_view>{
-      "BroadcastTo", "ConcatV2",     "ExpandDims", "GatherV2", "MirrorPad",
-      "Pack",        "Reshape",      "ReverseV2",  "Roll",     "Slice",
-      "Squeeze",     "StridedSlice", "Tile",       "Transpose"};
-  return ops->contains(node.op->name);
+  return node.op->Has(op_traits::kMovesElements);
 }
 
 bool IsSmall(const TensorType& type) {
   const int64_t count = type.shape.num_elements();
-  return type.dtype == DType::kFloat32 && count > 0 && count <= kMaxElements;
+  return kFloatTypes.Contains(type.dtype) && count > 0 && count <= kMaxElements;
 }
 
 // Writes a program for kernels/math/small_program_op.cc.
@@ -59,15 +55,16 @@ class Compiler {
 
   void Rewrite(StepNode& last) {
     last.op = FindOp("_SmallProgram");
-    last.attrs = {{"N", std::ssize(inputs_)}, {"ops", ops_},
+    last.attrs = {{"N", std::ssize(inputs_)}, {"T", last.outputs[0].dtype},
                   {"sizes", sizes_},          {"operands", operands_},
-                  {"floats", end_},           {"shape", last.outputs[0].shape}};
+                  {"elements", end_},         {"shape", last.outputs[0].shape}};
+    writer_.WriteTo(last.attrs);
     last.inputs = inputs_;
   }
 
  private:
-  // Each element is its own place, so an op shows where it takes its result
-  // from.
+  // A float32 tensor that holds the place of each element. Moving it shows
+  // where each element of an op's result comes from.
   Tensor PlacesOf(Endpoint tensor) const {
     const Shape& shape = graph_.TypeOf(tensor).shape;
     std::vector<float> places(shape.num_elements());
@@ -76,8 +73,7 @@ class Compiler {
     return Tensor::Of(shape, places);
   }
 
-  void Add(std::string_view op, int64_t size) {
-    ops_.emplace_back(op);
+  void AddResult(int64_t size) {
     sizes_.push_back(size);
     end_ += size;
   }
@@ -88,7 +84,8 @@ class Compiler {
                      Evaluate(op, attrs, inputs, resources_));
     for (const float place : moved[0].values<float>())
       operands_.push_back(static_cast<int64_t>(place));
-    Add("", moved[0].num_elements());
+    writer_.AddEmpty();
+    AddResult(moved[0].num_elements());
     return absl::OkStatus();
   }
 
@@ -98,7 +95,11 @@ class Compiler {
     for (const Endpoint input : node.inputs)
       inputs.push_back(places_.contains(input) ? PlacesOf(input)
                                                : *graph_.ConstantOf(input));
-    return AddMoveLike(node.op->name, node.attrs, inputs);
+    // The places are float32 whatever the node's dtype is.
+    Attrs attrs = node.attrs;
+    for (const ArgumentSchema& input : node.op->schema.inputs)
+      attrs.Erase(input.type_attr);
+    return AddMoveLike(node.op->name, attrs, inputs);
   }
 
   absl::Status AddArithmetic(const StepNode& node) {
@@ -115,7 +116,8 @@ class Compiler {
                                   shape.dims().begin(), shape.dims().end()))}));
     }
     operands_.insert(operands_.end(), operands.begin(), operands.end());
-    Add(node.op->name, shape.num_elements());
+    writer_.Add(*node.op, node.attrs);
+    AddResult(shape.num_elements());
     return absl::OkStatus();
   }
 
@@ -124,7 +126,7 @@ class Compiler {
   absl::flat_hash_map<Endpoint, int64_t> places_;
   int64_t end_ = 0;
   std::vector<Endpoint> inputs_;
-  std::vector<std::string> ops_;
+  MemberWriter writer_;
   std::vector<int64_t> sizes_;
   std::vector<int64_t> operands_;
 };
@@ -133,7 +135,6 @@ class Compiler {
 
 void FuseSmallOps(absl::Span<const Device> devices,
                   const StepResources& resources, StepGraph& graph) {
-  ElementwiseOps elementwise;
   const auto may_join = [&](const StepNode& node) {
     const auto is_usable = [&](Endpoint input) {
       return IsSmall(graph.TypeOf(input)) ||
@@ -143,7 +144,7 @@ void FuseSmallOps(absl::Span<const Device> devices,
     return IsSmall(node.outputs[0]) &&
            !devices[node.placement.device].is_gpu() &&
            std::ranges::all_of(node.inputs, is_usable) &&
-           (MovesElements(node) || elementwise.Has(node));
+           (MovesElements(node) || IsFusibleElementwise(node));
   };
   bool has_fused = false;
   for (const std::vector<NodeId>& members :
@@ -151,7 +152,7 @@ void FuseSmallOps(absl::Span<const Device> devices,
     const bool moves = std::ranges::any_of(
         members, [&](NodeId id) { return MovesElements(graph.nodes[id]); });
     if (members.size() < kMinMembers ||
-        (!moves && members.size() <= kMaxElementwiseMembers))
+        (!moves && members.size() <= kMaxFusedMembers))
       continue;
     Compiler compiler(graph, resources);
     if (!compiler.Compile(members).ok()) continue;

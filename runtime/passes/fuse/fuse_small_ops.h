@@ -1,4 +1,4 @@
-// Runs stretches of float32 nodes on tiny tensors as one program, since
+// Runs stretches of float nodes on tiny tensors as one program, since
 // starting a kernel would cost each of them far more than its work. Unlike a
 // fused element-wise loop, it may also move elements about. Only on the CPU,
 // and where the shapes are known.

@@ -3,26 +3,29 @@
 namespace stepscope {
 
 std::vector<std::vector<NodeId>> GroupNodes(
-    const StepGraph& graph, size_t max_members,
-    absl::FunctionRef<bool(const StepNode&)> may_join) {
+    const StepGraph& graph, int capacity,
+    absl::FunctionRef<int(const StepNode&)> size_of) {
   constexpr NodeId kUnread = -1;
   constexpr NodeId kReadOutside = -2;
   // The one group that reads each node. A group goes by its last member.
   std::vector<NodeId> read_by(graph.size(), kUnread);
   std::vector<std::vector<NodeId>> groups(graph.size());
+  std::vector<int> sizes(graph.size());
   for (const Endpoint fetch : graph.fetches) read_by[fetch.node] = kReadOutside;
   for (const NodeId target : graph.targets) read_by[target] = kReadOutside;
   // Backwards, so that a node's readers have their groups before it does.
   for (NodeId id = graph.size() - 1; id >= 0; --id) {
     const StepNode& node = graph.nodes[id];
     NodeId group = kReadOutside;
-    if (node.op != nullptr && node.outputs.size() == 1 &&
-        node.control_inputs.empty() && !node.inputs.empty() && may_join(node)) {
+    const bool is_plain = node.op != nullptr && node.outputs.size() == 1 &&
+                          node.control_inputs.empty() && !node.inputs.empty();
+    if (const int size = is_plain ? size_of(node) : 0; size > 0) {
       group = read_by[id];
-      if (group < 0 || groups[group].size() == max_members ||
+      if (group < 0 || sizes[group] + size > capacity ||
           graph.nodes[group].placement.device != node.placement.device)
         group = id;
       groups[group].push_back(id);
+      sizes[group] += size;
     }
     for (const Endpoint input : node.inputs) {
       NodeId& reader = read_by[input.node];

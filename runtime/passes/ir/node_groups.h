@@ -12,11 +12,12 @@
 namespace stepscope {
 
 // Each has at least two members, in the graph's order and on one device.
-// `may_join` sees only kernels with inputs and one output, which wait for
-// nothing.
+// `size_of` says how much of a group's `capacity` a node takes, or 0 if the
+// node may not join. It sees only kernels with inputs and one output, which
+// wait for nothing.
 std::vector<std::vector<NodeId>> GroupNodes(
-    const StepGraph& graph, size_t max_members,
-    absl::FunctionRef<bool(const StepNode&)> may_join);
+    const StepGraph& graph, int capacity,
+    absl::FunctionRef<int(const StepNode&)> size_of);
 
 // Records that the last member stands for all, and returns it.
 StepNode& MergeIntoLast(const std::vector<NodeId>& members, StepGraph& graph);
