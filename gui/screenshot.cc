@@ -91,7 +91,7 @@ class WalkThrough {
   }
 
   void Save(const char* name) {
-    // Verdicts and layouts arrive from other threads.
+    // Outcomes and layouts arrive from other threads.
     QTest::qWait(500);
     CHECK(window_.grab().save(images_.filePath(name)))
         << "cannot write " << name;

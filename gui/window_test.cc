@@ -139,7 +139,7 @@ TEST_F(WindowTest, TheThreadCountInTheFormShowsInTheTimeline) {
   TypeSetting(kInterOp, "1");
   PressReturn();
   EXPECT_TRUE(WaitUntil([&] {
-    return Setting(kInterOp, OptionsModel::kVerdict).data() == "honoured";
+    return Setting(kInterOp, OptionsModel::kOutcome).data() == "honoured";
   }));
   ASSERT_EQ(PressRun(), "");
   QTabBar& tabs = *Find<QTabWidget>(window_, "views").tabBar();
@@ -293,7 +293,7 @@ TEST_F(WindowTest, ADroppedFileThatIsNoModelLosesNothing) {
 
   ASSERT_EQ(PressRun(), "");
   EXPECT_EQ(shown().model_name, "example.pb");
-  EXPECT_EQ(shown().verdicts.at(0).value, "3");
+  EXPECT_EQ(shown().outcomes.at(0).value, "3");
 }
 
 TEST_F(WindowTest, ADroppedSavedModelRunsEachOfItsSignatures) {
@@ -473,9 +473,9 @@ TEST_F(WindowTest, APinnedScopeMovesInTheNextRun) {
 
 TEST_F(WindowTest, TheFormHoldsAPinAgainstTheOpenModel) {
   ASSERT_EQ(workbench_.options().Pin("absent", "CPU:0"), absl::OkStatus());
-  const QModelIndex verdict = Setting("stepscope.pin", OptionsModel::kVerdict);
-  ASSERT_TRUE(WaitUntil([&] { return !verdict.data().toString().isEmpty(); }));
-  EXPECT_EQ(verdict.data().toString().toStdString(), "no effect");
+  const QModelIndex outcome = Setting("stepscope.pin", OptionsModel::kOutcome);
+  ASSERT_TRUE(WaitUntil([&] { return !outcome.data().toString().isEmpty(); }));
+  EXPECT_EQ(outcome.data().toString().toStdString(), "no effect");
 }
 
 TEST_F(WindowTest, PresetsCanBeUndoneAndCopiedAsPython) {
@@ -537,7 +537,7 @@ TEST_F(WindowTest, SaysSoWhenTheDaemonIsGoneAndConnectsAgain) {
   ASSERT_TRUE(WaitUntil([&] { return banner_.message().contains("is back"); }));
   EXPECT_TRUE(Find<QLabel>(window_, "daemon").text().contains("CPU:0"));
   PressRun();
-  EXPECT_EQ(shown().verdicts.at(0).value, "3");
+  EXPECT_EQ(shown().outcomes.at(0).value, "3");
 }
 
 TEST_F(WindowTest, RecordingSaysHowToConnectAProgram) {

@@ -258,8 +258,8 @@ TEST_F(ClientTest, OwnOptionsOverrideTheDaemonsEvenWithZero) {
   const proto::OptionsReport report =
       Connect(daemon.client_options())->CheckOptions(options).value();
   std::string fields;
-  for (const proto::OptionVerdict& verdict : report.verdicts())
-    absl::StrAppend(&fields, verdict.field(), "=", verdict.value(), " ");
+  for (const proto::OptionOutcome& outcome : report.verdicts())
+    absl::StrAppend(&fields, outcome.field(), "=", outcome.value(), " ");
   EXPECT_EQ(fields,
             "intra_op_parallelism_threads=3 inter_op_parallelism_threads=0 ");
 }

@@ -30,7 +30,7 @@ void ClientHistory::CountOps(const tensorflow::GraphDef& nodes) {
 absl::Status ClientHistory::Report(const PinTargets& targets,
                                    proto::Run& run) const {
   ASSIGN_OR_RETURN(Settings settings, ResolveSettings(run.options(), source_));
-  JudgePins(settings.passes, targets, settings.report);
+  ReportPins(settings.passes, targets, settings.report);
   *run.mutable_options_report() = std::move(settings.report);
   return absl::OkStatus();
 }

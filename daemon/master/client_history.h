@@ -10,7 +10,7 @@
 #include "proto/stepscope/run.pb.h"
 #include "runtime/core/tensor.h"
 #include "runtime/graph/step_signature.h"
-#include "runtime/session/pin_verdict.h"
+#include "runtime/session/pin_outcome.h"
 #include "runtime/session/settings.h"
 
 namespace stepscope {
@@ -29,10 +29,10 @@ class ClientHistory {
 
   void CountOps(const tensorflow::GraphDef& nodes);
 
-  // Adds the verdicts on the options that `run` has.
+  // Adds the outcomes on the options that `run` has.
   absl::Status Report(const PinTargets& targets, proto::Run& run) const;
 
-  // `run` has its options and their verdicts, and what the step recorded. A
+  // `run` has its options and their outcomes, and what the step recorded. A
   // failure only goes to the log, since the client wants its results in any
   // case.
   void Store(const StepSignature& signature, absl::Span<const Tensor> feeds,

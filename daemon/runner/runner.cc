@@ -5,7 +5,7 @@
 #include "daemon/runner/workload.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/tensor_proto.h"
-#include "runtime/session/pin_verdict.h"
+#include "runtime/session/pin_outcome.h"
 
 namespace stepscope {
 namespace {

@@ -194,25 +194,25 @@ absl::StatusOr<std::unique_ptr<Engine>> OpenServerSession(
   return session;
 }
 
-proto::OptionsReport ServerVerdicts(const proto::Options& options) {
+proto::OptionsReport ServerOutcomes(const proto::Options& options) {
   proto::OptionsReport report;
   for (const auto& [path, value] : ListSetOptions(options)) {
-    proto::OptionVerdict& verdict = *report.add_verdicts();
-    verdict.set_field(path);
-    verdict.set_value(value);
-    verdict.set_status(proto::OptionVerdict::HONOURED);
-    verdict.set_reason(
+    proto::OptionOutcome& outcome = *report.add_verdicts();
+    outcome.set_field(path);
+    outcome.set_value(value);
+    outcome.set_status(proto::OptionOutcome::HONOURED);
+    outcome.set_reason(
         "sent to the server, which does not say what it did with it");
     for (const auto& [ignored, reason] : kIgnoredByServers) {
       if (path != ignored && !path.starts_with(absl::StrCat(ignored, ".")))
         continue;
-      verdict.set_status(proto::OptionVerdict::NO_EFFECT);
-      verdict.set_reason(reason);
+      outcome.set_status(proto::OptionOutcome::NO_EFFECT);
+      outcome.set_reason(reason);
     }
     if (path == "run_options.trace_level" && value != "NO_TRACE" &&
         value != "FULL_TRACE") {
-      verdict.set_status(proto::OptionVerdict::ADJUSTED);
-      verdict.set_reason("a TensorFlow server traces only at FULL_TRACE");
+      outcome.set_status(proto::OptionOutcome::ADJUSTED);
+      outcome.set_reason("a TensorFlow server traces only at FULL_TRACE");
     }
   }
   return report;

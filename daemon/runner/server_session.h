@@ -27,7 +27,7 @@ absl::StatusOr<std::unique_ptr<Engine>> OpenServerSession(
     Cancellation& cancellation);
 
 // What a TensorFlow 2.19 server does with each field that is set.
-proto::OptionsReport ServerVerdicts(const proto::Options& options);
+proto::OptionsReport ServerOutcomes(const proto::Options& options);
 
 }  // namespace stepscope
 

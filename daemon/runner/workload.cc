@@ -18,7 +18,7 @@
 #include "runtime/profile/analysis/step_times.h"
 #include "runtime/profile/report/watch_notes.h"
 #include "runtime/session/debug_options.h"
-#include "runtime/session/pin_verdict.h"
+#include "runtime/session/pin_outcome.h"
 #include "runtime/session/settings.h"
 
 namespace stepscope {
@@ -118,7 +118,7 @@ absl::StatusOr<proto::OptionsReport> Workload::Check(
     const proto::Options& options) const {
   ASSIGN_OR_RETURN(const Settings settings, ResolveSettings(options));
   return is_ours() ? ReportForGraph(settings, model_.graph)
-                   : ServerVerdicts(options);
+                   : ServerOutcomes(options);
 }
 
 absl::StatusOr<StartedRun> Workload::Start(const proto::Options& options,

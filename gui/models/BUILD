@@ -46,10 +46,10 @@ qt_cc_library(
     name = "run_analysis",
     deps = [
         ":advice_text",
+        ":option_outcome",
         ":scope_tree",
         ":step_analysis",
         ":text",
-        ":verdict",
         "//proto/stepscope:run",
         "//runtime/core:status_macros",
         "//runtime/profile:packed_run",
@@ -146,9 +146,9 @@ qt_cc_library(
     deps = [
         ":byte_size",
         ":option_list",
+        ":option_outcome",
         ":option_schema",
         ":text",
-        ":verdict",
         "//runtime/core:status_macros",
         "//runtime/formats:file",
         "//runtime/options:option_paths",
@@ -345,7 +345,7 @@ qt_cc_library(
 )
 
 qt_cc_library(
-    name = "verdict",
+    name = "option_outcome",
     deps = [
         ":text",
         "//proto/stepscope:options",

@@ -88,12 +88,12 @@ TEST_F(OptionsModelTest, KeepsRefusedTextUntilItIsCorrected) {
   EXPECT_TRUE(model_.FirstError().isEmpty());
 }
 
-TEST_F(OptionsModelTest, AVerdictGoesWhenItsValueChanges) {
+TEST_F(OptionsModelTest, AnOutcomeGoesWhenItsValueChanges) {
   Set("device_count.CPU", "999");
   model_.SetReport(
-      {{.path = "device_count.CPU", .status = Verdict::Status::kAdjusted}}, {});
+      {{.path = "device_count.CPU", .status = OptionOutcome::Status::kAdjusted}}, {});
   const QModelIndex map =
-      model_.IndexOf("device_count", OptionsModel::kVerdict);
+      model_.IndexOf("device_count", OptionsModel::kOutcome);
   EXPECT_EQ(map.data(), "adjusted");
   Set("placement_period", "1");
   EXPECT_EQ(map.data(), "adjusted");

@@ -20,8 +20,8 @@ enum ItemRole {
   kFieldKindRole,
   // The QStringList of an enum's values.
   kChoicesRole,
-  // A Verdict::Status.
-  kVerdictRole,
+  // A OptionOutcome::Status.
+  kOutcomeRole,
   // From 0 to 1: the length of the bar behind a cell.
   kBarRole,
   // An index into RunAnalysis::op_types, which picks a colour.

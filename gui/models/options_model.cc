@@ -185,21 +185,21 @@ QString OptionsModel::FirstError() const {
   return invalid_.empty() ? QString() : invalid_.begin()->second.error;
 }
 
-void OptionsModel::SetReport(std::vector<Verdict> verdicts,
+void OptionsModel::SetReport(std::vector<OptionOutcome> outcomes,
                              const QString& refusal) {
-  verdicts_ = std::move(verdicts);
+  outcomes_ = std::move(outcomes);
   refusal_ = refusal;
   // Not the values: a view would reload an editor that the user is typing in.
-  Refresh(kVerdict, kVerdict);
+  Refresh(kOutcome, kOutcome);
 }
 
-const Verdict* OptionsModel::VerdictAt(const QModelIndex& index) const {
+const OptionOutcome* OptionsModel::OutcomeAt(const QModelIndex& index) const {
   const OptionField& field = FieldAt(index);
   if (invalid_.contains(field.path)) return nullptr;
-  const Verdict* worst = nullptr;
-  for (const Verdict& verdict : verdicts_) {
-    if (!Covers(field, verdict.path)) continue;
-    if (worst == nullptr || verdict.status > worst->status) worst = &verdict;
+  const OptionOutcome* worst = nullptr;
+  for (const OptionOutcome& outcome : outcomes_) {
+    if (!Covers(field, outcome.path)) continue;
+    if (worst == nullptr || outcome.status > worst->status) worst = &outcome;
   }
   return worst;
 }
@@ -303,11 +303,11 @@ QVariant OptionsModel::data(const QModelIndex& index, int role) const {
   } else if (index.column() == kReset && HasChanges(field)) {
     if (role == Qt::DisplayRole) return "×";
     if (role == Qt::ToolTipRole) return "Reset to the default";
-  } else if (index.column() == kVerdict) {
-    if (const Verdict* verdict = VerdictAt(index)) {
-      if (role == Qt::DisplayRole) return verdict->StatusText();
-      if (role == Qt::ToolTipRole) return PlainToolTip(verdict->reason);
-      if (role == kVerdictRole) return static_cast<int>(verdict->status);
+  } else if (index.column() == kOutcome) {
+    if (const OptionOutcome* outcome = OutcomeAt(index)) {
+      if (role == Qt::DisplayRole) return outcome->StatusText();
+      if (role == Qt::ToolTipRole) return PlainToolTip(outcome->reason);
+      if (role == kOutcomeRole) return static_cast<int>(outcome->status);
     }
   }
   return {};
@@ -351,10 +351,10 @@ void OptionsModel::Announce() {
   for (const SetField& set : ListSetOptions(*options_)) {
     values[ToQt(set.path)] = ToQt(set.value);
   }
-  // A verdict is about one value.
-  std::erase_if(verdicts_, [&](const Verdict& verdict) {
-    const auto before = values_.find(verdict.path);
-    const auto after = values.find(verdict.path);
+  // An outcome is about one value.
+  std::erase_if(outcomes_, [&](const OptionOutcome& outcome) {
+    const auto before = values_.find(outcome.path);
+    const auto after = values.find(outcome.path);
     return before == values_.end() || after == values.end() ||
            before->second != after->second;
   });

@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "gui/models/option_outcome.h"
 #include "gui/models/option_schema.h"
-#include "gui/models/verdict.h"
 #include "runtime/options/options_file.h"
 
 namespace stepscope::gui {
@@ -24,7 +24,7 @@ class OptionsModel : public QAbstractItemModel {
   Q_OBJECT
 
  public:
-  enum Column { kName, kValue, kVerdict, kReset, kColumnCount };
+  enum Column { kName, kValue, kOutcome, kReset, kColumnCount };
 
   using Part = OptionsPart;
 
@@ -74,12 +74,12 @@ class OptionsModel : public QAbstractItemModel {
   // The changed field that a message names, or nothing.
   QString FieldNamedIn(const QString& message) const;
 
-  // The daemon's answer for the present options: verdicts, or why it would
+  // The daemon's answer for the present options: outcomes, or why it would
   // refuse them.
-  void SetReport(std::vector<Verdict> verdicts, const QString& refusal);
+  void SetReport(std::vector<OptionOutcome> outcomes, const QString& refusal);
   const QString& refusal() const { return refusal_; }
   // For a map, that of its worst entry. Null if there is none.
-  const Verdict* VerdictAt(const QModelIndex& index) const;
+  const OptionOutcome* OutcomeAt(const QModelIndex& index) const;
 
   QModelIndex index(int row, int column,
                     const QModelIndex& parent) const override;
@@ -94,7 +94,7 @@ class OptionsModel : public QAbstractItemModel {
 
  Q_SIGNALS:
   void OptionsChanged();
-  // After any change to values, errors or verdicts.
+  // After any change to values, errors or outcomes.
   void Refreshed();
 
  private:
@@ -125,7 +125,7 @@ class OptionsModel : public QAbstractItemModel {
   // Both by path.
   std::map<QString, QString> values_;
   std::map<QString, InvalidText> invalid_;
-  std::vector<Verdict> verdicts_;
+  std::vector<OptionOutcome> outcomes_;
   QString refusal_;
   std::vector<Snapshot> history_ = {{}};
   size_t position_ = 0;

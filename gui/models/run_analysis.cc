@@ -56,7 +56,7 @@ void AddSummary(const proto::Run& run, RunAnalysis& analysis) {
   }
   for (const std::string& note : run.notes())
     analysis.notes.append(WithoutFlags(ToQt(note)));
-  analysis.verdicts = ReadVerdicts(run.options_report());
+  analysis.outcomes = ReadOutcomes(run.options_report());
   analysis.peak_flops_per_second = run.peaks().flops_per_second();
   analysis.peak_bytes_per_second = run.peaks().bytes_per_second();
 }

@@ -11,9 +11,9 @@
 #include <memory>
 #include <vector>
 
+#include "gui/models/option_outcome.h"
 #include "gui/models/scope_tree.h"
 #include "gui/models/step_analysis.h"
-#include "gui/models/verdict.h"
 #include "runtime/profile/analysis/activity.h"
 
 namespace stepscope::gui {
@@ -107,7 +107,7 @@ struct RunAnalysis {
   // The same, each with a look at its values on a second line.
   QStringList outputs;
   QStringList notes;
-  std::vector<Verdict> verdicts;
+  std::vector<OptionOutcome> outcomes;
   // The machine's best; 0 if unknown.
   double peak_flops_per_second = 0;
   double peak_bytes_per_second = 0;

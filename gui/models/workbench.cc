@@ -345,8 +345,8 @@ void Workbench::CheckOptions() {
                                                   const Context&) -> Outcome {
         ASSIGN_OR_RETURN(const proto::OptionsReport report,
                          client.CheckModelOptions(model, options));
-        return [this, verdicts = ReadVerdicts(report)] {
-          options_.SetReport(verdicts, {});
+        return [this, outcomes = ReadOutcomes(report)] {
+          options_.SetReport(outcomes, {});
         };
       },
       [this](const QString& why) { options_.SetReport({}, why); });

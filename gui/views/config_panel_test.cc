@@ -48,7 +48,7 @@ TEST_F(ConfigPanelTest, SearchFindsANestedFieldAndAClickSetsAndResetsIt) {
   EXPECT_EQ(growth.data(), "default");
 }
 
-TEST_F(ConfigPanelTest, AVerdictThatArrivesLeavesTypingAlone) {
+TEST_F(ConfigPanelTest, AnOutcomeThatArrivesLeavesTypingAlone) {
   const QModelIndex threads = Value("intra_op_parallelism_threads");
   ClickCell(tree_, threads);
   Type("12");

@@ -39,12 +39,15 @@ proto_cc_library(name = "packed_run")
 
 proto_cc_library(name = "plan")
 
+proto_cc_library(name = "settings")
+
 proto_cc_library(
     name = "run",
     deps = [
         ":model",
         ":options",
         ":plan",
+        ":settings",
         ":watch",
         "//proto/tensorflow:config",
         "//proto/tensorflow:tensor",

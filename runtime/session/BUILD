@@ -13,18 +13,18 @@ cc_library(
         "gpu_options.cc",
         "pass_settings.cc",
         "pass_settings.h",
-        "pin_verdict.cc",
+        "pin_outcome.cc",
         "settings.cc",
     ],
     hdrs = [
         "gpu_options.h",
-        "pin_verdict.h",
+        "pin_outcome.h",
         "settings.h",
     ],
     deps = [
         ":debug_options",
         ":inter_op_pools",
-        ":verdicts",
+        ":option_outcomes",
         "//proto/stepscope:options",
         "//runtime/core:machine",
         "//runtime/core:status_macros",
@@ -86,9 +86,9 @@ cc_library(
 )
 
 cc_library(
-    name = "verdicts",
-    srcs = ["verdicts.cc"],
-    hdrs = ["verdicts.h"],
+    name = "option_outcomes",
+    srcs = ["option_outcomes.cc"],
+    hdrs = ["option_outcomes.h"],
     deps = ["//runtime/options:option_paths"],
 )
 
@@ -144,7 +144,7 @@ cc_test(
     srcs = [
         "control_flow_test.cc",
         "optimisation_test.cc",
-        "pin_verdict_test.cc",
+        "pin_outcome_test.cc",
         "session_test.cc",
         "session_testing.h",
         "settings_test.cc",

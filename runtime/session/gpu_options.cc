@@ -11,7 +11,7 @@
 #include "runtime/devices/gpu/installed_gpus.h"
 #include "runtime/options/switches.h"
 #include "runtime/profile/report/units.h"
-#include "runtime/session/verdicts.h"
+#include "runtime/session/option_outcomes.h"
 
 namespace stepscope {
 namespace {
@@ -32,12 +32,12 @@ std::string Field(std::string_view name) {
 class GpuResolver {
  public:
   GpuResolver(const proto::Options& options, SessionGpus& gpus,
-              Verdicts& verdicts)
+              OptionOutcomes& outcomes)
       : options_(options),
         asked_(options.config().gpu_options()),
         physical_gpus_(gpus.installed->physical_gpus()),
         gpus_(gpus),
-        verdicts_(verdicts) {}
+        outcomes_(outcomes) {}
 
   absl::Status Resolve(bool ignores_device_count) {
     ASSIGN_OR_RETURN(std::vector<int> visible, VisibleGpus());
@@ -52,7 +52,7 @@ class GpuResolver {
         count != counts.end() && !ignores_device_count) {
       visible.resize(
           std::clamp<int64_t>(count->second, 0, std::ssize(visible)));
-      verdicts_.AdjustIf(
+      outcomes_.AdjustIf(
           count->second != std::ssize(visible), "device_count.GPU",
           absl::StrCat("the session uses ", visible.size(), " of the ",
                        physical_gpus_.size(), " cards"));
@@ -61,10 +61,10 @@ class GpuResolver {
       gpus_.why_none = "device_count.GPU is 0";
       return absl::OkStatus();
     }
-    verdicts_.ExplainUnused("gpu_options.",
+    outcomes_.ExplainUnused("gpu_options.",
                             "it tunes a part of TensorFlow's GPU runtime that "
                             "Stepscope does not have");
-    verdicts_.ExplainUnused("graph_options.rewrite_options.pin_to_host_",
+    outcomes_.ExplainUnused("graph_options.rewrite_options.pin_to_host_",
                             "shapes and indices always stay on the host");
     RETURN_IF_ERROR(ResolveAllocator());
     ResolveTransfers();
@@ -100,7 +100,7 @@ class GpuResolver {
     const bool skips = std::erase_if(visible, [&](int ordinal) {
                          return !physical_gpus_[ordinal].why_unusable.empty();
                        }) > 0;
-    verdicts_.AdjustIf(skips, Field("visible_device_list"),
+    outcomes_.AdjustIf(skips, Field("visible_device_list"),
                        visible.empty()
                            ? "none of those cards can be used"
                            : absl::StrCat("the ", skips ? "usable " : "",
@@ -123,7 +123,7 @@ class GpuResolver {
           kMaxFraction, ", not ", fraction);
     const bool unified = common_.uses_unified_memory =
         fraction > 1 || asked_.experimental().use_unified_memory();
-    verdicts_.AdjustIf(
+    outcomes_.AdjustIf(
         unified != asked_.experimental().use_unified_memory(),
         Field("experimental.use_unified_memory"),
         unified ? "the driver pages tensors between the card and the host"
@@ -136,15 +136,15 @@ class GpuResolver {
         : wants_ordered ? "best fit with coalescing, since CUDA's pool has no "
                           "unified memory"
                         : "blocks are cut by best fit, with coalescing";
-    verdicts_.AdjustIf(
+    outcomes_.AdjustIf(
         !type.empty() && (type == kOrderedPool) != common_.uses_ordered_pool,
         Field("allocator_type"), pool);
-    verdicts_.AdjustIf(asked_.experimental().use_cuda_malloc_async() !=
+    outcomes_.AdjustIf(asked_.experimental().use_cuda_malloc_async() !=
                            common_.uses_ordered_pool,
                        Field("experimental.use_cuda_malloc_async"), pool);
     const int64_t deferred = common_.deferred_bytes =
         std::max<int64_t>(asked_.deferred_deletion_bytes(), 0);
-    verdicts_.AdjustIf(
+    outcomes_.AdjustIf(
         asked_.deferred_deletion_bytes() < 0, Field("deferred_deletion_bytes"),
         deferred > 0
             ? absl::StrCat("dead blocks are freed together once they take ",
@@ -165,19 +165,19 @@ class GpuResolver {
     if (inactive > 0)
       polling.inactive =
           std::chrono::milliseconds(std::min(inactive, kLongestMillis));
-    verdicts_.AdjustIf(
+    outcomes_.AdjustIf(
         active != 0 && active != polling.active.count(),
         Field("polling_active_delay_usecs"),
         absl::StrCat("a copy that a step waits for is checked every ",
                      polling.active.count(), " µs"));
-    verdicts_.AdjustIf(
+    outcomes_.AdjustIf(
         inactive != 0 && inactive != polling.inactive.count(),
         Field("polling_inactive_delay_msecs"),
         absl::StrCat(
             "staging memory that no step waits for is reclaimed every ",
             polling.inactive.count(), " ms"));
     gpus_.pins_host_memory = asked_.force_gpu_compatible();
-    verdicts_.Honour(
+    outcomes_.Honour(
         Field("force_gpu_compatible"),
         gpus_.pins_host_memory
             ? "the CPU's results are in pinned memory, and go to the GPU "
@@ -193,7 +193,7 @@ class GpuResolver {
     const bool mixed = !rewrites.disable_meta_optimizer() &&
                        toggle != RewriterConfig::DEFAULT &&
                        toggle != RewriterConfig::OFF;
-    verdicts_.HonourIf(
+    outcomes_.HonourIf(
         !rewrites.disable_meta_optimizer(),
         "graph_options.rewrite_options.auto_mixed_precision",
         mixed ? "the GPU's float32 convolutions and matrix products take "
@@ -203,7 +203,7 @@ class GpuResolver {
     const bool has_tf32 = std::ranges::any_of(visible, [&](int ordinal) {
       return physical_gpus_[ordinal].major >= 8;
     });
-    verdicts_.HonourIf(
+    outcomes_.HonourIf(
         !mixed && has_tf32, "stepscope.allow_tf32",
         absl::StrCat(
             "the GPU's float32 convolutions and matrix products ",
@@ -213,7 +213,7 @@ class GpuResolver {
     if (switches.allow_tf32()) common_.precision = MatMulPrecision::kTf32;
     if (mixed) common_.precision = MatMulPrecision::kFloat16;
     gpus_.replays = !switches.disable_gpu_replay();
-    verdicts_.Honour(
+    outcomes_.Honour(
         "stepscope.disable_gpu_replay",
         gpus_.replays ? "a step whose shapes repeat may replay as a CUDA graph"
                       : "kernels are launched one by one");
@@ -287,20 +287,20 @@ class GpuResolver {
       }
     }
     const std::string limits = absl::StrJoin(described, ", ");
-    verdicts_.Honour(Field("per_process_gpu_memory_fraction"),
+    outcomes_.Honour(Field("per_process_gpu_memory_fraction"),
                      absl::StrCat("in this session ", limits));
     const bool has_more = std::ranges::any_of(listed, [](const auto& entry) {
       return !entry.priority().empty() || !entry.device_ordinal().empty();
     });
-    verdicts_.AdjustIf(
+    outcomes_.AdjustIf(
         has_more, Field("experimental.virtual_devices"),
         absl::StrCat(limits, has_more
                                  ? "; priority and device_ordinal are not read"
                                  : ""));
-    verdicts_.HonourIf(listed.empty(),
+    outcomes_.HonourIf(listed.empty(),
                        Field("experimental.num_virtual_devices_per_gpu"),
                        limits, "virtual_devices is set");
-    verdicts_.HonourIf(
+    outcomes_.HonourIf(
         std::ranges::count(gpus_.devices, 0, &GpuSettings::limit_bytes) > 0,
         Field("experimental.gpu_system_memory_size_in_mb"),
         absl::StrCat(FormatBytes(gpus_.devices[0].reserve_bytes),
@@ -318,7 +318,7 @@ class GpuResolver {
     for (GpuSettings& device : gpus_.devices)
       device.grows =
           asked_.allow_growth() || (device.limit_bytes == 0 && !forbids);
-    verdicts_.HonourIf(!common_.uses_ordered_pool, path,
+    outcomes_.HonourIf(!common_.uses_ordered_pool, path,
                        asked_.allow_growth()
                            ? "memory is taken as it is needed"
                            : "the whole limit is taken at first use",
@@ -329,7 +329,7 @@ class GpuResolver {
   const tensorflow::GPUOptions& asked_;
   const absl::Span<const GpuInfo> physical_gpus_;
   SessionGpus& gpus_;
-  Verdicts& verdicts_;
+  OptionOutcomes& outcomes_;
   // What all devices have alike.
   GpuSettings common_;
 };
@@ -338,12 +338,12 @@ class GpuResolver {
 
 absl::StatusOr<SessionGpus> ResolveGpus(const proto::Options& options,
                                         bool ignores_device_count,
-                                        Verdicts& verdicts) {
+                                        OptionOutcomes& outcomes) {
   SessionGpus gpus{.installed = InstalledGpus::Get()};
   gpus.why_none = gpus.installed->why_none();
   if (gpus.why_none.empty())
     RETURN_IF_ERROR(
-        GpuResolver(options, gpus, verdicts).Resolve(ignores_device_count));
+        GpuResolver(options, gpus, outcomes).Resolve(ignores_device_count));
   return gpus;
 }
 

@@ -13,7 +13,7 @@
 namespace stepscope {
 
 class InstalledGpus;
-class Verdicts;
+class OptionOutcomes;
 
 struct SessionGpus {
   std::shared_ptr<InstalledGpus> installed;
@@ -27,7 +27,7 @@ struct SessionGpus {
 // Opens no GPU. On a machine without one, no field is checked.
 absl::StatusOr<SessionGpus> ResolveGpus(const proto::Options& options,
                                         bool ignores_device_count,
-                                        Verdicts& verdicts);
+                                        OptionOutcomes& outcomes);
 
 }  // namespace stepscope
 

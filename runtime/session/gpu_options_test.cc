@@ -71,7 +71,7 @@ TEST_F(SimulatedGpuTest, WrongOptionsFailAsInTensorFlow) {
         << settings[0];
 }
 
-TEST_F(SimulatedGpuTest, EachFieldHasAVerdict) {
+TEST_F(SimulatedGpuTest, EachFieldHasAnOutcome) {
   const std::vector<std::string> honoured = {
       "gpu_options.per_process_gpu_memory_fraction=0.5",
       "gpu_options.allow_growth=true",
@@ -88,15 +88,15 @@ TEST_F(SimulatedGpuTest, EachFieldHasAVerdict) {
       "stepscope.disable_gpu_replay=true"};
   const Settings settings = ResolveSettings(OptionsOf(honoured)).value();
   EXPECT_EQ(settings.report.verdicts_size(), honoured.size());
-  for (const auto& verdict : settings.report.verdicts())
-    EXPECT_EQ(verdict.status(), proto::OptionVerdict::HONOURED)
-        << verdict.field();
+  for (const auto& outcome : settings.report.verdicts())
+    EXPECT_EQ(outcome.status(), proto::OptionOutcome::HONOURED)
+        << outcome.field();
   EXPECT_EQ(settings.gpus.devices[1].polling.active.count(), 50);
   EXPECT_EQ(settings.gpus.devices[1].polling.inactive.count(), 5);
   EXPECT_EQ(ResolveSettings(OptionsOf({"device_count.GPU=4"}))
                 ->report.verdicts(0)
                 .status(),
-            proto::OptionVerdict::ADJUSTED);
+            proto::OptionOutcome::ADJUSTED);
   EXPECT_THAT(ResolveSettings(OptionsOf({"gpu_options.experimental.node_id=1"}))
                   ->report.verdicts(0)
                   .reason(),
@@ -104,8 +104,8 @@ TEST_F(SimulatedGpuTest, EachFieldHasAVerdict) {
 
   InstalledGpus::Install(absl::UnavailableError("none"));
   const Settings without = ResolveSettings(OptionsOf(honoured)).value();
-  for (const auto& verdict : without.report.verdicts())
-    EXPECT_EQ(verdict.reason(), "there is no GPU");
+  for (const auto& outcome : without.report.verdicts())
+    EXPECT_EQ(outcome.reason(), "there is no GPU");
 }
 
 TEST_F(SimulatedGpuTest, AStockClientsDefaultCountsHideNoGpu) {

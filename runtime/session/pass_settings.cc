@@ -33,12 +33,12 @@ struct Effect {
 class PassResolver {
  public:
   PassResolver(const tensorflow::GraphOptions& options, PassOptions& passes,
-               Verdicts& verdicts)
+               OptionOutcomes& outcomes)
       : optimizer_(options.optimizer_options()),
         rewrites_(options.rewrite_options()),
         rewrites_run_(!rewrites_.disable_meta_optimizer()),
         passes_(passes),
-        verdicts_(verdicts) {}
+        outcomes_(outcomes) {}
 
   void ResolveLevel() {
     passes_.fold_constants =
@@ -50,7 +50,7 @@ class PassResolver {
         "do_common_subexpression_elimination",
         optimizer_.do_common_subexpression_elimination(),
         {"nodes that compute the same are merged", "duplicate nodes stay"});
-    verdicts_.HonourIf(
+    outcomes_.HonourIf(
         !Decides(rewrites_.constant_folding()) ||
             !Decides(rewrites_.common_subgraph_elimination()),
         Optimizer("opt_level"),
@@ -62,7 +62,7 @@ class PassResolver {
     const std::string limit_path = Optimizer("max_folded_constant_in_bytes");
     const int64_t limit = optimizer_.max_folded_constant_in_bytes();
     if (limit > 0) passes_.max_folded_bytes = limit;
-    verdicts_.AdjustIf(
+    outcomes_.AdjustIf(
         limit < 0, limit_path,
         absl::StrCat("results that grow beyond ", passes_.max_folded_bytes,
                      " bytes stay unfolded"));
@@ -72,7 +72,7 @@ class PassResolver {
                   "shapes are read in each step"});
     if (passes_.fold_constants) return;
     for (const std::string& path : {limit_path, Rewrite("shape_optimization")})
-      verdicts_.Say(path, proto::OptionVerdict::NO_EFFECT,
+      outcomes_.Say(path, proto::OptionOutcome::NO_EFFECT,
                     "constants are not folded");
   }
 
@@ -83,18 +83,18 @@ class PassResolver {
                                     rewrites_.function_optimization(), effect);
     const bool by_flag = optimizer_.do_function_inlining();
     passes_.inline_calls = by_toggle || by_flag;
-    verdicts_.HonourIf(
+    outcomes_.HonourIf(
         by_flag || !by_toggle, Optimizer("do_function_inlining"),
         effect.Of(by_flag),
         "function_optimization inlines calls in any case; turn it OFF");
     if (by_flag && !by_toggle && rewrites_run_)
-      verdicts_.Say(Rewrite("function_optimization"),
-                    proto::OptionVerdict::NO_EFFECT,
+      outcomes_.Say(Rewrite("function_optimization"),
+                    proto::OptionOutcome::NO_EFFECT,
                     "do_function_inlining is set");
   }
 
   void ResolveRewrites() {
-    verdicts_.Honour(
+    outcomes_.Honour(
         Rewrite("disable_meta_optimizer"),
         rewrites_run_
             ? "the rewrites follow their toggles"
@@ -119,7 +119,7 @@ class PassResolver {
         {"NCHW convolutions run as NHWC", "each op keeps its data format"});
     const bool wants_last =
         rewrites_.cpu_layout_conversion() == RewriterConfig::NCHW_TO_NHWC;
-    verdicts_.HonourIf(wants_last && passes_.move_channels_last,
+    outcomes_.HonourIf(wants_last && passes_.move_channels_last,
                        Rewrite("cpu_layout_conversion"),
                        "NCHW convolutions run as NHWC",
                        wants_last ? "layout_optimizer is off"
@@ -127,7 +127,7 @@ class PassResolver {
                                     "ever moves the channels last");
     passes_.remove_markers =
         rewrites_run_ && !rewrites_.disable_model_pruning();
-    verdicts_.HonourIf(rewrites_run_, Rewrite("disable_model_pruning"),
+    outcomes_.HonourIf(rewrites_run_, Rewrite("disable_model_pruning"),
                        passes_.remove_markers
                            ? "StopGradient and its kin are removed"
                            : "StopGradient and its kin stay; nodes that the "
@@ -167,7 +167,7 @@ class PassResolver {
                  remapping);
     passes_.fuse_elementwise =
         optimizer_.global_jit_level() != OptimizerOptions::OFF;
-    verdicts_.Honour(
+    outcomes_.Honour(
         Optimizer("global_jit_level"),
         passes_.fuse_elementwise
             ? "chains of element-wise ops run as one loop, without XLA"
@@ -196,7 +196,7 @@ class PassResolver {
          "one plan serves feeds of every shape"});
     constexpr std::string_view kField = "auto_mixed_precision_onednn_bfloat16";
     if (!HasBFloat16Arithmetic()) {
-      verdicts_.Say(Rewrite(kField), proto::OptionVerdict::NO_EFFECT,
+      outcomes_.Say(Rewrite(kField), proto::OptionOutcome::NO_EFFECT,
                     "this processor has no bfloat16 arithmetic");
       return;
     }
@@ -217,7 +217,7 @@ class PassResolver {
 
   bool BySwitch(std::string_view name, bool is_disabled, Effect effect,
                 Parent parent = {true, ""}) {
-    verdicts_.HonourIf(parent.runs, absl::StrCat("stepscope.disable_", name),
+    outcomes_.HonourIf(parent.runs, absl::StrCat("stepscope.disable_", name),
                        effect.Of(!is_disabled), parent.why_not);
     return !is_disabled;
   }
@@ -231,10 +231,10 @@ class PassResolver {
     const bool runs =
         rewrites_run_ &&
         (Decides(toggle) ? toggle != RewriterConfig::OFF : by_default);
-    verdicts_.HonourIf(rewrites_run_, Rewrite(field), effect.Of(runs),
+    outcomes_.HonourIf(rewrites_run_, Rewrite(field), effect.Of(runs),
                        kMetaIsOff);
     if (runs && Decides(toggle) && toggle != RewriterConfig::ON)
-      verdicts_.AdjustIf(true, Rewrite(field),
+      outcomes_.AdjustIf(true, Rewrite(field),
                          absl::StrCat("taken as ON: ", effect.on));
     return runs;
   }
@@ -246,7 +246,7 @@ class PassResolver {
     const bool is_l0 = optimizer_.opt_level() == OptimizerOptions::L0;
     const bool by_level = !is_l0 || flag;
     const bool by_toggle = ByToggle(toggle_field, toggle, effect, by_level);
-    verdicts_.HonourIf(
+    outcomes_.HonourIf(
         !Decides(toggle) && (is_l0 || flag), Optimizer(flag_field),
         effect.Of(flag),
         Decides(toggle)
@@ -259,11 +259,11 @@ class PassResolver {
   const RewriterConfig& rewrites_;
   const bool rewrites_run_;
   PassOptions& passes_;
-  Verdicts& verdicts_;
+  OptionOutcomes& outcomes_;
 };
 
 absl::Status ResolvePins(const proto::Switches& switches, PassOptions& passes,
-                         Verdicts& verdicts) {
+                         OptionOutcomes& outcomes) {
   for (const std::string_view pin : switches.pin()) {
     const size_t equals = pin.rfind('=');
     if (equals == std::string_view::npos || equals == 0 || pin.ends_with('='))
@@ -276,7 +276,7 @@ absl::Status ResolvePins(const proto::Switches& switches, PassOptions& passes,
     passes.pins[std::string(absl::StripSuffix(pin.substr(0, equals), "/"))] =
         name.ToString();
   }
-  verdicts.Honour("stepscope.pin",
+  outcomes.Honour("stepscope.pin",
                   "the nodes in each scope ask for its device");
   return absl::OkStatus();
 }
@@ -284,15 +284,15 @@ absl::Status ResolvePins(const proto::Switches& switches, PassOptions& passes,
 }  // namespace
 
 absl::Status ResolvePasses(const tensorflow::ConfigProto& config,
-                           PassOptions& passes, Verdicts& verdicts) {
+                           PassOptions& passes, OptionOutcomes& outcomes) {
   ASSIGN_OR_RETURN(const proto::Switches switches, ReadSwitches(config));
-  PassResolver resolver(config.graph_options(), passes, verdicts);
+  PassResolver resolver(config.graph_options(), passes, outcomes);
   resolver.ResolveLevel();
   resolver.ResolveInlining();
   resolver.ResolveRewrites();
   resolver.ResolveFusion(switches);
   resolver.ResolveKernels(switches);
-  return WithContext(ResolvePins(switches, passes, verdicts), "stepscope.pin");
+  return WithContext(ResolvePins(switches, passes, outcomes), "stepscope.pin");
 }
 
 }  // namespace stepscope

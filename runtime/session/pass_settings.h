@@ -6,13 +6,13 @@
 
 #include "absl/status/status.h"
 #include "runtime/passes/pass_options.h"
-#include "runtime/session/verdicts.h"
+#include "runtime/session/option_outcomes.h"
 
 namespace stepscope {
 
 // Leaves the fields about placement alone.
 absl::Status ResolvePasses(const tensorflow::ConfigProto& config,
-                           PassOptions& passes, Verdicts& verdicts);
+                           PassOptions& passes, OptionOutcomes& outcomes);
 
 }  // namespace stepscope
 

@@ -8,9 +8,9 @@
 #include "runtime/core/status_macros.h"
 #include "runtime/devices/gpu/gpu.h"
 #include "runtime/session/debug_options.h"
+#include "runtime/session/option_outcomes.h"
 #include "runtime/session/pass_settings.h"
-#include "runtime/session/pin_verdict.h"
-#include "runtime/session/verdicts.h"
+#include "runtime/session/pin_outcome.h"
 
 namespace stepscope {
 namespace {
@@ -39,23 +39,23 @@ class Resolver {
     ASSIGN_OR_RETURN(
         settings_.gpus,
         ResolveGpus(options_, from_tensorflow_ && HasStockDeviceCounts(config_),
-                    verdicts_));
+                    outcomes_));
     RETURN_IF_ERROR(ResolveDeviceFilters());
     ResolvePlacement();
     ResolveCluster();
-    RETURN_IF_ERROR(ResolvePasses(config_, settings_.passes, verdicts_));
+    RETURN_IF_ERROR(ResolvePasses(config_, settings_.passes, outcomes_));
     ResolveTimeouts();
     ResolveTracing();
     RETURN_IF_ERROR(ResolveOutputs());
     for (const std::string_view field : {"feed", "fetch", "target"})
-      verdicts_.Honour(absl::StrCat("callable.", field),
+      outcomes_.Honour(absl::StrCat("callable.", field),
                        absl::StrCat("each is a ", field, " of the step"));
-    verdicts_.Honour("callable.tensor_connection",
+    outcomes_.Honour("callable.tensor_connection",
                      "the readers of each to_tensor read its from_tensor");
-    settings_.report = verdicts_.Report(options_);
+    settings_.report = outcomes_.Report(options_);
     // The devices of other tasks are not known here.
     if (!settings_.passes.pins.empty() && !in_cluster_) {
-      JudgePins(
+      ReportPins(
           settings_.passes,
           PinTargets(settings_.MakeDevices(kLocalTask, DefaultAllocator())),
           settings_.report);
@@ -72,7 +72,7 @@ class Resolver {
     if (wanted <= 0) absl::StrAppend(&reason, ", one for each core");
     if (threads > cores)
       absl::StrAppend(&reason, ", on ", cores, cores == 1 ? " core" : " cores");
-    verdicts_.AdjustIf(wanted != 0 && wanted != threads, path, reason);
+    outcomes_.AdjustIf(wanted != 0 && wanted != threads, path, reason);
     return threads;
   }
 
@@ -83,17 +83,17 @@ class Resolver {
     constexpr std::string_view kInterOp = "inter_op_parallelism_threads";
     const int wanted = config_.inter_op_parallelism_threads();
     if (wanted < 0)
-      verdicts_.Honour(kInterOp,
+      outcomes_.Honour(kInterOp,
                        "ops run one at a time, on the calling thread");
     settings_.inter_op_pools = {
         {wanted < 0 ? 1
                     : ThreadCount(kInterOp, wanted, "for independent ops")}};
-    verdicts_.AdjustIf(!config_.use_per_session_threads(),
+    outcomes_.AdjustIf(!config_.use_per_session_threads(),
                        "use_per_session_threads",
                        "every session has threads of its own");
     settings_.allow_spinning =
         !config_.experimental().disable_thread_spinning();
-    verdicts_.Honour("experimental.disable_thread_spinning",
+    outcomes_.Honour("experimental.disable_thread_spinning",
                      settings_.allow_spinning
                          ? "intra-op threads spin briefly between ops"
                          : "idle threads sleep at once");
@@ -122,18 +122,18 @@ class Resolver {
                 ? ""
                 : absl::StrCat(", shared as '", pool.global_name(), "'")));
       }
-      verdicts_.AdjustIf(is_adjusted, "session_inter_op_thread_pool",
+      outcomes_.AdjustIf(is_adjusted, "session_inter_op_thread_pool",
                          absl::StrJoin(described, "; "));
       if (std::ranges::none_of(
               listed, [](const auto& pool) { return pool.num_threads() == 0; }))
-        verdicts_.Say(
-            "inter_op_parallelism_threads", proto::OptionVerdict::NO_EFFECT,
+        outcomes_.Say(
+            "inter_op_parallelism_threads", proto::OptionOutcome::NO_EFFECT,
             "each pool of session_inter_op_thread_pool has its own size");
     }
     const int index = run_.inter_op_thread_pool();
     RETURN_IF_ERROR(
         InterOpPools::CheckIndex(index, static_cast<int>(pools.size())));
-    verdicts_.Honour("run_options.inter_op_thread_pool",
+    outcomes_.Honour("run_options.inter_op_thread_pool",
                      index < 0 ? "ops run one at a time, on the calling thread"
                                : absl::StrCat("independent ops run on ",
                                               Threads(pools[index].threads)));
@@ -142,7 +142,7 @@ class Resolver {
 
   absl::Status ResolveDeviceCounts() {
     if (from_tensorflow_ && HasStockDeviceCounts(config_))
-      verdicts_.AdjustIf(true, "device_count.GPU",
+      outcomes_.AdjustIf(true, "device_count.GPU",
                          "these counts are only the client's default, so they "
                          "hide no GPU of the daemon");
     const auto count = config_.device_count().find("CPU");
@@ -152,7 +152,7 @@ class Resolver {
                       ", but a session needs at least one CPU device");
     const int devices = settings_.cpu_devices =
         std::min(count->second, kMaxCpuDevices);
-    verdicts_.AdjustIf(
+    outcomes_.AdjustIf(
         devices != count->second, "device_count.CPU",
         devices == 1
             ? "1 CPU device"
@@ -180,7 +180,7 @@ class Resolver {
         settings_.gpus.why_none = "device_filters hides every GPU";
       }
     }
-    verdicts_.HonourIf(
+    outcomes_.HonourIf(
         visible_devices_ < all, "device_filters",
         absl::StrCat(visible_devices_, " of the ", all,
                      " devices can be seen; CPU:0 always can"),
@@ -193,29 +193,29 @@ class Resolver {
     const bool soft = config_.allow_soft_placement();
     settings_.passes.soft_placement =
         soft ? SoftPlacement::kWithinTask : SoftPlacement::kOff;
-    verdicts_.Honour("allow_soft_placement",
+    outcomes_.Honour("allow_soft_placement",
                      absl::StrCat("a node that asks for a missing device ",
                                   soft ? "gets another" : "is an error"));
     const bool pruned = settings_.passes.place_pruned_graph =
         config_.graph_options().place_pruned_graph();
-    verdicts_.Honour("graph_options.place_pruned_graph",
+    outcomes_.Honour("graph_options.place_pruned_graph",
                      pruned ? "only the nodes that the step needs are placed"
                             : "every node's device request is checked");
     settings_.isolate_state = config_.isolate_session_state();
-    verdicts_.Honour("isolate_session_state",
+    outcomes_.Honour("isolate_session_state",
                      settings_.isolate_state
                          ? "the session has variables of its own"
                          : "TensorFlow clients share their variables; a model "
                            "file's are always its own");
     settings_.log_placement = config_.log_device_placement();
-    verdicts_.Honour("log_device_placement",
+    outcomes_.Honour("log_device_placement",
                      settings_.log_placement
                          ? "each node's device goes to the daemon's log"
                          : "devices are not logged");
     const int period = std::max(config_.placement_period(), 0);
     const bool may_move = visible_devices_ > 1 && !has_gpu_;
     if (may_move) settings_.placement_period = period;
-    verdicts_.HonourIf(
+    outcomes_.HonourIf(
         may_move || period == 0, "placement_period",
         period > 0 ? absl::StrCat("one step in ", period,
                                   " is timed, and nodes that ask for "
@@ -227,9 +227,9 @@ class Resolver {
   }
 
   void ResolveCluster() {
-    verdicts_.Honour("run_options.experimental.collective_graph_key",
+    outcomes_.Honour("run_options.experimental.collective_graph_key",
                      "collectives meet only those of steps with the same key");
-    verdicts_.HonourIf(
+    outcomes_.HonourIf(
         from_tensorflow_ &&
             config_.rpc_options().use_rpc_for_inprocess_master(),
         "rpc_options.use_rpc_for_inprocess_master",
@@ -237,27 +237,27 @@ class Resolver {
         "the daemon is a process of its own, so every client uses gRPC");
     if (!in_cluster_) return;
     if (!config_.device_filters().empty())
-      verdicts_.Honour("device_filters",
+      outcomes_.Honour("device_filters",
                        "the session uses only the tasks and devices that "
                        "match, and its master's CPU:0");
     if (!config_.cluster_def().job().empty()) {
       settings_.isolate_state = true;
-      verdicts_.Honour("cluster_def.job", "these are the session's tasks");
-      verdicts_.AdjustIf(
+      outcomes_.Honour("cluster_def.job", "these are the session's tasks");
+      outcomes_.AdjustIf(
           !config_.isolate_session_state(), "isolate_session_state",
           "with cluster_def, the session has variables of its own");
     }
     const tensorflow::GraphOptions& graph = config_.graph_options();
-    verdicts_.Honour(
+    outcomes_.Honour(
         "graph_options.enable_bfloat16_sendrecv",
         absl::StrCat(
             "float32 tensors travel between tasks as ",
             graph.enable_bfloat16_sendrecv() ? "bfloat16" : "they are"));
-    verdicts_.Honour("graph_options.enable_recv_scheduling",
+    outcomes_.Honour("graph_options.enable_recv_scheduling",
                      graph.enable_recv_scheduling()
                          ? "a task fetches a tensor shortly before it is needed"
                          : "a task fetches each tensor as early as it can");
-    verdicts_.Honour("experimental.collective_group_leader",
+    outcomes_.Honour("experimental.collective_group_leader",
                      "the members of a collective op meet at that task");
   }
 
@@ -268,10 +268,10 @@ class Resolver {
     };
     settings_.timeout_ms =
         std::max<int64_t>(config_.operation_timeout_in_ms(), 0);
-    verdicts_.HonourIf(run_.timeout_in_ms() <= 0, "operation_timeout_in_ms",
+    outcomes_.HonourIf(run_.timeout_in_ms() <= 0, "operation_timeout_in_ms",
                        describe(settings_.timeout_ms),
                        "run_options.timeout_in_ms overrides it");
-    verdicts_.Honour("run_options.timeout_in_ms",
+    outcomes_.Honour("run_options.timeout_in_ms",
                      describe(run_.timeout_in_ms()));
   }
 
@@ -286,24 +286,24 @@ class Resolver {
       level += "; a CPU has no device activity beyond that";
     if (run_.trace_level() == RunOptions::FULL_TRACE)
       level += ", and its allocations";
-    verdicts_.Honour("run_options.trace_level", level);
+    outcomes_.Honour("run_options.trace_level", level);
 
     const tensorflow::GraphOptions& graph = config_.graph_options();
     const int64_t period = settings_.cost_model_period =
         std::max<int64_t>(graph.build_cost_model(), 0);
     settings_.cost_model_after =
         std::max<int64_t>(graph.build_cost_model_after(), 0);
-    verdicts_.Honour("graph_options.build_cost_model",
+    outcomes_.Honour("graph_options.build_cost_model",
                      period > 0 ? absl::StrCat("one step in ", period,
                                                " builds a cost graph")
                                 : "no step builds a cost graph for this");
-    verdicts_.HonourIf(period > 0, "graph_options.build_cost_model_after",
+    outcomes_.HonourIf(period > 0, "graph_options.build_cost_model_after",
                        absl::StrCat("the first ", settings_.cost_model_after,
                                     " steps do not count"),
                        "build_cost_model is not set");
     const int64_t timeline = settings_.timeline_period =
         std::max(graph.timeline_step(), 0);
-    verdicts_.Honour("graph_options.timeline_step",
+    outcomes_.Honour("graph_options.timeline_step",
                      timeline > 0 ? absl::StrCat("one step in ", timeline,
                                                  " is traced and stored")
                                   : "no step is traced for this");
@@ -312,24 +312,24 @@ class Resolver {
   absl::Status ResolveOutputs() {
     const bool refuses = settings_.refuses_partition_graphs =
         config_.experimental().disable_output_partition_graphs();
-    verdicts_.Honour("experimental.disable_output_partition_graphs",
+    outcomes_.Honour("experimental.disable_output_partition_graphs",
                      refuses ? "a step that asks for partition graphs fails"
                              : "a step may ask for partition graphs");
-    verdicts_.Honour("run_options.output_partition_graphs",
+    outcomes_.Honour("run_options.output_partition_graphs",
                      run_.output_partition_graphs()
                          ? "RunMetadata has the graph that each device ran"
                          : "RunMetadata has no graphs");
     settings_.infer_shapes = config_.graph_options().infer_shapes();
-    verdicts_.Honour(
+    outcomes_.Honour(
         "graph_options.infer_shapes",
         absl::StrCat("the nodes of partition graphs have ",
                      settings_.infer_shapes ? "" : "no ", "_output_shapes"));
     for (const std::string_view part : {"name", "version"})
-      verdicts_.HonourIf(from_tensorflow_,
+      outcomes_.HonourIf(from_tensorflow_,
                          absl::StrCat("experimental.session_metadata.", part),
                          "RunMetadata has it, and the history shows it",
                          "the history names a model by its file");
-    verdicts_.Honour("run_options.report_tensor_allocations_upon_oom",
+    outcomes_.Honour("run_options.report_tensor_allocations_upon_oom",
                      absl::StrCat("running out of memory ",
                                   run_.report_tensor_allocations_upon_oom()
                                       ? "lists"
@@ -337,7 +337,7 @@ class Resolver {
                                   " the live tensors"));
     ASSIGN_OR_RETURN(const std::vector<TensorWatch> watches,
                      ReadWatches(run_.debug_options()));
-    verdicts_.HonourIf(
+    outcomes_.HonourIf(
         !watches.empty(), "run_options.debug_options.debug_tensor_watch_opts",
         from_tensorflow_ ? "what the watches see is kept with the run"
                          : "the first step is watched, and what was seen is "
@@ -354,7 +354,7 @@ class Resolver {
   int64_t visible_devices_ = 1;
   bool has_gpu_ = false;
   Settings settings_;
-  Verdicts verdicts_;
+  OptionOutcomes outcomes_;
 };
 
 }  // namespace

@@ -53,7 +53,7 @@ struct Settings {
   int64_t cost_model_after = 0;
   PassOptions passes;
 
-  // A verdict on every field that was set, RunOptions included.
+  // An outcome on every field that was set, RunOptions included.
   proto::OptionsReport report;
 };
 

@@ -2,25 +2,25 @@
 
 #include "gmock/gmock.h"
 #include "google/protobuf/unknown_field_set.h"
+#include "runtime/session/option_outcomes.h"
 #include "runtime/session/session_testing.h"
-#include "runtime/session/verdicts.h"
 
 namespace stepscope {
 namespace {
 
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
-using Verdict = proto::OptionVerdict;
+using Outcome = proto::OptionOutcome;
 
-Verdict::Status VerdictOn(const std::vector<std::string>& assignments,
+Outcome::Status OutcomeOn(const std::vector<std::string>& assignments,
                           OptionsFrom from = OptionsFrom::kOurClient) {
   const proto::OptionsReport report =
       ResolveSettings(OptionsOf(assignments), from).value().report;
-  for (const Verdict& verdict : report.verdicts()) {
-    if (assignments.back().starts_with(verdict.field() + "="))
-      return verdict.status();
+  for (const Outcome& outcome : report.verdicts()) {
+    if (assignments.back().starts_with(outcome.field() + "="))
+      return outcome.status();
   }
-  return Verdict::STATUS_UNSPECIFIED;
+  return Outcome::STATUS_UNSPECIFIED;
 }
 
 std::string SomeValue(const FieldDescriptor& field) {
@@ -51,7 +51,7 @@ void AddAssignments(const Descriptor& message, const std::string& prefix,
   }
 }
 
-TEST(Settings, EveryReachableFieldHasAVerdictWithItsOwnReason) {
+TEST(Settings, EveryReachableFieldHasAnOutcomeWithItsOwnReason) {
   std::vector<std::string> assignments;
   AddAssignments(*tensorflow::ConfigProto::descriptor(), "", assignments);
   AddAssignments(*tensorflow::RunOptions::descriptor(), "run_options.",
@@ -65,10 +65,10 @@ TEST(Settings, EveryReachableFieldHasAVerdictWithItsOwnReason) {
         ResolveSettings(OptionsOf({assignment}));
     ASSERT_EQ(settings.status(), absl::OkStatus()) << assignment;
     ASSERT_EQ(settings->report.verdicts_size(), 1) << assignment;
-    const Verdict& verdict = settings->report.verdicts(0);
-    EXPECT_TRUE(assignment.starts_with(verdict.field() + "=")) << assignment;
-    EXPECT_NE(verdict.status(), Verdict::STATUS_UNSPECIFIED) << assignment;
-    EXPECT_THAT(verdict.reason(),
+    const Outcome& outcome = settings->report.verdicts(0);
+    EXPECT_TRUE(assignment.starts_with(outcome.field() + "=")) << assignment;
+    EXPECT_NE(outcome.status(), Outcome::STATUS_UNSPECIFIED) << assignment;
+    EXPECT_THAT(outcome.reason(),
                 testing::Not(testing::AnyOf("", std::string(kUnknownOption))))
         << assignment;
   }
@@ -84,34 +84,34 @@ TEST(Settings, ReportsAFieldFromANewerSchema) {
   const proto::OptionsReport report = ResolveSettings(options)->report;
   ASSERT_EQ(report.verdicts_size(), 1);
   EXPECT_EQ(report.verdicts(0).field(), "graph_options.99");
-  EXPECT_EQ(report.verdicts(0).status(), Verdict::NO_EFFECT);
+  EXPECT_EQ(report.verdicts(0).status(), Outcome::NO_EFFECT);
 }
 
 TEST(Settings, SaysWhetherAFieldActedAsWritten) {
   const std::string rewrites = "graph_options.rewrite_options.";
-  EXPECT_EQ(VerdictOn({"intra_op_parallelism_threads=0"}), Verdict::HONOURED);
-  EXPECT_EQ(VerdictOn({"intra_op_parallelism_threads=-1"}), Verdict::ADJUSTED);
-  EXPECT_EQ(VerdictOn({"inter_op_parallelism_threads=100000"}),
-            Verdict::ADJUSTED);
-  EXPECT_EQ(VerdictOn({"use_per_session_threads=false"}), Verdict::ADJUSTED);
-  EXPECT_EQ(VerdictOn({"stepscope.disable_pad_folding=true"}),
-            Verdict::HONOURED);
+  EXPECT_EQ(OutcomeOn({"intra_op_parallelism_threads=0"}), Outcome::HONOURED);
+  EXPECT_EQ(OutcomeOn({"intra_op_parallelism_threads=-1"}), Outcome::ADJUSTED);
+  EXPECT_EQ(OutcomeOn({"inter_op_parallelism_threads=100000"}),
+            Outcome::ADJUSTED);
+  EXPECT_EQ(OutcomeOn({"use_per_session_threads=false"}), Outcome::ADJUSTED);
+  EXPECT_EQ(OutcomeOn({"stepscope.disable_pad_folding=true"}),
+            Outcome::HONOURED);
   EXPECT_EQ(
-      VerdictOn({"graph_options.optimizer_options.do_constant_folding=false"}),
-      Verdict::NO_EFFECT);
-  EXPECT_EQ(VerdictOn({rewrites + "remapping=AGGRESSIVE"}), Verdict::ADJUSTED);
-  EXPECT_EQ(VerdictOn({rewrites + "disable_meta_optimizer=true",
+      OutcomeOn({"graph_options.optimizer_options.do_constant_folding=false"}),
+      Outcome::NO_EFFECT);
+  EXPECT_EQ(OutcomeOn({rewrites + "remapping=AGGRESSIVE"}), Outcome::ADJUSTED);
+  EXPECT_EQ(OutcomeOn({rewrites + "disable_meta_optimizer=true",
                        rewrites + "remapping=ON"}),
-            Verdict::NO_EFFECT);
-  EXPECT_EQ(VerdictOn({"placement_period=5"}), Verdict::NO_EFFECT);
-  EXPECT_EQ(VerdictOn({"device_count.CPU=2", "placement_period=5"}),
-            Verdict::HONOURED);
-  EXPECT_EQ(VerdictOn({"gpu_options.allow_growth=true"}), Verdict::NO_EFFECT);
+            Outcome::NO_EFFECT);
+  EXPECT_EQ(OutcomeOn({"placement_period=5"}), Outcome::NO_EFFECT);
+  EXPECT_EQ(OutcomeOn({"device_count.CPU=2", "placement_period=5"}),
+            Outcome::HONOURED);
+  EXPECT_EQ(OutcomeOn({"gpu_options.allow_growth=true"}), Outcome::NO_EFFECT);
   const std::vector<std::string> stock = {"device_count.CPU=1",
                                           "device_count.GPU=0"};
-  EXPECT_EQ(VerdictOn(stock, OptionsFrom::kTensorFlowClient),
-            Verdict::ADJUSTED);
-  EXPECT_EQ(VerdictOn(stock), Verdict::NO_EFFECT);
+  EXPECT_EQ(OutcomeOn(stock, OptionsFrom::kTensorFlowClient),
+            Outcome::ADJUSTED);
+  EXPECT_EQ(OutcomeOn(stock), Outcome::NO_EFFECT);
 }
 
 TEST(Settings, RefusesWhatNoStepCouldHave) {

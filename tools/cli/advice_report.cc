@@ -91,8 +91,8 @@ std::string TuningReport(const proto::TuneResult& result,
   }
   for (const std::string& note : result.notes()) notes.AddRow({note});
   Table unreachable("<<");
-  for (const proto::OptionVerdict& verdict : result.unreachable())
-    unreachable.AddRow({verdict.field(), verdict.reason()});
+  for (const proto::OptionOutcome& outcome : result.unreachable())
+    unreachable.AddRow({outcome.field(), outcome.reason()});
   Table changes("<");
   for (const std::string& change : result.trials(result.best()).changes())
     changes.AddRow({change});

@@ -146,7 +146,7 @@ Json TuningJson(const proto::TuneResult& result) {
           {"confirmation", confirmation},
           {"trials", trials},
           {"unreachable", ListOf(result.unreachable(),
-                                 [](const proto::OptionVerdict& each) -> Json {
+                                 [](const proto::OptionOutcome& each) -> Json {
                                    return {{"field", each.field()},
                                            {"reason", each.reason()}};
                                  })},

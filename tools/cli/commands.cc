@@ -165,7 +165,7 @@ Output Execute(const Arguments& arguments, const ClientOptions& daemon,
       }
       ASSIGN_OR_RETURN(const auto report,
                        Ask(daemon, &Client::CheckModelOptions, model, options));
-      return printer->Verdicts(report);
+      return printer->OptionOutcomes(report);
     }
     case Command::kDaemonStatus:
       return DaemonStatus(daemon, *printer);

@@ -29,7 +29,7 @@ Json ToJson(const std::string& text) { return text; }
 Json ToJson(const proto::TensorSpec& tensor);
 Json ToJson(const proto::SignatureInfo& signature);
 Json ToJson(const proto::InputDescription& input);
-Json ToJson(const proto::OptionVerdict& verdict);
+Json ToJson(const proto::OptionOutcome& outcome);
 Json ToJson(const proto::RunSummary& run);
 Json ToJson(const proto::OpUse& use);
 Json ToJson(const proto::OpInfo& op);
@@ -100,12 +100,12 @@ Json ToJson(const proto::InputDescription& input) {
   return json;
 }
 
-Json ToJson(const proto::OptionVerdict& verdict) {
-  return {{"field", verdict.field()},
-          {"value", verdict.value()},
+Json ToJson(const proto::OptionOutcome& outcome) {
+  return {{"field", outcome.field()},
+          {"value", outcome.value()},
           {"status", absl::AsciiStrToLower(
-                         proto::OptionVerdict::Status_Name(verdict.status()))},
-          {"reason", verdict.reason()}};
+                         proto::OptionOutcome::Status_Name(outcome.status()))},
+          {"reason", outcome.reason()}};
 }
 
 Json ToJson(const proto::RunSummary& run) {
@@ -291,7 +291,7 @@ class JsonPrinter : public Printer {
     return Dump({{"comparisons", List(report.comparisons())}});
   }
 
-  std::string Verdicts(const proto::OptionsReport& report) const override {
+  std::string OptionOutcomes(const proto::OptionsReport& report) const override {
     return Dump(List(report.verdicts()));
   }
 

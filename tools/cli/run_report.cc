@@ -103,9 +103,9 @@ std::string TopNodes(const std::vector<NodeRow>& nodes, int top) {
   return table.ToSection(TopTitle("nodes", shown, nodes.size()));
 }
 
-std::string StatusLabel(proto::OptionVerdict::Status status) {
-  if (status == proto::OptionVerdict::HONOURED) return "honoured";
-  return status == proto::OptionVerdict::ADJUSTED ? "adjusted" : "no effect";
+std::string StatusLabel(proto::OptionOutcome::Status status) {
+  if (status == proto::OptionOutcome::HONOURED) return "honoured";
+  return status == proto::OptionOutcome::ADJUSTED ? "adjusted" : "no effect";
 }
 
 }  // namespace
@@ -122,7 +122,7 @@ std::string RunReport(const proto::Run& run,
                     : "",
           ")")),
       "\n\n", Times(run).ToString(), Tensors(run, files),
-      VerdictTable(run.options_report(), /*every_reason=*/false)
+      OutcomeTable(run.options_report(), /*every_reason=*/false)
           .ToSection("Options"),
       Notes(run).ToSection("Notes"));
   const Activity activity = ReadActivity(run);
@@ -153,14 +153,14 @@ std::string TensorTitle(const proto::TensorSpec& tensor) {
              : absl::StrCat(tensor.key(), " (", tensor.name(), ")");
 }
 
-Table VerdictTable(const proto::OptionsReport& report, bool every_reason) {
+Table OutcomeTable(const proto::OptionsReport& report, bool every_reason) {
   Table table("<<<");
-  for (const proto::OptionVerdict& verdict : report.verdicts()) {
+  for (const proto::OptionOutcome& outcome : report.verdicts()) {
     const bool explain =
-        every_reason || verdict.status() != proto::OptionVerdict::HONOURED;
-    table.AddRow({StatusLabel(verdict.status()),
-                  absl::StrCat(verdict.field(), "=", verdict.value()),
-                  explain ? verdict.reason() : ""});
+        every_reason || outcome.status() != proto::OptionOutcome::HONOURED;
+    table.AddRow({StatusLabel(outcome.status()),
+                  absl::StrCat(outcome.field(), "=", outcome.value()),
+                  explain ? outcome.reason() : ""});
   }
   return table;
 }

@@ -22,7 +22,7 @@ size_t RowsToShow(size_t rows, int top);
 std::string TopTitle(std::string_view what, size_t shown, size_t rows);
 
 // Gives an honoured field's reason only if asked.
-Table VerdictTable(const proto::OptionsReport& report, bool every_reason);
+Table OutcomeTable(const proto::OptionsReport& report, bool every_reason);
 
 // "x:0", or "image (x:0)" if a signature has a key for it.
 std::string TensorTitle(const proto::TensorSpec& tensor);

@@ -113,7 +113,7 @@ void ConfigPanel::SetUpTree() {
                                         QHeaderView::Stretch);
   tree_->setColumnWidth(OptionsModel::kValue,
                         metrics.horizontalAdvance("DEFAULT") + 28);
-  tree_->setColumnWidth(OptionsModel::kVerdict,
+  tree_->setColumnWidth(OptionsModel::kOutcome,
                         metrics.horizontalAdvance("honoured") + 8);
   tree_->setColumnWidth(OptionsModel::kReset,
                         metrics.horizontalAdvance("×") + 14);
@@ -214,13 +214,13 @@ void ConfigPanel::ShowHelp() {
   } else if (!index.isValid()) {
     html += Paragraph(Theme().muted,
                       "Select a setting to read what it does. Each one that "
-                      "you change gets the runtime's verdict beside it.");
+                      "you change shows the runtime's answer beside it.");
   } else {
-    if (const Verdict* verdict = model_.VerdictAt(index)) {
+    if (const OptionOutcome* outcome = model_.OutcomeAt(index)) {
       html += Paragraph(
-          VerdictColor(verdict->status),
-          verdict->StatusText() +
-              (verdict->reason.isEmpty() ? "" : ": " + verdict->reason));
+          OutcomeColor(outcome->status),
+          outcome->StatusText() +
+              (outcome->reason.isEmpty() ? "" : ": " + outcome->reason));
     }
     html += Paragraph(Theme().text, field.help);
   }

@@ -1,4 +1,4 @@
-// The config form: a search box, the tree of settings, and the help, verdict or
+// The config form: a search box, the tree of settings, and the help, outcome or
 // error of the current one; or else the same settings as text.
 
 #ifndef STEPSCOPE_GUI_VIEWS_CONFIG_CONFIG_PANEL_H_

@@ -33,15 +33,15 @@ QString TableRow(const QColor& color, const QString& key, const QString& html) {
 
 QString SettingsHtml(const RunAnalysis& run) {
   if (run.engine == "imported") return "A trace does not record its settings.";
-  if (run.verdicts.empty()) return "Every setting was at its default.";
+  if (run.outcomes.empty()) return "Every setting was at its default.";
   QString rows;
-  for (const Verdict& verdict : run.verdicts) {
-    QString html = ToHtml(verdict.path + " = " + verdict.value);
-    if (!verdict.reason.isEmpty()) {
+  for (const OptionOutcome& outcome : run.outcomes) {
+    QString html = ToHtml(outcome.path + " = " + outcome.value);
+    if (!outcome.reason.isEmpty()) {
       html += "<br><span style='color: " + Theme().muted.name() + "'>" +
-              ToHtml(verdict.reason) + "</span>";
+              ToHtml(outcome.reason) + "</span>";
     }
-    rows += TableRow(VerdictColor(verdict.status), verdict.StatusText(), html);
+    rows += TableRow(OutcomeColor(outcome.status), outcome.StatusText(), html);
   }
   return "<table>" + rows + "</table>";
 }

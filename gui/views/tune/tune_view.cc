@@ -177,8 +177,8 @@ QString TuneView::Summary() const {
   QStringList lines =
       QStringList{ToQt(Recommendation(result))} + ToQtList(result.notes());
   QStringList unreachable;
-  for (const proto::OptionVerdict& verdict : result.unreachable())
-    unreachable.append(ToQt(verdict.field()));
+  for (const proto::OptionOutcome& outcome : result.unreachable())
+    unreachable.append(ToQt(outcome.field()));
   if (!unreachable.isEmpty())
     lines.append("Out of reach on this engine: " + unreachable.join(", ") +
                  ".");

@@ -6,7 +6,7 @@ package(default_visibility = ["//gui:__subpackages__"])
 qt_cc_library(
     name = "theme",
     deps = [
-        "//gui/models:verdict",
+        "//gui/models:option_outcome",
         "@deps//:qt_core",
         "@deps//:qt_gui",
         "@deps//:qt_widgets",

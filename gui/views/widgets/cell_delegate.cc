@@ -75,8 +75,8 @@ QRect PaintSwatch(QPainter& painter, const QRect& area,
 }
 
 QColor TextColor(const QModelIndex& index) {
-  if (index.data(kVerdictRole).isValid()) {
-    return VerdictColor(RoleAs<Verdict::Status>(index, kVerdictRole));
+  if (index.data(kOutcomeRole).isValid()) {
+    return OutcomeColor(RoleAs<OptionOutcome::Status>(index, kOutcomeRole));
   }
   if (!index.data(kFieldStateRole).isValid()) return Theme().text;
   switch (RoleAs<FieldState>(index, kFieldStateRole)) {

@@ -1,5 +1,5 @@
 // Draws and edits the cells of all our tables and forms, as the roles in
-// item_roles.h ask: input fields, verdicts, colour swatches and share bars.
+// item_roles.h ask: input fields, outcomes, colour swatches and share bars.
 
 #ifndef STEPSCOPE_GUI_VIEWS_WIDGETS_CELL_DELEGATE_H_
 #define STEPSCOPE_GUI_VIEWS_WIDGETS_CELL_DELEGATE_H_

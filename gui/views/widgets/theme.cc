@@ -168,9 +168,9 @@ QColor CostColor(double fraction) {
              : Mix(middle, QColor(dark ? 0xffe08a : 0x99320a), position - 1);
 }
 
-QColor VerdictColor(Verdict::Status status) {
-  if (status == Verdict::Status::kHonoured) return Theme().good;
-  return status == Verdict::Status::kAdjusted ? Theme().warning : Theme().error;
+QColor OutcomeColor(OptionOutcome::Status status) {
+  if (status == OptionOutcome::Status::kHonoured) return Theme().good;
+  return status == OptionOutcome::Status::kAdjusted ? Theme().warning : Theme().error;
 }
 
 QColor Faded(const QColor& color) { return Mix(color, Theme().base, 0.8); }

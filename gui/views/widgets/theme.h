@@ -11,7 +11,7 @@
 #include <QtGui/QFont>
 #include <functional>
 
-#include "gui/models/verdict.h"
+#include "gui/models/option_outcome.h"
 
 class QLabel;
 class QObject;
@@ -51,7 +51,7 @@ void FollowTheme(QObject* owner, std::function<void()> restyle);
 QColor CategoryColor(int index);
 // `fraction` is from 0, cheap, to 1.
 QColor CostColor(double fraction);
-QColor VerdictColor(Verdict::Status status);
+QColor OutcomeColor(OptionOutcome::Status status);
 // For what the filter leaves out.
 QColor Faded(const QColor& color);
 QColor TextColorOn(const QColor& background);

@@ -36,11 +36,11 @@ absl::Status Filter(const DatasetNode& node, Dataset& dataset) {
       while (true) {
         ASSIGN_OR_RETURN(std::optional<Element> next, cursor(request));
         if (!next) return std::nullopt;
-        ASSIGN_OR_RETURN(const Element verdict, function.Call(*next, request));
-        if (verdict.size() != 1 || verdict[0].dtype() != DType::kBool ||
-            verdict[0].num_elements() != 1)
+        ASSIGN_OR_RETURN(const Element keeps, function.Call(*next, request));
+        if (keeps.size() != 1 || keeps[0].dtype() != DType::kBool ||
+            keeps[0].num_elements() != 1)
           return InvalidArgument("the predicate must return one bool");
-        if (*verdict[0].data<bool>()) return next;
+        if (*keeps[0].data<bool>()) return next;
       }
     };
   };

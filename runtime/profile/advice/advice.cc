@@ -14,14 +14,14 @@ void FindIneffectiveOptions(const proto::Run& run,
   Finding finding{.kind = "ineffective_options",
                   .title = "Some settings had no effect",
                   .remedy = "Remove them, so that the config says what runs."};
-  for (const proto::OptionVerdict& verdict : run.options_report().verdicts()) {
-    // A field that a newer client sent has a verdict, but no path.
-    if (verdict.status() != proto::OptionVerdict::NO_EFFECT ||
-        !OptionValue(run.options(), verdict.field()))
+  for (const proto::OptionOutcome& outcome : run.options_report().verdicts()) {
+    // A field that a newer client sent has an outcome, but no path.
+    if (outcome.status() != proto::OptionOutcome::NO_EFFECT ||
+        !OptionValue(run.options(), outcome.field()))
       continue;
     absl::StrAppend(&finding.evidence, finding.changes.empty() ? "" : " ",
-                    verdict.field(), ": ", verdict.reason(), ".");
-    finding.changes.push_back({verdict.field()});
+                    outcome.field(), ": ", outcome.reason(), ".");
+    finding.changes.push_back({outcome.field()});
   }
   if (!finding.changes.empty()) findings.push_back(std::move(finding));
 }

@@ -154,25 +154,25 @@ class Search {
   }
 
   // The fields that the engine does not act on.
-  std::vector<proto::OptionVerdict> Ignored(const Move& move) {
-    std::vector<proto::OptionVerdict> ignored;
+  std::vector<proto::OptionOutcome> Ignored(const Move& move) {
+    std::vector<proto::OptionOutcome> ignored;
     const auto options = WithChanges({}, move.changes);
     if (!options.ok()) return ignored;
     const auto report = bench_.Check(*options);
     if (!report.ok()) return ignored;
     std::ranges::copy_if(report->verdicts(), std::back_inserter(ignored),
-                         [](const proto::OptionVerdict& verdict) {
-                           return verdict.status() ==
-                                  proto::OptionVerdict::NO_EFFECT;
+                         [](const proto::OptionOutcome& option) {
+                           return option.status() ==
+                                  proto::OptionOutcome::NO_EFFECT;
                          });
     return ignored;
   }
 
   void ListUnreachable(const std::vector<Move>& moves) {
     for (const Move& move : moves) {
-      for (proto::OptionVerdict& verdict : Ignored(move)) {
-        if (unreachable_.insert(verdict.field()).second)
-          *result_.add_unreachable() = std::move(verdict);
+      for (proto::OptionOutcome& option : Ignored(move)) {
+        if (unreachable_.insert(option.field()).second)
+          *result_.add_unreachable() = std::move(option);
       }
     }
   }

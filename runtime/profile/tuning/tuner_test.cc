@@ -47,7 +47,7 @@ class FakeBench : public TuningBench {
     proto::OptionsReport report;
     if (!ignored.empty() && OptionValue(options, ignored)) {
       report.add_verdicts()->set_field(ignored);
-      report.mutable_verdicts(0)->set_status(proto::OptionVerdict::NO_EFFECT);
+      report.mutable_verdicts(0)->set_status(proto::OptionOutcome::NO_EFFECT);
     }
     return report;
   }

@@ -1,4 +1,4 @@
-#include "runtime/session/verdicts.h"
+#include "runtime/session/option_outcomes.h"
 
 #include <utility>
 #include <vector>
@@ -137,7 +137,7 @@ void AddUnknownFields(const Message& message, std::string_view prefix,
 
 }  // namespace
 
-proto::OptionsReport Verdicts::Report(const proto::Options& options) const {
+proto::OptionsReport OptionOutcomes::Report(const proto::Options& options) const {
   std::vector<SetField> fields = ListSetOptions(options);
   AddUnknownFields(options.config(), "", fields);
   AddUnknownFields(options.run_options(), "run_options.", fields);
@@ -146,12 +146,12 @@ proto::OptionsReport Verdicts::Report(const proto::Options& options) const {
   for (const SetField& field : fields) {
     const auto found = outcomes_.find(field.path);
     const bool is_used = found != outcomes_.end();
-    proto::OptionVerdict& verdict = *report.add_verdicts();
-    verdict.set_field(field.path);
-    verdict.set_value(field.value);
-    verdict.set_status(is_used ? found->second.status
-                               : proto::OptionVerdict::NO_EFFECT);
-    verdict.set_reason(is_used ? std::string_view(found->second.reason)
+    proto::OptionOutcome& outcome = *report.add_verdicts();
+    outcome.set_field(field.path);
+    outcome.set_value(field.value);
+    outcome.set_status(is_used ? found->second.status
+                               : proto::OptionOutcome::NO_EFFECT);
+    outcome.set_reason(is_used ? std::string_view(found->second.reason)
                                : WhyUnused(field.path, unused_));
   }
   return report;

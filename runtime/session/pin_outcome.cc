@@ -1,4 +1,4 @@
-#include "runtime/session/pin_verdict.h"
+#include "runtime/session/pin_outcome.h"
 
 #include <algorithm>
 #include <set>
@@ -44,16 +44,16 @@ PinTargets::PinTargets(absl::Span<const Device> own_devices, const Graph* graph)
   for (const Device& device : own_devices) devices.push_back(device.name);
 }
 
-void JudgePins(const PassOptions& passes, const PinTargets& targets,
+void ReportPins(const PassOptions& passes, const PinTargets& targets,
                proto::OptionsReport& report) {
-  using Verdict = proto::OptionVerdict;
-  const auto verdict = std::ranges::find(*report.mutable_verdicts(),
-                                         "stepscope.pin", &Verdict::field);
-  if (verdict == report.mutable_verdicts()->end()) return;
+  using Outcome = proto::OptionOutcome;
+  const auto outcome = std::ranges::find(*report.mutable_verdicts(),
+                                         "stepscope.pin", &Outcome::field);
+  if (outcome == report.mutable_verdicts()->end()) return;
   std::vector<std::string> faults = FaultsOf(passes.pins, targets);
   if (faults.empty()) {
-    verdict->set_status(Verdict::HONOURED);
-    verdict->set_reason(
+    outcome->set_status(Outcome::HONOURED);
+    outcome->set_reason(
         absl::StrCat("the nodes in each scope ask for its device",
                      targets.graph == nullptr
                          ? "; without a model, the scopes are not checked"
@@ -62,14 +62,14 @@ void JudgePins(const PassOptions& passes, const PinTargets& targets,
   }
   const bool some_apply = faults.size() < passes.pins.size();
   if (some_apply) faults.emplace_back("the other pins apply");
-  verdict->set_status(some_apply ? Verdict::ADJUSTED : Verdict::NO_EFFECT);
-  verdict->set_reason(absl::StrJoin(faults, "; "));
+  outcome->set_status(some_apply ? Outcome::ADJUSTED : Outcome::NO_EFFECT);
+  outcome->set_reason(absl::StrJoin(faults, "; "));
 }
 
 proto::OptionsReport ReportForGraph(const Settings& settings,
                                     const Graph& graph) {
   proto::OptionsReport report = settings.report;
-  JudgePins(
+  ReportPins(
       settings.passes,
       PinTargets(settings.MakeDevices(kLocalTask, DefaultAllocator()), &graph),
       report);

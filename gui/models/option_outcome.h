@@ -1,7 +1,7 @@
 // What the runtime did with a field that the user set.
 
-#ifndef STEPSCOPE_GUI_MODELS_VERDICT_H_
-#define STEPSCOPE_GUI_MODELS_VERDICT_H_
+#ifndef STEPSCOPE_GUI_MODELS_OPTION_OUTCOME_H_
+#define STEPSCOPE_GUI_MODELS_OPTION_OUTCOME_H_
 
 #include <QtCore/QString>
 #include <cstdint>
@@ -13,7 +13,7 @@ class OptionsReport;
 
 namespace stepscope::gui {
 
-struct Verdict {
+struct OptionOutcome {
   enum class Status : uint8_t { kHonoured, kAdjusted, kNoEffect };
 
   QString StatusText() const;
@@ -24,8 +24,8 @@ struct Verdict {
   QString reason;
 };
 
-std::vector<Verdict> ReadVerdicts(const proto::OptionsReport& report);
+std::vector<OptionOutcome> ReadOutcomes(const proto::OptionsReport& report);
 
 }  // namespace stepscope::gui
 
-#endif  // STEPSCOPE_GUI_MODELS_VERDICT_H_
+#endif  // STEPSCOPE_GUI_MODELS_OPTION_OUTCOME_H_

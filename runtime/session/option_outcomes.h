@@ -1,7 +1,7 @@
 // Collects what became of each option, while the settings are worked out.
 
-#ifndef STEPSCOPE_RUNTIME_SESSION_VERDICTS_H_
-#define STEPSCOPE_RUNTIME_SESSION_VERDICTS_H_
+#ifndef STEPSCOPE_RUNTIME_SESSION_OPTION_OUTCOMES_H_
+#define STEPSCOPE_RUNTIME_SESSION_OPTION_OUTCOMES_H_
 
 #include <string>
 #include <string_view>
@@ -13,30 +13,30 @@
 
 namespace stepscope {
 
-class Verdicts {
+class OptionOutcomes {
  public:
-  using Status = proto::OptionVerdict::Status;
+  using Status = proto::OptionOutcome::Status;
 
   // These may speak of a field that was not set.
   void Say(std::string_view path, Status status, std::string_view reason) {
     outcomes_[path] = {status, std::string(reason)};
   }
   void Honour(std::string_view path, std::string_view reason) {
-    Say(path, proto::OptionVerdict::HONOURED, reason);
+    Say(path, proto::OptionOutcome::HONOURED, reason);
   }
   // For a field that acts only if `applies`.
   void HonourIf(bool applies, std::string_view path, std::string_view reason,
                 std::string_view otherwise) {
     Say(path,
-        applies ? proto::OptionVerdict::HONOURED
-                : proto::OptionVerdict::NO_EFFECT,
+        applies ? proto::OptionOutcome::HONOURED
+                : proto::OptionOutcome::NO_EFFECT,
         applies ? reason : otherwise);
   }
   // For a field that always acts, but perhaps not as written.
   void AdjustIf(bool adjusted, std::string_view path, std::string_view reason) {
     Say(path,
-        adjusted ? proto::OptionVerdict::ADJUSTED
-                 : proto::OptionVerdict::HONOURED,
+        adjusted ? proto::OptionOutcome::ADJUSTED
+                 : proto::OptionOutcome::HONOURED,
         reason);
   }
 
@@ -46,7 +46,7 @@ class Verdicts {
     unused_.emplace_back(start, reason);
   }
 
-  // A verdict on each field that is set. One that nothing was said of has no
+  // An outcome on each field that is set. One that nothing was said of has no
   // effect, and nor has one that our schema lacks.
   proto::OptionsReport Report(const proto::Options& options) const;
 
@@ -66,4 +66,4 @@ inline constexpr std::string_view kUnknownOption =
 
 }  // namespace stepscope
 
-#endif  // STEPSCOPE_RUNTIME_SESSION_VERDICTS_H_
+#endif  // STEPSCOPE_RUNTIME_SESSION_OPTION_OUTCOMES_H_

@@ -1,4 +1,4 @@
-#include "runtime/session/pin_verdict.h"
+#include "runtime/session/pin_outcome.h"
 
 #include "gmock/gmock.h"
 #include "runtime/graph/function.h"
@@ -10,7 +10,7 @@ namespace stepscope {
 namespace {
 
 using testing::HasSubstr;
-using Verdict = proto::OptionVerdict;
+using Outcome = proto::OptionOutcome;
 
 // Its function calls itself, which must not keep the check from ending.
 Graph GraphWithFunctions() {
@@ -27,42 +27,42 @@ Graph GraphWithFunctions() {
   return graph;
 }
 
-Verdict VerdictOn(const std::string& pins) {
+Outcome OutcomeOn(const std::string& pins) {
   const Settings settings =
       ResolveSettings(OptionsOf({"stepscope.pin=" + pins})).value();
   return ReportForGraph(settings, GraphWithFunctions()).verdicts(0);
 }
 
-TEST(PinVerdict, AScopeMayLieInsideACallALoopOrABranch) {
+TEST(PinOutcome, AScopeMayLieInsideACallALoopOrABranch) {
   for (const std::string scope :
        {"block", "block/x", "call/dense", "call/again/again/dense/product",
         "loop/body", "loop/body/dense", "case/branches_1/dense"})
-    EXPECT_EQ(VerdictOn(scope + "=CPU:0").status(), Verdict::HONOURED) << scope;
+    EXPECT_EQ(OutcomeOn(scope + "=CPU:0").status(), Outcome::HONOURED) << scope;
   for (const std::string scope : {"bloc", "block/x/y", "dense", "call/conv",
                                   "loop/cond", "case/branches_2"})
-    EXPECT_EQ(VerdictOn(scope + "=CPU:0").status(), Verdict::NO_EFFECT)
+    EXPECT_EQ(OutcomeOn(scope + "=CPU:0").status(), Outcome::NO_EFFECT)
         << scope;
 }
 
-TEST(PinVerdict, EachPinThatDoesNothingIsNamed) {
-  const Verdict verdict = VerdictOn(
+TEST(PinOutcome, EachPinThatDoesNothingIsNamed) {
+  const Outcome outcome = OutcomeOn(
       "['block=CPU:0', 'block/x=CPU:0', 'call=banana', 'gone=CPU:0']");
-  EXPECT_EQ(verdict.status(), Verdict::ADJUSTED);
+  EXPECT_EQ(outcome.status(), Outcome::ADJUSTED);
   for (const char* fault : {"'block' matches no node that a longer scope",
                             "'call' is pinned to /device:BANANA",
                             "'gone' matches no node of the model"})
-    EXPECT_THAT(verdict.reason(), HasSubstr(fault));
+    EXPECT_THAT(outcome.reason(), HasSubstr(fault));
 }
 
-TEST(PinVerdict, ADeviceThatIsFilteredOutIsMissing) {
+TEST(PinOutcome, ADeviceThatIsFilteredOutIsMissing) {
   const Settings settings =
       ResolveSettings(OptionsOf({"device_count.CPU=2", "device_filters=/cpu:0",
                                  "stepscope.pin=block=CPU:1"}))
           .value();
   EXPECT_THAT(settings.report.verdicts(),
               testing::Contains(testing::AllOf(
-                  testing::Property(&Verdict::field, "stepscope.pin"),
-                  testing::Property(&Verdict::status, Verdict::NO_EFFECT))));
+                  testing::Property(&Outcome::field, "stepscope.pin"),
+                  testing::Property(&Outcome::status, Outcome::NO_EFFECT))));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
-// The verdict on `stepscope.pin`, which depends on the devices and the graph.
+// The outcome on `stepscope.pin`, which depends on the devices and the graph.
 
-#ifndef STEPSCOPE_RUNTIME_SESSION_PIN_VERDICT_H_
-#define STEPSCOPE_RUNTIME_SESSION_PIN_VERDICT_H_
+#ifndef STEPSCOPE_RUNTIME_SESSION_PIN_OUTCOME_H_
+#define STEPSCOPE_RUNTIME_SESSION_PIN_OUTCOME_H_
 
 #include <string>
 #include <vector>
@@ -25,9 +25,9 @@ struct PinTargets {
   const Graph* graph = nullptr;
 };
 
-// Rewrites the verdict in `report`, if it has one. The pins are honoured only
+// Rewrites the outcome in `report`, if it has one. The pins are honoured only
 // if each matches a device and a node, and adjusted if some do.
-void JudgePins(const PassOptions& passes, const PinTargets& targets,
+void ReportPins(const PassOptions& passes, const PinTargets& targets,
                proto::OptionsReport& report);
 
 // The report of `settings`, for a session of `graph` outside a cluster.
@@ -36,4 +36,4 @@ proto::OptionsReport ReportForGraph(const Settings& settings,
 
 }  // namespace stepscope
 
-#endif  // STEPSCOPE_RUNTIME_SESSION_PIN_VERDICT_H_
+#endif  // STEPSCOPE_RUNTIME_SESSION_PIN_OUTCOME_H_
