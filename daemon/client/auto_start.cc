@@ -22,7 +22,7 @@ namespace {
 constexpr std::chrono::seconds kWaitForTurn(10);
 
 // Paces a loop that waits for a daemon to start or to stop.
-class Patience {
+class RetryTimer {
  public:
   static constexpr std::chrono::seconds kLimit{60};
 
@@ -74,7 +74,7 @@ absl::StatusOr<Connection> Start(const Destination& destination,
     if (child != 0)
       std::thread([pid = child] { waitpid(pid, nullptr, 0); }).detach();
   };
-  for (const Patience patience; patience.Pause();) {
+  for (const RetryTimer retry; retry.Pause();) {
     int wait_status = 0;
     if (child != 0 && waitpid(child, &wait_status, WNOHANG) != 0) {
       child = 0;
@@ -86,9 +86,10 @@ absl::StatusOr<Connection> Start(const Destination& destination,
     absl::StatusOr<Connection> connection = Connection::Open(destination);
     if (!absl::IsUnavailable(connection.status())) return connection;
   }
-  return absl::DeadlineExceededError(absl::StrCat(
-      "the daemon in '", directory.path(), "' did not answer within ",
-      Patience::kLimit.count(), " seconds; see '", directory.log_path(), "'"));
+  return absl::DeadlineExceededError(
+      absl::StrCat("the daemon in '", directory.path(),
+                   "' did not answer within ", RetryTimer::kLimit.count(),
+                   " seconds; see '", directory.log_path(), "'"));
 }
 
 void NoteOtherBuild(const ClientOptions& options, const Connection& connection,
@@ -143,13 +144,13 @@ absl::StatusOr<Connection> ConnectOrStart(const Destination& destination,
 }
 
 absl::Status WaitUntilFree(const StateDir& directory, int64_t pid) {
-  const Patience patience;
+  const RetryTimer retry;
   while (const std::optional<int> owner = directory.Owner()) {
     if (pid != 0 && *owner != 0 && *owner != pid) break;
-    if (patience.Pause()) continue;
+    if (retry.Pause()) continue;
     return absl::DeadlineExceededError(
         absl::StrCat("the daemon in '", directory.path(),
-                     "' is still running after ", Patience::kLimit.count(),
+                     "' is still running after ", RetryTimer::kLimit.count(),
                      " seconds; end the stepscoped process with kill"));
   }
   return absl::OkStatus();

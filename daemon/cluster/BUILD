@@ -53,7 +53,7 @@ cc_library(
         ":step_table",
         ":wire_tensors",
         "//proto/tensorflow:device_attributes",
-        "//runtime/cluster:meetings",
+        "//runtime/cluster:collective_table",
         "//runtime/devices:device",
     ],
 )
@@ -98,22 +98,13 @@ cc_library(
 )
 
 cc_library(
-    name = "cluster_plan",
-    srcs = ["cluster_plan.cc"],
-    hdrs = ["cluster_plan.h"],
-    deps = [
-        ":peers",
-        "//runtime/session",
-    ],
-)
-
-cc_library(
     name = "cluster_step",
     srcs = ["cluster_step.cc"],
     hdrs = ["cluster_step.h"],
     deps = [
-        ":cluster_plan",
+        ":remote_graphs",
         ":task_traces",
+        "//runtime/session:step_plan",
     ],
 )
 
@@ -122,9 +113,11 @@ cc_library(
     srcs = ["master.cc"],
     hdrs = ["master.h"],
     deps = [
-        ":cluster_step",
+        ":cluster_plan",
         "//runtime/formats:attr_export",
         "//runtime/passes/tasks:split_tasks",
+        "//runtime/session",
+        "//runtime/session:settings",
     ],
 )
 
@@ -143,4 +136,27 @@ cc_library(
     srcs = ["member_watch.cc"],
     hdrs = ["member_watch.h"],
     deps = [":peers"],
+)
+
+cc_library(
+    name = "remote_graphs",
+    srcs = ["remote_graphs.cc"],
+    hdrs = ["remote_graphs.h"],
+    deps = [
+        ":peers",
+        "//proto/tensorflow:worker",
+    ],
+)
+
+cc_library(
+    name = "cluster_plan",
+    srcs = ["cluster_plan.cc"],
+    hdrs = ["cluster_plan.h"],
+    deps = [
+        ":cluster_step",
+        ":remote_graphs",
+        "//runtime/core:status_macros",
+        "//runtime/session",
+        "//runtime/session:partial_run",
+    ],
 )

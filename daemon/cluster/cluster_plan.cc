@@ -1,17 +1,90 @@
 #include "daemon/cluster/cluster_plan.h"
 
-#include "proto/tensorflow/worker.pb.h"
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "daemon/cluster/cluster_step.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/session/partial_run.h"
 
 namespace stepscope {
+namespace {
 
-ClusterPlan::~ClusterPlan() {
-  tensorflow::DeregisterGraphRequest request;
-  request.set_session_handle(session_handle);
-  request.set_create_worker_session_called(true);
-  for (const auto& [task, handle] : graph_handles) {
-    request.set_graph_handle(handle);
-    peers->Tell(task, "DeregisterGraph", request);
+namespace tf = ::tensorflow;
+
+// Ties this task's partial run to the other tasks' parts, so that they all
+// stop together.
+class ClusterPartialRun final : public PartialRun {
+ public:
+  ClusterPartialRun(std::shared_ptr<const ClusterPlan> plan,
+                    std::unique_ptr<ClusterStep> step,
+                    std::unique_ptr<PartialRun> own)
+      : plan_(std::move(plan)), step_(std::move(step)), own_(std::move(own)) {}
+
+  absl::StatusOr<std::vector<Tensor>> Continue(
+      const StepSignature& part, absl::Span<const Tensor> feeds,
+      Cancellation& cancellation) override {
+    const Cancellation::Subscription on_cancel(
+        cancellation, std::bind_front(&ClusterStep::Abort, step_.get()));
+    const std::lock_guard lock(mutex_);
+    absl::StatusOr<std::vector<Tensor>> results =
+        own_->Continue(part, feeds, step_->aborted());
+    if (own_->is_over()) RETURN_IF_ERROR(step_->Finish(results.status()));
+    return results;
   }
+
+  bool is_over() const override { return own_->is_over(); }
+
+ private:
+  // Each of these three refers to those before it.
+  const std::shared_ptr<const ClusterPlan> plan_;
+  const std::unique_ptr<ClusterStep> step_;
+  const std::unique_ptr<PartialRun> own_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<Tensor>> ClusterPlan::Run(
+    absl::Span<const Tensor> feeds, const StepOptions& options) const {
+  const tf::RunOptions& asked = options.run_options != nullptr
+                                    ? *options.run_options
+                                    : tf::RunOptions::default_instance();
+  tf::ExecutorOpts records;
+  records.set_record_timeline(asked.trace_level() > tf::RunOptions::NO_TRACE);
+  records.set_record_costs(options.traced_costs != nullptr ||
+                           parts_.models_costs);
+  records.set_record_partition_graphs(asked.output_partition_graphs());
+  records.set_report_tensor_allocations_upon_oom(
+      asked.report_tensor_allocations_upon_oom());
+
+  ClusterStep step(*parts_.others, task_, records);
+  const auto abort = std::bind_front(&ClusterStep::Abort, &step);
+  const Cancellation::Subscription on_close(*parts_.closed, abort);
+  std::optional<Cancellation::Subscription> on_cancel;
+  if (options.cancellation != nullptr)
+    on_cancel.emplace(*options.cancellation, abort);
+  StepOptions own = options;
+  own.cancellation = &step.aborted();
+  own.rendezvous = &step.rendezvous();
+  absl::StatusOr<std::vector<Tensor>> fetched = parts_.own->Run(feeds, own);
+  RETURN_IF_ERROR(step.Finish(fetched.status()));
+  step.AddRecords(options);
+  return fetched;
+}
+
+absl::StatusOr<std::unique_ptr<PartialRun>> ClusterPlan::StartPartialRun()
+    const {
+  auto step =
+      std::make_unique<ClusterStep>(*parts_.others, task_, tf::ExecutorOpts());
+  ASSIGN_OR_RETURN(
+      std::unique_ptr<PartialRun> own,
+      parts_.own->StartPartOf(
+          {parts_.signature, parts_.needed_feeds, &step->rendezvous()}));
+  return std::make_unique<ClusterPartialRun>(shared_from_this(),
+                                             std::move(step), std::move(own));
 }
 
 }  // namespace stepscope

@@ -1,39 +1,50 @@
-// A step that has been cut among tasks, each of which has planned its part.
+// The plan of a step that has been cut among the tasks of a cluster. This
+// task's part is a LocalPlan, which takes the feeds and gives the fetches.
 
 #ifndef STEPSCOPE_DAEMON_CLUSTER_CLUSTER_PLAN_H_
 #define STEPSCOPE_DAEMON_CLUSTER_CLUSTER_PLAN_H_
 
-#include <cstdint>
-#include <map>
 #include <memory>
-#include <string>
 #include <vector>
 
-#include "daemon/cluster/peers.h"
-#include "runtime/session/session.h"
+#include "daemon/cluster/remote_graphs.h"
+#include "runtime/session/local_plan.h"
 
 namespace stepscope {
 
-struct ClusterPlan {
-  ClusterPlan() = default;
-  ClusterPlan(const ClusterPlan&) = delete;
-  ClusterPlan& operator=(const ClusterPlan&) = delete;
-  // Has the other tasks free their parts.
-  ~ClusterPlan();
+class ClusterPlan final : public StepPlan,
+                          public std::enable_shared_from_this<ClusterPlan> {
+ public:
+  struct Parts {
+    StepSignature signature;
+    std::shared_ptr<const LocalPlan> own;
+    std::unique_ptr<RemoteGraphs> others;
+    // If the step is partial, the indices of the feeds that each fetch needs.
+    std::vector<std::vector<int>> needed_feeds;
+    // Whether the other tasks record their nodes' costs in every step.
+    bool models_costs = false;
+    // Cancelling this ends the steps in flight, and all later steps.
+    std::shared_ptr<Cancellation> closed;
+  };
 
-  std::shared_ptr<Peers> peers;
-  std::string session_handle;
-  std::string own_task;
-  std::string leader;
-  int64_t collective_graph_key = 0;
+  // Master::Plan makes plans. `task` must outlive the plan.
+  ClusterPlan(Task& task, Parts parts)
+      : task_(task), parts_(std::move(parts)) {}
 
-  std::shared_ptr<const PreparedStep> own;
-  // What `own` calls the feeds and the fetches.
-  StepSignature own_signature;
-  // By task.
-  std::map<std::string, std::string> graph_handles;
-  // See SplitStep.
-  std::vector<std::vector<int>> needed_feeds;
+  // What the other tasks recorded is merged into what `options` points to.
+  absl::StatusOr<std::vector<Tensor>> Run(
+      absl::Span<const Tensor> feeds,
+      const StepOptions& options) const override;
+  // The other tasks run their parts as in any step, and wait for the tensors
+  // that are still to be fed.
+  absl::StatusOr<std::unique_ptr<PartialRun>> StartPartialRun() const override;
+  DType FeedType(int index) const override {
+    return parts_.own->FeedType(index);
+  }
+
+ private:
+  Task& task_;
+  const Parts parts_;
 };
 
 }  // namespace stepscope

@@ -16,39 +16,39 @@ int64_t NowMicros() { return absl::ToUnixMicros(absl::Now()); }
 
 }  // namespace
 
-ClusterStep::ClusterStep(const ClusterPlan& plan, Task& task,
+ClusterStep::ClusterStep(const RemoteGraphs& graphs, Task& task,
                          const tf::ExecutorOpts& records)
-    : plan_(plan),
+    : graphs_(graphs),
       task_(task),
       is_traced_(records.record_timeline()),
       step_(task.steps.Open(id_)),
-      rendezvous_({plan.own_task, id_, step_->mailbox, task.meetings,
-                   plan.peers.get(), plan.leader, plan.collective_graph_key,
-                   is_traced_}),
-      parts_(plan.graph_handles.size()) {
+      rendezvous_({graphs.own_task, id_, step_->mailbox, task.collectives,
+                   graphs.peers.get(), graphs.leader,
+                   graphs.collective_graph_key, is_traced_}),
+      parts_(graphs.graph_handles.size()) {
   // A stock server records transfers only while it is asked to. If it is down,
   // the step will say so.
   tf::LoggingRequest enable;
   enable.set_enable_rpc_logging(true);
-  for (const auto& [name, handle] : plan.graph_handles) {
+  for (const auto& [name, handle] : graphs.graph_handles) {
     if (tf::LoggingResponse ignored; is_traced_)
-      plan.peers->Ask({name, "Logging", enable, kLoggingTimeout}, ignored)
+      graphs.peers->Ask({name, "Logging", enable, kLoggingTimeout}, ignored)
           .IgnoreError();
   }
 
   tf::RunGraphRequest request;
-  request.set_session_handle(plan.session_handle);
+  request.set_session_handle(graphs.session_handle);
   request.set_create_worker_session_called(true);
   request.set_step_id(id_);
   request.set_store_errors_in_response_body(true);
   *request.mutable_exec_opts() = records;
-  for (size_t next = 0; const auto& [name, handle] : plan.graph_handles) {
+  for (size_t next = 0; const auto& [name, handle] : graphs.graph_handles) {
     Part& part = parts_[next++];
     part.task = name;
     part.asked_micros = NowMicros();
     request.set_graph_handle(handle);
     request.set_request_id(RandomId());
-    part.abandon = plan.peers->Start(
+    part.abandon = graphs.peers->Start(
         {name, "RunGraph", request},
         [this, &part](const auto& reply) { Answer(part, reply); });
   }
@@ -62,8 +62,8 @@ ClusterStep::~ClusterStep() {
   tf::CleanupGraphRequest cleanup;
   cleanup.set_step_id(id_);
   for (const Part& part : parts_) {
-    if (is_traced_) plan_.peers->Tell(part.task, "Logging", disable);
-    plan_.peers->Tell(part.task, "CleanupGraph", cleanup);
+    if (is_traced_) graphs_.peers->Tell(part.task, "Logging", disable);
+    graphs_.peers->Tell(part.task, "CleanupGraph", cleanup);
   }
 }
 
@@ -126,7 +126,7 @@ void ClusterStep::AddStepStats(Part& part, tf::StepStats& stats) const {
   request.add_fetch_step_id(id_);
   tf::LoggingResponse logs;
   // The step has succeeded, with or without its transfers.
-  plan_.peers->Ask({part.task, "Logging", request, kLoggingTimeout}, logs)
+  graphs_.peers->Ask({part.task, "Logging", request, kLoggingTimeout}, logs)
       .IgnoreError();
   tf::StepStats transfers;
   for (const tf::LabeledStepStats& log : logs.step())

@@ -8,21 +8,22 @@
 #include <mutex>
 #include <vector>
 
-#include "daemon/cluster/cluster_plan.h"
+#include "daemon/cluster/remote_graphs.h"
 #include "proto/tensorflow/worker.pb.h"
+#include "runtime/session/step_plan.h"
 
 namespace stepscope {
 
 // The first failure, here or on any task, stops them all.
 class ClusterStep {
  public:
-  // Starts the other tasks' parts. `plan` must outlive it.
-  ClusterStep(const ClusterPlan& plan, Task& task,
+  // Starts the other tasks' parts. `graphs` must outlive it.
+  ClusterStep(const RemoteGraphs& graphs, Task& task,
               const tensorflow::ExecutorOpts& records);
   // Stops what still runs, and has every task forget the step.
   ~ClusterStep();
 
-  // Both are for the master's own part.
+  // The master's own part of the step runs with these two.
   Rendezvous& rendezvous() { return rendezvous_; }
   Cancellation& aborted() { return step_->aborted; }
 
@@ -46,7 +47,7 @@ class ClusterStep {
   void Answer(Part& part, const absl::StatusOr<absl::Cord>& reply);
   void AddStepStats(Part& part, tensorflow::StepStats& stats) const;
 
-  const ClusterPlan& plan_;
+  const RemoteGraphs& graphs_;
   Task& task_;
   const bool is_traced_;
   const int64_t id_ = RandomId();

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <limits>
-#include <optional>
 #include <utility>
 
-#include "daemon/cluster/cluster_step.h"
+#include "daemon/cluster/cluster_plan.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/attr_export.h"
 #include "runtime/graph/device_name.h"
+#include "runtime/session/settings.h"
 
 namespace stepscope {
 namespace {
@@ -34,9 +34,6 @@ void ExportNodes(const Graph& graph, tf::GraphDef& def) {
 absl::StatusOr<std::unique_ptr<Master>> Master::Create(Setting setting) {
   std::unique_ptr<Master> master(new Master(std::move(setting)));
   Setting& own = master->setting_;
-  ASSIGN_OR_RETURN(
-      master->leader_,
-      FullTaskName(own.config.experimental().collective_group_leader()));
   auto& [devices, incarnations] = master->cluster_;
   for (const Device& device : own.session.devices()) {
     devices.push_back(device);
@@ -57,28 +54,27 @@ absl::StatusOr<std::unique_ptr<Master>> Master::Create(Setting setting) {
   return master;
 }
 
-absl::StatusOr<std::shared_ptr<const ClusterPlan>> Master::Plan(
+absl::StatusOr<std::shared_ptr<const StepPlan>> Master::Plan(
     const Graph& graph, const tf::GraphDef& functions,
     const StepSignature& signature, const tf::RunOptions& run_options,
     ResourceHomes* homes) {
   ASSIGN_OR_RETURN(SplitStep split, SplitAmongTasks(graph, signature, cluster_,
                                                     setting_.options, homes));
-  auto plan = std::make_shared<ClusterPlan>();
-  plan->peers = setting_.peers;
-  plan->session_handle = setting_.session_handle;
-  plan->own_task = TaskOf(cluster_.devices[0].name);
-  plan->leader = leader_;
-  plan->collective_graph_key =
+  ASSIGN_OR_RETURN(
+      std::shared_ptr<const LocalPlan> own,
+      setting_.session.PrepareGuest(std::move(split.own), split.signature));
+  auto others = std::make_unique<RemoteGraphs>();
+  others->peers = setting_.peers;
+  others->session_handle = setting_.session_handle;
+  others->own_task = TaskOf(cluster_.devices[0].name);
+  others->leader = setting_.leader;
+  others->collective_graph_key =
       run_options.experimental().collective_graph_key();
-  plan->needed_feeds = std::move(split.needed_feeds);
-  plan->own_signature = split.signature;
-  ASSIGN_OR_RETURN(plan->own, setting_.session.PrepareGuest(
-                                  std::move(split.own), split.signature));
 
   tf::RegisterGraphRequest request;
   request.set_session_handle(setting_.session_handle);
   request.set_create_worker_session_called(true);
-  request.set_collective_graph_key(plan->collective_graph_key);
+  request.set_collective_graph_key(others->collective_graph_key);
   *request.mutable_config_proto() = setting_.config;
   *request.mutable_graph_options() = setting_.config.graph_options();
   // That has been done here, and a stock worker would do it again.
@@ -96,44 +92,22 @@ absl::StatusOr<std::shared_ptr<const ClusterPlan>> Master::Plan(
           "the part for ", task, " exceeds the 2 GiB that one call can carry"));
     tf::RegisterGraphResponse response;
     RETURN_IF_ERROR(setting_.peers->Ask({task, "RegisterGraph", request},
-                                        response, &closed_));
-    plan->graph_handles[task] = response.graph_handle();
+                                        response, closed_.get()));
+    others->graph_handles[task] = response.graph_handle();
   }
-  return plan;
-}
-
-absl::StatusOr<std::vector<Tensor>> Master::Run(const ClusterPlan& plan,
-                                                absl::Span<const Tensor> feeds,
-                                                StepOptions options) {
-  const tf::RunOptions& asked = options.run_options != nullptr
-                                    ? *options.run_options
-                                    : tf::RunOptions::default_instance();
-  tf::ExecutorOpts records;
-  records.set_record_timeline(asked.trace_level() > tf::RunOptions::NO_TRACE);
-  records.set_record_costs(options.traced_costs != nullptr ||
-                           setting_.config.graph_options().build_cost_model() >
-                               0);
-  records.set_record_partition_graphs(asked.output_partition_graphs());
-  records.set_report_tensor_allocations_upon_oom(
-      asked.report_tensor_allocations_upon_oom());
-
-  ClusterStep step(plan, setting_.task, records);
-  const auto abort = std::bind_front(&ClusterStep::Abort, &step);
-  const Cancellation::Subscription on_close(closed_, abort);
-  std::optional<Cancellation::Subscription> on_cancel;
-  if (options.cancellation != nullptr)
-    on_cancel.emplace(*options.cancellation, abort);
-  options.cancellation = &step.aborted();
-  options.rendezvous = &step.rendezvous();
-  absl::StatusOr<std::vector<Tensor>> fetched =
-      setting_.session.Run(*plan.own, feeds, options);
-  RETURN_IF_ERROR(step.Finish(fetched.status()));
-  step.AddRecords(options);
-  return fetched;
+  return std::make_shared<const ClusterPlan>(
+      setting_.task,
+      ClusterPlan::Parts{
+          .signature = signature,
+          .own = std::move(own),
+          .others = std::move(others),
+          .needed_feeds = std::move(split.needed_feeds),
+          .models_costs = setting_.session.settings().cost_model_period > 0,
+          .closed = closed_});
 }
 
 void Master::Close() {
-  closed_.Cancel(absl::CancelledError("the session was closed"));
+  closed_->Cancel(absl::CancelledError("the session was closed"));
 }
 
 }  // namespace stepscope

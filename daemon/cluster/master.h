@@ -1,17 +1,17 @@
-// Runs a session's steps on a cluster, as its master.
+// Plans a session's steps for a cluster, as its master: cuts each step among
+// the tasks, and registers the other tasks' parts with them.
 
 #ifndef STEPSCOPE_DAEMON_CLUSTER_MASTER_H_
 #define STEPSCOPE_DAEMON_CLUSTER_MASTER_H_
 
-#include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
-#include "daemon/cluster/cluster_plan.h"
+#include "daemon/cluster/peers.h"
 #include "proto/tensorflow/worker.pb.h"
 #include "runtime/passes/tasks/split_tasks.h"
+#include "runtime/session/session.h"
 
 namespace stepscope {
 
@@ -25,31 +25,29 @@ class Master {
     Session& session;
     std::shared_ptr<Peers> peers;
     std::string session_handle;
+    // The config is only sent to the other tasks, which resolve it themselves.
     tensorflow::ConfigProto config;
-    // Those of this task are passed over.
+    // The full name of the task at which collectives meet; empty for this task.
+    std::string leader;
+    // The devices of the cluster. Any that belong to this task are ignored.
     std::vector<tensorflow::DeviceAttributes> devices;
     SplitOptions options;
   };
 
   static absl::StatusOr<std::unique_ptr<Master>> Create(Setting setting);
 
-  // Of the other tasks.
+  // The devices of the other tasks.
   const std::vector<tensorflow::DeviceAttributes>& other_devices() const {
     return setting_.devices;
   }
 
   // `functions` has the library and the versions that the graph came with.
-  absl::StatusOr<std::shared_ptr<const ClusterPlan>> Plan(
+  absl::StatusOr<std::shared_ptr<const StepPlan>> Plan(
       const Graph& graph, const tensorflow::GraphDef& functions,
       const StepSignature& signature, const tensorflow::RunOptions& run_options,
       ResourceHomes* homes);
 
-  // As Session::Run, with the other tasks' records merged in.
-  absl::StatusOr<std::vector<Tensor>> Run(const ClusterPlan& plan,
-                                          absl::Span<const Tensor> feeds,
-                                          StepOptions options);
-
-  // Ends the steps in flight, and any later ones, with CANCELLED.
+  // Ends the steps in flight, and all later steps, with CANCELLED.
   void Close();
 
  private:
@@ -57,8 +55,8 @@ class Master {
 
   Setting setting_;
   ClusterDevices cluster_;
-  std::string leader_;
-  Cancellation closed_;
+  const std::shared_ptr<Cancellation> closed_ =
+      std::make_shared<Cancellation>();
 };
 
 }  // namespace stepscope

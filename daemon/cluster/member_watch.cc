@@ -33,7 +33,7 @@ void MemberWatch::Saw(const std::string& member, const std::string& address,
 
 void MemberWatch::Check() {
   const std::lock_guard lock(mutex_);
-  for (const std::string& name : task_.meetings.Awaited()) {
+  for (const std::string& name : task_.collectives.Awaited()) {
     const auto found = members_.find(name);
     if (found == members_.end()) continue;
     std::future<absl::Status>& answer = found->second.answer;
@@ -46,7 +46,7 @@ void MemberWatch::Check() {
       Ask(std::string(TaskOf(name)), found->second);
     } else {
       members_.erase(found);
-      task_.meetings.GiveUpOn(name, status);
+      task_.collectives.GiveUpOn(name, status);
     }
   }
 }

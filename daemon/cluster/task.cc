@@ -15,7 +15,7 @@ Task::Task(Membership membership, Allocator& allocator)
       incarnation(RandomId()),
       allocator(allocator),
       tensors(allocator),
-      meetings(allocator) {}
+      collectives(allocator) {}
 
 uint64_t Task::IncarnationOf(std::string_view device) const {
   // Zero means invalid.

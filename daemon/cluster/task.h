@@ -10,7 +10,7 @@
 #include "daemon/cluster/cluster_spec.h"
 #include "daemon/cluster/step_table.h"
 #include "daemon/cluster/wire_tensors.h"
-#include "runtime/cluster/meetings.h"
+#include "runtime/cluster/collective_table.h"
 #include "runtime/devices/device.h"
 
 namespace tensorflow {
@@ -35,7 +35,7 @@ struct Task {
   const uint64_t incarnation;
   Allocator& allocator;
   WireTensors tensors;
-  Meetings meetings;
+  CollectiveTable collectives;
   StepTable steps;
 };
 

@@ -93,6 +93,7 @@ absl::Status EagerContext::SetCluster(
                                    worker_->peers(),
                                    WorkerHandle(id_),
                                    std::move(config),
+                                   leader_,
                                    {devices.begin(), devices.end()},
                                    {.placement = {.soft_placement =
                                                       SoftPlacement::kAnywhere},
@@ -221,7 +222,8 @@ absl::Status EagerContext::Wait(const eager::WaitQueueDoneRequest& request,
 
 Rendezvous::Setting EagerContext::SettingOf(int64_t step_id,
                                             const SharedStep& step) const {
-  return {worker_->task(),        step_id, step.mailbox, daemon_.task.meetings,
+  return {worker_->task(),        step_id,
+          step.mailbox,           daemon_.task.collectives,
           worker_->peers().get(), leader_};
 }
 

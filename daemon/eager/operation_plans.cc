@@ -77,31 +77,29 @@ absl::StatusOr<Attrs> AttrsOf(const tf::eager::Operation& operation,
 
 void OperationPlans::SetMaster(std::shared_ptr<Master> master) {
   master_ = std::move(master);
-  plans_.DropIf([](const Plan& plan) { return plan.spread != nullptr; });
+  plans_.DropIf([](const Entry& entry) { return entry.spans_tasks; });
 }
 
 void OperationPlans::Remove(const std::string& function) {
   if (functions_.Remove(function))
-    plans_.DropIf([&](const Plan& plan) { return plan.op == function; });
+    plans_.DropIf([&](const Entry& entry) { return entry.op == function; });
 }
 
 absl::StatusOr<std::vector<Tensor>> OperationPlans::Run(
     const tf::eager::Operation& operation, absl::Span<const Tensor> inputs,
     const StepOptions& options) {
   const auto make = [&]() -> decltype(plans_)::Found {
-    ASSIGN_OR_RETURN(Plan plan, Make(operation, inputs, master_));
-    return std::make_shared<const Plan>(std::move(plan));
+    ASSIGN_OR_RETURN(Entry entry, Make(operation, inputs));
+    return std::make_shared<const Entry>(std::move(entry));
   };
-  ASSIGN_OR_RETURN(const std::shared_ptr<const Plan> plan,
+  ASSIGN_OR_RETURN(const std::shared_ptr<const Entry> entry,
                    plans_.Find(KeyOf(operation, inputs), make));
-  return plan->spread != nullptr
-             ? plan->master->Run(*plan->spread, inputs, options)
-             : session_.Run(*plan->step, inputs, options);
+  return entry->plan->Run(inputs, options);
 }
 
-absl::StatusOr<OperationPlans::Plan> OperationPlans::Make(
-    const tf::eager::Operation& operation, absl::Span<const Tensor> inputs,
-    std::shared_ptr<Master> master) const {
+absl::StatusOr<OperationPlans::Entry> OperationPlans::Make(
+    const tf::eager::Operation& operation,
+    absl::Span<const Tensor> inputs) const {
   tf::GraphDef library = functions_.LibraryOf(operation);
   library.mutable_versions()->set_producer(kProducerVersion);
   Graph functions;
@@ -120,17 +118,20 @@ absl::StatusOr<OperationPlans::Plan> OperationPlans::Make(
   ASSIGN_OR_RETURN(CallGraph made, MakeCallGraph(std::move(functions),
                                                  std::move(call), described));
 
-  Plan plan = {operation.name()};
-  if (!operation.is_component_function() &&
-      SpansTasks(made.graph, TaskOf(session_.devices()[0].name), *master)) {
-    ASSIGN_OR_RETURN(plan.spread, master->Plan(made.graph, library,
-                                               made.signature, {}, nullptr));
-    plan.master = std::move(master);
+  const std::shared_ptr<Master> master = master_;
+  Entry entry = {
+      .op = operation.name(),
+      .spans_tasks =
+          !operation.is_component_function() &&
+          SpansTasks(made.graph, TaskOf(session_.devices()[0].name), *master)};
+  if (entry.spans_tasks) {
+    ASSIGN_OR_RETURN(entry.plan, master->Plan(made.graph, library,
+                                              made.signature, {}, nullptr));
   } else {
-    ASSIGN_OR_RETURN(plan.step, session_.PrepareGuest(std::move(made.graph),
-                                                      made.signature));
+    ASSIGN_OR_RETURN(entry.plan, session_.PrepareGuest(std::move(made.graph),
+                                                       made.signature));
   }
-  return plan;
+  return entry;
 }
 
 }  // namespace stepscope

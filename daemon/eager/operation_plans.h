@@ -25,7 +25,8 @@ class OperationPlans {
   OperationPlans(Session& session, Allocator& allocator)
       : session_(session), allocator_(allocator) {}
 
-  // The one that runs functions which span tasks. Their plans start anew.
+  // Sets the master that plans the functions which span tasks, and drops the
+  // plans that the previous master made.
   void SetMaster(std::shared_ptr<Master> master);
 
   std::shared_ptr<Master> master() const { return master_; }
@@ -40,23 +41,21 @@ class OperationPlans {
       absl::Span<const Tensor> inputs, const StepOptions& options);
 
  private:
-  struct Plan {
+  struct Entry {
+    // The name of the op or the function.
     std::string op;
-    std::shared_ptr<const PreparedStep> step;
-    // Both are null unless it spans tasks.
-    std::shared_ptr<Master> master;
-    std::shared_ptr<const ClusterPlan> spread;
+    std::shared_ptr<const StepPlan> plan;
+    bool spans_tasks = false;
   };
-  absl::StatusOr<Plan> Make(const tensorflow::eager::Operation& operation,
-                            absl::Span<const Tensor> inputs,
-                            std::shared_ptr<Master> master) const;
+  absl::StatusOr<Entry> Make(const tensorflow::eager::Operation& operation,
+                             absl::Span<const Tensor> inputs) const;
 
   Session& session_;
   Allocator& allocator_;
   FunctionStore functions_;
 
   std::atomic<std::shared_ptr<Master>> master_;
-  PlanCache<std::string, Plan> plans_{kMaxPlans};
+  PlanCache<std::string, Entry> plans_{kMaxPlans};
   const MemoryRelief relief_{allocator_,
                              [this] { return plans_.DropAnIdlePlan(); }};
 };

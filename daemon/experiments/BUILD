@@ -3,13 +3,10 @@ load("//tools/rules:cc.bzl", "cc_library")
 package(default_visibility = ["//daemon:__subpackages__"])
 
 cc_library(
-    name = "timed_session",
-    srcs = ["timed_session.cc"],
-    hdrs = ["timed_session.h"],
+    name = "timed_candidate",
+    srcs = ["timed_candidate.cc"],
+    hdrs = ["timed_candidate.h"],
     deps = [
-        "//daemon/contention",
-        "//daemon/contention:core_meter",
-        "//daemon/runner",
         "//runtime/core:allocator",
         "//runtime/core:status_macros",
         "//runtime/core:thread_pool",
@@ -17,6 +14,9 @@ cc_library(
         "//runtime/profile/analysis:memory_use",
         "//runtime/profile/analysis:step_times",
         "//runtime/profile/tuning:tuner",
+        "//runtime/runner",
+        "//runtime/runner/contention",
+        "//runtime/runner/contention:core_meter",
         "@deps//:absl",
     ],
 )
@@ -26,8 +26,11 @@ cc_library(
     srcs = ["rerun.cc"],
     hdrs = ["rerun.h"],
     deps = [
-        ":timed_session",
+        ":timed_candidate",
+        "//daemon/inspector:server_engine",
+        "//proto/stepscope:inspector",
         "//runtime/core:status_macros",
+        "//runtime/formats:tensor_proto",
         "//runtime/profile/compare:comparison",
         "//runtime/profile/compare:rounds",
     ],
@@ -38,10 +41,10 @@ cc_library(
     srcs = ["tuning.cc"],
     hdrs = ["tuning.h"],
     deps = [
-        ":timed_session",
-        "//daemon/runner:rebatch",
+        ":timed_candidate",
         "//runtime/core:status_macros",
         "//runtime/kernels/gpu:twins",
         "//runtime/profile/tuning:tuner",
+        "//runtime/runner:rebatch",
     ],
 )

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "absl/strings/strip.h"
-#include "daemon/runner/measure.h"
+#include "daemon/inspector/server_engine.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/formats/tensor_proto.h"
 #include "runtime/profile/compare/comparison.h"
 #include "runtime/profile/compare/rounds.h"
 
@@ -14,83 +15,86 @@ namespace {
 constexpr double kDefaultBudgetSeconds = 10;
 constexpr int kTracedSteps = 10;
 
-absl::Status AddFeed(const proto::RerunRequest& rerun, const proto::Run& run,
-                     const proto::InputDescription& input,
-                     proto::RunModelRequest& request) {
+// Adds the input that `run` had to `step`. A value that the run did not keep
+// must be among `given`.
+absl::Status AddInput(const proto::Run& run,
+                      const proto::InputDescription& input,
+                      absl::Span<const GivenInput> given, Allocator& allocator,
+                      StepSpec& step) {
   const proto::TensorSpec& tensor = input.tensor();
   if (!input.has_checksum() && input.source() == "default")
     return absl::OkStatus();
-  proto::Feed& feed = *request.add_feeds();
+  GivenInput& added = step.inputs.emplace_back();
   const std::string_view short_name = absl::StripSuffix(tensor.name(), ":0");
-  const auto given =
-      std::ranges::find_if(rerun.feeds(), [&](const proto::Feed& each) {
-        return each.has_value() &&
-               (each.name() == tensor.name() || each.name() == short_name ||
-                each.name() == tensor.key());
-      });
+  const auto found = std::ranges::find_if(given, [&](const GivenInput& each) {
+    return each.value.has_value() &&
+           (each.name == tensor.name() || each.name == short_name ||
+            each.name == tensor.key());
+  });
   if (input.has_value()) {
-    *feed.mutable_value() = input.value();
-    feed.set_file_name(input.source());
+    ASSIGN_OR_RETURN(added.value, TensorFromProto(input.value(), allocator));
+    added.file_name = input.source();
   } else if (!input.has_checksum() && input.source() == "random") {
-    *feed.mutable_random_shape() = tensor.shape();
-  } else if (given != rerun.feeds().end()) {
-    feed = *given;
+    ASSIGN_OR_RETURN(added.random_shape, ShapeFromProto(tensor.shape()));
+  } else if (found != given.end()) {
+    added = *found;
   } else {
     return FailedPrecondition(
         "run ", run.summary().run_id(), " did not keep the value of '",
         short_name, "' from '", input.source(), "'; give it again with --feed ",
         short_name, "=FILE");
   }
-  feed.set_name(tensor.name());
+  added.name = tensor.name();
   return absl::OkStatus();
 }
 
-absl::StatusOr<proto::RunModelRequest> RequestFor(
-    const proto::RerunRequest& rerun, const proto::Run& run) {
+// What to run in order to repeat `run` under `options`.
+absl::StatusOr<RunSpec> SpecToRepeat(const proto::Run& run,
+                                     const proto::Options& options,
+                                     absl::Span<const GivenInput> given,
+                                     Allocator& allocator) {
   RETURN_IF_ERROR(CheckRepeatable(run));
-  proto::RunModelRequest request;
-  proto::ModelSpec& spec = *request.mutable_model();
-  spec.set_path(run.model().path());
-  *spec.mutable_tags() = run.model().tags();
-  spec.set_signature(run.model().signature());
-  spec.set_checkpoint(run.model().checkpoint());
-  *spec.mutable_init_nodes() = run.model().init_nodes();
-  *request.mutable_options() = run.options();
+  const proto::ModelInfo& model = run.model();
+  RunSpec spec = {.model = {model.path(),
+                            {.tags = {model.tags().begin(), model.tags().end()},
+                             .signature = model.signature(),
+                             .checkpoint = model.checkpoint()}},
+                  .step = {.init_nodes = {model.init_nodes().begin(),
+                                          model.init_nodes().end()}}};
+  ASSIGN_OR_RETURN(spec.settings,
+                   ResolveSettings(options, OptionsFrom::kModelRun));
   if (run.summary().engine() != "stepscope")
-    request.set_engine(run.summary().engine());
+    spec.external_engine = ServerEngineFactory(run.summary().engine());
   for (const proto::InputDescription& input : run.inputs())
-    RETURN_IF_ERROR(AddFeed(rerun, run, input, request));
-  // Those of the callable come first, and the options add them again.
+    RETURN_IF_ERROR(AddInput(run, input, given, allocator, spec.step));
+  // The callable's fetches and targets are left out, since the options add them
+  // again. Its fetches come first among the outputs.
   const tensorflow::CallableOptions& callable = run.options().callable();
   for (int i = callable.fetch_size(); i < run.outputs_size(); ++i)
-    request.add_fetches(run.outputs(i).name());
+    spec.step.fetches.push_back(run.outputs(i).name());
   for (const std::string& target : run.targets()) {
     if (std::ranges::count(callable.target(), target) == 0)
-      request.add_targets(target);
+      spec.step.targets.push_back(target);
   }
-  return request;
+  return spec;
 }
 
-// In the order in which they must be made.
+// Each member refers to those before it.
 struct Repetition {
-  proto::RunModelRequest request;
+  const proto::Run& earlier;
+  RunSpec spec;
   std::unique_ptr<Workload> workload;
-  std::unique_ptr<TimedSession> session;
+  std::unique_ptr<TimedCandidate> candidate;
 };
 
-absl::Status Open(const proto::Run& run, const Laboratory& lab,
-                  Progress& progress, Repetition& repetition) {
+absl::Status WarmUp(const ExperimentContext& context, Repetition& repetition) {
+  const proto::Run& run = repetition.earlier;
   ASSIGN_OR_RETURN(
-      repetition.workload,
-      Workload::Load(repetition.request, lab.host, lab.cancellation, progress));
-  RETURN_IF_ERROR(repetition.workload->CheckUnchangedSince(run));
-  progress.BeginPhase("Warming up");
-  ASSIGN_OR_RETURN(
-      repetition.session,
-      TimedSession::Open(*repetition.workload, repetition.request.options(),
-                         {.traced_steps = kTracedSteps}, lab));
+      repetition.candidate,
+      TimedCandidate::Open(*repetition.workload, repetition.spec.settings,
+                           {.traced_steps = kTracedSteps}, context));
   for (const proto::InputDescription& then : run.inputs()) {
-    for (const auto& now : repetition.session->run().inputs()) {
+    for (const auto& now : repetition.candidate->run().inputs()) {
       if (then.has_checksum() && then.tensor().name() == now.tensor().name() &&
           then.checksum() != now.checksum()) {
         return FailedPrecondition("the value for '", then.tensor().name(),
@@ -103,34 +107,46 @@ absl::Status Open(const proto::Run& run, const Laboratory& lab,
   return absl::OkStatus();
 }
 
-absl::StatusOr<proto::RerunResult> Execute(const proto::RerunRequest& request,
-                                           const proto::Run& first,
-                                           const proto::Run& second,
-                                           const Laboratory& lab) {
+}  // namespace
+
+absl::StatusOr<proto::RerunResult> Rerun(const proto::RerunRequest& request,
+                                         absl::Span<const GivenInput> inputs,
+                                         const proto::Run& first,
+                                         const proto::Run& second,
+                                         const ExperimentContext& context) {
   if (!(request.budget_seconds() >= 0))
     return InvalidArgument("the budget cannot be negative");
   const double budget_ms =
       1e3 * (request.budget_seconds() > 0 ? request.budget_seconds()
                                           : kDefaultBudgetSeconds);
-  Repetition a;
-  Repetition b;
-  ASSIGN_OR_RETURN(a.request, RequestFor(request, first));
-  ASSIGN_OR_RETURN(b.request, RequestFor(request, second));
-  if (request.has_second_options())
-    *b.request.mutable_options() = request.second_options();
-  Progress progress(lab.on_progress, 0);
-  RETURN_IF_ERROR(Open(first, lab, progress, a));
-  RETURN_IF_ERROR(Open(second, lab, progress, b));
+  Allocator& allocator = *context.run.host.allocator;
+  Repetition a{first};
+  Repetition b{second};
+  ASSIGN_OR_RETURN(a.spec,
+                   SpecToRepeat(first, first.options(), inputs, allocator));
+  ASSIGN_OR_RETURN(b.spec, SpecToRepeat(second,
+                                        request.has_second_options()
+                                            ? request.second_options()
+                                            : second.options(),
+                                        inputs, allocator));
+  Progress progress(context.run.on_progress, 0);
+  for (Repetition* each : {&a, &b}) {
+    ASSIGN_OR_RETURN(each->workload,
+                     LoadWorkload(each->spec, context.run, progress));
+    RETURN_IF_ERROR(each->workload->CheckUnchangedSince(each->earlier));
+  }
+  progress.BeginPhase("Warming up");
+  for (Repetition* each : {&a, &b}) RETURN_IF_ERROR(WarmUp(context, *each));
 
   progress.BeginPhase("Taking turns");
   Rounds rounds;
   if (request.has_limit()) rounds.set_limit(request.limit());
   for (const Stopwatch clock;
        rounds.NeedsMore(clock.milliseconds() < budget_ms);) {
-    RETURN_IF_ERROR(rounds.Play([&] { return a.session->TakeTurn(); },
-                                [&] { return b.session->TakeTurn(); }));
+    RETURN_IF_ERROR(rounds.Play([&] { return a.candidate->TakeTurn(); },
+                                [&] { return b.candidate->TakeTurn(); }));
   }
-  RETURN_IF_ERROR(lab.cancellation.status());
+  RETURN_IF_ERROR(context.run.cancellation.status());
 
   auto [first_rounds, second_rounds] = rounds.ToInterleavings();
   const int64_t first_id = first.summary().run_id();
@@ -139,27 +155,14 @@ absl::StatusOr<proto::RerunResult> Execute(const proto::RerunRequest& request,
   if (!request.has_second_options()) second_rounds.set_repeats_run(second_id);
   proto::RerunResult result;
   ASSIGN_OR_RETURN(*result.mutable_first(),
-                   a.session->Store(absl::StrCat("run ", first_id, " again"),
-                                    &first_rounds));
+                   a.candidate->Store(absl::StrCat("run ", first_id, " again"),
+                                      &first_rounds));
   ASSIGN_OR_RETURN(
       *result.mutable_second(),
-      b.session->Store(
+      b.candidate->Store(
           absl::StrCat("run ", second_id,
                        request.has_second_options() ? " changed" : " again"),
           &second_rounds));
-  return result;
-}
-
-}  // namespace
-
-absl::StatusOr<proto::RerunResult> Rerun(const proto::RerunRequest& request,
-                                         const proto::Run& first,
-                                         const proto::Run& second,
-                                         const Laboratory& lab) {
-  absl::StatusOr<proto::RerunResult> result =
-      Execute(request, first, second, lab);
-  // A cancelled session says only that it was closed.
-  if (!result.ok()) RETURN_IF_ERROR(lab.cancellation.status());
   return result;
 }
 

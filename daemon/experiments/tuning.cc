@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
-#include "daemon/runner/measure.h"
-#include "daemon/runner/rebatch.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/kernels/gpu/twins.h"
+#include "runtime/runner/rebatch.h"
 
 namespace stepscope {
 namespace {
@@ -30,19 +29,18 @@ std::string Disagreement(const Tensor& got, const Tensor& want,
                          comparison.difference, tolerance);
 }
 
-class ModelBench final : public TuningBench {
+class ModelTrialRunner final : public TrialRunner {
  public:
-  ModelBench(const proto::TuneSettings& settings, const Laboratory& lab,
-             const OnTrial& on_trial)
-      : settings_(settings), lab_(lab), on_trial_(on_trial) {}
+  ModelTrialRunner(const proto::TuneSettings& settings,
+                   const ExperimentContext& context, const OnTrial& on_trial)
+      : settings_(settings), context_(context), on_trial_(on_trial) {}
 
   // Runs the start's first step twice, to learn which outputs can be checked.
-  absl::Status Load(const proto::RunModelRequest& start) {
-    Progress progress(lab_.on_progress, 0);
-    ASSIGN_OR_RETURN(workload_, Workload::Load(start, lab_.host,
-                                               lab_.cancellation, progress));
+  absl::Status Load(const RunSpec& start) {
+    Progress progress(context_.run.on_progress, 0);
+    ASSIGN_OR_RETURN(workload_, LoadWorkload(start, context_.run, progress));
     const auto first_step = [&] {
-      return workload_->Start(start.options(), *lab_.host.allocator,
+      return workload_->Start(start.settings, *context_.run.host.allocator,
                               /*batch_size=*/0, progress);
     };
     {
@@ -67,58 +65,63 @@ class ModelBench final : public TuningBench {
 
   const std::vector<std::string>& notes() const { return notes_; }
 
-  absl::StatusOr<std::unique_ptr<Entrant>> Open(const proto::Options& options,
-                                                int64_t batch_size) override {
+  absl::StatusOr<std::unique_ptr<Candidate>> Open(const proto::Options& options,
+                                                  int64_t batch_size) override {
+    ASSIGN_OR_RETURN(const Settings resolved,
+                     ResolveSettings(options, OptionsFrom::kModelRun));
     const bool has_clients =
         settings_.goal() == proto::TuneSettings::THROUGHPUT;
     ASSIGN_OR_RETURN(
-        std::unique_ptr<TimedSession> session,
-        TimedSession::Open(*workload_, options,
-                           {batch_size, has_clients ? settings_.clients() : 0},
-                           lab_));
+        std::unique_ptr<TimedCandidate> candidate,
+        TimedCandidate::Open(
+            *workload_, resolved,
+            {batch_size, has_clients ? settings_.clients() : 0}, context_));
     for (int i = 0; i < std::ssize(expected_); ++i)
-      RETURN_IF_ERROR(CheckOutput(*session, i));
-    return session;
+      RETURN_IF_ERROR(CheckOutput(*candidate, i));
+    return candidate;
   }
 
   absl::StatusOr<proto::OptionsReport> Check(
       const proto::Options& options) override {
-    return workload_->Check(options);
+    ASSIGN_OR_RETURN(const Settings resolved,
+                     ResolveSettings(options, OptionsFrom::kModelRun));
+    return workload_->Check(resolved);
   }
 
   double seconds() override { return clock_.milliseconds() / 1e3; }
-  absl::Status cancelled() override { return lab_.cancellation.status(); }
+  absl::Status cancelled() override {
+    return context_.run.cancellation.status();
+  }
 
   void ShowPhase(std::string_view phase) override {
-    proto::RunProgress progress;
-    progress.set_phase(phase);
-    progress.set_steps_total(static_cast<int>(settings_.budget_seconds()));
-    progress.set_steps_done(
-        std::min(static_cast<int>(seconds()), progress.steps_total()));
-    lab_.on_progress(progress);
+    const int budget = static_cast<int>(settings_.budget_seconds());
+    context_.run.on_progress(
+        {.phase = std::string(phase),
+         .steps_done = std::min(static_cast<int>(seconds()), budget),
+         .steps_total = budget});
   }
 
   void ShowTrial(const proto::TuneTrial& trial) override { on_trial_(trial); }
 
  private:
-  absl::Status CheckOutput(const TimedSession& session, int index) const {
-    const Tensor& got = session.outputs()[index];
+  absl::Status CheckOutput(const TimedCandidate& candidate, int index) const {
+    const Tensor& got = candidate.outputs()[index];
     Tensor want = expected_[index];
     if (!want.has_value()) return absl::OkStatus();
     if (want.shape().rank() > 0 && want.shape()[0] == own_batch_size_ &&
         want.shape() != got.shape()) {
-      ASSIGN_OR_RETURN(
-          want, Rebatch(want, session.batch_size(), *lab_.host.allocator));
+      ASSIGN_OR_RETURN(want, Rebatch(want, candidate.batch_size(),
+                                     *context_.run.host.allocator));
     }
     const std::string fault = Disagreement(got, want, settings_.tolerance());
     if (fault.empty()) return absl::OkStatus();
-    return FailedPrecondition("the output '",
-                              session.run().outputs(index).name(), "' ", fault);
+    return FailedPrecondition(
+        "the output '", candidate.run().outputs(index).name(), "' ", fault);
   }
 
   const Stopwatch clock_;
   const proto::TuneSettings& settings_;
-  const Laboratory& lab_;
+  const ExperimentContext& context_;
   const OnTrial& on_trial_;
   std::unique_ptr<Workload> workload_;
   // Without a value where it cannot be checked.
@@ -129,21 +132,21 @@ class ModelBench final : public TuningBench {
 
 }  // namespace
 
-absl::StatusOr<proto::TuneResult> TuneModel(const proto::RunModelRequest& start,
+absl::StatusOr<proto::TuneResult> TuneModel(const RunSpec& start,
                                             const proto::TuneSettings& settings,
-                                            const Laboratory& lab,
+                                            const ExperimentContext& context,
                                             const OnTrial& on_trial) {
-  const int cores = lab.machine.cores();
+  const int cores = context.machine.cores();
   ASSIGN_OR_RETURN(const proto::TuneSettings complete,
                    CompleteTuneSettings(settings, cores));
-  ModelBench bench(complete, lab, on_trial);
-  const absl::Status loaded = bench.Load(start);
+  ModelTrialRunner runner(complete, context, on_trial);
+  const absl::Status loaded = runner.Load(start);
   absl::StatusOr<proto::TuneResult> result =
-      loaded.ok() ? Tune(start.options(), complete, cores, bench) : loaded;
-  // A cancelled session says only that it was closed.
-  RETURN_IF_ERROR(lab.cancellation.status());
+      loaded.ok() ? Tune(start.settings.options, complete, cores, runner)
+                  : loaded;
+  RETURN_IF_ERROR(context.run.cancellation.status());
   RETURN_IF_ERROR(result.status());
-  for (const std::string& note : bench.notes()) result->add_notes(note);
+  for (const std::string& note : runner.notes()) result->add_notes(note);
   return result;
 }
 

@@ -5,13 +5,13 @@
 
 #include <functional>
 
-#include "daemon/experiments/timed_session.h"
+#include "daemon/experiments/timed_candidate.h"
 
 namespace stepscope {
 
 absl::StatusOr<proto::TuneResult> TuneModel(
-    const proto::RunModelRequest& start, const proto::TuneSettings& settings,
-    const Laboratory& lab,
+    const RunSpec& start, const proto::TuneSettings& settings,
+    const ExperimentContext& context,
     const std::function<void(const proto::TuneTrial&)>& on_trial);
 
 }  // namespace stepscope

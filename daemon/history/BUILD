@@ -21,6 +21,7 @@ cc_library(
         ":database",
         "//proto/stepscope:run",
         "//runtime/core:status_macros",
+        "//runtime/session:stored_settings",
         "@deps//:absl",
     ],
 )

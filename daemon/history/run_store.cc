@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/core/status_macros.h"
+#include "runtime/session/stored_settings.h"
 
 namespace stepscope {
 namespace {
@@ -33,6 +34,27 @@ proto::RunSummary ReadSummary(std::string_view bytes) {
     summary.set_model_name("(damaged)");
   }
   return summary;
+}
+
+// `run` holds all but its summary as unknown fields. Version 0.1.0 stored no
+// settings, so they are worked out from the options and the machine.
+void CompleteSettings(proto::Run& run) {
+  proto::Run parsed;
+  *parsed.mutable_summary() = run.summary();
+  for (int i = 0; i < run.unknown_fields().field_count(); ++i) {
+    const google::protobuf::UnknownField& field = run.unknown_fields().field(i);
+    if (field.number() == proto::Run::kSettingsFieldNumber) return;
+    if (field.type() != google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED)
+      continue;
+    if ((field.number() == proto::Run::kOptionsFieldNumber &&
+         !parsed.mutable_options()->ParseFromString(
+             field.length_delimited())) ||
+        (field.number() == proto::Run::kMachineFieldNumber &&
+         !parsed.mutable_machine()->ParseFromString(field.length_delimited())))
+      return;
+  }
+  AddMissingSettings(parsed);
+  if (parsed.has_settings()) *run.mutable_settings() = parsed.settings();
 }
 
 absl::Status NoSuchRun(int64_t run_id) {
@@ -187,6 +209,7 @@ absl::StatusOr<proto::Run> RunStore::GetForSending(int64_t run_id) {
   // That copy has neither the id nor the latest name.
   fields.DeleteByNumber(proto::Run::kSummaryFieldNumber);
   run.mutable_summary()->set_run_id(run_id);
+  CompleteSettings(run);
   return run;
 }
 

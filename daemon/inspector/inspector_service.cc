@@ -4,15 +4,15 @@
 
 #include <limits>
 #include <set>
+#include <type_traits>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/log/log.h"
 #include "daemon/experiments/rerun.h"
 #include "daemon/experiments/tuning.h"
-#include "daemon/runner/feed_value.h"
-#include "daemon/runner/gpu_checks.h"
-#include "daemon/runner/runner.h"
+#include "daemon/inspector/gpu_checks.h"
+#include "daemon/inspector/run_messages.h"
 #include "daemon/state/daemon_state.h"
 #include "daemon/transport/grpc_status.h"
 #include "daemon/transport/wire_message.h"
@@ -20,7 +20,10 @@
 #include "runtime/core/status_macros.h"
 #include "runtime/devices/gpu/installed_gpus.h"
 #include "runtime/ops/gpu_registry.h"
+#include "runtime/runner/runner.h"
+#include "runtime/session/pin_outcome.h"
 #include "runtime/session/settings.h"
+#include "runtime/session/stored_settings.h"
 
 namespace stepscope {
 namespace {
@@ -33,9 +36,11 @@ constexpr size_t kMaxResultBytes = std::numeric_limits<int>::max() - (1 << 20);
 
 template <typename Event>
 RunProgressCallback ProgressTo(grpc::ServerWriter<Event>& events) {
-  return [&events](const proto::RunProgress& progress) {
+  return [&events](const RunProgress& progress) {
     Event event;
-    *event.mutable_progress() = progress;
+    event.mutable_progress()->set_phase(progress.phase);
+    event.mutable_progress()->set_steps_done(progress.steps_done);
+    event.mutable_progress()->set_steps_total(progress.steps_total);
     events.Write(event);
   };
 }
@@ -113,47 +118,39 @@ class InspectorService final : public proto::Inspector::Service {
 
   grpc::Status InspectModel(ServerContext*, const proto::ModelSpec* request,
                             proto::ModelInfo* response) override {
-    absl::StatusOr<proto::ModelInfo> info =
-        stepscope::InspectModel(*request, daemon_.allocator);
-    daemon_.allocator.ReleaseSpareBlocks();
-    return Reply(std::move(info), *response);
+    const auto model = daemon_.models.Open(ToModelSource(*request));
+    if (model.ok()) {
+      *response = (*model)->info();
+      *response->mutable_init_nodes() = request->init_nodes();
+    }
+    return Finish(model.status());
   }
 
   grpc::Status CheckOptions(ServerContext*, const proto::Options* request,
                             proto::OptionsReport* response) override {
-    return Reply(Check(*request), *response);
+    return Reply(Check(*request, nullptr), *response);
   }
 
   grpc::Status CheckModelOptions(ServerContext*,
                                  const proto::CheckModelOptionsRequest* request,
                                  proto::OptionsReport* response) override {
-    const absl::StatusOr<proto::Options> options =
-        daemon_.defaults.ApplyTo(request->options());
-    if (!options.ok()) return Finish(options.status());
-    absl::StatusOr<proto::OptionsReport> report = stepscope::CheckModelOptions(
-        request->model(), *options, daemon_.allocator);
-    daemon_.allocator.ReleaseSpareBlocks();
-    return Reply(std::move(report), *response);
+    return Reply(Check(request->options(), &request->model()), *response);
   }
 
   grpc::Status RunModel(ServerContext* context,
                         const proto::RunModelRequest* request,
                         EventWriter* events) override {
-    SettleFeeds(Writable(request));
-    return StreamRun(*context, *request, *events,
-                     [&](const proto::RunModelRequest& completed,
-                         Cancellation& cancellation) {
-                       return RunAndRecord(*context, completed, cancellation,
-                                           *events);
-                     });
+    return StreamRun(*context, *events, [&](const RunContext& run_context) {
+      return RunAndRecord(*context, Writable(request), run_context);
+    });
   }
 
   grpc::Status Rerun(ServerContext* context, const proto::RerunRequest* request,
                      grpc::ServerWriter<proto::RerunEvent>* events) override {
     return StreamRun(
-        *context, {}, *events,
-        [&](const proto::RunModelRequest&,
-            Cancellation& cancellation) -> absl::StatusOr<proto::RerunResult> {
+        *context, *events,
+        [&](const RunContext& run_context)
+            -> absl::StatusOr<proto::RerunResult> {
           RETURN_IF_ERROR(CheckRunName(request->name()));
           ASSIGN_OR_RETURN(
               const proto::Run first,
@@ -162,15 +159,16 @@ class InspectorService final : public proto::Inspector::Service {
               const proto::Run second,
               daemon_.history->GetUntraced(request->second_run_id()));
           proto::RerunRequest& rerun = Writable(request);
-          SettleFeeds(rerun);
+          ASSIGN_OR_RETURN(
+              const std::vector<GivenInput> inputs,
+              TakeInputs(*rerun.mutable_feeds(), daemon_.allocator));
           std::set<std::string> files(rerun.input_files().begin(),
                                       rerun.input_files().end());
           for (const proto::Run* run : {&first, &second})
             files.insert(run->input_files().begin(), run->input_files().end());
           rerun.mutable_input_files()->Assign(files.begin(), files.end());
-          return stepscope::Rerun(
-              rerun, first, second,
-              Lab(rerun, cancellation, ProgressTo(*events)));
+          return stepscope::Rerun(rerun, inputs, first, second,
+                                  ForExperiment(rerun, run_context));
         });
   }
 
@@ -181,40 +179,42 @@ class InspectorService final : public proto::Inspector::Service {
       *event.mutable_trial() = trial;
       events->Write(event);
     };
-    SettleFeeds(*Writable(request).mutable_run());
     return StreamRun(
-        *context, request->run(), *events,
-        [&](const proto::RunModelRequest& start, Cancellation& cancellation) {
+        *context, *events,
+        [&](const RunContext& run_context)
+            -> absl::StatusOr<proto::TuneResult> {
+          ASSIGN_OR_RETURN(const RunSpec start,
+                           SpecOf(*Writable(request).mutable_run()));
           return TuneModel(start, request->settings(),
-                           Lab(start, cancellation, ProgressTo(*events)),
+                           ForExperiment(request->run(), run_context),
                            send_trial);
         });
   }
 
   grpc::Status CheckGpus(ServerContext* context, const proto::CheckGpusRequest*,
                          proto::GpuComparisons* response) override {
-    auto report = AsRun(
-        *context, {},
-        [&](const proto::RunModelRequest& request, Cancellation& cancellation) {
-          return stepscope::CheckGpus(request.options(), daemon_.allocator,
-                                      cancellation);
-        });
+    auto report =
+        AsRun(*context, {},
+              [&](const RunContext& run_context)
+                  -> absl::StatusOr<proto::GpuComparisons> {
+                ASSIGN_OR_RETURN(const Settings settings, SettingsOf({}));
+                return stepscope::CheckGpus(settings, daemon_.allocator,
+                                            run_context.cancellation);
+              });
     if (report.ok())
       report->set_no_gpu_reason(ToWireMessage(report->no_gpu_reason()));
     return Reply(std::move(report), *response);
   }
 
   grpc::Status VerifyModel(ServerContext* context,
-                           const proto::RunModelRequest* given,
+                           const proto::RunModelRequest* request,
                            proto::GpuComparisons* response) override {
-    SettleFeeds(Writable(given));
-    return Reply(AsRun(*context, *given,
-                       [&](const proto::RunModelRequest& request,
-                           Cancellation& cancellation) {
-                         return stepscope::VerifyModel(request, Host(),
-                                                       cancellation);
-                       }),
-                 *response);
+    const auto verify = [&](const RunContext& run_context)
+        -> absl::StatusOr<proto::GpuComparisons> {
+      ASSIGN_OR_RETURN(const RunSpec spec, SpecOf(Writable(request)));
+      return stepscope::VerifyModel(spec, run_context);
+    };
+    return Reply(AsRun(*context, {}, verify), *response);
   }
 
   grpc::Status ListRuns(ServerContext*, const proto::ListRunsRequest*,
@@ -237,6 +237,7 @@ class InspectorService final : public proto::Inspector::Service {
     {
       proto::Run run = std::move(Writable(request));
       run.mutable_summary()->set_engine("imported");
+      run.clear_settings();
       status = daemon_.Record(run);
       *response = run.summary();
     }
@@ -249,12 +250,15 @@ class InspectorService final : public proto::Inspector::Service {
   grpc::Status RecordEager(ServerContext* context,
                            const proto::RecordEagerRequest* request,
                            proto::RunSummary* response) override {
-    const auto record =
-        [&](const proto::RunModelRequest&,
-            Cancellation& cancellation) -> absl::StatusOr<proto::RunSummary> {
+    const auto record = [&](const RunContext& run_context)
+        -> absl::StatusOr<proto::RunSummary> {
       RETURN_IF_ERROR(CheckRunName(request->name()));
-      ASSIGN_OR_RETURN(proto::Run run, daemon_.recorder.Record(
-                                           request->seconds(), cancellation));
+      ASSIGN_OR_RETURN(proto::Run run,
+                       daemon_.recorder.Record(request->seconds(),
+                                               run_context.cancellation));
+      // A window may cover several clients, so it gets the daemon's defaults.
+      ASSIGN_OR_RETURN(const Settings settings, SettingsOf({}));
+      *run.mutable_settings() = ToEffectiveSettings(settings);
       run.mutable_summary()->set_name(request->name());
       RETURN_IF_ERROR(daemon_.Record(run));
       return run.summary();
@@ -300,33 +304,38 @@ class InspectorService final : public proto::Inspector::Service {
     return Finish(result.status());
   }
 
+  // Resolves a client's options, with the daemon's defaults for what they leave
+  // unset.
   absl::StatusOr<Settings> SettingsOf(const proto::Options& own) const {
     ASSIGN_OR_RETURN(const proto::Options options,
                      daemon_.defaults.ApplyTo(own));
-    return ResolveSettings(options);
+    return ResolveSettings(options, OptionsFrom::kModelRun);
   }
 
-  absl::StatusOr<proto::OptionsReport> Check(const proto::Options& own) const {
+  // `spec` may be null. The model is opened only if an option names nodes.
+  absl::StatusOr<proto::OptionsReport> Check(
+      const proto::Options& own, const proto::ModelSpec* spec) const {
     ASSIGN_OR_RETURN(Settings settings, SettingsOf(own));
-    return std::move(settings.report);
+    if (spec == nullptr || settings.passes.pins.empty())
+      return std::move(settings.report);
+    ASSIGN_OR_RETURN(const auto model,
+                     daemon_.models.Open(ToModelSource(*spec)));
+    return ReportForGraph(settings, model->graph());
   }
 
-  template <typename Request>
-  void SettleFeeds(Request& request) {
-    for (proto::Feed& feed : *request.mutable_feeds())
-      SettleFeed(feed, daemon_.allocator);
+  // Takes the feeds out of the request. A bad name or option is found here, so
+  // that the error does not wait for a large model.
+  absl::StatusOr<RunSpec> SpecOf(proto::RunModelRequest& request) const {
+    RETURN_IF_ERROR(CheckRunName(request.name()));
+    ASSIGN_OR_RETURN(Settings settings, SettingsOf(request.options()));
+    return TakeRunSpec(request, std::move(settings), daemon_.allocator);
   }
 
-  SessionHost Host() const {
-    return {.allocator = &daemon_.allocator, .files = daemon_.allowed_files};
-  }
-
-  // Calls `work` with the daemon's defaults in the request, and with the daemon
-  // counted as busy.
+  // Calls `work` with the daemon counted as busy. The client can cancel it.
   template <typename Work>
-  std::invoke_result_t<Work, const proto::RunModelRequest&, Cancellation&>
-  AsRun(const ServerContext& context, proto::RunModelRequest request,
-        const Work& work) {
+  std::invoke_result_t<Work, const RunContext&> AsRun(
+      const ServerContext& context, RunProgressCallback on_progress,
+      const Work& work) {
     ++daemon_.active_runs;
     const absl::Cleanup end_run = [this] {
       daemon_.allocator.ReleaseSpareBlocks();
@@ -334,40 +343,52 @@ class InspectorService final : public proto::Inspector::Service {
     };
     CallWatcher::Call call(daemon_.calls,
                            [&context] { return context.IsCancelled(); });
-    RETURN_IF_ERROR(CheckRunName(request.name()));
-    ASSIGN_OR_RETURN(*request.mutable_options(),
-                     daemon_.defaults.ApplyTo(request.options()));
-    return work(request, call.cancellation());
+    auto result = work(RunContext{.models = daemon_.models,
+                                  .host = {.allocator = &daemon_.allocator,
+                                           .files = daemon_.allowed_files},
+                                  .cancellation = call.cancellation(),
+                                  .on_progress = std::move(on_progress)});
+    // A cancelled session says only that it was closed.
+    if (!result.ok()) RETURN_IF_ERROR(call.cancellation().status());
+    return result;
   }
 
-  // The same for a call that ends by streaming its result.
+  // Does the same for a call that streams its progress and then its result.
   template <typename Event, typename Work>
   grpc::Status StreamRun(const ServerContext& context,
-                         const proto::RunModelRequest& request,
                          grpc::ServerWriter<Event>& events, const Work& work) {
     Event last;
     const grpc::Status status =
-        Reply(AsRun(context, request, work), *last.mutable_result());
+        Reply(AsRun(context, ProgressTo(events), work), *last.mutable_result());
     if (status.ok()) events.Write(last);
     return status;
   }
 
   template <typename Request>
-  Laboratory Lab(const Request& request, Cancellation& cancellation,
-                 RunProgressCallback on_progress) {
-    return {Host(), cancellation, daemon_.identity.machine(),
-            std::move(on_progress), [this, &request](proto::Run& run) {
+  ExperimentContext ForExperiment(const Request& request,
+                                  const RunContext& run_context) {
+    return {run_context, daemon_.identity.machine(),
+            [this, &request](proto::Run& run) {
               Label(request, run);
               return daemon_.Record(run);
             }};
   }
 
-  absl::StatusOr<proto::RunResult> RunAndRecord(
-      const ServerContext& context, const proto::RunModelRequest& request,
-      Cancellation& cancellation, EventWriter& events) {
+  absl::StatusOr<proto::RunResult> RunAndRecord(const ServerContext& context,
+                                                proto::RunModelRequest& request,
+                                                const RunContext& run_context) {
+    ASSIGN_OR_RETURN(const RunSpec spec, SpecOf(request));
+    const StepCounts counts = {.warmup = request.warmup_steps(),
+                               .timed = request.timed_steps(),
+                               .traced = request.traced_steps()};
+    proto::RunResult result;
+    const auto add_outputs = [&](const StartedRun& started) {
+      return request.return_outputs() ? AddOutputs(started, result)
+                                      : absl::OkStatus();
+    };
     ASSIGN_OR_RETURN(
-        proto::RunResult result,
-        stepscope::RunModel(request, Host(), cancellation, ProgressTo(events)));
+        *result.mutable_run(),
+        stepscope::RunModel(spec, counts, run_context, add_outputs));
 
     if (context.IsCancelled()) return absl::CancelledError();
     if (result.ByteSizeLong() > kMaxResultBytes) {

@@ -7,7 +7,7 @@ cc_library(
     srcs = ["master_service.cc"],
     hdrs = ["master_service.h"],
     deps = [
-        ":client_session",
+        ":master_session",
         "//daemon/state:daemon_state",
         "//daemon/transport:byte_buffer",
         "//daemon/transport:grpc_status",
@@ -17,23 +17,22 @@ cc_library(
 )
 
 cc_library(
-    name = "client_session",
-    srcs = ["client_session.cc"],
+    name = "master_session",
+    srcs = ["master_session.cc"],
     hdrs = [
-        "client_session.h",
+        "master_session.h",
     ],
     deps = [
         ":client_history",
-        ":cluster_session",
+        ":cluster_workers",
         ":handle_table",
-        ":open_partial_run",
         ":recent_requests",
         ":tensor_messages",
         "//daemon/state:daemon_state",
         "//runtime/formats:graph_def",
         "//runtime/session",
         "//runtime/session:debug_options",
-        "//runtime/session:partial_run",
+        "//runtime/session:settings",
     ],
 )
 
@@ -49,6 +48,7 @@ cc_library(
         "//runtime/ops:op",
         "//runtime/profile/report:watch_notes",
         "//runtime/session:settings",
+        "//runtime/session:stored_settings",
     ],
 )
 
@@ -101,25 +101,15 @@ cc_test(
 )
 
 cc_library(
-    name = "cluster_session",
-    srcs = ["cluster_session.cc"],
-    hdrs = ["cluster_session.h"],
+    name = "cluster_workers",
+    srcs = ["cluster_workers.cc"],
+    hdrs = ["cluster_workers.h"],
     deps = [
         "//daemon/cluster:master",
         "//proto/stepscope:options",
         "//proto/tensorflow:master",
         "//runtime/session:plan_cache",
         "//runtime/session:settings",
-    ],
-)
-
-cc_library(
-    name = "open_partial_run",
-    srcs = ["open_partial_run.cc"],
-    hdrs = ["open_partial_run.h"],
-    deps = [
-        "//daemon/cluster:cluster_step",
-        "//runtime/session:partial_run",
     ],
 )
 

@@ -8,6 +8,7 @@
 #include "runtime/ops/registry.h"
 #include "runtime/profile/report/watch_notes.h"
 #include "runtime/session/settings.h"
+#include "runtime/session/stored_settings.h"
 
 namespace stepscope {
 namespace {
@@ -31,6 +32,7 @@ absl::Status ClientHistory::Report(const PinTargets& targets,
                                    proto::Run& run) const {
   ASSIGN_OR_RETURN(Settings settings, ResolveSettings(run.options(), source_));
   ReportPins(settings.passes, targets, settings.report);
+  *run.mutable_settings() = ToEffectiveSettings(settings);
   *run.mutable_options_report() = std::move(settings.report);
   return absl::OkStatus();
 }

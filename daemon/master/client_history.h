@@ -21,15 +21,13 @@ struct DaemonState;
 class ClientHistory {
  public:
   // `name` stands for the graph in the list of runs.
-  ClientHistory(const DaemonState& daemon, std::string name)
-      : daemon_(daemon), name_(std::move(name)) {}
-
-  // Before any step.
-  void set_source(OptionsFrom source) { source_ = source; }
+  ClientHistory(const DaemonState& daemon, std::string name, OptionsFrom source)
+      : daemon_(daemon), name_(std::move(name)), source_(source) {}
 
   void CountOps(const tensorflow::GraphDef& nodes);
 
-  // Adds the outcomes on the options that `run` has.
+  // Resolves the options of `run`, which are the session's with those of one
+  // step, and adds their outcomes and the effective settings.
   absl::Status Report(const PinTargets& targets, proto::Run& run) const;
 
   // `run` has its options and their outcomes, and what the step recorded. A
@@ -44,7 +42,7 @@ class ClientHistory {
 
   const DaemonState& daemon_;
   const std::string name_;
-  OptionsFrom source_ = OptionsFrom::kTensorFlowClient;
+  const OptionsFrom source_;
   mutable std::mutex mutex_;
   std::map<std::string, int64_t> nodes_by_op_;
 };

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "daemon/master/client_session.h"
+#include "daemon/master/master_session.h"
 #include "daemon/state/daemon_state.h"
 #include "daemon/transport/byte_buffer.h"
 #include "daemon/transport/grpc_status.h"
@@ -44,7 +44,7 @@ class MasterService final : public tf::MasterService::Service {
   grpc::Status ExtendSession(ServerContext*,
                              const tf::ExtendSessionRequest* request,
                              tf::ExtendSessionResponse* response) override {
-    return ToClient(InSession(*request, [&](ClientSession& session) {
+    return ToClient(InSession(*request, [&](MasterSession& session) {
       return session.Extend(*request, *response);
     }));
   }
@@ -66,14 +66,14 @@ class MasterService final : public tf::MasterService::Service {
   grpc::Status PartialRunSetup(ServerContext*,
                                const tf::PartialRunSetupRequest* request,
                                tf::PartialRunSetupResponse* response) override {
-    return ToClient(InSession(*request, [&](ClientSession& session) {
+    return ToClient(InSession(*request, [&](MasterSession& session) {
       return session.SetUpPartialRun(*request, *response);
     }));
   }
 
   grpc::Status Reset(ServerContext*, const tf::ResetRequest* request,
                      tf::ResetResponse*) override {
-    for (const std::shared_ptr<ClientSession>& session :
+    for (const std::shared_ptr<MasterSession>& session :
          daemon_.sessions.RemoveAll())
       session->Close();
     daemon_.ClearContainers(
@@ -84,7 +84,7 @@ class MasterService final : public tf::MasterService::Service {
   grpc::Status MakeCallable(ServerContext*,
                             const tf::MakeCallableRequest* request,
                             tf::MakeCallableResponse* response) override {
-    return ToClient(InSession(*request, [&](ClientSession& session) {
+    return ToClient(InSession(*request, [&](MasterSession& session) {
       return session.MakeCallable(*request, *response);
     }));
   }
@@ -92,7 +92,7 @@ class MasterService final : public tf::MasterService::Service {
   grpc::Status ReleaseCallable(ServerContext*,
                                const tf::ReleaseCallableRequest* request,
                                tf::ReleaseCallableResponse*) override {
-    return ToClient(InSession(*request, [&](ClientSession& session) {
+    return ToClient(InSession(*request, [&](MasterSession& session) {
       return session.ReleaseCallable(request->handle());
     }));
   }
@@ -136,7 +136,7 @@ class MasterService final : public tf::MasterService::Service {
     if (!request) return {grpc::INTERNAL, "the request is no RunStepRequest"};
     tf::RunStepResponse response;
     const absl::Status status =
-        InSession(request->message, [&](ClientSession& session) {
+        InSession(request->message, [&](MasterSession& session) {
           CallWatcher::Call call(daemon_.calls,
                                  [&context] { return context.IsCancelled(); });
           return session.RunStep(*request, call.cancellation(), response);
@@ -161,7 +161,7 @@ class MasterService final : public tf::MasterService::Service {
       return {grpc::INTERNAL, "the request is no RunCallableRequest"};
     tf::RunCallableResponse response;
     const absl::Status status =
-        InSession(request->message, [&](ClientSession& session) {
+        InSession(request->message, [&](MasterSession& session) {
           CallWatcher::Call call(daemon_.calls,
                                  [&context] { return context.IsCancelled(); });
           return session.RunCallable(*request, call.cancellation(), response);
@@ -174,8 +174,8 @@ class MasterService final : public tf::MasterService::Service {
   template <typename Request>
   absl::Status InSession(
       const Request& request,
-      absl::FunctionRef<absl::Status(ClientSession&)> serve) {
-    ASSIGN_OR_RETURN(const std::shared_ptr<ClientSession> session,
+      absl::FunctionRef<absl::Status(MasterSession&)> serve) {
+    ASSIGN_OR_RETURN(const std::shared_ptr<MasterSession> session,
                      daemon_.sessions.Find(request.session_handle(), Now()));
     return daemon_.Answer(TagNode(serve(*session)));
   }
@@ -186,8 +186,8 @@ class MasterService final : public tf::MasterService::Service {
     response.set_session_handle(SessionTable::NewHandle());
     CallWatcher::Call call(daemon_.calls,
                            [&context] { return context.IsCancelled(); });
-    ASSIGN_OR_RETURN(std::shared_ptr<ClientSession> session,
-                     ClientSession::Create(request, response.session_handle(),
+    ASSIGN_OR_RETURN(std::shared_ptr<MasterSession> session,
+                     MasterSession::Create(request, response.session_handle(),
                                            daemon_, call.cancellation()));
     // A client that never learns the handle could not close it.
     if (context.IsCancelled()) return absl::CancelledError();
@@ -201,7 +201,7 @@ class MasterService final : public tf::MasterService::Service {
     if (handle.empty()) {
       ASSIGN_OR_RETURN(devices, daemon_.DefaultDevices(daemon_.task.name));
     } else {
-      ASSIGN_OR_RETURN(const std::shared_ptr<ClientSession> session,
+      ASSIGN_OR_RETURN(const std::shared_ptr<MasterSession> session,
                        daemon_.sessions.Find(handle, Now()));
       devices.assign(session->devices().begin(), session->devices().end());
       for (const tf::DeviceAttributes& device : session->other_devices())

@@ -18,7 +18,7 @@
 
 namespace stepscope {
 
-class ClientSession;
+class MasterSession;
 
 // Thread-safe. A session counts as in use while anyone else holds it.
 class UntypedSessionTable {
@@ -99,7 +99,7 @@ class SessionTableOf : public UntypedSessionTable {
   }
 };
 
-using SessionTable = SessionTableOf<ClientSession>;
+using SessionTable = SessionTableOf<MasterSession>;
 
 }  // namespace stepscope
 

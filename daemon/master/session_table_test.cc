@@ -11,12 +11,12 @@ constexpr SessionTable::Time kStart;
 constexpr std::chrono::seconds kSecond(1);
 
 // The table looks only at who holds a session, never at the session.
-std::shared_ptr<ClientSession> NewSession() {
+std::shared_ptr<MasterSession> NewSession() {
   return {std::make_shared<int>(), nullptr};
 }
 
 absl::StatusOr<std::string> Add(SessionTable& table,
-                                std::shared_ptr<ClientSession> session,
+                                std::shared_ptr<MasterSession> session,
                                 SessionTable::Time now) {
   std::string handle = SessionTable::NewHandle();
   absl::Status status = table.Add(handle, std::move(session), now);
@@ -37,7 +37,7 @@ TEST(SessionTable, DropsOnlyAbandonedSessions) {
   SessionTable table;
   const std::string abandoned = Add(table, NewSession(), kStart).value();
   const std::string used_later = Add(table, NewSession(), kStart).value();
-  const std::shared_ptr<ClientSession> in_a_step = NewSession();
+  const std::shared_ptr<MasterSession> in_a_step = NewSession();
   ASSERT_TRUE(Add(table, in_a_step, kStart).ok());
   ASSERT_TRUE(table.Find(used_later, kStart + kSecond).ok());
 

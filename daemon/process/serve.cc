@@ -29,14 +29,14 @@
 namespace stepscope {
 namespace {
 
-struct Entrance {
+struct ListeningSocket {
   std::unique_ptr<Listener> listener;
   // The socket that it leads to, or empty if it leads to the daemon.
   std::string forwards_to;
 };
 
 // The Unix socket, then the forwarded ports, then TCP if it was asked for.
-using Entrances = std::vector<Entrance>;
+using ListeningSockets = std::vector<ListeningSocket>;
 
 constexpr int kHousekeepingIntervalMs = 1000;
 
@@ -84,59 +84,58 @@ absl::Status KeepPorts(const Handover& handover, Flags& flags) {
   return absl::OkStatus();
 }
 
-void PrepareHandover(const Entrances& entrances, Handover& handover) {
+void PrepareHandover(const ListeningSockets& sockets, Handover& handover) {
   handover.tcp_addresses.clear();
-  for (const Entrance& entrance : entrances) {
-    if (entrance.listener->is_tcp())
-      handover.tcp_addresses.push_back(entrance.listener->address());
+  for (const ListeningSocket& listening : sockets) {
+    if (listening.listener->is_tcp())
+      handover.tcp_addresses.push_back(listening.listener->address());
   }
   // The state directory may have been removed, and be another daemon's by now.
-  if (!entrances.front().listener->HasItsFile()) handover.ownership = {};
+  if (!sockets.front().listener->HasItsFile()) handover.ownership = {};
 }
 
 // The socket comes first, so whoever sees the port open can count on both.
-absl::StatusOr<Entrances> Listen(const Flags& flags,
-                                 const StateDir& directory) {
-  Entrances entrances;
-  ASSIGN_OR_RETURN(entrances.emplace_back().listener,
+absl::StatusOr<ListeningSockets> Listen(const Flags& flags,
+                                        const StateDir& directory) {
+  ListeningSockets sockets;
+  ASSIGN_OR_RETURN(sockets.emplace_back().listener,
                    Listener::OnUnixSocket(directory.socket_path()));
   for (const ForwardedPort& port : flags.forwards) {
     ASSIGN_OR_RETURN(auto listener, Listener::OnTcp(port.address, geteuid()));
-    entrances.push_back({std::move(listener), port.socket_path});
+    sockets.push_back({std::move(listener), port.socket_path});
   }
   if (flags.listen) {
     std::optional<uid_t> only_user;
     if (flags.listen->IsLoopback()) only_user = geteuid();
-    ASSIGN_OR_RETURN(entrances.emplace_back().listener,
+    ASSIGN_OR_RETURN(sockets.emplace_back().listener,
                      Listener::OnTcp(*flags.listen, only_user));
   }
-  return entrances;
+  return sockets;
 }
 
 proto::DaemonStatus Identity(const Flags& flags, const StateDir& directory,
-                             const Entrances& entrances) {
+                             const ListeningSockets& sockets) {
   proto::DaemonStatus status;
   status.set_version(kVersion);
   status.set_build_id(ReadBuildId("/proc/self/exe"));
   status.set_pid(getpid());
   // A path need not be UTF-8.
   status.set_state_dir(ToWireMessage(directory.path()));
-  if (flags.listen)
-    status.set_tcp_address(entrances.back().listener->address());
+  if (flags.listen) status.set_tcp_address(sockets.back().listener->address());
   status.set_auto_started(flags.auto_started);
   status.set_tensor_bytes_limit(flags.memory_limit_bytes);
   *status.mutable_machine() = DescribeMachine();
   return status;
 }
 
-void Admit(const Entrance& entrance, Server& server) {
-  const Listener& listener = *entrance.listener;
+void Admit(const ListeningSocket& listening, Server& server) {
+  const Listener& listener = *listening.listener;
   absl::StatusOr<FileDescriptor> connection = listener.Accept();
   absl::Status status = connection.status();
   if (connection.ok() && connection->is_open()) {
-    status = entrance.forwards_to.empty()
+    status = listening.forwards_to.empty()
                  ? server.Adopt(*std::move(connection), listener.is_tcp())
-                 : Forward(*std::move(connection), entrance.forwards_to);
+                 : Forward(*std::move(connection), listening.forwards_to);
   }
   if (!status.ok()) LOG_EVERY_N_SEC(WARNING, 1) << status.message();
   // With no descriptor to spare, the connection stays queued and poll() spins.
@@ -151,6 +150,7 @@ void KeepHouse(const Flags& flags, const Listener& socket,
                         daemon.eager_contexts.DropExpired(now) +
                         daemon.worker_sessions.DropExpired(now))
     LOG(INFO) << "closed " << count << " abandoned sessions";
+  daemon.models.DropExpired(now);
   daemon.task.steps.DropUnused(now);
   daemon.task.tensors.DropUnused();
   daemon.members.Check();
@@ -167,13 +167,14 @@ void KeepHouse(const Flags& flags, const Listener& socket,
 }
 
 // Returns whether the daemon is to restart.
-bool AdmitUntilStopped(const Flags& flags, const Entrances& entrances,
+bool AdmitUntilStopped(const Flags& flags, const ListeningSockets& sockets,
                        const sigset_t& stop_signals, Server& server,
                        DaemonState& daemon) {
   const FileDescriptor signals(signalfd(-1, &stop_signals, SFD_CLOEXEC));
   std::vector<pollfd> events;
-  for (const Entrance& entrance : entrances)
-    events.push_back({.fd = entrance.listener->descriptor(), .events = POLLIN});
+  for (const ListeningSocket& listening : sockets)
+    events.push_back(
+        {.fd = listening.listener->descriptor(), .events = POLLIN});
   events.push_back({.fd = daemon.lifetime.stop_descriptor(), .events = POLLIN});
   events.push_back({.fd = signals.get(), .events = POLLIN});
 
@@ -183,9 +184,8 @@ bool AdmitUntilStopped(const Flags& flags, const Entrances& entrances,
     // A client that comes after a fault is turned away, and waits for the
     // restart.
     const absl::Status gpu_fault = InstalledGpus::Get()->lasting_fault();
-    for (size_t index = 0; gpu_fault.ok() && index < entrances.size();
-         ++index) {
-      if (events[index].revents != 0) Admit(entrances[index], server);
+    for (size_t index = 0; gpu_fault.ok() && index < sockets.size(); ++index) {
+      if (events[index].revents != 0) Admit(sockets[index], server);
     }
     signalfd_siginfo signal = {};
     if (events.back().revents != 0 &&
@@ -193,7 +193,7 @@ bool AdmitUntilStopped(const Flags& flags, const Entrances& entrances,
       daemon.lifetime.RequestStop(signal.ssi_signo == SIGINT ? "got SIGINT"
                                                              : "got SIGTERM");
     }
-    KeepHouse(flags, *entrances.front().listener, daemon);
+    KeepHouse(flags, *sockets.front().listener, daemon);
     if (!gpu_fault.ok() && !daemon.lifetime.stopping()) {
       daemon.lifetime.RequestStop(gpu_fault.message());
       return true;
@@ -228,8 +228,8 @@ absl::StatusOr<bool> ServeUntilStopped(const Flags& flags, Handover& handover) {
     return absl::ErrnoToStatus(errno, "cannot change to the root directory");
   ASSIGN_OR_RETURN(std::unique_ptr<RunStore> history,
                    RunStore::Open(directory.history_path()));
-  ASSIGN_OR_RETURN(Entrances entrances, Listen(flags, directory));
-  DaemonState daemon(Identity(flags, directory, entrances), std::move(defaults),
+  ASSIGN_OR_RETURN(ListeningSockets sockets, Listen(flags, directory));
+  DaemonState daemon(Identity(flags, directory, sockets), std::move(defaults),
                      std::move(history), flags.allowed_files, flags.membership);
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server,
                    Server::Start(daemon, flags.tls_dir));
@@ -238,7 +238,7 @@ absl::StatusOr<bool> ServeUntilStopped(const Flags& flags, Handover& handover) {
   if (!daemon.task.cluster.empty())
     LOG(INFO) << "this is " << daemon.task.name << ", in a cluster of "
               << daemon.task.cluster.size();
-  for (const auto& [listener, forwards_to] : entrances) {
+  for (const auto& [listener, forwards_to] : sockets) {
     if (forwards_to.empty())
       LOG(INFO) << "listening on " << listener->address();
     else
@@ -252,12 +252,12 @@ absl::StatusOr<bool> ServeUntilStopped(const Flags& flags, Handover& handover) {
   LOG(INFO) << "stepscoped " << kVersion << " (pid " << getpid()
             << ") is ready";
   const bool restarts =
-      AdmitUntilStopped(flags, entrances, stop_signals, *server, daemon);
+      AdmitUntilStopped(flags, sockets, stop_signals, *server, daemon);
 
   LOG(INFO) << (restarts ? "restarting: " : "stopping: ")
             << daemon.lifetime.stop_reason();
-  if (restarts) PrepareHandover(entrances, handover);
-  entrances.clear();
+  if (restarts) PrepareHandover(sockets, handover);
+  sockets.clear();
   // A second signal ends a daemon that a long kernel holds up.
   pthread_sigmask(SIG_UNBLOCK, &stop_signals, nullptr);
   return restarts;

@@ -21,6 +21,7 @@ cc_library(
         "//runtime/devices:device",
         "//runtime/ops:file_access",
         "//runtime/ops:resource_store",
+        "//runtime/runner:model_cache",
         "//runtime/session:settings",
         "@deps//:absl",
     ],
@@ -53,8 +54,8 @@ cc_library(
     srcs = ["call_watcher.cc"],
     hdrs = ["call_watcher.h"],
     deps = [
-        "//daemon/contention:working_thread",
         "//runtime/core:cancellation",
+        "//runtime/runner/contention:working_thread",
         "@deps//:absl",
     ],
 )

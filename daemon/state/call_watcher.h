@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "daemon/contention/working_thread.h"
 #include "runtime/core/cancellation.h"
+#include "runtime/runner/contention/working_thread.h"
 
 namespace stepscope {
 

@@ -24,7 +24,9 @@ proto::DaemonStatus DaemonState::Status() const {
       std::chrono::duration<double>(lifetime.uptime()).count());
   status.set_open_sessions(OpenSessions());
   status.set_active_runs(active_runs);
-  status.set_tensor_bytes_in_use(allocator.bytes_in_use());
+  const ModelCache::MemoryUse memory = models.memory_use();
+  status.set_tensor_bytes_in_use(memory.others);
+  status.set_cached_model_bytes(memory.idle_models);
   status.set_history_version(history->version());
   return status;
 }

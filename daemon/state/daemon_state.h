@@ -21,6 +21,7 @@
 #include "runtime/devices/device.h"
 #include "runtime/ops/file_access.h"
 #include "runtime/ops/resource_store.h"
+#include "runtime/runner/model_cache.h"
 
 namespace stepscope {
 
@@ -39,7 +40,7 @@ struct DaemonState {
   bool IsBusy() const { return active_runs > 0 || OpenSessions() > 0; }
   int OpenSessions() const { return sessions.size() + worker_sessions.size(); }
 
-  // Those of a session that sets no option.
+  // The devices of a session that sets no option.
   absl::StatusOr<std::vector<Device>> DefaultDevices(
       std::string_view task_name = kLocalTask);
 
@@ -48,7 +49,8 @@ struct DaemonState {
   absl::StatusOr<std::string> CollectiveLeader(
       const tensorflow::ConfigProto& config) const;
 
-  // Of `shared_resources`. None means the default one.
+  // Clears containers of `shared_resources`. An empty list means the default
+  // container.
   void ClearContainers(const std::vector<std::string>& containers);
 
   // The UNAVAILABLE of each call that a stop cuts short.
@@ -64,15 +66,17 @@ struct DaemonState {
   const DefaultOptions defaults;
   const std::unique_ptr<RunStore> history;
   const FileAccess allowed_files;
-  // Before the resources and sessions, whose tensors it must outlive.
+  // The allocator comes before everything that holds tensors, which it must
+  // outlive.
   HostAllocator allocator;
+  ModelCache models{allocator};
   // The variables and tables of MasterService's sessions. RunModel keeps its
   // own, so that each run starts from the model's stored state.
   ResourceStore shared_resources;
   Task task;
   MemberWatch members{task};
   SessionTable sessions;
-  // Each eager context has one of these too.
+  // Each eager context has a worker session too.
   SessionTableOf<WorkerSession> worker_sessions;
   SessionTableOf<EagerContext> eager_contexts;
   EagerRecorder recorder;

@@ -44,7 +44,7 @@ class CollectivesService final : public proto::Collectives::Service {
     }
     const auto promise =
         std::make_shared<std::promise<absl::StatusOr<Tensor>>>();
-    const Abandon abandon = task.meetings.Join(
+    const Abandon abandon = task.collectives.Join(
         std::move(contribution), [promise](absl::StatusOr<Tensor> result) {
           promise->set_value(std::move(result));
         });

@@ -109,7 +109,7 @@ absl::Status WorkerSession::Register(const tf::RegisterGraphRequest& request,
   auto registered = std::make_shared<Registered>();
   ASSIGN_OR_RETURN(registered->leader, daemon_.CollectiveLeader(config));
   registered->collective_graph_key = request.collective_graph_key();
-  ASSIGN_OR_RETURN(registered->session, SessionFor(std::move(config)));
+  ASSIGN_OR_RETURN(Session * session, SessionFor(std::move(config)));
 
   Graph graph;
   RETURN_IF_ERROR(
@@ -117,8 +117,8 @@ absl::Status WorkerSession::Register(const tf::RegisterGraphRequest& request,
   if (graph.size() == 0) graph.Add({.name = "_step", .op = "NoOp"});
   StepSignature signature = {.targets = EndsOf(graph)};
   ASSIGN_OR_RETURN(signature.watches, ReadWatches(request.debug_options()));
-  ASSIGN_OR_RETURN(registered->step, registered->session->PrepareGuest(
-                                         std::move(graph), signature));
+  ASSIGN_OR_RETURN(registered->plan,
+                   session->PrepareGuest(std::move(graph), signature));
   ASSIGN_OR_RETURN(const int64_t handle, graphs_.Add(std::move(registered)));
   response.set_graph_handle(absl::StrCat(handle));
   return absl::OkStatus();
@@ -159,7 +159,7 @@ absl::Status WorkerSession::RunPart(const tf::RunGraphRequest& request,
                    Find(request.graph_handle()));
   // The master's own feeds and fetches are transfers like the others.
   Task& task = daemon_.task;
-  Rendezvous client({task_, request.step_id(), step.mailbox, task.meetings});
+  Rendezvous client({task_, request.step_id(), step.mailbox, task.collectives});
   for (const tf::NamedTensorProto& feed : request.send()) {
     ASSIGN_OR_RETURN(const TransferKey key, TransferKey::Parse(feed.name()));
     ASSIGN_OR_RETURN(Tensor value, task.tensors.Read(feed.tensor()));
@@ -207,7 +207,7 @@ absl::Status WorkerSession::Execute(const Registered& graph, int64_t step_id,
                                     SharedStep& step,
                                     tf::RunGraphResponse& response) {
   Rendezvous rendezvous(
-      {task_, step_id, step.mailbox, daemon_.task.meetings, peers_.get(),
+      {task_, step_id, step.mailbox, daemon_.task.collectives, peers_.get(),
        graph.leader, graph.collective_graph_key,
        records.record_timeline() || daemon_.transfer_loggers > 0});
   tf::RunOptions options;
@@ -220,15 +220,14 @@ absl::Status WorkerSession::Execute(const Registered& graph, int64_t step_id,
       records.report_tensor_allocations_upon_oom());
   tf::RunMetadata metadata;
   const absl::Status status =
-      TagNode(graph.session
-                  ->Run(*graph.step, {},
-                        {.run_options = &options,
-                         .cancellation = &step.aborted,
-                         .metadata = &metadata,
-                         .traced_costs = records.record_costs()
-                                             ? response.mutable_cost_graph()
-                                             : nullptr,
-                         .rendezvous = &rendezvous})
+      TagNode(graph.plan
+                  ->Run({}, {.run_options = &options,
+                             .cancellation = &step.aborted,
+                             .metadata = &metadata,
+                             .traced_costs = records.record_costs()
+                                                 ? response.mutable_cost_graph()
+                                                 : nullptr,
+                             .rendezvous = &rendezvous})
                   .status());
   if (!status.ok()) step.Abort(status);
   if (records.record_timeline())

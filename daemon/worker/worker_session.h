@@ -34,7 +34,8 @@ class WorkerSession : public std::enable_shared_from_this<WorkerSession> {
   bool IsOutlivedBy(
       const tensorflow::CreateWorkerSessionRequest& request) const;
 
-  // The one that runs graphs under this config. Its devices are the daemon's.
+  // Returns the session that runs graphs under this config. Its devices are the
+  // daemon's, whatever the config says.
   absl::StatusOr<Session*> SessionFor(tensorflow::ConfigProto config);
 
   absl::Status Register(const tensorflow::RegisterGraphRequest& request,
@@ -50,8 +51,7 @@ class WorkerSession : public std::enable_shared_from_this<WorkerSession> {
 
  private:
   struct Registered {
-    Session* session = nullptr;
-    std::shared_ptr<const PreparedStep> step;
+    std::shared_ptr<const StepPlan> plan;
     std::string leader;
     int64_t collective_graph_key = 0;
   };

@@ -90,8 +90,9 @@ TEST_F(OptionsModelTest, KeepsRefusedTextUntilItIsCorrected) {
 
 TEST_F(OptionsModelTest, AnOutcomeGoesWhenItsValueChanges) {
   Set("device_count.CPU", "999");
-  model_.SetReport(
-      {{.path = "device_count.CPU", .status = OptionOutcome::Status::kAdjusted}}, {});
+  model_.SetReport({{.path = "device_count.CPU",
+                     .status = OptionOutcome::Status::kAdjusted}},
+                   {});
   const QModelIndex map =
       model_.IndexOf("device_count", OptionsModel::kOutcome);
   EXPECT_EQ(map.data(), "adjusted");

@@ -32,9 +32,9 @@ cc_library(
 )
 
 cc_library(
-    name = "meetings",
-    srcs = ["meetings.cc"],
-    hdrs = ["meetings.h"],
+    name = "collective_table",
+    srcs = ["collective_table.cc"],
+    hdrs = ["collective_table.h"],
     deps = [
         ":waiting",
         "//runtime/graph:device_name",
@@ -47,7 +47,7 @@ cc_library(
     srcs = ["rendezvous.cc"],
     hdrs = ["rendezvous.h"],
     deps = [
+        ":collective_table",
         ":mailbox",
-        ":meetings",
     ],
 )

@@ -63,10 +63,10 @@ void Rendezvous::Contribute(Contribution contribution, Received received) {
   if (!meets_here && setting_.others == nullptr)
     return received(NoCluster(leader));
   Await(std::move(received), [&](Received end) {
-    return meets_here
-               ? setting_.meetings.Join(std::move(contribution), std::move(end))
-               : setting_.others->Join(leader, std::move(contribution),
-                                       std::move(end));
+    return meets_here ? setting_.collectives.Join(std::move(contribution),
+                                                  std::move(end))
+                      : setting_.others->Join(leader, std::move(contribution),
+                                              std::move(end));
   });
 }
 

@@ -10,8 +10,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
+#include "runtime/cluster/collective_table.h"
 #include "runtime/cluster/mailbox.h"
-#include "runtime/cluster/meetings.h"
 
 namespace stepscope {
 
@@ -22,7 +22,7 @@ class OtherTasks {
 
   virtual Abandon Fetch(int64_t step_id, const TransferKey& key,
                         Received received) = 0;
-  // Joins a meeting at another task.
+  // Joins a collective op whose members meet at another task.
   virtual Abandon Join(const std::string& task, Contribution contribution,
                        Received received) = 0;
 };
@@ -34,7 +34,7 @@ class Rendezvous {
     std::string task;
     int64_t step_id = 0;
     std::shared_ptr<Mailbox> mailbox;
-    Meetings& meetings;
+    CollectiveTable& collectives;
     // Null outside a cluster.
     OtherTasks* others = nullptr;
     // The task where collectives meet; empty for this one.

@@ -85,7 +85,7 @@ class Loader {
   absl::Status Read(const fs::path& file) {
     file_ = file;
     std::error_code error;
-    // A model is read again for each run, which a pipe does not allow.
+    // A model is hashed again for each run, which a pipe does not allow.
     if (fs::is_other(file, error))
       return InvalidArgument("it is not a regular file");
     const uintmax_t size = fs::file_size(file, error);
@@ -163,6 +163,21 @@ absl::StatusOr<Model> LoadModel(const std::string& path, Allocator& allocator,
   RETURN_IF_ERROR(
       WithContext(model.status(), absl::StrCat("cannot load '", file, "'")));
   return model;
+}
+
+bool IsUpToDate(const Model& model, const std::string& path,
+                const ModelChoices& choices) {
+  // The path may lead to another file by now, such as a newer version's.
+  const absl::StatusOr<fs::path> file = FindGraphFile(path);
+  std::error_code error;
+  if (!file.ok() || *file != model.file || !fs::is_regular_file(*file, error))
+    return false;
+  const std::string checkpoint =
+      choices.checkpoint.empty()
+          ? OwnCheckpoint(*file, model.format)
+          : FindCheckpoint(choices.checkpoint).value_or("");
+  return checkpoint == model.checkpoint &&
+         Sha256OfFile(*file).value_or("") == model.content_hash;
 }
 
 }  // namespace stepscope

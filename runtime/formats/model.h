@@ -24,6 +24,8 @@ struct ModelChoices {
   std::string checkpoint;
   // For running the model somewhere else.
   bool keep_graph_def = false;
+
+  bool operator==(const ModelChoices&) const = default;
 };
 
 // One way to call a model.
@@ -95,6 +97,12 @@ struct Model {
 // for another kind of file, it says what that is and what to do about it.
 absl::StatusOr<Model> LoadModel(const std::string& path, Allocator& allocator,
                                 const ModelChoices& choices = {});
+
+// Whether LoadModel, given the same path and choices again, is certain to give
+// `model`. The graph's file is compared by its hash, because a file can change
+// without a change to its size or its times.
+bool IsUpToDate(const Model& model, const std::string& path,
+                const ModelChoices& choices);
 
 }  // namespace stepscope
 

@@ -81,17 +81,6 @@ std::optional<tensorflow::SaverDef> FindSaver(const MetaGraphDef& def,
   return saver;
 }
 
-std::string OwnCheckpoint(const fs::path& file, std::string_view format) {
-  std::optional<std::string> found;
-  if (format == "saved_model") {
-    found = FindCheckpoint(file.parent_path() / "variables" / "variables");
-  } else if (format == "metagraph") {
-    found = FindCheckpoint(file.parent_path() / file.stem());
-  }
-  // A file with no extension is its own stem.
-  return found && *found != file.native() ? *found : "";
-}
-
 }  // namespace
 
 absl::StatusOr<const MetaGraphDef*> ChooseMetaGraph(

@@ -150,6 +150,17 @@ std::optional<std::string> FindCheckpoint(const fs::path& path) {
   return std::nullopt;
 }
 
+std::string OwnCheckpoint(const fs::path& file, std::string_view format) {
+  std::optional<std::string> found;
+  if (format == "saved_model") {
+    found = FindCheckpoint(file.parent_path() / "variables" / "variables");
+  } else if (format == "metagraph") {
+    found = FindCheckpoint(file.parent_path() / file.stem());
+  }
+  // A file with no extension is its own stem.
+  return found && *found != file.native() ? *found : "";
+}
+
 bool IsPartOfCheckpoint(std::string_view name, const fs::path& checkpoint) {
   const std::string own = checkpoint.filename();
   if (name == own || name == own + ".index") return true;

@@ -30,6 +30,11 @@ absl::StatusOr<std::filesystem::path> MetaGraphOfCheckpoint(
 // or pattern: a prefix for V2, and a file or a pattern of shards for V1.
 std::optional<std::string> FindCheckpoint(const std::filesystem::path& path);
 
+// The checkpoint that is stored with the graph in `file`, in the form that
+// FindCheckpoint gives; empty if there is none. `format` is as in Model.
+std::string OwnCheckpoint(const std::filesystem::path& file,
+                          std::string_view format);
+
 // Whether a file of this name, in the folder of a checkpoint that
 // FindCheckpoint gave, would be part of it.
 bool IsPartOfCheckpoint(std::string_view name,

@@ -3,8 +3,8 @@ load("//tools/rules:relocatable.bzl", "RELOCATABLE")
 
 package(default_visibility = [
     "//daemon:__subpackages__",
+    "//runtime/runner:__subpackages__",
     "//tests:__subpackages__",
-    "//tools/bench:__pkg__",
 ])
 
 cc_library(
@@ -32,6 +32,7 @@ cc_library(
         "//runtime/devices/cpu:instruction_set",
         "//runtime/devices/gpu",
         "//runtime/graph:device_name",
+        "//runtime/graph:step_signature",
         "//runtime/options:option_paths",
         "//runtime/options:switches",
         "//runtime/passes:pass_options",
@@ -43,16 +44,19 @@ cc_library(
 cc_library(
     name = "session",
     srcs = [
-        "prepared_step.cc",
-        "prepared_step.h",
+        "local_plan.cc",
         "session.cc",
     ],
-    hdrs = ["session.h"],
+    hdrs = [
+        "local_plan.h",
+        "session.h",
+    ],
     deps = [
         ":open_gpus",
         ":partial_run",
         ":plan_cache",
         ":settings",
+        ":step_plan",
         ":watch_recorder",
         "//proto/stepscope:plan",
         "//runtime/cluster:rendezvous",
@@ -133,6 +137,7 @@ cc_library(
     srcs = ["partial_run.cc"],
     hdrs = ["partial_run.h"],
     deps = [
+        ":step_plan",
         "//runtime/executor",
         "//runtime/graph:step_signature",
     ],
@@ -148,9 +153,11 @@ cc_test(
         "session_test.cc",
         "session_testing.h",
         "settings_test.cc",
+        "stored_settings_test.cc",
     ],
     deps = [
         ":session",
+        ":stored_settings",
         "//runtime/graph:graph_testing",
         "//runtime/kernels",
         "//runtime/ops:op_testing",
@@ -226,5 +233,26 @@ cc_test(
         "//runtime/graph:graph_testing",
         "//runtime/kernels",
         "//runtime/ops:op_testing",
+    ],
+)
+
+cc_library(
+    name = "stored_settings",
+    srcs = ["stored_settings.cc"],
+    hdrs = ["stored_settings.h"],
+    deps = [
+        ":settings",
+        "//proto/stepscope:run",
+    ],
+)
+
+cc_library(
+    name = "step_plan",
+    hdrs = ["step_plan.h"],
+    deps = [
+        "//runtime/core:cancellation",
+        "//runtime/core:tensor",
+        "//runtime/graph:step_signature",
+        "@deps//:absl",
     ],
 )

@@ -26,7 +26,7 @@ absl::StatusOr<float> Compute(Session& session, float x,
                               const StepOptions& options = {}) {
   ASSIGN_OR_RETURN(const auto step, session.Prepare({{"x"}, {"y"}}));
   ASSIGN_OR_RETURN(const std::vector<Tensor> fetches,
-                   session.Run(*step, {Tensor::Scalar(x)}, options));
+                   step->Run({Tensor::Scalar(x)}, options));
   return *fetches[0].data<float>();
 }
 
@@ -134,11 +134,10 @@ TEST(Switch, TheUntakenSideIsDeadEvenIfItsValueIsKnown) {
   const auto session = Open(graph);
   EXPECT_EQ(Compute(*session, 1).value(), 7);
   EXPECT_EQ(Compute(*session, -1).value(), -1);
-  EXPECT_TRUE(
-      absl::IsInternal(session
-                           ->Run(*session->Prepare({{"x"}, {"seven"}}).value(),
-                                 {Tensor::Scalar(-1.F)})
-                           .status()));
+  EXPECT_TRUE(absl::IsInternal(session->Prepare({{"x"}, {"seven"}})
+                                   .value()
+                                   ->Run({Tensor::Scalar(-1.F)})
+                                   .status()));
 }
 
 TEST(Functions, AreCalledAndChosenBetween) {
@@ -155,12 +154,11 @@ TEST(Functions, AreCalledAndChosenBetween) {
   const auto session = Open(graph);
   EXPECT_EQ(Compute(*session, 1).value(), 9);
   EXPECT_EQ(Compute(*session, 0).value(), 6);
-  EXPECT_TRUE(
-      TensorsNear(session
-                      ->Run(*session->Prepare({{"x"}, {"call"}}).value(),
-                            {Tensor::Scalar(4.F)})
-                      ->at(0),
-                  Tensor::Scalar(8.F)));
+  EXPECT_TRUE(TensorsNear(session->Prepare({{"x"}, {"call"}})
+                              .value()
+                              ->Run({Tensor::Scalar(4.F)})
+                              ->at(0),
+                          Tensor::Scalar(8.F)));
 }
 
 TEST(Functions, AResultThatIsNotReadNeedNotBeSupported) {
@@ -232,9 +230,9 @@ TEST(Variables, AreFoldedUntilTheyAreWritten) {
   for (const auto& [value, op] : {std::pair(2.F, "Const"),
                                   {3, "ReadVariableOp"},
                                   {4, "ReadVariableOp"}}) {
-    ASSERT_TRUE(session
-                    ->Run(*session->Prepare({{"x"}, {}, {"write"}}).value(),
-                          {Tensor::Scalar(value)})
+    ASSERT_TRUE(session->Prepare({{"x"}, {}, {"write"}})
+                    .value()
+                    ->Run({Tensor::Scalar(value)})
                     .ok());
     EXPECT_EQ(
         Compute(*session, 10, {.run_options = &traced, .plan_report = &plan})
@@ -242,9 +240,9 @@ TEST(Variables, AreFoldedUntilTheyAreWritten) {
         10 * value);
     EXPECT_EQ(op_of_read(plan), op);
   }
-  ASSERT_TRUE(session
-                  ->Run(*session->Prepare({{"x"}, {"y"}, {"write"}}).value(),
-                        {Tensor::Scalar(1.F)},
+  ASSERT_TRUE(session->Prepare({{"x"}, {"y"}, {"write"}})
+                  .value()
+                  ->Run({Tensor::Scalar(1.F)},
                         {.run_options = &traced, .plan_report = &plan})
                   .ok());
   EXPECT_EQ(op_of_read(plan), "ReadVariableOp");
@@ -260,9 +258,9 @@ TEST(Variables, LoseNoUpdateAndAreSharedOnlyThroughAStore) {
   ResourceStore store;
   const auto session = Open(graph, {.shared_resources = &store});
   EXPECT_EQ(FailedNode(Compute(*session, 1).status()), "y");
-  ASSERT_TRUE(session
-                  ->Run(*session->Prepare({{"x"}, {}, {"init"}}).value(),
-                        {Tensor::Scalar(10.F)})
+  ASSERT_TRUE(session->Prepare({{"x"}, {}, {"init"}})
+                  .value()
+                  ->Run({Tensor::Scalar(10.F)})
                   .ok());
   {
     std::vector<std::jthread> callers(4);

@@ -104,7 +104,7 @@ class FastPathsTest : public testing::Test {
   StepSignature signature_;
   std::vector<Tensor> feeds_;
   std::unique_ptr<Session> session_;
-  std::shared_ptr<const PreparedStep> step_;
+  std::shared_ptr<const StepPlan> step_;
   Tensor result_;
 };
 
@@ -275,8 +275,7 @@ TEST_F(FastPathsTest, AFeedThatRepeatsIsStillChecked) {
   Add("Neg", {"x"});
   Open();
   for (int i = 0; i < 5; ++i)
-    EXPECT_TRUE(absl::IsInvalidArgument(
-        session_->Run(*step_, {Iota({1, 3})}).status()));
+    EXPECT_TRUE(absl::IsInvalidArgument(step_->Run({Iota({1, 3})}).status()));
 }
 
 TEST_F(FastPathsTest, KernelsThatFillEveryCoreRunInTurnByDefault) {
@@ -316,7 +315,7 @@ TEST_F(FastPathsTest, AWarmStepAllocatesOnlyItsListOfFetches) {
   EXPECT_THAT(Step(), Not(Contains("Einsum")));
   const auto allocations = [&] {
     const int64_t before = HeapAllocations();
-    EXPECT_TRUE(session_->Run(*step_, feeds_).ok());
+    EXPECT_TRUE(step_->Run(feeds_).ok());
     return HeapAllocations() - before;
   };
   allocations();

@@ -111,8 +111,10 @@ TEST_F(SimulatedGpuTest, EachFieldHasAnOutcome) {
 TEST_F(SimulatedGpuTest, AStockClientsDefaultCountsHideNoGpu) {
   const std::vector<std::string> counts = {"device_count.CPU=1",
                                            "device_count.GPU=0"};
-  EXPECT_EQ(GpusOf(*Open(Layers(), counts, {.serves_tensorflow = true})).size(),
-            1);
+  const Settings stock =
+      ResolveSettings(OptionsOf(counts), OptionsFrom::kTensorFlowClient)
+          .value();
+  EXPECT_EQ(GpusOf(*Session::Create(Layers(), stock).value()).size(), 1);
   EXPECT_EQ(GpusOf(*Open(Layers(), counts)).size(), 0);
 }
 

@@ -181,7 +181,7 @@ Graph Trained() {
 absl::Status RunTarget(Session& session, const std::string& target,
                        const Tensor& x) {
   ASSIGN_OR_RETURN(const auto step, session.Prepare({{"x"}, {}, {target}}));
-  return session.Run(*step, {x}).status();
+  return step->Run({x}).status();
 }
 
 TEST_F(SimulatedGpuTest, VariablesStayOnTheDevice) {

@@ -43,7 +43,7 @@ class GpuTest : public testing::Test {
                                         const StepOptions& options = {}) {
     ASSIGN_OR_RETURN(const auto step, session.Prepare({{"x"}, {"y"}}));
     ASSIGN_OR_RETURN(const std::vector<Tensor> fetches,
-                     session.Run(*step, {x}, options));
+                     step->Run({x}, options));
     return fetches[0];
   }
 

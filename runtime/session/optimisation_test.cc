@@ -203,7 +203,7 @@ TEST(Optimisation, KeepsTheValuesOfRandomNetworks) {
           RandomFloats(shape(batch), seed),
           RandomFloats(shape(other_batch), seed + 1)};
       const auto run = [&](Session& session) {
-        return session.Run(*session.Prepare(signature).value(), feeds).value();
+        return session.Prepare(signature).value()->Run(feeds).value();
       };
       const std::vector<Tensor> want = run(*sessions[0]);
       for (size_t mask = 1; mask < sessions.size(); ++mask) {

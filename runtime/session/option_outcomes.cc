@@ -137,7 +137,8 @@ void AddUnknownFields(const Message& message, std::string_view prefix,
 
 }  // namespace
 
-proto::OptionsReport OptionOutcomes::Report(const proto::Options& options) const {
+proto::OptionsReport OptionOutcomes::Report(
+    const proto::Options& options) const {
   std::vector<SetField> fields = ListSetOptions(options);
   AddUnknownFields(options.config(), "", fields);
   AddUnknownFields(options.run_options(), "run_options.", fields);

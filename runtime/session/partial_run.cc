@@ -1,7 +1,10 @@
 #include "runtime/session/partial_run.h"
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/strip.h"
@@ -9,7 +12,10 @@
 #include "runtime/executor/executor.h"
 
 namespace stepscope {
+namespace {
 
+// Finds each name among the declared names, and marks it as used. `kind` is
+// "feed" or "fetch".
 absl::StatusOr<std::vector<int>> UseDeclared(
     std::string_view kind, const std::vector<std::string>& names,
     const std::vector<std::string>& declared, std::vector<bool>& used) {
@@ -30,28 +36,51 @@ absl::StatusOr<std::vector<int>> UseDeclared(
   return found;
 }
 
-absl::StatusOr<std::unique_ptr<PartialRun>> PartialRun::Start(
-    StepSignature signature, std::shared_ptr<const Executor> executor,
-    std::chrono::milliseconds timeout, Rendezvous* rendezvous) try {
-  return std::unique_ptr<PartialRun>(new PartialRun(
-      std::move(signature), std::move(executor), timeout, rendezvous));
-} catch (const std::system_error&) {
-  return absl::ResourceExhaustedError(
-      "the system has no thread left for a partial run");
-}
+class LocalPartialRun final : public PartialRun {
+ public:
+  LocalPartialRun(const WholeStep& whole,
+                  std::shared_ptr<const Executor> executor,
+                  std::chrono::milliseconds timeout);
+  ~LocalPartialRun() override;
 
-PartialRun::PartialRun(StepSignature signature,
-                       std::shared_ptr<const Executor> executor,
-                       std::chrono::milliseconds timeout,
-                       Rendezvous* rendezvous)
-    : signature_(std::move(signature)),
+  absl::StatusOr<std::vector<Tensor>> Continue(
+      const StepSignature& part, absl::Span<const Tensor> feeds,
+      Cancellation& cancellation) override;
+  bool is_over() const override { return is_over_; }
+
+ private:
+  const StepNode& DeliveryOf(int fetch) const;
+  absl::Status CheckComputable(absl::Span<const int> fetches,
+                               const std::vector<bool>& fed) const;
+  absl::StatusOr<std::vector<Tensor>> Collect(absl::Span<const int> fetches,
+                                              bool is_last);
+
+  const StepSignature signature_;
+  const absl::Span<const std::vector<int>> needed_feeds_;
+  const std::shared_ptr<const Executor> executor_;
+  const std::chrono::milliseconds timeout_;
+  const std::unique_ptr<Exchange> exchange_;
+  Cancellation stop_;
+  std::mutex mutex_;
+  std::vector<bool> fed_;
+  std::vector<bool> fetched_;
+  std::atomic<bool> is_over_ = false;
+  // The thread comes last, so that it ends before what it uses is destroyed.
+  std::jthread thread_;
+};
+
+LocalPartialRun::LocalPartialRun(const WholeStep& whole,
+                                 std::shared_ptr<const Executor> executor,
+                                 std::chrono::milliseconds timeout)
+    : signature_(whole.signature),
+      needed_feeds_(whole.needed_feeds),
       executor_(std::move(executor)),
       timeout_(timeout),
       exchange_(std::make_unique<Exchange>(signature_.feeds.size(),
                                            signature_.fetches.size())),
       fed_(signature_.feeds.size()),
       fetched_(signature_.fetches.size()),
-      thread_([this, rendezvous] {
+      thread_([this, rendezvous = whole.rendezvous] {
         exchange_->End(executor_
                            ->Run({.cancellation = &stop_,
                                   .scope = {.exchange = exchange_.get(),
@@ -59,11 +88,11 @@ PartialRun::PartialRun(StepSignature signature,
                            .status());
       }) {}
 
-PartialRun::~PartialRun() {
+LocalPartialRun::~LocalPartialRun() {
   stop_.Cancel(absl::CancelledError("the partial run was dropped"));
 }
 
-absl::StatusOr<std::vector<Tensor>> PartialRun::Continue(
+absl::StatusOr<std::vector<Tensor>> LocalPartialRun::Continue(
     const StepSignature& part, absl::Span<const Tensor> feeds,
     Cancellation& cancellation) {
   const Cancellation::Subscription on_cancel(
@@ -94,14 +123,14 @@ absl::StatusOr<std::vector<Tensor>> PartialRun::Continue(
   return results;
 }
 
-const StepNode& PartialRun::DeliveryOf(int fetch) const {
+const StepNode& LocalPartialRun::DeliveryOf(int fetch) const {
   const StepGraph& graph = executor_->plan().graph();
   return graph
       .nodes[graph.targets[graph.targets.size() - fetched_.size() + fetch]];
 }
 
-absl::Status PartialRun::CheckComputable(absl::Span<const int> fetches,
-                                         const std::vector<bool>& fed) const {
+absl::Status LocalPartialRun::CheckComputable(
+    absl::Span<const int> fetches, const std::vector<bool>& fed) const {
   constexpr int kNone = -1;
   const StepGraph& graph = executor_->plan().graph();
   // For each node, a feed that it needs and that has not come.
@@ -115,7 +144,13 @@ absl::Status PartialRun::CheckComputable(absl::Span<const int> fetches,
       lacks[id] = std::max(lacks[id], lacks[control]);
   }
   for (const int fetch : fetches) {
-    const int feed = lacks[DeliveryOf(fetch).inputs[0].node];
+    int feed = lacks[DeliveryOf(fetch).inputs[0].node];
+    if (!needed_feeds_.empty()) {
+      const std::vector<int>& needed = needed_feeds_[fetch];
+      const auto missing =
+          std::ranges::find_if(needed, [&](int i) { return !fed[i]; });
+      if (missing != needed.end()) feed = *missing;
+    }
     if (feed != kNone)
       return InvalidArgument("'", signature_.fetches[fetch],
                              "' cannot be fetched before '",
@@ -124,7 +159,7 @@ absl::Status PartialRun::CheckComputable(absl::Span<const int> fetches,
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<Tensor>> PartialRun::Collect(
+absl::StatusOr<std::vector<Tensor>> LocalPartialRun::Collect(
     absl::Span<const int> fetches, bool is_last) {
   const Exchange::Deadline deadline = DeadlineAfter(timeout_);
   std::vector<Tensor> results;
@@ -135,6 +170,17 @@ absl::StatusOr<std::vector<Tensor>> PartialRun::Collect(
   }
   if (is_last) RETURN_IF_ERROR(exchange_->WaitForEnd(deadline));
   return results;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<PartialRun>> StartLocalPartialRun(
+    const WholeStep& whole, std::shared_ptr<const Executor> executor,
+    std::chrono::milliseconds timeout) try {
+  return std::make_unique<LocalPartialRun>(whole, std::move(executor), timeout);
+} catch (const std::system_error&) {
+  return absl::ResourceExhaustedError(
+      "the system has no thread left for a partial run");
 }
 
 }  // namespace stepscope

@@ -45,7 +45,7 @@ PinTargets::PinTargets(absl::Span<const Device> own_devices, const Graph* graph)
 }
 
 void ReportPins(const PassOptions& passes, const PinTargets& targets,
-               proto::OptionsReport& report) {
+                proto::OptionsReport& report) {
   using Outcome = proto::OptionOutcome;
   const auto outcome = std::ranges::find(*report.mutable_verdicts(),
                                          "stepscope.pin", &Outcome::field);

@@ -28,7 +28,7 @@ struct PinTargets {
 // Rewrites the outcome in `report`, if it has one. The pins are honoured only
 // if each matches a device and a node, and adjusted if some do.
 void ReportPins(const PassOptions& passes, const PinTargets& targets,
-               proto::OptionsReport& report);
+                proto::OptionsReport& report);
 
 // The report of `settings`, for a session of `graph` outside a cluster.
 proto::OptionsReport ReportForGraph(const Settings& settings,

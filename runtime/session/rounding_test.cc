@@ -54,8 +54,7 @@ class AwkwardGraph {
   std::vector<Tensor> Run(const std::vector<std::string>& settings) const {
     const auto session = Session::Create(graph_, OptionsOf(settings)).value();
     const auto step = session->Prepare(signature_).value();
-    return {session->Run(*step, feeds_).value()[0],
-            session->Run(*step, feeds_).value()[0]};
+    return {step->Run(feeds_).value()[0], step->Run(feeds_).value()[0]};
   }
 
   std::string Describe() const {

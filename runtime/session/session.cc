@@ -12,6 +12,8 @@
 #include "runtime/core/host_allocator.h"
 #include "runtime/devices/gpu/gpu.h"
 #include "runtime/devices/gpu/gpu_streams.h"
+#include "runtime/executor/executor.h"
+#include "runtime/executor/replay.h"
 #include "runtime/executor/tracing/partition_graphs.h"
 #include "runtime/executor/tracing/trace_export.h"
 #include "runtime/formats/graph_def.h"
@@ -26,7 +28,6 @@
 #include "runtime/session/open_gpus.h"
 #include "runtime/session/partial_run.h"
 #include "runtime/session/plan_cache.h"
-#include "runtime/session/prepared_step.h"
 #include "runtime/session/settings.h"
 #include "runtime/session/watch_recorder.h"
 
@@ -34,19 +35,12 @@ namespace stepscope {
 namespace {
 
 using tensorflow::RunOptions;
-using Planned = PreparedStep::Planned;
 
 bool NeedsRendezvous(const StepGraph& step) {
   return std::ranges::any_of(step.nodes, [](const StepNode& node) {
     return node.Has(op_traits::kTransfer | op_traits::kCollective) ||
            std::ranges::any_of(node.bodies, NeedsRendezvous);
   });
-}
-
-bool UserForbidsSoftPlacement(const proto::Options& options) {
-  return !options.config().allow_soft_placement() &&
-         std::ranges::find(options.set_paths(), "allow_soft_placement") !=
-             options.set_paths().end();
 }
 
 }  // namespace
@@ -56,7 +50,6 @@ struct Session::State {
   Allocator& allocator;
   std::vector<Device> devices;
   LoweringTarget target;
-  bool has_chosen_inter_op_threads = false;
   std::unique_ptr<IntraOpPool> intra_op_pool;
   InterOpPools inter_op_pools;
   Cancellation closed;
@@ -72,21 +65,20 @@ struct Session::State {
       own_resources, files, deadlocks};
 
   ResourceHomes homes;
-  Meetings meetings{allocator};
+  CollectiveTable collectives{allocator};
 
   // Plans do not refer to the graph, and nodes are only ever added to it, so
   // extending it leaves them valid.
   std::shared_mutex graph_mutex;
   Graph graph;
 
-  PlanCache<StepSignature, PreparedStep> plans{kMaxCachedPlans};
+  PlanCache<StepSignature, LocalPlan> plans{kMaxCachedPlans};
   const MemoryRelief relief{allocator,
                             [this] { return plans.DropAnIdlePlan(); }};
 
-  absl::StatusOr<Planned> MakePlan(const Graph* guest,
-                                   const StepSignature& signature,
-                                   bool fold_variables,
-                                   absl::Span<const Shape> feed_shapes = {}) {
+  absl::StatusOr<PlanVariant> MakePlan(
+      const Graph* guest, const StepSignature& signature, bool fold_variables,
+      absl::Span<const Shape> feed_shapes = {}) {
     const int skipped_gpus = CountSkippedGpus(devices);
     PassOptions passes = settings.passes;
     // Whoever placed a guest did not know which ops have GPU kernels here.
@@ -102,16 +94,16 @@ struct Session::State {
                         guest != nullptr}));
     lock.unlock();
     ShareConstants(*target.shared_weights, step);
-    absl::StatusOr<Planned> planned =
+    absl::StatusOr<PlanVariant> planned =
         Finish(std::move(step), signature.is_partial);
     if (!planned.ok() && CountSkippedGpus(devices) > skipped_gpus)
       return MakePlan(guest, signature, fold_variables, feed_shapes);
     return planned;
   }
 
-  absl::StatusOr<Planned> Finish(StepGraph step, bool is_partial) {
+  absl::StatusOr<PlanVariant> Finish(StepGraph step, bool is_partial) {
     if (settings.log_placement) LogPlacement(step);
-    Planned planned = {.needs_rendezvous = NeedsRendezvous(step)};
+    PlanVariant planned = {.needs_rendezvous = NeedsRendezvous(step)};
     if (settings.placement_period > 0)
       planned.whole = std::make_shared<const StepGraph>(step);
     Partition(devices, step);
@@ -132,7 +124,7 @@ struct Session::State {
 
   // Returns once the GPUs have done their part too.
   absl::StatusOr<std::vector<Tensor>> RunToEnd(
-      const Planned& planned, const StepRequest& request) const {
+      const PlanVariant& planned, const StepRequest& request) const {
     std::optional<absl::StatusOr<std::vector<Tensor>>> fetches;
     // A replay cannot stop half way.
     if (planned.replay != nullptr && request.scope.trace == nullptr &&
@@ -159,12 +151,12 @@ struct Session::State {
 
   // The step that was measured has succeeded, so if the new plan cannot be
   // made, the old one simply stays.
-  void PlaceAgain(const PreparedStep& step, StepGraph whole,
+  void PlaceAgain(const LocalPlan& step, StepGraph whole,
                   const TraceExport& measured) {
     if (!PlaceByCosts(measured.NanosByName(), static_cast<int>(devices.size()),
                       whole))
       return;
-    if (absl::StatusOr<Planned> planned =
+    if (absl::StatusOr<PlanVariant> planned =
             Finish(std::move(whole), /*is_partial=*/false);
         planned.ok())
       step.Replace(*std::move(planned));
@@ -179,13 +171,12 @@ struct Session::State {
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Create(
     Graph graph, const proto::Options& options, const SessionHost& host) {
-  ASSIGN_OR_RETURN(Settings settings,
-                   ResolveSettings(options, host.serves_tensorflow
-                                                ? OptionsFrom::kTensorFlowClient
-                                                : OptionsFrom::kOurClient));
-  if (host.place_anywhere_by_default && !UserForbidsSoftPlacement(options)) {
-    settings.passes.soft_placement = SoftPlacement::kAnywhere;
-  }
+  ASSIGN_OR_RETURN(const Settings settings, ResolveSettings(options));
+  return Create(std::move(graph), settings, host);
+}
+
+absl::StatusOr<std::unique_ptr<Session>> Session::Create(
+    Graph graph, const Settings& settings, const SessionHost& host) {
   ASSIGN_OR_RETURN(
       auto intra_op_pool,
       IntraOpPool::Create(settings.intra_op_threads, settings.allow_spinning));
@@ -197,7 +188,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(
                    settings.OpenDevices(host.task, *host.allocator,
                                         shared_resources != nullptr));
   std::unique_ptr<State> state(
-      new State{.settings = std::move(settings),
+      new State{.settings = settings,
                 .allocator = *devices[0].allocator,
                 .devices = std::move(devices),
                 .intra_op_pool = std::move(intra_op_pool),
@@ -206,9 +197,6 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(
                 .deadlocks = host.deadlocks,
                 .shared_resources = shared_resources,
                 .graph = std::move(graph)});
-  state->has_chosen_inter_op_threads =
-      options.config().inter_op_parallelism_threads() > 0 ||
-      !options.config().session_inter_op_thread_pool().empty();
   state->target = {state->devices, host.audit,
                    std::make_shared<SharedWeights>()};
   return std::unique_ptr<Session>(new Session(std::move(state)));
@@ -223,29 +211,31 @@ absl::Status Session::Extend(const tensorflow::GraphDef& nodes) {
   return ImportGraphDef(nodes, state_->allocator, state_->graph);
 }
 
+const Settings& Session::settings() const { return state_->settings; }
+
 absl::Span<const Device> Session::devices() const { return state_->devices; }
 
-absl::StatusOr<std::shared_ptr<const PreparedStep>> Session::Prepare(
+absl::StatusOr<std::shared_ptr<const LocalPlan>> Session::Prepare(
     const StepSignature& signature) {
   return state_->plans.Find(
-      signature, [&]() -> absl::StatusOr<std::shared_ptr<const PreparedStep>> {
+      signature, [&]() -> absl::StatusOr<std::shared_ptr<const LocalPlan>> {
         ASSIGN_OR_RETURN(
-            Planned planned,
+            PlanVariant planned,
             state_->MakePlan(nullptr, signature,
                              /*fold_variables=*/!signature.is_partial));
-        return std::make_shared<const PreparedStep>(signature,
-                                                    std::move(planned));
+        return std::make_shared<const LocalPlan>(*this, signature,
+                                                 std::move(planned));
       });
 }
 
-absl::StatusOr<std::shared_ptr<const PreparedStep>> Session::PrepareGuest(
+absl::StatusOr<std::shared_ptr<const LocalPlan>> Session::PrepareGuest(
     Graph graph, const StepSignature& signature) {
   auto guest = std::make_unique<const Graph>(std::move(graph));
-  ASSIGN_OR_RETURN(Planned planned,
+  ASSIGN_OR_RETURN(PlanVariant planned,
                    state_->MakePlan(guest.get(), signature,
                                     /*fold_variables=*/!signature.is_partial));
-  return std::make_shared<const PreparedStep>(signature, std::move(planned),
-                                              std::move(guest));
+  return std::make_shared<const LocalPlan>(*this, signature, std::move(planned),
+                                           std::move(guest));
 }
 
 absl::Status Session::WithGraph(
@@ -254,7 +244,7 @@ absl::Status Session::WithGraph(
   return use(state_->graph);
 }
 
-absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
+absl::StatusOr<std::vector<Tensor>> Session::Run(const LocalPlan& step,
                                                  absl::Span<const Tensor> feeds,
                                                  const StepOptions& options) {
   const Settings& settings = state_->settings;
@@ -279,7 +269,7 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
                             feed_shapes);
   };
   ASSIGN_OR_RETURN(
-      const Planned planned,
+      const PlanVariant planned,
       step.Current(feeds, settings.passes.specialise_shapes, replan));
   const Executor& executor = *planned.executor;
   Trace trace{.with_allocations = models_costs || asked.trace_level() ==
@@ -299,14 +289,14 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
       .watcher = &watcher,
       .lists_live_tensors =
           asked.report_tensor_allocations_upon_oom() || !planned.gpus.empty(),
-      .overlaps_wide_kernels = state_->has_chosen_inter_op_threads,
+      .overlaps_wide_kernels = settings.chose_inter_op_threads,
       .rendezvous = options.rendezvous};
   std::optional<Rendezvous> own_rendezvous;
   if (planned.needs_rendezvous && scope.rendezvous == nullptr) {
     scope.rendezvous = &own_rendezvous.emplace(Rendezvous::Setting{
         .task = std::string(TaskOf(state_->devices[0].name)),
         .mailbox = std::make_shared<Mailbox>(),
-        .meetings = state_->meetings,
+        .collectives = state_->collectives,
         .collective_graph_key = asked.experimental().collective_graph_key()});
   }
   ASSIGN_OR_RETURN(scope.inter_op_pool,
@@ -349,30 +339,18 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const PreparedStep& step,
   return fetches;
 }
 
-DType Session::FeedType(const PreparedStep& step, int index) {
-  return step.FeedType(index);
-}
-
 absl::StatusOr<std::unique_ptr<PartialRun>> Session::StartPartialRun(
-    StepSignature signature) {
-  signature.is_partial = true;
-  ASSIGN_OR_RETURN(const std::shared_ptr<const PreparedStep> step,
-                   Prepare(signature));
-  return StartPartialRun(*step, nullptr);
-}
-
-absl::StatusOr<std::unique_ptr<PartialRun>> Session::StartPartialRun(
-    const PreparedStep& step, Rendezvous* rendezvous) {
+    const LocalPlan& step, const WholeStep& whole) {
   const auto replan = [&](bool /*fold_variables*/,
                           absl::Span<const Shape> /*feed_shapes*/) {
     return state_->MakePlan(step.guest(), step.signature(),
                             /*fold_variables=*/false);
   };
-  ASSIGN_OR_RETURN(Planned planned,
+  ASSIGN_OR_RETURN(PlanVariant planned,
                    step.Current({}, /*may_specialise=*/false, replan));
-  return PartialRun::Start(
-      step.signature(), std::move(planned.executor),
-      std::chrono::milliseconds(state_->settings.timeout_ms), rendezvous);
+  return StartLocalPartialRun(
+      whole, std::move(planned.executor),
+      std::chrono::milliseconds(state_->settings.timeout_ms));
 }
 
 void Session::Close() {

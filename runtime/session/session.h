@@ -1,4 +1,5 @@
-// Runs steps of one graph under one ConfigProto, on thread pools of its own.
+// Plans and runs the steps of one graph under one set of settings, on thread
+// pools of its own.
 
 #ifndef STEPSCOPE_RUNTIME_SESSION_SESSION_H_
 #define STEPSCOPE_RUNTIME_SESSION_SESSION_H_
@@ -11,32 +12,24 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "runtime/core/cancellation.h"
-#include "runtime/core/tensor.h"
 #include "runtime/devices/device.h"
 #include "runtime/graph/graph.h"
-#include "runtime/graph/step_signature.h"
 #include "runtime/ops/file_access.h"
+#include "runtime/session/local_plan.h"
 
 namespace tensorflow {
-class CostGraphDef;
 class GraphDef;
-class RunMetadata;
-class RunOptions;
 }  // namespace tensorflow
 
 namespace stepscope {
 
 class DeadlockDetector;
-class PartialRun;
-class Rendezvous;
 class ResourceStore;
+struct Settings;
 struct TwinComparison;
 
 namespace proto {
 class Options;
-class PlanReport;
-class WatchReport;
 }  // namespace proto
 
 // What a session takes from the process around it.
@@ -44,51 +37,25 @@ struct SessionHost {
   // Must outlive the session and every tensor that it returns.
   Allocator* allocator = &DefaultAllocator();
   std::string task = std::string(kLocalTask);
-  // Places a node whose request cannot be met on any device, even if it asks
-  // for another job, unless the user set allow_soft_placement to false.
-  bool place_anywhere_by_default = false;
-  // The variables and tables that it shares with other sessions, unless
-  // isolate_session_state is set. If null, it has its own.
+  // The variables and tables that the session shares with other sessions,
+  // unless isolate_session_state is set. If null, it shares none.
   ResourceStore* shared_resources = nullptr;
   // The files that its ops may touch.
   FileAccess files;
-  // With this, a step fails if it waits for what no running step can provide.
-  // The caller counts each of its calls to Session::Run as work.
+  // If set, a step fails when it waits for something that no running step can
+  // provide. The caller must tell the detector of each step that it runs.
   std::shared_ptr<DeadlockDetector> deadlocks;
-  // Whether the config is a stock client's, whose default hides no GPU.
-  bool serves_tensorflow = false;
   // If set, each stateless node on a GPU also runs on the CPU, and this is told
-  // how the two compare.
+  // how the two results compare.
   std::function<void(const TwinComparison&)> audit;
 };
 
-// The plan for one StepSignature.
-class PreparedStep;
-
-// Everything here is optional.
-struct StepOptions {
-  const tensorflow::RunOptions* run_options = nullptr;
-  Cancellation* cancellation = nullptr;
-  // Gets step_stats and partition_graphs as run_options asks, and cost_graph on
-  // the steps that graph_options.build_cost_model selects.
-  tensorflow::RunMetadata* metadata = nullptr;
-  // Both are filled in if the step is traced, whatever build_cost_model says.
-  tensorflow::CostGraphDef* traced_costs = nullptr;
-  proto::PlanReport* plan_report = nullptr;
-  // If the plan uses a GPU, gets a sentence on whether its steps replay.
-  std::string* replay_note = nullptr;
-  // Filled in if the signature has watches, which come from there and not from
-  // run_options (see debug_options.h).
-  proto::WatchReport* watched = nullptr;
-  // Without one, transfers and collectives reach only the session's own
-  // devices.
-  Rendezvous* rendezvous = nullptr;
-};
-
-// Thread-safe. It must outlive the calls on it, and its PreparedSteps work with
-// no other session.
+// Thread-safe. A session must outlive its plans, and the calls on it.
 class Session {
  public:
+  static absl::StatusOr<std::unique_ptr<Session>> Create(
+      Graph graph, const Settings& settings, const SessionHost& host = {});
+  // Resolves the options first, for a caller that has no other use for them.
   static absl::StatusOr<std::unique_ptr<Session>> Create(
       Graph graph, const proto::Options& options, const SessionHost& host = {});
   ~Session();
@@ -96,49 +63,40 @@ class Session {
   // Adds nodes. On failure nothing changes.
   absl::Status Extend(const tensorflow::GraphDef& nodes);
 
+  const Settings& settings() const;
   absl::Span<const Device> devices() const;
 
   // Plans the step, or finds the plan in a bounded cache. NOT_FOUND for an
   // unknown name, INVALID_ARGUMENT for a placeholder that is needed but not
   // fed, and UNIMPLEMENTED with every op that is needed and that we lack.
-  absl::StatusOr<std::shared_ptr<const PreparedStep>> Prepare(
+  absl::StatusOr<std::shared_ptr<const LocalPlan>> Prepare(
       const StepSignature& signature);
 
-  // Plans a step of another graph, which shares the session's devices, threads
-  // and state. It is placed softly, is not cached, and may fetch resources and
+  // Plans a step of a guest: a separate graph, such as an eager operation or a
+  // worker's part, that shares the session's devices, threads and state. A
+  // guest is placed softly, is not cached, and may fetch resources and
   // variants.
-  absl::StatusOr<std::shared_ptr<const PreparedStep>> PrepareGuest(
+  absl::StatusOr<std::shared_ptr<const LocalPlan>> PrepareGuest(
       Graph graph, const StepSignature& signature);
 
-  // Runs one step on the calling thread and the session's pools. `feeds` and
-  // the result are in the signature's order. Feeds are checked against the
-  // graph's dtypes and its placeholders' shapes, and are never changed.
-  absl::StatusOr<std::vector<Tensor>> Run(const PreparedStep& step,
-                                          absl::Span<const Tensor> feeds,
-                                          const StepOptions& options = {});
-
-  // The dtype of a feed, or kInvalid if any will do.
-  static DType FeedType(const PreparedStep& step, int index);
-
-  // Starts a step whose feeds are still to come.
-  absl::StatusOr<std::unique_ptr<PartialRun>> StartPartialRun(
-      StepSignature signature);
-  // The same for a guest whose signature is partial. `rendezvous` must outlive
-  // the run.
-  absl::StatusOr<std::unique_ptr<PartialRun>> StartPartialRun(
-      const PreparedStep& step, Rendezvous* rendezvous);
-
-  // Lends the session's graph, which meanwhile does not grow.
+  // Calls `use` with the session's graph. Extend waits until `use` returns.
   absl::Status WithGraph(
       absl::FunctionRef<absl::Status(const Graph&)> use) const;
 
-  // Ends the steps in flight, and any later ones, with CANCELLED.
+  // Ends the steps in flight, and all later steps, with CANCELLED.
   void Close();
 
  private:
+  friend class LocalPlan;
   struct State;
 
   explicit Session(std::unique_ptr<State> state);
+
+  absl::StatusOr<std::vector<Tensor>> Run(const LocalPlan& step,
+                                          absl::Span<const Tensor> feeds,
+                                          const StepOptions& options);
+  absl::StatusOr<std::unique_ptr<PartialRun>> StartPartialRun(
+      const LocalPlan& step, const WholeStep& whole);
 
   const std::unique_ptr<State> state_;
 };

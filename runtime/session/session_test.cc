@@ -10,6 +10,7 @@
 #include "runtime/graph/graph_testing.h"
 #include "runtime/ops/op_testing.h"
 #include "runtime/session/session_testing.h"
+#include "runtime/session/settings.h"
 
 namespace stepscope {
 namespace {
@@ -35,7 +36,7 @@ absl::StatusOr<std::vector<Tensor>> Step(
     Session& session, const StepOptions& options = {},
     const Tensor& x = Tensor::Of<float>({1, 2}, {1, 1})) {
   ASSIGN_OR_RETURN(const auto step, session.Prepare({{"x"}, {"y"}}));
-  return session.Run(*step, {x}, options);
+  return step->Run({x}, options);
 }
 
 int ThreadsCalled(std::string_view prefix) {
@@ -150,8 +151,12 @@ TEST(Session, BuildsACostGraphOnTheChosenSteps) {
 TEST(Session, PlacesAnywhereByDefaultUnlessTheUserSaysNo) {
   const auto runs = [](const std::vector<std::string>& assignments,
                        bool by_default) {
-    return Step(*Session::Create(Model(), OptionsOf(assignments),
-                                 {.place_anywhere_by_default = by_default})
+    return Step(*Session::Create(
+                     Model(),
+                     ResolveSettings(OptionsOf(assignments),
+                                     by_default ? OptionsFrom::kModelRun
+                                                : OptionsFrom::kOurClient)
+                         .value())
                      .value())
         .ok();
   };

@@ -25,21 +25,28 @@ std::string Threads(int count) {
 // it.
 class Resolver {
  public:
-  Resolver(const proto::Options& options, OptionsFrom from)
+  Resolver(const proto::Options& options, OptionsFrom from, int cores)
       : options_(options),
         config_(options.config()),
         run_(options.run_options()),
-        from_tensorflow_(from != OptionsFrom::kOurClient),
+        cores_(cores),
+        is_model_run_(from == OptionsFrom::kModelRun),
+        from_tensorflow_(from == OptionsFrom::kTensorFlowClient ||
+                         from == OptionsFrom::kClusterClient),
         in_cluster_(from == OptionsFrom::kClusterClient) {}
 
-  absl::StatusOr<Settings> Resolve() && {
+  absl::StatusOr<Settings> Resolve(bool with_gpus) && {
+    settings_.options = options_;
     ResolveThreads();
     RETURN_IF_ERROR(ResolvePools());
     RETURN_IF_ERROR(ResolveDeviceCounts());
-    ASSIGN_OR_RETURN(
-        settings_.gpus,
-        ResolveGpus(options_, from_tensorflow_ && HasStockDeviceCounts(config_),
-                    outcomes_));
+    if (with_gpus) {
+      ASSIGN_OR_RETURN(
+          settings_.gpus,
+          ResolveGpus(options_,
+                      from_tensorflow_ && HasStockDeviceCounts(config_),
+                      outcomes_));
+    }
     RETURN_IF_ERROR(ResolveDeviceFilters());
     ResolvePlacement();
     ResolveCluster();
@@ -47,11 +54,7 @@ class Resolver {
     ResolveTimeouts();
     ResolveTracing();
     RETURN_IF_ERROR(ResolveOutputs());
-    for (const std::string_view field : {"feed", "fetch", "target"})
-      outcomes_.Honour(absl::StrCat("callable.", field),
-                       absl::StrCat("each is a ", field, " of the step"));
-    outcomes_.Honour("callable.tensor_connection",
-                     "the readers of each to_tensor read its from_tensor");
+    ResolveStep();
     settings_.report = outcomes_.Report(options_);
     // The devices of other tasks are not known here.
     if (!settings_.passes.pins.empty() && !in_cluster_) {
@@ -64,14 +67,19 @@ class Resolver {
   }
 
  private:
+  // Whether the user set the field, even if to zero or false.
+  bool IsSet(std::string_view path) const {
+    return std::ranges::count(options_.set_paths(), path) > 0;
+  }
+
   int ThreadCount(std::string_view path, int wanted, std::string_view purpose) {
-    const int cores = UsableCores();
     const int threads =
-        std::min(wanted > 0 ? wanted : cores, kMaxThreadsPerPool);
+        std::min(wanted > 0 ? wanted : cores_, kMaxThreadsPerPool);
     std::string reason = absl::StrCat(Threads(threads), " ", purpose);
     if (wanted <= 0) absl::StrAppend(&reason, ", one for each core");
-    if (threads > cores)
-      absl::StrAppend(&reason, ", on ", cores, cores == 1 ? " core" : " cores");
+    if (threads > cores_)
+      absl::StrAppend(&reason, ", on ", cores_,
+                      cores_ == 1 ? " core" : " cores");
     outcomes_.AdjustIf(wanted != 0 && wanted != threads, path, reason);
     return threads;
   }
@@ -104,6 +112,8 @@ class Resolver {
     if (listed.size() > kMaxInterOpPools)
       return InvalidArgument("a session has at most ", kMaxInterOpPools,
                              " inter-op pools, not ", listed.size());
+    settings_.chose_inter_op_threads =
+        config_.inter_op_parallelism_threads() > 0 || !listed.empty();
     std::vector<PoolSize>& pools = settings_.inter_op_pools;
     if (!listed.empty()) {
       const int automatic = std::exchange(pools, {})[0].threads;
@@ -193,6 +203,8 @@ class Resolver {
     const bool soft = config_.allow_soft_placement();
     settings_.passes.soft_placement =
         soft ? SoftPlacement::kWithinTask : SoftPlacement::kOff;
+    if (is_model_run_ && (soft || !IsSet("allow_soft_placement")))
+      settings_.passes.soft_placement = SoftPlacement::kAnywhere;
     outcomes_.Honour("allow_soft_placement",
                      absl::StrCat("a node that asks for a missing device ",
                                   soft ? "gets another" : "is an error"));
@@ -248,6 +260,10 @@ class Resolver {
           "with cluster_def, the session has variables of its own");
     }
     const tensorflow::GraphOptions& graph = config_.graph_options();
+    settings_.sends_bfloat16 = graph.enable_bfloat16_sendrecv();
+    settings_.delays_receives = graph.enable_recv_scheduling();
+    settings_.collective_leader =
+        config_.experimental().collective_group_leader();
     outcomes_.Honour(
         "graph_options.enable_bfloat16_sendrecv",
         absl::StrCat(
@@ -287,6 +303,8 @@ class Resolver {
     if (run_.trace_level() == RunOptions::FULL_TRACE)
       level += ", and its allocations";
     outcomes_.Honour("run_options.trace_level", level);
+    settings_.forbids_tracing = run_.trace_level() == RunOptions::NO_TRACE &&
+                                IsSet("run_options.trace_level");
 
     const tensorflow::GraphOptions& graph = config_.graph_options();
     const int64_t period = settings_.cost_model_period =
@@ -324,6 +342,8 @@ class Resolver {
         "graph_options.infer_shapes",
         absl::StrCat("the nodes of partition graphs have ",
                      settings_.infer_shapes ? "" : "no ", "_output_shapes"));
+    if (config_.experimental().has_session_metadata())
+      settings_.session_metadata = config_.experimental().session_metadata();
     for (const std::string_view part : {"name", "version"})
       outcomes_.HonourIf(from_tensorflow_,
                          absl::StrCat("experimental.session_metadata.", part),
@@ -335,20 +355,39 @@ class Resolver {
                                       ? "lists"
                                       : "does not list",
                                   " the live tensors"));
-    ASSIGN_OR_RETURN(const std::vector<TensorWatch> watches,
-                     ReadWatches(run_.debug_options()));
-    outcomes_.HonourIf(
-        !watches.empty(), "run_options.debug_options.debug_tensor_watch_opts",
-        from_tensorflow_ ? "what the watches see is kept with the run"
-                         : "the first step is watched, and what was seen is "
-                           "kept with the run",
-        "none has a debug op that Stepscope knows");
+    ASSIGN_OR_RETURN(settings_.step.watches, ReadWatches(run_.debug_options()));
+    outcomes_.HonourIf(!settings_.step.watches.empty(),
+                       "run_options.debug_options.debug_tensor_watch_opts",
+                       from_tensorflow_
+                           ? "what the watches see is kept with the run"
+                           : "the first step is watched, and what was seen is "
+                             "kept with the run",
+                       "none has a debug op that Stepscope knows");
     return absl::OkStatus();
+  }
+
+  void ResolveStep() {
+    settings_.run_options = run_;
+    const tensorflow::CallableOptions& callable = options_.callable();
+    StepSignature& step = settings_.step;
+    step.feeds.assign(callable.feed().begin(), callable.feed().end());
+    step.fetches.assign(callable.fetch().begin(), callable.fetch().end());
+    step.targets.assign(callable.target().begin(), callable.target().end());
+    for (const auto& connection : callable.tensor_connection())
+      step.connections.push_back(
+          {connection.from_tensor(), connection.to_tensor()});
+    for (const std::string_view field : {"feed", "fetch", "target"})
+      outcomes_.Honour(absl::StrCat("callable.", field),
+                       absl::StrCat("each is a ", field, " of the step"));
+    outcomes_.Honour("callable.tensor_connection",
+                     "the readers of each to_tensor read its from_tensor");
   }
 
   const proto::Options& options_;
   const tensorflow::ConfigProto& config_;
   const RunOptions& run_;
+  const int cores_;
+  const bool is_model_run_;
   const bool from_tensorflow_;
   const bool in_cluster_;
   int64_t visible_devices_ = 1;
@@ -404,6 +443,12 @@ absl::StatusOr<std::vector<Device>> Settings::OpenDevices(
   return devices;
 }
 
+Settings Settings::Sequential() const {
+  Settings sequential = *this;
+  std::ranges::fill(sequential.inter_op_pools, PoolSize{.threads = 1});
+  return sequential;
+}
+
 bool HasStockDeviceCounts(const tensorflow::ConfigProto& config) {
   const auto& counts = config.device_count();
   return counts.size() == 2 && counts.contains("CPU") &&
@@ -413,7 +458,13 @@ bool HasStockDeviceCounts(const tensorflow::ConfigProto& config) {
 
 absl::StatusOr<Settings> ResolveSettings(const proto::Options& options,
                                          OptionsFrom from) {
-  return Resolver(options, from).Resolve();
+  return Resolver(options, from, UsableCores()).Resolve(/*with_gpus=*/true);
+}
+
+absl::StatusOr<Settings> ResolveStoredOptions(const proto::Options& options,
+                                              int cores) {
+  return Resolver(options, OptionsFrom::kOurClient, cores)
+      .Resolve(/*with_gpus=*/false);
 }
 
 }  // namespace stepscope

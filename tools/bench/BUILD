@@ -56,12 +56,10 @@ cc_binary(
     srcs = ["step_probe.cc"],
     deps = [
         ":heap_counter",
-        "//proto/stepscope:options",
         "//runtime/core:status_macros",
-        "//runtime/formats:model",
         "//runtime/formats:tensor_file",
         "//runtime/kernels",
-        "//runtime/session",
+        "//runtime/runner",
         "@deps//:absl",
     ],
 )

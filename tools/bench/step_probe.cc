@@ -5,15 +5,14 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <iostream>
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "proto/stepscope/options.pb.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/formats/model.h"
 #include "runtime/formats/tensor_file.h"
-#include "runtime/session/session.h"
+#include "runtime/runner/runner.h"
 #include "tools/bench/heap_counter.h"
 
 namespace stepscope {
@@ -33,33 +32,34 @@ T Quantile(std::vector<T> values, double share) {
 
 absl::Status Probe(const std::string& graph, const std::string& feed_name,
                    const std::string& file, const std::string& fetch) {
-  ASSIGN_OR_RETURN(Model model, LoadModel(graph, DefaultAllocator()));
   ASSIGN_OR_RETURN(const Tensor feed, ReadTensorFile(file));
-  ASSIGN_OR_RETURN(const auto session,
-                   Session::Create(std::move(model.graph), {}));
-  ASSIGN_OR_RETURN(const auto step, session->Prepare({{feed_name}, {fetch}}));
+  RunSpec spec = {.model = {std::filesystem::absolute(graph)},
+                  .step = {.inputs = {{feed_name, feed}}, .fetches = {fetch}}};
+  ASSIGN_OR_RETURN(spec.settings, ResolveSettings({}, OptionsFrom::kModelRun));
+  ModelCache models(DefaultAllocator());
+  Cancellation never;
+  Progress silent;
+  ASSIGN_OR_RETURN(
+      const auto workload,
+      LoadWorkload(spec, {.models = models, .cancellation = never}, silent));
+  ASSIGN_OR_RETURN(StartedRun started,
+                   workload->Start(spec.settings, DefaultAllocator(),
+                                   /*batch_size=*/0, silent));
+  RETURN_IF_ERROR(MeasureSteps({.warmup = kWarmUpSteps}, started, silent));
   tensorflow::RunOptions traced;
   traced.set_trace_level(tensorflow::RunOptions::FULL_TRACE);
-  const auto seconds =
-      [&](const tensorflow::RunOptions* options) -> absl::StatusOr<double> {
-    const Clock::time_point start = Clock::now();
-    RETURN_IF_ERROR(
-        session->Run(*step, {feed}, {.run_options = options}).status());
-    return std::chrono::duration<double>(Clock::now() - start).count();
-  };
-  for (int i = 0; i < kWarmUpSteps; ++i)
-    RETURN_IF_ERROR(seconds(nullptr).status());
 
   std::vector<double> ratios;
   std::vector<int64_t> allocations;
   for (const Clock::time_point end = Clock::now() + kDuration;
        Clock::now() < end;) {
     const int64_t before = HeapAllocations();
-    ASSIGN_OR_RETURN(const double plain, seconds(nullptr));
+    ASSIGN_OR_RETURN(const double plain, started.TimeUntracedStep());
     const int64_t after = HeapAllocations();
     // One is the list of the fetches.
     allocations.push_back(after - before - 1);
-    ASSIGN_OR_RETURN(const double recorded, seconds(&traced));
+    ASSIGN_OR_RETURN(const double recorded,
+                     started.TimeStep({.run_options = &traced}));
     ratios.push_back(recorded / plain);
   }
   std::cout << absl::StrFormat(

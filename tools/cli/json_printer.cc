@@ -291,7 +291,8 @@ class JsonPrinter : public Printer {
     return Dump({{"comparisons", List(report.comparisons())}});
   }
 
-  std::string OptionOutcomes(const proto::OptionsReport& report) const override {
+  std::string OptionOutcomes(
+      const proto::OptionsReport& report) const override {
     return Dump(List(report.verdicts()));
   }
 
@@ -311,6 +312,7 @@ class JsonPrinter : public Printer {
                  {"active_runs", status.active_runs()},
                  {"tensor_bytes_in_use", status.tensor_bytes_in_use()},
                  {"tensor_bytes_limit", status.tensor_bytes_limit()},
+                 {"cached_model_bytes", status.cached_model_bytes()},
                  {"machine", ToJson(status.machine())}});
   }
 

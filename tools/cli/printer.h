@@ -42,7 +42,8 @@ class Printer {
   virtual std::string Kernels(const proto::GpuComparisons& report) const = 0;
   virtual std::string Verification(
       const proto::GpuComparisons& report) const = 0;
-  virtual std::string OptionOutcomes(const proto::OptionsReport& report) const = 0;
+  virtual std::string OptionOutcomes(
+      const proto::OptionsReport& report) const = 0;
   virtual std::string Daemon(const proto::DaemonStatus& status,
                              const std::string& address) const = 0;
   // `stopped` is whether this command ended one.

@@ -166,7 +166,8 @@ class TextPrinter : public Printer {
     return VerificationReport(report);
   }
 
-  std::string OptionOutcomes(const proto::OptionsReport& report) const override {
+  std::string OptionOutcomes(
+      const proto::OptionsReport& report) const override {
     const Table table = OutcomeTable(report, /*every_reason=*/true);
     return table.empty() ? "No field is set, so the defaults apply.\n"
                          : table.ToString();

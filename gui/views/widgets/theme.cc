@@ -170,7 +170,8 @@ QColor CostColor(double fraction) {
 
 QColor OutcomeColor(OptionOutcome::Status status) {
   if (status == OptionOutcome::Status::kHonoured) return Theme().good;
-  return status == OptionOutcome::Status::kAdjusted ? Theme().warning : Theme().error;
+  return status == OptionOutcome::Status::kAdjusted ? Theme().warning
+                                                    : Theme().error;
 }
 
 QColor Faded(const QColor& color) { return Mix(color, Theme().base, 0.8); }

@@ -71,8 +71,8 @@ cc_library(
     srcs = ["peak_rates.cc"],
     hdrs = ["peak_rates.h"],
     visibility = [
-        "//daemon/runner:__pkg__",
         "//runtime/executor:__subpackages__",
+        "//runtime/runner:__pkg__",
     ],
     deps = [
         ":trace",

@@ -15,9 +15,10 @@ void FindIneffectiveOptions(const proto::Run& run,
                   .title = "Some settings had no effect",
                   .remedy = "Remove them, so that the config says what runs."};
   for (const proto::OptionOutcome& outcome : run.options_report().verdicts()) {
-    // A field that a newer client sent has an outcome, but no path.
+    // A field that a newer client sent has no path to unset it by. Its value is
+    // reported as "?".
     if (outcome.status() != proto::OptionOutcome::NO_EFFECT ||
-        !OptionValue(run.options(), outcome.field()))
+        outcome.value() == "?")
       continue;
     absl::StrAppend(&finding.evidence, finding.changes.empty() ? "" : " ",
                     outcome.field(), ": ", outcome.reason(), ".");

@@ -132,7 +132,7 @@ void FindPingPong(Evidence& evidence, const GpuTimes& gpus) {
       pins.push_back(absl::StrCat("\"", absl::CEscape(name), "=GPU:0\""));
   }
   // The list is set as a whole, and the user's own pins must not be lost.
-  if (!pins.empty() && !OptionValue(evidence.run.options(), "stepscope.pin")) {
+  if (!pins.empty() && evidence.run.settings().pins().empty()) {
     finding.changes = {
         {"stepscope.pin", absl::StrCat("[", absl::StrJoin(pins, ", "), "]")}};
   } else if (gpus.kernels_us < gpus.copies_us) {

@@ -64,7 +64,8 @@ void FindSlowKernels(Evidence& evidence) {
   if (!outputs.empty() && !outputs[0].starts_with("float32")) {
     finding.remedy = absl::StrCat("The slowest gives ", outputs[0],
                                   ". Only float32 has tuned kernels.");
-  } else if (OptionValue(evidence.run.options(), kUntiled) == "true") {
+  } else if (evidence.is_ours() &&
+             !evidence.run.settings().passes().tiled_kernels()) {
     finding.remedy = "Allow the tiled kernels.";
     finding.changes = {{kUntiled}};
   }
@@ -76,7 +77,7 @@ void FindUnfusedNodes(Evidence& evidence) {
   for (const auto& [field, off] : {std::pair("disable_meta_optimizer", "true"),
                                    std::pair("remapping", "OFF")}) {
     std::string path = absl::StrCat("graph_options.rewrite_options.", field);
-    if (OptionValue(evidence.run.options(), path) == off)
+    if (OptionValue(evidence.run.options_report(), path) == off)
       changes.push_back({std::move(path)});
   }
   if (changes.empty() || !evidence.is_ours()) return;

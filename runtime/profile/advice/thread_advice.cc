@@ -40,9 +40,9 @@ NodeSet LargeKernels(const Evidence& evidence) {
 std::vector<OptionChange> SetInterOp(const Evidence& evidence,
                                      std::optional<std::string> value) {
   std::vector<OptionChange> changes = {{kInterOp, std::move(value)}};
-  const proto::Options& options = evidence.run.options();
   for (const char* path : {kPools, "run_options.inter_op_thread_pool"}) {
-    if (OptionValue(options, path)) changes.push_back({path});
+    if (OptionValue(evidence.run.options_report(), path))
+      changes.push_back({path});
   }
   return changes;
 }

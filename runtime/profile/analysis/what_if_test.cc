@@ -12,12 +12,12 @@ class WhatIfTest : public testing::Test {
     steps_.BeginStep();
     run_.mutable_summary()->set_engine("stepscope");
     run_.mutable_machine()->set_cores(4);
+    run_.mutable_settings()->set_inter_op_threads(4);
     SetIntraOp(1);
   }
 
   void SetIntraOp(int threads) {
-    run_.mutable_options()->mutable_config()->set_intra_op_parallelism_threads(
-        threads);
+    run_.mutable_settings()->set_intra_op_threads(threads);
   }
 
   void Add(const char* node, std::vector<std::string> inputs, int begin_ms,

@@ -38,10 +38,10 @@ std::vector<OptionChange> ChangesBetween(const proto::Options& from,
   return changes;
 }
 
-std::optional<std::string> OptionValue(const proto::Options& options,
+std::optional<std::string> OptionValue(const proto::OptionsReport& report,
                                        std::string_view path) {
-  for (const SetField& field : ListSetOptions(options)) {
-    if (field.path == path) return field.value;
+  for (const proto::OptionOutcome& outcome : report.verdicts()) {
+    if (outcome.field() == path) return outcome.value();
   }
   return std::nullopt;
 }

@@ -15,7 +15,8 @@ namespace stepscope {
 
 namespace proto {
 class Options;
-}
+class OptionsReport;
+}  // namespace proto
 
 struct OptionChange {
   // "path=value" or "path unset".
@@ -35,8 +36,9 @@ absl::StatusOr<proto::Options> WithChanges(
 std::vector<OptionChange> ChangesBetween(const proto::Options& from,
                                          const proto::Options& to);
 
-// Nothing if the field is not set.
-std::optional<std::string> OptionValue(const proto::Options& options,
+// The value that the user gave a field, or nothing if the field was not set.
+// Advice uses this to name the fields that its remedy must unset.
+std::optional<std::string> OptionValue(const proto::OptionsReport& report,
                                        std::string_view path);
 
 }  // namespace stepscope

@@ -44,6 +44,7 @@ cc_test(
     deps = [
         ":tune_report",
         ":tuner",
+        "//runtime/options:option_paths",
         "@deps//:gtest_main",
     ],
 )

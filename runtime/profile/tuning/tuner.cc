@@ -72,8 +72,8 @@ TuneTrial::Outcome Judge(const Rounds& rounds, bool is_last_round) {
 class Search {
  public:
   Search(const proto::Options& start, const TuneSettings& settings, int cores,
-         TuningBench& bench)
-      : start_(start), settings_(settings), cores_(cores), bench_(bench) {
+         TrialRunner& runner)
+      : start_(start), settings_(settings), cores_(cores), runner_(runner) {
     *result_.mutable_settings() = settings;
   }
 
@@ -85,7 +85,7 @@ class Search {
     for (int pass = 0; pass < kMaxPasses && is_open; ++pass) {
       is_open = false;
       for (const Move& move : moves) {
-        if (bench_.seconds() >= search_end_) {
+        if (runner_.seconds() >= search_end_) {
           if (pass == 0)
             result_.add_notes(
                 "The budget ended before every setting was tried.");
@@ -130,17 +130,17 @@ class Search {
   }
 
   absl::Status MeasureStart() {
-    bench_.ShowPhase("Measuring the start");
-    const double begin = bench_.seconds();
-    ASSIGN_OR_RETURN(best_, bench_.Open(start_, 0));
-    const double opened = bench_.seconds();
+    runner_.ShowPhase("Measuring the start");
+    const double begin = runner_.seconds();
+    ASSIGN_OR_RETURN(best_, runner_.Open(start_, 0));
+    const double opened = runner_.seconds();
     const double budget = settings_.budget_seconds();
     std::vector<double> times;
     do {
       ASSIGN_OR_RETURN(times.emplace_back(), best_->TakeTurn());
     } while (times.size() < 2 * Rounds::kMinRounds &&
-             bench_.seconds() < opened + kRaceShare * budget);
-    const double turn = (bench_.seconds() - opened) / times.size();
+             runner_.seconds() < opened + kRaceShare * budget);
+    const double turn = (runner_.seconds() - opened) / times.size();
     // The winner's turns are no longer than the start's.
     search_end_ =
         budget - std::clamp(2 * (opened - begin + Rounds::kMinRounds * turn),
@@ -158,7 +158,7 @@ class Search {
     std::vector<proto::OptionOutcome> ignored;
     const auto options = WithChanges({}, move.changes);
     if (!options.ok()) return ignored;
-    const auto report = bench_.Check(*options);
+    const auto report = runner_.Check(*options);
     if (!report.ok()) return ignored;
     std::ranges::copy_if(report->verdicts(), std::back_inserter(ignored),
                          [](const proto::OptionOutcome& option) {
@@ -201,8 +201,8 @@ class Search {
   absl::StatusOr<TuneTrial::Outcome> Try(const Move& move, int pass) {
     ASSIGN_OR_RETURN(TuneTrial trial, Propose(move));
     if (!settled_.insert(KeyOf(trial)).second) return TuneTrial::NO_GAIN;
-    bench_.ShowPhase(absl::StrCat("Trial ", result_.trials_size()));
-    auto challenger = bench_.Open(trial.options(), trial.batch_size());
+    runner_.ShowPhase(absl::StrCat("Trial ", result_.trials_size()));
+    auto challenger = runner_.Open(trial.options(), trial.batch_size());
     absl::Status status = challenger.status();
     size_t plan = 0;
     if (status.ok()) {
@@ -211,7 +211,7 @@ class Search {
         return TuneTrial::NO_GAIN;
       status = Race(**challenger, pass, trial);
     }
-    RETURN_IF_ERROR(bench_.cancelled());
+    RETURN_IF_ERROR(runner_.cancelled());
     if (!status.ok()) {
       trial.set_outcome(TuneTrial::REJECTED);
       trial.set_reason(status.message());
@@ -228,9 +228,9 @@ class Search {
     return outcome;
   }
 
-  absl::Status Race(Entrant& challenger, int pass, TuneTrial& trial) {
+  absl::Status Race(Candidate& challenger, int pass, TuneTrial& trial) {
     const double end = std::min(
-        search_end_, bench_.seconds() +
+        search_end_, runner_.seconds() +
                          (pass + 1) * kRaceShare * settings_.budget_seconds());
     const TuneTrial::Outcome by_memory =
         JudgeMemory(best().memory_bytes(), challenger.memory_bytes());
@@ -240,7 +240,7 @@ class Search {
       RETURN_IF_ERROR(rounds.Play([&] { return best_->TakeTurn(); },
                                   [&] { return challenger.TakeTurn(); }));
       // Slow steps need more than their share of the time for any verdict.
-      const double now = bench_.seconds();
+      const double now = runner_.seconds();
       is_last = rounds.size() == kMaxRounds || now >= search_end_ ||
                 (now >= end && rounds.size() >= Rounds::kMinRounds);
       if (by_memory != TuneTrial::UNDECIDED) {
@@ -254,32 +254,32 @@ class Search {
     return absl::OkStatus();
   }
 
-  // `entrant` is null for a rejected trial.
-  absl::Status Record(TuneTrial trial, Entrant* entrant) {
-    if (entrant != nullptr) {
+  // `candidate` is null for a rejected trial.
+  absl::Status Record(TuneTrial trial, Candidate* candidate) {
+    if (candidate != nullptr) {
       const int number = result_.trials_size();
       ASSIGN_OR_RETURN(
           const proto::RunSummary run,
-          entrant->Store(number == 0 ? "tuning: start"
-                                     : absl::StrCat("tuning: trial ", number),
-                         nullptr));
+          candidate->Store(number == 0 ? "tuning: start"
+                                       : absl::StrCat("tuning: trial ", number),
+                           nullptr));
       trial.set_run_id(run.run_id());
-      trial.set_memory_bytes(entrant->memory_bytes());
+      trial.set_memory_bytes(candidate->memory_bytes());
       result_.set_engine(run.engine());
     }
-    bench_.ShowTrial(trial);
+    runner_.ShowTrial(trial);
     *result_.add_trials() = std::move(trial);
     return absl::OkStatus();
   }
 
   // The best of many noisy races looks better than it is.
   absl::Status Confirm() {
-    bench_.ShowPhase("Confirming the winner");
-    ASSIGN_OR_RETURN(const auto start, bench_.Open(start_, 0));
+    runner_.ShowPhase("Confirming the winner");
+    ASSIGN_OR_RETURN(const auto start, runner_.Open(start_, 0));
     ASSIGN_OR_RETURN(const auto winner,
-                     bench_.Open(best().options(), best().batch_size()));
+                     runner_.Open(best().options(), best().batch_size()));
     Rounds rounds;
-    while (rounds.NeedsMore(bench_.seconds() < settings_.budget_seconds())) {
+    while (rounds.NeedsMore(runner_.seconds() < settings_.budget_seconds())) {
       RETURN_IF_ERROR(rounds.Play([&] { return start->TakeTurn(); },
                                   [&] { return winner->TakeTurn(); }));
     }
@@ -305,12 +305,12 @@ class Search {
   const proto::Options& start_;
   const TuneSettings& settings_;
   const int cores_;
-  TuningBench& bench_;
+  TrialRunner& runner_;
   double search_end_ = 0;
   std::set<std::string> unreachable_;
   // The candidates that need no other trial.
   std::set<std::string> settled_;
-  std::unique_ptr<Entrant> best_;
+  std::unique_ptr<Candidate> best_;
   size_t best_plan_ = 0;
   proto::TuneResult result_;
 };
@@ -353,8 +353,8 @@ absl::StatusOr<TuneSettings> CompleteTuneSettings(TuneSettings settings,
 
 absl::StatusOr<proto::TuneResult> Tune(const proto::Options& start,
                                        const TuneSettings& settings, int cores,
-                                       TuningBench& bench) {
-  return Search(start, settings, cores, bench).Run();
+                                       TrialRunner& runner) {
+  return Search(start, settings, cores, runner).Run();
 }
 
 }  // namespace stepscope

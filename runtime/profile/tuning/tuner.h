@@ -16,9 +16,9 @@
 namespace stepscope {
 
 // A warm session with one set of options.
-class Entrant {
+class Candidate {
  public:
-  virtual ~Entrant() = default;
+  virtual ~Candidate() = default;
 
   // Runs a few steps, and gives a time as in TuneTrial::ms.
   virtual absl::StatusOr<double> TakeTurn() = 0;
@@ -33,13 +33,13 @@ class Entrant {
       std::string_view name, const proto::Interleaving* interleaving) = 0;
 };
 
-class TuningBench {
+class TrialRunner {
  public:
-  virtual ~TuningBench() = default;
+  virtual ~TrialRunner() = default;
 
   // The first call is for the start. Later ones fail if the outputs differ from
-  // its. At most two entrants live at once.
-  virtual absl::StatusOr<std::unique_ptr<Entrant>> Open(
+  // its. At most two candidates live at once.
+  virtual absl::StatusOr<std::unique_ptr<Candidate>> Open(
       const proto::Options& options, int64_t batch_size) = 0;
 
   // What the engine would do with each field.
@@ -63,7 +63,7 @@ absl::StatusOr<proto::TuneSettings> CompleteTuneSettings(
 // `settings` are complete.
 absl::StatusOr<proto::TuneResult> Tune(const proto::Options& start,
                                        const proto::TuneSettings& settings,
-                                       int cores, TuningBench& bench);
+                                       int cores, TrialRunner& runner);
 
 }  // namespace stepscope
 

@@ -26,26 +26,28 @@ struct Figures {
 };
 
 // A noisy machine whose clock moves only with the work.
-class FakeBench : public TuningBench {
+class FakeTrialRunner : public TrialRunner {
  public:
   using Truth = std::function<absl::StatusOr<Figures>(const proto::Options&,
                                                       int64_t batch_size)>;
 
-  FakeBench(int seed, Truth truth) : random_(seed), truth_(std::move(truth)) {}
+  FakeTrialRunner(int seed, Truth truth)
+      : random_(seed), truth_(std::move(truth)) {}
 
-  absl::StatusOr<std::unique_ptr<Entrant>> Open(const proto::Options& options,
-                                                int64_t batch_size) override {
+  absl::StatusOr<std::unique_ptr<Candidate>> Open(const proto::Options& options,
+                                                  int64_t batch_size) override {
     EXPECT_LT(living_, 2);
     seconds_ += 0.05;
     const absl::StatusOr<Figures> figures = truth_(options, batch_size);
     if (!figures.ok()) return figures.status();
-    return std::make_unique<FakeEntrant>(*this, *figures);
+    return std::make_unique<FakeCandidate>(*this, *figures);
   }
 
   absl::StatusOr<proto::OptionsReport> Check(
       const proto::Options& options) override {
     proto::OptionsReport report;
-    if (!ignored.empty() && OptionValue(options, ignored)) {
+    if (!ignored.empty() && std::ranges::count(ListSetOptions(options), ignored,
+                                               &SetField::path) > 0) {
       report.add_verdicts()->set_field(ignored);
       report.mutable_verdicts(0)->set_status(proto::OptionOutcome::NO_EFFECT);
     }
@@ -68,20 +70,20 @@ class FakeBench : public TuningBench {
   std::vector<int> turns;
 
  private:
-  class FakeEntrant : public Entrant {
+  class FakeCandidate : public Candidate {
    public:
-    FakeEntrant(FakeBench& bench, Figures figures)
-        : bench_(bench), figures_(figures) {
-      ++bench.living_;
+    FakeCandidate(FakeTrialRunner& runner, Figures figures)
+        : runner_(runner), figures_(figures) {
+      ++runner.living_;
     }
-    ~FakeEntrant() override { --bench_.living_; }
+    ~FakeCandidate() override { --runner_.living_; }
 
     absl::StatusOr<double> TakeTurn() override {
       ++turns_;
       const double ms = figures_.ms * std::lognormal_distribution(
-                                          0.2 * std::sin(bench_.seconds_),
-                                          0.05)(bench_.random_);
-      bench_.seconds_ += ms / 1e3;
+                                          0.2 * std::sin(runner_.seconds_),
+                                          0.05)(runner_.random_);
+      runner_.seconds_ += ms / 1e3;
       return ms;
     }
     int64_t memory_bytes() const override { return figures_.bytes; }
@@ -90,16 +92,16 @@ class FakeBench : public TuningBench {
     }
     absl::StatusOr<proto::RunSummary> Store(
         std::string_view, const proto::Interleaving* interleaving) override {
-      bench_.turns.push_back(turns_);
+      runner_.turns.push_back(turns_);
       proto::RunSummary run;
-      run.set_run_id(std::ssize(bench_.turns));
+      run.set_run_id(std::ssize(runner_.turns));
       run.set_engine("stepscope");
       if (interleaving != nullptr) *run.mutable_interleaving() = *interleaving;
       return run;
     }
 
    private:
-    FakeBench& bench_;
+    FakeTrialRunner& runner_;
     const Figures figures_;
     int turns_ = 0;
   };
@@ -111,12 +113,13 @@ class FakeBench : public TuningBench {
   std::string phase_;
 };
 
-absl::StatusOr<proto::TuneResult> TuneFrom(int intra_op, FakeBench& bench,
+absl::StatusOr<proto::TuneResult> TuneFrom(int intra_op,
+                                           FakeTrialRunner& runner,
                                            const TuneSettings& settings = {}) {
   proto::Options start;
   start.mutable_config()->set_intra_op_parallelism_threads(intra_op);
   return Tune(start, CompleteTuneSettings(settings, kCores).value(), kCores,
-              bench);
+              runner);
 }
 
 int IntraOp(const proto::Options& options) {
@@ -138,56 +141,57 @@ absl::StatusOr<Figures> Valley(const proto::Options& options, int64_t) {
 
 TEST(TunerTest, FindsTheBestWithinItsBudget) {
   for (int seed = 0; seed < 5; ++seed) {
-    FakeBench bench(seed, Valley);
-    const proto::TuneResult result = TuneFrom(64, bench).value();
+    FakeTrialRunner runner(seed, Valley);
+    const proto::TuneResult result = TuneFrom(64, runner).value();
     EXPECT_THAT(result.trials(result.best()).changes(),
                 ElementsAre("experimental.disable_thread_spinning=true",
                             "inter_op_parallelism_threads=4",
                             "intra_op_parallelism_threads=2"));
     EXPECT_EQ(Confirmation(result).verdict(), StepVerdict::kFaster);
-    EXPECT_LE(bench.seconds(), 30);
-    EXPECT_EQ(bench.trials_shown, result.trials_size());
+    EXPECT_LE(runner.seconds(), 30);
+    EXPECT_EQ(runner.trials_shown, result.trials_size());
     EXPECT_THAT(TunedPython(result), HasSubstr("# Measured on Stepscope"));
   }
 }
 
 TEST(TunerTest, KeepsTheStartWhenAllAreEqual) {
   for (int seed = 0; seed < 5; ++seed) {
-    FakeBench bench(seed, [](const auto&, int64_t) { return Figures(); });
-    EXPECT_EQ(TuneFrom(1, bench)->best(), 0);
+    FakeTrialRunner runner(seed,
+                           [](const auto&, int64_t) { return Figures(); });
+    EXPECT_EQ(TuneFrom(1, runner)->best(), 0);
   }
 }
 
 TEST(TunerTest, DropsHopelessTrialsAfterThreeRounds) {
-  FakeBench bench(0, [](const proto::Options& options, int64_t) {
+  FakeTrialRunner runner(0, [](const proto::Options& options, int64_t) {
     return Figures{IntraOp(options) == 1 ? 10.0 : 30.0};
   });
-  const proto::TuneResult result = TuneFrom(1, bench).value();
+  const proto::TuneResult result = TuneFrom(1, runner).value();
   EXPECT_EQ(result.trials(1).outcome(), TuneTrial::WORSE);
-  EXPECT_EQ(bench.turns.at(1), 3);
+  EXPECT_EQ(runner.turns.at(1), 3);
 }
 
 TEST(TunerTest, AWinnerThatFailsItsConfirmationIsNotRecommended) {
-  const FakeBench* self = nullptr;
-  FakeBench bench(0, [&](const proto::Options& options, int64_t) {
+  const FakeTrialRunner* self = nullptr;
+  FakeTrialRunner runner(0, [&](const proto::Options& options, int64_t) {
     return Figures{IntraOp(options) == 1   ? 10.0
                    : self->is_confirming() ? 11.0
                                            : 5.0};
   });
-  self = &bench;
-  const proto::TuneResult result = TuneFrom(1, bench).value();
+  self = &runner;
+  const proto::TuneResult result = TuneFrom(1, runner).value();
   EXPECT_EQ(result.best(), 0);
   EXPECT_THAT(result.notes(), ElementsAre(HasSubstr("did not beat the start")));
 }
 
 TEST(TunerTest, AFastCandidateWithWrongOutputsIsRejected) {
-  FakeBench bench(
+  FakeTrialRunner runner(
       0, [](const proto::Options& options, int64_t) -> absl::StatusOr<Figures> {
         if (!Spins(options))
           return absl::FailedPreconditionError("other values");
         return Figures();
       });
-  const proto::TuneResult result = TuneFrom(1, bench).value();
+  const proto::TuneResult result = TuneFrom(1, runner).value();
   EXPECT_EQ(result.best(), 0);
   EXPECT_EQ(
       std::ranges::count(result.trials(), "other values", &TuneTrial::reason),
@@ -196,13 +200,13 @@ TEST(TunerTest, AFastCandidateWithWrongOutputsIsRejected) {
 
 TEST(TunerTest, MemoryGoals) {
   const auto threads_for = [](TuneSettings::Goal goal, int64_t limit) {
-    FakeBench bench(0, [](const proto::Options& options, int64_t) {
+    FakeTrialRunner runner(0, [](const proto::Options& options, int64_t) {
       return Figures{80.0 / IntraOp(options), 1000 * IntraOp(options)};
     });
     TuneSettings settings;
     settings.set_goal(goal);
     settings.set_memory_limit_bytes(limit);
-    const proto::TuneResult result = TuneFrom(8, bench, settings).value();
+    const proto::TuneResult result = TuneFrom(8, runner, settings).value();
     EXPECT_EQ(ParetoFront(result.trials()).size(), 4);
     return IntraOp(result.trials(result.best()).options());
   };
@@ -213,31 +217,31 @@ TEST(TunerTest, MemoryGoals) {
 }
 
 TEST(TunerTest, TriesBatchSizesOnlyForThroughput) {
-  FakeBench bench(0, [](const proto::Options&, int64_t batch_size) {
+  FakeTrialRunner runner(0, [](const proto::Options&, int64_t batch_size) {
     return Figures{batch_size == 16 ? 5.0 : 10.0};
   });
   TuneSettings settings;
   for (const int size : {4, 16, 64}) settings.add_batch_sizes(size);
   EXPECT_FALSE(CompleteTuneSettings(settings, kCores).ok());
   settings.set_goal(TuneSettings::THROUGHPUT);
-  const proto::TuneResult result = TuneFrom(1, bench, settings).value();
+  const proto::TuneResult result = TuneFrom(1, runner, settings).value();
   EXPECT_EQ(result.trials(result.best()).batch_size(), 16);
 }
 
 TEST(TunerTest, LeavesAloneWhatTheEngineIgnores) {
-  FakeBench bench(0, Valley);
-  bench.ignored = "intra_op_parallelism_threads";
-  const proto::TuneResult result = TuneFrom(64, bench).value();
+  FakeTrialRunner runner(0, Valley);
+  runner.ignored = "intra_op_parallelism_threads";
+  const proto::TuneResult result = TuneFrom(64, runner).value();
   ASSERT_EQ(result.unreachable_size(), 1);
   for (const TuneTrial& trial : result.trials())
     EXPECT_EQ(IntraOp(trial.options()), 64);
 }
 
 TEST(TunerTest, StopsWhenCancelled) {
-  FakeBench bench(0, Valley);
-  bench.cancel_at = 1;
-  EXPECT_TRUE(absl::IsCancelled(TuneFrom(64, bench).status()));
-  EXPECT_LT(bench.seconds(), 3);
+  FakeTrialRunner runner(0, Valley);
+  runner.cancel_at = 1;
+  EXPECT_TRUE(absl::IsCancelled(TuneFrom(64, runner).status()));
+  EXPECT_LT(runner.seconds(), 3);
 }
 
 }  // namespace

@@ -1,0 +1,127 @@
+#include "runtime/runner/default_outputs.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <string_view>
+
+#include "runtime/ops/registry.h"
+#include "runtime/runner/training_nodes.h"
+
+namespace stepscope {
+namespace {
+
+bool IsOneOf(const Node& node, std::initializer_list<std::string_view> ops) {
+  return std::ranges::find(ops, node.op) != ops.end();
+}
+
+bool HoldsStoredValue(const Node& node) {
+  return IsVariable(node) || IsOneOf(node, {"Const", "PlaceholderWithDefault"});
+}
+
+bool PassesValueOn(const Node& node) {
+  return IsOneOf(node, {"Identity", "ReadVariableOp"});
+}
+
+// Whatever reads one of these belongs to the same chore.
+bool StartsChore(const Node& node) {
+  return IsOneOf(
+      node, {"Save", "SaveV2", "SaveSlices", "MergeV2Checkpoints",
+             "ShardedFilename", "ShardedFilespec", "Restore", "RestoreV2",
+             "RestoreSlice", "IsVariableInitialized", "VarIsInitializedOp"});
+}
+
+bool RunsOnlyForItsEffect(const Node& node) {
+  if (const Op* op = FindOp(node.op);
+      op != nullptr && op->schema.outputs.empty())
+    return true;
+  return IsOneOf(node, {"Assert", "PrintV2", "Assign", "AssignVariableOp"}) ||
+         node.op.starts_with("InitializeTable") ||
+         node.op.starts_with("LookupTableImport") ||
+         node.op.find("Summary") != std::string::npos;
+}
+
+// Marks the nodes that no user would call a result, or could not fetch.
+std::vector<bool> NoResults(const TypedGraph& typed) {
+  const Graph& graph = typed.graph();
+  const std::vector<bool> stored =
+      typed.Spread([&](NodeId id) { return HoldsStoredValue(graph[id]); },
+                   [&](NodeId id) { return PassesValueOn(graph[id]); });
+  const std::vector<bool> in_branch_or_loop = typed.Spread(
+      [&](NodeId id) {
+        return IsOneOf(graph[id], {"Switch", "RefSwitch", "Enter", "RefEnter"});
+      },
+      [&](NodeId id) { return !IsOneOf(graph[id], {"Merge", "Exit"}); });
+  std::vector<bool> marked =
+      typed.Downstream([&](NodeId id) { return StartsChore(graph[id]); });
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    for (const NodeId control : graph[id].control_inputs)
+      marked[control] = true;
+    if (stored[id] || in_branch_or_loop[id] || NeedsFeed(graph[id]) ||
+        RunsOnlyForItsEffect(graph[id]) ||
+        HoldsObject(typed.TypeOf({id, 0}).dtype)) {
+      marked[id] = true;
+    }
+  }
+  return marked;
+}
+
+// The nodes that only training reads, and that come after weights and inputs.
+std::vector<NodeId> Predictions(const TypedGraph& typed,
+                                const std::vector<bool>& training) {
+  const Graph& graph = typed.graph();
+  const std::vector<bool> after_input =
+      typed.Downstream([&](NodeId id) { return NeedsFeed(graph[id]); });
+  const std::vector<bool> after_weights =
+      typed.Downstream([&](NodeId id) { return IsVariable(graph[id]); });
+  const auto trains = [&](NodeId id) -> bool { return training[id]; };
+  std::vector<NodeId> predictions;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    // A loss also reads the shapes of the predictions.
+    if (!training[id] && after_input[id] && after_weights[id] &&
+        !IsOneOf(graph[id], {"Shape", "Rank", "Size"}) &&
+        std::ranges::all_of(typed.Readers(id), trains)) {
+      predictions.push_back(id);
+    }
+  }
+  return predictions;
+}
+
+std::vector<NodeId> ResultNodes(const TypedGraph& typed) {
+  const Graph& graph = typed.graph();
+  const std::vector<bool> no_results = NoResults(typed);
+  std::vector<NodeId> nodes;
+  if (const auto training = TrainingNodes(typed))
+    nodes = Predictions(typed, *training);
+  std::erase_if(nodes, [&](NodeId id) { return no_results[id]; });
+  if (nodes.empty()) {
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      if (typed.Readers(id).empty() && !no_results[id]) nodes.push_back(id);
+    }
+  }
+  // Each loop variable has an Exit, whether or not its author wanted it.
+  const auto is_exit = [&](NodeId id) {
+    return graph[id].op == "Exit" && typed.Readers(id).empty();
+  };
+  if (!std::ranges::all_of(nodes, is_exit)) std::erase_if(nodes, is_exit);
+  return nodes;
+}
+
+}  // namespace
+
+std::vector<Endpoint> DefaultOutputs(const TypedGraph& typed) {
+  std::vector<Endpoint> outputs;
+  const Model& model = typed.model();
+  if (const Signature* signature = model.signature()) {
+    for (const Signature::Entry& output : signature->outputs)
+      outputs.push_back(output.tensor);
+  }
+  if (!model.signatures.empty()) return outputs;
+  for (const NodeId id : ResultNodes(typed)) {
+    // A node that we know nothing of is fetched, so that the step says why.
+    for (int port = 0; port < std::max(typed.NumOutputs(id), 1); ++port)
+      outputs.push_back({id, port});
+  }
+  return outputs;
+}
+
+}  // namespace stepscope

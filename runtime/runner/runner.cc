@@ -1,0 +1,59 @@
+#include "runtime/runner/runner.h"
+
+#include <utility>
+
+#include "runtime/core/status_macros.h"
+
+namespace stepscope {
+namespace {
+
+absl::StatusOr<proto::Run> LoadAndMeasure(const RunSpec& spec,
+                                          const StepCounts& counts,
+                                          const RunContext& context,
+                                          OnOutputs on_outputs) {
+  Progress progress(context.on_progress,
+                    1 + counts.warmup + counts.timed + counts.traced);
+  ASSIGN_OR_RETURN(const std::unique_ptr<Workload> workload,
+                   LoadWorkload(spec, context, progress));
+  ASSIGN_OR_RETURN(StartedRun started,
+                   workload->Start(spec.settings, *context.host.allocator,
+                                   /*batch_size=*/0, progress));
+  RETURN_IF_ERROR(on_outputs(started));
+  started.outputs.clear();
+  // Only a run that is timed is worth repeating.
+  if (counts.timed == 0) {
+    for (proto::InputDescription& input : *started.run.mutable_inputs())
+      input.clear_value();
+  }
+  RETURN_IF_ERROR(MeasureSteps(counts, started, progress));
+  workload->Complete(started.run);
+  return std::move(started.run);
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Workload>> LoadWorkload(
+    const RunSpec& spec, const RunContext& context, Progress& progress) {
+  progress.BeginPhase("Loading the model");
+  ModelSource source = spec.model;
+  source.choices.keep_graph_def = spec.external_engine != nullptr;
+  ASSIGN_OR_RETURN(std::shared_ptr<const OpenedModel> model,
+                   context.models.Open(source));
+  return Workload::Create(std::move(model), spec.step, spec.settings.step,
+                          context.host, context.cancellation,
+                          spec.external_engine);
+}
+
+absl::StatusOr<proto::Run> RunModel(const RunSpec& spec,
+                                    const StepCounts& counts,
+                                    const RunContext& context,
+                                    OnOutputs on_outputs) {
+  RETURN_IF_ERROR(counts.Check());
+  absl::StatusOr<proto::Run> run =
+      LoadAndMeasure(spec, counts, context, on_outputs);
+  // A cancelled session says only that it was closed.
+  RETURN_IF_ERROR(context.cancellation.status());
+  return run;
+}
+
+}  // namespace stepscope

@@ -1,0 +1,125 @@
+#include "runtime/session/local_plan.h"
+
+#include <algorithm>
+
+#include "proto/stepscope/plan.pb.h"
+#include "runtime/executor/executor.h"
+#include "runtime/ops/variable.h"
+#include "runtime/session/partial_run.h"
+#include "runtime/session/session.h"
+
+namespace stepscope {
+namespace {
+
+bool IsStale(const PlanVariant& planned) {
+  return planned.executor != nullptr &&
+         std::ranges::any_of(
+             planned.executor->plan().graph().folded_variables,
+             [](const FoldedVariable& folded) {
+               return static_cast<const Variable*>(folded.handle.object())
+                          ->version() != folded.version;
+             });
+}
+
+bool HaveShapes(absl::Span<const Tensor> feeds,
+                absl::Span<const Shape> shapes) {
+  return std::ranges::equal(feeds, shapes, {}, &Tensor::shape);
+}
+
+}  // namespace
+
+LocalPlan::LocalPlan(Session& session, StepSignature signature,
+                     PlanVariant planned, std::unique_ptr<const Graph> guest)
+    : session_(session),
+      signature_(std::move(signature)),
+      guest_(std::move(guest)),
+      general_(std::move(planned)) {
+  const StepGraph& graph = general_.executor->plan().graph();
+  for (const NodeId feed : graph.feeds) {
+    feed_types_.push_back(graph.TypeOf({feed, 0}).dtype);
+    has_open_shapes_ |= !graph.TypeOf({feed, 0}).shape.IsFullyKnown();
+  }
+  // A GPU's replay does the same job, and moved nodes would move back.
+  has_open_shapes_ &= general_.gpus.empty() && general_.whole == nullptr;
+}
+
+absl::StatusOr<std::vector<Tensor>> LocalPlan::Run(
+    absl::Span<const Tensor> feeds, const StepOptions& options) const {
+  return session_.Run(*this, feeds, options);
+}
+
+absl::StatusOr<std::unique_ptr<PartialRun>> LocalPlan::StartPartialRun() const {
+  return session_.StartPartialRun(*this, {signature_});
+}
+
+absl::StatusOr<std::unique_ptr<PartialRun>> LocalPlan::StartPartOf(
+    const WholeStep& whole) const {
+  return session_.StartPartialRun(*this, whole);
+}
+
+absl::StatusOr<PlanVariant> LocalPlan::Current(absl::Span<const Tensor> feeds,
+                                               bool may_specialise,
+                                               Replan replan) const {
+  const std::lock_guard lock(mutex_);
+  if (IsStale(general_) || IsStale(special_)) {
+    // A variable that was written once is likely to be written again.
+    folds_variables_ = false;
+    general_ = special_ = {};
+  }
+  const auto special_fits = [&] {
+    return special_.executor != nullptr && HaveShapes(feeds, special_shapes_);
+  };
+  const auto replan_for_shapes = [&](bool fold_variables,
+                                     absl::Span<const Shape> feed_shapes) {
+    const auto start = std::chrono::steady_clock::now();
+    absl::StatusOr<PlanVariant> planned = replan(fold_variables, feed_shapes);
+    ++plans_for_shapes_;
+    planning_for_shapes_ += std::chrono::steady_clock::now() - start;
+    return planned;
+  };
+  if (!special_fits()) {
+    const bool has_other_shapes = special_.executor != nullptr;
+    if (has_other_shapes) ++steps_with_other_shapes_;
+    if (general_.executor == nullptr) {
+      ASSIGN_OR_RETURN(general_, has_other_shapes
+                                     ? replan_for_shapes(folds_variables_, {})
+                                     : replan(folds_variables_, {}));
+    }
+    if (may_specialise && has_open_shapes_)
+      Specialise(feeds, replan_for_shapes);
+    if (!special_fits()) return general_;
+  }
+  repeats_ = 0;
+  return special_;
+}
+
+void LocalPlan::Describe(proto::Replanning& replanning) const {
+  const std::lock_guard lock(mutex_);
+  replanning.set_steps(steps_);
+  replanning.set_steps_with_other_shapes(steps_with_other_shapes_);
+  replanning.set_plans(plans_for_shapes_);
+  replanning.set_planning_ms(
+      std::chrono::duration<double, std::milli>(planning_for_shapes_).count());
+}
+
+void LocalPlan::Specialise(absl::Span<const Tensor> feeds,
+                           Replan replan) const {
+  if (!HaveShapes(feeds, last_shapes_)) {
+    last_shapes_.clear();
+    for (const Tensor& feed : feeds) last_shapes_.push_back(feed.shape());
+    repeats_ = 0;
+    return;
+  }
+  if (++repeats_ < repeats_needed_ ||
+      !general_.executor->CheckFeeds(feeds).ok())
+    return;
+  repeats_needed_ *= 16;
+  // If this fails, say for lack of memory, the general plan still serves.
+  absl::StatusOr<PlanVariant> planned = replan(folds_variables_, last_shapes_);
+  if (!planned.ok()) return;
+  if (special_shapes_.empty()) general_ = {};
+  special_ = *std::move(planned);
+  special_shapes_ = last_shapes_;
+}
+
+}  // namespace stepscope
