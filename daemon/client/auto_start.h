@@ -1,5 +1,5 @@
-// Gets a client a daemon of its own build: starts one, or replaces an outdated
-// one that nobody is using.
+// Gets a client a daemon of its own build. It starts a daemon, or replaces an
+// outdated daemon that nobody is using.
 
 #ifndef STEPSCOPE_DAEMON_CLIENT_AUTO_START_H_
 #define STEPSCOPE_DAEMON_CLIENT_AUTO_START_H_

@@ -21,9 +21,9 @@ struct Destination {
   // A socket's path, or "HOST:PORT".
   std::string address;
   bool is_tcp = false;
-  // Empty for none.
+  // Empty if the connection has no TLS.
   std::string tls_dir;
-  // Unless the user named a target.
+  // Absent if the user named a target.
   std::optional<StateDir> state_dir;
 };
 
@@ -38,7 +38,7 @@ struct Connection {
 
   std::shared_ptr<grpc::ChannelInterface> channel;
   std::shared_ptr<proto::Inspector::Stub> stub;
-  // As of Open.
+  // The daemon's status at the time of Open.
   proto::DaemonStatus daemon;
 };
 

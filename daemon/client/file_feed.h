@@ -10,8 +10,8 @@
 
 namespace stepscope {
 
-// Sets the value of a feed that has its name. A large one is in memory once,
-// also while it is sent.
+// Sets the value of `feed`, whose name must be set already. A large value is in
+// memory only once, even while it is sent.
 absl::Status ReadFeedFile(const std::string& path, proto::Feed& feed);
 
 }  // namespace stepscope

@@ -21,7 +21,8 @@ using ClusterSpec = std::map<std::string, std::string>;
 
 std::string TaskName(std::string_view job, int index);
 
-// Of a task's name in any of its spellings. Empty stays empty.
+// Turns any spelling of a task's name into its full name. An empty name stays
+// empty.
 absl::StatusOr<std::string> FullTaskName(std::string_view text);
 
 absl::StatusOr<ClusterSpec> ReadClusterDef(const tensorflow::ClusterDef& def);
@@ -32,7 +33,7 @@ struct Membership {
   std::string task;
 
   // Each of `jobs` is "JOB=HOST:PORT,HOST:PORT". `job` may be empty if there is
-  // only one.
+  // only one job.
   static absl::StatusOr<Membership> FromFlags(
       const std::vector<std::string>& jobs, std::string job, int index);
   static absl::StatusOr<Membership> FromTfConfig(std::string_view json);

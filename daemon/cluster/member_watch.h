@@ -24,8 +24,8 @@ class MemberWatch {
   void Saw(const std::string& member, const std::string& address,
            uint64_t incarnation);
 
-  // Reads the last answers of those who are awaited, and asks again. Never
-  // waits.
+  // Reads the last answer of each member that a collective is waiting for, and
+  // asks that member again. It never waits.
   void Check();
 
  private:

@@ -31,10 +31,10 @@ class Peers final : public OtherTasks {
 
   struct Call {
     std::string task;
-    // Of WorkerService, unless it is a whole path.
+    // The name of a method of WorkerService, or the whole path of any method.
     std::string_view method;
     const Message& request;
-    // 0 for none.
+    // 0 sets no limit.
     std::chrono::seconds timeout{0};
     // Whether a task that is not up yet is waited for.
     bool waits_for_task = false;
@@ -51,7 +51,8 @@ class Peers final : public OtherTasks {
   Abandon Start(const Call& call, Replied replied);
   absl::Status Ask(const Call& call, Message& response,
                    Cancellation* cancellation = nullptr);
-  // For a request whose loss is made good when the session ends.
+  // Sends a request without waiting for its reply. It suits a request that only
+  // frees something, since the end of the session frees that too.
   void Tell(const std::string& task, std::string_view method,
             const Message& request);
 
@@ -63,12 +64,12 @@ class Peers final : public OtherTasks {
  private:
   mutable std::mutex mutex_;
   ClusterSpec cluster_;
-  // By address.
+  // The open channels, by address.
   std::map<std::string, std::shared_ptr<grpc::Channel>> channels_;
   Task& own_;
 };
 
-// Of an error that a task reported in a reply's body.
+// Adds the task's name to an error that the task reported in a reply's body.
 absl::Status ErrorOfTask(const absl::Status& status, std::string_view task);
 
 }  // namespace stepscope

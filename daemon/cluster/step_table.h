@@ -26,8 +26,8 @@ struct SharedStep {
   Cancellation aborted;
 
   std::mutex mutex;
-  // What goes on between the calls of a partial run. Last, since it uses the
-  // rest.
+  // The state that lives between the calls of a partial run. It comes last,
+  // because it uses the other members.
   std::shared_ptr<void> partial_run;
 };
 
@@ -36,7 +36,7 @@ struct SharedStep {
 class StepTable {
  public:
   using Time = std::chrono::steady_clock::time_point;
-  // For what a step leaves behind when its master dies.
+  // A step whose master has died is dropped after this long.
   static constexpr std::chrono::hours kExpiry{1};
 
   std::shared_ptr<SharedStep> Open(int64_t id);

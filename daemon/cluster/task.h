@@ -1,4 +1,4 @@
-// This process as a task of a cluster, or as the only one.
+// This process as a task of a cluster. Outside a cluster it is the only task.
 
 #ifndef STEPSCOPE_DAEMON_CLUSTER_TASK_H_
 #define STEPSCOPE_DAEMON_CLUSTER_TASK_H_
@@ -30,7 +30,7 @@ struct Task {
                 tensorflow::DeviceAttributes& attributes) const;
 
   const std::string name;
-  // Empty if it is in none.
+  // Empty if the process is in no cluster.
   const ClusterSpec cluster;
   const uint64_t incarnation;
   Allocator& allocator;
@@ -39,7 +39,7 @@ struct Task {
   StepTable steps;
 };
 
-// Positive.
+// Returns a positive number.
 int64_t RandomId();
 
 }  // namespace stepscope

@@ -10,7 +10,7 @@
 
 namespace stepscope {
 
-// `tensor` is of `device`, and holds nothing if it is dead.
+// `tensor` belongs to `device`. It holds nothing if it is dead.
 absl::StatusOr<grpc::ByteBuffer> WriteTensorReply(const Tensor& tensor,
                                                   std::string_view device,
                                                   Task& task);

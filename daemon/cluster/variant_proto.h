@@ -17,8 +17,8 @@ absl::Status VariantToProto(const Tensor& tensor,
 absl::StatusOr<Tensor> VariantFromProto(const tensorflow::TensorProto& proto,
                                         Allocator& allocator, int depth = 0);
 
-// Of a scalar resource or variant. It is in its typed list, or else in
-// tensor_content after its length.
+// Reads the message of a scalar resource or variant. The message is in the
+// proto's typed list, or else in tensor_content after its length.
 template <typename List, typename Message>
 absl::Status ReadOnlyElement(const tensorflow::TensorProto& proto,
                              const List& list, Message& element) {
@@ -37,7 +37,8 @@ absl::Status ReadOnlyElement(const tensorflow::TensorProto& proto,
   return InvalidArgument("a resource's or a variant's bytes are damaged");
 }
 
-// Of the tensors that hold resources or variants, only scalars travel.
+// Fails unless the tensor of resources or variants is a scalar, since only
+// scalars can travel.
 absl::Status CheckMayLeaveTask(const Tensor& objects);
 
 }  // namespace stepscope

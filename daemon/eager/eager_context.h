@@ -30,8 +30,8 @@ class EagerContext {
 
   absl::Status Update(const tensorflow::eager::UpdateContextRequest& request);
 
-  // Goes on past a failure, which spoils only what depends on it, and returns
-  // the first.
+  // Serves every item, even after a failure, which spoils only the items that
+  // depend on it. Returns the first failure.
   absl::Status Enqueue(const tensorflow::eager::EnqueueRequest& request,
                        Cancellation& cancellation,
                        tensorflow::eager::EnqueueResponse& response);

@@ -1,5 +1,6 @@
-// The functions that an eager client has registered. Most are for its own local
-// ops and never run here, so they stay as they came until one is called.
+// The functions that an eager client has registered. Most are for the client's
+// local ops and never run here, so a function is imported only when it is
+// called.
 
 #ifndef STEPSCOPE_DAEMON_EAGER_FUNCTION_STORE_H_
 #define STEPSCOPE_DAEMON_EAGER_FUNCTION_STORE_H_
@@ -18,10 +19,11 @@ namespace stepscope {
 class FunctionStore {
  public:
   void Register(const tensorflow::eager::RegisterFunctionOp& function);
-  // Returns whether it is gone.
+  // Returns whether the function is now gone.
   bool Remove(const std::string& name);
 
-  // No nodes, and the functions that the operation may come to call.
+  // Returns a graph without nodes, whose library has every function that the
+  // operation may call.
   tensorflow::GraphDef LibraryOf(
       const tensorflow::eager::Operation& operation) const;
 

@@ -60,7 +60,7 @@ class OperationPlans {
                              [this] { return plans_.DropAnIdlePlan(); }};
 };
 
-// As a node has them.
+// Returns the operation's attributes in the form that a node has them.
 absl::StatusOr<Attrs> AttrsOf(const tensorflow::eager::Operation& operation,
                               Allocator& allocator);
 

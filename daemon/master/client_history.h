@@ -17,7 +17,7 @@ namespace stepscope {
 
 struct DaemonState;
 
-// Thread-safe, and for one session.
+// Thread-safe. Each MasterSession has its own.
 class ClientHistory {
  public:
   // `name` stands for the graph in the list of runs.

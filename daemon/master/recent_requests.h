@@ -18,7 +18,8 @@ class RecentRequests {
  public:
   static constexpr size_t kRemembered = 10'000;
 
-  // ABORTED, as in TensorFlow, for an id that came before. 0 is no id.
+  // Fails with ABORTED, as TensorFlow does, for an id that came before. A
+  // request without an id has 0, and is always admitted.
   absl::Status Admit(int64_t id) {
     if (id == 0) return absl::OkStatus();
     const std::lock_guard lock(mutex_);

@@ -28,10 +28,11 @@ class UntypedSessionTable {
   static constexpr int kMaxSessions = 256;
   // Long enough for a notebook that is left over a weekend.
   static constexpr std::chrono::hours kExpiry{72};
-  // In a full table, a session unused for this long makes way for a new one.
+  // In a full table, a session that has been unused for this long makes way for
+  // a new session.
   static constexpr std::chrono::minutes kExpiryWhenFull{10};
 
-  // One that no other daemon gives out.
+  // Returns a handle that no other daemon gives out.
   static std::string NewHandle();
 
   // RESOURCE_EXHAUSTED if the table is full.
@@ -65,7 +66,7 @@ class UntypedSessionTable {
   absl::flat_hash_map<std::string, Entry> entries_;
 };
 
-// The same for one kind of session, whose class need not be complete.
+// The table for one kind of session, whose class need not be complete.
 template <typename T>
 class SessionTableOf : public UntypedSessionTable {
  public:

@@ -16,13 +16,15 @@ namespace stepscope {
 template <typename Message>
 struct ParsedRequest {
   Message message;
-  // Empty, or one for each feed. Where one has a value, the message has none.
+  // Either empty, or a tensor for each feed. If a tensor has a value, the
+  // message's feed has lost its elements.
   std::vector<Tensor> feeds;
 };
 using ParsedStepRequest = ParsedRequest<tensorflow::RunStepRequest>;
 using ParsedCallableRequest = ParsedRequest<tensorflow::RunCallableRequest>;
 
-// Nothing if it is no such message. A faulty feed stays in the message.
+// These return nothing if the bytes are not such a message. A faulty feed stays
+// in the message.
 std::optional<ParsedStepRequest> ParseStepRequest(absl::Cord bytes,
                                                   Allocator& allocator);
 std::optional<ParsedCallableRequest> ParseCallableRequest(absl::Cord bytes,

@@ -12,7 +12,7 @@
 
 namespace stepscope {
 
-// Of a PartialRunSetupRequest or CallableOptions.
+// `Message` is a PartialRunSetupRequest or CallableOptions.
 template <typename Message>
 StepSignature SignatureOf(const Message& message) {
   return {{message.feed().begin(), message.feed().end()},

@@ -8,8 +8,8 @@
 
 namespace stepscope {
 
-// In hexadecimal. Empty unless the file is a 64-bit ELF program with a GNU
-// build id.
+// Returns the id in hexadecimal. It is empty unless the file is a 64-bit ELF
+// program with a GNU build id.
 std::string ReadBuildId(const std::string& program);
 
 }  // namespace stepscope

@@ -18,7 +18,7 @@ namespace stepscope {
 // A loopback port for the daemon's user, which leads to a Unix socket.
 struct ForwardedPort {
   TcpAddress address;
-  // Absolute.
+  // The path is absolute.
   std::string socket_path;
 };
 
@@ -31,14 +31,14 @@ struct Flags {
   std::string config_file;
   // Empty if the TCP address has no TLS.
   std::string tls_dir;
-  // Empty for the one that came with the daemon.
+  // Empty for the plug-in that came with the daemon.
   std::string gpu_plugin;
   FileAccess allowed_files;
   // Empty outside a cluster.
   Membership membership;
   int64_t memory_limit_bytes = 0;
   bool auto_started = false;
-  // 0 for never.
+  // With 0, the daemon never exits for being idle.
   int idle_timeout_seconds = 0;
 };
 

@@ -23,8 +23,9 @@ struct Handover {
   std::vector<std::string> tcp_addresses;
 };
 
-// Empty unless this daemon was restarted. It changes the environment, so call
-// it before there is a second thread.
+// Returns what the previous daemon left, which is empty unless this daemon was
+// restarted. It changes the environment, so call it before there is a second
+// thread.
 Handover TakeOver();
 
 // Returns only if it fails.

@@ -22,22 +22,23 @@ class StateDir {
   // the user's XDG state directory. Touches no file.
   static absl::StatusOr<StateDir> Resolve(std::string_view path);
 
-  // Absolute.
+  // The path is absolute.
   std::string path() const { return path_; }
   std::string socket_path() const { return path_ / "daemon.sock"; }
   std::string history_path() const { return path_ / "history.sqlite"; }
   std::string owner_lock_path() const { return path_ / "daemon.lock"; }
   std::string log_path() const { return path_ / "daemon.log"; }
 
-  // Makes the directory, or an empty one, private. One that holds files keeps
-  // its mode, but is refused if it is another user's or anyone may write to it.
+  // Creates the directory as private, or makes an empty directory private. A
+  // directory that holds files keeps its mode, but is refused if it is another
+  // user's or anyone may write to it.
   absl::Status Create() const;
 
   // Makes this process the owner for as long as the result is open.
   // ALREADY_EXISTS if there is an owner.
   absl::StatusOr<FileDescriptor> Own() const;
 
-  // Does not get in the way of Own.
+  // Asking takes no lock, so it never makes Own fail.
   bool HasOwner() const { return Owner().has_value(); }
   // The owner's process id, which is 0 if it has not written one down.
   std::optional<int> Owner() const;

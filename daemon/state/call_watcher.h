@@ -22,7 +22,7 @@ namespace stepscope {
 // Thread-safe.
 class CallWatcher {
  public:
-  // Watched for as long as it lives.
+  // The watcher watches a call for as long as this object lives.
   class Call {
    public:
     // `is_abandoned` is called on another thread.
@@ -45,7 +45,7 @@ class CallWatcher {
   CallWatcher()
       : thread_([this](const std::stop_token& stop) { Watch(stop); }) {}
 
-  // Cancels the calls in flight, and all later ones.
+  // Cancels the calls in flight, and all later calls.
   void CancelAll(const absl::Status& reason);
 
  private:
@@ -58,7 +58,7 @@ class CallWatcher {
   bool saw_call_ = false;
   bool asleep_ = false;
   absl::Status closed_;
-  // Last, so that it ends before the rest.
+  // The thread comes last, so that it ends before what it uses is destroyed.
   std::jthread thread_;
 };
 

@@ -44,8 +44,8 @@ struct DaemonState {
   absl::StatusOr<std::vector<Device>> DefaultDevices(
       std::string_view task_name = kLocalTask);
 
-  // The task that the config names, or else the daemon's own config. May be
-  // empty.
+  // Returns the leader that `config` names, or else the leader that the
+  // daemon's own config names. It is empty if neither names a leader.
   absl::StatusOr<std::string> CollectiveLeader(
       const tensorflow::ConfigProto& config) const;
 

@@ -24,7 +24,8 @@ inline constexpr size_t kLargeTensorBytes = 64 << 10;
 Tensor MoveIntoTensor(const tensorflow::TensorProto& proto, absl::Cord& content,
                       Allocator& allocator);
 
-// Parses all but one length-delimited field, and returns that one's values.
+// Parses every field except the length-delimited `field`, and returns the
+// values of that field unparsed.
 std::optional<std::vector<absl::Cord>> ParseExcept(
     const absl::Cord& bytes, int field, google::protobuf::MessageLite& message);
 

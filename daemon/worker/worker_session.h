@@ -74,11 +74,12 @@ class WorkerSession : public std::enable_shared_from_this<WorkerSession> {
   std::string master_task_;
   int64_t master_incarnation_ = 0;
   std::shared_ptr<Peers> peers_;
-  // Null if it shares the daemon's.
+  // Null if the session shares the daemon's variables.
   std::unique_ptr<ResourceStore> isolated_;
 
   std::mutex mutex_;
-  // By serialised config. A master sends the same with all its graphs.
+  // The sessions, by serialised config. A master sends the same config with all
+  // its graphs.
   std::map<std::string, std::unique_ptr<Session>> sessions_;
   HandleTable<const Registered> graphs_{"graph", kMaxGraphs};
   RecentRequests requests_;

@@ -19,7 +19,7 @@
 namespace stepscope {
 
 struct Contribution {
-  // Members meet if these three agree.
+  // Contributions belong to the same collective op if these three keys agree.
   int64_t graph_key = 0;
   int32_t group_key = 0;
   int32_t instance_key = 0;

@@ -27,18 +27,18 @@ struct Arrival {
 // Thread-safe. A key is put once and taken once, in either order.
 class Mailbox : public std::enable_shared_from_this<Mailbox> {
  public:
-  // An error goes to the taker in the tensor's place.
+  // If `value` is an error, the receiver gets that error in place of a tensor.
   absl::Status Put(const std::string& key, absl::StatusOr<Tensor> value);
   Abandon Take(const std::string& key, Received received);
 
-  // Drops the tensors, and fails all who come for one, now or later.
+  // Drops the tensors, and fails every receiver, now or later.
   void Abort(const absl::Status& reason);
 
-  // The record of a traced step.
+  // A traced step logs each tensor that arrives from another task.
   void Log(Arrival arrival);
   std::vector<Arrival> TakeLog();
 
-  // Whether it is as good as a new one.
+  // Whether the mailbox is in the same state as a new mailbox.
   bool is_blank() const;
 
  private:

@@ -27,7 +27,7 @@ class OtherTasks {
                        Received received) = 0;
 };
 
-// Thread-safe. It must outlive its waits.
+// Thread-safe. A rendezvous must outlive the waits that were started on it.
 class Rendezvous {
  public:
   struct Setting {
@@ -37,7 +37,7 @@ class Rendezvous {
     CollectiveTable& collectives;
     // Null outside a cluster.
     OtherTasks* others = nullptr;
-    // The task where collectives meet; empty for this one.
+    // The task at which collectives meet; empty for this task.
     std::string leader;
     int64_t collective_graph_key = 0;
     bool logs_arrivals = false;
@@ -53,7 +53,7 @@ class Rendezvous {
 
   void Contribute(Contribution contribution, Received received);
 
-  // Ends its own waits, now and later.
+  // Ends the waits that were started on this rendezvous, now and later.
   void Abort(const absl::Status& reason);
 
  private:

@@ -24,14 +24,15 @@ struct LoopPosition {
 };
 
 struct TransferKey {
-  // Full device names, and the incarnation of the first.
+  // The full names of both devices, and the incarnation of the source.
   std::string source;
   uint64_t incarnation = 0;
   std::string destination;
   std::string tensor_name;
   LoopPosition position;
 
-  // Of a _Send or a _Recv that agrees with its schema.
+  // Reads the key from the attributes of a _Send or a _Recv that agrees with
+  // its schema.
   static TransferKey OfNode(const Attrs& attrs);
   static absl::StatusOr<TransferKey> Parse(std::string_view text);
 
@@ -39,7 +40,8 @@ struct TransferKey {
   std::string ToString() const;
 };
 
-// "/job:a/replica:0/task:0", of that task's device.
+// Returns the task's part of a device's name, such as
+// "/job:a/replica:0/task:0".
 inline std::string_view TaskOf(std::string_view device) {
   return device.substr(0, device.find("/device:"));
 }

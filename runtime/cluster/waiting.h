@@ -14,7 +14,8 @@ namespace stepscope {
 // nothing.
 using Received = std::function<void(absl::StatusOr<Tensor>)>;
 
-// Makes a wait end soon, if it has not. Null if it ended at once.
+// Calling this makes a wait end soon, if it has not ended yet. It is null if
+// the wait ended at once.
 using Abandon = std::function<void(const absl::Status& reason)>;
 
 }  // namespace stepscope

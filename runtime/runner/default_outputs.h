@@ -9,10 +9,11 @@
 
 namespace stepscope {
 
-// For a model with signatures, the outputs of the chosen one, if any. Otherwise
-// those of the nodes that nothing reads or waits for, in the graph's order.
-// Leaves out what no user would call a result: unused constants and inputs, and
-// the nodes that train, save, initialise, assert or summarise.
+// Returns the outputs of the chosen signature, if the model has signatures.
+// Otherwise it returns the outputs of the nodes that nothing reads or waits
+// for, in the graph's order. It leaves out what no user would call a result:
+// unused constants and inputs, and the nodes that train, save, initialise,
+// assert or summarise.
 std::vector<Endpoint> DefaultOutputs(const TypedGraph& typed);
 
 }  // namespace stepscope

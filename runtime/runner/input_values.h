@@ -1,4 +1,5 @@
-// The value of one input: the user's, checked against the graph, or made up.
+// Checks the value that a user gave an input against the graph, or invents a
+// value.
 
 #ifndef STEPSCOPE_RUNTIME_RUNNER_INPUT_VALUES_H_
 #define STEPSCOPE_RUNTIME_RUNNER_INPUT_VALUES_H_
@@ -11,9 +12,10 @@
 
 namespace stepscope {
 
-// `given` as the graph wants it. Narrows float64 to float32 and int64 to int32
-// if every element fits; any other difference is an error, worded to follow
-// the name of the value's file. Takes any dtype if the wanted one is kInvalid.
+// Converts `given` to the type that the graph wants. It narrows float64 to
+// float32 and int64 to int32 if every element fits. Any other difference is an
+// error, worded to follow the name of the value's file. If the wanted dtype is
+// kInvalid, any dtype is accepted.
 absl::StatusOr<Tensor> FitToInput(const Tensor& given, const TensorType& wanted,
                                   Allocator& allocator);
 

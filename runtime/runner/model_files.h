@@ -22,7 +22,7 @@ absl::Status AllowReadingModel(const Model& model, FileAccess& files);
 std::vector<std::string> FilesNamedInGraph(const Graph& graph,
                                            const FileAccess& files);
 
-// Covers the checkpoint, the assets and the `named` files.
+// Returns one SHA-256 over the checkpoint, the assets and the `named` files.
 std::string HashStoredState(const Model& model,
                             const std::vector<std::string>& named);
 

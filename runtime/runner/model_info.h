@@ -1,4 +1,5 @@
-// A loaded model, as clients see it.
+// Describes a loaded model for clients: its inputs, outputs, signatures and
+// ops.
 
 #ifndef STEPSCOPE_RUNTIME_RUNNER_MODEL_INFO_H_
 #define STEPSCOPE_RUNTIME_RUNNER_MODEL_INFO_H_

@@ -13,8 +13,8 @@
 
 namespace stepscope {
 
-// Nothing if each of `step_nodes` can have one of `devices`. Needs no plan
-// report, so it also serves a run that traces no step.
+// Returns nothing if `devices` can meet the request of each of `step_nodes`. It
+// needs no plan report, so it also serves a run that traces no step.
 std::optional<std::string> SoftPlacementNote(
     const Graph& graph, absl::Span<const NodeId> step_nodes,
     absl::Span<const Device> devices);

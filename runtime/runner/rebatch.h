@@ -1,4 +1,4 @@
-// A batch of another size, from the examples of a given one.
+// Makes a larger or smaller batch from the examples of a given batch.
 
 #ifndef STEPSCOPE_RUNTIME_RUNNER_REBATCH_H_
 #define STEPSCOPE_RUNTIME_RUNNER_REBATCH_H_
@@ -8,8 +8,8 @@
 
 namespace stepscope {
 
-// Takes the rows of `batch` in order, and starts over when they run out. It
-// must have at least one.
+// Takes the rows of `batch` in order, and starts over when they run out.
+// `batch` must have at least one row.
 absl::StatusOr<Tensor> Rebatch(const Tensor& batch, int64_t rows,
                                Allocator& allocator);
 

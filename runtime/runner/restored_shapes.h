@@ -9,8 +9,8 @@
 
 namespace stepscope {
 
-// INVALID_ARGUMENT, naming the variable, if one of the session's has a value of
-// another shape than its node declares.
+// Fails with INVALID_ARGUMENT, and names the variable, if a variable's value
+// has a shape that differs from the shape that its node declares.
 absl::Status CheckVariableShapes(Session& session);
 
 }  // namespace stepscope

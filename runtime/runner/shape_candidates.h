@@ -10,12 +10,13 @@
 
 namespace stepscope {
 
-// A guess stays below this, unless the known dimensions alone are larger.
+// A guessed shape has fewer elements than this, unless its known dimensions
+// alone are larger.
 inline constexpr int64_t kMaxGuessedElements = int64_t{1} << 22;
 
-// Fully known shapes that agree with `known`, the most likely first; at least
-// one, and at most a few hundred. Channel counts come from the weights nearest
-// downstream of `input`, and other sizes from a short list of usual ones.
+// Returns between one and a few hundred fully known shapes that agree with
+// `known`, the most likely first. Channel counts come from the weights nearest
+// downstream of `input`, and other sizes from a short list of usual sizes.
 std::vector<Shape> CandidateShapes(const TypedGraph& typed, Endpoint input,
                                    const Shape& known, int64_t batch);
 

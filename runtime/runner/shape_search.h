@@ -18,7 +18,7 @@ inline constexpr int kMaxShapeTrials = 2000;
 
 struct OpenInput {
   Endpoint tensor;
-  // In the order to try them; at least one.
+  // The shapes, in the order in which to try them. The list is never empty.
   std::vector<Shape> candidates;
 };
 
@@ -26,16 +26,16 @@ struct OpenInput {
 using TrialStep = absl::FunctionRef<absl::StatusOr<std::vector<Tensor>>(
     absl::Span<const Shape>)>;
 
-// The first shapes with which no fetch is empty or, failing that, those with
-// which most are not. The error names --shape, and quotes the trial that got
-// furthest through `step_nodes`, which has producers first. A trial that is
-// cancelled or times out, or that fails whatever the shapes are, ends the
-// search with its own error.
+// Returns the first shapes with which no fetch is empty or, failing that, the
+// shapes with which the fewest fetches are empty. The error names --shape, and
+// quotes the trial that got furthest through `step_nodes`, which lists
+// producers first. A trial that is cancelled or times out, or that would fail
+// with any shapes, ends the search with its own error.
 absl::StatusOr<std::vector<Shape>> SearchShapes(
     const TypedGraph& typed, absl::Span<const NodeId> step_nodes,
     absl::Span<const OpenInput> inputs, TrialStep trial);
 
-// "--shape image=1,224,224,3".
+// Returns a flag such as "--shape image=1,224,224,3".
 std::string ShapeFlag(std::string_view input, const Shape& shape);
 
 }  // namespace stepscope

@@ -1,5 +1,5 @@
-// A value for every input of a step: the user's where there is one, and
-// otherwise a random one, of a guessed shape if need be.
+// Finds a value for every input of a step. An input that the user gave no value
+// gets random values, of a guessed shape if need be.
 
 #ifndef STEPSCOPE_RUNTIME_RUNNER_STEP_INPUTS_H_
 #define STEPSCOPE_RUNTIME_RUNNER_STEP_INPUTS_H_
@@ -17,8 +17,8 @@
 namespace stepscope {
 
 struct InputValues {
-  // Both in the order of the step's inputs. A source is a file's name, "client"
-  // or "random".
+  // Both lists are in the order of the step's inputs. A source is a file's
+  // name, "client", "default" or "random".
   std::vector<Tensor> feeds;
   std::vector<std::string> sources;
   // What was converted, invented, guessed or not needed.

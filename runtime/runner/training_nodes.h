@@ -12,7 +12,7 @@ namespace stepscope {
 
 // Marks the gradients, the updates of variables, the summaries and the loss.
 // The loss is whatever depends on a label, which is an input that never meets a
-// weight. Nothing if the graph has no optimiser.
+// weight. Returns nothing if the graph has no optimiser.
 std::optional<std::vector<bool>> TrainingNodes(const TypedGraph& typed);
 
 }  // namespace stepscope

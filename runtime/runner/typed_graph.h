@@ -24,22 +24,24 @@ class TypedGraph {
   const Model& model() const { return model_; }
   const Graph& graph() const { return model_.graph; }
 
-  // 0 if unknown, as for an op that we lack.
+  // Returns 0 if the number is unknown, as for an op that we lack.
   int NumOutputs(NodeId id) const { return std::ssize(types_[id]); }
 
-  // If unknown, DType::kInvalid with an unknown rank.
+  // A type that is unknown has DType::kInvalid and an unknown rank.
   TensorType TypeOf(Endpoint tensor) const;
 
-  // The nodes that read an output of this one, once for each edge.
+  // The nodes that read an output of node `id`, once for each edge.
   const std::vector<NodeId>& Readers(NodeId id) const { return readers_[id]; }
 
-  // Marks the nodes that `starts` accepts, and their readers for as long as
-  // `follows` does.
+  // Spread marks the nodes that `starts` accepts. It then marks each reader of
+  // a marked node that `follows` accepts, and so on. Downstream follows every
+  // reader.
   using NodeTest = absl::FunctionRef<bool(NodeId)>;
   std::vector<bool> Spread(NodeTest starts, NodeTest follows) const;
   std::vector<bool> Downstream(NodeTest starts) const;
 
-  // What the chosen signature calls the tensor; empty if nothing.
+  // These return the chosen signature's key for the tensor, or "" if it has
+  // none.
   std::string InputKey(Endpoint tensor) const;
   std::string OutputKey(Endpoint tensor) const;
 
@@ -48,11 +50,12 @@ class TypedGraph {
   absl::StatusOr<Endpoint> ResolveInput(std::string_view name) const;
   absl::StatusOr<Endpoint> ResolveOutput(std::string_view name) const;
 
-  // As a user would type it after --feed: its key, or its name without ":0".
+  // Returns the name that a user would type after --feed: the tensor's key, or
+  // its name without ":0".
   std::string ShortName(Endpoint tensor) const;
 
  private:
-  // One side of the chosen signature.
+  // The inputs, or the outputs, of the chosen signature.
   struct Keys {
     absl::flat_hash_map<std::string_view, Endpoint> tensors;
     absl::flat_hash_map<Endpoint, const Signature::Entry*> entries;
@@ -68,11 +71,13 @@ class TypedGraph {
   Keys outputs_;
 };
 
-// Whether the node is an input that has no value unless it is fed. That goes
-// for the end of an input pipeline too, since its data is its author's.
+// Whether the node is an input that has no value unless it is fed. The end of
+// an input pipeline counts too, because its data files are on its author's
+// machine.
 bool NeedsFeed(const Node& node);
 
-// The constant that a PlaceholderWithDefault falls back on; else null.
+// Returns the constant that a PlaceholderWithDefault falls back on, or null for
+// any other node.
 const Literal* ConstantDefault(const Graph& graph, NodeId id);
 
 bool IsVariable(const Node& node);

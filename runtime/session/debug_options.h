@@ -14,8 +14,9 @@ class DebugOptions;
 
 namespace stepscope {
 
-// One for each debug op of each entry. An op that we lack is an error, unless
-// the entry tolerates that; so is a URL other than file://.
+// Returns a watch for each debug op of each entry. A debug op that we lack is
+// an error, unless the entry tolerates that. A URL other than file:// is an
+// error too.
 absl::StatusOr<std::vector<TensorWatch>> ReadWatches(
     const tensorflow::DebugOptions& options);
 

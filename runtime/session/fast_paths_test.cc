@@ -74,10 +74,9 @@ class FastPathsTest : public testing::Test {
     tensorflow::RunOptions traced;
     traced.set_trace_level(tensorflow::RunOptions::SOFTWARE_TRACE);
     proto::PlanReport report;
-    result_ = session_
-                  ->Run(*step_, feeds_,
-                        {.run_options = &traced, .plan_report = &report})
-                  .value()[0];
+    result_ =
+        step_->Run(feeds_, {.run_options = &traced, .plan_report = &report})
+            .value()[0];
     Names kernels;
     for (const proto::PlannedNode& node : report.nodes()) {
       if (node.op() == "Const" || node.op() == "_Arg") continue;
@@ -288,10 +287,9 @@ TEST_F(FastPathsTest, KernelsThatFillEveryCoreRunInTurnByDefault) {
   Step();
   for (int i = 0; i < 10; ++i) {
     tensorflow::RunMetadata metadata;
-    ASSERT_TRUE(session_
-                    ->Run(*step_, feeds_,
-                          {.run_options = &traced, .metadata = &metadata})
-                    .ok());
+    ASSERT_TRUE(
+        step_->Run(feeds_, {.run_options = &traced, .metadata = &metadata})
+            .ok());
     for (const auto& node : metadata.step_stats().dev_stats(0).node_stats())
       EXPECT_EQ(node.thread_id(), 0);
   }

@@ -18,13 +18,13 @@ class OptionOutcomes;
 struct SessionGpus {
   std::shared_ptr<InstalledGpus> installed;
   std::vector<GpuSettings> devices;
-  // If there are no devices.
+  // If `devices` is empty, this says why.
   std::string why_none;
   bool pins_host_memory = false;
   bool replays = true;
 };
 
-// Opens no GPU. On a machine without one, no field is checked.
+// This opens no GPU. On a machine without a GPU, no field is checked.
 absl::StatusOr<SessionGpus> ResolveGpus(const proto::Options& options,
                                         bool ignores_device_count,
                                         OptionOutcomes& outcomes);

@@ -14,23 +14,26 @@
 namespace stepscope {
 
 struct PoolSize {
-  // The thread that runs the step included.
+  // This count includes the thread that runs the step.
   int threads = 1;
-  // Sessions share the pool of a name for as long as one of them lives.
+  // Sessions that give the same name share a pool, for as long as any of them
+  // lives.
   std::string global_name;
 };
 
 class InterOpPools {
  public:
-  // INVALID_ARGUMENT if a name is in use for another size.
+  // Fails with INVALID_ARGUMENT if a name is in use for a pool of a different
+  // size.
   static absl::StatusOr<InterOpPools> Create(absl::Span<const PoolSize> sizes);
 
-  // By RunOptions.inter_op_thread_pool, in which -1 is the caller alone.
+  // `index` is RunOptions.inter_op_thread_pool, in which -1 means the calling
+  // thread alone.
   static absl::Status CheckIndex(int index, int count);
   absl::StatusOr<ThreadPool*> Choose(int index) const;
 
  private:
-  // The one without threads comes first.
+  // The first pool has no threads, and serves index -1.
   std::vector<std::shared_ptr<ThreadPool>> pools_;
 };
 

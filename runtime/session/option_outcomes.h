@@ -17,7 +17,8 @@ class OptionOutcomes {
  public:
   using Status = proto::OptionOutcome::Status;
 
-  // These may speak of a field that was not set.
+  // Say and the three methods after it record a field's outcome. They may be
+  // called for a field that was not set, which the report then leaves out.
   void Say(std::string_view path, Status status, std::string_view reason) {
     outcomes_[path] = {status, std::string(reason)};
   }
@@ -40,14 +41,16 @@ class OptionOutcomes {
         reason);
   }
 
-  // Replaces the usual reason why fields whose paths start so have no effect.
-  // Both texts are kept.
+  // Gives the reason why the fields whose paths begin with `start` have no
+  // effect, in place of the usual reason. Both strings must outlive this
+  // object.
   void ExplainUnused(std::string_view start, std::string_view reason) {
     unused_.emplace_back(start, reason);
   }
 
-  // An outcome on each field that is set. One that nothing was said of has no
-  // effect, and nor has one that our schema lacks.
+  // Returns the outcome of each field that is set. A field is reported as
+  // having no effect if no outcome was recorded for it, or if our schema lacks
+  // it.
   proto::OptionsReport Report(const proto::Options& options) const;
 
  private:

@@ -10,7 +10,8 @@
 
 namespace stepscope {
 
-// Leaves the fields about placement alone.
+// Does not change the fields of `passes` that concern soft placement and pruned
+// graphs.
 absl::Status ResolvePasses(const tensorflow::ConfigProto& config,
                            PassOptions& passes, OptionOutcomes& outcomes);
 

@@ -1,4 +1,4 @@
-// The outcome on `stepscope.pin`, which depends on the devices and the graph.
+// The outcome of `stepscope.pin`, which depends on the devices and the graph.
 
 #ifndef STEPSCOPE_RUNTIME_SESSION_PIN_OUTCOME_H_
 #define STEPSCOPE_RUNTIME_SESSION_PIN_OUTCOME_H_
@@ -14,19 +14,21 @@
 
 namespace stepscope {
 
-// What the pins are held against. A part that is absent is not checked.
+// The devices and the graph that pins are checked against. If either is absent,
+// that check is left out.
 struct PinTargets {
   PinTargets() = default;
   explicit PinTargets(absl::Span<const Device> own_devices,
                       const Graph* graph = nullptr);
 
-  // Whole names.
+  // The devices' full names.
   std::vector<std::string> devices;
   const Graph* graph = nullptr;
 };
 
-// Rewrites the outcome in `report`, if it has one. The pins are honoured only
-// if each matches a device and a node, and adjusted if some do.
+// Rewrites the outcome of `stepscope.pin` in `report`, if that field was set.
+// The field is honoured if every pin matches a device and a node, and adjusted
+// if only some pins do.
 void ReportPins(const PassOptions& passes, const PinTargets& targets,
                 proto::OptionsReport& report);
 

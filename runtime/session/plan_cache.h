@@ -15,7 +15,7 @@
 
 namespace stepscope {
 
-// For each session.
+// The number of plans that each session keeps.
 inline constexpr size_t kMaxCachedPlans = 64;
 
 // Thread-safe.
@@ -26,7 +26,8 @@ class PlanCache {
 
   explicit PlanCache(size_t capacity = kMaxCachedPlans) : capacity_(capacity) {}
 
-  // Other calls go on during `make`. If two make the same plan, the first wins.
+  // No lock is held during `make`. If two calls make the same plan at once,
+  // both get the plan that was finished first.
   Found Find(const Key& key, absl::FunctionRef<Found()> make) {
     std::unique_lock lock(mutex_);
     auto found = entries_.find(key);
@@ -45,8 +46,8 @@ class PlanCache {
     return found->second.plan;
   }
 
-  // Drops the plan that was used longest ago of those that no caller holds.
-  // False if there is none.
+  // Drops the least recently used plan that no caller holds. Returns false if
+  // there is no such plan.
   bool DropAnIdlePlan() {
     const std::lock_guard lock(mutex_);
     auto oldest = entries_.end();

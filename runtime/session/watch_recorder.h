@@ -13,7 +13,7 @@
 
 namespace stepscope {
 
-// Thread-safe, and for one step. Refers to its arguments.
+// Thread-safe. A recorder serves one step, and its arguments must outlive it.
 class WatchRecorder final : public Watcher {
  public:
   WatchRecorder(absl::Span<const TensorWatch> watches,
@@ -23,7 +23,7 @@ class WatchRecorder final : public Watcher {
 
   absl::Status See(int site, const Tensor& tensor) override;
 
-  // After the step.
+  // Call this after the step has ended.
   proto::WatchReport TakeReport() { return std::move(report_); }
 
  private:

@@ -14,14 +14,15 @@ namespace stepscope {
 
 struct Move {
   std::vector<OptionChange> changes;
-  // 0 to keep it.
+  // 0 keeps the present batch size.
   int64_t batch_size = 0;
-  // Whether it can matter only by giving another plan, so that it need not be
-  // timed if the plan stays the same.
+  // Whether the move can matter only by changing the plan. Such a move need not
+  // be timed if the plan stays the same.
   bool acts_through_plan = false;
 };
 
-// The likeliest gains first. `start` is traced, and `cores` are the daemon's.
+// Lists the moves with the likeliest gains first. `start` has a traced step,
+// and `cores` are the daemon's.
 std::vector<Move> ListMoves(const proto::Run& start,
                             const proto::TuneSettings& settings, int cores);
 

@@ -15,19 +15,20 @@ namespace stepscope {
 
 using TuneTrials = google::protobuf::RepeatedPtrField<proto::TuneTrial>;
 
-// The trials that no other beats in both time and memory, least memory first.
+// Returns the trials that no other trial beats in both time and memory, least
+// memory first.
 std::vector<int> ParetoFront(const TuneTrials& trials);
 
-// Such as "best so far".
+// Returns words such as "best so far".
 std::string OutcomeName(proto::TuneTrial::Outcome outcome);
 
-// On one line, with the paths shortened.
+// Lists the trial's changes on one line, with the paths shortened.
 std::string ChangesText(const proto::TuneTrial& trial);
 
 // `ms` is as in TuneTrial: "4.56 ms", or for throughput "1.20 k/s".
 std::string FormatSpeed(double ms, proto::TuneSettings::Goal goal);
 
-// Of the winner against the start. It has no times if the start won.
+// Compares the winner with the start. The result has no times if the start won.
 Difference Confirmation(const proto::TuneResult& result);
 
 // A sentence or two on what to use, and what it gains.

@@ -15,7 +15,7 @@
 
 namespace stepscope {
 
-// A warm session with one set of options.
+// One set of options under trial, in a session that has been warmed up.
 class Candidate {
  public:
   virtual ~Candidate() = default;
@@ -25,7 +25,7 @@ class Candidate {
 
   virtual int64_t memory_bytes() const = 0;
 
-  // It has a traced step, and the times of the turns so far.
+  // The run so far, which has a traced step and the times of the turns.
   virtual const proto::Run& run() const = 0;
 
   // Adds the run to the history. `interleaving` may be null.
@@ -37,8 +37,9 @@ class TrialRunner {
  public:
   virtual ~TrialRunner() = default;
 
-  // The first call is for the start. Later ones fail if the outputs differ from
-  // its. At most two candidates live at once.
+  // The first call is for the options that tuning starts from. A later call
+  // fails if the candidate's outputs differ from the start's. At most two
+  // candidates live at once.
   virtual absl::StatusOr<std::unique_ptr<Candidate>> Open(
       const proto::Options& options, int64_t batch_size) = 0;
 
@@ -46,7 +47,7 @@ class TrialRunner {
   virtual absl::StatusOr<proto::OptionsReport> Check(
       const proto::Options& options) = 0;
 
-  // Since tuning began.
+  // The seconds since tuning began.
   virtual double seconds() = 0;
 
   // Not OK once the user has cancelled.
@@ -60,7 +61,7 @@ class TrialRunner {
 absl::StatusOr<proto::TuneSettings> CompleteTuneSettings(
     proto::TuneSettings settings, int cores);
 
-// `settings` are complete.
+// `settings` come from CompleteTuneSettings.
 absl::StatusOr<proto::TuneResult> Tune(const proto::Options& start,
                                        const proto::TuneSettings& settings,
                                        int cores, TrialRunner& runner);

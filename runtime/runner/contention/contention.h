@@ -14,7 +14,7 @@ class Run;
 struct Contention {
   // The share of the core time that the run asked for, and that others had.
   double lost_share = 0;
-  // Each is set only if the loss is worth a note.
+  // Each flag is set only if the loss is large enough to tell the user of.
   bool by_other_runs = false;
   bool by_other_processes = false;
 };

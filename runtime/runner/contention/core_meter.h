@@ -14,7 +14,8 @@ namespace stepscope {
 struct CoreUse {
   // What this process used.
   double own = 0;
-  // The meter's own thread and those of sessions, while they had no core.
+  // The time in which the meter's thread and the sessions' threads were ready
+  // to run, but had no core.
   double waiting = 0;
   // The part of `own` that other calls' own threads used, without their pools.
   double other_calls = 0;
@@ -29,7 +30,7 @@ struct CoreUse {
 // Measures from when it is made. It is read on the thread that made it.
 class CoreMeter {
  public:
-  // Nothing if the kernel does not say how long threads wait.
+  // Returns nothing if the kernel does not say how long threads wait.
   //
   // The kernel reports other processes' time in hundredths of a second. So if
   // the stretch was too short for that, and the waiting share has reached
@@ -37,11 +38,12 @@ class CoreMeter {
   std::optional<CoreUse> Read(double notable_share) const;
 
  private:
-  // In seconds, each since a start of its own.
+  // These are running totals in seconds, so only their differences have a
+  // meaning.
   struct Totals {
     static Totals Now();
 
-    // By thread id.
+    // How long each thread has waited for a core, by thread id.
     std::map<std::string, double> waits;
     double wall = 0;
     double own = 0;

@@ -1,6 +1,6 @@
 // Counts the CPU time of the threads that serve calls, so that a run can tell
-// whether other calls computed while it was timed. One that only waits, as for
-// a queue, takes nothing from it.
+// whether other calls computed while it was timed. A call that only waits, as
+// for a queue, takes nothing from the run.
 
 #ifndef STEPSCOPE_RUNTIME_RUNNER_CONTENTION_WORKING_THREAD_H_
 #define STEPSCOPE_RUNTIME_RUNNER_CONTENTION_WORKING_THREAD_H_
@@ -17,8 +17,8 @@ class WorkingThread {
   WorkingThread& operator=(const WorkingThread&) = delete;
   ~WorkingThread();
 
-  // All that has been counted in this process, but for the call that this
-  // thread is serving. Thread-safe.
+  // Returns the CPU time that has been counted in this process, except that of
+  // the call which this thread is serving. Thread-safe.
   static double SecondsOfOthers();
 
  private:
