@@ -13,7 +13,7 @@ cc_library(
         "//daemon/transport:grpc_status",
         "//proto/stepscope:inspector",
         "//runtime/core:cancellation",
-        "//runtime/profile:packed_run",
+        "//runtime/trace/import:run_metadata_import",
     ],
 )
 

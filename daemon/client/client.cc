@@ -1,8 +1,5 @@
 #include "daemon/client/client.h"
 
-#include <grpcpp/generic/generic_stub.h>
-
-#include <future>
 #include <limits>
 #include <mutex>
 #include <optional>
@@ -13,7 +10,7 @@
 #include "daemon/state/machine_description.h"
 #include "daemon/transport/grpc_status.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/profile/packed_run.h"
+#include "runtime/trace/import/run_metadata_import.h"
 
 namespace stepscope {
 namespace {
@@ -167,8 +164,12 @@ absl::StatusOr<proto::OptionsReport> Client::CheckModelOptions(
 absl::StatusOr<proto::RunResult> Client::RunModel(
     const proto::RunModelRequest& request, const ProgressCallback& progress,
     Cancellation* cancellation) {
-  return state_->Stream<proto::RunResult>(&Stub::RunModel, request, progress,
-                                          cancellation);
+  ASSIGN_OR_RETURN(proto::RunResult result,
+                   state_->Stream<proto::RunResult>(&Stub::RunModel, request,
+                                                    progress, cancellation));
+  RETURN_IF_ERROR(
+      WithContext(AdoptTrace(*result.mutable_run()), "the run is damaged"));
+  return result;
 }
 
 absl::StatusOr<proto::RerunResult> Client::Rerun(
@@ -208,7 +209,8 @@ absl::StatusOr<std::shared_ptr<const proto::Run>> Client::GetRun(
     int64_t run_id) {
   proto::GetRunRequest request;
   request.set_run_id(run_id);
-  // A trace is millions of small messages.
+  request.set_compact_trace(true);
+  // The plan and the outline of a large graph are millions of small strings.
   google::protobuf::ArenaOptions blocks;
   blocks.max_block_size = 8 << 20;
   const auto arena = std::make_shared<google::protobuf::Arena>(blocks);
@@ -219,30 +221,9 @@ absl::StatusOr<std::shared_ptr<const proto::Run>> Client::GetRun(
     return absl::DataLossError(
         absl::StrCat("run ", run_id, " is damaged in the daemon's history"));
   RETURN_IF_ERROR(status);
+  RETURN_IF_ERROR(WithContext(AdoptTrace(*run),
+                              absl::StrCat("run ", run_id, " is damaged")));
   return std::shared_ptr<const proto::Run>(arena, run);
-}
-
-absl::StatusOr<std::shared_ptr<const PackedRun>> Client::GetPackedRun(
-    int64_t run_id) {
-  proto::GetRunRequest request;
-  request.set_run_id(run_id);
-  ASSIGN_OR_RETURN(const Connection live, state_->LiveConnection());
-  const std::string method =
-      absl::StrCat("/", proto::Inspector::service_full_name(), "/GetRun");
-  grpc::ClientContext context;
-  proto::PackedRunFields fields;
-  const auto done = std::make_shared<std::promise<grpc::Status>>();
-  std::future<grpc::Status> status = done->get_future();
-  grpc::TemplatedGenericStub<proto::GetRunRequest, proto::PackedRunFields>(
-      live.channel)
-      .UnaryCall(
-          &context, method, {}, &request, &fields,
-          [done](const grpc::Status& result) { done->set_value(result); });
-  RETURN_IF_ERROR(state_->Explain(status.get(), live));
-  // Every stored run has a summary, so a reply without one did not parse.
-  ASSIGN_OR_RETURN(auto run, PackedRun::Create(std::move(fields)));
-  if (!run->outline().has_summary()) return DamagedRun();
-  return run;
 }
 
 absl::Status Client::ImportRun(proto::Run& run) {

@@ -16,8 +16,6 @@
 
 namespace stepscope {
 
-class PackedRun;
-
 // Thread-safe. Every call blocks, and fails with the daemon's own status, or
 // with UNAVAILABLE if the daemon cannot be reached or dies. A call that finds
 // the daemon gone connects again as Connect does, so a Client may be kept.
@@ -65,8 +63,6 @@ class Client {
   // Newest first.
   absl::StatusOr<proto::ListRunsResponse> ListRuns();
   absl::StatusOr<std::shared_ptr<const proto::Run>> GetRun(int64_t run_id);
-  // The same run, in much less memory if it has a large trace.
-  absl::StatusOr<std::shared_ptr<const PackedRun>> GetPackedRun(int64_t run_id);
 
   // Gives the run its id.
   absl::Status ImportRun(proto::Run& run);

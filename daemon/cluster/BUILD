@@ -158,5 +158,6 @@ cc_library(
         "//runtime/core:status_macros",
         "//runtime/session",
         "//runtime/session:partial_run",
+        "//runtime/trace/import:run_metadata_import",
     ],
 )

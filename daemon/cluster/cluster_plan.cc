@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "daemon/cluster/cluster_step.h"
+#include "proto/stepscope/plan.pb.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/session/partial_run.h"
+#include "runtime/trace/import/run_metadata_import.h"
 
 namespace stepscope {
 namespace {
@@ -47,8 +49,33 @@ class ClusterPartialRun final : public PartialRun {
 
 }  // namespace
 
+// Other tasks answer in TensorFlow's messages, so the parts of the step are
+// joined in those messages, and the whole is then imported.
+absl::StatusOr<std::vector<Tensor>> ClusterPlan::RunIntoTrace(
+    absl::Span<const Tensor> feeds, StepOptions options) const {
+  tf::RunMetadata unasked;
+  if (options.metadata == nullptr) options.metadata = &unasked;
+  tf::RunMetadata& metadata = *options.metadata;
+  tf::CostGraphDef costs;
+  options.traced_costs = &costs;
+  proto::Trace& trace = *std::exchange(options.trace, nullptr);
+  const bool omits_step_stats = std::exchange(options.omits_step_stats, false);
+  ASSIGN_OR_RETURN(std::vector<Tensor> fetched, Run(feeds, options));
+
+  tf::RunMetadata whole = metadata;
+  *whole.mutable_cost_graph() = std::move(costs);
+  ImportRunMetadata({&whole},
+                    options.plan_report != nullptr
+                        ? *options.plan_report
+                        : proto::PlanReport::default_instance(),
+                    trace);
+  if (omits_step_stats) metadata.clear_step_stats();
+  return fetched;
+}
+
 absl::StatusOr<std::vector<Tensor>> ClusterPlan::Run(
     absl::Span<const Tensor> feeds, const StepOptions& options) const {
+  if (options.trace != nullptr) return RunIntoTrace(feeds, options);
   const tf::RunOptions& asked = options.run_options != nullptr
                                     ? *options.run_options
                                     : tf::RunOptions::default_instance();

@@ -43,6 +43,9 @@ class ClusterPlan final : public StepPlan,
   }
 
  private:
+  absl::StatusOr<std::vector<Tensor>> RunIntoTrace(
+      absl::Span<const Tensor> feeds, StepOptions options) const;
+
   Task& task_;
   const Parts parts_;
 };

@@ -10,6 +10,7 @@ cc_library(
         "//proto/stepscope:run",
         "//runtime/core:cancellation",
         "//runtime/core:status_macros",
+        "//runtime/trace:step_joiner",
     ],
 )
 

@@ -248,11 +248,11 @@ EagerContext::Outputs EagerContext::Execute(const Operation& operation,
 
     tf::RunOptions traced;
     traced.set_trace_level(tf::RunOptions::HARDWARE_TRACE);
-    tf::RunMetadata metadata;
+    proto::Trace trace;
     options.run_options = &traced;
-    options.metadata = &metadata;
+    options.trace = &trace;
     Outputs results = plans_.Run(operation, inputs, options);
-    daemon_.recorder.Add(std::move(*metadata.mutable_step_stats()));
+    daemon_.recorder.Add(trace);
     return results;
   }();
   // The function's other parts may be waiting for this one.

@@ -31,13 +31,15 @@ absl::StatusOr<proto::Run> EagerRecorder::Record(
   }
 
   std::unique_lock lock(mutex_);
-  auto devices = std::exchange(devices_, {});
+  if (joiner_) joiner_->Finish();
+  joiner_.reset();
+  proto::Trace trace = std::exchange(trace_, {});
   const int64_t operations = std::exchange(operations_, 0);
   const bool is_full = events_.exchange(0) >= kMaxEvents;
   is_recording_ = false;
   lock.unlock();
   RETURN_IF_ERROR(cancellation.status());
-  if (devices.empty())
+  if (trace.steps().empty())
     return FailedPrecondition(
         "no eager operation ended in those ", seconds,
         " seconds; connect a program with "
@@ -53,28 +55,20 @@ absl::StatusOr<proto::Run> EagerRecorder::Record(
       elapsed.count(), operations));
   if (is_full)
     run.add_notes(absl::StrCat("It ended early, at ", kMaxEvents, " events."));
-  proto::TracedStep& step = *run.add_traced_steps();
-  step.set_step_ms(1000 * elapsed.count());
-  for (auto& [name, device] : devices) {
-    device.set_device(name);
-    *step.mutable_metadata()->mutable_step_stats()->add_dev_stats() =
-        std::move(device);
-  }
+  run.add_traced_steps()->set_step_ms(1000 * elapsed.count());
+  *run.mutable_trace() = std::move(trace);
   return run;
 }
 
-void EagerRecorder::Add(tensorflow::StepStats stats) {
+void EagerRecorder::Add(const proto::Trace& trace) {
   const std::lock_guard lock(mutex_);
   if (!is_recording_ || events_ >= kMaxEvents) return;
   ++operations_;
-  for (tensorflow::DeviceStepStats& device : *stats.mutable_dev_stats()) {
-    if (device.node_stats().empty()) continue;
-    tensorflow::DeviceStepStats& all = devices_[device.device()];
-    all.mutable_thread_names()->insert(device.thread_names().begin(),
-                                       device.thread_names().end());
-    events_ += device.node_stats_size();
-    for (tensorflow::NodeExecStats& node : *device.mutable_node_stats())
-      *all.add_node_stats() = std::move(node);
+  for (const proto::TraceStep& step : trace.steps()) {
+    if (CountSpans(step) == 0) continue;
+    if (!joiner_) joiner_.emplace(trace_);
+    joiner_->Add(trace, step);
+    events_ += CountSpans(step);
   }
 }
 

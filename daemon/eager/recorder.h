@@ -6,13 +6,13 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
-#include <map>
 #include <mutex>
-#include <string>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "proto/stepscope/run.pb.h"
 #include "runtime/core/cancellation.h"
+#include "runtime/trace/step_joiner.h"
 
 namespace stepscope {
 
@@ -29,13 +29,15 @@ class EagerRecorder {
                                     const Cancellation& cancellation);
 
   bool is_recording() const { return is_recording_; }
-  // Of one operation.
-  void Add(tensorflow::StepStats stats);
+  // Takes the trace of one operation.
+  void Add(const proto::Trace& trace);
 
  private:
   std::atomic<bool> is_recording_ = false;
   std::mutex mutex_;
-  std::map<std::string, tensorflow::DeviceStepStats> devices_;
+  proto::Trace trace_;
+  // Fills `trace_`, from the first operation of a recording on.
+  std::optional<StepJoiner> joiner_;
   int64_t operations_ = 0;
   std::atomic<int64_t> events_ = 0;
 };

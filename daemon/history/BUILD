@@ -19,9 +19,10 @@ cc_library(
     hdrs = ["run_store.h"],
     deps = [
         ":database",
+        ":schema",
         "//proto/stepscope:run",
         "//runtime/core:status_macros",
-        "//runtime/session:stored_settings",
+        "//runtime/trace/import:run_metadata_import",
         "@deps//:absl",
     ],
 )
@@ -35,5 +36,20 @@ cc_test(
         ":run_store",
         "//tests/harness:temporary_directory",
         "@deps//:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "schema",
+    srcs = ["schema.cc"],
+    hdrs = ["schema.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":database",
+        "//proto/stepscope:run",
+        "//runtime/core:status_macros",
+        "//runtime/session:stored_settings",
+        "//runtime/trace/import:run_metadata_import",
+        "@deps//:absl",
     ],
 )

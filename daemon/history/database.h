@@ -37,7 +37,8 @@ class Database {
     sqlite3_stmt* statement_;
   };
 
-  // A new file is private. Closing writes nothing until EnableWriting.
+  // Only its owner can read a new file. Until EnableWriting is called, closing
+  // the database leaves the file unchanged.
   static absl::StatusOr<Database> Open(const std::string& path);
 
   // Switches to a write-ahead log that is synced at each commit.
@@ -48,7 +49,7 @@ class Database {
                        std::initializer_list<Parameter> parameters = {},
                        const std::function<void(const Row&)>& on_row = {});
 
-  // The first column of the last row.
+  // Runs one statement, and returns the first column of its last row.
   absl::StatusOr<int64_t> QueryInteger(
       std::string_view sql, std::initializer_list<Parameter> parameters = {});
 
@@ -64,12 +65,13 @@ class Database {
 
   // Whether the paths no longer lead to the file and the log that are open.
   bool IsDetached() const;
-  // Whether that is so, or the file has been written since the last EmptyLog.
+  // Whether the database is detached, or its file has been written since the
+  // last EmptyLog.
   bool IsStale() const;
 
-  // For a database that is to be closed because it is stale. If its file has
-  // gone from the path, this moves the log into that file and removes it, since
-  // the next file there would take it for its own.
+  // Call this before closing a stale database. If the file has left its path,
+  // this merges the log into the file and removes the log. Otherwise SQLite
+  // would apply the log to the next file at that path.
   void TakeLogAlong();
 
   // DATA_LOSS, naming the file and the way out.

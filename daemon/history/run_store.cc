@@ -3,28 +3,12 @@
 #include <set>
 #include <utility>
 
+#include "daemon/history/schema.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/session/stored_settings.h"
+#include "runtime/trace/import/run_metadata_import.h"
 
 namespace stepscope {
 namespace {
-
-constexpr int kFormat = 1;
-// "Stsc".
-constexpr int kApplicationId = 0x53747363;
-
-absl::Status CreateTables(Database& database) {
-  // AUTOINCREMENT keeps the id of a deleted run from coming back.
-  RETURN_IF_ERROR(database.Execute(
-      "CREATE TABLE summaries (run_id INTEGER PRIMARY KEY AUTOINCREMENT, "
-      "summary BLOB NOT NULL)"));
-  RETURN_IF_ERROR(database.Execute(
-      "CREATE TABLE runs (run_id INTEGER PRIMARY KEY REFERENCES summaries, "
-      "run BLOB NOT NULL)"));
-  RETURN_IF_ERROR(database.Execute(
-      absl::StrCat("PRAGMA application_id = ", kApplicationId)));
-  return database.Execute(absl::StrCat("PRAGMA user_version = ", kFormat));
-}
 
 // One bad row must not hide the others.
 proto::RunSummary ReadSummary(std::string_view bytes) {
@@ -36,61 +20,9 @@ proto::RunSummary ReadSummary(std::string_view bytes) {
   return summary;
 }
 
-// `run` holds all but its summary as unknown fields. Version 0.1.0 stored no
-// settings, so they are worked out from the options and the machine.
-void CompleteSettings(proto::Run& run) {
-  proto::Run parsed;
-  *parsed.mutable_summary() = run.summary();
-  for (int i = 0; i < run.unknown_fields().field_count(); ++i) {
-    const google::protobuf::UnknownField& field = run.unknown_fields().field(i);
-    if (field.number() == proto::Run::kSettingsFieldNumber) return;
-    if (field.type() != google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED)
-      continue;
-    if ((field.number() == proto::Run::kOptionsFieldNumber &&
-         !parsed.mutable_options()->ParseFromString(
-             field.length_delimited())) ||
-        (field.number() == proto::Run::kMachineFieldNumber &&
-         !parsed.mutable_machine()->ParseFromString(field.length_delimited())))
-      return;
-  }
-  AddMissingSettings(parsed);
-  if (parsed.has_settings()) *run.mutable_settings() = parsed.settings();
-}
-
 absl::Status NoSuchRun(int64_t run_id) {
   return NotFound("there is no run ", run_id,
                   "; `stepscope runs` lists the history");
-}
-
-absl::Status Unreadable(const std::string& path, int64_t run_id) {
-  return Database::Damaged(path,
-                           absl::StrCat("run ", run_id, " cannot be read"));
-}
-
-absl::StatusOr<Database> OpenHistory(const std::string& path) {
-  ASSIGN_OR_RETURN(Database database, Database::Open(path));
-  ASSIGN_OR_RETURN(const int64_t format,
-                   database.QueryInteger("PRAGMA user_version"));
-  if (format > kFormat) {
-    return FailedPrecondition(
-        "the run history '", path, "' has format ", format,
-        ", but this version reads only format ", kFormat,
-        "; use a newer Stepscope, or another --state-dir");
-  }
-  ASSIGN_OR_RETURN(const int64_t application,
-                   database.QueryInteger("PRAGMA application_id"));
-  ASSIGN_OR_RETURN(const int64_t tables,
-                   database.QueryInteger("SELECT count(*) FROM sqlite_schema"));
-  if (tables > 0 && (application != kApplicationId || format != kFormat))
-    return Database::Damaged(path, "it is some other SQLite database");
-
-  RETURN_IF_ERROR(database.EnableWriting());
-  if (tables == 0) {
-    RETURN_IF_ERROR(
-        database.InTransaction([&database] { return CreateTables(database); }));
-  }
-  database.EmptyLog(/*is_patient=*/false).IgnoreError();
-  return database;
 }
 
 }  // namespace
@@ -118,7 +50,10 @@ absl::Status RunStore::FollowPath() {
 }
 
 absl::Status RunStore::Change(absl::FunctionRef<absl::Status()> body) {
-  const absl::Status status = database_->InTransaction(body);
+  const absl::Status status = database_->InTransaction([&]() -> absl::Status {
+    RETURN_IF_ERROR(UpgradeTables(*database_));
+    return body();
+  });
   // With an empty log, the main file can be moved or replaced by itself. If
   // this fails, the change is still safe in the log.
   has_log_to_empty_ = !database_->EmptyLog(/*is_patient=*/false).ok();
@@ -138,6 +73,8 @@ void RunStore::KeepHouse() {
 
 absl::Status RunStore::Add(proto::Run& run) {
   RETURN_IF_ERROR(CheckRunName(run.summary().name()));
+  if (const absl::Status adopted = AdoptTrace(run); !adopted.ok())
+    return InvalidArgument("the run cannot be stored: ", adopted.message());
   run.mutable_summary()->clear_run_id();
   const std::string summary = run.summary().SerializeAsString();
   std::string whole;
@@ -191,34 +128,19 @@ absl::StatusOr<proto::RunSummary> RunStore::SummaryOf(int64_t run_id) {
   return summary;
 }
 
-absl::StatusOr<proto::Run> RunStore::GetForSending(int64_t run_id) {
-  proto::Run run;
-  google::protobuf::UnknownFieldSet& fields = *run.mutable_unknown_fields();
-  absl::Status status = NoSuchRun(run_id);
+absl::StatusOr<proto::Run> RunStore::Get(int64_t run_id) {
   const std::lock_guard lock(mutex_);
   RETURN_IF_ERROR(FollowPath());
-  ASSIGN_OR_RETURN(*run.mutable_summary(), SummaryOf(run_id));
-  RETURN_IF_ERROR(database_->Execute("SELECT run FROM runs WHERE run_id = ?",
-                                     {run_id}, [&](const Database::Row& row) {
-                                       status =
-                                           fields.ParseFromString(row.Blob(0))
-                                               ? absl::OkStatus()
-                                               : Unreadable(path_, run_id);
-                                     }));
-  RETURN_IF_ERROR(status);
-  // That copy has neither the id nor the latest name.
-  fields.DeleteByNumber(proto::Run::kSummaryFieldNumber);
-  run.mutable_summary()->set_run_id(run_id);
-  CompleteSettings(run);
-  return run;
-}
-
-absl::StatusOr<proto::Run> RunStore::GetUntraced(int64_t run_id) {
-  ASSIGN_OR_RETURN(proto::Run run, GetForSending(run_id));
-  run.mutable_unknown_fields()->DeleteByNumber(
-      proto::Run::kTracedStepsFieldNumber);
-  if (!run.ParseFromString(run.SerializeAsString()))
-    return Unreadable(path_, run_id);
+  ASSIGN_OR_RETURN(proto::RunSummary summary, SummaryOf(run_id));
+  absl::StatusOr<proto::Run> run = ReadRun(*database_, run_id);
+  if (absl::IsNotFound(run.status())) return NoSuchRun(run_id);
+  if (absl::IsDataLoss(run.status()))
+    return WithContext(
+        run.status(),
+        absl::StrCat("run ", run_id, " is damaged in '", path_, "'"));
+  RETURN_IF_ERROR(run.status());
+  summary.set_run_id(run_id);
+  *run->mutable_summary() = std::move(summary);
   return run;
 }
 
@@ -252,10 +174,7 @@ absl::StatusOr<std::vector<int64_t>> RunStore::Delete(
     }
     for (const int64_t run_id : run_ids) {
       RETURN_IF_ERROR(SummaryOf(run_id).status());
-      RETURN_IF_ERROR(
-          database_->Execute("DELETE FROM runs WHERE run_id = ?", {run_id}));
-      RETURN_IF_ERROR(database_->Execute(
-          "DELETE FROM summaries WHERE run_id = ?", {run_id}));
+      RETURN_IF_ERROR(DeleteRun(*database_, run_id));
     }
     return absl::OkStatus();
   }));

@@ -29,28 +29,26 @@ struct RunSelection {
   std::optional<int64_t> created_before_unix_micros;
 };
 
-// Thread-safe. Each call works on the file that has the path at that time, so a
-// history that was removed begins anew, and one that was replaced is taken
-// over.
+// Thread-safe. Each call works on the file that is at the path at that time. If
+// the file was removed, a new history begins, and if it was replaced, the store
+// uses the replacement.
 class RunStore {
  public:
-  // Creates the file if need be. One that is damaged, foreign or of a newer
-  // format is refused, and left as it is.
+  // Creates the file if need be, and migrates a file of format 1. A file that
+  // is damaged, foreign or of a newer format is refused, and left as it is.
   static absl::StatusOr<std::unique_ptr<RunStore>> Open(
       const std::string& path);
 
-  // Gives the run its id. On success, all of it is on disk; otherwise none is.
+  // Gives the run its id, and moves any step stats into its trace. On success
+  // the whole run is on disk, and otherwise nothing of it is.
   absl::Status Add(proto::Run& run);
 
   // Newest first. Reads no traces.
   absl::StatusOr<std::vector<proto::RunSummary>> List();
 
-  // Only the summary is parsed. The rest is held as unknown fields, which are
-  // sent as they were stored: parsing a large trace would take seconds.
-  absl::StatusOr<proto::Run> GetForSending(int64_t run_id);
-
-  // Parsed, but without its traced steps.
-  absl::StatusOr<proto::Run> GetUntraced(int64_t run_id);
+  // The traced steps are in the run's trace, whichever format they were stored
+  // in. DATA_LOSS if the run is damaged.
+  absl::StatusOr<proto::Run> Get(int64_t run_id);
 
   absl::Status Rename(int64_t run_id, std::string_view name);
 
@@ -67,7 +65,8 @@ class RunStore {
  private:
   explicit RunStore(std::string path) : path_(std::move(path)) {}
 
-  // The mutex is held for all of these. The others need the first to succeed.
+  // The mutex is held for these four. The last three need FollowPath to have
+  // succeeded.
   absl::Status FollowPath();
   absl::Status Change(absl::FunctionRef<absl::Status()> body);
   absl::StatusOr<std::vector<proto::RunSummary>> Summaries();

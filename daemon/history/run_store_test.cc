@@ -57,21 +57,19 @@ TEST_F(RunStoreTest, KeepsRunsAndListsTheNewestFirst) {
   ASSERT_EQ(runs.size(), 2);
   EXPECT_EQ(runs[0].run_id(), 2);
   EXPECT_EQ(runs[1].model_name(), name);
-  proto::Run run;
-  ASSERT_TRUE(run.ParseFromString(
-      Open()->GetForSending(1).value().SerializeAsString()));
+  const proto::Run run = Open()->Get(1).value();
   EXPECT_EQ(run.summary().run_id(), 1);
   EXPECT_EQ(run.step_ms(0), 1.5);
-  EXPECT_TRUE(absl::IsNotFound(Open()->GetForSending(3).status()));
+  EXPECT_TRUE(absl::IsNotFound(Open()->Get(3).status()));
 }
 
-TEST_F(RunStoreTest, WritesAPrivateFileOfFormatOneInWalMode) {
+TEST_F(RunStoreTest, WritesAPrivateFileOfFormatTwoInWalMode) {
   Open();
   using std::filesystem::perms;
   EXPECT_EQ(std::filesystem::status(path_).permissions(),
             perms::owner_read | perms::owner_write);
   Database database = Database::Open(path_).value();
-  EXPECT_EQ(database.QueryInteger("PRAGMA user_version").value(), 1);
+  EXPECT_EQ(database.QueryInteger("PRAGMA user_version").value(), 2);
   EXPECT_EQ(
       database
           .QueryInteger("SELECT journal_mode = 'wal' FROM pragma_journal_mode")
@@ -99,7 +97,7 @@ TEST_F(RunStoreTest, ListsWithoutReadingTheRuns) {
   EXPECT_EQ(Add("a").value(), 1);
   Edit("UPDATE runs SET run = x'ffff'");
   EXPECT_EQ(Open()->List().value().at(0).model_name(), "a");
-  EXPECT_TRUE(absl::IsDataLoss(Open()->GetForSending(1).status()));
+  EXPECT_TRUE(absl::IsDataLoss(Open()->Get(1).status()));
 }
 
 TEST_F(RunStoreTest, DeletesAllOfASelectionOrNothing) {
@@ -185,8 +183,8 @@ TEST_F(RunStoreTest, RefusesARunOnceItsFolderIsGone) {
 
 TEST_F(RunStoreTest, RefusesANewerFormat) {
   Open();
-  Edit("PRAGMA user_version = 2");
-  ExpectRefusedAndUntouched("has format 2");
+  Edit("PRAGMA user_version = 3");
+  ExpectRefusedAndUntouched("has format 3");
 }
 
 TEST_F(RunStoreTest, RefusesAnotherProgramsDatabase) {

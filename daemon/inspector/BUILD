@@ -22,6 +22,7 @@ cc_library(
         "//runtime/runner",
         "//runtime/session:settings",
         "//runtime/session:stored_settings",
+        "//runtime/trace/export:run_metadata_export",
         "@deps//:absl",
     ],
 )

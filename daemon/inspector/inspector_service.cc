@@ -24,6 +24,7 @@
 #include "runtime/session/pin_outcome.h"
 #include "runtime/session/settings.h"
 #include "runtime/session/stored_settings.h"
+#include "runtime/trace/export/run_metadata_export.h"
 
 namespace stepscope {
 namespace {
@@ -33,6 +34,13 @@ using EventWriter = grpc::ServerWriter<proto::RunModelEvent>;
 
 // Leaves room for what Record adds.
 constexpr size_t kMaxResultBytes = std::numeric_limits<int>::max() - (1 << 20);
+
+absl::Status CheckResultSize(const proto::RunResult& result) {
+  if (result.ByteSizeLong() <= kMaxResultBytes) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      "the outputs and traces exceed the 2 GiB that one call can carry; "
+      "fetch less, or trace fewer steps");
+}
 
 template <typename Event>
 RunProgressCallback ProgressTo(grpc::ServerWriter<Event>& events) {
@@ -152,12 +160,10 @@ class InspectorService final : public proto::Inspector::Service {
         [&](const RunContext& run_context)
             -> absl::StatusOr<proto::RerunResult> {
           RETURN_IF_ERROR(CheckRunName(request->name()));
-          ASSIGN_OR_RETURN(
-              const proto::Run first,
-              daemon_.history->GetUntraced(request->first_run_id()));
-          ASSIGN_OR_RETURN(
-              const proto::Run second,
-              daemon_.history->GetUntraced(request->second_run_id()));
+          ASSIGN_OR_RETURN(const proto::Run first,
+                           daemon_.history->Get(request->first_run_id()));
+          ASSIGN_OR_RETURN(const proto::Run second,
+                           daemon_.history->Get(request->second_run_id()));
           proto::RerunRequest& rerun = Writable(request);
           ASSIGN_OR_RETURN(
               const std::vector<GivenInput> inputs,
@@ -228,7 +234,12 @@ class InspectorService final : public proto::Inspector::Service {
 
   grpc::Status GetRun(ServerContext*, const proto::GetRunRequest* request,
                       proto::Run* response) override {
-    return Reply(daemon_.history->GetForSending(request->run_id()), *response);
+    absl::StatusOr<proto::Run> run = daemon_.history->Get(request->run_id());
+    if (run.ok() && !request->compact_trace()) {
+      if (const absl::Status moved = MoveTraceToMetadata(*run); !moved.ok())
+        return Finish(moved);
+    }
+    return Reply(std::move(run), *response);
   }
 
   grpc::Status ImportRun(ServerContext*, const proto::Run* request,
@@ -241,8 +252,8 @@ class InspectorService final : public proto::Inspector::Service {
       status = daemon_.Record(run);
       *response = run.summary();
     }
-    // A trace leaves millions of small free blocks. Without this they stay with
-    // the process, and the next call pays for merging them.
+    // Step stats leave millions of small free blocks. Without this they stay
+    // with the process, and the next call pays for merging them.
     malloc_trim(0);
     return Finish(status);
   }
@@ -391,16 +402,16 @@ class InspectorService final : public proto::Inspector::Service {
         stepscope::RunModel(spec, counts, run_context, add_outputs));
 
     if (context.IsCancelled()) return absl::CancelledError();
-    if (result.ByteSizeLong() > kMaxResultBytes) {
-      return absl::ResourceExhaustedError(
-          "the outputs and traces exceed the 2 GiB that one call can carry; "
-          "fetch less, or trace fewer steps");
-    }
+    RETURN_IF_ERROR(CheckResultSize(result));
     Label(request, *result.mutable_run());
     RETURN_IF_ERROR(WithContext(daemon_.Record(*result.mutable_run()),
                                 "the run finished, but cannot be stored"));
     LOG(INFO) << "run " << result.run().summary().run_id() << ": "
               << request.model().path();
+    if (!request.compact_trace()) {
+      RETURN_IF_ERROR(MoveTraceToMetadata(*result.mutable_run()));
+      RETURN_IF_ERROR(CheckResultSize(result));
+    }
     return result;
   }
 

@@ -250,16 +250,19 @@ absl::StatusOr<std::vector<Tensor>> MasterSession::Run(
   tf::RunOptions actual = asked;
   if (is_traced && !asks_for_trace)
     actual.set_trace_level(tf::RunOptions::FULL_TRACE);
-  tensorflow::CostGraphDef costs;
   options.run_options = &actual;
-  options.traced_costs = &costs;
-  if (is_traced) options.plan_report = run.mutable_plan();
+  options.omits_step_stats = !asks_for_trace;
+  if (is_traced) {
+    options.trace = run.mutable_trace();
+    options.plan_report = run.mutable_plan();
+  }
   if (is_watched) options.watched = run.mutable_watched();
 
   const Clock::time_point start = Clock::now();
   absl::StatusOr<std::vector<Tensor>> fetched =
       callable.plan->Run(feeds, options);
   if (!fetched.ok()) {
+    run.clear_trace();
     // What was seen may be why it failed.
     run.add_notes(absl::StrCat("The step failed: ",
                                absl::CHexEscape(fetched.status().message())));
@@ -272,11 +275,13 @@ absl::StatusOr<std::vector<Tensor>> MasterSession::Run(
     traced.set_step_ms(
         std::chrono::duration<double, std::milli>(Clock::now() - start)
             .count());
-    *traced.mutable_metadata() = metadata;
-    *traced.mutable_metadata()->mutable_cost_graph() = std::move(costs);
+    *traced.mutable_metadata()->mutable_partition_graphs() =
+        metadata.partition_graphs();
+    if (metadata.has_session_metadata())
+      *traced.mutable_metadata()->mutable_session_metadata() =
+          metadata.session_metadata();
   }
   history_.Store(callable.signature, feeds, *fetched, std::move(run));
-  if (!asks_for_trace) metadata.clear_step_stats();
   return fetched;
 }
 

@@ -52,7 +52,6 @@ qt_cc_library(
         ":text",
         "//proto/stepscope:run",
         "//runtime/core:status_macros",
-        "//runtime/profile:packed_run",
         "//runtime/profile/analysis:activity",
         "//runtime/profile/analysis:op_table",
         "//runtime/profile/analysis:step_times",
@@ -287,6 +286,7 @@ qt_cc_library(
         ":scope_tree",
         ":text",
         "//proto/stepscope:run",
+        "//runtime/trace:input_name",
         "@deps//:qt_core",
     ],
 )
@@ -319,7 +319,6 @@ qt_cc_library(
         "//daemon/client",
         "//runtime/core:status_macros",
         "//runtime/formats:file",
-        "//runtime/profile:packed_run",
         "//runtime/trace/export:run_export",
         "@deps//:qt_core",
     ],

@@ -41,9 +41,8 @@ void ComparisonModel::ChooseBaseline(int64_t run_id) {
   link_.Start(
       load_job_,
       [this, run_id](Client& client, const Context&) -> Outcome {
-        ASSIGN_OR_RETURN(const auto stored, client.GetPackedRun(run_id));
-        ASSIGN_OR_RETURN(auto analysis, AnalysePackedRun(stored));
-        return [this, run = std::move(analysis)] { baseline_.SetRun(run); };
+        ASSIGN_OR_RETURN(const auto stored, client.GetRun(run_id));
+        return [this, run = AnalyseRun(stored)] { baseline_.SetRun(run); };
       },
       [this, run_id](const QString& why) {
         Q_EMIT Failed(QString("Could not compare with run %1").arg(run_id),

@@ -6,6 +6,7 @@
 
 #include "gui/models/text.h"
 #include "proto/stepscope/run.pb.h"
+#include "runtime/trace/input_name.h"
 
 namespace stepscope::gui {
 namespace {

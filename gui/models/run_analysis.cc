@@ -13,7 +13,6 @@
 #include "runtime/core/status_macros.h"
 #include "runtime/profile/analysis/op_table.h"
 #include "runtime/profile/analysis/step_times.h"
-#include "runtime/profile/packed_run.h"
 #include "runtime/profile/report/labels.h"
 #include "runtime/profile/report/units.h"
 
@@ -168,36 +167,30 @@ void AddCosts(const OpTable& table, DeviceList& devices,
   analysis.scopes = ScopeTree(names);
 }
 
-// Feeds and constants have no step stats, so their shapes are only in the cost
-// graph.
+// Feeds and constants have no calls, so their shapes are only in their costs.
 void AddOutputs(RunAnalysis& analysis) {
   constexpr int kMaxPorts = 1 << 16;
-  tensorflow::NodeExecStats scratch;
   for (const StepActivity& step : analysis.activity.steps) {
     for (const Call& call : step.calls) {
       std::vector<NodeOutput>& outputs = analysis.nodes[call.node].outputs;
-      if (!outputs.empty() || !call.has_outputs) continue;
-      for (const tensorflow::NodeOutput& output :
-           call.Stats(scratch).output()) {
-        if (output.slot() < 0 || output.slot() >= kMaxPorts) continue;
-        const auto& tensor = output.tensor_description();
-        outputs.resize(std::max<size_t>(outputs.size(), output.slot() + 1));
-        outputs[output.slot()] = {
-            ToQt(TensorLabel(tensor.dtype(), tensor.shape())),
-            tensor.allocation_description().requested_bytes()};
+      if (!outputs.empty()) continue;
+      for (const proto::TracedTensor& output : call.detail->outputs()) {
+        if (output.port() < 0 || output.port() >= kMaxPorts) continue;
+        outputs.resize(std::max<size_t>(outputs.size(), output.port() + 1));
+        outputs[output.port()] = {ToQt(TensorLabel(output)), output.bytes()};
       }
     }
   }
   for (size_t i = 0; i < analysis.nodes.size(); ++i) {
     const auto* costs = analysis.activity.nodes[i].costs;
     std::vector<NodeOutput>& outputs = analysis.nodes[i].outputs;
-    for (int port = 0; costs != nullptr && port < costs->output_info_size();
+    for (int port = 0; costs != nullptr && port < costs->outputs_size();
          ++port) {
-      const auto& output = costs->output_info(port);
+      const auto& output = costs->outputs(port);
       if (port == outputs.size())
-        outputs.push_back({ToQt(TensorLabel(output.dtype(), output.shape()))});
+        outputs.push_back({ToQt(TensorLabel(output))});
       if (outputs[port].bytes <= 0)
-        outputs[port].bytes = std::max<int64_t>(output.size(), 0);
+        outputs[port].bytes = std::max<int64_t>(output.bytes(), 0);
     }
   }
 }
@@ -209,29 +202,6 @@ std::vector<StepAnalysis> AnalyseSteps(const Activity& activity) {
     steps.push_back(AnalyseStep(activity, step));
   if (steps.empty()) steps.emplace_back();
   return steps;
-}
-
-std::shared_ptr<RunAnalysis> Analyse(std::shared_ptr<const proto::Run> run,
-                                     Activity activity) {
-  std::shared_ptr<RunAnalysis> analysis(
-      new RunAnalysis, [](const RunAnalysis* unused) {
-        QThreadPool::globalInstance()->start([unused] { delete unused; });
-      });
-  analysis->activity = std::move(activity);
-  auto steps = std::async(std::launch::async,
-                          [&] { return AnalyseSteps(analysis->activity); });
-  AddSummary(*run, *analysis);
-  AddStepTimes(*run, *analysis);
-  DeviceList devices(*analysis);
-  AddNodes(devices, *analysis);
-  AddAbsentNodes(*run, *analysis);
-  AddCosts(BuildOpTable(analysis->activity), devices, *analysis);
-  AddOutputs(*analysis);
-  analysis->steps = steps.get();
-  if (!run->traced_steps().empty())
-    analysis->typical_step = MedianTracedStep(*run);
-  analysis->source = std::move(run);
-  return analysis;
 }
 
 }  // namespace
@@ -259,16 +229,24 @@ int RunAnalysis::NodeRunningAs(const QString& name) const {
 
 std::shared_ptr<const RunAnalysis> AnalyseRun(
     std::shared_ptr<const proto::Run> run) {
-  Activity activity = ReadActivity(*run);
-  return Analyse(std::move(run), std::move(activity));
-}
-
-absl::StatusOr<std::shared_ptr<const RunAnalysis>> AnalysePackedRun(
-    const std::shared_ptr<const PackedRun>& run) {
-  ASSIGN_OR_RETURN(Activity activity, ReadActivity(*run));
-  std::shared_ptr<RunAnalysis> analysis =
-      Analyse({run, &run->outline()}, std::move(activity));
-  analysis->packed = run;
+  std::shared_ptr<RunAnalysis> analysis(
+      new RunAnalysis, [](const RunAnalysis* unused) {
+        QThreadPool::globalInstance()->start([unused] { delete unused; });
+      });
+  analysis->activity = ReadActivity(*run);
+  auto steps = std::async(std::launch::async,
+                          [&] { return AnalyseSteps(analysis->activity); });
+  AddSummary(*run, *analysis);
+  AddStepTimes(*run, *analysis);
+  DeviceList devices(*analysis);
+  AddNodes(devices, *analysis);
+  AddAbsentNodes(*run, *analysis);
+  AddCosts(BuildOpTable(analysis->activity), devices, *analysis);
+  AddOutputs(*analysis);
+  analysis->steps = steps.get();
+  if (!run->traced_steps().empty())
+    analysis->typical_step = MedianTracedStep(*run);
+  analysis->source = std::move(run);
   return analysis;
 }
 

@@ -91,9 +91,7 @@ struct RunAnalysis {
   // The node of that name or the one that it was fused into; else -1.
   int NodeRunningAs(const QString& name) const;
 
-  // It has no node stats if they are in `packed`.
   std::shared_ptr<const proto::Run> source;
-  std::shared_ptr<const PackedRun> packed;
   // Its nodes are those of `nodes`, in the same order.
   Activity activity;
 
@@ -142,8 +140,6 @@ struct RunAnalysis {
 // Freeing a large run takes long too, so the last owner leaves it to a thread.
 std::shared_ptr<const RunAnalysis> AnalyseRun(
     std::shared_ptr<const proto::Run> run);
-absl::StatusOr<std::shared_ptr<const RunAnalysis>> AnalysePackedRun(
-    const std::shared_ptr<const PackedRun>& run);
 
 }  // namespace stepscope::gui
 

@@ -8,7 +8,6 @@
 #include "gui/models/text.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/file.h"
-#include "runtime/profile/packed_run.h"
 
 namespace stepscope::gui {
 namespace {
@@ -18,13 +17,8 @@ using Outcome = DaemonLink::Outcome;
 
 absl::Status WriteExport(const RunAnalysis& run, ExportFormat format, int step,
                          const QString& path) {
-  proto::Run unpacked;
-  if (run.packed) {
-    ASSIGN_OR_RETURN(unpacked, run.packed->Unpack());
-  }
-  ASSIGN_OR_RETURN(
-      const std::string contents,
-      ExportRun(run.packed ? unpacked : *run.source, format, step));
+  ASSIGN_OR_RETURN(const std::string contents,
+                   ExportRun(*run.source, format, step));
   return WriteFile(path.toStdString(), contents);
 }
 
@@ -66,9 +60,8 @@ void RunHistory::Show(int64_t run_id) {
   link_.Start(
       show_job_,
       [this, run_id](Client& client, const Context&) -> Outcome {
-        ASSIGN_OR_RETURN(const auto stored, client.GetPackedRun(run_id));
-        ASSIGN_OR_RETURN(auto analysis, AnalysePackedRun(stored));
-        return [this, run = std::move(analysis)] { view_state_.SetRun(run); };
+        ASSIGN_OR_RETURN(const auto stored, client.GetRun(run_id));
+        return [this, run = AnalyseRun(stored)] { view_state_.SetRun(run); };
       },
       FailureOf(QString("Could not show run %1").arg(run_id)));
 }

@@ -143,6 +143,7 @@ std::optional<proto::RunModelRequest> Workbench::MakeRequest() {
   request.set_warmup_steps(launch_.warmup_steps);
   request.set_timed_steps(launch_.timed_steps);
   request.set_traced_steps(launch_.traced_steps);
+  request.set_compact_trace(true);
   request.set_engine(launch_.engine.trimmed().toStdString());
   return request;
 }

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "proto/stepscope/run.pb.h"
+#include "runtime/trace/import/run_metadata_import.h"
 
 namespace stepscope::gui {
 namespace {
@@ -114,6 +115,7 @@ std::shared_ptr<const RunAnalysis> SampleRun() {
     AddCall(nodes[4], {0, 600 * slowness, 700 * slowness, 2048}, step);
     AddCall(nodes[7], {0, 900 * slowness, 1000 * slowness, 512}, step);
   }
+  MoveMetadataToTrace(*run);
   return AnalyseRun(run);
 }
 
@@ -146,6 +148,7 @@ void MakeChain(const Chain& chain, proto::Run& run) {
 std::shared_ptr<const RunAnalysis> ChainRun(const Chain& chain) {
   const auto run = std::make_shared<proto::Run>();
   MakeChain(chain, *run);
+  MoveMetadataToTrace(*run);
   return AnalyseRun(run);
 }
 

@@ -35,7 +35,10 @@ proto_cc_library(
     deps = ["//proto/tensorflow:config"],
 )
 
-proto_cc_library(name = "packed_run")
+proto_cc_library(
+    name = "trace",
+    deps = ["//proto/tensorflow:types"],
+)
 
 proto_cc_library(name = "plan")
 
@@ -48,6 +51,7 @@ proto_cc_library(
         ":options",
         ":plan",
         ":settings",
+        ":trace",
         ":watch",
         "//proto/tensorflow:config",
         "//proto/tensorflow:tensor",

@@ -29,7 +29,7 @@ cc_library(
         "//runtime/cluster:rendezvous",
         "//runtime/core:denormal_mode",
         "//runtime/executor/plan",
-        "//runtime/executor/tracing:trace",
+        "//runtime/executor/tracing:trace_buffers",
         "//runtime/ops:deadlock_detector",
         "//runtime/ops:evaluate",
         "//runtime/ops:kernel_host",

@@ -98,21 +98,9 @@ absl::StatusOr<std::vector<Tensor>> Executor::Run(
     scope.inter_op_pool = &resources_.inter_op_pool;
   scope.deadline = DeadlineAfter(scope.timeout);
   std::optional<LoopThreads> loop_threads;
-  if (Trace* trace = scope.trace) {
+  if (TraceBuffers* trace = scope.trace) {
     scope.loop_threads = &loop_threads.emplace();
-    *trace = Trace{.with_allocations = trace->with_allocations,
-                   .gpu = trace->gpu,
-                   .threads = std::vector<ThreadTrace>(
-                       scope.inter_op_pool->num_threads() + 1)};
-    trace->threads[0].instructions.reserve(plan_->instructions().size());
-    trace->threads[0].tensors.reserve(3 * plan_->instructions().size());
-    for (const Tensor& feed : request.feeds)
-      trace->feeds.push_back(RecordOf(feed));
-    trace->unix_offset_nanos =
-        std::chrono::nanoseconds(
-            std::chrono::system_clock::now().time_since_epoch())
-            .count() -
-        SteadyNanos();
+    trace->Begin(scope.inter_op_pool->num_threads() + 1, request.feeds);
   }
   std::vector<Tensor> fetches(plan_->graph().fetches.size());
   RETURN_IF_ERROR(WithStep(request.cancellation, scope,

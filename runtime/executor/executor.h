@@ -21,7 +21,7 @@ struct StepRequest {
   // The rest are optional. The executor sets the scope's deadline.
   Cancellation* cancellation = nullptr;
   StepScope scope;
-  Trace* trace = nullptr;
+  TraceBuffers* trace = nullptr;
 };
 
 // Thread-safe.

@@ -199,13 +199,13 @@ TEST_F(ExecutorTest, RunsIndependentNodesAtOnceAndTracesTheirThreads) {
     AddNode(graph_, name, "Meet", {"n0"});
   std::latch latch(3);
   meeting = &latch;
-  Trace trace;
+  TraceBuffers trace;
   ASSERT_TRUE(MakeExecutor({"a", "b", "c"}, 3)
                   .Run({.feeds = feeds_, .scope = {.trace = &trace}})
                   .ok());
   ASSERT_EQ(trace.threads.size(), 3);
   for (const ThreadTrace& thread : trace.threads)
-    EXPECT_EQ(thread.instructions.size(), 1);
+    EXPECT_EQ(thread.calls().size(), 1);
 }
 
 TEST_F(ExecutorTest, AWaitingNodeHoldsNoThreadAndEndsOnCancellation) {

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/executor/tracing/trace.h"
+#include "runtime/executor/tracing/trace_buffers.h"
 
 namespace stepscope {
 
@@ -29,7 +29,7 @@ class LoopThreads {
   }
 
   // After the step.
-  void MoveTo(Trace& trace) {
+  void MoveTo(TraceBuffers& trace) {
     for (ThreadTrace& buffer : all_) trace.threads.push_back(std::move(buffer));
   }
 

@@ -102,8 +102,8 @@ void Step::Begin() {
   const bool has_helpers = lanes_.size() > 1;
   in_order_ =
       !plan_.has_async_kernels() && !(has_helpers && costs_.ThreadsCanHelp());
-  timed_ = (has_helpers && BranchCosts::ShouldMeasure(steps_++)) ||
-           scope_.trace != nullptr;
+  measures_costs_ = has_helpers && BranchCosts::ShouldMeasure(steps_++);
+  timed_ = measures_costs_ || scope_.trace != nullptr;
   const absl::Span<const int32_t> readers = plan_.readers();
   for (size_t slot = 0; slot < readers.size(); ++slot)
     slots_[slot].readers.store(readers[slot], std::memory_order_relaxed);
@@ -125,7 +125,7 @@ absl::Status Step::End(absl::Span<Tensor> fetches) {
     }
     return error;
   }
-  if (timed_) costs_.Update(nanos_);
+  if (measures_costs_) costs_.Update(nanos_);
   // Every other slot was released by its last reader.
   for (size_t i = 0; i < fetches.size(); ++i) {
     Slot& slot = slots_[plan_.SlotOf(graph.fetches[i])];
@@ -325,15 +325,15 @@ void Step::Execute(int32_t index, Lane& lane) {
   if (lane.trace != nullptr && scope_.trace->with_allocations) {
     const bool is_recorded = !instruction.has_bodies &&
                              !instruction.is_transfer && !lane.trace->is_full();
-    log.emplace(is_recorded ? &lane.trace->allocations : nullptr);
+    log.emplace(is_recorded ? &lane.trace->allocations() : nullptr);
   }
-  const int64_t wide_jobs = timed_ ? WideJobsOfThisThread() : 0;
+  const int64_t wide_jobs = measures_costs_ ? WideJobsOfThisThread() : 0;
   const absl::Status status = instruction.kernel->Run(context);
   log.reset();
   Complete(index, status, start_nanos, lane);
   // Another thread would find no idle core while it runs.
-  if (timed_ && !scope_.overlaps_wide_kernels && !instruction.has_bodies &&
-      WideJobsOfThisThread() > wide_jobs)
+  if (measures_costs_ && !scope_.overlaps_wide_kernels &&
+      !instruction.has_bodies && WideJobsOfThisThread() > wide_jobs)
     nanos_[index] = 0;
 }
 
@@ -396,9 +396,10 @@ void Step::Complete(int32_t index, const absl::Status& status,
   const Instruction& instruction = plan_.instructions()[index];
   if (!status.ok()) return Fail(instruction, status);
   if (timed_) nanos_[index] = SteadyNanos() - start_nanos;
-  if (lane.trace != nullptr && !instruction.has_bodies &&
-      !instruction.is_transfer)
-    Record(index, start_nanos, *lane.trace);
+  if (lane.trace != nullptr && !instruction.is_transfer)
+    lane.trace->Record(plan_, index, slots_,
+                       {in_order_ ? start_nanos : ready_nanos_[index],
+                        start_nanos, start_nanos + nanos_[index]});
   for (int32_t port = 0; port < instruction.num_outputs; ++port) {
     Slot& output = slots_[instruction.first_output_slot + port];
     if (output.readers.load(std::memory_order_relaxed) == 0) {
@@ -409,20 +410,6 @@ void Step::Complete(int32_t index, const absl::Status& status,
     }
   }
   ReleaseInputs(instruction);
-}
-
-void Step::Record(int32_t index, int64_t start_nanos,
-                  ThreadTrace& trace) const {
-  if (trace.is_full()) return;
-  const Instruction& instruction = plan_.instructions()[index];
-  trace.instructions.push_back(
-      {&plan_, index, in_order_ ? start_nanos : ready_nanos_[index],
-       start_nanos, start_nanos + nanos_[index], trace.allocations.size()});
-  for (const int32_t slot : instruction.input_slots)
-    trace.tensors.push_back(RecordOf(slots_[slot].tensor));
-  for (int32_t port = 0; port < instruction.num_outputs; ++port)
-    trace.tensors.push_back(
-        RecordOf(slots_[instruction.first_output_slot + port].tensor));
 }
 
 void Step::ReleaseInputs(const Instruction& instruction) {

@@ -22,7 +22,7 @@
 #include "runtime/devices/gpu/device_observer.h"
 #include "runtime/executor/branch_costs.h"
 #include "runtime/executor/plan/plan.h"
-#include "runtime/executor/tracing/trace.h"
+#include "runtime/executor/tracing/trace_buffers.h"
 #include "runtime/ops/loop_body.h"
 
 namespace stepscope {
@@ -56,7 +56,7 @@ struct StepScope {
   std::optional<std::chrono::steady_clock::time_point> deadline;
   std::chrono::milliseconds timeout{0};
   // If not null, it has a buffer for each thread.
-  Trace* trace = nullptr;
+  TraceBuffers* trace = nullptr;
   // Null for the session's first.
   ThreadPool* inter_op_pool = nullptr;
   // Needed if the plan has watch sites, and if it awaits its feeds.
@@ -178,7 +178,6 @@ class Step final : public LoopBody, public std::enable_shared_from_this<Step> {
   void Fail(const Instruction& instruction, const absl::Status& status);
   void Complete(int32_t index, const absl::Status& status, int64_t start_nanos,
                 Lane& lane);
-  void Record(int32_t index, int64_t start_nanos, ThreadTrace& trace) const;
   bool IsLastRead(Slot& slot) const;
   void ReleaseInputs(const Instruction& instruction);
 
@@ -206,6 +205,7 @@ class Step final : public LoopBody, public std::enable_shared_from_this<Step> {
   uint64_t steps_ = 0;
 
   // Set for each step.
+  bool measures_costs_ = false;
   bool timed_ = false;
   bool in_order_ = true;
 

@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_library", "cc_test")
+load("//tools/rules:cc.bzl", "cc_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -14,25 +14,7 @@ cc_test(
         "//runtime/profile/analysis:step_times",
         "//runtime/profile/report:labels",
         "//runtime/profile/report:units",
+        "//runtime/trace/import:step_stats_testing",
         "@deps//:gtest_main",
-    ],
-)
-
-cc_library(
-    name = "stats_fields",
-    hdrs = ["stats_fields.h"],
-    deps = [
-        "//proto/tensorflow:step_stats",
-    ],
-)
-
-cc_library(
-    name = "packed_run",
-    srcs = ["packed_run.cc"],
-    hdrs = ["packed_run.h"],
-    deps = [
-        "//proto/stepscope:packed_run",
-        "//proto/stepscope:run",
-        "@deps//:absl",
     ],
 )

@@ -7,6 +7,7 @@
 #include "runtime/profile/analysis/step_times.h"
 #include "runtime/profile/report/labels.h"
 #include "runtime/profile/report/units.h"
+#include "runtime/trace/import/step_stats_testing.h"
 
 namespace stepscope {
 namespace {
@@ -45,7 +46,7 @@ TEST(OpTableTest, TakesMediansOverStepsAndSumsOverOps) {
   planned.set_op("MatMul");
   planned.set_flops(54);
 
-  const OpTable table = BuildOpTable(run);
+  const OpTable table = BuildOpTable(Imported(run));
   EXPECT_EQ(table.total_us, 10);
   ASSERT_EQ(table.nodes.size(), 3);
   EXPECT_EQ(table.nodes[0].name, "c");
@@ -62,10 +63,10 @@ TEST(OpTableTest, TakesMediansOverStepsAndSumsOverOps) {
 
 TEST(OpTableTest, AddsUpCallsAndCountsSkippedStepsAsZero) {
   proto::Run run;
-  EXPECT_TRUE(BuildOpTable(run).nodes.empty());
+  EXPECT_TRUE(BuildOpTable(Imported(run)).nodes.empty());
   AddStep(run, {{"a", "Add", 1000}, {"a", "Add", 3000}});
   AddStep(run, {});
-  const OpTable table = BuildOpTable(run);
+  const OpTable table = BuildOpTable(Imported(run));
   ASSERT_EQ(table.nodes.size(), 1);
   EXPECT_EQ(table.nodes[0].calls, 2);
   EXPECT_EQ(table.nodes[0].time_us, 2);

@@ -204,6 +204,7 @@ cc_test(
         "//runtime/formats:tensor_proto",
         "//runtime/kernels",
         "//runtime/options:option_paths",
+        "//runtime/trace/export:run_metadata_export",
         "@deps//:absl",
         "@deps//:crc32c",
         "@deps//:gtest_main",
@@ -378,6 +379,8 @@ cc_library(
         ":started_run",
         "//runtime/core:status_macros",
         "//runtime/runner/contention",
+        "//runtime/trace:spans",
+        "//runtime/trace/import:run_metadata_import",
     ],
 )
 

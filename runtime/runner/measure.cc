@@ -5,14 +5,17 @@
 
 #include "runtime/core/status_macros.h"
 #include "runtime/runner/contention/contention.h"
+#include "runtime/trace/import/run_metadata_import.h"
+#include "runtime/trace/spans.h"
 
 namespace stepscope {
 namespace {
 
 using tensorflow::RunOptions;
 
-// Leaves room for the outputs in the one message that holds a run.
-constexpr size_t kMaxTraceBytes = size_t{256} << 20;
+// Keeps the analysis of a run, and its RunMetadata, to a size that a client can
+// hold.
+constexpr size_t kMaxSpans = 2'000'000;
 
 absl::Status CheckStepCount(std::string_view kind, int count, int most) {
   if (count >= 0 && count <= most) return absl::OkStatus();
@@ -21,7 +24,7 @@ absl::Status CheckStepCount(std::string_view kind, int count, int most) {
 }
 
 // The first traced step also gives the plan and any partition graphs, which all
-// steps share. Returns the size of what it added to the run.
+// steps share. Returns the number of spans that it added to the run.
 absl::StatusOr<size_t> TraceStep(StartedRun& started, Progress& progress) {
   proto::Run& run = started.run;
   RunOptions traced = started.settings.run_options;
@@ -33,20 +36,25 @@ absl::StatusOr<size_t> TraceStep(StartedRun& started, Progress& progress) {
   std::string replay_note;
   ASSIGN_OR_RETURN(
       const double milliseconds,
-      started.TimeStep(
-          {.run_options = &traced,
-           .metadata = step.mutable_metadata(),
-           .traced_costs = step.mutable_metadata()->mutable_cost_graph(),
-           .plan_report = is_first ? run.mutable_plan() : nullptr,
-           .replay_note = &replay_note}));
+      started.TimeStep({.run_options = &traced,
+                        .metadata = step.mutable_metadata(),
+                        .omits_step_stats = true,
+                        .trace = run.mutable_trace(),
+                        .plan_report = is_first ? run.mutable_plan() : nullptr,
+                        .replay_note = &replay_note}));
   progress.CountStep();
   if (is_first && !replay_note.empty()) run.add_notes(replay_note);
   step.set_step_ms(milliseconds);
-  return step.ByteSizeLong();
+  // A TensorFlow server fills in only the metadata.
+  if (run.trace().steps_size() < run.traced_steps_size())
+    ImportRunMetadata({&step.metadata()}, run.plan(), *run.mutable_trace());
+  step.mutable_metadata()->clear_step_stats();
+  step.mutable_metadata()->clear_cost_graph();
+  return CountSpans(*run.trace().steps().rbegin());
 }
 
-// `bytes` is the size of the traces so far.
-absl::Status TraceSteps(int count, size_t bytes, StartedRun& started,
+// `spans` is the number of spans so far.
+absl::Status TraceSteps(int count, size_t spans, StartedRun& started,
                         Progress& progress) {
   proto::Run& run = started.run;
   if (started.settings.forbids_tracing) {
@@ -57,15 +65,15 @@ absl::Status TraceSteps(int count, size_t bytes, StartedRun& started,
   progress.BeginPhase("Tracing");
 
   for (int i = 0; i < count; ++i) {
-    if (bytes > kMaxTraceBytes) {
+    if (spans > kMaxSpans) {
       run.add_notes(absl::StrCat("Only ", run.traced_steps_size(),
                                  " steps were traced, because their traces "
                                  "reached the limit of ",
-                                 kMaxTraceBytes >> 20, " MiB."));
+                                 kMaxSpans, " events."));
       break;
     }
     ASSIGN_OR_RETURN(const size_t added, TraceStep(started, progress));
-    bytes += added;
+    spans += added;
   }
   return absl::OkStatus();
 }
@@ -88,15 +96,15 @@ absl::Status MeasureSteps(const StepCounts& counts, StartedRun& started,
 
   if (counts.timed > 0) progress.BeginPhase("Timing");
   const int64_t period = started.settings.timeline_period;
-  size_t bytes = 0;
+  size_t spans = 0;
   // A server's own work would pass for that of another process.
   std::optional<CoreMeter> meter;
   if (counts.timed > 0 && !started.engine->devices().empty()) meter.emplace();
   for (int i = 1; i <= counts.timed; ++i) {
     // A traced step takes longer, so it stays out of the step times.
-    if (period > 0 && i % period == 0 && bytes <= kMaxTraceBytes) {
+    if (period > 0 && i % period == 0 && spans <= kMaxSpans) {
       ASSIGN_OR_RETURN(const size_t added, TraceStep(started, progress));
-      bytes += added;
+      spans += added;
       continue;
     }
     ASSIGN_OR_RETURN(const double milliseconds, started.TimeUntracedStep());
@@ -106,7 +114,7 @@ absl::Status MeasureSteps(const StepCounts& counts, StartedRun& started,
   if (meter) ReportContention(*meter, started.run);
 
   if (counts.traced == 0) return absl::OkStatus();
-  return TraceSteps(counts.traced, bytes, started, progress);
+  return TraceSteps(counts.traced, spans, started, progress);
 }
 
 }  // namespace stepscope

@@ -4,6 +4,7 @@
 
 #include "runtime/options/option_paths.h"
 #include "runtime/runner/runner_testing.h"
+#include "runtime/trace/export/run_metadata_export.h"
 
 namespace stepscope {
 namespace {
@@ -108,12 +109,14 @@ TEST_F(DoublerTest, RecordsTheRun) {
   EXPECT_EQ(summary.median_step_ms(), times[2]);
   EXPECT_GT(run().first_step_ms(), 0);
   ASSERT_EQ(run().traced_steps_size(), 2);
-  for (const proto::TracedStep& step : run().traced_steps()) {
-    EXPECT_GT(step.step_ms(), 0);
-    EXPECT_EQ(
-        step.metadata().step_stats().dev_stats(0).node_stats(0).node_name(),
-        "y");
-    EXPECT_EQ(step.metadata().cost_graph().node_size(), 3);
+  for (int i = 0; i < 2; ++i) {
+    EXPECT_GT(run().traced_steps(i).step_ms(), 0);
+    tensorflow::RunMetadata metadata;
+    ASSERT_TRUE(metadata.ParseFromString(
+        SerializeRunMetadata(run().trace(), run().trace().steps(i)).value()));
+    EXPECT_EQ(metadata.step_stats().dev_stats(0).node_stats(0).node_name(),
+              "y");
+    EXPECT_EQ(metadata.cost_graph().node_size(), 3);
   }
   EXPECT_EQ(run().plan().nodes_size(), 3);
 }

@@ -64,7 +64,9 @@ cc_library(
         "//runtime/executor",
         "//runtime/executor:replay",
         "//runtime/executor/tracing:partition_graphs",
-        "//runtime/executor/tracing:trace_export",
+        "//runtime/executor/tracing:plan_report",
+        "//runtime/executor/tracing:spare_buffers",
+        "//runtime/executor/tracing:trace_writer",
         "//runtime/formats:graph_def",
         "//runtime/graph:step_signature",
         "//runtime/ops:kernel_host",
@@ -75,6 +77,8 @@ cc_library(
         "//runtime/passes/place:partition",
         "//runtime/passes/place:place_by_costs",
         "//runtime/passes/simplify:share_constants",
+        "//runtime/trace:spans",
+        "//runtime/trace/export:run_metadata_export",
     ],
 )
 

@@ -15,6 +15,7 @@
 #include "runtime/ops/op_testing.h"
 #include "runtime/ops/resource_store.h"
 #include "runtime/session/session.h"
+#include "runtime/trace/spans.h"
 
 namespace stepscope {
 namespace {
@@ -103,6 +104,34 @@ TEST(OldStyleLoop, TracesEachIterationAndSumsItsCost) {
   EXPECT_EQ(std::ranges::find(plan.nodes(), "double", &proto::PlannedNode::name)
                 ->flops(),
             6);
+}
+
+TEST(OldStyleLoop, IsTheParentOfItsCallsWhichShareTheirDetails) {
+  tensorflow::RunOptions traced;
+  traced.set_trace_level(tensorflow::RunOptions::FULL_TRACE);
+  const auto session = Open(DoublingLoop());
+  proto::Trace trace;
+  for (const float x : {3.F, 1e-20F})
+    ASSERT_TRUE(
+        Compute(*session, x, {.run_options = &traced, .trace = &trace}).ok());
+  ASSERT_EQ(CheckTrace(trace), absl::OkStatus());
+  const proto::TraceStep& step = trace.steps(1);
+  int doublings = 0;
+  for (int row = 0; row < CountSpans(step); ++row) {
+    const TraceSpan span = SpanAt(step, row);
+    if (trace.names(trace.graphs(step.graph()).nodes(span.node).name()) !=
+        "double")
+      continue;
+    ++doublings;
+    ASSERT_NE(span.parent, kNoRow);
+    const TraceSpan loop = SpanAt(step, span.parent);
+    EXPECT_EQ(loop.kind, proto::SPAN_CONTROL_FLOW);
+    EXPECT_LE(span.start_unix_ns + span.duration_ns,
+              loop.start_unix_ns + loop.duration_ns);
+  }
+  EXPECT_EQ(doublings, 74);
+  EXPECT_LT(trace.details_size(), 10);
+  EXPECT_LT(step.addresses_size(), doublings);
 }
 
 TEST(OldStyleLoop, ATimeoutEndsAnEndlessOne) {

@@ -2,12 +2,14 @@
 
 #include <map>
 #include <random>
+#include <set>
 #include <thread>
 
 #include "gmock/gmock.h"
 #include "runtime/kernels/gpu/twins.h"
 #include "runtime/ops/resource_store.h"
 #include "runtime/session/gpu_testing.h"
+#include "runtime/trace/spans.h"
 
 namespace stepscope {
 namespace {
@@ -322,6 +324,31 @@ TEST_F(GpuTest, ATraceHasKernelsAndCopiesOnTheHostsClock) {
               "GPU_0_bfc");
     EXPECT_GT(launch.memory(0).total_bytes(), 0);
   }
+}
+
+TEST_F(SimulatedGpuTest, EachKernelAndCopyIsOneSpanThatNamesItsLaunch) {
+  tensorflow::RunOptions options;
+  options.set_trace_level(tensorflow::RunOptions::HARDWARE_TRACE);
+  proto::Trace trace;
+  ASSERT_TRUE(Compute(*Open(Layers()), Iota({2, 8}),
+                      {.run_options = &options, .trace = &trace})
+                  .ok());
+  const proto::TraceStep& step = trace.steps(0);
+  std::vector<proto::SpanKind> copies;
+  std::set<int> launched;
+  for (int row = 0; row < CountSpans(step); ++row) {
+    const TraceSpan span = SpanAt(step, row);
+    if (trace.lanes(span.lane).stream().empty()) continue;
+    ASSERT_NE(span.launch, kNoRow);
+    const TraceSpan launch = SpanAt(step, span.launch);
+    EXPECT_EQ(launch.node, span.node);
+    EXPECT_FALSE(IsNodeTime(launch.kind));
+    if (IsCopy(span.kind)) copies.push_back(span.kind);
+    if (launch.kind == proto::SPAN_LAUNCH) launched.insert(span.node);
+  }
+  EXPECT_THAT(copies, testing::ElementsAre(proto::SPAN_COPY_TO_GPU,
+                                           proto::SPAN_COPY_FROM_GPU));
+  EXPECT_EQ(launched.size(), 2);
 }
 
 TEST_F(SimulatedGpuTest, AFailedLaunchFailsThatStepAlone) {

@@ -6,6 +6,7 @@
 #include <shared_mutex>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/log/absl_log.h"
 #include "proto/stepscope/plan.pb.h"
 #include "runtime/cluster/rendezvous.h"
@@ -15,7 +16,9 @@
 #include "runtime/executor/executor.h"
 #include "runtime/executor/replay.h"
 #include "runtime/executor/tracing/partition_graphs.h"
-#include "runtime/executor/tracing/trace_export.h"
+#include "runtime/executor/tracing/plan_report.h"
+#include "runtime/executor/tracing/spare_buffers.h"
+#include "runtime/executor/tracing/trace_writer.h"
 #include "runtime/formats/graph_def.h"
 #include "runtime/ops/kernel_host.h"
 #include "runtime/ops/op_traits.h"
@@ -30,6 +33,8 @@
 #include "runtime/session/plan_cache.h"
 #include "runtime/session/settings.h"
 #include "runtime/session/watch_recorder.h"
+#include "runtime/trace/export/run_metadata_export.h"
+#include "runtime/trace/spans.h"
 
 namespace stepscope {
 namespace {
@@ -66,6 +71,7 @@ struct Session::State {
 
   ResourceHomes homes;
   CollectiveTable collectives{allocator};
+  SpareBuffers trace_buffers;
 
   // Plans do not refer to the graph, and nodes are only ever added to it, so
   // extending it leaves them valid.
@@ -152,10 +158,11 @@ struct Session::State {
   // The step that was measured has succeeded, so if the new plan cannot be
   // made, the old one simply stays.
   void PlaceAgain(const LocalPlan& step, StepGraph whole,
-                  const TraceExport& measured) {
-    if (!PlaceByCosts(measured.NanosByName(), static_cast<int>(devices.size()),
-                      whole))
-      return;
+                  const Listing& listing, absl::Span<const int64_t> nanos) {
+    absl::flat_hash_map<std::string_view, int64_t> by_name;
+    for (NodeId id = 0; id < std::ssize(nanos); ++id)
+      by_name[listing[id].name] += nanos[id];
+    if (!PlaceByCosts(by_name, static_cast<int>(devices.size()), whole)) return;
     if (absl::StatusOr<PlanVariant> planned =
             Finish(std::move(whole), /*is_partial=*/false);
         planned.ok())
@@ -272,8 +279,9 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const LocalPlan& step,
       const PlanVariant planned,
       step.Current(feeds, settings.passes.specialise_shapes, replan));
   const Executor& executor = *planned.executor;
-  Trace trace{.with_allocations = models_costs || asked.trace_level() ==
-                                                      RunOptions::FULL_TRACE};
+  TraceBuffers trace{.with_allocations =
+                         models_costs ||
+                         asked.trace_level() == RunOptions::FULL_TRACE};
   std::optional<GpuTrace> gpu_trace;
   if (!planned.gpus.empty() &&
       (models_costs || asked.trace_level() >= RunOptions::HARDWARE_TRACE))
@@ -291,6 +299,11 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const LocalPlan& step,
           asked.report_tensor_allocations_upon_oom() || !planned.gpus.empty(),
       .overlaps_wide_kernels = settings.chose_inter_op_threads,
       .rendezvous = options.rendezvous};
+  if (scope.trace != nullptr) trace.threads = state_->trace_buffers.Take();
+  const absl::Cleanup keep_buffers = [&] {
+    if (scope.trace != nullptr)
+      state_->trace_buffers.Return(std::move(trace.threads));
+  };
   std::optional<Rendezvous> own_rendezvous;
   if (planned.needs_rendezvous && scope.rendezvous == nullptr) {
     scope.rendezvous = &own_rendezvous.emplace(Rendezvous::Setting{
@@ -311,10 +324,10 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const LocalPlan& step,
   if (options.watched != nullptr) *options.watched = watcher.TakeReport();
   const bool gives_graphs =
       metadata != nullptr && asked.output_partition_graphs();
-  const bool gives_trace =
-      scope.trace != nullptr &&
-      (metadata != nullptr || options.traced_costs != nullptr ||
-       options.plan_report != nullptr || places_again);
+  const bool gives_trace = scope.trace != nullptr &&
+                           (metadata != nullptr || options.trace != nullptr ||
+                            options.traced_costs != nullptr ||
+                            options.plan_report != nullptr || places_again);
   if (!fetches.ok() || !(gives_trace || gives_graphs)) return fetches;
 
   const Listing listing(executor);
@@ -322,20 +335,31 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const LocalPlan& step,
     AddPartitionGraphs(listing, state_->devices, settings.infer_shapes,
                        *metadata);
   if (scope.trace == nullptr) return fetches;
-  const TraceExport exporter(listing, trace, state_->devices);
-  if (metadata != nullptr && traced)
-    exporter.ToStepStats(*metadata->mutable_step_stats());
-  for (tensorflow::CostGraphDef* costs :
-       {models_costs ? metadata->mutable_cost_graph() : nullptr,
-        traced ? options.traced_costs : nullptr}) {
-    if (costs != nullptr)
-      exporter.ToCostGraph(PeakRatesFor(settings.intra_op_threads), *costs);
-  }
+  proto::Trace unstored;
+  const bool is_stored = traced && options.trace != nullptr;
+  proto::Trace& store = is_stored ? *options.trace : unstored;
+  // Measuring the peaks takes a while, and an eager operation has no use for
+  // them.
+  const bool needs_peaks = models_costs || options.traced_costs != nullptr ||
+                           (is_stored && step.guest() == nullptr);
+  const std::vector<Cost> work = AddTracedStep(
+      listing, trace, state_->devices,
+      needs_peaks ? PeakRatesFor(settings.intra_op_threads) : PeakRates(),
+      store);
+  const proto::TraceStep& added = *store.steps().rbegin();
+  if (metadata != nullptr && traced && !options.omits_step_stats)
+    ExportStepStats(store, added, *metadata->mutable_step_stats());
+  if (models_costs)
+    ExportCostGraph(store, added, *metadata->mutable_cost_graph());
+  if (options.traced_costs != nullptr && traced)
+    ExportCostGraph(store, added, *options.traced_costs);
   if (options.plan_report != nullptr && traced) {
-    exporter.ToPlanReport(*options.plan_report);
+    WritePlanReport(listing, trace, state_->devices, work,
+                    *options.plan_report);
     step.Describe(*options.plan_report->mutable_replanning());
   }
-  if (places_again) state_->PlaceAgain(step, *planned.whole, exporter);
+  if (places_again)
+    state_->PlaceAgain(step, *planned.whole, listing, NodeNanos(store, added));
   return fetches;
 }
 

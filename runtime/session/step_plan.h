@@ -27,6 +27,7 @@ class Rendezvous;
 
 namespace proto {
 class PlanReport;
+class Trace;
 class WatchReport;
 }  // namespace proto
 
@@ -37,8 +38,11 @@ struct StepOptions {
   // Gets step_stats and partition_graphs as run_options asks, and cost_graph on
   // the steps that graph_options.build_cost_model selects.
   tensorflow::RunMetadata* metadata = nullptr;
-  // These two are filled in if the step is traced, whatever build_cost_model
-  // says.
+  // Leaves step_stats out of `metadata`, for a caller that reads `trace`.
+  bool omits_step_stats = false;
+  // A step that is traced is appended to `trace`, and fills in the other two,
+  // whatever build_cost_model says.
+  proto::Trace* trace = nullptr;
   tensorflow::CostGraphDef* traced_costs = nullptr;
   proto::PlanReport* plan_report = nullptr;
   // If the plan uses a GPU, gets a sentence on whether its steps replay.

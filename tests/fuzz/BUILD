@@ -19,7 +19,7 @@ cc_test(
         "//runtime/profile/analysis:what_if",
         "//runtime/profile/compare:comparison",
         "//runtime/trace/export:run_export",
-        "//runtime/trace/import:stats_builder",
+        "//runtime/trace/import:step_stats_testing",
         "//runtime/trace/import:trace_import",
         "//tests/harness:temporary_directory",
         "@deps//:gtest_main",

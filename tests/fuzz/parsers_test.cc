@@ -24,7 +24,7 @@
 #include "runtime/profile/analysis/what_if.h"
 #include "runtime/profile/compare/comparison.h"
 #include "runtime/trace/export/run_export.h"
-#include "runtime/trace/import/stats_builder.h"
+#include "runtime/trace/import/step_stats_testing.h"
 #include "runtime/trace/import/trace_import.h"
 #include "tests/harness/temporary_directory.h"
 
@@ -166,19 +166,19 @@ TEST(ParsersTest, Checkpoints) {
 
 TEST(ParsersTest, TracesAndAllThatIsMadeOfThem) {
   proto::Run run;
-  StatsBuilder steps(run);
-  steps.BeginStep();
+  StepStatsBuilder steps(run);
   for (int i = 0; i < 2; ++i) {
     const int64_t begin = 1000 + i * 900'000;
-    steps.Add("/cpu:0", "a", "a", {"s/a", "Neg", {"c"}, begin, 200'000});
-    steps.Add("/cpu:0", "b", "b", {"s/b", "Abs", {"s/a"}, begin + 5000, 90'000})
+    steps.Add("/cpu:0", "a", {"s/a", "Neg", {"c"}, begin, 200'000});
+    steps.Add("/cpu:0", "b", {"s/b", "Abs", {"s/a"}, begin + 5000, 90'000})
         .add_output()
         ->mutable_tensor_description()
         ->mutable_allocation_description()
         ->set_requested_bytes(4 << 20);
-    steps.Add("/gpu:0/stream:1", "c", "c",
+    steps.Add("/gpu:0/stream:1", "c",
               {"c", "Exp", {"s/b"}, begin + 400'000, 300'000});
   }
+  MoveMetadataToTrace(run);
   const TemporaryDirectory folder;
   const std::string file = folder.path() + "/trace";
   for (const auto format :

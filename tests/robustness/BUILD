@@ -45,3 +45,23 @@ oracle_test(
     name = "memory_test",
     data = [":fixtures"],
 )
+
+oracle_test(
+    name = "migration_test",
+    data = [
+        "old_history.py",
+        ":fixtures",
+    ] + glob(["format1/*"]),
+)
+
+oracle_test(
+    name = "gpu_history_test",
+    data = [
+        "old_history.py",
+        ":fixtures",
+    ],
+    tags = [
+        "manual",
+        "reference_data",
+    ],
+)

@@ -121,6 +121,7 @@ absl::StatusOr<proto::RunModelRequest> MakeRunRequest(
     request.set_warmup_steps(std::min(arguments.steps, kWarmupSteps));
     request.set_timed_steps(arguments.steps);
     request.set_traced_steps(std::min(arguments.steps, kTracedSteps));
+    request.set_compact_trace(true);
   }
   return request;
 }

@@ -12,6 +12,12 @@ namespace {
 // Keeps the trace of an endless loop from filling the memory.
 constexpr size_t kMaxCalls = 200'000;
 
+int64_t HostNanos() {
+  return std::chrono::nanoseconds(
+             std::chrono::steady_clock::now().time_since_epoch())
+      .count();
+}
+
 // An event, and the host's time at which it was reached.
 struct Anchor {
   std::shared_ptr<StreamEvent> event;
@@ -21,9 +27,7 @@ struct Anchor {
 absl::StatusOr<Anchor> DropAnchor(Stream& stream) {
   ASSIGN_OR_RETURN(auto event, stream.Mark(/*timed=*/true));
   RETURN_IF_ERROR(event->WaitUntilReached());
-  const std::chrono::nanoseconds now =
-      std::chrono::steady_clock::now().time_since_epoch();
-  return Anchor{std::move(event), now.count()};
+  return Anchor{std::move(event), HostNanos()};
 }
 
 }  // namespace
@@ -44,6 +48,7 @@ absl::Status GpuTrace::Add(Call call, absl::FunctionRef<absl::Status()> queue) {
   // Held throughout, so that no other node's work gets between the events.
   const std::lock_guard lock(mutex_);
   if (calls_.size() == kMaxCalls) return queue();
+  call.span.launch_nanos = HostNanos();
   if (tracer_ != nullptr) {
     RETURN_IF_ERROR(tracer_->BeginTag(calls_.size()));
     calls_.push_back(std::move(call));

@@ -25,7 +25,8 @@ struct GpuSpan {
   std::optional<CopyKind> copy;
   std::string name;
   int64_t bytes = 0;
-  // On the host's steady clock.
+  // On the host's steady clock: when the work was queued, and when it ran.
+  int64_t launch_nanos = 0;
   int64_t start_nanos = 0;
   int64_t end_nanos = 0;
 };

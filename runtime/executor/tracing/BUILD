@@ -6,45 +6,12 @@ package(default_visibility = [
 ])
 
 cc_library(
-    name = "trace",
-    hdrs = ["trace.h"],
+    name = "trace_buffers",
+    hdrs = ["trace_buffers.h"],
     deps = [
+        ":thread_trace",
         "//runtime/devices/gpu:gpu_trace",
-        "//runtime/ops:op",
     ],
-)
-
-cc_library(
-    name = "trace_export",
-    srcs = ["trace_export.cc"],
-    hdrs = ["trace_export.h"],
-    deps = [
-        ":gpu_lanes",
-        ":listing",
-        ":node_times",
-        ":peak_rates",
-        "//proto/stepscope:plan",
-        "//proto/tensorflow:cost_graph",
-        "//proto/tensorflow:step_stats",
-        "//runtime/devices:device",
-        "//runtime/formats:tensor_proto",
-    ],
-)
-
-cc_library(
-    name = "gpu_lanes",
-    srcs = ["gpu_lanes.cc"],
-    hdrs = ["gpu_lanes.h"],
-    deps = [
-        ":listing",
-        ":node_times",
-    ],
-)
-
-cc_library(
-    name = "node_times",
-    hdrs = ["node_times.h"],
-    deps = ["//proto/tensorflow:step_stats"],
 )
 
 cc_library(
@@ -75,8 +42,60 @@ cc_library(
         "//runtime/runner:__pkg__",
     ],
     deps = [
-        ":trace",
+        ":trace_buffers",
         "//runtime/core:machine",
         "//runtime/ops:evaluate",
+    ],
+)
+
+cc_library(
+    name = "thread_trace",
+    srcs = ["thread_trace.cc"],
+    hdrs = ["thread_trace.h"],
+    deps = [
+        "//runtime/executor/plan",
+        "//runtime/ops:op",
+    ],
+)
+
+cc_library(
+    name = "spare_buffers",
+    hdrs = ["spare_buffers.h"],
+    deps = [
+        ":thread_trace",
+    ],
+)
+
+cc_library(
+    name = "call_memory",
+    srcs = ["call_memory.cc"],
+    hdrs = ["call_memory.h"],
+    deps = [
+        ":thread_trace",
+    ],
+)
+
+cc_library(
+    name = "trace_writer",
+    srcs = ["trace_writer.cc"],
+    hdrs = ["trace_writer.h"],
+    deps = [
+        ":call_memory",
+        ":listing",
+        ":peak_rates",
+        "//runtime/devices:device",
+        "//runtime/formats:tensor_proto",
+        "//runtime/trace:trace_builder",
+    ],
+)
+
+cc_library(
+    name = "plan_report",
+    srcs = ["plan_report.cc"],
+    hdrs = ["plan_report.h"],
+    deps = [
+        ":listing",
+        "//proto/stepscope:plan",
+        "//runtime/devices:device",
     ],
 )

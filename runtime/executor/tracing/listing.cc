@@ -30,6 +30,7 @@ const std::vector<NodeId>& Listing::Add(const Executor& executor,
       entry.inputs.push_back({positions[producer], port});
     for (const NodeId control : node.control_inputs)
       entry.control_inputs.push_back(positions[control]);
+    const size_t first_inside = entries_.size();
     for (const std::shared_ptr<const Executor>& body : executor.BodiesOf(id)) {
       const StepGraph& inner = body->plan().graph();
       const std::vector<NodeId>& inside =
@@ -40,6 +41,9 @@ const std::vector<NodeId>& Listing::Add(const Executor& executor,
         entry.inputs.push_back({inside[producer], port});
     }
     positions.push_back(static_cast<NodeId>(entries_.size()));
+    for (size_t i = first_inside; i < entries_.size(); ++i) {
+      if (entries_[i].owner < 0) entries_[i].owner = positions.back();
+    }
     entries_.push_back(std::move(entry));
   }
   for (size_t i = 0; i < arguments.size(); ++i)

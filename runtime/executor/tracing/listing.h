@@ -11,7 +11,7 @@
 
 namespace stepscope {
 
-// Refers to the executor.
+// The executor must outlive the listing.
 class Listing {
  public:
   // Edges are positions in the listing. A body's feeds read the inputs of the
@@ -20,6 +20,8 @@ class Listing {
     const StepNode* node = nullptr;
     std::vector<Endpoint> inputs;
     std::vector<NodeId> control_inputs;
+    // The loop or branch whose body holds the node, or -1.
+    NodeId owner = -1;
   };
 
   explicit Listing(const Executor& executor) : top_(executor.plan()) {
@@ -33,7 +35,7 @@ class Listing {
   }
 
   const Plan& top() const { return top_; }
-  // Where each node of each plan went.
+  // For each plan, the position in the listing of each of its nodes.
   const std::map<const Plan*, std::vector<NodeId>>& positions() const {
     return positions_;
   }
@@ -41,7 +43,7 @@ class Listing {
     return positions_.at(&plan)[id];
   }
 
-  // As a NodeDef spells them.
+  // These two spell tensors as a NodeDef does: "node", "node:1" or "^node".
   std::string NameOf(Endpoint tensor) const;
   std::vector<std::string> InputNames(NodeId position) const;
 

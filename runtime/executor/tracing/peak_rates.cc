@@ -5,7 +5,7 @@
 
 #include "runtime/core/host_allocator.h"
 #include "runtime/core/machine.h"
-#include "runtime/executor/tracing/trace.h"
+#include "runtime/executor/tracing/trace_buffers.h"
 #include "runtime/ops/evaluate.h"
 
 namespace stepscope {

@@ -8,13 +8,13 @@ namespace stepscope {
 
 struct PeakRates {
   double flops_per_micro = 0;
-  // Read and written together.
+  // The sum of the bytes read and the bytes written.
   double bytes_per_micro = 0;
 };
 
-// Times a float32 matrix product and a pass over 16 MiB on one thread, once in
-// the process, and multiplies the first by the cores that so many threads can
-// use.
+// The first call in a process times a float32 matmul and a pass over 16 MiB, on
+// one thread. The matmul's rate is multiplied by the number of cores that
+// `threads` threads can use.
 PeakRates PeakRatesFor(int threads);
 
 }  // namespace stepscope

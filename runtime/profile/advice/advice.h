@@ -24,12 +24,12 @@ struct Finding {
   // Sentences with the run's own figures.
   std::string evidence;
   std::string remedy;
-  // An estimate of the most that there is to gain. At most one is above 0.
+  // An estimate of the most that there is to gain, either in time or in memory.
   double stake_ms = 0;
   int64_t stake_bytes = 0;
-  // Of the step's time or of its peak memory.
+  // The stake as a share of the step's time, or of its peak memory.
   double share = 0;
-  // The ones that matter most, costliest first.
+  // The nodes that matter most to the finding, costliest first.
   std::vector<std::string> nodes;
   // The remedy, if a config can express it.
   std::vector<OptionChange> changes;

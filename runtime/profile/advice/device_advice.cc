@@ -36,16 +36,10 @@ GpuTimes MeasureGpus(const Evidence& evidence) {
   on_gpu.reserve(evidence.step.lanes.size());
   for (const CallLane& lane : evidence.step.lanes)
     on_gpu.push_back(IsGpu(lane.device));
-  tensorflow::NodeExecStats scratch;
   for (const Call& call : evidence.step.calls) {
-    if (call.is_elsewhere || !on_gpu[call.lane]) continue;
-    // TensorFlow 1 names the direction in the op, and later ones in the lane.
-    const std::string_view lane = evidence.step.lanes[call.lane].name;
-    const std::string_view name = call.Stats(scratch).node_name();
-    const bool is_copy = absl::StrContains(lane, "MemcpyH2D") ||
-                         absl::StrContains(lane, "MemcpyD2H") ||
-                         absl::StrContains(name, "MEMCPYHtoD") ||
-                         absl::StrContains(name, "MEMCPYDtoH");
+    if (call.is_elsewhere() || !on_gpu[call.lane]) continue;
+    const bool is_copy = call.kind == proto::SPAN_COPY_TO_GPU ||
+                         call.kind == proto::SPAN_COPY_FROM_GPU;
     (is_copy ? times.copies_us : times.kernels_us) +=
         static_cast<double>(call.duration_ns()) / 1e3;
     if (!is_copy) continue;

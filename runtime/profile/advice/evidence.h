@@ -44,9 +44,10 @@ struct Evidence {
   const Activity& activity;
   const OpTable table;
   const ThreadSetup threads;
-  // The median traced one.
+  // The traced step with the median time.
   const StepActivity& step;
-  // From its first call to its last, as the median over the traced steps.
+  // The time from a step's first call to its last, as the median over the
+  // traced steps.
   const double span_us;
   std::vector<Finding> findings;
 };

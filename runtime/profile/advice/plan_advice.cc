@@ -135,8 +135,8 @@ void FindUnfoldedConstants(Evidence& evidence) {
   int64_t largest = 0;
   for (const NodeRow* row : unfolded.rows) {
     if (nodes[row->node].costs == nullptr) continue;
-    for (const auto& output : nodes[row->node].costs->output_info())
-      largest = std::max(largest, std::min(output.size(), kMaxFoldedBytes));
+    for (const auto& output : nodes[row->node].costs->outputs())
+      largest = std::max(largest, std::min(output.bytes(), kMaxFoldedBytes));
   }
   if (largest == 0) return;
   evidence.Add(

@@ -8,9 +8,8 @@ cc_library(
     hdrs = ["activity.h"],
     deps = [
         "//proto/stepscope:run",
-        "//runtime/profile:packed_run",
-        "//runtime/profile:stats_fields",
-        "//runtime/profile/report:labels",
+        "//runtime/trace:device_label",
+        "//runtime/trace:spans",
         "@deps//:absl",
     ],
 )
@@ -30,8 +29,6 @@ cc_library(
     hdrs = ["memory_use.h"],
     deps = [
         ":activity",
-        "//proto/tensorflow:cost_graph",
-        "//proto/tensorflow:step_stats",
         "@deps//:absl",
     ],
 )
@@ -90,9 +87,8 @@ cc_test(
         ":op_table",
         ":what_if",
         "//proto/stepscope:run",
-        "//runtime/profile:packed_run",
         "//runtime/trace/export:run_export",
-        "//runtime/trace/import:stats_builder",
+        "//runtime/trace/import:step_stats_testing",
         "@deps//:gtest_main",
     ],
 )

@@ -1,48 +1,32 @@
-// What ran in a run's traced steps, and what it read: the form that every
-// analysis starts from. It hides how versions of TensorFlow differ, and that
-// they list GPU work up to three times.
+// A run's trace, indexed for analysis: nodes of the same name are merged and
+// joined to the plan, and each step's calls are sorted into lanes.
 
 #ifndef STEPSCOPE_RUNTIME_PROFILE_ANALYSIS_ACTIVITY_H_
 #define STEPSCOPE_RUNTIME_PROFILE_ANALYSIS_ACTIVITY_H_
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "absl/status/statusor.h"
-
-namespace tensorflow {
-class CostGraphDef_Node;
-class NodeExecStats;
-class StepStats;
-}  // namespace tensorflow
+#include "runtime/trace/spans.h"
 
 namespace stepscope {
-
-class PackedRun;
 
 namespace proto {
 class PlannedNode;
 class Run;
 }  // namespace proto
 
-// The name and the op of every transfer between tasks.
-inline constexpr std::string_view kArrival = "RecvTensor";
-
 struct NodeInput {
-  static constexpr int kControl = -1;
+  static constexpr int kControl = kControlPort;
 
   auto operator<=>(const NodeInput&) const = default;
 
-  // Into Activity::nodes.
+  // A position in Activity::nodes.
   int node = 0;
   int port = 0;
 };
-
-// Splits "node", "node:1" or "^node".
-std::pair<std::string_view, int> SplitInputName(std::string_view input);
 
 struct ActiveNode {
   std::string_view name;
@@ -50,48 +34,46 @@ struct ActiveNode {
   // The full name.
   std::string_view device;
   std::vector<NodeInput> inputs;
-  // The same, looking through the nodes that have inputs but never ran, such as
-  // transfers and a loop's arguments.
+  // The inputs, looking through the nodes that have inputs but never ran, such
+  // as transfers and a loop's arguments.
   std::vector<NodeInput> sources;
   bool ran = false;
-  // Each may be null.
+  // Either may be null.
   const proto::PlannedNode* planned = nullptr;
-  const tensorflow::CostGraphDef_Node* costs = nullptr;
+  const proto::NodeCosts* costs = nullptr;
 };
 
-// One execution of a node, or one GPU kernel of it.
+// One span on the timeline: an execution of a node, or a GPU kernel or copy.
 struct Call {
   int64_t duration_ns() const { return end_ns - begin_ns; }
-
-  // Those of a packed run are parsed into `scratch`.
-  const tensorflow::NodeExecStats& Stats(
-      tensorflow::NodeExecStats& scratch) const;
+  // Whether the node's work happens elsewhere, as for a launch on a GPU or a
+  // wait for another task. No total counts such a call.
+  bool is_elsewhere() const { return !IsNodeTime(kind); }
 
   // From the start of the step.
   int64_t begin_ns = 0;
   int64_t end_ns = 0;
-  // One of the two is null.
-  const tensorflow::NodeExecStats* stats = nullptr;
-  const std::string* packed_stats = nullptr;
+  // Never null.
+  const proto::SpanDetail* detail = nullptr;
+  // The address of each of the detail's outputs, or null if they are unknown.
+  const uint64_t* addresses = nullptr;
+  // Positions in Activity::nodes and in StepActivity::lanes.
   int node = 0;
   int lane = 0;
-  // The host's part of a node whose work is on a GPU stream, or the wait for a
-  // tensor of another task. No total counts it.
-  bool is_elsewhere = false;
-  bool has_outputs = false;
+  proto::SpanKind kind = proto::SPAN_OP;
 };
 
-// A thread or a stream. One whose calls overlap is several lanes.
+// A thread or a stream. If its calls overlap, it is split into several lanes.
 struct CallLane {
-  // The full name, without a stream's suffix.
+  // The full name.
   std::string_view device;
-  // As the step stats spell it.
-  std::string_view listed_device;
+  // The name of the thread or of the stream.
   std::string name;
+  bool is_stream = false;
 };
 
 struct StepActivity {
-  // Those of one device are adjacent.
+  // The lanes of one device are adjacent.
   std::vector<CallLane> lanes;
   // By their beginning.
   std::vector<Call> calls;
@@ -107,16 +89,13 @@ struct Activity {
   std::vector<ActiveNode> nodes;
   // One for each traced step.
   std::vector<StepActivity> steps;
-  // Of a packed run, the stats that the nodes' names point into.
-  std::vector<std::shared_ptr<const tensorflow::NodeExecStats>> unpacked;
 };
 
-// Nodes and edges come from the plan, or else from the partition graphs, the
-// cost graph or the step stats' labels.
+// The run's trace must pass CheckTrace.
 Activity ReadActivity(const proto::Run& run);
-absl::StatusOr<Activity> ReadActivity(const PackedRun& run);
 
-// The index of the traced step with the median time. There must be one.
+// The index of the traced step with the median time. The run must have a traced
+// step.
 int MedianTracedStep(const proto::Run& run);
 
 }  // namespace stepscope

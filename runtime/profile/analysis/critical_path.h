@@ -12,7 +12,7 @@
 namespace stepscope {
 
 struct CriticalPath {
-  // Into StepActivity::calls, in order.
+  // Positions in StepActivity::calls, from the first call to the last.
   std::vector<int> calls;
   int64_t duration_ns = 0;
 };

@@ -4,8 +4,6 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
-#include "proto/tensorflow/cost_graph.pb.h"
-#include "proto/tensorflow/step_stats.pb.h"
 
 namespace stepscope {
 namespace {
@@ -21,7 +19,7 @@ class MemoryTracer {
   std::vector<AllocatorUse> Trace() && {
     for (const Call& call : step_.calls) Visit(call);
     for (int node = 0; node < std::ssize(nodes_); ++node) {
-      if (nodes_[node].costs == nullptr || !nodes_[node].costs->is_final())
+      if (nodes_[node].costs == nullptr || !nodes_[node].costs->is_fetched())
         continue;
       for (const Output& output : outputs_[node]) Keep(&output.block, End());
       if (nodes_[node].ran) continue;
@@ -101,59 +99,58 @@ class MemoryTracer {
   void AddResident(int node, const std::string& allocator) {
     const auto* costs = nodes_[node].costs;
     if (nodes_[node].ran || costs == nullptr || !outputs_[node].empty()) return;
-    for (int port = 0; port < costs->output_info_size(); ++port) {
-      if (const int64_t bytes = costs->output_info(port).size(); bytes > 0)
+    for (int port = 0; port < costs->outputs_size(); ++port) {
+      if (const int64_t bytes = costs->outputs(port).bytes(); bytes > 0)
         outputs_[node].push_back(
             {port, AddBlock({bytes, 0, End(), node, port}, allocator)});
     }
   }
 
   // The input whose memory an output is a part of, or null.
-  const Block* SharedBlock(const tensorflow::AllocationDescription& output,
+  const Block* SharedBlock(const proto::TracedTensor& output, uint64_t address,
                            bool allocated) const {
     for (const Block& input : inputs_) {
       const int64_t bytes =
           allocators_[input.allocator].blocks[input.index].bytes;
-      if (input.address != 0 ? output.ptr() - input.address < bytes
-                             : !allocated && output.requested_bytes() <= bytes)
+      if (input.address != 0 ? address - input.address < bytes
+                             : !allocated && output.bytes() <= bytes)
         return &input;
     }
     return nullptr;
   }
 
   void Visit(const Call& call) {
-    const tensorflow::NodeExecStats& stats = call.Stats(scratch_);
-    const bool has_memory = !stats.memory().empty();
+    const proto::SpanDetail& detail = *call.detail;
+    const bool has_memory = detail.has_memory();
     inputs_.clear();
     for (const NodeInput source : nodes_[call.node].sources) {
-      if (has_memory)
-        AddResident(source.node, stats.memory(0).allocator_name());
+      if (has_memory) AddResident(source.node, detail.memory().allocator());
       const Block* block = BlockOf(source);
       if (block == nullptr) continue;
       Read(*block, call);
       inputs_.push_back(*block);
     }
-    if (const int64_t scratch = stats.memory_stats().temp_memory_size();
-        scratch > 0 && has_memory) {
+    if (const int64_t scratch = detail.memory().scratch_bytes(); scratch > 0) {
       AddBlock({scratch, call.begin_ns, call.end_ns, call.node,
                 MemoryBlock::kScratch},
-               stats.memory(0).allocator_name());
+               detail.memory().allocator());
     }
-    if (stats.output().empty()) return;
+    if (detail.outputs().empty()) return;
 
-    const bool allocated = !has_memory || stats.memory(0).total_bytes() > 0;
+    const bool allocated = !has_memory || detail.memory().total_bytes() > 0;
     outputs_[call.node].clear();
-    for (const tensorflow::NodeOutput& output : stats.output()) {
-      const auto& memory = output.tensor_description().allocation_description();
-      if (memory.requested_bytes() <= 0) continue;
-      const Block* shared = SharedBlock(memory, allocated);
+    for (int i = 0; i < detail.outputs_size(); ++i) {
+      const proto::TracedTensor& output = detail.outputs(i);
+      const uint64_t address =
+          call.addresses != nullptr ? call.addresses[i] : 0;
+      if (output.bytes() <= 0) continue;
+      const Block* shared = SharedBlock(output, address, allocated);
       outputs_[call.node].push_back(
-          {output.slot(),
-           shared != nullptr
-               ? *shared
-               : AddBlock({memory.requested_bytes(), call.begin_ns, call.end_ns,
-                           call.node, output.slot()},
-                          memory.allocator_name(), memory.ptr())});
+          {output.port(),
+           shared != nullptr ? *shared
+                             : AddBlock({output.bytes(), call.begin_ns,
+                                         call.end_ns, call.node, output.port()},
+                                        output.allocator(), address)});
     }
     std::ranges::sort(outputs_[call.node], {}, &Output::port);
   }
@@ -185,7 +182,6 @@ class MemoryTracer {
   std::vector<absl::InlinedVector<Output, 1>> outputs_;
   // The blocks that the current call reads.
   std::vector<Block> inputs_;
-  tensorflow::NodeExecStats scratch_;
 };
 
 }  // namespace

@@ -15,37 +15,39 @@
 namespace stepscope {
 
 struct MemoryBlock {
-  // In place of a port.
+  // The port of a block that held a kernel's scratch space, and no output.
   static constexpr int kScratch = -1;
 
   int64_t bytes = 0;
-  // It is alive from the first up to, but not at, the second.
+  // The block is alive from `begin_ns` up to, but not at, `end_ns`.
   int64_t begin_ns = 0;
   int64_t end_ns = 0;
-  // The output that it first held. Into Activity::nodes.
+  // The first output that the block held. `node` is a position in
+  // Activity::nodes.
   int node = 0;
   int port = 0;
-  // The longest time between two calls that used it.
+  // The longest gap between two calls that used the block.
   int64_t idle_begin_ns = 0;
   int64_t idle_end_ns = 0;
 };
 
 struct MemorySample {
   int64_t time_ns = 0;
-  // Until the next sample.
+  // The bytes in use from this time until the next sample.
   int64_t bytes = 0;
 };
 
 struct AllocatorUse {
   std::string name;
   std::vector<MemoryBlock> blocks;
-  // By time.
+  // Sorted by time.
   std::vector<MemorySample> samples;
-  // The first of the largest.
+  // The earliest sample with the most bytes.
   MemorySample peak;
 };
 
-// The highest peak first. Empty if the trace has no tensor sizes.
+// One entry for each allocator, with the highest peak first. Empty if the trace
+// has no tensor sizes.
 std::vector<AllocatorUse> TraceMemory(const Activity& activity,
                                       const StepActivity& step);
 

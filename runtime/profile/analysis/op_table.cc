@@ -53,8 +53,9 @@ std::vector<NodeSightings> Gather(const Activity& activity) {
   for (int step = 0; step < std::ssize(activity.steps); ++step) {
     for (const Call& call : activity.steps[step].calls) {
       auto& [devices, last_outputs, launches] = nodes[call.node];
-      if (last_outputs == nullptr || call.has_outputs) last_outputs = &call;
-      if (call.is_elsewhere) {
+      if (last_outputs == nullptr || !call.detail->outputs().empty())
+        last_outputs = &call;
+      if (call.is_elsewhere()) {
         launches.Count(step);
         continue;
       }
@@ -72,7 +73,7 @@ std::vector<NodeSightings> Gather(const Activity& activity) {
 
 std::vector<NodeRow> NodeRows(const Activity& activity) {
   std::vector<NodeRow> rows;
-  tensorflow::NodeExecStats scratch;
+
   std::vector<NodeSightings> nodes = Gather(activity);
   for (int index = 0; index < std::ssize(nodes); ++index) {
     const ActiveNode& node = activity.nodes[index];
@@ -85,11 +86,8 @@ std::vector<NodeRow> NodeRows(const Activity& activity) {
                                     .device = std::string(seen.device),
                                     .time_us = Median(seen.step_us),
                                     .calls = seen.calls.most()});
-      for (const auto& output :
-           nodes[index].last_outputs->Stats(scratch).output()) {
-        const auto& tensor = output.tensor_description();
-        row.outputs.push_back(TensorLabel(tensor.dtype(), tensor.shape()));
-      }
+      for (const auto& output : nodes[index].last_outputs->detail->outputs())
+        row.outputs.push_back(TensorLabel(output));
       if (node.planned == nullptr) continue;
       // Our runs list every launch of a GPU node, which may queue several
       // kernels.

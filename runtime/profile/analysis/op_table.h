@@ -16,18 +16,18 @@ class Run;
 }  // namespace proto
 
 struct NodeRow {
-  // Into Activity::nodes.
+  // A position in Activity::nodes.
   int node = 0;
   std::string name;
   std::string op;
-  // The full name, as in the step stats.
+  // The device's full name.
   std::string device;
   // The node's total in one step, as the median over the traced steps. A step
   // that skipped the node counts as zero.
   double time_us = 0;
-  // Of OpTable::total_us, from 0 to 1.
+  // The node's share of OpTable::total_us, from 0 to 1.
   double share = 0;
-  // In one step: the most that any traced step made.
+  // The most calls of the node in any one traced step.
   int64_t calls = 0;
   // From the plan; 0 if unknown.
   int64_t flops = 0;
@@ -50,14 +50,14 @@ struct OpRow {
 };
 
 struct OpTable {
-  // Both slowest first, then by name.
+  // Both lists are sorted by time, slowest first, and then by name.
   std::vector<NodeRow> nodes;
   std::vector<OpRow> ops;
-  // The sum over the nodes. It exceeds the step's time if they overlap.
+  // The sum over the nodes. It exceeds the step's time if nodes run at once.
   double total_us = 0;
 };
 
-// Has the nodes in the step stats, so it is empty if no step was traced.
+// The table has the nodes that ran, so it is empty if no step was traced.
 OpTable BuildOpTable(const Activity& activity);
 OpTable BuildOpTable(const proto::Run& run);
 

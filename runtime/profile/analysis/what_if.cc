@@ -22,10 +22,6 @@ constexpr double kWakeUpNanos = 25'000;
 constexpr size_t kMaxReplayedSteps = 9;
 constexpr size_t kMaxReplayedCalls = 200'000;
 
-bool IsStream(const CallLane& lane) {
-  return lane.device != lane.listed_device;
-}
-
 struct Task {
   // Its time with the cores to itself.
   double nanos = 0;
@@ -53,10 +49,10 @@ class StepModel {
     int barrier = -1;
     std::vector<int> times_called(activity.nodes.size());
     for (const Call& call : step.calls)
-      times_called[call.node] += call.is_elsewhere ? 0 : 1;
+      times_called[call.node] += call.is_elsewhere() ? 0 : 1;
     for (const Call& call : step.calls) {
-      if (call.is_elsewhere) continue;
-      const bool on_stream = IsStream(step.lanes[call.lane]);
+      if (call.is_elsewhere()) continue;
+      const bool on_stream = step.lanes[call.lane].is_stream;
       const bool in_loop = !on_stream && times_called[call.node] > 1;
       if (in_loop && last_of_node[call.node] > barrier) {
         barrier = Add({});
@@ -298,7 +294,7 @@ int CountThreads(const StepActivity& step) {
   // A thread that serves two devices has a lane under each.
   std::vector<std::string_view> names;
   for (const CallLane& lane : step.lanes) {
-    if (!IsStream(lane)) names.push_back(lane.name);
+    if (!lane.is_stream) names.push_back(lane.name);
   }
   std::ranges::sort(names);
   return static_cast<int>(std::ranges::unique(names).begin() - names.begin());

@@ -14,13 +14,14 @@ namespace stepscope {
 
 inline constexpr int kMaxPredictedThreads = 1024;
 
-// A call that takes less is not split among intra-op threads.
+// The model assumes that a shorter call is not split among intra-op threads.
 inline constexpr int64_t kLeastSharedCallNanos = 50'000;
 
 struct SpeedUp {
-  // A node, a node fused into one, an op type or a name scope.
+  // A node (even if it was fused into another node), an op type or a name
+  // scope.
   std::string name;
-  // 2 halves its time.
+  // A factor of 2 halves the time of those nodes.
   double factor = 1;
 };
 
@@ -34,7 +35,8 @@ struct Prediction {
   double change() const { return predicted_ms / measured_ms - 1; }
 
   Scenario scenario;
-  // The median untraced step, or if there is none the span of the traced ones.
+  // The time of the median untraced step or, if no step was timed, of the
+  // median traced step.
   double measured_ms = 0;
   double predicted_ms = 0;
 };

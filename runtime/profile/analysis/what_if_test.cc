@@ -1,7 +1,7 @@
 #include "runtime/profile/analysis/what_if.h"
 
 #include "gtest/gtest.h"
-#include "runtime/trace/import/stats_builder.h"
+#include "runtime/trace/import/step_stats_testing.h"
 
 namespace stepscope {
 namespace {
@@ -9,7 +9,6 @@ namespace {
 class WhatIfTest : public testing::Test {
  protected:
   WhatIfTest() {
-    steps_.BeginStep();
     run_.mutable_summary()->set_engine("stepscope");
     run_.mutable_machine()->set_cores(4);
     run_.mutable_settings()->set_inter_op_threads(4);
@@ -22,7 +21,7 @@ class WhatIfTest : public testing::Test {
 
   void Add(const char* node, std::vector<std::string> inputs, int begin_ms,
            int ms, const char* thread = "a", const char* device = "/cpu:0") {
-    steps_.Add(device, thread, thread,
+    steps_.Add(device, thread,
                {node, "Neg", std::move(inputs), (1 + begin_ms) * 1'000'000LL,
                 ms * 1'000'000LL});
   }
@@ -37,11 +36,13 @@ class WhatIfTest : public testing::Test {
   }
 
   double PredictMs(const Scenario& scenario) {
-    return Predict(run_, ReadActivity(run_), scenario).value().predicted_ms;
+    return Predict(run_, ReadActivity(Imported(run_)), scenario)
+        .value()
+        .predicted_ms;
   }
 
   proto::Run run_;
-  StatsBuilder steps_{run_};
+  StepStatsBuilder steps_{run_};
 };
 
 TEST_F(WhatIfTest, ThreadsHelpUpToTheCriticalPath) {
@@ -65,7 +66,8 @@ TEST_F(WhatIfTest, AFasterNodeCountsOnlyWhileItIsCritical) {
   EXPECT_NEAR(PredictMs({0, {{"x", 2}}}), 7.5, 0.05);
   EXPECT_NEAR(PredictMs({0, {{"Neg", 2}}}), 5.5, 0.05);
   EXPECT_TRUE(absl::IsNotFound(
-      Predict(run_, ReadActivity(run_), {0, {{"x/lo", 2}}}).status()));
+      Predict(run_, ReadActivity(Imported(run_)), {0, {{"x/lo", 2}}})
+          .status()));
 }
 
 TEST_F(WhatIfTest, TimeOutsideTheCallsStays) {

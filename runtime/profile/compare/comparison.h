@@ -19,18 +19,19 @@ namespace stepscope {
 
 struct SettingChange {
   std::string path;
-  // Nothing where it is not set.
+  // Each value is absent if that run did not set the field.
   std::optional<std::string> first;
   std::optional<std::string> second;
 };
 
 struct Comparison {
-  // Whether the second takes more than `percent` longer.
+  // Whether the second run takes more than `percent` longer than the first.
   GateResult Gate(double percent) const;
   // Why the result is not kWithinLimit, and what would settle a doubt.
   std::string GateReason(double percent) const;
 
-  // As Difference::change. Nothing unless both peaks are known.
+  // 0.1 if the second run's peak memory is a tenth higher. Absent unless both
+  // peaks are known.
   std::optional<double> PeakChange() const;
 
   // Such as "Run 4 is slower than run 3".
@@ -40,7 +41,7 @@ struct Comparison {
 
   proto::RunSummary first;
   proto::RunSummary second;
-  // By path.
+  // Sorted by path.
   std::vector<SettingChange> settings;
   Difference step;
   // Whether only one side's times are those of traced steps, which are slower.
@@ -50,12 +51,12 @@ struct Comparison {
   // The runs whose steps were compared: these two, or their repetitions.
   int64_t first_timed_run = 0;
   int64_t second_timed_run = 0;
-  // Whether the daemon could make both again.
+  // Whether the daemon could repeat both runs.
   bool is_repeatable = false;
-  // Of the fullest allocator in the median traced step; 0 if unknown.
+  // The peak of the fullest allocator in the median traced step; 0 if unknown.
   int64_t first_peak_bytes = 0;
   int64_t second_peak_bytes = 0;
-  // Empty unless both were traced.
+  // Empty unless both runs were traced.
   NodeChanges changes;
   std::vector<std::string> warnings;
 };

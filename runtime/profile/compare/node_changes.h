@@ -19,13 +19,14 @@ struct TimeChange {
   // "3", or "3 to 1" if the number changed.
   std::string KernelsText() const;
 
-  // A node, an op type or a name scope. Matched kernels go by the costliest.
+  // A node, an op type or a name scope. A group of matched kernels is named
+  // after its costliest kernel.
   std::string name;
-  // Only of a node.
+  // Empty unless `name` is a node.
   std::string op;
   double first_us = 0;
   double second_us = 0;
-  // How many kernels ran for it.
+  // How many kernels ran under this name in each run.
   int64_t first_kernels = 0;
   int64_t second_kernels = 0;
 };
@@ -39,11 +40,11 @@ struct MovedNode {
 };
 
 struct NodeChanges {
-  // Each with the largest change first.
+  // These three lists have the largest change first.
   std::vector<TimeChange> nodes;
   std::vector<TimeChange> ops;
   std::vector<TimeChange> scopes;
-  // By name.
+  // Sorted by name.
   std::vector<MovedNode> moved;
 };
 

@@ -24,7 +24,8 @@ struct OptionChange {
 
   bool operator==(const OptionChange&) const = default;
 
-  // Both as SetOption takes them. Without a value, the field is cleared.
+  // The path and the value are spelled as for SetOption. A change without a
+  // value clears the field.
   std::string path;
   std::optional<std::string> value;
 };
@@ -32,7 +33,7 @@ struct OptionChange {
 absl::StatusOr<proto::Options> WithChanges(
     proto::Options options, absl::Span<const OptionChange> changes);
 
-// What turns one into the other, by path.
+// The changes that turn `from` into `to`, sorted by path.
 std::vector<OptionChange> ChangesBetween(const proto::Options& from,
                                          const proto::Options& to);
 

@@ -10,6 +10,8 @@ cc_library(
         "//proto/tensorflow:tensor_shape",
         "//proto/tensorflow:types",
         "//runtime/core:dtype",
+        "//runtime/trace:device_label",
+        "//runtime/trace:traced_tensor",
         "@deps//:absl",
     ],
 )

@@ -1,11 +1,10 @@
 #include "runtime/profile/report/labels.h"
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "proto/tensorflow/tensor_shape.pb.h"
 #include "proto/tensorflow/types.pb.h"
 #include "runtime/core/dtype.h"
+#include "runtime/trace/traced_tensor.h"
 
 namespace stepscope {
 
@@ -27,14 +26,8 @@ std::string TensorLabel(tensorflow::DataType dtype,
   return absl::StrCat(DTypeLabel(dtype), "[", dims, "]");
 }
 
-std::string DeviceLabel(std::string_view device) {
-  if (device.starts_with("/job:localhost/replica:0/task:0/"))
-    absl::ConsumePrefix(&device, "/job:localhost/replica:0/task:0");
-  absl::ConsumePrefix(&device, "/device:");
-  // The spelling of TensorFlow up to 1.3.
-  if (device.starts_with("/cpu:") || device.starts_with("/gpu:"))
-    return absl::AsciiStrToUpper(device.substr(1));
-  return std::string(device);
+std::string TensorLabel(const proto::TracedTensor& tensor) {
+  return TensorLabel(tensor.dtype(), ShapeOf(tensor));
 }
 
 }  // namespace stepscope

@@ -1,10 +1,12 @@
-// How tensors and devices are spelled in reports and views.
+// How tensors and devices are spelled in reports and views. DeviceLabel comes
+// from the trace library, which orders lanes by it.
 
 #ifndef STEPSCOPE_RUNTIME_PROFILE_REPORT_LABELS_H_
 #define STEPSCOPE_RUNTIME_PROFILE_REPORT_LABELS_H_
 
 #include <string>
-#include <string_view>
+
+#include "runtime/trace/device_label.h"
 
 namespace tensorflow {
 enum DataType : int;
@@ -13,16 +15,17 @@ class TensorShapeProto;
 
 namespace stepscope {
 
+namespace proto {
+class TracedTensor;
+}
+
 // "float32".
 std::string DTypeLabel(tensorflow::DataType dtype);
 
 // "float32[1,?,3]", or "float32[...]" if the rank is unknown.
 std::string TensorLabel(tensorflow::DataType dtype,
                         const tensorflow::TensorShapeProto& shape);
-
-// "CPU:0" for "/job:localhost/replica:0/task:0/device:CPU:0". A device of any
-// other task keeps its full name.
-std::string DeviceLabel(std::string_view device);
+std::string TensorLabel(const proto::TracedTensor& tensor);
 
 }  // namespace stepscope
 

@@ -7,11 +7,29 @@ cc_library(
     srcs = ["run_export.cc"],
     hdrs = ["run_export.h"],
     deps = [
+        ":run_metadata_export",
         "//proto/stepscope:run",
         "//runtime/core:status_macros",
         "//runtime/profile/analysis:activity",
         "//runtime/profile/analysis:op_table",
+        "//runtime/trace:input_name",
         "@deps//:absl",
         "@deps//:json",
+    ],
+)
+
+cc_library(
+    name = "run_metadata_export",
+    srcs = ["run_metadata_export.cc"],
+    hdrs = ["run_metadata_export.h"],
+    deps = [
+        "//proto/stepscope:run",
+        "//runtime/core:status_macros",
+        "//runtime/trace:compression",
+        "//runtime/trace:input_name",
+        "//runtime/trace:spans",
+        "//runtime/trace:traced_tensor",
+        "@deps//:absl",
+        "@deps//:protobuf",
     ],
 )

@@ -10,6 +10,8 @@
 #include "runtime/core/status_macros.h"
 #include "runtime/profile/analysis/activity.h"
 #include "runtime/profile/analysis/op_table.h"
+#include "runtime/trace/export/run_metadata_export.h"
+#include "runtime/trace/input_name.h"
 
 namespace stepscope {
 namespace {
@@ -23,6 +25,12 @@ std::string Micros(int64_t nanos) {
   return absl::StrFormat("%d.%03d", nanos / 1000, nanos % 1000);
 }
 
+// As in TensorFlow's timelines, each stream is a process of its own.
+std::string ProcessOf(const CallLane& lane) {
+  return lane.is_stream ? absl::StrCat(lane.device, "/", lane.name)
+                        : std::string(lane.device);
+}
+
 class ChromeWriter {
  public:
   explicit ChromeWriter(const Activity& activity) : activity_(activity) {}
@@ -32,9 +40,9 @@ class ChromeWriter {
     const StepActivity& step = activity_.steps[index];
     std::vector<std::string> places;
     places.reserve(step.lanes.size());
-    std::map<std::pair<std::string_view, std::string_view>, int> rows;
+    std::map<std::pair<std::string, std::string_view>, int> rows;
     for (const CallLane& lane : step.lanes)
-      places.push_back(Place(lane, rows[{lane.listed_device, lane.name}]++));
+      places.push_back(Place(lane, rows[{ProcessOf(lane), lane.name}]++));
     for (const Call& call : step.calls) {
       const ActiveNode& node = activity_.nodes[call.node];
       AddEvent(R"("ph":"X","cat":"Op","name":)", Quoted(node.op), ",",
@@ -61,11 +69,11 @@ class ChromeWriter {
   // The lane's process and thread, which are named when they are new.
   std::string Place(const CallLane& lane, int row) {
     const auto [process, is_new_process] =
-        processes_.try_emplace(lane.listed_device, processes_.size() + 1);
+        processes_.try_emplace(ProcessOf(lane), processes_.size() + 1);
     if (is_new_process) {
       AddEvent(R"("ph":"M","name":"process_name","pid":)", process->second,
                R"(,"args":{"name":)",
-               Quoted(absl::StrCat(lane.listed_device, " Compute")), "}");
+               Quoted(absl::StrCat(ProcessOf(lane), " Compute")), "}");
     }
     const auto [thread, is_new_thread] = threads_.try_emplace(
         {process->second, lane.name, row}, threads_.size() + 1);
@@ -82,11 +90,8 @@ class ChromeWriter {
     std::string text;
     int count = 0;
     for (const auto [producer, port] : node.sources) {
-      absl::StrAppend(
-          &text, R"(,"input)", count++, R"(":)",
-          Quoted(absl::StrCat(port == NodeInput::kControl ? "^" : "",
-                              activity_.nodes[producer].name,
-                              port > 0 ? absl::StrCat(":", port) : "")));
+      absl::StrAppend(&text, R"(,"input)", count++, R"(":)",
+                      Quoted(InputName(activity_.nodes[producer].name, port)));
     }
     return text;
   }
@@ -94,7 +99,7 @@ class ChromeWriter {
   const Activity& activity_;
   std::string events_;
   int64_t origin_ns_ = 0;
-  std::map<std::string_view, int> processes_;
+  std::map<std::string, int> processes_;
   std::map<std::tuple<int, std::string, int>, int> threads_;
 };
 
@@ -121,13 +126,17 @@ std::string Csv(const OpTable& table) {
 }
 
 // The graphs are the same in every step, so a run keeps them with its first.
-std::string RunMetadata(const proto::Run& run, int step) {
+absl::StatusOr<std::string> RunMetadata(const proto::Run& run, int step) {
   tensorflow::RunMetadata metadata = run.traced_steps(step).metadata();
   if (metadata.partition_graphs().empty()) {
     *metadata.mutable_partition_graphs() =
         run.traced_steps(0).metadata().partition_graphs();
   }
-  return metadata.SerializeAsString();
+  ASSIGN_OR_RETURN(std::string bytes,
+                   SerializeRunMetadata(run.trace(), run.trace().steps(step)));
+  // Two serialized messages in a row parse as their union.
+  bytes += metadata.SerializeAsString();
+  return bytes;
 }
 
 }  // namespace

@@ -7,11 +7,9 @@ cc_library(
     srcs = ["chrome_import.cc"],
     hdrs = ["chrome_import.h"],
     deps = [
-        ":stats_builder",
+        ":tensorflow_spans",
         "//proto/stepscope:run",
         "//runtime/core:status_macros",
-        "//runtime/profile:stats_fields",
-        "//runtime/profile/analysis:activity",
         "@deps//:absl",
         "@deps//:json",
         "@deps//:re2",
@@ -36,10 +34,9 @@ cc_library(
     srcs = ["xplane_import.cc"],
     hdrs = ["xplane_import.h"],
     deps = [
-        ":stats_builder",
+        ":tensorflow_spans",
         "//proto/stepscope:run",
         "//proto/tensorflow:xplane",
-        "//runtime/profile:stats_fields",
         "@deps//:absl",
     ],
 )
@@ -51,6 +48,7 @@ cc_library(
     deps = [
         ":chrome_import",
         ":event_file_import",
+        ":run_metadata_import",
         ":xplane_import",
         "//proto/stepscope:run",
         "//proto/tensorflow:saved_model",
@@ -59,22 +57,53 @@ cc_library(
         "//runtime/formats:file",
         "//runtime/formats:model_text",
         "//runtime/formats:model_wire",
-        "//runtime/profile/analysis:activity",
+        "//runtime/trace:compression",
+        "//runtime/trace:spans",
         "@deps//:absl",
         "@deps//:protobuf",
         "@deps//:re2",
-        "@deps//:zlib",
     ],
 )
 
 cc_library(
-    name = "stats_builder",
-    srcs = ["stats_builder.cc"],
-    hdrs = ["stats_builder.h"],
+    name = "tensorflow_spans",
+    srcs = ["tensorflow_spans.cc"],
+    hdrs = ["tensorflow_spans.h"],
+    visibility = ["//visibility:private"],
     deps = [
-        "//proto/stepscope:run",
-        "//runtime/profile:stats_fields",
+        "//runtime/trace:device_label",
+        "//runtime/trace:input_name",
+        "//runtime/trace:trace_builder",
         "@deps//:absl",
         "@deps//:re2",
+    ],
+)
+
+cc_library(
+    name = "run_metadata_import",
+    srcs = ["run_metadata_import.cc"],
+    hdrs = ["run_metadata_import.h"],
+    deps = [
+        ":tensorflow_spans",
+        "//proto/stepscope:run",
+        "//runtime/trace:compression",
+        "//runtime/trace:device_label",
+        "//runtime/trace:traced_tensor",
+        "//runtime/trace/export:run_metadata_export",
+        "@deps//:absl",
+        "@deps//:protobuf",
+        "@deps//:re2",
+    ],
+)
+
+cc_library(
+    name = "step_stats_testing",
+    testonly = True,
+    hdrs = ["step_stats_testing.h"],
+    deps = [
+        ":run_metadata_import",
+        ":tensorflow_spans",
+        "//proto/stepscope:run",
+        "@deps//:absl",
     ],
 )

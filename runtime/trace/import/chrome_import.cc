@@ -12,9 +12,7 @@
 #include "absl/strings/strip.h"
 #include "re2/re2.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/profile/analysis/activity.h"
-#include "runtime/profile/stats_fields.h"
-#include "runtime/trace/import/stats_builder.h"
+#include "runtime/trace/import/tensorflow_spans.h"
 
 namespace stepscope {
 namespace {
@@ -45,24 +43,30 @@ std::optional<int64_t> Nanos(const Json& micros) {
                                               0, kLatestNanos));
 }
 
+struct Snapshot {
+  proto::TracedTensor tensor;
+  uint64_t address = 0;
+};
+
 // timeline.py prints a TensorDescription, and then drops its quotes.
-tensorflow::TensorDescription ReadSnapshot(std::string_view text) {
+Snapshot ReadSnapshot(int port, std::string_view text) {
   static const LazyRE2 kField = {R"((\w+): (\S+))"};
-  tensorflow::TensorDescription tensor;
-  auto& memory = *tensor.mutable_allocation_description();
+  Snapshot snapshot;
+  proto::TracedTensor& tensor = snapshot.tensor;
+  tensor.set_port(port);
   std::string name;
   std::string value;
   while (RE2::FindAndConsume(&text, *kField, &name, &value)) {
     uint64_t number = 0;
     tensorflow::DataType dtype = tensorflow::DT_INVALID;
-    if (name == "allocator_name") memory.set_allocator_name(value);
+    if (name == "allocator_name") tensor.set_allocator(value);
     if (tensorflow::DataType_Parse(value, &dtype)) tensor.set_dtype(dtype);
     if (!absl::SimpleAtoi(value, &number)) continue;
-    if (name == "size") tensor.mutable_shape()->add_dim()->set_size(number);
-    if (name == "requested_bytes") memory.set_requested_bytes(number);
-    if (name == "ptr") memory.set_ptr(number);
+    if (name == "size") tensor.add_dims(number);
+    if (name == "requested_bytes") tensor.set_bytes(number);
+    if (name == "ptr") snapshot.address = number;
   }
-  return tensor;
+  return snapshot;
 }
 
 class ChromeReader {
@@ -81,11 +85,9 @@ class ChromeReader {
       threads_[{process, thread}] = Text(Member(args, "name"));
     } else if (phase == "O" && time) {
       const auto [node, port] = SplitInputName(name);
-      tensorflow::NodeOutput output;
-      output.set_slot(port);
-      *output.mutable_tensor_description() = ReadSnapshot(
-          Text(Member(Member(args, "snapshot"), "tensor_description")));
-      outputs_[std::string(node)].emplace(*time, std::move(output));
+      outputs_[std::string(node)].emplace(
+          *time, ReadSnapshot(port, Text(Member(Member(args, "snapshot"),
+                                                "tensor_description"))));
     } else if (phase == "X") {
       Span span = {.process = process,
                    .thread = thread,
@@ -107,28 +109,16 @@ class ChromeReader {
   // The first fault in the events read.
   const absl::Status& status() const { return status_; }
 
-  void AddSteps(proto::Run& run) {
+  void AddSteps(proto::Trace& trace) {
     std::ranges::stable_sort(spans_, {},
                              [](const Span& span) { return span.op.begin_ns; });
-    StatsBuilder steps(run);
-    std::set<std::string_view> started;
-    for (size_t i = 0; i < spans_.size(); ++i) {
-      const Span& span = spans_[i];
-      const bool is_source = span.op.node == "_SOURCE";
-      if (i == 0 || span.step != spans_[i - 1].step ||
-          (is_source && span.step.empty() && started.contains(span.process))) {
-        steps.BeginStep();
-        started.clear();
-      }
-      if (is_source) started.insert(span.process);
-      std::string& device = processes_[span.process];
-      if (device.empty()) device = "process " + span.process;
-      const auto named = threads_.find({span.process, span.thread});
-      tensorflow::NodeExecStats& stats =
-          steps.Add(device, span.thread,
-                    named != threads_.end() ? named->second : "", span.op);
-      if (ListedDevice(device).stream.empty()) AddOutputs(span.op, stats);
+    NamedTraceBuilder builder(trace);
+    for (absl::Span<const Span> rest = spans_; !rest.empty();) {
+      const size_t count = CountFirstStep(rest);
+      AddStep(rest.first(count), builder);
+      rest.remove_prefix(count);
     }
+    builder.ResolveAndFinish();
   }
 
  private:
@@ -154,15 +144,57 @@ class ChromeReader {
     return true;
   }
 
+  static size_t CountFirstStep(absl::Span<const Span> spans) {
+    std::set<std::string_view> started;
+    for (size_t i = 0; i < spans.size(); ++i) {
+      const Span& span = spans[i];
+      if (span.step != spans[0].step ||
+          (span.op.node == "_SOURCE" && span.step.empty() &&
+           !started.insert(span.process).second))
+        return i;
+    }
+    return spans.size();
+  }
+
+  const std::string& DeviceOf(const Span& span) {
+    std::string& device = processes_[span.process];
+    if (device.empty()) device = "process " + span.process;
+    return device;
+  }
+
+  void AddStep(absl::Span<const Span> spans, NamedTraceBuilder& builder) {
+    absl::flat_hash_set<std::string_view> devices;
+    for (const Span& span : spans) devices.insert(DeviceOf(span));
+    const auto repeated = RepeatedDevices(devices);
+    builder.BeginStep(static_cast<int>(spans.size()));
+    for (const Span& span : spans) {
+      if (repeated.contains(DeviceOf(span))) continue;
+      const ListedDevice listed(DeviceOf(span));
+      const auto named = threads_.find({span.process, span.thread});
+      TraceSpan row =
+          builder.SpanOf(span.op, listed, span.thread,
+                         named != threads_.end() ? named->second : "");
+      if (listed.stream.empty()) AddOutputs(span.op, builder, row);
+      builder.AddSpan(row);
+    }
+    builder.EndStep();
+  }
+
   // A snapshot is taken a microsecond before its node ends.
-  void AddOutputs(const TimedOp& op, tensorflow::NodeExecStats& stats) {
+  void AddOutputs(const TimedOp& op, TraceBuilder& builder, TraceSpan& row) {
     const auto node = outputs_.find(op.node);
     if (node == outputs_.end()) return;
     auto& outputs = node->second;
+    proto::SpanDetail detail;
+    std::vector<uint64_t> addresses;
     while (!outputs.empty() &&
-           outputs.begin()->first <= op.begin_ns + op.duration_ns)
-      *stats.add_output() =
-          std::move(outputs.extract(outputs.begin()).mapped());
+           outputs.begin()->first <= op.begin_ns + op.duration_ns) {
+      *detail.add_outputs() = std::move(outputs.begin()->second.tensor);
+      addresses.push_back(outputs.begin()->second.address);
+      outputs.erase(outputs.begin());
+    }
+    row.detail = builder.DetailOf(detail);
+    row.first_address = builder.AddAddresses(addresses);
   }
 
   absl::Status status_;
@@ -170,8 +202,7 @@ class ChromeReader {
   std::map<std::string, std::string> processes_;
   std::map<std::pair<std::string, std::string>, std::string> threads_;
   // By node, and then by time.
-  std::map<std::string, std::multimap<int64_t, tensorflow::NodeOutput>>
-      outputs_;
+  std::map<std::string, std::multimap<int64_t, Snapshot>> outputs_;
 };
 
 }  // namespace
@@ -204,7 +235,7 @@ absl::Status ImportChromeTrace(std::string_view json, proto::Run& run) {
     return InvalidArgument("its JSON cannot be read: ", error.what());
   }
   RETURN_IF_ERROR(reader.status());
-  reader.AddSteps(run);
+  reader.AddSteps(*run.mutable_trace());
   return absl::OkStatus();
 }
 

@@ -11,8 +11,8 @@
 
 namespace stepscope {
 
-// Adds traced steps. A new one begins where a device runs _SOURCE again, or
-// where an event's `step` argument changes.
+// Adds steps to the run's trace. A new step begins where a device runs _SOURCE
+// again, or where an event's `step` argument changes.
 absl::Status ImportChromeTrace(std::string_view json, proto::Run& run);
 
 }  // namespace stepscope

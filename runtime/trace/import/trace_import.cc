@@ -1,11 +1,9 @@
 #include "runtime/trace/import/trace_import.h"
 
-#include <zlib.h>
-
+#include <algorithm>
 #include <fstream>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/strip.h"
 #include "proto/tensorflow/saved_model.pb.h"
 #include "proto/tensorflow/xplane.pb.h"
@@ -14,10 +12,12 @@
 #include "runtime/formats/file.h"
 #include "runtime/formats/model_text.h"
 #include "runtime/formats/model_wire.h"
-#include "runtime/profile/analysis/activity.h"
+#include "runtime/trace/compression.h"
 #include "runtime/trace/import/chrome_import.h"
 #include "runtime/trace/import/event_file_import.h"
+#include "runtime/trace/import/run_metadata_import.h"
 #include "runtime/trace/import/xplane_import.h"
+#include "runtime/trace/spans.h"
 #include "utf8_validity.h"
 
 namespace stepscope {
@@ -37,32 +37,6 @@ enum class TraceKind {
 };
 
 bool IsGzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b"); }
-
-// Stops once it has more than `limit` bytes, and leaves what it has on failure.
-absl::Status Gunzip(std::string_view packed, int64_t limit,
-                    std::string& bytes) {
-  z_stream stream = {
-      .next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.data())),
-      .avail_in = static_cast<uInt>(packed.size())};
-  constexpr int kWithGzipHeader = 16;
-  if (inflateInit2(&stream, MAX_WBITS + kWithGzipHeader) != Z_OK)
-    return absl::ResourceExhaustedError("there is no memory to unpack it");
-  const absl::Cleanup end = [&stream] { inflateEnd(&stream); };
-  std::string chunk(kHeadBytes, '\0');
-  for (int result = Z_OK; result != Z_STREAM_END || stream.avail_in > 0;) {
-    // A file may be several gzip files in a row.
-    if (result == Z_STREAM_END) inflateReset(&stream);
-    stream.next_out = reinterpret_cast<Bytef*>(chunk.data());
-    stream.avail_out = static_cast<uInt>(chunk.size());
-    result = inflate(&stream, Z_NO_FLUSH);
-    bytes.append(chunk, 0, chunk.size() - stream.avail_out);
-    if (result != Z_OK && result != Z_STREAM_END)
-      return InvalidArgument("it is a truncated or damaged gzip file");
-    if (std::ssize(bytes) > limit)
-      return InvalidArgument("it unpacks to more than ", limit >> 20, " MiB");
-  }
-  return absl::OkStatus();
-}
 
 TraceKind IdentifyBinary(std::string_view head) {
   // Models take part, so that none is taken for the trace that it is most like.
@@ -150,21 +124,40 @@ absl::Status ReadSteps(std::string_view bytes, proto::Run& run) {
       "event file");
 }
 
+bool HasNodeTime(const proto::TraceStep& step) {
+  for (int row = 0; row < CountSpans(step); ++row) {
+    if (IsNodeTime(SpanAt(step, row).kind)) return true;
+  }
+  return false;
+}
+
+// From the start of the first span to the end of the last.
+double LengthMs(const proto::TraceStep& step) {
+  int64_t begin = kLatestNanos;
+  int64_t end = 0;
+  for (int row = 0; row < CountSpans(step); ++row) {
+    const TraceSpan span = SpanAt(step, row);
+    begin = std::min(begin, span.start_unix_ns);
+    end = std::max(end, span.start_unix_ns + span.duration_ns);
+  }
+  return static_cast<double>(std::max<int64_t>(end - begin, 0)) / 1e6;
+}
+
 absl::Status Import(std::string bytes, proto::Run& run) {
   if (IsGzip(bytes)) {
     const std::string packed = std::exchange(bytes, {});
-    RETURN_IF_ERROR(Gunzip(packed, kMaxTraceFileBytes, bytes));
+    RETURN_IF_ERROR(Inflate(packed, kMaxTraceFileBytes, bytes));
   }
   RETURN_IF_ERROR(ReadSteps(bytes, run));
-  const Activity activity = ReadActivity(run);
-  if (activity.CountCalls() == 0) {
+  MoveMetadataToTrace(run);
+  if (std::ranges::none_of(run.trace().steps(), HasNodeTime)) {
     return InvalidArgument(
         "no op ran in it; trace a step with trace_level FULL_TRACE, or run ops "
         "while the profiler is on");
   }
-  for (int step = 0; step < run.traced_steps_size(); ++step) {
-    run.mutable_traced_steps(step)->set_step_ms(
-        static_cast<double>(activity.steps[step].duration_ns) / 1e6);
+  for (int i = 0; i < run.trace().steps_size(); ++i) {
+    if (i == run.traced_steps_size()) run.add_traced_steps();
+    run.mutable_traced_steps(i)->set_step_ms(LengthMs(run.trace().steps(i)));
   }
   return absl::OkStatus();
 }
@@ -180,7 +173,7 @@ bool IsTraceFile(const std::filesystem::path& path) {
                   .gcount());
   if (IsGzip(head)) {
     const std::string packed = std::exchange(head, {});
-    Gunzip(packed, kHeadBytes, head).IgnoreError();
+    Inflate(packed, kHeadBytes, head).IgnoreError();
   }
   return Identify(head) != TraceKind::kNone;
 }

@@ -12,7 +12,7 @@
 
 namespace stepscope {
 
-// Once unpacked.
+// The limit applies to the unpacked contents of a gzipped file.
 inline constexpr int64_t kMaxTraceFileBytes = int64_t{1} << 30;
 
 // Looks at the file's beginning only. False if it cannot be read.

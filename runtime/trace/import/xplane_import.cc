@@ -4,8 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "runtime/profile/stats_fields.h"
-#include "runtime/trace/import/stats_builder.h"
+#include "runtime/trace/import/tensorflow_spans.h"
 
 namespace stepscope {
 namespace {
@@ -85,17 +84,25 @@ void ImportXSpace(const tensorflow::profiler::XSpace& space, proto::Run& run) {
                            [](const LineOp& op) { return op.op.begin_ns; });
   std::ranges::sort(step_starts);
 
-  StatsBuilder steps(run);
+  NamedTraceBuilder builder(*run.mutable_trace());
   int64_t last_step = -1;
   for (const auto& [plane, line, op] : ops) {
     const int64_t step = std::ranges::upper_bound(step_starts, op.begin_ns) -
                          step_starts.begin();
-    if (std::exchange(last_step, step) != step) steps.BeginStep();
+    if (step != last_step) {
+      if (std::exchange(last_step, step) >= 0) builder.EndStep();
+      builder.BeginStep();
+    }
     const std::string thread = absl::StrCat(line->id());
-    steps.Add(IsHost(*plane) ? "/device:CPU:0"
-                             : absl::StrCat(plane->name(), "/stream:", thread),
-              thread, line->name().substr(0, line->name().find('/')), op);
+    const std::string device =
+        IsHost(*plane) ? "/device:CPU:0"
+                       : absl::StrCat(plane->name(), "/stream:", thread);
+    builder.AddSpan(
+        builder.SpanOf(op, ListedDevice(device), thread,
+                       line->name().substr(0, line->name().find('/'))));
   }
+  if (!ops.empty()) builder.EndStep();
+  builder.ResolveAndFinish();
   if (!space.hostnames().empty())
     run.mutable_machine()->set_host_name(space.hostnames(0));
 }

@@ -1,0 +1,46 @@
+#include "runtime/executor/tracing/plan_report.h"
+
+#include <algorithm>
+
+#include "proto/stepscope/plan.pb.h"
+
+namespace stepscope {
+
+void WritePlanReport(const Listing& listing, const TraceBuffers& recorded,
+                     absl::Span<const Device> devices,
+                     absl::Span<const Cost> work, proto::PlanReport& report) {
+  report.Clear();
+  const bool is_cut_short =
+      std::ranges::any_of(recorded.threads, &ThreadTrace::is_full);
+  for (NodeId id = 0; id < std::ssize(work); ++id) {
+    const StepNode& node = listing[id];
+    proto::PlannedNode& planned = *report.add_nodes();
+    planned.set_name(node.name);
+    planned.set_op(node.shown_op);
+    planned.set_device(devices[node.placement.device].name);
+    planned.set_placement_reason(node.placement.reason);
+    planned.set_placed_softly(node.placement.soft);
+    planned.set_flops(work[id].flops);
+    planned.set_bytes_accessed(work[id].bytes);
+    for (const std::string& input : listing.InputNames(id))
+      planned.add_inputs(input);
+    for (const std::string& fused : node.fused_nodes)
+      planned.add_fused_nodes(fused);
+    for (const std::string& note : node.notes) planned.add_notes(note);
+    if (is_cut_short && node.op != nullptr) {
+      planned.add_notes(
+          absl::StrCat("its times may be incomplete: a trace ends after ",
+                       kMaxRecordsPerThread, " nodes on a thread"));
+    }
+  }
+  for (const auto& [plan, positions] : listing.positions()) {
+    for (const RemovedNode& node : plan->graph().removed) {
+      proto::RemovedNode& removed = *report.add_removed();
+      removed.set_name(node.name);
+      removed.set_op(node.op);
+      removed.set_reason(node.reason);
+    }
+  }
+}
+
+}  // namespace stepscope

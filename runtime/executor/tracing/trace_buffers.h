@@ -1,0 +1,53 @@
+// The buffers that one traced step records into. After the step, AddTracedStep
+// in trace_writer.h turns them into a step of a proto::Trace.
+
+#ifndef STEPSCOPE_RUNTIME_EXECUTOR_TRACING_TRACE_BUFFERS_H_
+#define STEPSCOPE_RUNTIME_EXECUTOR_TRACING_TRACE_BUFFERS_H_
+
+#include <chrono>
+#include <cstdint>
+#include <vector>
+
+#include "runtime/devices/gpu/gpu_trace.h"
+#include "runtime/executor/tracing/thread_trace.h"
+
+namespace stepscope {
+
+inline int64_t SteadyNanos() {
+  return std::chrono::nanoseconds(
+             std::chrono::steady_clock::now().time_since_epoch())
+      .count();
+}
+
+struct TraceBuffers {
+  // Empties the buffers for a step on that many threads.
+  void Begin(int num_threads, absl::Span<const Tensor> fed) {
+    gpu_spans.clear();
+    threads.resize(num_threads);
+    for (ThreadTrace& thread : threads) thread.Clear();
+    feeds.clear();
+    for (const Tensor& feed : fed)
+      feeds.push_back({feed.dtype(), feed.shape()});
+    unix_offset_nanos = std::chrono::nanoseconds(
+                            std::chrono::system_clock::now().time_since_epoch())
+                            .count() -
+                        SteadyNanos();
+  }
+
+  // The caller of the step sets these two.
+  bool with_allocations = false;
+  // If set, it observes the nodes' GPU work, and the caller fills in
+  // `gpu_spans` from it after the step.
+  GpuTrace* gpu = nullptr;
+  std::vector<GpuSpan> gpu_spans;
+
+  // What to add to SteadyNanos() for Unix time.
+  int64_t unix_offset_nanos = 0;
+  std::vector<TensorType> feeds;
+  // 0 is the thread that ran the step; the inter-op pool's threads follow.
+  std::vector<ThreadTrace> threads;
+};
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_EXECUTOR_TRACING_TRACE_BUFFERS_H_
