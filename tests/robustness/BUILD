@@ -65,3 +65,8 @@ oracle_test(
         "reference_data",
     ],
 )
+
+oracle_test(
+    name = "model_cache_test",
+    data = [":fixtures"],
+)
