@@ -90,14 +90,14 @@ def test_set_wins_over_the_files_and_every_option_is_reported(daemon):
         *("--set", "intra_op_parallelism_threads=1", "gpu_options.allow_growth=True"),
         *("--config", "config"),
     ]
-    verdicts = {
+    outcomes = {
         v["field"]: (v["value"], v["status"])
         for v in as_json(daemon, *words)["options"]
     }
-    assert verdicts["intra_op_parallelism_threads"] == ("1", "honoured")
-    assert verdicts["log_device_placement"] == ("false", "honoured")
-    assert verdicts["gpu_options.allow_growth"] == ("true", "no_effect")
-    assert verdicts["run_options.timeout_in_ms"] == ("600000", "honoured")
+    assert outcomes["intra_op_parallelism_threads"] == ("1", "honoured")
+    assert outcomes["log_device_placement"] == ("false", "honoured")
+    assert outcomes["gpu_options.allow_growth"] == ("true", "no_effect")
+    assert outcomes["run_options.timeout_in_ms"] == ("600000", "honoured")
     assert "no effect  gpu_options.allow_growth=true" in daemon.cli(*words).stdout
 
 
@@ -107,14 +107,14 @@ def test_config_check(daemon):
         "intra_op_parallelism_threads: 1000000\n"
         "gpu_options { allow_growth: false }\n"
     )
-    verdicts = as_json(daemon, "config", "check", "config")
-    assert {v["field"]: v["status"] for v in verdicts} == {
+    outcomes = as_json(daemon, "config", "check", "config")
+    assert {v["field"]: v["status"] for v in outcomes} == {
         "inter_op_parallelism_threads": "honoured",
         "intra_op_parallelism_threads": "adjusted",
         "gpu_options.allow_growth": "no_effect",
     }
     text = daemon.cli("config", "check", "config").stdout
-    assert all(v["reason"] and v["reason"] in text for v in verdicts)
+    assert all(v["reason"] and v["reason"] in text for v in outcomes)
     Path("config").write_text("")
     assert as_json(daemon, "config", "check", "config") == []
 

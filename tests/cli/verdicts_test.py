@@ -1,4 +1,4 @@
-"""The gate's status, the notes on contention, and the verdict on pins."""
+"""The gate's status, the notes on contention, and the outcome of pins."""
 
 import json
 import os
@@ -145,12 +145,12 @@ def test_a_pin_is_honoured_only_if_it_matches(daemon, pins, with_model, without_
     setting = ["--set", f"stepscope.pin={json.dumps(pins)}"]
     check = ["config", "check", "config.pbtxt", *setting]
 
-    def verdict(verdicts):
-        return next(v["status"] for v in verdicts if v["field"] == "stepscope.pin")
+    def status_of_pin(outcomes):
+        return next(v["status"] for v in outcomes if v["field"] == "stepscope.pin")
 
     run = ask(daemon, "profile", "layer.pbtxt", "--config", "config.pbtxt", *setting)
-    assert verdict(run["options"]) == with_model
+    assert status_of_pin(run["options"]) == with_model
     moved = any(node["device"].endswith("CPU:1") for node in run["nodes"])
     assert moved == (with_model != "no_effect")
-    assert verdict(ask(daemon, *check, "--model", "layer.pbtxt")) == with_model
-    assert verdict(ask(daemon, *check)) == without_model
+    assert status_of_pin(ask(daemon, *check, "--model", "layer.pbtxt")) == with_model
+    assert status_of_pin(ask(daemon, *check)) == without_model

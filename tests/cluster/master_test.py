@@ -90,8 +90,8 @@ def test_cluster_def_makes_a_cluster_of_any_servers(cluster):
             assert opened.run(total, {x: 1}, TRACED) == 31
         run = json.loads(alone.cli("show", 1, "--json").stdout)
         assert len({node["device"] for node in run["nodes"]}) == 3
-        verdicts = {each["field"]: each["status"] for each in run["options"]}
-        assert verdicts["cluster_def.job"] == "honoured"
+        outcomes = {each["field"]: each["status"] for each in run["options"]}
+        assert outcomes["cluster_def.job"] == "honoured"
 
         with (
             tf.Session(cluster.target("chief"), config=config) as opened,

@@ -48,7 +48,7 @@ def test_a_supported_release_is_taken(root, release):
 
 
 @pytest.mark.parametrize(
-    ("release", "verdict"),
+    ("release", "fault"),
     [
         ("11.8", "too old"),
         ("12.5", "too old"),
@@ -56,10 +56,10 @@ def test_a_supported_release_is_taken(root, release):
         ("14.0", "too new"),
     ],
 )
-def test_another_release_is_named(root, release, verdict):
+def test_another_release_is_named(root, release, fault):
     make_toolkit(root, release)
     why = why_refused(root)
-    assert f"CUDA {release} in '{root}' is {verdict}" in why
+    assert f"CUDA {release} in '{root}' is {fault}" in why
     assert "GCC 14.3.0" in why
 
 

@@ -255,8 +255,8 @@ def test_operation_timeout_stops_a_blocked_step(daemon):
 def test_the_clients_default_counts_are_reported_as_adjusted(daemon):
     with tf.Session(daemon.target) as opened:
         step(opened, tf.constant(1) + 1, None, TRACE)
-    verdicts = {each["field"]: each["status"] for each in last_run(daemon)["options"]}
-    assert verdicts["device_count.GPU"] == "adjusted"
+    outcomes = {each["field"]: each["status"] for each in last_run(daemon)["options"]}
+    assert outcomes["device_count.GPU"] == "adjusted"
 
 
 def test_timeline_step_stores_every_nth_step(daemon):
@@ -310,5 +310,5 @@ def test_a_traced_step_holds_a_pin_against_its_graph(daemon, pin, wanted):
         }} }} }}"""
     with session(daemon, config) as opened:
         step(opened, y, options="trace_level: FULL_TRACE")
-    verdicts = {each["field"]: each["status"] for each in last_run(daemon)["options"]}
-    assert verdicts["stepscope.pin"] == wanted
+    outcomes = {each["field"]: each["status"] for each in last_run(daemon)["options"]}
+    assert outcomes["stepscope.pin"] == wanted
