@@ -57,6 +57,7 @@ def test_an_idle_model_gives_way_to_a_step(daemon):
     assert 6 * MIB <= idle["cached_model_bytes"] < 7 * MIB
     assert idle["tensor_bytes_in_use"] == 0
 
-    Path("large").write_text(graphs.node("x", "Placeholder", dtype="type: DT_UINT8"))
-    daemon.cli("run", "large", "--shape", f"x={28 * MIB}", "--fetch", "x", "--out", ".")
+    large = graphs.node("x", "Placeholder", dtype="type: DT_UINT8")
+    Path("large").write_text(large + graphs.node("size", "Size", "x"))
+    daemon.cli("run", "large", "--shape", f"x={28 * MIB}", "--out", ".")
     assert status(daemon)["cached_model_bytes"] < MIB
