@@ -20,7 +20,8 @@ inline constexpr double kLeastDifference = 0.02;
 inline constexpr double k95Percent = 1.960;
 inline constexpr double k99Percent = 2.576;
 
-// Later rounds are not read: the work grows with their square.
+// Later rounds are ignored, because the work grows with the square of the
+// number of rounds.
 inline constexpr size_t kMaxRounds = 500;
 
 enum class StepVerdict { kTooFewSteps, kNoDifference, kFaster, kSlower };
@@ -31,7 +32,7 @@ std::string_view VerdictName(StepVerdict verdict);
 enum class GateResult { kWithinLimit, kOverLimit, kCannotTell };
 
 struct Difference {
-  // Of the second.
+  // Whether the second series is faster or slower than the first.
   StepVerdict verdict() const;
 
   // Which side of `limit` the change is on, beyond doubt. The limit is a
@@ -41,10 +42,10 @@ struct Difference {
   // Such as "+12.3% (+8.0% to +16.1%)".
   std::string ToString() const;
 
-  // Medians; 0 if there is no step.
+  // The median of each series; 0 if the series has no step.
   double first_ms = 0;
   double second_ms = 0;
-  // 0.1 if the second takes a tenth longer.
+  // 0.1 if the second series takes a tenth longer than the first.
   double change = 0;
   bool has_interval = false;
   double low = 0;
@@ -58,7 +59,7 @@ Difference CompareRounds(absl::Span<const double> first,
                          double confidence = k99Percent);
 
 struct SeparateRun {
-  // In their order.
+  // The step times, in the order in which the steps ran.
   absl::Span<const double> step_ms;
   // As in proto::Run. Nothing if it was not measured.
   std::optional<double> lost_core_share;

@@ -20,20 +20,21 @@ class Rounds {
   // Enough for an interval at 99%.
   static constexpr size_t kMinRounds = 10;
 
-  // Runs a few steps, and gives the time of one.
+  // Runs a few steps, and returns the time that one step takes.
   using Turn = absl::FunctionRef<absl::StatusOr<double>()>;
 
   // One round. A coin decides who goes first, which is what makes the interval
   // hold under any noise.
   absl::Status Play(Turn first, Turn second);
 
-  // Whether to play on for a comparison: until its interval is narrow, in
-  // itself or beside the change. Never looks at the verdict, since stopping at
-  // the first significant one would make false ones common.
+  // Whether a comparison needs more rounds. It does until its interval is
+  // narrow, either absolutely or relative to the change. This never looks at
+  // the verdict, because stopping at the first significant verdict would make
+  // false verdicts common.
   bool NeedsMore(bool has_time) const;
 
-  // A gate's limit. While that is in doubt, only an interval that is narrow in
-  // itself ends the rounds early.
+  // Sets a gate's limit. While the interval includes the limit, only an
+  // interval that is absolutely narrow ends the rounds early.
   void set_limit(double limit) { limit_ = limit; }
 
   size_t size() const { return first_.size(); }
@@ -44,7 +45,8 @@ class Rounds {
     return CompareRounds(first_, second_, confidence);
   }
 
-  // For the summaries of the first's run and the second's.
+  // The rounds as they are stored in the summaries of the first and the second
+  // run.
   std::array<proto::Interleaving, 2> ToInterleavings() const;
 
  private:
