@@ -193,8 +193,16 @@ cc_library(
 )
 
 cc_library(
-    name = "channel_steps",
-    hdrs = ["channel_steps.h"],
+    name = "contraction",
+    srcs = ["contraction.cc"],
+    hdrs = ["contraction.h"],
+    deps = [
+        ":compute_type",
+        ":contraction_method",
+        ":op",
+        ":scalar_expression",
+        ":shared_weights",
+    ],
 )
 
 cc_library(
@@ -225,4 +233,10 @@ cc_library(
         ":kernel_host",
         "@deps//:gtest_main",
     ],
+)
+
+cc_library(
+    name = "compute_type",
+    hdrs = ["compute_type.h"],
+    deps = ["//runtime/core:dtype"],
 )

@@ -1,26 +1,38 @@
-// How the CPU computes a float32 convolution, matrix product or pooling.
-// passes/choose_methods.h decides, and notes it in an attribute of the node.
+// How the CPU computes a convolution, a matmul or a max pooling.
+// passes/precision/choose_methods.h picks the tiled kernels where they apply,
+// and records that choice in an attribute of the node.
 
 #ifndef STEPSCOPE_RUNTIME_OPS_CONTRACTION_METHOD_H_
 #define STEPSCOPE_RUNTIME_OPS_CONTRACTION_METHOD_H_
 
 #include <cstdint>
+#include <string_view>
 
 #include "runtime/graph/attrs.h"
 
 namespace stepscope {
 
 enum class ContractionMethod : int64_t {
+  // oneDNN, which is the default for sums in float32.
   kOneDnn,
-  // oneDNN, with the operands rounded to bfloat16.
-  kBFloat16,
-  // Our own kernels.
+  // Eigen or plain loops, for the sum types that oneDNN lacks.
+  kLoops,
+  // Our own float32 kernels, in kernels/tiled.
   kTiled,
-  // The same, and they may use Winograd's method or widen a filter.
+  // The tiled kernels, which may then also use Winograd's method or widen a
+  // filter.
   kTiledOrTransformed,
 };
 
-inline constexpr const char* kMethodAttr = "_method";
+inline constexpr std::string_view kMethodAttr = "_method";
+
+inline bool IsTiled(ContractionMethod method) {
+  return method >= ContractionMethod::kTiled;
+}
+
+inline void SetMethod(ContractionMethod method, Attrs& attrs) {
+  attrs.Set(kMethodAttr, static_cast<int64_t>(method));
+}
 
 inline ContractionMethod MethodOf(const Attrs& attrs) {
   return attrs.Find(kMethodAttr) != nullptr

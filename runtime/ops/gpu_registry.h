@@ -72,9 +72,9 @@ struct GpuChoice {
   // Whether it is stateless, and sees only integers and booleans. Such nodes
   // mostly compute shapes, and stay on the host while their inputs are there.
   bool only_integers = false;
-  // Whether it computes in float64. Only element-wise ops can do so on a GPU,
-  // so their neighbours would be on the CPU. Such a node goes to a GPU only if
-  // it asks for one.
+  // Whether it computes in float64. Only element-wise ops and contractions can
+  // do so on a GPU, so their neighbours would be on the CPU. Such a node goes
+  // to a GPU only if it asks for one.
   bool is_float64 = false;
   // Why no kernel fits.
   std::string refusal;

@@ -64,7 +64,7 @@ struct PassOptions {
   // This acts only together with `fuse_elementwise`.
   bool fuse_small_ops = true;
 
-  // See ops/product_method.h.
+  // See ops/contraction_method.h.
   bool tiled_kernels = true;
   bool winograd = true;
   bool bfloat16_matmuls = false;

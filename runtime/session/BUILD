@@ -172,6 +172,7 @@ cc_test(
     name = "gpu_test",
     size = "medium",
     srcs = [
+        "epilogue_test.cc",
         "gpu_libraries_test.cc",
         "gpu_options_test.cc",
         "gpu_steps_test.cc",

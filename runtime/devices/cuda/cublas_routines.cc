@@ -15,6 +15,7 @@ namespace {
 constexpr int64_t kUsefulWorkspaceBytes = int64_t{32} << 20;
 
 cudaDataType TypeOf(DType dtype) {
+  if (dtype == DType::kFloat64) return CUDA_R_64F;
   if (dtype == DType::kFloat16) return CUDA_R_16F;
   return dtype == DType::kBFloat16 ? CUDA_R_16BF : CUDA_R_32F;
 }
@@ -56,7 +57,9 @@ absl::Status DescribeMatrix(const StoredMatrix& matrix, DType dtype, int batch,
 
 // What every matrix of the batch is sure to be aligned to.
 uint32_t AlignmentOf(const StoredMatrix& matrix, DType dtype) {
-  const int64_t element_bytes = dtype == DType::kFloat32 ? 4 : 2;
+  const int64_t element_bytes = dtype == DType::kFloat64   ? 8
+                                : dtype == DType::kFloat32 ? 4
+                                                           : 2;
   const int64_t bits = kOperandAlignment | matrix.batch_stride * element_bytes;
   return static_cast<uint32_t>(bits & -bits);
 }
@@ -100,15 +103,14 @@ class Product final : public CudaRoutine {
 
   absl::Status Queue(const CallOperands& at, void* workspace,
                      cudaStream_t stream) const override {
-    const float alpha = 1;
-    const float beta = 0;
+    const BlendFactors blend(call_.result_type);
     void* d = const_cast<void*>(at[MatMulCall::kD]);
     // The bias is a part of the descriptor, which nodes share.
     const std::lock_guard lock(mutex_);
     RETURN_IF_ERROR(SetBias(at[MatMulCall::kBias]));
     RETURN_IF_CUBLAS_FAILS(cublasLtMatmul, handle_, descriptors_.operation,
-                           &alpha, at[MatMulCall::kA], descriptors_.a,
-                           at[MatMulCall::kB], descriptors_.b, &beta, d,
+                           blend.one, at[MatMulCall::kA], descriptors_.a,
+                           at[MatMulCall::kB], descriptors_.b, blend.zero, d,
                            descriptors_.d, d, descriptors_.d, &best_.algo,
                            workspace, workspace_bytes_, stream);
     return absl::OkStatus();
@@ -142,10 +144,12 @@ absl::Status FromCublas(cublasStatus_t status, std::string_view call) {
 }
 
 absl::Status MatMulDescriptors::Describe(const MatMulCall& call) {
-  RETURN_IF_CUBLAS_FAILS(
-      cublasLtMatmulDescCreate, operation.out(),
-      call.tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
-      CUDA_R_32F);
+  const bool is_float64 = call.result_type == DType::kFloat64;
+  RETURN_IF_CUBLAS_FAILS(cublasLtMatmulDescCreate, operation.out(),
+                         is_float64  ? CUBLAS_COMPUTE_64F
+                         : call.tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32
+                                     : CUBLAS_COMPUTE_32F,
+                         is_float64 ? CUDA_R_64F : CUDA_R_32F);
   RETURN_IF_ERROR(Set<int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSA,
                                call.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N));
   RETURN_IF_ERROR(Set<int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSB,

@@ -26,6 +26,21 @@ class CudaRoutine : public Routine {
   size_t workspace_bytes_ = 0;
 };
 
+// The factors alpha and beta with which a library's result replaces what was in
+// its output. They are doubles for float64 tensors, and floats for all others.
+struct BlendFactors {
+  explicit BlendFactors(DType dtype) {
+    static constexpr double kDoubles[] = {1, 0};
+    static constexpr float kFloats[] = {1, 0};
+    const bool is_float64 = dtype == DType::kFloat64;
+    one = is_float64 ? static_cast<const void*>(&kDoubles[0]) : &kFloats[0];
+    zero = is_float64 ? static_cast<const void*>(&kDoubles[1]) : &kFloats[1];
+  }
+
+  const void* one;
+  const void* zero;
+};
+
 using RoutineOrError = absl::StatusOr<std::shared_ptr<const Routine>>;
 
 // Owns a handle or a descriptor of a C library. Destroying one fails only if it

@@ -6,6 +6,7 @@ namespace stepscope {
 namespace {
 
 cudnnDataType_t TypeOf(DType dtype) {
+  if (dtype == DType::kFloat64) return CUDNN_DATA_DOUBLE;
   if (dtype == DType::kFloat16) return CUDNN_DATA_HALF;
   return dtype == DType::kBFloat16 ? CUDNN_DATA_BFLOAT16 : CUDNN_DATA_FLOAT;
 }
@@ -43,13 +44,16 @@ absl::Status ConvolutionDescriptors::Describe(const ConvolutionCall& call) {
       call.channels_last ? CUDNN_TENSOR_NHWC : CUDNN_TENSOR_NCHW, call.x.rank,
       sizes.data());
   RETURN_IF_CUDNN_FAILS(cudnnCreateConvolutionDescriptor, window.out());
+  const bool is_float64 = call.x.dtype == DType::kFloat64;
   RETURN_IF_CUDNN_FAILS(cudnnSetConvolutionNdDescriptor, window,
                         call.x.rank - 2, call.window.padding.data(),
                         call.window.stride.data(), call.window.dilation.data(),
-                        CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT);
+                        CUDNN_CROSS_CORRELATION,
+                        is_float64 ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT);
   RETURN_IF_CUDNN_FAILS(cudnnSetConvolutionGroupCount, window, call.groups);
   // The default would allow TF32.
-  const bool is_exact = call.x.dtype == DType::kFloat32 && !call.tf32;
+  const bool is_exact =
+      is_float64 || (call.x.dtype == DType::kFloat32 && !call.tf32);
   RETURN_IF_CUDNN_FAILS(cudnnSetConvolutionMathType, window,
                         is_exact ? CUDNN_FMA_MATH : CUDNN_TENSOR_OP_MATH);
   return absl::OkStatus();

@@ -3,10 +3,6 @@
 namespace stepscope {
 namespace {
 
-// The blend factors: the result replaces what was there.
-constexpr float kOne = 1;
-constexpr float kZero = 0;
-
 // Whether an algorithm sums each window by itself. The others are Winograd's
 // and FFTs, which spread a NaN, or the rounding error of one large pixel, over
 // a whole tile.
@@ -30,7 +26,7 @@ template <typename Call, typename Descriptors>
 class CudnnRoutine : public CudaRoutine {
  public:
   CudnnRoutine(CudnnHandle& cudnn, const Call& call)
-      : cudnn_(cudnn), call_(call) {}
+      : cudnn_(cudnn), call_(call), blend_(call.x.dtype) {}
 
   absl::Status Describe() { return described_.Describe(call_); }
 
@@ -52,6 +48,7 @@ class CudnnRoutine : public CudaRoutine {
 
   CudnnHandle& cudnn_;
   const Call call_;
+  const BlendFactors blend_;
   Descriptors described_;
 };
 
@@ -126,20 +123,20 @@ class Convolution final
     void* y = at[ConvolutionCall::kY];
     if (call_.result == call_.kY) {
       return cudnnConvolutionForward(
-          handle, &kOne, d.x, x, d.filter, w, d.window,
+          handle, blend_.one, d.x, x, d.filter, w, d.window,
           static_cast<cudnnConvolutionFwdAlgo_t>(algorithm_), workspace,
-          workspace_bytes_, &kZero, d.y, y);
+          workspace_bytes_, blend_.zero, d.y, y);
     }
     if (call_.result == call_.kX) {
       return cudnnConvolutionBackwardData(
-          handle, &kOne, d.filter, w, d.y, y, d.window,
+          handle, blend_.one, d.filter, w, d.y, y, d.window,
           static_cast<cudnnConvolutionBwdDataAlgo_t>(algorithm_), workspace,
-          workspace_bytes_, &kZero, d.x, x);
+          workspace_bytes_, blend_.zero, d.x, x);
     }
     return cudnnConvolutionBackwardFilter(
-        handle, &kOne, d.x, x, d.y, y, d.window,
+        handle, blend_.one, d.x, x, d.y, y, d.window,
         static_cast<cudnnConvolutionBwdFilterAlgo_t>(algorithm_), workspace,
-        workspace_bytes_, &kZero, d.filter, w);
+        workspace_bytes_, blend_.zero, d.filter, w);
   }
 
   int algorithm_ = 0;
@@ -159,10 +156,11 @@ class Pooling final : public CudnnRoutine<PoolingCall, PoolingDescriptors> {
     using enum PoolingCall::Operand;
     const PoolingDescriptors& d = described_;
     if (!call_.is_gradient)
-      return cudnnPoolingForward(handle, d.window, &kOne, d.x, at[kX], &kZero,
-                                 d.y, at[kY]);
-    return cudnnPoolingBackward(handle, d.window, &kOne, d.y, at[kY], d.y,
-                                at[kDy], d.x, at[kX], &kZero, d.x, at[kDx]);
+      return cudnnPoolingForward(handle, d.window, blend_.one, d.x, at[kX],
+                                 blend_.zero, d.y, at[kY]);
+    return cudnnPoolingBackward(handle, d.window, blend_.one, d.y, at[kY], d.y,
+                                at[kDy], d.x, at[kX], blend_.zero, d.x,
+                                at[kDx]);
   }
 };
 
@@ -181,20 +179,21 @@ class BatchNorm final
     constexpr cudnnBatchNormMode_t kMode = CUDNN_BATCHNORM_SPATIAL;
     if (call_.pass == BatchNormCall::Pass::kInference) {
       return cudnnBatchNormalizationForwardInference(
-          handle, kMode, &kOne, &kZero, d.x, at[kX], d.x, at[kY], d.vectors,
-          at[kScale], at[kOffset], at[kMean], at[kSpread], call_.epsilon);
+          handle, kMode, blend_.one, blend_.zero, d.x, at[kX], d.x, at[kY],
+          d.vectors, at[kScale], at[kOffset], at[kMean], at[kSpread],
+          call_.epsilon);
     }
     if (call_.pass == BatchNormCall::Pass::kTraining) {
       // The running statistics are left out, which must be both or neither.
       return cudnnBatchNormalizationForwardTraining(
-          handle, kMode, &kOne, &kZero, d.x, at[kX], d.x, at[kY], d.vectors,
-          at[kScale], at[kOffset], /*exponentialAverageFactor=*/1, nullptr,
-          nullptr, call_.epsilon, at[kMean], at[kSpread]);
+          handle, kMode, blend_.one, blend_.zero, d.x, at[kX], d.x, at[kY],
+          d.vectors, at[kScale], at[kOffset], /*exponentialAverageFactor=*/1,
+          nullptr, nullptr, call_.epsilon, at[kMean], at[kSpread]);
     }
     return cudnnBatchNormalizationBackward(
-        handle, kMode, &kOne, &kZero, &kOne, &kZero, d.x, at[kX], d.x, at[kDy],
-        d.x, at[kY], d.vectors, at[kScale], at[kDScale], at[kOffset],
-        call_.epsilon, at[kMean], at[kSpread]);
+        handle, kMode, blend_.one, blend_.zero, blend_.one, blend_.zero, d.x,
+        at[kX], d.x, at[kDy], d.x, at[kY], d.vectors, at[kScale], at[kDScale],
+        at[kOffset], call_.epsilon, at[kMean], at[kSpread]);
   }
 };
 

@@ -14,14 +14,19 @@
 namespace stepscope {
 namespace {
 
-using Vector = Eigen::Map<Eigen::VectorXf>;
 using Position = std::array<int, 3>;
 
-// Keeps 10 bits of the fraction.
-float Rounded(float x, bool tf32) {
-  return tf32 ? std::bit_cast<float>(std::bit_cast<uint32_t>(x) &
-                                     ~uint32_t{0x1FFF})
-              : x;
+// A Value is double for a float64 call, and float for any other. TF32 keeps 10
+// bits of a float's fraction.
+template <typename Value>
+Value LoadOperand(const DeviceArray& array, int64_t index, bool tf32) {
+  const auto x = array.Load<Value>(index);
+  if constexpr (std::is_same_v<Value, float>) {
+    if (tf32)
+      return std::bit_cast<float>(std::bit_cast<uint32_t>(x) &
+                                  ~uint32_t{0x1FFF});
+  }
+  return x;
 }
 
 absl::Status Check(const MatMulCall& call) {
@@ -39,14 +44,16 @@ absl::Status Check(const MatMulCall& call) {
   return absl::OkStatus();
 }
 
-void Compute(const MatMulCall& call, const CallOperands& at) {
+template <typename Value>
+void Multiply(const MatMulCall& call, const CallOperands& at) {
+  using Matrix = Eigen::MatrixX<Value>;
   const auto read = [&](const void* address, const StoredMatrix& stored,
                         bool transpose, int64_t matrix) {
     const DeviceArray array{address, call.operand_type};
-    Eigen::MatrixXf values(stored.rows, stored.columns);
+    Matrix values(stored.rows, stored.columns);
     for (int64_t i = 0; i < values.size(); ++i)
-      values(i) =
-          Rounded(array.Load(matrix * stored.batch_stride + i), call.tf32);
+      values(i) = LoadOperand<Value>(array, matrix * stored.batch_stride + i,
+                                     call.tf32);
     if (transpose) values.transposeInPlace();
     return values;
   };
@@ -54,19 +61,25 @@ void Compute(const MatMulCall& call, const CallOperands& at) {
     return DeviceArray{at[operand], call.result_type};
   };
   for (int64_t matrix = 0; matrix < call.batch; ++matrix) {
-    const Eigen::MatrixXf product =
-        read(at[call.kA], call.a, call.transpose_a, matrix) *
-        read(at[call.kB], call.b, call.transpose_b, matrix);
+    const Matrix product = read(at[call.kA], call.a, call.transpose_a, matrix) *
+                           read(at[call.kB], call.b, call.transpose_b, matrix);
     for (int64_t i = 0; i < product.size(); ++i) {
       const int64_t place = matrix * call.d.batch_stride + i;
-      float value = product(i);
-      if (call.has_bias) value += result(call.kBias).Load(i % call.d.rows);
+      Value value = product(i);
+      if (call.has_bias)
+        value += result(call.kBias).template Load<Value>(i % call.d.rows);
       result(call.kD).Store(place, value);
     }
   }
 }
 
-// An image as floats, with its channels adjacent.
+void Compute(const MatMulCall& call, const CallOperands& at) {
+  call.result_type == DType::kFloat64 ? Multiply<double>(call, at)
+                                      : Multiply<float>(call, at);
+}
+
+// An image in host memory, with its channels adjacent.
+template <typename Value = float>
 class Image {
  public:
   explicit Image(const ImageDescriptor& layout) : layout_(layout) {
@@ -78,21 +91,21 @@ class Image {
   Image(const ImageDescriptor& layout, const void* address, bool tf32 = false)
       : Image(layout) {
     const DeviceArray array{address, layout.dtype};
-    ForEach([&](float& value, int64_t place) {
-      value = Rounded(array.Load(place), tf32);
+    ForEach([&](Value& value, int64_t place) {
+      value = LoadOperand<Value>(array, place, tf32);
     });
   }
 
   void WriteTo(const void* address) {
     const DeviceArray array{address, layout_.dtype};
-    ForEach([&](float value, int64_t place) { array.Store(place, value); });
+    ForEach([&](Value value, int64_t place) { array.Store(place, value); });
   }
 
   int channels() const { return layout_.sizes[1]; }
   int64_t pixels() const { return int64_t{size_[0]} * size_[1] * size_[2]; }
   // Of all images.
   int64_t places() const { return layout_.sizes[0] * pixels(); }
-  float* At(int64_t place) { return &values_[place * channels()]; }
+  Value* At(int64_t place) { return &values_[place * channels()]; }
 
   // Calls visit(tap, place) for each place of this image that the window of the
   // place `output` of `y` covers.
@@ -137,7 +150,7 @@ class Image {
 
   const ImageDescriptor layout_;
   Position size_ = {1, 1, 1};
-  std::vector<float> values_;
+  std::vector<Value> values_;
 };
 
 absl::Status CheckWindow(const ImageDescriptor& x, const ImageDescriptor& y,
@@ -164,7 +177,10 @@ absl::Status Check(const ConvolutionCall& call) {
   return CheckWindow(call.x, call.y, call.window);
 }
 
-void Compute(const ConvolutionCall& call, const CallOperands& at) {
+template <typename Value>
+void Convolve(const ConvolutionCall& call, const CallOperands& at) {
+  using Image = Image<Value>;
+  using Vector = Eigen::Map<Eigen::VectorX<Value>>;
   Image x = call.result == call.kX ? Image(call.x)
                                    : Image(call.x, at[call.kX], call.tf32);
   Image y = call.result == call.kY ? Image(call.y)
@@ -174,7 +190,7 @@ void Compute(const ConvolutionCall& call, const CallOperands& at) {
   const int64_t depth = x.channels() / call.groups;
   const int64_t per_group = y.channels() / call.groups;
   // [outputs, taps, depth].
-  std::vector<float> w(y.channels() * taps * depth);
+  std::vector<Value> w(y.channels() * taps * depth);
   const DeviceArray filter{at[call.kW], call.x.dtype};
   const auto stored_at = [&](int64_t i) {
     return call.channels_last ? i
@@ -182,14 +198,14 @@ void Compute(const ConvolutionCall& call, const CallOperands& at) {
                                     i / depth % taps;
   };
   for (int64_t i = 0; call.result != call.kW && i < std::ssize(w); ++i)
-    w[i] = Rounded(filter.Load(stored_at(i)), call.tf32);
+    w[i] = LoadOperand<Value>(filter, stored_at(i), call.tf32);
 
   for (int64_t output = 0; output < y.places(); ++output) {
     x.UnderWindow(call.window, y, output, [&](int tap, int64_t place) {
       for (int64_t k = 0; k < y.channels(); ++k) {
         Vector inputs(x.At(place) + k / per_group * depth, depth);
         Vector weights(&w[(k * taps + tap) * depth], depth);
-        float& sum = y.At(output)[k];
+        Value& sum = y.At(output)[k];
         if (call.result == call.kY) sum += inputs.dot(weights);
         if (call.result == call.kX) inputs += sum * weights;
         if (call.result == call.kW) weights += sum * inputs;
@@ -200,6 +216,11 @@ void Compute(const ConvolutionCall& call, const CallOperands& at) {
   if (call.result == call.kX) x.WriteTo(at[call.kX]);
   for (int64_t i = 0; call.result == call.kW && i < std::ssize(w); ++i)
     filter.Store(stored_at(i), w[i]);
+}
+
+void Compute(const ConvolutionCall& call, const CallOperands& at) {
+  call.x.dtype == DType::kFloat64 ? Convolve<double>(call, at)
+                                  : Convolve<float>(call, at);
 }
 
 absl::Status Check(const PoolingCall& call) {

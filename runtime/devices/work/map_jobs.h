@@ -74,7 +74,7 @@ using FusedMapJob = MapJob<float, 17, 64>;
 using DoubleMapJob = MapJob<double, 17, 64>;
 
 // activation(steps(product) + addend), with the channels on the last axis. See
-// ops/channel_steps.h.
+// ops/contraction.h.
 struct EpilogueJob {
   static constexpr const char* kName = "epilogue";
 

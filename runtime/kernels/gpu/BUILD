@@ -92,6 +92,7 @@ cc_library(
         ":bordered_images",
         ":gpu_contraction",
         "//runtime/kernels/linalg:einsum_op",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -170,7 +171,7 @@ cc_library(
     hdrs = ["gpu_contraction.h"],
     deps = [
         ":gpu_call",
-        "//runtime/ops:channel_steps",
+        "//runtime/ops:contraction",
         "//runtime/ops:shared_weights",
     ],
 )
@@ -253,6 +254,7 @@ cc_library(
     srcs = ["checkup_cases.cc"],
     hdrs = ["checkup_cases.h"],
     deps = [
+        "//runtime/ops:compute_type",
         "//runtime/ops:gpu_registry",
         "//runtime/ops/portable:update_rules",
     ],
@@ -265,6 +267,7 @@ cc_library(
     deps = [
         ":checkup_cases",
         "//runtime/devices/work:device_array",
+        "//runtime/ops:op_traits",
     ],
 )
 

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "runtime/devices/work/device_array.h"
+#include "runtime/ops/compute_type.h"
 #include "runtime/ops/gpu_registry.h"
 #include "runtime/ops/portable/update_rules.h"
 
@@ -31,14 +32,14 @@ class Cases {
 
   std::vector<CheckupCase> All() && {
     AddElementwise();
-    // Only element-wise ops compute in float64.
+    AddMatMuls();
+    AddConvolutions();
+    // No other ops compute in float64.
     const bool is_float64 = dtype_ == DType::kFloat64;
     if (!is_float64) {
       AddLayouts();
       AddFolds();
       AddIndexing();
-      AddMatMuls();
-      AddConvolutions();
       AddPooling();
       AddNormalisation();
       AddRandom();
@@ -74,6 +75,14 @@ class Cases {
   Tensor Floats(const Shape& shape) { return Uniform(dtype_, shape, -1, 1); }
   Tensor Wide(const Shape& shape, float low = -1) {
     return Uniform(DType::kFloat32, shape, low, 1);
+  }
+  // These two give the operands and the attributes of an epilogue.
+  Tensor Operands(int64_t count) {
+    return Uniform(ComputeType(dtype_), {count}, -1, 1);
+  }
+  Attrs Fused(Attrs attrs) const {
+    attrs.Set("Tout", dtype_);
+    return attrs;
   }
   Tensor Indices(const Shape& shape, float end) {
     return Uniform(DType::kInt32, shape, 0, end);
@@ -232,15 +241,15 @@ class Cases {
     Add("BatchMatMulV2", {}, {Floats({2, 1, 5, 7}), Floats({3, 7, 9})});
     Add("BatchMatMulV2", {}, {Floats({5, 7}), Floats({3, 7, 9})});
     for (const char* activation : {"", "Relu", "Tanh"}) {
-      Add("_MatMulWithEpilogue", {{"activation", activation}},
-          {Wide({19, 37}), Wide({37, 23}), Wide({23})});
-      Add("_MatMulWithEpilogue", {{"activation", activation}},
-          {Wide({16, 32}), Wide({32, 24}), Wide({24}), Wide({16, 24})});
+      Add("_MatMulWithEpilogue", Fused({{"activation", activation}}),
+          {Floats({19, 37}), Floats({37, 23}), Operands(23)});
+      Add("_MatMulWithEpilogue", Fused({{"activation", activation}}),
+          {Floats({16, 32}), Floats({32, 24}), Operands(24), Floats({16, 24})});
     }
-    Add("_MatMulWithEpilogue", {{"steps", "+*+"}},
-        {Wide({19, 37}), Wide({37, 23}), Wide({69})});
-    Add("_MatMulWithEpilogue", {{"activation", "Relu"}},
-        {Wide({1, 7}), Wide({7, 5}), Wide({5}), Wide({3, 5})});
+    Add("_MatMulWithEpilogue", Fused({{"steps", "+*+"}}),
+        {Floats({19, 37}), Floats({37, 23}), Operands(69)});
+    Add("_MatMulWithEpilogue", Fused({{"activation", "Relu"}}),
+        {Floats({1, 7}), Floats({7, 5}), Operands(5), Floats({3, 5})});
     Add("Einsum", {{"equation", "aecd,abcd->acbe"}},
         {Floats({2, 9, 3, 8}), Floats({2, 7, 3, 8})});
     Add("Einsum", {{"equation", "ijs,jk->ki"}},
@@ -287,13 +296,13 @@ class Cases {
         {"Conv3D", "Conv3DBackpropInputV2", "Conv3DBackpropFilterV2"},
         {{"padding", "SAME"}, {"strides", Ints{1, 2, 1, 1, 1}}},
         {1, 4, 5, 6, 3}, {3, 2, 3, 3, 4});
-    Attrs fused = same;
-    fused.Set("activation", "Relu6");
+    Attrs fused = Fused(same);
+    fused.Set("activation", "Relu");
     Add("_Conv2DWithEpilogue", fused,
-        {Wide({2, 9, 7, 5}), Wide({3, 3, 5, 8}), Wide({8}),
-         Wide({2, 9, 7, 8})});
+        {Floats({2, 9, 7, 5}), Floats({3, 3, 5, 8}), Operands(8),
+         Floats({2, 9, 7, 8})});
     Add("_DepthwiseConv2dNativeWithEpilogue", fused,
-        {Wide({2, 9, 7, 8}), Wide({3, 3, 8, 1}), Wide({8})});
+        {Floats({2, 9, 7, 8}), Floats({3, 3, 8, 1}), Operands(8)});
   }
 
   // No two are equal in any dtype, since equal maxima may share a gradient in

@@ -13,22 +13,24 @@ using Result = ConvolutionCall::Operand;
 // The inputs are the image and the filter, or the sizes of the one that is the
 // result. For a gradient, that of the output comes third.
 template <Result kResult>
-class CudnnConvolution final : public GpuKernel {
+class CudnnConvolution final : public GpuContraction {
  public:
+  template <Filter kKind>
   static absl::StatusOr<std::unique_ptr<Kernel>> Create(
       const Op& op, const KernelSpec& spec) {
-    const bool is_depthwise =
-        op.name.find("Depthwise") != std::string_view::npos;
-    ASSIGN_OR_RETURN(
-        const Convolution convolution,
-        Convolution::Create(
-            is_depthwise ? Filter::kDepthwise : Filter::kOrdinary, spec.attrs));
-    return std::make_unique<CudnnConvolution>(op, spec, convolution);
+    ASSIGN_OR_RETURN(const ContractionDescriptor descriptor,
+                     ContractionDescriptor::Parse(spec.attrs));
+
+    ASSIGN_OR_RETURN(const Convolution convolution,
+                     Convolution::Create(kKind, spec.attrs));
+    return std::make_unique<CudnnConvolution>(op, spec, descriptor,
+                                              convolution);
   }
 
   CudnnConvolution(const Op& op, const KernelSpec& spec,
+                   const ContractionDescriptor& descriptor,
                    const Convolution& convolution)
-      : GpuKernel(op, spec), convolution_(convolution), weights_(spec) {}
+      : GpuContraction(op, spec, descriptor), convolution_(convolution) {}
 
  private:
   absl::Status Run(const GpuCall& call) const override {
@@ -50,93 +52,91 @@ class CudnnConvolution final : public GpuKernel {
     ASSIGN_OR_RETURN(const Tensor result,
                      is_empty ? ZerosOnGpu(call.gpu, dtype, shapes[kResult])
                               : Convolve(call, geometry, shapes));
-    return call.SetOutput(0, Epilogue(call).ApplyTo(call.gpu, result, dtype));
+    return SetResult(call, result);
   }
 
   absl::StatusOr<Tensor> Convolve(const GpuCall& call, const Geometry& geometry,
                                   const std::array<Shape, 3>& shapes) const {
     const Window& window = convolution_.window();
-    const ContractionType type =
-        ContractionType::Of(call.gpu, call.attrs.Type("T"));
+    const ContractionDescriptor descriptor = DescriptorOn(call.gpu);
+    const DType type = descriptor.operand_type;
     ASSIGN_OR_RETURN(const SlidingWindow slid,
-                     SlidingWindow::Of(window, geometry, type.operands));
+                     SlidingWindow::Of(window, geometry, type));
     const Region walk = FilterWalk(geometry, !window.channels_first());
     const auto form = [&] {
-      return absl::StrCat(type.operands, " filter ", window.channels_first(),
-                          " ", geometry.groups);
+      return absl::StrCat(type, " filter ", window.channels_first(), " ",
+                          geometry.groups);
     };
     const auto pack = [&](const Tensor& filter) -> absl::StatusOr<Tensor> {
       ASSIGN_OR_RETURN(const Tensor packed,
                        Packed(call.gpu, filter, walk, filter.shape()));
-      return CastOnGpu(call.gpu, packed, type.operands);
+      return CastOnGpu(call.gpu, packed, type);
     };
     ASSIGN_OR_RETURN(const Tensor x,
                      kResult == Result::kX
-                         ? NewOnGpu(call.gpu, type.operands, slid.bordered)
+                         ? NewOnGpu(call.gpu, type, slid.bordered)
                          : WithBorder(call.gpu, slid, call.input(0)));
     ASSIGN_OR_RETURN(const Tensor w,
                      kResult == Result::kW
-                         ? NewOnGpu(call.gpu, type.operands, shapes[kResult])
-                         : weights_.Get(call.gpu, call.input(1), form, pack));
-    ASSIGN_OR_RETURN(Tensor y,
-                     kResult == Result::kY
-                         ? NewOnGpu(call.gpu, type.operands, shapes[kResult])
-                         : AlignedAs(call.gpu, type.operands, call.input(2)));
-    RETURN_IF_ERROR(
-        call.gpu.Call(ConvolutionCall{kResult, slid.x, slid.y, slid.window,
-                                      static_cast<int>(geometry.groups),
-                                      !window.channels_first(), type.tf32},
-                      {x.bytes(), w.bytes(), y.bytes()}));
+                         ? NewOnGpu(call.gpu, type, shapes[kResult])
+                         : PreparedWeights(call, form, pack));
+    ASSIGN_OR_RETURN(Tensor y, kResult == Result::kY
+                                   ? NewOnGpu(call.gpu, type, shapes[kResult])
+                                   : AlignedAs(call.gpu, type, call.input(2)));
+    RETURN_IF_ERROR(call.gpu.Call(
+        ConvolutionCall{kResult, slid.x, slid.y, slid.window,
+                        static_cast<int>(geometry.groups),
+                        !window.channels_first(), descriptor.allows_tf32},
+        {x.bytes(), w.bytes(), y.bytes()}));
     if (kResult == Result::kY) return y;
     if (kResult == Result::kX)
-      return WithoutBorder(call.gpu, slid, x, type.operands, shapes[kResult]);
+      return WithoutBorder(call.gpu, slid, x, type, shapes[kResult]);
     ASSIGN_OR_RETURN(Tensor unpacked,
-                     NewOnGpu(call.gpu, type.operands, shapes[kResult]));
+                     NewOnGpu(call.gpu, type, shapes[kResult]));
     RETURN_IF_ERROR(CopyOnGpu(call.gpu, &w, walk.Packed(), unpacked, walk));
     return unpacked;
   }
 
   const Convolution convolution_;
-  const PreparedWeights weights_;
 };
 
-bool EndsInOurKernel(const Attrs& attrs) {
-  return !attrs.String("steps").empty() || !attrs.String("activation").empty();
-}
-
-template <Result kResult>
-constexpr GpuKernelDefinition Convolver(std::string_view op,
-                                        std::string_view inputs) {
+template <Result kResult, Filter kKind>
+constexpr GpuKernelDefinition CudnnKernel(std::string_view op,
+                                          std::string_view inputs) {
   return {.op = op,
           .inputs = inputs,
-          .factory = CudnnConvolution<kResult>::Create,
+          .factory = CudnnConvolution<kResult>::template Create<kKind>,
           .calls_library = true,
-          .flushes = op.ends_with("WithEpilogue") ? EndsInOurKernel : nullptr};
+          .flushes = GpuContraction::Flushes,
+          .takes_float64 = true};
 }
 
 // A constant filter is on the device only in cuDNN's order.
+template <Filter kKind = Filter::kOrdinary>
 constexpr GpuKernelDefinition Forward(std::string_view op) {
-  return Convolver<Result::kY>(op, "dad*");
+  return CudnnKernel<Result::kY, kKind>(op, "dad*");
 }
+template <Filter kKind = Filter::kOrdinary>
 constexpr GpuKernelDefinition InputGradient(std::string_view op) {
-  return Convolver<Result::kX>(op, "had");
+  return CudnnKernel<Result::kX, kKind>(op, "had");
 }
+template <Filter kKind = Filter::kOrdinary>
 constexpr GpuKernelDefinition FilterGradient(std::string_view op) {
-  return Convolver<Result::kW>(op, "dhd");
+  return CudnnKernel<Result::kW, kKind>(op, "dhd");
 }
 
 const GpuKernelRegistration kKernels = {
     Forward("Conv2D"),
     Forward("Conv3D"),
-    Forward("DepthwiseConv2dNative"),
+    Forward<Filter::kDepthwise>("DepthwiseConv2dNative"),
     Forward("_Conv2DWithEpilogue"),
-    Forward("_DepthwiseConv2dNativeWithEpilogue"),
+    Forward<Filter::kDepthwise>("_DepthwiseConv2dNativeWithEpilogue"),
     InputGradient("Conv2DBackpropInput"),
     InputGradient("Conv3DBackpropInputV2"),
-    InputGradient("DepthwiseConv2dNativeBackpropInput"),
+    InputGradient<Filter::kDepthwise>("DepthwiseConv2dNativeBackpropInput"),
     FilterGradient("Conv2DBackpropFilter"),
     FilterGradient("Conv3DBackpropFilterV2"),
-    FilterGradient("DepthwiseConv2dNativeBackpropFilter"),
+    FilterGradient<Filter::kDepthwise>("DepthwiseConv2dNativeBackpropFilter"),
 };
 
 }  // namespace

@@ -89,6 +89,41 @@ TEST(DescriptorsTest, CublasTakesEveryAttribute) {
   EXPECT_EQ(rows, 7);
 }
 
+TEST(DescriptorsTest, BothLibrariesSumFloat64InFloat64) {
+  MatMulDescriptors matmul;
+  ASSERT_EQ(matmul.Describe(
+                MatMulCallOf({3, 4}, {4, 7}, false, false, 1, DType::kFloat64)
+                    .value()),
+            absl::OkStatus());
+  int32_t sum_type = 0;
+  size_t written = 0;
+  ASSERT_EQ(cublasLtMatmulDescGetAttribute(
+                matmul.operation, CUBLASLT_MATMUL_DESC_COMPUTE_TYPE, &sum_type,
+                sizeof(sum_type), &written),
+            CUBLAS_STATUS_SUCCESS);
+  EXPECT_EQ(sum_type, CUBLAS_COMPUTE_64F);
+
+  const Case each = Cases().front();
+  const Window window = Window::Create(each.attrs).value();
+  const SlidingWindow slid =
+      SlidingWindow::Of(window, window.Over(each.image, each.window).value(),
+                        DType::kFloat64)
+          .value();
+  ConvolutionDescriptors convolution;
+  ASSERT_EQ(
+      convolution.Describe({.x = slid.x, .y = slid.y, .window = slid.window}),
+      absl::OkStatus());
+  int rank = 0;
+  std::array<std::array<int, 2>, 3> unused = {};
+  cudnnConvolutionMode_t mode = {};
+  cudnnDataType_t type = {};
+  ASSERT_EQ(cudnnGetConvolutionNdDescriptor(convolution.window, 2, &rank,
+                                            unused[0].data(), unused[1].data(),
+                                            unused[2].data(), &mode, &type),
+            CUDNN_STATUS_SUCCESS);
+  EXPECT_EQ(type, CUDNN_DATA_DOUBLE);
+}
+
 TEST(DescriptorsTest, ARefusalNamesTheCall) {
   const absl::Status status =
       BatchNormDescriptors().Describe({.x = {.sizes = {1, -2, 1, 1}}});

@@ -2,20 +2,26 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 
 #include "runtime/kernels/gpu/gpu_math.h"
 
 namespace stepscope {
 namespace {
 
-constexpr Types<float, BFloat16> kTypesWithDenormals;
+constexpr Types<float, BFloat16, double> kTypesWithDenormals;
+
+template <typename T>
+using Wide = std::conditional_t<sizeof(T) == 8, double, float>;
 
 // This reads the bits, because a comparison may take a denormal for zero.
 template <typename T>
 bool IsDenormal(T value) {
-  const uint32_t magnitude =
-      std::bit_cast<uint32_t>(static_cast<float>(value)) & ~kFloatSign;
-  return magnitude != 0 && magnitude < std::bit_cast<uint32_t>(FLT_MIN);
+  using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+  const auto magnitude =
+      std::bit_cast<Bits>(static_cast<Wide<T>>(value)) & (~Bits{0} >> 1);
+  return magnitude != 0 &&
+         magnitude < std::bit_cast<Bits>(std::numeric_limits<Wide<T>>::min());
 }
 
 }  // namespace
@@ -31,7 +37,7 @@ absl::StatusOr<Tensor> FlushedOnHost(const Tensor& tensor) {
                                                       ? *tensor.allocator()
                                                       : DefaultAllocator()));
         for (T& value : copy.mutable_values<T>())
-          value = static_cast<T>(Flushed(static_cast<float>(value)));
+          value = static_cast<T>(Flushed(static_cast<Wide<T>>(value)));
         return copy;
       });
 }

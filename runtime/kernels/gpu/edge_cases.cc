@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "runtime/devices/work/device_array.h"
+#include "runtime/ops/op_traits.h"
+#include "runtime/ops/registry.h"
 
 namespace stepscope {
 namespace {
@@ -36,9 +38,10 @@ Attrs Convolution() {
 void AddNonFinite(DType dtype, Cases& cases) {
   const std::vector<float> mixed = {NAN,       -2, INFINITY, 0.5F,
                                     -INFINITY, 7,  -NAN};
-  for (const std::string_view op : {"Relu", "Relu6", "LeakyRelu", "Elu", "Selu",
-                                    "Softplus", "Softsign", "Sigmoid", "Tanh"})
-    cases.push_back({op, {}, {Cycle(dtype, {70}, mixed)}});
+  for (const Op* op : AllOps()) {
+    if (op->Has(op_traits::kActivation))
+      cases.push_back({op->name, {}, {Cycle(dtype, {70}, mixed)}});
+  }
   for (const std::string_view op : {"Maximum", "Minimum"})
     cases.push_back(
         {op, {}, {Cycle(dtype, {7, 1}, mixed), Cycle(dtype, {7}, mixed)}});

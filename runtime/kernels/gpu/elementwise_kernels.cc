@@ -106,19 +106,11 @@ absl::StatusOr<std::vector<ScalarStep>> FusedSteps(const Attrs& attrs) {
   std::iota(values.begin(), values.end(), 0);
   std::vector<ScalarStep> steps;
   for (const FusedMember& member : members) {
-    const ScalarProgram program = member.bound.Program();
-    const int first = num_inputs + static_cast<int>(steps.size());
-    for (ScalarStep step : program) {
-      for (uint8_t& operand : step.operands) {
-        if (operand == kImmediate) continue;
-        operand = operand < program.num_inputs
-                      ? values[member.operands[operand]]
-                      : first + operand - program.num_inputs;
-      }
-      steps.push_back(step);
-    }
+    AppendProgram(member.bound.Program(),
+                  {values[member.operands[0]], values[member.operands[1]]},
+                  num_inputs, steps);
     steps.back().rounds = DTypeSize(attrs.Type("T")) < sizeof(float);
-    values.push_back(first + program.num_steps - 1);
+    values.push_back(num_inputs + static_cast<int>(steps.size()) - 1);
   }
   return steps;
 }

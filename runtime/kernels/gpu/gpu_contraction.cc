@@ -1,87 +1,168 @@
 #include "runtime/kernels/gpu/gpu_contraction.h"
 
-#include "runtime/ops/channel_steps.h"
+#include "absl/container/inlined_vector.h"
 
 namespace stepscope {
+namespace {
 
-ContractionType ContractionType::Of(GpuQueue& gpu, DType dtype) {
-  if (dtype != DType::kFloat32) return {dtype, false};
-  const MatMulPrecision precision = gpu.device().settings().precision;
-  return {precision == MatMulPrecision::kFloat16 ? DType::kFloat16 : dtype,
-          precision == MatMulPrecision::kTf32};
+std::vector<ScalarStep> EpilogueProgram(const Epilogue& epilogue) {
+  const int num_steps = static_cast<int>(epilogue.steps.size());
+  const int num_inputs = 1 + num_steps + (epilogue.has_addend ? 1 : 0);
+  // Sums in a wider type are first rounded, as the unfused node's result is.
+  std::vector<ScalarStep> program = {{.operands = {}, .rounds = true}};
+  const auto last = [&] {
+    return num_inputs + static_cast<int>(program.size()) - 1;
+  };
+  for (int input = 1; input < num_inputs; ++input) {
+    const int step = input - 1;
+    const char kind = step < num_steps ? epilogue.steps[step] : '+';
+    program.push_back(
+        {.op = kind == '+'   ? ScalarOp::kAdd
+               : kind == '*' ? ScalarOp::kMul
+                             : ScalarOp::kDiv,
+         .operands = {static_cast<uint8_t>(last()),
+                      static_cast<uint8_t>(input)},
+         .rounds = step == num_steps || epilogue.RoundsAfter(step)});
+  }
+  if (epilogue.activation)
+    AppendProgram(epilogue.activation->Program(), {last()}, num_inputs,
+                  program);
+  return program;
 }
 
-PreparedWeights::PreparedWeights(const KernelSpec& spec)
-    : shared_(spec.constant_inputs[1] == nullptr ? nullptr
-              : spec.shared_weights != nullptr
-                  ? spec.shared_weights
-                  : std::make_shared<SharedWeights>()) {}
+}  // namespace
 
-absl::StatusOr<Tensor> PreparedWeights::Get(
-    GpuQueue& gpu, const Tensor& weights, absl::FunctionRef<std::string()> form,
+bool GpuContraction::Flushes(const Attrs& attrs) {
+  const auto descriptor = ContractionDescriptor::Parse(attrs);
+  if (!descriptor.ok() || !descriptor->epilogue) return false;
+  const Epilogue& epilogue = *descriptor->epilogue;
+  if (epilogue.activation && !MayPassDenormals(epilogue.activation->Program()))
+    return true;
+  // cuBLASLt may add a lone bias itself.
+  const bool is_matmul = attrs.Find("transpose_a") != nullptr;
+  return !epilogue.steps.empty() && !(is_matmul && epilogue.steps == "+");
+}
+
+GpuContraction::GpuContraction(const Op& op, const KernelSpec& spec,
+                               const ContractionDescriptor& descriptor)
+    : GpuKernel(op, spec),
+      descriptor_(descriptor),
+      epilogue_program_(descriptor.epilogue
+                            ? EpilogueProgram(*descriptor.epilogue)
+                            : std::vector<ScalarStep>()),
+      weights_store_(spec.constant_inputs[1] != nullptr ? WeightsStoreOf(spec)
+                                                        : nullptr) {}
+
+ContractionDescriptor GpuContraction::DescriptorOn(GpuQueue& gpu) const {
+  ContractionDescriptor descriptor = descriptor_;
+  if (descriptor.operand_type != DType::kFloat32) return descriptor;
+  const MatMulPrecision precision = gpu.device().settings().precision;
+  if (precision == MatMulPrecision::kFloat16)
+    descriptor.operand_type = DType::kFloat16;
+  descriptor.allows_tf32 = precision == MatMulPrecision::kTf32;
+  return descriptor;
+}
+
+absl::StatusOr<Tensor> GpuContraction::PreparedWeights(
+    const GpuCall& call, absl::FunctionRef<std::string()> form,
     absl::FunctionRef<absl::StatusOr<Tensor>(const Tensor&)> prepare) const {
   const std::lock_guard lock(mutex_);
-  if (kept_ != nullptr) return *kept_;
-
+  if (kept_weights_ != nullptr) return *kept_weights_;
+  const Tensor& weights = call.input(1);
   const auto make = [&]() -> absl::StatusOr<Tensor> {
-    ASSIGN_OR_RETURN(const Tensor here, gpu.OnDevice(weights));
+    ASSIGN_OR_RETURN(const Tensor here, call.gpu.OnDevice(weights));
     return prepare(here);
   };
-  // What is recorded has not been computed.
-  if (shared_ == nullptr || gpu.is_recording()) return make();
-  ASSIGN_OR_RETURN(kept_, shared_->Packed(weights,
-                                          absl::StrCat(absl::Hex(&gpu.device()),
-                                                       weights.shape(), form()),
-                                          make));
-  return *kept_;
+  // Work that is being recorded has not run, so its result cannot be kept.
+  if (weights_store_ == nullptr || call.gpu.is_recording()) return make();
+  ASSIGN_OR_RETURN(
+      kept_weights_,
+      weights_store_->Packed(
+          weights,
+          absl::StrCat(absl::Hex(&call.gpu.device()), weights.shape(), form()),
+          make));
+  return *kept_weights_;
 }
 
-Epilogue::Epilogue(const GpuCall& call) {
-  if (!call.op.name.ends_with("WithEpilogue")) return;
-  steps = call.attrs.String("steps");
-  operands = &call.input(2);
-  if (call.context.num_inputs() > 3) addend = &call.input(3);
-  if (const std::string& name = call.attrs.String("activation"); !name.empty())
-    activation = BindExpression(name, {call.attrs.Float("alpha")})->Program();
+bool GpuContraction::FitsEpilogueJob(const GpuCall& call,
+                                     const Shape& sums) const {
+  return descriptor_.result_type == DType::kFloat32 &&
+         (!descriptor_.epilogue->has_addend ||
+          call.input(Epilogue::kAddendInput).shape() == sums);
 }
 
-absl::StatusOr<Tensor> Epilogue::ApplyTo(GpuQueue& gpu, const Tensor& product,
-                                         DType dtype) const {
-  if (!steps.empty() &&
-      (steps.size() > kMaxChannelSteps ||
-       operands->num_elements() != std::ssize(steps) * product.shape().back()))
-    return InvalidArgument("the operands ", operands->shape(), " do not fit ",
-                           steps.size(), " steps on the product ",
-                           product.shape());
-  if (addend != nullptr && addend->shape() != product.shape()) {
-    Epilogue first = *this;
-    first.addend = nullptr;
-    first.activation = {};
-    ASSIGN_OR_RETURN(Tensor sum, first.ApplyTo(gpu, product, dtype));
-    ASSIGN_OR_RETURN(sum, Map(gpu, ScalarOp::kAdd, {sum, *addend}));
-    return Map(gpu, activation, {sum});
+// Only a bias goes to cuBLASLt. Its ReLU may turn a NaN into 0, it adds another
+// matrix before the bias where the graph adds it after, and it does not round a
+// 16-bit sum before it adds the bias.
+const Tensor* GpuContraction::BiasForLibrary(const GpuCall& call,
+                                             const Shape& sums) const {
+  if (!descriptor_.epilogue || descriptor_.epilogue->steps != "+" ||
+      !FitsEpilogueJob(call, sums))
+    return nullptr;
+  const Tensor& bias = call.input(Epilogue::kOperandsInput);
+  return bias.shape() == Shape{sums.back()} ? &bias : nullptr;
+}
+
+absl::Status GpuContraction::SetResult(const GpuCall& call, const Tensor& sums,
+                                       bool has_bias) const {
+  const std::optional<Epilogue>& epilogue = descriptor_.epilogue;
+  std::string_view steps;
+  if (epilogue) {
+    RETURN_IF_ERROR(epilogue->CheckOperands(
+        call.input(Epilogue::kOperandsInput), sums.shape()));
+    if (!has_bias) steps = epilogue->steps;
   }
-  if (steps.empty() && addend == nullptr && activation.num_steps == 0)
-    return CastOnGpu(gpu, product, dtype);
-  Tensor output = product;
-  if (product.dtype() != dtype) {
-    ASSIGN_OR_RETURN(output, NewOnGpu(gpu, dtype, product.shape()));
+  if (!epilogue ||
+      (steps.empty() && !epilogue->has_addend && !epilogue->activation))
+    return call.SetOutput(0,
+                          CastOnGpu(call.gpu, sums, descriptor_.result_type));
+  return call.SetOutput(0, FitsEpilogueJob(call, sums.shape())
+                               ? RunEpilogueJob(call, sums, steps)
+                               : RunEpilogueProgram(call, sums));
+}
+
+absl::StatusOr<Tensor> GpuContraction::RunEpilogueJob(
+    const GpuCall& call, const Tensor& sums, std::string_view steps) const {
+  const Epilogue& epilogue = *descriptor_.epilogue;
+  Tensor output = sums;
+  if (sums.dtype() != DType::kFloat32) {
+    ASSIGN_OR_RETURN(output, NewOnGpu(call.gpu, DType::kFloat32, sums.shape()));
   }
-  uint64_t packed_steps = 0;
-  static_assert(kMaxChannelSteps <= sizeof(packed_steps));
+  EpilogueJob job = {.count = output.num_elements(),
+                     .channels = output.shape().back(),
+                     .product = ArrayOf(sums),
+                     .num_steps = static_cast<int>(steps.size()),
+                     .operands = ArrayOf(call.input(Epilogue::kOperandsInput)),
+                     .output = ArrayOf(output)};
+  static_assert(Epilogue::kMaxSteps <= sizeof(job.steps));
   for (size_t i = 0; i < steps.size(); ++i)
-    packed_steps |= static_cast<uint64_t>(steps[i]) << (8 * i);
-  RETURN_IF_ERROR(Launch(
-      gpu, EpilogueJob{
-               .count = output.num_elements(),
-               .channels = output.shape().back(),
-               .product = ArrayOf(product),
-               .num_steps = static_cast<int>(steps.size()),
-               .steps = packed_steps,
-               .operands = steps.empty() ? DeviceArray() : ArrayOf(*operands),
-               .addend = addend != nullptr ? ArrayOf(*addend) : DeviceArray(),
-               .activation = activation,
-               .output = ArrayOf(output)}));
+    job.steps |= static_cast<uint64_t>(steps[i]) << (8 * i);
+  if (epilogue.has_addend)
+    job.addend = ArrayOf(call.input(Epilogue::kAddendInput));
+  if (epilogue.activation) job.activation = epilogue.activation->Program();
+  RETURN_IF_ERROR(Launch(call.gpu, job));
+  return output;
+}
+
+absl::StatusOr<Tensor> GpuContraction::RunEpilogueProgram(
+    const GpuCall& call, const Tensor& sums) const {
+  const Epilogue& epilogue = *descriptor_.epilogue;
+  const int64_t channels = sums.shape().back();
+  absl::InlinedVector<Tensor, Epilogue::kMaxSteps + 2> inputs = {sums};
+  for (int64_t step = 0; step < std::ssize(epilogue.steps); ++step)
+    inputs.push_back(
+        call.input(Epilogue::kOperandsInput).View(step * channels, {channels}));
+  Shape shape = sums.shape();
+  if (epilogue.has_addend) {
+    inputs.push_back(call.input(Epilogue::kAddendInput));
+    ASSIGN_OR_RETURN(shape, BroadcastShapes(shape, inputs.back().shape()));
+  }
+  Tensor output = sums;
+  if (sums.dtype() != descriptor_.result_type || sums.shape() != shape) {
+    ASSIGN_OR_RETURN(output,
+                     NewOnGpu(call.gpu, descriptor_.result_type, shape));
+  }
+  RETURN_IF_ERROR(MapInto(call.gpu, output, epilogue_program_, inputs));
   return output;
 }
 

@@ -1,8 +1,9 @@
-// Matrix products and Einsum, on cuBLASLt.
+// Matmuls and Einsum, on cuBLASLt.
 
 #include "runtime/kernels/gpu/bordered_images.h"
 #include "runtime/kernels/gpu/gpu_contraction.h"
 #include "runtime/kernels/linalg/einsum_op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -23,69 +24,66 @@ absl::StatusOr<Tensor> ForBatch(GpuQueue& gpu, const Tensor& operand,
   return spread;
 }
 
-class CublasMatMul final : public GpuKernel {
+class CublasMatMul final : public GpuContraction {
  public:
-  CublasMatMul(const Op& op, const KernelSpec& spec)
-      : GpuKernel(op, spec),
-        is_batched_(spec.attrs.Find("adj_x") != nullptr),
-        transpose_a_(spec.attrs.Bool(is_batched_ ? "adj_x" : "transpose_a")),
-        transpose_b_(spec.attrs.Bool(is_batched_ ? "adj_y" : "transpose_b")),
-        weights_(spec) {}
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const Op& op, const KernelSpec& spec) {
+    ASSIGN_OR_RETURN(const ContractionDescriptor descriptor,
+                     ContractionDescriptor::Parse(spec.attrs));
+    return std::make_unique<CublasMatMul>(op, spec, descriptor);
+  }
+
+  CublasMatMul(const Op& op, const KernelSpec& spec,
+               const ContractionDescriptor& descriptor)
+      : GpuContraction(op, spec, descriptor) {}
 
  private:
   absl::Status Run(const GpuCall& call) const override {
     ASSIGN_OR_RETURN(Shape shape, call.OutputShape());
-    // An addend may broadcast the product.
-    if (!is_batched_)
-      shape = {call.input(0).dim(transpose_a_ ? 1 : 0),
-               call.input(1).dim(transpose_b_ ? 0 : 1)};
+    // The output is larger than the product if an addend broadcasts it.
+    if (call.op.Has(op_traits::kMatMul))
+      shape = {call.input(0).dim(transposes().input ? 1 : 0),
+               call.input(1).dim(transposes().weights ? 0 : 1)};
     const DType dtype = call.input(0).dtype();
-    Epilogue epilogue(call);
+
     const bool is_empty =
         shape.num_elements() == 0 || call.input(0).num_elements() == 0;
     ASSIGN_OR_RETURN(const Tensor product, (is_empty ? ZerosOnGpu : NewOnGpu)(
                                                call.gpu, dtype, shape));
-    if (!is_empty) RETURN_IF_ERROR(Multiply(call, product, epilogue));
-    return call.SetOutput(0, epilogue.ApplyTo(call.gpu, product, dtype));
+    if (is_empty) return SetResult(call, product);
+    const Tensor* bias = BiasForLibrary(call, shape);
+    RETURN_IF_ERROR(Multiply(call, bias, product));
+    return SetResult(call, product, /*has_bias=*/bias != nullptr);
   }
 
-  // Leaves in the epilogue what cuBLASLt did not do.
-  absl::Status Multiply(const GpuCall& call, const Tensor& product,
-                        Epilogue& epilogue) const {
-    const ContractionType type = ContractionType::Of(call.gpu, product.dtype());
+  // `bias` may be null.
+  absl::Status Multiply(const GpuCall& call, const Tensor* bias,
+                        const Tensor& product) const {
+    const ContractionDescriptor descriptor = DescriptorOn(call.gpu);
+    const DType type = descriptor.operand_type;
     const auto prepare = [&](const Tensor& operand) {
-      return AlignedAs(call.gpu, type.operands, operand);
+      return AlignedAs(call.gpu, type, operand);
     };
     ASSIGN_OR_RETURN(Tensor a, prepare(call.input(0)));
-    ASSIGN_OR_RETURN(Tensor b,
-                     weights_.Get(
-                         call.gpu, call.input(1),
-                         [&] { return DTypeName(type.operands); }, prepare));
+    ASSIGN_OR_RETURN(
+        Tensor b,
+        PreparedWeights(call, [&] { return DTypeName(type); }, prepare));
     ASSIGN_OR_RETURN(a, ForBatch(call.gpu, a, product.shape()));
     ASSIGN_OR_RETURN(b, ForBatch(call.gpu, b, product.shape()));
-    ASSIGN_OR_RETURN(
-        MatMulCall arguments,
-        MatMulCallOf(a.shape(), b.shape(), transpose_a_, transpose_b_,
-                     CountMatrices(product.shape()), type.operands));
+    ASSIGN_OR_RETURN(MatMulCall arguments,
+                     MatMulCallOf(a.shape(), b.shape(), transposes().input,
+                                  transposes().weights,
+                                  CountMatrices(product.shape()), type));
     arguments.result_type = product.dtype();
-    arguments.tf32 = type.tf32;
-    Tensor bias;
-    // Only a bias goes to cuBLASLt. Its ReLU may turn a NaN into 0, and it adds
-    // another matrix before the bias, where the graph adds it after.
-    if (epilogue.steps == "+" &&
-        epilogue.operands->shape() == Shape{product.shape().back()}) {
-      ASSIGN_OR_RETURN(bias, Aligned(call.gpu, *epilogue.operands));
-      epilogue.steps = {};
+    arguments.tf32 = descriptor.allows_tf32;
+    arguments.has_bias = bias != nullptr;
+    Tensor aligned_bias;
+    if (bias != nullptr) {
+      ASSIGN_OR_RETURN(aligned_bias, Aligned(call.gpu, *bias));
     }
-    arguments.has_bias = bias.has_value();
-    return call.gpu.Call(arguments,
-                         {b.bytes(), a.bytes(), product.bytes(), bias.bytes()});
+    return call.gpu.Call(arguments, {b.bytes(), a.bytes(), product.bytes(),
+                                     aligned_bias.bytes()});
   }
-
-  const bool is_batched_;
-  const bool transpose_a_;
-  const bool transpose_b_;
-  const PreparedWeights weights_;
 };
 
 absl::StatusOr<std::unique_ptr<Kernel>> MakePart(
@@ -106,25 +104,19 @@ absl::StatusOr<std::unique_ptr<Kernel>> MakeEinsum(const Op& /*op*/,
   return MakeEinsumKernel(spec, MakePart);
 }
 
-// Without one, cuBLASLt may be the last to write the result.
-bool HasActivation(const Attrs& attrs) {
-  return !attrs.String("activation").empty();
+constexpr GpuKernelDefinition CublasKernel(std::string_view op) {
+  return {.op = op,
+          .factory = CublasMatMul::Create,
+          .calls_library = true,
+          .flushes = GpuContraction::Flushes,
+          .takes_float64 = true};
 }
 
 const GpuKernelRegistration kKernels = {
-    {.op = "MatMul",
-     .factory = ConstructOnGpu<CublasMatMul>,
-     .calls_library = true},
-    {.op = "BatchMatMul",
-     .factory = ConstructOnGpu<CublasMatMul>,
-     .calls_library = true},
-    {.op = "BatchMatMulV2",
-     .factory = ConstructOnGpu<CublasMatMul>,
-     .calls_library = true},
-    {.op = "_MatMulWithEpilogue",
-     .factory = ConstructOnGpu<CublasMatMul>,
-     .calls_library = true,
-     .flushes = HasActivation},
+    CublasKernel("MatMul"),
+    CublasKernel("BatchMatMul"),
+    CublasKernel("BatchMatMulV2"),
+    CublasKernel("_MatMulWithEpilogue"),
     {.op = "Einsum", .factory = MakeEinsum, .calls_library = true},
 };
 

@@ -32,13 +32,15 @@ cc_library(
     deps = ["//runtime/core:status_macros"],
 )
 
-# Kernels here run Cast, AddV2, the activations and Transpose by name.
+# Kernels here run AddV2 and Transpose by name.
 cc_library(
     name = "precision",
     hdrs = ["precision.h"],
     deps = [
         "//runtime/kernels/array",
         "//runtime/kernels/math",
+        "//runtime/kernels/math:conversion",
+        "//runtime/ops:compute_type",
         "//runtime/ops:evaluate",
     ],
 )
@@ -62,17 +64,28 @@ cc_library(
 )
 
 cc_library(
+    name = "cpu_epilogue",
+    srcs = ["cpu_epilogue.cc"],
+    hdrs = ["cpu_epilogue.h"],
+    deps = [
+        ":precision",
+        "//runtime/kernels/math:element_function",
+        "//runtime/kernels/tiled:convolution_job",
+        "//runtime/ops:contraction",
+    ],
+)
+
+cc_library(
     name = "contraction",
     srcs = ["contraction.cc"],
     hdrs = ["contraction.h"],
     deps = [
+        ":cpu_epilogue",
         ":precision",
         ":shape_cache",
         "//runtime/devices/cpu:onednn",
-        "//runtime/kernels/math:element_function",
         "//runtime/kernels/tiled:tiled_convolution",
-        "//runtime/ops:channel_steps",
-        "//runtime/ops:contraction_method",
+        "//runtime/ops:contraction",
     ],
 )
 

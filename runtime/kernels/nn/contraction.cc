@@ -1,35 +1,13 @@
 #include "runtime/kernels/nn/contraction.h"
 
 #include <cstring>
+#include <string>
 #include <utility>
 
 #include "runtime/kernels/nn/precision.h"
-#include "runtime/ops/channel_steps.h"
 
 namespace stepscope {
 namespace {
-
-constexpr int kOperands = 2;
-constexpr int kAddend = 3;
-
-void FinishSums(const Tensor& sums, const Finish& finish, const Curve& curve,
-                Tensor& output, IntraOpPool& pool) {
-  const int64_t channels = output.shape().back();
-  pool.ParallelFor(
-      output.num_elements() / channels, static_cast<double>(channels),
-      [&](int64_t begin, int64_t end) {
-        // A few rows at a time, so that they are still cached for the curve.
-        const int64_t band = 1 + 4096 / channels;
-        for (int64_t row = begin; row < end; row += band) {
-          const int64_t rows = std::min(band, end - row);
-          float* results = output.mutable_data<float>() + row * channels;
-          BestMatMulLoops().finish_rows(sums.data<float>() + row * channels,
-                                        rows, channels, results,
-                                        finish.At(row * channels, 0));
-          curve.Apply(results, rows * channels);
-        }
-      });
-}
 
 // The layout as oneDNN serialises it.
 std::string NameOf(dnnl::memory::desc layout) {
@@ -37,126 +15,77 @@ std::string NameOf(dnnl::memory::desc layout) {
   return {bytes.begin(), bytes.end()};
 }
 
-Curve CurveOf(const std::string& activation, float alpha) {
-  if (activation.empty()) return {};
-  const BoundExpression bound = *BindExpression(activation, {alpha});
-  if (AsClamp(bound.Program())) return {};
-  return {.function = *ElementFunction::Create(bound, DType::kFloat32)};
-}
-
 }  // namespace
 
-absl::Status SetContractionShape(const ShapeContext& context,
-                                 const Shape& product) {
-  ASSIGN_OR_RETURN(context.outputs[0],
-                   BroadcastShapes(product, context.inputs.size() > kAddend
-                                                ? context.inputs[kAddend]
-                                                : Shape()));
-  return absl::OkStatus();
+absl::StatusOr<Contraction::Setup> Contraction::Setup::Of(
+    const KernelSpec& spec) {
+  Setup setup;
+  ASSIGN_OR_RETURN(setup.descriptor, ContractionDescriptor::Parse(spec.attrs));
+  if (setup.descriptor.epilogue) {
+    ASSIGN_OR_RETURN(setup.epilogue, CpuEpilogue::Create(setup.descriptor));
+  }
+  return setup;
 }
 
-Cost ContractionCost(const CostContext& context, int64_t sums, int64_t depth) {
-  const TensorType& output = context.outputs[0];
-  const int64_t each_term = kComplexTypes.Contains(output.dtype) ? 8 : 2;
-  Cost cost = {sums * depth * each_term, context.TotalBytes()};
-  if (context.attrs.Find("steps") == nullptr) return cost;
-  cost.flops += sums * std::ssize(context.attrs.String("steps")) +
-                output.shape.num_elements() *
-                    (context.attrs.Int("num_addends") +
-                     (context.attrs.String("activation").empty() ? 0 : 1));
-  return cost;
-}
-
-Contraction::Contraction(const KernelSpec& spec, Direction direction)
+Contraction::Contraction(const KernelSpec& spec, const Setup& setup,
+                         Direction direction)
     : is_forward_(direction == Direction::kForward),
-      result_type_(spec.attrs.Find("Tout") != nullptr ? spec.attrs.Type("Tout")
-                                                      : DType::kInvalid),
+      descriptor_(setup.descriptor),
+      epilogue_(setup.epilogue),
       weights_are_constant_(spec.constant_inputs[1] != nullptr),
-      has_epilogue_(is_forward_ && spec.constant_inputs.size() > kOperands),
-      has_addend_(spec.constant_inputs.size() > kAddend),
-      steps_(has_epilogue_ ? spec.attrs.String("steps") : ""),
-      activation_(has_epilogue_ ? spec.attrs.String("activation") : ""),
-      alpha_(has_epilogue_ ? spec.attrs.Float("alpha") : 0),
-      method_(MethodOf(spec.attrs)),
-      curve_(CurveOf(activation_, alpha_)),
-      shared_weights_(spec.shared_weights != nullptr
-                          ? spec.shared_weights
-                          : std::make_shared<SharedWeights>()),
+      shared_weights_(WeightsStoreOf(spec)),
       tiled_(spec.constant_inputs[1],
-             method_ == ContractionMethod::kTiledOrTransformed,
+             descriptor_.cpu_method == ContractionMethod::kTiledOrTransformed,
              shared_weights_) {}
 
 absl::Status Contraction::Run(KernelContext& context) const {
   const Tensor& input = context.input(is_forward_ ? 0 : 2);
-  const Tensor& weights = context.input(1);
   ASSIGN_OR_RETURN(const Shape shape, OutputShape(context));
-  if (has_epilogue_) return RunWithEpilogue(context, shape);
-
+  if (const std::optional<Epilogue>& epilogue = descriptor_.epilogue) {
+    RETURN_IF_ERROR(epilogue->CheckOperands(
+        context.input(Epilogue::kOperandsInput), shape));
+    if (descriptor_.result_type == DType::kFloat32 &&
+        input.num_elements() > 0 && shape.num_elements() > 0 &&
+        (!epilogue->has_addend ||
+         context.input(Epilogue::kAddendInput).shape() == shape))
+      return RunFusedFloats(context, shape);
+  }
   const StepResources& resources = context.resources();
-  const DType dtype =
-      result_type_ == DType::kInvalid ? input.dtype() : result_type_;
-  const DType compute_type = ComputeType(dtype);
   ASSIGN_OR_RETURN(const Tensor wide_input,
-                   CastTo(compute_type, input, resources));
+                   CastTo(descriptor_.sum_type, input, resources));
   ASSIGN_OR_RETURN(const Tensor wide_weights,
-                   CastTo(compute_type, weights, resources));
-  ASSIGN_OR_RETURN(const Tensor product,
-                   Product(wide_input, wide_weights, shape, resources));
-  return SetOutputAs(context, 0, dtype, product);
+                   CastTo(descriptor_.sum_type, context.input(1), resources));
+  ASSIGN_OR_RETURN(Tensor result,
+                   Sums(wide_input, wide_weights, shape, resources));
+  if (epilogue_) {
+    ASSIGN_OR_RETURN(result, epilogue_->ApplyTo(std::move(result), context));
+  }
+  return SetOutputAs(context, 0, descriptor_.result_type, result);
 }
 
-absl::Status Contraction::RunWithEpilogue(KernelContext& context,
-                                          const Shape& shape) const {
-  const StepResources& resources = context.resources();
-  const Tensor& input = context.input(0);
-  const Tensor& weights = context.input(1);
-  const Tensor& operands = context.input(kOperands);
-  const int64_t channels = shape.back();
-  if (steps_.size() > kMaxChannelSteps ||
-      operands.num_elements() != std::ssize(steps_) * channels)
-    return InvalidArgument("the operands ", operands.shape(), " do not fit ",
-                           steps_.size(), " steps on ", channels, " channels");
-  Finish finish = {steps_, operands.data<float>(), channels};
-  const bool is_empty = input.num_elements() == 0 || shape.num_elements() == 0;
-  if (!is_empty && (!has_addend_ || context.input(kAddend).shape() == shape)) {
-    ASSIGN_OR_RETURN(Tensor * output,
-                     has_addend_
-                         ? context.ReuseInputOrAllocateOutput(
-                               {kAddend}, 0, DType::kFloat32, shape)
-                         : context.AllocateOutput(0, DType::kFloat32, shape));
-    if (has_addend_) finish.addend = context.input(kAddend).data<float>();
-    if (activation_.starts_with("Relu")) finish.low = 0;
-    if (activation_ == "Relu6") finish.high = 6;
-    return RunFloats(input, weights, finish, curve_, *output, resources);
-  }
-
-  // Rare: a tensor is empty, or the sum broadcasts. Run the ops one by one.
-  std::vector<Tensor> result(1);
-  ASSIGN_OR_RETURN(result[0], Product(input, weights, shape, resources));
-  if (shape.num_elements() > 0)
-    FinishSums(result[0], finish, {}, result[0], resources.pool);
-  if (has_addend_) {
-    ASSIGN_OR_RETURN(
-        result,
-        Evaluate("AddV2", {}, {result[0], context.input(kAddend)}, resources));
-  }
-  if (!activation_.empty()) {
-    ASSIGN_OR_RETURN(
-        result, Evaluate(activation_, {{"alpha", alpha_}}, result, resources));
-  }
-  context.SetOutput(0, std::move(result[0]));
-  return absl::OkStatus();
+absl::Status Contraction::RunFusedFloats(KernelContext& context,
+                                         const Shape& shape) const {
+  ASSIGN_OR_RETURN(
+      Tensor * output,
+      descriptor_.epilogue->has_addend
+          ? context.ReuseInputOrAllocateOutput({Epilogue::kAddendInput}, 0,
+                                               DType::kFloat32, shape)
+          : context.AllocateOutput(0, DType::kFloat32, shape));
+  return RunFloats(context.input(0), context.input(1),
+                   epilogue_->InRegisters(context, shape.back()),
+                   epilogue_->late_activation(), *output, context.resources());
 }
 
-absl::StatusOr<Tensor> Contraction::Product(
-    const Tensor& input, const Tensor& weights, const Shape& shape,
-    const StepResources& resources) const {
+absl::StatusOr<Tensor> Contraction::Sums(const Tensor& input,
+                                         const Tensor& weights,
+                                         const Shape& shape,
+                                         const StepResources& resources) const {
   if (!IsPlainData(input.dtype())) return UnsupportedDType(input.dtype());
   ASSIGN_OR_RETURN(Tensor output,
                    Tensor::Create(input.dtype(), shape, resources.allocator));
   if (output.num_elements() == 0) return output;
   const bool has_terms = input.num_elements() > 0 && weights.num_elements() > 0;
-  if (has_terms && input.dtype() == DType::kFloat32) {
+  if (has_terms && descriptor_.cpu_method != ContractionMethod::kLoops) {
     RETURN_IF_ERROR(RunFloats(input, weights, {}, {}, output, resources));
     return output;
   }
@@ -167,34 +96,32 @@ absl::StatusOr<Tensor> Contraction::Product(
 }
 
 absl::Status Contraction::RunFloats(const Tensor& input, const Tensor& weights,
-                                    const Finish& finish, const Curve& curve,
+                                    const TileEpilogue& epilogue,
+                                    const LateActivation& activation,
                                     Tensor& output,
                                     const StepResources& resources) const {
   std::optional<ConvolutionJob> job;
-  if (method_ >= ContractionMethod::kTiled)
+  if (IsTiled(descriptor_.cpu_method))
     job = AsConvolution({input.shape(), weights.shape(), output.shape()},
                         weights.data<float>());
   if (job && TiledConvolution::Takes(job->geometry)) {
     job->input = input.data<float>();
     job->output = output.mutable_data<float>();
-    job->finish = finish;
-    job->curve = curve;
+    job->epilogue = epilogue;
+    job->activation = activation;
     return tiled_.Run(*job, resources);
   }
-  ASSIGN_OR_RETURN(
-      const Tensor operand,
-      CastTo(method_ == ContractionMethod::kBFloat16 ? DType::kBFloat16
-                                                     : DType::kFloat32,
-             input, resources));
+  ASSIGN_OR_RETURN(const Tensor operand,
+                   CastTo(OneDnnOperandType(), input, resources));
   Tensor sums = output;
-  if (finish.addend == output.data<float>()) {
+  if (epilogue.addend == output.data<float>()) {
     ASSIGN_OR_RETURN(sums, Tensor::Create(DType::kFloat32, output.shape(),
                                           resources.allocator));
   }
   RETURN_IF_ERROR(RunOneDnn(operand, weights, sums, resources));
   // oneDNN's own activations turn a NaN into a number.
-  if (finish.operand_stride > 0)
-    FinishSums(sums, finish, curve, output, resources.pool);
+  if (epilogue.operand_stride > 0)
+    FinishSums(sums, epilogue, activation, output, resources.pool);
   return absl::OkStatus();
 }
 
@@ -219,6 +146,13 @@ absl::Status Contraction::RunOneDnn(const Tensor& input, const Tensor& weights,
       resources.pool, resources.allocator);
 }
 
+DType Contraction::OneDnnOperandType() const {
+  // The operands of a 16-bit node are widened, since most processors have no
+  // 16-bit arithmetic.
+  return descriptor_.result_type == DType::kFloat32 ? descriptor_.operand_type
+                                                    : DType::kFloat32;
+}
+
 absl::StatusOr<Contraction::Prepared> Contraction::Prepare(
     const Shapes& shapes, const Tensor& weights,
     const StepResources& resources) const {
@@ -229,7 +163,7 @@ absl::StatusOr<Contraction::Prepared> Contraction::Prepare(
       OneDnnPrimitive::Create(threads, [&](const dnnl::engine& engine,
                                            dnnl::primitive_attr& attributes) {
         stored = WeightsLayout(shapes);
-        const bool rounds = method_ == ContractionMethod::kBFloat16;
+        const bool rounds = OneDnnOperandType() == DType::kBFloat16;
         using Type = dnnl::memory::data_type;
         const bool may_pack = weights_are_constant_ || AlwaysPacks() || rounds;
         return Describe(

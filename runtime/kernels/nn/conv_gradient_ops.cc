@@ -44,8 +44,16 @@ absl::StatusOr<Shape> ImageSizes(const Window& window,
 
 class InputGradient final : public Contraction {
  public:
-  InputGradient(const KernelSpec& spec, const Convolution& convolution)
-      : Contraction(spec, Direction::kBackward), convolution_(convolution) {}
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& spec, const Convolution& convolution) {
+    ASSIGN_OR_RETURN(const Setup setup, Setup::Of(spec));
+    return std::make_unique<InputGradient>(spec, setup, convolution);
+  }
+
+  InputGradient(const KernelSpec& spec, const Setup& setup,
+                const Convolution& convolution)
+      : Contraction(spec, setup, Direction::kBackward),
+        convolution_(convolution) {}
 
   static absl::StatusOr<Shape> ResultShape(const Convolution& convolution,
                                            const Operands& operands) {
@@ -115,7 +123,12 @@ class InputGradient final : public Contraction {
 
 class FilterGradient final : public Kernel {
  public:
-  FilterGradient(const KernelSpec& /*spec*/, const Convolution& convolution)
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
+      const KernelSpec& /*spec*/, const Convolution& convolution) {
+    return std::make_unique<FilterGradient>(convolution);
+  }
+
+  explicit FilterGradient(const Convolution& convolution)
       : convolution_(convolution) {}
 
   static absl::StatusOr<Shape> ResultShape(const Convolution& convolution,
@@ -212,7 +225,7 @@ template <typename Gradient, Filter kKind>
 absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSpec& spec) {
   ASSIGN_OR_RETURN(const Convolution convolution,
                    Convolution::Create(kKind, spec.attrs));
-  return std::make_unique<Gradient>(spec, convolution);
+  return Gradient::Create(spec, convolution);
 }
 
 template <typename Gradient, Filter kKind>

@@ -15,11 +15,13 @@ class Forward final : public Contraction {
       const KernelSpec& spec) {
     ASSIGN_OR_RETURN(const Convolution convolution,
                      Convolution::Create(kKind, spec.attrs));
-    return std::make_unique<Forward>(spec, convolution);
+    ASSIGN_OR_RETURN(const Setup setup, Setup::Of(spec));
+    return std::make_unique<Forward>(spec, setup, convolution);
   }
 
-  Forward(const KernelSpec& spec, const Convolution& convolution)
-      : Contraction(spec), convolution_(convolution) {}
+  Forward(const KernelSpec& spec, const Setup& setup,
+          const Convolution& convolution)
+      : Contraction(spec, setup), convolution_(convolution) {}
 
  private:
   absl::StatusOr<Shape> OutputShape(

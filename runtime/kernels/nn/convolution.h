@@ -25,7 +25,7 @@ namespace stepscope {
 // as a filter with one group for each channel.
 enum class Filter { kOrdinary, kDepthwise };
 
-// The products in each output element.
+// Returns the number of products that add up to each output element.
 inline int64_t FilterDepth(Filter kind, const Shape& filter) {
   return filter.Product(0,
                         filter.rank() - (kind == Filter::kDepthwise ? 2 : 1));
@@ -41,9 +41,10 @@ class Convolution {
   absl::StatusOr<Geometry> Over(const Shape& input_shape,
                                 const Shape& filter_shape) const;
 
-  // The rest is for tensors that are not empty, and may throw dnnl::error.
+  // The functions below need tensors that are not empty, and may throw
+  // dnnl::error.
 
-  // As TensorFlow lays it out.
+  // Describes to oneDNN how TensorFlow lays out the filter.
   dnnl::memory::desc FilterLayout(const Geometry& geometry) const;
 
   dnnl::primitive_desc_base DescribeForward(

@@ -1,6 +1,7 @@
 // A convolution and its gradients for the element types that oneDNN lacks.
 //
-// Each function fills its last tensor, which must hold zeros. None is empty.
+// Each function fills its last tensor, which must hold zeros. No tensor is
+// empty.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_NN_CONVOLUTION_LOOPS_H_
 #define STEPSCOPE_RUNTIME_KERNELS_NN_CONVOLUTION_LOOPS_H_
@@ -11,12 +12,12 @@
 namespace stepscope {
 
 struct ConvolutionLoops {
-  // For float64 and int32.
+  // These two take float64 and int32.
   absl::Status Forward(const Tensor& input, const Tensor& filter,
                        Tensor& output) const;
   absl::Status InputGradient(const Tensor& gradient, const Tensor& filter,
                              Tensor& result) const;
-  // For float64.
+  // This takes only float64.
   absl::Status FilterGradient(const Tensor& input, const Tensor& gradient,
                               Tensor& result) const;
 

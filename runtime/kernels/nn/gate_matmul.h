@@ -1,4 +1,4 @@
-// What the recurrent cells share: the product that feeds their gates, and the
+// What the recurrent cells share: the matmul that feeds their gates, and the
 // check of their operands.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_NN_GATE_MATMUL_H_
@@ -17,7 +17,7 @@ absl::Status CheckShape(const Shape& given, const Shape& wanted,
 
 class GateMatMul {
  public:
-  // `weights` is the index of that input.
+  // `weights` is the index of the node's input that holds the weights.
   static absl::StatusOr<GateMatMul> Create(const KernelSpec& spec, int weights);
 
   // x and h side by side, times the weights. All are float32 matrices that fit

@@ -1,4 +1,4 @@
-// Matrix products for the element types that oneDNN lacks on the CPU.
+// Matmuls for the element types that oneDNN lacks on the CPU.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_NN_GEMM_H_
 #define STEPSCOPE_RUNTIME_KERNELS_NN_GEMM_H_

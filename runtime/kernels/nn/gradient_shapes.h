@@ -21,7 +21,8 @@ inline absl::StatusOr<Shape> SizesInput(const Operands& operands, int index,
   return shape;
 }
 
-// For a tensor that has an element for each one of the forward op's output.
+// Checks that a tensor, such as an incoming gradient, has the shape of the
+// forward op's output.
 inline absl::Status CheckLikeOutput(const Shape& given, const Shape& output,
                                     std::string_view what) {
   if (MergeShapes(given, output).ok()) return absl::OkStatus();

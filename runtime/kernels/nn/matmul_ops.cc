@@ -1,4 +1,4 @@
-// Matrix products, single and batched.
+// Matmuls, single and batched.
 
 #include <algorithm>
 #include <numeric>
@@ -20,9 +20,8 @@ struct Form {
   bool transpose_b;
 
   static Form Of(Batches batches, const Attrs& attrs) {
-    if (batches == Batches::kNone)
-      return {batches, attrs.Bool("transpose_a"), attrs.Bool("transpose_b")};
-    return {batches, attrs.Bool("adj_x"), attrs.Bool("adj_y")};
+    const Transposes transposes = Transposes::Of(attrs);
+    return {batches, transposes.input, transposes.weights};
   }
 };
 
@@ -112,13 +111,14 @@ class MatMulKernel final : public Contraction {
   template <Batches kBatches>
   static absl::StatusOr<std::unique_ptr<Kernel>> Create(
       const KernelSpec& spec) {
+    ASSIGN_OR_RETURN(const Setup setup, Setup::Of(spec));
     return std::unique_ptr<Kernel>(
-        new MatMulKernel(spec, Form::Of(kBatches, spec.attrs)));
+        new MatMulKernel(spec, setup, Form::Of(kBatches, spec.attrs)));
   }
 
  private:
-  MatMulKernel(const KernelSpec& spec, const Form& form)
-      : Contraction(spec), form_(form) {}
+  MatMulKernel(const KernelSpec& spec, const Setup& setup, const Form& form)
+      : Contraction(spec, setup), form_(form) {}
 
   absl::StatusOr<Shape> OutputShape(
       const KernelContext& context) const override {

@@ -22,7 +22,7 @@ class Pool final : public Kernel {
   Pool(const Pooling& pooling, const Attrs& attrs)
       : pooling_(pooling),
         primitives_(kReduction, pooling.window()),
-        is_tiled_(MethodOf(attrs) >= ContractionMethod::kTiled) {}
+        is_tiled_(IsTiled(MethodOf(attrs))) {}
 
   absl::Status Run(KernelContext& context) const override {
     const Tensor& given = context.input(0);

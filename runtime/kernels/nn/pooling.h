@@ -45,7 +45,7 @@ class Pooling {
 
   Window window_;
   AcrossChannels across_ = AcrossChannels::kRefused;
-  // Empty if they are inputs.
+  // These are empty if the op takes them as inputs.
   Dims ksize_;
   Dims strides_;
 };

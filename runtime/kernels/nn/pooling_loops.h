@@ -1,7 +1,8 @@
 // Pooling and its gradients, where oneDNN lacks the element type or does not
 // follow TensorFlow's rule.
 //
-// Each function fills its last tensors. None is empty, or of a 16-bit float.
+// Each function fills its last tensors. No tensor is empty or holds 16-bit
+// floats.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_NN_POOLING_LOOPS_H_
 #define STEPSCOPE_RUNTIME_KERNELS_NN_POOLING_LOOPS_H_
@@ -31,11 +32,11 @@ class PoolingLoops {
                        Tensor& result) const;
 
   // Gives a window's whole gradient to every element within 1e-5 of `output`.
-  // For float32.
+  // It takes only float32.
   void SpreadToMaxima(const Tensor& input, const Tensor& output,
                       const Tensor& gradient, Tensor& result) const;
 
-  // For float64.
+  // These two take only float64.
   absl::Status Average(const Tensor& input, Tensor& output) const;
   absl::Status AverageGradient(const Tensor& gradient, Tensor& result) const;
 
@@ -43,7 +44,7 @@ class PoolingLoops {
   // The input pixels under the window of an output pixel.
   int64_t Coverage(int64_t pixel) const;
 
-  // With the channels last.
+  // The geometry of the same tensors, seen with their channels last.
   Geometry geometry_;
   IntraOpPool& pool_;
 };

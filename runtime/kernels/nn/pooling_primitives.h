@@ -31,7 +31,7 @@ class PoolingPrimitives {
                         const StepResources& resources) const;
 
  private:
-  // With the thread count.
+  // A geometry and a thread count.
   using Key = std::pair<Geometry, int>;
 
   struct Training {

@@ -1,24 +1,24 @@
-// Kernels here compute float16 and bfloat16 in float32.
+// Conversions for the kernels that compute float16 and bfloat16 in float32.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_NN_PRECISION_H_
 #define STEPSCOPE_RUNTIME_KERNELS_NN_PRECISION_H_
 
+#include "runtime/kernels/math/conversion.h"
+#include "runtime/ops/compute_type.h"
 #include "runtime/ops/evaluate.h"
 
 namespace stepscope {
-
-inline DType ComputeType(DType dtype) {
-  return dtype == DType::kFloat16 || dtype == DType::kBFloat16 ? DType::kFloat32
-                                                               : dtype;
-}
 
 // Shares the tensor if it has this dtype already.
 inline absl::StatusOr<Tensor> CastTo(DType dtype, const Tensor& tensor,
                                      const StepResources& resources) {
   if (tensor.dtype() == dtype) return tensor;
-  ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
-                   Evaluate("Cast", {{"DstT", dtype}}, {tensor}, resources));
-  return std::move(outputs[0]);
+  ASSIGN_OR_RETURN(const Conversion conversion,
+                   Conversion::Create(tensor.dtype(), dtype));
+  ASSIGN_OR_RETURN(Tensor converted,
+                   Tensor::Create(dtype, tensor.shape(), resources.allocator));
+  conversion.Run(resources.pool, tensor, converted);
+  return converted;
 }
 
 // Sets an output to a result that was computed in another dtype.

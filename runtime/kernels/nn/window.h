@@ -23,7 +23,7 @@ struct ImageDims {
   int64_t channels = 0;
   Spatial size = {1, 1, 1};
 
-  // Of one image.
+  // These two count the rows and the pixels of one image.
   int64_t rows() const { return size[0] * size[1]; }
   int64_t pixels() const { return rows() * size[2]; }
 
@@ -45,10 +45,12 @@ struct Sweep {
 
 struct Geometry {
   ImageDims input;
-  // Unknown where the image's or the window's size is.
+  // An output size is unknown where the image's or the window's size is
+  // unknown.
   ImageDims output;
   Sweep sweep;
-  // Of a convolution whose shapes are fully known, and not empty.
+  // This is set only for a convolution whose shapes are fully known and not
+  // empty.
   int64_t groups = 1;
 
   bool operator==(const Geometry&) const = default;
@@ -70,7 +72,7 @@ class Window {
   absl::StatusOr<Spatial> SpatialPart(absl::Span<const int64_t> values,
                                       std::string_view name) const;
 
-  // Of the tensors: 4 or 5.
+  // The rank of the tensors: 4 for images, and 5 for volumes.
   int rank() const { return rank_; }
   bool channels_first() const { return channels_first_; }
 
@@ -81,7 +83,7 @@ class Window {
   // The spatial axes at the start of a list, such as a filter's dimensions.
   Spatial Leading(absl::Span<const int64_t> values) const;
 
-  // In oneDNN's order, and without an image's depth.
+  // These two list the values in oneDNN's order, leaving out an image's depth.
   std::vector<int64_t> Listed(const Spatial& values) const;
   std::vector<int64_t> Listed(const ImageDims& dims) const;
 
@@ -97,7 +99,7 @@ class Window {
   int rank_ = 4;
   bool channels_first_ = false;
   bool pad_to_same_ = false;
-  // Without the window's size.
+  // The window's size is not set here, because it comes with each run.
   Sweep sweep_;
 };
 

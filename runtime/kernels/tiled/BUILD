@@ -51,7 +51,7 @@ cc_library(
     deps = [
         ":convolution_job",
         ":panels",
-        "//runtime/ops:channel_steps",
+        "//runtime/ops:contraction",
     ],
 )
 
@@ -111,7 +111,7 @@ cc_test(
     srcs = ["tiled_convolution_test.cc"],
     deps = [
         ":tiled_convolution",
-        "//runtime/kernels/math:float_loops",
+        "//runtime/kernels/math",
         "//runtime/ops:op_testing",
         "@deps//:highway",
     ],

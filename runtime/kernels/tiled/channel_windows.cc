@@ -47,12 +47,12 @@ void SlideAlongRow(const ConvolutionJob& job, int64_t row,
         .tap_column_step = sweep.dilation[2] * channels,
         .weight_row_step = sweep.window[2] * channels,
         .output = job.output + element,
-        .finish = job.finish.At(element, 0)};
+        .epilogue = job.epilogue.At(element, 0)};
   };
   const bool has_weights = job.filter.data != nullptr;
   if (has_weights && sweep.window[2] == 3 && sweep.dilation[2] == 1 &&
       sweep.stride[2] <= 2 && down.size() >= 1 && down.size() <= 3 &&
-      FitsThrees(job.finish.steps)) {
+      FitsThrees(job.epilogue.steps)) {
     loops.weighted_sum_of_threes(run_of(0, output.size[2], 0, {0, 3}),
                                  {input.size[2], sweep.pad_before[2]});
   } else {
@@ -71,8 +71,8 @@ void SlideAlongRow(const ConvolutionJob& job, int64_t row,
                    : loops.maximum)(run_of(x, pixels, left, across));
     }
   }
-  job.curve.Apply(job.output + row * output.size[2] * channels,
-                  output.size[2] * channels);
+  job.activation.Apply(job.output + row * output.size[2] * channels,
+                       output.size[2] * channels);
 }
 
 }  // namespace

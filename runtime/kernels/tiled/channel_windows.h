@@ -1,4 +1,5 @@
-// Windows that slide over each channel by itself.
+// Depthwise convolution and max pooling, whose windows slide over each channel
+// by itself.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_TILED_CHANNEL_WINDOWS_H_
 #define STEPSCOPE_RUNTIME_KERNELS_TILED_CHANNEL_WINDOWS_H_
@@ -7,8 +8,8 @@
 
 namespace stepscope {
 
-// A depthwise convolution with one output for each input channel, and the
-// filter as TensorFlow has it. Without a filter, max pooling.
+// Runs a depthwise convolution with one output for each input channel, reading
+// the filter in TensorFlow's layout. A job without a filter is a max pooling.
 void SlideWindows(const ConvolutionJob& job, IntraOpPool& pool);
 
 }  // namespace stepscope

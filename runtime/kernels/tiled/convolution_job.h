@@ -1,4 +1,4 @@
-// One run of a float32 convolution over NHWC images. A matrix product is a 1x1
+// One run of a float32 convolution over NHWC images. A matmul is a 1x1
 // convolution over one long row of pixels.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_TILED_CONVOLUTION_JOB_H_
@@ -22,14 +22,13 @@ struct FilterView {
   int64_t output_step = 1;
 };
 
-// An activation that is no clamp. It follows while the results are cached.
-struct Curve {
-  UnaryLoop unary = nullptr;
+// An activation that is not a clamp, such as Tanh. It runs just after a tile is
+// stored, while the tile is still in the cache.
+struct LateActivation {
   std::optional<ElementFunction> function;
 
-  bool exists() const { return unary != nullptr || function.has_value(); }
+  bool exists() const { return function.has_value(); }
   void Apply(float* values, int64_t count) const {
-    if (unary != nullptr) unary(values, values, count);
     if (function.has_value()) function->Apply(values, values, count);
   }
 };
@@ -40,8 +39,8 @@ struct ConvolutionJob {
   const float* input = nullptr;
   FilterView filter;
   float* output = nullptr;
-  Finish finish;
-  Curve curve;
+  TileEpilogue epilogue;
+  LateActivation activation;
 };
 
 inline absl::StatusOr<Tensor> NewFloats(int64_t count,

@@ -5,7 +5,7 @@
 
 #include "runtime/core/status_macros.h"
 #include "runtime/kernels/tiled/panels.h"
-#include "runtime/ops/channel_steps.h"
+#include "runtime/ops/contraction.h"
 
 namespace stepscope {
 namespace {
@@ -133,8 +133,8 @@ absl::StatusOr<Windows> WindowsOf(const ConvolutionJob& job, int pixels,
 }
 
 void Multiply(const Windows& windows, const Panels& panels, const float* packed,
-              float* output, const Finish& finish, const Curve& curve,
-              IntraOpPool& pool) {
+              float* output, const TileEpilogue& epilogue,
+              const LateActivation& activation, IntraOpPool& pool) {
   const Division division(windows.rows(), panels, pool.width());
   const int64_t stride = panels.columns();
   const int64_t most = std::clamp(kBlockFloats / (panels.depth() + stride),
@@ -156,14 +156,14 @@ void Multiply(const Windows& windows, const Panels& panels, const float* packed,
          .columns = columns,
          .output = output + element,
          .output_stride = stride,
-         .finish = finish.At(element, column),
+         .epilogue = epilogue.At(element, column),
          .prefetch = task.has_next_panel
                          ? panels.depth() * panels.PaddedColumns(task.panel + 1)
                          : 0});
     if (columns == stride)
-      return curve.Apply(output + element, task.rows.size() * stride);
-    for (int64_t row = 0; curve.exists() && row < task.rows.size(); ++row)
-      curve.Apply(output + element + row * stride, columns);
+      return activation.Apply(output + element, task.rows.size() * stride);
+    for (int64_t row = 0; activation.exists() && row < task.rows.size(); ++row)
+      activation.Apply(output + element + row * stride, columns);
   });
 }
 
@@ -171,7 +171,7 @@ void Multiply(const Windows& windows, const Panels& panels, const float* packed,
 
 int PixelsAtOnce(const ConvolutionJob& job) {
   const Geometry& geometry = job.geometry;
-  if (job.finish.addend != nullptr || geometry.sweep.dilation[2] != 1 ||
+  if (job.epilogue.addend != nullptr || geometry.sweep.dilation[2] != 1 ||
       geometry.sweep.window[2] == 1)
     return 1;
   const int64_t lanes = BestMatMulLoops().lanes;
@@ -239,14 +239,14 @@ absl::Status ConvolveDirectly(const ConvolutionJob& job, int pixels,
   const ImageDims& output = job.geometry.output;
   ASSIGN_OR_RETURN(const Windows windows, WindowsOf(job, pixels, resources));
   const int64_t across = windows.counts[0];
-  Finish finish = job.finish;
-  std::array<float, kMaxChannelSteps * kMaxWidenedColumns> operands;
+  TileEpilogue epilogue = job.epilogue;
+  std::array<float, Epilogue::kMaxSteps * kMaxWidenedColumns> operands;
   if (pixels > 1) {
-    for (int64_t i = 0; i < std::ssize(finish.steps) * pixels; ++i)
-      std::copy_n(finish.operands + i / pixels * finish.operand_stride,
+    for (int64_t i = 0; i < std::ssize(epilogue.steps) * pixels; ++i)
+      std::copy_n(epilogue.operands + i / pixels * epilogue.operand_stride,
                   output.channels, &operands[i * output.channels]);
-    finish.operands = operands.data();
-    finish.operand_stride = pixels * output.channels;
+    epilogue.operands = operands.data();
+    epilogue.operand_stride = pixels * output.channels;
   }
   const int64_t lines = output.batch * output.size[1];
   const int64_t wide_line = across * pixels * output.channels;
@@ -255,8 +255,8 @@ absl::Status ConvolveDirectly(const ConvolutionJob& job, int pixels,
     ASSIGN_OR_RETURN(wide, NewFloats(lines * wide_line, resources));
   }
   Multiply(windows, PanelsOf(job.geometry, pixels), packed.data<float>(),
-           wide.has_value() ? wide.mutable_data<float>() : job.output, finish,
-           job.curve, resources.pool);
+           wide.has_value() ? wide.mutable_data<float>() : job.output, epilogue,
+           job.activation, resources.pool);
   if (wide.has_value())
     CopyRows(wide.data<float>(), lines, wide_line, job.output, lines,
              output.size[2] * output.channels, 0, 0, 1, resources.pool);
@@ -273,15 +273,15 @@ absl::Status ConvolvePixels(const ConvolutionJob& job,
   ASSIGN_OR_RETURN(Tensor results,
                    NewFloats(windows.rows() * channels, resources));
   auto* rows = results.mutable_data<float>();
-  Finish finish = job.finish;
-  if (finish.addend != nullptr) {
+  TileEpilogue epilogue = job.epilogue;
+  if (epilogue.addend != nullptr) {
     for (int64_t i = 0; i < windows.rows(); ++i)
-      std::copy_n(finish.addend + chosen[i] * channels, channels,
+      std::copy_n(epilogue.addend + chosen[i] * channels, channels,
                   rows + i * channels);
-    finish.addend = rows;
+    epilogue.addend = rows;
   }
   Multiply(windows, PanelsOf(job.geometry, 1), packed.data<float>(), rows,
-           finish, job.curve, resources.pool);
+           epilogue, job.activation, resources.pool);
   for (int64_t i = 0; i < windows.rows(); ++i)
     std::copy_n(rows + i * channels, channels,
                 job.output + chosen[i] * channels);

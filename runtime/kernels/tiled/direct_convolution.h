@@ -1,4 +1,5 @@
-// A convolution as the product of its windows, read in place, with the filter.
+// The direct convolution: a matmul of the input's windows, read in place, with
+// the filter.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_TILED_DIRECT_CONVOLUTION_H_
 #define STEPSCOPE_RUNTIME_KERNELS_TILED_DIRECT_CONVOLUTION_H_
@@ -7,10 +8,10 @@
 
 namespace stepscope {
 
-// A filter with few outputs leaves most of a vector idle. It is then widened to
-// compute several adjacent pixels at once, with zeros for the taps that each
-// lacks. This says how many; the packed filter depends on it. Those zeros would
-// spread a NaN or an infinity, so the input must have none.
+// Returns how many adjacent pixels to compute at once. A filter with few output
+// channels would leave most of a vector idle, so it is widened to cover several
+// pixels, with zeros for the taps that a pixel lacks. Those zeros would spread
+// a NaN or an infinity, so a widened filter needs a finite input.
 int PixelsAtOnce(const ConvolutionJob& job);
 
 absl::StatusOr<Tensor> PackDirectFilter(const ConvolutionJob& job, int pixels,

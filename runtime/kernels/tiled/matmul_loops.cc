@@ -29,7 +29,7 @@ HWY_NOINLINE const char* Tile(const PanelMatMul& product, int64_t first_row,
   std::array<std::array<Vector, kRows>, kVectors> sums;
   STEPSCOPE_UNROLLED(v, kVectors) sums[v].fill(hn::Zero(kTag));
   // The addend was written layers ago, and has left the nearer caches.
-  if (const float* addend = product.finish.addend) {
+  if (const float* addend = product.epilogue.addend) {
     STEPSCOPE_UNROLLED(r, kRows) {
       for (int64_t column = 0; column < kVectors * kLanes;
            column += kLineFloats)
@@ -58,13 +58,13 @@ HWY_NOINLINE const char* Tile(const PanelMatMul& product, int64_t first_row,
   // Read only now. A compiler may keep them in vector registers, and spill the
   // panel.
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  const Finish finish = product.finish;
+  const TileEpilogue epilogue = product.epilogue;
   const Partial last = {product.columns - (kVectors - 1) * kLanes};
   STEPSCOPE_UNROLLED(v, kVectors) {
     if (v + 1 < kVectors || last.count == kLanes) {
-      ApplySteps(finish, v * kLanes, Whole(), sums[v]);
+      ApplySteps(epilogue, v * kLanes, Whole(), sums[v]);
     } else {
-      ApplySteps(finish, v * kLanes, last, sums[v]);
+      ApplySteps(epilogue, v * kLanes, last, sums[v]);
     }
   }
   float* output = product.output;
@@ -73,9 +73,10 @@ HWY_NOINLINE const char* Tile(const PanelMatMul& product, int64_t first_row,
     const int64_t start = (first_row + r) * stride;
     STEPSCOPE_UNROLLED(v, kVectors) {
       if (v + 1 < kVectors || last.count == kLanes) {
-        StoreFinished(sums[v][r], finish, output, start + v * kLanes, Whole());
+        StoreFinished(sums[v][r], epilogue, output, start + v * kLanes,
+                      Whole());
       } else {
-        StoreFinished(sums[v][r], finish, output, start + v * kLanes, last);
+        StoreFinished(sums[v][r], epilogue, output, start + v * kLanes, last);
       }
     }
   }
@@ -113,14 +114,14 @@ void Multiply(const PanelMatMul& product) {
 }
 
 void FinishRows(const float* sums, int64_t rows, int64_t channels,
-                float* output, const Finish& given) {
+                float* output, const TileEpilogue& given) {
   // A copy, which the stores cannot change.
-  const Finish finish = given;
+  const TileEpilogue epilogue = given;
   for (int64_t start = 0; start < rows * channels; start += channels) {
     const auto finish_at = [&](int64_t channel, auto lanes) HWY_ATTR {
       std::array<Vector, 1> sum = {lanes.Load(sums + start + channel)};
-      ApplySteps(finish, channel, lanes, sum);
-      StoreFinished(sum[0], finish, output, start + channel, lanes);
+      ApplySteps(epilogue, channel, lanes, sum);
+      StoreFinished(sum[0], epilogue, output, start + channel, lanes);
     };
     int64_t channel = 0;
     for (; channel + kLanes <= channels; channel += kLanes)

@@ -1,4 +1,4 @@
-// Weights cut into panels of a few columns, and how threads share a product.
+// Weights cut into panels of a few columns, and how threads share a matmul.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_TILED_PANELS_H_
 #define STEPSCOPE_RUNTIME_KERNELS_TILED_PANELS_H_
@@ -24,7 +24,7 @@ class Panels {
   int64_t depth() const { return depth_; }
   int64_t columns() const { return columns_; }
   int64_t count() const { return CeilDivide(columns_, width_); }
-  // In floats, as are offsets.
+  // The size and the offsets count floats.
   int64_t size() const { return depth_ * Padded(columns_); }
 
   int64_t FirstColumn(int64_t panel) const {
@@ -57,15 +57,15 @@ struct Range {
 
   bool operator==(const Range&) const = default;
   int64_t size() const { return end - begin; }
-  // One of `parts` that are as equal as can be.
+  // Cuts the range into `parts` nearly equal parts, and returns number `part`.
   Range Part(int64_t part, int64_t parts) const {
     return {begin + size() * part / parts, begin + size() * (part + 1) / parts};
   }
 };
 
 // A grid of rows by panels, with one cell for each thread that is worth waking.
-// Dividing the rows makes each thread read all weights, and dividing the panels
-// all rows.
+// If the rows are divided, each thread reads all the weights. If the panels are
+// divided, each thread reads all the rows.
 class Division {
  public:
   Division(int64_t rows, const Panels& panels, int threads);
@@ -85,7 +85,7 @@ class Division {
     // Whether the shard's last task had other rows.
     bool has_new_rows;
     int64_t panel;
-    // Whether its next task is likely to have the next panel.
+    // Whether the shard's next task is likely to have the next panel.
     bool has_next_panel;
   };
 

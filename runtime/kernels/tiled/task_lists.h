@@ -1,6 +1,6 @@
-// Gives each shard a list of tasks, and lets one that is done take from the
-// ends of the others'. So a thread keeps to the data in its own cache, but
-// nobody waits long for a core that is slower, or busy with other work.
+// Work stealing: each shard has its own list of tasks, and a shard that has
+// finished takes tasks from the ends of the other lists. A thread thus keeps to
+// the data in its own cache, and a slow or busy core holds nobody up for long.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_TILED_TASK_LISTS_H_
 #define STEPSCOPE_RUNTIME_KERNELS_TILED_TASK_LISTS_H_

@@ -1,4 +1,4 @@
-// The inner loops of our own float32 convolutions and matrix products, for the
+// The inner loops of our own float32 convolutions and matmuls, for the
 // best instruction set of this processor. Each keeps a tile of its result in
 // registers. Channels are the last axis everywhere.
 
@@ -13,22 +13,23 @@
 
 namespace stepscope {
 
-// Applies the steps to a sum, adds the addend, clamps and stores. NaN passes
-// the clamp.
-struct Finish {
-  // See ops/channel_steps.h. Each step's operands are `operand_stride` floats
-  // after the last one's.
+// The part of an epilogue that runs while a sum is in a register: the steps,
+// the addend and a clamp, in that order. The clamp passes NaN on.
+struct TileEpilogue {
+  // See Epilogue in ops/contraction.h. The operands of consecutive steps are
+  // `operand_stride` floats apart.
   std::string_view steps;
   const float* operands = nullptr;
   int64_t operand_stride = 0;
-  // Laid out like the output, and may be the output. May be null.
+  // The addend is null or has the output's layout. It may be the output itself.
   const float* addend = nullptr;
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
 
-  // For the part of the output that starts at this element and channel.
-  Finish At(int64_t element, int64_t channel) const {
-    Finish part = *this;
+  // Returns the epilogue for the part of the output that starts at this element
+  // and channel.
+  TileEpilogue At(int64_t element, int64_t channel) const {
+    TileEpilogue part = *this;
     if (!steps.empty()) part.operands += channel;
     if (addend != nullptr) part.addend += element;
     return part;
@@ -47,7 +48,7 @@ struct PanelMatMul {
   int64_t columns = 0;
   float* output = nullptr;
   int64_t output_stride = 0;
-  Finish finish;
+  TileEpilogue epilogue;
   // This many floats after the panel are fetched into the cache meanwhile.
   int64_t prefetch = 0;
 };
@@ -56,15 +57,15 @@ struct MatMulLoops {
   int64_t lanes;
   int64_t max_columns;
   void (*multiply)(const PanelMatMul&);
-  // Finishes rows of sums that came from elsewhere. They may be the output.
+  // Applies an epilogue to sums that oneDNN computed. `sums` may be `output`.
   void (*finish_rows)(const float* sums, int64_t rows, int64_t channels,
-                      float* output, const Finish& finish);
+                      float* output, const TileEpilogue& epilogue);
 };
 
 // Adjacent output pixels whose windows have the same taps inside the image.
 // Steps count floats.
 struct WindowRun {
-  // Both are at the first such tap.
+  // Both pointers are at the first tap that lies inside the image.
   const float* input = nullptr;
   const float* weights = nullptr;
   int64_t pixels = 0;
@@ -76,7 +77,7 @@ struct WindowRun {
   int64_t tap_column_step = 0;
   int64_t weight_row_step = 0;
   float* output = nullptr;
-  Finish finish;
+  TileEpilogue epilogue;
 };
 
 // For a whole row of windows three wide, with a stride of 1 or 2 and no
@@ -87,7 +88,8 @@ struct Border {
   int64_t pad_before = 0;
 };
 
-// Whether the steps are a sum, a product and a sum, or only some of those.
+// Whether weighted_sum_of_threes can run the steps. They must be "+*+", which
+// is a batch norm, or "+*+" with some steps left out.
 inline bool FitsThrees(std::string_view steps) {
   for (const char step : {'+', '*', '+'}) {
     if (steps.starts_with(step)) steps.remove_prefix(1);
@@ -98,19 +100,20 @@ inline bool FitsThrees(std::string_view steps) {
 struct WindowLoops {
   // A depthwise convolution.
   void (*weighted_sum)(const WindowRun&);
-  // The same for up to three rows of taps, and steps that FitsThrees accepts.
-  // It loads each pixel once.
+  // A faster depthwise convolution, which loads each pixel once. It takes
+  // windows three wide and up to three high, and steps that FitsThrees accepts.
   void (*weighted_sum_of_threes)(const WindowRun&, Border);
-  // Takes no weights, and passes over NaN.
+  // Max pooling. It reads no weights, and ignores NaN.
   void (*maximum)(const WindowRun&);
 };
 
-// The sizes of one pixel's values. Each is NaN if a value is.
+// How large the values of one pixel are, for winograd_guard.h. Each field is
+// NaN if any value is NaN.
 struct PixelSizes {
   // The sum of their magnitudes.
   float plain = 0;
-  // The same with a weight for each channel, and the sum of those terms'
-  // squares.
+  // The sum of magnitude times channel weight, and the sum of the squares of
+  // those terms.
   float weighted = 0;
   float energy = 0;
 };
@@ -125,7 +128,8 @@ struct WinogradLoops {
   // `pixels` has the offset in `output` of each of the m^2, or less than 0 to
   // drop it.
   void (*to_pixels)(const float* points, int64_t stride, int64_t channels,
-                    const int64_t* pixels, float* output, const Finish& finish);
+                    const int64_t* pixels, float* output,
+                    const TileEpilogue& epilogue);
 };
 
 const MatMulLoops& BestMatMulLoops();

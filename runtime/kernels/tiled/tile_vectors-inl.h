@@ -64,23 +64,23 @@ HWY_INLINE void ApplyStep(char step, Vector operand,
 }
 
 template <size_t kCount, typename Lanes>
-HWY_INLINE void ApplySteps(const Finish& finish, int64_t channel, Lanes lanes,
-                           std::array<Vector, kCount>& sums) {
-  for (const char step : finish.steps) {
-    ApplyStep(step, lanes.Load(finish.operands + channel), sums);
-    channel += finish.operand_stride;
+HWY_INLINE void ApplySteps(const TileEpilogue& epilogue, int64_t channel,
+                           Lanes lanes, std::array<Vector, kCount>& sums) {
+  for (const char step : epilogue.steps) {
+    ApplyStep(step, lanes.Load(epilogue.operands + channel), sums);
+    channel += epilogue.operand_stride;
   }
 }
 
 // The sum has been through the steps.
 template <typename Lanes>
-HWY_INLINE void StoreFinished(Vector sum, const Finish& finish, float* output,
-                              int64_t element, Lanes lanes) {
-  if (finish.addend != nullptr)
-    sum = hn::Add(sum, lanes.Load(finish.addend + element));
+HWY_INLINE void StoreFinished(Vector sum, const TileEpilogue& epilogue,
+                              float* output, int64_t element, Lanes lanes) {
+  if (epilogue.addend != nullptr)
+    sum = hn::Add(sum, lanes.Load(epilogue.addend + element));
   // On x86 both return their second operand if either is NaN.
-  sum = hn::Min(hn::Set(kTag, finish.high),
-                hn::Max(hn::Set(kTag, finish.low), sum));
+  sum = hn::Min(hn::Set(kTag, epilogue.high),
+                hn::Max(hn::Set(kTag, epilogue.low), sum));
   lanes.Store(sum, output + element);
 }
 

@@ -14,7 +14,7 @@ OpBenchmark Layer(std::string name, std::string op, ContractionMethod method,
   Attrs attrs = {{"activation", "Relu"},
                  {"strides", std::vector<int64_t>{1, 1, 1, 1}},
                  {"padding", "SAME"}};
-  attrs.Set(kMethodAttr, static_cast<int64_t>(method));
+  SetMethod(method, attrs);
   return {std::move(name), std::move(op), std::move(attrs), std::move(inputs)};
 }
 

@@ -1,5 +1,5 @@
-// Chooses among our own convolutions for each shape, and keeps a constant
-// filter packed for each way that was chosen.
+// Picks the tiled convolution for each shape (direct, Winograd or depthwise),
+// and keeps a constant filter packed for each method that it has picked.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_TILED_TILED_CONVOLUTION_H_
 #define STEPSCOPE_RUNTIME_KERNELS_TILED_TILED_CONVOLUTION_H_
@@ -21,22 +21,24 @@ class TiledConvolution {
   // `constant_filter` is null unless every run has that filter. Winograd's
   // method and widened filters mix pixels from outside a window into its sum.
   // With `may_mix_pixels` they are used on the inputs where that does no harm.
+  // The packed filters are kept in `shared`, which must not be null.
   TiledConvolution(const Tensor* constant_filter, bool may_mix_pixels,
-                   std::shared_ptr<SharedWeights> shared = nullptr)
+                   std::shared_ptr<SharedWeights> shared)
       : constant_filter_(constant_filter != nullptr ? *constant_filter
                                                     : Tensor()),
         may_mix_pixels_(may_mix_pixels),
-        shared_(shared != nullptr ? std::move(shared)
-                                  : std::make_shared<SharedWeights>()) {}
+        shared_(std::move(shared)) {}
 
-  // Of images, with one group or one for each input and output channel.
+  // Whether the tiled kernels can run this convolution of images. It must have
+  // one group, or be depthwise with one output for each input channel.
   static bool Takes(const Geometry& geometry);
 
   absl::Status Run(const ConvolutionJob& job,
                    const StepResources& resources) const;
 
  private:
-  // The direct forms go on, by the logarithm of the pixels at once.
+  // The forms in which a filter is kept. kDirect + n is the direct form that
+  // computes 2^n adjacent pixels at once.
   enum Form { kWeighed, kWinograd2, kWinograd4, kDirect, kForms = kDirect + 7 };
 
   struct Kept {
@@ -44,7 +46,7 @@ class TiledConvolution {
     SharedWeights::Shared filter;
   };
 
-  // False if it did nothing, because too few squares are safe.
+  // Returns false, having written nothing, if too few squares are safe.
   absl::StatusOr<bool> TryWinograd(const ConvolutionJob& job, int m,
                                    const StepResources& resources) const;
   absl::StatusOr<Tensor> FilterAs(int form, const ConvolutionJob& job,

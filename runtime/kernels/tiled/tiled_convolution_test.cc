@@ -6,7 +6,6 @@
 #include <random>
 
 #include "gtest/gtest.h"
-#include "runtime/kernels/math/float_loops.h"
 #include "runtime/kernels/math/simd_targets.h"
 #include "runtime/kernels/tiled/channel_windows.h"
 #include "runtime/kernels/tiled/direct_convolution.h"
@@ -94,15 +93,15 @@ class TiledConvolutionTest : public testing::TestWithParam<int64_t> {
                    filter.data[tap * filter.tap_step + i * filter.input_step +
                                channel * filter.output_step];
         });
-    for (int64_t at = channel; const char step : job.finish.steps) {
-      const double operand = job.finish.operands[at];
+    for (int64_t at = channel; const char step : job.epilogue.steps) {
+      const double operand = job.epilogue.operands[at];
       sum = step == '+' ? sum + operand
                         : sum * (step == '*' ? operand : 1 / operand);
-      at += job.finish.operand_stride;
+      at += job.epilogue.operand_stride;
     }
-    if (job.finish.addend != nullptr) sum += job.finish.addend[element];
-    float result = std::clamp<float>(sum, job.finish.low, job.finish.high);
-    job.curve.Apply(&result, 1);
+    if (job.epilogue.addend != nullptr) sum += job.epilogue.addend[element];
+    float result = std::clamp<float>(sum, job.epilogue.low, job.epilogue.high);
+    job.activation.Apply(&result, 1);
     return result;
   }
 
@@ -127,11 +126,14 @@ class TiledConvolutionTest : public testing::TestWithParam<int64_t> {
       job.filter = {filter.data<float>() + (sweep.taps() - 1) * tap, -tap, 1,
                     in.channels};
     constexpr std::array kSteps = {"", "+", "*+", "+*+", "+/+*"};
-    job.finish = {kSteps[Between(0, 4)], operands.data<float>(), out.channels};
-    if (Between(0, 2) == 0) job.finish.addend = job.output;
+    job.epilogue = {kSteps[Between(0, 4)], operands.data<float>(),
+                    out.channels};
+    if (Between(0, 2) == 0) job.epilogue.addend = job.output;
     if (Between(0, 2) == 0)
-      std::tie(job.finish.low, job.finish.high) = std::pair(0.F, 6.F);
-    if (Between(0, 2) == 0) job.curve.unary = BestFloatUnaryLoops().neg;
+      std::tie(job.epilogue.low, job.epilogue.high) = std::pair(0.F, 6.F);
+    if (Between(0, 2) == 0)
+      job.activation = {*ElementFunction::Create(*BindExpression("Neg", {}),
+                                                 DType::kFloat32)};
     std::vector<float> want(size);
     for (int64_t i = 0; i < size; ++i) want[i] = Expected(job, i);
     ASSERT_EQ(convolve(job), absl::OkStatus());
@@ -141,7 +143,8 @@ class TiledConvolutionTest : public testing::TestWithParam<int64_t> {
   absl::Status RunWithConstantFilter(const ConvolutionJob& job) const {
     // The kernel needs it only to tell one filter from another.
     const Tensor identity = Tensor::Scalar(0.F);
-    return TiledConvolution(&identity, /*may_mix_pixels=*/true)
+    return TiledConvolution(&identity, /*may_mix_pixels=*/true,
+                            std::make_shared<SharedWeights>())
         .Run(job, resources_);
   }
 
@@ -226,7 +229,7 @@ class GuardTest : public TiledConvolutionTest {
   // Of the 16 squares of 4 x 4. Also checks each output against its own bound.
   int64_t SafeSquares() {
     ConvolutionJob job = Job();
-    job.finish.addend = job.output;
+    job.epilogue.addend = job.output;
     std::ranges::fill(output_.mutable_values<float>(), 0.F);
     const Tensor weighed = *WeighFilter(job, resources_);
     EXPECT_EQ(RunWithConstantFilter(job), absl::OkStatus());

@@ -40,9 +40,9 @@ HWY_INLINE void FoldChannels(const WindowRun& run, int64_t first,
       }
     }
   }
-  ApplySteps(run.finish, channel, lanes, results);
+  ApplySteps(run.epilogue, channel, lanes, results);
   STEPSCOPE_UNROLLED(p, kPixels)
-  StoreFinished(results[p], run.finish, run.output,
+  StoreFinished(results[p], run.epilogue, run.output,
                 (first + p) * run.channels + channel, lanes);
 }
 
@@ -74,13 +74,13 @@ void Fold(const WindowRun& run) {
 
 // The operands of the steps that FitsThrees accepts. Each may be null.
 struct StepOperands {
-  explicit StepOperands(const Finish& finish) {
-    std::string_view steps = finish.steps;
-    const float* next = finish.operands;
+  explicit StepOperands(const TileEpilogue& epilogue) {
+    std::string_view steps = epilogue.steps;
+    const float* next = epilogue.operands;
     const auto take = [&](char step) -> const float* {
       if (!steps.starts_with(step)) return nullptr;
       steps.remove_prefix(1);
-      return std::exchange(next, next + finish.operand_stride);
+      return std::exchange(next, next + epilogue.operand_stride);
     };
     bias = take('+');
     scale = take('*');
@@ -149,7 +149,7 @@ HWY_INLINE void SlideChannels(const WindowRun& run, Border border,
     advance();
     Vector sum = plus(continued, 2);
     if (kHasBias) sum = hn::Add(sum, bias);
-    StoreFinished(hn::Add(hn::Mul(sum, scale), shift), run.finish, run.output,
+    StoreFinished(hn::Add(hn::Mul(sum, scale), shift), run.epilogue, run.output,
                   pixel * run.channels + channel, lanes);
     if (kStride == 1) continued = plus(begun, 1);
     begun = plus(zero, 0);
@@ -174,7 +174,7 @@ constexpr std::array kSlides = {Slide<1, 1, kHasBias>, Slide<2, 1, kHasBias>,
                                 Slide<2, 2, kHasBias>, Slide<3, 2, kHasBias>};
 
 void SumThrees(const WindowRun& run, Border border) {
-  const StepOperands operands(run.finish);
+  const StepOperands operands(run.epilogue);
   const auto& slides =
       operands.bias != nullptr ? kSlides<true> : kSlides<false>;
   slides[(run.pixel_step == run.channels ? 0 : 3) + run.tap_rows - 1](

@@ -105,10 +105,10 @@ class Worker {
     const int64_t column = panels_.FirstColumn(panel);
     const int64_t columns = panels_.Columns(panel);
     loops_.to_pixels(points, sum_stride_, columns, pixels.data(),
-                     job_.output + column, job_.finish.At(column, column));
-    for (int i = 0; job_.curve.exists() && i < m_ * m_; ++i) {
+                     job_.output + column, job_.epilogue.At(column, column));
+    for (int i = 0; job_.activation.exists() && i < m_ * m_; ++i) {
       if (pixels[i] >= 0)
-        job_.curve.Apply(job_.output + pixels[i] + column, columns);
+        job_.activation.Apply(job_.output + pixels[i] + column, columns);
     }
   }
 

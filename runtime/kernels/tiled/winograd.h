@@ -1,5 +1,5 @@
 // 3x3 convolutions with fewer multiplications. Squares of m x m output pixels
-// take (m + 2)^2 matrix products in place of 9 m^2.
+// take (m + 2)^2 matmuls in place of 9 m^2.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_TILED_WINOGRAD_H_
 #define STEPSCOPE_RUNTIME_KERNELS_TILED_WINOGRAD_H_
@@ -8,7 +8,7 @@
 
 namespace stepscope {
 
-// The m that should be fastest, or 0 if the direct way is.
+// Returns the m that should be fastest, or 0 if the direct convolution should.
 int WinogradSquare(const Geometry& geometry);
 
 absl::StatusOr<Tensor> PackWinogradFilter(const ConvolutionJob& job, int m,

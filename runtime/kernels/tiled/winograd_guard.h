@@ -12,7 +12,7 @@
 //
 // Values are weighted by the size of their channel's weights, so the scale of a
 // channel does not matter. A patch of zeros gives zeros, and is always safe.
-// One that has a NaN or an infinity, or could overflow, never is.
+// A patch that has a NaN or an infinity, or could overflow, is never safe.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_TILED_WINOGRAD_GUARD_H_
 #define STEPSCOPE_RUNTIME_KERNELS_TILED_WINOGRAD_GUARD_H_
@@ -21,13 +21,14 @@
 
 namespace stepscope {
 
-// What SortSquares needs to know of the filter, in a form of its own.
+// Summarises the sizes of the filter's weights, for the two functions below.
 absl::StatusOr<Tensor> WeighFilter(const ConvolutionJob& job,
                                    const StepResources& resources);
 
-// Whether any input could be safe. None is if most weights are far smaller than
-// the rest. Nor if all are multiples of 1/256: such a filter counts or
-// compares, which the direct way does exactly.
+// Whether any input could be safe with this filter. No input is safe if most
+// weights are far smaller than the rest, or if all are multiples of 1/256. A
+// filter of such round numbers counts or compares, and only the direct
+// convolution does that exactly.
 bool SuitsWinograd(const Tensor& weighed_filter);
 
 // Both are int64 vectors.

@@ -126,7 +126,7 @@ void ToPoints(const float* const* square, int64_t channels, float* points,
 template <typename F, typename Lanes>
 HWY_INLINE void ToPixelsAt(const float* points, int64_t stride, int64_t channel,
                            const int64_t* pixels, float* output,
-                           const Finish& finish, Lanes lanes) {
+                           const TileEpilogue& epilogue, Lanes lanes) {
   std::array<Line<F::kPixels>, F::kPoints> rows;
   Line<F::kPoints> line;
   STEPSCOPE_UNROLLED(y, F::kPoints) {
@@ -137,24 +137,24 @@ HWY_INLINE void ToPixelsAt(const float* points, int64_t stride, int64_t channel,
   STEPSCOPE_UNROLLED(x, F::kPixels) {
     STEPSCOPE_UNROLLED(y, F::kPoints) line[y] = rows[y][x];
     Line<F::kPixels> column = F::Result(line);
-    ApplySteps(finish, channel, lanes, column);
+    ApplySteps(epilogue, channel, lanes, column);
     STEPSCOPE_UNROLLED(y, F::kPixels) {
       if (const int64_t pixel = pixels[y * F::kPixels + x]; pixel >= 0)
-        StoreFinished(column[y], finish, output, pixel + channel, lanes);
+        StoreFinished(column[y], epilogue, output, pixel + channel, lanes);
     }
   }
 }
 
 template <typename F>
 void ToPixels(const float* points, int64_t stride, int64_t channels,
-              const int64_t* pixels, float* output, const Finish& given) {
+              const int64_t* pixels, float* output, const TileEpilogue& given) {
   // A copy, which the stores cannot change.
-  const Finish finish = given;
+  const TileEpilogue epilogue = given;
   int64_t channel = 0;
   for (; channel + kLanes <= channels; channel += kLanes)
-    ToPixelsAt<F>(points, stride, channel, pixels, output, finish, Whole());
+    ToPixelsAt<F>(points, stride, channel, pixels, output, epilogue, Whole());
   if (channel < channels)
-    ToPixelsAt<F>(points, stride, channel, pixels, output, finish,
+    ToPixelsAt<F>(points, stride, channel, pixels, output, epilogue,
                   Partial{channels - channel});
 }
 

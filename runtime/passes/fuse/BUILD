@@ -27,7 +27,7 @@ cc_library(
     ],
     hdrs = ["fuse_contractions.h"],
     deps = [
-        "//runtime/ops:channel_steps",
+        "//runtime/ops:contraction",
         "//runtime/ops:op_traits",
         "//runtime/passes:pass_options",
         "//runtime/passes/ir:op_names",

@@ -6,7 +6,7 @@
 namespace stepscope {
 namespace {
 
-// The weights as a matrix, if the product sums over the last axes of its input
+// The weights as a matrix, if the node sums over the last axes of its input
 // and puts the weights' other axes in their place.
 std::optional<Tensor> WeightsMatrix(const MatMulLabels& labels,
                                     const Tensor& weights,
@@ -58,7 +58,7 @@ void FlattenMatMuls(absl::Span<const Device> devices,
     StepNode& node = graph.nodes[id];
     node.op = FindOp("MatMul");
     node.attrs =
-        node.op->schema.Bind({}, {DType::kFloat32, DType::kFloat32})->attrs;
+        node.op->schema.Bind({}, {matrix->dtype(), matrix->dtype()})->attrs;
     node.inputs = inputs;
     node.outputs[0].shape = {rows, matrix->dim(1)};
     node.notes.emplace_back("flattened: it runs as one MatMul");

@@ -1,6 +1,7 @@
-// Turns an Einsum or a batched product with constant weights into one MatMul
+// Turns an Einsum or a batched matmul with constant weights into one MatMul
 // between two reshapes, so that its weights are packed once and the nodes after
-// it can be fused. Only on the CPU, and where the shapes are known.
+// it can be fused. It acts only on the CPU, and only where the shapes are
+// known.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_FUSE_FLATTEN_MATMULS_H_
 #define STEPSCOPE_RUNTIME_PASSES_FUSE_FLATTEN_MATMULS_H_

@@ -142,7 +142,9 @@ void FuseAttention(absl::Span<const Device> devices, StepGraph& graph) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     const std::optional<MatMulLabels> labels =
         MatMulLabels::Of(graph, graph.nodes[id]);
-    if (!labels || devices[graph.nodes[id].placement.device].is_gpu()) continue;
+    if (!labels || graph.TypeOf({id, 0}).dtype != DType::kFloat32 ||
+        devices[graph.nodes[id].placement.device].is_gpu())
+      continue;
     if (uses.empty()) uses = graph.CountUses();
     for (const int side : {0, 1}) {
       if (Matcher matcher(graph, uses, id); matcher.Match(*labels, side)) {

@@ -4,15 +4,31 @@
 #include <cmath>
 #include <optional>
 
-#include "runtime/ops/channel_steps.h"
+#include "runtime/ops/contraction.h"
+#include "runtime/ops/op_traits.h"
 #include "runtime/passes/fuse/read_channel_steps.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
 
-bool IsActivation(const StepNode& node) {
-  return node.Is("Relu") || node.Is("Relu6") || node.Is("LeakyRelu") ||
-         node.Is("Elu") || node.Is("Tanh") || node.Is("Sigmoid");
+bool CanBeActivation(const StepNode& node) {
+  const ScalarExpression* expression = node.op->expression;
+  return expression != nullptr && expression->is_fusible() &&
+         expression->num_inputs() == 1 &&
+         expression->CpuLoops(ComputeType(node.outputs[0].dtype)).by_form[0] !=
+             nullptr;
+}
+
+bool IsFinite(const Tensor& tensor) {
+  return VisitDType(kFloatTypes, tensor.dtype(),
+                    [&]<typename T>() -> absl::StatusOr<bool> {
+                      return std::ranges::all_of(
+                          tensor.values<T>(), [](T value) {
+                            return std::isfinite(static_cast<double>(value));
+                          });
+                    })
+      .value_or(false);
 }
 
 // A contraction and the nodes that it absorbs.
@@ -91,13 +107,12 @@ class Fuser {
 
   // The number of output channels, or nothing if the node cannot head a chain.
   std::optional<int64_t> ChannelsOf(StepNode& node) const {
-    const bool is_matmul = node.Is("MatMul");
-    if (!is_matmul && !node.Is("Conv2D") && !node.Is("DepthwiseConv2dNative"))
-      return std::nullopt;
+    if (!node.Has(op_traits::kTakesEpilogue)) return std::nullopt;
     const TensorType& output = node.outputs[0];
-    if (output.dtype != DType::kFloat32) {
-      node.notes.emplace_back("nothing fused: it is not float32");
-    } else if (!is_matmul && node.attrs.String("data_format") != "NHWC") {
+    if (!kFloatTypes.Contains(output.dtype)) {
+      node.notes.emplace_back("nothing fused: its type is not a float");
+    } else if (!node.Has(op_traits::kMatMul) &&
+               node.attrs.String("data_format") != "NHWC") {
       node.notes.emplace_back(
           "nothing fused: its channels are not the last axis");
     } else if (graph_.ConstantOf(node.inputs[1]) == nullptr) {
@@ -140,7 +155,7 @@ class Fuser {
 
   bool MayPass(const Chain& chain, const StepNode& node) const {
     const int64_t size = graph_.TypeOf(chain.output()).shape.num_elements();
-    return !chain.reshape && node.Is("Reshape") &&
+    return !chain.reshape && node.Is(op_names::kReshape) &&
            graph_.ConstantOf(node.inputs[1]) != nullptr && size > 0 &&
            node.outputs[0].shape.num_elements() == size;
   }
@@ -162,13 +177,13 @@ class Fuser {
       const std::optional<ChannelSteps> more =
           ReadChannelSteps(graph_, *next, chain.output(), *channels);
       if (!more ||
-          chain.steps.steps.size() + more->steps.size() > kMaxChannelSteps ||
+          chain.steps.steps.size() + more->steps.size() > Epilogue::kMaxSteps ||
           (more->steps != "+" && !options_.fold_scales))
         break;
       chain.steps.Append(*more);
       AbsorbNext(chain);
     }
-    if (next != nullptr && (next->Is("Add") || next->Is("AddV2"))) {
+    if (next != nullptr && next->Has(op_traits::kAddition)) {
       const Endpoint addend =
           next->inputs[next->inputs[0] == chain.output() ? 1 : 0];
       // The kernel copes if they turn out to differ after all.
@@ -181,7 +196,7 @@ class Fuser {
         next = Next(chain);
       }
     }
-    if (next != nullptr && IsActivation(*next)) {
+    if (next != nullptr && CanBeActivation(*next)) {
       AbsorbNext(chain);
       chain.activation = chain.members.back();
       return chain;
@@ -196,11 +211,11 @@ class Fuser {
   // A Pad before a convolution that adds less than one window to each side of
   // the height and the width, and nothing elsewhere.
   std::optional<NodeId> FoldablePad(const StepNode& conv) const {
-    if (!options_.fold_pads || conv.Is("MatMul") ||
+    if (!options_.fold_pads || conv.Has(op_traits::kMatMul) ||
         conv.attrs.String("padding") != "VALID")
       return std::nullopt;
     const StepNode& pad = graph_.nodes[conv.inputs[0].node];
-    if (!pad.Is("Pad") || !pad.control_inputs.empty() ||
+    if (!pad.Is(op_names::kPad) || !pad.control_inputs.empty() ||
         pad.placement.device != conv.placement.device)
       return std::nullopt;
     const Tensor* paddings = graph_.ConstantOf(pad.inputs[1]);
@@ -215,26 +230,24 @@ class Fuser {
         return std::nullopt;
     }
     // A kernel may skip its padding, where a zero times these would be NaN.
-    if (!std::ranges::all_of(
-            graph_.ConstantOf(conv.inputs[1])->values<float>(),
-            [](float weight) { return std::isfinite(weight); }))
-      return std::nullopt;
+    if (!IsFinite(*graph_.ConstantOf(conv.inputs[1]))) return std::nullopt;
     return conv.inputs[0].node;
   }
 
   absl::Status Rewrite(const Chain& chain) {
-    const auto& [steps, values] = chain.steps;
+    const std::string& steps = chain.steps.steps;
+    const DType dtype = graph_.TypeOf({chain.head, 0}).dtype;
     const Endpoint operands = graph_.AddConstant(
         chain.head,
         steps.empty() || steps == "+" ? "bias" : "channel_constants",
-        Tensor::Vector(values));
+        chain.steps.OperandsAs(ComputeType(dtype)));
     std::optional<Endpoint> addend = chain.addend;
     if (addend && chain.reshape)
       addend = graph_.AddReshape(chain.head, "addend", *addend,
                                  graph_.TypeOf({chain.head, 0}).shape);
     StepNode& node = graph_.nodes[chain.head];
     node.inputs.push_back(operands);
-    node.attrs.Set("steps", steps);
+
     std::vector<NodeId> absorbed = chain.members;
     if (chain.pad) {
       const StepNode& pad = graph_.nodes[*chain.pad];
@@ -246,17 +259,19 @@ class Fuser {
       absorbed.insert(absorbed.begin(), *chain.pad);
     }
     if (addend) node.inputs.push_back(*addend);
+    Epilogue epilogue = {steps, chain.steps.unrounded_steps};
+    std::string_view activation_op;
     if (chain.activation) {
       const StepNode& activation = graph_.nodes[*chain.activation];
-      node.attrs.Set("activation", activation.shown_op);
-      if (activation.Is("LeakyRelu"))
-        node.attrs.Set("alpha", activation.attrs.Float("alpha"));
+      epilogue.activation = activation.op->expression->Bind(activation.attrs);
+      activation_op = activation.op->name;
     }
+    epilogue.WriteTo(node.attrs, activation_op);
+    node.attrs.Set("Tout", dtype);
     node.op = FindOp(absl::StrCat("_", node.op->name, "WithEpilogue"));
-    ASSIGN_OR_RETURN(
-        BoundNode bound,
-        node.op->schema.Bind(node.attrs, std::vector<DType>(node.inputs.size(),
-                                                            DType::kFloat32)));
+    std::vector<DType> types(node.inputs.size(), dtype);
+    types[Epilogue::kOperandsInput] = ComputeType(dtype);
+    ASSIGN_OR_RETURN(BoundNode bound, node.op->schema.Bind(node.attrs, types));
     node.attrs = std::move(bound.attrs);
     if (!chain.reshape)
       node.outputs[0].shape = graph_.TypeOf(chain.output()).shape;

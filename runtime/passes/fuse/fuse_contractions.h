@@ -1,11 +1,12 @@
-// Moves the work around a float32 convolution or matrix product into it, which
-// saves a pass over the tensor for each node absorbed:
+// Moves the work around a convolution or a matmul, in any float type, into it,
+// which saves a pass over the tensor for each node absorbed:
 //
 //   [Pad] -> contraction -> [scales and shifts] -> [residual sum] ->
 //   [activation]
 //
-// The kernel does the same arithmetic in the same order, while its sums are in
-// registers. No constants are merged, with each other or with the weights.
+// The kernel does the same arithmetic in the same order, and rounds where the
+// nodes would. No constants are merged, with each other or with the weights.
+// The activation is any element-wise op that has one input and an expression.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_FUSE_FUSE_CONTRACTIONS_H_
 #define STEPSCOPE_RUNTIME_PASSES_FUSE_FUSE_CONTRACTIONS_H_

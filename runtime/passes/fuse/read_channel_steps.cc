@@ -5,30 +5,38 @@
 #include <cmath>
 #include <functional>
 
+#include "runtime/ops/contraction.h"
 #include "runtime/ops/op_traits.h"
 #include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
 
-using PerChannel = std::vector<float>;
+using PerChannel = std::vector<double>;
 
 // A constant that broadcasts to one value for each channel.
 std::optional<PerChannel> ReadPerChannel(const Tensor* constant, const Shape& x,
                                          int64_t channels) {
-  if (constant == nullptr || constant->dtype() != DType::kFloat32 ||
-      constant->rank() > x.rank())
+  if (constant == nullptr || constant->rank() > x.rank() ||
+      (constant->num_elements() != 1 && constant->num_elements() != channels))
     return std::nullopt;
-  const absl::Span<const float> values = constant->values<float>();
+  PerChannel values;
+  const absl::Status read =
+      VisitDType(kFloatTypes, constant->dtype(), [&]<typename T>() {
+        for (const T value : constant->values<T>())
+          values.push_back(static_cast<double>(value));
+        return absl::OkStatus();
+      });
+  if (!read.ok()) return std::nullopt;
   if (values.size() == 1) return PerChannel(channels, values[0]);
-  if (std::ssize(values) != channels) return std::nullopt;
+
   // The channels may have been reshaped into several axes.
   for (int64_t back = 1, left = channels; left > 1; ++back) {
     const int64_t size = constant->shape().dims().end()[-back];
     if (size != x.dims().end()[-back]) return std::nullopt;
     left /= size;
   }
-  return PerChannel(values.begin(), values.end());
+  return values;
 }
 
 // A constant that is exactly a vector over the channels.
@@ -46,7 +54,11 @@ PerChannel Negated(PerChannel values) {
 std::optional<ChannelSteps> OfBatchNorm(const StepGraph& graph,
                                         const StepNode& node,
                                         int64_t channels) {
-  if (node.attrs.Bool("is_training")) return std::nullopt;
+  // The op computes in float32, and refuses float64 and other statistics.
+  if (node.attrs.Bool("is_training") ||
+      ComputeType(node.outputs[0].dtype) != DType::kFloat32 ||
+      graph.TypeOf(node.inputs[1]).dtype != DType::kFloat32)
+    return std::nullopt;
   std::array<PerChannel, 4> parameters;
   for (size_t i = 0; i < parameters.size(); ++i) {
     std::optional<PerChannel> values =
@@ -58,18 +70,26 @@ std::optional<ChannelSteps> OfBatchNorm(const StepGraph& graph,
   const float epsilon = node.attrs.Float("epsilon");
   PerChannel factors(channels);
   for (int64_t c = 0; c < channels; ++c)
-    factors[c] = gamma[c] / std::sqrt(variance[c] + epsilon);
+    factors[c] = static_cast<float>(gamma[c]) /
+                 std::sqrt(static_cast<float>(variance[c]) + epsilon);
   ChannelSteps steps = {"+", Negated(mean)};
   steps.Append({"*", factors});
   steps.Append({"+", beta});
+  steps.unrounded_steps = 0b011;
   return steps;
 }
 
 }  // namespace
 
 void ChannelSteps::Append(const ChannelSteps& more) {
+  unrounded_steps |= more.unrounded_steps << steps.size();
   steps += more.steps;
   operands.insert(operands.end(), more.operands.begin(), more.operands.end());
+}
+
+Tensor ChannelSteps::OperandsAs(DType sum_type) const {
+  if (sum_type == DType::kFloat64) return Tensor::Vector(operands);
+  return Tensor::Vector(std::vector<float>(operands.begin(), operands.end()));
 }
 
 std::optional<ChannelSteps> ReadChannelSteps(const StepGraph& graph,

@@ -13,17 +13,21 @@
 
 namespace stepscope {
 
-// As ops/channel_steps.h describes them.
+// The fields mean what they do in the Epilogue of ops/contraction.h.
 struct ChannelSteps {
-  std::string steps;
-  std::vector<float> operands;
-
   void Append(const ChannelSteps& more);
+
+  // `sum_type` is float32 or float64, and holds each operand exactly.
+  Tensor OperandsAs(DType sum_type) const;
+
+  std::string steps;
+  std::vector<double> operands;
+  uint32_t unrounded_steps = 0;
 };
 
-// What `node` does to `x`, a float32 tensor of known rank with `channels` on
-// its last axes, if it is such steps and keeps the shape. They round as the
-// node does.
+// Returns the steps that `node` applies to `x`, or nothing if the node does
+// something else or changes the shape. `x` is a float tensor of known rank
+// whose last axes hold `channels` elements. The steps round as the node does.
 std::optional<ChannelSteps> ReadChannelSteps(const StepGraph& graph,
                                              const StepNode& node, Endpoint x,
                                              int64_t channels);

@@ -74,6 +74,7 @@ cc_library(
     hdrs = ["matmul_labels.h"],
     deps = [
         ":step_graph",
+        "//runtime/ops:contraction",
         "//runtime/ops:einsum_equation",
         "//runtime/ops:op_traits",
         "//runtime/passes/ir:op_names",

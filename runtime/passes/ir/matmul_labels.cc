@@ -1,5 +1,6 @@
 #include "runtime/passes/ir/matmul_labels.h"
 
+#include "runtime/ops/contraction.h"
 #include "runtime/ops/einsum_equation.h"
 #include "runtime/ops/op_traits.h"
 #include "runtime/passes/ir/op_names.h"
@@ -9,8 +10,9 @@ namespace {
 
 std::string EquationOf(const StepNode& node) {
   if (node.Is(op_names::kEinsum)) return node.attrs.String("equation");
-  return absl::StrCat(node.attrs.Bool("adj_x") ? "...ki" : "...ik", ",",
-                      node.attrs.Bool("adj_y") ? "...jk" : "...kj", "->...ij");
+  const Transposes transposes = Transposes::Of(node.attrs);
+  return absl::StrCat(transposes.input ? "...ki" : "...ik", ",",
+                      transposes.weights ? "...jk" : "...kj", "->...ij");
 }
 
 }  // namespace
@@ -18,7 +20,7 @@ std::string EquationOf(const StepNode& node) {
 std::optional<MatMulLabels> MatMulLabels::Of(const StepGraph& graph,
                                              const StepNode& node) {
   if (!(node.Is(op_names::kEinsum) || node.Has(op_traits::kBatchMatMul)) ||
-      node.inputs.size() != 2 || node.outputs[0].dtype != DType::kFloat32 ||
+      node.inputs.size() != 2 || !kFloatTypes.Contains(node.outputs[0].dtype) ||
       node.outputs[0].shape.num_elements() <= 0)
     return std::nullopt;
   const absl::StatusOr<EinsumEquation> equation =

@@ -1,4 +1,5 @@
-// An Einsum or a batched matrix product, as a label for each axis.
+// Describes an Einsum or a batched matmul by a label for each axis, as in
+// "bik,bkj->bij".
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_IR_MATMUL_LABELS_H_
 #define STEPSCOPE_RUNTIME_PASSES_IR_MATMUL_LABELS_H_
@@ -10,8 +11,9 @@
 namespace stepscope {
 
 struct MatMulLabels {
-  // Nothing unless the node is such a product in float32, all its shapes are
-  // known and not empty, and no tensor has a label twice or broadcasts one.
+  // Returns nothing unless the node is an Einsum or a batched matmul of two
+  // float tensors, all its shapes are known and not empty, and no tensor
+  // repeats or broadcasts a label.
   static std::optional<MatMulLabels> Of(const StepGraph& graph,
                                         const StepNode& node);
 

@@ -12,7 +12,8 @@ cc_library(
     hdrs = ["choose_methods.h"],
     deps = [
         "//runtime/devices:device",
-        "//runtime/ops:contraction_method",
+        "//runtime/ops:contraction",
+        "//runtime/ops:op_traits",
         "//runtime/passes:pass_options",
         "//runtime/passes/ir:step_graph",
     ],

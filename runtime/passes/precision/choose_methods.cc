@@ -1,27 +1,18 @@
 #include "runtime/passes/precision/choose_methods.h"
 
-#include "runtime/ops/contraction_method.h"
+#include "runtime/ops/contraction.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
 
-bool IsMatMul(const StepNode& node) {
-  return node.Is("MatMul") || node.Is("_MatMulWithEpilogue");
-}
-
-bool IsConvolution(const StepNode& node) {
-  return node.Is("Conv2D") || node.Is("_Conv2DWithEpilogue");
-}
-
 bool CanBeTiled(const StepGraph& graph, const StepNode& node) {
-  // Packing the weights in every step would cost as much as a thin product.
-  if (IsMatMul(node))
+  if (!node.Has(op_traits::kHasTiledKernel)) return false;
+  // Packing the weights in every step would cost as much as a thin matmul.
+  if (node.Has(op_traits::kMatMul))
     return graph.ConstantOf(node.inputs[1]) != nullptr &&
-           !node.attrs.Bool("transpose_a");
-  return (IsConvolution(node) || node.Is("DepthwiseConv2dNative") ||
-          node.Is("_DepthwiseConv2dNativeWithEpilogue") ||
-          node.Is("Conv2DBackpropInput") || node.Is("MaxPool")) &&
-         node.attrs.String("data_format") == "NHWC";
+           !Transposes::Of(node.attrs).input;
+  return node.attrs.String("data_format") == "NHWC";
 }
 
 }  // namespace
@@ -32,17 +23,15 @@ void ChooseMethods(const PassOptions& options, absl::Span<const Device> devices,
     if (node.outputs.size() != 1 || node.outputs[0].dtype != DType::kFloat32 ||
         devices[node.placement.device].is_gpu())
       continue;
-    const auto choose = [&](ContractionMethod method) {
-      node.attrs.Set(kMethodAttr, static_cast<int64_t>(method));
-    };
     if (options.bfloat16_matmuls &&
-        (IsMatMul(node) || IsConvolution(node) || node.Is("BatchMatMul") ||
-         node.Is("BatchMatMulV2"))) {
-      choose(ContractionMethod::kBFloat16);
+        node.Has(op_traits::kMatMul | op_traits::kBatchMatMul |
+                 op_traits::kConvolution)) {
+      ContractionDescriptor::SetOperandType(DType::kBFloat16, node.attrs);
       node.notes.emplace_back("its operands are rounded to bfloat16");
     } else if (options.tiled_kernels && CanBeTiled(graph, node)) {
-      choose(options.winograd ? ContractionMethod::kTiledOrTransformed
-                              : ContractionMethod::kTiled);
+      SetMethod(options.winograd ? ContractionMethod::kTiledOrTransformed
+                                 : ContractionMethod::kTiled,
+                node.attrs);
     }
   }
 }

@@ -1,5 +1,6 @@
-// Decides which of the CPU's float32 convolutions, matrix products and poolings
-// run on our own kernels, and which on oneDNN.
+// Decides which of the CPU's float32 convolutions, matmuls and max poolings run
+// on the tiled kernels. The others stay on oneDNN, with bfloat16 operands if
+// the options ask for them.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_PRECISION_CHOOSE_METHODS_H_
 #define STEPSCOPE_RUNTIME_PASSES_PRECISION_CHOOSE_METHODS_H_
