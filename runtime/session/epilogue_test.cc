@@ -63,11 +63,11 @@ class EpilogueTest
 
   // Runs the graph. One kernel must compute `nodes`, and give the very bits
   // that they give when each has a kernel of its own.
-  Tensor RunFused(std::string_view nodes) {
+  Tensor RunFused(std::string_view nodes, std::string_view kernel = "sums") {
     const auto session = Open(graph_);
     const Traced traced = Trace(*session, x_);
-    EXPECT_EQ(absl::StrJoin(traced.Node("sums").fused_nodes(), " "), nodes);
-    EXPECT_THAT(traced.Node("sums").device(), testing::EndsWith(device_));
+    EXPECT_EQ(absl::StrJoin(traced.Node(kernel).fused_nodes(), " "), nodes);
+    EXPECT_THAT(traced.Node(kernel).device(), testing::EndsWith(device_));
     Tensor fused = Compute(*session, x_).value();
     const auto unfused =
         Open(graph_, {"graph_options.rewrite_options.remapping=OFF",
@@ -86,7 +86,7 @@ class EpilogueTest
   }
 
   const DType dtype_ = std::get<0>(GetParam());
-  const std::string device_ = std::get<1>(GetParam());
+  std::string device_ = std::get<1>(GetParam());
   Graph graph_;
   Tensor x_;
   Tensor w_;
@@ -138,6 +138,20 @@ TEST_P(EpilogueTest, EachStepRoundsAsItsNodeDoes) {
     Add("y", "Celu", {"residual"});
     RunFused("sums scaled shifted divided residual y");
   }
+}
+
+TEST_P(EpilogueTest, APadFusesIntoAConvolution) {
+  Start("Conv2D");
+  AddConstant(graph_, "amounts",
+              Tensor::Of<int32_t>({4, 2}, {0, 0, 1, 0, 0, 1, 0, 0}));
+  AddConstant(graph_, "filter", Sixteenths({2, 2, kDepth, kChannels}, 3));
+  // Pad has no GPU kernel for float64.
+  if (dtype_ == DType::kFloat64) device_ = "/device:CPU:0";
+  Add("pad", "Pad", {"x", "amounts"});
+  Add("padded_sums", "Conv2D", {"pad", "filter"},
+      {{"strides", Ints{1, 1, 1, 1}}, {"padding", "VALID"}});
+  Add("y", "Celu", {"padded_sums"});
+  RunFused("pad padded_sums y", "padded_sums");
 }
 
 // In float16, 65,504 * 2 is infinite, and halving it must not bring it back.

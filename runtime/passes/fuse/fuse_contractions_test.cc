@@ -79,5 +79,23 @@ TEST(FuseContractions, AbsorbsOnlyScalesOfWholeChannels) {
   }
 }
 
+TEST(FuseContractions, AnEinsumIsFlattenedAndFusedInEveryFloatType) {
+  for (const DType dtype :
+       {DType::kFloat16, DType::kBFloat16, DType::kFloat32, DType::kFloat64}) {
+    Graph graph;
+    AddNode(graph, "x", "Placeholder", {},
+            {{"dtype", dtype}, {"shape", Shape{20, 3, 40}}});
+    AddConstant(graph, "w",
+                RunOp("Cast", {{"DstT", dtype}}, {RandomFloats({40, 50}, 1)})
+                    .value()[0]);
+    AddNode(graph, "dense", "Einsum", {"x", "w"},
+            {{"equation", "abc,cd->abd"}});
+    AddNode(graph, "y", "Softsign", {"dense"});
+    EXPECT_EQ(Kernels(Fuse(graph, {{"x"}, {"y"}})),
+              "dense/_rows dense+y dense/_result")
+        << DTypeName(dtype);
+  }
+}
+
 }  // namespace
 }  // namespace stepscope
