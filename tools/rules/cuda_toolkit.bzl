@@ -11,11 +11,11 @@ ALL_CODE = [_PTX] + ["-gencode=arch=compute_%d,code=sm_%d" % (each, each) for ea
 # denormals for zero, as a step on the CPU does.
 NVCC_FLAGS = ["-std=c++20", "-O3", "-DNDEBUG", "--expt-relaxed-constexpr", "-ftz=true", "-Werror=all-warnings", "-Xcompiler=-fPIC"]
 
-_VERDICT = """
+_WHY_NOT = """
 #include <string_view>
 
 // Empty if the build has the plug-in.
-inline constexpr std::string_view kWhyNoCudaPlugin = R"verdict(%s)verdict";
+inline constexpr std::string_view kWhyNoCudaPlugin = R"reason(%s)reason";
 """
 
 _BUILD = """
@@ -30,7 +30,7 @@ constraint_value(name = "missing", constraint_setting = ":toolkit")
 
 config_setting(name = "all_architectures", define_values = {"gpus": "all"})
 
-cc_library(name = "verdict", hdrs = ["verdict/cuda_verdict.h"], includes = ["verdict"])
+cc_library(name = "availability", hdrs = ["availability/cuda_availability.h"], includes = ["availability"])
 
 cc_library(name = "runtime", hdrs = glob(["include/**"], allow_empty = True), includes = ["include"], linkopts = %r)
 
@@ -79,7 +79,7 @@ def _cuda_repository(ctx):
         linkopts += ["-lcudart_static", "-ldl", "-lrt", "-pthread"]
     ctx.file("nvcc", '#!/bin/sh\nexec "%s/bin/nvcc" -ccbin "%s" "$@"\n' % (root, compiler))
     ctx.file("BUILD", _BUILD % linkopts)
-    ctx.file("verdict/cuda_verdict.h", _VERDICT % why_not)
+    ctx.file("availability/cuda_availability.h", _WHY_NOT % why_not)
     definitions = "NEEDS_CUDA = %r\n" % ([] if found else ["@cuda//:missing"])
 
     # Each new Bazel server prints this. A machine with no toolkit at all needs no notice.

@@ -72,7 +72,7 @@ cc_library(
     name = "installed_gpus",
     srcs = ["installed_gpus.cc"],
     hdrs = ["installed_gpus.h"],
-    implementation_deps = ["@cuda//:verdict"],
+    implementation_deps = ["@cuda//:availability"],
     linkopts = ["-ldl"],
     deps = [":pool_allocator"],
 )

@@ -7,7 +7,7 @@
 
 #include "absl/base/no_destructor.h"
 #include "absl/strings/str_join.h"
-#include "cuda_verdict.h"
+#include "cuda_availability.h"
 #include "runtime/core/machine.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/devices/gpu/best_fit_pool.h"
