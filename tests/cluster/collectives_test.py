@@ -7,7 +7,7 @@ import pytest
 import tensorflow.compat.v1 as tf
 from tensorflow.python.ops import collective_ops as ops
 
-from tests.conformance.graph_level import assert_covers
+from tests.conformance.graph_level import TracingSession, assert_covers, listed_ops
 from tests.harness.cluster import OURS, STOCK, Cluster
 from tests.harness.daemon import Daemon
 
@@ -64,9 +64,8 @@ def group(devices):
 
 @pytest.fixture(scope="module")
 def expected():
-    with tf.Graph().as_default() as graph:
+    with tf.Graph().as_default():
         members = group(LOCAL)
-        assert_covers(__file__, [graph.as_graph_def()])
         with tf.Session(config=tf.ConfigProto(device_count={"CPU": 3})) as session:
             return session.run(members)
 
@@ -88,6 +87,9 @@ def test_among_local_devices(expected):
         members = group(LOCAL)
         for _ in range(3):
             assert_near(s.run(members), expected)
+        tracing = TracingSession(s, listed_ops(__file__))
+        assert_near(tracing.run(members), expected)
+    assert_covers(__file__, tracing.ran)
 
 
 def test_among_the_tasks_of_one_step(cluster, expected):

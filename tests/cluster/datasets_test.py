@@ -8,7 +8,12 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.conformance.graph_level import assert_covers
+from tests.conformance.graph_level import (
+    TracingSession,
+    assert_covers,
+    listed_ops,
+    unoptimised,
+)
 
 pytestmark = pytest.mark.usefixtures("connected")
 
@@ -130,11 +135,27 @@ def test_faults_are_errors():
         assert asked(Dataset.range(4, 9))[0][0].numpy() == 4
 
 
-def test_every_op_is_covered():
-    functions = [
-        *(tf.function(each).get_concrete_function() for each in PIPELINES.values()),
-        summed.get_concrete_function(),
-        asked.get_concrete_function(tf.data.DatasetSpec(tf.TensorSpec([], tf.int64))),
-    ]
-    graphs = [session_graph()[0], *(function.graph for function in functions)]
-    assert_covers(__file__, [graph.as_graph_def() for graph in graphs])
+@tf.function
+def total_of(pipeline):
+    """Depends on the order of the elements too."""
+    total = 0.0
+    for element in iter(pipeline()):
+        numbers = tf.cast(tf.nest.flatten(element)[0], tf.float32)
+        total = 2 * total + tf.reduce_sum(numbers)
+    return total
+
+
+def test_every_op_runs(connected):
+    graph, start, batch = session_graph()
+    with graph.as_default():
+        totals = [total_of(pipeline) for pipeline in PIPELINES.values()]
+        answers = tf.function(lambda: asked(with_options()))()
+    steps = [start, batch, totals, answers]
+    with (
+        tf.compat.v1.Session(connected.target, graph, unoptimised()) as session,
+        tf.compat.v1.Session("", graph, unoptimised()) as oracle,
+    ):
+        tracing = TracingSession(session, listed_ops(__file__))
+        for step in steps:
+            np.testing.assert_equal(tracing.run(step), oracle.run(step))
+    assert_covers(__file__, tracing.ran)

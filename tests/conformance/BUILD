@@ -3,10 +3,19 @@ load("//tools/rules:python.bzl", "oracle_binary", "oracle_test")
 
 cc_binary(
     name = "print_registry",
-    srcs = ["print_registry.cc"],
+    srcs = [
+        "dtype_probe.cc",
+        "dtype_probe.h",
+        "print_registry.cc",
+    ],
     deps = [
         "//runtime/kernels",
+        "//runtime/ops:evaluate",
+        "//runtime/ops:gpu_registry",
+        "//runtime/ops:kernel_host",
         "//runtime/ops:op",
+        "//runtime/ops:op_traits",
+        "//runtime/ops:variable",
         "//runtime/session",
         "@deps//:json",
     ],

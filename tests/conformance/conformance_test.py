@@ -15,11 +15,14 @@ from tests.conformance.case import Case, Draw
 from tests.conformance.catalogue import CASES
 from tests.conformance.differential import compare, difference
 from tests.conformance.graph_level import COVERING_TEST
-from tests.conformance.registry import our_schemas
+from tests.conformance.registry import our_dtypes, our_schemas
 from tests.conformance.tensorflow_registry import tensorflow_schema
 from tests.harness.daemon import SIMULATED_GPU, Daemon
 
 SCHEMAS = our_schemas()
+DTYPES = our_dtypes()
+# A plan gives these a slot but no kernel, so the fetched value is their proof.
+NEVER_IN_A_TRACE = {"Const", "Placeholder", "PlaceholderV2"}
 
 
 @pytest.fixture(scope="module")
@@ -74,10 +77,22 @@ def test_schema(op):
 
 def check_results(op, daemon, on_gpu):
     cases = list(CASES[op](Draw(op + os.environ.get("CASE_SEED", ""))))
-    report = compare(op, cases, daemon.target, on_gpu)
-    if report.differences:
-        pytest.fail("\n".join(report.differences), pytrace=False)
-    assert report.values > report.errors, "most cases should be valid"
+    # The passes remove some ops, such as Identity, whose kernels need a second try.
+    for optimise in (True, False):
+        report = compare(op, cases, daemon.target, on_gpu, optimise)
+        if report.differences:
+            pytest.fail("\n".join(report.differences), pytrace=False)
+        assert report.values > report.errors, "most cases should be valid"
+        if report.ran or op in NEVER_IN_A_TRACE:
+            break
+    else:
+        pytest.fail("no case ran the op's kernel on this device")
+    unlisted = [
+        (attr, dtype)
+        for attr, dtype in report.dtypes
+        if dtype not in DTYPES[op]["CPU"][attr]
+    ]
+    assert not unlisted, "the cases ran with dtypes that ops.md lacks"
 
 
 @pytest.mark.parametrize("op", CASES)
@@ -90,6 +105,10 @@ def test_results_on_a_gpu(op, gpu_ops, gpu_daemon):
     if op not in gpu_ops:
         pytest.skip("it has no GPU kernel")
     check_results(op, gpu_daemon, on_gpu=True)
+
+
+def test_the_probe_finds_the_ops_that_have_gpu_kernels(gpu_ops):
+    assert {op for op in DTYPES if DTYPES[op]["GPU"] is not None} == gpu_ops
 
 
 def test_comparison_sees_differences():

@@ -11,6 +11,7 @@ import tensorflow as tf
 from tensorflow.python.framework import op_def_library, op_def_registry
 
 from tests.conformance.case import Array, Case
+from tests.conformance.graph_level import TracingSession, unoptimised
 
 Outcome = list[Array] | Exception
 
@@ -35,10 +36,9 @@ def _config() -> Any:
     return config
 
 
-def _oracle_config() -> Any:
+def _unoptimised_config() -> Any:
     config = _config()
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    config.graph_options.optimizer_options.opt_level = tf.compat.v1.OptimizerOptions.L0
+    config.MergeFrom(unoptimised())
     return config
 
 
@@ -170,15 +170,36 @@ def _has_bad_index(outcome: Outcome) -> bool:
 
 @dataclass
 class Report:
-    """Counts the cases in which TensorFlow gave values, and an error."""
+    """What comparing an op's cases showed.
+
+    Attributes:
+      values: The number of cases in which TensorFlow gave values.
+      errors: The number of cases in which TensorFlow gave an error.
+      ran: Whether a trace showed the op's kernel on the device under test.
+      dtypes: Each type attribute and dtype with which the daemon gave values.
+    """
 
     values: int = 0
     errors: int = 0
+    ran: bool = False
+    dtypes: set[tuple[str, str]] = field(default_factory=set)
     differences: list[str] = field(default_factory=list)
 
 
+def _dtypes_of(node: Any) -> set[tuple[str, str]]:
+    return {
+        (name, tf.as_dtype(attr.type).name)
+        for name, attr in node.node_def.attr.items()
+        if attr.type
+    }
+
+
 def compare(
-    op: str, drawn: Sequence[Case], target: str, on_gpu: bool = False
+    op: str,
+    drawn: Sequence[Case],
+    target: str,
+    on_gpu: bool = False,
+    optimise: bool = True,
 ) -> Report:
     ours, theirs = OpGraph(op), OpGraph(drawn[0].judging_op or op)
     cases = []
@@ -193,10 +214,12 @@ def compare(
             theirs.add(case.stand_in or case)
             cases.append(case)
     report = Report()
+    config = _config() if optimise else _unoptimised_config()
     with (
-        tf.compat.v1.Session(target, ours.graph, _config()) as daemon,
-        tf.compat.v1.Session("", theirs.graph, _oracle_config()) as oracle,
+        tf.compat.v1.Session(target, ours.graph, config) as session,
+        tf.compat.v1.Session("", theirs.graph, _unoptimised_config()) as oracle,
     ):
+        daemon = TracingSession(session, {op}, "GPU" if on_gpu else "CPU")
         for case in cases:
             want = theirs.run(oracle, case.stand_in or case)
             # We may have dtypes that TensorFlow lacks, but not the reverse.
@@ -208,8 +231,10 @@ def compare(
             if isinstance(want, list):
                 want = case.adapt(want)
                 report.values += 1
+                report.dtypes |= _dtypes_of(ours.add(case)[0])
             else:
                 report.errors += 1
             if problem := difference(case, ours.run(daemon, case), want):
                 report.differences.append(f"{op}({case}): {problem}")
+    report.ran = op in daemon.ran
     return report

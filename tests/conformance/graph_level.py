@@ -1,13 +1,15 @@
 """The ops that only a whole graph can exercise, and the tests that cover them.
 
 conformance_test.py accepts an entry here in place of a case. The test that an
-entry names must pass its graphs to assert_covers, so that the entry cannot
-outlive the coverage.
+entry names must run its graphs in a TracingSession, and pass the ops that ran to
+assert_covers. Being in a graph is not enough, because a node may be pruned or
+folded, or lie on a branch that is never taken.
 """
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+
+import tensorflow.compat.v1 as tf
 
 _BOTH_STYLES = ["", "Resource"]
 _RULES_FOR_ROWS = [
@@ -88,7 +90,7 @@ _OPS_OF_TEST = {
         LookupTableRemoveV2 LookupTableSize LookupTableSizeV2 MutableHashTableV2
     """,
     "tests/conformance/whole_graph_test.py": """
-        Assert Case If PartitionedCall StatefulPartitionedCall StatelessCase
+        Assert Case Const If PartitionedCall StatefulPartitionedCall StatelessCase
         StatelessIf StatelessWhile While
 
         ControlTrigger Enter Exit LoopCond Merge NextIteration RefEnter RefSwitch Switch
@@ -124,14 +126,85 @@ _OPS_OF_TEST = {
 COVERING_TEST = {op: test for test, ops in _OPS_OF_TEST.items() for op in ops.split()}
 
 
-def assert_covers(test_file: str, graph_defs: Iterable[Any]) -> None:
-    """Fails unless the graphs or their functions hold each op listed for the test.
+def unoptimised() -> Any:
+    """A config under which no pass removes or rewrites a node."""
+    config = tf.ConfigProto()
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    config.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
+    return config
 
-    `test_file` is the caller's __file__.
+
+def _nodes_that_ran(metadata: Any) -> list[Any]:
+    """The nodes of a traced step's plan whose kernels ran.
+
+    A node that has functions, such as an If, has no step stats of its own. It ran
+    if a node that ran has read its output, or if its output was fetched.
     """
+    plan = {
+        node.name: node for graph in metadata.partition_graphs for node in graph.node
+    }
+    timed = {
+        node.node_name
+        for device in metadata.step_stats.dev_stats
+        for node in device.node_stats
+    }
+    ran = [node for node in plan.values() if node.name in timed or node.op == "_Retval"]
+    pending = list(ran)
+    while pending:
+        reader = pending.pop()
+        # These two run even if an input does not.
+        for tensor in [] if reader.op in {"Merge", "_Send"} else reader.input:
+            producer = plan.get(tensor.partition(":")[0])
+            if (
+                producer
+                and producer.name not in timed
+                and any(
+                    attr.func.name or attr.list.func for attr in producer.attr.values()
+                )
+            ):
+                timed.add(producer.name)
+                ran.append(producer)
+                pending.append(producer)
+    return ran
+
+
+class TracingSession:
+    """Wraps a session on the daemon, and learns from its traces which ops ran.
+
+    Only steps that succeed count. Tracing is slow, so it ends once every op in
+    `wanted` has been seen.
+
+    Attributes:
+      ran: The ops that have run on a device of the given type.
+    """
+
+    def __init__(self, session: Any, wanted: set[str], device: str = "CPU") -> None:
+        self._session, self._wanted, self._device = session, wanted, device
+        self.ran: set[str] = set()
+
+    def run(self, fetches: Any, feeds: Any = None) -> Any:
+        if self._wanted <= self.ran:
+            return self._session.run(fetches, feeds)
+        options = tf.RunOptions(
+            trace_level=tf.RunOptions.SOFTWARE_TRACE, output_partition_graphs=True
+        )
+        metadata = tf.RunMetadata()
+        values = self._session.run(fetches, feeds, options, metadata)
+        self.ran |= {
+            node.op
+            for node in _nodes_that_ran(metadata)
+            if f"device:{self._device}:" in node.device
+        }
+        return values
+
+
+def listed_ops(test_file: str) -> set[str]:
+    """The ops that a test must run. `test_file` is the caller's __file__."""
     listed = {op for op, test in COVERING_TEST.items() if Path(test_file).match(test)}
     assert listed, f"graph_level.py lists no op for {test_file}"
-    for graph in graph_defs:
-        for nodes in [graph.node, *(f.node_def for f in graph.library.function)]:
-            listed -= {node.op for node in nodes}
-    assert not listed, f"no graph of {test_file} has {', '.join(sorted(listed))}"
+    return listed
+
+
+def assert_covers(test_file: str, ran: set[str]) -> None:
+    missing = listed_ops(test_file) - ran
+    assert not missing, f"no step of {test_file} ran {', '.join(sorted(missing))}"

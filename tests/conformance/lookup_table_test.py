@@ -8,7 +8,7 @@ import tensorflow.compat.v1 as tf
 
 from tests.conformance.case import Case
 from tests.conformance.differential import difference
-from tests.conformance.graph_level import assert_covers
+from tests.conformance.graph_level import TracingSession, assert_covers, listed_ops
 from tests.conformance.scenario import Step, unknown
 from tests.harness.daemon import Daemon
 
@@ -231,10 +231,17 @@ def test_scenario(scenario, daemon, folder):
         pytest.fail("\n".join(problems), pytrace=False)
 
 
-def test_scenarios_hold_the_ops_listed_for_them(folder):
-    for scenario in SCENARIOS:
-        list(scenario(folder))
-    assert_covers(__file__, [tf.get_default_graph().as_graph_def()])
+def test_scenarios_run_the_ops_listed_for_them(folder):
+    # A new daemon, because test_scenario has filled the shared tables.
+    steps = [step for scenario in SCENARIOS for step in scenario(folder)]
+    with (
+        Daemon(["--allow-path", folder], listen=True) as daemon,
+        tf.Session(daemon.target) as session,
+    ):
+        tracing = TracingSession(session, listed_ops(__file__))
+        for step in steps:
+            step.run(tracing)
+    assert_covers(__file__, tracing.ran)
 
 
 def test_only_a_shared_table_outlives_its_session(daemon):

@@ -1,4 +1,5 @@
-// Prints the schema of every op that a graph may use, as JSON.
+// Prints the schema of every op that a graph may use, as JSON. With --dtypes it
+// prints the dtypes that each op takes on each device instead.
 
 #include <iostream>
 #include <optional>
@@ -8,6 +9,7 @@
 #include "absl/log/absl_log.h"
 #include "nlohmann/json.hpp"
 #include "runtime/ops/registry.h"
+#include "tests/conformance/dtype_probe.h"
 
 namespace stepscope {
 namespace {
@@ -80,14 +82,35 @@ Json DescribeEach(const std::vector<T>& items) {
   return json;
 }
 
-Json DescribeRegistry() {
+Json DescribeSchema(const Op& op) {
+  return {{"inputs", DescribeEach(op.schema.inputs)},
+          {"outputs", DescribeEach(op.schema.outputs)},
+          {"attrs", DescribeEach(op.schema.attrs)},
+          {"stateful", op.stateful}};
+}
+
+// Returns null for a device without a kernel.
+Json Describe(const DeviceSupport& device) {
+  if (!device.has_kernel) return nullptr;
+  Json json = Json::object();
+  for (const auto& [attr, dtypes] : device.dtypes) {
+    for (const DType dtype : dtypes) json[attr].push_back(DTypeName(dtype));
+  }
+  return json;
+}
+
+Json DescribeDTypes(const Op& op) {
+  const OpSupport support = ProbeDTypes(op);
+  return {{"CPU", Describe(support.cpu)},
+          {"GPU", Describe(support.gpu)},
+          {"was_run", support.was_run}};
+}
+
+Json DescribeRegistry(bool dtypes) {
   Json json = Json::object();
   for (const Op* op : AllOps()) {
-    if (op->is_internal()) continue;
-    json[op->name] = {{"inputs", DescribeEach(op->schema.inputs)},
-                      {"outputs", DescribeEach(op->schema.outputs)},
-                      {"attrs", DescribeEach(op->schema.attrs)},
-                      {"stateful", op->stateful}};
+    if (!op->is_internal())
+      json[op->name] = dtypes ? DescribeDTypes(*op) : DescribeSchema(*op);
   }
   return json;
 }
@@ -95,9 +118,10 @@ Json DescribeRegistry() {
 }  // namespace
 }  // namespace stepscope
 
-int main() {
+int main(int argc, char** argv) {
+  const bool dtypes = argc > 1 && std::string_view(argv[1]) == "--dtypes";
   try {
-    std::cout << stepscope::DescribeRegistry().dump(1) << '\n';
+    std::cout << stepscope::DescribeRegistry(dtypes).dump(1) << '\n';
   } catch (const nlohmann::json::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

@@ -15,7 +15,7 @@ from tensorflow.python.client import timeline
 from tests.conformance.case import Case
 from tests.conformance.catalogue import SCENARIOS
 from tests.conformance.differential import difference
-from tests.conformance.graph_level import assert_covers
+from tests.conformance.graph_level import TracingSession, assert_covers, listed_ops
 from tests.conformance.scenario import dataflow_style, scalar
 from tests.harness.daemon import SIMULATED_GPU, Daemon
 
@@ -84,7 +84,11 @@ def expected(name):
 
 
 def check_scenario(name, optimise, daemon, on_gpu):
-    wanted, ours = expected(name), outcomes(name, daemon.target, optimise)
+    check_outcomes(name, outcomes(name, daemon.target, optimise), on_gpu)
+
+
+def check_outcomes(name, ours, on_gpu=False):
+    wanted = expected(name)
     problems = [
         f"{step}: {problem}"
         for step, got, want in zip(built(name)[1], ours, wanted, strict=True)
@@ -106,10 +110,36 @@ def test_scenario_on_a_gpu(name, optimise, gpu_daemon):
     check_scenario(name, optimise, gpu_daemon, on_gpu=True)
 
 
-def test_scenarios_hold_the_ops_listed_for_them():
-    assert_covers(__file__, (built(name)[0].as_graph_def() for name in SCENARIOS))
+def ops_that_run(name, wanted, daemon):
+    """Runs the scenario, unless its graph has none of the wanted ops."""
+    graph, steps = built(name)
+    proto = graph.as_graph_def()
+    bodies = [proto.node, *(function.node_def for function in proto.library.function)]
+    present = wanted & {node.op for body in bodies for node in body}
+    if not present:
+        return set()
+    with tf.Session(daemon.target, graph, config(optimise=False)) as session:
+        tracing = TracingSession(session, present)
+        check_outcomes(name, [step.run(tracing) for step in steps])
+    return tracing.ran
+
+
+def test_scenarios_run_the_ops_listed_for_them(daemon):
+    listed, ran = listed_ops(__file__), set()
+    for name in SCENARIOS:
+        ran |= ops_that_run(name, listed - ran, daemon)
+    assert_covers(__file__, ran)
     with pytest.raises(AssertionError, match="TensorListStack"):
-        assert_covers(__file__, [built("loops")[0].as_graph_def()])
+        assert_covers(__file__, ops_that_run("loops", listed, daemon))
+
+
+def test_an_op_on_an_untaken_branch_does_not_count_as_run(daemon):
+    x = scalar(tf.float32)
+    y = tf.cond(x > 0, lambda: tf.sqrt(x), lambda: tf.exp(x))
+    with tf.Session(daemon.target) as session:
+        tracing = TracingSession(session, {"Sqrt", "Exp"})
+        assert tracing.run(y, {x: 4}) == 2
+    assert tracing.ran & {"Sqrt", "Exp"} == {"Sqrt"}
 
 
 def counting_loop():

@@ -1,11 +1,18 @@
 """A stock client saves and restores through the daemon, and TensorFlow agrees."""
 
+from pathlib import Path
+
 import ml_dtypes
 import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
 
-from tests.conformance.graph_level import assert_covers
+from tests.conformance.graph_level import (
+    TracingSession,
+    assert_covers,
+    listed_ops,
+    unoptimised,
+)
 from tests.harness.daemon import Daemon
 
 IN_PROCESS = ""
@@ -167,10 +174,29 @@ def test_errors_have_tensorflows_codes(target, prefix):
         assert codes[0] == codes[1], error.value.message
 
 
-def test_the_graphs_hold_the_ops_listed_for_them(target, prefix):
-    test_v1_is_read(target, prefix + "_v1")
-    test_errors_have_tensorflows_codes(target, prefix + "_v2")
-    assert_covers(__file__, [tf.get_default_graph().as_graph_def()])
+def test_the_ops_listed_for_this_test_run(target, prefix):
+    whole = TALL_READS[:1]
+    shard = f"{prefix}_v1-00000-of-00001"
+    run(IN_PROCESS, tf.raw_ops.Save(filename=shard, tensor_names=["tall"], data=[TALL]))
+    v1 = {
+        "file_pattern": tf.raw_ops.ShardedFilespec(
+            basename=f"{prefix}_v1", num_shards=1
+        ),
+        "tensor_name": "tall",
+        "dt": tf.float32,
+    }
+    with tf.Session(target, config=unoptimised()) as session:
+        tracing = TracingSession(session, listed_ops(__file__))
+        tracing.run(save_v2(prefix, [whole]))
+        reads = [
+            *restore_v2(prefix, whole),
+            tf.raw_ops.Restore(**v1),
+            tf.raw_ops.RestoreSlice(shape_and_slice="", **v1),
+        ]
+        assert_values(tracing.run(reads), whole * 3)
+        contents = tracing.run(tf.raw_ops.ReadFile(filename=shard))
+        assert contents == Path(shard).read_bytes()
+    assert_covers(__file__, tracing.ran)
 
 
 def test_a_saver_keeps_variables(target, prefix):

@@ -2,7 +2,17 @@
 
 import tensorflow as tf
 
-from tests.conformance.case import ALL, PLAIN, Case, Cases, Draw, DType, drawn, listed
+from tests.conformance.case import (
+    ALL,
+    HALVES,
+    PLAIN,
+    Case,
+    Cases,
+    Draw,
+    DType,
+    drawn,
+    listed,
+)
 from tests.conformance.cases.array_ops import any_tensor, moved
 
 
@@ -33,7 +43,11 @@ CASES: dict[str, Cases] = {
     "PlaceholderV2": moved(placeholder, rounds=10),
     "PlaceholderWithDefault": moved(with_default, rounds=0),
     "Identity": moved(any_tensor, rounds=0),
-    "IdentityN": lambda d: [Case(*(d.tensor(d.shape(), t) for t in ALL)).exactly()],
+    # A GPU takes only the second list.
+    "IdentityN": lambda d: [
+        Case(*(d.tensor(d.shape(), t) for t in dtypes)).exactly()
+        for dtypes in (ALL, HALVES)
+    ],
     "PreventGradient": moved(any_tensor, rounds=0),
     "Snapshot": drawn(any_tensor, PLAIN, rounds=0),
     "StopGradient": moved(any_tensor, rounds=0),
