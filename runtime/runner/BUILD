@@ -17,6 +17,7 @@ cc_library(
         "//runtime/formats:model",
         "//runtime/graph",
         "//runtime/ops:op",
+        "//runtime/ops:traits_of",
         "//runtime/passes/ir:describe_tensors",
         "@deps//:absl",
     ],
@@ -34,6 +35,7 @@ cc_library(
         ":typed_graph",
         "//runtime/graph:dependency_order",
         "//runtime/ops:op",
+        "//runtime/ops:traits_of",
         "@deps//:absl",
     ],
 )
@@ -50,6 +52,7 @@ cc_library(
         "//runtime/formats:tensor_proto",
         "//runtime/graph",
         "//runtime/ops:op",
+        "//runtime/ops:traits_of",
     ],
 )
 
@@ -84,7 +87,10 @@ cc_library(
     name = "shape_candidates",
     srcs = ["shape_candidates.cc"],
     hdrs = ["shape_candidates.h"],
-    deps = [":typed_graph"],
+    deps = [
+        ":typed_graph",
+        "//runtime/passes/ir:op_names",
+    ],
 )
 
 cc_library(
@@ -113,6 +119,7 @@ cc_library(
         ":typed_graph",
         "//runtime/core:status_macros",
         "//runtime/core:tensor",
+        "//runtime/ops:traits_of",
         "@deps//:absl",
     ],
 )
@@ -170,6 +177,8 @@ cc_library(
         ":requested_step",
         "//runtime/core:status_macros",
         "//runtime/formats:model",
+        "//runtime/ops:traits_of",
+        "//runtime/passes/ir:op_names",
         "@deps//:absl",
     ],
 )

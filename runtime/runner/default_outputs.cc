@@ -1,41 +1,32 @@
 #include "runtime/runner/default_outputs.h"
 
 #include <algorithm>
-#include <initializer_list>
-#include <string_view>
 
-#include "runtime/ops/registry.h"
+#include "runtime/ops/traits_of.h"
 #include "runtime/runner/training_nodes.h"
 
 namespace stepscope {
 namespace {
 
-bool IsOneOf(const Node& node, std::initializer_list<std::string_view> ops) {
-  return std::ranges::find(ops, node.op) != ops.end();
-}
-
 bool HoldsStoredValue(const Node& node) {
-  return IsVariable(node) || IsOneOf(node, {"Const", "PlaceholderWithDefault"});
+  return TraitsOf(node.op).Has(op_traits::kVariable | op_traits::kConstant) ||
+         HasDefault(node);
 }
 
-bool PassesValueOn(const Node& node) {
-  return IsOneOf(node, {"Identity", "ReadVariableOp"});
-}
-
-// Whatever reads one of these belongs to the same chore.
+// Whatever reads one of these nodes belongs to the same chore. The two old ops
+// go by name because we lack them, and so they have no traits.
 bool StartsChore(const Node& node) {
-  return IsOneOf(
-      node, {"Save", "SaveV2", "SaveSlices", "MergeV2Checkpoints",
-             "ShardedFilename", "ShardedFilespec", "Restore", "RestoreV2",
-             "RestoreSlice", "IsVariableInitialized", "VarIsInitializedOp"});
+  return TraitsOf(node.op).Has(op_traits::kCheckpoint |
+                               op_traits::kTestsInitialisation) ||
+         node.op == "Save" || node.op == "SaveSlices";
 }
 
+// An initialiser's Assign has an output, but nobody wants it. For an op that we
+// lack, its name is all that there is to go by.
 bool RunsOnlyForItsEffect(const Node& node) {
-  if (const Op* op = FindOp(node.op);
-      op != nullptr && op->schema.outputs.empty())
-    return true;
-  return IsOneOf(node, {"Assert", "PrintV2", "Assign", "AssignVariableOp"}) ||
-         node.op.starts_with("InitializeTable") ||
+  if (const Op* op = FindOp(node.op))
+    return op->schema.outputs.empty() || node.op == "Assign";
+  return node.op.starts_with("InitializeTable") ||
          node.op.starts_with("LookupTableImport") ||
          node.op.find("Summary") != std::string::npos;
 }
@@ -48,9 +39,13 @@ std::vector<bool> NoResults(const TypedGraph& typed) {
                    [&](NodeId id) { return PassesValueOn(graph[id]); });
   const std::vector<bool> in_branch_or_loop = typed.Spread(
       [&](NodeId id) {
-        return IsOneOf(graph[id], {"Switch", "RefSwitch", "Enter", "RefEnter"});
+        return TraitsOf(graph[id].op)
+            .Has(op_traits::kSwitch | op_traits::kLoopEnter);
       },
-      [&](NodeId id) { return !IsOneOf(graph[id], {"Merge", "Exit"}); });
+      [&](NodeId id) {
+        return !TraitsOf(graph[id].op)
+                    .Has(op_traits::kMerge | op_traits::kLoopExit);
+      });
   std::vector<bool> marked =
       typed.Downstream([&](NodeId id) { return StartsChore(graph[id]); });
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -78,7 +73,7 @@ std::vector<NodeId> Predictions(const TypedGraph& typed,
   for (NodeId id = 0; id < graph.size(); ++id) {
     // A loss also reads the shapes of the predictions.
     if (!training[id] && after_input[id] && after_weights[id] &&
-        !IsOneOf(graph[id], {"Shape", "Rank", "Size"}) &&
+        !TraitsOf(graph[id].op).Has(op_traits::kReadsOnlyShape) &&
         std::ranges::all_of(typed.Readers(id), trains)) {
       predictions.push_back(id);
     }
@@ -100,7 +95,8 @@ std::vector<NodeId> ResultNodes(const TypedGraph& typed) {
   }
   // Each loop variable has an Exit, whether or not its author wanted it.
   const auto is_exit = [&](NodeId id) {
-    return graph[id].op == "Exit" && typed.Readers(id).empty();
+    return TraitsOf(graph[id].op).Has(op_traits::kLoopExit) &&
+           typed.Readers(id).empty();
   };
   if (!std::ranges::all_of(nodes, is_exit)) std::erase_if(nodes, is_exit);
   return nodes;

@@ -8,6 +8,7 @@
 #include "runtime/formats/tensor_proto.h"
 #include "runtime/graph/function.h"
 #include "runtime/ops/registry.h"
+#include "runtime/ops/traits_of.h"
 #include "runtime/runner/default_outputs.h"
 
 namespace stepscope {
@@ -29,7 +30,7 @@ int64_t AddBytes(int64_t total, const TensorType& type) {
 void CountBytes(const TypedGraph& typed, proto::ModelInfo& info) {
   for (NodeId id = 0; id < typed.graph().size(); ++id) {
     const Node& node = typed.graph()[id];
-    if (node.op == "Const") {
+    if (TraitsOf(node.op).Has(op_traits::kConstant)) {
       info.set_constant_bytes(
           AddBytes(info.constant_bytes(), typed.TypeOf({id, 0})));
     }

@@ -105,9 +105,8 @@ std::set<Endpoint> InnerInputs(const TypedGraph& typed,
   std::set<Endpoint> inner;
   for (const Signature::Entry& input : signature->inputs) {
     const Node& node = graph[input.tensor.node];
-    if (has_only_defaults ||
-        (node.op != "PlaceholderWithDefault" && !node.inputs.empty() &&
-         !after_feed[input.tensor.node])) {
+    if (has_only_defaults || (!HasDefault(node) && !node.inputs.empty() &&
+                              !after_feed[input.tensor.node])) {
       inner.insert(input.tensor);
     }
   }

@@ -4,6 +4,8 @@
 #include <array>
 #include <set>
 
+#include "runtime/passes/ir/op_names.h"
+
 namespace stepscope {
 namespace {
 
@@ -44,7 +46,7 @@ int64_t ReshapedSize(const TypedGraph& typed, NodeId reshape) {
 void AppendHintsOf(const TypedGraph& typed, NodeId id,
                    std::vector<int64_t>& hints) {
   const Node& node = typed.graph()[id];
-  if (node.op == "Reshape") AppendOnce(ReshapedSize(typed, id), hints);
+  if (node.op == op_names::kReshape) AppendOnce(ReshapedSize(typed, id), hints);
   for (const Endpoint operand : node.inputs) {
     const auto [dtype, shape] = typed.TypeOf(operand);
     // Integer operands are axes and paddings, whose shapes say nothing.

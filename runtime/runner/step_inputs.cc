@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_join.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/ops/traits_of.h"
 #include "runtime/runner/input_values.h"
 #include "runtime/runner/shape_candidates.h"
 #include "runtime/runner/shape_search.h"
@@ -31,14 +32,14 @@ bool HasOpenBatch(const Shape& shape) {
 // Whether the input's value, rather than its shape, reaches a loop's condition.
 bool SteersLoop(const TypedGraph& typed, NodeId input) {
   const Graph& graph = typed.graph();
-  const std::vector<bool> reached =
-      typed.Spread([&](NodeId id) { return id == input; },
-                   [&](NodeId id) {
-                     const std::string& op = graph[id].op;
-                     return op != "Shape" && op != "Size" && op != "Rank";
-                   });
+  const std::vector<bool> reached = typed.Spread(
+      [&](NodeId id) { return id == input; },
+      [&](NodeId id) {
+        return !TraitsOf(graph[id].op).Has(op_traits::kReadsOnlyShape);
+      });
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (reached[id] && graph[id].op == "LoopCond") return true;
+    if (reached[id] && TraitsOf(graph[id].op).Has(op_traits::kLoopCondition))
+      return true;
   }
   return false;
 }

@@ -4,11 +4,15 @@
 
 #include "absl/strings/str_join.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/ops/traits_of.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
 
-bool IsTable(const Node& node) { return node.op.starts_with("HashTable"); }
+bool IsTable(const Node& node) {
+  return TraitsOf(node.op).Has(op_traits::kStaticTable);
+}
 
 // What TensorFlow's global_variables_initializer and tables_initializer call
 // their nodes.
@@ -53,7 +57,7 @@ absl::StatusOr<StoredState> StoredState::Create(const Model& model,
   std::vector<std::string_view> needed;
   for (const auto& [holds_state, name] : kUsualInitialisers) {
     const std::optional<NodeId> id = graph.FindNode(name);
-    if (!id || graph[*id].op != "NoOp" ||
+    if (!id || graph[*id].op != op_names::kNoOp ||
         std::ranges::none_of(
             step.nodes, holds_state,
             [&](NodeId each) -> auto& { return graph[each]; })) {

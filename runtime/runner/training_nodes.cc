@@ -7,11 +7,15 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "runtime/graph/dependency_order.h"
+#include "runtime/ops/traits_of.h"
 
 namespace stepscope {
 namespace {
 
 bool IsOptimiser(const Node& node) {
+  if (const Op* known = FindOp(node.op))
+    return known->Has(op_traits::kOptimiser);
+  // A graph can still predict if we lack its optimiser, which has only a name.
   const std::string_view op = absl::StripPrefix(node.op, "Resource");
   return op.starts_with("Apply") || op.starts_with("SparseApply");
 }
@@ -29,11 +33,9 @@ bool IsGradient(const Node& node) {
 std::set<Endpoint> Features(const TypedGraph& typed,
                             const std::vector<bool>& backward) {
   const Graph& graph = typed.graph();
-  const std::vector<bool> weights = typed.Spread(
-      [&](NodeId id) { return IsVariable(graph[id]); },
-      [&](NodeId id) {
-        return graph[id].op == "Identity" || graph[id].op == "ReadVariableOp";
-      });
+  const std::vector<bool> weights =
+      typed.Spread([&](NodeId id) { return IsVariable(graph[id]); },
+                   [&](NodeId id) { return PassesValueOn(graph[id]); });
   const auto is_weight = [&](Endpoint input) { return weights[input.node]; };
   std::vector<NodeId> layers;
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -59,7 +61,7 @@ std::optional<std::vector<bool>> TrainingNodes(const TypedGraph& typed) {
   const std::vector<bool> backward = typed.Downstream([&](NodeId id) {
     const Node& node = graph[id];
     return IsOptimiser(node) || IsGradient(node) ||
-           node.op.starts_with("Assign") ||
+           TraitsOf(node.op).Has(op_traits::kAssignment) ||
            absl::StrContains(node.op, "Summary");
   });
   const std::set<Endpoint> features = Features(typed, backward);

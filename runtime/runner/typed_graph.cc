@@ -3,6 +3,7 @@
 #include "absl/strings/match.h"
 #include "runtime/core/nearest_name.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/ops/traits_of.h"
 #include "runtime/passes/ir/describe_tensors.h"
 
 namespace stepscope {
@@ -133,24 +134,32 @@ std::string TypedGraph::ShortName(Endpoint tensor) const {
 }
 
 bool NeedsFeed(const Node& node) {
-  return node.op == "Placeholder" || node.op == "PlaceholderV2" ||
-         EndsPipeline(node);
+  return MustBeFed(node.op) || EndsPipeline(node);
 }
 
 const Literal* ConstantDefault(const Graph& graph, NodeId id) {
   const Node& node = graph[id];
-  if (node.op != "PlaceholderWithDefault" || node.inputs.empty())
-    return nullptr;
+  if (!HasDefault(node) || node.inputs.empty()) return nullptr;
   const Node& source = graph[node.inputs[0].node];
-  const AttrValue* value =
-      source.op == "Const" ? source.attrs.Find("value") : nullptr;
+  const AttrValue* value = TraitsOf(source.op).Has(op_traits::kConstant)
+                               ? source.attrs.Find("value")
+                               : nullptr;
   if (value == nullptr || value->values<Literal>().empty()) return nullptr;
   return &value->values<Literal>().front();
 }
 
 bool IsVariable(const Node& node) {
-  return node.op == "Variable" || node.op == "VariableV2" ||
-         node.op == "VarHandleOp";
+  return TraitsOf(node.op).Has(op_traits::kVariable);
+}
+
+bool HasDefault(const Node& node) {
+  return TraitsOf(node.op).Has(op_traits::kPlaceholder) && !MustBeFed(node.op);
+}
+
+bool PassesValueOn(const Node& node) {
+  const OpTraits traits = TraitsOf(node.op);
+  return node.inputs.size() == 1 && traits.Has(op_traits::kView) &&
+         traits.Has(op_traits::kIdentity | op_traits::kReadsVariable);
 }
 
 }  // namespace stepscope

@@ -82,6 +82,12 @@ const Literal* ConstantDefault(const Graph& graph, NodeId id);
 
 bool IsVariable(const Node& node);
 
+// Whether the node is a placeholder with a default value.
+bool HasDefault(const Node& node);
+
+// Whether the node's result is its one input, or that variable's value.
+bool PassesValueOn(const Node& node);
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_RUNTIME_RUNNER_TYPED_GRAPH_H_

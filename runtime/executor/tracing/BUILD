@@ -30,6 +30,7 @@ cc_library(
         "//proto/tensorflow:config",
         "//runtime/devices:device",
         "//runtime/formats:attr_export",
+        "//runtime/passes/ir:op_names",
     ],
 )
 
@@ -85,6 +86,7 @@ cc_library(
         ":peak_rates",
         "//runtime/devices:device",
         "//runtime/formats:tensor_proto",
+        "//runtime/passes/ir:op_names",
         "//runtime/trace:trace_builder",
     ],
 )

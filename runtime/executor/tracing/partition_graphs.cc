@@ -3,6 +3,7 @@
 #include "proto/tensorflow/config.pb.h"
 #include "runtime/formats/attr_export.h"
 #include "runtime/formats/tensor_proto.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
@@ -45,7 +46,7 @@ void AddPartitionGraphs(const Listing& listing,
     tensorflow::NodeDef& def =
         add(node, node.name, node.shown_op, ShownAttrs(node, with_shapes));
     // Its one input is the _Send in another graph.
-    if (node.shown_op == "_Recv") continue;
+    if (node.shown_op == op_names::kReceive) continue;
     for (const std::string& input : listing.InputNames(id))
       def.add_input(input);
   }

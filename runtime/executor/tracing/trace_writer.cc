@@ -7,6 +7,7 @@
 
 #include "runtime/executor/tracing/call_memory.h"
 #include "runtime/formats/tensor_proto.h"
+#include "runtime/passes/ir/op_names.h"
 #include "runtime/trace/trace_builder.h"
 
 namespace stepscope {
@@ -215,7 +216,8 @@ class TraceWriter {
       tensor.set_allocator(
           (allocator != nullptr ? allocator : devices_[0].allocator)->name());
       // Reading a variable shares its memory too.
-      if (call.AliasedInput(port) < 0 && !listing_[node].Is("ReadVariableOp"))
+      if (call.AliasedInput(port) < 0 &&
+          !listing_[node].Is(op_names::kReadVariable))
         new_bytes += type.num_bytes();
     }
     // Without allocations in the trace, the outputs are all that is known.
