@@ -29,6 +29,13 @@ class ElementFunction {
   void Apply(OperandForm form, const void* x, const void* y, void* z,
              int64_t count) const {
     if (widen_ != nullptr) return ApplyInFloat32(form, x, y, z, count);
+    ApplyDirectly(form, x, y, z, count);
+  }
+
+  // The same, for a caller that knows the dtype to be no 16-bit float and whose
+  // runs are so short that the test would show.
+  void ApplyDirectly(OperandForm form, const void* x, const void* y, void* z,
+                     int64_t count) const {
     loops_.by_form[static_cast<int>(form)](x, y, attributes_.data(), z, count);
   }
 

@@ -20,7 +20,9 @@ namespace {
 struct Instruction {
   // Empty if the instruction gathers.
   std::optional<ElementFunction> function;
-  int num_operands = 0;
+  // Where the function's operands start.
+  int64_t x = 0;
+  int64_t y = 0;
   int64_t size = 0;
 };
 
@@ -28,9 +30,10 @@ struct Instruction {
 template <typename Word>
 class SmallProgram final : public Kernel {
  public:
-  SmallProgram(const Attrs& attrs, std::vector<Instruction> program)
+  SmallProgram(const Attrs& attrs, std::vector<Instruction> program,
+               std::vector<int64_t> gathered)
       : program_(std::move(program)),
-        operands_(attrs.Ints("operands")),
+        gathered_(std::move(gathered)),
         dtype_(attrs.Type("T")),
         shape_(attrs.ShapeOf("shape")),
         num_elements_(attrs.Int("elements")),
@@ -55,15 +58,18 @@ class SmallProgram final : public Kernel {
       result = std::copy_n(reinterpret_cast<const Word*>(input.bytes()),
                            input.num_elements(), result);
     }
-    const int64_t* operand = operands_.data();
-    for (const auto& [function, num_operands, size] : program_) {
-      if (function.has_value()) {
-        function->Apply(OperandForm::kVectorVector, values + operand[0],
-                        values + operand[num_operands - 1], result, size);
-        operand += num_operands;
+    const int64_t* place = gathered_.data();
+    for (const Instruction& instruction : program_) {
+      const auto& function = instruction.function;
+      const int64_t size = instruction.size;
+      const Word* x = values + instruction.x;
+      const Word* y = values + instruction.y;
+      if (!function.has_value()) {
+        for (int64_t i = 0; i < size; ++i) result[i] = values[*place++];
+      } else if constexpr (sizeof(Word) < sizeof(float)) {
+        function->Apply(OperandForm::kVectorVector, x, y, result, size);
       } else {
-        for (int64_t i = 0, count = size; i < count; ++i)
-          result[i] = values[*operand++];
+        function->ApplyDirectly(OperandForm::kVectorVector, x, y, result, size);
       }
       result += size;
     }
@@ -76,7 +82,8 @@ class SmallProgram final : public Kernel {
 
  private:
   const std::vector<Instruction> program_;
-  const std::vector<int64_t> operands_;
+  // The place of each element that an instruction gathers.
+  const std::vector<int64_t> gathered_;
   const DType dtype_;
   const Shape shape_;
   const int64_t num_elements_;
@@ -89,19 +96,30 @@ absl::StatusOr<std::unique_ptr<Kernel>> MakeSmallProgram(
   ASSIGN_OR_RETURN(const std::vector<BoundExpression> members,
                    ReadMembers(spec.attrs));
   std::vector<Instruction> program(members.size());
+  std::vector<int64_t> gathered;
+  const int64_t* operand = spec.attrs.Ints("operands").data();
   for (size_t i = 0; i < members.size(); ++i) {
-    program[i].size = spec.attrs.Ints("sizes")[i];
-    if (members[i].expression == nullptr) continue;
-    program[i].num_operands = members[i].expression->num_inputs();
-    ASSIGN_OR_RETURN(program[i].function,
+    Instruction& instruction = program[i];
+    instruction.size = spec.attrs.Ints("sizes")[i];
+    if (members[i].expression == nullptr) {
+      gathered.insert(gathered.end(), operand, operand + instruction.size);
+      operand += instruction.size;
+      continue;
+    }
+    instruction.x = *operand++;
+    instruction.y =
+        members[i].expression->num_inputs() == 2 ? *operand++ : instruction.x;
+    ASSIGN_OR_RETURN(instruction.function,
                      ElementFunction::Create(members[i], dtype));
   }
   if (dtype == DType::kFloat32)
-    return std::make_unique<SmallProgram<float>>(spec.attrs, program);
+    return std::make_unique<SmallProgram<float>>(spec.attrs, program, gathered);
   if (dtype == DType::kFloat64)
-    return std::make_unique<SmallProgram<double>>(spec.attrs, program);
+    return std::make_unique<SmallProgram<double>>(spec.attrs, program,
+                                                  gathered);
   if (!kFloatTypes.Contains(dtype)) return UnsupportedDType(dtype);
-  return std::make_unique<SmallProgram<uint16_t>>(spec.attrs, program);
+  return std::make_unique<SmallProgram<uint16_t>>(spec.attrs, program,
+                                                  gathered);
 }
 
 absl::Status ProgramShape(const ShapeContext& context) {
