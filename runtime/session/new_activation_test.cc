@@ -119,6 +119,23 @@ TEST_P(NewActivationTest, FusesAndRoundsAsTheSeparateNodesDo) {
   }
 }
 
+TEST_P(NewActivationTest, BecomesTheEpilogueOfAMatMul) {
+  AddInput();
+  std::vector<float> doubling(7 * 7);
+  for (size_t i = 0; i < doubling.size(); i += 8) doubling[i] = 2;
+  AddConstant(graph_, "w", As(dtype_, Tensor::Of({7, 7}, doubling)));
+  Add("matmul", "MatMul", {"x", "w"});
+  Add("y", "Celu", {"matmul"}, {{"alpha", kAlpha}});
+  const auto session = Open(graph_);
+  const Tensor x = As(dtype_, RandomFloats({50, 7}, 5));
+  const Tensor wide_x = As(DType::kFloat64, x);
+  ExpectNear(Compute(*session, x).value(),
+             [&](size_t i) { return Celu(2 * wide_x.data<double>()[i]); });
+  const Traced traced = Trace(*session, x);
+  EXPECT_THAT(traced.Node("matmul").fused_nodes(), ElementsAre("matmul", "y"));
+  EXPECT_THAT(traced.Node("matmul").device(), EndsWith(device_));
+}
+
 TEST_P(NewActivationTest, AChainThatOneKernelCannotHoldBecomesSeveral) {
   AddInput();
   std::string last = "x";

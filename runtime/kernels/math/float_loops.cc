@@ -28,8 +28,6 @@ template <Floats (*kFunction)(Floats, Floats)>
 constexpr BinaryLoops kMaps = {MapFunction<kFunction, false, false>,
                                MapFunction<kFunction, false, true>};
 
-HWY_INLINE Floats Neg(Floats x) { return hn::Neg(x); }
-
 template <typename Half>
 void Widen(const void* input, void* output, int64_t count) {
   const hn::Rebind<Half, hn::ScalableTag<float>> halves;
@@ -65,7 +63,6 @@ void WidenFloat16(const void* input, void* output, int64_t count) {
 
 const FloatUnaryLoops* UnaryTable() {
   static constexpr FloatUnaryLoops kLoops = {
-      .neg = Map<Neg>,
       .exp = Map<Exp>,
       .tanh = Map<Tanh>,
       .sigmoid = Map<Sigmoid>,

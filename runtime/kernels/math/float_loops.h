@@ -11,7 +11,7 @@
 namespace stepscope {
 
 struct FloatUnaryLoops {
-  UnaryLoop neg, exp, tanh, sigmoid;
+  UnaryLoop exp, tanh, sigmoid;
   UnaryLoop from_float16, to_float16, from_bfloat16, to_bfloat16;
 };
 
