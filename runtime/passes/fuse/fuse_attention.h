@@ -1,6 +1,7 @@
-// Runs softmax(scale * query . key + mask) . value as one kernel, which never
-// stores all the scores. The products may be Einsums or batched MatMuls, with
-// their axes in any order. Only on the CPU, and where the shapes are known.
+// Replaces softmax(scale * query . key + mask) . value by one _Attention
+// kernel, which never stores all the scores at once. The two matmuls may be
+// Einsums or batched MatMuls, with their axes in any order. The pass acts only
+// on the CPU, and only where the shapes are known.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_FUSE_FUSE_ATTENTION_H_
 #define STEPSCOPE_RUNTIME_PASSES_FUSE_FUSE_ATTENTION_H_

@@ -1,5 +1,5 @@
-// Finds groups of nodes that can become one kernel without making anything else
-// wait: only the last one's result is read from outside.
+// Finds groups of nodes that can become one kernel without making any other
+// node wait. Nothing outside a group reads any member but the last.
 
 #ifndef STEPSCOPE_RUNTIME_PASSES_IR_NODE_GROUPS_H_
 #define STEPSCOPE_RUNTIME_PASSES_IR_NODE_GROUPS_H_
@@ -11,10 +11,10 @@
 
 namespace stepscope {
 
-// Each has at least two members, in the graph's order and on one device.
-// `size_of` says how much of a group's `capacity` a node takes, or 0 if the
-// node may not join. It sees only kernels with inputs and one output, which
-// wait for nothing.
+// Each group has at least two members, which are in the graph's order and on
+// one device. `size_of` says how much of a group's `capacity` a node takes, or
+// 0 if the node may not join. It is called only for kernels that have inputs,
+// one output and no control inputs.
 std::vector<std::vector<NodeId>> GroupNodes(
     const StepGraph& graph, int capacity,
     absl::FunctionRef<int(const StepNode&)> size_of);
