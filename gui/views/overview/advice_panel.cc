@@ -100,9 +100,9 @@ QWidget* AdvicePanel::Card(const Finding& finding) {
     bottom->addWidget(apply);
   }
 
-  auto* ordinal = new QFrame;
-  ordinal->setObjectName("tile");
-  auto* lines = new QVBoxLayout(ordinal);
+  auto* card = new QFrame;
+  card->setObjectName("tile");
+  auto* lines = new QVBoxLayout(card);
   lines->setContentsMargins(10, 6, 8, 6);
   lines->setSpacing(2);
   lines->addLayout(top);
@@ -110,7 +110,7 @@ QWidget* AdvicePanel::Card(const Finding& finding) {
   if (!finding.nodes.empty())
     lines->addWidget(NodeLinks(finding.nodes, state_));
   lines->addLayout(bottom);
-  return ordinal;
+  return card;
 }
 
 }  // namespace stepscope::gui
