@@ -125,9 +125,8 @@ absl::StatusOr<proto::GpuComparisons> CheckGpus(const Settings& settings,
   if (report.comparisons().empty()) {
     report.set_no_gpu_reason(WhyNoGpu(settings.gpus));
   } else {
-    for (const std::string& ordinal :
-         settings.gpus.installed->DescribeSkipped())
-      report.add_skipped_cards(ordinal);
+    for (const std::string& reason : settings.gpus.installed->DescribeSkipped())
+      report.add_skipped_cards(reason);
   }
   return report;
 }

@@ -105,8 +105,8 @@ class InspectorService final : public proto::Inspector::Service {
     if (settings.ok())
       response->set_no_gpu_reason(ToWireMessage(settings->gpus.why_none));
     if (response->no_gpu_reason().empty()) {
-      for (const std::string& ordinal : InstalledGpus::Get()->DescribeSkipped())
-        response->add_skipped_cards(ordinal);
+      for (const std::string& reason : InstalledGpus::Get()->DescribeSkipped())
+        response->add_skipped_cards(reason);
     }
     return Finish(absl::OkStatus());
   }

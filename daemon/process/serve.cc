@@ -62,8 +62,8 @@ void LogGpus() {
   const std::shared_ptr<InstalledGpus> gpus = InstalledGpus::Get();
   if (gpus->physical_gpus().empty())
     LOG(INFO) << "no GPU: " << gpus->why_none();
-  for (const GpuInfo& ordinal : gpus->physical_gpus())
-    LOG(INFO) << "found " << ordinal.name;
+  for (const GpuInfo& gpu : gpus->physical_gpus())
+    LOG(INFO) << "found " << gpu.name;
   for (const std::string& skipped : gpus->DescribeSkipped())
     LOG(INFO) << skipped;
 }

@@ -28,7 +28,7 @@ class StreamEvent {
   virtual absl::StatusOr<bool> IsReached() const = 0;
   virtual absl::Status WaitUntilReached() const = 0;
 
-  // Both are timed events of one GPU, and reached.
+  // Both events must be timed, on the same GPU, and already reached.
   virtual absl::StatusOr<int64_t> NanosSince(
       const StreamEvent& other) const = 0;
 };
@@ -38,7 +38,7 @@ class BlockSource {
  public:
   virtual ~BlockSource() = default;
 
-  // Aligned to 256 bytes. RESOURCE_EXHAUSTED if there is no room.
+  // Returns a block that is aligned to 256 bytes, or RESOURCE_EXHAUSTED.
   virtual absl::StatusOr<void*> Take(size_t bytes) = 0;
   virtual absl::Status GiveBack(void* block) = 0;
 };
@@ -64,15 +64,17 @@ class Stream {
  public:
   virtual ~Stream() = default;
 
-  // A job's count is above zero.
+  // A job's count must be above zero.
   virtual absl::Status Launch(const Work& work) = 0;
 
-  // Host memory is pinned. `source_ordinal` counts for kDeviceToDevice.
+  // Host memory must be pinned. `source_ordinal` is used only by
+  // kDeviceToDevice.
   virtual absl::Status Copy(CopyKind kind, void* target, const void* source,
                             size_t bytes, int source_ordinal) = 0;
 
   virtual absl::StatusOr<std::shared_ptr<StreamEvent>> Mark(bool timed) = 0;
-  // Holds later work back. The event may be of any stream and GPU.
+  // Makes later work on this stream wait for the event, which may belong to any
+  // stream and GPU.
   virtual absl::Status WaitFor(const StreamEvent& event) = 0;
 
   // UNIMPLEMENTED, here or from Launch, means that the library refuses the call
@@ -103,11 +105,12 @@ class ActivityTracer {
  public:
   virtual ~ActivityTracer() = default;
 
-  // Around a call on a stream, on the same thread.
+  // Call BeginTag before and EndTag after a call on a stream, on the same
+  // thread. The call's activities then carry the tag.
   virtual absl::Status BeginTag(uint64_t tag) = 0;
   virtual absl::Status EndTag() = 0;
 
-  // The tagged work has finished.
+  // Call this once all tagged work has finished.
   virtual absl::StatusOr<std::vector<GpuActivity>> Collect() = 0;
 };
 
@@ -122,13 +125,14 @@ struct GpuInfo {
   std::string why_unusable;
 };
 
-// A GPU is an index into GPUs(). Its first stream opens it, which takes time
-// and some of its memory; GPUs() and NewSource do not.
+// A GPU's ordinal is its index in physical_gpus(). Its first stream opens it,
+// which takes time and some of its memory. Listing GPUs and NewSource open
+// nothing.
 class GpuPlatform {
  public:
   virtual ~GpuPlatform() = default;
 
-  // There is at least one.
+  // A platform has at least one GPU.
   virtual absl::Span<const GpuInfo> physical_gpus() const = 0;
 
   virtual absl::StatusOr<int64_t> FreeBytes(int ordinal) = 0;
@@ -137,7 +141,7 @@ class GpuPlatform {
                                                  MemoryKind kind) = 0;
   virtual absl::StatusOr<std::unique_ptr<Stream>> NewStream(int ordinal) = 0;
 
-  // Fails if the platform has none, or if it is in use.
+  // Fails if the platform cannot trace, or if another tracer is active.
   virtual absl::StatusOr<std::unique_ptr<ActivityTracer>> NewTracer() = 0;
 
   // OK until a call meets an error that only a new process can recover from.
@@ -149,7 +153,7 @@ class GpuPlatform {
 // release is refused.
 using OpenPlatformFunction =
     void (*)(absl::StatusOr<std::shared_ptr<GpuPlatform>>* platform);
-inline constexpr const char* kOpenPlatformSymbol = "StepscopeOpenPlatform2";
+inline constexpr const char* kOpenPlatformSymbol = "StepscopeOpenPlatform3";
 
 }  // namespace stepscope
 

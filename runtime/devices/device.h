@@ -25,7 +25,7 @@ struct Device {
   std::string name;
   // "CPU" or "GPU".
   std::string type;
-  // The hardware behind it.
+  // Names the hardware, for the user.
   std::string description;
   Allocator* allocator = nullptr;
   // Null for a CPU.

@@ -11,7 +11,8 @@
 
 namespace stepscope {
 
-// About what it takes to wake a thread, and to be woken by it in turn.
+// The rough cost of handing work to another thread: waking it, and being woken
+// by it when it is done.
 inline constexpr int64_t kHandOverNanos = 50'000;
 
 // Thread-safe. Until the first update, everything counts as costly.
@@ -19,20 +20,21 @@ class BranchCosts {
  public:
   explicit BranchCosts(const Plan& plan);
 
-  // Whether to time the step of this number, from 0: the first few are, while
-  // kernels pack weights and caches warm up, and then one now and again.
+  // Whether to time the step with this number, counted from 0. The first few
+  // steps are timed, because kernels pack weights and caches warm up then.
+  // Later, only an occasional step is timed.
   static bool ShouldMeasure(uint64_t step);
 
   // Takes the time of each instruction in one step.
   void Update(absl::Span<const int64_t> nanos);
 
-  // Whether the instruction, with all that waits for it alone, repays a
-  // hand-over.
+  // Whether the instruction takes longer than a hand-over to another thread.
+  // The instructions that wait only for it count towards its time.
   bool IsCostly(int32_t instruction) const {
     return costly_[instruction].load(std::memory_order_relaxed);
   }
 
-  // Whether enough work lies off the critical path to repay one.
+  // Whether the work off the critical path takes longer than a hand-over.
   bool ThreadsCanHelp() const {
     return threads_can_help_.load(std::memory_order_relaxed);
   }

@@ -26,15 +26,16 @@ class Exchange {
   Exchange(int num_feeds, int num_fetches)
       : feeds_(num_feeds), receivers_(num_feeds), fetches_(num_fetches) {}
 
-  // For the caller. A fetch that is dead holds nothing.
+  // The caller of the partial run uses these methods. A dead fetch is a tensor
+  // without a value.
   void Feed(int index, Tensor value);
   absl::StatusOr<Tensor> WaitForFetch(int index, Deadline deadline);
   absl::Status WaitForEnd(Deadline deadline);
 
-  // For the step. `receive` is called once, without the lock.
+  // The step uses these methods. `receive` is called once, without the lock.
   void Await(int index, Receive receive);
   void Deliver(int index, Tensor value);
-  // Fails those who await a feed, now or later.
+  // Fails every instruction that waits for a feed, now or later.
   void Stop(const absl::Status& reason);
   void End(const absl::Status& outcome);
 

@@ -16,7 +16,7 @@
 namespace stepscope {
 
 struct StepRequest {
-  // None if the plan awaits its feeds.
+  // This is empty in a partial run, whose feeds arrive through an Exchange.
   absl::Span<const Tensor> feeds;
   // The rest are optional. The executor sets the scope's deadline.
   Cancellation* cancellation = nullptr;
@@ -35,7 +35,7 @@ class Executor final : public Subplan,
   const Plan& plan() const { return *plan_; }
   absl::Span<const std::shared_ptr<const Executor>> BodiesOf(NodeId node) const;
 
-  // Against the graph's dtype and its placeholder's shape.
+  // Checks a feed against the graph's dtype and its placeholder's shape.
   absl::Status CheckFeed(int index, const Tensor& feed) const;
   absl::Status CheckFeeds(absl::Span<const Tensor> feeds) const;
 
@@ -68,13 +68,14 @@ class Executor final : public Subplan,
   const ExecutionResources resources_;
   mutable BranchCosts costs_;
   mutable std::mutex mutex_;
-  // By inter-op pool, as many as have ever run at once.
+  // The Step objects that are free for reuse, by inter-op pool. There are as
+  // many as have ever run at once.
   mutable absl::flat_hash_map<const ThreadPool*,
                               std::vector<std::shared_ptr<Step>>>
       idle_steps_;
 };
 
-// None unless the timeout is positive.
+// Returns no deadline unless the timeout is positive.
 std::optional<std::chrono::steady_clock::time_point> DeadlineAfter(
     std::chrono::milliseconds timeout);
 

@@ -28,7 +28,7 @@ class LoopThreads {
     spare_.push_back(buffer);
   }
 
-  // After the step.
+  // Hands the buffers to the trace, once the step has ended.
   void MoveTo(TraceBuffers& trace) {
     for (ThreadTrace& buffer : all_) trace.threads.push_back(std::move(buffer));
   }

@@ -25,11 +25,12 @@ class Replay {
          absl::Span<const Device> devices, ThreadPool& caller_only);
   ~Replay();
 
-  // Nothing if the step must run node by node. The feeds fit the plan.
+  // Returns nothing if the step must run node by node. The caller has checked
+  // the feeds against the plan.
   std::optional<absl::StatusOr<std::vector<Tensor>>> TryToRun(
       absl::Span<const Tensor> feeds, Cancellation* cancellation);
 
-  // A sentence for the user on whether steps replay, and if not why.
+  // Tells the user whether steps replay, and why not if they do not.
   std::string Describe();
 
  private:
@@ -50,7 +51,8 @@ class Replay {
   std::string why_not_;
   std::vector<TensorType> last_feeds_;
   int64_t repeats_ = 0;
-  // Doubles with each recording, so that changing shapes cost few.
+  // This doubles with each recording, so that shapes which keep changing cause
+  // few recordings.
   int64_t repeats_needed_ = 2;
   std::unique_ptr<Recorded> recorded_;
 };

@@ -43,7 +43,7 @@ class GpuResolver {
     ASSIGN_OR_RETURN(std::vector<int> visible, VisibleGpus());
     if (visible.empty()) {
       gpus_.why_none =
-          absl::StrCat("gpu_options.visible_device_list names no usable card: ",
+          absl::StrCat("gpu_options.visible_device_list names no usable GPU: ",
                        absl::StrJoin(gpus_.installed->DescribeSkipped(), "; "));
       return absl::OkStatus();
     }
@@ -55,7 +55,7 @@ class GpuResolver {
       outcomes_.AdjustIf(
           count->second != std::ssize(visible), "device_count.GPU",
           absl::StrCat("the session uses ", visible.size(), " of the ",
-                       physical_gpus_.size(), " cards"));
+                       physical_gpus_.size(), " physical GPUs"));
     }
     if (visible.empty()) {
       gpus_.why_none = "device_count.GPU is 0";
@@ -84,9 +84,10 @@ class GpuResolver {
       int ordinal = 0;
       if (!absl::SimpleAtoi(entry, &ordinal) || ordinal < 0 ||
           ordinal >= std::ssize(physical_gpus_)) {
-        return InvalidArgument("gpu_options.visible_device_list has '", entry,
-                               "', but the cards are numbered from 0 to ",
-                               physical_gpus_.size() - 1);
+        return InvalidArgument(
+            "gpu_options.visible_device_list has '", entry,
+            "', but the physical GPUs are numbered from 0 to ",
+            physical_gpus_.size() - 1);
       }
       if (std::ranges::count(visible, ordinal) > 0)
         return InvalidArgument("gpu_options.visible_device_list has ", ordinal,
@@ -102,9 +103,9 @@ class GpuResolver {
                        }) > 0;
     outcomes_.AdjustIf(skips, Field("visible_device_list"),
                        visible.empty()
-                           ? "none of those cards can be used"
+                           ? "none of those GPUs can be used"
                            : absl::StrCat("the ", skips ? "usable " : "",
-                                          "cards, in order, are ",
+                                          "physical GPUs, in order, are ",
                                           absl::StrJoin(visible, ", ")));
     return visible;
   }
@@ -126,8 +127,8 @@ class GpuResolver {
     outcomes_.AdjustIf(
         unified != asked_.experimental().use_unified_memory(),
         Field("experimental.use_unified_memory"),
-        unified ? "the driver pages tensors between the card and the host"
-                : "tensors are in the card's own memory");
+        unified ? "the driver pages tensors between the GPU and the host"
+                : "tensors are in the GPU's own memory");
     const bool wants_ordered =
         type == kOrderedPool || asked_.experimental().use_cuda_malloc_async();
     common_.uses_ordered_pool = wants_ordered && !unified;
@@ -229,7 +230,7 @@ class GpuResolver {
             ? std::max(asked_.experimental().num_virtual_devices_per_gpu(), 1)
             : listed[position].memory_limit_mb_size();
     if (parts > kMaxPartsOfAGpu)
-      return InvalidArgument("a card can be split into at most ",
+      return InvalidArgument("a GPU can be split into at most ",
                              kMaxPartsOfAGpu, " devices, not ", parts);
     if (listed.empty() || parts == 0) {
       const double bytes = std::ceil(asked_.per_process_gpu_memory_fraction() *
@@ -259,7 +260,7 @@ class GpuResolver {
                   : absl::StatusCode::kInvalidArgument,
               absl::StrCat("virtual_devices has ", listed.size(),
                            " entries, but needs one for each of the session's ",
-                           visible.size(), " cards")};
+                           visible.size(), " physical GPUs")};
     }
     const int reserve = experimental.gpu_system_memory_size_in_mb();
     std::vector<std::string> described;

@@ -21,8 +21,8 @@ std::vector<std::string> GpusOf(const Session& session) {
     if (!device.is_gpu()) continue;
     gpus.push_back(absl::StrCat(
         device.name.substr(device.name.find("GPU")), " ",
-        device.description.substr(device.description.find("card"), 6), " ",
-        device.allocator->bytes_limit() / kMebibyte, " MiB"));
+        device.description.substr(device.description.find("physical GPU"), 14),
+        " ", device.allocator->bytes_limit() / kMebibyte, " MiB"));
   }
   return gpus;
 }
@@ -33,19 +33,21 @@ TEST_F(SimulatedGpuTest, TheOptionsChooseTheDevices) {
     return GpusOf(*Open(Layers(), settings));
   };
   EXPECT_THAT(gpus_with({"device_count.GPU=1"}),
-              ElementsAre("GPU:0 card 0 2560 MiB"));
+              ElementsAre("GPU:0 physical GPU 0 2560 MiB"));
   EXPECT_THAT(gpus_with({"device_count.GPU=0"}), ElementsAre());
   EXPECT_THAT(gpus_with({"gpu_options.visible_device_list=2,0",
                          "gpu_options.per_process_gpu_memory_fraction=0.25"}),
-              ElementsAre("GPU:0 card 2 1024 MiB", "GPU:1 card 0 1024 MiB"));
+              ElementsAre("GPU:0 physical GPU 2 1024 MiB",
+                          "GPU:1 physical GPU 0 1024 MiB"));
   EXPECT_THAT(gpus_with({"gpu_options.visible_device_list=1",
                          "gpu_options.experimental.virtual_devices=[{memory_"
                          "limit_mb: [64.9, 32]}]"}),
-              ElementsAre("GPU:0 card 1 64 MiB", "GPU:1 card 1 32 MiB"));
+              ElementsAre("GPU:0 physical GPU 1 64 MiB",
+                          "GPU:1 physical GPU 1 32 MiB"));
   EXPECT_THAT(
       gpus_with({"device_filters=/gpu:1",
                  "gpu_options.experimental.gpu_system_memory_size_in_mb=96"}),
-      ElementsAre("GPU:1 card 1 4000 MiB"));
+      ElementsAre("GPU:1 physical GPU 1 4000 MiB"));
 }
 
 TEST_F(SimulatedGpuTest, WrongOptionsFailAsInTensorFlow) {
@@ -168,7 +170,7 @@ TEST_F(SimulatedGpuTest, AGpuThatOthersFilledGivesWhatItHas) {
     EXPECT_TRUE(AgreesWithCpu(*session, Layers(), RandomFloats({2, 8}, 1)));
   EXPECT_THAT(
       Compute(*second, Iota({20 * kMebibyte / 32, 8})).status().message(),
-      HasSubstr("the card is full"));
+      HasSubstr("the GPU is full"));
 }
 
 TEST_F(SimulatedGpuTest, DeadBlocksPileUpOnlyIfDeletionIsDeferred) {

@@ -12,7 +12,7 @@ using testing::EndsWith;
 using testing::HasSubstr;
 
 constexpr std::string_view kSkipped =
-    "card 0 (simulated accelerator) is skipped: the card is busy or "
+    "physical GPU 0 (simulated accelerator) is skipped: the GPU is busy or "
     "unavailable";
 
 Graph OneNode(const std::string& op, const std::string& device = "") {
@@ -92,7 +92,8 @@ TEST_F(SimulatedGpuTest, AGpuThatIsTooOldHidesNoOther) {
   gpus_.Simulate(machine);
   EXPECT_THAT(
       InstalledGpus::Get()->why_none(),
-      HasSubstr("card 1 (simulated accelerator) is skipped: it is too old"));
+      HasSubstr(
+          "physical GPU 1 (simulated accelerator) is skipped: it is too old"));
 }
 
 }  // namespace

@@ -405,7 +405,7 @@ std::vector<Device> Settings::MakeDevices(std::string_view task,
     const GpuInfo& info = gpus.installed->physical_gpus()[gpu.ordinal];
     devices.push_back(
         {absl::StrCat(task, "/device:GPU:", gpu.index), "GPU",
-         absl::StrCat(info.name, ", card ", gpu.ordinal,
+         absl::StrCat(info.name, ", physical GPU ", gpu.ordinal,
                       ", compute capability ", info.major, ".", info.minor),
          &allocator});
   }

@@ -55,12 +55,12 @@ def machine(**fields):
     return Daemon(SIMULATED_GPU, env=env)
 
 
-def test_cards_that_cannot_be_used_are_skipped_with_their_reasons(model):
-    old = "card 0 (simulated accelerator) is skipped: it is too old"
-    busy = "card 1 (simulated accelerator) is skipped: the card is busy"
-    with machine(cards=3, old_cards=0b001, busy_cards=0b010) as daemon:
+def test_gpus_that_cannot_be_used_are_skipped_with_their_reasons(model):
+    old = "physical GPU 0 (simulated accelerator) is skipped: it is too old"
+    busy = "physical GPU 1 (simulated accelerator) is skipped: the GPU is busy"
+    with machine(gpus=3, old_gpus=0b001, busy_gpus=0b010) as daemon:
         listed = daemon.cli("devices").stdout
-        # Listing opens no card, so nothing is known yet of the busy one.
+        # Listing opens no GPU, so nothing is known yet of the busy one.
         assert (old in listed, busy in listed) == (True, False)
         run = json.loads(daemon.cli("profile", model, "--json").stdout)
         nodes = {node["name"]: node for node in run["nodes"]}
@@ -72,11 +72,13 @@ def test_cards_that_cannot_be_used_are_skipped_with_their_reasons(model):
 
 
 def test_a_model_runs_when_no_card_opens(model):
-    with machine(busy_cards=1) as daemon:
+    with machine(busy_gpus=1) as daemon:
         daemon.cli("profile", model)
-        assert "No GPU kernel was checked: card 0" in daemon.cli("doctor").stdout
+        assert (
+            "No GPU kernel was checked: physical GPU 0" in daemon.cli("doctor").stdout
+        )
         refused = daemon.cli("verify", model, check=False)
-        assert (refused.returncode, "the card is busy" in refused.stderr) == (1, True)
+        assert (refused.returncode, "the GPU is busy" in refused.stderr) == (1, True)
 
 
 def test_doctor_passes_on_a_card_before_ampere():

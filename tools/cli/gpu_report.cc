@@ -40,10 +40,10 @@ int CountFaults(const proto::GpuComparisons& report) {
 }
 
 std::string SkippedGpusReport(
-    const google::protobuf::RepeatedPtrField<std::string>& physical_gpus) {
-  std::string text = physical_gpus.empty() ? "" : "\n";
-  for (const std::string& ordinal : physical_gpus)
-    absl::StrAppend(&text, "Note: ", Printable(ordinal), ".\n");
+    const google::protobuf::RepeatedPtrField<std::string>& reasons) {
+  std::string text = reasons.empty() ? "" : "\n";
+  for (const std::string& reason : reasons)
+    absl::StrAppend(&text, "Note: ", Printable(reason), ".\n");
   return text;
 }
 

@@ -13,7 +13,7 @@ int CountFaults(const proto::GpuComparisons& report);
 
 // Empty if no GPU is skipped.
 std::string SkippedGpusReport(
-    const google::protobuf::RepeatedPtrField<std::string>& physical_gpus);
+    const google::protobuf::RepeatedPtrField<std::string>& reasons);
 
 std::string KernelsReport(const proto::GpuComparisons& report);
 std::string VerificationReport(const proto::GpuComparisons& report);

@@ -1,7 +1,7 @@
 """Times Stepscope against PyTorch on one GPU. It needs only NumPy and PyTorch.
 
 Both take their input from main memory and bring the output back, in float32. They
-take turns, so that a change of the card's clock hits them alike.
+take turns, so that a change of the GPU's clock hits them alike.
 """
 
 import argparse

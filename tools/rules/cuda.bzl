@@ -36,7 +36,7 @@ _objects = rule(
 )
 
 def cuda_library(name, srcs, hdrs, deps):
-    """A cc_library of CUDA sources. `--define=gpus=all` builds for every current card."""
+    """A cc_library of CUDA sources. `--define=gpus=all` builds for every current GPU."""
     _objects(
         name = name + "_objects",
         srcs = srcs,

@@ -1,6 +1,6 @@
 """Finds a CUDA toolkit with cuDNN, and makes it the repository @cuda."""
 
-# The driver compiles the PTX for a ordinal that has no code of its own here.
+# The driver compiles the PTX for a GPU that has no code of its own here.
 _PTX = "-gencode=arch=compute_75,code=compute_75"
 
 # Made from that PTX, which spares a second pass over the source.

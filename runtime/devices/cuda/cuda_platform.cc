@@ -120,7 +120,7 @@ absl::StatusOr<std::shared_ptr<GpuPlatform>> OpenPlatform() {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void StepscopeOpenPlatform2(
+extern "C" [[gnu::visibility("default")]] void StepscopeOpenPlatform3(
     absl::StatusOr<std::shared_ptr<GpuPlatform>>* platform) {
   *platform = OpenPlatform();
 }

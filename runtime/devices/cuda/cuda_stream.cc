@@ -102,7 +102,7 @@ class OrderedPool final : public BlockSource {
                          cudaDevAttrMemoryPoolsSupported, ordinal_);
     if (is_supported == 0)
       return Unimplemented(
-          "this card has no asynchronous pool; use allocator_type BFC");
+          "this GPU has no asynchronous pool; use allocator_type BFC");
     cudaMemPoolProps properties = {};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location.type = cudaMemLocationTypeDevice;

@@ -28,7 +28,8 @@ class BestFitPool final : public BlockSource {
     kAllAtOnce,
     // Regions double in size. Unused ones go back when there is no room.
     kOnDemand,
-    // The same, but an address stays valid for as long as the pool lives.
+    // Regions double in size, and are kept for as long as the pool lives, so
+    // that every address stays valid.
     kNeverShrink,
   };
 
@@ -42,7 +43,8 @@ class BestFitPool final : public BlockSource {
   absl::Status ReleaseUnusedRegions();
 
   size_t reserved_bytes() const { return reserved_; }
-  // For an error: what is reserved, and how its free part is split up.
+  // Says what is reserved and how its free part is split up, for an error
+  // message.
   std::string DescribeFreeSpace() const;
 
  private:
@@ -59,10 +61,10 @@ class BestFitPool final : public BlockSource {
   const size_t limit_;
   const Growth growth_;
   size_t reserved_ = 0;
-  // Both by address.
+  // Both maps give a size for each address.
   std::map<uintptr_t, size_t> regions_;
   std::map<uintptr_t, Chunk> chunks_;
-  // Size and address.
+  // The free chunks, ordered by size and then by address.
   std::set<std::pair<size_t, uintptr_t>> free_;
 };
 

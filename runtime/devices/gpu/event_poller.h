@@ -21,7 +21,8 @@ class EventPoller {
  public:
   using Action = std::function<void(absl::Status)>;
 
-  // The sleep between checks while a step waits for an event, and otherwise.
+  // How long the thread sleeps between checks: one delay applies while a step
+  // waits for an event, and the other while no step does.
   struct Delays {
     std::chrono::microseconds active{10};
     std::chrono::milliseconds inactive{1};
@@ -48,7 +49,7 @@ class EventPoller {
   bool has_awaited_ = false;
   bool is_idle_ = false;
   bool stopping_ = false;
-  // Started by the first event.
+  // The first event starts the thread.
   std::thread thread_;
 };
 

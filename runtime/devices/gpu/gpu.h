@@ -1,4 +1,5 @@
-// One GPU device of one session: its memory, and the way to queue work on it.
+// One GPU device of one session: its settings, memory and cached library
+// routines. Work is queued on it through a GpuQueue.
 
 #ifndef STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_H_
 #define STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_H_
@@ -21,8 +22,8 @@ class Recording;
 // tensors in it are gone.
 class Gpu {
  public:
-  // Does not open the GPU. With `shares_variables`, those are kept in the
-  // daemon's memory.
+  // Does not open the GPU. With `shares_variables`, variables are kept in the
+  // daemon's pool and not the session's, so that they outlive the session.
   static absl::StatusOr<std::shared_ptr<Gpu>> Create(
       InstalledGpus& gpus, const GpuSettings& settings, bool shares_variables);
   ~Gpu();
@@ -30,8 +31,8 @@ class Gpu {
   // Must succeed before anything is allocated or queued. Until then the
   // session's limit is an estimate that takes the GPU to be empty.
   absl::Status Open();
-  // Empty unless the GPU could not be opened. This session then leaves it
-  // alone, and the next tries it again.
+  // Returns why the GPU could not be opened, or an empty string. This session
+  // then leaves the GPU alone, and the next session tries it again.
   std::string why_skipped() const;
 
   const GpuSettings& settings() const { return settings_; }

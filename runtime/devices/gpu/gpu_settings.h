@@ -9,18 +9,20 @@
 
 namespace stepscope {
 
-// How float32 convolutions and matrix products compute.
+// The precision in which float32 convolutions and matmuls compute.
 enum class MatMulPrecision { kFloat32, kTf32, kFloat16 };
 
 struct GpuSettings {
   // The N of GPU:N.
   int index = 0;
   int ordinal = 0;
-  // Which of how many virtual devices of the GPU it is.
+  // A physical GPU may be split into `parts` virtual devices, of which this
+  // device is number `part`.
   int part = 0;
   int parts = 1;
 
-  // 0 for its share of what is free, less `reserve_bytes`.
+  // With 0, the limit is the device's share of the free memory, less
+  // `reserve_bytes`.
   int64_t limit_bytes = 0;
   int64_t reserve_bytes = 0;
   bool grows = true;

@@ -110,7 +110,8 @@ absl::StatusOr<InstalledGpus::Shared> InstalledGpus::Share(int ordinal,
 
 std::string DescribeSkippedGpu(int ordinal, const GpuInfo& info,
                                std::string_view why) {
-  return absl::StrCat("card ", ordinal, " (", info.name, ") is skipped: ", why);
+  return absl::StrCat("physical GPU ", ordinal, " (", info.name,
+                      ") is skipped: ", why);
 }
 
 absl::StatusOr<std::shared_ptr<GpuPlatform>> LoadGpuPlugin(

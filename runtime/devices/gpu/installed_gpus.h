@@ -20,7 +20,7 @@ class PoolAllocator;
 // Thread-safe.
 class InstalledGpus {
  public:
-  // One GPU device's share.
+  // What all sessions share of one GPU device.
   struct Shared {
     std::shared_ptr<GpuStreams> streams;
     // For the variables that outlive a session.
@@ -28,14 +28,15 @@ class InstalledGpus {
     std::shared_ptr<PoolAllocator> pinned;
   };
 
-  // Until Install is called there are none.
+  // The result has no GPU until Install is called.
   static std::shared_ptr<InstalledGpus> Get();
-  // An error is the reason why there is no GPU. Sessions keep what they have.
+  // An error in place of the platform is the reason why there is no GPU. Open
+  // sessions keep the GPUs that they have.
   static void Install(absl::StatusOr<std::shared_ptr<GpuPlatform>> platform);
 
   explicit InstalledGpus(absl::StatusOr<std::shared_ptr<GpuPlatform>> platform);
 
-  // These include the unusable ones.
+  // The list includes unusable GPUs.
   absl::Span<const GpuInfo> physical_gpus() const;
   // Empty if there is a GPU that is not known to be unusable.
   std::string_view why_none() const { return why_none_; }
@@ -58,7 +59,7 @@ class InstalledGpus {
   std::map<std::pair<int, int>, Shared> devices_;
 };
 
-// "GPU 1 (NAME) is skipped: WHY".
+// Returns "physical GPU 1 (NAME) is skipped: WHY".
 std::string DescribeSkippedGpu(int ordinal, const GpuInfo& info,
                                std::string_view why);
 
@@ -66,7 +67,7 @@ std::string DescribeSkippedGpu(int ordinal, const GpuInfo& info,
 absl::StatusOr<std::shared_ptr<GpuPlatform>> LoadGpuPlugin(
     const std::string& path);
 
-// The same for the CUDA plug-in that was built or installed with this program.
+// Loads the CUDA plug-in that was built or installed with this program.
 absl::StatusOr<std::shared_ptr<GpuPlatform>> LoadOwnGpuPlugin();
 
 }  // namespace stepscope

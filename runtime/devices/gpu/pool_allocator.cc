@@ -39,7 +39,7 @@ absl::StatusOr<void*> PoolAllocator::Allocate(size_t bytes) {
   const std::lock_guard lock(mutex_);
   if (pool_ == nullptr)
     return absl::InternalError(
-        absl::StrCat("the card of ", settings_.name, " is not open"));
+        absl::StrCat("the physical GPU of ", settings_.name, " is not open"));
   const auto room = static_cast<size_t>(settings_.limit_bytes - bytes_in_use_);
   if (bytes > room || BestFitPool::Rounded(bytes) > room)
     return OutOfMemory(bytes, "that is past the limit");

@@ -21,7 +21,7 @@ class Contexts {
     const uint32_t bit = 1U << ordinal;
     if (((machine_.busy_gpus | machine_.old_gpus) & ~machine_.opened_gpus &
          bit) != 0)
-      return absl::InternalError("the card is busy or unavailable");
+      return absl::InternalError("the GPU is busy or unavailable");
     machine_.opened_gpus |= bit;
     return absl::OkStatus();
   }

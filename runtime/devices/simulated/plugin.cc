@@ -1,6 +1,6 @@
 // The simulated accelerator as a plug-in, for tests that start a daemon. Each
-// of the variables $STEPSCOPE_SIMULATED_CARDS, _GENERATION, _OLD_CARDS,
-// _BUSY_CARDS and _FAULT_FILE sets the field of that name in the
+// of the variables $STEPSCOPE_SIMULATED_GPUS, _GENERATION, _OLD_GPUS,
+// _BUSY_GPUS and _FAULT_FILE sets the field of that name in the
 // SimulatedMachine.
 
 #include <cstdlib>
@@ -20,15 +20,15 @@ int NumberIn(const char* variable, int otherwise) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void StepscopeOpenPlatform2(
+extern "C" [[gnu::visibility("default")]] void StepscopeOpenPlatform3(
     absl::StatusOr<std::shared_ptr<stepscope::GpuPlatform>>* platform) {
   const auto machine = std::make_shared<stepscope::SimulatedMachine>();
   machine->physical_gpus =
-      NumberIn("STEPSCOPE_SIMULATED_CARDS", machine->physical_gpus);
+      NumberIn("STEPSCOPE_SIMULATED_GPUS", machine->physical_gpus);
   machine->generation =
       NumberIn("STEPSCOPE_SIMULATED_GENERATION", machine->generation);
-  machine->old_gpus = NumberIn("STEPSCOPE_SIMULATED_OLD_CARDS", 0);
-  machine->busy_gpus = NumberIn("STEPSCOPE_SIMULATED_BUSY_CARDS", 0);
+  machine->old_gpus = NumberIn("STEPSCOPE_SIMULATED_OLD_GPUS", 0);
+  machine->busy_gpus = NumberIn("STEPSCOPE_SIMULATED_BUSY_GPUS", 0);
   if (const char* file = std::getenv("STEPSCOPE_SIMULATED_FAULT_FILE"))
     machine->fault_file = file;
   *platform = stepscope::NewSimulatedPlatform(machine);

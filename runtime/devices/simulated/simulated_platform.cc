@@ -70,7 +70,7 @@ class Memory {
     const std::lock_guard lock(mutex_);
     if (kind == MemoryKind::kDevice &&
         bytes > machine_->bytes_per_gpu - used_[ordinal])
-      return absl::ResourceExhaustedError("the card is full");
+      return absl::ResourceExhaustedError("the GPU is full");
     void* real = ::operator new(bytes, kBlockAlignment);
     std::memset(real, 0xFF, bytes);
     void* address = kind == MemoryKind::kPinned ? real : Resolve<void>(real);

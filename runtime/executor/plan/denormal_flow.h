@@ -13,7 +13,7 @@
 
 namespace stepscope {
 
-// Refers to the graph.
+// The graph must outlive this object.
 class DenormalFlow {
  public:
   DenormalFlow(const StepGraph& graph, absl::Span<const Device> devices);
@@ -23,8 +23,8 @@ class DenormalFlow {
 
  private:
   const StepGraph& graph_;
-  // For each node, whether no reader that would notice finds a denormal in its
-  // outputs.
+  // For each node, whether its outputs are free of denormals wherever a reader
+  // would notice them.
   std::vector<bool> is_flushed_;
   // For each node, a bit for each output in which a denormal would be noticed.
   std::vector<uint32_t> noticed_;

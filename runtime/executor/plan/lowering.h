@@ -19,14 +19,14 @@ struct TwinComparison;
 struct LoweringTarget {
   // If empty, every node is on a CPU.
   absl::Span<const Device> devices;
-  // If set, each stateless node that computes on a GPU is compared with its
-  // twin.
+  // If this is set, each stateless node that computes on a GPU also runs on the
+  // CPU, and the function gets the comparison of the two results.
   std::function<void(const TwinComparison&)> audit;
   // May be null.
   std::shared_ptr<SharedWeights> shared_weights;
 };
 
-// Refers to its arguments.
+// The constructor's arguments must outlive this object.
 class Lowering {
  public:
   Lowering(const StepGraph& graph, const LoweringTarget& target, bool is_body);
@@ -40,10 +40,10 @@ class Lowering {
 
   const StepGraph& graph_;
   const LoweringTarget& target_;
-  // Both are empty without a GPU. Whether the host needs a node's result, as it
-  // does a shape, an index or a loop's counter.
+  // For each node, whether the host needs its result, such as a shape, an index
+  // or a loop's counter. This and the next vector are empty without a GPU.
   std::vector<bool> is_read_on_host_;
-  // Whether it is fetched from the step, and read by nothing in it.
+  // For each node, whether its result is fetched and no other node reads it.
   std::vector<bool> only_leaves_;
   // Null without a GPU.
   std::shared_ptr<const DenormalFlow> denormals_;

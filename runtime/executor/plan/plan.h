@@ -16,7 +16,7 @@ namespace stepscope {
 
 struct Instruction {
   std::unique_ptr<const Kernel> kernel;
-  // The same kernel, if it may wait.
+  // This points at `kernel` if that is asynchronous, and is null otherwise.
   const AsyncKernel* async_kernel = nullptr;
   absl::Span<const int32_t> input_slots;
   int32_t first_output_slot = 0;
@@ -24,17 +24,19 @@ struct Instruction {
   // The instructions that wait for this one, each once.
   absl::Span<const int32_t> successors;
   int32_t num_predecessors = 0;
-  // Those of them that it waits for without reading them.
+  // The predecessors that this instruction waits for but does not read.
   absl::Span<const int32_t> control_inputs;
   bool accepts_dead_inputs = false;
-  // Whether another task waits to hear from it, even if it is dead.
+  // The instruction runs even on dead inputs, because another task waits for
+  // it.
   bool always_runs = false;
-  // Its time is that of the nodes in its bodies, so a trace shows those
-  // instead.
+  // The instruction is a loop or a branch. A trace shows the nodes of its
+  // bodies in its place, since its time is theirs.
   bool has_bodies = false;
-  // A trace shows the arrival of its tensor instead.
+  // The instruction sends or receives between tasks. A trace shows the tensor's
+  // arrival in its place.
   bool is_transfer = false;
-  // In Plan::graph().
+  // The instruction's node in Plan::graph().
   NodeId node = 0;
 };
 
@@ -48,10 +50,11 @@ class Plan {
       StepGraph graph, const KernelHost* host, const Subplans& subplans,
       const LoweringTarget& target = {}, bool is_body = false);
 
-  // For messages and reports. Running needs only what follows.
+  // The graph serves messages and reports. A step runs from the arrays below.
   const StepGraph& graph() const { return graph_; }
 
-  // In an order that one thread can follow. Feeds and constants have none.
+  // The instructions are in an order that a single thread can follow. Feeds and
+  // constants have no instruction.
   absl::Span<const Instruction> instructions() const { return instructions_; }
   bool has_async_kernels() const { return has_async_kernels_; }
 
