@@ -319,7 +319,7 @@ qt_cc_library(
         "//daemon/client",
         "//runtime/core:status_macros",
         "//runtime/formats:file",
-        "//runtime/trace/export:run_export",
+        "//runtime/profile/report:run_export",
         "@deps//:qt_core",
     ],
 )

@@ -12,7 +12,7 @@
 #include "gui/models/daemon_link.h"
 #include "gui/models/history_model.h"
 #include "gui/models/view_state.h"
-#include "runtime/trace/export/run_export.h"
+#include "runtime/profile/report/run_export.h"
 
 namespace stepscope::gui {
 

@@ -9,34 +9,41 @@ cc_library(
     name = "executor",
     srcs = [
         "branch_costs.cc",
-        "collective_ops.cc",
-        "exchange.cc",
         "executor.cc",
         "live_tensors.cc",
         "live_tensors.h",
-        "loop_threads.h",
-        "scope_ops.cc",
         "step.cc",
-        "transfer_ops.cc",
     ],
     hdrs = [
         "branch_costs.h",
-        "exchange.h",
         "executor.h",
         "step.h",
     ],
     deps = [
-        "//runtime/cluster:rendezvous",
+        ":step_scope",
         "//runtime/core:denormal_mode",
+        "//runtime/executor/ops",
         "//runtime/executor/plan",
-        "//runtime/executor/tracing:trace_buffers",
         "//runtime/ops:deadlock_detector",
-        "//runtime/ops:evaluate",
         "//runtime/ops:kernel_host",
         "//runtime/ops:loop_body",
         "//runtime/ops:op_traits",
     ],
-    alwayslink = True,
+)
+
+cc_library(
+    name = "step_scope",
+    srcs = ["exchange.cc"],
+    hdrs = [
+        "exchange.h",
+        "loop_threads.h",
+        "step_scope.h",
+    ],
+    deps = [
+        "//runtime/cluster:rendezvous",
+        "//runtime/executor/tracing:trace_buffers",
+        "//runtime/ops:op",
+    ],
 )
 
 cc_test(

@@ -427,11 +427,6 @@ bool Step::IsLastRead(Slot& slot) const {
   return left == 0;
 }
 
-absl::StatusOr<Rendezvous*> RendezvousOf(const KernelContext& context) {
-  if (Rendezvous* rendezvous = ScopeOf(context).rendezvous) return rendezvous;
-  return Unimplemented("this kind of step cannot wait for other devices");
-}
-
 absl::Status NotTaken(std::string_view name) {
   return absl::InternalError(absl::StrCat(
       "'", name,

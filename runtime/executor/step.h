@@ -18,16 +18,15 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/cluster/transfer_key.h"
 #include "runtime/devices/gpu/device_observer.h"
 #include "runtime/executor/branch_costs.h"
 #include "runtime/executor/plan/plan.h"
-#include "runtime/executor/tracing/trace_buffers.h"
+#include "runtime/executor/step_scope.h"
 #include "runtime/ops/loop_body.h"
 
 namespace stepscope {
 
-// The session's, shared by all of its steps.
+// The resources that a session shares among all of its steps.
 struct ExecutionResources {
   Allocator& allocator;
   IntraOpPool& intra_op_pool;
@@ -38,57 +37,6 @@ struct ExecutionResources {
 };
 
 class DeadlockDetector;
-class Exchange;
-class LoopThreads;
-class Rendezvous;
-
-// Gets each watched tensor, on the thread that computed it.
-class Watcher {
- public:
-  virtual ~Watcher() = default;
-
-  // `site` is an index into StepGraph::watch_sites.
-  virtual absl::Status See(int site, const Tensor& tensor) = 0;
-};
-
-// What a step passes on to the steps of its branches and loop bodies.
-struct StepScope {
-  std::optional<std::chrono::steady_clock::time_point> deadline;
-  std::chrono::milliseconds timeout{0};
-  // If not null, it has a buffer for each thread.
-  TraceBuffers* trace = nullptr;
-  // Null for the session's first.
-  ThreadPool* inter_op_pool = nullptr;
-  // Needed if the plan has watch sites, and if it awaits its feeds.
-  Watcher* watcher = nullptr;
-  Exchange* exchange = nullptr;
-  // Whether running out of memory lists the live tensors.
-  bool lists_live_tensors = false;
-  // Whether a kernel that keeps every core busy may still run beside another.
-  bool overlaps_wide_kernels = false;
-  // Needed if the plan has transfers between tasks, or collectives.
-  Rendezvous* rendezvous = nullptr;
-  LoopPosition position;
-  // Set with `trace`. The second is for a thread that is not the step's own.
-  LoopThreads* loop_threads = nullptr;
-  ThreadTrace* own_trace = nullptr;
-  // If this is set, GPU kernels are added to it and are not launched.
-  Recording* recording = nullptr;
-};
-
-// The executor's own ops are stateful, so they only ever run inside a step.
-inline const StepScope& ScopeOf(const KernelContext& context) {
-  return *context.resources().scope;
-}
-
-// Returns the same resources under another scope, which must outlive them.
-inline StepResources WithScope(StepResources resources,
-                               const StepScope& scope) {
-  resources.scope = &scope;
-  return resources;
-}
-
-absl::StatusOr<Rendezvous*> RendezvousOf(const KernelContext& context);
 
 // Owned through shared_ptr: a pool thread that was asked for may arrive after
 // the step, and even the plan, is gone. It then finds nothing to do.
@@ -161,7 +109,7 @@ class Step final : public LoopBody, public std::enable_shared_from_this<Step> {
   void MakeReady(int32_t index, Lane& lane);
   void ReleaseSuccessors(int32_t index, Lane& lane);
   void Share(Task task);
-  // The mutex is held for both. The second says whether the caller was idle.
+  // Both need the mutex held. WakeCaller returns whether the caller was idle.
   void IdleUntilWoken(std::unique_lock<std::mutex>& lock);
   bool WakeCaller();
   // These two keep the session's deadlock detector informed, if it has one.
@@ -195,11 +143,12 @@ class Step final : public LoopBody, public std::enable_shared_from_this<Step> {
   std::vector<Slot> slots_;
   std::vector<std::atomic<int32_t>> pending_;
   std::vector<Lane> lanes_;
-  // Of each instruction, in a step that is timed.
+  // The duration of each instruction, in a step that is timed.
   std::vector<int64_t> nanos_;
-  // When each became ready, in a step that is traced and not in order.
+  // When each instruction became ready, in a step that is traced and not in
+  // order.
   std::vector<int64_t> ready_nanos_;
-  // Whether each was skipped, if the plan has dead tensors.
+  // Whether each instruction was skipped, if the plan has dead tensors.
   std::vector<uint8_t> dead_;
 
   uint64_t steps_ = 0;
@@ -219,7 +168,7 @@ class Step final : public LoopBody, public std::enable_shared_from_this<Step> {
   bool caller_is_idle_ = false;
 };
 
-// For a fetch that is dead.
+// Returns the error for a fetch that is dead.
 absl::Status NotTaken(std::string_view name);
 
 }  // namespace stepscope

@@ -158,11 +158,14 @@ cc_library(
 cc_library(
     name = "gpu_registry",
     srcs = ["gpu_registry.cc"],
-    hdrs = ["gpu_registry.h"],
+    hdrs = [
+        "gpu_registry.h",
+        "input_places.h",
+    ],
     deps = [
         ":op",
-        "//runtime/devices/work:device_array",
-        "//runtime/ops:op_traits",
+        ":op_traits",
+        "//runtime/ops/portable:gpu_types",
     ],
 )
 
@@ -220,7 +223,7 @@ cc_library(
     ],
     deps = [
         ":op",
-        "//runtime/ops:op_traits",
+        ":op_traits",
     ],
 )
 

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "absl/log/absl_check.h"
-#include "runtime/devices/work/device_array.h"
 #include "runtime/ops/op_traits.h"
+#include "runtime/ops/portable/gpu_types.h"
 
 namespace stepscope {
 namespace {
@@ -44,7 +44,7 @@ DType RefusedType(const GpuKernelDefinition& kernel, const Attrs& attrs,
                   absl::Span<const DType> outputs) {
   const int count = static_cast<int>(inputs.size());
   for (int i = 0; i < count; ++i) {
-    const InputPlace place = kernel.PlaceOf(i, count);
+    const InputPlace place = kernel.inputs.Of(i, count);
     if ((place == InputPlace::kDevice && !kGpuTypes.Contains(inputs[i])) ||
         (place == InputPlace::kAnywhere && !IsHandleOrGpuType(inputs[i])))
       return inputs[i];
@@ -69,16 +69,6 @@ bool RunsFunctions(const Op& op) {
 }
 
 }  // namespace
-
-InputPlace GpuKernelDefinition::PlaceOf(int input, int num_inputs) const {
-  const size_t star = inputs.find('*');
-  if (star == std::string_view::npos || input + 1 < star)
-    return static_cast<InputPlace>(inputs[input]);
-  const size_t from_end = num_inputs - input;
-  return static_cast<InputPlace>(
-      inputs[from_end < inputs.size() - star ? inputs.size() - from_end
-                                             : star - 1]);
-}
 
 GpuKernelRegistration::GpuKernelRegistration(
     std::initializer_list<GpuKernelDefinition> kernels)

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/ops/input_places.h"
 #include "runtime/ops/registry.h"
 
 namespace stepscope {
@@ -16,21 +17,9 @@ namespace stepscope {
 using GpuKernelFactory =
     absl::StatusOr<std::unique_ptr<Kernel>> (*)(const Op&, const KernelSpec&);
 
-enum class InputPlace : char {
-  kDevice = 'd',
-  // A shape, an axis or an index, which the kernel reads before it queues work.
-  kHost = 'h',
-  // The kernel only passes it on, or sees to it itself.
-  kAnywhere = 'a',
-};
-
 struct GpuKernelDefinition {
-  InputPlace PlaceOf(int input, int num_inputs) const;
-
   std::string_view op;
-  // An InputPlace for each input. One may be followed by '*', to stand for any
-  // number of them.
-  std::string_view inputs = "d*";
+  InputPlaces inputs = {AnyNumber(InputPlace::kDevice)};
   // Null for the CPU's kernel, which must then touch elements on the device
   // only through strided_copy.h.
   GpuKernelFactory factory = nullptr;

@@ -18,7 +18,7 @@ cc_test(
         "//runtime/profile/advice",
         "//runtime/profile/analysis:what_if",
         "//runtime/profile/compare:comparison",
-        "//runtime/trace/export:run_export",
+        "//runtime/profile/report:run_export",
         "//runtime/trace/import:step_stats_testing",
         "//runtime/trace/import:trace_import",
         "//tests/harness:temporary_directory",

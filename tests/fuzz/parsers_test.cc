@@ -23,7 +23,7 @@
 #include "runtime/profile/advice/advice.h"
 #include "runtime/profile/analysis/what_if.h"
 #include "runtime/profile/compare/comparison.h"
-#include "runtime/trace/export/run_export.h"
+#include "runtime/profile/report/run_export.h"
 #include "runtime/trace/import/step_stats_testing.h"
 #include "runtime/trace/import/trace_import.h"
 #include "tests/harness/temporary_directory.h"

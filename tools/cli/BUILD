@@ -21,7 +21,7 @@ cc_library(
     hdrs = ["arguments.h"],
     deps = [
         "//runtime/profile/analysis:what_if",
-        "//runtime/trace/export:run_export",
+        "//runtime/profile/report:run_export",
         "@deps//:absl",
     ],
 )

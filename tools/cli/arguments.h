@@ -10,7 +10,7 @@
 
 #include "absl/time/time.h"
 #include "runtime/profile/analysis/what_if.h"
-#include "runtime/trace/export/run_export.h"
+#include "runtime/profile/report/run_export.h"
 
 namespace stepscope {
 

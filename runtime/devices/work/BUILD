@@ -14,6 +14,7 @@ cc_library(
     deps = [
         "//runtime/core:dtype",
         "//runtime/core:portable",
+        "//runtime/ops/portable:gpu_types",
     ],
 )
 

@@ -9,6 +9,7 @@
 
 #include "runtime/core/dtype.h"
 #include "runtime/core/portable.h"
+#include "runtime/ops/portable/gpu_types.h"
 
 #ifdef __CUDACC__
 #include <cuda_bf16.h>
@@ -16,12 +17,6 @@
 #endif
 
 namespace stepscope {
-
-// The dtypes that every job can compute with. Element-wise jobs take float64
-// too.
-inline constexpr Types<float, Float16, BFloat16> kGpuFloatTypes;
-inline constexpr Types<int32_t, int64_t, uint8_t, bool> kGpuIntegerTypes;
-inline constexpr auto kGpuTypes = kGpuFloatTypes + kGpuIntegerTypes;
 
 // The tests' accelerator flips this bit in its addresses, so that any access
 // which does not go through Resolve faults.

@@ -89,7 +89,7 @@ void Lowering::FindHostReads(bool is_body) {
     const int count = static_cast<int>(node.inputs.size());
     for (int i = 0; i < count; ++i) {
       const InputPlace place = choice.kernel != nullptr
-                                   ? choice.kernel->PlaceOf(i, count)
+                                   ? choice.kernel->inputs.Of(i, count)
                                    : InputPlace::kHost;
       const bool passes_on =
           place == InputPlace::kAnywhere && is_integer(node.inputs[i]);

@@ -8,6 +8,8 @@
 namespace stepscope {
 namespace {
 
+using enum InputPlace;
+
 using Result = ConvolutionCall::Operand;
 
 // The inputs are the image and the filter, or the sizes of the one that is the
@@ -102,7 +104,7 @@ class CudnnConvolution final : public GpuContraction {
 
 template <Result kResult, Filter kKind>
 constexpr GpuKernelDefinition CudnnKernel(std::string_view op,
-                                          std::string_view inputs) {
+                                          InputPlaces inputs) {
   return {.op = op,
           .inputs = inputs,
           .factory = CudnnConvolution<kResult>::template Create<kKind>,
@@ -114,15 +116,16 @@ constexpr GpuKernelDefinition CudnnKernel(std::string_view op,
 // A constant filter is on the device only in cuDNN's order.
 template <Filter kKind = Filter::kOrdinary>
 constexpr GpuKernelDefinition Forward(std::string_view op) {
-  return CudnnKernel<Result::kY, kKind>(op, "dad*");
+  return CudnnKernel<Result::kY, kKind>(
+      op, {kDevice, kAnywhere, AnyNumber(kDevice)});
 }
 template <Filter kKind = Filter::kOrdinary>
 constexpr GpuKernelDefinition InputGradient(std::string_view op) {
-  return CudnnKernel<Result::kX, kKind>(op, "had");
+  return CudnnKernel<Result::kX, kKind>(op, {kHost, kAnywhere, kDevice});
 }
 template <Filter kKind = Filter::kOrdinary>
 constexpr GpuKernelDefinition FilterGradient(std::string_view op) {
-  return CudnnKernel<Result::kW, kKind>(op, "dhd");
+  return CudnnKernel<Result::kW, kKind>(op, {kDevice, kHost, kDevice});
 }
 
 const GpuKernelRegistration kKernels = {

@@ -7,6 +7,8 @@
 namespace stepscope {
 namespace {
 
+using enum InputPlace;
+
 template <ScalarOp kJoin, bool kIsMean = false>
 absl::Status Reduction(const GpuCall& call) {
   const Tensor& x = call.input(0);
@@ -118,21 +120,33 @@ using enum ScalarOp;
 
 // Booleans count as 0 and 1.
 const GpuKernelRegistration kKernels = {
-    {"Sum", "dh", OnGpu<Reduction<kAdd>>, /*takes_integers=*/true},
-    {"Prod", "dh", OnGpu<Reduction<kMul>>, /*takes_integers=*/true},
-    {"Max", "dh", OnGpu<Reduction<kMaximum>>, /*takes_integers=*/true},
-    {"Min", "dh", OnGpu<Reduction<kMinimum>>, /*takes_integers=*/true},
-    {"Any", "dh", OnGpu<Reduction<kMaximum>>, /*takes_integers=*/true},
-    {"All", "dh", OnGpu<Reduction<kMinimum>>, /*takes_integers=*/true},
-    {"Mean", "dh", OnGpu<Reduction<kAdd, /*kIsMean=*/true>>},
-    {"BiasAddGrad", "d", OnGpu<BiasAddGrad>},
-    {"L2Loss", "d", OnGpu<L2Loss>},
-    {"Cumsum", "dh", OnGpu<Scan<kAdd>>},
-    {"Cumprod", "dh", OnGpu<Scan<kMul>>},
-    {"ArgMax", "dh", OnGpu<ArgExtreme<1>>},
-    {"ArgMin", "dh", OnGpu<ArgExtreme<-1>>},
-    {"TopK", "d", OnGpu<TopK>},
-    {"TopKV2", "dh", OnGpu<TopK>},
+    {"Sum", {kDevice, kHost}, OnGpu<Reduction<kAdd>>, /*takes_integers=*/true},
+    {"Prod", {kDevice, kHost}, OnGpu<Reduction<kMul>>, /*takes_integers=*/true},
+    {"Max",
+     {kDevice, kHost},
+     OnGpu<Reduction<kMaximum>>,
+     /*takes_integers=*/true},
+    {"Min",
+     {kDevice, kHost},
+     OnGpu<Reduction<kMinimum>>,
+     /*takes_integers=*/true},
+    {"Any",
+     {kDevice, kHost},
+     OnGpu<Reduction<kMaximum>>,
+     /*takes_integers=*/true},
+    {"All",
+     {kDevice, kHost},
+     OnGpu<Reduction<kMinimum>>,
+     /*takes_integers=*/true},
+    {"Mean", {kDevice, kHost}, OnGpu<Reduction<kAdd, /*kIsMean=*/true>>},
+    {"BiasAddGrad", {kDevice}, OnGpu<BiasAddGrad>},
+    {"L2Loss", {kDevice}, OnGpu<L2Loss>},
+    {"Cumsum", {kDevice, kHost}, OnGpu<Scan<kAdd>>},
+    {"Cumprod", {kDevice, kHost}, OnGpu<Scan<kMul>>},
+    {"ArgMax", {kDevice, kHost}, OnGpu<ArgExtreme<1>>},
+    {"ArgMin", {kDevice, kHost}, OnGpu<ArgExtreme<-1>>},
+    {"TopK", {kDevice}, OnGpu<TopK>},
+    {"TopKV2", {kDevice, kHost}, OnGpu<TopK>},
 };
 
 }  // namespace

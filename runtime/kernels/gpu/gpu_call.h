@@ -1,7 +1,8 @@
 // Lets a GPU kernel be a plain function:
 //
 //   absl::Status Softmax(const GpuCall& call) { ... }
-//   const GpuKernelRegistration kKernels = {{"Softmax", "d", OnGpu<Softmax>}};
+//   const GpuKernelRegistration kKernels = {{"Softmax", {kDevice},
+//   OnGpu<Softmax>}};
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_GPU_GPU_CALL_H_
 #define STEPSCOPE_RUNTIME_KERNELS_GPU_GPU_CALL_H_

@@ -44,7 +44,7 @@ class GpuNode final : public Kernel {
     slot_numbers_.resize(count);
     std::iota(slot_numbers_.begin(), slot_numbers_.end(), 0);
     for (int i = 0; definition != nullptr && i < count; ++i) {
-      inputs_[i].place = definition->PlaceOf(i, count);
+      inputs_[i].place = definition->inputs.Of(i, count);
       if (inputs_[i].place != InputPlace::kDevice || constants[i] == nullptr)
         continue;
       ASSIGN_OR_RETURN(inputs_[i].resident,

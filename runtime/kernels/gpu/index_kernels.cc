@@ -5,6 +5,8 @@
 namespace stepscope {
 namespace {
 
+using enum InputPlace;
+
 using Mode = ScatterJob::Mode;
 
 // The tuples index `depth` axes of the shape, from `axis` on.
@@ -152,13 +154,21 @@ absl::Status OneHot(const GpuCall& call) {
 
 // TensorScatterUpdate stays on the CPU, where the last of equal indices wins.
 const GpuKernelRegistration kKernels = {
-    {"Gather", "dd", OnGpu<Gather>, /*takes_integers=*/true},
-    {"GatherV2", "ddh", OnGpu<Gather>, /*takes_integers=*/true},
-    {"GatherNd", "dd", OnGpu<GatherNd>, /*takes_integers=*/true},
-    {"OneHot", "dhdd", OnGpu<OneHot>, /*takes_integers=*/true},
-    {"UnsortedSegmentSum", "ddh", OnGpu<UnsortedSegmentSum>},
+    {"Gather", {kDevice, kDevice}, OnGpu<Gather>, /*takes_integers=*/true},
+    {"GatherV2",
+     {kDevice, kDevice, kHost},
+     OnGpu<Gather>,
+     /*takes_integers=*/true},
+    {"GatherNd", {kDevice, kDevice}, OnGpu<GatherNd>, /*takes_integers=*/true},
+    {"OneHot",
+     {kDevice, kHost, kDevice, kDevice},
+     OnGpu<OneHot>,
+     /*takes_integers=*/true},
+    {"UnsortedSegmentSum",
+     {kDevice, kDevice, kHost},
+     OnGpu<UnsortedSegmentSum>},
     {.op = "ScatterNd",
-     .inputs = "ddh",
+     .inputs = {kDevice, kDevice, kHost},
      .factory = OnGpu<ScatterNd>,
      .refusal = RefuseHalves},
     {.op = "TensorScatterAdd",

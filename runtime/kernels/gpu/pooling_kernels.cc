@@ -8,6 +8,8 @@
 namespace stepscope {
 namespace {
 
+using enum InputPlace;
+
 // Not every version of cuDNN pools bfloat16.
 DType PoolingType(DType dtype) {
   return dtype == DType::kBFloat16 ? DType::kFloat32 : dtype;
@@ -161,7 +163,8 @@ std::string_view RefuseChannelWindows(const Attrs& attrs) {
 template <bool kIsMax, bool kIsGradient>
 constexpr GpuKernelDefinition Pooler(std::string_view op) {
   return {.op = op,
-          .inputs = kIsGradient && !kIsMax ? "hd" : "d*",
+          .inputs = kIsGradient && !kIsMax ? InputPlaces{kHost, kDevice}
+                                           : InputPlaces{AnyNumber(kDevice)},
           .factory = GpuPooling<kIsMax, kIsGradient>::Create,
           .refusal = RefuseChannelWindows,
           .calls_library = !kIsMax,

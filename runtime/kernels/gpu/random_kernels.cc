@@ -7,6 +7,8 @@
 namespace stepscope {
 namespace {
 
+using enum InputPlace;
+
 template <typename Distribution>
 class Random final : public GpuKernel {
  public:
@@ -42,7 +44,7 @@ class Random final : public GpuKernel {
 template <template <typename> class Distribution, Seeding kSeeding>
 constexpr GpuKernelDefinition Sampler(std::string_view op) {
   return {.op = op,
-          .inputs = "h*",
+          .inputs = {AnyNumber(kHost)},
           .factory = Random<Distribution<float>>::template Create<kSeeding>,
           .refusal = std::is_same_v<Distribution<float>, Uniform<float>>
                          ? RefuseHalves

@@ -5,6 +5,8 @@
 namespace stepscope {
 namespace {
 
+using enum InputPlace;
+
 RowJob RowsOf(const Tensor& input, const Tensor& output) {
   const int64_t length = output.shape().back();
   return {length > 0 ? output.num_elements() / length : 0, length,
@@ -65,10 +67,14 @@ const GpuKernelRegistration kKernels = {
     {.op = "Softmax",
      .factory = OnGpu<Softmax<false>>,
      .flushes = AlwaysFlushes},
-    {"LogSoftmax", "d", OnGpu<Softmax<true>>},
+    {"LogSoftmax", {kDevice}, OnGpu<Softmax<true>>},
     {.op = "_LayerNorm", .factory = OnGpu<LayerNorm>, .flushes = AlwaysFlushes},
-    {"SoftmaxCrossEntropyWithLogits", "dd", OnGpu<CrossEntropy<false>>},
-    {"SparseSoftmaxCrossEntropyWithLogits", "dd", OnGpu<CrossEntropy<true>>},
+    {"SoftmaxCrossEntropyWithLogits",
+     {kDevice, kDevice},
+     OnGpu<CrossEntropy<false>>},
+    {"SparseSoftmaxCrossEntropyWithLogits",
+     {kDevice, kDevice},
+     OnGpu<CrossEntropy<true>>},
 };
 
 }  // namespace

@@ -5,9 +5,12 @@
 namespace stepscope {
 namespace {
 
+using enum InputPlace;
+
 // It touches no element on the device, and allocates none there.
 constexpr GpuKernelDefinition OnHost(std::string_view op,
-                                     std::string_view inputs = "a*") {
+                                     InputPlaces inputs = {
+                                         AnyNumber(kAnywhere)}) {
   return {.op = op,
           .inputs = inputs,
           .takes_integers = true,
@@ -17,13 +20,15 @@ constexpr GpuKernelDefinition OnHost(std::string_view op,
 // Lists and variables of integers hold indices and counters, which the CPU
 // keeps.
 constexpr GpuKernelDefinition OfFloats(std::string_view op,
-                                       std::string_view inputs = "a*") {
+                                       InputPlaces inputs = {
+                                           AnyNumber(kAnywhere)}) {
   return {.op = op, .inputs = inputs, .allocates_on_device = false};
 }
 
 // It moves elements through strided_copy.h.
 constexpr GpuKernelDefinition Layout(std::string_view op,
-                                     std::string_view inputs = "dh*") {
+                                     InputPlaces inputs = {kDevice,
+                                                           AnyNumber(kHost)}) {
   return {.op = op, .inputs = inputs, .takes_integers = true};
 }
 
@@ -43,9 +48,9 @@ const GpuKernelRegistration kKernels = {
     OnHost("Size"),
     OnHost("Rank"),
     OnHost("EnsureShape"),
-    OnHost("Reshape", "dh"),
-    OnHost("ExpandDims", "dh"),
-    OnHost("Squeeze", "d"),
+    OnHost("Reshape", {kDevice, kHost}),
+    OnHost("ExpandDims", {kDevice, kHost}),
+    OnHost("Squeeze", {kDevice}),
 
     OnHost("PartitionedCall"),
     OnHost("StatefulPartitionedCall"),
@@ -56,8 +61,8 @@ const GpuKernelRegistration kKernels = {
     OnHost("While"),
     OnHost("StatelessWhile"),
     OnHost("_Frame"),
-    OnHost("Switch", "ah"),
-    OnHost("RefSwitch", "ah"),
+    OnHost("Switch", {kAnywhere, kHost}),
+    OnHost("RefSwitch", {kAnywhere, kHost}),
     OnHost("Merge"),
     OnHost("Enter"),
     OnHost("RefEnter"),
@@ -76,42 +81,42 @@ const GpuKernelRegistration kKernels = {
     OfFloats("DisableCopyOnRead"),
     OfFloats("DestroyResourceOp"),
 
-    OfFloats("TensorListReserve", "hh"),
-    OfFloats("EmptyTensorList", "hh"),
+    OfFloats("TensorListReserve", {kHost, kHost}),
+    OfFloats("EmptyTensorList", {kHost, kHost}),
     OfFloats("TensorListLength"),
     OfFloats("TensorListElementShape"),
-    OfFloats("TensorListResize", "ah"),
-    OfFloats("TensorListGetItem", "ahh"),
-    OfFloats("TensorListSetItem", "ahd"),
-    OfFloats("TensorListPushBack", "ad"),
-    OfFloats("TensorListPopBack", "ah"),
-    OfFloats("TensorListFromTensor", "dh"),
-    {"TensorListStack", "ah"},
-    {"TensorListGather", "ahh"},
+    OfFloats("TensorListResize", {kAnywhere, kHost}),
+    OfFloats("TensorListGetItem", {kAnywhere, kHost, kHost}),
+    OfFloats("TensorListSetItem", {kAnywhere, kHost, kDevice}),
+    OfFloats("TensorListPushBack", {kAnywhere, kDevice}),
+    OfFloats("TensorListPopBack", {kAnywhere, kHost}),
+    OfFloats("TensorListFromTensor", {kDevice, kHost}),
+    {"TensorListStack", {kAnywhere, kHost}},
+    {"TensorListGather", {kAnywhere, kHost, kHost}},
 
     Layout("Slice"),
     Layout("StridedSlice"),
-    Layout("StridedSliceGrad", "h*d"),
+    Layout("StridedSliceGrad", {AnyNumber(kHost), kDevice}),
     Layout("Transpose"),
     Layout("ReverseV2"),
     Layout("Tile"),
     Layout("BroadcastTo"),
-    Layout("Fill", "hd"),
-    Layout("ZerosLike", "d"),
-    Layout("OnesLike", "d"),
-    Layout("ConcatV2", "d*h"),
-    Layout("Concat", "hd*"),
-    Layout("Pack", "d*"),
-    Layout("Split", "hd"),
+    Layout("Fill", {kHost, kDevice}),
+    Layout("ZerosLike", {kDevice}),
+    Layout("OnesLike", {kDevice}),
+    Layout("ConcatV2", {AnyNumber(kDevice), kHost}),
+    Layout("Concat", {kHost, AnyNumber(kDevice)}),
+    Layout("Pack", {AnyNumber(kDevice)}),
+    Layout("Split", {kHost, kDevice}),
     Layout("SplitV"),
-    Layout("Unpack", "d"),
+    Layout("Unpack", {kDevice}),
     Layout("Pad"),
-    Layout("PadV2", "dhd"),
+    Layout("PadV2", {kDevice, kHost, kDevice}),
     Layout("MirrorPad"),
     Layout("SpaceToBatchND"),
     Layout("BatchToSpaceND"),
-    Layout("SpaceToDepth", "d"),
-    Layout("DepthToSpace", "d"),
+    Layout("SpaceToDepth", {kDevice}),
+    Layout("DepthToSpace", {kDevice}),
 };
 
 }  // namespace

@@ -7,6 +7,8 @@
 namespace stepscope {
 namespace {
 
+using enum InputPlace;
+
 // The variables are the first `count` inputs. One that is elsewhere moves here.
 absl::Status Modify(
     const GpuCall& call, int count,
@@ -115,15 +117,17 @@ class Optimiser final : public GpuKernel {
 
 template <typename Rule>
 constexpr GpuKernelDefinition Apply(std::string_view op) {
-  constexpr std::string_view kInputs = "aaaad*";
-  return {op, kInputs.substr(4 - OptimiserJob<Rule>::kSlots),
-          ConstructOnGpu<Optimiser<Rule>>};
+  InputPlaces inputs = {};
+  for (int slot = 0; slot < OptimiserJob<Rule>::kSlots; ++slot)
+    inputs.Append(kAnywhere);
+  inputs.Append(AnyNumber(kDevice));
+  return {op, inputs, ConstructOnGpu<Optimiser<Rule>>};
 }
 
 template <ScatterJob::Mode kMode>
 constexpr GpuKernelDefinition Scattering(std::string_view op) {
   return {.op = op,
-          .inputs = "add",
+          .inputs = {kAnywhere, kDevice, kDevice},
           .factory = OnGpu<Scatter<kMode>>,
           .refusal = RefuseHalves};
 }
@@ -133,15 +137,19 @@ std::string_view RefuseBatches(const Attrs& attrs) {
 }
 
 const GpuKernelRegistration kKernels = {
-    {"ReadVariableOp", "a", OnGpu<Read>},
-    {"Assign", "ad", OnGpu<Assign>},
-    {"AssignVariableOp", "ad", OnGpu<Assign>},
-    {"AssignAdd", "ad", OnGpu<Update<ScalarOp::kAdd>>},
-    {"AssignAddVariableOp", "ad", OnGpu<Update<ScalarOp::kAdd>>},
-    {"AssignSub", "ad", OnGpu<Update<ScalarOp::kSub>>},
-    {"AssignSubVariableOp", "ad", OnGpu<Update<ScalarOp::kSub>>},
+    {"ReadVariableOp", {kAnywhere}, OnGpu<Read>},
+    {"Assign", {kAnywhere, kDevice}, OnGpu<Assign>},
+    {"AssignVariableOp", {kAnywhere, kDevice}, OnGpu<Assign>},
+    {"AssignAdd", {kAnywhere, kDevice}, OnGpu<Update<ScalarOp::kAdd>>},
+    {"AssignAddVariableOp",
+     {kAnywhere, kDevice},
+     OnGpu<Update<ScalarOp::kAdd>>},
+    {"AssignSub", {kAnywhere, kDevice}, OnGpu<Update<ScalarOp::kSub>>},
+    {"AssignSubVariableOp",
+     {kAnywhere, kDevice},
+     OnGpu<Update<ScalarOp::kSub>>},
     {.op = "ResourceGather",
-     .inputs = "ad",
+     .inputs = {kAnywhere, kDevice},
      .factory = OnGpu<Gather>,
      .refusal = RefuseBatches},
     Scattering<ScatterJob::Mode::kAdd>("ScatterAdd"),

@@ -45,3 +45,9 @@ cc_library(
         ":scalar_program",
     ],
 )
+
+cc_library(
+    name = "gpu_types",
+    hdrs = ["gpu_types.h"],
+    deps = ["//runtime/core:dtype"],
+)

@@ -46,10 +46,10 @@ cc_library(
     srcs = ["known_shapes.cc"],
     hdrs = ["known_shapes.h"],
     deps = [
+        ":op_names",
         ":step_graph",
         "//runtime/ops:evaluate",
         "//runtime/ops:op_traits",
-        "//runtime/passes/ir:op_names",
     ],
 )
 
@@ -63,8 +63,8 @@ cc_library(
     ],
     deps = [
         ":infer_shapes",
+        ":op_names",
         "//runtime/ops:traits_of",
-        "//runtime/passes/ir:op_names",
     ],
 )
 
@@ -73,11 +73,11 @@ cc_library(
     srcs = ["matmul_labels.cc"],
     hdrs = ["matmul_labels.h"],
     deps = [
+        ":op_names",
         ":step_graph",
         "//runtime/ops:contraction",
         "//runtime/ops:einsum_equation",
         "//runtime/ops:op_traits",
-        "//runtime/passes/ir:op_names",
     ],
 )
 

@@ -87,7 +87,7 @@ cc_test(
         ":op_table",
         ":what_if",
         "//proto/stepscope:run",
-        "//runtime/trace/export:run_export",
+        "//runtime/profile/report:run_export",
         "//runtime/trace/import:step_stats_testing",
         "@deps//:gtest_main",
     ],

@@ -4,7 +4,7 @@
 #include "runtime/profile/analysis/critical_path.h"
 #include "runtime/profile/analysis/memory_use.h"
 #include "runtime/profile/analysis/op_table.h"
-#include "runtime/trace/export/run_export.h"
+#include "runtime/profile/report/run_export.h"
 #include "runtime/trace/import/step_stats_testing.h"
 
 namespace stepscope {

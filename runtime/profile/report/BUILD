@@ -31,3 +31,19 @@ cc_library(
         "@deps//:absl",
     ],
 )
+
+cc_library(
+    name = "run_export",
+    srcs = ["run_export.cc"],
+    hdrs = ["run_export.h"],
+    deps = [
+        "//proto/stepscope:run",
+        "//runtime/core:status_macros",
+        "//runtime/profile/analysis:activity",
+        "//runtime/profile/analysis:op_table",
+        "//runtime/trace:input_name",
+        "//runtime/trace/export:run_metadata_export",
+        "@deps//:absl",
+        "@deps//:json",
+    ],
+)

@@ -3,22 +3,6 @@ load("//tools/rules:cc.bzl", "cc_library")
 package(default_visibility = ["//visibility:public"])
 
 cc_library(
-    name = "run_export",
-    srcs = ["run_export.cc"],
-    hdrs = ["run_export.h"],
-    deps = [
-        ":run_metadata_export",
-        "//proto/stepscope:run",
-        "//runtime/core:status_macros",
-        "//runtime/profile/analysis:activity",
-        "//runtime/profile/analysis:op_table",
-        "//runtime/trace:input_name",
-        "@deps//:absl",
-        "@deps//:json",
-    ],
-)
-
-cc_library(
     name = "run_metadata_export",
     srcs = ["run_metadata_export.cc"],
     hdrs = ["run_metadata_export.h"],

@@ -6,7 +6,7 @@
 
 #include "runtime/cluster/rendezvous.h"
 #include "runtime/executor/loop_threads.h"
-#include "runtime/executor/step.h"
+#include "runtime/executor/step_scope.h"
 #include "runtime/ops/evaluate.h"
 #include "runtime/ops/op_traits.h"
 

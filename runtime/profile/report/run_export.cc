@@ -1,4 +1,4 @@
-#include "runtime/trace/export/run_export.h"
+#include "runtime/profile/report/run_export.h"
 
 #include <map>
 #include <nlohmann/json.hpp>

@@ -1,7 +1,7 @@
 // A run's traces and op table, as files for other programs.
 
-#ifndef STEPSCOPE_RUNTIME_TRACE_EXPORT_RUN_EXPORT_H_
-#define STEPSCOPE_RUNTIME_TRACE_EXPORT_RUN_EXPORT_H_
+#ifndef STEPSCOPE_RUNTIME_PROFILE_REPORT_RUN_EXPORT_H_
+#define STEPSCOPE_RUNTIME_PROFILE_REPORT_RUN_EXPORT_H_
 
 #include <string>
 
@@ -29,4 +29,4 @@ absl::StatusOr<std::string> ExportRun(const proto::Run& run,
 
 }  // namespace stepscope
 
-#endif  // STEPSCOPE_RUNTIME_TRACE_EXPORT_RUN_EXPORT_H_
+#endif  // STEPSCOPE_RUNTIME_PROFILE_REPORT_RUN_EXPORT_H_

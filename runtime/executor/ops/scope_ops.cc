@@ -2,7 +2,7 @@
 // them: see insert_watches.h and partial_step.h.
 
 #include "runtime/executor/exchange.h"
-#include "runtime/executor/step.h"
+#include "runtime/executor/step_scope.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "runtime/cluster/rendezvous.h"
-#include "runtime/executor/step.h"
+#include "runtime/executor/step_scope.h"
 #include "runtime/ops/op_traits.h"
 
 namespace stepscope {

@@ -1,0 +1,20 @@
+// The dtypes that GPU kernels take.
+
+#ifndef STEPSCOPE_RUNTIME_OPS_PORTABLE_GPU_TYPES_H_
+#define STEPSCOPE_RUNTIME_OPS_PORTABLE_GPU_TYPES_H_
+
+#include <cstdint>
+
+#include "runtime/core/dtype.h"
+
+namespace stepscope {
+
+// The dtypes that every job can compute with. Element-wise jobs take float64
+// too.
+inline constexpr Types<float, Float16, BFloat16> kGpuFloatTypes;
+inline constexpr Types<int32_t, int64_t, uint8_t, bool> kGpuIntegerTypes;
+inline constexpr auto kGpuTypes = kGpuFloatTypes + kGpuIntegerTypes;
+
+}  // namespace stepscope
+
+#endif  // STEPSCOPE_RUNTIME_OPS_PORTABLE_GPU_TYPES_H_
