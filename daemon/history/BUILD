@@ -48,6 +48,7 @@ cc_library(
         ":database",
         "//proto/stepscope:run",
         "//runtime/core:status_macros",
+        "//runtime/executor/tracing:epilogue_role",
         "//runtime/session:stored_settings",
         "//runtime/trace/import:run_metadata_import",
         "@deps//:absl",

@@ -5,6 +5,7 @@
 
 #include "absl/log/log.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/executor/tracing/epilogue_role.h"
 #include "runtime/session/stored_settings.h"
 #include "runtime/trace/import/run_metadata_import.h"
 
@@ -88,6 +89,13 @@ absl::Status StoreMigrated(Database& database, int64_t run_id,
   return status;
 }
 
+// Format 1 did not store them, and the advice on fusion needs them.
+void AddEpilogueRoles(proto::Run& run) {
+  if (!run.has_plan()) return;
+  for (proto::PlannedNode& node : *run.mutable_plan()->mutable_nodes())
+    node.set_epilogue_role(EpilogueRoleOf(node.op()));
+}
+
 // `stored` gets the failure, if any, of storing the run in format 2.
 absl::StatusOr<proto::Run> ReadAndMigrate(Database& database, int64_t run_id,
                                           absl::Status& stored) {
@@ -105,6 +113,7 @@ absl::StatusOr<proto::Run> ReadAndMigrate(Database& database, int64_t run_id,
   ASSIGN_OR_RETURN(const bool has_format_1, HasFormat1(database, run_id));
   if (!has_format_1) return run;
   AddMissingSettings(run);
+  AddEpilogueRoles(run);
   stored = StoreMigrated(database, run_id, run);
   if (!stored.ok())
     LOG(WARNING) << "run " << run_id

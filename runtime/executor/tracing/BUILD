@@ -96,8 +96,20 @@ cc_library(
     srcs = ["plan_report.cc"],
     hdrs = ["plan_report.h"],
     deps = [
+        ":epilogue_role",
         ":listing",
         "//proto/stepscope:plan",
         "//runtime/devices:device",
+    ],
+)
+
+cc_library(
+    name = "epilogue_role",
+    hdrs = ["epilogue_role.h"],
+    visibility = ["//daemon/history:__pkg__"],
+    deps = [
+        "//proto/stepscope:plan",
+        "//runtime/ops:traits_of",
+        "//runtime/passes/ir:op_names",
     ],
 )

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "proto/stepscope/plan.pb.h"
+#include "runtime/executor/tracing/epilogue_role.h"
 
 namespace stepscope {
 
@@ -20,6 +21,7 @@ void WritePlanReport(const Listing& listing, const TraceBuffers& recorded,
     planned.set_device(devices[node.placement.device].name);
     planned.set_placement_reason(node.placement.reason);
     planned.set_placed_softly(node.placement.soft);
+    planned.set_epilogue_role(EpilogueRoleOf(node.shown_op));
     planned.set_flops(work[id].flops);
     planned.set_bytes_accessed(work[id].bytes);
     for (const std::string& input : listing.InputNames(id))

@@ -1,7 +1,6 @@
 // Work that a better plan would not do, and kernels far below the roofline.
 
 #include <algorithm>
-#include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -81,21 +80,19 @@ void FindUnfusedNodes(Evidence& evidence) {
       changes.push_back({std::move(path)});
   }
   if (changes.empty() || !evidence.is_ours()) return;
-  const std::set<std::string_view> products = {"Conv2D", "MatMul",
-                                               "DepthwiseConv2dNative"};
-  const std::set<std::string_view> epilogues = {
-      "BiasAdd",          "Add",  "AddV2", "Mul", "FusedBatchNorm",
-      "FusedBatchNormV3", "Relu", "Relu6"};
+  const auto has_role = [](const ActiveNode& node, proto::EpilogueRole role) {
+    return node.planned != nullptr && node.planned->epilogue_role() == role;
+  };
   const std::vector<ActiveNode>& nodes = evidence.activity.nodes;
-  const std::vector<bool> fusable =
-      Spread(evidence.activity,
-             [&](const ActiveNode& node, const std::vector<bool>& marked) {
-               return epilogues.contains(node.op) &&
-                      std::ranges::any_of(node.inputs, [&](NodeInput input) {
-                        return marked[input.node] ||
-                               products.contains(nodes[input.node].op);
-                      });
-             });
+  const std::vector<bool> fusable = Spread(
+      evidence.activity,
+      [&](const ActiveNode& node, const std::vector<bool>& marked) {
+        return has_role(node, proto::EPILOGUE_ROLE_STEP) &&
+               std::ranges::any_of(node.inputs, [&](NodeInput input) {
+                 return marked[input.node] ||
+                        has_role(nodes[input.node], proto::EPILOGUE_ROLE_HOST);
+               });
+      });
   const NodeSet unfused = evidence.NodesWhere(
       [&](const NodeRow& row) { return fusable[row.node]; });
   evidence.Add(
@@ -103,7 +100,7 @@ void FindUnfusedNodes(Evidence& evidence) {
        .title = "Fusion is switched off",
        .evidence = absl::StrCat(
            unfused.Subject(),
-           " could be part of the convolution or product before, and took ",
+           " could be part of the convolution or matmul before, and took ",
            evidence.OfStep(unfused.time_us), "."),
        .remedy = "Switch it on.",
        .changes = std::move(changes)},
