@@ -21,34 +21,36 @@ class Tensor;
 // defined in devices/gpu/device_observer.h, and is null in most steps.
 struct DeviceObserver;
 
-// The memory of an accelerator, which the host must not read or write. Work on
-// it runs in the order in which it was queued.
+// The memory of a GPU, which the host must not read or write. Work on that
+// memory runs in the order in which it was queued.
 class DeviceMemory {
  public:
   virtual ~DeviceMemory() = default;
 
-  // The tensors have the same size. The target is here, or else it is on the
-  // host and the source is here. Waits for the copy if either is on the host.
+  // Copies between two tensors of the same size. Either the target is on this
+  // device, or the source is on this device and the target is on the host. The
+  // call waits for the copy if either tensor is on the host.
   virtual absl::Status Copy(const Tensor& source, Tensor& target,
                             const DeviceObserver* observer) = 0;
 };
 
-// Thread-safe. Must outlive its blocks.
+// Thread-safe. An allocator must outlive the blocks that it hands out.
 class Allocator {
  public:
   explicit Allocator(DeviceMemory* device = nullptr) : device_(device) {}
   virtual ~Allocator() = default;
 
-  // Null if its blocks are in main memory.
+  // Returns null if this allocator's blocks are in main memory.
   DeviceMemory* device() const { return device_; }
 
-  // As step stats show it, such as "cpu".
+  // Returns the name that traces show for this allocator, such as "cpu".
   virtual std::string_view name() const = 0;
 
-  // Fails with RESOURCE_EXHAUSTED. `bytes` is above zero.
+  // Fails with RESOURCE_EXHAUSTED if there is no room. `bytes` must be above
+  // zero.
   virtual absl::StatusOr<void*> Allocate(size_t bytes) = 0;
 
-  // `bytes` is what the block was allocated with.
+  // `bytes` must be the size that the block was allocated with.
   virtual void Free(void* block, size_t bytes) = 0;
 
   virtual int64_t bytes_in_use() const = 0;

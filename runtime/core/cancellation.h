@@ -16,9 +16,10 @@ class Cancellation {
  public:
   using Callback = std::function<void(const absl::Status& reason)>;
 
-  // Calls back on cancellation for as long as it lives, and at once if that has
-  // already happened. Its destructor waits for a call in progress, so the
-  // callback must not destroy it, nor subscribe to the same Cancellation.
+  // While a Subscription lives, cancelling `source` calls `callback`. If
+  // `source` is already cancelled, the constructor calls it. The destructor
+  // waits for a call in progress, so the callback must not destroy the
+  // Subscription, nor subscribe to the same Cancellation.
   class Subscription {
    public:
     Subscription(Cancellation& source, Callback callback);
@@ -40,12 +41,13 @@ class Cancellation {
 
   bool cancelled() const { return cancelled_.load(std::memory_order_acquire); }
 
-  // The reason, or OK if not cancelled.
+  // Returns the reason for the cancellation, or OK if there has been none.
   absl::Status status() const {
     return cancelled() ? reason_ : absl::OkStatus();
   }
 
-  // Makes it fresh again. Nothing else may be using it.
+  // Undoes a cancellation, so that the object can serve another step. No other
+  // thread may be using the object.
   void Reset();
 
  private:

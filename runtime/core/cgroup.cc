@@ -131,8 +131,9 @@ void ApplyGroup(const fs::path& group, CgroupLimits& limits) {
                                      ReadNumber(group / "cpu.cfs_period_us")));
 }
 
-// A group's effective set already allows for its ancestors. Theirs may even be
-// smaller, since a partition takes its CPUs out of its parent's.
+// A group's effective cpuset already takes its ancestors into account. An
+// ancestor's set may even be smaller, since a partition takes its CPUs out of
+// its parent's set.
 int64_t CpusetSize(const fs::path& group) {
   for (const char* file :
        {"cpuset.cpus.effective", "cpuset.effective_cpus", "cpuset.cpus"}) {

@@ -10,7 +10,8 @@
 
 namespace stepscope {
 
-// Each is the tightest of the process's own groups and their ancestors.
+// Each field is the tightest limit among the process's own groups and their
+// ancestors.
 struct CgroupLimits {
   static constexpr int64_t kNone = std::numeric_limits<int64_t>::max();
 

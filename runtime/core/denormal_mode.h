@@ -8,7 +8,7 @@
 
 namespace stepscope {
 
-// Sets the mode for as long as it lives.
+// Sets the calling thread's mode. The destructor restores the previous mode.
 class DenormalMode {
  public:
   explicit DenormalMode(bool flush) : previous_(_mm_getcsr()) {

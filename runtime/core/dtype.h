@@ -14,8 +14,8 @@
 
 namespace stepscope {
 
-// The values are those of tensorflow.DataType. A graph may name others, such
-// as quantised types; no tensor can have them.
+// The values are those of tensorflow.DataType. A graph may name other dtypes,
+// such as quantised types, but no tensor can have those.
 enum class DType : int32_t {
   kInvalid = 0,
   kFloat32 = 1,
@@ -48,7 +48,8 @@ using Complex128 = std::complex<double>;
 std::string DTypeName(DType dtype);
 std::optional<DType> DTypeFromName(std::string_view name);
 
-// The bytes of one element in memory, or 0 if tensors of this type have none.
+// Returns the size of one element in bytes, or 0 if no tensor can have this
+// dtype.
 int DTypeSize(DType dtype);
 
 // Whether each element of this type points to an Object.
@@ -56,8 +57,9 @@ inline bool HoldsObject(DType dtype) {
   return dtype == DType::kResource || dtype == DType::kVariant;
 }
 
-// The type of an edge that carries an old-style variable itself, not its value.
-// During a step such an edge holds a resource tensor.
+// A reference dtype, such as float32_ref, is its base dtype plus this offset.
+// It marks an edge that carries an old-style variable itself, not the
+// variable's value. During a step such an edge holds a resource tensor.
 inline constexpr int kReferenceOffset = 100;
 inline bool IsReference(DType dtype) {
   return static_cast<int>(dtype) > kReferenceOffset;
@@ -142,7 +144,8 @@ inline constexpr auto kNumberTypes = kRealTypes + kComplexTypes;
 inline constexpr auto kPlainTypes = kNumberTypes + Types<bool>();
 inline constexpr auto kAllTypes = kPlainTypes + Types<std::string>();
 
-// INVALID_ARGUMENT, which is also TensorFlow's code for a missing kernel.
+// Returns INVALID_ARGUMENT, which is also TensorFlow's code for a missing
+// kernel.
 absl::Status UnsupportedDType(DType dtype);
 
 // Calls `visit` with the type among `Ts` that `dtype` names. It returns a

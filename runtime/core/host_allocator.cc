@@ -31,7 +31,8 @@ struct SizeClass {
 // Rounds up to a multiple of kAlignment, and by at most a quarter. A huge block
 // is seldom reused for another size, so it is rounded by at most a 32nd.
 SizeClass SizeClassOf(size_t bytes) {
-  // So that a tensor whose size is a round number, with its head, just fits.
+  // Leaves room for a tensor's header, so that a tensor whose size is a round
+  // number just fits its class.
   const size_t head = bytes > kMaxSmallBytes + kAlignment ? kAlignment : 0;
   const size_t last = std::max(bytes - head, kAlignment) - 1;
   const int precision = last < kMinHugeBytes ? 2 : 5;

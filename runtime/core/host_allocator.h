@@ -16,15 +16,16 @@
 namespace stepscope {
 
 struct AllocationEvent {
-  // On the steady clock.
+  // When it happened, on the steady clock.
   int64_t nanos;
   const void* block;
   // Negative when the block is freed.
   int64_t bytes;
 };
 
-// While it lives, what this thread takes from any allocator and gives back
-// is appended to `events`, or if that is null goes unrecorded.
+// While an AllocationLog lives, every allocation and free by this thread, from
+// any allocator, is appended to `events`. A null `events` pauses the recording
+// of an enclosing log.
 class AllocationLog {
  public:
   explicit AllocationLog(std::vector<AllocationEvent>* events);
@@ -32,7 +33,8 @@ class AllocationLog {
   AllocationLog& operator=(const AllocationLog&) = delete;
   ~AllocationLog();
 
-  // For allocators to call. `bytes` is negative when the block is freed.
+  // Allocators call this for every allocation and free. `bytes` is negative
+  // when the block is freed.
   static void Note(const void* block, int64_t bytes);
 
  private:
@@ -63,7 +65,8 @@ class HostAllocator final : public Allocator {
   // want a MemoryCharge.
   absl::Status Charge(int64_t bytes);
 
-  // The most that was in use since ReleaseSpareBlocks.
+  // Returns the most bytes that were in use at once since the last
+  // ReleaseSpareBlocks.
   int64_t peak_bytes_in_use() const;
 
   // Gives the blocks that are not in use back to the system.
@@ -73,20 +76,21 @@ class HostAllocator final : public Allocator {
   friend class BlockCache;
   friend class MemoryRelief;
 
-  // A block that is not in use holds the link to the next one.
+  // A free block stores the link to the next free block of its size class.
   struct SpareBlock {
     SpareBlock* next;
   };
 
-  // At most 32 for each power of two.
+  // There are at most 32 size classes for each power of two.
   static constexpr int kSizeClasses = 32 * 64;
 
-  // Returns with the lock held and that much of the limit free, or fails.
+  // Returns with the lock held and at least `bytes` left under the limit, or
+  // fails.
   absl::Status MakeRoom(int64_t bytes, std::unique_lock<std::mutex>& lock);
   bool AskForRelief();
   void CountLocked(int64_t bytes);
   void ReleaseSpareBlocksLocked();
-  // The calling thread's, if it has one for this allocator.
+  // Returns the calling thread's cache for this allocator, or null.
   BlockCache* OwnCache() const;
   void TakeBackLocked(BlockCache& cache);
 
@@ -102,10 +106,11 @@ class HostAllocator final : public Allocator {
   std::vector<const MemoryRelief*> reliefs_;
 };
 
-// Lets a cache give way. While it lives, an allocation that would pass the
-// limit first calls `give_up_some` for as long as that returns true. The call
-// comes from any thread, and must allocate no tensor. It does nothing for
-// another kind of allocator.
+// Lets a cache, such as a session's plans, free memory on demand. While a
+// MemoryRelief lives, an allocation that would exceed the limit first calls
+// `give_up_some`, again and again until there is room or the function returns
+// false. The call may come from any thread, and must allocate no tensor. A
+// MemoryRelief has no effect unless `allocator` is a HostAllocator.
 class MemoryRelief {
  public:
   MemoryRelief(Allocator& allocator, std::function<bool()> give_up_some);
@@ -120,10 +125,11 @@ class MemoryRelief {
   const std::function<bool()> give_up_some_;
 };
 
-// While it lives, the small blocks that this thread frees are kept for it
-// alone, so that most of a step's tensors take no lock. They count as in use
-// until then. It does nothing if the thread has one already, or for another
-// kind of allocator.
+// While a BlockCache lives, the small blocks that this thread frees are kept
+// for this thread to reuse, so that most of a step's tensors need no lock. The
+// cached blocks count as in use until the cache is destroyed. A BlockCache has
+// no effect if the thread already has one, or if `allocator` is not a
+// HostAllocator.
 class BlockCache {
  public:
   explicit BlockCache(Allocator& allocator);
@@ -134,7 +140,7 @@ class BlockCache {
  private:
   friend class HostAllocator;
 
-  // Those of up to 64 KiB.
+  // The size classes for blocks of up to 64 KiB.
   static constexpr int kSizeClasses = 60;
   static constexpr int64_t kMaxBytes = 1 << 20;
 

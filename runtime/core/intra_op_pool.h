@@ -23,7 +23,7 @@ namespace stepscope {
 // Thread-safe: kernels that run at once share the threads.
 class IntraOpPool {
  public:
-  // `width` is at least 1.
+  // `width` is the number of threads, the caller included, and is at least 1.
   static absl::StatusOr<std::unique_ptr<IntraOpPool>> Create(
       int width, bool allow_spinning = true);
 
@@ -34,7 +34,8 @@ class IntraOpPool {
   void RunShards(int count, absl::FunctionRef<void(int)> shard);
 
   // Covers [0, count) with calls of `range(begin, end)`. `cycles_each` is the
-  // rough cost of one index: work too small to repay a hand-over stays here.
+  // rough cost of one index. Work that is too small to be worth waking a thread
+  // for runs on the calling thread.
   void ParallelFor(int64_t count, double cycles_each,
                    absl::FunctionRef<void(int64_t, int64_t)> range);
 
@@ -53,11 +54,12 @@ class IntraOpPool {
   const bool allow_spinning_;
   std::mutex mutex_;
   std::vector<Job*> open_jobs_;
-  // The threads that are in Help(), or on their way to it.
+  // The number of threads that are in Help(), or have been scheduled to run it.
   int helpers_ = 0;
   // Written under the mutex; helpers spin on it.
   std::atomic<uint64_t> jobs_posted_ = 0;
-  // Last, so that the threads end before the rest is destroyed.
+  // Declared last, so that the threads end before the other members are
+  // destroyed.
   const std::unique_ptr<ThreadPool> threads_;
 };
 

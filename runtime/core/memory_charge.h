@@ -13,7 +13,8 @@ namespace stepscope {
 
 class HostAllocator;
 
-// Starts at zero, and gives its bytes back when it goes. Not thread-safe.
+// A charge starts at zero, and its destructor gives the bytes back. Not
+// thread-safe.
 class MemoryCharge {
  public:
   MemoryCharge() = default;
@@ -23,10 +24,10 @@ class MemoryCharge {
 
   int64_t bytes() const { return bytes_; }
 
-  // Fails with RESOURCE_EXHAUSTED, and then stays as it was. The amount is a
-  // double, so that products of the user's numbers cannot overflow. The charge
-  // stays with the first HostAllocator that it is given, which must outlive it.
-  // Other kinds of allocator count nothing.
+  // Sets the charge to `bytes`. On RESOURCE_EXHAUSTED the charge is unchanged.
+  // The amount is a double, so that multiplying the user's numbers cannot
+  // overflow. The charge stays with the first HostAllocator that it is given,
+  // which must outlive it. Other kinds of allocator count nothing.
   absl::Status Resize(Allocator& allocator, double bytes);
 
  private:

@@ -40,8 +40,8 @@ void NearestName::Consider(std::string_view candidate) {
   const size_t longer = std::max(candidate.size(), misspelled_.size());
   if (longer > kMaxLength) return;
   const std::string lower = absl::AsciiStrToLower(candidate);
-  // Leaving out a prefix or a suffix, as in "logits" for "model/logits", is one
-  // slip.
+  // A missing prefix or suffix, as in "logits" for "model/logits", counts as
+  // one edit.
   const bool is_part =
       misspelled_.size() >= 4 &&
       (lower.starts_with(misspelled_) || lower.ends_with(misspelled_));

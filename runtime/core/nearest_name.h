@@ -14,7 +14,7 @@ class NearestName {
 
   void Consider(std::string_view candidate);
 
-  // "; did you mean 'NAME'?", or nothing if no candidate was close.
+  // Returns "; did you mean 'NAME'?", or "" if no candidate was close.
   std::string Suggestion() const;
 
  private:

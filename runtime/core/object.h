@@ -16,7 +16,7 @@ class Object {
  public:
   virtual ~Object() = default;
 
-  // For messages, such as "a variable".
+  // Returns the subclass's kKind, a phrase for messages such as "a variable".
   virtual std::string_view kind() const = 0;
 };
 

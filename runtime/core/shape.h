@@ -28,7 +28,7 @@ using Dims = absl::InlinedVector<int64_t, 6>;
 
 class Shape {
  public:
-  // A scalar.
+  // Makes the shape of a scalar.
   Shape() = default;
   Shape(std::initializer_list<int64_t> dims) : dims_(dims) {}
   explicit Shape(absl::Span<const int64_t> dims)
@@ -38,7 +38,7 @@ class Shape {
   static Shape UnknownDims(int rank);
 
   bool has_rank() const { return has_rank_; }
-  // 0 if the rank is unknown.
+  // Returns 0 if the rank is unknown.
   int rank() const { return static_cast<int>(dims_.size()); }
   absl::Span<const int64_t> dims() const { return dims_; }
 
@@ -53,8 +53,9 @@ class Shape {
 
   bool IsFullyKnown() const;
 
-  // The product of the dimensions in [begin, end), or kUnknownDim if one is
-  // unknown or the product overflows. A tensor's shape does neither.
+  // Returns the product of the dimensions in [begin, end), or kUnknownDim if a
+  // dimension is unknown or the product overflows. Neither can happen for the
+  // shape of an existing tensor.
   int64_t Product(int begin, int end) const;
   int64_t num_elements() const {
     return has_rank_ ? Product(0, rank()) : kUnknownDim;
@@ -84,18 +85,20 @@ inline bool DimsAgree(int64_t a, int64_t b) {
   return a == b || a == kUnknownDim || b == kUnknownDim;
 }
 
-// All that the two shapes say of one tensor, or an error if they disagree.
+// Combines two partial shapes of the same tensor, or fails if they disagree.
+// For example, [2,?] and [?,3] give [2,3].
 absl::StatusOr<Shape> MergeShapes(const Shape& a, const Shape& b);
 
-// `shape`, which must have this rank or an unknown one. `what` names it in the
-// error, as in "the filter".
+// Returns `shape`, which must have this rank or an unknown rank. `what` names
+// the tensor in the error, as in "the filter".
 absl::StatusOr<Shape> WithRank(const Shape& shape, int rank,
                                std::string_view what);
 
 // The shape of an element-wise result, by NumPy's rules.
 absl::StatusOr<Shape> BroadcastShapes(const Shape& a, const Shape& b);
 
-// An axis in [-rank, rank), counted from the front.
+// Checks that `axis` is in [-rank, rank), and returns it counted from the
+// front. For example, axis -1 of rank 4 is 3.
 absl::StatusOr<int> CanonicalAxis(int64_t axis, int rank);
 
 // The row-major distance between neighbours on each axis, in elements.

@@ -11,14 +11,14 @@
 
 namespace stepscope {
 
-// The head of a block, with the elements right behind it, so that a tensor
+// The header of a block. The elements follow it directly, so that a tensor
 // costs one allocation. On a device the block has only the elements.
 struct alignas(kAlignment) Tensor::Buffer {
   std::atomic<int64_t> holders;
   Allocator* allocator;
   size_t block_bytes;
   void* device_block = nullptr;
-  // Only of strings and objects, which must be destroyed.
+  // Set only for strings and objects, whose elements must be destroyed.
   int64_t num_elements = 0;
   DType dtype = DType::kInvalid;
   std::atomic<bool> is_text_counted = false;
@@ -218,8 +218,9 @@ bool Tensor::IsSoleOwner() const {
   if (buffer_ == nullptr) return true;
   if (buffer_->holders.load(std::memory_order_acquire) != 1) return false;
   if (object() == nullptr) return true;
-  // Layout ops copy the pointer, so another tensor may have the object too.
-  // Ending this copy orders our writes after the reads of one that had it.
+  // Layout ops copy the pointer, so another tensor may hold the object too.
+  // Destroying this temporary copy orders our writes after the reads of any
+  // tensor that held the object earlier.
   return ObjectElement(*data<ObjectElement>()).use_count() == 2;
 }
 

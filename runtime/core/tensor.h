@@ -23,7 +23,7 @@ namespace stepscope {
 
 class Tensor {
  public:
-  // Holds nothing; its dtype is kInvalid.
+  // Makes a tensor without a value, whose dtype is kInvalid.
   Tensor() = default;
 
   // Plain elements are left uninitialised, strings are empty and objects null.
@@ -32,11 +32,12 @@ class Tensor {
       DType dtype, const Shape& shape,
       Allocator& allocator = DefaultAllocator());
 
-  // A scalar resource or variant.
+  // Makes a scalar resource or variant tensor that holds `object`.
   static absl::StatusOr<Tensor> OfObject(DType dtype,
                                          std::shared_ptr<Object> object);
 
-  // For small values of our own: aborts unless `values` fills `shape`.
+  // Makes a small tensor from trusted values. Aborts unless `values` has
+  // exactly the elements of `shape`, so never pass it the user's input.
   template <typename T>
   static Tensor Of(const Shape& shape, const std::vector<T>& values) {
     Tensor tensor = CreateOrAbort(kDTypeOf<T>, shape, values.size());
@@ -58,7 +59,7 @@ class Tensor {
   Tensor& operator=(Tensor&& other) noexcept;
   ~Tensor();
 
-  // Lets go of the elements, and holds nothing.
+  // Releases the elements, and leaves the tensor without a value.
   void Reset();
 
   bool has_value() const { return dtype_ != DType::kInvalid; }
@@ -67,11 +68,11 @@ class Tensor {
   int rank() const { return shape_.rank(); }
   int64_t dim(int axis) const { return shape_[axis]; }
   int64_t num_elements() const { return num_elements_; }
-  // Leaves out the characters of strings.
+  // Returns the size of the elements, without the characters of strings.
   int64_t num_bytes() const { return num_elements_ * DTypeSize(dtype_); }
 
-  // Null if the tensor is empty. Aligned to its element type, and to kAlignment
-  // unless it is a View.
+  // Returns null if the tensor is empty. The pointer is aligned for the element
+  // type, and also to kAlignment unless the tensor came from View().
   const std::byte* bytes() const { return data_; }
   std::byte* mutable_bytes() { return data_; }
 
@@ -93,47 +94,51 @@ class Tensor {
     return absl::MakeSpan(mutable_data<T>(), num_elements_);
   }
 
-  // The elements from `first` on, in a valid shape that they fill. Shares them.
+  // Returns a tensor that shares this tensor's elements, from index `first` on.
+  // `shape` must be valid, and must not need more elements than remain.
   Tensor View(int64_t first, Shape shape) const;
   Tensor Reshaped(Shape shape) const { return View(0, std::move(shape)); }
 
-  // The same bytes as another plain dtype, in a shape of the same byte size.
+  // Returns a tensor that shares these bytes but has a different plain dtype.
+  // `shape` must give the same size in bytes.
   Tensor Reinterpreted(DType dtype, Shape shape) const;
 
-  // The same elements in new memory, which may be another device's.
+  // Copies the elements into new memory, which may be on a different device.
   absl::StatusOr<Tensor> Copy(Allocator& allocator,
                               const DeviceObserver* observer = nullptr) const;
 
-  // Whether no other tensor shares the elements, or a scalar's object, so that
-  // they may be written.
+  // Whether the elements may be written, because no other tensor shares them.
+  // For a scalar resource or variant, the object must be unshared too.
   bool IsSoleOwner() const;
 
-  // Null unless it is a scalar resource or variant.
+  // Returns the object of a scalar resource or variant, and otherwise null.
   Object* object() const;
 
-  // The characters of strings come from the heap. These two count them against
-  // the allocator's limit until the elements go. Both are thread-safe, and do
-  // nothing for other dtypes.
+  // The characters of strings come from the heap. AdmitText and CountText
+  // charge them to the allocator's limit until the elements are freed. Both are
+  // thread-safe, and do nothing for other dtypes.
   //
-  // Asks for room before that many characters are written. If there is none,
-  // the writer must leave them out, and CountText reports it.
+  // AdmitText asks for room before `bytes` characters are written. If it
+  // returns false, the caller must not write them, and CountText will return
+  // the error.
   [[nodiscard]] bool AdmitText(double bytes);
-  // Counts what is there, once the strings are written. The executor does this
-  // for every feed, constant and output.
+  // Charges the actual size of the strings, once they are written. The executor
+  // does this for every feed, constant and output.
   absl::Status CountText() const;
 
-  // Where the elements live. Null if there are none.
+  // Returns the allocator that owns the elements, or null if there are no
+  // elements.
   Allocator* allocator() const;
-  // Null if the host may read them.
+  // Returns the device that holds the elements, or null if the host may read
+  // them.
   DeviceMemory* device() const;
 
   // Returns this tensor, or a copy in main memory if it is on a device. A
-  // kernel
-  // passes its step's observer, here and to Copy.
+  // kernel passes its step's observer, here and to Copy.
   absl::StatusOr<Tensor> OnHost(Allocator& allocator = DefaultAllocator(),
                                 const DeviceObserver* observer = nullptr) const;
 
-  // "float32[1,3]".
+  // Returns the dtype and shape, as in "float32[1,3]".
   std::string Describe() const;
 
  private:
@@ -149,7 +154,7 @@ class Tensor {
   Shape shape_;
 };
 
-// What copies of these strings take from the heap.
+// Returns the heap memory that copies of these strings would take, in bytes.
 int64_t TextBytes(absl::Span<const std::string> strings);
 
 absl::Status WrongKindOfObject(const Tensor& tensor, std::string_view wanted);
@@ -165,8 +170,8 @@ absl::StatusOr<T*> ObjectOf(const Tensor& tensor) {
 // The elements of an int32 or int64 tensor, such as axes or sizes.
 absl::StatusOr<Dims> ToIntegers(const Tensor& tensor);
 
-// The element of an int32 or int64 tensor that has exactly one. `what` names it
-// in the error, as in "the axis".
+// Returns the value of an int32 or int64 tensor with exactly one element.
+// `what` names the tensor in the error, as in "the axis".
 absl::StatusOr<int64_t> ToInteger(const Tensor& tensor, std::string_view what);
 
 // Whether dtype, shape and every bit agree.

@@ -52,7 +52,8 @@ absl::StatusOr<std::unique_ptr<ThreadPool>> ThreadPool::Create(
       num_threads, /*allow_spinning=*/false,
       NamedThreads{{}, name, &started, &failed});
   if (failed) {
-    // Without this the threads that did start would wait for the missing ones.
+    // Without this, the threads that did start would wait for the threads that
+    // did not.
     pool->Cancel();
     return absl::ResourceExhaustedError(
         absl::StrCat("the system allowed only ", started, " of ", num_threads,

@@ -19,8 +19,8 @@ namespace stepscope {
 class ThreadPool {
  public:
   // The threads are called "NAME-1", "NAME-2" and so on. Fails with
-  // RESOURCE_EXHAUSTED if the system has no more. `num_threads` may be 0, and
-  // then nothing may be scheduled.
+  // RESOURCE_EXHAUSTED if the system cannot start them. `num_threads` may be 0,
+  // and then nothing may be scheduled.
   static absl::StatusOr<std::unique_ptr<ThreadPool>> Create(
       const std::string& name, int num_threads);
   ~ThreadPool();

@@ -7,7 +7,8 @@
 
 namespace stepscope {
 
-// The jobs that the calling thread has split over all usable cores so far.
+// Returns how many jobs the calling thread has split over all usable cores so
+// far. If the count rises during a kernel, that kernel used every core.
 int64_t WideJobsOfThisThread();
 
 }  // namespace stepscope

@@ -36,7 +36,7 @@ class AttrValue {
     bool operator==(const Function&) const = default;
   };
 
-  // An empty list, which passes for a list of any kind.
+  // Makes an empty list, which is accepted as a list of any kind.
   AttrValue();
 
   // NOLINTBEGIN(google-explicit-constructor): lets `{{"axis", 1}}` be an Attrs.
@@ -69,7 +69,8 @@ class AttrValue {
   Kind kind() const { return static_cast<Kind>(values_.index()); }
   bool is_list() const { return is_list_; }
 
-  // The values, one if it is not a list; none if they are of another type.
+  // Returns the values: a single value unless is_list(), and no values if T is
+  // not the type of kind().
   template <typename T>
   const std::vector<T>& values() const {
     static const std::vector<T> kNone;
@@ -80,7 +81,7 @@ class AttrValue {
   bool operator==(const AttrValue& other) const;
 
  private:
-  // In the order of Kind.
+  // The alternatives are in the order of Kind.
   std::variant<std::monostate, std::vector<int64_t>, std::vector<float>,
                std::vector<bool>, std::vector<std::string>, std::vector<DType>,
                std::vector<Shape>, std::vector<Literal>, std::vector<Function>>
@@ -103,8 +104,9 @@ class Attrs {
   // Sorted by name.
   const std::vector<Entry>& entries() const { return entries_; }
 
-  // For attributes that the op's schema declares. By the time that a kernel or
-  // a shape function sees them, they are there and of the declared kind.
+  // These getters are for attributes that the op's schema declares. They cannot
+  // fail, because a node is checked against its schema before a kernel or a
+  // shape function sees its attributes.
   int64_t Int(std::string_view name) const;
   float Float(std::string_view name) const;
   bool Bool(std::string_view name) const;

@@ -1,4 +1,4 @@
-// Orders nodes so that each comes after those that it needs.
+// Orders nodes so that each node comes after the nodes that it depends on.
 
 #ifndef STEPSCOPE_RUNTIME_GRAPH_DEPENDENCY_ORDER_H_
 #define STEPSCOPE_RUNTIME_GRAPH_DEPENDENCY_ORDER_H_
@@ -14,15 +14,17 @@ namespace stepscope {
 
 struct NodeOrder {
   std::vector<NodeId> nodes;
-  // A node that needs itself. The order ignores the edge that closes a cycle.
+  // If the graph has a cycle, this is a node on that cycle. The order ignores
+  // the edge that closes a cycle.
   std::optional<NodeId> on_cycle;
 };
 
 // Appends the nodes that one node needs.
 using AppendNeeded = absl::FunctionRef<void(NodeId, std::vector<NodeId>&)>;
 
-// The roots and all that they need, depth first, which keeps a branch together
-// and so its tensors short-lived. Uses no recursion.
+// Orders the roots and all the nodes that they depend on. The order is depth
+// first, which keeps the nodes of a branch together, so that their tensors are
+// freed early. It uses no recursion, so a deep graph cannot overflow the stack.
 NodeOrder DependencyOrder(int num_nodes, absl::Span<const NodeId> roots,
                           AppendNeeded append_needed);
 

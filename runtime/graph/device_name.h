@@ -17,7 +17,7 @@ struct DeviceName {
   std::optional<std::string> job;
   std::optional<int> replica;
   std::optional<int> task;
-  // In upper case.
+  // The device type in upper case, such as "GPU".
   std::optional<std::string> type;
   std::optional<int> index;
 
@@ -26,7 +26,8 @@ struct DeviceName {
   // Whether `device` has every part that this name has.
   bool Matches(const DeviceName& device) const;
 
-  // The parts of both, or nothing if they differ in one.
+  // Combines the parts of both names, or returns nothing if they disagree on a
+  // part. For example, "/job:a" and "/gpu:0" give "/job:a/device:GPU:0".
   std::optional<DeviceName> MergedWith(const DeviceName& other) const;
 
   std::string ToString() const;

@@ -12,8 +12,9 @@
 
 namespace stepscope {
 
-// A tensor inside a function. Its port depends on the producer's schema,
-// because a function names an output and counts within that.
+// A tensor inside a function. A function refers to a tensor by the name of an
+// output and an index within that output, as in "split:output:1". Turning that
+// into a port number needs the schema of the producing op.
 struct FunctionTensor {
   // A body node, or else `~i` for the function's argument i.
   NodeId node = 0;
@@ -38,12 +39,13 @@ struct Function {
   };
 
   std::string name;
-  // A fault matters only to a step that calls the function.
+  // What is wrong with the function's definition, if anything. Only a step that
+  // calls the function fails with this error.
   absl::Status fault;
   std::vector<Argument> arguments;
   std::vector<Argument> outputs;
   std::vector<FunctionNode> body;
-  // One for each output.
+  // The tensor that is returned for each of `outputs`.
   std::vector<FunctionTensor> results;
 
   // The body nodes that run for their effects.

@@ -37,7 +37,7 @@ struct Endpoint {
 struct Node {
   std::string name;
   std::string op;
-  // What the node asks for: a full or partial device name, or nothing.
+  // The device that the node asks for: a full or partial name, or empty.
   std::string device;
   std::vector<Endpoint> inputs;
   // The nodes that must finish first.
@@ -55,9 +55,10 @@ struct Function;
 // Copies share the elements of their constants, and their functions.
 class Graph {
  public:
-  // The name must be new. Its inputs may be nodes that are added later.
+  // The node's name must be new. Its inputs may be nodes that are added later.
   NodeId Add(Node node);
-  // For a node that a pass made: a name that is taken gets a suffix.
+  // Like Add, but gives the name a suffix if it is taken. Passes use this for
+  // the nodes that they create.
   NodeId AddRenaming(Node node);
 
   int size() const { return static_cast<int>(nodes_.size()); }
@@ -70,21 +71,21 @@ class Graph {
   // is not checked, because only the op's schema knows how many there are.
   absl::StatusOr<Endpoint> ResolveTensor(std::string_view name) const;
 
-  // "node:1".
+  // Returns the name in the form "node:1".
   std::string TensorName(Endpoint endpoint) const;
 
   // A graph with these functions and no nodes.
   Graph WithoutNodes() const;
 
   bool has_functions() const { return !functions_.empty(); }
-  // The first function of a name stays.
+  // Does nothing if the graph already has a function of that name.
   void AddFunction(std::shared_ptr<const Function> function);
-  // Null if there is none.
+  // Returns null if there is no such function.
   const Function* FindFunction(std::string_view name) const;
 
  private:
   std::vector<Node> nodes_;
-  // The keys point into the functions.
+  // Each key is a view of its function's name.
   absl::flat_hash_map<std::string_view, std::shared_ptr<const Function>>
       functions_;
   absl::flat_hash_map<std::string, NodeId> ids_;

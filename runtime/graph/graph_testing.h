@@ -1,4 +1,4 @@
-// Builds graphs for tests, a line a node.
+// Builds graphs for tests, with one call for each node.
 
 #ifndef STEPSCOPE_RUNTIME_GRAPH_GRAPH_TESTING_H_
 #define STEPSCOPE_RUNTIME_GRAPH_GRAPH_TESTING_H_

@@ -17,15 +17,15 @@ class Literal {
   explicit Literal(const Tensor& tensor)
       : Literal(tensor.dtype(), tensor.shape(), tensor) {}
 
-  // `leading` holds the first elements. Its last one stands for all the rest;
-  // if it has none, they are zero.
+  // `leading` holds the first elements, and its last value repeats to fill the
+  // shape. If `leading` is empty, all elements are zero.
   Literal(DType dtype, Shape shape, Tensor leading)
       : dtype_(dtype), shape_(std::move(shape)), leading_(std::move(leading)) {}
 
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
 
-  // Allocates only if some elements were left out.
+  // Allocates only if `leading` has fewer values than the tensor has elements.
   absl::StatusOr<Tensor> ToTensor(Allocator& allocator) const;
 
   bool operator==(const Literal& other) const;

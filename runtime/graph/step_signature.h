@@ -9,7 +9,8 @@
 
 namespace stepscope {
 
-// The readers of one tensor get another instead.
+// Rewires the graph for a step: the nodes that read tensor `to` read tensor
+// `from` instead.
 struct TensorConnection {
   std::string from;
   std::string to;
@@ -27,15 +28,16 @@ struct TensorWatch {
   std::string node;
   int port = 0;
   Kind kind = Kind::kIdentity;
-  // Where to dump the result.
+  // The folders in which to dump the result.
   std::vector<std::string> folders;
 
-  // Of a summary. Elements at or beyond a bound count as infinite.
+  // These three fields apply only to kNumericSummary. Elements at or beyond a
+  // bound count as infinite.
   double lower_bound = -std::numeric_limits<double>::infinity();
   double upper_bound = std::numeric_limits<double>::infinity();
   bool mute_if_healthy = false;
 
-  // The name of TensorFlow's op.
+  // Returns the name of TensorFlow's debug op for this kind of watch.
   const char* op() const {
     if (kind == Kind::kIdentity) return "DebugIdentity";
     return kind == Kind::kNanCount ? "DebugNanCount" : "DebugNumericSummary";
@@ -52,7 +54,8 @@ struct StepSignature {
   std::vector<std::string> targets;
   std::vector<TensorConnection> connections;
   std::vector<TensorWatch> watches;
-  // Whether the feeds arrive, and the fetches leave, while the step runs.
+  // Whether this is a partial run, whose feeds arrive and whose fetches leave
+  // while the step runs.
   bool is_partial = false;
 
   auto operator<=>(const StepSignature&) const = default;

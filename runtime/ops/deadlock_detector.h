@@ -1,6 +1,6 @@
-// Notices when the steps of a session can never end, because all that is left
-// of them waits for another node. That is known only of a session whose state
-// nobody else can reach.
+// Notices when a session's steps can never end, because all their remaining
+// kernels are waiting, as for an empty queue. That can be known only for a
+// session whose queues no other client can reach.
 
 #ifndef STEPSCOPE_RUNTIME_OPS_DEADLOCK_DETECTOR_H_
 #define STEPSCOPE_RUNTIME_OPS_DEADLOCK_DETECTOR_H_
@@ -11,9 +11,11 @@
 
 namespace stepscope {
 
-// Thread-safe. It counts work: the threads that are running a step or have been
-// woken to, and the asynchronous kernels that will end by themselves. Whoever
-// hands work on counts the new work before ending its own.
+// Thread-safe. The detector counts work in progress: each thread that is
+// running a step or has been woken to run one, and each asynchronous kernel
+// that will finish without help. Code that hands work to a different thread
+// must call BeginWork for the new work before it calls EndWork for its own.
+// Otherwise the count could touch zero, which would look like a deadlock.
 class DeadlockDetector {
  public:
   // Makes a kernel's wait fail. It may be called just after the wait has ended.
@@ -21,11 +23,12 @@ class DeadlockDetector {
   using Wait = std::list<GiveUp>::iterator;
 
   void BeginWork();
-  // If this was the last work, the oldest wait is given up on this thread, so
-  // the caller must hold no lock.
+  // If no work remains, this calls the oldest wait's GiveUp on the calling
+  // thread, so the caller must hold no lock.
   void EndWork();
 
-  // Between these two, an asynchronous kernel that has started is not work.
+  // Between BeginWait and EndWait, an asynchronous kernel does not count as
+  // work, because only another kernel can end its wait.
   Wait BeginWait(GiveUp give_up);
   void EndWait(Wait wait);
 

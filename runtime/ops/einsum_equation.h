@@ -17,8 +17,9 @@ namespace stepscope {
 
 class EinsumEquation {
  public:
-  // A byte of the equation, or for the axes of an ellipsis -1, -2 and so on
-  // from the last one back.
+  // Names an axis: either a character of the equation, or a negative number for
+  // an axis of the ellipsis. The last axis of the ellipsis is -1, the axis
+  // before it is -2, and so on.
   using Label = int64_t;
 
   enum class Role {
@@ -43,20 +44,21 @@ class EinsumEquation {
   // Whether an operand may have this rank.
   bool Fits(int operand, int rank) const;
 
-  // One for each axis. The rank must fit.
+  // Both return a label for each axis. The rank must be one that Fits accepts.
   Dims OperandLabels(int operand, int rank) const;
   Dims OutputLabels(int rank) const;
 
   Role RoleOf(Label label) const;
 
-  // Where a label first appears in the last operand. Both operands put the
-  // labels that they share in this order, so that weights need not move.
+  // Returns the position at which `label` first appears in the last operand.
+  // Both operands sort their shared labels by this position, so that the last
+  // operand, which is usually the weights, need not be transposed.
   int64_t SharedOrder(Label label) const;
 
  private:
   EinsumEquation() = default;
 
-  // In these, one dot stands for an ellipsis.
+  // In these strings, a single dot stands for an ellipsis.
   std::vector<std::string> operands_;
   std::string output_;
 };

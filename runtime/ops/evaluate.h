@@ -20,15 +20,16 @@ absl::StatusOr<std::vector<Tensor>> Evaluate(std::string_view op,
                                              const StepResources& resources,
                                              const KernelHost* host = nullptr);
 
-// Makes the CPU kernel of a stateless op, for RunKernel. The last two are
-// as in KernelSpec, or empty if there are none.
+// Makes the CPU kernel of a stateless op, for RunKernel. `constant_inputs` and
+// `shared_weights` are optional, and mean the same as in KernelSpec.
 absl::StatusOr<std::unique_ptr<Kernel>> MakeKernel(
     std::string_view op, const Attrs& attrs,
     absl::Span<const DType> input_types,
     absl::Span<const Tensor* const> constant_inputs = {},
     std::shared_ptr<SharedWeights> shared_weights = nullptr);
 
-// Runs a kernel that exists. It may overwrite an input that nothing else holds.
+// Runs a kernel from MakeKernel. The kernel may overwrite an input whose
+// elements no other tensor shares.
 absl::StatusOr<std::vector<Tensor>> RunKernel(const Kernel& kernel,
                                               std::vector<Tensor> inputs,
                                               int num_outputs,

@@ -80,8 +80,9 @@ absl::StatusOr<std::string> FileAccess::ResolveFor(std::string_view path,
     return !writes &&
            (below.empty() || grant.readable(below.substr(0, below.find('/'))));
   });
-  // Past a part that does not exist, links are left unresolved: one that
-  // dangles, or one that follows "missing/..", could still lead outside.
+  // After a part of the path that does not exist, links are left unresolved. A
+  // dangling link, or a link that follows "missing/..", could still lead
+  // outside.
   for (fs::path part = resolved; is_allowed && part.has_relative_path();
        part = part.parent_path()) {
     is_allowed = !fs::is_symlink(part, error);

@@ -12,7 +12,7 @@
 
 namespace stepscope {
 
-// Allows nothing until told to. A folder that is allowed must exist.
+// A new FileAccess allows nothing. A folder must exist when it is allowed.
 class FileAccess {
  public:
   // Says whether an entry of a folder, with all below it, may be read.
@@ -21,12 +21,14 @@ class FileAccess {
   // Allows reading and writing in the folder and all below it.
   absl::Status Allow(std::string_view folder);
 
-  // Allows listing the folder, and reading the entries that `accepts` takes.
+  // Allows listing the folder, and reading the entries for which `accepts`
+  // returns true.
   absl::Status AllowReading(std::string_view folder, NameTest accepts);
 
   // Both take a path or a file:// URL, which need not exist. They return the
-  // path with `..` and symbolic links resolved, which is the one to open, and
-  // PERMISSION_DENIED unless that may be read, or written.
+  // path with `..` and symbolic links resolved, and the caller must open that
+  // path. Resolve fails with PERMISSION_DENIED unless the path may be read, and
+  // ResolveForWriting unless it may be written.
   absl::StatusOr<std::string> Resolve(std::string_view path) const;
   absl::StatusOr<std::string> ResolveForWriting(std::string_view path) const;
 
@@ -35,7 +37,7 @@ class FileAccess {
     // The folder is resolved, and ends in a slash.
     std::string folder;
     bool allows_writing = false;
-    // Only a grant that does not allow writing has this.
+    // Which entries may be read. Set only if the grant does not allow writing.
     NameTest readable;
   };
 

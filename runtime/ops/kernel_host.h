@@ -13,19 +13,20 @@ namespace stepscope {
 
 class DeadlockDetector;
 
-// Outlives the kernels. Only a stateful op may use it.
+// The host outlives the kernels. Only a stateful op may use it.
 struct KernelHost {
-  // Other sessions may see these too.
+  // The resources that other sessions may also see.
   ResourceStore& shared_resources;
   ResourceStore& own_resources;
   const FileAccess& files;
-  // This is null if a step that has yet to begin may end a kernel's wait.
+  // Null if a future step could end a kernel's wait, as in a TensorFlow
+  // client's session. A deadlock cannot be detected then.
   std::shared_ptr<DeadlockDetector> deadlocks;
 };
 
-// The resource that a node's `container` and `shared_name` attributes name.
-// With no shared name it goes by the node's, and belongs to the session unless
-// `share_by_node_name` is set.
+// Finds or creates the resource that a node's `container` and `shared_name`
+// attributes name. If `shared_name` is empty, the resource takes the node's
+// name, and is private to the session unless `share_by_node_name` is set.
 inline absl::StatusOr<Tensor> ResourceOfNode(const KernelSpec& spec,
                                              bool share_by_node_name,
                                              ResourceStore::Make make) {

@@ -21,7 +21,7 @@ struct Op : OpDefinition {
 // The registry is complete before main() starts, so these are thread-safe, and
 // the pointers stay valid.
 
-// Null if there is no such op.
+// Returns null if there is no such op.
 const Op* FindOp(std::string_view name);
 
 // Sorted by name.

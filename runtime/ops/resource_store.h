@@ -21,11 +21,14 @@ class ResourceStore {
  public:
   using Make = absl::FunctionRef<absl::StatusOr<std::shared_ptr<Object>>()>;
 
-  // Returns a resource tensor. One that exists may be of any kind.
+  // Returns the resource tensor of this name, and calls `make` if there is none
+  // yet. An existing resource may be of a different kind than `make` would
+  // create, so the caller must check.
   absl::StatusOr<Tensor> FindOrCreate(std::string_view container,
                                       std::string_view name, Make make);
 
-  // Forgets a container's resources. A kernel that has looked one up keeps it.
+  // Forgets a container's resources. A kernel that has already looked up a
+  // resource keeps using it.
   void Clear(std::string_view container);
 
  private:

@@ -15,7 +15,8 @@
 
 namespace stepscope {
 
-// Bounds what a few bytes of attribute can make us allocate.
+// Without this limit, a tiny graph with a huge count attribute could make us
+// allocate without bound.
 inline constexpr int64_t kMaxTensorsPerArgument = 1 << 20;
 
 struct AttrSchema {
@@ -23,15 +24,16 @@ struct AttrSchema {
   AttrValue::Kind kind = AttrValue::Kind::kNone;
   bool is_list = false;
   std::optional<AttrValue> default_value;
-  // Of an int, or of a list's length.
+  // The least value of an int attribute, or the least length of a list.
   std::optional<int64_t> minimum;
-  // Of a string; empty if any will do.
+  // The values that a string attribute may have, or empty if it may have any.
   std::vector<std::string> choices;
 };
 
 struct ArgumentSchema {
   std::string name;
-  // Either a fixed dtype, or the attribute that holds one or a list of them.
+  // An argument has either a fixed `dtype`, or a `type_attr`: the name of the
+  // attribute that holds its dtype or its list of dtypes.
   DType dtype = DType::kInvalid;
   std::string type_attr;
   // The attribute that says how often the argument repeats, if any.
@@ -41,7 +43,7 @@ struct ArgumentSchema {
 
 // A node that agrees with its schema.
 struct BoundNode {
-  // Exactly the declared attributes.
+  // Every attribute that the schema declares, and no other.
   Attrs attrs;
   std::vector<DType> output_types;
 };
@@ -55,13 +57,14 @@ struct OpSchema {
   static absl::StatusOr<OpSchema> Parse(std::string_view signature,
                                         std::string_view attrs);
 
-  // Checks a node. An attribute that it leaves out comes from the input types,
-  // or else from the default; one that the schema lacks is dropped.
+  // Checks a node against the schema. An attribute that the node leaves out is
+  // inferred from the input types, or else takes its default. An attribute that
+  // the schema does not declare is dropped.
   absl::StatusOr<BoundNode> Bind(const Attrs& given,
                                  absl::Span<const DType> input_types) const;
 
-  // The types that the attributes alone call for. For a node whose inputs are
-  // not at hand, such as one that is fed.
+  // Both work out dtypes from the attributes alone. Use them for a node whose
+  // inputs are not available, such as a node that is fed.
   absl::StatusOr<std::vector<DType>> InputTypes(const Attrs& given) const;
   absl::StatusOr<std::vector<DType>> OutputTypes(const Attrs& given) const;
 };

@@ -1,4 +1,4 @@
-// OpSchema::Parse.
+// Implements OpSchema::Parse.
 
 #include <algorithm>
 #include <array>

@@ -9,7 +9,8 @@
 namespace stepscope {
 namespace {
 
-// Of different constants with one hash. Keeps planning linear.
+// The most constants with the same hash that a new constant is compared with.
+// This keeps planning linear.
 constexpr int kMaxComparisons = 8;
 
 size_t HashOfSamples(const Tensor& constant) {
@@ -54,7 +55,8 @@ absl::StatusOr<SharedWeights::Shared> SharedWeights::Packed(
   SweepLocked();
   std::weak_ptr<const Tensor>& entry = packed_[key];
   if (Shared known = entry.lock()) return known;
-  // Holding the constant keeps its address from meaning other elements.
+  // Holding the constant keeps its address, which is part of the key, from
+  // being reused for other elements.
   const auto both =
       std::make_shared<std::pair<Tensor, Tensor>>(constant, std::move(packed));
   Shared added(both, &both->second);

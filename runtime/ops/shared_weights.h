@@ -17,18 +17,20 @@
 
 namespace stepscope {
 
-// Thread-safe. It owns no tensor: each lives for as long as a plan holds the
-// pointer that it was given, and that may outlive this object.
+// Thread-safe. This object owns no tensor. Each tensor lives for as long as
+// some plan holds its pointer, which may be longer than this object lives.
 class SharedWeights {
  public:
   using Shared = std::shared_ptr<const Tensor>;
 
-  // A constant that a plan already holds and that has the same bits, or else
-  // this one.
+  // Returns a constant with the same bits that some plan already holds. If
+  // there is none, returns `constant` and remembers it.
   Shared Intern(const Tensor& constant);
 
-  // What `pack` makes of a constant. `form` names all else that the result
-  // depends on. If two threads pack at once, the first result is kept.
+  // Returns the packed form of `constant`, and calls `pack` unless some plan
+  // already holds that form. `form` must identify everything besides the
+  // constant that the result depends on. If two threads pack at once, the first
+  // result is kept.
   absl::StatusOr<Shared> Packed(
       const Tensor& constant, std::string form,
       absl::FunctionRef<absl::StatusOr<Tensor>()> pack);
@@ -36,11 +38,12 @@ class SharedWeights {
  private:
   using Key = std::tuple<const void*, DType, int64_t, std::string>;
 
-  // Forgets the tensors that are gone, once the maps have doubled.
+  // Drops the entries of freed tensors. To keep the cost low, it acts only once
+  // the maps have doubled in size since the last sweep.
   void SweepLocked();
 
   std::mutex mutex_;
-  // By a hash of some of their bytes.
+  // The key is a hash of a sample of the constant's bytes.
   std::multimap<size_t, std::weak_ptr<const Tensor>> constants_;
   absl::flat_hash_map<Key, std::weak_ptr<const Tensor>> packed_;
   size_t entries_after_sweep_ = 0;

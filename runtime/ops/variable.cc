@@ -53,7 +53,8 @@ absl::Status Variable::Modify(
     absl::Span<Variable* const> variables, DType dtype, Allocator& allocator,
     const DeviceObserver* observer,
     absl::FunctionRef<absl::Status(absl::Span<Tensor>)> change) {
-  // Every caller locks in one order, so none waits for another in a circle.
+  // Every caller locks the variables in the same order, which prevents
+  // deadlock.
   absl::InlinedVector<Variable*, 4> sorted(variables.begin(), variables.end());
   std::ranges::sort(sorted);
   if (const auto twice = std::ranges::adjacent_find(sorted);

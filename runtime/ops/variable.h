@@ -1,5 +1,5 @@
-// A tensor that lives from step to step. Both styles of TensorFlow's variables
-// are one of these.
+// A tensor that lives from step to step. This class serves for both
+// TensorFlow's ref variables and its resource variables.
 
 #ifndef STEPSCOPE_RUNTIME_OPS_VARIABLE_H_
 #define STEPSCOPE_RUNTIME_OPS_VARIABLE_H_
@@ -30,31 +30,33 @@ class Variable final : public Object {
 
   bool IsInitialised() const;
 
-  // FAILED_PRECONDITION before the first write. The first gives the value in
-  // main memory, and the second wherever it is.
+  // Both fail with FAILED_PRECONDITION before the first write. Read returns the
+  // value in main memory. ReadInPlace returns it on whichever device holds it.
   absl::StatusOr<Tensor> Read(DType dtype,
                               const DeviceObserver* observer = nullptr) const;
   absl::StatusOr<Tensor> ReadInPlace(DType dtype) const;
 
-  // Before the first write, the shape to keep is the declared one.
+  // With `must_keep_shape`, `value` must have the variable's current shape or,
+  // before the first write, fit the shape that was given to Declare.
   absl::Status Write(Tensor value, bool must_keep_shape);
 
-  // Takes the shape that an old-style variable's node gives. Sessions may share
-  // a name, so the node that ran last decides.
+  // Records the shape that an old-style variable's node declares. Nodes of
+  // several sessions may name the same variable, and the last call before the
+  // first write decides.
   void Declare(const Shape& shape);
 
-  // Lets `change` write to the values of distinct variables, with no other
-  // access in between. A value is copied first only if a reader still holds it,
-  // or if it is on another device than the allocator's.
+  // Locks the variables, which must be distinct, and lets `change` write to
+  // their values in place. A value is copied first only if a reader still holds
+  // it, or if it is not on `allocator`'s device.
   static absl::Status Modify(
       absl::Span<Variable* const> variables, DType dtype, Allocator& allocator,
       const DeviceObserver* observer,
       absl::FunctionRef<absl::Status(absl::Span<Tensor>)> change);
 
-  // Makes it uninitialised.
+  // Makes the variable uninitialised again.
   void Clear();
 
-  // Whatever its dtype.
+  // Returns the shape of the value. Unlike Read, it needs no dtype.
   absl::StatusOr<Shape> ReadShape() const;
 
  private:

@@ -20,15 +20,15 @@
 
 namespace stepscope {
 
-// The blocks that a run sets aside for each sample: far more than rejection
-// sampling ever needs.
+// The generator blocks that a kernel reserves for each sample. This is far more
+// than rejection sampling ever needs.
 inline constexpr uint64_t kBlocksPerSample = 256;
 
 // As many samples as one block makes.
 template <typename T>
 using Group = std::array<T, sizeof(T) == 8 ? 2 : 4>;
 
-// In [0, 1), with as many random bits as T has after the point of 1.0.
+// Returns a sample in [0, 1), with as many random bits as T's fraction has.
 template <typename T>
 STEPSCOPE_PORTABLE T DrawUnit(Philox& random) {
   constexpr int kBits = std::is_same_v<T, double>    ? 52
@@ -69,8 +69,8 @@ struct Uniform {
   }
 };
 
-// In [low, high), or anywhere if the two are equal. The remainder favours low
-// values a little unless the width is a power of two.
+// Samples are in [low, high), or in T's whole range if low equals high. Taking
+// a remainder favours low values a little, unless the width is a power of two.
 template <typename T>
 struct UniformInteger {
   static constexpr uint64_t kBlocksPerGroup = 1;

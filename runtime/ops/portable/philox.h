@@ -19,19 +19,21 @@ class Philox {
   constexpr Philox(uint64_t key, uint64_t stream, uint64_t position)
       : key_(key), stream_(stream), position_(position) {}
 
-  // The generator that starts so many blocks after this one's next block.
+  // Returns a generator that starts `blocks` blocks after this generator's next
+  // block.
   constexpr Philox Skipped(uint64_t blocks) const {
     const uint64_t position = position_ + blocks;
     return {key_, stream_ + (position < blocks ? 1 : 0), position};
   }
 
-  // A block has four of these.
+  // Each block has four words.
   constexpr uint32_t NextWord() {
     if (words_used_ == block_.size()) NextBlock();
     return block_[words_used_++];
   }
 
-  // One word, or two with the lower half first.
+  // Returns one word for a 32-bit type. For a 64-bit type it joins two words,
+  // of which the first is the lower half.
   template <typename Unsigned>
   constexpr Unsigned NextBits() {
     Unsigned bits = NextWord();
