@@ -56,7 +56,8 @@ absl::StatusOr<CallGraph> MakeCallGraph(Graph functions, Node call,
                               .op = "Placeholder",
                               .device = call.device,
                               .attrs = {{"dtype", dtype}}});
-    // This draws the resource's users to its device.
+    // An Identity on the resource's device makes placement put the resource's
+    // users there too.
     if (!device.empty())
       input = graph.Add({.name = name + "_home",
                          .op = "Identity",

@@ -14,7 +14,7 @@ namespace stepscope {
 
 struct CallInput {
   DType dtype = DType::kInvalid;
-  // Empty unless it is a resource on another task.
+  // The device of a resource that lives on a different task. Otherwise empty.
   std::string device;
 };
 
@@ -24,8 +24,9 @@ struct CallGraph {
   StepSignature signature;
 };
 
-// `call` has the op or the function, its device and its attributes. `functions`
-// has no nodes. A node of a function's body is called "FUNCTION/NODE".
+// `call` names the op or the function, and has its device and attributes.
+// `functions` is a graph with the client's functions and no nodes. In the
+// result, a node of a function's body is called "FUNCTION/NODE".
 absl::StatusOr<CallGraph> MakeCallGraph(Graph functions, Node call,
                                         absl::Span<const CallInput> inputs);
 

@@ -82,7 +82,8 @@ void Handles::Release(HandleId id) {
   const auto released = tensors_.extract(id);
   if (released.empty() && released_early_.insert(id).second)
     Remember(id, release_order_, released_early_);
-  // Freeing a dataset or a large tensor takes a while.
+  // Freeing a dataset or a large tensor takes a while, so it happens outside
+  // the lock.
   lock.unlock();
 }
 

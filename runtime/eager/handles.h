@@ -1,5 +1,5 @@
-// The tensors that an eager client holds handles to, and the fate of the
-// operations that make them.
+// The tensors that an eager client holds handles to, and the status of the
+// operations that produce those tensors.
 
 #ifndef STEPSCOPE_RUNTIME_EAGER_HANDLES_H_
 #define STEPSCOPE_RUNTIME_EAGER_HANDLES_H_
@@ -23,29 +23,33 @@ namespace stepscope {
 // An operation's id, and the number of its output.
 using HandleId = std::pair<int64_t, int32_t>;
 
-// Thread-safe. Whoever needs an operation that is running waits for it, and
-// gets its error if it fails.
+// Thread-safe. A call that needs the result of a running operation waits for
+// the operation, and returns the operation's error if it fails.
 class Handles {
  public:
-  // Of failures, and of handles that were released before they were made.
+  // How many failures are remembered, and how many handles that the client
+  // released before their operation had ended.
   static constexpr size_t kRemembered = 10'000;
 
-  // The parts of a function share one id, so several may begin under it.
+  // Marks an operation as running. The parts of a function share one id, so
+  // this may be called several times with the same id.
   void Begin(int64_t operation);
-  // `numbers` are those of the outputs, or empty if they count from 0.
+  // Stores an operation's outputs, or its error. `numbers` has the number of
+  // each output, or is empty if the outputs are numbered from 0.
   void End(int64_t operation,
            const absl::StatusOr<std::vector<Tensor>>& outputs,
            absl::Span<const int32_t> numbers = {});
 
-  // Nothing if there is no such handle.
+  // Returns nothing if there is no such handle.
   absl::StatusOr<std::optional<Tensor>> Get(HandleId id,
                                             const Cancellation& cancellation);
   // An operation that is not known counts as done.
   absl::Status WaitFor(int64_t operation, const Cancellation& cancellation);
-  // For those that are running now.
+  // Waits for the operations that are running at the time of the call.
   absl::Status WaitForAll(const Cancellation& cancellation);
 
-  // The client counts references, and says when the last is gone.
+  // Drops a tensor. The client counts the references to a handle, and asks for
+  // this when the last reference is gone.
   void Release(HandleId id);
 
  private:
@@ -57,7 +61,8 @@ class Handles {
   std::condition_variable ended_;
   absl::flat_hash_map<HandleId, Tensor> tensors_;
   absl::flat_hash_map<int64_t, int> running_;
-  // Each with the order of its keys, to forget the oldest.
+  // Each of the two tables has a queue of its keys, so that the oldest entry
+  // can be forgotten first.
   absl::flat_hash_map<int64_t, absl::Status> failures_;
   std::deque<int64_t> failure_order_;
   absl::flat_hash_set<HandleId> released_early_;

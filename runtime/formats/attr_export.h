@@ -1,4 +1,4 @@
-// Our attributes, as a NodeDef's.
+// Writes our attributes into a NodeDef.
 
 #ifndef STEPSCOPE_RUNTIME_FORMATS_ATTR_EXPORT_H_
 #define STEPSCOPE_RUNTIME_FORMATS_ATTR_EXPORT_H_
@@ -11,7 +11,8 @@ class NodeDef;
 
 namespace stepscope {
 
-// A tensor above the limit keeps only its dtype and shape.
+// A tensor larger than `max_tensor_bytes` is written with only its dtype and
+// shape.
 void ExportNodeAttrs(const Attrs& attrs, int64_t max_tensor_bytes,
                      tensorflow::NodeDef& node);
 

@@ -27,8 +27,8 @@ class FeatureValues {
   DType dtype() const { return dtype_; }
   int64_t size() const { return size_; }
 
-  // Writes the values, if any, from element `first` on. The target has their
-  // dtype, and room for them.
+  // Copies the values, if any, into `target` from element `first` on. `target`
+  // must have their dtype, and room for them.
   void CopyTo(Tensor& target, int64_t first) const;
 
  private:
@@ -41,7 +41,8 @@ class FeatureValues {
 
 class ExampleBatch {
  public:
-  // About the most bytes of memory that one serialised byte turns into.
+  // Parsing needs at most about this many bytes of memory for each serialised
+  // byte.
   static constexpr int kMostGrowth = 32;
 
   explicit ExampleBatch(int64_t size);

@@ -62,7 +62,7 @@ int Sync(const fs::path& path) {
   const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   // A folder that may be written but not read cannot be synced.
   if (fd < 0) return errno == EACCES ? 0 : errno;
-  // Nor can one on some file systems.
+  // Some file systems cannot sync a folder either.
   const int error = fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
   close(fd);
   return error;
@@ -70,7 +70,8 @@ int Sync(const fs::path& path) {
 
 absl::StatusOr<std::string> ReadToEnd(int fd, int64_t expected_bytes,
                                       int64_t max_bytes, const fs::path& path) {
-  // The spare byte lets the read that finds the end do so without growing.
+  // With one spare byte, the last read can find the end of the file without
+  // growing the buffer.
   std::string contents(expected_bytes + 1, '\0');
   size_t size = 0;
   while (true) {
@@ -139,7 +140,8 @@ absl::StatusOr<DraftFile> DraftFile::Write(const fs::path& path,
                                            std::string_view contents) {
   DraftFile file(path);
   ASSIGN_OR_RETURN(file.target_, FollowLinks(path));
-  // Opening it anew would lose its position, and with that the shell's `>>`.
+  // Reopening the descriptor would lose its position, and so break appending
+  // with the shell's `>>`.
   if (const std::optional<int> own = OwnDescriptor(file.target_)) {
     RETURN_IF_ERROR(
         WriteAndClose(fcntl(*own, F_DUPFD_CLOEXEC, 0), contents, path));

@@ -20,33 +20,35 @@ namespace stepscope {
 // The most that one protobuf message can hold.
 inline constexpr int64_t kMaxFileBytes = std::numeric_limits<int32_t>::max();
 
-// Lends `use` the descriptor of a regular file or a pipe, and the size of a
-// regular file. One over `max_bytes` is refused before any of it is read.
+// Opens a regular file or a pipe, and calls `use` with the descriptor and, for
+// a regular file, the size. A file larger than `max_bytes` is refused before
+// any of it is read.
 absl::Status WithOpenFile(
     const std::filesystem::path& path, int64_t max_bytes,
     absl::FunctionRef<absl::Status(int fd, std::optional<int64_t> size)> use);
 
-// Reads all of such a file.
+// Reads all of a regular file or a pipe.
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path,
                                      int64_t max_bytes = kMaxFileBytes);
 
-// `fd` is what opening `path` has just returned, so if it is negative, errno
-// holds the cause.
+// `fd` must be the result of the open() call that was just made for `path`. If
+// it is negative, this reports the cause from errno.
 absl::Status WriteAndClose(int fd, std::string_view contents,
                            const std::filesystem::path& path);
 
-// The new contents of a file, which are on disk but do not have its name yet.
-// A draft that is not published is removed.
+// The new contents of a file, written under a temporary name. Publish() renames
+// them to the file's name. Without that call, the destructor removes them.
 class DraftFile {
  public:
-  // Links are followed. What cannot be replaced is written at once: a pipe, a
-  // device, or a descriptor of this process such as /dev/stdout.
+  // Follows symbolic links. A target that cannot be replaced by renaming is
+  // written at once: a pipe, a device, or a descriptor of this process such as
+  // /dev/stdout.
   static absl::StatusOr<DraftFile> Write(const std::filesystem::path& path,
                                          std::string_view contents);
   DraftFile(DraftFile&& other) noexcept;
   ~DraftFile();
 
-  // As it was given.
+  // Returns the path that was given to Write().
   const std::filesystem::path& path() const { return path_; }
 
   absl::Status Publish();
@@ -56,20 +58,20 @@ class DraftFile {
 
   std::filesystem::path path_;
   std::filesystem::path target_;
-  // This is empty if there is nothing left to publish.
+  // The temporary name. It is empty if there is nothing left to publish.
   std::filesystem::path draft_;
 };
 
-// Creates or replaces a file. After a failure or a crash, it has either its old
-// contents or all of the new ones.
+// Creates or replaces a file. After a failure or a crash, the file has either
+// its old contents or all of the new contents.
 absl::Status WriteFile(const std::filesystem::path& path,
                        std::string_view contents);
 
-// An absolute path without links, which still names the file when this process
-// has gone.
+// Returns an absolute path without symbolic links. Unlike /dev/stdin, for
+// example, that path still names the same file after this process has exited.
 std::string LastingPath(const std::filesystem::path& path);
 
-// A hidden name in the same folder, which nothing else has.
+// Returns an unused, hidden name in the same folder as `path`.
 std::filesystem::path DraftPathFor(const std::filesystem::path& path);
 
 // Waits until a file's contents, or a folder's names, are on disk.

@@ -102,7 +102,8 @@ class FunctionImporter {
       }
     }
     ASSIGN_OR_RETURN(node.attrs, ImportNodeAttrs(source, allocator_));
-    // Its names are local, and would mean other nodes once the body is inlined.
+    // The names in `_class` are local to the function, and would mean other
+    // nodes once the body is inlined.
     node.attrs.Erase("_class");
     return absl::OkStatus();
   }

@@ -13,8 +13,8 @@ class FunctionDef;
 
 namespace stepscope {
 
-// What is wrong with it goes into Function::fault, and leaves it without a
-// body.
+// Never fails. An invalid definition gives a function without a body, and the
+// error is stored in Function::fault.
 std::shared_ptr<const Function> ImportFunctionDef(
     const tensorflow::FunctionDef& def, Allocator& allocator);
 

@@ -76,7 +76,7 @@ class Loader {
     return std::move(model_);
   }
 
-  // The one that was read last, if any.
+  // Returns the file that was read last, if any.
   const fs::path& file() const { return file_; }
 
  private:
@@ -100,7 +100,8 @@ class Loader {
     return absl::OkStatus();
   }
 
-  // Each format is the next one with less in it, so all go into `saved_`.
+  // A SavedModel holds MetaGraphs and a MetaGraph holds a GraphDef, so every
+  // format is parsed into a part of `saved_`.
   absl::StatusOr<const tensorflow::MetaGraphDef*> Parse() {
     switch (kind_) {
       case FileKind::kSavedModel:

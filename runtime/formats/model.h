@@ -16,13 +16,14 @@
 
 namespace stepscope {
 
-// Each has a default, which holds if it is left empty.
+// Which parts of a model to load. A field that is left empty takes its default.
 struct ModelChoices {
   std::vector<std::string> tags;
   std::string signature;
   // A prefix, one of the checkpoint's files, or a pattern for V1 shards.
   std::string checkpoint;
-  // For running the model somewhere else.
+  // Whether to fill in Model::graph_def, so that the graph can be sent to a
+  // TensorFlow server.
   bool keep_graph_def = false;
 
   bool operator==(const ModelChoices&) const = default;
@@ -31,11 +32,11 @@ struct ModelChoices {
 // One way to call a model.
 struct Signature {
   struct Entry {
-    // The parts of a sparse tensor are "KEY.indices" and so on, and those of
-    // another composite "KEY.0" and so on.
+    // The parts of a sparse tensor have the keys "KEY.indices" and so on. The
+    // parts of any other composite tensor have "KEY.0" and so on.
     std::string key;
     Endpoint tensor;
-    // As the signature declares them.
+    // The dtype and shape that the signature declares.
     DType dtype = DType::kInvalid;
     Shape shape;
   };
@@ -48,24 +49,26 @@ struct Signature {
 
 // A node that a new session runs once, before any other step.
 struct LoadStep {
-  // Follows "cannot" in an error.
+  // What the step does, as a phrase that can follow "cannot" in an error.
   std::string purpose;
   std::string node;
-  // The path that each of these string tensors is fed.
+  // Maps the name of each string tensor to feed to the path that it is fed.
   std::map<std::string, std::string> paths;
   bool restores_checkpoint = false;
 };
 
-// All its names are valid UTF-8.
+// All the names in a Model are valid UTF-8.
 struct Model {
-  // Null if there is none, or no obvious one.
+  // Returns the chosen signature. It is null if the model has no signature, or
+  // has several and no default.
   const Signature* signature() const {
     return chosen_signature ? &signatures[*chosen_signature] : nullptr;
   }
 
   // Has at least one node.
   Graph graph;
-  // The same, serialized, if that was asked for.
+  // The graph as a serialized GraphDef, if ModelChoices::keep_graph_def was
+  // set.
   std::string graph_def;
   // The file's name, or that of a SavedModel's folder.
   std::string name;
@@ -85,7 +88,7 @@ struct Model {
 
   // The prefix or pattern to restore; empty if none was found.
   std::string checkpoint;
-  // In order.
+  // A new session runs these steps in order.
   std::vector<LoadStep> load_steps;
 
   // What the user should know, such as signatures that were skipped.
@@ -93,8 +96,9 @@ struct Model {
 };
 
 // `path` may also be the model's folder, or a file that belongs to the model.
-// Constants are copied into `allocator`. An error names the file and the cause;
-// for another kind of file, it says what that is and what to do about it.
+// Constants are copied into `allocator`. An error names the file and the cause.
+// For a file that is no TensorFlow graph, such as an ONNX model, the error says
+// what the file is and what to do about it.
 absl::StatusOr<Model> LoadModel(const std::string& path, Allocator& allocator,
                                 const ModelChoices& choices = {});
 

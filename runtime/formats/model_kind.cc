@@ -133,7 +133,8 @@ bool StartsWithNamedNode(std::string_view head) {
          stream.ReadTag() == kFirstFieldTag;
 }
 
-// The message whose schema explains most fields; among equals, the first.
+// Picks the message whose schema matches the most fields. In a tie, the first
+// message wins.
 FileKind KindOfBinaryProto(std::string_view head) {
   if (LooksLikeOnnx(head)) return FileKind::kOnnx;
   const std::pair<FileKind, const google::protobuf::Descriptor*> schemas[] = {
@@ -151,7 +152,8 @@ FileKind KindOfBinaryProto(std::string_view head) {
         !StartsWithNamedNode(head)) {
       continue;
     }
-    // Fewer than a node, its name and its op match by chance too often.
+    // Three fields are a node, its name and its op. Fewer fields match by
+    // chance too often.
     const int64_t fields = scan.matched_fields;
     if (fields >= 3 && fields > most_fields) {
       best = kind;

@@ -17,15 +17,16 @@ class SavedModel;
 
 namespace stepscope {
 
-// The one with exactly these tags; with none given, the only one or the one
-// tagged just "serve". Fills in the model's tags and tag sets.
+// Returns the MetaGraph with exactly these tags. If `tags` is empty, returns
+// the only MetaGraph, or else the MetaGraph tagged just "serve". Fills in the
+// model's tags and tag sets.
 absl::StatusOr<const tensorflow::MetaGraphDef*> ChooseMetaGraph(
     const tensorflow::SavedModel& saved, const std::vector<std::string>& tags,
     Model& model);
 
-// Fills in the checkpoint and the load steps of `model`, which has
-// its format and the graph of `def`, from `file`. A `checkpoint` that is given
-// replaces the model's own.
+// Fills in the checkpoint and the load steps of `model`. `def` was read from
+// `file`, and `model` must already have its format and the graph of `def`. If
+// `checkpoint` is not empty, it replaces the model's own checkpoint.
 absl::Status PlanLoading(const tensorflow::MetaGraphDef& def,
                          const std::filesystem::path& file,
                          const std::string& checkpoint, Model& model);

@@ -15,7 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// How the name of a shard ends. Raw, because it would hold a trigraph.
+// How the name of a shard ends. As an ordinary string literal, it would hold a
+// trigraph.
 constexpr std::string_view kShardPattern = R"(-?????-of-?????)";
 
 constexpr size_t kMaxChoicesShown = 8;
@@ -127,7 +128,8 @@ std::optional<fs::path> SavedModelIn(const fs::path& folder) {
 absl::StatusOr<fs::path> MetaGraphOfCheckpoint(const fs::path& checkpoint) {
   fs::path meta_graph = PrefixOf(checkpoint.native()) + ".meta";
   if (IsFile(meta_graph)) return meta_graph;
-  // This one is the list of all the checkpoints in its folder.
+  // A file called "checkpoint" is the list of all the checkpoints in its
+  // folder.
   const fs::path folder = checkpoint.parent_path();
   if (checkpoint.filename() == "checkpoint" &&
       std::ranges::any_of(NamesIn(folder), IsMetaGraphName)) {
@@ -206,8 +208,8 @@ std::vector<fs::path> FilesOfModel(const fs::path& path,
   const auto add = [&files](const std::vector<fs::path>& more) {
     files.insert(files.end(), more.begin(), more.end());
   };
-  // The graph may be a SavedModel under any name, or a file that belongs to
-  // one.
+  // The graph file may be a SavedModel under any name, or a file that belongs
+  // to a SavedModel.
   for (const std::string& name : NamesIn(folder)) {
     if (IsSavedModelSubfolder(name)) add(FilesBelow(folder / name));
   }

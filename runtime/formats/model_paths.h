@@ -1,4 +1,4 @@
-// How the files of one model are found from any one of them.
+// Finds all the files of a model, starting from any one of its files.
 
 #ifndef STEPSCOPE_RUNTIME_FORMATS_MODEL_PATHS_H_
 #define STEPSCOPE_RUNTIME_FORMATS_MODEL_PATHS_H_
@@ -13,8 +13,8 @@
 
 namespace stepscope {
 
-// The file to read first. That is `path` itself, unless it is a folder, or by
-// its name a checkpoint or something in a SavedModel's subfolders.
+// Returns the file to read first. That is `path` itself, unless `path` is a
+// folder, is named like a checkpoint, or lies in a subfolder of a SavedModel.
 absl::StatusOr<std::filesystem::path> FindGraphFile(
     const std::filesystem::path& path);
 
@@ -26,8 +26,9 @@ std::optional<std::filesystem::path> SavedModelIn(
 absl::StatusOr<std::filesystem::path> MetaGraphOfCheckpoint(
     const std::filesystem::path& checkpoint);
 
-// What a saver must be fed to restore the checkpoint that has this prefix, file
-// or pattern: a prefix for V2, and a file or a pattern of shards for V1.
+// `path` is a checkpoint's prefix, one of its files, or a pattern. Returns the
+// string that a saver must be fed to restore that checkpoint: a prefix for V2,
+// and a file or a pattern of shards for V1.
 std::optional<std::string> FindCheckpoint(const std::filesystem::path& path);
 
 // The checkpoint that is stored with the graph in `file`, in the form that
@@ -40,7 +41,8 @@ std::string OwnCheckpoint(const std::filesystem::path& file,
 bool IsPartOfCheckpoint(std::string_view name,
                         const std::filesystem::path& checkpoint);
 
-// The files of such a checkpoint, sorted. There are none if it is empty.
+// Returns the sorted files of a checkpoint from FindCheckpoint, or no files if
+// `checkpoint` is empty.
 std::vector<std::filesystem::path> CheckpointFiles(
     const std::filesystem::path& checkpoint);
 
@@ -56,7 +58,8 @@ bool IsSavedModelSubfolder(std::string_view name);
 std::vector<std::filesystem::path> FilesOfModel(
     const std::filesystem::path& path, const std::filesystem::path& checkpoint);
 
-// The folder's name, after that of its parent if it is only a version number.
+// Returns the folder's name for display. If the name is only a version number,
+// the parent's name comes before it.
 std::string FolderTitle(const std::filesystem::path& folder);
 
 }  // namespace stepscope

@@ -58,7 +58,8 @@ absl::Status ImportEntries(
   return absl::OkStatus();
 }
 
-// The position of the one signature that `accepts` does.
+// Returns the position of the only signature that `accepts` takes, or nothing
+// if there is none or several.
 template <typename Predicate>
 std::optional<size_t> Only(const std::vector<Signature>& signatures,
                            Predicate accepts) {

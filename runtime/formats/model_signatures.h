@@ -14,12 +14,14 @@ class MetaGraphDef;
 
 namespace stepscope {
 
-// Adds them to `model`, which has the MetaGraph's graph. Leaves out those that
-// only name an init or a train op and, with a note, any that are faulty.
+// Adds the signatures of `def` to `model`, which must have the MetaGraph's
+// graph. Skips signatures that only name an init or a train op. Also skips
+// invalid signatures, with a note.
 void ImportSignatures(const tensorflow::MetaGraphDef& def, Model& model);
 
-// With no `name`, chooses "serving_default", the only one with outputs, the
-// only one with both inputs and outputs, or else none.
+// If `name` is empty, this chooses "serving_default", or else the only
+// signature with outputs, or else the only signature with both inputs and
+// outputs. If there is no such signature, it chooses none.
 absl::Status ChooseSignature(std::string_view name, Model& model);
 
 }  // namespace stepscope

@@ -23,7 +23,8 @@ inline constexpr std::string_view kUtf8ByteOrderMark = "\xEF\xBB\xBF";
 absl::Status ParseTextModel(std::string_view text,
                             google::protobuf::Message& message);
 
-// The same for a trace. Skips such fields, and returns a note if it did.
+// Parses a trace. Unlike ParseTextModel, it skips unknown fields, and returns a
+// note if it skipped any.
 absl::StatusOr<std::vector<std::string>> ParseTextTrace(
     std::string_view text, google::protobuf::Message& message);
 

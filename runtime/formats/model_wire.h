@@ -22,11 +22,11 @@ inline constexpr int kMaxMessageDepth = 100;
 enum class WireFault { kNone, kTruncated, kDamaged, kTooDeep };
 
 struct WireScan {
-  // The first one; the scan ends there.
+  // The first fault that was found. The scan stops at that fault.
   WireFault fault = WireFault::kNone;
   int64_t fault_offset = 0;
-  // The fields, at any depth, whose number and wire type are in the schema.
-  // Fields that the schema lacks are skipped.
+  // The number of fields, at any depth, whose number and wire type are in the
+  // schema. Fields that the schema lacks are skipped.
   int64_t matched_fields = 0;
 };
 

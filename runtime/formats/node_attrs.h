@@ -1,4 +1,4 @@
-// A NodeDef's attributes, as ours.
+// Reads a NodeDef's attributes into ours.
 
 #ifndef STEPSCOPE_RUNTIME_FORMATS_NODE_ATTRS_H_
 #define STEPSCOPE_RUNTIME_FORMATS_NODE_ATTRS_H_

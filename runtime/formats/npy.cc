@@ -125,8 +125,8 @@ absl::StatusOr<std::string> Utf32ToUtf8(std::string_view utf32) {
   return utf8;
 }
 
-// Stores the little-endian elements of a block, of which `first` is the number
-// in the file. `walk` is null if the file is row-major.
+// Stores the little-endian elements of a block. `first` is the index in the
+// file of the block's first element. `walk` is null if the file is row-major.
 absl::Status Decode(std::string_view block, int64_t first,
                     const Encoding& encoding, ColumnMajorWalk* walk,
                     tensorflow::TensorProto& proto) {

@@ -22,7 +22,8 @@ struct NpyHeader {
   Shape shape;
 };
 
-// Leaves the stream at the first element. The shape is valid.
+// Leaves the stream at the first element. The returned shape has been
+// validated.
 absl::StatusOr<NpyHeader> ReadNpyHeader(
     google::protobuf::io::CodedInputStream& stream);
 

@@ -114,7 +114,7 @@ absl::StatusOr<tensorflow::TensorProto> ReadArray(MakeSource make_source,
 }  // namespace
 
 bool IsNpz(std::string_view contents) {
-  // The second is an archive without files.
+  // The second signature is that of an empty archive.
   return contents.starts_with("PK\x03\x04") ||
          contents.starts_with("PK\x05\x06");
 }

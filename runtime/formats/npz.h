@@ -14,12 +14,13 @@ namespace stepscope {
 // Whether `contents` starts as a zip archive does.
 bool IsNpz(std::string_view contents);
 
-// The archive's only array, or else the one called `name`. A ":0" at the end of
-// either name does not count.
+// Returns the archive's only array, or else the array called `name`. A ":0" at
+// the end of either name is ignored.
 absl::StatusOr<tensorflow::TensorProto> ParseNpz(std::string_view contents,
                                                  std::string_view name);
 
-// The same for a regular file, which is not held in memory.
+// Like ParseNpz, but reads from a regular file without loading the whole
+// archive.
 absl::StatusOr<tensorflow::TensorProto> ReadNpz(
     const std::filesystem::path& path, std::string_view name);
 

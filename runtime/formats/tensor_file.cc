@@ -24,7 +24,8 @@ absl::StatusOr<tensorflow::TensorProto> ReadStream(
   stream.BackUp(count);
   if (IsNpy(head)) return ReadNpy(stream, size);
   if (IsNpz(head)) return read_archive();
-  // Almost any message parses as almost any other, but not without leftovers.
+  // Protobuf parses almost any message as almost any other type, but then
+  // leaves unknown fields behind.
   tensorflow::TensorProto proto;
   if (!proto.ParseFromZeroCopyStream(&stream) ||
       !proto.unknown_fields().empty() ||

@@ -14,15 +14,17 @@
 
 namespace stepscope {
 
-// `name` picks among the arrays of a .npz archive. Errors name the file. The
-// first holds the elements in memory only once, and leaves checking a
-// serialized TensorProto to whoever makes a tensor of it.
+// `name` picks among the arrays of a .npz archive. Errors name the file.
+// ReadTensorProtoFile holds only one copy of the elements in memory. It does
+// not validate a serialized TensorProto, which is left to the code that makes a
+// Tensor from it.
 absl::StatusOr<tensorflow::TensorProto> ReadTensorProtoFile(
     const std::filesystem::path& path, std::string_view name);
 absl::StatusOr<Tensor> ReadTensorFile(const std::filesystem::path& path,
                                       std::string_view name = "");
 
-// The draft is for STEM.npy, or STEM.tensor.pb if .npy would change the values.
+// Writes a draft of STEM.npy, or of STEM.tensor.pb if the .npy format would
+// change the values (see SurvivesNpy).
 absl::StatusOr<DraftFile> DraftTensorFile(const std::filesystem::path& stem,
                                           const Tensor& tensor);
 

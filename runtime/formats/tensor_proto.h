@@ -23,7 +23,8 @@ tensorflow::DataType DTypeToProto(DType dtype);
 absl::StatusOr<Shape> ShapeFromProto(const tensorflow::TensorShapeProto& proto);
 void ShapeToProto(const Shape& shape, tensorflow::TensorShapeProto& proto);
 
-// Both take tensor_content or a typed list, whose last value repeats.
+// Both accept either tensor_content or a typed list, such as float_val. The
+// last value of a short list repeats to fill the shape.
 absl::StatusOr<Literal> LiteralFromProto(const tensorflow::TensorProto& proto,
                                          Allocator& allocator);
 absl::StatusOr<Tensor> TensorFromProto(

@@ -11,7 +11,7 @@
 
 namespace stepscope {
 
-// Replaces the field. On failure the field holds anything.
+// Replaces the field's value. After a failure, the value is unspecified.
 absl::Status SetFieldFromText(google::protobuf::Message& message,
                               const google::protobuf::FieldDescriptor& field,
                               std::string_view text);

@@ -30,7 +30,7 @@ namespace stepscope {
 absl::Status SetOption(proto::Options& options, std::string_view path,
                        std::string_view value);
 
-// Makes the field, and all below it, as if it had never been set.
+// Unsets the field, and all the fields nested in it.
 absl::Status ClearOption(proto::Options& options, std::string_view path);
 
 struct SetField {
@@ -42,10 +42,11 @@ struct SetField {
   bool operator==(const SetField&) const = default;
 };
 
-// Every leaf that differs from its default or is in set_paths: the config's,
-// then the switches, the run options and the callable, each by field number. A
-// repeated field is one leaf, and so is each entry of a map. The
-// custom_optimizers entry that carries the switches is not listed itself.
+// Lists every leaf field that differs from its default or is in set_paths. The
+// config's fields come first, then the switches, the run options and the
+// callable, each in the order of field numbers. A repeated field is one leaf,
+// and so is each entry of a map. The custom_optimizers entry that carries the
+// switches is not listed itself.
 std::vector<SetField> ListSetOptions(const proto::Options& options);
 
 }  // namespace stepscope

@@ -34,7 +34,7 @@ bool IsSingularMessage(const FieldDescriptor& field) {
   return field.message_type() != nullptr && !field.is_repeated();
 }
 
-// Whether paths go on into its entries.
+// Whether a path can name an entry of this field, as in device_count.CPU.
 bool IsMapByName(const FieldDescriptor& field) {
   return field.is_map() && field.message_type()->map_key()->type() ==
                                FieldDescriptor::TYPE_STRING;

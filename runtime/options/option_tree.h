@@ -1,5 +1,6 @@
-// Options in a form where "set" just means "present": twin messages
-// (twin_message.h), addressed by dotted path.
+// Options, addressed by dotted path, in a form that needs no set_paths. The
+// tree holds twin messages (twin_message.h), in which a field is present
+// exactly if the user set it.
 
 #ifndef STEPSCOPE_RUNTIME_OPTIONS_OPTION_TREE_H_
 #define STEPSCOPE_RUNTIME_OPTIONS_OPTION_TREE_H_
@@ -37,7 +38,7 @@ class OptionTree {
   absl::Status Set(std::string_view path, std::string_view value);
   absl::Status Clear(std::string_view path);
 
-  // Valid until the tree changes.
+  // The leaves are valid until the tree changes.
   std::vector<Leaf> Leaves() const;
 
   // Replaces `options`, set_paths included, or fails and leaves it alone.
@@ -47,11 +48,12 @@ class OptionTree {
   struct Place {
     google::protobuf::Message* message;
     const google::protobuf::FieldDescriptor* field;
-    // If the path goes on into a map.
+    // The key, if the path names an entry of a map, such as device_count.CPU.
     std::optional<std::string_view> key;
   };
 
-  // Creates the messages on the way.
+  // Finds the field at `path`, and creates any missing messages that enclose
+  // it.
   absl::StatusOr<Place> Find(std::string_view path);
   std::string NoSuchOption(std::string_view name) const;
 

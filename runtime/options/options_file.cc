@@ -200,8 +200,8 @@ std::string OptionsToPython(const proto::Options& options) {
   const auto add = [&](std::string_view name, std::string_view type,
                        const std::string& text) {
     if (text.empty() && name != "config") return;
-    // The printer escapes every quote inside a string, so none can end this
-    // one.
+    // The printer escapes every quote inside a string, so no quote can end this
+    // Python literal.
     absl::StrAppend(&program, "\n", name, " = text_format.Parse(r'''\n", text,
                     "''', config_pb2.", type, "())\n");
   };

@@ -17,9 +17,10 @@ namespace stepscope {
 
 inline constexpr int64_t kMaxOptionsFileBytes = int64_t{4} << 20;
 
-// Each replaces its own part of `options` (the config includes the switches)
-// and leaves the other. On failure `options` is unchanged, and the error names
-// the file, the line and, for a typo, the nearest field.
+// Each function replaces one part of `options` (the config includes the
+// switches), and leaves the other parts alone. On failure `options` is
+// unchanged, and the error names the file, the line and, for a typo, the
+// nearest field.
 absl::Status ReadConfigFile(const std::filesystem::path& path,
                             proto::Options& options);
 absl::Status ReadRunOptionsFile(const std::filesystem::path& path,
@@ -29,7 +30,8 @@ absl::Status ReadRunOptionsFile(const std::filesystem::path& path,
 absl::Status ReadCallableFile(const std::filesystem::path& path,
                               proto::Options& options);
 
-// The same from memory. Errors call it `name`.
+// These parse contents that are already in memory. Errors use `name` in place
+// of a file's name.
 absl::Status ParseConfig(std::string_view contents, std::string_view name,
                          proto::Options& options);
 absl::Status ParseRunOptions(std::string_view contents, std::string_view name,
@@ -46,7 +48,8 @@ std::string CallableToText(const proto::Options& options);
 enum class OptionsPart { kConfig, kRunOptions, kCallable };
 enum class OptionsFormat { kText, kJson, kBinary };
 
-// For writing: JSON for ".json", binary for ".pb", and else text.
+// Chooses the format to write: JSON for ".json", binary for ".pb", and
+// otherwise text.
 OptionsFormat FormatForName(const std::filesystem::path& path);
 
 // The contents of a file that holds one part.

@@ -10,11 +10,13 @@
 
 namespace stepscope {
 
-// Fails for a parameter that is no switch, or whose value does not fit it.
+// Fails if a parameter names no switch, or has a value that is invalid for its
+// switch.
 absl::StatusOr<proto::Switches> ReadSwitches(
     const tensorflow::ConfigProto& config);
 
-// The same, into any message with the fields of proto::Switches.
+// Like the above, but fills in any message that has the fields of
+// proto::Switches, such as its twin (twin_message.h).
 absl::Status ReadSwitches(const tensorflow::ConfigProto& config,
                           google::protobuf::Message& switches);
 

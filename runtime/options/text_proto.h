@@ -1,4 +1,5 @@
-// Text and JSON protos that people wrote, with errors in their terms.
+// Parses text and JSON protos that users wrote, with errors that point to the
+// line and the field.
 
 #ifndef STEPSCOPE_RUNTIME_OPTIONS_TEXT_PROTO_H_
 #define STEPSCOPE_RUNTIME_OPTIONS_TEXT_PROTO_H_
@@ -12,7 +13,7 @@
 namespace stepscope {
 
 struct SyntaxError {
-  // From 1, or 0 if the parser did not say.
+  // Counts from 1. It is 0 if the parser gave no line.
   int line = 0;
   std::string message;
 };

@@ -51,7 +51,7 @@ class TwinSchema {
     for (int i = 0; i < file.dependency_count(); ++i) Add(*file.dependency(i));
     google::protobuf::FileDescriptorProto twin;
     file.CopyTo(&twin);
-    // Proto2 fields remember already.
+    // Proto2 fields already remember that they were set.
     if (twin.syntax() == "proto3") {
       for (DescriptorProto& type : *twin.mutable_message_type())
         MakeFieldsOptional(type);

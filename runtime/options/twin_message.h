@@ -14,8 +14,8 @@
 
 namespace stepscope {
 
-// A twin with the same values. The type of `original` must be defined in
-// options.proto or in a file that it imports. Thread-safe.
+// Returns a twin with the same values. The type of `original` must be defined
+// in options.proto or in a file that it imports. Thread-safe.
 std::unique_ptr<google::protobuf::Message> TwinOf(
     const google::protobuf::Message& original);
 

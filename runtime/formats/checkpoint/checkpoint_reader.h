@@ -18,7 +18,8 @@ namespace stepscope {
 // A slice that was saved as a unit.
 struct StoredPart {
   Slice slice;
-  // Where its reader finds it.
+  // Where the reader finds the slice: its key, and the table that holds the
+  // key.
   std::string key;
   int table = 0;
 };
@@ -26,7 +27,7 @@ struct StoredPart {
 struct StoredTensor {
   DType dtype = DType::kInvalid;
   Shape shape;
-  // They may leave gaps, and in a damaged checkpoint they may overlap.
+  // The parts may leave gaps, and in a damaged checkpoint they may overlap.
   std::vector<StoredPart> parts;
 };
 
@@ -38,13 +39,13 @@ class CheckpointReader {
   // NOT_FOUND if there is no such tensor.
   virtual absl::StatusOr<StoredTensor> Find(std::string_view name) = 0;
 
-  // The dtype and the part come from Find().
+  // `dtype` and `part` must come from Find().
   virtual absl::StatusOr<Tensor> Read(DType dtype, const StoredPart& part,
                                       Allocator& allocator) = 0;
 };
 
-// The V2 checkpoint with this prefix, or null if it has no index file. `files`
-// must outlive it.
+// Opens the V2 checkpoint with this prefix, or returns null if there is no
+// index file. `files` must outlive the reader.
 absl::StatusOr<std::unique_ptr<CheckpointReader>> OpenV2Checkpoint(
     std::string_view prefix, const FileAccess& files);
 

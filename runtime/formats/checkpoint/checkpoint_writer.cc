@@ -20,7 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 using tensorflow::BundleEntryProto;
 
-// Keys share prefixes on disk, so a small file could fill any memory.
+// Keys share prefixes on disk, so without this limit a small index could expand
+// to fill all memory.
 constexpr int64_t kMaxIndexBytes = int64_t{256} << 20;
 
 class IndexBuilder {
@@ -216,7 +217,8 @@ absl::Status MergeCheckpoints(absl::Span<const std::string> sources,
   RETURN_IF_ERROR(MoveShards(shards, prefix, files));
   RETURN_IF_ERROR(PublishIndex(*index));
 
-  // What cannot be removed does no harm. An allowed folder itself stays.
+  // A file that cannot be removed does no harm. An --allow-path folder itself
+  // is never removed.
   for (const fs::path& old_index : old_indices) {
     unlink(old_index.c_str());
     const fs::path folder = old_index.parent_path();

@@ -31,11 +31,11 @@ absl::Status WriteCheckpoint(std::string_view prefix,
 struct MergeOptions {
   // Removes the sources' folders if that leaves them empty.
   bool delete_old_folders = true;
-  // Lets all sources but one be missing.
+  // Skips sources that are missing, as long as at least one source exists.
   bool allow_missing = false;
 };
 
-// Makes one checkpoint of several, whose data files are moved and not copied.
+// Merges several checkpoints into one. Their data files are moved, not copied.
 absl::Status MergeCheckpoints(absl::Span<const std::string> sources,
                               std::string_view prefix,
                               const MergeOptions& options,

@@ -22,18 +22,19 @@ struct StreamCloser {
 };
 using FileStream = std::unique_ptr<std::FILE, StreamCloser>;
 
-// A regular file, so that no read waits for ever.
+// A file open for reading. It must be a regular file, because reading a pipe
+// could block for ever.
 class InputFile {
  public:
-  // NOT_FOUND if there is none.
+  // Fails with NOT_FOUND if there is no such file.
   static absl::StatusOr<InputFile> Open(std::string_view path,
                                         const FileAccess& files);
 
-  // Resolved.
+  // Returns the path with `..` and symbolic links resolved.
   const std::string& path() const { return path_; }
   int64_t size() const { return size_; }
 
-  // Both are DATA_LOSS if the file ends too soon.
+  // Both fail with DATA_LOSS if the range goes past the end of the file.
   absl::Status CheckRange(int64_t offset, int64_t count) const;
   absl::Status Read(int64_t offset, int64_t count, char* into) const;
 
@@ -49,26 +50,28 @@ class InputFile {
   int64_t size_;
 };
 
-// Written under another name, so that a failure leaves the old file as it was.
+// A file that is written under a temporary name until Publish(), so that a
+// failure leaves the old file unchanged.
 class OutputFile {
  public:
-  // Makes the file's folder if that alone is missing, as TensorFlow does.
+  // Like TensorFlow, this creates the file's folder if it is missing, but not
+  // the folders above that.
   static absl::StatusOr<std::unique_ptr<OutputFile>> Create(
       std::string_view path, const FileAccess& files);
   ~OutputFile();
 
-  // Resolved.
+  // Returns the path with `..` and symbolic links resolved.
   const std::string& path() const { return path_; }
   int64_t size() const { return size_; }
 
-  // A failure is kept for Close().
+  // If writing fails, Close() returns the error.
   void Append(std::string_view bytes);
   absl::Status Close();
 
   // Waits until a closed file is on disk.
   absl::Status Sync() const;
 
-  // Gives a closed file its name.
+  // Renames a closed file to its final name.
   absl::Status Publish();
 
  private:
@@ -78,11 +81,11 @@ class OutputFile {
         stream_(std::move(stream)) {}
 
   const std::string path_;
-  // Empty once published.
+  // The temporary name. It is empty once the file is published.
   std::string draft_;
   FileStream stream_;
   int64_t size_ = 0;
-  // The first errno value.
+  // The errno value of the first failure, or 0.
   int error_ = 0;
 };
 
@@ -90,8 +93,9 @@ class OutputFile {
 absl::Status AppendToFile(std::string_view path, std::string_view bytes,
                           const FileAccess& files);
 
-// The resolved paths, in order, that match a pattern with `*`, `?` or `[...]`.
-// A name that exists stands for itself, whatever characters it has.
+// Returns the resolved paths, in order, that match a pattern with `*`, `?` or
+// `[...]`. The name of an existing file is never read as a pattern, whatever
+// characters it has.
 absl::StatusOr<std::vector<std::string>> MatchingFiles(std::string_view pattern,
                                                        const FileAccess& files);
 

@@ -1,4 +1,5 @@
-// What the tables of both checkpoint formats say, and the checks of it.
+// Reads and checks the metadata that both checkpoint formats keep in their
+// tables.
 
 #ifndef STEPSCOPE_RUNTIME_FORMATS_CHECKPOINT_METADATA_H_
 #define STEPSCOPE_RUNTIME_FORMATS_CHECKPOINT_METADATA_H_
@@ -26,14 +27,14 @@ inline constexpr int kCheckpointRevision = 1;
 // The key of the entry that describes the table itself. It sorts first.
 inline constexpr std::string_view kHeaderKey = "";
 
-// Parses an entry that has to be there.
+// Parses the entry under `key`. A missing entry is an error.
 absl::Status ReadEntry(TableReader& table, std::string_view key,
                        google::protobuf::MessageLite& entry);
 
 absl::Status CheckRevision(const tensorflow::VersionDef& versions,
                            const InputFile& file);
 
-// DATA_LOSS unless a tensor may have this shape.
+// Fails with DATA_LOSS unless the shape is valid for a tensor.
 absl::StatusOr<Shape> StoredShape(const tensorflow::TensorShapeProto& proto,
                                   const InputFile& file);
 

@@ -56,7 +56,7 @@ absl::StatusOr<std::optional<Slice>> Slice::Parse(std::string_view text) {
     return InvalidArgument("'", text,
                            "' is not a shape and a slice, such as '4 6 0,2:-'");
   };
-  // The code is TensorFlow's.
+  // TensorFlow uses INTERNAL for this error.
   const auto misfit = [&] {
     return absl::InternalError(
         absl::StrCat("the slice in '", text, "' does not fit its shape"));

@@ -1,5 +1,5 @@
-// A box within a tensor. A checkpoint stores a partitioned variable as several,
-// and an op may save or restore any one.
+// A rectangular part of a tensor. A checkpoint stores a partitioned variable as
+// several slices, and an op may save or restore any slice.
 
 #ifndef STEPSCOPE_RUNTIME_FORMATS_CHECKPOINT_SLICE_H_
 #define STEPSCOPE_RUNTIME_FORMATS_CHECKPOINT_SLICE_H_
@@ -19,17 +19,19 @@ class TensorSliceProto;
 
 namespace stepscope {
 
-// Always lies within its tensor.
+// A Slice always lies within its tensor.
 class Slice {
  public:
   // `whole` is a valid shape.
   static Slice Everything(const Shape& whole);
 
-  // The ops' notation: the whole tensor's dimensions, then "start,length" or
-  // "-" for each, as in "4 6 0,2:-". The empty string gives nothing.
+  // Parses the notation of the save and restore ops: the whole tensor's
+  // dimensions, then "start,length" or "-" for each, as in "4 6 0,2:-". Returns
+  // nothing for the empty string.
   static absl::StatusOr<std::optional<Slice>> Parse(std::string_view text);
 
-  // DATA_LOSS unless it lies within `whole`, which is a valid shape.
+  // Fails with DATA_LOSS unless the slice lies within `whole`, which must be a
+  // valid shape.
   static absl::StatusOr<Slice> FromProto(
       const tensorflow::TensorSliceProto& proto, const Shape& whole);
   void ToProto(tensorflow::TensorSliceProto& proto) const;
@@ -42,7 +44,8 @@ class Slice {
   // The elements that two slices of one tensor share, which may be none.
   Slice Intersection(const Slice& other) const;
 
-  // What a checkpoint's table files this slice of the named tensor under.
+  // Returns the key under which a checkpoint's table stores this slice of the
+  // named tensor.
   std::string Key(std::string_view name) const;
 
  private:
@@ -54,7 +57,8 @@ class Slice {
   Shape whole_;
   Shape shape_;
   Dims start_;
-  // "-" and "0,6" may be the same elements, but they have different keys.
+  // For each axis, whether it was given as "start,length" and not as "-". The
+  // two forms can select the same elements, but they have different keys.
   absl::InlinedVector<bool, 6> has_length_;
 };
 

@@ -24,7 +24,7 @@ constexpr int kFooterBytes = 48;
 constexpr std::string_view kMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 // After each block: its kind of compression, and its checksum.
 constexpr size_t kTrailerBytes = 5;
-// No value is longer, as each is one protobuf message.
+// No value is longer than this, because each value is one protobuf message.
 constexpr size_t kMaxBlockBytes = std::numeric_limits<int32_t>::max();
 
 std::string_view View(const leveldb::Slice& bytes) {
@@ -58,9 +58,10 @@ absl::Status CheckFooter(const InputFile& file) {
   return absl::OkStatus();
 }
 
-// A block is a run of entries, then the offsets of those that a search may
-// start from, then their count. LevelDB adds an entry's lengths in 32 bits, so
-// it would follow some wrong ones out of the block.
+// A block is a run of entries, then the offsets of the entries that a search
+// may start from, then the count of those offsets. LevelDB adds an entry's
+// lengths in 32 bits, so damaged lengths could overflow and lead it out of the
+// block.
 bool HasSoundEntries(std::string_view block) {
   const auto take_last_number = [&] {
     uint32_t number = 0;
@@ -71,7 +72,7 @@ bool HasSoundEntries(std::string_view block) {
   if (block.size() < sizeof(uint32_t)) return false;
   const uint32_t num_restarts = take_last_number();
   if (num_restarts > block.size() / sizeof(uint32_t)) return false;
-  // The first is at the back.
+  // The offsets are in reverse order.
   std::vector<uint32_t> restarts(num_restarts);
   std::ranges::generate(restarts, take_last_number);
 

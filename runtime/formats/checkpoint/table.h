@@ -29,7 +29,7 @@ class TableReader {
   // The value is valid until the next call.
   absl::StatusOr<std::optional<std::string_view>> Find(std::string_view key);
 
-  // In the order of the keys, until `visit` fails.
+  // Visits the entries in the order of their keys, and stops if `visit` fails.
   absl::Status ForEach(Visitor visit);
 
  private:

@@ -38,10 +38,11 @@ struct DataRange {
   uint32_t checksum = 0;
 };
 
-// The tensor holds no object.
+// `tensor` must not be a resource or a variant.
 DataRange WriteData(const Tensor& tensor, OutputFile& file);
 
-// Allocates nothing that the file is too short to fill.
+// Checks the file's size before it allocates, so that a damaged index cannot
+// cause a huge allocation.
 absl::StatusOr<Tensor> ReadData(const InputFile& file, const DataRange& range,
                                 DType dtype, const Shape& shape,
                                 Allocator& allocator);

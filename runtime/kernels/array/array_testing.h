@@ -25,7 +25,8 @@ inline Tensor Empty(const Shape& shape) { return Floats(shape, {}); }
 inline Tensor Int(int32_t value) { return Tensor::Scalar(value); }
 inline Tensor Longs(const Ints& values) { return Tensor::Vector(values); }
 
-// Paddings or crops: before and after each axis in turn.
+// Makes an [n, 2] tensor of paddings or crops. `values` has the amounts before
+// and after each axis in turn.
 inline Tensor Pairs(const Ints& values) {
   return Tensor::Of({std::ssize(values) / 2, 2}, values);
 }

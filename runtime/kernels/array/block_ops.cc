@@ -72,8 +72,8 @@ absl::StatusOr<Shape> BatchBlockShape(const Operands& operands) {
   return shape;
 }
 
-// For each place within a block, visits the elements that are at that place in
-// any block, in both layouts. Neither shape is empty.
+// For each position within a block, visits the elements at that position of
+// every block, in both layouts. Neither shape may be empty.
 void ForEachPlaceInBlock(
     const Shape& space_shape, const Shape& batch_shape, const Integers& block,
     const Integers& margins,

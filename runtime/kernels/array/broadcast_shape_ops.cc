@@ -7,8 +7,8 @@
 namespace stepscope {
 namespace {
 
-// Two shapes that broadcast together, the shorter one with leading ones. As in
-// TensorFlow, a negative size is a size like any other.
+// Two shapes that broadcast together. The shorter shape is padded with leading
+// 1s. As in TensorFlow, a negative size is a size like any other.
 class AlignedShapes {
  public:
   static absl::StatusOr<AlignedShapes> Create(const Operands& operands) {
@@ -80,8 +80,8 @@ absl::Status GradientArgsShape(const ShapeContext& context) {
   return AlignedShapes::Create(Operands(context)).status();
 }
 
-// The axes over which each operand's gradient is summed: all where it has the
-// size 1, unless the shapes are the same.
+// Finds the axes over which each operand's gradient is summed: all the axes
+// where that operand has size 1, unless the shapes are the same.
 absl::Status BroadcastGradientArgs(KernelContext& context) {
   ASSIGN_OR_RETURN(const AlignedShapes shapes,
                    AlignedShapes::Create(Operands(context)));

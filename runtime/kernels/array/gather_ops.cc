@@ -257,7 +257,7 @@ class OneHotKernel final : public Kernel {
   const int64_t axis_;
 };
 
-// Only what is picked is read.
+// Only the gathered elements are read.
 Cost GatherCost(const CostContext& context) {
   return {.bytes = CopyCost(context).bytes + context.inputs[1].num_bytes()};
 }

@@ -1,4 +1,4 @@
-// A shape that an op is given as a vector of sizes.
+// Reads a shape that an op receives as a vector of sizes, as Fill does.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_ARRAY_LISTED_SHAPE_H_
 #define STEPSCOPE_RUNTIME_KERNELS_ARRAY_LISTED_SHAPE_H_
@@ -7,7 +7,8 @@
 
 namespace stepscope {
 
-// As much as is known of the shape that an operand lists.
+// Returns the shape that input `index` lists. Before a step, its dimensions or
+// its rank may be unknown.
 inline absl::StatusOr<Shape> ListedShape(const Operands& operands,
                                          int index = 0) {
   ASSIGN_OR_RETURN(const Integers sizes,

@@ -1,4 +1,5 @@
-// MirrorPadGrad: folds a mirrored border back onto the elements that it showed.
+// MirrorPadGrad: adds each element of a mirrored border to the element that it
+// was copied from.
 
 #include <algorithm>
 
@@ -19,8 +20,8 @@ struct Border {
   int64_t skipped;
 };
 
-// Fills the rows [begin, end) of `y`, counted over all the matrices. The view
-// is of `x`.
+// Fills the rows [begin, end) of `y`, counted over all the matrices. `view`
+// describes `x`.
 using FoldLoop = void (*)(const Tensor& x, const AxisView& view,
                           const Border& border, Tensor& y, int64_t begin,
                           int64_t end);

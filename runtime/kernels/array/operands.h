@@ -18,7 +18,8 @@ class Integers {
  public:
   // Whether the elements may be read.
   bool known() const { return tensor_ != nullptr; }
-  // May be kUnknownDim unless known().
+  // Before a step, the size may be kUnknownDim. It is always known if known()
+  // is true.
   int64_t size() const { return size_; }
 
   int64_t operator[](int64_t i) const {
@@ -55,15 +56,18 @@ class Operands {
 
   absl::Status CheckScalar(int index, std::string_view what) const;
 
-  // An integer input of any shape.
+  // Reads an integer input of any shape.
   absl::StatusOr<Integers> Elements(int index) const;
-  // A vector of `length` integers, or of any length if that is kUnknownDim.
+  // Reads a vector of `length` integers, or of any length if `length` is
+  // kUnknownDim.
   absl::StatusOr<Integers> Vector(int index, int64_t length,
                                   std::string_view what) const;
-  // A matrix of non-negative amounts before and after each of `rows` axes.
+  // Reads a [rows, 2] matrix of non-negative amounts, such as the paddings
+  // before and after each axis.
   absl::StatusOr<Integers> Margins(int index, int64_t rows,
                                    std::string_view what) const;
-  // An input with exactly one integer, if its value is known.
+  // Reads an input that must have exactly one integer. Returns nothing if its
+  // value is not known yet.
   absl::StatusOr<std::optional<int64_t>> Single(int index,
                                                 std::string_view what) const;
 
@@ -72,15 +76,16 @@ class Operands {
   const KernelContext* in_step_ = nullptr;
 };
 
-// The axes counted from the front, none of which may come twice.
+// Returns the axes counted from the front. Fails if an axis is given twice.
 absl::StatusOr<Dims> DistinctAxes(const Integers& given, int rank);
 
-// Arithmetic on non-negative dimensions. An unknown one gives an unknown
-// result, and overflow is an error.
+// Arithmetic on non-negative dimensions. If either dimension is unknown, so is
+// the result. Overflow is an error.
 absl::StatusOr<int64_t> AddDims(int64_t a, int64_t b);
 absl::StatusOr<int64_t> MultiplyDims(int64_t a, int64_t b);
 
-// A shape of unknown dimensions, whose rank is the user's or kUnknownDim.
+// Returns a shape whose dimensions are all unknown. `rank` may come straight
+// from the user, and kUnknownDim gives an unknown rank.
 absl::StatusOr<Shape> ShapeOfRank(int64_t rank);
 
 // The rank, or kUnknownDim.

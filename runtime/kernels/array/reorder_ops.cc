@@ -12,7 +12,7 @@ namespace {
 
 struct Transposition {
   Shape shape;
-  // For each axis of the output, that of the input.
+  // For each axis of the output, the axis of the input that it comes from.
   Dims axes;
 };
 

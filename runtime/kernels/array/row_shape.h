@@ -11,8 +11,9 @@
 
 namespace stepscope {
 
-// What is left of `data` after `indices`, with which it must start. `what`
-// names the indices in the error.
+// Returns the dimensions of `data` that follow those of `indices`. For example,
+// indices of shape [5] and data of shape [5,3,2] give [3,2]. Fails unless
+// `data` starts with `indices`. `what` names the indices in the error.
 inline absl::StatusOr<Shape> RowShape(const Shape& indices, const Shape& data,
                                       std::string_view what) {
   if (!indices.has_rank() || !data.has_rank()) return Shape::UnknownRank();

@@ -1,4 +1,5 @@
-// Joins updates into the slices of a tensor that a matrix of coordinates picks.
+// Combines updates with slices of a tensor, as ScatterNd does. Each row of a
+// matrix of indices picks one slice.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_ARRAY_SCATTER_H_
 #define STEPSCOPE_RUNTIME_KERNELS_ARRAY_SCATTER_H_
@@ -15,8 +16,8 @@ class NdScatter {
   static absl::Status CheckShapes(const Shape& target, const Shape& indices,
                                   const Shape& updates);
 
-  // The updates are the input after the indices. They are applied in order, and
-  // none is if one fails.
+  // Reads the indices from input `indices_input`, and the updates from the next
+  // input. The updates are applied in order. On failure no update is applied.
   absl::Status Apply(const KernelContext& context, int indices_input,
                      Tensor& target) const;
 

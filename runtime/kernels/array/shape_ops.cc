@@ -1,4 +1,4 @@
-// Ops that read a tensor's shape, or give its elements another one.
+// Ops that read a tensor's shape, or give its elements a new shape.
 
 #include <limits>
 #include <vector>
@@ -111,7 +111,7 @@ absl::StatusOr<Shape> ReshapedShape(const Operands& operands) {
   if (count == kUnknownDim) return shape;
   Shape result = shape;
   if (free_axis >= 0) {
-    // With a zero on both sides any size would do; TensorFlow takes the one
+    // If both shapes have a zero, any size would do. TensorFlow takes the size
     // that fits the other dimensions.
     const int64_t elements = has_zero ? PositiveProduct(input) : count;
     if (elements == kUnknownDim) return shape;
@@ -203,7 +203,7 @@ class EnsureShapeKernel final : public Kernel {
   const Shape wanted_;
 };
 
-// A last axis comes or goes where the element sizes differ.
+// If the element sizes differ, a last axis is added or removed.
 class BitcastKernel final : public Kernel {
  public:
   explicit BitcastKernel(const KernelSpec& spec)

@@ -49,7 +49,8 @@ absl::Status SplitEvenly(const Operands& operands, int num_parts,
   return absl::OkStatus();
 }
 
-// What the sizes leave of `length` for the one that is -1.
+// Returns the size of the part that is given as -1: what the other sizes leave
+// of `length`.
 absl::StatusOr<int64_t> Remainder(const Integers& sizes, int64_t length) {
   int64_t total = 0;
   bool has_free_size = false;

@@ -38,8 +38,8 @@ absl::StatusOr<Shape> StitchedShape(const Operands& operands) {
   return shape;
 }
 
-// A row that several indices name gets the last value, and one that none names
-// is zero.
+// A row that several indices name gets the last value. A row that no index
+// names is zero.
 absl::Status DynamicStitch(KernelContext& context) {
   const Operands operands(context);
   const int parts = operands.size() / 2;

@@ -63,8 +63,9 @@ class TiledCopy {
     }
     copier_ = ChooseUnitCopier(dtype, unit_bytes_);
 
-    // The columns are the target's fastest loop. If the source has another,
-    // tiling the two together uses each cache line fully on both sides.
+    // The columns are the target's fastest loop. If the source's fastest loop
+    // is a different loop, tiling the two together uses each cache line fully
+    // on both sides.
     const bool transposes = TakeFastestSourceLoopAsRows();
     if (!transposes) rows_ = TakeInnermost(outer_);
     const int64_t units = kTileBytes / unit_bytes_;
@@ -140,7 +141,7 @@ class TiledCopy {
     }
   }
 
-  // The last two step from tile to tile.
+  // The last two of these loops step from tile to tile.
   Loops outer_;
   CopyLoop rows_;
   CopyLoop columns_;

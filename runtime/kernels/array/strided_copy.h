@@ -18,24 +18,26 @@ namespace stepscope {
 // The rough cost of copying, for IntraOpPool::ParallelFor.
 inline constexpr double kCopyCyclesPerByte = 0.25;
 
-// The tensors have one dtype and the regions the same sizes. `to` has positive,
-// falling strides, and shares no element with `from`.
+// Both tensors must have the same dtype, and both regions the same sizes. The
+// strides of `to` must be positive and decreasing, and `to` must not overlap
+// `from`.
 void CopyRegion(const Tensor& source, const Region& from, Tensor& target,
                 const Region& to, const StepResources& resources);
 
-// Sets a region to the one element of `value`, or if that is null to zero or
-// the empty string.
+// Sets every element of a region to the single element of `value`. If `value`
+// is null, sets them to zero or the empty string.
 void FillRegion(const Tensor* value, Tensor& target, const Region& to,
                 const StepResources& resources);
 
-// Sets an output to the elements of a region, which fill `shape`. They are
-// shared if they are contiguous. Checks that a tensor may have this shape.
+// Sets an output to the elements of a region, which must have as many elements
+// as `shape`. If the region is contiguous, the output shares them and nothing
+// is copied. Fails if `shape` is not valid for a tensor.
 absl::Status SetOutputToRegion(KernelContext& context, int index,
                                const Tensor& source, const Region& region,
                                const Shape& shape);
 
-// Copies `run` elements from each of the `offsets`, end to end from the
-// target's element `first` on.
+// Copies `run` elements from each of the `offsets` in `source`. The runs go one
+// after another into `target`, starting at its element `first`.
 void CopyRuns(const Tensor& source, absl::Span<const int64_t> offsets,
               int64_t run, Tensor& target, int64_t first);
 

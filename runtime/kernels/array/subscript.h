@@ -22,8 +22,8 @@ class Subscript {
  public:
   explicit Subscript(const Attrs& attrs);
 
-  // The shape of the slice of `whole`. Narrows `region` to it too, unless that
-  // is null.
+  // Returns the shape of the slice of a tensor of shape `whole`. If `region` is
+  // not null, also narrows it to the slice.
   absl::StatusOr<Shape> Select(const Shape& whole, const Operands& operands,
                                Region* region = nullptr) const;
 

@@ -18,13 +18,15 @@ struct CopyLoop {
   int64_t to_stride = 0;
 };
 
-// A unit is what moves as one: an element, or a run of them.
+// A unit is the piece that is copied at once: one element, or a contiguous run
+// of elements.
 struct UnitCopier {
   // Copies a two-dimensional tile of units.
   void (*tile)(const std::byte* from, std::byte* to, CopyLoop rows,
                CopyLoop columns, int64_t unit_bytes);
 
-  // Copies the unit at each of the `offsets`, which count elements, end to end.
+  // Copies the unit at each of the `offsets`, which count elements, to
+  // consecutive places in `to`.
   void (*gather)(const std::byte* from, absl::Span<const int64_t> offsets,
                  int64_t element_bytes, std::byte* to, int64_t unit_bytes);
 };

@@ -1,5 +1,5 @@
-// How much each pixel along one axis of an image counts towards each pixel of a
-// resampled one. A gradient uses the same weights the other way.
+// The weight of each pixel along one axis of an image in each pixel of the
+// resampled image. A gradient uses the same weights in the opposite direction.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_IMAGE_AXIS_WEIGHTS_H_
 #define STEPSCOPE_RUNTIME_KERNELS_IMAGE_AXIS_WEIGHTS_H_
@@ -14,7 +14,7 @@ namespace stepscope {
 
 // A window function, which is zero beyond its radius.
 struct SamplingFilter {
-  // By TensorFlow's name, such as "lanczos3".
+  // Finds a filter by TensorFlow's name for it, such as "lanczos3".
   static absl::StatusOr<SamplingFilter> Find(std::string_view name);
 
   float radius;
@@ -23,11 +23,11 @@ struct SamplingFilter {
 
 class AxisWeights {
  public:
-  // For an axis that goes `from` one size `to` another. Neither is 0.
+  // The axis is resampled from size `from` to size `to`. Neither size may be 0.
   AxisWeights(int64_t from, int64_t to, Allocator& allocator)
       : from_(from), to_(to), terms_(allocator) {}
 
-  // One of these fills it.
+  // Call exactly one of these to compute the weights.
   absl::Status SetNearest(const ResizeGrid& grid);
   absl::Status SetLinear(const ResizeGrid& grid);
   absl::Status SetCubic(const ResizeGrid& grid);
@@ -35,8 +35,8 @@ class AxisWeights {
   absl::Status SetFiltered(const SamplingFilter& filter, float scale,
                            float translation, bool antialias);
 
-  // Resamples an axis of a float32 or float64 tensor. Backwards, the sizes are
-  // swapped.
+  // Resamples one axis of a float32 or float64 tensor. With `backwards` it
+  // computes the gradient, which goes from size `to` back to size `from`.
   absl::StatusOr<Tensor> Apply(const KernelContext& context, const Tensor& x,
                                int axis, bool backwards) const;
 
@@ -47,7 +47,7 @@ class AxisWeights {
     float weight;
   };
 
-  // Beyond the ends of the axis, its edge repeats.
+  // A source beyond either end of the axis means the pixel at that end.
   absl::Status Add(int64_t source, int64_t target, float weight);
   // Makes the weights from term `first` on add up to 1.
   void Normalise(int64_t first);

@@ -49,7 +49,7 @@ absl::Status ImageShape(const ShapeContext& context) {
   return absl::OkStatus();
 }
 
-// Maps the range of one type of sample onto that of a wider one.
+// Maps the range of one sample type onto the range of a wider type.
 template <typename From, typename To>
 absl::StatusOr<Tensor> Stretched(const KernelContext& context,
                                  const Tensor& image, To factor) {

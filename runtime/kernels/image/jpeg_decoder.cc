@@ -7,7 +7,7 @@
 
 #include "runtime/core/status_macros.h"
 
-// It needs <cstdio> before it.
+// libjpeg's headers need <cstdio> before them.
 #include <jpeglib.h>
 
 namespace stepscope {
@@ -69,7 +69,8 @@ class Decoder {
     ASSIGN_OR_RETURN(
         Tensor inks,
         Tensor::Create(DType::kUint8, {is_cmyk ? width : 0, 4}, allocator));
-    // Never touched: it stands for what libjpeg takes from malloc.
+    // This tensor is never used. It charges the memory limit for what libjpeg
+    // takes from malloc.
     ASSIGN_OR_RETURN(
         const Tensor reservation,
         Tensor::Create(DType::kInt16, {StoredCoefficients()}, allocator));

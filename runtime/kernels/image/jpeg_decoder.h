@@ -19,9 +19,10 @@ struct JpegOptions {
   int ratio = 1;
   bool accurate_dct = false;
   bool smooth_chroma = true;
-  // Whether a file that is cut off counts as whole. What it lacks is grey.
+  // Whether to accept a truncated file. The missing part is then grey.
   bool recover_truncated = false;
-  // Otherwise, the share of the rows that must be there. The rest are black.
+  // Without recover_truncated, this share of the rows must be present. The
+  // missing rows are black.
   float acceptable_fraction = 1;
 };
 

@@ -9,8 +9,9 @@
 
 namespace stepscope {
 
-// Gives [height, width, channels] of uint8 or uint16. `channels` is 1 for grey,
-// 3 for RGB, one more with alpha, or 0 for what the file has.
+// Returns [height, width, channels] of uint8 or uint16. `channels` is 1 for
+// grey, 2 for grey and alpha, 3 for RGB, 4 for RGBA, or 0 for what the file
+// has.
 absl::StatusOr<Tensor> DecodePng(std::string_view file, int channels,
                                  DType dtype, Allocator& allocator);
 

@@ -1,6 +1,6 @@
 // Where the pixels of a resized image come from. Positions are worked out in
-// float32, in TensorFlow's order and with its fused multiply-adds, since their
-// rounding decides which are read.
+// float32, in TensorFlow's order and with its fused multiply-adds, because
+// their rounding decides which pixels are read.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_IMAGE_RESIZE_GRID_H_
 #define STEPSCOPE_RUNTIME_KERNELS_IMAGE_RESIZE_GRID_H_
@@ -17,7 +17,8 @@ inline constexpr int64_t kMaxSide = std::numeric_limits<int32_t>::max() - 1;
 inline constexpr std::string_view kResizeAttrs =
     "T: type; align_corners: bool = false; half_pixel_centers: bool = false";
 
-// Checks the images, which are input 0, and gives them the size in another.
+// Checks the images in input 0. Returns their shape with the height and width
+// that input `size_input` gives.
 inline absl::StatusOr<Shape> ResizedShape(const Operands& operands,
                                           int size_input,
                                           int64_t max_side = kMaxSide) {
@@ -44,7 +45,7 @@ inline absl::Status CheckPixelType(DType dtype) {
                                     : UnsupportedDType(dtype);
 }
 
-// Each method is about an axis that goes `from` one size `to` another.
+// In each method, an axis is resized from size `from` to size `to`.
 struct ResizeGrid {
   explicit ResizeGrid(const Attrs& attrs)
       : align_corners(IsSet(attrs, "align_corners")),

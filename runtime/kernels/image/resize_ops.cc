@@ -76,8 +76,8 @@ class Resize final : public Kernel {
  private:
   static constexpr bool kBlends = kMethod == Method::kBilinear;
 
-  // Where an output pixel comes from, on an axis that goes `from` one size `to`
-  // another.
+  // Returns where an output pixel comes from, on an axis that is resized from
+  // size `from` to size `to`.
   Tap Source(int64_t pixel, int64_t from, int64_t to) const {
     return kBlends ? Tap::Between(grid_.Position(pixel, from, to), from)
                    : grid_.Nearest(pixel, from, to);

@@ -17,11 +17,11 @@ namespace stepscope {
 struct Tap {
   int32_t low;
   int32_t high;
-  // The share of `high`.
+  // The weight of pixel `high`. Pixel `low` has 1 - weight.
   float weight;
 
-  // `position` is finite, and `size` in [1, 2^31). Beyond the ends of the axis,
-  // its edge repeats.
+  // `position` must be finite, and `size` in [1, 2^31). A position beyond
+  // either end of the axis gives the pixel at that end.
   static Tap Between(float position, int64_t size) {
     const float floor = std::floor(position);
     return {Clamped(floor, size), Clamped(std::ceil(position), size),
@@ -58,7 +58,8 @@ class TapTable {
   Tensor storage_;
 };
 
-// The images in a dtype that InterpolateRow reads: float32 or uint8.
+// Converts the images, if need be, to a dtype that InterpolateRow reads:
+// float32 or uint8.
 absl::StatusOr<Tensor> ReadyToInterpolate(const KernelContext& context,
                                           const Tensor& images);
 
@@ -67,7 +68,8 @@ absl::StatusOr<Tensor> ReadyToInterpolate(const KernelContext& context,
 void InterpolateRow(const Tensor& images, int64_t image, Tap row,
                     absl::Span<const Tap> columns, float* output);
 
-// Takes the `low` pixels as they are, in any plain dtype.
+// Copies the `low` pixel of each tap without interpolating, so it works for any
+// plain dtype.
 void PickRow(const Tensor& images, int64_t image, Tap row,
              absl::Span<const Tap> columns, std::byte* output);
 

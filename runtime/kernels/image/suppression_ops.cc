@@ -1,6 +1,6 @@
-// Non-maximum suppression: goes through boxes from the best score down, and
-// keeps each that does not overlap a kept one too much. The soft form lowers
-// the score of an overlapping box instead.
+// Non-maximum suppression: goes through the boxes from the best score down, and
+// keeps each box that does not overlap a kept box too much. The soft form
+// lowers the score of an overlapping box instead.
 
 #include <algorithm>
 #include <cmath>
@@ -45,10 +45,10 @@ float Overlap(const Box& a, const Box& b) {
 struct Candidate {
   float score;
   int32_t index;
-  // The kept boxes that its score accounts for.
+  // How many of the kept boxes this candidate's score already accounts for.
   int32_t seen;
 
-  // Whether it comes later.
+  // Whether this candidate ranks below `other`.
   bool operator<(const Candidate& other) const {
     return score == other.score ? index > other.index : score < other.score;
   }

@@ -10,8 +10,8 @@
 
 namespace stepscope {
 
-// The element of a tensor that has exactly one. Here and below, `what` names
-// the input in the error.
+// Returns the string of a tensor that must have exactly one element. Here and
+// below, `what` names the input in the error.
 inline absl::StatusOr<std::string_view> OneText(const Tensor& tensor,
                                                 std::string_view what) {
   if (tensor.num_elements() == 1) return *tensor.data<std::string>();
@@ -19,7 +19,8 @@ inline absl::StatusOr<std::string_view> OneText(const Tensor& tensor,
                          tensor.shape());
 }
 
-// The elements of a vector that has one for each of `count` tensors.
+// Returns the strings of a vector that must have a string for each of `count`
+// tensors.
 inline absl::StatusOr<absl::Span<const std::string>> TextPerTensor(
     const Tensor& tensor, int count, std::string_view what) {
   if (tensor.shape() == Shape{count}) return tensor.values<std::string>();

@@ -228,7 +228,7 @@ class MatrixKernel final : public Kernel {
   static Cost CostOf(const CostContext& context) {
     const Shape& first = context.inputs[0].shape;
     const Shape& last = context.inputs.back().shape;
-    // A complex multiply-add is four real ones.
+    // A complex multiply-add is four real multiply-adds.
     const double flops =
         (kComplexTypes.Contains(context.inputs[0].dtype) ? 4 : 1) *
         Method::Flops(Sizes::Of(first, last), Options(context.attrs)) *

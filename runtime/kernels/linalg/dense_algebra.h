@@ -39,20 +39,21 @@ class DenseAlgebra {
   virtual void SolveTriangular(MatrixIn a, bool lower, bool adjoint, MatrixIn b,
                                MatrixOut x) const = 0;
 
-  // The determinant is sign * exp(log_size). Without data for `log_size`,
-  // `sign` gets that product.
+  // The determinant is sign * exp(log_size). If `log_size` has no data, `sign`
+  // gets the determinant itself.
   virtual void Determinant(MatrixIn a, MatrixOut sign,
                            MatrixOut log_size) const = 0;
 
   virtual void Qr(MatrixIn a, MatrixOut q, MatrixOut r) const = 0;
 
-  // The values fall. Vectors are computed if `u` or `v` has data. Gives NaN
-  // unless `a` is finite.
+  // The singular values are in descending order. Vectors are computed if `u` or
+  // `v` has data. Gives NaN unless `a` is finite.
   virtual void Svd(MatrixIn a, MatrixOut values, MatrixOut u,
                    MatrixOut v) const = 0;
 
-  // Reads the lower triangle. The values rise. Vectors are computed if
-  // `vectors` has data. False if the iteration does not converge.
+  // Reads the lower triangle. The eigenvalues are in ascending order. Vectors
+  // are computed if `vectors` has data. False if the iteration does not
+  // converge.
   virtual bool SelfAdjointEig(MatrixIn a, MatrixOut values,
                               MatrixOut vectors) const = 0;
 };

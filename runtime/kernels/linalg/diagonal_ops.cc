@@ -16,7 +16,7 @@ struct Band {
   int64_t highest = 0;
 
   int64_t count() const { return highest - lowest + 1; }
-  // Of the longest diagonal.
+  // Returns the length of the longest diagonal.
   int64_t LengthIn(int64_t rows, int64_t columns) const {
     return std::min(rows + std::min<int64_t>(highest, 0),
                     columns - std::max<int64_t>(lowest, 0));
@@ -62,7 +62,8 @@ absl::StatusOr<Shape> PackedShape(const Operands& operands, int band_input) {
                             : matrices.Batched({band->count(), length});
 }
 
-// Which end of its packed row a shorter diagonal keeps to.
+// Whether a shorter diagonal is aligned to the left or the right of its packed
+// row.
 class Alignment {
  public:
   explicit Alignment(const Attrs& attrs) {

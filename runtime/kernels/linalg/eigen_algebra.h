@@ -30,7 +30,8 @@ class EigenAlgebra final : public DenseAlgebra {
   bool Solve(MatrixIn a, bool adjoint, MatrixIn b, MatrixOut x) const override {
     const Eigen::PartialPivLU<Matrix> factors(Load(a, adjoint));
     const Matrix& lu = factors.matrixLU();
-    // As in TensorFlow, a NaN makes it singular only as the first pivot.
+    // As in TensorFlow, a NaN makes the matrix singular only if it is the first
+    // pivot.
     if (!(std::abs(lu(0, 0)) > 0) || (lu.diagonal().array() == T{0}).any())
       return false;
     const Matrix right = b.data != nullptr ? Load(b) : Identity(a.rows, a.rows);
@@ -99,7 +100,8 @@ class EigenAlgebra final : public DenseAlgebra {
                     ? Eigen::ComputeFullU | Eigen::ComputeFullV
                     : Eigen::ComputeThinU | Eigen::ComputeThinV;
     }
-    // The undeprecated form takes an instantiation for each set of options.
+    // The replacement for this deprecated constructor needs an instantiation
+    // for each set of options, which would slow the build.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
     const Eigen::JacobiSVD<Matrix> factors(Load(a), options);

@@ -1,6 +1,6 @@
-// Einsum, as a batched matrix product. One strided copy transposes an operand
-// and takes its diagonals, and another lays out the result; each is left out if
-// the elements are in that order already.
+// Einsum, as a batched matmul. One strided copy transposes an operand and takes
+// its diagonals, and a second copy lays out the result. A copy is left out if
+// the elements are already in the right order.
 
 #include "runtime/kernels/linalg/einsum_op.h"
 
@@ -30,7 +30,8 @@ struct LabelledAxis {
 
 using LabelledAxes = absl::InlinedVector<LabelledAxis, 6>;
 
-// One for each distinct label of a non-empty tensor, in order of appearance.
+// Returns an axis for each distinct label of a non-empty tensor, in order of
+// appearance.
 LabelledAxes AxesOf(const EinsumEquation& equation, const Dims& labels,
                     const Shape& shape) {
   const Dims strides = RowMajorStrides(shape);
@@ -65,7 +66,7 @@ int64_t SizeOf(const LabelledAxes& axes, Role role) {
 // How an operand is read as [broadcast..., batch, free, contracted, summed].
 struct Arrangement {
   LabelledAxes axes;
-  // Whether the contracted axes come before the free ones instead.
+  // Whether the contracted axes come before the free axes instead.
   bool contracted_first = false;
 
   // After the summed axes are gone.
@@ -110,7 +111,8 @@ Arrangement Arrange(const EinsumEquation& equation, int operand,
   const LabelledAxes axes = AxesOf(
       equation, equation.OperandLabels(operand, tensor.rank()), tensor.shape());
   Arrangement plain = ArrangeAs(equation, axes, operand == 1);
-  // The product can transpose for free, but would conjugate as it does.
+  // The matmul can transpose for free, but it would also conjugate complex
+  // numbers.
   if (plain.IsView() || kComplexTypes.Contains(tensor.dtype())) return plain;
   Arrangement transposed = ArrangeAs(equation, axes, operand != 1);
   return transposed.IsView() ? transposed : plain;
@@ -186,7 +188,7 @@ class EinsumKernel final : public Kernel {
     return output;
   }
 
-  // Constant weights that the product reads in place are packed only once.
+  // Constant weights that the matmul reads in place are packed only once.
   absl::Status MakeMatMuls(DType dtype, const KernelSpec& spec,
                            decltype(&MakeKernel) make) {
     const Tensor* constant = spec.constant_inputs[1];
@@ -194,7 +196,8 @@ class EinsumKernel final : public Kernel {
     if (constant != nullptr && constant->num_elements() > 0 &&
         equation_.Fits(1, constant->rank())) {
       const Arrangement b = Arrange(equation_, 1, *constant);
-      // A diagonal has fewer elements; one of unequal sides is refused later.
+      // A diagonal has fewer elements than the constant. A diagonal of unequal
+      // sides is refused later.
       if (b.IsView() &&
           b.MatricesShape().num_elements() == constant->num_elements())
         weights = constant->Reshaped(b.MatricesShape());
@@ -260,7 +263,8 @@ class EinsumKernel final : public Kernel {
   const EinsumEquation equation_;
   const Tensor last_axis_ = Tensor::Scalar<int32_t>(-1);
   std::unique_ptr<Kernel> sum_;
-  // By whether they transpose the first operand, and the second.
+  // Indexed by whether the matmul transposes its first operand, and then its
+  // second operand.
   std::array<std::array<std::unique_ptr<Kernel>, 2>, 2> products_;
 };
 

@@ -1,4 +1,4 @@
-// Einsum's kernel, for any device that has a sum and a matrix product.
+// Einsum's kernel, for any device that has a sum and a matmul.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_LINALG_EINSUM_OP_H_
 #define STEPSCOPE_RUNTIME_KERNELS_LINALG_EINSUM_OP_H_

@@ -10,7 +10,7 @@
 namespace stepscope {
 namespace {
 
-// Allocating and copying, whatever the size.
+// The cost of allocating and copying for one call, whatever the size.
 constexpr double kCyclesPerCall = 1000;
 
 // The matrix of `input` that is broadcast to a position of the batch.
@@ -54,7 +54,8 @@ absl::Status SolveRange(
   for (const Tensor& input : wide.inputs)
     elements += input.shape().Product(input.rank() - 2, input.rank());
   for (const Dims& dims : batch.results) elements += Shape(dims).num_elements();
-  // Never touched: it stands for what Eigen takes from malloc.
+  // This tensor is never used. It charges the memory limit for what Eigen takes
+  // from malloc.
   ASSIGN_OR_RETURN(const Tensor reservation,
                    context.AllocateTemporary(
                        dtype, {DenseAlgebra::kWorkingCopies, elements}));

@@ -14,16 +14,18 @@
 namespace stepscope {
 
 struct MatrixBatch {
-  // The inputs' batch dimensions broadcast to it.
+  // The shape to which the inputs' batch dimensions broadcast.
   Shape batch;
-  // What each of the first outputs holds for one matrix: a scalar, a vector or
-  // a matrix. The node's other outputs are placeholders.
+  // For each output that is computed, the dimensions of its result for one
+  // matrix: those of a scalar, a vector or a matrix. Any further outputs of the
+  // node are placeholders.
   absl::InlinedVector<Dims, 3> results;
 
   Shape OutputShape(int index) const;
 };
 
-// What is absent or empty has no data.
+// The inputs and outputs for one matrix of the batch. An input or output that
+// is absent or empty has null data.
 struct MatrixTask {
   const DenseAlgebra& algebra;
   std::array<MatrixIn, 2> in;

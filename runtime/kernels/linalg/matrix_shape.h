@@ -26,7 +26,7 @@ struct MatrixShape {
                        shape.back()};
   }
 
-  // The shape with these dimensions in place of each matrix.
+  // Returns the batch dimensions followed by `dims`.
   Shape Batched(absl::Span<const int64_t> dims) const {
     Shape shape = batch;
     if (shape.has_rank()) shape.Append(dims);

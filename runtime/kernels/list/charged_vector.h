@@ -17,7 +17,7 @@ namespace stepscope {
 template <typename T>
 class ChargedVector {
  public:
-  // Ops give a length as an int32.
+  // The ops return a length as an int32, so it cannot be larger.
   static constexpr int64_t kMaxSize = std::numeric_limits<int32_t>::max();
 
   explicit ChargedVector(Allocator& allocator) : allocator_(allocator) {}
@@ -31,8 +31,8 @@ class ChargedVector {
   const T* begin() const { return items_; }
   const T* end() const { return items_ + size_; }
 
-  // Appends default values until it has at least this size, in amortised
-  // constant time for each.
+  // Appends default values until the vector has at least `size` elements. Each
+  // new element takes amortised constant time.
   absl::Status GrowTo(int64_t size) {
     if (size <= size_) return absl::OkStatus();
     if (size > kMaxSize) {

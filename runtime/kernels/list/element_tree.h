@@ -21,15 +21,16 @@ class ElementTree {
 
   int64_t size() const { return size_; }
 
-  // Holds nothing if it was never set. Here and in Set, the index is in range.
+  // Returns a tensor without a value if the element was never set. Here and in
+  // Set, the index must be in range.
   const Tensor& operator[](int64_t index) const;
   absl::Status Set(int64_t index, Tensor value);
 
   // `size` is not negative. Fails unless there is room to set every element.
   absl::Status Resize(int64_t size);
 
-  // Both leave an element unset if it is so in every operand. `other` has the
-  // same size.
+  // In the result of both, an element is unset if it is unset in every operand.
+  // `other` must have the same size.
   absl::StatusOr<ElementTree> Zeros(const StepResources& resources) const;
   absl::StatusOr<ElementTree> Plus(const ElementTree& other,
                                    const StepResources& resources) const;
@@ -40,8 +41,9 @@ class ElementTree {
   Allocator* allocator_;
   Tensor root_;
   int64_t size_ = 0;
-  // Of an index, to get its digit at the root. The least that the size allows,
-  // so trees of one size are alike.
+  // How far to shift an index to get the number of the root's child that holds
+  // it. The shift is the smallest that the size allows, so that trees of the
+  // same size have the same structure.
   int root_shift_ = 0;
 };
 

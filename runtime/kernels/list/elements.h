@@ -20,21 +20,24 @@ absl::Status CheckElementType(DType held, DType asked);
 absl::Status CheckElementShape(const Shape& allowed, const Shape& given);
 absl::Status CheckIndex(int64_t index, int64_t size);
 
-// Makes `shape` that of the element, which must fit it, unless that is not set.
+// Refines the partly known `shape` to the shape of `element`, and fails if the
+// two disagree. Does nothing if `element` has no value.
 absl::Status NarrowToElement(Shape& shape, const Tensor& element);
 
-// Whether the allocator has room for the headers of so many tensors.
+// Fails unless the allocator has room for the Tensor objects of `count`
+// tensors, apart from their elements.
 absl::Status CheckRoomForTensors(int64_t count, const Allocator& allocator);
 
-// The shape of `count` elements, one after the other. Either may be unknown.
+// Returns the shape of `count` elements stacked along a new first axis. Both
+// arguments may be unknown.
 Shape StackedShape(int64_t count, Shape element);
 
-// The shape of the slices along a tensor's first axis, once it is clear that
-// there is room to hold them all.
+// Returns the shape of one slice along a tensor's first axis. Fails if there is
+// no room for a Tensor object for every slice.
 absl::StatusOr<Shape> RowShape(const Tensor& tensor,
                                const Allocator& allocator);
 
-// One such slice, which shares the tensor's elements.
+// Returns one slice along the first axis. It shares the tensor's elements.
 inline Tensor Row(const Tensor& tensor, int64_t index, const Shape& shape) {
   return tensor.View(index * shape.num_elements(), shape);
 }
@@ -54,8 +57,8 @@ absl::StatusOr<Tensor> AddElements(const Tensor& a, const Tensor& b,
 absl::StatusOr<Tensor> ZeroElement(DType dtype, const Shape& shape,
                                    const StepResources& resources);
 
-// Sets `count` values of the target, from `first` on, to those of `element`, or
-// to zero if that holds nothing.
+// Copies `count` values of `element` into `target`, from index `first` on.
+// Writes zeros if `element` has no value.
 void PlaceElement(const Tensor& element, Tensor& target, int64_t first,
                   int64_t count, const StepResources& resources);
 

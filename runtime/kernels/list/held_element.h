@@ -12,7 +12,8 @@
 
 namespace stepscope {
 
-// Its tensors may all share one block, so the holder's own memory is counted
+// The tensors may all be views of one block, so that they cost the allocator
+// nothing. The size of this struct is therefore charged to the memory limit
 // too.
 struct HeldElement {
   static absl::StatusOr<HeldElement> Create(std::vector<Tensor> tensors,

@@ -1,4 +1,5 @@
-// Ops that cut a tensor into the elements of a list, or join those into one.
+// Ops that cut a tensor into the elements of a list, or join a list's elements
+// into a tensor.
 
 #include <algorithm>
 #include <utility>

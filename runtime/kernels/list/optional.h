@@ -39,7 +39,7 @@ struct Optional final : Variant {
                                       std::max(depth(), optional->depth()));
   }
 
-  // None if it has no value.
+  // Empty if the optional has no value.
   ElementTree components;
 };
 

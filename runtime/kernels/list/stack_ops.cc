@@ -13,8 +13,8 @@
 namespace stepscope {
 namespace {
 
-// Thread-safe. It counts as nested to the limit, so that nothing can hold it:
-// a stack that came to hold itself would never be freed.
+// Thread-safe. A stack counts as nested to the limit, so that no container can
+// hold it. A stack that came to hold itself would never be freed.
 class Stack final : public Container {
  public:
   static constexpr std::string_view kKind = "a stack";
@@ -61,7 +61,7 @@ class Stack final : public Container {
   const DType dtype_;
   const int32_t max_size_;
   std::mutex mutex_;
-  // Those from `size_` on hold nothing.
+  // The elements from `size_` on have no value.
   ChargedVector<Tensor> elements_;
   int64_t size_ = 0;
   bool is_closed_ = false;

@@ -54,7 +54,7 @@ absl::StatusOr<Tensor> TensorArray::Gradient(const std::string& source,
   const std::scoped_lock lock(mutex_);
   if (const auto found = gradients_.find(source); found != gradients_.end())
     return found->second;
-  // Destroying a chain of gradients recurs.
+  // Destroying a chain of gradients recurses, so its length is limited.
   if (options_.order >= kMaxOrder)
     return Unimplemented("gradients of a tensor array nest at most ", kMaxOrder,
                          " deep");

@@ -21,7 +21,7 @@ class TensorArray final : public Object {
  public:
   static constexpr std::string_view kKind = "a tensor array";
 
-  // As the op's attributes.
+  // These fields are the attributes of TensorArrayV3.
   struct Options {
     DType dtype;
     Shape element_shape;
@@ -52,8 +52,8 @@ class TensorArray final : public Object {
   absl::Status Write(int32_t index, Tensor value,
                      const StepResources& resources);
 
-  // The handle of the array that collects the gradients of one `source`. From
-  // then on this array cannot grow.
+  // Returns the handle of the array that collects the gradients for `source`.
+  // After this call, this array can no longer grow.
   absl::StatusOr<Tensor> Gradient(const std::string& source,
                                   Allocator& allocator);
 
@@ -68,7 +68,8 @@ class TensorArray final : public Object {
 
   struct Element {
     Tensor value;
-    // Outlasts the value, for zeros in the gradient.
+    // The shape is kept after the value is cleared, because the gradient needs
+    // zeros of this shape.
     Shape shape = Shape::UnknownRank();
     bool was_read = false;
   };

@@ -1,5 +1,6 @@
-// The list of a functional loop. It is a value: an op that changes one gives a
-// new list, which takes over the old one if nothing else can see that.
+// The tensor list that functional loops use. A list is a value: an op that
+// changes a list returns a new list. The new list reuses the old list's memory
+// if nothing else refers to the old list.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_LIST_TENSOR_LIST_H_
 #define STEPSCOPE_RUNTIME_KERNELS_LIST_TENSOR_LIST_H_
@@ -30,11 +31,12 @@ class TensorList final : public Variant {
                const StepResources& resources) const override;
 
   DType dtype() const { return dtype_; }
-  // Every element fits it. May be partly known, or not at all.
+  // The shape that every element must fit. It may be partly or wholly unknown.
   const Shape& element_shape() const { return element_shape_; }
   int64_t size() const { return elements_.size(); }
 
-  // One that was never set holds nothing, and reads as zeros.
+  // An element that was never set has no value here, and the ops read it as
+  // zeros.
   const Tensor& operator[](int64_t index) const { return elements_[index]; }
 
   // `element` has the list's dtype.
@@ -47,11 +49,12 @@ class TensorList final : public Variant {
   bool may_be_on_device() const { return may_be_on_device_; }
   absl::Status MoveToHost(Allocator& allocator, const DeviceObserver* observer);
 
-  // Binds Push alone. Negative for no limit.
+  // Only Push enforces this limit. A negative value means no limit.
   int64_t max_size() const { return max_size_; }
   void set_max_size(int64_t max_size) { max_size_ = max_size; }
 
-  // Its element shape, with what an `element_shape` input adds to it.
+  // Returns the list's element shape, merged with the shape in an
+  // `element_shape` input.
   absl::StatusOr<Shape> DeclaredShape(const Tensor& input) const;
 
  private:
@@ -62,16 +65,16 @@ class TensorList final : public Variant {
   bool may_be_on_device_ = false;
 };
 
-// The shape that an `element_shape` input spells: -1 for an unknown dimension,
-// and as a scalar for an unknown rank.
+// Reads the shape in an `element_shape` input. There, -1 is an unknown
+// dimension, and a scalar -1 is an unknown rank.
 absl::StatusOr<Shape> SpelledShape(const Tensor& input);
 
 // The list that is input 0.
 absl::StatusOr<const TensorList*> InputList(const KernelContext& context,
                                             DType dtype);
 
-// Both set output 0 to a list that the kernel may change: one of unset
-// elements, or one that is equal to input 0.
+// Both set output 0 to a list that the kernel may change. NewOutputList makes a
+// list of unset elements, and ForwardInputList a list that is equal to input 0.
 absl::StatusOr<TensorList*> NewOutputList(KernelContext& context, DType dtype,
                                           const Shape& element_shape,
                                           int64_t size);

@@ -119,7 +119,7 @@ absl::Status Resize(KernelContext& context) {
 }
 
 // An element that is set is returned whatever `element_shape` says, so that
-// input tells nothing certain of an output.
+// input cannot be used to infer an output's shape.
 constexpr OpDefinition ListOp(std::string_view name, std::string_view signature,
                               std::string_view attrs, KernelFactory cpu,
                               ShapeFunction shape = ScalarShape) {

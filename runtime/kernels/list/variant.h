@@ -1,5 +1,5 @@
-// Objects that hold tensors, and the arithmetic that gradients do on those of
-// them that are values.
+// Objects that hold tensors, such as lists and stacks. A Variant is such an
+// object that is a value, and has the arithmetic that gradients need.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_LIST_VARIANT_H_
 #define STEPSCOPE_RUNTIME_KERNELS_LIST_VARIANT_H_
@@ -11,13 +11,13 @@
 
 namespace stepscope {
 
-// An object whose tensors may be containers in turn. Destroying one recurs, so
-// their depth is bounded.
+// An object that holds tensors, which may themselves hold containers. The
+// destructors recurse, so the depth of nesting is limited to protect the stack.
 class Container : public Object {
  public:
   static constexpr int kMaxDepth = 100;
 
-  // To be called for each tensor that it is to hold.
+  // Must be called for each tensor before the container holds it.
   absl::Status Admit(const Tensor& element);
 
   // Whether a resource is among its tensors, at any depth.
@@ -47,8 +47,8 @@ class Variant : public Container {
   using Container::Container;
 };
 
-// For a value that is to go into a resource. A resource that held its own
-// handle, even inside a list, would never be freed.
+// Checks a value before it is stored in a resource. A resource that held its
+// own handle, even inside a list, would never be freed.
 absl::Status CheckHoldsNoHandle(const Tensor& value);
 
 absl::Status SetOutputToVariant(KernelContext& context, int index,

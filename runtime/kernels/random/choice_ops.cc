@@ -68,7 +68,8 @@ absl::StatusOr<Shape> ClassesShape(const Operands& operands) {
   return Shape{logits[0], count.value_or(kUnknownDim)};
 }
 
-// Running totals of the classes' weights. A logit that is not finite has none.
+// Computes running totals of the classes' weights. A logit that is not finite
+// has no weight.
 void Accumulate(absl::Span<const double> logits, absl::Span<double> totals) {
   double highest = std::numeric_limits<double>::lowest();
   for (const double logit : logits) {
@@ -81,8 +82,8 @@ void Accumulate(absl::Span<const double> logits, absl::Span<double> totals) {
   }
 }
 
-// TensorFlow's values depend on how it splits the batch over threads. These are
-// the ones that it gives on one thread.
+// TensorFlow's samples depend on how it splits the batch over threads. This
+// kernel gives the samples that TensorFlow gives on one thread.
 class Multinomial final : public Kernel {
  public:
   static constexpr int kFirstSeedInput = 2;
@@ -142,7 +143,8 @@ class Multinomial final : public Kernel {
   const RandomSource source_;
 };
 
-// An exponential and a sum for each logit, and a product for each sample.
+// An exponential and a sum for each logit, and a multiplication for each
+// sample.
 Cost MultinomialCost(const CostContext& context) {
   return {3 * context.inputs[0].shape.num_elements() +
               context.outputs[0].shape.num_elements(),

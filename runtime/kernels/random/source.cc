@@ -99,7 +99,8 @@ absl::StatusOr<RandomSource> RandomSource::Create(const KernelSpec& spec,
   if (seeding != Seeding::kAttributes) return source;
   const int64_t seed = spec.attrs.Int("seed");
   const int64_t seed2 = spec.attrs.Int("seed2");
-  // A node of an inlined function can have the name of one outside it.
+  // A node of an inlined function can have the same name as a node outside it,
+  // so the seeds are part of the key.
   const std::string name = absl::StrCat(spec.node_name, ":", seed, ":", seed2);
   ASSIGN_OR_RETURN(source.stream_,
                    Stream::In(spec.host->own_resources, name, seed, seed2));

@@ -12,11 +12,11 @@
 namespace stepscope {
 
 enum class Seeding {
-  // The `seed` and `seed2` attributes start a stream, of which every run takes
-  // the next stretch. It belongs to the node, whichever plan of the session
-  // runs it.
+  // The `seed` and `seed2` attributes start a stream, and each call of the
+  // kernel takes the next part of that stream. The stream belongs to the node,
+  // so it continues whichever plan of the session runs the node.
   kAttributes,
-  // An input of two integers.
+  // The seed is an input of two integers.
   kSeed,
   // Three inputs: a key, a counter and the number of an algorithm.
   kKeyAndCounter,
@@ -25,7 +25,8 @@ enum class Seeding {
 // TensorFlow's number for the only algorithm that its CPU kernels have.
 inline constexpr int32_t kPhiloxAlgorithm = 1;
 
-// A stateless op's seed, scrambled so that similar ones give unrelated streams.
+// A stateless op's seed, scrambled so that similar seeds give unrelated
+// streams.
 struct ScrambledSeed {
   static absl::StatusOr<ScrambledSeed> Of(const Tensor& seed);
 
@@ -40,7 +41,7 @@ class RandomSource {
   static absl::StatusOr<RandomSource> Create(const KernelSpec& spec,
                                              Seeding seeding, int first_input);
 
-  // A generator, of which the caller may use so many blocks.
+  // Returns a generator from which the caller may draw `blocks` blocks.
   absl::StatusOr<Philox> Reserve(const KernelContext& context,
                                  uint64_t blocks) const;
 
@@ -50,7 +51,8 @@ class RandomSource {
 
   Seeding seeding_;
   int first_input_;
-  // A resource, for kAttributes.
+  // The resource that holds the stream's position. Used only with
+  // Seeding::kAttributes.
   Tensor stream_;
 };
 

@@ -1,5 +1,5 @@
-// Ops that rank the elements of each row. Of equal ones the earlier ranks
-// higher, and NaN ranks above every number.
+// Ops that rank the elements of each row. Among equal elements the earlier
+// ranks higher, and NaN ranks above every number.
 
 #include <algorithm>
 #include <bit>
@@ -167,7 +167,7 @@ class TopKKernel final : public Kernel {
         });
   }
 
-  // Absent if it is an input.
+  // Absent if k is an input.
   const std::optional<int64_t> k_;
   const DType index_type_;
 };
@@ -264,7 +264,7 @@ class InTopKKernel final : public Kernel {
   }
 
  private:
-  // Absent if it is an input.
+  // Absent if k is an input.
   const std::optional<int64_t> k_;
 };
 

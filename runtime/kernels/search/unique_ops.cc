@@ -24,8 +24,9 @@ struct Groups {
   Tensor first_rows;
 };
 
-// `table` is a power of two of slots, more than there are rows: a hash table of
-// our own, so that its memory counts towards the session's limit.
+// The size of `table` is a power of two, and greater than the number of rows.
+// It is a hash table of our own, so that its memory counts towards the
+// session's limit.
 template <typename Key>
 void NumberGroups(const Tensor& keys, absl::Span<int32_t> table,
                   Groups& groups) {
@@ -195,7 +196,8 @@ class ListDiffKernel final : public Kernel {
     return Shape::UnknownDims(1);
   }
 
-  // With y put before x, a value that y lacks is one whose group starts in x.
+  // With y put before x, a value is missing from y exactly if its group starts
+  // in x.
   absl::Status Run(KernelContext& context) const override {
     RETURN_IF_ERROR(OutputShape(Operands(context)).status());
     const Tensor& x = context.input(0);

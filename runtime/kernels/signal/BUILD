@@ -18,7 +18,7 @@ cc_library(
     name = "real_fft",
     srcs = ["real_fft.cc"],
     hdrs = ["real_fft.h"],
-    # Spares each complex product a check for NaN.
+    # Spares each complex multiplication a check for NaN.
     copts = ["-fcx-limited-range"],
     deps = [
         "//runtime/ops:kernel",

@@ -146,7 +146,7 @@ class PlaneTransform final : public Kernel {
   static constexpr DType kWide =
       kInverse ? DType::kComplex128 : DType::kFloat64;
 
-  // They are zero if the input has none.
+  // Rows that the input lacks are zero.
   static absl::StatusOr<Tensor> FirstRows(const KernelContext& context,
                                           int64_t count) {
     ASSIGN_OR_RETURN(Tensor all, Converted(context, context.input(0), kWide));

@@ -25,7 +25,7 @@ int64_t Unsigned(std::string_view bytes, size_t offset, int size) {
 struct Wav {
   int64_t channels = 0;
   int64_t rate = 0;
-  // The channels take turns.
+  // The channels are interleaved.
   std::string_view samples;
 
   int64_t frames() const {
@@ -102,7 +102,7 @@ class DecodeWav final : public Kernel {
       : desired_{spec.attrs.Int("desired_samples"),
                  spec.attrs.Int("desired_channels")} {}
 
-  // What the file decides is unknown.
+  // The dimensions that depend on the file are unknown.
   absl::StatusOr<Shape> AudioShape(const Operands& operands) const {
     RETURN_IF_ERROR(operands.CheckScalar(0, "the contents"));
     if (desired_[0] < kUnknownDim || desired_[1] < kUnknownDim) {

@@ -157,7 +157,7 @@ class Mfcc final : public Kernel {
   const double upper_;
   const int64_t bands_;
   const int64_t coefficients_;
-  // By the width of a bin.
+  // The key is the width of a bin.
   mutable ShapeCache<double, Tables> tables_;
 };
 

@@ -10,18 +10,18 @@
 namespace stepscope {
 namespace {
 
-// Beyond it, Eigen's int arithmetic overflows.
+// For longer transforms, Eigen's int arithmetic overflows.
 constexpr int64_t kMaxLength = int64_t{1} << 27;
 
-// Eigen's time is proportional to each prime factor of the length. Above this
-// one, a convolution is quicker.
+// Eigen's time is proportional to each prime factor of the length. For a larger
+// factor than this, a convolution is quicker.
 constexpr int64_t kMaxDirectFactor = 47;
 
 // Eigen's own vectors hold at most this many complex numbers for each point.
 constexpr int64_t kEigenTables = 4;
 
 bool SuitsEigen(int64_t length) {
-  // It writes out of bounds for a length of 1.
+  // Eigen writes out of bounds for a length of 1.
   if (length == 1) return false;
   for (int64_t factor = 2; factor <= kMaxDirectFactor; ++factor) {
     while (length % factor == 0) length /= factor;
@@ -38,7 +38,8 @@ class EigenFft final : public RealFft {
                                                          Allocator& allocator) {
     const int64_t padded =
         SuitsEigen(length) ? 0 : std::bit_ceil<uint64_t>(2 * length);
-    // The last part is never touched: it stands for Eigen's vectors.
+    // The last part is never used. It charges the memory limit for Eigen's
+    // vectors.
     const int64_t size = 2 * (length / 2 + 1) + (padded > 0 ? length : 0) +
                          3 * padded + kEigenTables * std::max(length, padded);
     ASSIGN_OR_RETURN(Tensor memory,
@@ -153,7 +154,7 @@ absl::StatusOr<std::unique_ptr<RealFft>> RealFftPool::Take(
     int64_t length, Allocator& allocator) {
   {
     const std::lock_guard lock(mutex_);
-    // Those of another length are dropped.
+    // Transforms of a different length are dropped.
     while (!idle_.empty()) {
       std::unique_ptr<RealFft> fft = std::move(idle_.back());
       idle_.pop_back();

@@ -14,7 +14,7 @@
 
 namespace stepscope {
 
-// The tables and buffers for one length. For one thread at a time.
+// The tables and buffers for transforms of one length. Not thread-safe.
 class RealFft {
  public:
   virtual ~RealFft() = default;
@@ -25,7 +25,7 @@ class RealFft {
 
   // From the samples to the bins.
   virtual void Forward() = 0;
-  // From the bins to the samples, divided by the length.
+  // Transforms the bins to the samples, and divides by the length.
   virtual void Inverse() = 0;
 };
 

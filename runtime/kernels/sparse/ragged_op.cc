@@ -1,8 +1,7 @@
 // RaggedTensorToTensor: pads or cuts the rows of a ragged tensor to one length.
-//
 // A ragged tensor is its values and a chain of partitions, outermost first.
-// Each divides a list of items into rows, which are the items of the one
-// before.
+// Each partition divides a list of items into rows, and those rows are the
+// items of the partition before it.
 
 #include <algorithm>
 #include <vector>
@@ -121,7 +120,8 @@ struct Layout {
   }
 };
 
-// The `shape` input, in which -1 leaves a size, or as a scalar the rank, open.
+// Reads the `shape` input. There, -1 is an unknown size, and a scalar -1 is an
+// unknown rank.
 absl::StatusOr<Shape> RequestedShape(const Operands& operands) {
   ASSIGN_OR_RETURN(const Integers sizes, operands.Elements(kShape));
   const Shape& form = operands.shape(kShape);

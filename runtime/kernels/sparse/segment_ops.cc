@@ -153,7 +153,7 @@ void DivideRow(Tensor& sums, int64_t first, int64_t width, double divisor) {
     sum /= static_cast<Real>(divisor);
 }
 
-// A segment without rows is zero, or for a product one.
+// A segment without rows is 0, or 1 for SegmentProd.
 class SortedKernel final : public Kernel {
  public:
   template <Fold kFold, Divisor kDivisor>
@@ -237,7 +237,8 @@ Cost SortedCost(const CostContext& context) {
 
 template <Fold kFold>
 constexpr OpDefinition UnsortedOp(std::string_view name) {
-  // An extreme needs no more precision, and an empty one depends on the dtype.
+  // A minimum or maximum needs no wider type, and its value for an empty
+  // segment depends on the dtype.
   constexpr bool kIsExtreme =
       kFold == Fold::kMinOrNan || kFold == Fold::kMaxOrNan;
   return {.name = name,

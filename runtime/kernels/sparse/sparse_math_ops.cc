@@ -151,7 +151,7 @@ class Product final : public Kernel {
   }
 
  private:
-  // Of a's coordinates, the one that is a row of the product.
+  // Which of a's two coordinates is the row of the result.
   const int row_axis_;
   const bool adjoint_b_;
 };

@@ -230,8 +230,8 @@ class SparseToDenseKernel final : public Kernel {
                      context.AllocateOutput(0, values.dtype(), shape));
     FillRegion(&context.input(3), *output, Region::Whole(shape),
                context.resources());
-    // Without coordinates any number of entries takes no memory. They all land
-    // on one element, so the last two tell everything.
+    // With rank 0 the indices take no memory, so there may be any number of
+    // entries. They all land on one element, so only the last two matter.
     const int64_t entries = matrix[0];
     const int64_t first =
         shape.rank() == 0 ? std::max<int64_t>(entries - 2, 0) : 0;

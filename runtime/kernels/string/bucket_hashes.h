@@ -1,4 +1,5 @@
-// The hashes of TensorFlow's other two bucket ops.
+// The hashes of StringToHashBucket and StringToHashBucketStrong. fingerprint.h
+// has the hash of StringToHashBucketFast.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_STRING_BUCKET_HASHES_H_
 #define STEPSCOPE_RUNTIME_KERNELS_STRING_BUCKET_HASHES_H_

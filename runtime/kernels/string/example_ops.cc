@@ -28,7 +28,7 @@ struct Feature {
   int key_element = 0;
   // The output that holds the values.
   int output = 0;
-  // Of a dense feature, or of one item of a padded one.
+  // The shape of a dense feature, or of one item of a padded feature.
   Shape shape;
   int default_input = 0;
   DType splits_dtype = DType::kInvalid;

@@ -13,23 +13,26 @@
 
 namespace stepscope {
 
-// One feature in each example. Valid for as long as the batch is.
+// The values of one feature in every example of a batch. Valid for as long as
+// the batch is.
 class FeatureColumn {
  public:
-  // Fails if an example has values of another dtype. Unless `is_batched` there
-  // is one example, and the outputs have no axis for it.
+  // Fails if an example has values of a different dtype. If `is_batched` is
+  // false, there is a single example, and the outputs have no batch axis.
   static absl::StatusOr<FeatureColumn> Find(const ExampleBatch& examples,
                                             bool is_batched,
                                             std::string_view key, DType dtype);
 
   // Each of these sets the outputs whose indices it is given.
 
-  // Every example has `shape`, or lacks the feature and gets `fallback`. An
-  // empty fallback makes the feature required.
+  // The feature must fill `shape` in every example that has it. An example that
+  // lacks the feature gets `fallback`. An empty fallback makes the feature
+  // required.
   absl::Status SetDense(KernelContext& context, int output, const Shape& shape,
                         const Tensor& fallback) const;
-  // Every example has any number of items of `item_shape`, and is filled to the
-  // longest with the one element of `padding`.
+  // Each example may have any number of items of `item_shape`. Shorter examples
+  // are padded to the length of the longest, with the single element of
+  // `padding`.
   absl::Status SetPadded(KernelContext& context, int output,
                          const Shape& item_shape, const Tensor& padding) const;
   absl::Status SetSparse(KernelContext& context, int indices_output,

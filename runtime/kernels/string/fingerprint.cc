@@ -109,7 +109,7 @@ class BlockHasher {
     std::swap(x_, z_);
   }
 
-  // The last block ends with the text, so it may overlap the one before.
+  // The last block ends with the text, so it may overlap the previous block.
   uint64_t Finish(const char* block, size_t text_size) {
     const uint64_t factor = kPrime1 + 2 * (z_ & 0xff);
     high_.sum += (text_size - 1) % kBlockBytes;

@@ -157,7 +157,7 @@ class NGramsKernel final : public Kernel {
   const std::string separator_;
   const std::string left_pad_;
   const std::string right_pad_;
-  // Negative for as many as leave one token in the n-gram.
+  // A negative width means as many pads as still leave one token in the n-gram.
   const int64_t pad_width_;
   const bool keep_short_rows_;
 };

@@ -76,7 +76,7 @@ class RegexKernel final : public Kernel {
         });
   }
 
-  // Null if it is an input.
+  // Null if the pattern is an input.
   Pattern pattern_;
   std::string rewrite_;
   bool replaces_ = false;

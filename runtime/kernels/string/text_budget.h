@@ -1,6 +1,6 @@
-// The characters of strings are counted once a kernel has made them. A kernel
-// whose text may far outgrow its inputs asks here first, so that it fails
-// before it takes the memory.
+// The characters of strings are normally charged to the memory limit after a
+// kernel has made them. A kernel whose output text may be far larger than its
+// inputs reserves room here first, so that it fails before it takes the memory.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_STRING_TEXT_BUDGET_H_
 #define STEPSCOPE_RUNTIME_KERNELS_STRING_TEXT_BUDGET_H_
@@ -10,15 +10,16 @@
 
 namespace stepscope {
 
-// Holds the room that it was asked for until it goes. Amounts are doubles, so
-// that products of the user's numbers cannot overflow.
+// Holds the reserved room until it is destroyed. Amounts are doubles, so that
+// multiplying the user's numbers cannot overflow.
 class TextBudget {
  public:
   explicit TextBudget(const KernelContext& context)
       : allocator_(context.resources().allocator) {}
 
   absl::Status CheckRoomFor(double bytes) {
-    // So that most calls take no lock.
+    // Extra room to reserve, so that most calls need not take the allocator's
+    // lock.
     constexpr double kSpare = 4096;
     if (spent_ + bytes <= static_cast<double>(room_.bytes()))
       return absl::OkStatus();

@@ -33,7 +33,7 @@ class ElementBytes {
   const size_t size_;
 };
 
-// As if every key were new.
+// Returns the size that the entries would add if every key were new.
 double BytesOfEntries(const Tensor& keys, const Tensor& values) {
   const ElementBytes key_at(keys);
   const ElementBytes value_at(values);

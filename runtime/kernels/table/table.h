@@ -41,10 +41,10 @@ class Table final : public Object {
   bool is_filled() const;
   int64_t size() const;
 
-  // Replaces the contents. The tensors have one shape. Of two
-  // values for a key a mutable table takes the later, and a fixed one fails.
-  // As in TensorFlow, a fixed table that is filled already stays as it is, and
-  // fails unless it has as many keys as it is offered.
+  // Replaces the contents. Both tensors must have the same shape. If a key has
+  // two different values, a mutable table takes the later value, and a fixed
+  // table fails. As in TensorFlow, a fixed table that is already filled stays
+  // unchanged, and the call fails unless `keys` has as many keys as the table.
   absl::Status Fill(const Tensor& keys, const Tensor& values,
                     const KernelContext& context);
 
@@ -57,12 +57,13 @@ class Table final : public Object {
   absl::StatusOr<std::pair<Tensor, Tensor>> Export(
       const KernelContext& context) const;
 
-  // `fallback` is for missing keys: a scalar, or of the keys' shape.
+  // `fallback` is the result for missing keys. It is either a scalar or has the
+  // shape of `keys`.
   absl::StatusOr<Tensor> Find(const Tensor& keys, const Tensor& fallback,
                               const KernelContext& context) const;
 
  private:
-  // Elements of any dtype, as their bytes.
+  // Keys and values of any dtype are stored as their bytes.
   using Entries = absl::flat_hash_map<std::string, std::string>;
 
   Table(Mode mode, DType key_dtype, DType value_dtype)
@@ -70,7 +71,7 @@ class Table final : public Object {
 
   absl::Status CheckPairs(const Tensor& keys, const Tensor& values) const;
   absl::Status CheckMutable() const;
-  // Needs the lock.
+  // The caller must hold `mutex_`.
   absl::Status CheckReadable() const;
 
   const Mode mode_;
@@ -78,7 +79,7 @@ class Table final : public Object {
   const DType value_dtype_;
   mutable std::shared_mutex mutex_;
   Entries entries_;
-  // For the slots of the entries and their characters.
+  // Charges the map's slots and the strings' characters to the memory limit.
   MemoryCharge charge_;
   bool is_filled_ = false;
 };

@@ -66,7 +66,8 @@ class TextFileKernel final : public Kernel {
     ASSIGN_OR_RETURN(
         std::string text,
         ReadFile(path, std::min(kMaxFileBytes, allocator.bytes_limit())));
-    // Models run their initialisers more than once, and the first one counts.
+    // Models run their initialisers more than once. Only the first run fills
+    // the table.
     if (table->is_filled()) return absl::OkStatus();
     return WithContext(
         Fill(WithPlainLineEnds(std::move(text)), *table, context),
@@ -145,7 +146,8 @@ class TextFileKernel final : public Kernel {
       return absl::SimpleAtod(field, &value);
     } else {
       if (!absl::SimpleAtoi(field, &value)) return false;
-      // TensorFlow offsets int32 fields too, but not int64 ones.
+      // TensorFlow adds the offset to int32 fields too, but not to int64
+      // fields.
       if constexpr (std::is_same_v<T, int32_t>) value = Plus(value, offset_);
       return true;
     }
