@@ -160,7 +160,7 @@ class Bench {
         watch.longest_ms());
   }
 
-  // The peer: what a view with no index would do.
+  // The baseline to compare with: painting as a view without an index would.
   double PaintEverySpan(const TimelineView& timeline) const {
     QImage image(timeline.viewport()->size(), QImage::Format_RGB32);
     return Milliseconds([&] {

@@ -14,7 +14,7 @@ ComparisonModel::ComparisonModel(DaemonLink& link, ViewState& shown)
           &ComparisonModel::FollowShownRun);
   connect(&baseline_, &ViewState::RunChanged, this,
           &ComparisonModel::Invalidate);
-  // Another client may have repeated the two.
+  // Another client may have rerun the two runs.
   connect(&link, &DaemonLink::HistoryChanged, this, &ComparisonModel::Compare);
   connect(&shown, &ViewState::FilterChanged, this,
           [this] { baseline_.SetFilter(shown_.filter()); });
@@ -30,7 +30,7 @@ ComparisonModel::ComparisonModel(DaemonLink& link, ViewState& shown)
 
 void ComparisonModel::FollowShownRun() {
   auto previous = std::exchange(last_shown_, shown_.run());
-  // Without a run on show, the previous one has just been deleted.
+  // If no run is shown now, the previous run has just been deleted.
   if (!is_chosen_ && previous && shown_.run())
     return baseline_.SetRun(std::move(previous));
   Invalidate();

@@ -1,4 +1,5 @@
-// The run on show against a baseline, which is at first the run shown before.
+// Compares the current run with a baseline. By default the baseline is the run
+// that was shown before the current run.
 
 #ifndef STEPSCOPE_GUI_MODELS_COMPARISON_MODEL_H_
 #define STEPSCOPE_GUI_MODELS_COMPARISON_MODEL_H_
@@ -18,29 +19,31 @@ class ComparisonModel : public QObject {
  public:
   ComparisonModel(DaemonLink& link, ViewState& shown);
 
-  // It has the selection and the filter of the run on show.
+  // The baseline's view state follows the selection and the filter of the
+  // current run.
   ViewState& baseline() { return baseline_; }
 
-  // It then stays the baseline, whichever run is shown.
+  // The chosen run stays the baseline, whichever run is shown later.
   void ChooseBaseline(int64_t run_id);
 
-  // Puts `second` on show.
+  // Makes `first` the baseline and `second` the current run.
   void ShowPair(std::shared_ptr<const RunAnalysis> first,
                 std::shared_ptr<const RunAnalysis> second);
 
-  // Comparing two large runs takes long, so it waits until someone looks.
+  // Comparing two large runs takes long, so the model does it only while a view
+  // is visible. The view calls this when it is shown or hidden.
   void SetWatched(bool is_watched);
 
-  // Null without two runs, and while it is being worked out.
+  // Null unless there are two runs and their comparison has been computed.
   const std::shared_ptr<const Comparison>& comparison() const {
     return comparison_;
   }
 
  Q_SIGNALS:
   void Changed();
-  // By ShowPair.
+  // Emitted by ShowPair.
   void PairShown();
-  // As in Workbench.
+  // Means the same as Workbench::Failed.
   void Failed(const QString& what, const QString& why);
 
  private:

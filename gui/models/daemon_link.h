@@ -1,6 +1,6 @@
-// The connection to the daemon. It makes calls off the UI thread, and asks the
-// daemon how it is every second, so it notices a daemon that dies, comes back
-// or stores a run.
+// The connection to the daemon. It makes calls off the UI thread, and polls the
+// daemon's status every second, so that it notices when the daemon dies, comes
+// back or stores a run.
 
 #ifndef STEPSCOPE_GUI_MODELS_DAEMON_LINK_H_
 #define STEPSCOPE_GUI_MODELS_DAEMON_LINK_H_
@@ -27,7 +27,8 @@ struct DaemonFacts {
   QString address;
   QString host_name;
   QString state_dir;
-  // Such as "CPU:0" or "no GPU", and a line on each.
+  // Short names such as "CPU:0" or "no GPU", and a one-line description of
+  // each.
   QStringList devices;
   QStringList device_descriptions;
   int64_t pid = 0;
@@ -52,18 +53,19 @@ class DaemonLink : public QObject {
   void Start(LatestJob& job, Call call, OnFailure on_failure);
 
   bool connected() const { return state_ == State::kConnected; }
-  // As of the last answer.
+  // Returns what the daemon said in its latest answer.
   const DaemonFacts& facts() const { return facts_; }
 
  Q_SIGNALS:
   void FactsChanged();
-  // Also on each new connection.
+  // Emitted when the history has changed, and on each new connection.
   void HistoryChanged();
-  // Once, until it is found again.
+  // Emitted once when the daemon stops answering, and not again until Regained.
   void Lost(const QString& why);
-  // After it was lost, or when another process has taken its place.
+  // Emitted when the daemon answers again after Lost, or when a new daemon
+  // process has replaced the old process.
   void Regained();
-  // The daemon is of another build.
+  // Emitted with a notice for the user if the daemon is of a different build.
   void Noticed(const QString& notice);
 
  private:

@@ -46,7 +46,7 @@ class Level {
 
   const std::vector<int>& NeighboursOf(int item) { return neighbours_[item]; }
 
-  // Those with both ends among `items`, which are few.
+  // Returns the edges with both ends among `items`, of which there must be few.
   std::vector<Edge> EdgesAmong(const std::vector<int>& items) const {
     std::vector<Edge> found;
     for (const int to : items) {
@@ -65,8 +65,9 @@ class Level {
   absl::flat_hash_set<std::tuple<int, int, const NodeOutput*>> counted_;
 };
 
-// With each box on the earliest rank that it can have. dot ranks for the
-// shortest edges, so it does no worse. `edges` are in the order of their heads.
+// Estimates the segments by putting each box on the earliest rank that it can
+// have. dot chooses the ranks that give the shortest edges, so it needs no more
+// segments than this. `edges` must be sorted by their target.
 int64_t CountEdgeSegments(const std::vector<Edge>& edges) {
   absl::flat_hash_map<int, int> ranks;
   for (const Edge& edge : edges) {
@@ -228,7 +229,8 @@ std::set<int> FirstUnfolded(const NodeGraph& graph) {
   while (!folded.empty()) {
     const int largest = std::ranges::max(
         folded, {}, [&](int item) { return graph.totals[item].nodes; });
-    // A model is often one scope among a few that hold its variables.
+    // A graph often has one scope for the model, beside a few small scopes that
+    // hold its variables.
     const bool is_the_model =
         3 * graph.totals[largest].nodes > 2 * graph.totals[0].nodes;
     if (!tree[largest].is_scope() ||

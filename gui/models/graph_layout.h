@@ -17,15 +17,15 @@
 
 namespace stepscope::gui {
 
-// In one scope.
+// The most boxes that are drawn in one scope.
 inline constexpr int kMaxGraphBoxes = 300;
 inline constexpr QSizeF kGraphBoxSize(176, 42);
-// The strip of an unfolded scope that has its name.
+// The height of the strip that shows an unfolded scope's name.
 inline constexpr double kScopeTitleHeight = 26;
 
 struct GraphLayout {
   struct Box {
-    // Into the graph's scope tree.
+    // An index into the graph's scope tree.
     int item = 0;
     QRectF rect;
     bool unfolded = false;
@@ -35,10 +35,10 @@ struct GraphLayout {
 
   // All the graph's edges from one box to another.
   struct Edge {
-    // Into the scope tree.
+    // Both are indices into the graph's scope tree.
     int from = 0;
     int to = 0;
-    // Distinct ones; 0 if there are only control edges.
+    // The number of distinct tensors; 0 if there are only control edges.
     int tensors = 0;
     double bytes = 0;
     // The first tensor's dtype and shape, if known.
@@ -50,11 +50,12 @@ struct GraphLayout {
   // Null if the item is not drawn.
   const Box* Find(int item) const;
 
-  // A scope comes before what is in it.
+  // A scope's box comes before the boxes inside it.
   std::vector<Box> boxes;
   std::vector<Edge> edges;
   QRectF bounds;
-  // The boxes of unfolded scopes that did not fit.
+  // The number of boxes that were left out of unfolded scopes because they did
+  // not fit.
   int left_out = 0;
 };
 
@@ -66,11 +67,13 @@ absl::StatusOr<GraphLayout> LayOutGraph(const NodeGraph& graph,
                                         const std::set<int>& unfolded,
                                         int focus);
 
-// The scopes to unfold so that the first look is neither one box nor a crowd.
+// Chooses the scopes to unfold at first, so that the graph shows more than one
+// box but not too many to read.
 std::set<int> FirstUnfolded(const NodeGraph& graph);
 
-// Where the label of the edge through `middle` goes: to its right, or else to
-// its left. Nowhere if both would overlap something that is `taken`.
+// Places the label of the edge that passes through `middle`: on its right, or
+// else on its left. Returns nothing if both places overlap a rectangle in
+// `taken`.
 std::optional<QRectF> PlaceEdgeLabel(QPointF middle, QSizeF size,
                                      const std::vector<QRectF>& taken);
 

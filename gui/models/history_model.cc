@@ -63,7 +63,8 @@ void HistoryModel::ApplyFilter() {
         }))
       passed.push_back(entry);
   }
-  // Runs that arrive must not close the editor of a name.
+  // When new runs arrive, the model is not reset, because that would close the
+  // editor if the user is renaming a run.
   const int added = static_cast<int>(std::ssize(passed) - std::ssize(entries_));
   if (added >= 0 &&
       std::equal(entries_.begin(), entries_.end(), passed.begin() + added)) {

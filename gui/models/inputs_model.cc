@@ -92,7 +92,7 @@ absl::StatusOr<Tensor> Filled(const Input& input, const Shape& shape) {
 }
 
 absl::StatusOr<Tensor> ConstantOf(Input input) {
-  // What neither the model nor the user has said is as small as can be.
+  // A dimension that neither the model nor the user has given is 1.
   if (input.shape.isEmpty() && input.declared_shape != "unknown")
     input.shape = QString(input.declared_shape).replace('?', '1');
   ASSIGN_OR_RETURN(const tensorflow::TensorShapeProto sizes, ParseShape(input));

@@ -24,9 +24,9 @@ struct Input {
   QString declared_shape;
   // What the user typed; empty to leave it to the daemon.
   QString shape;
-  // Empty for random values. A file brings its own shape.
+  // The file to feed, which also decides the shape. Empty for random values.
   QString file;
-  // The value of every element, unless it is empty.
+  // If not empty, the value of every element.
   QString constant;
   // A tensorflow::DataType.
   int type = 0;
@@ -41,7 +41,7 @@ class InputsModel : public QAbstractTableModel {
   // An empty path goes back to random values.
   void SetFile(int row, const QString& path);
   void SetConstant(int row, const QString& value);
-  // The input that an error is about, or -1.
+  // Returns the row of the input that an error message names, or -1.
   int RowNamedIn(const QString& message) const;
 
   int rowCount(const QModelIndex& parent) const override;

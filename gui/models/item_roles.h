@@ -28,7 +28,8 @@ enum ItemRole {
   kOpTypeRole,
   // A TextCheck, on the cells that are checked while the user types.
   kCheckRole,
-  // True on the cells that hold a node's name, whose end says the most.
+  // True on the cells that hold a node's name. The end of a name is its most
+  // specific part, so shortening keeps the end.
   kNodeNameRole,
 };
 

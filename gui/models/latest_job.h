@@ -1,4 +1,5 @@
-// Work off the UI thread, of which only the newest result counts.
+// Runs work off the UI thread. Starting new work makes the earlier work stale,
+// and a stale result is dropped.
 
 #ifndef STEPSCOPE_GUI_MODELS_LATEST_JOB_H_
 #define STEPSCOPE_GUI_MODELS_LATEST_JOB_H_
@@ -34,7 +35,7 @@ class LatestJob {
   void Start(Work work);
   void Cancel();
 
-  // From Start until the result is delivered or the job is cancelled.
+  // True from Start until the result is delivered or the job is cancelled.
   bool running() const { return current_ != nullptr; }
 
  private:

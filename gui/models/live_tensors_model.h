@@ -16,13 +16,13 @@ class LiveTensorsModel : public QAbstractTableModel {
 
   explicit LiveTensorsModel(const ViewState& state) : state_(state) {}
 
-  // `use` is of the step on show, or null. Only what passes the filter is
-  // listed.
+  // `use` must belong to the current step, or be null. Only the tensors that
+  // pass the filter are listed.
   void Show(const AllocatorUse* use, int64_t time_ns);
 
-  // Into the run's nodes.
+  // Returns an index into RunAnalysis::nodes.
   int NodeAt(int row) const { return blocks_[row].node; }
-  // The node's largest tensor, or -1.
+  // Returns the row of the node's largest tensor, or -1.
   int RowOf(int node) const;
 
   int rowCount(const QModelIndex& parent) const override;
@@ -37,7 +37,7 @@ class LiveTensorsModel : public QAbstractTableModel {
   const ViewState& state_;
   std::shared_ptr<const RunAnalysis> run_;
   std::vector<MemoryBlock> blocks_;
-  // With those that the filter leaves out.
+  // The total includes the tensors that the filter leaves out.
   double total_bytes_ = 0;
 };
 

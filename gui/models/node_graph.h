@@ -19,21 +19,23 @@ enum class GraphKind {
   kOriginal,
   // After folding and fusion.
   kOptimised,
-  // The same in one scope for each device, with _Send and _Recv between them.
+  // The optimised graph with one scope for each device, and _Send and _Recv
+  // between the devices.
   kPartitioned,
   // Only the nodes that took time.
   kCost,
 };
 
 struct NodeGraph {
-  // In place of a device.
+  // Special values for Totals::device.
   static constexpr int kNoDevice = -1;
   static constexpr int kSeveralDevices = -2;
 
   struct Node {
     QString name;
     QString op;
-    // Into RunAnalysis::nodes: the one that it runs as, or -1.
+    // The index in RunAnalysis::nodes of the node that does this node's work,
+    // or -1.
     int profile = -1;
   };
 
@@ -45,10 +47,11 @@ struct NodeGraph {
     bool is_control = false;
   };
 
-  // Of a node, or of all the nodes in a scope.
+  // The totals of one node, or of all the nodes in a scope.
   struct Totals {
     int nodes = 0;
-    // The index of the first, by which items come in about the order of flow.
+    // The index of the first node. Sorting items by it puts them roughly in the
+    // order of the data flow.
     int first_node = 0;
     int device = kNoDevice;
     bool ran = false;
@@ -59,7 +62,8 @@ struct NodeGraph {
   // The item of a node or a scope of that name, or -1.
   int FindNodeItem(const QString& name) const;
   int FindScopeItem(const QString& scope) const;
-  // As users spell it: in a partitioned graph, without the device.
+  // Returns the scope's name as users write it. In a partitioned graph, that
+  // leaves out the device.
   QString ScopeName(int item) const;
 
   std::shared_ptr<const RunAnalysis> run;
@@ -68,9 +72,9 @@ struct NodeGraph {
   QHash<QString, int> node_by_name;
   std::vector<Edge> edges;
   ScopeTree scopes;
-  // One for each of the items of `scopes`.
+  // Has an entry for each item of `scopes`.
   std::vector<Totals> totals;
-  // Whether the run lists only part of it.
+  // Whether the run stores only part of the graph.
   bool cut_short = false;
 };
 

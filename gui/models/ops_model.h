@@ -1,5 +1,6 @@
-// The op table of the run on show: a row for each node that passes the filter,
-// or the sums over those nodes for each op type or, as a tree, each name scope.
+// The op table of the current run. It has a row for each node that passes the
+// filter, or else the sums over those nodes for each op type, or else a tree of
+// the sums for each name scope.
 
 #ifndef STEPSCOPE_GUI_MODELS_OPS_MODEL_H_
 #define STEPSCOPE_GUI_MODELS_OPS_MODEL_H_
@@ -35,11 +36,13 @@ class OpsModel : public QAbstractItemModel {
 
   Grouping grouping() const { return grouping_; }
   void SetGrouping(Grouping grouping);
-  // While nobody looks, a change of run or filter only empties the model.
+  // While no view is watching, a change of run or filter only empties the
+  // model. The rows are rebuilt once a view watches again.
   void SetWatched(bool watched);
 
   Selection SelectionAt(const QModelIndex& index) const;
-  // The row of the selection, or of the selected node's op type; else invalid.
+  // Returns the row of the selection, or of the selected node's op type. If
+  // neither has a row, the index is invalid.
   QModelIndex SelectedIndex() const;
 
   QModelIndex index(int row, int column,
@@ -83,7 +86,7 @@ class OpsModel : public QAbstractItemModel {
   int sort_column_ = kTime;
   Qt::SortOrder sort_order_ = Qt::DescendingOrder;
   bool watched_ = true;
-  // The first is the root.
+  // The first row is the root.
   std::vector<Row> rows_;
   double largest_share_ = 0;
 };

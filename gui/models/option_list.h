@@ -18,7 +18,7 @@ class Options;
 
 namespace stepscope::gui {
 
-// In all three, `list` is of FieldKind::kList.
+// In all three functions, `list` must be of FieldKind::kList.
 std::vector<OptionField> ListColumns(const OptionField& list);
 
 QList<QStringList> ReadList(const proto::Options& options,

@@ -138,7 +138,7 @@ class SchemaBuilder {
     for (int i = 0; i < message.field_count(); ++i) {
       OptionField field = DescribeField(*message.field(i));
       field.path = prefix + field.label;
-      // The form's own RunOptions stand for these.
+      // The form's own RunOptions section takes the place of these fields.
       if (field.path == "callable.run_options") continue;
       if (field.kind == FieldKind::kInteger && field.label.endsWith("_bytes"))
         field.kind = FieldKind::kBytes;

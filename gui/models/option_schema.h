@@ -18,7 +18,7 @@ class FieldDescriptor;
 namespace stepscope::gui {
 
 struct OptionField {
-  // As SetOption takes it. A section has none.
+  // The dotted path that SetOption takes. Empty for a section.
   QString path;
   QString label;
   FieldKind kind = FieldKind::kGroup;
@@ -29,7 +29,7 @@ struct OptionField {
   // Null for a section.
   const google::protobuf::FieldDescriptor* descriptor = nullptr;
 
-  // Into the schema. The root's parent is -1.
+  // An index into OptionSchema(). The root's parent is -1.
   int parent = -1;
   int row = 0;
   std::vector<int> children;
@@ -39,9 +39,9 @@ struct OptionField {
 // first of which repeats the settings that matter most.
 const std::vector<OptionField>& OptionSchema();
 
-// One field, with no place in the tree.
+// Describes a field that is not part of the schema's tree.
 OptionField DescribeField(const google::protobuf::FieldDescriptor& field);
-// The same for one element of a repeated field.
+// Describes one element of a repeated field.
 OptionField DescribeElement(const google::protobuf::FieldDescriptor& field);
 
 }  // namespace stepscope::gui

@@ -53,12 +53,12 @@ class OptionsModel : public QAbstractItemModel {
   void Redo();
 
   const OptionField& FieldAt(const QModelIndex& index) const;
-  // The row with that path, among the essentials if it is there; or an invalid
-  // index.
+  // Returns the row with that path, or an invalid index. A field that also
+  // appears in the first section is found there.
   QModelIndex IndexOf(const QString& path, int column) const;
 
-  // Whether it, or anything below it, is set or invalid. The invalid index
-  // stands for the whole form, here and in Reset.
+  // Whether the field, or any field below it, is set or invalid. The invalid
+  // index stands for the whole form, here and in Reset.
   bool IsChanged(const QModelIndex& index) const;
   void Reset(const QModelIndex& index);
 
@@ -71,7 +71,7 @@ class OptionsModel : public QAbstractItemModel {
   // Empty if every field's text is valid.
   QString FirstError() const;
 
-  // The changed field that a message names, or nothing.
+  // Returns the path of the changed field that a message names, or "".
   QString FieldNamedIn(const QString& message) const;
 
   // The daemon's answer for the present options: outcomes, or why it would
@@ -122,7 +122,7 @@ class OptionsModel : public QAbstractItemModel {
 
   const std::vector<OptionField>& schema_ = OptionSchema();
   std::unique_ptr<proto::Options> options_;
-  // Both by path.
+  // The key of both maps is a field's path.
   std::map<QString, QString> values_;
   std::map<QString, InvalidText> invalid_;
   std::vector<OptionOutcome> outcomes_;

@@ -12,15 +12,16 @@ namespace stepscope::gui {
 
 struct RangeTotals {
   struct Entry {
-    // Into the run's nodes or op types.
+    // An index into RunAnalysis::nodes or RunAnalysis::op_types.
     int index = 0;
     int64_t time_ns = 0;
   };
 
   int64_t calls = 0;
-  // Over all threads. A span counts as far as it lies in the range.
+  // The busy time summed over all threads. Only the part of a span inside the
+  // range counts.
   int64_t busy_ns = 0;
-  // Both longest first.
+  // Both are sorted with the longest time first.
   std::vector<Entry> op_types;
   std::vector<Entry> nodes;
 };

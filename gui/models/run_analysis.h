@@ -18,7 +18,7 @@
 
 namespace stepscope::gui {
 
-// Of one node, or the sum over several, in one step.
+// The cost in one step of one node, or of several nodes together.
 struct Cost {
   // 0 if unknown.
   double gflops_per_second() const {
@@ -35,11 +35,11 @@ struct Cost {
   }
 
   double time_us = 0;
-  // Of the time of all nodes, from 0 to 1.
+  // The share of the time of all nodes, from 0 to 1.
   double share = 0;
   int64_t calls = 0;
   double flops = 0;
-  // Read and written.
+  // Counts both the bytes read and the bytes written.
   double bytes = 0;
 };
 
@@ -55,16 +55,18 @@ struct NodeProfile {
 
   QString name;
   QString op;
-  // Into RunAnalysis::op_types; -1 for constants and feeds, which do not run.
+  // An index into RunAnalysis::op_types. It is -1 for constants and feeds,
+  // which do not run.
   int op_type = -1;
-  // Into RunAnalysis::devices.
+  // An index into RunAnalysis::devices.
   int device = 0;
   Cost cost;
   QString placement_reason;
   QStringList fused_nodes;
   QStringList notes;
   std::vector<NodeOutput> outputs;
-  // Into RunAnalysis::nodes, each once. Control edges count.
+  // Both hold distinct indices into RunAnalysis::nodes, and include control
+  // edges.
   std::vector<int> inputs;
   std::vector<int> consumers;
 };
@@ -80,7 +82,7 @@ struct AbsentNode {
 struct OpTypeProfile {
   QString op;
   Cost cost;
-  // Into RunAnalysis::nodes, costliest first.
+  // Indices into RunAnalysis::nodes, costliest first.
   std::vector<int> nodes;
 };
 
@@ -88,7 +90,8 @@ struct RunAnalysis {
   // Null if the run has no such node or op type.
   const NodeProfile* FindNode(const QString& name) const;
   const OpTypeProfile* FindOpType(const QString& op) const;
-  // The node of that name or the one that it was fused into; else -1.
+  // Returns the index of the node with that name, or of the node that it was
+  // fused into, or else -1.
   int NodeRunningAs(const QString& name) const;
 
   std::shared_ptr<const proto::Run> source;
@@ -102,7 +105,7 @@ struct RunAnalysis {
   QString machine;
   // Such as "image:0  float32[1,8,8,3], random".
   QStringList inputs;
-  // The same, each with a look at its values on a second line.
+  // Like `inputs`, with a preview of each output's values on a second line.
   QStringList outputs;
   QStringList notes;
   std::vector<OptionOutcome> outcomes;
@@ -119,25 +122,26 @@ struct RunAnalysis {
 
   // Such as "CPU:0".
   QStringList devices;
-  // The sum of the nodes' costs on each.
+  // For each of `devices`, the sum of its nodes' costs.
   std::vector<Cost> device_costs;
   std::vector<NodeProfile> nodes;
   QHash<QString, int> node_by_name;
   QHash<QString, AbsentNode> absent_nodes;
-  // Into `nodes`: those that ran, costliest first.
+  // The indices in `nodes` of the nodes that ran, costliest first.
   std::vector<int> nodes_by_cost;
   // Costliest first.
   std::vector<OpTypeProfile> op_types;
-  // Of the names of `nodes_by_cost`, in that order.
+  // The scope tree of the names of `nodes_by_cost`, in that order.
   ScopeTree scopes;
 
   // Never empty: a run that was not traced has one step with no lanes.
   std::vector<StepAnalysis> steps;
-  // The one with the median time.
+  // The index in `steps` of the step with the median time.
   int typical_step = 0;
 };
 
-// Freeing a large run takes long too, so the last owner leaves it to a thread.
+// Freeing a large analysis takes long too, so when its last owner lets go, it
+// is freed on a background thread.
 std::shared_ptr<const RunAnalysis> AnalyseRun(
     std::shared_ptr<const proto::Run> run);
 

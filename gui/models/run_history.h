@@ -26,19 +26,19 @@ class RunHistory : public QObject {
 
   void Refresh();
   void Show(int64_t run_id);
-  // A run that has just been stored.
+  // Shows a run that has just been stored.
   void ShowNew(std::shared_ptr<const RunAnalysis> run);
   void Delete(int64_t run_id);
-  // The run on show. RunMetadata is of the step on show.
+  // Exports the current run. The RunMetadata format has only the current step.
   void Export(ExportFormat format, const QString& path);
 
  Q_SIGNALS:
-  // As in Workbench.
+  // These mean the same as Workbench's signals.
   void Reported(const QString& message);
   void Failed(const QString& what, const QString& why);
 
  private:
-  // For work that no later work makes stale.
+  // Returns a job for work that later work must not cancel, such as a deletion.
   LatestJob& SpareJob();
   DaemonLink::OnFailure FailureOf(const QString& what);
   void Rename(int64_t run_id, const QString& name);

@@ -1,5 +1,6 @@
-// Node names as a tree of their name scopes. A scope with one child is merged
-// with it, so every scope is worth unfolding.
+// Arranges node names in a tree of their name scopes. A scope with only one
+// child is merged with that child, so unfolding a scope always shows something
+// new.
 
 #ifndef STEPSCOPE_GUI_MODELS_SCOPE_TREE_H_
 #define STEPSCOPE_GUI_MODELS_SCOPE_TREE_H_
@@ -19,13 +20,13 @@ class ScopeTree {
 
     // A scope's path, with no slash at its end, or a node's name.
     QString path;
-    // What the path adds to the parent's.
+    // The part of the path that follows the parent's path.
     QString label;
-    // Into the names; -1 for a scope.
+    // An index into the constructor's `names`, or -1 for a scope.
     int node = -1;
     int parent = -1;
     int depth = 0;
-    // The item's descendants are those after it, up to here.
+    // The item's descendants are the items after it and before this index.
     int end = 0;
     std::vector<int> children;
   };

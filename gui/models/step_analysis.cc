@@ -18,7 +18,8 @@ Lane CriticalLane(const Activity& activity, const StepActivity& step) {
   spans.reserve(path.calls.size());
   for (const int index : path.calls) {
     const Call& call = step.calls[index];
-    // Rounded clocks, and kernels that start during their launch, overlap.
+    // Spans can overlap because of rounded clocks, or because a kernel starts
+    // during its launch. The spans of a lane must not, so they are trimmed.
     const int64_t begin =
         std::max(call.begin_ns, spans.empty() ? 0 : spans.back().end_ns);
     spans.push_back({begin, std::max(call.end_ns, begin), call.node,

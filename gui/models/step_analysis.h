@@ -11,13 +11,14 @@
 
 namespace stepscope::gui {
 
-// An allocator's use, indexed so that drawing it costs by the pixel.
+// An allocator's use over time, indexed so that the cost of drawing it depends
+// on the pixels and not on the number of samples.
 class MemoryCurve {
  public:
   explicit MemoryCurve(AllocatorUse use);
 
   const AllocatorUse& use() const { return use_; }
-  // The first moment of the greatest use from one time to the other.
+  // Returns the earliest sample with the greatest use between the two times.
   MemorySample MostBetween(double begin_ns, double end_ns) const;
 
  private:

@@ -28,8 +28,8 @@ inline QString BytesText(double bytes) {
   return ToQt(FormatBytes(static_cast<int64_t>(std::clamp(bytes, 0.0, 9e18))));
 }
 
-// A node's name without the calls that TensorFlow 2 wraps around every layer,
-// which would fill the room of a label.
+// Returns a node's name without the call scopes that TensorFlow 2 wraps around
+// every layer, which would leave a label no room for the rest.
 inline QString ShortName(const QString& name) {
   QStringList scopes = name.split('/');
   const QString last = scopes.takeLast();

@@ -1,4 +1,4 @@
-// A read-only table whose cells are worded only when they are drawn.
+// A read-only table that computes a cell's text only when the cell is drawn.
 
 #ifndef STEPSCOPE_GUI_MODELS_TEXT_TABLE_H_
 #define STEPSCOPE_GUI_MODELS_TEXT_TABLE_H_

@@ -16,14 +16,15 @@ namespace stepscope::gui {
 struct Span {
   int64_t duration_ns() const { return end_ns - begin_ns; }
 
-  // From the start of the step.
+  // Both are measured from the start of the step.
   int64_t begin_ns = 0;
   int64_t end_ns = 0;
-  // Into RunAnalysis::nodes.
+  // An index into RunAnalysis::nodes.
   int node = 0;
-  // Into Timeline::lanes.
+  // An index into Timeline::lanes.
   int lane = 0;
-  // Its work is on a GPU stream or another task. No total counts it.
+  // Whether the span only launches or waits for work on a GPU stream or in
+  // another task. No total counts such a span.
   bool is_elsewhere = false;
 };
 
@@ -38,16 +39,16 @@ class Lane {
   const std::vector<Span>& spans() const { return spans_; }
   int64_t busy_ns() const { return busy_ns_; }
 
-  // What to draw for [begin_ns, end_ns) on `pixels` columns, in order of time.
-  // Of the spans that begin in one column only the longest is kept, and the
-  // last if it reaches into the next column.
+  // Returns the spans to draw for [begin_ns, end_ns) on `pixels` columns, in
+  // order of time. Of the spans that begin in one column, it keeps the longest,
+  // and also the last span if that reaches into the next column.
   std::vector<const Span*> Visible(double begin_ns, double end_ns,
                                    int pixels) const;
 
   // The span at that time, or else the longest within `slack_ns`, or null.
   const Span* At(double time_ns, double slack_ns) const;
 
-  // All that touch the range.
+  // Returns all the spans that touch the range.
   std::span<const Span> Between(double begin_ns, double end_ns) const;
 
  private:
@@ -68,7 +69,8 @@ struct Transfer {
   const Span* to = nullptr;
 };
 
-// It points into itself, so it can be moved but not copied.
+// A Timeline holds pointers to its own spans, so it can be moved but not
+// copied.
 struct Timeline {
   // The first lane repeats the spans of the critical path.
   static constexpr int kCriticalLane = 0;
@@ -82,21 +84,22 @@ struct Timeline {
     return std::span(lanes).subspan(lanes.empty() ? 0 : 1);
   }
 
-  // A node's spans, by their beginning.
+  // Returns a node's spans, sorted by their start.
   std::span<const Span* const> SpansOf(int node) const {
     if (node < 0 || node + 1 >= node_offsets.size()) return {};
     return {by_node.data() + node_offsets[node],
             by_node.data() + node_offsets[node + 1]};
   }
-  // The node's last span that begins by that time, or its first that begins
-  // from it. Null if there is none.
+  // LastSpanBy returns the node's last span that begins at or before the time.
+  // FirstSpanFrom returns its first span that begins at or after the time. Both
+  // return null if there is no such span.
   const Span* LastSpanBy(int node, int64_t time_ns) const;
   const Span* FirstSpanFrom(int node, int64_t time_ns) const;
 
-  // Empty if nothing ran. Those of one device are adjacent.
+  // Empty if nothing ran. The lanes of one device are adjacent.
   std::vector<Lane> lanes;
   int64_t duration_ns = 0;
-  // By the beginning of the reader.
+  // Sorted by the start of the receiving span.
   std::vector<Transfer> transfers;
 
   std::vector<const Span*> by_node;

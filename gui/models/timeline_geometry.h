@@ -1,5 +1,5 @@
-// Between a timeline and a view's pixels: the zoom, the scroll position, and
-// where each lane, span and tick of the ruler lies.
+// Maps between a timeline and a view's pixels: the zoom, the scroll position,
+// and where each lane, span and tick of the ruler lies.
 
 #ifndef STEPSCOPE_GUI_MODELS_TIMELINE_GEOMETRY_H_
 #define STEPSCOPE_GUI_MODELS_TIMELINE_GEOMETRY_H_
@@ -25,7 +25,8 @@ class TimelineGeometry {
   // Shows all of `timeline`, which must live until the next call.
   void SetTimeline(const Timeline& timeline, int text_height, bool has_counter);
   void Clear() { lane_tops_.clear(); }
-  // Makes the range that can be shown this long, and shows all of it.
+  // Sets the length of time that the view can pan over, and zooms out to show
+  // all of it.
   void SetDuration(double duration_ns) {
     duration_ns_ = duration_ns;
     ZoomToAll();
@@ -41,7 +42,7 @@ class TimelineGeometry {
   void Pan(double pixels);
   // Does nothing if some of the span is in view.
   void PanTo(const Span& span);
-  // The time at `x` stays there.
+  // Zooms so that the time under `x` stays under `x`.
   void ZoomAt(double x, double factor);
   void ZoomTo(const Span& span);
   void ZoomLike(const TimelineGeometry& other) {
@@ -56,9 +57,10 @@ class TimelineGeometry {
 
   int lane_count() const { return static_cast<int>(lane_tops_.size()); }
   bool BeginsDevice(int lane) const;
-  // The height that needs no scrolling.
+  // Returns the height at which all lanes fit without scrolling.
   int FullHeight() const;
-  // From top to bottom. All but the legend leave room for labels on their left.
+  // The parts of the view, from top to bottom. All but the legend leave room
+  // for labels on their left.
   QRect MinimapRect() const;
   QRect RulerRect() const;
   QRect PlotRect() const;
@@ -82,7 +84,7 @@ class TimelineGeometry {
   double length_ns_ = 1;
   QSize size_;
   int scroll_ = 0;
-  // From the top of the first device's heading.
+  // Each lane's top, in pixels below the top of the first device's heading.
   std::vector<int> lane_tops_;
   int lane_height_ = 0;
   int counter_height_ = 0;

@@ -17,16 +17,17 @@ class TuningModel : public QObject {
 
   State state() const { return state_; }
 
-  // Until it is finished, `best` is the unconfirmed leader.
+  // Until the search has finished, `best` is the best trial so far, which has
+  // not been confirmed.
   const proto::TuneResult& result() const { return result_; }
 
-  // Into the trials, as ParetoFront gives them.
+  // The indices of the trials on the Pareto front, as ParetoFront gives them.
   const std::vector<int>& front() const { return front_; }
 
   void Begin(const proto::TuneSettings& settings);
   void Add(const proto::TuneTrial& trial);
   void Finish(proto::TuneResult result);
-  // Does nothing unless it is running.
+  // Does nothing unless a search is running.
   void Stop();
 
  Q_SIGNALS:

@@ -1,5 +1,6 @@
-// What all views share: the run and the step on show, one selection and one
-// filter. A view changes this and follows it, and never talks to another view.
+// What all views share: the current run and step, one selection and one filter.
+// A view changes this state and reacts to its signals, and never talks to
+// another view.
 
 #ifndef STEPSCOPE_GUI_MODELS_VIEW_STATE_H_
 #define STEPSCOPE_GUI_MODELS_VIEW_STATE_H_
@@ -15,7 +16,8 @@
 namespace stepscope::gui {
 
 // A node, all nodes of an op type or of a name scope, a range of the step's
-// time, or nothing. Names let it survive a change of run.
+// time, or nothing. It holds names and not indices, so that it survives a
+// change of run.
 struct Selection {
   bool is_range() const { return end_ns > begin_ns; }
   bool operator==(const Selection&) const = default;
@@ -35,14 +37,15 @@ class ViewState : public QObject {
   const std::shared_ptr<const RunAnalysis>& run() const { return run_; }
   void SetRun(std::shared_ptr<const RunAnalysis> run);
 
-  // There must be a run.
+  // Call this only while there is a run.
   const StepAnalysis& step() const { return run_->steps[step_]; }
   int step_index() const { return step_; }
   void SetStep(int index);
 
   const Selection& selection() const { return selection_; }
   void Select(const Selection& selection);
-  // The node that the selected one runs as; -1 if there is none.
+  // Returns the index of the selected node, or of the node that it was fused
+  // into, or else -1.
   int selected_node() const { return selected_node_; }
   // `node` is an index into the run's nodes, here and in Matches.
   bool IsSelected(int node) const { return is_selected_[node]; }
@@ -55,23 +58,25 @@ class ViewState : public QObject {
   bool MatchesText(const QString& text) const {
     return text.contains(filter_, Qt::CaseInsensitive);
   }
-  // Goes through the matching nodes, costliest first, and round again.
+  // Selects the next node that matches the filter, going from the costliest to
+  // the cheapest and then wrapping around.
   void SelectNextMatch();
 
-  // What a scope may be pinned to, such as "CPU:1".
+  // The devices that a scope may be pinned to, such as "CPU:1".
   const QStringList& pin_targets() const { return pin_targets_; }
   void set_pin_targets(const QStringList& devices) { pin_targets_ = devices; }
 
  Q_SIGNALS:
-  // There may be no run, if the one on show was deleted.
+  // After this signal run() may be null, if the current run was deleted.
   void RunChanged();
-  // Also after RunChanged, if there is a run.
+  // Also emitted after RunChanged, if there is a run.
   void StepChanged();
   void SelectionChanged();
   void FilterChanged();
-  // For the next run. An empty device removes the pin.
+  // Asks to pin a scope in the next run. An empty device removes the pin.
   void PinRequested(const QString& scope, const QString& device);
-  // To the options of the run on show. With `tests`, both are then timed.
+  // Asks to apply changes to the options of the current run. With `tests`, the
+  // old and the new options are then timed against each other.
   void ChangesRequested(const std::vector<stepscope::OptionChange>& changes,
                         bool tests);
 

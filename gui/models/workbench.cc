@@ -244,8 +244,8 @@ void Workbench::StartRerun(proto::RerunRequest request) {
       "Starting",
       [this, request = std::move(request), inputs = inputs_.inputs()](
           Client& client, const Context& context) mutable -> Outcome {
-        // They stand in for values that a run did not keep. If they cannot be
-        // read, the daemon says whether it needs them.
+        // These feeds supply the values that a run did not keep. If they cannot
+        // be read, the daemon says whether it needs them.
         if (proto::RunModelRequest fed; AddFeeds(inputs, fed).ok())
           request.mutable_feeds()->Swap(fed.mutable_feeds());
         ASSIGN_OR_RETURN(
@@ -364,7 +364,8 @@ void Workbench::Pin(const QString& scope, const QString& device) {
   }
 }
 
-// The CPU devices that the config asks for and one more, then the others.
+// Lists the CPU devices that the config asks for, one more CPU, and then the
+// other devices.
 void Workbench::UpdatePinTargets() {
   constexpr int kMaxListedCpus = 16;
   const auto& counts = options_.options().config().device_count();

@@ -30,12 +30,13 @@ namespace stepscope::gui {
 struct OpenedModel {
   QString path;
   QString name;
-  // Those of its functions included.
+  // The number of nodes, including those in functions.
   int64_t nodes = 0;
-  // Constants and variables.
+  // The size of the constants and variables.
   int64_t weight_bytes = 0;
   QStringList signatures;
-  // Empty if there is none, or no obvious one.
+  // The chosen signature. Empty if the model has no signature, or has several
+  // and no default.
   QString signature;
   // What is fetched when the user names nothing.
   QStringList outputs;
@@ -47,8 +48,8 @@ struct Launch {
   static constexpr int kMaxTimedSteps = 1'000'000;
   static constexpr int kMaxTracedSteps = 100;
 
-  // Tensor names or keys, apart by commas or spaces. Opening a model empties
-  // it.
+  // Tensor names or signature keys, separated by commas or spaces. Opening a
+  // model clears this.
   QString fetches;
   int warmup_steps = 3;
   int timed_steps = 50;
@@ -73,48 +74,50 @@ class Workbench : public QObject {
   ComparisonModel& comparison() { return comparison_; }
   const TuningModel& tuning() const { return tuning_; }
 
-  // A trace on this machine is stored and shown. Anything else is opened as a
-  // model.
+  // If `path` is a trace on this machine, this stores and shows it. Anything
+  // else is opened as a model.
   void Open(const QString& path);
-  // A file or a folder on the daemon's machine; with no signature, the default
-  // one. If it fails, the model that was open stays open.
+  // Opens a file or a folder on the daemon's machine. An empty `signature`
+  // means the default signature. On failure, the model that was open stays
+  // open.
   void OpenModel(const QString& path, const QString& signature = {});
   const std::optional<OpenedModel>& model() const { return model_; }
 
-  // Opening a file, running, tuning or recording.
+  // Whether the workbench is opening a file, running, tuning or recording.
   bool busy() const { return main_job_.running(); }
   bool CanRun() const { return model_.has_value() && !busy(); }
   void Run();
 
-  // Searches from what Run would run.
+  // Starts a search from the model, inputs and options that Run would use.
   void Tune(const proto::TuneSettings& settings);
 
   // Repeats the comparison's two runs, interleaved, and shows the new pair.
   void Rerun();
-  // Traces what eager programs run on the daemon for so long, and shows it.
+  // Records what eager programs run on the daemon during the next `seconds`,
+  // and shows the result.
   void RecordEager(int seconds);
   void Cancel();
 
-  // What no save may replace: the files of the open model, of its inputs, of
-  // the run on show and of the history.
+  // Returns the files that saving must not overwrite: those of the open model,
+  // its inputs, the current run and the history.
   InputFiles FilesInUse() const;
 
-  // Puts the options of the run on show into the form.
+  // Puts the options of the current run into the form.
   void LoadShownSettings();
 
  Q_SIGNALS:
   void ModelOpened();
-  // A model or a trace.
+  // Emitted when a model or a trace has been opened.
   void FileOpened(const QString& path);
   void BusyChanged();
   // `total` is 0 while it is unknown.
   void Progressed(const QString& phase, int done, int total);
-  // Something that went as the user asked, in a few words.
+  // Reports a success in a few words.
   void Reported(const QString& message);
   // `what` says which action failed, and `why` is the cause. Both plain text.
   void Failed(const QString& what, const QString& why);
-  // After Failed, if the cause is a setting or an input. If it is a node, that
-  // is selected.
+  // Emitted after Failed, if a setting or an input caused the failure. If a
+  // node caused it, that node is selected instead.
   void FieldAtFault(const QString& path);
   void InputAtFault(int row);
 
@@ -122,12 +125,12 @@ class Workbench : public QObject {
   DaemonLink::Outcome InspectModel(Client& client, const QString& path,
                                    const QString& signature);
   DaemonLink::Outcome StoreTrace(Client& client, const QString& path);
-  // Makes the call as the one that the user waits for.
+  // Starts the call as the main job, so that busy() is true until it ends.
   void StartBusy(const QString& phase, DaemonLink::Call call,
                  DaemonLink::OnFailure on_failure);
-  // Nothing, after reporting why, if the form has an invalid setting.
+  // If the form has an invalid setting, this reports why and returns nothing.
   std::optional<proto::RunModelRequest> MakeRequest();
-  // For a call's thread.
+  // Returns a callback with which a call's thread can report progress.
   std::function<void(const proto::RunProgress&)> ProgressOf(
       const LatestJob::Context& context);
   void StartRerun(proto::RerunRequest request);

@@ -43,7 +43,7 @@ inline void DoubleClick(QWidget& widget, QPoint position) {
   QTest::mouseDClick(&widget, Qt::LeftButton, {}, position);
 }
 
-// With the arrow keys.
+// Chooses an entry of a combo box with the arrow keys.
 inline void Choose(const QWidget& parent, const char* name,
                    const QString& text) {
   auto& choice = Find<QComboBox>(parent, name);

@@ -26,14 +26,14 @@ std::shared_ptr<const RunAnalysis> SampleRun();
 // Nodes "n0", "n1" ... of 1 µs each, one after another.
 struct Chain {
   int nodes = 0;
-  // Each reads so many of the nodes before it.
+  // Each node reads this many of the nodes before it.
   int fan_in = 1;
-  // The one that takes 5 µs.
+  // The index of the node that takes 5 µs.
   int costliest = 0;
-  // Unless 0, so many nodes share a scope, as in "b0/l3/n17", and so many of
-  // those scopes share an outer one.
+  // If not 0, this many nodes share a scope, and this many of those scopes
+  // share an outer scope, as in "b0/l3/n17".
   int per_scope = 0;
-  // The nodes take turns on them.
+  // The nodes are assigned to this many threads in turn.
   int threads = 1;
   // How often the chain runs in the step, as a loop's body does.
   int repeats = 1;

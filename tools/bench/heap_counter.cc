@@ -25,8 +25,9 @@ void* OrThrow(void* block) {
 
 }  // namespace
 
-// The standard library's other forms call these. AddressSanitizer's do not, so
-// the forms that pair with each other are all here.
+// The standard library's other forms of operator new call these.
+// AddressSanitizer's forms do not, so every form that pairs with a replaced
+// form is replaced here too.
 void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
   return Counted(bytes, 1);
 }

@@ -8,8 +8,8 @@
 
 namespace stepscope {
 
-// The calls so far, on any thread, of operator new, and of aligned_alloc from
-// our own code.
+// Returns how often, on any thread, the program has called operator new, or our
+// own code has called aligned_alloc.
 int64_t HeapAllocations();
 
 }  // namespace stepscope

@@ -56,7 +56,7 @@ absl::Status Probe(const std::string& graph, const std::string& feed_name,
     const int64_t before = HeapAllocations();
     ASSIGN_OR_RETURN(const double plain, started.TimeUntracedStep());
     const int64_t after = HeapAllocations();
-    // One is the list of the fetches.
+    // One allocation is the list of the fetches, which is not counted.
     allocations.push_back(after - before - 1);
     ASSIGN_OR_RETURN(const double recorded,
                      started.TimeStep({.run_options = &traced}));

@@ -20,9 +20,9 @@ namespace {
 // For a run whose machine is unknown.
 constexpr int kUsualCores = 8;
 
-// Reads again the files of the feeds that were too large for the run to keep.
-// The daemon prefers the user's own feeds, which come first, and checks that
-// each value is the one that the run had.
+// Reads the files of the feeds that were too large for the run to keep. The
+// daemon prefers the user's own feeds, which come first, and checks that each
+// value equals the value that the run had.
 void AddLargeFeeds(const proto::Run& run, proto::RerunRequest& request) {
   for (const proto::InputDescription& input : run.inputs()) {
     const std::string& name = input.tensor().name();

@@ -60,7 +60,7 @@ struct Arguments {
   std::string signature;
   std::string checkpoint;
   std::vector<std::string> init_nodes;
-  // The values are files.
+  // The value of each assignment is the path of a file.
   std::vector<Assignment> feeds;
   std::vector<InputShape> shapes;
   std::vector<std::string> fetches;
@@ -77,18 +77,19 @@ struct Arguments {
 
   std::string trace_file;
   ExportFormat format = ExportFormat::kChrome;
-  // From 1; 0 for the format's default.
+  // The step to export, counting from 1. 0 means the format's default.
   int export_step = 0;
 
   // A directory for `run`, and a file for `export` and `tune`.
   std::string out;
   int steps = 50;
-  // Of a recording.
+  // How long `record` records.
   double seconds = 5;
   // How many rows of each kind a profile prints; 0 for all.
   int top = 10;
   int64_t run_id = 0;
-  // For the runs that the command stores, or the one that it renames.
+  // The name for the runs that the command stores, or for the run that it
+  // renames.
   std::string name;
 
   // Which runs `runs` lists.
@@ -100,7 +101,7 @@ struct Arguments {
   bool deletes_all = false;
   std::optional<absl::Time> deletes_before;
 
-  // Without one, `compare` tries the run with other options.
+  // If this is absent, `compare` reruns the first run with other options.
   std::optional<int64_t> second_run_id;
   bool rerun = false;
   // In percent.
@@ -109,7 +110,7 @@ struct Arguments {
   std::vector<int> threads;
   std::vector<SpeedUp> speed_ups;
 
-  // As in proto::TuneSettings, where 0 is each one's default.
+  // These mean the same as in proto::TuneSettings, where 0 selects the default.
   std::string goal;
   double budget_seconds = 0;
   int clients = 0;

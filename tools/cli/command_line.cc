@@ -54,8 +54,8 @@ class Parser {
     } catch (const CLI::CallForVersion& version) {
       return HelpText{std::string(version.what()) + "\n"};
     } catch (const CLI::ParseError& error) {
-      // A misspelled flag also looks like a missing one; the former is the
-      // cause.
+      // A misspelled flag also looks like a missing flag, so the misspelling is
+      // reported first.
       std::vector<std::string> extras = app_.remaining(/*recurse=*/true);
       std::erase(extras, "--");
       return extras.empty() ? Usage(error.what()) : Unexpected(extras.front());
@@ -117,7 +117,8 @@ class Parser {
         ->option_text(value + "...");
   }
 
-  // To CLI11 it is optional, because a list flag may have taken it.
+  // CLI11 is told that MODEL is optional, because a list flag may have taken
+  // it.
   void AddModel(CLI::App& app) {
     app.usage("stepscope " + app.get_name() + " MODEL [OPTIONS]");
     app.add_option("MODEL", arguments_.model,

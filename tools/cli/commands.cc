@@ -56,7 +56,7 @@ Output Export(const Arguments& arguments, const ClientOptions& daemon,
   return printer.Exported(arguments.run_id, arguments.out);
 }
 
-// As ClientOptions ranks them.
+// Uses the same order of precedence as ClientOptions.
 bool NamesTarget(const ClientOptions& daemon) {
   const char* variable = std::getenv("STEPSCOPE_TARGET");
   return !daemon.target.empty() ||

@@ -12,9 +12,9 @@
 
 namespace stepscope {
 
-// Returns what belongs on standard output. A mistake in the user's own files is
-// found before any daemon is started. `exit_status` is changed by a check that
-// ran, and did not pass.
+// Runs a command, and returns the text for standard output. Mistakes in the
+// user's own files are found before any daemon is started. Sets `exit_status`
+// if a check, such as a gate, ran but did not pass.
 absl::StatusOr<std::string> Execute(const Arguments& arguments,
                                     const ClientOptions& daemon,
                                     ExitStatus& exit_status);

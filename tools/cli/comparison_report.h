@@ -1,4 +1,4 @@
-// Two runs, and the predictions for one, as text.
+// Formats a comparison of two runs, or the predictions for a run, as text.
 
 #ifndef STEPSCOPE_TOOLS_CLI_COMPARISON_REPORT_H_
 #define STEPSCOPE_TOOLS_CLI_COMPARISON_REPORT_H_

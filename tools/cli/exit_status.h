@@ -10,7 +10,7 @@ enum class ExitStatus {
   // An error, or a check that ran and found a fault.
   kFailure = 1,
   kWrongUsage = 2,
-  // A gate whose measurements allow both answers.
+  // A gate cannot tell whether the change is within its limit.
   kCannotTell = 3,
 };
 

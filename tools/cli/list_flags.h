@@ -1,7 +1,6 @@
-// The flags that take several values, such as `--fetch a b`.
-//
-// Such a flag takes every word up to the next flag, so in `--fetch a b
-// model.pb` it takes the model too. This gives it back.
+// The flags that take several values, such as `--fetch a b`. Such a flag takes
+// every word up to the next flag, so in `--fetch a b model.pb` it takes the
+// model too. TakeFileOperand takes the model back from the flag.
 
 #ifndef STEPSCOPE_TOOLS_CLI_LIST_FLAGS_H_
 #define STEPSCOPE_TOOLS_CLI_LIST_FLAGS_H_
@@ -25,7 +24,7 @@ enum class ListFlag {
   kSet
 };
 
-// One appearance on the command line.
+// One occurrence of a list flag on the command line, with its values.
 struct ListFlagUse {
   ListFlag flag;
   std::vector<std::string> values;

@@ -62,8 +62,8 @@ int main(int argc, char** argv) {
   // Whatever gRPC and protobuf would log also reaches us as a status.
   absl::InitializeLog();
   absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
-  // It would end the process in the middle of a draft, where a write should
-  // fail.
+  // SIGXFSZ would end the process in the middle of writing a file. With the
+  // signal ignored, the write fails with an error.
   std::signal(SIGXFSZ, SIG_IGN);
   return static_cast<int>(stepscope::Main({argv + 1, argv + argc}));
 }

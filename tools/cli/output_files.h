@@ -20,13 +20,14 @@ namespace stepscope {
 absl::Status CheckOutIsNoInput(const Arguments& arguments, Client& client,
                                InputFiles inputs = {});
 
-// The same with the inputs of a run, which alone knows the files that its graph
-// reads.
+// Like CheckOutIsNoInput, but also protects the inputs of `run`. Only a run
+// knows which files its graph reads.
 absl::Status CheckOutIsNoInputOf(const proto::Run& run,
                                  const Arguments& arguments, Client& client);
 
-// Writes out0.npy, out1.npy ... and removes those of an earlier run. If one
-// cannot be written, the earlier ones stay as they were. Returns the paths.
+// Writes out0.npy, out1.npy ... and removes the outputs of an earlier run. If
+// any file cannot be written, the earlier run's files stay unchanged. Returns
+// the paths.
 absl::StatusOr<std::vector<std::string>> WriteOutputs(
     const proto::RunResult& result, const std::filesystem::path& directory);
 

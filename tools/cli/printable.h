@@ -9,12 +9,12 @@
 
 namespace stepscope {
 
-// One line of valid UTF-8. Control characters, those that reorder text and
-// bytes that are not UTF-8 become \xNN.
+// Returns one line of valid UTF-8. Control characters, characters that reorder
+// text, and bytes that are not UTF-8 become \xNN.
 std::string Printable(std::string_view text);
 
-// The same for a message. Line breaks outside 'quoted names' are kept, and the
-// lines after the first are indented.
+// Like Printable, but for a message of several lines. Line breaks outside
+// 'quoted names' are kept, and the lines after the first are indented.
 std::string PrintableParagraph(std::string_view text);
 
 }  // namespace stepscope

@@ -22,7 +22,7 @@ class Printer {
   virtual std::string Run(const proto::Run& run,
                           const std::vector<std::string>& files) const = 0;
   virtual std::string Compared(const Comparison& comparison) const = 0;
-  // There is at least one.
+  // `predictions` must not be empty.
   virtual std::string Predicted(
       int64_t run_id, const std::vector<Prediction>& predictions) const = 0;
   // `file` is where the config was written; empty if it was not.
@@ -46,7 +46,7 @@ class Printer {
       const proto::OptionsReport& report) const = 0;
   virtual std::string Daemon(const proto::DaemonStatus& status,
                              const std::string& address) const = 0;
-  // `stopped` is whether this command ended one.
+  // `stopped` is whether this command stopped a daemon.
   virtual std::string NoDaemon(bool stopped) const = 0;
   // For a daemon that holds its directory but takes no calls. `pid` is 0 if it
   // is unknown.

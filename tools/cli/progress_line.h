@@ -8,9 +8,10 @@
 
 namespace stepscope {
 
-// One at a time. While it lives, Ctrl-C erases the line and says "cancelled"
-// before the signal ends the process as usual, so that a calling script stops
-// too. The closed connection is what cancels the run in the daemon.
+// Only one ProgressLine may exist at a time. While it exists, Ctrl-C erases the
+// line and says "cancelled". The signal then ends the process as usual, so that
+// a calling script stops too. The daemon cancels the run when the connection
+// closes.
 class ProgressLine {
  public:
   ProgressLine();

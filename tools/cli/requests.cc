@@ -15,8 +15,8 @@
 namespace stepscope {
 namespace {
 
-// Enough to fill the caches, and for a steady median of each node's time. A
-// short profile takes no more of either than it times.
+// Enough steps to fill the caches, and for a steady median of each node's time.
+// A profile with fewer timed steps caps both counts at that number.
 constexpr int kWarmupSteps = 5;
 constexpr int kTracedSteps = 20;
 

@@ -1,5 +1,5 @@
-// From the user's arguments to the daemon's messages. Reads the feeds and the
-// configs, which are the client's files; the model is the daemon's.
+// Turns the user's arguments into requests for the daemon. The client reads the
+// feeds and the configs here, but leaves the model for the daemon to read.
 
 #ifndef STEPSCOPE_TOOLS_CLI_REQUESTS_H_
 #define STEPSCOPE_TOOLS_CLI_REQUESTS_H_
@@ -15,14 +15,16 @@ namespace stepscope {
 
 absl::StatusOr<proto::ModelSpec> MakeModelSpec(const Arguments& arguments);
 
-// Over `options` go the files, then each --unset, then each --set in order.
+// Starts from `options`, and applies the config files, then each --unset, then
+// each --set in order.
 absl::StatusOr<proto::Options> MakeOptions(const Arguments& arguments,
                                            proto::Options options);
 
 absl::StatusOr<google::protobuf::RepeatedPtrField<proto::Feed>> MakeFeeds(
     const Arguments& arguments);
 
-// The files that the client reads, as paths that outlast it.
+// Returns the files that the client reads, as absolute paths that stay valid
+// after the client exits.
 std::vector<std::string> FeedAndConfigFiles(const Arguments& arguments);
 
 // For `run`, `profile`, `tune` or `verify`.

@@ -18,7 +18,8 @@ std::string RunReport(const proto::Run& run,
 
 size_t RowsToShow(size_t rows, int top);
 
-// "Top WHAT", with both numbers if rows are left out.
+// Returns the title "Top WHAT". If some rows are left out, the title also gives
+// `shown` and `rows`.
 std::string TopTitle(std::string_view what, size_t shown, size_t rows);
 
 // Gives an honoured field's reason only if asked.

@@ -23,7 +23,8 @@ class Table {
   // One line for each row.
   std::string ToString(std::string_view indent = "") const;
 
-  // After a blank line and the title, indented. Nothing if there are no rows.
+  // Returns a blank line, the title and the indented table, or "" if there are
+  // no rows.
   std::string ToSection(std::string_view title) const;
 
  private:

@@ -1,5 +1,6 @@
-// The run on show against a baseline: the verdict, the settings that differ,
-// and below them the changes by node or both timelines.
+// Compares the current run with a baseline. It shows the verdict and the
+// settings that differ, and below them either the changes by node or both
+// timelines.
 
 #ifndef STEPSCOPE_GUI_VIEWS_COMPARE_COMPARE_VIEW_H_
 #define STEPSCOPE_GUI_VIEWS_COMPARE_COMPARE_VIEW_H_

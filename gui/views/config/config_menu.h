@@ -13,7 +13,7 @@ class ConfigMenu : public QMenu {
  public:
   ConfigMenu(Workbench& workbench, QWidget* window);
 
-  // For the panels' title bars.
+  // These actions also appear in the panels' title bars.
   QAction* presets() const { return presets_; }
   QAction* load_settings() const { return load_settings_; }
 

@@ -143,7 +143,8 @@ void ConfigPanel::ApplySearch() {
   const QStringList words = search_->text().split(' ', Qt::SkipEmptyParts);
   nothing_found_ = !FilterRows({}, words);
   const bool searching = !words.isEmpty() || changed_only_->isChecked();
-  // The essentials would be found twice.
+  // A search hides the first section, since its fields also appear in the other
+  // sections.
   tree_->setRowHidden(0, {}, searching);
   if (searching) {
     tree_->expandAll();

@@ -36,7 +36,7 @@ class ConfigPanel : public QWidget {
   QToolButton* as_text_;
   QTreeView* tree_;
   QTextBrowser* help_;
-  // In the text that is being typed.
+  // The error in the text that is being typed, if any.
   QString typing_error_;
   bool nothing_found_ = false;
 };

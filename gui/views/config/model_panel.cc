@@ -120,7 +120,8 @@ void ModelPanel::ShowModel() {
                    model.outputs.mid(0, 20).join('\n')));
 }
 
-// A signature that could not be opened gives way to the one that still is.
+// If the chosen signature could not be opened, this puts the signature that is
+// still open back in the box.
 void ModelPanel::ShowSignature() {
   signatures_->setEnabled(workbench_.CanRun());
   if (!workbench_.CanRun()) return;

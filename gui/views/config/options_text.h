@@ -1,5 +1,5 @@
-// The options as text protos, kept in step with the form: what parses is
-// applied at each key, and what does not is explained below.
+// The options as text protos, kept in step with the form. At each keystroke,
+// valid text is applied, and invalid text gets an error below the editor.
 
 #ifndef STEPSCOPE_GUI_VIEWS_CONFIG_OPTIONS_TEXT_H_
 #define STEPSCOPE_GUI_VIEWS_CONFIG_OPTIONS_TEXT_H_

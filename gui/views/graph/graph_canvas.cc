@@ -71,7 +71,8 @@ void GraphCanvas::ShowCostliest() {
   };
   const QPointF costliest =
       std::ranges::min(layout_.boxes, {}, rank).rect.center();
-  // As near to it as leaves no empty edge.
+  // Moves towards the costliest box, but not so far that an edge of the view is
+  // empty.
   const QSizeF play =
       ((layout_.bounds.size() - visible) / 2).expandedTo({0, 0});
   const QPointF way = costliest - center_;

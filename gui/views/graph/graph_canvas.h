@@ -21,10 +21,11 @@ class GraphCanvas : public QWidget {
   // `on_toggle` gets the item of the scope to fold or unfold.
   GraphCanvas(ViewState& state, std::function<void(int item)> on_toggle);
 
-  // If the graph is the one on show, the top of item `anchor` stays in place.
+  // If `graph` is already shown, the top of item `anchor` stays at the same
+  // place on the screen.
   void ShowLayout(std::shared_ptr<const NodeGraph> graph, GraphLayout layout,
                   int anchor);
-  // In place of a graph.
+  // Shows a message in place of a graph.
   void ShowMessage(const QString& message);
   void SetColoring(GraphColoring coloring);
   void FitAll();
@@ -35,7 +36,8 @@ class GraphCanvas : public QWidget {
   const GraphLayout& arrangement() const { return layout_; }
   // The item of the selected node or scope, or -1.
   int SelectedItem() const;
-  // On the widget. Empty if no node or scope of that name is drawn.
+  // Returns the box in widget coordinates. It is empty if no node or scope of
+  // that name is drawn.
   QRectF RectOf(const QString& name) const;
 
  protected:
@@ -54,7 +56,7 @@ class GraphCanvas : public QWidget {
   void ShowCostliest();
   void ZoomAt(QPointF point, double factor);
   void FindMatches();
-  // The innermost, or -1.
+  // Returns the innermost item at the point, or -1.
   int ItemAt(QPointF point) const;
 
   ViewState& state_;

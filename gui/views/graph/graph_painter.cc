@@ -152,7 +152,7 @@ class Painter {
     pen.setCapStyle(Qt::FlatCap);
     pen.setCosmetic(true);
     if (edge.tensors == 0) pen.setStyle(Qt::DotLine);
-    // Not by colour alone.
+    // The edge is dashed too, so that it does not depend on colour alone.
     if (edge.crosses_devices) pen.setDashPattern({3, 1});
     painter_.strokePath(path, pen);
 

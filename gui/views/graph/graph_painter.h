@@ -20,11 +20,11 @@ struct GraphScene {
   const NodeGraph& graph;
   const GraphLayout& layout;
   GraphColoring coloring = GraphColoring::kByTime;
-  // Of the graph's scope tree; -1 for none.
+  // An index into the graph's scope tree, or -1 if nothing is selected.
   int selected_item = -1;
-  // For each item, whether the filter passes it or something in it.
+  // For each item, whether the item or a node inside it passes the filter.
   const std::vector<bool>& matches;
-  // From the layout to `area`.
+  // Maps the layout's coordinates to `area`.
   QTransform transform;
   QRect area;
 };

@@ -39,7 +39,7 @@ class GraphView : public QWidget {
   GraphCanvas* canvas_;
   QComboBox* kinds_;
   QLabel* extent_;
-  // Both of the canvas's graph.
+  // Both hold items of the graph that the canvas shows.
   std::set<int> unfolded_;
   int focus_ = -1;
   bool is_stale_ = false;

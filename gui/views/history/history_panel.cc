@@ -27,7 +27,8 @@ HistoryPanel::HistoryPanel(Workbench& workbench)
   layout->addWidget(table_);
   AddActions();
 
-  // Not the current index: that moves to the first row when focus arrives.
+  // Follows the selection and not the current index, which moves to the first
+  // row when the table gets the focus.
   connect(
       table_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
       [this] {

@@ -1,4 +1,5 @@
-// The stored runs. Selecting one shows it; it can also be named or deleted.
+// The stored runs. Selecting a run shows it, and a run can also be named or
+// deleted.
 
 #ifndef STEPSCOPE_GUI_VIEWS_HISTORY_HISTORY_PANEL_H_
 #define STEPSCOPE_GUI_VIEWS_HISTORY_HISTORY_PANEL_H_
@@ -15,7 +16,7 @@ class HistoryPanel : public QWidget {
  public:
   explicit HistoryPanel(Workbench& workbench);
 
-  // Belongs in the panel's title bar.
+  // Makes the filter box, which goes in the panel's title bar.
   QWidget* CreateFilter();
 
  private:

@@ -11,7 +11,8 @@
 
 namespace stepscope::gui {
 
-// The top of `area` is the peak. Each column shows the most in its time.
+// The top of `area` is the peak. Each column of pixels shows the greatest use
+// during the time that it covers.
 inline void PaintMemoryCurve(QPainter& painter, const QRect& area,
                              const MemoryCurve& curve, double begin_ns,
                              double end_ns) {

@@ -21,7 +21,7 @@ class MemoryChart : public Chart {
  public:
   MemoryChart(ViewState& state, std::function<void(int64_t time_ns)> on_pick);
 
-  // `curve` is of the step on show, or null.
+  // `curve` must belong to the current step, or be null.
   void Show(const MemoryCurve* curve, int64_t moment_ns);
   double XAt(double time_ns) const;
 
@@ -47,7 +47,7 @@ class MemoryView : public QWidget {
   void showEvent(QShowEvent* /*event*/) override { ShowMoment(moment_ns_); }
 
  private:
-  // Null if the step has none.
+  // Returns null if the step has no memory data.
   const MemoryCurve* Curve() const;
   void ListAllocators();
   void ShowPeak();

@@ -1,5 +1,6 @@
-// Name scopes as rows of blocks, each as wide as its time and above what is in
-// it. A click selects, and a double click zooms in or, on the top row, out.
+// Draws name scopes as rows of blocks. A block is as wide as its scope's time,
+// and lies above the blocks of the scope's contents. A click selects. A double
+// click zooms in, or on the top row zooms out.
 
 #ifndef STEPSCOPE_GUI_VIEWS_OPS_ICICLE_CHART_H_
 #define STEPSCOPE_GUI_VIEWS_OPS_ICICLE_CHART_H_
@@ -23,7 +24,8 @@ class IcicleChart : public Chart {
     QRectF rect;
   };
 
-  // Done when first needed after a change, because the chart is often hidden.
+  // Fills in `times_us_`. This waits until the times are first needed after a
+  // change, because the chart is often hidden.
   void Measure() const;
   std::vector<Block> Blocks() const;
   void AddBlocks(int item, QRectF rect, std::vector<Block>& blocks) const;
@@ -35,7 +37,8 @@ class IcicleChart : public Chart {
   void Press(QPoint point) override;
   void mouseDoubleClickEvent(QMouseEvent* event) override;
 
-  // For each item of the run's scope tree, over the nodes that pass the filter.
+  // For each item of the run's scope tree, the time of its nodes that pass the
+  // filter.
   mutable std::vector<double> times_us_;
   int top_ = 0;
 };

@@ -10,7 +10,8 @@
 namespace stepscope::gui {
 namespace {
 
-// The rest take too little time to matter.
+// Only the costliest nodes are plotted. The rest take too little time to
+// matter.
 constexpr size_t kMaxPoints = 1000;
 
 double Radius(const Cost& cost) { return 2.5 + 14 * std::sqrt(cost.share); }

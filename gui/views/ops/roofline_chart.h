@@ -1,6 +1,6 @@
-// Each node's speed against its arithmetic for each byte, under the best that
-// the machine did. A node under the slope waits for memory, one under the flat
-// part for the cores.
+// Plots each node's FLOP/s against its FLOPs per byte, under the roof of the
+// machine's peak rates. A node under the slope is limited by memory bandwidth,
+// and a node under the flat part by arithmetic.
 
 #ifndef STEPSCOPE_GUI_VIEWS_OPS_ROOFLINE_CHART_H_
 #define STEPSCOPE_GUI_VIEWS_OPS_ROOFLINE_CHART_H_
@@ -15,7 +15,8 @@ class RooflineChart : public Chart {
  public:
   explicit RooflineChart(ViewState& state);
 
-  // `node` is an index into the run's nodes, with FLOPs and bytes.
+  // `node` is an index into the run's nodes. That node's FLOPs and bytes must
+  // be known.
   QPointF PointOf(int node) const;
 
  private:

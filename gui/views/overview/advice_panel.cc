@@ -52,7 +52,8 @@ AdvicePanel::AdvicePanel(ViewState& state) : state_(state) {
 
 void AdvicePanel::Clear() {
   while (const QLayoutItem* item = layout()->takeAt(0)) {
-    // One of them may be the button whose click led here.
+    // The deletion is deferred, because this widget may hold the button whose
+    // click led here.
     item->widget()->hide();
     item->widget()->deleteLater();
     delete item;

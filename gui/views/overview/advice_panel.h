@@ -1,5 +1,5 @@
-// The findings for the run on show, each with links to its nodes and, where a
-// config can express the remedy, a button.
+// The advice for the current run. Each finding has links to its nodes and, if
+// the remedy is a change of config, a button.
 
 #ifndef STEPSCOPE_GUI_VIEWS_OVERVIEW_ADVICE_PANEL_H_
 #define STEPSCOPE_GUI_VIEWS_OVERVIEW_ADVICE_PANEL_H_

@@ -18,7 +18,8 @@ class StepTrend : public Chart {
  private:
   void Paint(QPainter& painter) const override;
 
-  // In milliseconds. With many steps, each is the slowest of several.
+  // Step times in milliseconds. If there are many steps, each bar is the
+  // slowest of several steps.
   std::vector<double> bars_;
 };
 
@@ -51,7 +52,7 @@ class BarChart : public Chart {
 
   BarChart(ViewState& state, const QString& title) : Chart(state, title) {}
 
-  // A bar of share `longest` fills the row.
+  // A bar whose share equals `longest` fills its row.
   void SetBars(std::vector<Bar> bars, double longest);
   QRect RowRect(int row) const;
 

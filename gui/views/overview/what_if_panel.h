@@ -1,5 +1,5 @@
-// Predicts the step time with other inter-op threads, or with the selection
-// made faster.
+// Predicts the step time with a different number of inter-op threads, or with
+// the selected nodes made faster.
 
 #ifndef STEPSCOPE_GUI_VIEWS_OVERVIEW_WHAT_IF_PANEL_H_
 #define STEPSCOPE_GUI_VIEWS_OVERVIEW_WHAT_IF_PANEL_H_

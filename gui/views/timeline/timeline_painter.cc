@@ -14,7 +14,7 @@ namespace stepscope::gui {
 namespace {
 
 constexpr int kBusynessParts = 512;
-// More would hide the spans, and be slow.
+// More arrows would hide the spans, and be slow to draw.
 constexpr int kMaxArrows = 60;
 constexpr int kMinCaptionWidth = 40;
 
@@ -52,7 +52,8 @@ class Painter {
                geometry_.begin_ns(), geometry_.end_ns(), plot_.width()))
         PaintSpan(*span);
     }
-    // Drawn apart, because a longer neighbour may have taken its pixel.
+    // The picked span is drawn separately, because a longer neighbour may have
+    // taken its pixel.
     if (const Span* span = scene_.picked;
         span != nullptr && span->end_ns >= geometry_.begin_ns() &&
         span->begin_ns <= geometry_.end_ns())

@@ -11,8 +11,8 @@
 
 namespace stepscope::gui {
 
-// How many threads were busy in each of a fixed number of equal parts of
-// `duration_ns`, from 0 to 1.
+// Divides `duration_ns` into a fixed number of equal parts. Returns how busy
+// the threads were in each part, from 0 to 1.
 std::vector<float> MeasureBusyness(const Timeline& timeline,
                                    double duration_ns);
 

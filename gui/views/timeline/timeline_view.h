@@ -17,8 +17,8 @@ class TimelineView : public QAbstractScrollArea {
  public:
   explicit TimelineView(ViewState& state);
 
-  // Gives the two one time scale, on which they zoom and pan together. They
-  // leave out the memory, to fit one above the other.
+  // Gives the two views one time scale, on which they zoom and pan together.
+  // Both hide their memory curve, so that they fit above each other.
   static void Pair(TimelineView& first, TimelineView& second);
 
   const TimelineGeometry& plot() const { return geometry_; }

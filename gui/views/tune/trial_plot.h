@@ -15,10 +15,10 @@ class TrialPlot : public QWidget {
   // `on_click` gets the trial's index.
   TrialPlot(const TuningModel& model, std::function<void(int)> on_click);
 
-  // -1 for none.
+  // Highlights a trial, or no trial if `trial` is -1.
   void Mark(int trial);
 
-  // The trial must not be a rejected one.
+  // The trial must not have been rejected.
   QPointF PointOf(int trial) const;
 
  protected:
@@ -35,9 +35,10 @@ class TrialPlot : public QWidget {
 
   const TuningModel& model_;
   const std::function<void(int)> on_click_;
-  // Those that have figures.
+  // The indices of the trials that have figures.
   std::vector<int> plotted_;
-  // Bytes across, and the logarithm of the time upwards.
+  // The plotted range: bytes on the x axis, and the logarithm of the time on
+  // the y axis.
   QRectF range_;
   int marked_ = -1;
 };

@@ -26,7 +26,7 @@ using Kind = TextTable::Column::Kind;
 using State = TuningModel::State;
 using proto::TuneSettings;
 
-// `zero` is what 0 reads as; without it, the least is 1.
+// `zero` is the text that is shown for 0. Without it, the least value is 1.
 QSpinBox* Number(const char* name, const QString& title, int most,
                  const QString& suffix, const QString& zero = {}) {
   auto* number = new QSpinBox;

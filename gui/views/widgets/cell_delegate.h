@@ -12,8 +12,8 @@ namespace stepscope::gui {
 
 class CellDelegate : public QStyledItemDelegate {
  public:
-  // `on_checked` gets the error in what is being typed, or nothing, at each
-  // key.
+  // At each keystroke, `on_checked` gets the error in the text being typed, or
+  // an empty string.
   explicit CellDelegate(QObject* parent,
                         std::function<void(const QString&)> on_checked = {})
       : QStyledItemDelegate(parent), on_checked_(std::move(on_checked)) {}

@@ -1,4 +1,4 @@
-// A widget that paints itself from the run on show, and has a tooltip for each
+// A widget that paints itself from the current run, and has a tooltip for each
 // of its points.
 
 #ifndef STEPSCOPE_GUI_VIEWS_WIDGETS_CHART_H_
@@ -31,7 +31,7 @@ class Chart : public QWidget {
   const RunAnalysis& run() const { return *state_.run(); }
 
   virtual void Paint(QPainter& painter) const = 0;
-  // Plain text; empty for none.
+  // Returns the tooltip as plain text, or "" for no tooltip.
   virtual QString TipAt(QPoint /*point*/) const { return {}; }
   virtual void Press(QPoint /*point*/) {}
 

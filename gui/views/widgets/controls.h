@@ -30,8 +30,8 @@ QLayout* ControlBar(const QList<QWidget*>& controls);
 // Lays out `page` with the bar on top and `body` in the rest.
 void FillPage(QWidget& page, QLayout* bar, QWidget* body);
 
-// Top and bottom, with a handle between them. `name` is the key under which the
-// window remembers their heights.
+// Stacks two widgets, with a draggable handle between them. `name` is the key
+// under which the window remembers their heights.
 QWidget* Stacked(const char* name, QWidget* top, QWidget* bottom,
                  int top_percent);
 

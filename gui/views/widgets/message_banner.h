@@ -18,7 +18,8 @@ class MessageBanner : public QFrame {
   // All text is plain.
   void ShowError(const QString& what, const QString& why);
   void ShowNotice(const QString& notice);
-  // A notice stays until it is closed.
+  // Hides the banner if it shows an error. A notice stays until the user closes
+  // it.
   void HideError();
 
   QString message() const;

@@ -25,7 +25,8 @@ struct Colors {
   QColor text;
   QColor muted;
   QColor border;
-  // Behind views and fields, and around them.
+  // `base` is the background of views and fields, and `panel` the background
+  // around them.
   QColor base;
   QColor panel;
   QColor accent;
@@ -44,12 +45,12 @@ inline constexpr int kCategoryColors = 7;
 
 // Call after creating the QApplication, and again to change the theme.
 void ApplyTheme(ThemeChoice choice = ThemeChoice::kLight);
-// Calls `restyle` now and after each change, while `owner` lives. Only what
-// keeps a colour, as HTML does, needs it.
+// Calls `restyle` now and after each change of theme, while `owner` lives. Only
+// a widget that stores colours, for example in HTML, needs this.
 void FollowTheme(QObject* owner, std::function<void()> restyle);
 
 QColor CategoryColor(int index);
-// `fraction` is from 0, cheap, to 1.
+// `fraction` goes from 0 for the cheapest to 1 for the costliest.
 QColor CostColor(double fraction);
 QColor OutcomeColor(OptionOutcome::Status status);
 // For what the filter leaves out.
@@ -73,7 +74,8 @@ void PaintCaption(QPainter& painter, const QRectF& area, const QString& title,
 // Draws a swatch and its label at `left_center`; returns the next entry's x.
 double PaintLegendEntry(QPainter& painter, QPointF left_center,
                         const QColor& color, const QString& label);
-// As many of `labels` as fit in `strip`, in the colours of the categories.
+// Draws as many of `labels` as fit in `strip`, in the colours of the
+// categories.
 void PaintCategoryLegend(QPainter& painter, const QRect& strip,
                          const QStringList& labels);
 void PaintEmptyState(QPainter& painter, const QRect& area, const QString& text);

@@ -1,5 +1,5 @@
 // The File menu and its dialogs: opening models, traces and configs, saving
-// configs, and exporting the run on show.
+// configs, and exporting the current run.
 
 #ifndef STEPSCOPE_GUI_VIEWS_WINDOW_FILE_MENU_H_
 #define STEPSCOPE_GUI_VIEWS_WINDOW_FILE_MENU_H_
@@ -20,7 +20,7 @@ class FileMenu : public QMenu {
  public:
   FileMenu(Workbench& workbench, RunViews& views, QWidget* window);
 
-  // For the panels' title bars.
+  // These actions also appear in the panels' title bars.
   QAction* open() const { return open_; }
   QAction* open_config() const { return open_config_; }
   QAction* save_config() const { return save_config_; }
@@ -33,13 +33,13 @@ class FileMenu : public QMenu {
 
   void AddRecentFiles();
   void AddExports();
-  // Asks where to save, and refuses a file that is in use. A file of options
-  // that was opened is in use, unless `part` is what it is to hold again.
+  // Asks where to save, and refuses a file that is in use. An opened options
+  // file counts as in use, unless the same `part` is being saved back to it.
   void ChooseOutput(const QString& title, const QString& suggestion,
                     const QStringList& filters, OnChosen write,
                     std::optional<OptionsPart> part = {});
-  // With a `suggestion`, asks where to save. Each of `filters` has one
-  // extension.
+  // Asks for a file to save if `suggestion` is not empty, and otherwise for a
+  // file to open. Each of `filters` has one extension.
   void ChooseFile(const QString& title, const QString& suggestion,
                   const QStringList& filters, OnChosen on_chosen);
   void OpenRemote();

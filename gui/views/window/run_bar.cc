@@ -15,7 +15,8 @@ namespace {
 QPushButton* ButtonFor(QAction* action, const QString& name) {
   auto* button = new QPushButton(action->iconText());
   button->setObjectName(name);
-  // It is disabled at once when pressed, which would throw the focus elsewhere.
+  // The button is disabled as soon as it is pressed, which would throw the
+  // focus elsewhere.
   button->setFocusPolicy(Qt::NoFocus);
   button->setToolTip(action->shortcut().toString(QKeySequence::NativeText));
   button->setEnabled(action->isEnabled());

@@ -1,5 +1,5 @@
-// The centre of the window: the views of the run on show, in tabs, or a hint
-// on what to do while there is none. A new view is one more tab here.
+// The centre of the window: the views of the current run, in tabs, or a hint on
+// what to do while there is no run. A new view is one more tab here.
 
 #ifndef STEPSCOPE_GUI_VIEWS_WINDOW_RUN_VIEWS_H_
 #define STEPSCOPE_GUI_VIEWS_WINDOW_RUN_VIEWS_H_
@@ -18,15 +18,16 @@ class RunViews : public QStackedWidget {
  public:
   explicit RunViews(ViewState& state);
 
-  // For the views that need more than the run on show. One that needs no run
-  // can be shown in place of the hint. Returns its index.
+  // Adds a view that needs more than the ViewState, and returns the view's
+  // index. If `needs_run` is false, the view can be shown in place of the hint.
   int AddView(QWidget* view, const QString& title, bool needs_run);
 
   void SetHint(const QString& title, const QString& text);
 
   QStringList Titles() const;
   void ShowView(int index);
-  // The view on show, as SVG if the path ends in .svg and else as PNG.
+  // Saves a picture of the current view: as SVG if the path ends in .svg, and
+  // otherwise as PNG.
   absl::Status SavePicture(const QString& path);
 
  private:
