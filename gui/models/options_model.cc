@@ -189,7 +189,8 @@ void OptionsModel::SetReport(std::vector<OptionOutcome> outcomes,
                              const QString& refusal) {
   outcomes_ = std::move(outcomes);
   refusal_ = refusal;
-  // Not the values: a view would reload an editor that the user is typing in.
+  // The value column is not refreshed, because a view would then reload an
+  // editor that the user is typing in.
   Refresh(kOutcome, kOutcome);
 }
 

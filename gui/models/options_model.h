@@ -78,7 +78,8 @@ class OptionsModel : public QAbstractItemModel {
   // refuse them.
   void SetReport(std::vector<OptionOutcome> outcomes, const QString& refusal);
   const QString& refusal() const { return refusal_; }
-  // For a map, that of its worst entry. Null if there is none.
+  // Returns the field's entry in the options report, or null if it has none.
+  // For a map, returns the entry with the worst status.
   const OptionOutcome* OutcomeAt(const QModelIndex& index) const;
 
   QModelIndex index(int row, int column,

@@ -109,7 +109,7 @@ struct RunAnalysis {
   QStringList outputs;
   QStringList notes;
   std::vector<OptionOutcome> outcomes;
-  // The machine's best; 0 if unknown.
+  // The highest rates that the machine reached; 0 if unknown.
   double peak_flops_per_second = 0;
   double peak_bytes_per_second = 0;
 

@@ -36,8 +36,8 @@ std::optional<std::string> FindCheckpoint(const std::filesystem::path& path);
 std::string OwnCheckpoint(const std::filesystem::path& file,
                           std::string_view format);
 
-// Whether a file of this name, in the folder of a checkpoint that
-// FindCheckpoint gave, would be part of it.
+// Whether a file called `name` in the checkpoint's folder would be part of the
+// checkpoint. `checkpoint` must come from FindCheckpoint.
 bool IsPartOfCheckpoint(std::string_view name,
                         const std::filesystem::path& checkpoint);
 

@@ -22,7 +22,8 @@ size_t RowsToShow(size_t rows, int top);
 // `shown` and `rows`.
 std::string TopTitle(std::string_view what, size_t shown, size_t rows);
 
-// Gives an honoured field's reason only if asked.
+// Formats the options report. The reason for an honoured field is shown only
+// with `every_reason`.
 Table OutcomeTable(const proto::OptionsReport& report, bool every_reason);
 
 // "x:0", or "image (x:0)" if a signature has a key for it.

@@ -53,7 +53,7 @@ QColor CategoryColor(int index);
 // `fraction` goes from 0 for the cheapest to 1 for the costliest.
 QColor CostColor(double fraction);
 QColor OutcomeColor(OptionOutcome::Status status);
-// For what the filter leaves out.
+// Returns the colour for an item that the filter leaves out.
 QColor Faded(const QColor& color);
 QColor TextColorOn(const QColor& background);
 QColor Mix(const QColor& from, const QColor& to, double amount);
