@@ -9,6 +9,7 @@
 #include "runtime/executor/step_scope.h"
 #include "runtime/ops/evaluate.h"
 #include "runtime/ops/op_traits.h"
+#include "runtime/ops/registry.h"
 
 namespace stepscope {
 namespace {

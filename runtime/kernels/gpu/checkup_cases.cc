@@ -4,9 +4,9 @@
 #include <numeric>
 #include <random>
 
-#include "runtime/devices/work/device_array.h"
 #include "runtime/ops/compute_type.h"
 #include "runtime/ops/gpu_registry.h"
+#include "runtime/ops/portable/gpu_types.h"
 #include "runtime/ops/portable/update_rules.h"
 
 namespace stepscope {
