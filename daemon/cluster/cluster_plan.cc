@@ -62,6 +62,7 @@ absl::StatusOr<std::vector<Tensor>> ClusterPlan::RunIntoTrace(
   const bool omits_step_stats = std::exchange(options.omits_step_stats, false);
   ASSIGN_OR_RETURN(std::vector<Tensor> fetched, Run(feeds, options));
 
+  const auto start = std::chrono::steady_clock::now();
   tf::RunMetadata whole = metadata;
   *whole.mutable_cost_graph() = std::move(costs);
   ImportRunMetadata({&whole},
@@ -70,6 +71,8 @@ absl::StatusOr<std::vector<Tensor>> ClusterPlan::RunIntoTrace(
                         : proto::PlanReport::default_instance(),
                     trace);
   if (omits_step_stats) metadata.clear_step_stats();
+  if (options.trace_import_time != nullptr)
+    *options.trace_import_time = std::chrono::steady_clock::now() - start;
   return fetched;
 }
 

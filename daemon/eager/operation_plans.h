@@ -56,8 +56,8 @@ class OperationPlans {
 
   std::atomic<std::shared_ptr<Master>> master_;
   PlanCache<std::string, Entry> plans_{kMaxPlans};
-  const MemoryRelief relief_{allocator_,
-                             [this] { return plans_.DropAnIdlePlan(); }};
+  const MemoryPressureHandler pressure_handler_{
+      allocator_, [this] { return plans_.DropAnIdlePlan(); }};
 };
 
 // Returns the operation's attributes in the form that a node has them.

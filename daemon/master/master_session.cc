@@ -256,6 +256,8 @@ absl::StatusOr<std::vector<Tensor>> MasterSession::Run(
     options.trace = run.mutable_trace();
     options.plan_report = run.mutable_plan();
   }
+  std::chrono::nanoseconds import_time(0);
+  options.trace_import_time = &import_time;
   if (is_watched) options.watched = run.mutable_watched();
 
   const Clock::time_point start = Clock::now();
@@ -272,9 +274,9 @@ absl::StatusOr<std::vector<Tensor>> MasterSession::Run(
   }
   if (is_traced) {
     proto::TracedStep& traced = *run.add_traced_steps();
-    traced.set_step_ms(
-        std::chrono::duration<double, std::milli>(Clock::now() - start)
-            .count());
+    traced.set_step_ms(std::chrono::duration<double, std::milli>(
+                           Clock::now() - start - import_time)
+                           .count());
     *traced.mutable_metadata()->mutable_partition_graphs() =
         metadata.partition_graphs();
     if (metadata.has_session_metadata())

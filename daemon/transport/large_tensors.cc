@@ -73,7 +73,7 @@ Tensor MoveStrings(const Shape& shape, absl::Cord& content,
     }
     if (total + stream.CurrentPosition() != content.size()) return {};
   }
-  if (!tensor.AdmitText(static_cast<double>(total))) return {};
+  if (!tensor.ReserveText(static_cast<double>(total))) return {};
   content.RemovePrefix(content.size() - total);
   size_t next = 0;
   Drain(content, [&](std::string_view chunk) {

@@ -246,7 +246,7 @@ absl::Status AddFeeds(const std::vector<Input>& inputs,
       ASSIGN_OR_RETURN(*feed.mutable_random_shape(), ParseShape(input));
     } else {
       RETURN_IF_ERROR(ReadFeedFile(input.file.toStdString(), feed));
-      request.add_input_files(LastingPath(input.file.toStdString()));
+      request.add_input_files(CanonicalPath(input.file.toStdString()));
       feed.set_file_name(QFileInfo(input.file).fileName().toStdString());
     }
   }

@@ -74,7 +74,7 @@ void RunHistory::ShowNew(std::shared_ptr<const RunAnalysis> run) {
 
 void RunHistory::Rename(int64_t run_id, const QString& name) {
   link_.Start(
-      SpareJob(),
+      IndependentJob(),
       [this, run_id, name](Client& client, const Context&) -> Outcome {
         RETURN_IF_ERROR(client.RenameRun(run_id, name.toStdString()));
         return [this] { Refresh(); };
@@ -84,7 +84,7 @@ void RunHistory::Rename(int64_t run_id, const QString& name) {
 
 void RunHistory::Delete(int64_t run_id) {
   link_.Start(
-      SpareJob(),
+      IndependentJob(),
       [this, run_id](Client& client, const Context&) -> Outcome {
         RETURN_IF_ERROR(client.DeleteRun(run_id));
         return [this, run_id] {
@@ -101,7 +101,7 @@ void RunHistory::Export(ExportFormat format, const QString& path) {
   if (!view_state_.run()) return;
   const int step =
       format == ExportFormat::kRunMetadata ? view_state_.step_index() + 1 : 0;
-  SpareJob().Start(
+  IndependentJob().Start(
       [this, run = view_state_.run(), format, step, path](const Context&) {
         return [this, path, status = WriteExport(*run, format, step, path)] {
           if (status.ok()) {
@@ -113,7 +113,7 @@ void RunHistory::Export(ExportFormat format, const QString& path) {
       });
 }
 
-LatestJob& RunHistory::SpareJob() {
+LatestJob& RunHistory::IndependentJob() {
   const auto idle = std::ranges::find(spare_jobs_, false, &LatestJob::running);
   return idle != spare_jobs_.end() ? *idle : spare_jobs_.emplace_back();
 }

@@ -39,7 +39,7 @@ class RunHistory : public QObject {
 
  private:
   // Returns a job for work that later work must not cancel, such as a deletion.
-  LatestJob& SpareJob();
+  LatestJob& IndependentJob();
   DaemonLink::OnFailure FailureOf(const QString& what);
   void Rename(int64_t run_id, const QString& name);
 

@@ -82,6 +82,18 @@ absl::StatusOr<void*> HostAllocator::Allocate(size_t bytes) {
     AllocationLog::Note(block, size.bytes);
     return block;
   }
+  RETURN_IF_ERROR(ChargeParent(size.bytes));
+  absl::StatusOr<void*> block = TakeBlock(bytes);
+  if (!block.ok()) ChargeParent(-size.bytes).IgnoreError();
+  return block;
+}
+
+absl::Status HostAllocator::ChargeParent(int64_t bytes) {
+  return parent_ != nullptr ? parent_->Charge(bytes) : absl::OkStatus();
+}
+
+absl::StatusOr<void*> HostAllocator::TakeBlock(size_t bytes) {
+  const SizeClass size = SizeClassOf(bytes);
   std::unique_lock lock(mutex_);
   RETURN_IF_ERROR(MakeRoom(size.bytes, lock));
 
@@ -109,6 +121,8 @@ absl::StatusOr<void*> HostAllocator::Allocate(size_t bytes) {
 
 absl::Status HostAllocator::Charge(int64_t bytes) {
   if (bytes > limit_) return OutOfMemory(bytes, bytes_in_use(), limit_);
+  // What fits under the parent's limit fits here too.
+  RETURN_IF_ERROR(ChargeParent(bytes));
   std::unique_lock lock(mutex_);
   RETURN_IF_ERROR(MakeRoom(bytes, lock));
   if (bytes_spare_ > limit_ - bytes_in_use_ - bytes) ReleaseSpareBlocksLocked();
@@ -123,19 +137,20 @@ absl::Status HostAllocator::MakeRoom(int64_t bytes,
     if (bytes <= limit_ - bytes_in_use_) break;
     if (!may_ask) return OutOfMemory(bytes, bytes_in_use_, limit_);
     lock.unlock();
-    may_ask = AskForRelief();
+    may_ask = CallPressureHandlers();
     lock.lock();
   }
   return absl::OkStatus();
 }
 
-bool HostAllocator::AskForRelief() {
+bool HostAllocator::CallPressureHandlers() {
   // What a cache frees is no part of the node that is running.
   const AllocationLog unrecorded(nullptr);
-  const std::lock_guard lock(relief_mutex_);
-  return std::ranges::any_of(reliefs_, [](const MemoryRelief* relief) {
-    return relief->give_up_some_();
-  });
+  const std::lock_guard lock(handlers_mutex_);
+  return std::ranges::any_of(handlers_,
+                             [](const MemoryPressureHandler* handler) {
+                               return handler->release_memory_();
+                             });
 }
 
 void HostAllocator::CountLocked(int64_t bytes) {
@@ -143,19 +158,19 @@ void HostAllocator::CountLocked(int64_t bytes) {
   peak_bytes_in_use_ = std::max(peak_bytes_in_use_, bytes_in_use_);
 }
 
-MemoryRelief::MemoryRelief(Allocator& allocator,
-                           std::function<bool()> give_up_some)
+MemoryPressureHandler::MemoryPressureHandler(
+    Allocator& allocator, std::function<bool()> release_memory)
     : allocator_(dynamic_cast<HostAllocator*>(&allocator)),
-      give_up_some_(std::move(give_up_some)) {
+      release_memory_(std::move(release_memory)) {
   if (allocator_ == nullptr) return;
-  const std::lock_guard lock(allocator_->relief_mutex_);
-  allocator_->reliefs_.push_back(this);
+  const std::lock_guard lock(allocator_->handlers_mutex_);
+  allocator_->handlers_.push_back(this);
 }
 
-MemoryRelief::~MemoryRelief() {
+MemoryPressureHandler::~MemoryPressureHandler() {
   if (allocator_ == nullptr) return;
-  const std::lock_guard lock(allocator_->relief_mutex_);
-  std::erase(allocator_->reliefs_, this);
+  const std::lock_guard lock(allocator_->handlers_mutex_);
+  std::erase(allocator_->handlers_, this);
 }
 
 void HostAllocator::Free(void* block, size_t bytes) {
@@ -172,10 +187,12 @@ void HostAllocator::Free(void* block, size_t bytes) {
     cache->bytes_ += size.bytes;
     return;
   }
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   keep_in(spare_[size.index]);
   bytes_in_use_ -= size.bytes;
   bytes_spare_ += size.bytes;
+  lock.unlock();
+  ChargeParent(-size.bytes).IgnoreError();
 }
 
 BlockCache* HostAllocator::OwnCache() const {

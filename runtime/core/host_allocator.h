@@ -45,11 +45,17 @@ class AllocationLog {
 absl::Status OutOfMemory(size_t bytes, int64_t in_use, int64_t limit);
 
 class BlockCache;
-class MemoryRelief;
+class MemoryPressureHandler;
 
 class HostAllocator final : public Allocator {
  public:
   explicit HostAllocator(int64_t bytes_limit) : limit_(bytes_limit) {}
+  // Makes an allocator with blocks and a count of its own, all of whose bytes
+  // also count against the limit of `parent`. The parent must outlive it. It
+  // takes no BlockCache.
+  explicit HostAllocator(Allocator* parent)
+      : limit_(parent->bytes_limit()),
+        parent_(dynamic_cast<HostAllocator*>(parent)) {}
   HostAllocator(const HostAllocator&) = delete;
   HostAllocator& operator=(const HostAllocator&) = delete;
   ~HostAllocator() override { ReleaseSpareBlocks(); }
@@ -74,7 +80,7 @@ class HostAllocator final : public Allocator {
 
  private:
   friend class BlockCache;
-  friend class MemoryRelief;
+  friend class MemoryPressureHandler;
 
   // A free block stores the link to the next free block of its size class.
   struct SpareBlock {
@@ -87,7 +93,9 @@ class HostAllocator final : public Allocator {
   // Returns with the lock held and at least `bytes` left under the limit, or
   // fails.
   absl::Status MakeRoom(int64_t bytes, std::unique_lock<std::mutex>& lock);
-  bool AskForRelief();
+  bool CallPressureHandlers();
+  absl::StatusOr<void*> TakeBlock(size_t bytes);
+  absl::Status ChargeParent(int64_t bytes);
   void CountLocked(int64_t bytes);
   void ReleaseSpareBlocksLocked();
   // Returns the calling thread's cache for this allocator, or null.
@@ -95,6 +103,7 @@ class HostAllocator final : public Allocator {
   void TakeBackLocked(BlockCache& cache);
 
   const int64_t limit_;
+  HostAllocator* const parent_ = nullptr;
   mutable std::mutex mutex_;
   std::array<SpareBlock*, kSizeClasses> spare_ = {};
   int64_t bytes_in_use_ = 0;
@@ -102,27 +111,29 @@ class HostAllocator final : public Allocator {
   int64_t peak_bytes_in_use_ = 0;
 
   // Never taken while `mutex_` is held.
-  std::mutex relief_mutex_;
-  std::vector<const MemoryRelief*> reliefs_;
+  std::mutex handlers_mutex_;
+  std::vector<const MemoryPressureHandler*> handlers_;
 };
 
 // Lets a cache, such as a session's plans, free memory on demand. While a
-// MemoryRelief lives, an allocation that would exceed the limit first calls
-// `give_up_some`, again and again until there is room or the function returns
-// false. The call may come from any thread, and must allocate no tensor. A
-// MemoryRelief has no effect unless `allocator` is a HostAllocator.
-class MemoryRelief {
+// MemoryPressureHandler lives, an allocation that would exceed the limit first
+// calls `release_memory`, again and again until there is room or the function
+// returns false. The call may come from any thread, and must allocate no
+// tensor. A MemoryPressureHandler has no effect unless `allocator` is a
+// HostAllocator.
+class MemoryPressureHandler {
  public:
-  MemoryRelief(Allocator& allocator, std::function<bool()> give_up_some);
-  MemoryRelief(const MemoryRelief&) = delete;
-  MemoryRelief& operator=(const MemoryRelief&) = delete;
-  ~MemoryRelief();
+  MemoryPressureHandler(Allocator& allocator,
+                        std::function<bool()> release_memory);
+  MemoryPressureHandler(const MemoryPressureHandler&) = delete;
+  MemoryPressureHandler& operator=(const MemoryPressureHandler&) = delete;
+  ~MemoryPressureHandler();
 
  private:
   friend class HostAllocator;
 
   HostAllocator* const allocator_;
-  const std::function<bool()> give_up_some_;
+  const std::function<bool()> release_memory_;
 };
 
 // While a BlockCache lives, the small blocks that this thread frees are kept

@@ -201,7 +201,7 @@ absl::StatusOr<Tensor> Tensor::Copy(Allocator& allocator,
           copy.device() != nullptr ? copy.device() : device()) {
     RETURN_IF_ERROR(memory->Copy(*this, copy, observer));
   } else if (dtype_ == DType::kString) {
-    if (copy.AdmitText(static_cast<double>(TextBytes(values<std::string>()))))
+    if (copy.ReserveText(static_cast<double>(TextBytes(values<std::string>()))))
       std::ranges::copy(values<std::string>(),
                         copy.mutable_data<std::string>());
     RETURN_IF_ERROR(copy.CountText());
@@ -229,7 +229,7 @@ Object* Tensor::object() const {
                                             : nullptr;
 }
 
-bool Tensor::AdmitText(double bytes) {
+bool Tensor::ReserveText(double bytes) {
   if (dtype_ != DType::kString || buffer_ == nullptr) return true;
   buffer_->is_text_counted = false;
   const auto wanted = static_cast<int64_t>(std::min(bytes, 0x1p62));

@@ -114,14 +114,14 @@ class Tensor {
   // Returns the object of a scalar resource or variant, and otherwise null.
   Object* object() const;
 
-  // The characters of strings come from the heap. AdmitText and CountText
+  // The characters of strings come from the heap. ReserveText and CountText
   // charge them to the allocator's limit until the elements are freed. Both are
   // thread-safe, and do nothing for other dtypes.
   //
-  // AdmitText asks for room before `bytes` characters are written. If it
+  // ReserveText asks for room before `bytes` characters are written. If it
   // returns false, the caller must not write them, and CountText will return
   // the error.
-  [[nodiscard]] bool AdmitText(double bytes);
+  [[nodiscard]] bool ReserveText(double bytes);
   // Charges the actual size of the strings, once they are written. The executor
   // does this for every feed, constant and output.
   absl::Status CountText() const;

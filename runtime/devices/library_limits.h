@@ -20,10 +20,10 @@ inline absl::Status CheckLibraryLimits(const LibraryCall& call,
   const auto* norm = std::get_if<BatchNormCall>(&call);
   if (norm != nullptr && norm->x.sizes[0] > kMaxBatchNormImages)
     return absl::UnimplementedError("cuDNN normalises at most 65,535 images");
-  const auto* product = std::get_if<MatMulCall>(&call);
+  const auto* matmul = std::get_if<MatMulCall>(&call);
   const auto* convolution = std::get_if<ConvolutionCall>(&call);
   const bool has_bfloat16 =
-      (product != nullptr && product->operand_type == DType::kBFloat16) ||
+      (matmul != nullptr && matmul->operand_type == DType::kBFloat16) ||
       (convolution != nullptr && convolution->x.dtype == DType::kBFloat16);
   if (has_bfloat16 && gpu.major < 8)
     return absl::UnimplementedError(

@@ -43,7 +43,7 @@ class ExampleBatch {
  public:
   // Parsing needs at most about this many bytes of memory for each serialised
   // byte.
-  static constexpr int kMostGrowth = 32;
+  static constexpr int kMaxBytesPerInputByte = 32;
 
   explicit ExampleBatch(int64_t size);
   ExampleBatch(ExampleBatch&&) noexcept;

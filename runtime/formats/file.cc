@@ -136,9 +136,9 @@ absl::Status WriteAndClose(int fd, std::string_view contents,
   return error == 0 ? absl::OkStatus() : SystemError(error, "write", path);
 }
 
-absl::StatusOr<DraftFile> DraftFile::Write(const fs::path& path,
-                                           std::string_view contents) {
-  DraftFile file(path);
+absl::StatusOr<PendingFile> PendingFile::Write(const fs::path& path,
+                                               std::string_view contents) {
+  PendingFile file(path);
   ASSIGN_OR_RETURN(file.target_, FollowLinks(path));
   // Reopening the descriptor would lose its position, and so break appending
   // with the shell's `>>`.
@@ -175,16 +175,16 @@ absl::StatusOr<DraftFile> DraftFile::Write(const fs::path& path,
   return file;
 }
 
-DraftFile::DraftFile(DraftFile&& other) noexcept
+PendingFile::PendingFile(PendingFile&& other) noexcept
     : path_(std::move(other.path_)),
       target_(std::move(other.target_)),
       draft_(std::exchange(other.draft_, {})) {}
 
-DraftFile::~DraftFile() {
+PendingFile::~PendingFile() {
   if (!draft_.empty()) unlink(draft_.c_str());
 }
 
-absl::Status DraftFile::Publish() {
+absl::Status PendingFile::Publish() {
   if (!draft_.empty() && rename(draft_.c_str(), target_.c_str()) != 0)
     return SystemError(errno, "write", path_);
   draft_.clear();
@@ -192,11 +192,11 @@ absl::Status DraftFile::Publish() {
 }
 
 absl::Status WriteFile(const fs::path& path, std::string_view contents) {
-  ASSIGN_OR_RETURN(DraftFile file, DraftFile::Write(path, contents));
+  ASSIGN_OR_RETURN(PendingFile file, PendingFile::Write(path, contents));
   return file.Publish();
 }
 
-std::string LastingPath(const fs::path& path) {
+std::string CanonicalPath(const fs::path& path) {
   std::error_code error;
   const fs::path resolved = fs::canonical(path, error);
   return error ? fs::absolute(path, error) : resolved;

@@ -38,15 +38,15 @@ absl::Status WriteAndClose(int fd, std::string_view contents,
 
 // The new contents of a file, written under a temporary name. Publish() renames
 // them to the file's name. Without that call, the destructor removes them.
-class DraftFile {
+class PendingFile {
  public:
   // Follows symbolic links. A target that cannot be replaced by renaming is
   // written at once: a pipe, a device, or a descriptor of this process such as
   // /dev/stdout.
-  static absl::StatusOr<DraftFile> Write(const std::filesystem::path& path,
-                                         std::string_view contents);
-  DraftFile(DraftFile&& other) noexcept;
-  ~DraftFile();
+  static absl::StatusOr<PendingFile> Write(const std::filesystem::path& path,
+                                           std::string_view contents);
+  PendingFile(PendingFile&& other) noexcept;
+  ~PendingFile();
 
   // Returns the path that was given to Write().
   const std::filesystem::path& path() const { return path_; }
@@ -54,7 +54,7 @@ class DraftFile {
   absl::Status Publish();
 
  private:
-  explicit DraftFile(std::filesystem::path path) : path_(std::move(path)) {}
+  explicit PendingFile(std::filesystem::path path) : path_(std::move(path)) {}
 
   std::filesystem::path path_;
   std::filesystem::path target_;
@@ -69,7 +69,7 @@ absl::Status WriteFile(const std::filesystem::path& path,
 
 // Returns an absolute path without symbolic links. Unlike /dev/stdin, for
 // example, that path still names the same file after this process has exited.
-std::string LastingPath(const std::filesystem::path& path);
+std::string CanonicalPath(const std::filesystem::path& path);
 
 // Returns an unused, hidden name in the same folder as `path`.
 std::filesystem::path DraftPathFor(const std::filesystem::path& path);

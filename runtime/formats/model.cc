@@ -177,7 +177,7 @@ bool IsUpToDate(const Model& model, const std::string& path,
       choices.checkpoint.empty()
           ? OwnCheckpoint(*file, model.format)
           : FindCheckpoint(choices.checkpoint).value_or("");
-  return checkpoint == model.checkpoint &&
+  return (!model.has_saver || checkpoint == model.checkpoint) &&
          Sha256OfFile(*file).value_or("") == model.content_hash;
 }
 

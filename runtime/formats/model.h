@@ -86,6 +86,8 @@ struct Model {
   std::vector<Signature> signatures;
   std::optional<size_t> chosen_signature;
 
+  // Whether the graph has the nodes to restore a checkpoint with.
+  bool has_saver = false;
   // The prefix or pattern to restore; empty if none was found.
   std::string checkpoint;
   // A new session runs these steps in order.

@@ -129,6 +129,7 @@ absl::Status PlanLoading(const MetaGraphDef& def, const fs::path& file,
   } else if (saver) {
     model.checkpoint = OwnCheckpoint(file, model.format);
   }
+  model.has_saver = static_cast<bool>(saver);
   if (saver && !model.checkpoint.empty()) {
     Paths paths = assets;
     paths[saver->filename_tensor_name()] = model.checkpoint;

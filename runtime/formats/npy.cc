@@ -231,7 +231,7 @@ absl::StatusOr<std::string> SerializeNpy(const Tensor& tensor) {
       std::string_view(tensor.data<char>(), tensor.num_bytes()));
 }
 
-bool SurvivesNpy(const Tensor& tensor) {
+bool IsLosslessAsNpy(const Tensor& tensor) {
   if (tensor.dtype() != DType::kString) return true;
   return tensor.num_elements() <= kMaxFileBytes / StringWidth(tensor) &&
          std::ranges::none_of(

@@ -31,7 +31,7 @@ absl::StatusOr<std::string> SerializeNpy(const Tensor& tensor);
 
 // False if a string ends in a NUL, which NumPy would take for padding, or if
 // padding all strings to the longest would make the file too large to read.
-bool SurvivesNpy(const Tensor& tensor);
+bool IsLosslessAsNpy(const Tensor& tensor);
 
 }  // namespace stepscope
 

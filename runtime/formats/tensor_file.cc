@@ -77,11 +77,11 @@ absl::StatusOr<Tensor> ReadTensorFile(const fs::path& path,
   return tensor;
 }
 
-absl::StatusOr<DraftFile> DraftTensorFile(const fs::path& stem,
-                                          const Tensor& tensor) {
+absl::StatusOr<PendingFile> DraftTensorFile(const fs::path& stem,
+                                            const Tensor& tensor) {
   fs::path path = stem;
   std::string contents;
-  if (SurvivesNpy(tensor)) {
+  if (IsLosslessAsNpy(tensor)) {
     path += ".npy";
     ASSIGN_OR_RETURN(contents, SerializeNpy(tensor));
   } else {
@@ -93,7 +93,7 @@ absl::StatusOr<DraftFile> DraftTensorFile(const fs::path& stem,
                              "': a TensorProto holds at most 2 GiB");
     }
   }
-  return DraftFile::Write(path, contents);
+  return PendingFile::Write(path, contents);
 }
 
 }  // namespace stepscope

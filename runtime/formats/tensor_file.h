@@ -24,9 +24,9 @@ absl::StatusOr<Tensor> ReadTensorFile(const std::filesystem::path& path,
                                       std::string_view name = "");
 
 // Writes a draft of STEM.npy, or of STEM.tensor.pb if the .npy format would
-// change the values (see SurvivesNpy).
-absl::StatusOr<DraftFile> DraftTensorFile(const std::filesystem::path& stem,
-                                          const Tensor& tensor);
+// change the values (see IsLosslessAsNpy).
+absl::StatusOr<PendingFile> DraftTensorFile(const std::filesystem::path& stem,
+                                            const Tensor& tensor);
 
 }  // namespace stepscope
 

@@ -113,7 +113,7 @@ TEST(TensorFileTest, ChoosesAFormatThatKeepsTheValues) {
   for (const auto& [text, name] :
        {std::pair("a"s, "t.npy"), std::pair("a\0"s, "t.tensor.pb")}) {
     const Tensor tensor = Tensor::Vector<std::string>({text, "longer"});
-    DraftFile file = DraftTensorFile(Scratch("t"), tensor).value();
+    PendingFile file = DraftTensorFile(Scratch("t"), tensor).value();
     EXPECT_EQ(file.path(), Scratch(name));
     ASSERT_EQ(file.Publish(), absl::OkStatus());
     EXPECT_TRUE(AreIdentical(ReadTensorFile(Scratch(name)).value(), tensor));

@@ -16,7 +16,7 @@ absl::StatusOr<Tensor> Literal::ToTensor(Allocator& allocator) const {
     return Unimplemented("constants of type ", dtype_, " are not supported");
   ASSIGN_OR_RETURN(Tensor tensor, Tensor::Create(dtype_, shape_, allocator));
   if (dtype_ == DType::kString && leading_.num_elements() > 0 &&
-      !tensor.AdmitText(
+      !tensor.ReserveText(
           static_cast<double>(
               TextBytes(leading_.values<std::string>().last(1))) *
           static_cast<double>(tensor.num_elements() - leading_.num_elements())))

@@ -77,7 +77,7 @@ absl::Status Variable::Modify(
     values.push_back(std::move(variable->value_));
     ++variable->version_;
     // Strings that change are to be counted again.
-    std::ignore = values.back().AdmitText(0);
+    std::ignore = values.back().ReserveText(0);
   }
   absl::Status status = change(absl::MakeSpan(values));
   for (size_t i = 0; i < values.size(); ++i) {

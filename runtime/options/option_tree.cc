@@ -92,16 +92,16 @@ void RemoveEmptyMessages(Message& message) {
 }  // namespace
 
 OptionTree::OptionTree(const proto::Options& options)
-    : switches_(TwinOf(proto::Switches())),
-      run_options_(TwinOf(options.run_options())),
-      callable_(TwinOf(options.callable())) {
+    : switches_(WithFieldPresence(proto::Switches())),
+      run_options_(WithFieldPresence(options.run_options())),
+      callable_(WithFieldPresence(options.callable())) {
   tensorflow::ConfigProto config = options.config();
   if (ReadSwitches(config, *switches_).ok()) {
     WriteSwitches(proto::Switches(), config);
   } else {
     switches_->Clear();
   }
-  config_ = TwinOf(config);
+  config_ = WithFieldPresence(config);
 
   for (const std::string& path : options.set_paths()) {
     const absl::StatusOr<Place> place = Find(path);

@@ -35,7 +35,7 @@ class TwinSchema {
  public:
   TwinSchema() { Add(*proto::Options::descriptor()->file()); }
 
-  std::unique_ptr<Message> TwinOf(const Message& original) {
+  std::unique_ptr<Message> WithFieldPresence(const Message& original) {
     std::unique_ptr<Message> twin(
         factory_
             .GetPrototype(pool_.FindMessageTypeByName(original.GetTypeName()))
@@ -65,9 +65,9 @@ class TwinSchema {
 
 }  // namespace
 
-std::unique_ptr<Message> TwinOf(const Message& original) {
+std::unique_ptr<Message> WithFieldPresence(const Message& original) {
   static absl::NoDestructor<TwinSchema> schema;
-  return schema->TwinOf(original);
+  return schema->WithFieldPresence(original);
 }
 
 }  // namespace stepscope

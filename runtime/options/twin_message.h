@@ -16,7 +16,7 @@ namespace stepscope {
 
 // Returns a twin with the same values. The type of `original` must be defined
 // in options.proto or in a file that it imports. Thread-safe.
-std::unique_ptr<google::protobuf::Message> TwinOf(
+std::unique_ptr<google::protobuf::Message> WithFieldPresence(
     const google::protobuf::Message& original);
 
 }  // namespace stepscope

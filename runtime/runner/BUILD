@@ -388,7 +388,7 @@ cc_library(
         ":started_run",
         "//runtime/core:status_macros",
         "//runtime/runner/contention",
-        "//runtime/trace:spans",
+        "//runtime/trace/export:export_size",
         "//runtime/trace/import:run_metadata_import",
     ],
 )

@@ -5,17 +5,17 @@
 
 #include "runtime/core/status_macros.h"
 #include "runtime/runner/contention/contention.h"
+#include "runtime/trace/export/export_size.h"
 #include "runtime/trace/import/run_metadata_import.h"
-#include "runtime/trace/spans.h"
 
 namespace stepscope {
 namespace {
 
 using tensorflow::RunOptions;
 
-// Keeps the analysis of a run, and its RunMetadata, to a size that a client can
-// hold.
-constexpr size_t kMaxSpans = 2'000'000;
+// Keeps a run to a size that a client can hold, even one that asks for the
+// traces as RunMetadata.
+constexpr size_t kMaxTraceBytes = size_t{256} << 20;
 
 absl::Status CheckStepCount(std::string_view kind, int count, int most) {
   if (count >= 0 && count <= most) return absl::OkStatus();
@@ -24,7 +24,7 @@ absl::Status CheckStepCount(std::string_view kind, int count, int most) {
 }
 
 // The first traced step also gives the plan and any partition graphs, which all
-// steps share. Returns the number of spans that it added to the run.
+// steps share. Returns the step's size as RunMetadata.
 absl::StatusOr<size_t> TraceStep(StartedRun& started, Progress& progress) {
   proto::Run& run = started.run;
   RunOptions traced = started.settings.run_options;
@@ -50,11 +50,11 @@ absl::StatusOr<size_t> TraceStep(StartedRun& started, Progress& progress) {
     ImportRunMetadata({&step.metadata()}, run.plan(), *run.mutable_trace());
   step.mutable_metadata()->clear_step_stats();
   step.mutable_metadata()->clear_cost_graph();
-  return CountSpans(*run.trace().steps().rbegin());
+  return EstimateStepStatsBytes(run.trace(), *run.trace().steps().rbegin());
 }
 
-// `spans` is the number of spans so far.
-absl::Status TraceSteps(int count, size_t spans, StartedRun& started,
+// `bytes` is the size of the steps that have been traced so far.
+absl::Status TraceSteps(int count, size_t bytes, StartedRun& started,
                         Progress& progress) {
   proto::Run& run = started.run;
   if (started.settings.forbids_tracing) {
@@ -65,15 +65,15 @@ absl::Status TraceSteps(int count, size_t spans, StartedRun& started,
   progress.BeginPhase("Tracing");
 
   for (int i = 0; i < count; ++i) {
-    if (spans > kMaxSpans) {
+    if (bytes > kMaxTraceBytes) {
       run.add_notes(absl::StrCat("Only ", run.traced_steps_size(),
                                  " steps were traced, because their traces "
                                  "reached the limit of ",
-                                 kMaxSpans, " events."));
+                                 kMaxTraceBytes >> 20, " MiB."));
       break;
     }
     ASSIGN_OR_RETURN(const size_t added, TraceStep(started, progress));
-    spans += added;
+    bytes += added;
   }
   return absl::OkStatus();
 }
@@ -96,15 +96,15 @@ absl::Status MeasureSteps(const StepCounts& counts, StartedRun& started,
 
   if (counts.timed > 0) progress.BeginPhase("Timing");
   const int64_t period = started.settings.timeline_period;
-  size_t spans = 0;
+  size_t bytes = 0;
   // A server's own work would pass for that of another process.
   std::optional<CoreMeter> meter;
   if (counts.timed > 0 && !started.engine->devices().empty()) meter.emplace();
   for (int i = 1; i <= counts.timed; ++i) {
     // A traced step takes longer, so it stays out of the step times.
-    if (period > 0 && i % period == 0 && spans <= kMaxSpans) {
+    if (period > 0 && i % period == 0 && bytes <= kMaxTraceBytes) {
       ASSIGN_OR_RETURN(const size_t added, TraceStep(started, progress));
-      spans += added;
+      bytes += added;
       continue;
     }
     ASSIGN_OR_RETURN(const double milliseconds, started.TimeUntracedStep());
@@ -114,7 +114,7 @@ absl::Status MeasureSteps(const StepCounts& counts, StartedRun& started,
   if (meter) ReportContention(*meter, started.run);
 
   if (counts.traced == 0) return absl::OkStatus();
-  return TraceSteps(counts.traced, spans, started, progress);
+  return TraceSteps(counts.traced, bytes, started, progress);
 }
 
 }  // namespace stepscope

@@ -4,7 +4,6 @@
 #include <tuple>
 #include <utility>
 
-#include "runtime/core/memory_charge.h"
 #include "runtime/core/status_macros.h"
 
 namespace stepscope {
@@ -31,8 +30,6 @@ struct ModelCache::Entry {
   // Each model has an allocator of its own, so that its size is known exactly
   // and its pages go back to the system with it.
   std::unique_ptr<HostAllocator> constants;
-  // Counts those constants against the limit of the cache's allocator.
-  MemoryCharge charge;
   std::shared_ptr<const OpenedModel> model;
   // An estimate of all the memory that the model holds.
   int64_t bytes = 0;
@@ -58,12 +55,9 @@ absl::StatusOr<std::shared_ptr<const OpenedModel>> ModelCache::Open(
 absl::StatusOr<std::shared_ptr<ModelCache::Entry>> ModelCache::Load(
     const ModelSource& source) {
   auto entry = std::make_shared<Entry>();
-  entry->constants = std::make_unique<HostAllocator>(allocator_.bytes_limit());
+  entry->constants = std::make_unique<HostAllocator>(&allocator_);
   ASSIGN_OR_RETURN(entry->model, OpenedModel::Open(source, *entry->constants));
   entry->constants->ReleaseSpareBlocks();
-  RETURN_IF_ERROR(WithContext(
-      entry->charge.Resize(allocator_, entry->constants->bytes_in_use()),
-      absl::StrCat("cannot load '", entry->model->model().file, "'")));
   const proto::ModelInfo& info = entry->model->info();
   entry->bytes = entry->constants->bytes_in_use() +
                  std::ssize(entry->model->model().graph_def) +
@@ -123,7 +117,7 @@ ModelCache::MemoryUse ModelCache::memory_use() const {
   const std::lock_guard lock(mutex_);
   MemoryUse use;
   for (const auto& entry : entries_) {
-    if (IsIdle(entry)) use.idle_models += entry->charge.bytes();
+    if (IsIdle(entry)) use.idle_models += entry->constants->bytes_in_use();
   }
   use.others = allocator_.bytes_in_use() - use.idle_models;
   return use;

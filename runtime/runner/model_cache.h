@@ -66,7 +66,8 @@ class ModelCache {
   mutable std::mutex mutex_;
   // The model that was used longest ago comes first.
   std::vector<std::shared_ptr<Entry>> entries_;
-  const MemoryRelief relief_{allocator_, [this] { return DropOldestIdle(); }};
+  const MemoryPressureHandler pressure_handler_{
+      allocator_, [this] { return DropOldestIdle(); }};
 };
 
 }  // namespace stepscope

@@ -140,6 +140,24 @@ TEST_F(ModelCacheTest, AModelThatDoesNotFitIsRefused) {
       cache_.Open(Write("model", "a", 3 * kMiB)).status()));
 }
 
+TEST_F(ModelCacheTest, AModelCountsWhileItIsStillLoading) {
+  // The first constant fits, but the model is then found to be broken.
+  const ModelSource source = Write("model", "a", 3 * kMiB);
+  std::ofstream(source.path, std::ios::app)
+      << "node { name: 'b' op: 'Neg' input: 'missing' }";
+  EXPECT_FALSE(cache_.Open(source).ok());
+  EXPECT_GE(allocator_.peak_bytes_in_use(), 3 * kMiB);
+  EXPECT_EQ(allocator_.bytes_in_use(), 0);
+}
+
+TEST_F(ModelCacheTest, KeepsAModelThatHasNoUseForTheCheckpointBesideIt) {
+  AddPlaceholder("x", {}, "DT_FLOAT");
+  std::ofstream(folder_ / "plain.meta") << "graph_def { " << text_ << " }";
+  std::ofstream(folder_ / "plain.index") << "index";
+  const auto first = cache_.Open({folder_ / "plain.meta"}).value();
+  EXPECT_EQ(cache_.Open({folder_ / "plain.meta"}).value(), first);
+}
+
 TEST_F(ModelCacheTest, AModelExpiresOnceItHasBeenIdleForLong) {
   auto held = cache_.Open(Write("model")).value();
   const std::weak_ptr<const OpenedModel> model = held;

@@ -40,9 +40,9 @@ bool HoldsUnrelatedFiles(const fs::path& folder) {
   constexpr fs::perms kShared = fs::perms::sticky_bit | fs::perms::others_write;
   if ((fs::status(folder, error).permissions() & kShared) == kShared)
     return true;
-  const std::string own = fs::path(LastingPath(folder)) / "";
+  const std::string own = fs::path(CanonicalPath(folder)) / "";
   return std::ranges::any_of(HomeFolders(), [&](const fs::path& home) {
-    return (fs::path(LastingPath(home)) / "").native().starts_with(own);
+    return (fs::path(CanonicalPath(home)) / "").native().starts_with(own);
   });
 }
 

@@ -197,7 +197,7 @@ class GpuResolver {
     outcomes_.HonourIf(
         !rewrites.disable_meta_optimizer(),
         "graph_options.rewrite_options.auto_mixed_precision",
-        mixed ? "the GPU's float32 convolutions and matrix products take "
+        mixed ? "the GPU's float32 convolutions and matmuls take "
                 "float16 operands"
               : "every op computes in the dtype that the graph gives it",
         "disable_meta_optimizer is set");
@@ -207,7 +207,7 @@ class GpuResolver {
     outcomes_.HonourIf(
         !mixed && has_tf32, "stepscope.allow_tf32",
         absl::StrCat(
-            "the GPU's float32 convolutions and matrix products ",
+            "the GPU's float32 convolutions and matmuls ",
             switches.allow_tf32() ? "may round to TF32" : "keep every bit"),
         mixed ? "auto_mixed_precision goes further"
               : "TF32 needs compute capability 8.0");

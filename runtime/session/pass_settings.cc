@@ -136,10 +136,10 @@ class PassResolver {
   }
 
   void ResolveFusion(const proto::Switches& switches) {
-    passes_.fuse = ByToggle(
-        "remapping", rewrites_.remapping(),
-        {"convolutions and matrix products absorb the nodes around them",
-         "convolutions and matrix products absorb nothing"});
+    passes_.fuse =
+        ByToggle("remapping", rewrites_.remapping(),
+                 {"convolutions and matmuls absorb the nodes around them",
+                  "convolutions and matmuls absorb nothing"});
     const Parent remapping = {passes_.fuse, "remapping is off altogether"};
     passes_.fold_scales =
         BySwitch("scale_folding", switches.disable_scale_folding(),
@@ -157,8 +157,8 @@ class PassResolver {
                  remapping);
     passes_.flatten_matmuls =
         BySwitch("product_flattening", switches.disable_product_flattening(),
-                 {"a product with constant weights runs as one MatMul",
-                  "Einsums and batched products stay as they are"},
+                 {"a matmul with constant weights runs as one MatMul",
+                  "Einsums and batched matmuls stay as they are"},
                  remapping);
     passes_.fuse_attention =
         BySwitch("attention_fusion", switches.disable_attention_fusion(),
@@ -182,9 +182,9 @@ class PassResolver {
   void ResolveKernels(const proto::Switches& switches) {
     passes_.tiled_kernels =
         BySwitch("tiled_kernels", switches.disable_tiled_kernels(),
-                 {"convolutions and matrix products run on our own kernels "
+                 {"convolutions and matmuls run on our own kernels "
                   "where they can",
-                  "convolutions and matrix products run on oneDNN"});
+                  "convolutions and matmuls run on oneDNN"});
     passes_.winograd =
         BySwitch("winograd", switches.disable_winograd(),
                  {"convolutions may share work between nearby pixels",
@@ -202,7 +202,7 @@ class PassResolver {
     }
     passes_.bfloat16_matmuls =
         ByToggle(kField, rewrites_.auto_mixed_precision_onednn_bfloat16(),
-                 {"the CPU's float32 convolutions and matrix products take "
+                 {"the CPU's float32 convolutions and matmuls take "
                   "bfloat16 operands",
                   "every op computes in the dtype that the graph gives it"},
                  /*by_default=*/false);

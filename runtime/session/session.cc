@@ -79,8 +79,8 @@ struct Session::State {
   Graph graph;
 
   PlanCache<StepSignature, LocalPlan> plans{kMaxCachedPlans};
-  const MemoryRelief relief{allocator,
-                            [this] { return plans.DropAnIdlePlan(); }};
+  const MemoryPressureHandler handler{
+      allocator, [this] { return plans.DropAnIdlePlan(); }};
 
   absl::StatusOr<PlanVariant> MakePlan(
       const Graph* guest, const StepSignature& signature, bool fold_variables,

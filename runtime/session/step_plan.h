@@ -5,6 +5,7 @@
 #ifndef STEPSCOPE_RUNTIME_SESSION_STEP_PLAN_H_
 #define STEPSCOPE_RUNTIME_SESSION_STEP_PLAN_H_
 
+#include <chrono>
 #include <memory>
 #include <string>
 #include <vector>
@@ -45,6 +46,9 @@ struct StepOptions {
   proto::Trace* trace = nullptr;
   tensorflow::CostGraphDef* traced_costs = nullptr;
   proto::PlanReport* plan_report = nullptr;
+  // A cluster's plan imports its tasks' traces after the step. It stores the
+  // time that this took here, for the caller to leave out of the step's time.
+  std::chrono::nanoseconds* trace_import_time = nullptr;
   // If the plan uses a GPU, gets a sentence on whether its steps replay.
   std::string* replay_note = nullptr;
   // Filled in if the signature has watches, which come from there and not from

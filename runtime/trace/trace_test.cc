@@ -2,6 +2,7 @@
 #include "google/protobuf/text_format.h"
 #include "gtest/gtest.h"
 #include "proto/stepscope/run.pb.h"
+#include "runtime/trace/export/export_size.h"
 #include "runtime/trace/export/run_metadata_export.h"
 #include "runtime/trace/import/run_metadata_import.h"
 #include "runtime/trace/step_joiner.h"
@@ -118,6 +119,44 @@ TEST(CheckTraceTest, RefusesEveryPositionAndTimeThatIsOutOfRange) {
     ASSERT_TRUE(google::protobuf::TextFormat::MergeFromString(fault, &trace));
     EXPECT_TRUE(absl::IsDataLoss(CheckTrace(trace))) << fault;
   }
+}
+
+TEST(RunMetadataTest, ItsSizeIsEstimatedWithinAQuarter) {
+  proto::Trace trace;
+  AddLoop(1000, trace);
+  const auto bytes =
+      static_cast<double>(Exported(trace).step_stats().ByteSizeLong());
+  EXPECT_NEAR(
+      static_cast<double>(EstimateStepStatsBytes(trace, trace.steps(0))), bytes,
+      bytes / 4);
+}
+
+// Only the first call has the label, which an export would give to every call.
+TEST(RunMetadataTest, AnExportFarLargerThanItsSourceIsNeverMade) {
+  tensorflow::RunMetadata metadata;
+  tensorflow::DeviceStepStats& device =
+      *metadata.mutable_step_stats()->add_dev_stats();
+  device.set_device("/cpu:0");
+  const auto add_call = [&](const std::string& node) {
+    tensorflow::NodeExecStats* call = device.add_node_stats();
+    call->set_node_name(node);
+    call->set_all_start_micros(1000 + device.node_stats_size());
+    return call;
+  };
+  const std::string input(1 << 20, 'x');
+  add_call(input);
+  add_call("sum")->set_timeline_label("sum = Neg(" + input + ")");
+  for (int i = 0; i < 100'000; ++i) add_call("sum");
+
+  proto::Trace trace;
+  ImportRunMetadata({&metadata}, {}, trace);
+  EXPECT_GT(EstimateStepStatsBytes(trace, trace.steps(0)), int64_t{100} << 29);
+  EXPECT_EQ(Exported(trace).step_stats().ByteSizeLong(),
+            metadata.step_stats().ByteSizeLong());
+
+  trace.mutable_steps(0)->clear_original_step_stats();
+  EXPECT_TRUE(absl::IsResourceExhausted(
+      SerializeRunMetadata(trace, trace.steps(0)).status()));
 }
 
 TEST(RunMetadataTest, GpuWorkIsExportedTwiceAndImportedOnce) {

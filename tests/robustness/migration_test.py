@@ -78,6 +78,12 @@ def test_each_run_and_its_export_say_what_they_said(history, tmp_path):
             )
 
 
+def test_the_plan_gets_the_roles_that_advice_on_fusion_reads(history):
+    with Daemon(state_dir=history.parent) as daemon:
+        roles = old.epilogue_roles(old.get_run(daemon, 1))
+    assert (roles[b"MatMul"], roles[b"Tanh"], roles[b"_Arg"]) == ([1], [2], [])
+
+
 def test_kill_9_in_the_middle_loses_nothing(history):
     multiply_runs(history)
     runs = old.stored_runs(history)

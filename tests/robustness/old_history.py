@@ -15,7 +15,9 @@ from google.protobuf import empty_pb2, unknown_fields
 from tests.harness.daemon import Daemon
 
 # Field numbers of run.proto.
-SUMMARY, TRACED_STEPS, TRACE = 1, 11, 20
+SUMMARY, TRACED_STEPS, PLAN, TRACE = 1, 11, 12, 20
+# The field of PlannedNode that the migration fills in.
+_EPILOGUE_ROLE = 11
 _LAST_OF_FORMAT_1 = 19
 
 
@@ -60,6 +62,22 @@ def _with_sorted(message: bytes, number: int) -> Any:
     return parts
 
 
+def _planned_nodes(run: dict[int, list[Any]]) -> list[dict[int, list[Any]]]:
+    return [fields(node) for node in fields(b"".join(run[PLAN]))[1]]
+
+
+def _plan_without_roles(run: dict[int, list[Any]]) -> Any:
+    nodes = _planned_nodes(run)
+    for node in nodes:
+        node.pop(_EPILOGUE_ROLE, None)
+    return fields(b"".join(run[PLAN])) | {1: nodes}
+
+
+def epilogue_roles(run: bytes) -> dict[bytes, list[int]]:
+    """By op. The list is empty for an op without a role."""
+    return {node[2][0]: node[_EPILOGUE_ROLE] for node in _planned_nodes(fields(run))}
+
+
 def get_run(daemon: Daemon, run_id: int, *, compact: bool = False) -> bytes:
     assert run_id < 128, "it is sent as one byte"
     with grpc.insecure_channel(
@@ -74,8 +92,9 @@ def assert_opens_whole(daemon: Daemon, run_id: int, old: bytes) -> None:
     """GetRun must answer with all that the row held."""
     was, now = fields(old), fields(get_run(daemon, run_id))
     assert TRACE not in now
-    for number in set(range(1, _LAST_OF_FORMAT_1 + 1)) - {SUMMARY, TRACED_STEPS}:
+    for number in set(range(1, _LAST_OF_FORMAT_1 + 1)) - {SUMMARY, TRACED_STEPS, PLAN}:
         assert now[number] == was[number], number
+    assert _plan_without_roles(now) == _plan_without_roles(was)
     for before, after in zip(was[TRACED_STEPS], now[TRACED_STEPS], strict=True):
         assert fields(after)[1] == fields(before)[1]
         assert comparable(metadata_of(after)) == comparable(metadata_of(before))

@@ -79,12 +79,12 @@ absl::StatusOr<std::vector<std::string>> WriteOutputs(
   std::error_code error;
   fs::create_directories(directory, error);
   if (error) return CannotCreate(directory, error.message());
-  std::vector<DraftFile> drafts;
+  std::vector<PendingFile> drafts;
   std::vector<std::string> files;
   for (const tensorflow::NamedTensorProto& output : result.outputs()) {
     ASSIGN_OR_RETURN(const Tensor tensor, TensorFromProto(output.tensor()));
     ASSIGN_OR_RETURN(
-        DraftFile draft,
+        PendingFile draft,
         DraftTensorFile(directory / absl::StrCat("out", files.size()), tensor));
     files.push_back(draft.path().native());
     drafts.push_back(std::move(draft));
@@ -98,7 +98,7 @@ absl::StatusOr<std::vector<std::string>> WriteOutputs(
                                 file.native(), "': ", error.message());
     }
   }
-  for (DraftFile& draft : drafts) RETURN_IF_ERROR(draft.Publish());
+  for (PendingFile& draft : drafts) RETURN_IF_ERROR(draft.Publish());
   return files;
 }
 

@@ -97,7 +97,7 @@ std::vector<std::string> FeedAndConfigFiles(const Arguments& arguments) {
                                     arguments.callable_file};
   for (const Assignment& feed : arguments.feeds) files.push_back(feed.value);
   std::erase(files, "");
-  for (std::string& file : files) file = LastingPath(file);
+  for (std::string& file : files) file = CanonicalPath(file);
   return files;
 }
 

@@ -29,7 +29,7 @@ ConfigMenu::ConfigMenu(Workbench& workbench, QWidget* window)
                     })
         ->setToolTip(preset.purpose);
   }
-  load_settings_ = addAction("&Load the settings of the run on show",
+  load_settings_ = addAction("&Load the settings of the selected run",
                              &workbench, &Workbench::LoadShownSettings);
   load_settings_->setObjectName("load_settings");
   load_settings_->setIconText("Load settings");

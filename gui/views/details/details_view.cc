@@ -88,7 +88,7 @@ QString NodeHtml(const RunAnalysis& run, const NodeProfile& node) {
 
 QString AbsentNodeHtml(const RunAnalysis& run, const QString& name) {
   if (!run.absent_nodes.contains(name))
-    return Title(name, "Not a node of the run on show");
+    return Title(name, "Not a node of the selected run");
   const AbsentNode node = run.absent_nodes.value(name);
   if (node.host >= 0)
     return Title(name, node.op) +

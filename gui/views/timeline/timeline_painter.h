@@ -13,8 +13,8 @@ namespace stepscope::gui {
 
 // Divides `duration_ns` into a fixed number of equal parts. Returns how busy
 // the threads were in each part, from 0 to 1.
-std::vector<float> MeasureBusyness(const Timeline& timeline,
-                                   double duration_ns);
+std::vector<float> ThreadUtilisation(const Timeline& timeline,
+                                     double duration_ns);
 
 struct TimelineScene {
   const ViewState& state;

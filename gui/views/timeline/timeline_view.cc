@@ -140,7 +140,7 @@ void TimelineView::paintEvent(QPaintEvent* /*event*/) {
                            "No node ran in a traced step.");
   if (busyness_.empty())
     busyness_ =
-        MeasureBusyness(state_.step().timeline, geometry_.duration_ns());
+        ThreadUtilisation(state_.step().timeline, geometry_.duration_ns());
   PaintTimeline(painter,
                 {state_, geometry_, busyness_, picked_, hovered_,
                  drag_ == Drag::kRange ? DraggedRange() : state_.selection()});
@@ -247,8 +247,8 @@ QString TimelineView::TipAt(QPoint point) const {
   if (const Span* span = geometry_.SpanAt(point)) {
     const NodeProfile& node = state_.run()->nodes[span->node];
     return node.name + '\n' + node.op +
-           (span->is_elsewhere ? " (not counted: the work is elsewhere), "
-                               : ", ") +
+           (span->is_launch_or_wait ? " (not counted: the work is elsewhere), "
+                                    : ", ") +
            ToQt(FormatNanos(span->duration_ns()) + " from " +
                 FormatNanos(span->begin_ns));
   }

@@ -95,7 +95,7 @@ class Product final : public CudaRoutine {
                            descriptors_.b, descriptors_.d, descriptors_.d,
                            wishes, 1, &best_, &found);
     if (found == 0)
-      return Unimplemented("cuBLASLt has no algorithm for this product");
+      return Unimplemented("cuBLASLt has no algorithm for this matmul");
     RETURN_IF_ERROR(FromCublas(best_.state, "cublasLtMatmulAlgoGetHeuristic"));
     workspace_bytes_ = best_.workspaceSize;
     return absl::OkStatus();

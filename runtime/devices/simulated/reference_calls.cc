@@ -40,7 +40,7 @@ absl::Status Check(const MatMulCall& call) {
     return absl::InternalError("the matrices do not fit together");
   if (call.result_type != call.operand_type &&
       call.result_type != DType::kFloat32)
-    return absl::InternalError("there is no product of these types");
+    return absl::InternalError("there is no matmul of these types");
   return absl::OkStatus();
 }
 

@@ -170,7 +170,7 @@ void Copy(const std::byte* source, const Region& from, Tensor& target,
     if (axis.size == 0) return;
   }
   if (target.dtype() == DType::kString &&
-      !target.AdmitText(
+      !target.ReserveText(
           TextUnder(reinterpret_cast<const std::string*>(source) + from.first,
                     from.axes)))
     return;
@@ -231,7 +231,7 @@ void CopyRuns(const Tensor& source, absl::Span<const int64_t> offsets,
     double text = 0;
     for (const int64_t offset : offsets)
       text += TextUnder(source.data<std::string>() + offset, {{run, 1}});
-    if (!target.AdmitText(text)) return;
+    if (!target.ReserveText(text)) return;
   }
   ChooseUnitCopier(target.dtype(), unit_bytes)
       .gather(source.bytes(), offsets, element_bytes,

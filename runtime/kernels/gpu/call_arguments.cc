@@ -33,7 +33,7 @@ absl::StatusOr<MatMulCall> MatMulCallOf(const Shape& a, const Shape& b,
                   .transpose_b = transpose_a,
                   .operand_type = dtype,
                   .result_type = dtype};
-  // A batch times one matrix is one tall product.
+  // A batch times one matrix is one tall matmul.
   if (call.a.batch_stride == 0 && !transpose_a) {
     call.b = {call.b.rows, call.b.columns * batch, 0};
     batch = 1;

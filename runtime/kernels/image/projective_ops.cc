@@ -13,7 +13,7 @@ namespace {
 enum Input { kImages, kTransforms, kSize, kFillValue };
 
 // What lies beyond an image's edges.
-enum class Beyond { kConstant, kReflect, kWrap, kNearest };
+enum class FillMode { kConstant, kReflect, kWrap, kNearest };
 constexpr std::array<std::string_view, 4> kFillModes = {"CONSTANT", "REFLECT",
                                                         "WRAP", "NEAREST"};
 
@@ -22,18 +22,18 @@ constexpr int kFlopsEach = 9;
 
 // Brings a position on an axis of this size inside, unless the fill is
 // constant.
-float Folded(Beyond beyond, float position, int64_t size) {
-  if (beyond == Beyond::kConstant) return position;
+float Folded(FillMode fill, float position, int64_t size) {
+  if (fill == FillMode::kConstant) return position;
   const auto length = static_cast<float>(size);
   const float last = length - 1;
   if (size <= 1) return 0;
-  if (beyond == Beyond::kReflect && (position < 0 || position > last)) {
+  if (fill == FillMode::kReflect && (position < 0 || position > last)) {
     position -= 2 * length * std::trunc(position / (2 * length));
     if (position < 0)
       position = position < -length ? position + 2 * length : -position - 1;
     else if (position >= length)
       position = 2 * length - position - 1;
-  } else if (beyond == Beyond::kWrap && (position < 0 || position > last)) {
+  } else if (fill == FillMode::kWrap && (position < 0 || position > last)) {
     // TensorFlow counts the periods in `last`, not in `length`.
     position -=
         length * (std::trunc(position / last) - (position < 0 ? 1.F : 0.F));
@@ -70,10 +70,10 @@ class Warp final : public Kernel {
       return InvalidArgument(
           "fill_mode must be CONSTANT, REFLECT, WRAP or NEAREST");
     return std::make_unique<Warp>(
-        method == "BILINEAR", static_cast<Beyond>(mode - kFillModes.begin()));
+        method == "BILINEAR", static_cast<FillMode>(mode - kFillModes.begin()));
   }
 
-  Warp(bool blends, Beyond beyond) : blends_(blends), beyond_(beyond) {}
+  Warp(bool blends, FillMode fill) : blends_(blends), fill_(fill) {}
 
   absl::Status Run(KernelContext& context) const override {
     ASSIGN_OR_RETURN(const Shape shape, WarpedShape(Operands(context)));
@@ -136,9 +136,9 @@ class Warp final : public Kernel {
     for (int64_t column = 0; column < warped.dim(2); ++column) {
       const auto u = static_cast<float>(column);
       const float depth = t[6] * u + t[7] * v + 1;
-      const float x = Folded(beyond_, (t[0] * u + t[1] * v + t[2]) / depth,
+      const float x = Folded(fill_, (t[0] * u + t[1] * v + t[2]) / depth,
                              source.images.dim(2));
-      const float y = Folded(beyond_, (t[3] * u + t[4] * v + t[5]) / depth,
+      const float y = Folded(fill_, (t[3] * u + t[4] * v + t[5]) / depth,
                              source.images.dim(1));
       const int64_t first = (row * warped.dim(2) + column) * channels;
       if (blends_ && depth != 0) {
@@ -174,7 +174,7 @@ class Warp final : public Kernel {
   }
 
   const bool blends_;
-  const Beyond beyond_;
+  const FillMode fill_;
 };
 
 constexpr OpDefinition WarpOp(std::string_view name,

@@ -15,7 +15,7 @@ namespace {
 absl::StatusOr<TensorList*> ListForRows(KernelContext& context,
                                         const Tensor& element_shape) {
   const Tensor& tensor = context.input(0);
-  ASSIGN_OR_RETURN(const Shape declared, SpelledShape(element_shape));
+  ASSIGN_OR_RETURN(const Shape declared, ParseElementShape(element_shape));
   ASSIGN_OR_RETURN(const Shape shape,
                    RowShape(tensor, context.resources().allocator));
   RETURN_IF_ERROR(CheckElementShape(declared, shape));
@@ -71,7 +71,7 @@ absl::Status ScatterIntoList(KernelContext& context) {
 
 absl::Status Split(KernelContext& context) {
   const Tensor& tensor = context.input(0);
-  ASSIGN_OR_RETURN(const Shape declared, SpelledShape(context.input(1)));
+  ASSIGN_OR_RETURN(const Shape declared, ParseElementShape(context.input(1)));
   ASSIGN_OR_RETURN(TensorList * list,
                    NewOutputList(context, tensor.dtype(), declared, 0));
   return ForEachPiece(tensor, context.input(2), [&](int64_t, Tensor piece) {
@@ -124,7 +124,8 @@ class StackKernel final : public Kernel {
 
 absl::Status StackShape(const ShapeContext& context) {
   if (context.constants[1] == nullptr) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const Shape element, SpelledShape(*context.constants[1]));
+  ASSIGN_OR_RETURN(const Shape element,
+                   ParseElementShape(*context.constants[1]));
   context.outputs[0] = StackedShape(
       std::max(context.attrs.Int("num_elements"), kUnknownDim), element);
   return absl::OkStatus();
@@ -139,7 +140,8 @@ absl::Status Gather(KernelContext& context, DType dtype) {
 
 absl::Status GatherShape(const ShapeContext& context) {
   if (context.constants[2] == nullptr) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const Shape element, SpelledShape(*context.constants[2]));
+  ASSIGN_OR_RETURN(const Shape element,
+                   ParseElementShape(*context.constants[2]));
   context.outputs[0] = StackedShape(context.inputs[1].num_elements(), element);
   return absl::OkStatus();
 }
@@ -233,7 +235,7 @@ absl::Status ConcatShape(const ShapeContext& context) {
   if (context.inputs.size() == 1) {
     shape = context.attrs.ShapeOf("element_shape");
   } else if (context.constants[1] != nullptr) {
-    ASSIGN_OR_RETURN(shape, SpelledShape(*context.constants[1]));
+    ASSIGN_OR_RETURN(shape, ParseElementShape(*context.constants[1]));
   }
   if (shape.rank() > 0) shape[0] = kUnknownDim;
   context.outputs[1] = Shape::UnknownDims(1);

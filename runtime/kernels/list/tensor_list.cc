@@ -64,11 +64,11 @@ absl::Status TensorList::Resize(int64_t size) {
 }
 
 absl::StatusOr<Shape> TensorList::DeclaredShape(const Tensor& input) const {
-  ASSIGN_OR_RETURN(const Shape spelled, SpelledShape(input));
+  ASSIGN_OR_RETURN(const Shape spelled, ParseElementShape(input));
   return MergeShapes(element_shape_, spelled);
 }
 
-absl::StatusOr<Shape> SpelledShape(const Tensor& input) {
+absl::StatusOr<Shape> ParseElementShape(const Tensor& input) {
   if (input.rank() == 0) {
     ASSIGN_OR_RETURN(const int64_t value, ToInteger(input, "element_shape"));
     if (value == kUnknownDim) return Shape::UnknownRank();

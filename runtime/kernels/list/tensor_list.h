@@ -67,7 +67,7 @@ class TensorList final : public Variant {
 
 // Reads the shape in an `element_shape` input. There, -1 is an unknown
 // dimension, and a scalar -1 is an unknown rank.
-absl::StatusOr<Shape> SpelledShape(const Tensor& input);
+absl::StatusOr<Shape> ParseElementShape(const Tensor& input);
 
 // The list that is input 0.
 absl::StatusOr<const TensorList*> InputList(const KernelContext& context,

@@ -11,13 +11,13 @@ namespace stepscope {
 namespace {
 
 absl::Status Reserve(KernelContext& context, DType dtype) {
-  ASSIGN_OR_RETURN(const Shape shape, SpelledShape(context.input(0)));
+  ASSIGN_OR_RETURN(const Shape shape, ParseElementShape(context.input(0)));
   ASSIGN_OR_RETURN(const int32_t size, ScalarInput(context, 1, "num_elements"));
   return NewOutputList(context, dtype, shape, size).status();
 }
 
 absl::Status Empty(KernelContext& context, DType dtype) {
-  ASSIGN_OR_RETURN(const Shape shape, SpelledShape(context.input(0)));
+  ASSIGN_OR_RETURN(const Shape shape, ParseElementShape(context.input(0)));
   ASSIGN_OR_RETURN(const int32_t max_size,
                    ScalarInput(context, 1, "max_num_elements"));
   ASSIGN_OR_RETURN(TensorList * list, NewOutputList(context, dtype, shape, 0));

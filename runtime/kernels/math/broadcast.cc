@@ -221,8 +221,8 @@ absl::Status AdmitBroadcastText(const Tensor& x, const Tensor& y, Tensor& z) {
     return static_cast<double>(TextBytes(operand.values<std::string>())) *
            static_cast<double>(copies);
   };
-  return z.AdmitText(repeated(x) + repeated(y)) ? absl::OkStatus()
-                                                : z.CountText();
+  return z.ReserveText(repeated(x) + repeated(y)) ? absl::OkStatus()
+                                                  : z.CountText();
 }
 
 }  // namespace stepscope

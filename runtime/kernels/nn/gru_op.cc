@@ -14,7 +14,7 @@ namespace {
 enum Input { kX, kHPrev, kWRu, kWC, kBRu, kBC };
 enum Output { kR, kU, kC, kH, kNumOutputs };
 
-// For each cell, apart from the matrix products.
+// For each cell, apart from the matmuls.
 constexpr int64_t kFlopsEach = 10;
 constexpr double kCyclesEach = 5;
 
@@ -80,7 +80,7 @@ class GruBlockCell final : public Kernel {
     ASSIGN_OR_RETURN(const Tensor gates,
                      gates_.Of(x, context.input(kHPrev), context.input(kWRu),
                                context.resources()));
-    // Until the second product, `hidden` holds the state after the reset gate.
+    // Until the second matmul, `hidden` holds the state after the reset gate.
     for_each_row([&](int64_t at) {
       const float* product = gates.data<float>() + 2 * at;
       const auto* bias = context.input(kBRu).data<float>();

@@ -21,7 +21,7 @@ using Outputs = std::array<Tensor, kNumOutputs>;
 
 constexpr int64_t kGates = 4;
 
-// For each cell, apart from the matrix product.
+// For each cell, apart from the matmul.
 constexpr int64_t kFlopsEach = 14;
 constexpr double kCyclesEach = 15;
 

@@ -40,7 +40,7 @@ class ScatterRows final : public Kernel {
                    context.resources());
         RETURN_IF_ERROR(updates.CountText());
         if (updates.dtype() == DType::kString &&
-            !value.AdmitText(
+            !value.ReserveText(
                 static_cast<double>(TextBytes(updates.values<std::string>())) *
                 static_cast<double>(rows.size())))
           return value.CountText();

@@ -139,8 +139,8 @@ absl::StatusOr<ExampleBatch> ParseAll(const KernelContext& context) {
   const int64_t count = std::ssize(records);
   double bytes = 0;
   for (const std::string& record : records) bytes += record.size();
-  RETURN_IF_ERROR(TextBudget(context).CheckRoomFor((bytes + count) *
-                                                   ExampleBatch::kMostGrowth));
+  RETURN_IF_ERROR(TextBudget(context).CheckRoomFor(
+      (bytes + count) * ExampleBatch::kMaxBytesPerInputByte));
 
   ExampleBatch examples(count);
   std::atomic<int64_t> damaged = -1;

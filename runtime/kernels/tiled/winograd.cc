@@ -138,7 +138,7 @@ int WinogradSquare(const Geometry& geometry) {
       kMinChannels)
     return 0;
   // Costs are in multiply-adds for each pair of channels. With fewer rows than
-  // this, a product waits for its weights to come from memory.
+  // this, a matmul waits for its weights to come from memory.
   constexpr int64_t kFewRows = 14;
   const auto per = [](int64_t channels) {
     return 1 / static_cast<double>(channels);

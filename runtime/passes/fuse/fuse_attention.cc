@@ -9,7 +9,7 @@
 namespace stepscope {
 namespace {
 
-// Follows the scores back from the product that weighs the values.
+// Follows the scores back from the matmul that weighs the values.
 class Matcher {
  public:
   Matcher(const StepGraph& graph, absl::Span<const int> uses, NodeId last)
@@ -91,7 +91,7 @@ class Matcher {
     return &node;
   }
 
-  // The first three have the labels of one product, and the rest of the other.
+  // The first three have the labels of one matmul, and the rest of the other.
   bool FindAxes(const Dims& scores, const Dims& query, const Dims& key,
                 const Dims& weights, const Dims& value, const Dims& output) {
     const int rank = scores_.rank();

@@ -37,7 +37,7 @@ GpuTimes MeasureGpus(const Evidence& evidence) {
   for (const CallLane& lane : evidence.step.lanes)
     on_gpu.push_back(IsGpu(lane.device));
   for (const Call& call : evidence.step.calls) {
-    if (call.is_elsewhere() || !on_gpu[call.lane]) continue;
+    if (call.is_launch_or_wait() || !on_gpu[call.lane]) continue;
     const bool is_copy = call.kind == proto::SPAN_COPY_TO_GPU ||
                          call.kind == proto::SPAN_COPY_FROM_GPU;
     (is_copy ? times.copies_us : times.kernels_us) +=

@@ -34,8 +34,8 @@ void FindSlowKernels(Evidence& evidence) {
   const auto roof_us = [&](const NodeRow& row) {
     return 1e6 * static_cast<double>(row.flops) / peaks.flops_per_second();
   };
-  // Only products have FLOP counts that can be held against the peak, and only
-  // they do so much arithmetic for each byte.
+  // Only contractions have FLOP counts that can be held against the peak, and
+  // only they do so much arithmetic for each byte.
   const NodeSet slow = evidence.NodesWhere([&](const NodeRow& row) {
     return roof_us(row) > 1e6 * static_cast<double>(row.bytes_accessed) /
                               peaks.bytes_per_second() &&

@@ -193,7 +193,7 @@ StepActivity ReadStep(const proto::Trace& trace, const proto::TraceStep& traced,
 int64_t Activity::CountCalls() const {
   int64_t calls = 0;
   for (const StepActivity& step : steps)
-    calls += std::ranges::count(step.calls, false, &Call::is_elsewhere);
+    calls += std::ranges::count(step.calls, false, &Call::is_launch_or_wait);
   return calls;
 }
 

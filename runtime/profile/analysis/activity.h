@@ -48,7 +48,7 @@ struct Call {
   int64_t duration_ns() const { return end_ns - begin_ns; }
   // Whether the node's work happens elsewhere, as for a launch on a GPU or a
   // wait for another task. No total counts such a call.
-  bool is_elsewhere() const { return !IsNodeTime(kind); }
+  bool is_launch_or_wait() const { return !IsNodeTime(kind); }
 
   // From the start of the step.
   int64_t begin_ns = 0;

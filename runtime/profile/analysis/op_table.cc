@@ -55,7 +55,7 @@ std::vector<NodeSightings> Gather(const Activity& activity) {
       auto& [devices, last_outputs, launches] = nodes[call.node];
       if (last_outputs == nullptr || !call.detail->outputs().empty())
         last_outputs = &call;
-      if (call.is_elsewhere()) {
+      if (call.is_launch_or_wait()) {
         launches.Count(step);
         continue;
       }

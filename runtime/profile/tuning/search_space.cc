@@ -54,7 +54,7 @@ std::vector<Switch> ListSwitches(const StartFacts& facts) {
     switches.push_back({"device_count.GPU", "0", false});
     switches.push_back({"stepscope.disable_gpu_replay", "true", false});
   }
-  // A plan's report does not show which method a product uses.
+  // A plan's report does not show which method a contraction uses.
   if (facts.has_convolutions || facts.has_matmuls)
     switches.push_back({"stepscope.disable_tiled_kernels", "true", false});
   if (facts.has_convolutions)

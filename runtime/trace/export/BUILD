@@ -7,6 +7,7 @@ cc_library(
     srcs = ["run_metadata_export.cc"],
     hdrs = ["run_metadata_export.h"],
     deps = [
+        ":export_size",
         "//proto/stepscope:run",
         "//runtime/core:status_macros",
         "//runtime/trace:compression",
@@ -15,5 +16,15 @@ cc_library(
         "//runtime/trace:traced_tensor",
         "@deps//:absl",
         "@deps//:protobuf",
+    ],
+)
+
+cc_library(
+    name = "export_size",
+    srcs = ["export_size.cc"],
+    hdrs = ["export_size.h"],
+    deps = [
+        "//runtime/trace:spans",
+        "@deps//:absl",
     ],
 )

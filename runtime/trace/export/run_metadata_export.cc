@@ -12,6 +12,7 @@
 #include "proto/stepscope/run.pb.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/trace/compression.h"
+#include "runtime/trace/export/export_size.h"
 #include "runtime/trace/input_name.h"
 #include "runtime/trace/spans.h"
 #include "runtime/trace/traced_tensor.h"
@@ -276,6 +277,10 @@ void ExportCostGraph(const proto::Trace& trace, const proto::TraceStep& step,
 
 absl::StatusOr<std::string> SerializeRunMetadata(const proto::Trace& trace,
                                                  const proto::TraceStep& step) {
+  if (!step.has_original_step_stats() &&
+      EstimateStepStatsBytes(trace, step) > std::numeric_limits<int>::max())
+    return absl::ResourceExhaustedError(
+        "cannot make a step's RunMetadata: it would exceed 2 GiB");
   google::protobuf::UnknownFieldSet fields;
   absl::Status status = AddPart(
       tf::RunMetadata::kStepStatsFieldNumber,

@@ -12,6 +12,7 @@
 #include "re2/re2.h"
 #include "runtime/trace/compression.h"
 #include "runtime/trace/device_label.h"
+#include "runtime/trace/export/export_size.h"
 #include "runtime/trace/export/run_metadata_export.h"
 #include "runtime/trace/import/tensorflow_spans.h"
 #include "runtime/trace/traced_tensor.h"
@@ -267,8 +268,13 @@ std::string CanonicalBytes(const google::protobuf::Message& message) {
 // TensorFlow records much that no analysis reads, such as allocation ids.
 void KeepWhatTheColumnsLack(const tf::RunMetadata& original,
                             const proto::Trace& trace, proto::TraceStep& step) {
+  // An export that is this much larger cannot equal the original, and is not
+  // made, since it might not fit in memory.
+  constexpr int64_t kMaxGrowth = 8;
   tf::RunMetadata exported;
-  ExportStepStats(trace, step, *exported.mutable_step_stats());
+  if (EstimateStepStatsBytes(trace, step) <=
+      kMaxGrowth * static_cast<int64_t>(original.step_stats().ByteSizeLong()))
+    ExportStepStats(trace, step, *exported.mutable_step_stats());
   ExportCostGraph(trace, step, *exported.mutable_cost_graph());
   if (const std::string bytes = CanonicalBytes(original.step_stats());
       bytes != CanonicalBytes(exported.step_stats()))

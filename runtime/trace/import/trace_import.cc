@@ -188,7 +188,7 @@ absl::StatusOr<proto::Run> ImportTrace(const std::filesystem::path& path) {
   run.mutable_summary()->set_model_name(
       name.substr(0, utf8_range::SpanStructurallyValid(name)));
   run.mutable_summary()->set_engine("imported");
-  run.add_input_files(LastingPath(path));
+  run.add_input_files(CanonicalPath(path));
   return run;
 }
 
