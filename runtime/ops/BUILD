@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_library", "cc_test")
+load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_library", "cc_test")
 
 package(default_visibility = [
     "//daemon:__subpackages__",
@@ -79,6 +79,7 @@ cc_library(
     testonly = True,
     srcs = ["op_testing.cc"],
     hdrs = ["op_testing.h"],
+    copts = UNOPTIMISED,
     deps = [
         ":evaluate",
         ":gpu_registry",

@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_binary")
+load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_binary")
 load("//tools/rules:python.bzl", "oracle_binary", "oracle_test")
 
 cc_binary(
@@ -8,6 +8,7 @@ cc_binary(
         "dtype_probe.h",
         "print_registry.cc",
     ],
+    copts = UNOPTIMISED,
     deps = [
         "//runtime/kernels",
         "//runtime/ops:evaluate",

@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_library")
+load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_library")
 
 cc_library(
     name = "data",
@@ -30,6 +30,7 @@ cc_library(
     name = "tests",
     testonly = True,
     srcs = ["dataset_test.cc"],
+    copts = UNOPTIMISED,
     visibility = ["//runtime/kernels:__pkg__"],
     deps = [
         ":data",

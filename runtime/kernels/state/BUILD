@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_library")
+load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_library")
 
 package(default_visibility = ["//visibility:private"])
 
@@ -100,6 +100,7 @@ cc_library(
     name = "tests",
     testonly = True,
     srcs = ["state_test.cc"],
+    copts = UNOPTIMISED,
     visibility = ["//runtime/kernels:__pkg__"],
     deps = [
         ":queue",

@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_library")
+load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_library")
 
 package(default_visibility = [
     "//runtime/executor:__subpackages__",
@@ -86,6 +86,7 @@ cc_library(
     name = "tests",
     testonly = True,
     srcs = ["step_graph_test.cc"],
+    copts = UNOPTIMISED,
     visibility = ["//runtime/passes:__pkg__"],
     deps = [
         ":describe_tensors",

@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_library")
+load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_library")
 
 package(default_visibility = [
     "//runtime/executor:__subpackages__",
@@ -108,6 +108,7 @@ cc_library(
     name = "tests",
     testonly = True,
     srcs = ["simplify_test.cc"],
+    copts = UNOPTIMISED,
     visibility = ["//runtime/passes:__pkg__"],
     deps = [
         ":share_constants",

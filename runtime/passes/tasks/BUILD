@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_library")
+load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_library")
 
 package(default_visibility = [
     "//runtime/executor:__subpackages__",
@@ -44,6 +44,7 @@ cc_library(
     name = "tests",
     testonly = True,
     srcs = ["split_tasks_test.cc"],
+    copts = UNOPTIMISED,
     visibility = ["//runtime/passes:__pkg__"],
     deps = [
         ":split_tasks",
