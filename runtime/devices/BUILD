@@ -17,7 +17,10 @@ cc_library(
 
 cc_library(
     name = "accelerator",
-    hdrs = ["accelerator.h"],
+    hdrs = [
+        "accelerator.h",
+        "copy_kind.h",
+    ],
     deps = ["//runtime/devices/work:library_calls"],
 )
 

@@ -9,14 +9,19 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "runtime/devices/copy_kind.h"
 #include "runtime/devices/work/library_calls.h"
 
 namespace stepscope {
 
+class LoadedKernel;
+struct KernelSource;
+struct LibraryPlan;
 struct Work;
 
 // A point in a stream. It may be destroyed before the stream gets there.
@@ -51,12 +56,35 @@ enum class MemoryKind {
   kPinned,
 };
 
-enum class CopyKind { kHostToDevice, kDeviceToHost, kDeviceToDevice };
+// A part of a CUDA graph. Nodes that do not wait for each other may overlap.
+struct GraphNode {
+  enum class Kind {
+    kWork,
+    // Runs the body that an int32 chooses, or the last if it is out of range.
+    kIf,
+    // Runs the one body for as long as a bool is true, which may be never.
+    kWhile,
+  };
+
+  Kind kind = Kind::kWork;
+  const Work* work = nullptr;
+  // The earlier nodes of the same list that this node waits for.
+  std::vector<int> after;
+  // The int32 or the bool, in the GPU's memory.
+  const void* condition = nullptr;
+  std::vector<std::vector<GraphNode>> bodies;
+};
 
 // A list of work that is queued with one call: a CUDA graph.
 class CapturedWork {
  public:
   virtual ~CapturedWork() = default;
+
+  // For each outermost GraphNode, the GpuActivity::graph_node of each kernel,
+  // copy or fill that it became. Call this only while a tracer is active. It
+  // fails if the platform cannot tell.
+  virtual absl::StatusOr<std::vector<std::vector<uint64_t>>> ActivityIds()
+      const = 0;
 };
 
 // Runs what is queued on it in order, some time after the call returns.
@@ -82,6 +110,18 @@ class Stream {
   virtual absl::StatusOr<std::shared_ptr<const Routine>> Prepare(
       const LibraryCall& call, int64_t workspace_limit) = 0;
 
+  // Prepares the library's first, second ... choice of algorithm for a plan of
+  // work/library_plans.h. OUT_OF_RANGE means that it has no more choices.
+  virtual absl::StatusOr<std::shared_ptr<const Routine>> PreparePlan(
+      const LibraryPlan& plan, int choice, int64_t workspace_limit) = 0;
+
+  // `binary` is what GpuPlatform::Compile made of the source.
+  virtual absl::StatusOr<std::shared_ptr<const LoadedKernel>> Load(
+      const KernelSource& source, std::string_view binary) = 0;
+
+  // Capturing runs nothing. The routines and kernels must outlive the result.
+  virtual absl::StatusOr<std::unique_ptr<CapturedWork>> CaptureGraph(
+      absl::Span<const GraphNode> nodes) = 0;
   // Capturing runs nothing. The routines must outlive the result.
   virtual absl::StatusOr<std::unique_ptr<CapturedWork>> Capture(
       absl::Span<const Work> work) = 0;
@@ -98,6 +138,8 @@ struct GpuActivity {
   // On the host's steady clock.
   int64_t start_nanos = 0;
   int64_t end_nanos = 0;
+  // In a replay, this tells the graph's nodes apart. It is 0 otherwise.
+  uint64_t graph_node = 0;
 };
 
 // Times kernels and copies on the GPU itself, for as long as it lives.
@@ -141,6 +183,15 @@ class GpuPlatform {
                                                  MemoryKind kind) = 0;
   virtual absl::StatusOr<std::unique_ptr<Stream>> NewStream(int ordinal) = 0;
 
+  // Names the compiler, the libraries and their versions, and the GPU's model
+  // and driver. Cached binaries and checks hold only for the same text.
+  virtual std::string DescribeToolchain(int ordinal) = 0;
+
+  // Compiles the sources in parallel, and returns a binary or an error for
+  // each. It opens no GPU.
+  virtual std::vector<absl::StatusOr<std::string>> Compile(
+      int ordinal, absl::Span<const KernelSource* const> sources) = 0;
+
   // Fails if the platform cannot trace, or if another tracer is active.
   virtual absl::StatusOr<std::unique_ptr<ActivityTracer>> NewTracer() = 0;
 
@@ -153,7 +204,7 @@ class GpuPlatform {
 // release is refused.
 using OpenPlatformFunction =
     void (*)(absl::StatusOr<std::shared_ptr<GpuPlatform>>* platform);
-inline constexpr const char* kOpenPlatformSymbol = "StepscopeOpenPlatform3";
+inline constexpr const char* kOpenPlatformSymbol = "StepscopeOpenPlatform4";
 
 }  // namespace stepscope
 

@@ -13,6 +13,7 @@
 #include "runtime/core/host_allocator.h"
 #include "runtime/devices/gpu/gpu.h"
 #include "runtime/devices/gpu/gpu_streams.h"
+#include "runtime/devices/gpu/gpu_trace.h"
 #include "runtime/executor/executor.h"
 #include "runtime/executor/replay.h"
 #include "runtime/executor/tracing/partition_graphs.h"

@@ -47,7 +47,7 @@ absl::Status DescribeMatrix(const StoredMatrix& matrix, DType dtype, int batch,
                             MatMulDescriptors::Layout& layout) {
   RETURN_IF_CUBLAS_FAILS(cublasLtMatrixLayoutCreate, layout.out(),
                          TypeOf(dtype), matrix.rows, matrix.columns,
-                         matrix.rows);
+                         matrix.leading_dimension());
   if (batch == 1) return absl::OkStatus();
   RETURN_IF_ERROR(
       Set<int32_t>(layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, batch));

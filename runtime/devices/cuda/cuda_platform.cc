@@ -66,6 +66,13 @@ class Platform final : public GpuPlatform {
     return NewCudaStream(ordinal, physical_gpus_[ordinal]);
   }
 
+  std::string DescribeToolchain(int /*ordinal*/) override { return ""; }
+
+  std::vector<absl::StatusOr<std::string>> Compile(
+      int /*ordinal*/, absl::Span<const KernelSource* const> sources) override {
+    return {sources.size(), Unimplemented("the plug-in has no compiler")};
+  }
+
   absl::StatusOr<std::unique_ptr<ActivityTracer>> NewTracer() override {
     return NewCuptiTracer();
   }
@@ -120,7 +127,7 @@ absl::StatusOr<std::shared_ptr<GpuPlatform>> OpenPlatform() {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void StepscopeOpenPlatform3(
+extern "C" [[gnu::visibility("default")]] void StepscopeOpenPlatform4(
     absl::StatusOr<std::shared_ptr<GpuPlatform>>* platform) {
   *platform = OpenPlatform();
 }

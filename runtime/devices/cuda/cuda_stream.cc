@@ -59,6 +59,11 @@ struct Event final : StreamEvent {
 struct Graph final : CapturedWork {
   ~Graph() override { ChooseGpuForDestructor(ordinal); }
 
+  absl::StatusOr<std::vector<std::vector<uint64_t>>> ActivityIds()
+      const override {
+    return Unimplemented("the graph's nodes have no ids");
+  }
+
   int ordinal = 0;
   Owned<cudaGraphExec_t, cudaGraphExecDestroy> executable;
 };
@@ -139,6 +144,11 @@ absl::Status Queue(const RoutineRun& run, const char* /*name*/,
                    cudaStream_t stream) {
   return static_cast<const CudaRoutine&>(*run.routine)
       .Queue(run.operands, const_cast<void*>(run.workspace), stream);
+}
+
+absl::Status Queue(const KernelRun& /*run*/, const char* /*name*/,
+                   cudaStream_t /*stream*/) {
+  return Unimplemented("the plug-in loads no kernels");
 }
 
 template <typename Jobs>
@@ -233,11 +243,33 @@ class CudaStream final : public Stream {
     return captured;
   }
 
+  absl::StatusOr<std::shared_ptr<const LoadedKernel>> Load(
+      const KernelSource& /*source*/, std::string_view /*binary*/) override {
+    return Unimplemented("the plug-in loads no kernels");
+  }
+
+  absl::StatusOr<std::unique_ptr<CapturedWork>> CaptureGraph(
+      absl::Span<const GraphNode> nodes) override {
+    std::vector<Work> work;
+    for (const GraphNode& node : nodes) {
+      if (node.kind != GraphNode::Kind::kWork)
+        return Unimplemented("the plug-in has no conditional nodes");
+      work.push_back(*node.work);
+    }
+    return Capture(work);
+  }
+
   absl::Status Replay(const CapturedWork& work) override {
     RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
     RETURN_IF_CUDA_FAILS(cudaGraphLaunch,
                          static_cast<const Graph&>(work).executable, stream_);
     return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::shared_ptr<const Routine>> PreparePlan(
+      const LibraryPlan& /*plan*/, int /*choice*/,
+      int64_t /*workspace_limit*/) override {
+    return Unimplemented("the plug-in has no library plans");
   }
 
   absl::StatusOr<std::unique_ptr<BlockSource>> NewOrderedPool() override {

@@ -30,6 +30,7 @@ cc_library(
     srcs = ["gpu_trace.cc"],
     hdrs = [
         "device_observer.h",
+        "gpu_span.h",
         "gpu_trace.h",
     ],
     deps = [

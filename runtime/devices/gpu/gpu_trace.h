@@ -15,21 +15,9 @@
 #include "absl/functional/function_ref.h"
 #include "runtime/devices/accelerator.h"
 #include "runtime/devices/gpu/device_observer.h"
+#include "runtime/devices/gpu/gpu_span.h"
 
 namespace stepscope {
-
-struct GpuSpan {
-  // The node of the observer that saw it.
-  const void* node = nullptr;
-  // None for a kernel.
-  std::optional<CopyKind> copy;
-  std::string name;
-  int64_t bytes = 0;
-  // On the host's steady clock: when the work was queued, and when it ran.
-  int64_t launch_nanos = 0;
-  int64_t start_nanos = 0;
-  int64_t end_nanos = 0;
-};
 
 // Thread-safe.
 class GpuTrace {

@@ -87,6 +87,8 @@ void Run(const RoutineRun& run) {
       .Run(run.operands, run.workspace);
 }
 
+void Run(const KernelRun& /*run*/) {}
+
 template <typename... Jobs>
 void Run(const std::variant<Jobs...>& jobs) {
   std::visit([](const auto& job) { Run(job); }, jobs);

@@ -44,6 +44,11 @@ absl::Status Check(const MatMulCall& call) {
   return absl::OkStatus();
 }
 
+// Where element `i` of one matrix of a batch lies.
+int64_t PlaceIn(const StoredMatrix& stored, int64_t matrix, int64_t i) {
+  return matrix * stored.batch_stride + i + i / stored.rows * stored.gap;
+}
+
 template <typename Value>
 void Multiply(const MatMulCall& call, const CallOperands& at) {
   using Matrix = Eigen::MatrixX<Value>;
@@ -52,8 +57,8 @@ void Multiply(const MatMulCall& call, const CallOperands& at) {
     const DeviceArray array{address, call.operand_type};
     Matrix values(stored.rows, stored.columns);
     for (int64_t i = 0; i < values.size(); ++i)
-      values(i) = LoadOperand<Value>(array, matrix * stored.batch_stride + i,
-                                     call.tf32);
+      values(i) =
+          LoadOperand<Value>(array, PlaceIn(stored, matrix, i), call.tf32);
     if (transpose) values.transposeInPlace();
     return values;
   };
@@ -64,7 +69,7 @@ void Multiply(const MatMulCall& call, const CallOperands& at) {
     const Matrix product = read(at[call.kA], call.a, call.transpose_a, matrix) *
                            read(at[call.kB], call.b, call.transpose_b, matrix);
     for (int64_t i = 0; i < product.size(); ++i) {
-      const int64_t place = matrix * call.d.batch_stride + i;
+      const int64_t place = PlaceIn(call.d, matrix, i);
       Value value = product(i);
       if (call.has_bias)
         value += result(call.kBias).template Load<Value>(i % call.d.rows);

@@ -178,6 +178,11 @@ struct Event final : StreamEvent {
 };
 
 struct Captured final : CapturedWork {
+  absl::StatusOr<std::vector<std::vector<uint64_t>>> ActivityIds()
+      const override {
+    return Unimplemented("the graph's nodes have no ids");
+  }
+
   std::shared_ptr<const std::vector<Work>> work;
 };
 
@@ -241,6 +246,22 @@ class SimulatedStream final : public Stream {
     return captured;
   }
 
+  absl::StatusOr<std::shared_ptr<const LoadedKernel>> Load(
+      const KernelSource& /*source*/, std::string_view /*binary*/) override {
+    return Unimplemented("the plug-in loads no kernels");
+  }
+
+  absl::StatusOr<std::unique_ptr<CapturedWork>> CaptureGraph(
+      absl::Span<const GraphNode> nodes) override {
+    std::vector<Work> work;
+    for (const GraphNode& node : nodes) {
+      if (node.kind != GraphNode::Kind::kWork)
+        return Unimplemented("the plug-in has no conditional nodes");
+      work.push_back(*node.work);
+    }
+    return Capture(work);
+  }
+
   absl::Status Replay(const CapturedWork& captured) override {
     RETURN_IF_ERROR(memory_.contexts().Check());
     ++machine().replays;
@@ -248,6 +269,12 @@ class SimulatedStream final : public Stream {
       for (const Work& each : *work) Run(each);
     });
     return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::shared_ptr<const Routine>> PreparePlan(
+      const LibraryPlan& /*plan*/, int /*choice*/,
+      int64_t /*workspace_limit*/) override {
+    return Unimplemented("the plug-in has no library plans");
   }
 
   absl::StatusOr<std::unique_ptr<BlockSource>> NewOrderedPool() override {
@@ -322,6 +349,13 @@ class Platform final : public GpuPlatform {
     RETURN_IF_ERROR(memory_.contexts().Open(ordinal));
     return std::make_unique<SimulatedStream>(memory_, ordinal,
                                              physical_gpus_[ordinal]);
+  }
+
+  std::string DescribeToolchain(int /*ordinal*/) override { return ""; }
+
+  std::vector<absl::StatusOr<std::string>> Compile(
+      int /*ordinal*/, absl::Span<const KernelSource* const> sources) override {
+    return {sources.size(), Unimplemented("the plug-in has no compiler")};
   }
 
   absl::StatusOr<std::unique_ptr<ActivityTracer>> NewTracer() override {

@@ -18,6 +18,17 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "kernel_source",
+    hdrs = ["kernel_source.h"],
+)
+
+cc_library(
+    name = "library_plans",
+    hdrs = ["library_plans.h"],
+    deps = [":library_calls"],
+)
+
 # The plug-in takes only headers from here.
 cc_library(
     name = "work",

@@ -14,14 +14,18 @@
 
 namespace stepscope {
 
-// Column-major, with `rows` as its leading dimension.
+// A column-major matrix.
 struct StoredMatrix {
   auto operator<=>(const StoredMatrix&) const = default;
+
+  int64_t leading_dimension() const { return rows + gap; }
 
   int64_t rows = 0;
   int64_t columns = 0;
   // In elements; 0 uses one matrix for the whole batch.
   int64_t batch_stride = 0;
+  // The elements between the end of a column and the start of the next.
+  int64_t gap = 0;
 };
 
 // cublasLtMatmul: D = op(A) op(B) + bias, summed in float32. The bias has an
@@ -125,7 +129,7 @@ using LibraryCall = std::variant<MatMulCall, ConvolutionCall, PoolingCall,
                                  BatchNormCall, SortCall>;
 
 // By the call's Operand. Each is aligned to kOperandAlignment.
-using CallOperands = std::array<const void*, 8>;
+using CallOperands = std::array<const void*, 12>;
 inline constexpr int kOperandAlignment = 16;
 
 // A call whose algorithm has been chosen, for one stream. Thread-safe.

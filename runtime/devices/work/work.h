@@ -15,6 +15,7 @@
 
 #include <memory>
 #include <variant>
+#include <vector>
 
 #include "runtime/devices/work/layout_jobs.h"
 #include "runtime/devices/work/library_calls.h"
@@ -51,9 +52,18 @@ struct RoutineRun {
   const void* workspace = nullptr;
 };
 
+class LoadedKernel;
+
+// A launch of a generated kernel; see kernel_source.h.
+struct KernelRun {
+  std::shared_ptr<const LoadedKernel> kernel;
+  std::vector<const void*> arguments;
+};
+
 struct Work {
   const char* name = "";
-  std::variant<ElementJobs, BlockJobs, TrainingJobs, RoutineRun> what;
+  std::variant<ElementJobs, BlockJobs, TrainingJobs, RoutineRun, KernelRun>
+      what;
 };
 
 }  // namespace stepscope

@@ -8,10 +8,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/devices/gpu/gpu_trace.h"
+#include "runtime/devices/gpu/gpu_span.h"
 #include "runtime/executor/tracing/thread_trace.h"
 
 namespace stepscope {
+
+class GpuTrace;
 
 inline int64_t SteadyNanos() {
   return std::chrono::nanoseconds(

@@ -1,0 +1,46 @@
+load("//tools/rules:cc.bzl", "cc_library")
+
+package(default_visibility = [
+    "//runtime:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+cc_library(
+    name = "program",
+    srcs = ["program.cc"],
+    hdrs = [
+        "compile_options.h",
+        "operations.h",
+        "program.h",
+    ],
+    deps = [
+        "//runtime/core:tensor",
+        "//runtime/ops/portable:scalar_program",
+    ],
+)
+
+cc_library(
+    name = "builder",
+    srcs = [
+        "builder.cc",
+        "merge_views.cc",
+    ],
+    hdrs = [
+        "builder.h",
+        "merge_views.h",
+    ],
+    deps = [":program"],
+)
+
+cc_library(
+    name = "schedule",
+    srcs = ["schedule.cc"],
+    hdrs = ["schedule.h"],
+    deps = [":program"],
+)
+
+cc_library(
+    name = "job_launcher",
+    hdrs = ["job_launcher.h"],
+    deps = ["//runtime/devices/work"],
+)

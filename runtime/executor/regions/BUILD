@@ -1,0 +1,13 @@
+load("//tools/rules:cc.bzl", "cc_library")
+
+package(default_visibility = ["//runtime:__subpackages__"])
+
+cc_library(
+    name = "lower_graph",
+    hdrs = ["lower_graph.h"],
+    deps = [
+        "//runtime/devices/gpu:gpu_settings",
+        "//runtime/devices/gpu/program",
+        "//runtime/executor",
+    ],
+)
