@@ -213,11 +213,28 @@ class GpuResolver {
               : "TF32 needs compute capability 8.0");
     if (switches.allow_tf32()) common_.precision = MatMulPrecision::kTf32;
     if (mixed) common_.precision = MatMulPrecision::kFloat16;
+    ResolveCompiler(switches, has_tf32);
+  }
+
+  void ResolveCompiler(const proto::Switches& switches, bool has_tf32) {
+    constexpr std::string_view kNoCompiler = "disable_gpu_compiler is set";
+    gpus_.compiles = !switches.disable_gpu_compiler();
+    outcomes_.Honour("stepscope.disable_gpu_compiler",
+                     gpus_.compiles
+                         ? "a GPU's nodes are compiled once their shapes repeat"
+                         : "a GPU's nodes run one by one on simple kernels");
     gpus_.replays = !switches.disable_gpu_replay();
-    outcomes_.Honour(
-        "stepscope.disable_gpu_replay",
-        gpus_.replays ? "a step whose shapes repeat may replay as a CUDA graph"
-                      : "kernels are launched one by one");
+    outcomes_.HonourIf(gpus_.compiles, "stepscope.disable_gpu_replay",
+                       gpus_.replays
+                           ? "compiled nodes replay as a CUDA graph"
+                           : "compiled kernels are launched one by one",
+                       kNoCompiler);
+    gpus_.splits_float32 = !switches.disable_float32_splitting();
+    outcomes_.HonourIf(
+        gpus_.compiles && has_tf32, "stepscope.disable_float32_splitting",
+        gpus_.splits_float32 ? "float32 operands may be split in two TF32 parts"
+                             : "float32 operands are never split",
+        has_tf32 ? kNoCompiler : "TF32 needs compute capability 8.0");
   }
 
   // Of each device to make from the GPU. 0 is a share of what is free.

@@ -21,7 +21,10 @@ struct SessionGpus {
   // If `devices` is empty, this says why.
   std::string why_none;
   bool pins_host_memory = false;
+  // See options.proto for the switches that turn these off.
+  bool compiles = true;
   bool replays = true;
+  bool splits_float32 = true;
 };
 
 // This opens no GPU. On a machine without a GPU, no field is checked.
