@@ -19,7 +19,7 @@ local_repository(
 )
 
 load("//tools/rules:cuda_toolkit.bzl", "cuda_repository")
-load("//tools/rules:environment.bzl", "lint_repository", "python_repository", "toolchain_repository")
+load("//tools/rules:environment.bzl", "cudnn_frontend_repository", "lint_repository", "python_repository", "toolchain_repository")
 
 toolchain_repository(name = "deps")
 
@@ -30,3 +30,5 @@ python_repository(name = "peers")
 lint_repository(name = "lint")
 
 cuda_repository(name = "cuda")
+
+cudnn_frontend_repository(name = "cudnn_frontend")

@@ -1,4 +1,5 @@
 exports_files([
+    "cudnn_frontend.yml",
     "ensure",
     "lint.yml",
     "oracle.yml",

@@ -155,3 +155,24 @@ lint_repository = repository_rule(
     implementation = _lint_repository,
     environ = ["STEPSCOPE_CACHE_DIR"],
 )
+
+_CUDNN_FRONTEND = """
+cc_library(
+    name = "cudnn_frontend",
+    hdrs = glob(["include/**/*.h"]),
+    # Nothing here serialises a graph, and the JSON library is slow to compile.
+    defines = ["CUDNN_FRONTEND_SKIP_JSON_LIB"],
+    includes = ["include"],
+    visibility = ["//visibility:public"],
+)
+"""
+
+def _cudnn_frontend_repository(ctx):
+    ctx.symlink(_install(ctx, "cudnn_frontend") + "/lib/python3.12/site-packages/include", "include")
+    ctx.file("BUILD", _CUDNN_FRONTEND)
+
+cudnn_frontend_repository = repository_rule(
+    doc = "The headers of cuDNN's frontend, installed only when the CUDA plug-in is built.",
+    implementation = _cudnn_frontend_repository,
+    environ = ["STEPSCOPE_CACHE_DIR"],
+)
