@@ -52,6 +52,7 @@ cc_library(
     name = "elementwise_kernels",
     srcs = ["elementwise_kernels.cc"],
     deps = [
+        ":fused_steps",
         ":gpu_call",
         "//runtime/ops:fused_members",
     ],
@@ -155,6 +156,17 @@ cc_library(
 )
 
 cc_library(
+    name = "fused_steps",
+    srcs = ["fused_steps.cc"],
+    hdrs = ["fused_steps.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        "//runtime/ops:contraction",
+        "//runtime/ops:fused_members",
+    ],
+)
+
+cc_library(
     name = "gpu_call",
     srcs = ["gpu_call.cc"],
     hdrs = ["gpu_call.h"],
@@ -170,6 +182,7 @@ cc_library(
     srcs = ["gpu_contraction.cc"],
     hdrs = ["gpu_contraction.h"],
     deps = [
+        ":fused_steps",
         ":gpu_call",
         "//runtime/ops:contraction",
         "//runtime/ops:shared_weights",

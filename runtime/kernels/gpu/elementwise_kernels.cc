@@ -3,8 +3,8 @@
 // to a job.
 
 #include <algorithm>
-#include <numeric>
 
+#include "runtime/kernels/gpu/fused_steps.h"
 #include "runtime/kernels/gpu/gpu_call.h"
 #include "runtime/ops/fused_members.h"
 
@@ -95,25 +95,6 @@ class ExpressionKernel final : public GpuKernel {
   const DType dtype_;
   const Alignment align_;
 };
-
-// The members' programs, one after another as one list of steps.
-absl::StatusOr<std::vector<ScalarStep>> FusedSteps(const Attrs& attrs) {
-  ASSIGN_OR_RETURN(const std::vector<FusedMember> members,
-                   ReadFusedMembers(attrs));
-  const int num_inputs = static_cast<int>(attrs.Int("N"));
-  // For each of the node's inputs and members, its value among the steps'.
-  std::vector<int> values(num_inputs);
-  std::iota(values.begin(), values.end(), 0);
-  std::vector<ScalarStep> steps;
-  for (const FusedMember& member : members) {
-    AppendProgram(member.bound.Program(),
-                  {values[member.operands[0]], values[member.operands[1]]},
-                  num_inputs, steps);
-    steps.back().rounds = DTypeSize(attrs.Type("T")) < sizeof(float);
-    values.push_back(num_inputs + static_cast<int>(steps.size()) - 1);
-  }
-  return steps;
-}
 
 class FusedKernel final : public GpuKernel {
  public:

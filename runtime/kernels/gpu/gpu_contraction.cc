@@ -1,36 +1,9 @@
 #include "runtime/kernels/gpu/gpu_contraction.h"
 
 #include "absl/container/inlined_vector.h"
+#include "runtime/kernels/gpu/fused_steps.h"
 
 namespace stepscope {
-namespace {
-
-std::vector<ScalarStep> EpilogueProgram(const Epilogue& epilogue) {
-  const int num_steps = static_cast<int>(epilogue.steps.size());
-  const int num_inputs = 1 + num_steps + (epilogue.has_addend ? 1 : 0);
-  // Sums in a wider type are first rounded, as the unfused node's result is.
-  std::vector<ScalarStep> program = {{.operands = {}, .rounds = true}};
-  const auto last = [&] {
-    return num_inputs + static_cast<int>(program.size()) - 1;
-  };
-  for (int input = 1; input < num_inputs; ++input) {
-    const int step = input - 1;
-    const char kind = step < num_steps ? epilogue.steps[step] : '+';
-    program.push_back(
-        {.op = kind == '+'   ? ScalarOp::kAdd
-               : kind == '*' ? ScalarOp::kMul
-                             : ScalarOp::kDiv,
-         .operands = {static_cast<uint8_t>(last()),
-                      static_cast<uint8_t>(input)},
-         .rounds = step == num_steps || epilogue.RoundsAfter(step)});
-  }
-  if (epilogue.activation)
-    AppendProgram(epilogue.activation->Program(), {last()}, num_inputs,
-                  program);
-  return program;
-}
-
-}  // namespace
 
 bool GpuContraction::Flushes(const Attrs& attrs) {
   const auto descriptor = ContractionDescriptor::Parse(attrs);

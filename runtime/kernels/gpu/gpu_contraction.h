@@ -57,8 +57,6 @@ class GpuContraction : public GpuKernel {
                                             const Tensor& sums) const;
 
   const ContractionDescriptor descriptor_;
-  // The whole epilogue as scalar steps. Their inputs are the sums, each channel
-  // step's operands, and the addend.
   const std::vector<ScalarStep> epilogue_program_;
   // This is null unless the weights are constant.
   const std::shared_ptr<SharedWeights> weights_store_;

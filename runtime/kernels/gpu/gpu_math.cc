@@ -179,20 +179,6 @@ absl::StatusOr<Tensor> Map(GpuQueue& gpu, ScalarOp op,
   return Map(gpu, {static_cast<int>(inputs.size()), 1, {{{op}}}}, inputs);
 }
 
-void AppendProgram(const ScalarProgram& program, absl::Span<const int> operands,
-                   int num_inputs, std::vector<ScalarStep>& steps) {
-  const int first = num_inputs + static_cast<int>(steps.size());
-  for (ScalarStep step : program) {
-    for (uint8_t& operand : step.operands) {
-      if (operand == kImmediate) continue;
-      operand = operand < program.num_inputs
-                    ? operands[operand]
-                    : first + operand - program.num_inputs;
-    }
-    steps.push_back(step);
-  }
-}
-
 bool MayPassDenormals(absl::Span<const ScalarStep> steps, int num_inputs) {
   // Whether `condition` is value > 0, which no denormal is.
   const auto is_positive = [&](int value, int condition) {

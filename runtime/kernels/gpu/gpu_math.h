@@ -24,11 +24,6 @@ absl::StatusOr<Tensor> Map(GpuQueue& gpu, const ScalarProgram& program,
 absl::StatusOr<Tensor> Map(GpuQueue& gpu, ScalarOp op,
                            absl::Span<const Tensor> inputs);
 
-// Appends `program` to `steps`, which have `num_inputs` inputs. `operands` are
-// the numbers of the values that the program takes as its inputs.
-void AppendProgram(const ScalarProgram& program, absl::Span<const int> operands,
-                   int num_inputs, std::vector<ScalarStep>& steps);
-
 // Whether a denormal input can show in the result. If not, the steps take
 // denormals for zero and give none, so nothing need be flushed around them.
 bool MayPassDenormals(absl::Span<const ScalarStep> steps, int num_inputs);

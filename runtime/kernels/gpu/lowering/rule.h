@@ -69,6 +69,8 @@ struct RuleRegistration {
   };
 
   RuleRegistration(std::initializer_list<Entry> entries);
+  // Sets the rule of every op that has a scalar expression and no entry.
+  explicit RuleRegistration(Rule of_expressions);
 };
 
 // Returns null if the op has no rule.
