@@ -33,8 +33,10 @@ cc_library(
 cc_library(
     name = "work",
     hdrs = [
+        "check_jobs.h",
         "fold_jobs.h",
         "layout_jobs.h",
+        "loop_jobs.h",
         "map_jobs.h",
         "row_jobs.h",
         "scalar_ops.h",

@@ -32,8 +32,8 @@ STEPSCOPE_PORTABLE T* Resolve(const void* address) {
 #endif
 }
 
-// A Value is float, double or int64_t. Only a float can be loaded from a
-// narrower float type, and only a double from float64.
+// A Value is float, double or int64_t. An integer cannot be loaded from a float
+// type, and only a double can be loaded from float64 or stored in it.
 struct DeviceArray {
 #ifdef __CUDA_ARCH__
   using Half = __half;
@@ -54,6 +54,8 @@ struct DeviceArray {
     }
     if constexpr (std::is_same_v<Value, double>) {
       if (dtype == DType::kFloat64) return Resolve<double>(address)[i];
+      if (dtype != DType::kInt32 && dtype != DType::kInt64)
+        return Load<float>(i);
     }
     if (dtype == DType::kInt32) return Resolve<int32_t>(address)[i];
     if (dtype == DType::kInt64) return Resolve<int64_t>(address)[i];
@@ -97,8 +99,8 @@ struct DeviceArray {
   // As on x86, a float that does not fit becomes the lowest integer.
   template <typename Integer, typename Value>
   STEPSCOPE_PORTABLE static Integer ToInteger(Value value) {
-    if constexpr (std::is_same_v<Value, float>) {
-      constexpr float kLimit = sizeof(Integer) == 4 ? 0x1p31F : 0x1p63F;
+    if constexpr (std::is_floating_point_v<Value>) {
+      constexpr Value kLimit = sizeof(Integer) == 4 ? 0x1p31F : 0x1p63F;
       if (!(value > -kLimit && value < kLimit)) value = -kLimit;
     }
     return static_cast<Integer>(value);

@@ -73,6 +73,41 @@ using IntegerMapJob = MapJob<int64_t, 3, ScalarProgram::kMaxSteps>;
 using FusedMapJob = MapJob<float, 17, 64>;
 using DoubleMapJob = MapJob<double, 17, 64>;
 
+// Element i is first + i * step.
+struct SequenceJob {
+  static constexpr const char* kName = "sequence";
+
+  STEPSCOPE_PORTABLE void operator()(int64_t i) const {
+    output.Store(i, first + i * step);
+  }
+
+  int64_t count = 0;
+  int64_t first = 0;
+  int64_t step = 1;
+  DeviceArray output;
+};
+
+// Rounds float32 to the nearest TF32 number, with ties away from zero. A finite
+// number stays finite.
+struct RoundToTf32Job {
+  static constexpr const char* kName = "round_to_tf32";
+
+  STEPSCOPE_PORTABLE void operator()(int64_t i) const {
+    constexpr uint32_t kExponent = 0x7F800000;
+    constexpr uint32_t kKept = 0xFFFFE000;
+    const uint32_t bits = Resolve<uint32_t>(input)[i];
+    const uint32_t nearest = (bits + 0x1000) & kKept;
+    Resolve<uint32_t>(output)[i] = (bits & kExponent) == kExponent ? bits
+                                   : (nearest & kExponent) == kExponent
+                                       ? bits & kKept
+                                       : nearest;
+  }
+
+  int64_t count = 0;
+  const void* input = nullptr;
+  const void* output = nullptr;
+};
+
 // activation(steps(product) + addend), with the channels on the last axis. See
 // ops/contraction.h.
 struct EpilogueJob {

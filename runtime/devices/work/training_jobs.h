@@ -16,7 +16,10 @@ struct RandomJob {
   static constexpr const char* kName = "random";
 
   STEPSCOPE_PORTABLE void operator()(int64_t index) const {
-    Philox random = start.Skipped(index * Distribution::kBlocksPerGroup);
+    const auto word = [&](int i) { return Resolve<uint64_t>(state)[i]; };
+    Philox random =
+        (state != nullptr ? Philox(word(0), word(2), word(1)) : start)
+            .Skipped(index * Distribution::kBlocksPerGroup);
     const Group<float> group = Distribution().Draw(random);
     for (int j = 0; j < 4 && 4 * index + j < samples; ++j)
       output.Store(4 * index + j, group[j]);
@@ -26,6 +29,9 @@ struct RandomJob {
   int64_t samples;
   Philox start;
   DeviceArray output;
+  // If this is set, it replaces `start`. It holds the key, and then the low and
+  // high halves of the counter.
+  const void* state = nullptr;
 };
 
 // The rate and its kin are read on the GPU, which may have computed them.

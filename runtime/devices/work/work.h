@@ -17,8 +17,10 @@
 #include <variant>
 #include <vector>
 
+#include "runtime/devices/work/check_jobs.h"
 #include "runtime/devices/work/layout_jobs.h"
 #include "runtime/devices/work/library_calls.h"
+#include "runtime/devices/work/loop_jobs.h"
 #include "runtime/devices/work/map_jobs.h"
 #include "runtime/devices/work/row_jobs.h"
 #include "runtime/devices/work/training_jobs.h"
@@ -34,10 +36,12 @@ using ElementJobs =
     std::variant<FloatMapJob, ShortMapJob, IntegerMapJob, FusedMapJob,
                  DoubleMapJob, EpilogueJob, BatchStatisticsJob, CopyJob,
                  GatherJob, ScatterJob, OneHotJob, FoldJob<float>,
-                 FoldJob<int64_t>, RankKeysJob, TakeTopJob, WindowMaxJob>;
-using BlockJobs =
-    std::variant<BlockFoldJob<float>, BlockFoldJob<int64_t>, ScanJob,
-                 ArgExtremeJob, SoftmaxJob, CrossEntropyJob, LayerNormJob>;
+                 FoldJob<double>, FoldJob<int64_t>, RankKeysJob, TakeTopJob,
+                 WindowMaxJob, SequenceJob, RoundToTf32Job, SeedJob, TallyJob,
+                 StopFlagJob, LoopConditionJob>;
+using BlockJobs = std::variant<BlockFoldJob<float>, BlockFoldJob<double>,
+                               BlockFoldJob<int64_t>, ScanJob, ArgExtremeJob,
+                               SoftmaxJob, CrossEntropyJob, LayerNormJob>;
 using TrainingJobs = std::variant<
     RandomJob<Uniform<float>>, RandomJob<Normal<float>>,
     RandomJob<TruncatedNormal<float>>, OptimiserJob<GradientDescent>,
@@ -65,6 +69,15 @@ struct Work {
   std::variant<ElementJobs, BlockJobs, TrainingJobs, RoutineRun, KernelRun>
       what;
 };
+
+template <typename Job>
+Work WorkOf(const Job& job) {
+  using Jobs = std::conditional_t<
+      BlockJob<Job>, BlockJobs,
+      std::conditional_t<std::is_constructible_v<ElementJobs, Job>, ElementJobs,
+                         TrainingJobs>>;
+  return {Job::kName, Jobs(job)};
+}
 
 }  // namespace stepscope
 

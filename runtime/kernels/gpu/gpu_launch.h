@@ -38,12 +38,7 @@ inline absl::StatusOr<Tensor> NewOnGpu(GpuQueue& gpu, DType dtype,
 
 template <typename Job>
 absl::Status Launch(GpuQueue& gpu, const Job& job) {
-  using Group = std::conditional_t<
-      BlockJob<Job>, BlockJobs,
-      std::conditional_t<std::is_constructible_v<ElementJobs, Job>, ElementJobs,
-                         TrainingJobs>>;
-  if (job.count == 0) return absl::OkStatus();
-  return gpu.Launch({Job::kName, Group(job)});
+  return job.count == 0 ? absl::OkStatus() : gpu.Launch(WorkOf(job));
 }
 
 // A null source is all zeros. The regions have the same sizes.
