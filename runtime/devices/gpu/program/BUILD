@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_library")
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = [
     "//runtime:__subpackages__",
@@ -43,4 +43,14 @@ cc_library(
     name = "job_launcher",
     hdrs = ["job_launcher.h"],
     deps = ["//runtime/devices/work"],
+)
+
+cc_test(
+    name = "builder_test",
+    size = "small",
+    srcs = ["builder_test.cc"],
+    deps = [
+        ":builder",
+        "@deps//:gtest_main",
+    ],
 )

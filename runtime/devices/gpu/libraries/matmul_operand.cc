@@ -1,0 +1,103 @@
+#include "runtime/devices/gpu/libraries/matmul_operand.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "runtime/devices/gpu/program/merge_views.h"
+
+namespace stepscope {
+
+std::optional<MatrixLayout> LayoutOf(const StridedValue& matrices,
+                                     DType dtype) {
+  const auto& [base, offset, shape, strides] = matrices;
+  const int row_axis = shape.rank() - 2;
+  const int64_t batch = shape.Product(0, row_axis);
+  const Shape stack = {batch, shape[row_axis], shape.back()};
+  const std::optional<gpu_op::View> flat =
+      MergeViews(stack, {0, RowMajorStrides(stack)}, shape, {offset, strides});
+  const auto is_aligned = [&](int64_t elements) {
+    return elements * DTypeSize(dtype) % kOperandAlignment == 0;
+  };
+  if (!flat || !is_aligned(offset) || flat->strides[0] < 0) return std::nullopt;
+  for (const bool is_column_major : {false, true}) {
+    const int dense = is_column_major ? 1 : 2;
+    const int other = 3 - dense;
+    const int64_t leading =
+        stack[other] > 1 ? flat->strides[other] : stack[dense];
+    const int64_t batch_stride = flat->strides[0];
+    // The library judges the alignment of a batch by the leading dimension.
+    const bool is_batch_aligned =
+        is_aligned(batch_stride) ||
+        batch_stride % std::max<int64_t>(leading, 1) == 0;
+    if ((stack[dense] == 1 || flat->strides[dense] == 1) &&
+        leading >= stack[dense] && is_batch_aligned &&
+        std::max({batch, leading, stack[other]}) <=
+            std::numeric_limits<int>::max())
+      return MatrixLayout{
+          {stack[dense], stack[other], batch_stride, leading - stack[dense]},
+          is_column_major};
+  }
+  return std::nullopt;
+}
+
+ValueId WithoutRepeats(ProgramBuilder& builder, ValueId matrices) {
+  const StridedValue strided = StridesOf(builder.program(), matrices);
+  Shape shape = strided.shape;
+  for (int axis = 0; axis < shape.rank() - 2; ++axis) {
+    if (strided.strides[axis] == 0) shape[axis] = 1;
+  }
+  return builder.View(matrices, shape, RowMajorStrides(strided.shape));
+}
+
+ValueId TransposeMatrices(ProgramBuilder& builder, ValueId matrices) {
+  Dims order(builder.shape(matrices).rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[order.size() - 2], order.back());
+  return builder.Transpose(matrices, order);
+}
+
+ValueId AddMatMul(ProgramBuilder& builder, const gpu_op::MatMul& matmul,
+                  ValueId a, ValueId b) {
+  Shape result = builder.shape(a);
+  const int last = result.rank() - 1;
+  Shape weights = result;
+  weights[last - 1] = result[last];
+  weights[last] = result[last] = builder.shape(b).back();
+  return builder.Add(matmul, {a, builder.Broadcast(b, weights)},
+                     builder.dtype(a), result);
+}
+
+std::optional<BiasedMatMul> FindBias(
+    const GpuProgram& program, absl::Span<const std::vector<ValueId>> readers,
+    ValueId matmul) {
+  ValueId product = matmul;
+  ValueId sum = SoleReader(readers, product);
+  if (sum != kNoValue && IsReshape(program, sum))
+    sum = SoleReader(readers, product = sum);
+  if (sum == kNoValue || program[sum].dtype != DType::kFloat32 ||
+      !program[sum].Is<gpu_op::Map>() ||
+      program[sum].As<gpu_op::Map>()->op != ScalarOp::kAdd)
+    return std::nullopt;
+  const auto& operands = program[sum].operands;
+  const ValueId broadcast = operands[operands[0] == product ? 1 : 0];
+  const StridedValue bias = StridesOf(program, broadcast);
+  const int64_t columns = program[matmul].shape.back();
+  const Shape matrix = {program[matmul].num_elements() / columns, columns};
+  const std::optional<gpu_op::View> flat = MergeViews(
+      matrix, {0, {columns, 1}}, bias.shape, {bias.offset, bias.strides});
+  if (broadcast == product || !flat || flat->strides[0] != 0 ||
+      (columns > 1 && flat->strides[1] != 1))
+    return std::nullopt;
+  return BiasedMatMul{sum, broadcast, bias.base, bias.offset};
+}
+
+std::vector<std::vector<ValueId>> ReadersAndOutputs(const GpuProgram& program) {
+  std::vector<std::vector<ValueId>> readers = program.Readers();
+  for (const ProgramOutput& output : program.outputs)
+    readers[output.value].push_back(kNoValue);
+  return readers;
+}
+
+}  // namespace stepscope
