@@ -109,6 +109,20 @@ bool IsComputedBySetup(const GpuValue& value, const Tree& tree) {
          (!tree.loads.empty() || tree.cost > kMostCostToBroadcast);
 }
 
+// The values that the roots so far need. That leaves out those which only a
+// fixed group computes, for its own use.
+std::vector<bool> FindNeeded(const GpuProgram& program,
+                             absl::Span<const Role> roles) {
+  std::vector<bool> is_needed(program.size());
+  for (ValueId id = program.size() - 1; id >= 0; --id) {
+    if (roles[id] == Role::kRoot) is_needed[id] = true;
+    if (!is_needed[id] || roles[id] == Role::kLoaded) continue;
+    for (const ValueId operand : program[id].operands)
+      is_needed[operand] = true;
+  }
+  return is_needed;
+}
+
 }  // namespace
 
 bool IsFusible(const GpuProgram& program, ValueId id) {
@@ -136,20 +150,17 @@ std::vector<Role> ChooseRoles(const GpuProgram& program,
   for (const Group& group : fixed) {
     for (const ValueId id : group.inputs) roles[id] = Role::kRoot;
   }
-  // Only its group reads a member that is no output, unless it is a view.
   for (const Group& group : fixed) {
-    for (const ValueId id : group.members) {
-      if (!program[id].is_constant && !program[id].Is<gpu_op::View>())
-        roles[id] = Role::kLoaded;
-    }
     for (const ValueId id : group.outputs) roles[id] = Role::kLoaded;
   }
+  const std::vector<bool> is_needed = FindNeeded(program, roles);
 
   const std::vector<Demand> demands = FindDemands(program);
   std::vector<Tree> trees(program.size());
   for (ValueId id = 0; id < program.size(); ++id) {
     const GpuValue& value = program[id];
-    if (value.Is<gpu_op::Parameter>()) roles[id] = Role::kLoaded;
+    if (value.Is<gpu_op::Parameter>() || !is_needed[id])
+      roles[id] = Role::kLoaded;
     if (roles[id] != Role::kInlined && !value.is_constant) continue;
     Tree tree = TreeOf(program, id, roles, trees);
     const bool stands_alone =

@@ -17,7 +17,8 @@ enum class Role : uint8_t {
   // A generated kernel computes the value.
   kRoot,
   // The value is in memory: a parameter, a constant, or the output of setup, of
-  // a library or of an operation that is never fused.
+  // a library or of an operation that is never fused. A value that no generated
+  // kernel needs has this role too.
   kLoaded,
 };
 
