@@ -34,8 +34,15 @@ bool IsIndexLike(DType dtype) {
   return kIndexTypes.Contains(dtype) || dtype == DType::kBool;
 }
 
-bool IsHandleOrGpuType(DType dtype) {
-  return HoldsObject(dtype) || kGpuTypes.Contains(Dereferenced(dtype));
+bool Takes(const GpuKernelDefinition& kernel, DType dtype) {
+  const bool only_moves = kernel.factory == nullptr;
+  if (dtype == DType::kFloat64) return only_moves || kernel.takes_float64;
+  if (dtype == DType::kComplex64) return only_moves || kernel.takes_complex64;
+  return kGpuTypes.Contains(dtype);
+}
+
+bool TakesHandleOr(const GpuKernelDefinition& kernel, DType dtype) {
+  return HoldsObject(dtype) || Takes(kernel, Dereferenced(dtype));
 }
 
 // The dtype that it cannot take, or kInvalid.
@@ -45,18 +52,19 @@ DType RefusedType(const GpuKernelDefinition& kernel, const Attrs& attrs,
   const int count = static_cast<int>(inputs.size());
   for (int i = 0; i < count; ++i) {
     const InputPlace place = kernel.inputs.Of(i, count);
-    if ((place == InputPlace::kDevice && !kGpuTypes.Contains(inputs[i])) ||
-        (place == InputPlace::kAnywhere && !IsHandleOrGpuType(inputs[i])))
+    if ((place == InputPlace::kDevice && !Takes(kernel, inputs[i])) ||
+        (place == InputPlace::kAnywhere && !TakesHandleOr(kernel, inputs[i])))
       return inputs[i];
   }
   for (const DType output : outputs) {
-    if (!IsHandleOrGpuType(output)) return output;
+    if (!TakesHandleOr(kernel, output)) return output;
   }
   if (kernel.takes_integers) return DType::kInvalid;
   for (const std::string_view name : {"dtype", "element_dtype", "T"}) {
-    if (attrs.Find(name) != nullptr)
-      return kGpuFloatTypes.Contains(attrs.Type(name)) ? DType::kInvalid
-                                                       : attrs.Type(name);
+    if (attrs.Find(name) == nullptr) continue;
+    const DType dtype = attrs.Type(name);
+    const bool is_taken = kFloatTypes.Contains(dtype) ? Takes(kernel, dtype) : dtype == DType::kComplex64 && kernel.takes_complex64;
+    return is_taken ? DType::kInvalid : dtype;
   }
   return DType::kInvalid;
 }
@@ -99,12 +107,10 @@ GpuChoice ChooseGpuKernel(const Op& op, const Attrs& attrs,
                                     std::ranges::all_of(inputs, IsIndexLike) &&
                                     std::ranges::all_of(outputs, IsIndexLike)};
   const GpuKernelDefinition* kernel = FindGpuKernel(op.name);
-  choice.is_float64 = kernel != nullptr && kernel->takes_float64 &&
-                      inputs.back() == DType::kFloat64;
   if (kernel == nullptr) {
     choice.refusal = absl::StrCat(op.name, " has no GPU kernel");
   } else if (const DType dtype =
-                 RunsFunctions(op) || choice.is_float64
+                 RunsFunctions(op)
                      ? DType::kInvalid
                      : RefusedType(*kernel, attrs, inputs, outputs);
              dtype != DType::kInvalid) {

@@ -34,8 +34,16 @@ struct GpuKernelDefinition {
   // Whether it ends in our own arithmetic, which takes denormals for zero and
   // gives none. Null means that it may pass them on.
   bool (*flushes)(const Attrs&) = nullptr;
+  // A kernel without a factory only moves elements, so it takes these two
+  // dtypes in any case.
   bool takes_float64 = false;
+  bool takes_complex64 = false;
 };
+
+constexpr GpuKernelDefinition WithFloat64(GpuKernelDefinition kernel) {
+  kernel.takes_float64 = true;
+  return kernel;
+}
 
 inline bool AlwaysFlushes(const Attrs& /*attrs*/) { return true; }
 
@@ -61,10 +69,6 @@ struct GpuChoice {
   // Whether it is stateless, and sees only integers and booleans. Such nodes
   // mostly compute shapes, and stay on the host while their inputs are there.
   bool only_integers = false;
-  // Whether it computes in float64. Only element-wise ops and contractions can
-  // do so on a GPU, so their neighbours would be on the CPU. Such a node goes
-  // to a GPU only if it asks for one.
-  bool is_float64 = false;
   // Why no kernel fits.
   std::string refusal;
   // What a plan knows that spares a library's node some flushing, as a bit for

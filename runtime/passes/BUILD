@@ -31,6 +31,7 @@ cc_library(
         "//runtime/passes/ir:infer_shapes",
         "//runtime/passes/place",
         "//runtime/passes/precision:choose_methods",
+        "//runtime/passes/precision:mix_precision",
         "//runtime/passes/simplify:fold_constants",
         "//runtime/passes/simplify:fold_variables",
         "//runtime/passes/simplify:merge_duplicates",

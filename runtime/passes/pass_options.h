@@ -21,6 +21,10 @@ enum class SoftPlacement {
   kAnywhere,
 };
 
+// The type in which a GPU's float32 contractions compute; see
+// precision/mix_precision.h.
+enum class MixedPrecision { kOff, kFloat16, kBFloat16 };
+
 struct PassOptions {
   SoftPlacement soft_placement = SoftPlacement::kOff;
   // Ignore the device requests of nodes that the step does not need.
@@ -68,6 +72,7 @@ struct PassOptions {
   bool tiled_kernels = true;
   bool winograd = true;
   bool bfloat16_matmuls = false;
+  MixedPrecision mixed_precision = MixedPrecision::kOff;
 
   // A session plans again for feeds whose shapes repeat.
   bool specialise_shapes = true;

@@ -17,6 +17,7 @@
 #include "runtime/passes/fuse/fuse_small_ops.h"
 #include "runtime/passes/ir/infer_shapes.h"
 #include "runtime/passes/precision/choose_methods.h"
+#include "runtime/passes/precision/mix_precision.h"
 #include "runtime/passes/simplify/fold_constants.h"
 #include "runtime/passes/simplify/fold_variables.h"
 #include "runtime/passes/simplify/merge_duplicates.h"
@@ -95,6 +96,7 @@ struct Pipeline {
     if (options.fuse && options.flatten_matmuls)
       FlattenMatMuls(devices, resources, step);
     if (options.fuse) RETURN_IF_ERROR(FuseContractions(options, step));
+    RETURN_IF_ERROR(MixPrecision(options.mixed_precision, devices, resources, step));
     if (options.fuse_elementwise && options.fuse_small_ops)
       FuseSmallOps(devices, resources, step);
     if (options.fuse_elementwise) FuseElementwise(step);

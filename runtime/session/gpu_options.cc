@@ -197,22 +197,24 @@ class GpuResolver {
     outcomes_.HonourIf(
         !rewrites.disable_meta_optimizer(),
         "graph_options.rewrite_options.auto_mixed_precision",
-        mixed ? "the GPU's float32 convolutions and matmuls take "
-                "float16 operands"
+        mixed ? "the GPU's convolutions and matmuls, and the ops between them, compute in 16 bits"
               : "every op computes in the dtype that the graph gives it",
         "disable_meta_optimizer is set");
+    outcomes_.HonourIf(mixed, "stepscope.mix_bfloat16",
+        switches.mix_bfloat16() ? "mixed precision uses bfloat16" : "mixed precision uses float16",
+        "auto_mixed_precision is off");
+    if (mixed)
+      gpus_.mixed_precision = switches.mix_bfloat16() ? MixedPrecision::kBFloat16 : MixedPrecision::kFloat16;
     const bool has_tf32 = std::ranges::any_of(visible, [&](int ordinal) {
       return physical_gpus_[ordinal].major >= 8;
     });
     outcomes_.HonourIf(
-        !mixed && has_tf32, "stepscope.allow_tf32",
+        has_tf32, "stepscope.allow_tf32",
         absl::StrCat(
             "the GPU's float32 convolutions and matmuls ",
             switches.allow_tf32() ? "may round to TF32" : "keep every bit"),
-        mixed ? "auto_mixed_precision goes further"
-              : "TF32 needs compute capability 8.0");
+        "TF32 needs compute capability 8.0");
     if (switches.allow_tf32()) common_.precision = MatMulPrecision::kTf32;
-    if (mixed) common_.precision = MatMulPrecision::kFloat16;
     ResolveCompiler(switches, has_tf32);
   }
 

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "proto/stepscope/options.pb.h"
 #include "runtime/devices/gpu/gpu_settings.h"
+#include "runtime/passes/pass_options.h"
 
 namespace stepscope {
 
@@ -21,6 +22,7 @@ struct SessionGpus {
   // If `devices` is empty, this says why.
   std::string why_none;
   bool pins_host_memory = false;
+  MixedPrecision mixed_precision = MixedPrecision::kOff;
   // See options.proto for the switches that turn these off.
   bool compiles = true;
   bool replays = true;

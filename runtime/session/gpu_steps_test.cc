@@ -368,13 +368,13 @@ TEST_F(GpuTest, AnAuditBlamesOnlyTheNodeThatDiffers) {
   Graph graph;
   AddPlaceholder(graph, "x");
   AddNode(graph, "large", "Exp", {"x"});
-  AddNode(graph, "product", "MatMul", {"large", "x"});
-  AddNode(graph, "y", "Sqrt", {"product"});
-  // exp(15) is more than float16 holds.
-  const auto session = Open(
-      graph, {"graph_options.rewrite_options.auto_mixed_precision=ON"}, host);
+  // Only the CPU refuses an index that is out of range.
+  AddConstant(graph, "indices", Tensor::Vector<int32_t>({1, 9}));
+  AddNode(graph, "rows", "Gather", {"large", "indices"});
+  AddNode(graph, "y", "Sqrt", {"rows"});
+  const auto session = Open(graph, {}, host);
   ASSERT_TRUE(Compute(*session, Iota({4, 4})).ok());
-  EXPECT_THAT(faulty, testing::ElementsAre("product"));
+  EXPECT_THAT(faulty, testing::ElementsAre("rows"));
 }
 
 }  // namespace

@@ -34,6 +34,7 @@ constexpr std::pair<std::string_view, std::string_view> kUnused[] = {
     {"device_count.GPU", kNoGpu},
     {"device_count.", "there are no devices of this type"},
     {"stepscope.allow_tf32", kNoGpu},
+    {"stepscope.mix_bfloat16", kNoGpu},
     {"stepscope.disable_float32_splitting", kNoGpu},
     {"stepscope.disable_gpu_", kNoGpu},
     {"stepscope.prefer_gpu", kNoGpu},

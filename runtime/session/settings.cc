@@ -51,6 +51,7 @@ class Resolver {
     ResolvePlacement();
     ResolveCluster();
     RETURN_IF_ERROR(ResolvePasses(config_, settings_.passes, outcomes_));
+    settings_.passes.mixed_precision = settings_.gpus.mixed_precision;
     ResolveTimeouts();
     ResolveTracing();
     RETURN_IF_ERROR(ResolveOutputs());

@@ -11,6 +11,8 @@ cc_binary(
         "cuda_status.h",
         "cuda_stream.cc",
         "cuda_stream.h",
+        "cufft_routine.cc",
+        "cufft_routine.h",
         "cupti_tracer.cc",
         "cupti_tracer.h",
     ],

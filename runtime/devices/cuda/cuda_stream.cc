@@ -7,6 +7,7 @@
 #include "runtime/devices/cuda/cublas_routines.h"
 #include "runtime/devices/cuda/cuda_status.h"
 #include "runtime/devices/cuda/cudnn_routines.h"
+#include "runtime/devices/cuda/cufft_routine.h"
 #include "runtime/devices/cuda/launch_jobs.h"
 #include "runtime/devices/library_limits.h"
 
@@ -286,6 +287,8 @@ class CudaStream final : public Stream {
       RETURN_IF_ERROR(routine->Measure());
       return routine;
     }
+    if (const auto* fft = std::get_if<FftCall>(&call))
+      return PrepareFft(*fft, workspace_limit);
     // Each handle takes time and memory, so it is made for its first call.
     const std::lock_guard lock(mutex_);
     if (const auto* product = std::get_if<MatMulCall>(&call)) {

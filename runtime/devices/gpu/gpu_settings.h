@@ -10,7 +10,7 @@
 namespace stepscope {
 
 // The precision in which float32 convolutions and matmuls compute.
-enum class MatMulPrecision { kFloat32, kTf32, kFloat16 };
+enum class MatMulPrecision { kFloat32, kTf32 };
 
 struct GpuSettings {
   // The N of GPU:N.

@@ -20,6 +20,8 @@ cc_library(
         "late_queue.h",
         "reference_calls.cc",
         "reference_calls.h",
+        "reference_fft.cc",
+        "reference_fft.h",
         "simulated_platform.cc",
     ],
     hdrs = ["simulated_platform.h"],

@@ -9,6 +9,7 @@
 
 #include "absl/log/absl_check.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/devices/simulated/reference_fft.h"
 #include "runtime/devices/work/device_array.h"
 
 namespace stepscope {
@@ -311,6 +312,17 @@ void Compute(const BatchNormCall& call, const CallOperands& at) {
           gain * (y.At(place)[c] - shift - centred(place) * inverse * moment);
   }
   y.WriteTo(at[call.kY]);
+}
+
+absl::Status Check(const FftCall& call) {
+  if (call.rank >= 1 && call.rank <= 3 && call.batch > 0 &&
+      std::ranges::min(call.sizes) > 0)
+    return absl::OkStatus();
+  return absl::InternalError("a transform has one to three axes, none empty");
+}
+
+void Compute(const FftCall& call, const CallOperands& at) {
+  ComputeFft(call, at);
 }
 
 absl::Status Check(const SortCall& /*call*/) { return absl::OkStatus(); }

@@ -1,4 +1,4 @@
-// What cuBLASLt, cuDNN and CUB are documented to do with a call's arguments, in
+// What cuBLASLt, cuDNN, cuFFT and CUB are documented to do with a call's arguments, in
 // plain loops that know nothing of TensorFlow's ops. It refuses what they do.
 
 #ifndef STEPSCOPE_RUNTIME_DEVICES_SIMULATED_REFERENCE_CALLS_H_

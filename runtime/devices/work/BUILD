@@ -34,6 +34,7 @@ cc_library(
     name = "work",
     hdrs = [
         "check_jobs.h",
+        "fft_input_job.h",
         "fold_jobs.h",
         "layout_jobs.h",
         "loop_jobs.h",

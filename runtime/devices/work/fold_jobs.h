@@ -39,12 +39,12 @@ struct FoldJob {
     const int64_t end = Smaller(begin + length, total);
     Value result = identity;
     for (int64_t j = begin + first; j < end; j += step)
-      result = join(result, input.Load<Value>(origin + j * inner));
+      result = join(result, NoDenormal(input.Load<Value>(origin + j * inner)));
     return result;
   }
 
   STEPSCOPE_PORTABLE void Finish(int64_t index, Value result) const {
-    output.Store(index, result / divisor);
+    output.Store(index, NoDenormal(result / divisor));
   }
 
   int64_t count = 0;

@@ -1,4 +1,4 @@
-// Calls of cuBLASLt, cuDNN and CUB, with their arguments just as the libraries
+// Calls of cuBLASLt, cuDNN, cuFFT and CUB, with their arguments just as the libraries
 // take them. The plug-in only passes these on, so the way from an op to them
 // can be tested without a GPU.
 
@@ -125,8 +125,24 @@ struct SortCall {
   int length = 0;
 };
 
+// cufftMakePlanMany64: a batch of dense transforms of float32 or complex64
+// signals, none of which is scaled. The spectrum of a real signal has only
+// size / 2 + 1 bins on its last axis. The call may overwrite its input.
+struct FftCall {
+  enum Operand { kInput, kOutput };
+  enum class Kind { kForward, kInverse, kFromReal, kToReal };
+
+  auto operator<=>(const FftCall&) const = default;
+
+  Kind kind = Kind::kForward;
+  int64_t batch = 1;
+  // The signal's axes are the last `rank` of these sizes. The others are 1.
+  int rank = 1;
+  std::array<int64_t, 3> sizes = {1, 1, 1};
+};
+
 using LibraryCall = std::variant<MatMulCall, ConvolutionCall, PoolingCall,
-                                 BatchNormCall, SortCall>;
+                                 BatchNormCall, SortCall, FftCall>;
 
 // By the call's Operand. Each is aligned to kOperandAlignment.
 using CallOperands = std::array<const void*, 12>;

@@ -50,6 +50,14 @@ STEPSCOPE_PORTABLE inline double Flushed(double x) {
   return std::abs(x) < DBL_MIN ? std::copysign(0.0, x) : x;
 }
 
+// Flushes a double. The processor does that for floats, but has no such mode
+// for doubles.
+template <typename Value>
+STEPSCOPE_PORTABLE Value NoDenormal(Value x) {
+  if constexpr (std::is_same_v<Value, double>) x = Flushed(x);
+  return x;
+}
+
 // Value is float, double or int64_t.
 template <typename Value>
 STEPSCOPE_PORTABLE Value ApplyInJob(ScalarOp op, Value x, Value y,

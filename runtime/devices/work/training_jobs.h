@@ -5,6 +5,7 @@
 #define STEPSCOPE_RUNTIME_DEVICES_WORK_TRAINING_JOBS_H_
 
 #include "runtime/devices/work/device_array.h"
+#include "runtime/devices/work/scalar_ops.h"
 #include "runtime/ops/portable/distributions.h"
 #include "runtime/ops/portable/update_rules.h"
 
@@ -42,12 +43,24 @@ struct OptimiserJob {
   static constexpr int kScalars = CountWords(Rule::kOperands) - 1;
 
   STEPSCOPE_PORTABLE void operator()(int64_t i) const {
-    Values<float, kSlots> values;
-    Values<float, kScalars> settings;
-    for (int s = 0; s < kSlots; ++s) values[s] = state[s].Load(i);
-    for (int s = 0; s < kScalars; ++s) settings[s] = scalars[s].Load(0);
-    Rule::Apply(values, gradient.Load(i), settings, flag);
-    for (int s = 0; s < kSlots; ++s) state[s].Store(i, values[s]);
+    if (gradient.dtype == DType::kFloat64) {
+      Update<double>(i);
+    } else {
+      Update<float>(i);
+    }
+  }
+
+  template <typename Value>
+  STEPSCOPE_PORTABLE void Update(int64_t i) const {
+    Values<Value, kSlots> values;
+    Values<Value, kScalars> settings;
+    const auto load = [](const DeviceArray& array, int64_t at) {
+      return NoDenormal(array.Load<Value>(at));
+    };
+    for (int s = 0; s < kSlots; ++s) values[s] = load(state[s], i);
+    for (int s = 0; s < kScalars; ++s) settings[s] = load(scalars[s], 0);
+    Rule::Apply(values, load(gradient, i), settings, flag);
+    for (int s = 0; s < kSlots; ++s) state[s].Store(i, NoDenormal(values[s]));
   }
 
   int64_t count = 0;

@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "runtime/devices/work/check_jobs.h"
+#include "runtime/devices/work/fft_input_job.h"
 #include "runtime/devices/work/layout_jobs.h"
 #include "runtime/devices/work/library_calls.h"
 #include "runtime/devices/work/loop_jobs.h"
@@ -38,7 +39,7 @@ using ElementJobs =
                  GatherJob, ScatterJob, OneHotJob, FoldJob<float>,
                  FoldJob<double>, FoldJob<int64_t>, RankKeysJob, TakeTopJob,
                  WindowMaxJob, SequenceJob, RoundToTf32Job, SeedJob, TallyJob,
-                 StopFlagJob, LoopConditionJob>;
+                 StopFlagJob, LoopConditionJob, FftInputJob>;
 using BlockJobs = std::variant<BlockFoldJob<float>, BlockFoldJob<double>,
                                BlockFoldJob<int64_t>, ScanJob, ArgExtremeJob,
                                SoftmaxJob, CrossEntropyJob, LayerNormJob>;

@@ -62,7 +62,7 @@ class Cases {
 
   Tensor Uniform(DType dtype, const Shape& shape, float low, float high) {
     Tensor tensor = *Tensor::Create(dtype, shape);
-    VisitDType(kGpuTypes + Types<double>(), dtype, [&]<typename T>() {
+    VisitDType(kFloatTypes + kGpuIntegerTypes, dtype, [&]<typename T>() {
       for (T& value : tensor.mutable_values<T>()) {
         const float sample = std::uniform_real_distribution(low, high)(random_);
         value =

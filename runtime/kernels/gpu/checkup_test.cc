@@ -39,18 +39,15 @@ TEST_F(CheckupTest, EveryKernelHasACaseAndAgreesWithItsTwin) {
   }
 }
 
-TEST_F(CheckupTest, LowerPrecisionsAreCloseButNotExact) {
-  for (const auto precision :
-       {MatMulPrecision::kTf32, MatMulPrecision::kFloat16}) {
-    double worst = 0;
-    for (const TwinComparison& each :
-         CheckGpuKernels(Open(precision), resources_)) {
-      EXPECT_EQ(each.fault, "") << each.op << " of " << each.name;
-      if (each.op == "_MatMulWithEpilogue")
-        worst = std::max(worst, each.difference);
-    }
-    EXPECT_GT(worst, 1e-5);
+TEST_F(CheckupTest, Tf32IsCloseButNotExact) {
+  double worst = 0;
+  for (const TwinComparison& each :
+       CheckGpuKernels(Open(MatMulPrecision::kTf32), resources_)) {
+    EXPECT_EQ(each.fault, "") << each.op << " of " << each.name;
+    if (each.op == "_MatMulWithEpilogue" && each.name.starts_with("float32"))
+      worst = std::max(worst, each.difference);
   }
+  EXPECT_GT(worst, 1e-5);
 }
 
 TEST_F(CheckupTest, EveryKernelAgreesWhateverTheLibrariesRefuse) {

@@ -29,10 +29,7 @@ GpuContraction::GpuContraction(const Op& op, const KernelSpec& spec,
 ContractionDescriptor GpuContraction::DescriptorOn(GpuQueue& gpu) const {
   ContractionDescriptor descriptor = descriptor_;
   if (descriptor.operand_type != DType::kFloat32) return descriptor;
-  const MatMulPrecision precision = gpu.device().settings().precision;
-  if (precision == MatMulPrecision::kFloat16)
-    descriptor.operand_type = DType::kFloat16;
-  descriptor.allows_tf32 = precision == MatMulPrecision::kTf32;
+  descriptor.allows_tf32 = gpu.device().settings().precision == MatMulPrecision::kTf32;
   return descriptor;
 }
 

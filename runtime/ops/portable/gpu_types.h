@@ -9,11 +9,12 @@
 
 namespace stepscope {
 
-// The dtypes that every job can compute with. Element-wise jobs take float64
-// too.
+// The dtypes that every job can compute with. Some take float64 too.
 inline constexpr Types<float, Float16, BFloat16> kGpuFloatTypes;
 inline constexpr Types<int32_t, int64_t, uint8_t, bool> kGpuIntegerTypes;
-inline constexpr auto kGpuTypes = kGpuFloatTypes + kGpuIntegerTypes;
+
+// The dtypes of the tensors that can be on a GPU.
+inline constexpr auto kGpuTypes = kGpuFloatTypes + kGpuIntegerTypes + Types<double, Complex64>();
 
 }  // namespace stepscope
 

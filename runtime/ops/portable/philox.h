@@ -26,6 +26,11 @@ class Philox {
     return {key_, stream_ + (position < blocks ? 1 : 0), position};
   }
 
+  // The key, and the low and high halves of the next block's counter.
+  constexpr std::array<uint64_t, 3> State() const {
+    return {key_, position_, stream_};
+  }
+
   // Each block has four words.
   constexpr uint32_t NextWord() {
     if (words_used_ == block_.size()) NextBlock();

@@ -2,7 +2,8 @@
 //
 // A rule's kState and kOperands are the op's arguments, in order. Apply gets
 // the state, the gradient, the other operands (all scalars) and the attribute
-// kFlag.
+// kFlag. The rules that run on a GPU also take a symbolic number for T, so they
+// find sqrt and its kin by the operand's type.
 
 #ifndef STEPSCOPE_RUNTIME_OPS_PORTABLE_UPDATE_RULES_H_
 #define STEPSCOPE_RUNTIME_OPS_PORTABLE_UPDATE_RULES_H_
@@ -99,9 +100,10 @@ struct Adagrad {
   STEPSCOPE_PORTABLE static void Apply(Values<T, 2>& state, T g,
                                        const Values<T, 1>& scalars,
                                        bool update_slots) {
+    using std::sqrt;
     auto& [var, accum] = state;
     if (update_slots) accum += g * g;
-    var -= g * scalars[0] / std::sqrt(accum);
+    var -= g * scalars[0] / sqrt(accum);
   }
 };
 
@@ -111,10 +113,11 @@ struct AdagradV2 : Adagrad {
   STEPSCOPE_PORTABLE static void Apply(Values<T, 2>& state, T g,
                                        const Values<T, 2>& scalars,
                                        bool update_slots) {
+    using std::sqrt;
     auto& [var, accum] = state;
     const auto [lr, epsilon] = scalars;
     if (update_slots) accum += g * g;
-    var -= g * lr / (std::sqrt(accum) + epsilon);
+    var -= g * lr / (sqrt(accum) + epsilon);
   }
 };
 
@@ -165,11 +168,12 @@ struct Adadelta {
   STEPSCOPE_PORTABLE static void Apply(Values<T, 3>& state, T g,
                                        const Values<T, 3>& scalars,
                                        bool /*flag*/) {
+    using std::sqrt;
     auto& [var, accum, updates] = state;
     const auto [lr, rho, epsilon] = scalars;
     accum = accum * rho + g * g * (1 - rho);
     const T update =
-        std::sqrt(updates + epsilon) / std::sqrt(accum + epsilon) * g;
+        sqrt(updates + epsilon) / sqrt(accum + epsilon) * g;
     var -= update * lr;
     updates = updates * rho + update * update * (1 - rho);
   }
@@ -184,13 +188,14 @@ struct Adam {
   STEPSCOPE_PORTABLE static void Apply(Values<T, 3>& state, T g,
                                        const Values<T, 6>& scalars,
                                        bool nesterov) {
+    using std::sqrt;
     auto& [var, m, v] = state;
     const auto [power1, power2, lr, beta1, beta2, epsilon] = scalars;
-    const T rate = lr * std::sqrt(1 - power2) / (1 - power1);
+    const T rate = lr * sqrt(1 - power2) / (1 - power1);
     m += (g - m) * (1 - beta1);
     v += (g * g - v) * (1 - beta2);
     var -= (nesterov ? g * (1 - beta1) + beta1 * m : m) * rate /
-           (std::sqrt(v) + epsilon);
+           (sqrt(v) + epsilon);
   }
 };
 
@@ -201,13 +206,14 @@ struct AdamWithAmsgrad {
   STEPSCOPE_PORTABLE static void Apply(Values<T, 4>& state, T g,
                                        const Values<T, 6>& scalars,
                                        bool /*flag*/) {
+    using std::max, std::sqrt;
     auto& [var, m, v, peak] = state;
     const auto [power1, power2, lr, beta1, beta2, epsilon] = scalars;
-    const T rate = lr * std::sqrt(1 - power2) / (1 - power1);
+    const T rate = lr * sqrt(1 - power2) / (1 - power1);
     m += (g - m) * (1 - beta1);
     v += (g * g - v) * (1 - beta2);
-    peak = std::max(peak, v);
-    var -= m * rate / (std::sqrt(peak) + epsilon);
+    peak = max(peak, v);
+    var -= m * rate / (sqrt(peak) + epsilon);
   }
 };
 
@@ -219,10 +225,11 @@ struct AdaMax {
   STEPSCOPE_PORTABLE static void Apply(Values<T, 3>& state, T g,
                                        const Values<T, 5>& scalars,
                                        bool /*flag*/) {
+    using std::abs, std::max;
     auto& [var, m, v] = state;
     const auto [power1, lr, beta1, beta2, epsilon] = scalars;
     m += (g - m) * (1 - beta1);
-    v = std::max(beta2 * v, std::abs(g));
+    v = max(beta2 * v, abs(g));
     var -= lr / (1 - power1) * (m / (v + epsilon));
   }
 };
@@ -234,10 +241,11 @@ struct RmsProp {
   STEPSCOPE_PORTABLE static void Apply(Values<T, 3>& state, T g,
                                        const Values<T, 4>& scalars,
                                        bool /*flag*/) {
+    using std::sqrt;
     auto& [var, square, step] = state;
     const auto [lr, rho, momentum, epsilon] = scalars;
     square += (g * g - square) * (1 - rho);
-    step = step * momentum + g * lr / std::sqrt(square + epsilon);
+    step = step * momentum + g * lr / sqrt(square + epsilon);
     var -= step;
   }
 };
@@ -249,11 +257,12 @@ struct CenteredRmsProp {
   STEPSCOPE_PORTABLE static void Apply(Values<T, 4>& state, T g,
                                        const Values<T, 4>& scalars,
                                        bool /*flag*/) {
+    using std::sqrt;
     auto& [var, mean, square, step] = state;
     const auto [lr, rho, momentum, epsilon] = scalars;
     square += (g * g - square) * (1 - rho);
     mean += (g - mean) * (1 - rho);
-    step = step * momentum + g * lr / std::sqrt(square - mean * mean + epsilon);
+    step = step * momentum + g * lr / sqrt(square - mean * mean + epsilon);
     var -= step;
   }
 };

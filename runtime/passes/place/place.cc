@@ -84,12 +84,9 @@ bool DeclaresHandle(const Op& op) {
 }
 
 // Empty if it can run there.
-std::string WhyNotOnGpu(const StepGraph& step, const StepNode& node,
-                        bool asks_for_gpu = false) {
+std::string WhyNotOnGpu(const StepGraph& step, const StepNode& node) {
   if (node.op != nullptr) {
     GpuChoice choice = ChooseGpuKernel(step, node);
-    if (choice.is_float64 && !asks_for_gpu)
-      return "float64 goes to a GPU only if the node asks for one";
     return choice.is_possible() ? "" : std::move(choice.refusal);
   }
   const DType dtype = Dereferenced(node.outputs[0].dtype);
@@ -159,7 +156,7 @@ class Placer {
     const Request* request = RequestOf(node.origin);
     if (!is_on_gpu && request != nullptr) return absl::OkStatus();
     const std::string why = WhyNotOnGpu(
-        step, node, request != nullptr && request->wanted.type == "GPU");
+        step, node);
     if (why.empty()) return absl::OkStatus();
     const std::string& own = OwnRequest(node.origin);
     const bool insists =
