@@ -37,7 +37,13 @@ gpu_op::Literal FirstElement(const Tensor& tensor) {
   }
 }
 
+// A short vector stays in memory even if its elements are equal, since a
+// library takes a bias only from there.
+constexpr int64_t kLongestVectorKept = 16'384;
+
 std::optional<gpu_op::Literal> AsLiteral(const Tensor& tensor) {
+  if (tensor.num_elements() > 1 && tensor.num_elements() <= kLongestVectorKept)
+    return std::nullopt;
   const int size = DTypeSize(tensor.dtype());
   if (std::memcmp(tensor.bytes(), tensor.bytes() + size,
                   tensor.num_bytes() - size) != 0)

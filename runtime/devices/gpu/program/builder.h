@@ -37,7 +37,7 @@ class ProgramBuilder {
                                       absl::Span<const ResultType> results);
 
   ValueId Parameter(DType dtype, Shape shape);
-  // Gives a Literal if all the elements are equal.
+  // Gives a Literal for one element, and for very many that are all equal.
   ValueId Constant(const Tensor& tensor);
   ValueId Literal(double number, DType dtype, Shape shape = {});
 
