@@ -33,5 +33,5 @@ cc_library(
 cc_library(
     name = "library_limits",
     hdrs = ["library_limits.h"],
-    deps = [":accelerator"],
+    deps = [":accelerator", "//runtime/devices/work:library_plans"],
 )

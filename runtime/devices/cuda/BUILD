@@ -1,5 +1,5 @@
 load("@cuda//:toolkit.bzl", "NEEDS_CUDA")
-load("//tools/rules:cc.bzl", "cc_binary", "cc_library")
+load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_binary", "cc_library", "cc_test")
 load("//tools/rules:cuda.bzl", "cuda_library")
 
 # Without a toolkit, `//...` leaves these targets out.
@@ -24,6 +24,7 @@ cc_binary(
     target_compatible_with = NEEDS_CUDA,
     visibility = ["//visibility:public"],
     deps = [
+        ":cudnn_graphs",
         ":kernels",
         ":routines",
         "//runtime/devices:accelerator",
@@ -68,5 +69,30 @@ cc_library(
     deps = [
         "//runtime/devices/work:library_calls",
         "@cuda//:libraries",
+    ],
+)
+
+cc_library(
+    name = "cudnn_graphs",
+    srcs = ["cudnn_graphs.cc"],
+    hdrs = ["cudnn_graphs.h"],
+    # The frontend is large, and a replay runs none of it.
+    copts = UNOPTIMISED,
+    implementation_deps = [] if NEEDS_CUDA else ["@cudnn_frontend"],
+    target_compatible_with = NEEDS_CUDA,
+    deps = [
+        ":routines",
+        "//runtime/devices/work:library_plans",
+    ],
+)
+
+cc_test(
+    name = "cudnn_graphs_test",
+    size = "small",
+    srcs = ["cudnn_graphs_test.cc"],
+    target_compatible_with = NEEDS_CUDA,
+    deps = [
+        ":cudnn_graphs",
+        "@deps//:gtest_main",
     ],
 )

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <vector>
 
 #include "runtime/core/status_macros.h"
 
@@ -71,7 +72,7 @@ class Product final : public CudaRoutine {
 
   const char* name() const override { return "cublasLtMatmul"; }
 
-  absl::Status Choose(int64_t workspace_limit) {
+  absl::Status Choose(int choice, int64_t workspace_limit) {
     RETURN_IF_ERROR(descriptors_.Describe(call_));
     // The heuristic looks only at this pointer's alignment.
     RETURN_IF_ERROR(SetBias(reinterpret_cast<const void*>(kOperandAlignment)));
@@ -89,15 +90,19 @@ class Product final : public CudaRoutine {
           {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, result_alignment},
           {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, result_alignment}})
       RETURN_IF_ERROR(Set<uint32_t>(wishes, name, bytes));
+    std::vector<cublasLtMatmulHeuristicResult_t> ranked(choice + 1);
     int found = 0;
     RETURN_IF_CUBLAS_FAILS(cublasLtMatmulAlgoGetHeuristic, handle_,
                            descriptors_.operation, descriptors_.a,
                            descriptors_.b, descriptors_.d, descriptors_.d,
-                           wishes, 1, &best_, &found);
+                           wishes, choice + 1, ranked.data(), &found);
     if (found == 0)
       return Unimplemented("cuBLASLt has no algorithm for this matmul");
-    RETURN_IF_ERROR(FromCublas(best_.state, "cublasLtMatmulAlgoGetHeuristic"));
-    workspace_bytes_ = best_.workspaceSize;
+    if (found <= choice)
+      return absl::OutOfRangeError("cuBLASLt has no more algorithms");
+    chosen_ = ranked[choice];
+    RETURN_IF_ERROR(FromCublas(chosen_.state, "cublasLtMatmulAlgoGetHeuristic"));
+    workspace_bytes_ = chosen_.workspaceSize;
     return absl::OkStatus();
   }
 
@@ -111,7 +116,7 @@ class Product final : public CudaRoutine {
     RETURN_IF_CUBLAS_FAILS(cublasLtMatmul, handle_, descriptors_.operation,
                            blend.one, at[MatMulCall::kA], descriptors_.a,
                            at[MatMulCall::kB], descriptors_.b, blend.zero, d,
-                           descriptors_.d, d, descriptors_.d, &best_.algo,
+                           descriptors_.d, d, descriptors_.d, &chosen_.algo,
                            workspace, workspace_bytes_, stream);
     return absl::OkStatus();
   }
@@ -126,7 +131,7 @@ class Product final : public CudaRoutine {
   const MatMulCall call_;
   mutable std::mutex mutex_;
   MatMulDescriptors descriptors_;
-  cublasLtMatmulHeuristicResult_t best_ = {};
+  cublasLtMatmulHeuristicResult_t chosen_ = {};
 };
 
 }  // namespace
@@ -163,10 +168,9 @@ absl::Status MatMulDescriptors::Describe(const MatMulCall& call) {
   return DescribeMatrix(call.d, call.result_type, call.batch, d);
 }
 
-RoutineOrError PrepareMatMul(cublasLtHandle_t handle, const MatMulCall& call,
-                             int64_t workspace_limit) {
+RoutineOrError PrepareMatMul(cublasLtHandle_t handle, const MatMulCall& call, int choice, int64_t workspace_limit) {
   auto product = std::make_shared<Product>(handle, call);
-  RETURN_IF_ERROR(product->Choose(workspace_limit));
+  RETURN_IF_ERROR(product->Choose(choice, workspace_limit));
   return product;
 }
 

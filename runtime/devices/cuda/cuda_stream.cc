@@ -6,6 +6,7 @@
 
 #include "runtime/devices/cuda/cublas_routines.h"
 #include "runtime/devices/cuda/cuda_status.h"
+#include "runtime/devices/cuda/cudnn_graphs.h"
 #include "runtime/devices/cuda/cudnn_routines.h"
 #include "runtime/devices/cuda/cufft_routine.h"
 #include "runtime/devices/cuda/launch_jobs.h"
@@ -267,10 +268,15 @@ class CudaStream final : public Stream {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::shared_ptr<const Routine>> PreparePlan(
-      const LibraryPlan& /*plan*/, int /*choice*/,
-      int64_t /*workspace_limit*/) override {
-    return Unimplemented("the plug-in has no library plans");
+  RoutineOrError PreparePlan(const LibraryPlan& plan, int choice,
+                             int64_t workspace_limit) override {
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
+    RETURN_IF_ERROR(CheckLibraryLimits(plan, info_));
+    RoutineOrError routine = std::visit(
+        [&](const auto& what) { return Choose(what, choice, workspace_limit); },
+        plan.what);
+    RETURN_IF_ERROR(Explained(routine.status()));
+    return routine;
   }
 
   absl::StatusOr<std::unique_ptr<BlockSource>> NewOrderedPool() override {
@@ -289,21 +295,38 @@ class CudaStream final : public Stream {
     }
     if (const auto* fft = std::get_if<FftCall>(&call))
       return PrepareFft(*fft, workspace_limit);
-    // Each handle takes time and memory, so it is made for its first call.
-    const std::lock_guard lock(mutex_);
-    if (const auto* product = std::get_if<MatMulCall>(&call)) {
-      if (cublas_ == nullptr)
-        RETURN_IF_ERROR(
-            FromCublas(cublasLtCreate(cublas_.out()), "cublasLtCreate"));
-      return PrepareMatMul(cublas_, *product, workspace_limit);
-    }
-    if (cudnn_.handle == nullptr)
-      RETURN_IF_CUDNN_FAILS(cudnnCreate, cudnn_.handle.out());
+    if (const auto* product = std::get_if<MatMulCall>(&call))
+      return Choose(*product, 0, workspace_limit);
+    RETURN_IF_ERROR(OpenCudnn());
     if (const auto* convolution = std::get_if<ConvolutionCall>(&call))
       return PrepareConvolution(cudnn_, *convolution, workspace_limit);
     if (const auto* pooling = std::get_if<PoolingCall>(&call))
       return PreparePooling(cudnn_, *pooling);
     return PrepareBatchNorm(cudnn_, std::get<BatchNormCall>(call));
+  }
+
+  // Each handle takes time and memory, so it is made for its first call.
+  RoutineOrError Choose(const MatMulCall& call, int choice,
+                        int64_t workspace_limit) {
+    const std::lock_guard lock(mutex_);
+    if (cublas_ == nullptr)
+      RETURN_IF_ERROR(
+          FromCublas(cublasLtCreate(cublas_.out()), "cublasLtCreate"));
+    return PrepareMatMul(cublas_, call, choice, workspace_limit);
+  }
+
+  template <typename CudnnPlan>
+  RoutineOrError Choose(const CudnnPlan& plan, int choice,
+                        int64_t workspace_limit) {
+    RETURN_IF_ERROR(OpenCudnn());
+    return PrepareGraph(cudnn_, plan, choice, workspace_limit);
+  }
+
+  absl::Status OpenCudnn() {
+    const std::lock_guard lock(mutex_);
+    if (cudnn_.handle == nullptr)
+      RETURN_IF_CUDNN_FAILS(cudnnCreate, cudnn_.handle.out());
+    return absl::OkStatus();
   }
 
   // A library reports a sticky error as a failure of its own, so the stream is

@@ -14,6 +14,9 @@ cc_library(
     name = "simulated",
     srcs = [
         "contexts.h",
+        "host_convolution.cc",
+        "host_convolution.h",
+        "host_image.h",
         "host_work.cc",
         "host_work.h",
         "late_queue.cc",
@@ -22,6 +25,8 @@ cc_library(
         "reference_calls.h",
         "reference_fft.cc",
         "reference_fft.h",
+        "reference_plans.cc",
+        "reference_plans.h",
         "simulated_platform.cc",
     ],
     hdrs = ["simulated_platform.h"],
@@ -31,6 +36,7 @@ cc_library(
         "//runtime/devices:lasting_fault",
         "//runtime/devices:library_limits",
         "//runtime/devices/work",
+        "//runtime/devices/work:library_plans",
         "@deps//:eigen",
     ],
 )

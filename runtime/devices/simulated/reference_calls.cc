@@ -2,33 +2,18 @@
 
 #include <Eigen/Core>
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 #include <vector>
 
 #include "absl/log/absl_check.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/devices/simulated/host_convolution.h"
+#include "runtime/devices/simulated/host_image.h"
 #include "runtime/devices/simulated/reference_fft.h"
-#include "runtime/devices/work/device_array.h"
 
 namespace stepscope {
 namespace {
-
-using Position = std::array<int, 3>;
-
-// A Value is double for a float64 call, and float for any other. TF32 keeps 10
-// bits of a float's fraction.
-template <typename Value>
-Value LoadOperand(const DeviceArray& array, int64_t index, bool tf32) {
-  const auto x = array.Load<Value>(index);
-  if constexpr (std::is_same_v<Value, float>) {
-    if (tf32)
-      return std::bit_cast<float>(std::bit_cast<uint32_t>(x) &
-                                  ~uint32_t{0x1FFF});
-  }
-  return x;
-}
 
 absl::Status Check(const MatMulCall& call) {
   const auto [m, k] = call.transpose_a ? std::pair(call.a.columns, call.a.rows)
@@ -84,81 +69,6 @@ void Compute(const MatMulCall& call, const CallOperands& at) {
                                       : Multiply<float>(call, at);
 }
 
-// An image in host memory, with its channels adjacent.
-template <typename Value = float>
-class Image {
- public:
-  explicit Image(const ImageDescriptor& layout) : layout_(layout) {
-    for (int axis = 2; axis < layout.rank; ++axis)
-      size_[axis - 2] = layout.sizes[axis];
-    values_.resize(int64_t{layout.sizes[0]} * pixels() * channels());
-  }
-
-  Image(const ImageDescriptor& layout, const void* address, bool tf32 = false)
-      : Image(layout) {
-    const DeviceArray array{address, layout.dtype};
-    ForEach([&](Value& value, int64_t place) {
-      value = LoadOperand<Value>(array, place, tf32);
-    });
-  }
-
-  void WriteTo(const void* address) {
-    const DeviceArray array{address, layout_.dtype};
-    ForEach([&](Value value, int64_t place) { array.Store(place, value); });
-  }
-
-  int channels() const { return layout_.sizes[1]; }
-  int64_t pixels() const { return int64_t{size_[0]} * size_[1] * size_[2]; }
-  // Of all images.
-  int64_t places() const { return layout_.sizes[0] * pixels(); }
-  Value* At(int64_t place) { return &values_[place * channels()]; }
-
-  // Calls visit(tap, place) for each place of this image that the window of the
-  // place `output` of `y` covers.
-  template <typename Visit>
-  void UnderWindow(const WindowDescriptor& window, const Image& y,
-                   int64_t output, const Visit& visit) const {
-    const Position corner = Split(output % y.pixels(), y.size_);
-    for (int tap = 0; tap < window.size[0] * window.size[1] * window.size[2];
-         ++tap) {
-      const Position step = Split(tap, window.size);
-      int64_t place = output / y.pixels();
-      bool is_inside = true;
-      for (int axis = 0; axis < 3; ++axis) {
-        const int at = corner[axis] * window.stride[axis] -
-                       window.padding[axis] +
-                       step[axis] * window.dilation[axis];
-        is_inside &= at >= 0 && at < size_[axis];
-        place = place * size_[axis] + at;
-      }
-      if (is_inside) visit(tap, place);
-    }
-  }
-
- private:
-  static Position Split(int64_t index, const Position& size) {
-    return {static_cast<int>(index / size[2] / size[1]),
-            static_cast<int>(index / size[2] % size[1]),
-            static_cast<int>(index % size[2])};
-  }
-
-  template <typename Visit>
-  void ForEach(const Visit& visit) {
-    for (int64_t place = 0; place < places(); ++place) {
-      const Position position = Split(place % pixels(), size_);
-      int64_t first = place / pixels() * layout_.strides[0];
-      for (int axis = 2; axis < layout_.rank; ++axis)
-        first += int64_t{position[axis - 2]} * layout_.strides[axis];
-      for (int c = 0; c < channels(); ++c)
-        visit(At(place)[c], first + int64_t{c} * layout_.strides[1]);
-    }
-  }
-
-  const ImageDescriptor layout_;
-  Position size_ = {1, 1, 1};
-  std::vector<Value> values_;
-};
-
 absl::Status CheckWindow(const ImageDescriptor& x, const ImageDescriptor& y,
                          const WindowDescriptor& window) {
   bool fits =
@@ -183,50 +93,26 @@ absl::Status Check(const ConvolutionCall& call) {
   return CheckWindow(call.x, call.y, call.window);
 }
 
-template <typename Value>
-void Convolve(const ConvolutionCall& call, const CallOperands& at) {
-  using Image = Image<Value>;
-  using Vector = Eigen::Map<Eigen::VectorX<Value>>;
-  Image x = call.result == call.kX ? Image(call.x)
-                                   : Image(call.x, at[call.kX], call.tf32);
-  Image y = call.result == call.kY ? Image(call.y)
-                                   : Image(call.y, at[call.kY], call.tf32);
-  const int64_t taps =
-      call.window.size[0] * call.window.size[1] * call.window.size[2];
-  const int64_t depth = x.channels() / call.groups;
-  const int64_t per_group = y.channels() / call.groups;
-  // [outputs, taps, depth].
-  std::vector<Value> w(y.channels() * taps * depth);
-  const DeviceArray filter{at[call.kW], call.x.dtype};
-  const auto stored_at = [&](int64_t i) {
-    return call.channels_last ? i
-                              : (i / depth / taps * depth + i % depth) * taps +
-                                    i / depth % taps;
-  };
-  for (int64_t i = 0; call.result != call.kW && i < std::ssize(w); ++i)
-    w[i] = LoadOperand<Value>(filter, stored_at(i), call.tf32);
-
-  for (int64_t output = 0; output < y.places(); ++output) {
-    x.UnderWindow(call.window, y, output, [&](int tap, int64_t place) {
-      for (int64_t k = 0; k < y.channels(); ++k) {
-        Vector inputs(x.At(place) + k / per_group * depth, depth);
-        Vector weights(&w[(k * taps + tap) * depth], depth);
-        Value& sum = y.At(output)[k];
-        if (call.result == call.kY) sum += inputs.dot(weights);
-        if (call.result == call.kX) inputs += sum * weights;
-        if (call.result == call.kW) weights += sum * inputs;
-      }
-    });
-  }
-  if (call.result == call.kY) y.WriteTo(at[call.kY]);
-  if (call.result == call.kX) x.WriteTo(at[call.kX]);
-  for (int64_t i = 0; call.result == call.kW && i < std::ssize(w); ++i)
-    filter.Store(stored_at(i), w[i]);
-}
-
 void Compute(const ConvolutionCall& call, const CallOperands& at) {
-  call.x.dtype == DType::kFloat64 ? Convolve<double>(call, at)
-                                  : Convolve<float>(call, at);
+  ImageDescriptor w = {
+      call.x.dtype, call.x.rank, {call.y.sizes[1], call.x.sizes[1] / call.groups}};
+  std::ranges::copy(call.window.size, w.sizes.begin() + 2);
+  int stride = 1;
+  for (const int axis : call.channels_last ? std::array{1, 4, 3, 2, 0}
+                                           : std::array{4, 3, 2, 1, 0}) {
+    w.strides[axis] = stride;
+    stride *= w.sizes[axis];
+  }
+  ConvolveOnHost({.result = call.result,
+                  .x = call.x,
+                  .w = w,
+                  .y = call.y,
+                  .padding_before = call.window.padding,
+                  .padding_after = call.window.padding,
+                  .stride = call.window.stride,
+                  .dilation = call.window.dilation,
+                  .tf32 = call.tf32},
+                 at);
 }
 
 absl::Status Check(const PoolingCall& call) {
@@ -238,9 +124,9 @@ absl::Status Check(const PoolingCall& call) {
 }
 
 void Compute(const PoolingCall& call, const CallOperands& at) {
-  Image x(call.x, at[call.kX]);
-  Image y = call.is_gradient ? Image(call.y, at[call.kDy]) : Image(call.y);
-  Image dx(call.x);
+  HostImage x(call.x, at[call.kX]);
+  HostImage y = call.is_gradient ? HostImage(call.y, at[call.kDy]) : HostImage(call.y);
+  HostImage dx(call.x);
   std::vector<int64_t> covered;
   for (int64_t output = 0; output < y.places(); ++output) {
     covered.clear();
@@ -268,9 +154,9 @@ absl::Status Check(const BatchNormCall& call) {
 
 void Compute(const BatchNormCall& call, const CallOperands& at) {
   using Pass = BatchNormCall::Pass;
-  Image x(call.x, at[call.kX]);
-  Image y = call.pass == Pass::kGradient ? Image(call.x, at[call.kDy])
-                                         : Image(call.x);
+  HostImage x(call.x, at[call.kX]);
+  HostImage y = call.pass == Pass::kGradient ? HostImage(call.x, at[call.kDy])
+                                         : HostImage(call.x);
   for (int c = 0; c < x.channels(); ++c) {
     const auto entry = [&](int operand) -> float& {
       return Resolve<float>(at[operand])[c];
@@ -341,7 +227,9 @@ void Compute(const SortCall& call, const CallOperands& at) {
 absl::StatusOr<std::shared_ptr<const Routine>> ReferenceRoutine::Create(
     const LibraryCall& call) {
   RETURN_IF_ERROR(std::visit([](const auto& own) { return Check(own); }, call));
-  return std::make_shared<ReferenceRoutine>(call);
+  return std::make_shared<ReferenceRoutine>([call](const CallOperands& at) {
+    std::visit([&](const auto& own) { Compute(own, at); }, call);
+  });
 }
 
 void ReferenceRoutine::Run(const CallOperands& operands,
@@ -349,7 +237,7 @@ void ReferenceRoutine::Run(const CallOperands& operands,
   for (const void* operand : operands)
     ABSL_CHECK_EQ(reinterpret_cast<uintptr_t>(operand) % kOperandAlignment, 0);
   std::memset(Resolve<void>(workspace), 0xFF, workspace_bytes());
-  std::visit([&](const auto& own) { Compute(own, operands); }, call_);
+  compute_(operands);
 }
 
 }  // namespace stepscope

@@ -4,7 +4,9 @@
 #ifndef STEPSCOPE_RUNTIME_DEVICES_SIMULATED_REFERENCE_CALLS_H_
 #define STEPSCOPE_RUNTIME_DEVICES_SIMULATED_REFERENCE_CALLS_H_
 
+#include <functional>
 #include <memory>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "runtime/devices/work/library_calls.h"
@@ -16,7 +18,7 @@ class ReferenceRoutine final : public Routine {
   static absl::StatusOr<std::shared_ptr<const Routine>> Create(
       const LibraryCall& call);
 
-  explicit ReferenceRoutine(const LibraryCall& call) : call_(call) {}
+  explicit ReferenceRoutine(std::function<void(const CallOperands&)> compute) : compute_(std::move(compute)) {}
 
   const char* name() const override { return "library_call"; }
   // It scribbles on this, as a library may.
@@ -25,7 +27,7 @@ class ReferenceRoutine final : public Routine {
   void Run(const CallOperands& operands, const void* workspace) const;
 
  private:
-  const LibraryCall call_;
+  const std::function<void(const CallOperands&)> compute_;
 };
 
 }  // namespace stepscope

@@ -11,6 +11,7 @@
 #include "runtime/devices/simulated/host_work.h"
 #include "runtime/devices/simulated/late_queue.h"
 #include "runtime/devices/simulated/reference_calls.h"
+#include "runtime/devices/simulated/reference_plans.h"
 
 namespace stepscope {
 namespace {
@@ -272,9 +273,11 @@ class SimulatedStream final : public Stream {
   }
 
   absl::StatusOr<std::shared_ptr<const Routine>> PreparePlan(
-      const LibraryPlan& /*plan*/, int /*choice*/,
-      int64_t /*workspace_limit*/) override {
-    return Unimplemented("the plug-in has no library plans");
+      const LibraryPlan& plan, int choice, int64_t /*workspace_limit*/) override {
+    ++machine().prepared_plans;
+    RETURN_IF_ERROR(CheckLibraryLimits(plan, info_));
+    RETURN_IF_ERROR(RefusedAt(SimulatedMachine::Refusal::kWhenPrepared));
+    return PrepareReferencePlan(plan, choice, machine());
   }
 
   absl::StatusOr<std::unique_ptr<BlockSource>> NewOrderedPool() override {

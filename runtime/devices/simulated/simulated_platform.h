@@ -7,6 +7,7 @@
 #define STEPSCOPE_RUNTIME_DEVICES_SIMULATED_SIMULATED_PLATFORM_H_
 
 #include <atomic>
+#include <limits>
 #include <memory>
 #include <string>
 
@@ -32,6 +33,7 @@ struct SimulatedMachine {
   std::atomic<int64_t> downloads = 0;
   std::atomic<int64_t> peer_copies = 0;
   std::atomic<int64_t> prepared_calls = 0;
+  std::atomic<int64_t> prepared_plans = 0;
   // The GPUs that would have a context by now, as a bit for each.
   std::atomic<uint32_t> opened_gpus = 0;
   // The times that the host blocked on a stream.
@@ -49,6 +51,15 @@ struct SimulatedMachine {
   // real ones do so at both times.
   enum class Refusal { kNever, kWhenPrepared, kWhenLaunched };
   std::atomic<Refusal> library_refusal = Refusal::kNever;
+  // While set, the libraries have no plans, though they still take calls.
+  std::atomic<bool> refuses_plans = false;
+  // cuDNN has no plan for a convolution whose epilogue has more steps.
+  std::atomic<int> longest_epilogue = std::numeric_limits<int>::max();
+  // Whether cuDNN has plans for a filter whose channels are not last.
+  std::atomic<bool> takes_strided_filters = false;
+  // While set, a convolution with a ReLU has two choices, of which the first
+  // turns NaN into 0, as one of cuDNN's engines does.
+  std::atomic<bool> first_relu_loses_nan = false;
 };
 
 std::shared_ptr<GpuPlatform> NewSimulatedPlatform(
