@@ -147,6 +147,7 @@ absl::StatusOr<proto::GpuComparisons> VerifyModel(const RunSpec& spec,
   };
   RunSpec sequential = spec;
   sequential.settings = settings.Sequential();
+  sequential.settings.gpus.is_preferred = true;
   ASSIGN_OR_RETURN(const FirstStep on_gpu, RunFirstStep(sequential, audited));
   ASSIGN_OR_RETURN(const Settings without_gpus, WithoutGpus(settings.options));
   sequential.settings = without_gpus.Sequential();

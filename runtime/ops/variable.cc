@@ -99,6 +99,11 @@ absl::StatusOr<Shape> Variable::ReadShape() const {
   return value_.shape();
 }
 
+Tensor Variable::Peek() const {
+  const std::lock_guard lock(mutex_);
+  return value_;
+}
+
 absl::Status Variable::CheckReadable(DType dtype) const {
   if (!value_.has_value()) {
     return FailedPrecondition("the variable '", name_,

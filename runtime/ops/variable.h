@@ -59,6 +59,10 @@ class Variable final : public Object {
   // Returns the shape of the value. Unlike Read, it needs no dtype.
   absl::StatusOr<Shape> ReadShape() const;
 
+  // Returns the value on whichever device holds it, or a tensor without a value
+  // before the first write.
+  Tensor Peek() const;
+
  private:
   absl::Status CheckReadable(DType dtype) const;
 

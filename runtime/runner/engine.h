@@ -31,6 +31,9 @@ class Engine {
   virtual absl::StatusOr<std::vector<Tensor>> Run(
       absl::Span<const Tensor> feeds, const StepOptions& options) = 0;
 
+  // See StepPlan::IsChoosingDevices.
+  virtual bool IsChoosingDevices() const { return false; }
+
   // Plans and runs a separate step that fetches nothing, such as a restore.
   virtual absl::Status RunOnce(const StepSignature& signature,
                                absl::Span<const Tensor> feeds) = 0;

@@ -21,6 +21,7 @@ RunSpec SpecOf(const fs::path& folder, const Json& fields) {
   RunSpec spec = {
       .model = {folder / fields["path"].get<std::string>()},
       .settings = ResolveSettings({}, OptionsFrom::kModelRun).value()};
+  spec.settings.gpus.is_preferred = true;
   ModelChoices& choices = spec.model.choices;
   for (const std::string tag : fields["tags"]) choices.tags.push_back(tag);
   for (const std::string node : fields["init_targets"])

@@ -216,6 +216,12 @@ class GpuResolver {
         "TF32 needs compute capability 8.0");
     if (switches.allow_tf32()) common_.precision = MatMulPrecision::kTf32;
     ResolveCompiler(switches, has_tf32);
+    gpus_.is_preferred = switches.prefer_gpu();
+    outcomes_.Honour(
+        "stepscope.prefer_gpu",
+        gpus_.is_preferred
+            ? "a node that asks for no device goes to a GPU if it can run there"
+            : "a node that asks for no device goes where it finishes first");
   }
 
   void ResolveCompiler(const proto::Switches& switches, bool has_tf32) {

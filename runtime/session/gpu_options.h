@@ -22,6 +22,8 @@ struct SessionGpus {
   // If `devices` is empty, this says why.
   std::string why_none;
   bool pins_host_memory = false;
+  // Whether a node that asks for no device goes to a GPU whatever the costs.
+  bool is_preferred = false;
   MixedPrecision mixed_precision = MixedPrecision::kOff;
   // See options.proto for the switches that turn these off.
   bool compiles = true;

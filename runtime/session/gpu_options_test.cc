@@ -87,6 +87,7 @@ TEST_F(SimulatedGpuTest, EachFieldHasAnOutcome) {
       "gpu_options.experimental.num_virtual_devices_per_gpu=2",
       "device_count.GPU=1",
       "stepscope.allow_tf32=true",
+      "stepscope.prefer_gpu=true",
       "graph_options.rewrite_options.auto_mixed_precision=ON",
       "stepscope.mix_bfloat16=true",
       "stepscope.disable_float32_splitting=true",

@@ -32,9 +32,12 @@ class GpuTest : public testing::Test {
     return graph;
   }
 
+  // These graphs are so small that their costs would put them on the CPU. The
+  // session therefore prefers the GPU, unless an assignment says otherwise.
   static std::unique_ptr<Session> Open(
-      const Graph& graph, const std::vector<std::string>& assignments = {},
+      const Graph& graph, std::vector<std::string> assignments = {},
       const SessionHost& host = {}) {
+    assignments.insert(assignments.begin(), "stepscope.prefer_gpu=true");
     return Session::Create(graph, OptionsOf(assignments), host).value();
   }
 

@@ -96,6 +96,10 @@ class StepPlan {
 
   // The dtype that a feed must have, or kInvalid if any dtype will do.
   virtual DType FeedType(int index) const = 0;
+
+  // Whether the next untraced steps are timed to choose between the CPU and a
+  // GPU, so that later steps may run on other devices.
+  virtual bool IsChoosingDevices() const { return false; }
 };
 
 }  // namespace stepscope

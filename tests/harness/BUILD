@@ -83,6 +83,7 @@ filegroup(
     name = "simulated_gpu",
     testonly = True,
     srcs = [
+        "prefer_gpu.pbtxt",
         ":daemon_and_cli",
         "//runtime/devices/simulated:libsimulated_gpu.so",
     ],

@@ -29,10 +29,13 @@ def built_file(path: str) -> Path:
 
 STEPSCOPED = built_file("daemon/stepscoped")
 STEPSCOPE = built_file("tools/cli/stepscope")
-# The flags that give a daemon one simulated GPU.
+# The flags that give a daemon one simulated GPU. Its sessions prefer that GPU, because
+# the tests' graphs are so small that their costs would put them on the CPU.
 SIMULATED_GPU = (
     "--gpu-plugin",
     built_file("runtime/devices/simulated/libsimulated_gpu.so"),
+    "--config",
+    built_file("tests/harness/prefer_gpu.pbtxt"),
 )
 # AddressSanitizer slows our kernels but not the libraries', and holds on to 256 MiB of
 # freed memory, which hides a daemon's size. It looks for leaks itself, at the exit.

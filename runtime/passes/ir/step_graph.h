@@ -25,6 +25,9 @@ struct Placement {
   // Whether no request, variable or state ties the node to its device, so that
   // PlaceByCosts may move it.
   bool is_free = false;
+  // If the node is on a GPU only because a GPU is preferred, the leader of its
+  // colocation group in the user's graph. Otherwise -1.
+  NodeId unrequested_group = -1;
 };
 
 // The origin of a node that a pass added.
