@@ -62,7 +62,10 @@ cc_library(
 cc_library(
     name = "fold_kernels",
     srcs = ["fold_kernels.cc"],
-    deps = [":gpu_call"],
+    deps = [
+        ":axis_jobs",
+        ":gpu_call",
+    ],
     alwayslink = True,
 )
 
@@ -70,7 +73,10 @@ cc_library(
     name = "index_kernels",
     srcs = ["index_kernels.cc"],
     hdrs = ["index_kernels.h"],
-    deps = [":gpu_call"],
+    deps = [
+        ":gpu_call",
+        ":scatter_jobs",
+    ],
     alwayslink = True,
 )
 
@@ -138,9 +144,11 @@ cc_library(
     srcs = ["gpu_launch.cc"],
     hdrs = ["gpu_launch.h"],
     deps = [
+        ":job_list",
         "//runtime/devices/gpu",
         "//runtime/devices/work",
         "//runtime/kernels/array:strided_copy",
+        "//runtime/ops:op",
     ],
 )
 
@@ -335,5 +343,36 @@ cc_test(
         ":call_arguments",
         "//runtime/devices/cuda:routines",
         "@deps//:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "job_list",
+    hdrs = ["job_list.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        "//runtime/devices/gpu/program:job_launcher",
+    ],
+)
+
+cc_library(
+    name = "axis_jobs",
+    srcs = ["axis_jobs.cc"],
+    hdrs = ["axis_jobs.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":job_list",
+        "//runtime/ops:op",
+    ],
+)
+
+cc_library(
+    name = "scatter_jobs",
+    srcs = ["scatter_jobs.cc"],
+    hdrs = ["scatter_jobs.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":job_list",
+        "//runtime/ops:op",
     ],
 )

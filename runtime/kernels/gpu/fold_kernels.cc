@@ -1,7 +1,6 @@
 // Reductions, scans and searches along axes, on a GPU.
 
-#include <limits>
-
+#include "runtime/kernels/gpu/axis_jobs.h"
 #include "runtime/kernels/gpu/gpu_call.h"
 
 namespace stepscope {
@@ -50,15 +49,7 @@ absl::Status Scan(const GpuCall& call) {
   ASSIGN_OR_RETURN(const Tensor* y, call.context.ReuseInputOrAllocateOutput(
                                         {0}, 0, x.dtype(), x.shape()));
   if (x.num_elements() == 0) return absl::OkStatus();
-  return Launch(call.gpu,
-                ScanJob{.count = x.num_elements() / x.dim(axis),
-                        .length = x.dim(axis),
-                        .inner = x.shape().Product(axis + 1, x.rank()),
-                        .join = {kJoin},
-                        .exclusive = call.attrs.Bool("exclusive"),
-                        .reverse = call.attrs.Bool("reverse"),
-                        .input = ArrayOf(x),
-                        .output = ArrayOf(*y)});
+  return RunJobs(call.gpu, ScanJobs(kJoin, call.attrs, TypeOf(x), axis), {x, *y});
 }
 
 template <int kSign>
@@ -69,22 +60,8 @@ absl::Status ArgExtreme(const GpuCall& call) {
   ASSIGN_OR_RETURN(
       const Tensor* y,
       call.context.AllocateOutput(0, call.attrs.Type("output_type"), shape));
-  return Launch(call.gpu,
-                ArgExtremeJob{.count = y->num_elements(),
-                              .length = x.dim(axis),
-                              .inner = x.shape().Product(axis + 1, x.rank()),
-                              .sign = kSign,
-                              .input = ArrayOf(x),
-                              .output = ArrayOf(*y)});
-}
-
-// 0, length, 2 * length and so on, for each row and the end.
-absl::StatusOr<Tensor> RowOffsets(GpuQueue& gpu, int rows, int length) {
-  ASSIGN_OR_RETURN(Tensor offsets,
-                   Tensor::Create(DType::kInt32, {rows + int64_t{1}}));
-  for (int64_t row = 0; row <= rows; ++row)
-    offsets.mutable_data<int32_t>()[row] = row * length;
-  return gpu.OnDevice(offsets);
+  if (y->num_elements() == 0) return absl::OkStatus();
+  return RunJobs(call.gpu, ArgExtremeJobs(kSign, TypeOf(x), axis, y->dtype()), {x, *y});
 }
 
 absl::Status TopK(const GpuCall& call) {
@@ -98,22 +75,8 @@ absl::Status TopK(const GpuCall& call) {
   ASSIGN_OR_RETURN(const Tensor* places,
                    call.context.AllocateOutput(1, index_type, shape));
   if (values->num_elements() == 0) return absl::OkStatus();
-  if (x.num_elements() > std::numeric_limits<int>::max())
-    return Unimplemented("a GPU sorts at most 2^31 elements");
-  const int length = static_cast<int>(x.shape().back());
-  const int rows = static_cast<int>(x.num_elements() / length);
-  ASSIGN_OR_RETURN(const Tensor keys,
-                   NewOnGpu(call.gpu, DType::kUint64, x.shape()));
-  ASSIGN_OR_RETURN(const Tensor sorted,
-                   NewOnGpu(call.gpu, DType::kUint64, x.shape()));
-  ASSIGN_OR_RETURN(const Tensor offsets, RowOffsets(call.gpu, rows, length));
-  RETURN_IF_ERROR(Launch(call.gpu, RankKeysJob{x.num_elements(), length,
-                                               ArrayOf(x), keys.bytes()}));
-  RETURN_IF_ERROR(call.gpu.Call(
-      SortCall{rows, length}, {keys.bytes(), sorted.bytes(), offsets.bytes()}));
-  return Launch(call.gpu, TakeTopJob{values->num_elements(), length,
-                                     shape.back(), sorted.bytes(), ArrayOf(x),
-                                     ArrayOf(*values), ArrayOf(*places)});
+  ASSIGN_OR_RETURN(const JobList jobs, TopKJobs(TypeOf(x), shape.back(), index_type));
+  return RunJobs(call.gpu, jobs, {x, *values, *places});
 }
 
 using enum ScalarOp;

@@ -47,7 +47,45 @@ absl::Status LaunchCopies(GpuQueue& gpu, CopyJob job,
   return absl::OkStatus();
 }
 
+// Queues work as it comes, and drops all of it after the first failure.
+class QueueLauncher final : public JobLauncher {
+ public:
+  explicit QueueLauncher(GpuQueue& gpu) : gpu_(gpu) {}
+
+  void Launch(Work work) override {
+    if (status_.ok()) status_ = gpu_.Launch(work);
+  }
+
+  absl::Status Call(const LibraryCall& call,
+                    const CallOperands& operands) override {
+    return status_.ok() ? gpu_.Call(call, operands) : status_;
+  }
+
+  const void* Scratch(int64_t bytes) override {
+    absl::StatusOr<Tensor> memory = NewOnGpu(gpu_, DType::kUint8, {bytes});
+    status_.Update(memory.status());
+    return memory.ok() ? scratch_.emplace_back(*std::move(memory)).bytes()
+                       : nullptr;
+  }
+
+  const absl::Status& status() const { return status_; }
+
+ private:
+  GpuQueue& gpu_;
+  std::vector<Tensor> scratch_;
+  absl::Status status_;
+};
+
 }  // namespace
+
+absl::Status RunJobs(GpuQueue& gpu, const JobList& jobs,
+                     absl::Span<const Tensor> tensors) {
+  absl::InlinedVector<const void*, 4> addresses;
+  for (const Tensor& tensor : tensors) addresses.push_back(tensor.bytes());
+  QueueLauncher launcher(gpu);
+  RETURN_IF_ERROR(jobs(launcher, addresses));
+  return launcher.status();
+}
 
 void GpuCopier::Copy(const Tensor* source, const Region& from, Tensor& target,
                      const Region& to) {

@@ -8,6 +8,8 @@
 #include "runtime/devices/gpu/gpu_queue.h"
 #include "runtime/devices/work/work.h"
 #include "runtime/kernels/array/device_copier.h"
+#include "runtime/kernels/gpu/job_list.h"
+#include "runtime/ops/op.h"
 
 namespace stepscope {
 
@@ -31,6 +33,10 @@ inline DeviceArray ArrayOf(const Tensor& tensor) {
   return {tensor.bytes(), tensor.dtype()};
 }
 
+inline TensorType TypeOf(const Tensor& tensor) {
+  return {tensor.dtype(), tensor.shape()};
+}
+
 inline absl::StatusOr<Tensor> NewOnGpu(GpuQueue& gpu, DType dtype,
                                        const Shape& shape) {
   return Tensor::Create(dtype, shape, gpu.allocator());
@@ -40,6 +46,10 @@ template <typename Job>
 absl::Status Launch(GpuQueue& gpu, const Job& job) {
   return job.count == 0 ? absl::OkStatus() : gpu.Launch(WorkOf(job));
 }
+
+// `tensors` are the list's operands and then its results.
+absl::Status RunJobs(GpuQueue& gpu, const JobList& jobs,
+                     absl::Span<const Tensor> tensors);
 
 // A null source is all zeros. The regions have the same sizes.
 absl::Status CopyOnGpu(GpuQueue& gpu, const Tensor* source, const Region& from,

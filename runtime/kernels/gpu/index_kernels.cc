@@ -1,29 +1,11 @@
 #include "runtime/kernels/gpu/index_kernels.h"
 
-#include <algorithm>
-
 namespace stepscope {
 namespace {
 
 using enum InputPlace;
 
 using Mode = ScatterJob::Mode;
-
-// The tuples index `depth` axes of the shape, from `axis` on.
-absl::StatusOr<RowPicker> PickerOf(const Tensor& indices, const Shape& shape,
-                                   int axis, int64_t depth) {
-  if (!kGpuIntegerTypes.Contains(indices.dtype()))
-    return UnsupportedDType(indices.dtype());
-  if (axis + depth > shape.rank())
-    return InvalidArgument("the shape ", shape,
-                           " has too few axes for indices of ", depth);
-  if (depth > kMaxJobAxes)
-    return Unimplemented("a GPU indexes at most ", kMaxJobAxes,
-                         " axes; pin the node to the CPU");
-  RowPicker picker{ArrayOf(indices), static_cast<int>(depth)};
-  std::ranges::copy(shape.dims().subspan(axis, depth), picker.sizes.begin());
-  return picker;
-}
 
 absl::StatusOr<Tensor> Gathered(GpuQueue& gpu, const Tensor& params,
                                 const RowPicker& picker, int axis,
@@ -64,42 +46,14 @@ absl::Status GatherNd(const GpuCall& call) {
   const Tensor& indices = call.input(1);
   ASSIGN_OR_RETURN(
       const RowPicker picker,
-      PickerOf(indices, call.input(0).shape(), 0, indices.shape().back()));
+      PickerOf(ArrayOf(indices), call.input(0).shape(), 0, indices.shape().back()));
   return call.SetOutput(0,
                         Gathered(call.gpu, call.input(0), picker, 0, 0, shape));
 }
 
-// `tuples` is the shape of the indices, without an axis within each tuple.
-absl::Status Scatter(GpuQueue& gpu, Mode mode, const Tensor& indices,
-                     Shape tuples, int64_t depth, const Tensor& updates,
-                     const Tensor& target, bool may_repeat) {
-  ASSIGN_OR_RETURN(const RowPicker picker,
-                   PickerOf(indices, target.shape(), 0, depth));
-  tuples.Append(target.shape().dims().subspan(depth));
-  const bool repeats = may_repeat && updates.rank() == 0;
-  if (!repeats && updates.shape() != tuples)
-    return InvalidArgument("the updates must have the shape ", tuples, ", not ",
-                           updates.shape());
-  RETURN_IF_ERROR(tuples.Validate());
-  return Launch(gpu, ScatterJob{.count = tuples.num_elements(),
-                                .mode = mode,
-                                .picker = picker,
-                                .width = target.shape().Product(picker.depth,
-                                                                target.rank()),
-                                .updates = ArrayOf(updates),
-                                .update_stride = repeats ? 0 : 1,
-                                .target = target.bytes()});
-}
-
-// A vector of indices is read as tuples of one.
 absl::Status ScatterTuples(GpuQueue& gpu, Mode mode, const Tensor& indices,
                            const Tensor& updates, const Tensor& target) {
-  if (indices.rank() < 2)
-    return ScatterRowsOnGpu(gpu, mode, indices, updates, target,
-                            /*may_repeat=*/false);
-  return Scatter(gpu, mode, indices,
-                 Shape(indices.shape().dims().first(indices.rank() - 1)),
-                 indices.shape().back(), updates, target, /*may_repeat=*/false);
+  return ScatterOnGpu(gpu, mode, ScatterForm::kTuples, indices, updates, target);
 }
 
 absl::Status ScatterNd(const GpuCall& call) {
@@ -127,9 +81,7 @@ absl::Status UnsortedSegmentSum(const GpuCall& call) {
   ASSIGN_OR_RETURN(const Shape shape, call.OutputShape());
   ASSIGN_OR_RETURN(const Tensor output,
                    ZerosOnGpu(call.gpu, DType::kFloat32, shape));
-  RETURN_IF_ERROR(ScatterRowsOnGpu(call.gpu, Mode::kAdd, call.input(1),
-                                   call.input(0), output,
-                                   /*may_repeat=*/false));
+  RETURN_IF_ERROR(ScatterOnGpu(call.gpu, Mode::kAdd, ScatterForm::kRows, call.input(1), call.input(0), output));
   return call.SetOutput(0, CastOnGpu(call.gpu, output, call.input(0).dtype()));
 }
 
@@ -185,18 +137,18 @@ absl::StatusOr<Tensor> GatherOnGpu(GpuQueue& gpu, const Tensor& params,
                                    const Tensor& indices, int axis,
                                    int batch_dims) {
   ASSIGN_OR_RETURN(const RowPicker picker,
-                   PickerOf(indices, params.shape(), axis, 1));
+                   PickerOf(ArrayOf(indices), params.shape(), axis, 1));
   Shape shape(params.shape().dims().first(axis));
   shape.Append(indices.shape().dims().subspan(batch_dims));
   shape.Append(params.shape().dims().subspan(axis + 1));
   return Gathered(gpu, params, picker, axis, batch_dims, shape);
 }
 
-absl::Status ScatterRowsOnGpu(GpuQueue& gpu, Mode mode, const Tensor& indices,
-                              const Tensor& updates, const Tensor& target,
-                              bool may_repeat) {
-  return Scatter(gpu, mode, indices, indices.shape(), 1, updates, target,
-                 may_repeat);
+absl::Status ScatterOnGpu(GpuQueue& gpu, Mode mode, ScatterForm form,
+                          const Tensor& indices, const Tensor& updates,
+                          const Tensor& target) {
+  ASSIGN_OR_RETURN(const JobList jobs, ScatterJobs(mode, form, target.shape(), TypeOf(indices), TypeOf(updates)));
+  return RunJobs(gpu, jobs, {target, indices, updates, target});
 }
 
 std::string_view RefuseHalves(const Attrs& attrs) {

@@ -6,6 +6,7 @@
 #define STEPSCOPE_RUNTIME_KERNELS_GPU_INDEX_KERNELS_H_
 
 #include "runtime/kernels/gpu/gpu_call.h"
+#include "runtime/kernels/gpu/scatter_jobs.h"
 
 namespace stepscope {
 
@@ -14,11 +15,10 @@ absl::StatusOr<Tensor> GatherOnGpu(GpuQueue& gpu, const Tensor& params,
                                    const Tensor& indices, int axis,
                                    int batch_dims);
 
-// Each index picks a row on the first axis of the target, which is float32.
-// `updates` has a row for each, or is a scalar if `may_repeat`.
-absl::Status ScatterRowsOnGpu(GpuQueue& gpu, ScatterJob::Mode mode,
-                              const Tensor& indices, const Tensor& updates,
-                              const Tensor& target, bool may_repeat);
+// Changes the target, which is float32, in place.
+absl::Status ScatterOnGpu(GpuQueue& gpu, ScatterJob::Mode mode, ScatterForm form,
+                          const Tensor& indices, const Tensor& updates,
+                          const Tensor& target);
 
 // A GpuKernelDefinition's refusal, for a kernel that scatters.
 std::string_view RefuseHalves(const Attrs& attrs);

@@ -106,8 +106,7 @@ absl::StatusOr<Tensor> MaxGradient(GpuQueue& gpu, const Window& window,
                    Maxima(gpu, window, geometry, image, /*gives_places=*/true));
   ASSIGN_OR_RETURN(const Tensor sums,
                    ZerosOnGpu(gpu, DType::kFloat32, {image.num_elements()}));
-  RETURN_IF_ERROR(ScatterRowsOnGpu(gpu, ScatterJob::Mode::kAdd, places,
-                                   gradient, sums, /*may_repeat=*/false));
+  RETURN_IF_ERROR(ScatterOnGpu(gpu, ScatterJob::Mode::kAdd, ScatterForm::kRows, places, gradient, sums));
   return CastOnGpu(gpu, sums.Reshaped(image.shape()), gradient.dtype());
 }
 

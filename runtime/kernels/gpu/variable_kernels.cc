@@ -68,9 +68,7 @@ absl::Status Gather(const GpuCall& call) {
 template <ScatterJob::Mode kMode>
 absl::Status Scatter(const GpuCall& call) {
   return Modify(call, 1, [&](absl::Span<Tensor> values) {
-    return ScatterRowsOnGpu(call.gpu, kMode, call.input(1), call.input(2),
-                            values[0],
-                            /*may_repeat=*/true);
+    return ScatterOnGpu(call.gpu, kMode, ScatterForm::kRowsOrScalar, call.input(1), call.input(2), values[0]);
   });
 }
 

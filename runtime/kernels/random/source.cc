@@ -63,24 +63,30 @@ class Stream final : public Object {
 absl::StatusOr<Philox> FromKeyAndCounter(const Tensor& key,
                                          const Tensor& counter,
                                          const Tensor& algorithm) {
+  RETURN_IF_ERROR(CheckKeyAndCounter(key.shape(), counter.shape(), algorithm));
+  const auto* halves = counter.data<uint64_t>();
+  return Philox(*key.data<uint64_t>(), halves[1], halves[0]);
+}
+
+}  // namespace
+
+absl::Status CheckKeyAndCounter(const Shape& key, const Shape& counter,
+                                const Tensor& algorithm) {
   RETURN_IF_ERROR(WithRank(algorithm.shape(), 0, "alg").status());
   const int32_t number = *algorithm.data<int32_t>();
   if (number != kPhiloxAlgorithm && number != kAutomaticAlgorithm) {
     return InvalidArgument("alg must be 1 (Philox) or 3 (automatic), not ",
                            number);
   }
-  if (key.shape() != Shape{1})
-    return InvalidArgument("the key's shape must be [1], not ", key.shape());
-  if (counter.rank() != 1 || counter.dim(0) < 2) {
+  if (key != Shape{1})
+    return InvalidArgument("the key's shape must be [1], not ", key);
+  if (counter.rank() != 1 || counter[0] < 2) {
     return InvalidArgument(
         "the counter must be a vector of at least 2 numbers, but its shape is ",
-        counter.shape());
+        counter);
   }
-  const auto* halves = counter.data<uint64_t>();
-  return Philox(*key.data<uint64_t>(), halves[1], halves[0]);
+  return absl::OkStatus();
 }
-
-}  // namespace
 
 absl::StatusOr<ScrambledSeed> ScrambledSeed::Of(const Tensor& seed) {
   if (seed.shape() != Shape{2})

@@ -34,6 +34,10 @@ struct ScrambledSeed {
   uint64_t stream;
 };
 
+// Checks the three inputs of Seeding::kKeyAndCounter.
+absl::Status CheckKeyAndCounter(const Shape& key, const Shape& counter,
+                                const Tensor& algorithm);
+
 // Thread-safe.
 class RandomSource {
  public:

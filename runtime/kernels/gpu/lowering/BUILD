@@ -7,6 +7,14 @@ cc_library(
     name = "lowering",
     deps = [
         ":elementwise_rules",
+        ":fold_rules",
+        ":row_rules",
+        ":batch_norm_rules",
+        ":matmul_rules",
+        ":window_rules",
+        ":index_rules",
+        ":variable_rules",
+        ":random_rules",
         ":rule",
     ],
 )
@@ -18,7 +26,7 @@ cc_library(
     deps = [
         "//runtime/devices/gpu:gpu_settings",
         "//runtime/devices/gpu/program:builder",
-        "//runtime/ops:registry",
+        "//runtime/ops:op",
     ],
 )
 
@@ -28,6 +36,7 @@ cc_library(
     hdrs = ["symbolic.h"],
     deps = [
         ":rule",
+        "//runtime/kernels/state:variable_op",
         "//runtime/ops/portable:gpu_types",
     ],
 )
@@ -38,6 +47,99 @@ cc_library(
     deps = [
         ":symbolic",
         "//runtime/kernels/gpu:fused_steps",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "fold_rules",
+    srcs = ["fold_rules.cc"],
+    deps = [
+        ":symbolic",
+        "//runtime/kernels/gpu:axis_jobs",
+        "//runtime/kernels/math:reduce",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "row_rules",
+    srcs = ["row_rules.cc"],
+    deps = [
+        ":symbolic",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "batch_norm_rules",
+    srcs = ["batch_norm_rules.cc"],
+    deps = [
+        ":symbolic",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "epilogue",
+    srcs = ["epilogue.cc"],
+    hdrs = ["epilogue.h"],
+    deps = [
+        ":symbolic",
+        "//runtime/kernels/gpu:fused_steps",
+    ],
+)
+
+cc_library(
+    name = "matmul_rules",
+    srcs = ["matmul_rules.cc"],
+    deps = [
+        ":epilogue",
+        "//runtime/ops:contraction",
+        "//runtime/ops:einsum_equation",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "window_rules",
+    srcs = ["window_rules.cc"],
+    deps = [
+        ":epilogue",
+        "//runtime/kernels/nn:convolution",
+        "//runtime/kernels/nn:gradient_shapes",
+        "//runtime/kernels/nn:pooling",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "index_rules",
+    srcs = ["index_rules.cc"],
+    deps = [
+        ":symbolic",
+        "//runtime/kernels/gpu:scatter_jobs",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "variable_rules",
+    srcs = ["variable_rules.cc"],
+    deps = [
+        ":symbolic",
+        "//runtime/ops/portable:update_rules",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "random_rules",
+    srcs = ["random_rules.cc"],
+    deps = [
+        ":symbolic",
+        "//runtime/kernels/gpu:job_list",
+        "//runtime/kernels/random:source",
     ],
     alwayslink = True,
 )

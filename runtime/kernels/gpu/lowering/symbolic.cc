@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/kernels/state/variable_op.h"
 #include "runtime/ops/portable/gpu_types.h"
 
 namespace stepscope {
@@ -36,12 +37,52 @@ Symbolic Symbolic::Apply(ScalarOp op, absl::Span<const Symbolic> operands) {
   return value.With(value.builder_->Map(op, ids));
 }
 
+Symbolic Symbolic::As(DType dtype) const {
+  // Widening loses nothing, so narrowing again gives the original.
+  const GpuValue& value = builder_->program()[id_];
+  if (value.Is<gpu_op::Convert>() && value.dtype == WideTypeOf(dtype) &&
+      builder_->dtype(value.operands[0]) == dtype)
+    return With(value.operands[0]);
+  return With(builder_->Convert(id_, dtype));
+}
+
 Symbolic Symbolic::Widened() const { return As(WideTypeOf(dtype())); }
 
 Symbolic Symbolic::AsColumn(int rank) const {
   Shape column = shape();
   while (column.rank() < rank) column.Append(1);
   return Reshaped(column);
+}
+
+Symbolic Symbolic::Gathered(Symbolic indices, int axis, int batch_dims) const {
+  const Shape from = shape();
+  const Shape picks = indices.shape();
+  const int64_t batch = from.Product(0, batch_dims);
+  const int64_t outer = from.Product(batch_dims, axis);
+  const int64_t width = from.Product(axis + 1, from.rank());
+  const int64_t tuples = picks.num_elements() / batch;
+  if (!kIndexTypes.Contains(indices.dtype())) indices = indices.Widened();
+  const ValueId rows = builder_->Add(
+      gpu_op::Gather{{from[axis]}},
+      {Reshaped({batch, outer, from[axis], width}).id(),
+       indices.Reshaped({batch, tuples, 1}).id()},
+      dtype(), {batch, outer, tuples, width});
+  Shape to(from.dims().first(axis));
+  to.Append(picks.dims().subspan(batch_dims));
+  to.Append(from.dims().subspan(axis + 1));
+  return With(rows).Reshaped(to);
+}
+
+Symbolic AddJobs(gpu_op::Jobs::Launch launch,
+                 absl::Span<const Symbolic> operands, const TensorType& result,
+                 bool updates_operand) {
+  std::vector<ValueId> ids;
+  for (const Symbolic& operand : operands) ids.push_back(operand.id());
+  const gpu_op::Jobs jobs = {
+      std::make_shared<gpu_op::Jobs::Launch>(std::move(launch)),
+      updates_operand};
+  return operands[0].With(
+      operands[0].builder().Add(jobs, ids, result.dtype, result.shape));
 }
 
 Symbolic ApplySteps(absl::Span<const ScalarStep> steps,
@@ -80,6 +121,20 @@ absl::StatusOr<std::vector<Symbolic>> InputsOf(RuleContext& node) {
     ASSIGN_OR_RETURN(inputs[i], InputOf(node, i));
   }
   return inputs;
+}
+
+absl::StatusOr<Symbolic> VariableOf(RuleContext& node, int index) {
+  ASSIGN_OR_RETURN(const ValueId id,
+                   node.ReadVariable(index, ElementType(node.attrs())));
+  return Symbolic(node.builder(), id);
+}
+
+absl::Status SetVariables(RuleContext& node, absl::Span<const Symbolic> values) {
+  for (int i = 0; i < std::ssize(values); ++i)
+    RETURN_IF_ERROR(
+        node.WriteVariable(i, values[i].As(ElementType(node.attrs())).id()));
+  if (!node.op().schema.outputs.empty()) node.PassInput(0, 0);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<int> AxisOf(RuleContext& node, int index, int rank) {

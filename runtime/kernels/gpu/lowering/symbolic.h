@@ -8,7 +8,6 @@
 #ifndef STEPSCOPE_RUNTIME_KERNELS_GPU_LOWERING_SYMBOLIC_H_
 #define STEPSCOPE_RUNTIME_KERNELS_GPU_LOWERING_SYMBOLIC_H_
 
-#include <initializer_list>
 #include <vector>
 
 #include "runtime/kernels/gpu/lowering/rule.h"
@@ -26,13 +25,19 @@ class Symbolic {
   // At least one operand is no bare number, and those have one dtype.
   static Symbolic Apply(ScalarOp op, absl::Span<const Symbolic> operands);
 
+  // The int64 numbers from 0 to count - 1.
+  static Symbolic Iota(ProgramBuilder& builder, int64_t count) {
+    return {builder, builder.Add(gpu_op::Iota{}, {}, DType::kInt64, {count})};
+  }
+
   // The methods below need a value, not a bare number.
   ValueId id() const { return id_; }
   ProgramBuilder& builder() const { return *builder_; }
   Shape shape() const { return builder_->shape(id_); }
   DType dtype() const { return builder_->dtype(id_); }
+  TensorType type() const { return {dtype(), shape()}; }
 
-  Symbolic As(DType dtype) const { return With(builder_->Convert(id_, dtype)); }
+  Symbolic As(DType dtype) const;
   // Converts to the dtype in which a Map computes for this value's dtype.
   Symbolic Widened() const;
   // Keeps the dtype, but only the precision that `narrow` has.
@@ -53,6 +58,9 @@ class Symbolic {
   Symbolic Reduced(ScalarOp join, absl::Span<const int64_t> axes) const {
     return With(builder_->Reduce(join, id_, axes));
   }
+
+  // As GatherV2. An index that is out of range gives zeros.
+  Symbolic Gathered(Symbolic indices, int axis, int batch_dims = 0) const;
 
   // Another value of the same program.
   Symbolic With(ValueId id) const { return {*builder_, id}; }
@@ -107,10 +115,22 @@ class Symbolic {
 Symbolic ApplySteps(absl::Span<const ScalarStep> steps,
                     absl::Span<const Symbolic> inputs, DType dtype);
 
+// Adds a gpu_op::Jobs that has one result.
+Symbolic AddJobs(gpu_op::Jobs::Launch launch,
+                 absl::Span<const Symbolic> operands, const TensorType& result,
+                 bool updates_operand = false);
+
 absl::StatusOr<Symbolic> InputOf(RuleContext& node, int index);
 // The input in the dtype that a Map computes in.
 absl::StatusOr<Symbolic> WideInputOf(RuleContext& node, int index);
 absl::StatusOr<std::vector<Symbolic>> InputsOf(RuleContext& node);
+
+// The value of the variable that is this input.
+absl::StatusOr<Symbolic> VariableOf(RuleContext& node, int index);
+
+// Writes the values, in the variables' dtype, to the node's first inputs. An
+// old-style op also passes its first reference on.
+absl::Status SetVariables(RuleContext& node, absl::Span<const Symbolic> values);
 
 // The axis that an input on the host names, counted from the front.
 absl::StatusOr<int> AxisOf(RuleContext& node, int index, int rank);
