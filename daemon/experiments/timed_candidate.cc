@@ -75,6 +75,8 @@ absl::Status TimedCandidate::MeasureMemoryAndTrace(int traced_steps) {
 
   const StepCounts counts = {.traced = static_cast<int>(std::clamp<double>(
                                  kMaxTracingMs / step_ms_, 1, traced_steps))};
+  if (run.settings().gpu_devices() > 0)
+    RETURN_IF_ERROR(CountGpuWork(started_).status());
   Progress silent;
   RETURN_IF_ERROR(MeasureSteps(counts, started_, silent));
   // Of a GPU and of a server, the trace is all that is known.

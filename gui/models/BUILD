@@ -54,6 +54,7 @@ qt_cc_library(
         "//runtime/core:status_macros",
         "//runtime/profile/analysis:activity",
         "//runtime/profile/analysis:op_table",
+        "//runtime/profile/analysis:roofline",
         "//runtime/profile/analysis:step_times",
         "//runtime/profile/report:labels",
         "//runtime/profile/report:units",

@@ -76,15 +76,16 @@ QVariant LiveTensorsModel::headerData(int section, Qt::Orientation orientation,
 
 QString LiveTensorsModel::CellText(const MemoryBlock& block, int column) const {
   const NodeProfile& node = run_->nodes[block.node];
-  const bool is_scratch = block.port == MemoryBlock::kScratch;
   switch (column) {
     case kTensor:
-      return is_scratch ? node.name
-                        : node.name + ':' + QString::number(block.port);
+      return block.port < 0 ? node.name
+                            : node.name + ':' + QString::number(block.port);
     case kOp:
       return node.op;
     case kShape:
-      if (is_scratch) return "scratch space";
+      if (block.port == MemoryBlock::kScratch) return "scratch space";
+      if (block.port == MemoryBlock::kProgram)
+        return "all tensors of its compiled region";
       return block.port < node.outputs.size() ? node.outputs[block.port].label
                                               : QString();
     case kBytes:

@@ -20,14 +20,17 @@ cc_library(
         "step.h",
     ],
     deps = [
+        ":gpu_step_log",
         ":step_scope",
         "//runtime/core:denormal_mode",
         "//runtime/executor/ops",
         "//runtime/executor/plan",
+        "//runtime/executor/plan:region_node",
         "//runtime/ops:deadlock_detector",
         "//runtime/ops:kernel_host",
         "//runtime/ops:loop_body",
         "//runtime/ops:op_traits",
+        "//runtime/ops:traits_of",
     ],
 )
 
@@ -59,12 +62,11 @@ cc_test(
 )
 
 cc_library(
-    name = "replay",
-    srcs = ["replay.cc"],
-    hdrs = ["replay.h"],
+    name = "gpu_step_log",
+    srcs = ["gpu_step_log.cc"],
+    hdrs = ["gpu_step_log.h"],
     deps = [
-        "//runtime/devices/gpu",
-        "//runtime/executor/tracing:listing",
-        "//runtime/passes/ir:op_names",
+        "//runtime/executor/tracing:compiled_work",
+        "//runtime/ops:op",
     ],
 )

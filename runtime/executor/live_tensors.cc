@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/cord.h"
+#include "runtime/executor/plan/region_node.h"
 
 namespace stepscope {
 
@@ -33,10 +34,10 @@ absl::Status WithLiveTensors(const absl::Status& error, const Plan& plan,
                    live.size(), " in all):");
   live.resize(std::min(live.size(), kMaxListed));
   for (const Endpoint each : live) {
-    const StepNode& node = graph.nodes[each.node];
+    const ShownTensor shown = ShownTensorOf(graph, each);
     absl::StrAppend(&message, "\n  ", tensor_at(each).num_bytes(),
-                    " bytes from ", node.name, ":", each.port, " (",
-                    node.shown_op, "), ", tensor_at(each).Describe());
+                    " bytes from ", shown.node, ":", shown.port, " (", shown.op,
+                    "), ", tensor_at(each).Describe());
   }
   absl::Status result(error.code(), message);
   error.ForEachPayload([&](std::string_view key, const absl::Cord& value) {

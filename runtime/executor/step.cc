@@ -5,15 +5,22 @@
 
 #include "runtime/core/denormal_mode.h"
 #include "runtime/core/wide_jobs.h"
+#include "runtime/executor/gpu_step_log.h"
 #include "runtime/executor/live_tensors.h"
+#include "runtime/executor/plan/region_node.h"
 #include "runtime/graph/node_error.h"
 #include "runtime/ops/deadlock_detector.h"
 #include "runtime/ops/kernel_host.h"
+#include "runtime/ops/traits_of.h"
 
 namespace stepscope {
 namespace {
 
 thread_local bool asking_for_help = false;
+
+bool IsCounted(const StepScope& scope) {
+  return scope.gpu_log != nullptr && scope.gpu_log->is_counted();
+}
 
 }  // namespace
 
@@ -134,7 +141,7 @@ absl::Status Step::End(absl::Span<Tensor> fetches) {
   }
   for (size_t i = 0; i < fetches.size() && !graph.is_frame; ++i) {
     if (!fetches[i].has_value())
-      return NotTaken(graph.nodes[graph.fetches[i].node].name);
+      return NotTaken(ShownTensorOf(graph, graph.fetches[i]).node);
   }
   return absl::OkStatus();
 }
@@ -219,6 +226,7 @@ void Step::RunSharedTasks(std::unique_lock<std::mutex>& lock, Lane& lane) {
     shared_.pop_back();
     lock.unlock();
     if (const std::unique_ptr<Waiting> finished{task.finished}) {
+      CountGpuWork(task.instruction, finished->status, finished->observed);
       Complete(task.instruction, finished->status, finished->start_nanos, lane);
       ReleaseSuccessors(task.instruction, lane);
     } else {
@@ -307,13 +315,36 @@ bool Step::ShouldStop() {
 KernelContext Step::ContextOf(const Instruction& instruction,
                               std::optional<ObservedResources>& observed) {
   GpuTrace* gpu_trace = scope_.trace != nullptr ? scope_.trace->gpu : nullptr;
-  if (gpu_trace != nullptr || scope_.recording != nullptr)
-    observed.emplace(lent_,
-                     DeviceObserver{scope_.recording, gpu_trace,
-                                    &plan_.graph().nodes[instruction.node]});
+  if (gpu_trace != nullptr || IsCounted(scope_))
+    observed.emplace(lent_, gpu_trace, plan_.graph().nodes[instruction.node]);
   return {observed ? observed->resources : lent_, slots_.data(),
           instruction.input_slots, instruction.first_output_slot,
           instruction.num_outputs};
+}
+
+void Step::CountGpuWork(
+    int32_t index, const absl::Status& status,
+    const std::optional<ObservedResources>& observed) const {
+  if (!observed || !status.ok() || !IsCounted(scope_)) return;
+  const auto [launches, host_waits] = observed->counts;
+  GpuTotals totals = {.launches = launches, .host_waits = host_waits};
+  if (launches > 0) {
+    const Instruction& instruction = plan_.instructions()[index];
+    const StepNode& node = plan_.graph().nodes[instruction.node];
+    std::vector<TensorType> inputs;
+    std::vector<TensorType> outputs;
+    const auto add = [&](int32_t slot, std::vector<TensorType>& types) {
+      types.push_back(
+          {slots_[slot].tensor.dtype(), slots_[slot].tensor.shape()});
+    };
+    for (const int32_t slot : instruction.input_slots) add(slot, inputs);
+    for (int32_t port = 0; port < instruction.num_outputs; ++port)
+      add(instruction.first_output_slot + port, outputs);
+    totals.bytes_moved = node.op->cost({node.attrs, inputs, outputs}).bytes;
+    if (TraitsOf(node.shown_op).Has(op_traits::kContraction))
+      totals.contraction_bytes = totals.bytes_moved;
+  }
+  scope_.gpu_log->Add(totals);
 }
 
 void Step::Execute(int32_t index, Lane& lane) {
@@ -330,6 +361,7 @@ void Step::Execute(int32_t index, Lane& lane) {
   const int64_t wide_jobs = measures_costs_ ? WideJobsOfThisThread() : 0;
   const absl::Status status = instruction.kernel->Run(context);
   log.reset();
+  CountGpuWork(index, status, observed);
   Complete(index, status, start_nanos, lane);
   // Another thread would find no idle core while it runs.
   if (measures_costs_ && !scope_.overlaps_wide_kernels &&

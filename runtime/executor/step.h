@@ -54,14 +54,15 @@ class Step final : public LoopBody, public std::enable_shared_from_this<Step> {
  private:
   // The step's resources, with an observer that names one instruction's node.
   struct ObservedResources {
-    ObservedResources(const StepResources& of_step,
-                      const DeviceObserver& of_node)
-        : observer(of_node), resources(of_step) {
+    ObservedResources(const StepResources& of_step, GpuTrace* trace,
+                      const StepNode& node)
+        : observer{trace, &node, &counts}, resources(of_step) {
       resources.device_observer = &observer;
     }
     ObservedResources(const ObservedResources&) = delete;
     ObservedResources& operator=(const ObservedResources&) = delete;
 
+    GpuCounts counts;
     const DeviceObserver observer;
     StepResources resources;
   };
@@ -117,9 +118,11 @@ class Step final : public LoopBody, public std::enable_shared_from_this<Step> {
   void EndWork() const;
 
   bool ShouldStop();
-  // The context points into `observed` if the step traces or records GPU work.
+  // The context points into `observed` if the step traces or counts GPU work.
   KernelContext ContextOf(const Instruction& instruction,
                           std::optional<ObservedResources>& observed);
+  void CountGpuWork(int32_t index, const absl::Status& status,
+                    const std::optional<ObservedResources>& observed) const;
   void Execute(int32_t index, Lane& lane);
   bool SkipIfDead(int32_t index);
   void StartAsync(int32_t index);

@@ -15,8 +15,8 @@
 namespace stepscope {
 
 class Exchange;
+class GpuStepLog;
 class LoopThreads;
-class Recording;
 class Rendezvous;
 
 // Gets each watched tensor, on the thread that computed it.
@@ -49,8 +49,8 @@ struct StepScope {
   // from `loop_threads`, and sets `own_trace` to it.
   LoopThreads* loop_threads = nullptr;
   ThreadTrace* own_trace = nullptr;
-  // If this is set, GPU kernels are added to it and are not launched.
-  Recording* recording = nullptr;
+  // Without this, GPU regions are never compiled.
+  GpuStepLog* gpu_log = nullptr;
 };
 
 // The executor's own ops are stateful, so they only ever run inside a step.

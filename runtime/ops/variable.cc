@@ -53,9 +53,19 @@ absl::Status Variable::Modify(
     absl::Span<Variable* const> variables, DType dtype, Allocator& allocator,
     const DeviceObserver* observer,
     absl::FunctionRef<absl::Status(absl::Span<Tensor>)> change) {
+  absl::InlinedVector<Use, 4> uses;
+  for (Variable* variable : variables) uses.push_back({variable, dtype});
+  return Bind(uses, allocator, observer, change);
+}
+
+absl::Status Variable::Bind(
+    absl::Span<const Use> uses, Allocator& allocator,
+    const DeviceObserver* observer,
+    absl::FunctionRef<absl::Status(absl::Span<Tensor>)> use_values) {
   // Every caller locks the variables in the same order, which prevents
   // deadlock.
-  absl::InlinedVector<Variable*, 4> sorted(variables.begin(), variables.end());
+  absl::InlinedVector<Variable*, 4> sorted;
+  for (const Use& use : uses) sorted.push_back(use.variable);
   std::ranges::sort(sorted);
   if (const auto twice = std::ranges::adjacent_find(sorted);
       twice != sorted.end())
@@ -64,25 +74,32 @@ absl::Status Variable::Modify(
   absl::InlinedVector<std::unique_lock<std::mutex>, 4> locks;
   for (const Variable* variable : sorted) locks.emplace_back(variable->mutex_);
 
-  for (Variable* variable : variables) {
+  for (const auto& [variable, dtype, writes, shape] : uses) {
     RETURN_IF_ERROR(variable->CheckReadable(dtype));
-    if (variable->value_.IsSoleOwner() &&
-        variable->value_.device() == allocator.device())
+    Tensor& value = variable->value_;
+    if (shape != nullptr && *shape != value.shape())
+      return absl::AbortedError(absl::StrCat("the variable '", variable->name_,
+                                             "' has changed its shape"));
+    const bool is_aligned =
+        shape == nullptr ||
+        reinterpret_cast<uintptr_t>(value.bytes()) % kAlignment == 0;
+    if ((!writes || value.IsSoleOwner()) && is_aligned &&
+        value.device() == allocator.device())
       continue;
-    ASSIGN_OR_RETURN(variable->value_,
-                     variable->value_.Copy(allocator, observer));
+    ASSIGN_OR_RETURN(value, value.Copy(allocator, observer));
   }
   absl::InlinedVector<Tensor, 4> values;
-  for (Variable* variable : variables) {
-    values.push_back(std::move(variable->value_));
-    ++variable->version_;
+  for (const Use& use : uses) {
+    values.push_back(std::move(use.variable->value_));
+    if (!use.writes) continue;
+    ++use.variable->version_;
     // Strings that change are to be counted again.
     std::ignore = values.back().ReserveText(0);
   }
-  absl::Status status = change(absl::MakeSpan(values));
+  absl::Status status = use_values(absl::MakeSpan(values));
   for (size_t i = 0; i < values.size(); ++i) {
     status.Update(values[i].CountText());
-    variables[i]->value_ = std::move(values[i]);
+    uses[i].variable->value_ = std::move(values[i]);
   }
   return status;
 }

@@ -53,6 +53,24 @@ class Variable final : public Object {
       const DeviceObserver* observer,
       absl::FunctionRef<absl::Status(absl::Span<Tensor>)> change);
 
+  // How a compiled program uses a variable.
+  struct Use {
+    Variable* variable = nullptr;
+    DType dtype = DType::kInvalid;
+    bool writes = true;
+    // If this is set, the value must have this shape, and is given at an
+    // address that is aligned to kAlignment.
+    const Shape* shape = nullptr;
+  };
+
+  // Like Modify, but a variable that is only read keeps its version, and is not
+  // copied for its other readers. ABORTED means that a variable has another
+  // shape, and that no value has changed.
+  static absl::Status Bind(
+      absl::Span<const Use> uses, Allocator& allocator,
+      const DeviceObserver* observer,
+      absl::FunctionRef<absl::Status(absl::Span<Tensor>)> use_values);
+
   // Makes the variable uninitialised again.
   void Clear();
 

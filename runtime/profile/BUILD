@@ -11,6 +11,7 @@ cc_test(
     deps = [
         "//proto/stepscope:run",
         "//runtime/profile/analysis:op_table",
+        "//runtime/profile/analysis:roofline",
         "//runtime/profile/analysis:step_times",
         "//runtime/profile/report:labels",
         "//runtime/profile/report:units",

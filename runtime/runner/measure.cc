@@ -23,9 +23,17 @@ absl::Status CheckStepCount(std::string_view kind, int count, int most) {
                          most, ", not ", count);
 }
 
+// What the traced steps so far have in common.
+struct TraceTally {
+  // Their size as RunMetadata.
+  size_t bytes = 0;
+  bool all_replayed = true;
+};
+
 // The first traced step also gives the plan and any partition graphs, which all
-// steps share. Returns the step's size as RunMetadata.
-absl::StatusOr<size_t> TraceStep(StartedRun& started, Progress& progress) {
+// steps share.
+absl::Status TraceStep(StartedRun& started, TraceTally& tally,
+                       Progress& progress) {
   proto::Run& run = started.run;
   RunOptions traced = started.settings.run_options;
   const bool is_first = run.traced_steps().empty();
@@ -33,7 +41,7 @@ absl::StatusOr<size_t> TraceStep(StartedRun& started, Progress& progress) {
     traced.set_trace_level(RunOptions::FULL_TRACE);
   if (!is_first) traced.clear_output_partition_graphs();
   proto::TracedStep& step = *run.add_traced_steps();
-  std::string replay_note;
+  GpuStepReport gpu;
   ASSIGN_OR_RETURN(
       const double milliseconds,
       started.TimeStep({.run_options = &traced,
@@ -41,20 +49,21 @@ absl::StatusOr<size_t> TraceStep(StartedRun& started, Progress& progress) {
                         .omits_step_stats = true,
                         .trace = run.mutable_trace(),
                         .plan_report = is_first ? run.mutable_plan() : nullptr,
-                        .replay_note = &replay_note}));
+                        .gpu = &gpu}));
   progress.CountStep();
-  if (is_first && !replay_note.empty()) run.add_notes(replay_note);
+  tally.all_replayed &= gpu.replayed;
   step.set_step_ms(milliseconds);
   // A TensorFlow server fills in only the metadata.
   if (run.trace().steps_size() < run.traced_steps_size())
     ImportRunMetadata({&step.metadata()}, run.plan(), *run.mutable_trace());
   step.mutable_metadata()->clear_step_stats();
   step.mutable_metadata()->clear_cost_graph();
-  return EstimateStepStatsBytes(run.trace(), *run.trace().steps().rbegin());
+  tally.bytes +=
+      EstimateStepStatsBytes(run.trace(), *run.trace().steps().rbegin());
+  return absl::OkStatus();
 }
 
-// `bytes` is the size of the steps that have been traced so far.
-absl::Status TraceSteps(int count, size_t bytes, StartedRun& started,
+absl::Status TraceSteps(int count, StartedRun& started, TraceTally& tally,
                         Progress& progress) {
   proto::Run& run = started.run;
   if (started.settings.forbids_tracing) {
@@ -65,15 +74,14 @@ absl::Status TraceSteps(int count, size_t bytes, StartedRun& started,
   progress.BeginPhase("Tracing");
 
   for (int i = 0; i < count; ++i) {
-    if (bytes > kMaxTraceBytes) {
+    if (tally.bytes > kMaxTraceBytes) {
       run.add_notes(absl::StrCat("Only ", run.traced_steps_size(),
                                  " steps were traced, because their traces "
                                  "reached the limit of ",
                                  kMaxTraceBytes >> 20, " MiB."));
       break;
     }
-    ASSIGN_OR_RETURN(const size_t added, TraceStep(started, progress));
-    bytes += added;
+    RETURN_IF_ERROR(TraceStep(started, tally, progress));
   }
   return absl::OkStatus();
 }
@@ -86,6 +94,23 @@ absl::Status StepCounts::Check() const {
   return CheckStepCount("traced", traced, kMaxTracedSteps);
 }
 
+absl::StatusOr<double> CountGpuWork(StartedRun& started) {
+  GpuStepReport report;
+  ASSIGN_OR_RETURN(
+      const double milliseconds,
+      started.TimeStep({.run_options = &started.untraced, .gpu = &report}));
+  if (!report.uses_gpu) return milliseconds;
+  proto::GpuStep& gpu = *started.run.mutable_gpu();
+  gpu.set_launches(report.launches);
+  gpu.set_host_waits(report.host_waits);
+  gpu.set_bytes_moved(report.bytes_moved);
+  gpu.set_bytes_moved_outside_contractions(
+      report.bytes_moved_outside_contractions);
+  gpu.set_replayed(report.replayed);
+  for (const std::string& note : report.notes) started.run.add_notes(note);
+  return milliseconds;
+}
+
 absl::Status MeasureSteps(const StepCounts& counts, StartedRun& started,
                           Progress& progress) {
   if (counts.warmup > 0) progress.BeginPhase("Warming up");
@@ -96,25 +121,37 @@ absl::Status MeasureSteps(const StepCounts& counts, StartedRun& started,
 
   if (counts.timed > 0) progress.BeginPhase("Timing");
   const int64_t period = started.settings.timeline_period;
-  size_t bytes = 0;
+  const int last_untraced =
+      counts.timed - (period > 0 && counts.timed % period == 0 ? 1 : 0);
+  TraceTally tally;
   // A server's own work would pass for that of another process.
   std::optional<CoreMeter> meter;
   if (counts.timed > 0 && !started.engine->devices().empty()) meter.emplace();
   for (int i = 1; i <= counts.timed; ++i) {
     // A traced step takes longer, so it stays out of the step times.
-    if (period > 0 && i % period == 0 && bytes <= kMaxTraceBytes) {
-      ASSIGN_OR_RETURN(const size_t added, TraceStep(started, progress));
-      bytes += added;
+    if (period > 0 && i % period == 0 && tally.bytes <= kMaxTraceBytes) {
+      RETURN_IF_ERROR(TraceStep(started, tally, progress));
       continue;
     }
-    ASSIGN_OR_RETURN(const double milliseconds, started.TimeUntracedStep());
+    ASSIGN_OR_RETURN(const double milliseconds,
+                     i == last_untraced ? CountGpuWork(started)
+                                        : started.TimeUntracedStep());
     started.run.add_step_ms(milliseconds);
     progress.CountStep();
   }
   if (meter) ReportContention(*meter, started.run);
 
-  if (counts.traced == 0) return absl::OkStatus();
-  return TraceSteps(counts.traced, bytes, started, progress);
+  if (counts.traced > 0)
+    RETURN_IF_ERROR(TraceSteps(counts.traced, started, tally, progress));
+  if (proto::Run& run = started.run;
+      run.gpu().replayed() && !run.traced_steps().empty()) {
+    run.mutable_gpu()->set_trace_is_of_replay(tally.all_replayed);
+    if (!tally.all_replayed)
+      run.add_notes(
+          "Traced steps launch their kernels one by one, so their times differ "
+          "from those of the replay.");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace stepscope

@@ -29,6 +29,10 @@ struct StepCounts {
 absl::Status MeasureSteps(const StepCounts& counts, StartedRun& started,
                           Progress& progress);
 
+// Times one untraced step, and stores in the run what that step asked of its
+// GPUs. MeasureSteps does so with its last timed step.
+absl::StatusOr<double> CountGpuWork(StartedRun& started);
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_RUNTIME_RUNNER_MEASURE_H_

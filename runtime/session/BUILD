@@ -42,6 +42,17 @@ cc_library(
 )
 
 cc_library(
+    name = "gpu_report",
+    srcs = ["gpu_report.cc"],
+    hdrs = ["gpu_report.h"],
+    deps = [
+        ":step_plan",
+        "//runtime/executor:gpu_step_log",
+        "//runtime/executor/regions:region_kernel",
+    ],
+)
+
+cc_library(
     name = "session",
     srcs = [
         "local_plan.cc",
@@ -52,6 +63,7 @@ cc_library(
         "session.h",
     ],
     deps = [
+        ":gpu_report",
         ":open_gpus",
         ":partial_run",
         ":plan_cache",
@@ -60,9 +72,10 @@ cc_library(
         ":watch_recorder",
         "//proto/stepscope:plan",
         "//runtime/cluster:rendezvous",
+        "//runtime/core:denormal_mode",
         "//runtime/devices:device",
         "//runtime/executor",
-        "//runtime/executor:replay",
+        "//runtime/executor/regions:region_kernel",
         "//runtime/executor/tracing:partition_graphs",
         "//runtime/executor/tracing:plan_report",
         "//runtime/executor/tracing:spare_buffers",

@@ -138,14 +138,15 @@ TEST_F(SimulatedGpuTest, EachSessionTakesItsOwnMemoryAndGivesItBack) {
   using Taken = std::pair<int64_t, int64_t>;
   EXPECT_EQ(taken_with({limited}), Taken(32, 0));
   EXPECT_EQ(taken_with({limited, "gpu_options.allow_growth=true"}),
-            Taken(4, 0));
-  EXPECT_EQ(taken_with({}), Taken(4, 0));
+            Taken(2, 0));
+  EXPECT_EQ(taken_with({}), Taken(2, 0));
   EXPECT_EQ(
       taken_with({limited, "gpu_options.experimental.use_unified_memory=true"}),
       Taken(0, 32));
+  // CUDA's pool takes only the few blocks that are in use.
   EXPECT_EQ(
       taken_with({limited, "gpu_options.allocator_type=cuda_malloc_async"}),
-      Taken(2, 0));
+      Taken(0, 0));
   EXPECT_EQ(machine().device_bytes + machine().unified_bytes, 0);
 }
 

@@ -71,7 +71,7 @@ class GpuTest : public testing::Test {
 
     tensorflow::RunMetadata metadata;
     proto::PlanReport plan;
-    std::string replay_note;
+    GpuStepReport gpu;
   };
 
   static Traced Trace(Session& session, const Tensor& x) {
@@ -82,10 +82,17 @@ class GpuTest : public testing::Test {
                       {.run_options = &options,
                        .metadata = &traced.metadata,
                        .plan_report = &traced.plan,
-                       .replay_note = &traced.replay_note})
+                       .gpu = &traced.gpu})
                   .status(),
               absl::OkStatus());
     return traced;
+  }
+
+  // What an untraced step asks of the GPUs.
+  static GpuStepReport Count(Session& session, const Tensor& x) {
+    GpuStepReport report;
+    EXPECT_EQ(Compute(session, x, {.gpu = &report}).status(), absl::OkStatus());
+    return report;
   }
 
   TestGpus gpus_;

@@ -4,6 +4,7 @@
 
 #include "proto/stepscope/plan.pb.h"
 #include "runtime/executor/executor.h"
+#include "runtime/executor/regions/region_kernel.h"
 #include "runtime/ops/variable.h"
 #include "runtime/session/partial_run.h"
 #include "runtime/session/session.h"
@@ -39,8 +40,8 @@ LocalPlan::LocalPlan(Session& session, StepSignature signature,
     feed_types_.push_back(graph.TypeOf({feed, 0}).dtype);
     has_open_shapes_ |= !graph.TypeOf({feed, 0}).shape.IsFullyKnown();
   }
-  // A GPU's replay does the same job, and moved nodes would move back.
-  has_open_shapes_ &= general_.gpus.empty() && general_.whole == nullptr;
+  // Nodes that were placed again would move back.
+  has_open_shapes_ &= general_.whole == nullptr;
 }
 
 absl::StatusOr<std::vector<Tensor>> LocalPlan::Run(
@@ -85,7 +86,10 @@ absl::StatusOr<PlanVariant> LocalPlan::Current(absl::Span<const Tensor> feeds,
                                      ? replan_for_shapes(folds_variables_, {})
                                      : replan(folds_variables_, {}));
     }
-    if (may_specialise && has_open_shapes_)
+    // A special variant would compile the same GPU regions again.
+    const bool has_programs =
+        general_.regions != nullptr && general_.regions->has_programs;
+    if (may_specialise && has_open_shapes_ && !has_programs)
       Specialise(feeds, replan_for_shapes);
     if (!special_fits()) return general_;
   }

@@ -19,8 +19,8 @@ namespace stepscope {
 
 class Executor;
 class Gpu;
-class Replay;
 class Session;
+struct PlanRegions;
 struct StepGraph;
 struct WholeStep;
 
@@ -35,8 +35,8 @@ struct PlanVariant {
   // may place its nodes again.
   std::shared_ptr<const StepGraph> whole;
   std::vector<std::shared_ptr<Gpu>> gpus;
-  // Null if the step uses no GPU, or if replay is switched off.
-  std::shared_ptr<Replay> replay;
+  // Null if the step uses no GPU.
+  std::shared_ptr<PlanRegions> regions;
   bool needs_rendezvous = false;
 };
 

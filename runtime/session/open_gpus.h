@@ -17,6 +17,10 @@ absl::Status OpenGpusOf(const StepGraph& step,
 // risen since a step was placed, it is worth placing again.
 int CountSkippedGpus(absl::Span<const Device> devices);
 
+// The GPUs that any node of the step, or of its bodies, is on.
+std::vector<std::shared_ptr<Gpu>> GpusOf(const StepGraph& step,
+                                         absl::Span<const Device> devices);
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_RUNTIME_SESSION_OPEN_GPUS_H_

@@ -10,12 +10,13 @@
 #include "absl/log/absl_log.h"
 #include "proto/stepscope/plan.pb.h"
 #include "runtime/cluster/rendezvous.h"
+#include "runtime/core/denormal_mode.h"
 #include "runtime/core/host_allocator.h"
 #include "runtime/devices/gpu/gpu.h"
 #include "runtime/devices/gpu/gpu_streams.h"
 #include "runtime/devices/gpu/gpu_trace.h"
 #include "runtime/executor/executor.h"
-#include "runtime/executor/replay.h"
+#include "runtime/executor/regions/region_kernel.h"
 #include "runtime/executor/tracing/partition_graphs.h"
 #include "runtime/executor/tracing/plan_report.h"
 #include "runtime/executor/tracing/spare_buffers.h"
@@ -29,6 +30,7 @@
 #include "runtime/passes/place/place.h"
 #include "runtime/passes/place/place_by_costs.h"
 #include "runtime/passes/simplify/share_constants.h"
+#include "runtime/session/gpu_report.h"
 #include "runtime/session/open_gpus.h"
 #include "runtime/session/partial_run.h"
 #include "runtime/session/plan_cache.h"
@@ -41,6 +43,17 @@ namespace stepscope {
 namespace {
 
 using tensorflow::RunOptions;
+
+// An eager operation is a guest of a few nodes, and is not worth compiling.
+constexpr int kLeastCompiledOfGuest = 8;
+
+// What kind of plan a step's graph is for.
+struct PlanKind {
+  bool is_partial = false;
+  bool is_guest = false;
+  // Whether the plan is made for feed shapes that have repeated.
+  bool is_special = false;
+};
 
 bool NeedsRendezvous(const StepGraph& step) {
   return std::ranges::any_of(step.nodes, [](const StepNode& node) {
@@ -56,6 +69,7 @@ struct Session::State {
   Allocator& allocator;
   std::vector<Device> devices;
   LoweringTarget target;
+  bool compiles_everything = false;
   std::unique_ptr<IntraOpPool> intra_op_pool;
   InterOpPools inter_op_pools;
   Cancellation closed;
@@ -102,50 +116,82 @@ struct Session::State {
     lock.unlock();
     ShareConstants(*target.shared_weights, step);
     absl::StatusOr<PlanVariant> planned =
-        Finish(std::move(step), signature.is_partial);
+        Finish(std::move(step),
+               {signature.is_partial, guest != nullptr, !feed_shapes.empty()});
     if (!planned.ok() && CountSkippedGpus(devices) > skipped_gpus)
       return MakePlan(guest, signature, fold_variables, feed_shapes);
     return planned;
   }
 
-  absl::StatusOr<PlanVariant> Finish(StepGraph step, bool is_partial) {
+  absl::StatusOr<PlanVariant> Finish(StepGraph step, const PlanKind& kind) {
     if (settings.log_placement) LogPlacement(step);
     PlanVariant planned = {.needs_rendezvous = NeedsRendezvous(step)};
     if (settings.placement_period > 0)
       planned.whole = std::make_shared<const StepGraph>(step);
     Partition(devices, step);
     RETURN_IF_ERROR(OpenGpusOf(step, devices));
-    if (is_partial) MakePartial(step);
+    planned.gpus = GpusOf(step, devices);
+    LoweringTarget own_target = target;
+    if (!planned.gpus.empty()) {
+      planned.regions = MakeRegions(kind, planned.needs_rendezvous, step);
+    }
+    if (kind.is_partial) MakePartial(step);
     ASSIGN_OR_RETURN(
         planned.executor,
         Executor::Create(std::move(step),
                          {allocator, *intra_op_pool, **inter_op_pools.Choose(0),
                           closed, &host},
-                         target));
-    planned.gpus = GpusOf(*planned.executor, devices);
-    if (!planned.gpus.empty() && settings.gpus.replays && !target.audit)
-      planned.replay = std::make_shared<Replay>(planned.executor, devices,
-                                                **inter_op_pools.Choose(-1));
+                         own_target));
     return planned;
   }
 
+  std::shared_ptr<PlanRegions> MakeRegions(const PlanKind& kind,
+                                           bool needs_rendezvous,
+                                           StepGraph& step) const {
+    auto regions = std::make_shared<PlanRegions>();
+    regions->replays = settings.gpus.replays;
+    regions->splits_float32 = settings.gpus.splits_float32;
+    if (kind.is_special) regions->steps_before_compiling = 1;
+    const std::string_view why_not =
+        !settings.gpus.compiles     ? "disable_gpu_compiler is set"
+        : target.audit              ? "each is compared with the CPU"
+        : !step.watch_sites.empty() ? "tensors are watched"
+        : kind.is_partial           ? "the step is a partial run"
+        : needs_rendezvous ? "the step waits for other tasks or devices"
+                           : "";
+    if (!why_not.empty()) {
+      regions->notes = {absl::StrCat(
+          "The GPU's nodes are not compiled, because ", why_not, ".")};
+      return regions;
+    }
+    (void)step;
+    (void)kLeastCompiledOfGuest;
+    return regions;
+  }
+
   // Returns once the GPUs have done their part too.
-  absl::StatusOr<std::vector<Tensor>> RunToEnd(
-      const PlanVariant& planned, const StepRequest& request) const {
-    std::optional<absl::StatusOr<std::vector<Tensor>>> fetches;
-    // A replay cannot stop half way.
-    if (planned.replay != nullptr && request.scope.trace == nullptr &&
-        request.scope.timeout.count() <= 0 && !closed.cancelled() &&
-        (request.cancellation == nullptr ||
-         !request.cancellation->cancelled())) {
-      RETURN_IF_ERROR(planned.executor->CheckFeeds(request.feeds));
-      fetches = planned.replay->TryToRun(request.feeds, request.cancellation);
-    }
-    if (!fetches) fetches = planned.executor->Run(request);
+  static absl::StatusOr<std::vector<Tensor>> RunToEnd(
+      const PlanVariant& planned, const StepRequest& request) {
+    ASSIGN_OR_RETURN(std::vector<Tensor> fetches,
+                     planned.executor->Run(request));
+    GpuStepLog* log = request.scope.gpu_log;
+    if (planned.gpus.size() == 1 && log->is_finished()) return fetches;
     for (const std::shared_ptr<Gpu>& gpu : planned.gpus) {
-      if (fetches->ok()) RETURN_IF_ERROR(gpu->streams().Drain());
+      log->Add({.host_waits = 1});
+      RETURN_IF_ERROR(gpu->streams().Drain());
     }
-    return *std::move(fetches);
+    return fetches;
+  }
+
+  // Compiles the regions whose shapes have repeated in the step.
+  void CompileRegions(GpuStepLog& log, Cancellation* cancellation) {
+    const DenormalMode mode(/*flush=*/true);
+    Cancellation stop;
+    const auto cancel = [&](const absl::Status& why) { stop.Cancel(why); };
+    const Cancellation::Subscription on_close(closed, cancel);
+    std::optional<Cancellation::Subscription> on_cancel;
+    if (cancellation != nullptr) on_cancel.emplace(*cancellation, cancel);
+    log.RunDeferred({allocator, *intra_op_pool, stop});
   }
 
   void LogPlacement(const StepGraph& step) const {
@@ -165,7 +211,7 @@ struct Session::State {
       by_name[listing[id].name] += nanos[id];
     if (!PlaceByCosts(by_name, static_cast<int>(devices.size()), whole)) return;
     if (absl::StatusOr<PlanVariant> planned =
-            Finish(std::move(whole), /*is_partial=*/false);
+            Finish(std::move(whole), {.is_guest = step.guest() != nullptr});
         planned.ok())
       step.Replace(*std::move(planned));
   }
@@ -199,6 +245,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(
       new State{.settings = settings,
                 .allocator = *devices[0].allocator,
                 .devices = std::move(devices),
+                .compiles_everything = host.compiles_everything,
                 .intra_op_pool = std::move(intra_op_pool),
                 .inter_op_pools = std::move(inter_op_pools),
                 .files = host.files,
@@ -284,8 +331,12 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const LocalPlan& step,
                          models_costs ||
                          asked.trace_level() == RunOptions::FULL_TRACE};
   std::optional<GpuTrace> gpu_trace;
-  if (!planned.gpus.empty() &&
-      (models_costs || asked.trace_level() >= RunOptions::HARDWARE_TRACE))
+  std::optional<GpuStepLog> gpu_log;
+  if (!planned.gpus.empty()) gpu_log.emplace(number, options.gpu != nullptr);
+  // The nodes of a compiled region have no other times than their kernels'.
+  if (gpu_log &&
+      (models_costs || asked.trace_level() >= RunOptions::HARDWARE_TRACE ||
+       ((traced || places_again) && planned.regions->has_programs)))
     trace.gpu = &gpu_trace.emplace(planned.gpus[0]->streams().platform());
   WatchRecorder watcher(step.signature().watches,
                         executor.plan().graph().watch_sites, state_->devices,
@@ -299,7 +350,8 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const LocalPlan& step,
       .lists_live_tensors =
           asked.report_tensor_allocations_upon_oom() || !planned.gpus.empty(),
       .overlaps_wide_kernels = settings.chose_inter_op_threads,
-      .rendezvous = options.rendezvous};
+      .rendezvous = options.rendezvous,
+      .gpu_log = gpu_log ? &*gpu_log : nullptr};
   if (scope.trace != nullptr) trace.threads = state_->trace_buffers.Take();
   const absl::Cleanup keep_buffers = [&] {
     if (scope.trace != nullptr)
@@ -316,12 +368,16 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const LocalPlan& step,
   ASSIGN_OR_RETURN(scope.inter_op_pool,
                    state_->inter_op_pools.Choose(asked.inter_op_thread_pool()));
   absl::StatusOr<std::vector<Tensor>> fetches =
-      state_->RunToEnd(planned, {feeds, options.cancellation, scope});
+      State::RunToEnd(planned, {feeds, options.cancellation, scope});
   if (fetches.ok() && gpu_trace) {
     ASSIGN_OR_RETURN(trace.gpu_spans, gpu_trace->Finish());
+    trace.compiled = gpu_log->launches();
   }
-  if (options.replay_note != nullptr && planned.replay != nullptr)
-    *options.replay_note = planned.replay->Describe();
+  gpu_trace.reset();
+  if (fetches.ok() && gpu_log && gpu_log->has_deferred())
+    state_->CompileRegions(*gpu_log, options.cancellation);
+  if (gpu_log && options.gpu != nullptr)
+    *options.gpu = ReportGpuStep(*planned.regions, *gpu_log);
   if (options.watched != nullptr) *options.watched = watcher.TakeReport();
   const bool gives_graphs =
       metadata != nullptr && asked.output_partition_graphs();

@@ -32,6 +32,20 @@ class Trace;
 class WatchReport;
 }  // namespace proto
 
+// What one step asked of its GPUs. GpuStep in proto/stepscope/run.proto
+// explains the figures.
+struct GpuStepReport {
+  bool uses_gpu = false;
+  int64_t launches = 0;
+  int64_t host_waits = 0;
+  int64_t bytes_moved = 0;
+  int64_t bytes_moved_outside_contractions = 0;
+  bool replayed = false;
+  // The first sentence says how much of the step replayed. The others say what
+  // ran a slower way, and why.
+  std::vector<std::string> notes;
+};
+
 // What a caller may add to one step. Every field is optional.
 struct StepOptions {
   const tensorflow::RunOptions* run_options = nullptr;
@@ -49,8 +63,8 @@ struct StepOptions {
   // A cluster's plan imports its tasks' traces after the step. It stores the
   // time that this took here, for the caller to leave out of the step's time.
   std::chrono::nanoseconds* trace_import_time = nullptr;
-  // If the plan uses a GPU, gets a sentence on whether its steps replay.
-  std::string* replay_note = nullptr;
+  // Filled in if the plan uses a GPU.
+  GpuStepReport* gpu = nullptr;
   // Filled in if the signature has watches, which come from there and not from
   // run_options (see debug_options.h).
   proto::WatchReport* watched = nullptr;

@@ -151,6 +151,7 @@ cc_library(
         "//runtime/profile/advice",
         "//runtime/profile/analysis:activity",
         "//runtime/profile/analysis:op_table",
+        "//runtime/profile/analysis:roofline",
         "//runtime/profile/analysis:step_times",
         "//runtime/profile/analysis:what_if",
         "//runtime/profile/compare:comparison",

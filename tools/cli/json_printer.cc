@@ -8,6 +8,7 @@
 #include "runtime/formats/tensor_proto.h"
 #include "runtime/profile/analysis/activity.h"
 #include "runtime/profile/analysis/op_table.h"
+#include "runtime/profile/analysis/roofline.h"
 #include "runtime/profile/analysis/step_times.h"
 #include "runtime/profile/report/labels.h"
 #include "tools/cli/analysis_json.h"
@@ -66,7 +67,9 @@ Json ToJson(const proto::GpuComparison& comparison) {
           {"agrees", comparison.fault().empty()},
           {"difference", comparison.difference()},
           {"tolerance", comparison.tolerance()},
-          {"fault", comparison.fault()}};
+          {"fault", comparison.fault()},
+          {"compiled", comparison.compiled()},
+          {"fallbacks", List(comparison.fallbacks())}};
 }
 
 Json ToJson(const proto::WatchedTensor& tensor) {
@@ -154,6 +157,16 @@ Json ToJson(const NodeRow& row) {
           {"fused_nodes", List(row.fused_nodes)}};
 }
 
+Json ToJson(const proto::GpuStep& gpu) {
+  return {{"launches", gpu.launches()},
+          {"host_waits", gpu.host_waits()},
+          {"bytes_moved", gpu.bytes_moved()},
+          {"bytes_moved_outside_contractions",
+           gpu.bytes_moved_outside_contractions()},
+          {"replayed", gpu.replayed()},
+          {"trace_is_of_replay", gpu.trace_is_of_replay()}};
+}
+
 Json ToJson(const OpRow& row) {
   return {{"op", row.op},
           {"nodes", row.nodes},
@@ -219,6 +232,11 @@ class JsonPrinter : public Printer {
     json["targets"] = List(run.targets());
     json["options"] = List(run.options_report().verdicts());
     json["notes"] = List(run.notes());
+    json["gpu"] = run.has_gpu() ? ToJson(run.gpu()) : Json();
+    if (run.has_gpu_peaks()) {
+      json["gpu"]["peak_flops_per_second"] = run.gpu_peaks().flops_per_second();
+      json["gpu"]["peak_bytes_per_second"] = run.gpu_peaks().bytes_per_second();
+    }
     if (run.has_watched()) json["watched"] = List(run.watched().tensors());
     const Activity activity = ReadActivity(run);
     json["events"] = activity.CountCalls();
@@ -226,6 +244,10 @@ class JsonPrinter : public Printer {
     json["advice"] = FindingsJson(Advise(run, activity));
     json["ops"] = List(table.ops);
     json["nodes"] = List(table.nodes);
+    for (size_t i = 0; i < table.nodes.size(); ++i) {
+      const std::optional<double> share = ShareOfPeak(run, table.nodes[i]);
+      json["nodes"][i]["share_of_peak"] = share ? Json(*share) : Json();
+    }
     return Dump(json);
   }
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "runtime/profile/analysis/op_table.h"
+#include "runtime/profile/analysis/roofline.h"
 #include "runtime/profile/analysis/step_times.h"
 #include "runtime/profile/report/labels.h"
 #include "runtime/profile/report/units.h"
@@ -62,6 +63,26 @@ std::string Tensors(const proto::Run& run,
          targets.ToSection("Nodes run for their effects");
 }
 
+Table GpuWork(const proto::Run& run) {
+  Table table("<><");
+  if (!run.has_gpu()) return table;
+  const proto::GpuStep& gpu = run.gpu();
+  table.AddRow({"Launches", absl::StrCat(gpu.launches()),
+                gpu.replayed() ? "replayed" : "not all replayed"});
+  table.AddRow({"Host waits", absl::StrCat(gpu.host_waits()), ""});
+  table.AddRow(
+      {"Bytes moved", FormatBytes(gpu.bytes_moved()),
+       absl::StrCat(FormatBytes(gpu.bytes_moved_outside_contractions()),
+                    " outside convolutions and matmuls")});
+  if (run.has_gpu_peaks()) {
+    table.AddRow({"Peak FLOP/s",
+                  FormatCount(run.gpu_peaks().flops_per_second()), "measured"});
+    table.AddRow({"Peak bytes/s",
+                  FormatCount(run.gpu_peaks().bytes_per_second()), "measured"});
+  }
+  return table;
+}
+
 Table Notes(const proto::Run& run) {
   Table table("<");
   for (const std::string& note : run.notes()) table.AddRow({note});
@@ -85,9 +106,15 @@ std::string TopOps(const std::vector<OpRow>& ops, int top) {
 }
 
 // Names come last, because they can be very long.
-std::string TopNodes(const std::vector<NodeRow>& nodes, int top) {
-  Table table(">>><<<<");
-  table.AddRow({"TIME", "SHARE", "FLOP/S", "DEVICE", "OP", "OUTPUT", "NODE"});
+std::string TopNodes(const proto::Run& run, const std::vector<NodeRow>& nodes,
+                     int top) {
+  Table table(run.has_gpu_peaks() ? ">>>><<<<" : ">>><<<<");
+  const auto add_row = [&](std::vector<std::string> cells, std::string peak) {
+    if (run.has_gpu_peaks()) cells.insert(cells.begin() + 3, std::move(peak));
+    table.AddRow(std::move(cells));
+  };
+  add_row({"TIME", "SHARE", "FLOP/S", "DEVICE", "OP", "OUTPUT", "NODE"},
+          "OF PEAK");
   const size_t shown = RowsToShow(nodes.size(), top);
   for (const NodeRow& row : absl::MakeConstSpan(nodes).first(shown)) {
     std::string output = row.outputs.empty() ? "-" : row.outputs.front();
@@ -96,9 +123,11 @@ std::string TopNodes(const std::vector<NodeRow>& nodes, int top) {
     std::string name = row.name;
     if (row.fused_nodes.size() > 1)
       absl::StrAppend(&name, " (", row.fused_nodes.size(), " nodes fused)");
-    table.AddRow({FormatMicros(row.time_us), FormatShare(row.share),
-                  FlopRate(row.flops, row.time_us), DeviceLabel(row.device),
-                  row.op, output, name});
+    const std::optional<double> peak = ShareOfPeak(run, row);
+    add_row({FormatMicros(row.time_us), FormatShare(row.share),
+             FlopRate(row.flops, row.time_us), DeviceLabel(row.device), row.op,
+             output, name},
+            peak ? FormatShare(*peak) : "-");
   }
   return table.ToSection(TopTitle("nodes", shown, nodes.size()));
 }
@@ -121,13 +150,15 @@ std::string RunReport(const proto::Run& run,
           cores > 0 ? absl::StrCat(", ", cores, cores == 1 ? " core" : " cores")
                     : "",
           ")")),
-      "\n\n", Times(run).ToString(), Tensors(run, files),
+      "\n\n", Times(run).ToString(),
+      GpuWork(run).ToSection("GPU work of one step"), Tensors(run, files),
       OutcomeTable(run.options_report(), /*every_reason=*/false)
           .ToSection("Options"),
       Notes(run).ToSection("Notes"));
   const Activity activity = ReadActivity(run);
   if (const OpTable table = BuildOpTable(activity); !table.nodes.empty())
-    absl::StrAppend(&text, TopOps(table.ops, top), TopNodes(table.nodes, top));
+    absl::StrAppend(&text, TopOps(table.ops, top),
+                    TopNodes(run, table.nodes, top));
   return text + AdviceReport(run, activity);
 }
 

@@ -60,16 +60,6 @@ cc_library(
 )
 
 cc_library(
-    name = "recording",
-    srcs = ["recording.cc"],
-    hdrs = ["recording.h"],
-    deps = [
-        ":pool_allocator",
-        "//runtime/devices/work",
-    ],
-)
-
-cc_library(
     name = "installed_gpus",
     srcs = ["installed_gpus.cc"],
     hdrs = ["installed_gpus.h"],
@@ -91,7 +81,7 @@ cc_library(
     deps = [
         ":gpu_settings",
         ":installed_gpus",
-        ":recording",
+        "//runtime/devices/work",
         "//runtime/ops:shared_weights",
     ],
 )

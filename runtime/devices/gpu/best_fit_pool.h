@@ -28,9 +28,6 @@ class BestFitPool final : public BlockSource {
     kAllAtOnce,
     // Regions double in size. Unused ones go back when there is no room.
     kOnDemand,
-    // Regions double in size, and are kept for as long as the pool lives, so
-    // that every address stays valid.
-    kNeverShrink,
   };
 
   BestFitPool(std::unique_ptr<BlockSource> regions, size_t limit, Growth growth)

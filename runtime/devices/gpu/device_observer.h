@@ -1,28 +1,39 @@
-// Says who is to see the GPU work of one node: a trace, a recording, or both.
-// The executor makes an observer for each node of such a step, and the node's
+// Says who is to see the GPU work of one node: a trace, counters, or both. The
+// executor makes an observer for each node of such a step, and the node's
 // kernel finds it in its context.
 
 #ifndef STEPSCOPE_RUNTIME_DEVICES_GPU_DEVICE_OBSERVER_H_
 #define STEPSCOPE_RUNTIME_DEVICES_GPU_DEVICE_OBSERVER_H_
+
+#include <cstdint>
 
 #include "runtime/core/allocator.h"
 
 namespace stepscope {
 
 class GpuTrace;
-class Recording;
+
+// What one call of a node asked of its GPU.
+struct GpuCounts {
+  int64_t launches = 0;
+  int64_t host_waits = 0;
+};
 
 struct DeviceObserver {
-  // If this is set, kernels are added to it and are not launched.
-  Recording* recording = nullptr;
   GpuTrace* trace = nullptr;
   // The node that the trace's spans belong to.
   const void* node = nullptr;
+  GpuCounts* counts = nullptr;
 };
 
-// Null unless the step is being recorded. `observer` may be null.
-inline Recording* RecordingOf(const DeviceObserver* observer) {
-  return observer != nullptr ? observer->recording : nullptr;
+// In both of these, `observer` may be null.
+inline void CountLaunch(const DeviceObserver* observer) {
+  if (observer != nullptr && observer->counts != nullptr)
+    ++observer->counts->launches;
+}
+inline void CountHostWait(const DeviceObserver* observer) {
+  if (observer != nullptr && observer->counts != nullptr)
+    ++observer->counts->host_waits;
 }
 
 }  // namespace stepscope

@@ -8,7 +8,6 @@
 #include "runtime/devices/gpu/best_fit_pool.h"
 #include "runtime/devices/gpu/gpu_streams.h"
 #include "runtime/devices/gpu/pool_allocator.h"
-#include "runtime/devices/gpu/recording.h"
 
 namespace stepscope {
 namespace {
@@ -126,10 +125,6 @@ void Gpu::RememberRefusal(const LibraryCall& call,
                           const absl::Status& refusal) {
   const std::lock_guard lock(mutex_);
   routines_.insert_or_assign(call, refusal);
-}
-
-std::unique_ptr<Recording> Gpu::NewRecording() const {
-  return std::make_unique<Recording>(shared_.streams, memory_);
 }
 
 }  // namespace stepscope

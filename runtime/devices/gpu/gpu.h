@@ -16,8 +16,6 @@
 
 namespace stepscope {
 
-class Recording;
-
 // Thread-safe. The session's memory goes back to the driver once this and the
 // tensors in it are gone.
 class Gpu {
@@ -50,8 +48,6 @@ class Gpu {
       const LibraryCall& call);
   // Notes a refusal that came only when the routine was launched.
   void RememberRefusal(const LibraryCall& call, const absl::Status& refusal);
-
-  std::unique_ptr<Recording> NewRecording() const;
 
  private:
   Gpu(const GpuSettings& settings, InstalledGpus::Shared shared,

@@ -5,20 +5,12 @@
 #include "runtime/core/status_macros.h"
 #include "runtime/devices/gpu/gpu_streams.h"
 #include "runtime/devices/gpu/gpu_trace.h"
-#include "runtime/devices/gpu/recording.h"
 #include "runtime/devices/work/work.h"
 
 namespace stepscope {
 
-Allocator& GpuQueue::allocator() const {
-  const Recording* recording = RecordingOf(observer_);
-  return recording != nullptr ? recording->allocator()
-                              : gpu_.session_allocator();
-}
-
 absl::Status GpuQueue::Launch(const Work& work) {
-  if (Recording* recording = RecordingOf(observer_))
-    return recording->Add(work);
+  CountLaunch(observer_);
   Stream& stream = gpu_.streams().compute();
   return GpuTrace::Observe(observer_, stream, std::nullopt, work.name, 0,
                            [&] { return stream.Launch(work); });
@@ -33,7 +25,6 @@ absl::Status GpuQueue::Call(const LibraryCall& call,
       Tensor::Create(DType::kUint8, {routine->workspace_bytes()}, allocator()));
   absl::Status status = Launch(
       {routine->name(), RoutineRun{routine, operands, workspace.bytes()}});
-  // A recording launches nothing, so it must learn of the refusal from here.
   if (absl::IsUnimplemented(status)) gpu_.RememberRefusal(call, status);
   return status;
 }
@@ -52,8 +43,6 @@ absl::StatusOr<Tensor> GpuQueue::Prefetch(const Tensor& tensor) {
   ASSIGN_OR_RETURN(Tensor copy, Tensor::Create(tensor.dtype(), tensor.shape(),
                                                gpu_.session_allocator()));
   RETURN_IF_ERROR(Upload(tensor, copy));
-  // What the host has during a recording is the same in every replay.
-  if (Recording* recording = RecordingOf(observer_)) recording->Keep(copy);
   return copy;
 }
 
@@ -78,6 +67,7 @@ absl::Status GpuQueue::Download(
                                                  gpu_.pinned_allocator()));
   ASSIGN_OR_RETURN(GpuStreams::Transfer download,
                    GpuStreams::Of(source)->Download(source, target, observer_));
+  CountHostWait(observer_);
   gpu_.poller().Then(
       std::move(download.done), /*is_awaited=*/true,
       [held = std::move(download.held), target = std::move(target),

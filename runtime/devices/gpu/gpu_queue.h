@@ -1,6 +1,6 @@
 // Queues kernels, library calls and copies on a session's GPU, on behalf of one
-// node. Through the node's observer, the work goes into the step's trace or
-// recording. A queue is two pointers, and is made anew for each use.
+// node. Through the node's observer, the work goes into the step's trace and
+// counts. A queue is two pointers, and is made anew for each use.
 
 #ifndef STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_QUEUE_H_
 #define STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_QUEUE_H_
@@ -21,11 +21,9 @@ class GpuQueue {
 
   Gpu& device() const { return gpu_; }
   const DeviceObserver* observer() const { return observer_; }
-  // While a step is recorded, no kernel runs and no result can be read.
-  bool is_recording() const { return RecordingOf(observer_) != nullptr; }
 
-  // Allocates a step's tensors, from the session's memory or the recording's.
-  Allocator& allocator() const;
+  // Allocates a step's tensors.
+  Allocator& allocator() const { return gpu_.session_allocator(); }
 
   absl::Status Launch(const Work& work);
 

@@ -16,13 +16,6 @@ absl::Status Follow(Stream& waiter, Stream& other) {
   return waiter.WaitFor(*event);
 }
 
-// While a step is recorded, nothing has been computed that could be copied.
-absl::Status CheckNotRecording(const DeviceObserver* observer) {
-  if (RecordingOf(observer) == nullptr) return absl::OkStatus();
-  return FailedPrecondition(
-      "the step reads a result of the GPU before its end");
-}
-
 absl::Status QueueCopy(Stream& stream, CopyKind kind, const Tensor& source,
                        Tensor& target, int source_ordinal,
                        const DeviceObserver* observer) {
@@ -97,7 +90,6 @@ absl::Status GpuStreams::AwaitArrival(const void* block) {
 
 absl::StatusOr<GpuStreams::Transfer> GpuStreams::Download(
     const Tensor& source, Tensor& target, const DeviceObserver* observer) {
-  RETURN_IF_ERROR(CheckNotRecording(observer));
   RETURN_IF_ERROR(AwaitArrival(source.bytes()));
   ASSIGN_OR_RETURN(auto done, CopyBeside(*download_, CopyKind::kDeviceToHost,
                                          source, target, observer));
@@ -108,6 +100,7 @@ absl::Status GpuStreams::Copy(const Tensor& source, Tensor& target,
                               const DeviceObserver* observer) {
   if (source.device() == nullptr) {
     ASSIGN_OR_RETURN(const Transfer upload, Upload(source, target, observer));
+    CountHostWait(observer);
     RETURN_IF_ERROR(upload.done->WaitUntilReached());
     return AwaitArrival(target.bytes());
   }
@@ -121,6 +114,7 @@ absl::Status GpuStreams::Copy(const Tensor& source, Tensor& target,
   }
   ASSIGN_OR_RETURN(const Transfer download,
                    Download(source, staging, observer));
+  CountHostWait(observer);
   RETURN_IF_ERROR(download.done->WaitUntilReached());
   if (staging.bytes() != target.bytes())
     std::memcpy(target.mutable_bytes(), staging.bytes(), target.num_bytes());
@@ -143,8 +137,6 @@ absl::StatusOr<std::shared_ptr<StreamEvent>> GpuStreams::CopyBeside(
 
 absl::Status GpuStreams::CopyFromDevice(const Tensor& source, Tensor& target,
                                         const DeviceObserver* observer) {
-  // A recording has only kernels.
-  RETURN_IF_ERROR(CheckNotRecording(observer));
   GpuStreams& other = *Of(source);
   RETURN_IF_ERROR(other.AwaitArrival(source.bytes()));
   if (&other != this) RETURN_IF_ERROR(Follow(*compute_, *other.compute_));

@@ -23,6 +23,7 @@ cc_library(
     hdrs = ["lowering.h"],
     deps = [
         ":denormal_flow",
+        ":region_node",
         "//runtime/devices:device",
         "//runtime/kernels/gpu:gpu_node",
         "//runtime/kernels/gpu:transfers",
@@ -41,4 +42,10 @@ cc_library(
         "//runtime/devices/work:device_array",
         "//runtime/passes/place:gpu_choice",
     ],
+)
+
+cc_library(
+    name = "region_node",
+    hdrs = ["region_node.h"],
+    deps = ["//runtime/passes/ir:step_graph"],
 )

@@ -4,6 +4,7 @@
 
 #include "runtime/devices/work/device_array.h"
 #include "runtime/executor/plan/denormal_flow.h"
+#include "runtime/executor/plan/region_node.h"
 #include "runtime/kernels/gpu/gpu_node.h"
 #include "runtime/kernels/gpu/transfers.h"
 #include "runtime/kernels/gpu/twins.h"
@@ -25,12 +26,6 @@ Lowering::Lowering(const StepGraph& graph, const LoweringTarget& target,
   if (std::ranges::none_of(target.devices, &Device::is_gpu)) return;
   FindHostReads(is_body);
   denormals_ = std::make_shared<DenormalFlow>(graph, target.devices);
-  only_leaves_.resize(graph.size());
-  for (const Endpoint fetch : graph.fetches)
-    only_leaves_[fetch.node] = !is_body;
-  for (const StepNode& node : graph.nodes) {
-    for (const Endpoint input : node.inputs) only_leaves_[input.node] = false;
-  }
 }
 
 absl::StatusOr<std::unique_ptr<Kernel>> Lowering::MakeKernel(
@@ -38,6 +33,7 @@ absl::StatusOr<std::unique_ptr<Kernel>> Lowering::MakeKernel(
   spec.shared_weights = target_.shared_weights;
   const StepNode& node = graph_.nodes[id];
   const std::shared_ptr<Gpu> gpu = GpuOf(id);
+  if (node.Is(kRegionOp)) return target_.make_region(gpu, spec);
   if (Receives(node) && gpu != nullptr) {
     const bool stays =
         is_read_on_host_[id] || !kGpuTypes.Contains(node.outputs[0].dtype);
@@ -45,7 +41,7 @@ absl::StatusOr<std::unique_ptr<Kernel>> Lowering::MakeKernel(
   }
   if (const std::shared_ptr<Gpu> source =
           Receives(node) ? GpuOf(node.inputs[0].node) : nullptr)
-    return MakeDownloadKernel(source, only_leaves_[id]);
+    return MakeDownloadKernel(source);
   if (gpu == nullptr || node.is_transfer) return node.op->cpu(spec);
 
   GpuChoice choice = ChooseGpuKernel(graph_, node);

@@ -24,6 +24,10 @@ struct LoweringTarget {
   std::function<void(const TwinComparison&)> audit;
   // May be null.
   std::shared_ptr<SharedWeights> shared_weights;
+  // Makes the kernel of each region; see region_node.h.
+  std::function<std::unique_ptr<Kernel>(std::shared_ptr<Gpu>,
+                                        const KernelSpec&)>
+      make_region;
 };
 
 // The constructor's arguments must outlive this object.
@@ -41,10 +45,8 @@ class Lowering {
   const StepGraph& graph_;
   const LoweringTarget& target_;
   // For each node, whether the host needs its result, such as a shape, an index
-  // or a loop's counter. This and the next vector are empty without a GPU.
+  // or a loop's counter. It is empty without a GPU.
   std::vector<bool> is_read_on_host_;
-  // For each node, whether its result is fetched and no other node reads it.
-  std::vector<bool> only_leaves_;
   // Null without a GPU.
   std::shared_ptr<const DenormalFlow> denormals_;
 };

@@ -3,6 +3,12 @@ load("//tools/rules:cc.bzl", "cc_library")
 package(default_visibility = ["//runtime:__subpackages__"])
 
 cc_library(
+    name = "region_kernel",
+    hdrs = ["region_kernel.h"],
+    deps = ["//runtime/ops:op"],
+)
+
+cc_library(
     name = "lower_graph",
     hdrs = ["lower_graph.h"],
     deps = [

@@ -9,6 +9,7 @@ cc_library(
     name = "trace_buffers",
     hdrs = ["trace_buffers.h"],
     deps = [
+        ":compiled_work",
         ":thread_trace",
         "//runtime/devices/gpu:gpu_trace",
     ],
@@ -18,7 +19,10 @@ cc_library(
     name = "listing",
     srcs = ["listing.cc"],
     hdrs = ["listing.h"],
-    deps = ["//runtime/executor"],
+    deps = [
+        "//runtime/executor",
+        "//runtime/executor/plan:region_node",
+    ],
 )
 
 cc_library(
@@ -55,6 +59,7 @@ cc_library(
     hdrs = ["thread_trace.h"],
     deps = [
         "//runtime/executor/plan",
+        "//runtime/executor/plan:region_node",
         "//runtime/ops:op",
     ],
 )
@@ -82,6 +87,7 @@ cc_library(
     hdrs = ["trace_writer.h"],
     deps = [
         ":call_memory",
+        ":compiled_nodes",
         ":listing",
         ":peak_rates",
         "//runtime/devices:device",
@@ -96,6 +102,7 @@ cc_library(
     srcs = ["plan_report.cc"],
     hdrs = ["plan_report.h"],
     deps = [
+        ":compiled_nodes",
         ":epilogue_role",
         ":listing",
         "//proto/stepscope:plan",
@@ -111,5 +118,21 @@ cc_library(
         "//proto/stepscope:plan",
         "//runtime/ops:traits_of",
         "//runtime/passes/ir:op_names",
+    ],
+)
+
+cc_library(
+    name = "compiled_work",
+    hdrs = ["compiled_work.h"],
+    deps = ["//runtime/ops:op"],
+)
+
+cc_library(
+    name = "compiled_nodes",
+    srcs = ["compiled_nodes.cc"],
+    hdrs = ["compiled_nodes.h"],
+    deps = [
+        ":compiled_work",
+        ":listing",
     ],
 )

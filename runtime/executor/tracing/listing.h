@@ -1,10 +1,12 @@
-// The nodes of a plan, and of its branches and loop bodies, as one graph.
+// The nodes of a plan, and of its branches and loop bodies, as one graph. The
+// members of a GPU region are listed in the region's place.
 
 #ifndef STEPSCOPE_RUNTIME_EXECUTOR_TRACING_LISTING_H_
 #define STEPSCOPE_RUNTIME_EXECUTOR_TRACING_LISTING_H_
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "runtime/executor/executor.h"
@@ -35,7 +37,9 @@ class Listing {
   }
 
   const Plan& top() const { return top_; }
-  // For each plan, the position in the listing of each of its nodes.
+  // For each plan, the position in the listing of each of its nodes. A region
+  // has that of the member that it is named after, and a feed of a region that
+  // of the feed's producer.
   const std::map<const Plan*, std::vector<NodeId>>& positions() const {
     return positions_;
   }
@@ -43,17 +47,29 @@ class Listing {
     return positions_.at(&plan)[id];
   }
 
+  // The position of each StepNode of all the plans, by its address.
+  absl::flat_hash_map<const void*, NodeId> PositionsByAddress() const;
+
+  // Returns the plan's tensor with a position in place of its node.
+  Endpoint TensorOf(const Plan& plan, Endpoint tensor) const;
+
   // These two spell tensors as a NodeDef does: "node", "node:1" or "^node".
   std::string NameOf(Endpoint tensor) const;
   std::vector<std::string> InputNames(NodeId position) const;
 
  private:
-  const std::vector<NodeId>& Add(const Executor& executor,
-                                 absl::Span<const Endpoint> arguments);
+  // What a graph shares with the bodies of its regions.
+  struct Scope;
+
+  void Add(const Executor& executor, absl::Span<const Endpoint> arguments);
+  void AddNode(const Executor& executor, NodeId id, Scope& scope);
+  void AddRegion(const Executor& executor, NodeId id, Scope& scope);
 
   const Plan& top_;
   std::vector<Entry> entries_;
   std::map<const Plan*, std::vector<NodeId>> positions_;
+  // The tensors that the outputs and the feeds of regions stand for.
+  absl::flat_hash_map<std::pair<const Plan*, Endpoint>, Endpoint> aliases_;
 };
 
 }  // namespace stepscope

@@ -52,11 +52,10 @@ void AddPartitionGraphs(const Listing& listing,
   }
   const StepGraph& top = listing.top().graph();
   for (int index = 0; const Endpoint fetch : top.fetches) {
-    const StepNode& node = top.nodes[fetch.node];
-    add(node, absl::StrCat("_retval_", index), "_Retval",
+    const Endpoint listed = listing.TensorOf(listing.top(), fetch);
+    add(listing[listed.node], absl::StrCat("_retval_", index), "_Retval",
         {{"T", top.TypeOf(fetch).dtype}, {"index", index}})
-        .add_input(listing.NameOf(
-            {listing.PositionOf(listing.top(), fetch.node), fetch.port}));
+        .add_input(listing.NameOf(listed));
     ++index;
   }
   for (auto& [device, graph] : graphs)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/executor/plan/plan.h"
+#include "runtime/executor/plan/region_node.h"
 
 namespace stepscope {
 namespace {
@@ -45,7 +46,8 @@ void ThreadTrace::Record(const Plan& plan, int32_t instruction,
                          absl::Span<const Slot> slots, const CallTimes& times) {
   const Instruction& called = plan.instructions()[instruction];
   if (called.has_bodies) {
-    if (control_flow_.size() < kMaxRecordsPerThread)
+    if (control_flow_.size() < kMaxRecordsPerThread &&
+        !plan.graph().nodes[called.node].Is(kRegionOp))
       control_flow_.push_back({times, &plan, instruction});
     return;
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/devices/gpu/gpu_span.h"
+#include "runtime/executor/tracing/compiled_work.h"
 #include "runtime/executor/tracing/thread_trace.h"
 
 namespace stepscope {
@@ -39,9 +40,10 @@ struct TraceBuffers {
   // The caller of the step sets these two.
   bool with_allocations = false;
   // If set, it observes the nodes' GPU work, and the caller fills in
-  // `gpu_spans` from it after the step.
+  // the next two after the step.
   GpuTrace* gpu = nullptr;
   std::vector<GpuSpan> gpu_spans;
+  CompiledLaunches compiled;
 
   // What to add to SteadyNanos() for Unix time.
   int64_t unix_offset_nanos = 0;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/executor/tracing/call_memory.h"
+#include "runtime/executor/tracing/compiled_nodes.h"
 #include "runtime/formats/tensor_proto.h"
 #include "runtime/passes/ir/op_names.h"
 #include "runtime/trace/trace_builder.h"
@@ -243,13 +244,32 @@ class TraceWriter {
     return *std::ranges::find_if(devices_, &Device::is_gpu);
   }
 
+  // The node has no call that could describe it. Its outputs lie in its
+  // program's arena, or are never stored, so they have no bytes of their own.
+  void DescribeCompiled(NodeId id, CompiledNode& compiled) {
+    const StepNode& node = listing_[id];
+    for (int port = 0; port < std::ssize(node.outputs); ++port) {
+      proto::TracedTensor& tensor = *detail_.add_outputs();
+      Describe(port, node.outputs[port], tensor);
+      tensor.clear_bytes();
+    }
+    proto::SpanMemory& memory = *detail_.mutable_memory();
+    memory.set_allocator(DeviceOf(id).allocator->name());
+    memory.set_persistent_bytes(std::exchange(compiled.kept_bytes, 0));
+    if (memory.persistent_bytes() > 0)
+      CostsOf(id).set_persistent_bytes(memory.persistent_bytes());
+  }
+
   void AddGpuWork() {
     if (recorded_.gpu_spans.empty()) return;
-    absl::flat_hash_map<const void*, NodeId> positions;
+    const auto positions = listing_.PositionsByAddress();
+    std::vector<CompiledNode> compiled =
+        CompiledNodes(listing_, recorded_.compiled);
     for (NodeId id = 0; id < std::ssize(nodes_); ++id) {
-      positions[&listing_[id]] = id;
-      nodes_[id].index.Sort();
+      work_[id].flops += compiled[id].work.flops;
+      work_[id].bytes += compiled[id].work.bytes;
     }
+    for (NodeCalls& node : nodes_) node.index.Sort();
     for (const GpuSpan& work : recorded_.gpu_spans) {
       const NodeId node = positions.at(work.node);
       const auto [kind, stream] = KindAndStream(work);
@@ -260,6 +280,7 @@ class TraceWriter {
         detail_.set_copied_bytes(work.bytes);
       } else {
         detail_.set_kernel(work.name);
+        if (compiled[node].host >= 0) DescribeCompiled(node, compiled[node]);
       }
       builder_.AddSpan(
           {.start_unix_ns = work.start_nanos + recorded_.unix_offset_nanos,
@@ -301,7 +322,7 @@ class TraceWriter {
       Describe(0, recorded_.feeds[i], *costs.add_outputs());
     }
     for (const Endpoint fetch : plan.graph().fetches)
-      CostsOf(listing_.PositionOf(plan, fetch.node)).set_is_fetched(true);
+      CostsOf(listing_.TensorOf(plan, fetch).node).set_is_fetched(true);
   }
 
   void DescribeLastCall(const NodeCalls& node, proto::NodeCosts& costs) {
@@ -320,7 +341,7 @@ class TraceWriter {
   // Such a node has only its inferred shapes, and unless it is a feed or a
   // constant it took no memory.
   static void DescribeUncalled(const StepNode& node, proto::NodeCosts& costs) {
-    costs.set_persistent_bytes(node.value.num_bytes());
+    if (node.op == nullptr) costs.set_persistent_bytes(node.value.num_bytes());
     for (int port = 0; port < std::ssize(node.outputs); ++port) {
       proto::TracedTensor& tensor = *costs.add_outputs();
       Describe(port, node.outputs[port], tensor);

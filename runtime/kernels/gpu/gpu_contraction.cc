@@ -29,7 +29,8 @@ GpuContraction::GpuContraction(const Op& op, const KernelSpec& spec,
 ContractionDescriptor GpuContraction::DescriptorOn(GpuQueue& gpu) const {
   ContractionDescriptor descriptor = descriptor_;
   if (descriptor.operand_type != DType::kFloat32) return descriptor;
-  descriptor.allows_tf32 = gpu.device().settings().precision == MatMulPrecision::kTf32;
+  descriptor.allows_tf32 =
+      gpu.device().settings().precision == MatMulPrecision::kTf32;
   return descriptor;
 }
 
@@ -43,8 +44,7 @@ absl::StatusOr<Tensor> GpuContraction::PreparedWeights(
     ASSIGN_OR_RETURN(const Tensor here, call.gpu.OnDevice(weights));
     return prepare(here);
   };
-  // Work that is being recorded has not run, so its result cannot be kept.
-  if (weights_store_ == nullptr || call.gpu.is_recording()) return make();
+  if (weights_store_ == nullptr) return make();
   ASSIGN_OR_RETURN(
       kept_weights_,
       weights_store_->Packed(

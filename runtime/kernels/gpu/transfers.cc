@@ -27,8 +27,7 @@ class Upload final : public Kernel {
 // A copy ends soon whatever happens, so it does not watch for cancellation.
 class Download final : public AsyncKernel {
  public:
-  Download(std::shared_ptr<Gpu> gpu, bool is_fetch)
-      : gpu_(std::move(gpu)), is_fetch_(is_fetch) {}
+  explicit Download(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)) {}
 
   void Start(KernelContext& context, Watch& /*watch*/,
              Done done) const override {
@@ -39,7 +38,6 @@ class Download final : public AsyncKernel {
     };
     const Tensor& input = context.input(0);
     GpuQueue gpu(*gpu_, context.resources().device_observer);
-    if (is_fetch_ && gpu.is_recording()) return finish(input);
     if (input.device() == nullptr)
       return finish(ValueOnHost(input, context.resources()));
     if (const absl::Status status = gpu.Download(input, finish); !status.ok())
@@ -48,7 +46,6 @@ class Download final : public AsyncKernel {
 
  private:
   const std::shared_ptr<Gpu> gpu_;
-  const bool is_fetch_;
 };
 
 }  // namespace
@@ -57,9 +54,8 @@ std::unique_ptr<Kernel> MakeUploadKernel(std::shared_ptr<Gpu> gpu) {
   return std::make_unique<Upload>(std::move(gpu));
 }
 
-std::unique_ptr<Kernel> MakeDownloadKernel(std::shared_ptr<Gpu> gpu,
-                                           bool is_fetch) {
-  return std::make_unique<Download>(std::move(gpu), is_fetch);
+std::unique_ptr<Kernel> MakeDownloadKernel(std::shared_ptr<Gpu> gpu) {
+  return std::make_unique<Download>(std::move(gpu));
 }
 
 }  // namespace stepscope

@@ -14,10 +14,8 @@ namespace stepscope {
 // From the host or from another GPU. The first kernel to read it waits for it.
 std::unique_ptr<Kernel> MakeUploadKernel(std::shared_ptr<Gpu> gpu);
 
-// With `is_fetch`, a recorded step leaves the tensor on the device, for each
-// replay to fetch.
-std::unique_ptr<Kernel> MakeDownloadKernel(std::shared_ptr<Gpu> gpu,
-                                           bool is_fetch);
+// To the host.
+std::unique_ptr<Kernel> MakeDownloadKernel(std::shared_ptr<Gpu> gpu);
 
 }  // namespace stepscope
 

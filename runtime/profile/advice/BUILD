@@ -20,6 +20,7 @@ cc_library(
         "//runtime/profile/analysis:critical_path",
         "//runtime/profile/analysis:memory_use",
         "//runtime/profile/analysis:op_table",
+        "//runtime/profile/analysis:roofline",
         "//runtime/profile/analysis:step_times",
         "//runtime/profile/analysis:thread_setup",
         "//runtime/profile/analysis:what_if",

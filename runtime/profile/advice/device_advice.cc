@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "absl/strings/escaping.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "runtime/profile/advice/evidence.h"
+#include "runtime/profile/analysis/roofline.h"
 #include "runtime/profile/report/labels.h"
 #include "runtime/profile/report/units.h"
 
@@ -15,10 +15,6 @@ namespace {
 
 // Of the step, or of its work if that leaves gaps.
 constexpr double kTransferBoundShare = 0.3;
-
-bool IsGpu(std::string_view device) {
-  return absl::StrContains(DeviceLabel(device), "GPU:");
-}
 
 // The GPUs' time in the median traced step.
 struct GpuTimes {

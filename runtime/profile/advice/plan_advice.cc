@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "runtime/profile/advice/evidence.h"
+#include "runtime/profile/analysis/roofline.h"
 #include "runtime/profile/analysis/what_if.h"
 #include "runtime/profile/report/units.h"
 
@@ -37,7 +38,8 @@ void FindSlowKernels(Evidence& evidence) {
   // Only contractions have FLOP counts that can be held against the peak, and
   // only they do so much arithmetic for each byte.
   const NodeSet slow = evidence.NodesWhere([&](const NodeRow& row) {
-    return roof_us(row) > 1e6 * static_cast<double>(row.bytes_accessed) /
+    return !IsGpu(row.device) &&
+           roof_us(row) > 1e6 * static_cast<double>(row.bytes_accessed) /
                               peaks.bytes_per_second() &&
            roof_us(row) < kFarBelowRoof * row.time_us &&
            row.time_us * 1e3 >= kLeastSharedCallNanos * row.calls;

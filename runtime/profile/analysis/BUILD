@@ -46,6 +46,13 @@ cc_library(
 )
 
 cc_library(
+    name = "roofline",
+    srcs = ["roofline.cc"],
+    hdrs = ["roofline.h"],
+    deps = [":op_table"],
+)
+
+cc_library(
     name = "step_times",
     srcs = ["step_times.cc"],
     hdrs = ["step_times.h"],

@@ -135,6 +135,11 @@ class MemoryTracer {
                 MemoryBlock::kScratch},
                detail.memory().allocator());
     }
+    if (const int64_t kept = detail.memory().persistent_bytes();
+        kept > 0 && call.kind == proto::SPAN_GPU_KERNEL) {
+      AddBlock({kept, 0, End(), call.node, MemoryBlock::kProgram},
+               detail.memory().allocator());
+    }
     if (detail.outputs().empty()) return;
 
     const bool allocated = !has_memory || detail.memory().total_bytes() > 0;

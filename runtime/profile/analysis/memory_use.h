@@ -17,6 +17,9 @@ namespace stepscope {
 struct MemoryBlock {
   // The port of a block that held a kernel's scratch space, and no output.
   static constexpr int kScratch = -1;
+  // The port of a block that a compiled GPU program keeps between steps. It has
+  // the program's inputs, variables and all that its kernels pass each other.
+  static constexpr int kProgram = -2;
 
   int64_t bytes = 0;
   // The block is alive from `begin_ns` up to, but not at, `end_ns`.
