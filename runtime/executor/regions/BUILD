@@ -9,11 +9,25 @@ cc_library(
 )
 
 cc_library(
+    name = "lowered_graph",
+    hdrs = ["lowered_graph.h"],
+    deps = [
+        "//runtime/devices/gpu/program",
+        "//runtime/passes/ir:step_graph",
+    ],
+)
+
+cc_library(
     name = "lower_graph",
+    srcs = ["lower_graph.cc"],
     hdrs = ["lower_graph.h"],
     deps = [
+        ":lowered_graph",
+        "//runtime/core:denormal_mode",
         "//runtime/devices/gpu:gpu_settings",
-        "//runtime/devices/gpu/program",
         "//runtime/executor",
+        "//runtime/executor/regions/lower:graph_walker",
+        "//runtime/executor/regions/lower:program_edits",
+        "//runtime/kernels/list:tensor_list",
     ],
 )

@@ -54,7 +54,10 @@ cc_library(
         "region.h",
         "strided_copy.h",
     ],
-    visibility = ["//runtime/kernels:__subpackages__"],
+    visibility = [
+        "//runtime/executor/regions/lower:__pkg__",
+        "//runtime/kernels:__subpackages__",
+    ],
     deps = ["//runtime/ops:kernel"],
 )
 
