@@ -25,6 +25,15 @@ cc_library(
 )
 
 cc_library(
+    name = "graph_nodes",
+    hdrs = ["graph_nodes.h"],
+    deps = [
+        ":accelerator",
+        "//runtime/devices/work",
+    ],
+)
+
+cc_library(
     name = "lasting_fault",
     hdrs = ["lasting_fault.h"],
     deps = ["@deps//:absl"],
@@ -33,5 +42,8 @@ cc_library(
 cc_library(
     name = "library_limits",
     hdrs = ["library_limits.h"],
-    deps = [":accelerator", "//runtime/devices/work:library_plans"],
+    deps = [
+        ":accelerator",
+        "//runtime/devices/work:library_plans",
+    ],
 )

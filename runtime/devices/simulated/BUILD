@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_binary", "cc_library")
+load("//tools/rules:cc.bzl", "cc_binary", "cc_library", "cc_test")
 
 package(
     default_testonly = True,
@@ -27,17 +27,63 @@ cc_library(
         "reference_fft.h",
         "reference_plans.cc",
         "reference_plans.h",
+        "simulated_graph.cc",
+        "simulated_graph.h",
+        "simulated_kernels.cc",
+        "simulated_kernels.h",
+        "simulated_memory.cc",
+        "simulated_memory.h",
         "simulated_platform.cc",
+        "simulated_tracer.cc",
+        "simulated_tracer.h",
     ],
     hdrs = ["simulated_platform.h"],
     deps = [
+        ":host_module",
         "//runtime/core:denormal_mode",
         "//runtime/devices:accelerator",
+        "//runtime/devices:graph_nodes",
         "//runtime/devices:lasting_fault",
         "//runtime/devices:library_limits",
         "//runtime/devices/work",
         "//runtime/devices/work:library_plans",
         "@deps//:eigen",
+    ],
+)
+
+# The pinned compiler is first on an action's PATH.
+genrule(
+    name = "host_toolchain",
+    srcs = [
+        "shim_builtins.h",
+        "shim_grid.h",
+        "shim_main.h",
+    ],
+    outs = ["host_toolchain.cc"],
+    cmd = """{
+        echo '#include "runtime/devices/simulated/host_toolchain.h"'
+        echo "const char* const stepscope::kHostCompiler = \\"$$(command -v clang-22)\\";"
+        echo 'const char* const stepscope::kShimText = R"shim('
+        cat $(location shim_grid.h) $(location shim_builtins.h) $(location shim_main.h)
+        echo ')shim";'
+    } >$@""",
+)
+
+cc_library(
+    name = "host_module",
+    srcs = [
+        "child_process.cc",
+        "child_process.h",
+        "host_module.cc",
+        "host_toolchain.cc",
+        "host_toolchain.h",
+    ],
+    hdrs = ["host_module.h"],
+    linkopts = ["-ldl"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//runtime/core:status_macros",
+        "//runtime/devices/work:kernel_source",
     ],
 )
 
@@ -54,5 +100,19 @@ cc_library(
     deps = [
         ":simulated",
         "//runtime/devices/gpu:installed_gpus",
+    ],
+)
+
+cc_test(
+    name = "simulated_test",
+    size = "small",
+    srcs = [
+        "bare_gpu.h",
+        "simulated_graph_test.cc",
+        "simulated_kernels_test.cc",
+    ],
+    deps = [
+        ":simulated",
+        "@deps//:gtest_main",
     ],
 )

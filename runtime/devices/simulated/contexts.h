@@ -6,6 +6,8 @@
 
 #include <atomic>
 #include <cstdio>
+#include <mutex>
+#include <string>
 
 #include "runtime/devices/lasting_fault.h"
 #include "runtime/devices/simulated/simulated_platform.h"
@@ -26,23 +28,31 @@ class Contexts {
     return absl::OkStatus();
   }
 
-  // Called on a stream's thread before each kernel. As with CUDA, it is a later
-  // call that reports the fault.
+  // Called on a stream's thread before each kernel.
   void LookForPlantedFault() {
     if (!machine_.fault_file.empty() &&
         std::remove(machine_.fault_file.c_str()) == 0)
-      has_crashed_ = true;
+      Crash("an illegal memory access was planted");
   }
 
+  // As with CUDA, it is a later call that reports the first crash.
+  void Crash(std::string_view cause) {
+    std::call_once(first_crash_, [&] { cause_ = cause; });
+    has_crashed_ = true;
+  }
+
+  bool has_crashed() const { return has_crashed_; }
+
   absl::Status Check() {
-    return has_crashed_ ? fault_.Note("an illegal memory access was planted")
-                        : absl::OkStatus();
+    return has_crashed_ ? fault_.Note(cause_) : absl::OkStatus();
   }
 
   absl::Status lasting_fault() const { return fault_.status(); }
 
  private:
   SimulatedMachine& machine_;
+  std::once_flag first_crash_;
+  std::string cause_;
   std::atomic<bool> has_crashed_ = false;
   LastingFault fault_;
 };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/log/absl_check.h"
+#include "absl/log/absl_log.h"
 #include "runtime/core/denormal_mode.h"
 #include "runtime/devices/simulated/reference_calls.h"
 
@@ -87,7 +88,9 @@ void Run(const RoutineRun& run) {
       .Run(run.operands, run.workspace);
 }
 
-void Run(const KernelRun& /*run*/) {}
+void Run(const KernelRun& /*run*/) {
+  ABSL_LOG(FATAL) << "only a SimulatedKernel can run generated text";
+}
 
 template <typename... Jobs>
 void Run(const std::variant<Jobs...>& jobs) {

@@ -7,7 +7,7 @@
 
 namespace stepscope {
 
-// A routine must be a ReferenceRoutine.
+// A routine must be a ReferenceRoutine. The work must not be a KernelRun.
 void RunOnHost(const Work& work);
 
 }  // namespace stepscope

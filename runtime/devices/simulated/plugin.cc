@@ -1,7 +1,8 @@
 // The simulated accelerator as a plug-in, for tests that start a daemon. Each
 // of the variables $STEPSCOPE_SIMULATED_GPUS, _GENERATION, _OLD_GPUS,
-// _BUSY_GPUS and _FAULT_FILE sets the field of that name in the
-// SimulatedMachine.
+// _BUSY_GPUS, _FAULT_FILE, _COMPILER, _DRY, _TRACER, _KERNEL_FAULT and
+// _RECORD_FAULT sets the field of that name in the SimulatedMachine. An enum is
+// given by its number.
 
 #include <cstdlib>
 
@@ -31,5 +32,14 @@ extern "C" [[gnu::visibility("default")]] void StepscopeOpenPlatform4(
   machine->busy_gpus = NumberIn("STEPSCOPE_SIMULATED_BUSY_GPUS", 0);
   if (const char* file = std::getenv("STEPSCOPE_SIMULATED_FAULT_FILE"))
     machine->fault_file = file;
+  using Machine = stepscope::SimulatedMachine;
+  machine->compiler =
+      Machine::Compiler{NumberIn("STEPSCOPE_SIMULATED_COMPILER", 0)};
+  machine->is_dry = NumberIn("STEPSCOPE_SIMULATED_DRY", 0) != 0;
+  machine->has_tracer = NumberIn("STEPSCOPE_SIMULATED_TRACER", 0) != 0;
+  machine->kernel_fault =
+      Machine::KernelFault{NumberIn("STEPSCOPE_SIMULATED_KERNEL_FAULT", 0)};
+  machine->record_fault =
+      Machine::RecordFault{NumberIn("STEPSCOPE_SIMULATED_RECORD_FAULT", 0)};
   *platform = stepscope::NewSimulatedPlatform(machine);
 }

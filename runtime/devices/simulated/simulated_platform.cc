@@ -1,155 +1,32 @@
 #include "runtime/devices/simulated/simulated_platform.h"
 
 #include <cstring>
-#include <map>
 #include <utility>
 
-#include "absl/log/absl_check.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/devices/graph_nodes.h"
 #include "runtime/devices/library_limits.h"
-#include "runtime/devices/simulated/contexts.h"
 #include "runtime/devices/simulated/host_work.h"
 #include "runtime/devices/simulated/late_queue.h"
 #include "runtime/devices/simulated/reference_calls.h"
 #include "runtime/devices/simulated/reference_plans.h"
+#include "runtime/devices/simulated/simulated_graph.h"
+#include "runtime/devices/simulated/simulated_kernels.h"
+#include "runtime/devices/simulated/simulated_memory.h"
+#include "runtime/devices/simulated/simulated_tracer.h"
 
 namespace stepscope {
 namespace {
 
-constexpr std::align_val_t kBlockAlignment{256};
+constexpr int64_t kDryGpuBytes = int64_t{80} << 30;
 
-// The tag of the thread's calls, and the tracer's list.
-struct Tagged {
-  uint64_t tag = 0;
-  struct Activities {
-    std::mutex mutex;
-    std::vector<GpuActivity> list;
-  };
-  std::shared_ptr<Activities> activities;
-};
-thread_local Tagged tagged;
+// What work takes on the virtual clock.
+constexpr int64_t kLaunchNanos = 5'000;
+constexpr int64_t kGeneratedKernelNanos = 4'000;
+constexpr int64_t kSlowKernelNanos = 100'000'000;
 
-class Tracer final : public ActivityTracer {
- public:
-  absl::Status BeginTag(uint64_t tag) override {
-    tagged = {tag, activities_};
-    return absl::OkStatus();
-  }
-  absl::Status EndTag() override {
-    tagged = {};
-    return absl::OkStatus();
-  }
-  absl::StatusOr<std::vector<GpuActivity>> Collect() override {
-    const std::lock_guard lock(activities_->mutex);
-    return activities_->list;
-  }
-
- private:
-  const std::shared_ptr<Tagged::Activities> activities_ =
-      std::make_shared<Tagged::Activities>();
-};
-
-// The blocks of all GPUs.
-class Memory {
- public:
-  explicit Memory(std::shared_ptr<SimulatedMachine> machine)
-      : machine_(std::move(machine)),
-        contexts_(*machine_),
-        used_(machine_->physical_gpus) {}
-
-  SimulatedMachine& machine() const { return *machine_; }
-  Contexts& contexts() const { return contexts_; }
-
-  absl::StatusOr<int64_t> FreeBytes(int ordinal) {
-    RETURN_IF_ERROR(contexts_.Open(ordinal));
-    const std::lock_guard lock(mutex_);
-    return machine_->bytes_per_gpu - used_[ordinal];
-  }
-
-  absl::StatusOr<void*> Take(int ordinal, MemoryKind kind, int64_t bytes) {
-    RETURN_IF_ERROR(contexts_.Open(ordinal));
-    const std::lock_guard lock(mutex_);
-    if (kind == MemoryKind::kDevice &&
-        bytes > machine_->bytes_per_gpu - used_[ordinal])
-      return absl::ResourceExhaustedError("the GPU is full");
-    void* real = ::operator new(bytes, kBlockAlignment);
-    std::memset(real, 0xFF, bytes);
-    void* address = kind == MemoryKind::kPinned ? real : Resolve<void>(real);
-    Count(blocks_[address] = {ordinal, kind, bytes}, 1);
-    return address;
-  }
-
-  void GiveBack(void* address) {
-    const std::lock_guard lock(mutex_);
-    const Block block = blocks_.extract(address).mapped();
-    Count(block, -1);
-    ::operator delete(
-        block.kind == MemoryKind::kPinned ? address : Resolve<void>(address),
-        kBlockAlignment);
-  }
-
-  // The real address of a stretch that must lie in one block of that side.
-  void* Checked(const void* address, int64_t bytes, bool is_pinned) {
-    const std::lock_guard lock(mutex_);
-    const auto after = blocks_.upper_bound(address);
-    ABSL_CHECK(after != blocks_.begin());
-    const auto& [first, block] = *std::prev(after);
-    ABSL_CHECK_EQ(block.kind == MemoryKind::kPinned, is_pinned);
-    ABSL_CHECK_LE(reinterpret_cast<uintptr_t>(address) + bytes,
-                  reinterpret_cast<uintptr_t>(first) + block.bytes);
-    return is_pinned ? const_cast<void*>(address) : Resolve<void>(address);
-  }
-
- private:
-  struct Block {
-    int ordinal;
-    MemoryKind kind;
-    int64_t bytes;
-  };
-
-  void Count(const Block& block, int sign) {
-    if (block.kind == MemoryKind::kUnified)
-      machine_->unified_bytes += sign * block.bytes;
-    if (block.kind != MemoryKind::kDevice) return;
-    used_[block.ordinal] += sign * block.bytes;
-    machine_->device_bytes += sign * block.bytes;
-  }
-
-  const std::shared_ptr<SimulatedMachine> machine_;
-  mutable Contexts contexts_;
-  std::mutex mutex_;
-  std::vector<int64_t> used_;
-  std::map<const void*, Block> blocks_;
-};
-
-class Source final : public BlockSource {
- public:
-  // With a queue, blocks are freed in its order.
-  Source(Memory& memory, int ordinal, MemoryKind kind, LateQueue* queue)
-      : memory_(memory), ordinal_(ordinal), kind_(kind), queue_(queue) {}
-  ~Source() override {
-    if (queue_ != nullptr) queue_->Mark()->Wait();
-  }
-
-  absl::StatusOr<void*> Take(size_t bytes) override {
-    return memory_.Take(ordinal_, kind_, static_cast<int64_t>(bytes));
-  }
-
-  absl::Status GiveBack(void* block) override {
-    if (queue_ == nullptr) {
-      memory_.GiveBack(block);
-    } else {
-      queue_->Add([&memory = memory_, block] { memory.GiveBack(block); });
-    }
-    return absl::OkStatus();
-  }
-
- private:
-  Memory& memory_;
-  const int ordinal_;
-  const MemoryKind kind_;
-  LateQueue* const queue_;
-};
+// A GPU's virtual time, in nanoseconds.
+using VirtualClock = std::atomic<int64_t>;
 
 struct Event final : StreamEvent {
   absl::StatusOr<bool> IsReached() const override {
@@ -169,6 +46,10 @@ struct Event final : StreamEvent {
     if (!timed || !earlier.timed || !point->IsReached() ||
         !earlier.point->IsReached())
       return FailedPrecondition("both events must be timed and reached");
+    if (machine->has_virtual_clock ||
+        (stream == earlier.stream && direct_calls == earlier.direct_calls &&
+         replays != earlier.replays))
+      return *virtual_nanos - *earlier.virtual_nanos;
     return point->nanos() - earlier.point->nanos();
   }
 
@@ -176,21 +57,76 @@ struct Event final : StreamEvent {
   Contexts* contexts = nullptr;
   std::shared_ptr<const LateQueue::Point> point;
   bool timed = false;
+  // The stream, and what had been queued on it before the event.
+  const Stream* stream = nullptr;
+  int64_t direct_calls = 0;
+  int64_t replays = 0;
+  // This is null unless the event is timed.
+  std::shared_ptr<int64_t> virtual_nanos;
 };
 
 struct Captured final : CapturedWork {
   absl::StatusOr<std::vector<std::vector<uint64_t>>> ActivityIds()
       const override {
-    return Unimplemented("the graph's nodes have no ids");
+    if (machine->active_tracers == 0)
+      return FailedPrecondition("no tracer is active");
+    if (machine->record_fault == SimulatedMachine::RecordFault::kNoIds)
+      return Unimplemented("the graph's nodes have no ids");
+    return graph->Ids();
   }
 
-  std::shared_ptr<const std::vector<Work>> work;
+  SimulatedMachine* machine = nullptr;
+  std::shared_ptr<const SimulatedGraph> graph;
+  mutable std::atomic<uint32_t> replays = 0;
+};
+
+// Does a stream's work, on the stream's thread.
+class Runner final : public SimulatedGraph::Runner {
+ public:
+  // The runner takes the tag of the calling thread.
+  Runner(SimulatedMemory& memory, VirtualClock& clock)
+      : memory_(memory), clock_(clock), tag_(ActivityTag::Current()) {}
+
+  void Run(const Work& work, uint64_t id) override {
+    memory_.contexts().LookForPlantedFault();
+    tag_.Run(work.name, id, [&] {
+      if (const auto* run = std::get_if<KernelRun>(&work.what))
+        return RunKernel(*run);
+      clock_ += kLaunchNanos;
+      if (!memory_.machine().is_dry) RunOnHost(work);
+    });
+  }
+
+  uint32_t Read(const void* address, int bytes) override {
+    uint32_t value = 0;
+    const void* source = memory_.Checked(address, bytes, /*is_pinned=*/false);
+    // After a crash, a loop's condition might never change.
+    if (!memory_.machine().is_dry && !memory_.contexts().has_crashed())
+      std::memcpy(&value, source, bytes);
+    return value;
+  }
+
+ private:
+  void RunKernel(const KernelRun& run) {
+    const auto& kernel = static_cast<const SimulatedKernel&>(*run.kernel);
+    clock_ += kernel.fault() == SimulatedMachine::KernelFault::kSlow
+                  ? kSlowKernelNanos
+                  : kGeneratedKernelNanos;
+    if (const absl::Status status = kernel.Run(run.arguments); !status.ok())
+      memory_.contexts().Crash(absl::StrCat("kernel '", kernel.source().name,
+                                            "': ", status.message()));
+  }
+
+  SimulatedMemory& memory_;
+  VirtualClock& clock_;
+  const ActivityTag tag_;
 };
 
 class SimulatedStream final : public Stream {
  public:
-  SimulatedStream(Memory& memory, int ordinal, const GpuInfo& info)
-      : memory_(memory), ordinal_(ordinal), info_(info) {}
+  SimulatedStream(SimulatedMemory& memory, int ordinal, const GpuInfo& info,
+                  VirtualClock& clock)
+      : memory_(memory), ordinal_(ordinal), info_(info), clock_(clock) {}
 
   absl::Status Launch(const Work& work) override {
     if (machine().refuses_launches)
@@ -198,7 +134,10 @@ class SimulatedStream final : public Stream {
     RETURN_IF_ERROR(memory_.contexts().Check());
     RETURN_IF_ERROR(CheckLaunchable(work));
     ++machine().launches;
-    Queue(work.name, [this, work] { Run(work); });
+    ++direct_calls_;
+    queue_.Add([runner = Runner(memory_, clock_), work]() mutable {
+      runner.Run(work, 0);
+    });
     return absl::OkStatus();
   }
 
@@ -209,9 +148,16 @@ class SimulatedStream final : public Stream {
     ++(is_upload     ? machine().uploads
        : is_download ? machine().downloads
                      : machine().peer_copies);
-    Queue("", [to = memory_.Checked(target, bytes, is_download),
-               from = memory_.Checked(source, bytes, is_upload),
-               bytes] { std::memcpy(to, from, bytes); });
+    ++direct_calls_;
+    queue_.Add([to = memory_.Checked(target, bytes, is_download),
+                from = memory_.Checked(source, bytes, is_upload), bytes,
+                is_dry = machine().is_dry, is_download,
+                tag = ActivityTag::Current()] {
+      tag.Run("", 0, [&] {
+        if (!is_dry) std::memcpy(to, from, bytes);
+        if (is_dry && is_download) std::memset(to, 0, bytes);
+      });
+    });
     return absl::OkStatus();
   }
 
@@ -219,6 +165,13 @@ class SimulatedStream final : public Stream {
     auto event = std::make_shared<Event>();
     event->machine = &machine();
     event->contexts = &memory_.contexts();
+    if (timed) {
+      event->stream = this;
+      event->direct_calls = direct_calls_;
+      event->replays = replays_;
+      event->virtual_nanos = std::make_shared<int64_t>();
+      queue_.Add([this, nanos = event->virtual_nanos] { *nanos = clock_; });
+    }
     event->point = queue_.Mark();
     event->timed = timed;
     return event;
@@ -240,40 +193,48 @@ class SimulatedStream final : public Stream {
 
   absl::StatusOr<std::unique_ptr<CapturedWork>> Capture(
       absl::Span<const Work> work) override {
-    for (const Work& each : work) RETURN_IF_ERROR(CheckLaunchable(each));
-    auto captured = std::make_unique<Captured>();
-    captured->work =
-        std::make_shared<const std::vector<Work>>(work.begin(), work.end());
-    return captured;
+    return CaptureGraph(ChainOf(work));
   }
 
   absl::StatusOr<std::shared_ptr<const LoadedKernel>> Load(
-      const KernelSource& /*source*/, std::string_view /*binary*/) override {
-    return Unimplemented("the plug-in loads no kernels");
+      const KernelSource& source, std::string_view binary) override {
+    return SimulatedKernel::Load(machine(), source, binary);
   }
 
   absl::StatusOr<std::unique_ptr<CapturedWork>> CaptureGraph(
       absl::Span<const GraphNode> nodes) override {
-    std::vector<Work> work;
-    for (const GraphNode& node : nodes) {
-      if (node.kind != GraphNode::Kind::kWork)
-        return Unimplemented("the plug-in has no conditional nodes");
-      work.push_back(*node.work);
-    }
-    return Capture(work);
+    if (machine().refuses_captures)
+      return absl::InternalError("the capture was refused");
+    ASSIGN_OR_RETURN(
+        SimulatedGraph graph,
+        SimulatedGraph::Create(nodes, [this](const GraphNode& node) {
+          if (node.kind == GraphNode::Kind::kWork)
+            return CheckLaunchable(*node.work);
+          return machine().refuses_conditional_nodes
+                     ? Unimplemented("the driver has no conditional nodes")
+                     : absl::OkStatus();
+        }));
+    ++machine().captures;
+    auto captured = std::make_unique<Captured>();
+    captured->machine = &machine();
+    captured->graph = std::make_shared<const SimulatedGraph>(std::move(graph));
+    return captured;
   }
 
-  absl::Status Replay(const CapturedWork& captured) override {
+  absl::Status Replay(const CapturedWork& work) override {
     RETURN_IF_ERROR(memory_.contexts().Check());
     ++machine().replays;
-    queue_.Add([this, work = static_cast<const Captured&>(captured).work] {
-      for (const Work& each : *work) Run(each);
-    });
+    ++replays_;
+    const auto& captured = static_cast<const Captured&>(work);
+    queue_.Add(
+        [runner = Runner(memory_, clock_), graph = captured.graph,
+         seed = ++captured.replays]() mutable { graph->Replay(runner, seed); });
     return absl::OkStatus();
   }
 
   absl::StatusOr<std::shared_ptr<const Routine>> PreparePlan(
-      const LibraryPlan& plan, int choice, int64_t /*workspace_limit*/) override {
+      const LibraryPlan& plan, int choice,
+      int64_t /*workspace_limit*/) override {
     ++machine().prepared_plans;
     RETURN_IF_ERROR(CheckLibraryLimits(plan, info_));
     RETURN_IF_ERROR(RefusedAt(SimulatedMachine::Refusal::kWhenPrepared));
@@ -281,8 +242,7 @@ class SimulatedStream final : public Stream {
   }
 
   absl::StatusOr<std::unique_ptr<BlockSource>> NewOrderedPool() override {
-    return std::make_unique<Source>(memory_, ordinal_, MemoryKind::kDevice,
-                                    &queue_);
+    return memory_.NewSource(ordinal_, MemoryKind::kDevice, &queue_);
   }
 
  private:
@@ -295,29 +255,38 @@ class SimulatedStream final : public Stream {
   }
 
   absl::Status CheckLaunchable(const Work& work) const {
+    if (const auto* run = std::get_if<KernelRun>(&work.what))
+      return CheckArguments(*run);
     return std::holds_alternative<RoutineRun>(work.what)
                ? RefusedAt(SimulatedMachine::Refusal::kWhenLaunched)
                : absl::OkStatus();
   }
 
-  void Run(const Work& work) {
-    memory_.contexts().LookForPlantedFault();
-    RunOnHost(work);
+  absl::Status CheckArguments(const KernelRun& run) const {
+    const KernelSource& source =
+        static_cast<const SimulatedKernel&>(*run.kernel).source();
+    if (run.arguments.size() != source.argument_bytes.size())
+      return InvalidArgument("kernel '", source.name, "' takes ",
+                             source.argument_bytes.size(), " arguments, not ",
+                             run.arguments.size());
+    for (size_t i = 0; i < run.arguments.size(); ++i) {
+      const int64_t bytes = source.argument_bytes[i];
+      if (reinterpret_cast<uintptr_t>(run.arguments[i]) % 16 != 0 ||
+          (bytes > 0 &&
+           !memory_.Holds(run.arguments[i], bytes, /*is_pinned=*/false)))
+        return InvalidArgument("argument ", i, " of kernel '", source.name,
+                               "' is not ", bytes,
+                               " bytes on the GPU, aligned to 16");
+    }
+    return absl::OkStatus();
   }
 
-  void Queue(const char* name, std::function<void()> task) {
-    if (tagged.activities == nullptr) return queue_.Add(std::move(task));
-    queue_.Add([name, task = std::move(task), own = tagged] {
-      const int64_t start = LateQueue::Now();
-      task();
-      const std::lock_guard lock(own.activities->mutex);
-      own.activities->list.push_back({own.tag, name, start, LateQueue::Now()});
-    });
-  }
-
-  Memory& memory_;
+  SimulatedMemory& memory_;
   const int ordinal_;
   const GpuInfo& info_;
+  VirtualClock& clock_;
+  std::atomic<int64_t> direct_calls_ = 0;
+  std::atomic<int64_t> replays_ = 0;
   // It comes last, because its tasks use the rest.
   LateQueue queue_;
 };
@@ -328,6 +297,7 @@ class Platform final : public GpuPlatform {
       : physical_gpus_(machine->physical_gpus,
                        {"simulated accelerator", machine->generation, 0,
                         machine->bytes_per_gpu}),
+        clocks_(machine->physical_gpus),
         memory_(machine) {
     for (int ordinal = 0; ordinal < machine->physical_gpus; ++ordinal) {
       if ((machine->old_gpus & (1U << ordinal)) != 0)
@@ -345,26 +315,39 @@ class Platform final : public GpuPlatform {
 
   std::unique_ptr<BlockSource> NewSource(int ordinal,
                                          MemoryKind kind) override {
-    return std::make_unique<Source>(memory_, ordinal, kind, nullptr);
+    return memory_.NewSource(ordinal, kind, nullptr);
   }
 
   absl::StatusOr<std::unique_ptr<Stream>> NewStream(int ordinal) override {
     RETURN_IF_ERROR(memory_.contexts().Open(ordinal));
-    return std::make_unique<SimulatedStream>(memory_, ordinal,
-                                             physical_gpus_[ordinal]);
+    return std::make_unique<SimulatedStream>(
+        memory_, ordinal, physical_gpus_[ordinal], clocks_[ordinal]);
   }
 
-  std::string DescribeToolchain(int /*ordinal*/) override { return ""; }
+  std::string DescribeToolchain(int ordinal) override {
+    const SimulatedMachine& machine = memory_.machine();
+    // The planted faults are named, so that no other test gets their verdicts.
+    return absl::StrCat(
+        physical_gpus_[ordinal].name, " of generation ", machine.generation,
+        machine.is_dry ? ", dry" : "", ", compiler ",
+        static_cast<int>(machine.compiler), ", library refusal ",
+        static_cast<int>(machine.library_refusal.load()), ", plans ",
+        machine.refuses_plans.load(), " ", machine.longest_epilogue.load(), " ",
+        machine.takes_strided_filters.load(), " ",
+        machine.first_relu_loses_nan.load(), ", kernel fault ",
+        static_cast<int>(machine.kernel_fault.load()), " in '",
+        machine.faulty_text, "'");
+  }
 
   std::vector<absl::StatusOr<std::string>> Compile(
       int /*ordinal*/, absl::Span<const KernelSource* const> sources) override {
-    return {sources.size(), Unimplemented("the plug-in has no compiler")};
+    return CompileSimulatedKernels(memory_.machine(), sources);
   }
 
   absl::StatusOr<std::unique_ptr<ActivityTracer>> NewTracer() override {
     if (!memory_.machine().has_tracer)
       return Unimplemented("there is no tracer");
-    return std::make_unique<Tracer>();
+    return NewSimulatedTracer(memory_.machine());
   }
 
   absl::Status lasting_fault() const override {
@@ -373,13 +356,15 @@ class Platform final : public GpuPlatform {
 
  private:
   std::vector<GpuInfo> physical_gpus_;
-  Memory memory_;
+  std::vector<VirtualClock> clocks_;
+  SimulatedMemory memory_;
 };
 
 }  // namespace
 
 std::shared_ptr<GpuPlatform> NewSimulatedPlatform(
     const std::shared_ptr<SimulatedMachine>& machine) {
+  if (machine->is_dry) machine->bytes_per_gpu = kDryGpuBytes;
   return std::make_shared<Platform>(machine);
 }
 

@@ -26,6 +26,28 @@ struct SimulatedMachine {
   // A kernel that finds this file removes it, and causes a sticky error.
   std::string fault_file;
 
+  // How the text of a generated kernel runs. A misaligned access, a barrier
+  // that not all threads reach, or a sanitizer's report is a sticky error.
+  enum class Compiler {
+    // It does not run: Compile and Load say UNIMPLEMENTED.
+    kNone,
+    // The host's compiler builds it, and it runs in this process.
+    kHost,
+    // Each launch is a new process, under ASan and UBSan, in which each
+    // argument is an allocation of exactly its size.
+    kSanitized,
+  };
+  Compiler compiler = Compiler::kNone;
+  // A dry GPU has 80 GiB. It accepts and counts all work, generated kernels
+  // included, but computes and copies nothing, and all reads give zeros.
+  bool is_dry = false;
+
+  // The virtual clock counts only launches: 4 microseconds for a generated
+  // kernel, and 5 for other work. Two events with only replays between them
+  // always read it, so that a race between kernels has the same winner in every
+  // run. With this, all timed events do. A tracer keeps the real time.
+  bool has_virtual_clock = false;
+
   // What the platform has been asked for so far.
   std::atomic<int64_t> launches = 0;
   std::atomic<int64_t> replays = 0;
@@ -34,6 +56,13 @@ struct SimulatedMachine {
   std::atomic<int64_t> peer_copies = 0;
   std::atomic<int64_t> prepared_calls = 0;
   std::atomic<int64_t> prepared_plans = 0;
+  std::atomic<int64_t> captures = 0;
+  std::atomic<int64_t> compiled_kernels = 0;
+  std::atomic<int64_t> loaded_kernels = 0;
+  // The runs of the host's compiler, which builds a text once in a process.
+  std::atomic<int64_t> compiler_runs = 0;
+  // The generated kernels that have run so far, in replays too.
+  std::atomic<int64_t> generated_runs = 0;
   // The GPUs that would have a context by now, as a bit for each.
   std::atomic<uint32_t> opened_gpus = 0;
   // The times that the host blocked on a stream.
@@ -41,9 +70,15 @@ struct SimulatedMachine {
   // Now, over all GPUs.
   std::atomic<int64_t> device_bytes = 0;
   std::atomic<int64_t> unified_bytes = 0;
+  std::atomic<int64_t> pinned_bytes = 0;
+  std::atomic<int> active_tracers = 0;
 
   // While set, every launch is refused.
   std::atomic<bool> refuses_launches = false;
+  // While these are set, every capture fails, or each that has an If or a
+  // While.
+  std::atomic<bool> refuses_captures = false;
+  std::atomic<bool> refuses_conditional_nodes = false;
   // The GPUs that another process has to itself, as a bit for each.
   std::atomic<uint32_t> busy_gpus = 0;
 
@@ -60,6 +95,32 @@ struct SimulatedMachine {
   // While set, a convolution with a ReLU has two choices, of which the first
   // turns NaN into 0, as one of cuDNN's engines does.
   std::atomic<bool> first_relu_loses_nan = false;
+
+  // What is wrong with each generated kernel whose text contains `faulty_text`.
+  // A kernel's output is its first parameter that is not declared const.
+  enum class KernelFault {
+    kNone,
+    kUncompilable,
+    kUnloadable,
+    // The first eight bytes of its output are wrong.
+    kWrong,
+    // Its output has 0 in place of each float32 NaN.
+    kLosesNan,
+    // It takes 100 milliseconds on the virtual clock.
+    kSlow,
+  };
+  std::string faulty_text;
+  std::atomic<KernelFault> kernel_fault = KernelFault::kNone;
+
+  // What is wrong with a tracer's records of replays.
+  enum class RecordFault {
+    kNone,
+    // CapturedWork::ActivityIds fails.
+    kNoIds,
+    kForeignIds,
+    kOneMissing,
+  };
+  std::atomic<RecordFault> record_fault = RecordFault::kNone;
 };
 
 std::shared_ptr<GpuPlatform> NewSimulatedPlatform(
