@@ -138,8 +138,8 @@ absl::StatusOr<Tensors> GraphWalker::LowerNode(const Executor& executor,
     }
     case kVariableShape:
       // Reading the variable ties the program to its shape.
-      for (const DType dtype :
-           {DType::kFloat32, DType::kFloat16, DType::kBFloat16}) {
+      for (const DType dtype : {DType::kFloat32, DType::kFloat16,
+                                DType::kBFloat16, DType::kFloat64}) {
         if (state_.Read(inputs[0], dtype).ok())
           return RunCpuKernel(node, prepared, inputs, resources_);
       }
@@ -169,7 +169,10 @@ absl::StatusOr<Tensors> GraphWalker::LowerComputation(const StepNode& node,
   const GpuChoice& choice = prepared.form.choice;
   const int count = static_cast<int>(inputs.size());
   for (int i = 0; i < count; ++i) {
-    if (choice.kernel->inputs.Of(i, count) != InputPlace::kHost) continue;
+    // A random op's rule reads its key and its counter on the GPU.
+    if (choice.kernel->inputs.Of(i, count) != InputPlace::kHost ||
+        inputs[i].dtype() == DType::kUint64)
+      continue;
     ASSIGN_OR_RETURN(inputs[i], tensors_.Read(inputs[i]));
   }
   if (prepared.form.kind == kSharedKernel &&

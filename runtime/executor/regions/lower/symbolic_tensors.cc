@@ -27,7 +27,8 @@ Symbol Whole(int scope, const ProgramBuilder& builder, ValueId value) {
 }  // namespace
 
 bool IsProgramType(DType dtype) {
-  return kGpuTypes.Contains(dtype) || dtype == DType::kFloat64;
+  return kGpuTypes.Contains(dtype) || dtype == DType::kFloat64 ||
+         dtype == DType::kUint64;
 }
 
 SymbolicTensors::SymbolicTensors() : Allocator(this) { OpenScope(); }

@@ -20,7 +20,8 @@
 
 namespace stepscope {
 
-// Whether the values of a program may have this dtype.
+// Whether the values of a program may have this dtype. Only the keys and
+// counters of random ops are uint64.
 bool IsProgramType(DType dtype);
 
 // A run of the elements of one scope's value.
