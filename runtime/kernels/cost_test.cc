@@ -333,6 +333,8 @@ TEST(CostTest, FourierTransforms) {
        {Floats({3, 4, 8}), Sizes({4, 8})},
        3 * 5 * 32 * 5 / 2,
        4 * (96 + 2) + 8 * 60},
+      {"RFFT3D", {}, {Floats({3, 2, 2, 8}), Sizes({2, 2, 8})}, 3 * 5 * 32 * 5 / 2, 4 * (96 + 3) + 8 * 60},
+      {"IRFFT3D", {}, {Iota<Complex64>({3, 2, 2, 5}), Sizes({2, 2, 8})}, 3 * 5 * 32 * 5 / 2, 8 * 60 + 4 * (3 + 96)},
       {"IRFFT2D",
        {},
        {Iota<Complex64>({3, 4, 5}), Sizes({4, 8})},

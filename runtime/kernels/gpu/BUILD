@@ -20,6 +20,8 @@ cc_library(
         ":matmul_kernels",
         ":pooling_kernels",
         ":random_kernels",
+        ":resize_kernels",
+        ":complex_kernels",
         ":row_kernels",
         ":shared_kernels",
         ":variable_kernels",
@@ -54,6 +56,7 @@ cc_library(
     deps = [
         ":fused_steps",
         ":gpu_call",
+        "//runtime/ops:compute_type",
         "//runtime/ops:fused_members",
     ],
     alwayslink = True,
@@ -65,6 +68,7 @@ cc_library(
     deps = [
         ":axis_jobs",
         ":gpu_call",
+        "//runtime/ops:compute_type",
     ],
     alwayslink = True,
 )
@@ -375,4 +379,48 @@ cc_library(
         ":job_list",
         "//runtime/ops:op",
     ],
+)
+
+cc_library(
+    name = "resize_tables",
+    srcs = ["resize_tables.cc"],
+    hdrs = ["resize_tables.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        "//runtime/kernels/image:resize_grid",
+        "//runtime/ops:formula",
+        "//runtime/ops:op",
+    ],
+)
+
+cc_library(
+    name = "resize_kernels",
+    srcs = ["resize_kernels.cc"],
+    deps = [
+        ":index_kernels",
+        ":resize_tables",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "complex_jobs",
+    srcs = ["complex_jobs.cc"],
+    hdrs = ["complex_jobs.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":job_list",
+        "//runtime/ops:formula",
+        "//runtime/ops:op",
+    ],
+)
+
+cc_library(
+    name = "complex_kernels",
+    srcs = ["complex_kernels.cc"],
+    deps = [
+        ":complex_jobs",
+        ":gpu_call",
+    ],
+    alwayslink = True,
 )

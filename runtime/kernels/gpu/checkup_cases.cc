@@ -34,20 +34,18 @@ class Cases {
     AddElementwise();
     AddMatMuls();
     AddConvolutions();
-    // No other ops compute in float64.
-    const bool is_float64 = dtype_ == DType::kFloat64;
-    if (!is_float64) {
-      AddLayouts();
-      AddFolds();
-      AddIndexing();
-      AddPooling();
-      AddNormalisation();
-      AddRandom();
-    }
+    AddLayouts();
+    AddFolds();
+    AddIndexing();
+    AddPooling();
+    AddNormalisation();
+    AddRandom();
+    AddResizing();
+    if (dtype_ == DType::kFloat32) AddComplex();
     for (const Op* op : AllOps()) {
       const GpuKernelDefinition* kernel = FindGpuKernel(op->name);
       if (kernel != nullptr && kernel->allocates_on_device &&
-          (!is_float64 || kernel->takes_float64) &&
+          !kernel->takes_complex64 &&
           std::ranges::count(cases_, op->name, &CheckupCase::op) == 0)
         AddFromSchema(*op);
     }
@@ -126,7 +124,7 @@ class Cases {
     Add("ClipByValue", {},
         {Floats({777}), Uniform(dtype_, {}, -0.6F, -0.5F),
          Uniform(dtype_, {}, 0.5F, 0.6F)});
-    for (const DType other : {DType::kFloat32, DType::kBFloat16, DType::kInt32,
+    for (const DType other : {DType::kFloat32, DType::kFloat64, DType::kBFloat16, DType::kInt32,
                               DType::kInt64, DType::kUint8, DType::kBool}) {
       Add("Cast", {{"DstT", other}}, {Uniform(dtype_, {777}, 0, 200)});
       Add("Cast", {{"DstT", dtype_}}, {Uniform(other, {777}, 0, 200)});
@@ -309,7 +307,7 @@ class Cases {
   // either way.
   Tensor Distinct(const Shape& shape) {
     Tensor tensor = Floats(shape);
-    VisitDType(kGpuFloatTypes, dtype_, [&]<typename T>() {
+    VisitDType(kFloatTypes, dtype_, [&]<typename T>() {
       const absl::Span<T> values = tensor.mutable_values<T>();
       for (int i = 0; i < std::ssize(values); ++i)
         values[i] = static_cast<T>(static_cast<float>(i - 128));
@@ -393,6 +391,46 @@ class Cases {
       Add(op, attrs,
           {shape, Tensor::Vector<uint64_t>({5}),
            Tensor::Vector<uint64_t>({6, 7}), Int(1)});
+  }
+
+  void AddResizing() {
+    const Shape image = {2, 7, 11, 3};
+    for (const Attrs& attrs : {Attrs(), Attrs{{"align_corners", true}},
+                               Attrs{{"half_pixel_centers", true}}}) {
+      // One axis grows, and the other shrinks.
+      const Shape resized = {2, 17, 4, 3};
+      Add("ResizeBilinear", attrs, {Floats(image), List({17, 4})});
+      Add("ResizeNearestNeighbor", attrs, {Floats(image), List({17, 4})});
+      Add("ResizeBilinearGrad", attrs, {Wide(resized), Floats(image)});
+      Add("ResizeNearestNeighborGrad", attrs, {Floats(resized), List({7, 11})});
+    }
+    Add("ResizeBilinear", {}, {Uniform(DType::kUint8, image, 0, 256), List({5, 23})});
+  }
+
+  Tensor Complex(const Shape& shape) {
+    return Wide({shape.num_elements(), 2}).Reinterpreted(DType::kComplex64, shape);
+  }
+
+  void AddComplex() {
+    for (const std::string_view op : {"FFT", "IFFT", "FFT2D", "IFFT2D", "FFT3D",
+                                      "IFFT3D", "Real", "Imag", "ComplexAbs"})
+      Add(op, {}, {Complex({2, 3, 4, 15})});
+    Add("Complex", {}, {Wide({9, 1}), Wide({67})});
+    Add("Transpose", {}, {Complex({9, 67}), List({1, 0})});
+    const std::vector<Complex64> extremes = {
+        {0, 0}, {3e37F, -4e37F}, {NAN, -INFINITY}, {1, NAN}};
+    Add("ComplexAbs", {}, {Tensor::Vector(extremes)});
+    // The inputs are cropped, and no spectrum is that of a real signal.
+    for (const int32_t last : {12, 13}) {
+      const Tensor signal = Wide({2, 3, 5, 14});
+      const Tensor spectrum = Complex({2, 3, 5, 8});
+      Add("RFFT", {}, {signal, List({last})});
+      Add("IRFFT", {}, {spectrum, List({last})});
+      Add("RFFT2D", {}, {signal, List({4, last})});
+      Add("IRFFT2D", {}, {spectrum, List({4, last})});
+      Add("RFFT3D", {}, {signal, List({3, 4, last})});
+      Add("IRFFT3D", {}, {spectrum, List({3, 4, last})});
+    }
   }
 
   const DType dtype_;

@@ -6,6 +6,7 @@
 
 #include "runtime/kernels/gpu/fused_steps.h"
 #include "runtime/kernels/gpu/gpu_call.h"
+#include "runtime/ops/compute_type.h"
 #include "runtime/ops/fused_members.h"
 
 namespace stepscope {
@@ -134,10 +135,11 @@ absl::Status Cast(const GpuCall& call) {
       0, CastOnGpu(call.gpu, call.input(0), call.attrs.Type("DstT")));
 }
 
-// Sums as many terms at a time as one job takes, in float32.
+// Sums as many terms at a time as one job takes, and rounds only once.
 absl::Status AddN(const GpuCall& call) {
   ASSIGN_OR_RETURN(const Shape shape, call.OutputShape());
   const int count = call.context.num_inputs();
+  const DType dtype = call.input(0).dtype();
   Tensor sum = call.input(0);
   for (int next = 1; next < count;) {
     std::vector<Tensor> terms = {sum};
@@ -152,7 +154,7 @@ absl::Status AddN(const GpuCall& call) {
     }
     ASSIGN_OR_RETURN(
         sum, NewOnGpu(call.gpu,
-                      next < count ? DType::kFloat32 : call.input(0).dtype(),
+                      next < count ? ComputeType(dtype) : dtype,
                       shape));
     RETURN_IF_ERROR(MapInto(call.gpu, sum, steps, terms));
   }
@@ -196,11 +198,11 @@ const GpuKernelRegistration kKernels = {
      .factory = ExpressionKernel::Create<AlignBias>,
      .flushes = AlwaysFlushes,
      .takes_float64 = true},
-    {.op = "Cast",
+    WithFloat64({.op = "Cast",
      .factory = OnGpu<Cast>,
      .takes_integers = true,
-     .refusal = RefuseTruncation},
-    {.op = "AddN", .factory = OnGpu<AddN>},
+     .refusal = RefuseTruncation}),
+    WithFloat64({.op = "AddN", .factory = OnGpu<AddN>}),
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "runtime/kernels/gpu/axis_jobs.h"
 #include "runtime/kernels/gpu/gpu_call.h"
+#include "runtime/ops/compute_type.h"
 
 namespace stepscope {
 namespace {
@@ -34,7 +35,7 @@ absl::Status BiasAddGrad(const GpuCall& call) {
 absl::Status L2Loss(const GpuCall& call) {
   const Tensor& x = call.input(0);
   ASSIGN_OR_RETURN(const Tensor halves,
-                   NewOnGpu(call.gpu, DType::kFloat32, x.shape()));
+                   NewOnGpu(call.gpu, ComputeType(x.dtype()), x.shape()));
   RETURN_IF_ERROR(MapInto(
       call.gpu, halves,
       ProgramOf([](Number value) { return value * value * 0.5; }), {x}));
@@ -83,16 +84,16 @@ using enum ScalarOp;
 
 // Booleans count as 0 and 1.
 const GpuKernelRegistration kKernels = {
-    {"Sum", {kDevice, kHost}, OnGpu<Reduction<kAdd>>, /*takes_integers=*/true},
-    {"Prod", {kDevice, kHost}, OnGpu<Reduction<kMul>>, /*takes_integers=*/true},
-    {"Max",
+    WithFloat64({"Sum", {kDevice, kHost}, OnGpu<Reduction<kAdd>>, /*takes_integers=*/true}),
+    WithFloat64({"Prod", {kDevice, kHost}, OnGpu<Reduction<kMul>>, /*takes_integers=*/true}),
+    WithFloat64({"Max",
      {kDevice, kHost},
      OnGpu<Reduction<kMaximum>>,
-     /*takes_integers=*/true},
-    {"Min",
+     /*takes_integers=*/true}),
+    WithFloat64({"Min",
      {kDevice, kHost},
      OnGpu<Reduction<kMinimum>>,
-     /*takes_integers=*/true},
+     /*takes_integers=*/true}),
     {"Any",
      {kDevice, kHost},
      OnGpu<Reduction<kMaximum>>,
@@ -101,9 +102,9 @@ const GpuKernelRegistration kKernels = {
      {kDevice, kHost},
      OnGpu<Reduction<kMinimum>>,
      /*takes_integers=*/true},
-    {"Mean", {kDevice, kHost}, OnGpu<Reduction<kAdd, /*kIsMean=*/true>>},
-    {"BiasAddGrad", {kDevice}, OnGpu<BiasAddGrad>},
-    {"L2Loss", {kDevice}, OnGpu<L2Loss>},
+    WithFloat64({"Mean", {kDevice, kHost}, OnGpu<Reduction<kAdd, /*kIsMean=*/true>>}),
+    WithFloat64({"BiasAddGrad", {kDevice}, OnGpu<BiasAddGrad>}),
+    WithFloat64({"L2Loss", {kDevice}, OnGpu<L2Loss>}),
     {"Cumsum", {kDevice, kHost}, OnGpu<Scan<kAdd>>},
     {"Cumprod", {kDevice, kHost}, OnGpu<Scan<kMul>>},
     {"ArgMax", {kDevice, kHost}, OnGpu<ArgExtreme<1>>},

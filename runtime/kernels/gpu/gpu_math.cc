@@ -70,7 +70,7 @@ template <typename Value>
 Value IdentityOf(ScalarOp join, DType dtype) {
   if (join == ScalarOp::kAdd || join == ScalarOp::kMul)
     return join == ScalarOp::kMul;
-  if constexpr (std::is_same_v<Value, float>) {
+  if constexpr (std::is_floating_point_v<Value>) {
     return join == ScalarOp::kMaximum ? -INFINITY : INFINITY;
   } else {
     return *VisitDType(
@@ -152,10 +152,11 @@ absl::Status MapInto(GpuQueue& gpu, const Tensor& output,
   const auto is_integer = [](const Tensor& input) {
     return kGpuIntegerTypes.Contains(input.dtype());
   };
+  if (output.dtype() == DType::kFloat64 ||
+      std::ranges::count(inputs, DType::kFloat64, &Tensor::dtype) > 0)
+    return LaunchMap<DoubleMapJob>(gpu, output, steps, inputs);
   if (!inputs.empty() && std::ranges::all_of(inputs, is_integer))
     return LaunchMap<IntegerMapJob>(gpu, output, steps, inputs);
-  if (std::ranges::count(inputs, DType::kFloat64, &Tensor::dtype) > 0)
-    return LaunchMap<DoubleMapJob>(gpu, output, steps, inputs);
   if (inputs.size() > ShortMapJob::kMaxInputs ||
       steps.size() > ShortMapJob::kMaxSteps)
     return LaunchMap<FusedMapJob>(gpu, output, steps, inputs);
@@ -209,6 +210,14 @@ absl::StatusOr<Tensor> CastOnGpu(GpuQueue& gpu, const Tensor& tensor,
   return output;
 }
 
+absl::StatusOr<Tensor> Spread(GpuQueue& gpu, const Tensor& tensor,
+                              const Shape& shape) {
+  if (tensor.shape() == shape) return tensor;
+  ASSIGN_OR_RETURN(Tensor spread, NewOnGpu(gpu, tensor.dtype(), shape));
+  RETURN_IF_ERROR(MapInto(gpu, spread, {{ScalarOp::kIdentity}}, {tensor}));
+  return spread;
+}
+
 absl::StatusOr<Tensor> FilledOnGpu(GpuQueue& gpu, DType dtype,
                                    const Shape& shape, float value) {
   ASSIGN_OR_RETURN(Tensor output, NewOnGpu(gpu, dtype, shape));
@@ -225,9 +234,8 @@ absl::StatusOr<Tensor> FoldOnGpu(GpuQueue& gpu, ScalarOp join, const Tensor& x,
     return CastOnGpu(gpu, x.Reshaped(shape), dtype);
   ASSIGN_OR_RETURN(Tensor output, NewOnGpu(gpu, dtype, shape));
   if (output.num_elements() == 0) return output;
-  RETURN_IF_ERROR(kGpuFloatTypes.Contains(x.dtype())
-                      ? FoldAxes<float>(gpu, join, x, axes, divisor, output)
-                      : FoldAxes<int64_t>(gpu, join, x, axes, divisor, output));
+  const auto fold = x.dtype() == DType::kFloat64 ? FoldAxes<double> : kGpuFloatTypes.Contains(x.dtype()) ? FoldAxes<float> : FoldAxes<int64_t>;
+  RETURN_IF_ERROR(fold(gpu, join, x, axes, divisor, output));
   return output;
 }
 

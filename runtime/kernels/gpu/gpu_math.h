@@ -12,8 +12,8 @@ namespace stepscope {
 
 // Runs a scalar program on each element; ProgramOf writes one from a formula.
 // Broadcasts the inputs to the output's shape, and fails if one does not fit.
-// It computes in integers if all inputs are integers, in float64 if one is
-// float64, and otherwise in float32.
+// It computes in float64 if a tensor is float64, in integers if all inputs are
+// integers, and otherwise in float32.
 absl::Status MapInto(GpuQueue& gpu, const Tensor& output,
                      absl::Span<const ScalarStep> steps,
                      absl::Span<const Tensor> inputs);
@@ -34,6 +34,9 @@ inline bool MayPassDenormals(const ScalarProgram& program) {
 // Shares the elements if they have that dtype.
 absl::StatusOr<Tensor> CastOnGpu(GpuQueue& gpu, const Tensor& tensor,
                                  DType dtype);
+
+// Broadcasts the tensor. Shares the elements if they have that shape.
+absl::StatusOr<Tensor> Spread(GpuQueue& gpu, const Tensor& tensor, const Shape& shape);
 
 absl::StatusOr<Tensor> FilledOnGpu(GpuQueue& gpu, DType dtype,
                                    const Shape& shape, float value);

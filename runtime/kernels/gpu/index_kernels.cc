@@ -106,16 +106,16 @@ absl::Status OneHot(const GpuCall& call) {
 
 // TensorScatterUpdate stays on the CPU, where the last of equal indices wins.
 const GpuKernelRegistration kKernels = {
-    {"Gather", {kDevice, kDevice}, OnGpu<Gather>, /*takes_integers=*/true},
-    {"GatherV2",
+    WithFloat64({"Gather", {kDevice, kDevice}, OnGpu<Gather>, /*takes_integers=*/true}),
+    WithFloat64({"GatherV2",
      {kDevice, kDevice, kHost},
      OnGpu<Gather>,
-     /*takes_integers=*/true},
-    {"GatherNd", {kDevice, kDevice}, OnGpu<GatherNd>, /*takes_integers=*/true},
-    {"OneHot",
+     /*takes_integers=*/true}),
+    WithFloat64({"GatherNd", {kDevice, kDevice}, OnGpu<GatherNd>, /*takes_integers=*/true}),
+    WithFloat64({"OneHot",
      {kDevice, kHost, kDevice, kDevice},
      OnGpu<OneHot>,
-     /*takes_integers=*/true},
+     /*takes_integers=*/true}),
     {"UnsortedSegmentSum",
      {kDevice, kDevice, kHost},
      OnGpu<UnsortedSegmentSum>},

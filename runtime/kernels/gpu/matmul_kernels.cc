@@ -19,9 +19,7 @@ absl::StatusOr<Tensor> ForBatch(GpuQueue& gpu, const Tensor& operand,
   if (count == 1 || count == CountMatrices(product)) return operand;
   Shape shape(product.dims().first(product.rank() - 2));
   shape.Append(operand.shape().dims().last(2));
-  ASSIGN_OR_RETURN(Tensor spread, NewOnGpu(gpu, operand.dtype(), shape));
-  RETURN_IF_ERROR(MapInto(gpu, spread, {{ScalarOp::kIdentity}}, {operand}));
-  return spread;
+  return Spread(gpu, operand, shape);
 }
 
 class CublasMatMul final : public GpuContraction {
@@ -117,7 +115,7 @@ const GpuKernelRegistration kKernels = {
     CublasKernel("BatchMatMul"),
     CublasKernel("BatchMatMulV2"),
     CublasKernel("_MatMulWithEpilogue"),
-    {.op = "Einsum", .factory = MakeEinsum, .calls_library = true},
+    WithFloat64({.op = "Einsum", .factory = MakeEinsum, .calls_library = true}),
 };
 
 }  // namespace

@@ -23,8 +23,28 @@ absl::StatusOr<RowJob> RowsInPlace(const GpuCall& call) {
   return RowsOf(x, *y);
 }
 
+// A RowJob computes in float32, so this takes a job for each step.
+absl::StatusOr<Tensor> SoftmaxOfDoubles(GpuQueue& gpu, const Tensor& x,
+                                        bool is_log) {
+  using enum ScalarOp;
+  AxisSet last;
+  last.set(x.rank() - 1);
+  const Shape column = ReducedShape(x.shape(), last, /*keep_dims=*/true);
+  ASSIGN_OR_RETURN(const Tensor highest,
+                   FoldOnGpu(gpu, kMaximum, x, last, x.dtype(), column));
+  ASSIGN_OR_RETURN(const Tensor shifted, Map(gpu, kSub, {x, highest}));
+  ASSIGN_OR_RETURN(const Tensor powers, Map(gpu, kExp, {shifted}));
+  ASSIGN_OR_RETURN(const Tensor sums,
+                   FoldOnGpu(gpu, kAdd, powers, last, x.dtype(), column));
+  if (!is_log) return Map(gpu, kDiv, {powers, sums});
+  return Map(gpu, ProgramOf([](Number own, Number all) { return own - Log(all); }),
+             {shifted, sums});
+}
+
 template <bool kIsLog>
 absl::Status Softmax(const GpuCall& call) {
+  if (const Tensor& x = call.input(0); x.dtype() == DType::kFloat64 && x.rank() > 0)
+    return call.SetOutput(0, SoftmaxOfDoubles(call.gpu, x, kIsLog));
   ASSIGN_OR_RETURN(const RowJob rows, RowsInPlace(call));
   return Launch(call.gpu, SoftmaxJob{rows, kIsLog});
 }
@@ -35,14 +55,6 @@ absl::Status LayerNorm(const GpuCall& call) {
                 LayerNormJob{rows, call.attrs.Float("epsilon"),
                              ArrayOf(call.input(1)), ArrayOf(call.input(2)),
                              call.attrs.Float("mean_factor") > 0});
-}
-
-absl::StatusOr<Tensor> Spread(GpuQueue& gpu, const Tensor& tensor,
-                              const Shape& shape) {
-  if (tensor.shape() == shape) return tensor;
-  ASSIGN_OR_RETURN(Tensor spread, NewOnGpu(gpu, tensor.dtype(), shape));
-  RETURN_IF_ERROR(MapInto(gpu, spread, {{ScalarOp::kIdentity}}, {tensor}));
-  return spread;
 }
 
 template <bool kIsSparse>
@@ -64,10 +76,10 @@ absl::Status CrossEntropy(const GpuCall& call) {
 }
 
 const GpuKernelRegistration kKernels = {
-    {.op = "Softmax",
+    WithFloat64({.op = "Softmax",
      .factory = OnGpu<Softmax<false>>,
-     .flushes = AlwaysFlushes},
-    {"LogSoftmax", {kDevice}, OnGpu<Softmax<true>>},
+     .flushes = AlwaysFlushes}),
+    WithFloat64({"LogSoftmax", {kDevice}, OnGpu<Softmax<true>>}),
     {.op = "_LayerNorm", .factory = OnGpu<LayerNorm>, .flushes = AlwaysFlushes},
     {"SoftmaxCrossEntropyWithLogits",
      {kDevice, kDevice},

@@ -119,7 +119,7 @@ constexpr GpuKernelDefinition Apply(std::string_view op) {
   for (int slot = 0; slot < OptimiserJob<Rule>::kSlots; ++slot)
     inputs.Append(kAnywhere);
   inputs.Append(AnyNumber(kDevice));
-  return {op, inputs, ConstructOnGpu<Optimiser<Rule>>};
+  return WithFloat64({op, inputs, ConstructOnGpu<Optimiser<Rule>>});
 }
 
 template <ScatterJob::Mode kMode>
@@ -135,21 +135,21 @@ std::string_view RefuseBatches(const Attrs& attrs) {
 }
 
 const GpuKernelRegistration kKernels = {
-    {"ReadVariableOp", {kAnywhere}, OnGpu<Read>},
-    {"Assign", {kAnywhere, kDevice}, OnGpu<Assign>},
-    {"AssignVariableOp", {kAnywhere, kDevice}, OnGpu<Assign>},
-    {"AssignAdd", {kAnywhere, kDevice}, OnGpu<Update<ScalarOp::kAdd>>},
-    {"AssignAddVariableOp",
+    WithFloat64({"ReadVariableOp", {kAnywhere}, OnGpu<Read>}),
+    WithFloat64({"Assign", {kAnywhere, kDevice}, OnGpu<Assign>}),
+    WithFloat64({"AssignVariableOp", {kAnywhere, kDevice}, OnGpu<Assign>}),
+    WithFloat64({"AssignAdd", {kAnywhere, kDevice}, OnGpu<Update<ScalarOp::kAdd>>}),
+    WithFloat64({"AssignAddVariableOp",
      {kAnywhere, kDevice},
-     OnGpu<Update<ScalarOp::kAdd>>},
-    {"AssignSub", {kAnywhere, kDevice}, OnGpu<Update<ScalarOp::kSub>>},
-    {"AssignSubVariableOp",
+     OnGpu<Update<ScalarOp::kAdd>>}),
+    WithFloat64({"AssignSub", {kAnywhere, kDevice}, OnGpu<Update<ScalarOp::kSub>>}),
+    WithFloat64({"AssignSubVariableOp",
      {kAnywhere, kDevice},
-     OnGpu<Update<ScalarOp::kSub>>},
-    {.op = "ResourceGather",
+     OnGpu<Update<ScalarOp::kSub>>}),
+    WithFloat64({.op = "ResourceGather",
      .inputs = {kAnywhere, kDevice},
      .factory = OnGpu<Gather>,
-     .refusal = RefuseBatches},
+     .refusal = RefuseBatches}),
     Scattering<ScatterJob::Mode::kAdd>("ScatterAdd"),
     Scattering<ScatterJob::Mode::kAdd>("ResourceScatterAdd"),
     Scattering<ScatterJob::Mode::kSubtract>("ScatterSub"),

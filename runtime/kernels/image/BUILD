@@ -118,6 +118,7 @@ cc_library(
 cc_library(
     name = "resize_grid",
     hdrs = ["resize_grid.h"],
+    visibility = ["//runtime/kernels/gpu:__pkg__"],
     deps = [
         ":sampling",
         "//runtime/kernels/array:operands",

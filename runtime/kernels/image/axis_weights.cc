@@ -75,7 +75,7 @@ absl::Status AxisWeights::SetNearest(const ResizeGrid& grid) {
 
 absl::Status AxisWeights::SetLinear(const ResizeGrid& grid) {
   for (int64_t i = 0; i < to_; ++i) {
-    const Tap tap = Tap::Between(grid.Position(i, from_, to_), from_);
+    const Tap tap = grid.Linear(i, from_, to_);
     RETURN_IF_ERROR(Add(tap.low, i, 1 - tap.weight));
     RETURN_IF_ERROR(Add(tap.high, i, tap.weight));
   }

@@ -67,6 +67,10 @@ struct ResizeGrid {
                     -Offset());
   }
 
+  Tap Linear(int64_t pixel, int64_t from, int64_t to) const {
+    return Tap::Between(Position(pixel, from, to), from);
+  }
+
   Tap Nearest(int64_t pixel, int64_t from, int64_t to) const {
     const float centre = Centre(pixel, from, to);
     return Tap::At(align_corners ? std::round(centre) : std::floor(centre),

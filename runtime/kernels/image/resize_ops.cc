@@ -79,7 +79,7 @@ class Resize final : public Kernel {
   // Returns where an output pixel comes from, on an axis that is resized from
   // size `from` to size `to`.
   Tap Source(int64_t pixel, int64_t from, int64_t to) const {
-    return kBlends ? Tap::Between(grid_.Position(pixel, from, to), from)
+    return kBlends ? grid_.Linear(pixel, from, to)
                    : grid_.Nearest(pixel, from, to);
   }
 

@@ -1,4 +1,4 @@
-// Fourier transforms of complex signals, and of real ones in two dimensions.
+// Fourier transforms of complex signals, and of real ones on several axes.
 
 #include <array>
 
@@ -87,13 +87,13 @@ class ComplexTransform final : public Kernel {
   mutable std::array<RealFftPool, kAxes> transforms_;
 };
 
-// RFFT or IRFFT along the rows, and a complex transform along the columns.
-template <bool kInverse>
-class PlaneTransform final : public Kernel {
+// RFFT or IRFFT along the last axis, and a complex transform along the others.
+template <int kAxes, bool kInverse>
+class RealTransform final : public Kernel {
  public:
   static absl::StatusOr<std::unique_ptr<Kernel>> Create(
       const KernelSpec& spec) {
-    auto kernel = std::make_unique<PlaneTransform>();
+    auto kernel = std::make_unique<RealTransform>();
     kernel->result_ = spec.attrs.Type(kInverse ? "Treal" : "Tcomplex");
     ASSIGN_OR_RETURN(kernel->rows_,
                      MakeKernel(kInverse ? "IRFFT" : "RFFT",
@@ -105,39 +105,38 @@ class PlaneTransform final : public Kernel {
 
   static absl::StatusOr<Shape> OutputShape(const Operands& operands) {
     Shape shape = operands.shape(0);
-    RETURN_IF_ERROR(CheckRank(shape, 2));
+    RETURN_IF_ERROR(CheckRank(shape, kAxes));
     ASSIGN_OR_RETURN(const Integers length,
-                     operands.Vector(1, 2, "fft_length"));
+                     operands.Vector(1, kAxes, "fft_length"));
     if (!shape.has_rank()) return shape;
-    int64_t& rows = shape[shape.rank() - 2];
-    int64_t& columns = shape[shape.rank() - 1];
-    if (!length.known()) {
-      rows = columns = kUnknownDim;
-      return shape;
+    for (int i = 0; i < kAxes; ++i) {
+      int64_t& size = shape[shape.rank() - kAxes + i];
+      if (!length.known()) {
+        size = kUnknownDim;
+        continue;
+      }
+      if (length[i] < 0) return InvalidArgument("fft_length must not be negative");
+      const bool is_last = i == kAxes - 1;
+      if (!is_last && size > 0 && size < length[i])
+        return InvalidArgument("fft_length needs ", length[i],
+                               " rows, but the input has ", size, "; pad it");
+      const bool is_halved = is_last && !kInverse && length[i] > 0;
+      size = is_halved ? length[i] / 2 + 1 : length[i];
     }
-    if (length[0] < 0 || length[1] < 0)
-      return InvalidArgument("fft_length must not be negative");
-    if (rows > 0 && rows < length[0])
-      return InvalidArgument("fft_length needs ", length[0],
-                             " rows, but the input has ", rows, "; pad it");
-    rows = length[0];
-    columns = kInverse || length[1] == 0 ? length[1] : length[1] / 2 + 1;
     return shape;
   }
 
   absl::Status Run(KernelContext& context) const override {
     ASSIGN_OR_RETURN(const Shape shape, OutputShape(Operands(context)));
-    ASSIGN_OR_RETURN(Tensor x, FirstRows(context, shape[shape.rank() - 2]));
-    const int columns = x.rank() - 2;
+    ASSIGN_OR_RETURN(Tensor x, FirstRows(context, shape));
     if (kInverse) {
-      ASSIGN_OR_RETURN(x, AlongAxis(context, columns_, x, columns, kInverse));
+      ASSIGN_OR_RETURN(x, AlongOtherAxes(context, x));
     }
     ASSIGN_OR_RETURN(std::vector<Tensor> rows,
-                     RunKernel(*rows_, {x, context.input(1).View(1, {1})}, 1,
+                     RunKernel(*rows_, {x, context.input(1).View(kAxes - 1, {1})}, 1,
                                context.resources()));
     if (!kInverse) {
-      ASSIGN_OR_RETURN(
-          rows[0], AlongAxis(context, columns_, rows[0], columns, kInverse));
+      ASSIGN_OR_RETURN(rows[0], AlongOtherAxes(context, rows[0]));
     }
     return SetOutput(context, rows[0], result_);
   }
@@ -146,28 +145,37 @@ class PlaneTransform final : public Kernel {
   static constexpr DType kWide =
       kInverse ? DType::kComplex128 : DType::kFloat64;
 
-  // Rows that the input lacks are zero.
+  // Crops all axes but the last to the result's. Rows that the input lacks are
+  // zero.
   static absl::StatusOr<Tensor> FirstRows(const KernelContext& context,
-                                          int64_t count) {
+                                          Shape shape) {
     ASSIGN_OR_RETURN(Tensor all, Converted(context, context.input(0), kWide));
-    const int axis = all.rank() - 2;
-    if (all.dim(axis) == count) return all;
-    Shape shape = all.shape();
-    shape[axis] = count;
+    shape[shape.rank() - 1] = all.shape().back();
+    if (all.shape() == shape) return all;
     ASSIGN_OR_RETURN(Tensor rows, context.AllocateTemporary(kWide, shape));
-    if (all.dim(axis) == 0) {
+    if (all.num_elements() == 0) {
       FillRegion(nullptr, rows, Region::Whole(shape), context.resources());
       return rows;
     }
     Region region = Region::Whole(all.shape());
-    region.Narrow(axis, 0, count);
+    for (int axis = 0; axis < shape.rank(); ++axis)
+      region.Narrow(axis, 0, shape[axis]);
     CopyRegion(all, region, rows, Region::Whole(shape), context.resources());
     return rows;
   }
 
+  absl::StatusOr<Tensor> AlongOtherAxes(const KernelContext& context,
+                                        Tensor x) const {
+    for (int i = 0; i < kAxes - 1; ++i) {
+      ASSIGN_OR_RETURN(
+          x, AlongAxis(context, columns_[i], x, x.rank() - 2 - i, kInverse));
+    }
+    return x;
+  }
+
   DType result_ = DType::kInvalid;
   std::unique_ptr<Kernel> rows_;
-  mutable RealFftPool columns_;
+  mutable std::array<RealFftPool, kAxes - 1> columns_;
 };
 
 template <int kAxes>
@@ -181,15 +189,15 @@ Cost TransformCost(const CostContext& context) {
 }
 
 // A real transform takes half the work of a complex one of its real size.
-template <bool kInverse>
-Cost PlaneCost(const CostContext& context) {
+template <int kAxes, bool kInverse>
+Cost RealCost(const CostContext& context) {
   const Shape& shape = context.outputs[0].shape;
-  const int split = shape.rank() - 2;
+  const int split = shape.rank() - kAxes;
   const int64_t columns =
       kInverse ? shape.back()
                : RealFftLength(context.inputs[0].shape.back(), shape.back());
   return {shape.Product(0, split) *
-              static_cast<int64_t>(RealFftFlops(shape[split] * columns)),
+              static_cast<int64_t>(RealFftFlops(shape.Product(split, shape.rank() - 1) * columns)),
           context.TotalBytes()};
 }
 
@@ -203,15 +211,14 @@ constexpr OpDefinition ComplexOp(std::string_view name) {
           .cpu = Construct<ComplexTransform<kAxes, kInverse>>};
 }
 
-template <bool kInverse>
-constexpr OpDefinition PlaneOp(std::string_view name,
-                               std::string_view signature) {
+template <int kAxes, bool kInverse>
+constexpr OpDefinition RealOp(std::string_view name) {
   return {.name = name,
-          .signature = signature,
+          .signature = kInverse ? "(input: Tcomplex, fft_length: int32) -> (output: Treal)" : "(input: Treal, fft_length: int32) -> (output: Tcomplex)",
           .attrs = "Treal: type = float32; Tcomplex: type = complex64",
-          .shape = ShapeFrom<PlaneTransform<kInverse>::OutputShape>,
-          .cost = PlaneCost<kInverse>,
-          .cpu = PlaneTransform<kInverse>::Create};
+          .shape = ShapeFrom<RealTransform<kAxes, kInverse>::OutputShape>,
+          .cost = RealCost<kAxes, kInverse>,
+          .cpu = RealTransform<kAxes, kInverse>::Create};
 }
 
 const OpRegistration kOps = {
@@ -221,10 +228,10 @@ const OpRegistration kOps = {
     ComplexOp<2, true>("IFFT2D"),
     ComplexOp<3, false>("FFT3D"),
     ComplexOp<3, true>("IFFT3D"),
-    PlaneOp<false>("RFFT2D",
-                   "(input: Treal, fft_length: int32) -> (output: Tcomplex)"),
-    PlaneOp<true>("IRFFT2D",
-                  "(input: Tcomplex, fft_length: int32) -> (output: Treal)"),
+    RealOp<2, false>("RFFT2D"),
+    RealOp<2, true>("IRFFT2D"),
+    RealOp<3, false>("RFFT3D"),
+    RealOp<3, true>("IRFFT3D"),
 };
 
 }  // namespace

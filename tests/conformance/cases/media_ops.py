@@ -374,17 +374,19 @@ def fft(draw: Draw, dtype: DType) -> Case:
     return Case(draw.tensor([*shape, draw.one_of([1, 4, 15, 53])], dtype))
 
 
-def plane_transform(draw: Draw, dtype: DType) -> Case:
-    rows, columns = draw.one_of([1, 4, 7]), draw.one_of([1, 6, 15])
-    signal = draw.tensor(
-        [2, rows + draw.between(0, 1), columns + draw.between(0, 1)], dtype
-    )
+def plane_transform(draw: Draw, dtype: DType, depth: tuple[int, ...] = ()) -> Case:
+    length = [*depth, draw.one_of([1, 4, 7]), draw.one_of([1, 6, 15])]
+    signal = draw.tensor([2, *(size + draw.between(0, 1) for size in length)], dtype)
     other = (
         {"Treal": signal.real.dtype}
         if dtype in COMPLEX
         else {"Tcomplex": np.result_type(dtype, np.complex64)}
     )
-    return Case(signal / dtype(np.sqrt(rows * columns)), [rows, columns], **other)
+    return Case(signal / dtype(np.sqrt(np.prod(length))), length, **other)
+
+
+def volume_transform(draw: Draw, dtype: DType) -> Case:
+    return plane_transform(draw, dtype, (draw.one_of([1, 2, 3]),))
 
 
 def bad_transforms(dtype: DType) -> Cases:
@@ -428,6 +430,8 @@ CASES: dict[str, Cases] = {
     },
     "RFFT2D": drawn(plane_transform, FLOATS[:2], 10),
     "IRFFT2D": drawn(plane_transform, COMPLEX, 10),
+    "RFFT3D": drawn(volume_transform, FLOATS[:2], 10),
+    "IRFFT3D": drawn(volume_transform, COMPLEX, 10),
     "DecodeWav": wavs,
     "AudioSpectrogram": joined(
         drawn(spectrogram, [np.float32]),

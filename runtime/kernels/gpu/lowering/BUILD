@@ -15,6 +15,8 @@ cc_library(
         ":index_rules",
         ":variable_rules",
         ":random_rules",
+        ":resize_rules",
+        ":complex_rules",
         ":rule",
     ],
 )
@@ -140,6 +142,26 @@ cc_library(
         ":symbolic",
         "//runtime/kernels/gpu:job_list",
         "//runtime/kernels/random:source",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "resize_rules",
+    srcs = ["resize_rules.cc"],
+    deps = [
+        ":symbolic",
+        "//runtime/kernels/gpu:resize_tables",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "complex_rules",
+    srcs = ["complex_rules.cc"],
+    deps = [
+        ":symbolic",
+        "//runtime/kernels/gpu:complex_jobs",
     ],
     alwayslink = True,
 )
