@@ -100,8 +100,7 @@ class GraphRoutine final : public CudaRoutine {
                    {Note::REDUCED_PRECISION_REDUCTION, Note::FFT,
                     Note::WINOGRAD, Note::WINOGRAD_TILE_4x4,
                     Note::WINOGRAD_TILE_6x6, Note::WINOGRAD_TILE_13x13});
-    if (plan.x.dtype == DType::kFloat32 && !plan.tf32)
-      barred_.push_back(Note::TENSOR_CORE);
+    is_strict_ = plan.x.dtype == DType::kFloat32 && !plan.tf32;
     if (plan.result == kX) {
       return Output(
           kX, plan.x,
@@ -147,6 +146,12 @@ class GraphRoutine final : public CudaRoutine {
   absl::Status Choose(int choice, int64_t workspace_limit) {
     RETURN_IF_ERROR(RankEngines());
     graph_.deselect_numeric_notes(barred_);
+    if (is_strict_) {
+      graph_.deselect_numeric_notes({Note::TENSOR_CORE});
+      // What cuDNN then compiles at run time is its last resort, which is not
+      // worth the seconds that it takes.
+      graph_.deselect_behavior_notes({fe::BehaviorNote_t::RUNTIME_COMPILATION});
+    }
     graph_.deselect_workspace_greater_than(workspace_limit);
     RETURN_IF_ERROR(Refusal(graph_.check_support(), "finding a cuDNN engine"));
     int allowed = 0;
@@ -225,6 +230,8 @@ class GraphRoutine final : public CudaRoutine {
   std::vector<std::pair<int, GraphTensor>> bound_;
   // An engine that has one of these notes is never chosen.
   std::vector<Note> barred_ = {Note::DOWN_CONVERT_INPUTS};
+  // Whether float32 must stay off the tensor cores.
+  bool is_strict_ = false;
   // An index into cuDNN's ranking.
   int64_t engine_ = 0;
 };

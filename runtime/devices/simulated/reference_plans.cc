@@ -40,19 +40,27 @@ bool FitsTogether(const ConvolutionPlan& plan) {
         y.sizes[axis + 2] != 1 + room / plan.stride[axis])
       return false;
   }
-  return IsPackedWithChannelsLast(x) && IsPackedWithChannelsLast(y) &&
+  return IsPackedWithChannelsLast(x) && IsPackedWithChannelsLast(w) && IsPackedWithChannelsLast(y) &&
          (plan.epilogue.empty() ||
           (plan.result == ConvolutionCall::kY && x.dtype == DType::kFloat32));
+}
+
+// Whether the steps are a residual add, a bias and a clamp, or some of those in
+// that order. Other epilogues run only on the tensor cores.
+bool IsPrecompiled(absl::Span<const EpilogueStep> steps) {
+  using enum EpilogueStep::Kind;
+  for (const EpilogueStep::Kind kind : {kAddResidual, kAdd, kClamp}) {
+    if (!steps.empty() && steps.front().kind == kind) steps.remove_prefix(1);
+  }
+  return steps.empty();
 }
 
 absl::StatusOr<Choices> ChoicesFor(const ConvolutionPlan& plan,
                                    const SimulatedMachine& machine) {
   if (!FitsTogether(plan))
     return absl::InternalError("the convolution's tensors do not fit together");
-  if (std::ssize(plan.epilogue) > machine.longest_epilogue)
+  if (std::ssize(plan.epilogue) > machine.longest_epilogue || (!plan.tf32 && !IsPrecompiled(plan.epilogue)))
     return Unimplemented("the library has no plan for this epilogue");
-  if (!IsPackedWithChannelsLast(plan.w) && !machine.takes_strided_filters)
-    return Unimplemented("the library has no plan for this filter's strides");
   const auto routine = [&](bool loses_nan) {
     return std::make_shared<ReferenceRoutine>(
         [plan, loses_nan](const CallOperands& at) {

@@ -333,7 +333,6 @@ class Platform final : public GpuPlatform {
         static_cast<int>(machine.compiler), ", library refusal ",
         static_cast<int>(machine.library_refusal.load()), ", plans ",
         machine.refuses_plans.load(), " ", machine.longest_epilogue.load(), " ",
-        machine.takes_strided_filters.load(), " ",
         machine.first_relu_loses_nan.load(), ", kernel fault ",
         static_cast<int>(machine.kernel_fault.load()), " in '",
         machine.faulty_text, "'");

@@ -90,8 +90,6 @@ struct SimulatedMachine {
   std::atomic<bool> refuses_plans = false;
   // cuDNN has no plan for a convolution whose epilogue has more steps.
   std::atomic<int> longest_epilogue = std::numeric_limits<int>::max();
-  // Whether cuDNN has plans for a filter whose channels are not last.
-  std::atomic<bool> takes_strided_filters = false;
   // While set, a convolution with a ReLU has two choices, of which the first
   // turns NaN into 0, as one of cuDNN's engines does.
   std::atomic<bool> first_relu_loses_nan = false;

@@ -23,6 +23,7 @@ cc_library(
     ],
     deps = [
         ":launch_graph",
+        "//runtime/devices/gpu/libraries:convolution_tensors",
         "//runtime/devices/gpu/program:schedule",
     ],
 )
@@ -41,6 +42,9 @@ cc_library(
     deps = [
         ":fuse_loops",
         ":shrink_broadcasts",
+        "//runtime/devices/gpu/libraries:attention_match",
+        "//runtime/devices/gpu/libraries:convolution_match",
+        "//runtime/devices/gpu/libraries:convolution_rewrite",
         "//runtime/devices/gpu/libraries:flush_denormals",
         "//runtime/devices/gpu/libraries:matmul_match",
         "//runtime/devices/gpu/libraries:matmul_rewrites",

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/devices/gpu/libraries/convolution_tensors.h"
+
 namespace stepscope {
 namespace {
 
@@ -128,14 +130,7 @@ std::vector<bool> FindNeeded(const GpuProgram& program,
 bool IsFusible(const GpuProgram& program, ValueId id) {
   const GpuValue& value = program[id];
   if (value.Is<gpu_op::Assemble>()) return value.operands.size() <= kMostLoads;
-  if (const auto* convolution = value.As<gpu_op::Convolution>()) {
-    using enum gpu_op::Convolution::Result;
-    const Shape& filter =
-        convolution->result == kW
-            ? value.shape
-            : program[value.operands[convolution->result == kY ? 1 : 0]].shape;
-    return convolution->groups > 1 && filter[filter.rank() - 2] == 1;
-  }
+  if (value.Is<gpu_op::Convolution>()) return IsDepthwise(program, id);
   return value
       .Is<gpu_op::Literal, gpu_op::Iota, gpu_op::View, gpu_op::Store,
           gpu_op::Gather, gpu_op::Map, gpu_op::Convert, gpu_op::RoundToTf32,

@@ -7,6 +7,9 @@
 #include "runtime/devices/gpu/fusion/fuse_loops.h"
 #include "runtime/devices/gpu/fusion/roots.h"
 #include "runtime/devices/gpu/fusion/shrink_broadcasts.h"
+#include "runtime/devices/gpu/libraries/attention_match.h"
+#include "runtime/devices/gpu/libraries/convolution_match.h"
+#include "runtime/devices/gpu/libraries/convolution_rewrite.h"
 #include "runtime/devices/gpu/libraries/flush_denormals.h"
 #include "runtime/devices/gpu/libraries/matmul_match.h"
 #include "runtime/devices/gpu/libraries/matmul_rewrites.h"
@@ -75,13 +78,15 @@ std::vector<Group> SetupFor(const GpuProgram& program,
 GpuProgram PrepareProgram(const GpuProgram& program,
                           const CompileOptions& options) {
   GpuProgram prepared = FlushAroundLibraries(ShrinkBroadcasts(program));
+  prepared = RewriteConvolutions(prepared, options);
   return RewriteMatMuls(prepared, options);
 }
 
 Schedule ScheduleProgram(const GpuProgram& program,
                          const CompileOptions& /*options*/,
                          absl::FunctionRef<bool(const Group&)> accepts) {
-  std::vector<Group> fixed;
+  std::vector<Group> fixed = MatchConvolutions(program, accepts);
+  for (Group& group : MatchAttention(program, accepts)) fixed.push_back(std::move(group));
   AddMatMulGroups(program, accepts, fixed);
   AddSimpleGroups(program, fixed);
   std::vector<Group> groups = FuseLoops(program, std::move(fixed));

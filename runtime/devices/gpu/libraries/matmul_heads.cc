@@ -64,14 +64,6 @@ ValueId Interleave(ProgramBuilder& builder, std::vector<ValueId> parts,
                          {rows, builder.shape(joined).num_elements() / rows});
 }
 
-// Stores x in that order of axes, and returns it in its own order.
-ValueId StoredAs(ProgramBuilder& builder, ValueId x, const Dims& order) {
-  Dims inverse(order.size());
-  for (size_t i = 0; i < order.size(); ++i)
-    inverse[order[i]] = static_cast<int64_t>(i);
-  return builder.Transpose(builder.Store(builder.Transpose(x, order)), inverse);
-}
-
 // The projections of one input that become one matmul.
 struct Merger {
   // Returns the new value of each part's result.

@@ -11,24 +11,6 @@
 namespace stepscope {
 namespace {
 
-// Returns the strides at which `view` lays out the axes of `shape`, if the view
-// only permutes those axes.
-std::optional<Dims> PermutedStrides(const Shape& shape,
-                                    const StridedValue& view) {
-  if (view.shape.num_elements() != shape.num_elements()) return std::nullopt;
-  const Dims from = RowMajorStrides(shape);
-  const Dims to = RowMajorStrides(view.shape);
-  Dims strides(shape.rank(), 0);
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    for (int place = 0; place < view.shape.rank(); ++place) {
-      if (view.shape[place] == shape[axis] && view.strides[place] == from[axis])
-        strides[axis] = to[place];
-    }
-    if (shape[axis] > 1 && strides[axis] == 0) return std::nullopt;
-  }
-  return strides;
-}
-
 class Matcher {
  public:
   explicit Matcher(const GpuProgram& program)
@@ -59,21 +41,19 @@ class Matcher {
       if (bias->broadcast != bias->base) members.push_back(bias->broadcast);
       result = bias->sum;
     }
-    std::optional<Dims> strides = RowMajorStrides(matmul.shape);
+    Dims strides = RowMajorStrides(matmul.shape);
     if (reorders) {
-      const ValueId view = SoleReader(readers_, result);
-      if (view == kNoValue || !program_[view].Is<gpu_op::View>()) return;
-      result = SoleReader(readers_, view);
-      if (result == kNoValue || !program_[result].Is<gpu_op::Store>()) return;
-      members.insert(members.end(), {view, result});
-      strides = PermutedStrides(matmul.shape, StridesOf(program_, view));
-      if (!strides) return;
+      const auto reordering = FindReordering(program_, readers_, result, matmul.shape);
+      if (!reordering) return;
+      result = reordering->store;
+      members.insert(members.end(), {reordering->view, result});
+      strides = reordering->strides;
     }
     const StridedValue left = StridesOf(program_, matmul.operands[0]);
     const StridedValue right = StridesOf(program_, matmul.operands[1]);
     const auto a = LayoutOf(right, matmul.dtype);
     const auto b = LayoutOf(left, matmul.dtype);
-    const auto d = LayoutOf({result, 0, matmul.shape, *strides}, matmul.dtype);
+    const auto d = LayoutOf({result, 0, matmul.shape, strides}, matmul.dtype);
     if (!a || !b || !d || d->is_column_major) return;
     for (const ValueId operand : matmul.operands) {
       if (program_[operand].Is<gpu_op::View>()) members.push_back(operand);

@@ -8,6 +8,27 @@
 #include "runtime/devices/gpu/program/merge_views.h"
 
 namespace stepscope {
+namespace {
+
+// Returns the strides at which `view` lays out the axes of `shape`, if the view
+// only permutes those axes.
+std::optional<Dims> PermutedStrides(const Shape& shape,
+                                    const StridedValue& view) {
+  if (view.shape.num_elements() != shape.num_elements()) return std::nullopt;
+  const Dims from = RowMajorStrides(shape);
+  const Dims to = RowMajorStrides(view.shape);
+  Dims strides(shape.rank(), 0);
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    for (int place = 0; place < view.shape.rank(); ++place) {
+      if (view.shape[place] == shape[axis] && view.strides[place] == from[axis])
+        strides[axis] = to[place];
+    }
+    if (shape[axis] > 1 && strides[axis] == 0) return std::nullopt;
+  }
+  return strides;
+}
+
+}  // namespace
 
 std::optional<MatrixLayout> LayoutOf(const StridedValue& matrices,
                                      DType dtype) {
@@ -51,6 +72,19 @@ ValueId WithoutRepeats(ProgramBuilder& builder, ValueId matrices) {
   return builder.View(matrices, shape, RowMajorStrides(strided.shape));
 }
 
+ValueId AllRows(ProgramBuilder& builder, ValueId x) {
+  const Shape shape = builder.shape(x);
+  return builder.Reshape(x,
+                         {shape.num_elements() / shape.back(), shape.back()});
+}
+
+ValueId StoredAs(ProgramBuilder& builder, ValueId x, const Dims& order) {
+  Dims inverse(order.size());
+  for (size_t i = 0; i < order.size(); ++i)
+    inverse[order[i]] = static_cast<int64_t>(i);
+  return builder.Transpose(builder.Store(builder.Transpose(x, order)), inverse);
+}
+
 ValueId TransposeMatrices(ProgramBuilder& builder, ValueId matrices) {
   Dims order(builder.shape(matrices).rank());
   std::iota(order.begin(), order.end(), 0);
@@ -69,6 +103,25 @@ ValueId AddMatMul(ProgramBuilder& builder, const gpu_op::MatMul& matmul,
                      builder.dtype(a), result);
 }
 
+std::optional<Reordering> FindReordering(
+    const GpuProgram& program, absl::Span<const std::vector<ValueId>> readers,
+    ValueId id, const Shape& shape) {
+  const ValueId view = SoleReader(readers, id);
+  if (view == kNoValue || !program[view].Is<gpu_op::View>()) return std::nullopt;
+  const ValueId store = SoleReader(readers, view);
+  if (store == kNoValue || !program[store].Is<gpu_op::Store>()) return std::nullopt;
+  const std::optional<Dims> strides = PermutedStrides(shape, StridesOf(program, view));
+  if (!strides) return std::nullopt;
+  return Reordering{view, store, *strides};
+}
+
+bool RepeatsOneRow(const StridedValue& value, int64_t columns) {
+  const Shape matrix = {value.shape.num_elements() / columns, columns};
+  const std::optional<gpu_op::View> flat = MergeViews(
+      matrix, {0, {columns, 1}}, value.shape, {value.offset, value.strides});
+  return flat && flat->strides[0] == 0 && (columns == 1 || flat->strides[1] == 1);
+}
+
 std::optional<BiasedMatMul> FindBias(
     const GpuProgram& program, absl::Span<const std::vector<ValueId>> readers,
     ValueId matmul) {
@@ -83,12 +136,7 @@ std::optional<BiasedMatMul> FindBias(
   const auto& operands = program[sum].operands;
   const ValueId broadcast = operands[operands[0] == product ? 1 : 0];
   const StridedValue bias = StridesOf(program, broadcast);
-  const int64_t columns = program[matmul].shape.back();
-  const Shape matrix = {program[matmul].num_elements() / columns, columns};
-  const std::optional<gpu_op::View> flat = MergeViews(
-      matrix, {0, {columns, 1}}, bias.shape, {bias.offset, bias.strides});
-  if (broadcast == product || !flat || flat->strides[0] != 0 ||
-      (columns > 1 && flat->strides[1] != 1))
+  if (broadcast == product || !RepeatsOneRow(bias, program[matmul].shape.back()))
     return std::nullopt;
   return BiasedMatMul{sum, broadcast, bias.base, bias.offset};
 }

@@ -28,12 +28,32 @@ std::optional<MatrixLayout> LayoutOf(const StridedValue& matrices, DType dtype);
 // are broadcast.
 ValueId WithoutRepeats(ProgramBuilder& builder, ValueId matrices);
 
+// Returns the stack as one matrix, with the rows of all its matrices.
+ValueId AllRows(ProgramBuilder& builder, ValueId x);
+
+// Stores x in that order of axes, and returns it in its own order.
+ValueId StoredAs(ProgramBuilder& builder, ValueId x, const Dims& order);
+
 // Swaps the last two axes.
 ValueId TransposeMatrices(ProgramBuilder& builder, ValueId matrices);
 
 // Multiplies two stacks whose batch axes broadcast to those of `a`.
 ValueId AddMatMul(ProgramBuilder& builder, const gpu_op::MatMul& matmul,
                   ValueId a, ValueId b);
+
+// A Store that holds a value in another order of axes, and is its only use.
+struct Reordering {
+  ValueId view = kNoValue;
+  ValueId store = kNoValue;
+  // Where the axes of the value, taken in the given shape, lie in the Store.
+  Dims strides;
+};
+std::optional<Reordering> FindReordering(
+    const GpuProgram& program, absl::Span<const std::vector<ValueId>> readers,
+    ValueId id, const Shape& shape);
+
+// Whether the elements are one dense row of `columns`, over and over.
+bool RepeatsOneRow(const StridedValue& value, int64_t columns);
 
 // A value that adds one number to each column of a float32 MatMul, and is the
 // only reader of that MatMul, directly or through a reshape.

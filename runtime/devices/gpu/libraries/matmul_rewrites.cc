@@ -31,13 +31,6 @@ bool IsReadInPlace(const ProgramBuilder& builder, ValueId x) {
          LayoutOf(strided, builder.dtype(x)).has_value();
 }
 
-// Returns the stack as one matrix, with the rows of all its matrices.
-ValueId AllRows(ProgramBuilder& builder, ValueId x) {
-  const Shape shape = builder.shape(x);
-  return builder.Reshape(x,
-                         {shape.num_elements() / shape.back(), shape.back()});
-}
-
 // A batch times one matrix is one tall matmul.
 ValueId MakeTall(ProgramBuilder& builder, const gpu_op::MatMul& matmul,
                  ValueId a, ValueId b) {
