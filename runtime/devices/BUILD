@@ -27,10 +27,7 @@ cc_library(
 cc_library(
     name = "graph_nodes",
     hdrs = ["graph_nodes.h"],
-    deps = [
-        ":accelerator",
-        "//runtime/devices/work",
-    ],
+    deps = [":accelerator"],
 )
 
 cc_library(

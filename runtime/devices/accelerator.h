@@ -122,9 +122,6 @@ class Stream {
   // Capturing runs nothing. The routines and kernels must outlive the result.
   virtual absl::StatusOr<std::unique_ptr<CapturedWork>> CaptureGraph(
       absl::Span<const GraphNode> nodes) = 0;
-  // Capturing runs nothing. The routines must outlive the result.
-  virtual absl::StatusOr<std::unique_ptr<CapturedWork>> Capture(
-      absl::Span<const Work> work) = 0;
   virtual absl::Status Replay(const CapturedWork& work) = 0;
 
   // The driver's pool, whose blocks are valid in this stream's order.

@@ -3,10 +3,7 @@
 #ifndef STEPSCOPE_RUNTIME_DEVICES_GRAPH_NODES_H_
 #define STEPSCOPE_RUNTIME_DEVICES_GRAPH_NODES_H_
 
-#include <vector>
-
 #include "runtime/devices/accelerator.h"
-#include "runtime/devices/work/work.h"
 
 namespace stepscope {
 
@@ -24,16 +21,6 @@ inline absl::Status CheckGraphNode(const GraphNode& node, int index) {
   return is_complete ? absl::OkStatus()
                      : absl::InternalError(
                            "a graph node lacks its work, condition or body");
-}
-
-// Returns nodes that do the work in order, and that point into it.
-inline std::vector<GraphNode> ChainOf(absl::Span<const Work> work) {
-  std::vector<GraphNode> nodes(work.size());
-  for (int index = 0; index < work.size(); ++index) {
-    nodes[index].work = &work[index];
-    if (index > 0) nodes[index].after = {index - 1};
-  }
-  return nodes;
 }
 
 }  // namespace stepscope

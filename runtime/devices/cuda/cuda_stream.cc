@@ -223,7 +223,7 @@ class CudaStream final : public Stream {
   }
 
   absl::StatusOr<std::unique_ptr<CapturedWork>> Capture(
-      absl::Span<const Work> work) override {
+      absl::Span<const Work> work) {
     RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
     // On a stream of its own, and for this thread alone, so that other steps go
     // on meanwhile.

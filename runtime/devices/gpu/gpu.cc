@@ -1,6 +1,7 @@
 #include "runtime/devices/gpu/gpu.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "absl/log/absl_log.h"
@@ -106,13 +107,21 @@ Allocator& Gpu::variable_allocator() const {
   return shares_variables_ ? *shared_.variables : *memory_;
 }
 
+void Gpu::ReleaseUnusedMemory() {
+  if (settings_.grows) memory_->ReleaseUnused();
+}
+
+int64_t Gpu::workspace_limit() const {
+  return static_cast<int64_t>(std::bit_floor<uint64_t>(
+      std::min(kMaxWorkspaceBytes, memory_->bytes_limit() / 8)));
+}
+
 absl::StatusOr<std::shared_ptr<const Routine>> Gpu::RoutineFor(
     const LibraryCall& call) {
   const std::lock_guard lock(mutex_);
   auto known = routines_.find(call);
   if (known == routines_.end()) {
-    auto routine = streams().compute().Prepare(
-        call, std::min(kMaxWorkspaceBytes, memory_->bytes_limit() / 8));
+    auto routine = streams().compute().Prepare(call, workspace_limit());
     if (!absl::IsUnimplemented(routine.status()))
       RETURN_IF_ERROR(routine.status());
     if (routines_.size() == kMaxRoutines) routines_.clear();

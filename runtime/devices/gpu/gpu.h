@@ -42,6 +42,16 @@ class Gpu {
   // The GPU's copies of constants.
   SharedWeights& residents() { return residents_; }
 
+  // See InstalledGpus::Install.
+  const std::string& cache_folder() const { return shared_.cache_folder; }
+
+  // Gives the driver the memory that the session has grown by and does not use.
+  void ReleaseUnusedMemory();
+
+  // The most bytes that a library's algorithm may ask for. This is a power of
+  // two, so that it seldom changes with the free memory.
+  int64_t workspace_limit() const;
+
   // Chooses the algorithm once for each distinct call. UNIMPLEMENTED means that
   // the library refuses the call, which is remembered too.
   absl::StatusOr<std::shared_ptr<const Routine>> RoutineFor(

@@ -46,14 +46,19 @@ std::shared_ptr<InstalledGpus> InstalledGpus::Get() {
 }
 
 void InstalledGpus::Install(
-    absl::StatusOr<std::shared_ptr<GpuPlatform>> platform) {
+    absl::StatusOr<std::shared_ptr<GpuPlatform>> platform,
+    std::string cache_folder) {
   const std::lock_guard lock(TheInstallation().mutex);
-  TheInstallation().gpus = std::make_shared<InstalledGpus>(std::move(platform));
+  TheInstallation().gpus = std::make_shared<InstalledGpus>(
+      std::move(platform), std::move(cache_folder));
 }
 
 InstalledGpus::InstalledGpus(
-    absl::StatusOr<std::shared_ptr<GpuPlatform>> platform)
-    : platform_(std::move(platform)), why_none_(platform_.status().message()) {
+    absl::StatusOr<std::shared_ptr<GpuPlatform>> platform,
+    std::string cache_folder)
+    : platform_(std::move(platform)),
+      cache_folder_(std::move(cache_folder)),
+      why_none_(platform_.status().message()) {
   if (platform_.ok() &&
       std::ranges::count(physical_gpus(), "", &GpuInfo::why_unusable) == 0)
     why_none_ = absl::StrJoin(DescribeSkipped(), "; ");
@@ -105,7 +110,7 @@ absl::StatusOr<InstalledGpus::Shared> InstalledGpus::Share(int ordinal,
                  {absl::StrCat("GPU_", ordinal, "_shared_variables"),
                   physical_gpus()[ordinal].total_bytes},
                  streams, NewDrainingSource(streams, MemoryKind::kDevice)),
-             pinned};
+             pinned, cache_folder_};
 }
 
 std::string DescribeSkippedGpu(int ordinal, const GpuInfo& info,

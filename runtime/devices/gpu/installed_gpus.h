@@ -26,15 +26,19 @@ class InstalledGpus {
     // For the variables that outlive a session.
     std::shared_ptr<PoolAllocator> variables;
     std::shared_ptr<PoolAllocator> pinned;
+    std::string cache_folder;
   };
 
   // The result has no GPU until Install is called.
   static std::shared_ptr<InstalledGpus> Get();
   // An error in place of the platform is the reason why there is no GPU. Open
-  // sessions keep the GPUs that they have.
-  static void Install(absl::StatusOr<std::shared_ptr<GpuPlatform>> platform);
+  // sessions keep the GPUs that they have. Generated kernels and the results of
+  // their checks are kept in `cache_folder`, unless that is empty.
+  static void Install(absl::StatusOr<std::shared_ptr<GpuPlatform>> platform,
+                      std::string cache_folder = "");
 
-  explicit InstalledGpus(absl::StatusOr<std::shared_ptr<GpuPlatform>> platform);
+  explicit InstalledGpus(absl::StatusOr<std::shared_ptr<GpuPlatform>> platform,
+                         std::string cache_folder = "");
 
   // The list includes unusable GPUs.
   absl::Span<const GpuInfo> physical_gpus() const;
@@ -53,6 +57,7 @@ class InstalledGpus {
 
  private:
   const absl::StatusOr<std::shared_ptr<GpuPlatform>> platform_;
+  const std::string cache_folder_;
   std::string why_none_;
   std::mutex mutex_;
   std::map<int, std::shared_ptr<PoolAllocator>> pinned_;

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "runtime/core/status_macros.h"
-#include "runtime/devices/graph_nodes.h"
 #include "runtime/devices/library_limits.h"
 #include "runtime/devices/simulated/host_work.h"
 #include "runtime/devices/simulated/late_queue.h"
@@ -189,11 +188,6 @@ class SimulatedStream final : public Stream {
     RETURN_IF_ERROR(CheckLibraryLimits(call, info_));
     RETURN_IF_ERROR(RefusedAt(SimulatedMachine::Refusal::kWhenPrepared));
     return ReferenceRoutine::Create(call);
-  }
-
-  absl::StatusOr<std::unique_ptr<CapturedWork>> Capture(
-      absl::Span<const Work> work) override {
-    return CaptureGraph(ChainOf(work));
   }
 
   absl::StatusOr<std::shared_ptr<const LoadedKernel>> Load(

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <string>
 
 #include "absl/log/absl_check.h"
 #include "runtime/devices/gpu/installed_gpus.h"
@@ -36,9 +37,11 @@ class TestGpus {
     Simulate(std::make_shared<SimulatedMachine>(physical_gpus, bytes_per_gpu,
                                                 has_tracer));
   }
-  void Simulate(std::shared_ptr<SimulatedMachine> machine) {
+  void Simulate(std::shared_ptr<SimulatedMachine> machine,
+                std::string cache_folder = "") {
     machine_ = std::move(machine);
-    InstalledGpus::Install(NewSimulatedPlatform(machine_));
+    InstalledGpus::Install(NewSimulatedPlatform(machine_),
+                           std::move(cache_folder));
   }
 
   bool is_simulated() const { return machine_ != nullptr; }

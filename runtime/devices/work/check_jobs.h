@@ -47,9 +47,10 @@ struct SeedJob {
 
 // What a TallyJob counts over the elements of two arrays.
 struct Tally {
-  // These count the expected elements that are finite and those of them that
-  // are not zero, and sum the logarithms of the latter's magnitudes.
-  double finite = 0;
+  // This counts the expected elements that are NaN or infinite.
+  double not_finite = 0;
+  // These count the other expected elements that are not zero, and sum the
+  // logarithms of their magnitudes.
   double nonzero = 0;
   double log_magnitudes = 0;
   // These count the pairs that differ in NaN or infinity, and the finite pairs
@@ -72,7 +73,7 @@ struct TallyJob {
     Tally own;
     for (int64_t i = index; i < elements; i += count) Count(i, typical, own);
     Tally& all = *Resolve<Tally>(tally);
-    Add(all.finite, own.finite);
+    Add(all.not_finite, own.not_finite);
     Add(all.nonzero, own.nonzero);
     Add(all.log_magnitudes, own.log_magnitudes);
     Add(all.misplaced, own.misplaced);
@@ -81,18 +82,17 @@ struct TallyJob {
 
   STEPSCOPE_PORTABLE void Count(int64_t i, double typical, Tally& own) const {
     if (tolerance == 0) {
-      own.finite += 1;
       own.distant += expected.Load<int64_t>(i) != actual.Load<int64_t>(i);
       return;
     }
     const auto wanted = expected.Load<double>(i);
     const auto got = actual.Load<double>(i);
     if (!std::isfinite(wanted)) {
+      own.not_finite += 1;
       const bool is_same = std::isnan(wanted) ? std::isnan(got) : wanted == got;
       own.misplaced += tells_nan_from_infinity ? !is_same : std::isfinite(got);
       return;
     }
-    own.finite += 1;
     if (earlier == nullptr && wanted != 0) {
       own.nonzero += 1;
       own.log_magnitudes += std::log(std::abs(wanted));

@@ -21,7 +21,7 @@ struct RandomJob {
     Philox random =
         (state != nullptr ? Philox(word(0), word(2), word(1)) : start)
             .Skipped(index * Distribution::kBlocksPerGroup);
-    const Group<float> group = Distribution().Draw(random);
+    const SampleGroup<float> group = Distribution().Draw(random);
     for (int j = 0; j < 4 && 4 * index + j < samples; ++j)
       output.Store(4 * index + j, group[j]);
   }

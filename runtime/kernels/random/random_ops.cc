@@ -15,7 +15,7 @@ using KernelOrError = absl::StatusOr<std::unique_ptr<Kernel>>;
 template <typename T, typename Distribution>
 void Fill(IntraOpPool& pool, const Philox& start,
           const Distribution& distribution, Tensor& output) {
-  constexpr int64_t kGroupSize = Group<T>().size();
+  constexpr int64_t kGroupSize = SampleGroup<T>().size();
   const int64_t count = output.num_elements();
   T* samples = output.mutable_data<T>();
   pool.ParallelFor(
@@ -23,7 +23,7 @@ void Fill(IntraOpPool& pool, const Philox& start,
       [&](int64_t begin, int64_t end) {
         for (int64_t g = begin; g < end; ++g) {
           Philox random = start.Skipped(g * Distribution::kBlocksPerGroup);
-          const Group<T> group = distribution.Draw(random);
+          const SampleGroup<T> group = distribution.Draw(random);
           const int64_t first = g * kGroupSize;
           std::copy_n(group.begin(), std::min(kGroupSize, count - first),
                       samples + first);

@@ -26,7 +26,7 @@ inline constexpr uint64_t kBlocksPerSample = 256;
 
 // As many samples as one block makes.
 template <typename T>
-using Group = std::array<T, sizeof(T) == 8 ? 2 : 4>;
+using SampleGroup = std::array<T, sizeof(T) == 8 ? 2 : 4>;
 
 // Returns a sample in [0, 1), with as many random bits as T's fraction has.
 template <typename T>
@@ -62,8 +62,8 @@ struct Uniform {
   static constexpr uint64_t kBlocksPerGroup = 1;
   static constexpr double kCyclesPerGroup = 60;
 
-  STEPSCOPE_PORTABLE Group<T> Draw(Philox& random) const {
-    Group<T> group;
+  STEPSCOPE_PORTABLE SampleGroup<T> Draw(Philox& random) const {
+    SampleGroup<T> group;
     for (T& sample : group) sample = DrawUnit<T>(random);
     return group;
   }
@@ -76,11 +76,11 @@ struct UniformInteger {
   static constexpr uint64_t kBlocksPerGroup = 1;
   static constexpr double kCyclesPerGroup = 100;
 
-  STEPSCOPE_PORTABLE Group<T> Draw(Philox& random) const {
+  STEPSCOPE_PORTABLE SampleGroup<T> Draw(Philox& random) const {
     using Unsigned = std::make_unsigned_t<T>;
     const Unsigned width =
         static_cast<Unsigned>(high) - static_cast<Unsigned>(low);
-    Group<T> group;
+    SampleGroup<T> group;
     for (T& sample : group) {
       const auto bits = random.NextBits<Unsigned>();
       sample = static_cast<T>(static_cast<Unsigned>(low) +
@@ -98,8 +98,8 @@ struct Normal {
   static constexpr uint64_t kBlocksPerGroup = 1;
   static constexpr double kCyclesPerGroup = 200;
 
-  STEPSCOPE_PORTABLE Group<T> Draw(Philox& random) const {
-    Group<T> group;
+  STEPSCOPE_PORTABLE SampleGroup<T> Draw(Philox& random) const {
+    SampleGroup<T> group;
     for (size_t count = 0; count < group.size();) {
       for (const auto sample : DrawNormalPair<T>(random))
         group[count++] = static_cast<T>(sample);
@@ -112,11 +112,11 @@ struct Normal {
 template <typename T>
 struct TruncatedNormal {
   static constexpr uint64_t kBlocksPerGroup =
-      kBlocksPerSample * Group<T>().size() / 4;
+      kBlocksPerSample * SampleGroup<T>().size() / 4;
   static constexpr double kCyclesPerGroup = 300;
 
-  STEPSCOPE_PORTABLE Group<T> Draw(Philox& random) const {
-    Group<T> group;
+  STEPSCOPE_PORTABLE SampleGroup<T> Draw(Philox& random) const {
+    SampleGroup<T> group;
     for (size_t count = 0; count < group.size();) {
       for (const auto sample : DrawNormalPair<T>(random)) {
         if (std::abs(sample) < 2 && count < group.size())
