@@ -96,3 +96,49 @@ cc_test(
         "@deps//:gtest_main",
     ],
 )
+
+cc_library(
+    name = "optional_library",
+    hdrs = ["optional_library.h"],
+    linkopts = ["-ldl"],
+)
+
+# Without a toolkit this still builds, and reports that NVRTC is missing.
+cc_library(
+    name = "nvrtc_compiler",
+    srcs = ["nvrtc_compiler.cc"],
+    hdrs = ["nvrtc_compiler.h"],
+    implementation_deps = [
+        ":optional_library",
+        "//runtime/core:machine",
+        "//runtime/core:status_macros",
+        "@cuda//:runtime",
+    ],
+    visibility = ["//runtime:__subpackages__"],
+    deps = [
+        "//runtime/devices/work:kernel_source",
+        "@deps//:absl",
+    ],
+)
+
+cc_test(
+    name = "nvrtc_compiler_test",
+    size = "small",
+    srcs = ["nvrtc_compiler_test.cc"],
+    deps = [
+        ":nvrtc_compiler",
+        "@deps//:gtest_main",
+    ],
+)
+
+cc_binary(
+    name = "compile_kernels",
+    testonly = True,
+    srcs = ["compile_kernels.cc"],
+    copts = UNOPTIMISED,
+    visibility = [
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [":nvrtc_compiler"],
+)
