@@ -90,6 +90,29 @@ cc_library(
 )
 
 cc_library(
+    name = "scan_shape",
+    srcs = ["scan_shape.cc"],
+    hdrs = ["scan_shape.h"],
+    visibility = ["//runtime:__subpackages__"],
+    deps = [":kernel_body"],
+)
+
+cc_library(
+    name = "scan_kernel",
+    srcs = [
+        "scan_kernel.cc",
+        "scan_matmul.cc",
+        "scan_matmul.h",
+    ],
+    hdrs = ["scan_kernel.h"],
+    deps = [
+        ":scan_shape",
+        ":value_printer",
+        "//runtime/core:status_macros",
+    ],
+)
+
+cc_library(
     name = "generate",
     srcs = [
         "generate.cc",
@@ -103,6 +126,7 @@ cc_library(
     deps = [
         ":map_kernel",
         ":reduction_kernels",
+        ":scan_kernel",
         "//runtime/devices/gpu/program:schedule",
         "//runtime/devices/work:kernel_source",
     ],

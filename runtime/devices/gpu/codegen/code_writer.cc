@@ -53,7 +53,8 @@ std::string CodeWriter::DeclareShared(std::string_view type, int64_t count) {
   if (shared_bytes_ > kMaxSharedBytes)
     Refuse("it would need too much shared memory");
   std::string name = NewName();
-  Line("__shared__ ", type, " ", name, "[", count, "];");
+  // The alignment lets the compiler join the accesses of neighbours.
+  Line("__shared__ __align__(16) ", type, " ", name, "[", count, "];");
   return name;
 }
 

@@ -11,6 +11,7 @@
 #include "runtime/devices/gpu/codegen/map_kernel.h"
 #include "runtime/devices/gpu/codegen/prelude.h"
 #include "runtime/devices/gpu/codegen/row_kernel.h"
+#include "runtime/devices/gpu/codegen/scan_kernel.h"
 
 namespace stepscope {
 namespace {
@@ -55,6 +56,7 @@ absl::StatusOr<KernelBody> PrintBody(const GpuProgram& program,
     return PrintMaps(program, loops, buffers);
   if (loops.size() == 1) {
     const FusedLoop& loop = loops[0];
+    if (loop.kind == kScan) return PrintScan(program, loop, buffers);
     if (loop.kind == kDepthwiseFilterGradient && loop.outputs.size() == 1 &&
         IsDepthwiseFilterGradient(program, loop.outputs[0]))
       return PrintDepthwiseFilterGradient(program, loop, buffers);

@@ -42,6 +42,7 @@ cc_library(
     deps = [
         ":fuse_loops",
         ":shrink_broadcasts",
+        "//runtime/devices/gpu/codegen:scan_shape",
         "//runtime/devices/gpu/libraries:attention_match",
         "//runtime/devices/gpu/libraries:convolution_match",
         "//runtime/devices/gpu/libraries:convolution_rewrite",

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/devices/gpu/codegen/scan_shape.h"
 #include "runtime/devices/gpu/fusion/fuse_loops.h"
 #include "runtime/devices/gpu/fusion/roots.h"
 #include "runtime/devices/gpu/fusion/shrink_broadcasts.h"
@@ -34,17 +35,22 @@ Group SimpleGroupOf(const GpuProgram& program, ValueId id) {
   return MakeGroup(program, std::move(members), std::move(outputs));
 }
 
-// Adds a group for each operation that neither a library nor a generated kernel
-// computes.
-void AddSimpleGroups(const GpuProgram& program, std::vector<Group>& groups) {
+// Adds a group for each operation that is no library's and cannot be fused.
+void AddLoneGroups(const GpuProgram& program, std::vector<Group>& groups) {
   std::vector<bool> is_taken(program.size());
   for (const Group& group : groups) {
     for (const ValueId id : group.members) is_taken[id] = true;
   }
   for (ValueId id = 0; id < program.size(); ++id) {
-    if (!is_taken[id] && !program[id].is_constant && !IsFusible(program, id) &&
-        !program[id].Is<gpu_op::Parameter, gpu_op::Result>())
-      groups.push_back(SimpleGroupOf(program, id));
+    if (is_taken[id] || program[id].is_constant || IsFusible(program, id) ||
+        program[id].Is<gpu_op::Parameter, gpu_op::Result>())
+      continue;
+    Group& group = groups.emplace_back(SimpleGroupOf(program, id));
+    if (CanGenerateScan(program, id)) {
+      group.how = GeneratedGroup{{{.kind = FusedLoop::Kind::kScan,
+                                   .members = group.members,
+                                   .outputs = group.outputs}}};
+    }
   }
 }
 
@@ -86,9 +92,10 @@ Schedule ScheduleProgram(const GpuProgram& program,
                          const CompileOptions& /*options*/,
                          absl::FunctionRef<bool(const Group&)> accepts) {
   std::vector<Group> fixed = MatchConvolutions(program, accepts);
-  for (Group& group : MatchAttention(program, accepts)) fixed.push_back(std::move(group));
+  for (Group& group : MatchAttention(program, accepts))
+    fixed.push_back(std::move(group));
   AddMatMulGroups(program, accepts, fixed);
-  AddSimpleGroups(program, fixed);
+  AddLoneGroups(program, fixed);
   std::vector<Group> groups = FuseLoops(program, std::move(fixed));
   return {SetupFor(program, groups), std::move(groups)};
 }

@@ -42,6 +42,34 @@ bool PassesDenormals(const GpuValue& value) {
          !value.Is<gpu_op::Reduce, gpu_op::Pool, gpu_op::Random>();
 }
 
+// The operands whose denormals the value may hand on.
+absl::InlinedVector<ValueId, 3> PassedOperands(const GpuValue& value);
+
+// Whether each value's denormals may reach an output.
+std::vector<bool> FindVisible(const GpuProgram& program) {
+  std::vector<bool> is_visible(program.size());
+  for (const ProgramOutput& output : program.outputs)
+    is_visible[output.value] = true;
+  for (ValueId id = program.size() - 1; id >= 0; --id) {
+    if (!is_visible[id]) continue;
+    for (const ValueId operand : PassedOperands(program[id]))
+      is_visible[operand] = true;
+  }
+  return is_visible;
+}
+
+absl::InlinedVector<ValueId, 3> PassedOperands(const GpuValue& value) {
+  absl::InlinedVector<ValueId, 3> passed;
+  const auto* scan = value.As<gpu_op::Scan>();
+  if (scan == nullptr) return PassesDenormals(value) ? value.operands : passed;
+  const std::vector<bool> is_visible = FindVisible(*scan->body);
+  for (size_t i = 0; i < value.operands.size(); ++i) {
+    if (is_visible[scan->body->parameters[i]])
+      passed.push_back(value.operands[i]);
+  }
+  return passed;
+}
+
 // The values that may hold a denormal which came from outside the program. A
 // parameter that the program updates was last written by our own arithmetic.
 std::vector<bool> FindUnflushed(const GpuProgram& program) {
@@ -58,8 +86,8 @@ std::vector<bool> FindUnflushed(const GpuProgram& program) {
       is_unflushed[id] = false;
     } else if (const auto* constant = value.As<gpu_op::Constant>()) {
       is_unflushed[id] = HoldsDenormal(constant->value);
-    } else if (PassesDenormals(value)) {
-      for (const ValueId operand : value.operands)
+    } else {
+      for (const ValueId operand : PassedOperands(value))
         is_unflushed[id] = is_unflushed[id] || is_unflushed[operand];
     }
   }
@@ -69,14 +97,7 @@ std::vector<bool> FindUnflushed(const GpuProgram& program) {
 // The results of contractions, and of the arithmetic that a library may take
 // over from them, whose denormals would reach an output.
 std::vector<bool> FindLeaving(const GpuProgram& program) {
-  std::vector<bool> is_visible(program.size());
-  for (const ProgramOutput& output : program.outputs)
-    is_visible[output.value] = true;
-  for (ValueId id = program.size() - 1; id >= 0; --id) {
-    if (!is_visible[id] || !PassesDenormals(program[id])) continue;
-    for (const ValueId operand : program[id].operands)
-      is_visible[operand] = true;
-  }
+  const std::vector<bool> is_visible = FindVisible(program);
   std::vector<bool> is_from_library(program.size());
   std::vector<bool> is_leaving(program.size());
   for (ValueId id = 0; id < program.size(); ++id) {

@@ -63,10 +63,23 @@ cc_library(
 )
 
 cc_library(
+    name = "form_scan",
+    srcs = ["form_scan.cc"],
+    hdrs = ["form_scan.h"],
+    deps = [
+        ":program_edits",
+        "//runtime/devices/gpu/codegen:scan_shape",
+    ],
+)
+
+cc_library(
     name = "fixed_loop",
     srcs = ["fixed_loop.cc"],
     hdrs = ["fixed_loop.h"],
-    deps = [":symbolic_tensors"],
+    deps = [
+        ":form_scan",
+        ":symbolic_tensors",
+    ],
 )
 
 # Control flow walks its bodies, so these call each other.

@@ -98,7 +98,7 @@ absl::StatusOr<Tensors> RunOnHost(
 // so that the first iteration does the same steps as the others.
 absl::Status HideMatrices(SymbolicTensors& tensors, Tensors& inputs) {
   for (Tensor& input : inputs) {
-    if (tensors.IsSymbolic(input) || input.dtype() != DType::kFloat32 ||
+    if (tensors.IsSymbolic(input) || !kGpuFloatTypes.Contains(input.dtype()) ||
         input.rank() < 2 || input.num_elements() == 0)
       continue;
     ASSIGN_OR_RETURN(const ValueId constant, tensors.ValueOf(input));

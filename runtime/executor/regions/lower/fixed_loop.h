@@ -7,8 +7,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "runtime/executor/regions/lower/form_scan.h"
 #include "runtime/executor/regions/lower/symbolic_tensors.h"
 
 namespace stepscope {
@@ -21,7 +23,7 @@ class FixedLoop {
   explicit FixedLoop(SymbolicTensors& tensors) : tensors_(tensors) {}
 
   // These open and close the scope of one run of a body or of a condition.
-  void BeginIteration() { tensors_.OpenScope(); }
+  void BeginIteration() { tensors_.OpenIteration(); }
   absl::Status EndIteration();
 
   // Adds the loop to the open scope. The tensors that its iterations made then
@@ -38,6 +40,13 @@ class FixedLoop {
 
   // Returns the symbol's iteration, or -1 if it comes from outside the loop.
   int IterationOf(const Symbol& symbol) const;
+  // Returns nothing unless the parameter follows one pattern in all iterations.
+  std::optional<Recurrence::Source> SourceOf(int parameter);
+  // Returns the parameter's values in all iterations, or nothing if they are no
+  // sequence of known tensors.
+  std::optional<Recurrence::Source> KnownSourceOf(int parameter);
+  // Both redirect the symbols that outlive the loop.
+  bool TryScan(absl::Span<Symbol* const> results);
   absl::Status Unroll(absl::Span<Symbol* const> results);
 
   SymbolicTensors& tensors_;

@@ -102,26 +102,28 @@ bool AreAlike(const GpuProgram& a, const GpuProgram& b) {
 }
 
 ValueId StackValues(ProgramBuilder& builder, absl::Span<const ValueId> parts) {
-  const GpuProgram& program = builder.program();
-  StridedValue first = StridesOf(program, parts[0]);
-  const int64_t step =
-      parts.size() > 1 ? StridesOf(program, parts[1]).offset - first.offset : 0;
-  bool is_view = true;
-  for (int64_t i = 1; is_view && i < std::ssize(parts); ++i) {
-    const StridedValue part = StridesOf(program, parts[i]);
-    is_view = part.base == first.base && part.strides == first.strides &&
-              part.offset == first.offset + i * step;
-  }
-  if (is_view) {
-    first.shape.Insert(0, std::ssize(parts));
+  std::vector<ValueId> runs;
+  while (!parts.empty()) {
+    const auto strides_of = [&](size_t i) {
+      return StridesOf(builder.program(), parts[i]);
+    };
+    StridedValue first = strides_of(0);
+    const int64_t step =
+        parts.size() > 1 ? strides_of(1).offset - first.offset : 0;
+    int64_t count = 1;
+    for (; count < std::ssize(parts); ++count) {
+      const StridedValue part = strides_of(count);
+      if (part.base != first.base || part.strides != first.strides ||
+          part.offset != first.offset + count * step)
+        break;
+    }
+    first.shape.Insert(0, count);
     first.strides.insert(first.strides.begin(), step);
-    return builder.View(first.base, first.shape, first.strides, first.offset);
+    runs.push_back(
+        builder.View(first.base, first.shape, first.strides, first.offset));
+    parts.remove_prefix(count);
   }
-  first.shape.Insert(0, 1);
-  std::vector<ValueId> rows;
-  for (const ValueId part : parts)
-    rows.push_back(builder.Reshape(part, first.shape));
-  return builder.Concat(rows, 0);
+  return builder.Concat(runs, 0);
 }
 
 }  // namespace stepscope

@@ -28,8 +28,8 @@ std::vector<int> DropUnreadParameters(GpuProgram& program,
 // Whether two programs do the same steps, with equal constants.
 bool AreAlike(const GpuProgram& a, const GpuProgram& b);
 
-// Joins values of one shape along a new first axis. Evenly spaced views of one
-// value give another view.
+// Joins values of one shape along a new first axis. Each run of evenly spaced
+// views of one value becomes one view.
 ValueId StackValues(ProgramBuilder& builder, absl::Span<const ValueId> parts);
 
 }  // namespace stepscope

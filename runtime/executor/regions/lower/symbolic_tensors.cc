@@ -74,12 +74,23 @@ absl::StatusOr<ValueId> SymbolicTensors::ValueOf(const Tensor& tensor) {
     return Unimplemented("an empty tensor meets one that has elements");
   if (!IsProgramType(tensor.dtype()))
     return Unimplemented("a GPU cannot compute with ", tensor.dtype());
-  if (!IsSymbolic(tensor)) return builder().Constant(tensor);
-  return ValueOf(SymbolOf(tensor));
+  if (IsSymbolic(tensor)) return ValueOf(SymbolOf(tensor));
+  if (!scopes_.back().is_iteration) return builder().Constant(tensor);
+  const absl::Span<const int64_t> dims = tensor.shape().dims();
+  const auto [place, is_new] = known_places_.try_emplace(
+      {AddressOf(tensor), tensor.dtype(), Dims(dims.begin(), dims.end())},
+      static_cast<ValueId>(known_.size()));
+  if (is_new) known_.push_back(tensor);
+  return ValueOf({.scope = Symbol::kKnown,
+                  .value = place->second,
+                  .dtype = tensor.dtype(),
+                  .shape = tensor.shape()});
 }
 
 ValueId SymbolicTensors::ValueOf(const Symbol& symbol) {
   Scope& open = scopes_.back();
+  if (symbol.scope == Symbol::kKnown && !open.is_iteration)
+    return open.builder.Constant(KnownOf(symbol));
   if (symbol.scope == open.number)
     return open.builder.View(symbol.value, symbol.shape,
                              RowMajorStrides(symbol.shape), symbol.offset);
@@ -141,6 +152,11 @@ Subprogram SymbolicTensors::CloseScope(absl::Span<const ValueId> outputs) {
        DropUnreadParameters(result.program, [](int /*index*/) { return true; }))
     result.captures.push_back(closed.captures[index]);
   return result;
+}
+
+void SymbolicTensors::OpenIteration() {
+  OpenScope();
+  scopes_.back().is_iteration = true;
 }
 
 Subprogram SymbolicTensors::CloseIteration() {

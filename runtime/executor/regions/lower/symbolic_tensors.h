@@ -13,6 +13,7 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <tuple>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -26,6 +27,9 @@ bool IsProgramType(DType dtype);
 
 // A run of the elements of one scope's value.
 struct Symbol {
+  // The scope of the tensors in main memory that iterations have read.
+  static constexpr int kKnown = -1;
+
   bool operator==(const Symbol&) const = default;
 
   template <typename Hash>
@@ -78,9 +82,14 @@ class SymbolicTensors final : public DeviceMemory, public Allocator {
   // The tensor must be symbolic.
   Symbol SymbolOf(const Tensor& tensor) const;
   // Both give a value of the innermost scope. A tensor in main memory becomes a
-  // constant.
+  // constant, which an iteration takes as a parameter. Iterations then do the
+  // same steps even if they read a counter.
   absl::StatusOr<ValueId> ValueOf(const Tensor& tensor);
   ValueId ValueOf(const Symbol& symbol);
+  // The symbol's scope must be kKnown.
+  const Tensor& KnownOf(const Symbol& symbol) const {
+    return known_[symbol.value];
+  }
 
   // ---- What the host can find out ----
   //
@@ -108,6 +117,7 @@ class SymbolicTensors final : public DeviceMemory, public Allocator {
   void OpenScope();
   // The scope's tensors must not be used afterwards.
   Subprogram CloseScope(absl::Span<const ValueId> outputs);
+  void OpenIteration();
   // The outputs are the scope's values that some tensor still stands for.
   Subprogram CloseIteration();
   // Returns the symbols of the living tensors that were made in scopes from
@@ -137,6 +147,7 @@ class SymbolicTensors final : public DeviceMemory, public Allocator {
 
   struct Scope {
     int number = 0;
+    bool is_iteration = false;
     ProgramBuilder builder;
     std::vector<Symbol> captures;
     absl::flat_hash_map<Symbol, ValueId> parameters;
@@ -153,6 +164,10 @@ class SymbolicTensors final : public DeviceMemory, public Allocator {
   // For each scope's number, the next address at the time when it was opened.
   absl::flat_hash_map<int, uintptr_t> first_addresses_;
   int next_scope_ = 0;
+  // Each tensor is listed once, and the map gives its place by its address.
+  std::vector<Tensor> known_;
+  absl::flat_hash_map<std::tuple<uintptr_t, DType, Dims>, ValueId>
+      known_places_;
   const void* node_ = nullptr;
   std::set<int> fixed_feeds_;
 };
