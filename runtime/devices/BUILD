@@ -31,6 +31,15 @@ cc_library(
 )
 
 cc_library(
+    name = "kernel_limits",
+    hdrs = ["kernel_limits.h"],
+    deps = [
+        "//runtime/core:status_macros",
+        "//runtime/devices/work:kernel_source",
+    ],
+)
+
+cc_library(
     name = "lasting_fault",
     hdrs = ["lasting_fault.h"],
     deps = ["@deps//:absl"],

@@ -6,15 +6,13 @@ load("//tools/rules:cuda.bzl", "cuda_library")
 cc_binary(
     name = "libstepscope_cuda.so",
     srcs = [
+        "cuda_kernel.cc",
+        "cuda_kernel.h",
         "cuda_platform.cc",
-        "cuda_status.cc",
-        "cuda_status.h",
         "cuda_stream.cc",
         "cuda_stream.h",
         "cufft_routine.cc",
         "cufft_routine.h",
-        "cupti_tracer.cc",
-        "cupti_tracer.h",
     ],
     linkopts = [
         "-Wl,-z,defs",
@@ -24,11 +22,17 @@ cc_binary(
     target_compatible_with = NEEDS_CUDA,
     visibility = ["//visibility:public"],
     deps = [
+        ":condition_kernels",
+        ":cuda_graph",
+        ":cuda_status",
         ":cudnn_graphs",
+        ":cupti_tracer",
         ":kernels",
+        ":nvrtc_compiler",
+        ":optional_library",
         ":routines",
         "//runtime/devices:accelerator",
-        "//runtime/devices:lasting_fault",
+        "//runtime/devices:kernel_limits",
         "//runtime/devices:library_limits",
     ],
 )
@@ -51,6 +55,85 @@ cuda_library(
     deps = ["//runtime/devices/work"],
 )
 
+cuda_library(
+    name = "condition_kernels",
+    srcs = ["condition_kernels.cu"],
+    hdrs = ["condition_kernels.h"],
+    deps = [],
+)
+
+cc_library(
+    name = "cuda_status",
+    srcs = ["cuda_status.cc"],
+    hdrs = ["cuda_status.h"],
+    target_compatible_with = NEEDS_CUDA,
+    deps = [
+        "//runtime/core:status_macros",
+        "//runtime/devices:lasting_fault",
+        "@cuda//:runtime",
+    ],
+)
+
+cc_library(
+    name = "cuda_routine",
+    hdrs = ["cuda_routine.h"],
+    target_compatible_with = NEEDS_CUDA,
+    deps = [
+        "//runtime/devices/work:library_calls",
+        "@cuda//:runtime",
+    ],
+)
+
+cc_library(
+    name = "cupti_tracer",
+    srcs = ["cupti_tracer.cc"],
+    hdrs = ["cupti_tracer.h"],
+    target_compatible_with = NEEDS_CUDA,
+    deps = [
+        ":optional_library",
+        "//runtime/core:status_macros",
+        "//runtime/devices:accelerator",
+        "@cuda//:runtime",
+    ],
+)
+
+# The plug-in links this with :condition_kernels, and the test with a fake.
+cc_library(
+    name = "cuda_graph",
+    srcs = [
+        "cuda_graph.cc",
+        "graph_capture.cc",
+    ],
+    hdrs = [
+        "condition_kernels.h",
+        "cuda_graph.h",
+        "graph_capture.h",
+    ],
+    target_compatible_with = NEEDS_CUDA,
+    deps = [
+        ":cuda_routine",
+        ":cuda_status",
+        ":cupti_tracer",
+        "//runtime/devices:graph_nodes",
+        "//runtime/devices/work",
+    ],
+)
+
+cc_test(
+    name = "cuda_graph_test",
+    size = "small",
+    srcs = [
+        "cuda_graph_test.cc",
+        "fake_graph_api.cc",
+        "fake_graph_api.h",
+    ],
+    target_compatible_with = NEEDS_CUDA,
+    deps = [
+        ":cuda_graph",
+        "@deps//:gtest_main",
+    ],
+)
+
 cc_library(
     name = "routines",
     srcs = [
@@ -60,14 +143,13 @@ cc_library(
     ],
     hdrs = [
         "cublas_routines.h",
-        "cuda_routine.h",
         "cudnn_descriptors.h",
         "cudnn_routines.h",
     ],
     target_compatible_with = NEEDS_CUDA,
     visibility = ["//runtime/kernels/gpu:__pkg__"],
     deps = [
-        "//runtime/devices/work:library_calls",
+        ":cuda_routine",
         "@cuda//:libraries",
     ],
 )

@@ -1,14 +1,27 @@
-// The plug-in's entry: the GPUs, and their memory.
+// The plug-in's entry: the GPUs, their memory and their compiler.
+
+#include <cublasLt.h>
+#include <cudnn.h>
+
+#include <cstdlib>
 
 #include "runtime/devices/cuda/cuda_status.h"
 #include "runtime/devices/cuda/cuda_stream.h"
 #include "runtime/devices/cuda/cupti_tracer.h"
+#include "runtime/devices/cuda/nvrtc_compiler.h"
 
 namespace stepscope {
 namespace {
 
 // That of the oldest PTX that is built, as 10 * major + minor.
 constexpr int kOldestCapability = 75;
+
+// CUDA's versions are 1000 * major + 10 * minor.
+std::string VersionName(int version) {
+  return absl::StrCat(version / 1000, ".", version % 1000 / 10);
+}
+
+int CapabilityOf(const GpuInfo& info) { return 10 * info.major + info.minor; }
 
 class Source final : public BlockSource {
  public:
@@ -42,8 +55,8 @@ class Source final : public BlockSource {
 
 class Platform final : public GpuPlatform {
  public:
-  explicit Platform(std::vector<GpuInfo> physical_gpus)
-      : physical_gpus_(std::move(physical_gpus)) {}
+  Platform(std::vector<GpuInfo> physical_gpus, int driver)
+      : physical_gpus_(std::move(physical_gpus)), driver_(driver) {}
 
   absl::Span<const GpuInfo> physical_gpus() const override {
     return physical_gpus_;
@@ -66,11 +79,30 @@ class Platform final : public GpuPlatform {
     return NewCudaStream(ordinal, physical_gpus_[ordinal]);
   }
 
-  std::string DescribeToolchain(int /*ordinal*/) override { return ""; }
+  std::string DescribeToolchain(int ordinal) override {
+    const GpuInfo& info = physical_gpus_[ordinal];
+    // It makes cuBLAS and cuDNN use TF32 always, or never.
+    const char* tf32 = std::getenv("NVIDIA_TF32_OVERRIDE");
+    return absl::StrCat(
+        info.name, ", sm_", CapabilityOf(info), ", driver for CUDA ",
+        VersionName(driver_), ", runtime ", VersionName(CUDART_VERSION),
+        ", cuBLASLt ", cublasLtGetVersion(), ", cuDNN ", cudnnGetVersion(),
+        ", ", DescribeNvrtc().value_or("no NVRTC"),
+        tf32 != nullptr ? absl::StrCat(", NVIDIA_TF32_OVERRIDE=", tf32) : "");
+  }
 
   std::vector<absl::StatusOr<std::string>> Compile(
-      int /*ordinal*/, absl::Span<const KernelSource* const> sources) override {
-    return {sources.size(), Unimplemented("the plug-in has no compiler")};
+      int ordinal, absl::Span<const KernelSource* const> sources) override {
+    std::vector<absl::StatusOr<std::string>> binaries;
+    for (absl::StatusOr<NvrtcOutput>& output :
+         CompileWithNvrtc(sources, CapabilityOf(physical_gpus_[ordinal]))) {
+      if (output.ok()) {
+        binaries.emplace_back(std::move(output->binary));
+      } else {
+        binaries.emplace_back(output.status());
+      }
+    }
+    return binaries;
   }
 
   absl::StatusOr<std::unique_ptr<ActivityTracer>> NewTracer() override {
@@ -81,12 +113,8 @@ class Platform final : public GpuPlatform {
 
  private:
   const std::vector<GpuInfo> physical_gpus_;
+  const int driver_;
 };
-
-// CUDA's versions are 1000 * major + 10 * minor.
-std::string VersionName(int version) {
-  return absl::StrCat(version / 1000, ".", version % 1000 / 10);
-}
 
 GpuInfo DescribePhysicalGpu(int ordinal) {
   cudaDeviceProp properties = {};
@@ -122,7 +150,7 @@ absl::StatusOr<std::shared_ptr<GpuPlatform>> OpenPlatform() {
   std::vector<GpuInfo> physical_gpus(count);
   for (int ordinal = 0; ordinal < count; ++ordinal)
     physical_gpus[ordinal] = DescribePhysicalGpu(ordinal);
-  return std::make_shared<Platform>(std::move(physical_gpus));
+  return std::make_shared<Platform>(std::move(physical_gpus), driver);
 }
 
 }  // namespace

@@ -18,6 +18,10 @@ class CudaRoutine : public Routine {
     return static_cast<int64_t>(workspace_bytes_);
   }
 
+  // Whether the library may keep state on the GPU outside the workspace. In a
+  // graph, such routines run one after another.
+  virtual bool has_hidden_state() const { return false; }
+
   // The current device is the stream's.
   virtual absl::Status Queue(const CallOperands& operands, void* workspace,
                              cudaStream_t stream) const = 0;
@@ -57,6 +61,8 @@ class Owned {
 
   // For the function that creates it.
   Handle* out() { return &handle_; }
+  // The handle is then never destroyed.
+  void Abandon() { handle_ = nullptr; }
   // NOLINTNEXTLINE(google-explicit-constructor): it stands in for the handle.
   operator Handle() const { return handle_; }
 

@@ -19,6 +19,12 @@ absl::Status FromUnopenedGpu(cudaError_t error, std::string_view call);
 // The first sticky error of this process, or OK.
 absl::Status CudaFault();
 
+// Any thread may destroy things, and on one that has chosen no GPU a call
+// could open GPU 0. If this fails, the GPU has, and the next step reports it.
+inline void ChooseGpuForDestructor(int ordinal) {
+  static_cast<void>(cudaSetDevice(ordinal));
+}
+
 // RETURN_IF_CUDA_FAILS(cudaSetDevice, GPU);
 #define RETURN_IF_CUDA_FAILS(function, ...) \
   RETURN_IF_ERROR(::stepscope::FromCuda(function(__VA_ARGS__), #function))

@@ -5,6 +5,8 @@
 #include <mutex>
 
 #include "runtime/devices/cuda/cublas_routines.h"
+#include "runtime/devices/cuda/cuda_graph.h"
+#include "runtime/devices/cuda/cuda_kernel.h"
 #include "runtime/devices/cuda/cuda_status.h"
 #include "runtime/devices/cuda/cudnn_graphs.h"
 #include "runtime/devices/cuda/cudnn_routines.h"
@@ -22,12 +24,6 @@ absl::Status Open(OwnedStream& stream) {
   RETURN_IF_CUDA_FAILS(cudaStreamCreateWithFlags, stream.out(),
                        cudaStreamNonBlocking);
   return absl::OkStatus();
-}
-
-// Any thread may destroy things, and on one that has chosen no GPU a call
-// could open GPU 0. If this fails, the GPU has, and the next step reports it.
-void ChooseGpuForDestructor(int ordinal) {
-  static_cast<void>(cudaSetDevice(ordinal));
 }
 
 struct Event final : StreamEvent {
@@ -56,18 +52,6 @@ struct Event final : StreamEvent {
 
   int ordinal = 0;
   Owned<cudaEvent_t, cudaEventDestroy> event;
-};
-
-struct Graph final : CapturedWork {
-  ~Graph() override { ChooseGpuForDestructor(ordinal); }
-
-  absl::StatusOr<std::vector<std::vector<uint64_t>>> ActivityIds()
-      const override {
-    return Unimplemented("the graph's nodes have no ids");
-  }
-
-  int ordinal = 0;
-  Owned<cudaGraphExec_t, cudaGraphExecDestroy> executable;
 };
 
 class Sort final : public CudaRoutine {
@@ -148,9 +132,10 @@ absl::Status Queue(const RoutineRun& run, const char* /*name*/,
       .Queue(run.operands, const_cast<void*>(run.workspace), stream);
 }
 
-absl::Status Queue(const KernelRun& /*run*/, const char* /*name*/,
-                   cudaStream_t /*stream*/) {
-  return Unimplemented("the plug-in loads no kernels");
+absl::Status Queue(const KernelRun& run, const char* /*name*/,
+                   cudaStream_t stream) {
+  return static_cast<const CudaKernel&>(*run.kernel)
+      .Queue(run.arguments, stream);
 }
 
 template <typename Jobs>
@@ -222,50 +207,23 @@ class CudaStream final : public Stream {
     return routine;
   }
 
-  absl::StatusOr<std::unique_ptr<CapturedWork>> Capture(
-      absl::Span<const Work> work) {
-    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
-    // On a stream of its own, and for this thread alone, so that other steps go
-    // on meanwhile.
-    const std::lock_guard lock(mutex_);
-    if (capturing_ == nullptr) RETURN_IF_ERROR(Open(capturing_));
-    RETURN_IF_CUDA_FAILS(cudaStreamBeginCapture, capturing_,
-                         cudaStreamCaptureModeThreadLocal);
-    absl::Status status;
-    for (size_t i = 0; i < work.size() && status.ok(); ++i)
-      status = QueueWork(work[i], capturing_);
-    Owned<cudaGraph_t, cudaGraphDestroy> graph;
-    status.Update(FromCuda(cudaStreamEndCapture(capturing_, graph.out()),
-                           "cudaStreamEndCapture"));
-    RETURN_IF_ERROR(status);
-    auto captured = std::make_unique<Graph>();
-    captured->ordinal = ordinal_;
-    RETURN_IF_CUDA_FAILS(cudaGraphInstantiateWithFlags,
-                         captured->executable.out(), graph, 0);
-    return captured;
-  }
-
   absl::StatusOr<std::shared_ptr<const LoadedKernel>> Load(
-      const KernelSource& /*source*/, std::string_view /*binary*/) override {
-    return Unimplemented("the plug-in loads no kernels");
+      const KernelSource& source, std::string_view binary) override {
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
+    return CudaKernel::Load(source, binary, ordinal_, stream_);
   }
 
   absl::StatusOr<std::unique_ptr<CapturedWork>> CaptureGraph(
       absl::Span<const GraphNode> nodes) override {
-    std::vector<Work> work;
-    for (const GraphNode& node : nodes) {
-      if (node.kind != GraphNode::Kind::kWork)
-        return Unimplemented("the plug-in has no conditional nodes");
-      work.push_back(*node.work);
-    }
-    return Capture(work);
+    RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
+    const std::lock_guard lock(capture_mutex_);
+    if (capturing_ == nullptr) RETURN_IF_ERROR(Open(capturing_));
+    return CudaGraph::Capture(nodes, ordinal_, capturing_, QueueWork);
   }
 
   absl::Status Replay(const CapturedWork& work) override {
     RETURN_IF_CUDA_FAILS(cudaSetDevice, ordinal_);
-    RETURN_IF_CUDA_FAILS(cudaGraphLaunch,
-                         static_cast<const Graph&>(work).executable, stream_);
-    return absl::OkStatus();
+    return static_cast<const CudaGraph&>(work).Replay(stream_);
   }
 
   RoutineOrError PreparePlan(const LibraryPlan& plan, int choice,
@@ -342,9 +300,12 @@ class CudaStream final : public Stream {
   const int ordinal_;
   const GpuInfo& info_;
   OwnedStream stream_;
-  // Guards the making of what follows, and capturing.
-  std::mutex mutex_;
+  // Graphs are captured on a stream of their own, so that other steps go on
+  // meanwhile, and a failed capture does not touch them.
+  std::mutex capture_mutex_;
   OwnedStream capturing_;
+  // Guards the making of the handles.
+  std::mutex mutex_;
   Owned<cublasLtHandle_t, cublasLtDestroy> cublas_;
   CudnnHandle cudnn_;
 };

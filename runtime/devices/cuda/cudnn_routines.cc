@@ -30,6 +30,9 @@ class CudnnRoutine : public CudaRoutine {
 
   absl::Status Describe() { return described_.Describe(call_); }
 
+  // cuDNN's older API may use streams and memory that belong to the handle.
+  bool has_hidden_state() const final { return true; }
+
   absl::Status Queue(const CallOperands& operands, void* workspace,
                      cudaStream_t stream) const final {
     Writable at;

@@ -3,37 +3,34 @@
 #if __has_include(<cufft.h>)
 
 #include <cufft.h>
-#include <dlfcn.h>
 
 #include <mutex>
 #include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/devices/cuda/optional_library.h"
 
 namespace stepscope {
 namespace {
 
-void* Library() {
-  static void* const library =
-      dlopen(absl::StrCat("libcufft.so.", CUFFT_VER_MAJOR).c_str(),
-             RTLD_NOW | RTLD_LOCAL);
+const OptionalLibrary& Cufft() {
+  static const OptionalLibrary library(
+      absl::StrCat("libcufft.so.", CUFFT_VER_MAJOR));
   return library;
 }
 
 // Every failure is a refusal, after which the node runs on the CPU.
-template <typename Function, typename... Arguments>
-absl::Status Call(const char* name, Arguments... arguments) {
-  if (Library() == nullptr) return Unimplemented("cuFFT is not installed");
-  auto* function = reinterpret_cast<Function*>(dlsym(Library(), name));
-  if (function == nullptr) return Unimplemented("cuFFT lacks ", name);
-  const cufftResult result = function(arguments...);
+absl::Status FromCufft(cufftResult result, std::string_view call) {
   if (result == CUFFT_SUCCESS) return absl::OkStatus();
-  return Unimplemented(name, " failed with error ", static_cast<int>(result));
+  if (!Cufft().is_loaded()) return Unimplemented("cuFFT is not installed");
+  return Unimplemented(call, " failed with error ", static_cast<int>(result));
 }
 
-#define CALL_CUFFT(function, ...) \
-  Call<decltype(function)>(#function, __VA_ARGS__)
+#define CALL_CUFFT(function, ...)                                            \
+  FromCufft(Cufft().Call<decltype(function)>(#function, CUFFT_NOT_SUPPORTED, \
+                                             __VA_ARGS__),                   \
+            #function)
 
 class Fft final : public CudaRoutine {
  public:
@@ -47,6 +44,9 @@ class Fft final : public CudaRoutine {
   }
 
   const char* name() const override { return "cufftExec"; }
+
+  // Nodes share a plan, which cuFFT does not promise to run twice at once.
+  bool has_hidden_state() const override { return true; }
 
   absl::Status Plan() {
     if (cudaGetDevice(&ordinal_) != cudaSuccess)

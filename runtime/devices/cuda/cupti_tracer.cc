@@ -6,7 +6,6 @@
 
 #include <cupti.h>
 #include <cxxabi.h>
-#include <dlfcn.h>
 
 #include <atomic>
 #include <chrono>
@@ -18,6 +17,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/log/absl_log.h"
 #include "absl/strings/str_replace.h"
+#include "runtime/devices/cuda/optional_library.h"
 
 namespace stepscope {
 namespace {
@@ -36,22 +36,15 @@ constexpr std::array kKinds = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                                CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION};
 
 // The records' layouts belong to the major version that this was compiled with.
-void* Library() {
-  static void* const library =
-      dlopen(absl::StrCat("libcupti.so.", CUDA_VERSION / 1000).c_str(),
-             RTLD_NOW | RTLD_LOCAL);
+const OptionalLibrary& Cupti() {
+  static const OptionalLibrary library(
+      absl::StrCat("libcupti.so.", CUDA_VERSION / 1000));
   return library;
 }
 
-template <typename Function, typename... Arguments>
-CUptiResult Call(const char* name, Arguments... arguments) {
-  auto* function = reinterpret_cast<Function*>(dlsym(Library(), name));
-  return function != nullptr ? function(arguments...)
-                             : CUPTI_ERROR_NOT_SUPPORTED;
-}
-
-#define CALL_CUPTI(function, ...) \
-  Call<decltype(function)>(#function, __VA_ARGS__)
+#define CALL_CUPTI(function, ...)                                        \
+  Cupti().Call<decltype(function)>(#function, CUPTI_ERROR_NOT_SUPPORTED, \
+                                   __VA_ARGS__)
 
 absl::Status FromCupti(CUptiResult result, std::string_view call) {
   if (result == CUPTI_SUCCESS) return absl::OkStatus();
@@ -84,7 +77,8 @@ template <typename Record>
 GpuActivity ActivityOf(const CUpti_Activity& any, const char* name) {
   const auto& record = reinterpret_cast<const Record&>(any);
   return {record.correlationId, name != nullptr ? name : "",
-          static_cast<int64_t>(record.start), static_cast<int64_t>(record.end)};
+          static_cast<int64_t>(record.start), static_cast<int64_t>(record.end),
+          record.graphNodeId};
 }
 
 // Later versions of a record only add fields at its end.
@@ -192,7 +186,7 @@ class Tracer final : public ActivityTracer {
       if (tag == delivered.tags.end() || activity.end_nanos == 0) continue;
       tagged.push_back({tag->second, Demangled(activity.name),
                         activity.start_nanos + offset,
-                        activity.end_nanos + offset});
+                        activity.end_nanos + offset, activity.graph_node});
     }
     return tagged;
   }
@@ -214,12 +208,18 @@ class Tracer final : public ActivityTracer {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<ActivityTracer>> NewCuptiTracer() {
-  if (Library() == nullptr) return NotFound("CUPTI is not installed");
+  if (!Cupti().is_loaded()) return NotFound("CUPTI is not installed");
   if (TheDelivered().is_in_use.exchange(true))
     return FailedPrecondition("another step is being traced");
   auto tracer = std::make_unique<Tracer>();
   RETURN_IF_ERROR(tracer->Start());
   return tracer;
+}
+
+absl::StatusOr<uint64_t> CuptiIdOf(cudaGraphNode_t node) {
+  uint64_t id = 0;
+  RETURN_IF_CUPTI_FAILS(cuptiGetGraphNodeId, node, &id);
+  return id;
 }
 
 }  // namespace stepscope
@@ -230,6 +230,10 @@ namespace stepscope {
 
 absl::StatusOr<std::unique_ptr<ActivityTracer>> NewCuptiTracer() {
   return NotFound("the plug-in was built without CUPTI's headers");
+}
+
+absl::StatusOr<uint64_t> CuptiIdOf(cudaGraphNode_t /*node*/) {
+  return NewCuptiTracer().status();
 }
 
 }  // namespace stepscope

@@ -43,6 +43,7 @@ cc_library(
         "//runtime/core:denormal_mode",
         "//runtime/devices:accelerator",
         "//runtime/devices:graph_nodes",
+        "//runtime/devices:kernel_limits",
         "//runtime/devices:lasting_fault",
         "//runtime/devices:library_limits",
         "//runtime/devices/work",

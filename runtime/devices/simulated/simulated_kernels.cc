@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -11,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/devices/kernel_limits.h"
 #include "runtime/devices/simulated/host_module.h"
 #include "runtime/devices/work/device_array.h"
 
@@ -27,8 +27,6 @@ namespace {
 
 using Compiler = SimulatedMachine::Compiler;
 using KernelFault = SimulatedMachine::KernelFault;
-
-constexpr int kMostThreads = 1024;
 
 // All the builds of one kind in this process. Thread-safe.
 class HostBuilds {
@@ -169,11 +167,7 @@ absl::StatusOr<std::shared_ptr<const LoadedKernel>> SimulatedKernel::Load(
       FaultOf(machine, source) == KernelFault::kUnloadable)
     return absl::InternalError(
         absl::StrCat("the binary of kernel '", source.name, "' is invalid"));
-  if (source.threads < 1 || source.threads > kMostThreads ||
-      source.blocks < 1 || source.blocks > std::numeric_limits<int32_t>::max())
-    return InvalidArgument("kernel '", source.name, "' cannot have ",
-                           source.blocks, " blocks of ", source.threads,
-                           " threads");
+  RETURN_IF_ERROR(CheckKernelLimits(source));
   ++machine.loaded_kernels;
   return std::make_shared<SimulatedKernel>(machine, source);
 }
