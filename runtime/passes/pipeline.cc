@@ -96,7 +96,8 @@ struct Pipeline {
     if (options.fuse && options.flatten_matmuls)
       FlattenMatMuls(devices, resources, step);
     if (options.fuse) RETURN_IF_ERROR(FuseContractions(options, step));
-    RETURN_IF_ERROR(MixPrecision(options.mixed_precision, devices, resources, step));
+    RETURN_IF_ERROR(
+        MixPrecision(options.mixed_precision, devices, resources, step));
     if (options.fuse_elementwise && options.fuse_small_ops)
       FuseSmallOps(devices, resources, step);
     if (options.fuse_elementwise) FuseElementwise(step);
@@ -133,6 +134,7 @@ absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
   }
   for (size_t i = 0; i < memory.feed_shapes.size(); ++i)
     step.nodes[step.feeds[i]].outputs[0].shape = memory.feed_shapes[i];
+  if (memory.place_again) memory.place_again(step);
   step.awaits_feeds = signature.is_partial;
   if (options.strip_checks) StripChecks(step);
   InsertWatches(signature.watches, step);

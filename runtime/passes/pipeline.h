@@ -17,6 +17,8 @@
 #ifndef STEPSCOPE_RUNTIME_PASSES_PIPELINE_H_
 #define STEPSCOPE_RUNTIME_PASSES_PIPELINE_H_
 
+#include <functional>
+
 #include "absl/status/statusor.h"
 #include "runtime/devices/device.h"
 #include "runtime/graph/step_signature.h"
@@ -38,6 +40,9 @@ struct SessionMemory {
   // Whether the fetches stay in the process, and so may be resources or
   // variants.
   bool keeps_fetches = false;
+  // If this is set, it is called between the two stages, and may move nodes to
+  // other devices; see place/place_regions.h.
+  std::function<void(StepGraph&)> place_again;
 };
 
 // Runs both stages. Constant folding runs its kernels with `resources`. The

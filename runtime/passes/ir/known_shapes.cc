@@ -9,17 +9,6 @@
 namespace stepscope {
 namespace {
 
-std::optional<Tensor> Integers(DType dtype, const Shape& shape,
-                               absl::Span<const int64_t> values) {
-  if (dtype == DType::kInt64)
-    return Tensor::Of<int64_t>(shape, {values.begin(), values.end()});
-  if (dtype != DType::kInt32 || std::ranges::any_of(values, [](int64_t value) {
-        return value > INT32_MAX;
-      }))
-    return std::nullopt;
-  return Tensor::Of(shape, std::vector<int32_t>(values.begin(), values.end()));
-}
-
 // The value of a Shape node, with kUnknownDim where it is open.
 std::optional<Tensor> PartialShape(const StepGraph& graph,
                                    const StepNode& node) {
@@ -27,7 +16,7 @@ std::optional<Tensor> PartialShape(const StepGraph& graph,
     return std::nullopt;
   const Shape& shape = graph.TypeOf(node.inputs[0]).shape;
   if (!shape.has_rank()) return std::nullopt;
-  return Integers(node.outputs[0].dtype, {shape.rank()}, shape.dims());
+  return IntegerTensor(node.outputs[0].dtype, {shape.rank()}, shape.dims());
 }
 
 std::optional<Tensor> SliceOfShape(const StepGraph& graph, const StepNode& node,
@@ -47,6 +36,17 @@ std::optional<Tensor> SliceOfShape(const StepGraph& graph, const StepNode& node,
 
 }  // namespace
 
+std::optional<Tensor> IntegerTensor(DType dtype, const Shape& shape,
+                                    absl::Span<const int64_t> values) {
+  if (dtype == DType::kInt64)
+    return Tensor::Of<int64_t>(shape, {values.begin(), values.end()});
+  if (dtype != DType::kInt32 || std::ranges::any_of(values, [](int64_t value) {
+        return value > INT32_MAX;
+      }))
+    return std::nullopt;
+  return Tensor::Of(shape, std::vector<int32_t>(values.begin(), values.end()));
+}
+
 std::optional<Tensor> KnownShapeValue(const StepGraph& graph,
                                       const StepNode& node,
                                       const StepResources& resources) {
@@ -57,7 +57,7 @@ std::optional<Tensor> KnownShapeValue(const StepGraph& graph,
   if (node.Has(op_traits::kSelectsElements)) {
     value = SliceOfShape(graph, node, resources);
   } else if (node.Is(op_names::kSize)) {
-    value = Integers(node.outputs[0].dtype, {}, {shape.num_elements()});
+    value = IntegerTensor(node.outputs[0].dtype, {}, {shape.num_elements()});
   } else if (node.Is(op_names::kRank) && shape.has_rank()) {
     value = Tensor::Scalar<int32_t>(shape.rank());
   } else {

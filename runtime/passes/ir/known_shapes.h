@@ -10,6 +10,10 @@
 
 namespace stepscope {
 
+// Makes an int32 or int64 tensor, unless a value is too large for the dtype.
+std::optional<Tensor> IntegerTensor(DType dtype, const Shape& shape,
+                                    absl::Span<const int64_t> values);
+
 // Returns the value of a Shape, Size or Rank node, or of a slice of a Shape
 // that picks only known dimensions: shape(x)[1] is 3 if x is [?,3]. The shapes
 // of the node's producers must have been inferred.

@@ -1,5 +1,6 @@
 #include "runtime/passes/place/partition.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -15,20 +16,36 @@ class Partitioner {
   // A body takes its arguments, and returns its results, on its owner's device.
   // A step's feeds and fetches are in main memory.
   void Run(std::optional<int> owner) {
-    for (StepNode& node : graph_.nodes) {
-      for (StepGraph& body : node.bodies)
-        Partitioner(devices_, body).Run(node.placement.device);
-    }
     for (const NodeId feed : graph_.feeds) {
       int& device = graph_.nodes[feed].placement.device;
       device = owner.value_or(devices_[device].is_gpu() ? kHost : device);
     }
-    const NodeId end = graph_.size();
-    for (NodeId id = 0; id < end; ++id) CutEdgesTo(id);
+    CutEdges();
     for (Endpoint& fetch : graph_.fetches) {
       if (owner || devices_[DeviceOf(fetch.node)].is_gpu())
         fetch = OnDevice(fetch, owner.value_or(kHost));
     }
+    graph_.Compact();
+  }
+
+  void RunResident(absl::Span<const int> feed_devices) {
+    // A feed that is fetched goes to the device that it asked for, unless it
+    // holds integers, which are mostly shapes that the host will read.
+    std::vector<int> targets;
+    for (const Endpoint fetch : graph_.fetches) {
+      const DType dtype = graph_.TypeOf(fetch).dtype;
+      const bool is_integer = dtype == DType::kInt32 || dtype == DType::kInt64;
+      const auto feed = std::ranges::find(graph_.feeds, fetch.node);
+      targets.push_back(!IsPlainData(dtype) ? kHost
+                        : feed != graph_.feeds.end() && is_integer
+                            ? feed_devices[feed - graph_.feeds.begin()]
+                            : DeviceOf(fetch.node));
+    }
+    for (size_t i = 0; i < graph_.feeds.size(); ++i)
+      graph_.nodes[graph_.feeds[i]].placement.device = feed_devices[i];
+    CutEdges();
+    for (size_t i = 0; i < targets.size(); ++i)
+      graph_.fetches[i] = OnDevice(graph_.fetches[i], targets[i]);
     graph_.Compact();
   }
 
@@ -39,6 +56,15 @@ class Partitioner {
   static constexpr int32_t kControlPort = -1;
 
   int DeviceOf(NodeId id) const { return graph_.nodes[id].placement.device; }
+
+  void CutEdges() {
+    for (StepNode& node : graph_.nodes) {
+      for (StepGraph& body : node.bodies)
+        Partitioner(devices_, body).Run(node.placement.device);
+    }
+    const NodeId end = graph_.size();
+    for (NodeId id = 0; id < end; ++id) CutEdgesTo(id);
+  }
 
   void CutEdgesTo(NodeId id) {
     std::vector<Endpoint> inputs = graph_.nodes[id].inputs;
@@ -119,6 +145,11 @@ class Partitioner {
 
 void Partition(absl::Span<const Device> devices, StepGraph& graph) {
   if (devices.size() > 1) Partitioner(devices, graph).Run(std::nullopt);
+}
+
+void PartitionResident(absl::Span<const Device> devices,
+                       absl::Span<const int> feed_devices, StepGraph& graph) {
+  Partitioner(devices, graph).RunResident(feed_devices);
 }
 
 }  // namespace stepscope

@@ -14,6 +14,12 @@ namespace stepscope {
 
 void Partition(absl::Span<const Device> devices, StepGraph& graph);
 
+// Partitions a step whose tensors stay on GPUs from one step to the next, as
+// those of eager operations do. Each feed will come on its device in
+// `feed_devices`, and each fetch of plain data is left where it was placed.
+void PartitionResident(absl::Span<const Device> devices,
+                       absl::Span<const int> feed_devices, StepGraph& graph);
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_RUNTIME_PASSES_PLACE_PARTITION_H_

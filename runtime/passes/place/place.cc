@@ -4,6 +4,7 @@
 #include <numeric>
 #include <optional>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/strip.h"
 #include "runtime/devices/gpu/gpu.h"
 #include "runtime/devices/work/device_array.h"
@@ -155,8 +156,7 @@ class Placer {
     const bool is_on_gpu = devices_[node.placement.device].type == "GPU";
     const Request* request = RequestOf(node.origin);
     if (!is_on_gpu && request != nullptr) return absl::OkStatus();
-    const std::string why = WhyNotOnGpu(
-        step, node);
+    const std::string why = WhyNotOnGpu(step, node);
     if (why.empty()) return absl::OkStatus();
     const std::string& own = OwnRequest(node.origin);
     const bool insists =
@@ -251,7 +251,10 @@ class Placer {
     const Request* request = RequestOf(id);
     const int chosen =
         request != nullptr ? *request->device : *BestMatch(id, {});
+    const bool is_unrequested = IsOnUnrequestedGpu(id, chosen);
+    if (is_unrequested && homes.LeavesFree(graph_[id].name)) return;
     const int home = homes.Settle(graph_[id].name, chosen);
+    if (is_unrequested) held_groups_.insert(groups_.LeaderOf(id));
     if (home == chosen) return;
     if (!why_skipped_[home].empty()) return homes.Move(graph_[id].name, chosen);
     Request& moved =
@@ -301,7 +304,24 @@ class Placer {
         !own_is_met};
   }
 
+  // See Placement::unrequested_group.
+  NodeId UnrequestedGroup(const StepNode& node) {
+    const NodeId leader = groups_.LeaderOf(node.origin);
+    return IsOnUnrequestedGpu(node.origin, node.placement.device) &&
+                   !held_groups_.contains(leader)
+               ? leader
+               : -1;
+  }
+
  private:
+  bool IsOnUnrequestedGpu(NodeId id, int device) {
+    if (devices_[device].type != "GPU") return false;
+    const Request* request = RequestOf(id);
+    return request == nullptr ||
+           !(request->settled || request->wanted.type == "GPU" ||
+             (request->wanted.index && !request->soft));
+  }
+
   Placement Unrequested(NodeId id) {
     if (!has_gpu_)
       return {0, "asked for no device, so it is on the first" + skipped_, false,
@@ -372,6 +392,8 @@ class Placer {
   // The first handle that each node takes.
   absl::flat_hash_map<NodeId, NodeId> handles_;
   absl::flat_hash_map<NodeId, std::vector<DType>> output_types_;
+  // The leaders of the groups that an earlier plan's request holds on a GPU.
+  absl::flat_hash_set<NodeId> held_groups_;
 };
 
 }  // namespace
@@ -411,6 +433,7 @@ absl::Status Place(const Graph& graph, absl::Span<const Device> devices,
     node.placement = placer.PlacementOf(node.origin);
     if (const absl::Status status = placer.FallBack(step, node); !status.ok())
       return NodeError(status, node.name, node.shown_op);
+    node.placement.unrequested_group = placer.UnrequestedGroup(node);
     node.placement.is_free &=
         node.op != nullptr && !node.op->stateful &&
         std::ranges::none_of(node.inputs, [&](Endpoint input) {

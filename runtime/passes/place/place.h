@@ -18,6 +18,17 @@ namespace stepscope {
 // it keeps from plan to plan. Thread-safe.
 class ResourceHomes {
  public:
+  // With `places_by_cost`, a node that is on a GPU without having asked for one
+  // gets no home, since each plan places it for itself.
+  explicit ResourceHomes(bool places_by_cost = false)
+      : places_by_cost_(places_by_cost) {}
+
+  // Whether a node on a GPU that it did not ask for is still free to move.
+  bool LeavesFree(std::string_view node) {
+    const std::lock_guard lock(mutex_);
+    return places_by_cost_ && !devices_.contains(node);
+  }
+
   // Returns the device that the node was first given.
   int Settle(std::string_view node, int device) {
     const std::lock_guard lock(mutex_);
@@ -32,6 +43,7 @@ class ResourceHomes {
   }
 
  private:
+  const bool places_by_cost_;
   std::mutex mutex_;
   absl::flat_hash_map<std::string, int> devices_;
 };

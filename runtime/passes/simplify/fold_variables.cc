@@ -20,16 +20,17 @@ bool BodiesNameVariables(const StepNode& node) {
   });
 }
 
-absl::StatusOr<Tensor> HandleOf(const StepNode& node, const KernelHost& host,
-                                const StepResources& resources) {
+}  // namespace
+
+absl::StatusOr<Tensor> HandleOfVariable(const StepNode& node,
+                                        const KernelHost& host,
+                                        const StepResources& resources) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Kernel> kernel,
                    node.op->cpu({node.attrs, {}, node.name, &host}));
   ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
                    RunKernel(*kernel, {}, 1, resources));
   return std::move(outputs[0]);
 }
-
-}  // namespace
 
 void FoldVariables(const KernelHost& host, const StepResources& resources,
                    StepGraph& graph) {
@@ -41,7 +42,7 @@ void FoldVariables(const KernelHost& host, const StepResources& resources,
   for (NodeId id = 0; id < graph.size(); ++id) {
     const StepNode& node = graph.nodes[id];
     if (node.Has(op_traits::kVariable))
-      handles[id] = HandleOf(node, host, resources).value_or(Tensor());
+      handles[id] = HandleOfVariable(node, host, resources).value_or(Tensor());
     if (node.Has(op_traits::kReadsVariable)) continue;
     for (const Endpoint input : node.inputs)
       maybe_written.insert(handles[input.node].object());

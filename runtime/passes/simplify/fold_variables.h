@@ -14,6 +14,11 @@ namespace stepscope {
 void FoldVariables(const KernelHost& host, const StepResources& resources,
                    StepGraph& graph);
 
+// Returns the handle that a node with the trait kVariable gives in a step.
+absl::StatusOr<Tensor> HandleOfVariable(const StepNode& node,
+                                        const KernelHost& host,
+                                        const StepResources& resources);
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_RUNTIME_PASSES_SIMPLIFY_FOLD_VARIABLES_H_
