@@ -49,6 +49,7 @@ absl::StatusOr<std::unique_ptr<TimedCandidate>> TimedCandidate::Open(
                                                   setup.batch_size, silent));
   proto::Run& run = self->started_.run;
   if (workload.is_ours()) *run.mutable_machine() = context.machine;
+  RETURN_IF_ERROR(ChooseDevices(self->started_, silent));
   ASSIGN_OR_RETURN(const auto warmup, self->TimeSteps(0, kWarmupSteps));
   self->step_ms_ = std::ranges::min(warmup);
   if (setup.clients > 0) {

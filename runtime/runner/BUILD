@@ -275,6 +275,7 @@ cc_test(
         "//runtime/formats:tensor_file",
         "//runtime/kernels",
         "//runtime/ops:op_testing",
+        "//runtime/passes/place:region_verdicts",
         "@deps//:json",
     ],
 )

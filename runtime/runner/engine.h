@@ -31,8 +31,8 @@ class Engine {
   virtual absl::StatusOr<std::vector<Tensor>> Run(
       absl::Span<const Tensor> feeds, const StepOptions& options) = 0;
 
-  // See StepPlan::IsChoosingDevices.
-  virtual bool IsChoosingDevices() const { return false; }
+  // See StepPlan::HastenChoice.
+  virtual bool HastenChoice() const { return false; }
 
   // Plans and runs a separate step that fetches nothing, such as a restore.
   virtual absl::Status RunOnce(const StepSignature& signature,

@@ -2,13 +2,18 @@
 // can judge it. Needs $STEPSCOPE_REFERENCE_DATA.
 
 #include <filesystem>
+#include <iostream>
+#include <map>
+#include <set>
 
+#include "absl/strings/match.h"
 #include "gtest/gtest.h"
 #include "nlohmann/json.hpp"
 #include "runtime/devices/simulated/test_gpus.h"
 #include "runtime/formats/file.h"
 #include "runtime/formats/tensor_file.h"
 #include "runtime/ops/op_testing.h"
+#include "runtime/passes/place/region_verdicts.h"
 #include "runtime/runner/runner.h"
 
 namespace stepscope {
@@ -21,7 +26,6 @@ RunSpec SpecOf(const fs::path& folder, const Json& fields) {
   RunSpec spec = {
       .model = {folder / fields["path"].get<std::string>()},
       .settings = ResolveSettings({}, OptionsFrom::kModelRun).value()};
-  spec.settings.gpus.is_preferred = true;
   ModelChoices& choices = spec.model.choices;
   for (const std::string tag : fields["tags"]) choices.tags.push_back(tag);
   for (const std::string node : fields["init_targets"])
@@ -38,10 +42,12 @@ RunSpec SpecOf(const fs::path& folder, const Json& fields) {
   return spec;
 }
 
-TEST(GpuCorpus, EveryModelGivesItsOutputsAndATrace) {
+// Runs each model with one traced step, and checks its outputs.
+void ForEachModel(
+    absl::FunctionRef<void(Settings&)> adjust,
+    absl::FunctionRef<void(const std::string& name, const proto::Run&)> use) {
   const char* data = std::getenv("STEPSCOPE_REFERENCE_DATA");
   ASSERT_NE(data, nullptr) << "set STEPSCOPE_REFERENCE_DATA";
-  const TestGpus gpus;
   int models = 0;
   for (const fs::path& folder :
        fs::directory_iterator(fs::path(data) / "models")) {
@@ -61,13 +67,76 @@ TEST(GpuCorpus, EveryModelGivesItsOutputsAndATrace) {
     };
     ModelCache cache(DefaultAllocator());
     Cancellation cancellation;
-    const auto run = RunModel(SpecOf(folder, fields), {.traced = 1},
+    RunSpec spec = SpecOf(folder, fields);
+    adjust(spec.settings);
+    const auto run = RunModel(spec, {.traced = 1},
                               {.models = cache, .cancellation = cancellation},
                               check_outputs);
     ASSERT_EQ(run.status(), absl::OkStatus());
-    EXPECT_EQ(run->traced_steps_size(), 1);
+    use(folder.filename(), *run);
   }
   EXPECT_GE(models, 31);
+}
+
+TEST(GpuCorpus, EveryModelGivesItsOutputsAndATrace) {
+  const TestGpus gpus;
+  ForEachModel([](Settings& settings) { settings.gpus.is_preferred = true; },
+               [](const std::string& /*name*/, const proto::Run& run) {
+                 EXPECT_EQ(run.traced_steps_size(), 1);
+               });
+}
+
+// The nodes of a plan, each with its op and its device.
+std::multiset<std::string> KernelsOf(const proto::Run& run) {
+  std::multiset<std::string> kernels;
+  for (const proto::PlannedNode& node : run.plan().nodes())
+    kernels.insert(
+        absl::StrCat(node.name(), " ", node.op(), " ", node.device()));
+  return kernels;
+}
+
+bool AnyReasonHas(const proto::Run& run, std::string_view words) {
+  return std::ranges::any_of(run.plan().nodes(), [&](const auto& node) {
+    return absl::StrContains(node.placement_reason(), words);
+  });
+}
+
+// The H200 of docs/gpu.md had 16 cores beside it, and only these models were
+// faster there than on its CPU.
+TEST(GpuCorpus, CostsGiveTheGpuOnlyToTheModelsThatGain) {
+  const std::set<std::string> gain = {"espcn-x2", "glassy-gnn", "hey-snips"};
+  TestGpus gpus;
+  gpus.Simulate(1);
+  std::map<std::string, std::multiset<std::string>> without_gpu;
+  ForEachModel(
+      [](Settings& settings) {
+        settings.intra_op_threads = 16;
+        settings.gpus = {};
+      },
+      [&](const std::string& name, const proto::Run& run) {
+        without_gpu[name] = KernelsOf(run);
+      });
+  const auto check = [&](const std::string& name, const proto::Run& run) {
+    const bool opened_gpu = gpus.machine().opened_gpus > 0;
+    // The next model gets a GPU that has not been opened.
+    gpus.Simulate(1);
+    const bool asks = AnyReasonHas(run, "asked for /device:GPU");
+    const bool is_close = AnyReasonHas(run, kCloseCallWords);
+    std::cout << name << ": "
+              << (asks         ? "asks for the GPU"
+                  : opened_gpu ? "GPU"
+                  : is_close   ? "CPU until it is measured"
+                               : "CPU")
+              << "\n";
+    if (gain.contains(name)) {
+      EXPECT_TRUE(opened_gpu || is_close);
+    } else if (!asks) {
+      EXPECT_FALSE(opened_gpu);
+      EXPECT_EQ(KernelsOf(run), without_gpu[name]);
+    }
+  };
+  ForEachModel([](Settings& settings) { settings.intra_op_threads = 16; },
+               check);
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ class LocalEngine final : public Engine {
                                           const StepOptions& options) override {
     return RunStep(*plan_, feeds, options);
   }
-  bool IsChoosingDevices() const override { return plan_->IsChoosingDevices(); }
+  bool HastenChoice() const override { return plan_->HastenChoice(); }
   absl::Status RunOnce(const StepSignature& signature,
                        absl::Span<const Tensor> feeds) override;
   absl::Status CheckRestoredShapes() override;

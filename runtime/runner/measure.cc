@@ -99,6 +99,7 @@ absl::StatusOr<double> CountGpuWork(StartedRun& started) {
   ASSIGN_OR_RETURN(
       const double milliseconds,
       started.TimeStep({.run_options = &started.untraced, .gpu = &report}));
+  for (const std::string& note : report.notes) started.run.add_notes(note);
   if (!report.uses_gpu) return milliseconds;
   proto::GpuStep& gpu = *started.run.mutable_gpu();
   gpu.set_launches(report.launches);
@@ -107,12 +108,27 @@ absl::StatusOr<double> CountGpuWork(StartedRun& started) {
   gpu.set_bytes_moved_outside_contractions(
       report.bytes_moved_outside_contractions);
   gpu.set_replayed(report.replayed);
-  for (const std::string& note : report.notes) started.run.add_notes(note);
   return milliseconds;
+}
+
+absl::Status ChooseDevices(StartedRun& started, Progress& progress) {
+  if (!started.engine->HastenChoice()) return absl::OkStatus();
+  progress.BeginPhase("Choosing between the CPU and the GPU");
+  int steps = 0;
+  do {
+    RETURN_IF_ERROR(started.TimeUntracedStep().status());
+    ++steps;
+  } while (started.engine->HastenChoice());
+  started.run.add_notes(absl::StrCat(
+      "Choosing between the CPU and the GPU took ", steps,
+      " steps before the warm-up, which the run's figures leave out."));
+  return absl::OkStatus();
 }
 
 absl::Status MeasureSteps(const StepCounts& counts, StartedRun& started,
                           Progress& progress) {
+  if (counts.warmup > 0 || counts.timed > 0)
+    RETURN_IF_ERROR(ChooseDevices(started, progress));
   if (counts.warmup > 0) progress.BeginPhase("Warming up");
   for (int i = 0; i < counts.warmup; ++i) {
     RETURN_IF_ERROR(started.TimeUntracedStep().status());

@@ -33,6 +33,11 @@ absl::Status MeasureSteps(const StepCounts& counts, StartedRun& started,
 // GPUs. MeasureSteps does so with its last timed step.
 absl::StatusOr<double> CountGpuWork(StartedRun& started);
 
+// Runs steps until the session has timed the placements between which it could
+// not choose, so that all later steps run on the same devices. MeasureSteps
+// does this before it warms up or times a run.
+absl::Status ChooseDevices(StartedRun& started, Progress& progress);
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_RUNTIME_RUNNER_MEASURE_H_

@@ -55,6 +55,8 @@ cc_library(
 cc_library(
     name = "session",
     srcs = [
+        "choosing_plan.cc",
+        "choosing_plan.h",
         "local_plan.cc",
         "session.cc",
     ],
@@ -66,9 +68,13 @@ cc_library(
         ":gpu_report",
         ":open_gpus",
         ":partial_run",
+        ":placement_trial",
         ":plan_cache",
+        ":plan_placing",
+        ":resident_tensors",
         ":settings",
         ":step_plan",
+        ":variable_moves",
         ":watch_recorder",
         "//proto/stepscope:plan",
         "//runtime/cluster:rendezvous",
@@ -89,6 +95,7 @@ cc_library(
         "//runtime/passes/build:partial_step",
         "//runtime/passes/place:partition",
         "//runtime/passes/place:place_by_costs",
+        "//runtime/passes/place:region_verdicts",
         "//runtime/passes/simplify:share_constants",
         "//runtime/trace:spans",
         "//runtime/trace/export:run_metadata_export",
@@ -103,6 +110,55 @@ cc_library(
         "//runtime/devices:device",
         "//runtime/devices/gpu",
         "//runtime/passes/ir:step_graph",
+    ],
+)
+
+cc_library(
+    name = "plan_placing",
+    srcs = ["plan_placing.cc"],
+    hdrs = ["plan_placing.h"],
+    deps = [
+        ":resident_tensors",
+        ":settings",
+        "//runtime/ops:gpu_registry",
+        "//runtime/ops:op_traits",
+        "//runtime/passes/place:place_regions",
+    ],
+)
+
+cc_library(
+    name = "placement_trial",
+    srcs = ["placement_trial.cc"],
+    hdrs = ["placement_trial.h"],
+    deps = [
+        "//runtime/profile/report:units",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "variable_moves",
+    srcs = ["variable_moves.cc"],
+    hdrs = ["variable_moves.h"],
+    deps = [
+        "//runtime/devices:device",
+        "//runtime/devices/gpu",
+        "//runtime/ops:op_traits",
+        "//runtime/ops:variable",
+        "//runtime/passes/ir:step_graph",
+        "//runtime/passes/simplify:fold_variables",
+    ],
+)
+
+cc_library(
+    name = "resident_tensors",
+    srcs = ["resident_tensors.cc"],
+    hdrs = ["resident_tensors.h"],
+    deps = [
+        "//runtime/core:status_macros",
+        "//runtime/core:tensor",
+        "//runtime/devices:device",
+        "//runtime/devices/gpu",
     ],
 )
 
@@ -185,6 +241,7 @@ cc_test(
     name = "gpu_test",
     size = "medium",
     srcs = [
+        "cost_placement_test.cc",
         "epilogue_test.cc",
         "gpu_libraries_test.cc",
         "gpu_options_test.cc",
@@ -192,6 +249,7 @@ cc_test(
         "gpu_testing.h",
         "new_activation_test.cc",
         "physical_gpus_test.cc",
+        "placement_trial_test.cc",
         "session_testing.h",
     ],
     linkopts = RELOCATABLE,

@@ -6,6 +6,7 @@
 #include "runtime/executor/executor.h"
 #include "runtime/executor/regions/region_kernel.h"
 #include "runtime/ops/variable.h"
+#include "runtime/passes/place/region_verdicts.h"
 #include "runtime/session/partial_run.h"
 #include "runtime/session/session.h"
 
@@ -30,23 +31,29 @@ bool HaveShapes(absl::Span<const Tensor> feeds,
 }  // namespace
 
 LocalPlan::LocalPlan(Session& session, StepSignature signature,
-                     PlanVariant planned, std::unique_ptr<const Graph> guest)
+                     PlanVariant planned, PlanPlacing placing,
+                     std::unique_ptr<const Graph> guest)
     : session_(session),
       signature_(std::move(signature)),
       guest_(std::move(guest)),
+      placing_(std::move(placing)),
       general_(std::move(planned)) {
   const StepGraph& graph = general_.executor->plan().graph();
   for (const NodeId feed : graph.feeds) {
     feed_types_.push_back(graph.TypeOf({feed, 0}).dtype);
-    has_open_shapes_ |= !graph.TypeOf({feed, 0}).shape.IsFullyKnown();
+    has_open_feeds_ |= !graph.TypeOf({feed, 0}).shape.IsFullyKnown();
   }
   // Nodes that were placed again would move back.
-  has_open_shapes_ &= general_.whole == nullptr;
+  can_specialise_ = has_open_feeds_ && general_.whole == nullptr;
 }
 
 absl::StatusOr<std::vector<Tensor>> LocalPlan::Run(
     absl::Span<const Tensor> feeds, const StepOptions& options) const {
-  return session_.Run(*this, feeds, options);
+  absl::StatusOr<std::vector<Tensor>> fetches =
+      session_.Run(*this, feeds, options);
+  if (options.gpu != nullptr && placing_.verdicts != nullptr)
+    options.gpu->notes.push_back(placing_.verdicts->Describe());
+  return fetches;
 }
 
 absl::StatusOr<std::unique_ptr<PartialRun>> LocalPlan::StartPartialRun() const {
@@ -89,7 +96,7 @@ absl::StatusOr<PlanVariant> LocalPlan::Current(absl::Span<const Tensor> feeds,
     // A special variant would compile the same GPU regions again.
     const bool has_programs =
         general_.regions != nullptr && general_.regions->has_programs;
-    if (may_specialise && has_open_shapes_ && !has_programs)
+    if (may_specialise && can_specialise_ && !has_programs)
       Specialise(feeds, replan_for_shapes);
     if (!special_fits()) return general_;
   }

@@ -13,6 +13,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "runtime/graph/graph.h"
+#include "runtime/session/plan_placing.h"
 #include "runtime/session/step_plan.h"
 
 namespace stepscope {
@@ -20,6 +21,7 @@ namespace stepscope {
 class Executor;
 class Gpu;
 class Session;
+class VariableMoves;
 struct PlanRegions;
 struct StepGraph;
 struct WholeStep;
@@ -38,12 +40,15 @@ struct PlanVariant {
   // Null if the step uses no GPU.
   std::shared_ptr<PlanRegions> regions;
   bool needs_rendezvous = false;
+  // Null if no variable of the step is free to move.
+  std::shared_ptr<VariableMoves> variable_moves;
 };
 
 class LocalPlan final : public StepPlan {
  public:
   // Session::Prepare makes plans. `guest` is null for the session's own graph.
   LocalPlan(Session& session, StepSignature signature, PlanVariant planned,
+            PlanPlacing placing = {},
             std::unique_ptr<const Graph> guest = nullptr);
 
   absl::StatusOr<std::vector<Tensor>> Run(
@@ -55,6 +60,15 @@ class LocalPlan final : public StepPlan {
   // Starts this task's part of a partial run that spans tasks.
   absl::StatusOr<std::unique_ptr<PartialRun>> StartPartOf(
       const WholeStep& whole) const;
+
+  // Whether the graph leaves the shape of any feed open.
+  bool has_open_feeds() const { return has_open_feeds_; }
+  const PlanPlacing& placing() const { return placing_; }
+
+  // Numbers the next steps as if they followed those of `earlier`.
+  void CountStepsAfter(const LocalPlan& earlier) const {
+    steps_ = earlier.steps_.load();
+  }
 
  private:
   friend class Session;
@@ -86,8 +100,10 @@ class LocalPlan final : public StepPlan {
   Session& session_;
   const StepSignature signature_;
   const std::unique_ptr<const Graph> guest_;
+  const PlanPlacing placing_;
   std::vector<DType> feed_types_;
-  bool has_open_shapes_ = false;
+  bool has_open_feeds_ = false;
+  bool can_specialise_ = false;
 
   mutable std::mutex mutex_;
   // A variant has no executor until it is needed. The two may pack the weights

@@ -30,11 +30,14 @@
 #include "runtime/passes/place/place.h"
 #include "runtime/passes/place/place_by_costs.h"
 #include "runtime/passes/simplify/share_constants.h"
+#include "runtime/session/choosing_plan.h"
 #include "runtime/session/gpu_report.h"
 #include "runtime/session/open_gpus.h"
 #include "runtime/session/partial_run.h"
 #include "runtime/session/plan_cache.h"
+#include "runtime/session/resident_tensors.h"
 #include "runtime/session/settings.h"
+#include "runtime/session/variable_moves.h"
 #include "runtime/session/watch_recorder.h"
 #include "runtime/trace/export/run_metadata_export.h"
 #include "runtime/trace/spans.h"
@@ -53,6 +56,8 @@ struct PlanKind {
   bool is_guest = false;
   // Whether the plan is made for feed shapes that have repeated.
   bool is_special = false;
+  // See PlanPlacing.
+  std::optional<std::vector<int>> feed_devices;
 };
 
 bool NeedsRendezvous(const StepGraph& step) {
@@ -84,7 +89,9 @@ struct Session::State {
       shared_resources != nullptr ? *shared_resources : isolated_resources,
       own_resources, files, deadlocks};
 
-  ResourceHomes homes;
+  ResourceHomes homes{PlacesByCost(settings)};
+  GpuVariableUses gpu_variable_uses;
+  UnfinishedGpus unfinished_gpus;
   CollectiveTable collectives{allocator};
   SpareBuffers trace_buffers;
 
@@ -93,33 +100,51 @@ struct Session::State {
   std::shared_mutex graph_mutex;
   Graph graph;
 
-  PlanCache<StepSignature, LocalPlan> plans{kMaxCachedPlans};
+  PlanCache<StepSignature, StepPlan> plans{kMaxCachedPlans};
   const MemoryPressureHandler handler{
       allocator, [this] { return plans.DropAnIdlePlan(); }};
 
+  // `feeds`, if there are any, stand for all feeds when nodes are placed by
+  // cost. The verdicts are left in `placing`, unless it brought some.
   absl::StatusOr<PlanVariant> MakePlan(
-      const Graph* guest, const StepSignature& signature, bool fold_variables,
+      const Graph* guest, const StepSignature& signature, PlanPlacing& placing,
+      absl::Span<const Tensor> feeds, bool fold_variables,
       absl::Span<const Shape> feed_shapes = {}) {
     const int skipped_gpus = CountSkippedGpus(devices);
     PassOptions passes = settings.passes;
     // Whoever placed a guest did not know which ops have GPU kernels here.
     if (guest != nullptr && passes.soft_placement == SoftPlacement::kOff)
       passes.soft_placement = SoftPlacement::kWithinTask;
+    const StepResources resources = {allocator, *intra_op_pool, closed};
+    const auto place_by_cost = [&](StepGraph& step) {
+      const bool may_compile =
+          !signature.is_partial &&
+          (guest == nullptr || step.size() > kLeastCompiledOfGuest);
+      placing.Apply({settings, devices, resources, feeds, may_compile}, step);
+    };
     std::shared_lock lock(graph_mutex);
     ASSIGN_OR_RETURN(
         StepGraph step,
         BuildStepGraph(guest != nullptr ? *guest : graph, signature, devices,
-                       passes, {allocator, *intra_op_pool, closed},
+                       passes, resources,
                        {fold_variables ? &host : nullptr,
                         guest != nullptr ? nullptr : &homes, feed_shapes,
-                        guest != nullptr}));
+                        guest != nullptr, place_by_cost}));
     lock.unlock();
     ShareConstants(*target.shared_weights, step);
+    std::shared_ptr<VariableMoves> variable_moves =
+        placing.verdicts != nullptr && guest == nullptr
+            ? VariableMoves::Of(step, devices, host, resources,
+                                gpu_variable_uses)
+            : nullptr;
     absl::StatusOr<PlanVariant> planned =
-        Finish(std::move(step),
-               {signature.is_partial, guest != nullptr, !feed_shapes.empty()});
+        Finish(std::move(step), {signature.is_partial, guest != nullptr,
+                                 !feed_shapes.empty(), placing.feed_devices});
     if (!planned.ok() && CountSkippedGpus(devices) > skipped_gpus)
-      return MakePlan(guest, signature, fold_variables, feed_shapes);
+      return MakePlan(guest, signature, placing, feeds, fold_variables,
+                      feed_shapes);
+    RETURN_IF_ERROR(planned.status());
+    planned->variable_moves = std::move(variable_moves);
     return planned;
   }
 
@@ -128,7 +153,11 @@ struct Session::State {
     PlanVariant planned = {.needs_rendezvous = NeedsRendezvous(step)};
     if (settings.placement_period > 0)
       planned.whole = std::make_shared<const StepGraph>(step);
-    Partition(devices, step);
+    if (kind.feed_devices) {
+      PartitionResident(devices, *kind.feed_devices, step);
+    } else {
+      Partition(devices, step);
+    }
     RETURN_IF_ERROR(OpenGpusOf(step, devices));
     planned.gpus = GpusOf(step, devices);
     LoweringTarget own_target = target;
@@ -183,6 +212,19 @@ struct Session::State {
     return fetches;
   }
 
+  // Returns once the GPUs have been given their part.
+  absl::StatusOr<std::vector<Tensor>> RunAhead(const PlanVariant& planned,
+                                               const StepRequest& request) {
+    absl::StatusOr<std::vector<Tensor>> fetches =
+        planned.executor->Run(request);
+    unfinished_gpus.Add(planned.gpus);
+    if (fetches.ok()) RETURN_IF_ERROR(AwaitUploads(*fetches));
+    // A trace needs the times of all of the step's kernels.
+    if (request.scope.trace != nullptr)
+      RETURN_IF_ERROR(unfinished_gpus.Await());
+    return fetches;
+  }
+
   // Compiles the regions whose shapes have repeated in the step.
   void CompileRegions(GpuStepLog& log, Cancellation* cancellation) {
     const DenormalMode mode(/*flush=*/true);
@@ -210,8 +252,9 @@ struct Session::State {
     for (NodeId id = 0; id < std::ssize(nanos); ++id)
       by_name[listing[id].name] += nanos[id];
     if (!PlaceByCosts(by_name, static_cast<int>(devices.size()), whole)) return;
-    if (absl::StatusOr<PlanVariant> planned =
-            Finish(std::move(whole), {.is_guest = step.guest() != nullptr});
+    if (absl::StatusOr<PlanVariant> planned = Finish(
+            std::move(whole), {.is_guest = step.guest() != nullptr,
+                               .feed_devices = step.placing().feed_devices});
         planned.ok())
       step.Replace(*std::move(planned));
   }
@@ -270,28 +313,51 @@ const Settings& Session::settings() const { return state_->settings; }
 
 absl::Span<const Device> Session::devices() const { return state_->devices; }
 
-absl::StatusOr<std::shared_ptr<const LocalPlan>> Session::Prepare(
+absl::StatusOr<std::shared_ptr<const LocalPlan>> Session::NewPlan(
+    std::unique_ptr<const Graph> guest, const StepSignature& signature,
+    PlanPlacing placing, absl::Span<const Tensor> feeds) {
+  ASSIGN_OR_RETURN(PlanVariant planned,
+                   state_->MakePlan(guest.get(), signature, placing, feeds,
+                                    /*fold_variables=*/!signature.is_partial));
+  return std::make_shared<const LocalPlan>(*this, signature, std::move(planned),
+                                           std::move(placing),
+                                           std::move(guest));
+}
+
+absl::StatusOr<std::shared_ptr<const StepPlan>> Session::Prepare(
     const StepSignature& signature) {
   return state_->plans.Find(
-      signature, [&]() -> absl::StatusOr<std::shared_ptr<const LocalPlan>> {
-        ASSIGN_OR_RETURN(
-            PlanVariant planned,
-            state_->MakePlan(nullptr, signature,
-                             /*fold_variables=*/!signature.is_partial));
-        return std::make_shared<const LocalPlan>(*this, signature,
-                                                 std::move(planned));
+      signature, [&]() -> absl::StatusOr<std::shared_ptr<const StepPlan>> {
+        const auto make = [this, signature](PlanPlacing placing,
+                                            absl::Span<const Tensor> feeds) {
+          return NewPlan(nullptr, signature, std::move(placing), feeds);
+        };
+        // A partial run waits for its client, so its time would say nothing.
+        if (signature.is_partial) return make({}, {});
+        return ChoosingPlan::Create(make);
       });
 }
 
 absl::StatusOr<std::shared_ptr<const LocalPlan>> Session::PrepareGuest(
     Graph graph, const StepSignature& signature) {
-  auto guest = std::make_unique<const Graph>(std::move(graph));
-  ASSIGN_OR_RETURN(PlanVariant planned,
-                   state_->MakePlan(guest.get(), signature,
-                                    /*fold_variables=*/!signature.is_partial));
-  return std::make_shared<const LocalPlan>(*this, signature, std::move(planned),
-                                           std::move(guest));
+  return NewPlan(std::make_unique<const Graph>(std::move(graph)), signature, {},
+                 {});
 }
+
+absl::StatusOr<std::shared_ptr<const LocalPlan>> Session::PrepareResident(
+    Graph graph, const StepSignature& signature,
+    absl::Span<const Tensor> feeds) {
+  if (feeds.size() != signature.feeds.size())
+    return InvalidArgument("the step has ", signature.feeds.size(),
+                           " feeds, but was given ", feeds.size());
+  std::vector<int> feed_devices;
+  for (const Tensor& feed : feeds)
+    feed_devices.push_back(DeviceHolding(feed, state_->devices));
+  return NewPlan(std::make_unique<const Graph>(std::move(graph)), signature,
+                 {.feed_devices = std::move(feed_devices)}, feeds);
+}
+
+absl::Status Session::AwaitGpus() { return state_->unfinished_gpus.Await(); }
 
 absl::Status Session::WithGraph(
     absl::FunctionRef<absl::Status(const Graph&)> use) const {
@@ -320,12 +386,14 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const LocalPlan& step,
 
   const auto replan = [&](bool fold_variables,
                           absl::Span<const Shape> feed_shapes) {
-    return state_->MakePlan(step.guest(), step.signature(), fold_variables,
-                            feed_shapes);
+    PlanPlacing placing = step.placing();
+    return state_->MakePlan(step.guest(), step.signature(), placing, feeds,
+                            fold_variables, feed_shapes);
   };
   ASSIGN_OR_RETURN(
       const PlanVariant planned,
       step.Current(feeds, settings.passes.specialise_shapes, replan));
+  if (planned.variable_moves != nullptr) planned.variable_moves->BeforeStep();
   const Executor& executor = *planned.executor;
   TraceBuffers trace{.with_allocations =
                          models_costs ||
@@ -367,8 +435,10 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const LocalPlan& step,
   }
   ASSIGN_OR_RETURN(scope.inter_op_pool,
                    state_->inter_op_pools.Choose(asked.inter_op_thread_pool()));
+  const StepRequest request = {feeds, options.cancellation, scope};
   absl::StatusOr<std::vector<Tensor>> fetches =
-      State::RunToEnd(planned, {feeds, options.cancellation, scope});
+      step.placing().feed_devices ? state_->RunAhead(planned, request)
+                                  : State::RunToEnd(planned, request);
   if (fetches.ok() && gpu_trace) {
     ASSIGN_OR_RETURN(trace.gpu_spans, gpu_trace->Finish());
     trace.compiled = gpu_log->launches();
@@ -424,7 +494,8 @@ absl::StatusOr<std::unique_ptr<PartialRun>> Session::StartPartialRun(
     const LocalPlan& step, const WholeStep& whole) {
   const auto replan = [&](bool /*fold_variables*/,
                           absl::Span<const Shape> /*feed_shapes*/) {
-    return state_->MakePlan(step.guest(), step.signature(),
+    PlanPlacing placing = step.placing();
+    return state_->MakePlan(step.guest(), step.signature(), placing, {},
                             /*fold_variables=*/false);
   };
   ASSIGN_OR_RETURN(PlanVariant planned,

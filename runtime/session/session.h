@@ -71,7 +71,7 @@ class Session {
   // Plans the step, or finds the plan in a bounded cache. NOT_FOUND for an
   // unknown name, INVALID_ARGUMENT for a placeholder that is needed but not
   // fed, and UNIMPLEMENTED with every op that is needed and that we lack.
-  absl::StatusOr<std::shared_ptr<const LocalPlan>> Prepare(
+  absl::StatusOr<std::shared_ptr<const StepPlan>> Prepare(
       const StepSignature& signature);
 
   // Plans a step of a guest: a separate graph, such as an eager operation or a
@@ -80,6 +80,18 @@ class Session {
   // variants.
   absl::StatusOr<std::shared_ptr<const LocalPlan>> PrepareGuest(
       Graph graph, const StepSignature& signature);
+
+  // Plans a guest whose tensors stay on GPUs between steps, as those of eager
+  // operations do. Each step's feeds must be on the same devices as `feeds`,
+  // which also stand for them when nodes are placed. A step may return before
+  // the GPUs have done their part.
+  absl::StatusOr<std::shared_ptr<const LocalPlan>> PrepareResident(
+      Graph graph, const StepSignature& signature,
+      absl::Span<const Tensor> feeds);
+
+  // Waits for the work that such steps have left to the GPUs, and returns its
+  // error.
+  absl::Status AwaitGpus();
 
   // Calls `use` with the session's graph. Extend waits until `use` returns.
   absl::Status WithGraph(
@@ -94,6 +106,9 @@ class Session {
 
   explicit Session(std::unique_ptr<State> state);
 
+  absl::StatusOr<std::shared_ptr<const LocalPlan>> NewPlan(
+      std::unique_ptr<const Graph> guest, const StepSignature& signature,
+      PlanPlacing placing, absl::Span<const Tensor> feeds);
   absl::StatusOr<std::vector<Tensor>> Run(const LocalPlan& step,
                                           absl::Span<const Tensor> feeds,
                                           const StepOptions& options);

@@ -63,7 +63,8 @@ struct StepOptions {
   // A cluster's plan imports its tasks' traces after the step. It stores the
   // time that this took here, for the caller to leave out of the step's time.
   std::chrono::nanoseconds* trace_import_time = nullptr;
-  // Filled in if the plan uses a GPU.
+  // Filled in if the plan uses a GPU. A plan that was placed by cost adds notes
+  // on that, even if it runs on the CPU alone.
   GpuStepReport* gpu = nullptr;
   // Filled in if the signature has watches, which come from there and not from
   // run_options (see debug_options.h).
@@ -111,9 +112,11 @@ class StepPlan {
   // The dtype that a feed must have, or kInvalid if any dtype will do.
   virtual DType FeedType(int index) const = 0;
 
-  // Whether the next untraced steps are timed to choose between the CPU and a
-  // GPU, so that later steps may run on other devices.
-  virtual bool IsChoosingDevices() const { return false; }
+  // A plan that cannot tell whether the CPU or a GPU is faster times its
+  // untraced steps on each, and takes its time about it. This asks it to choose
+  // in as few steps as it can, and returns whether it needs any more. A step
+  // that uses up input or writes files is never needed.
+  virtual bool HastenChoice() const { return false; }
 };
 
 }  // namespace stepscope

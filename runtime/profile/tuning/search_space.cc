@@ -34,7 +34,9 @@ struct Switch {
 struct StartFacts {
   bool has_convolutions = false;
   bool has_matmuls = false;
+  // Whether a node ran on a GPU, and whether the session had one at all.
   bool has_gpu = false;
+  bool could_use_gpu = false;
 };
 
 StartFacts Examine(const Activity& activity) {
@@ -50,6 +52,8 @@ StartFacts Examine(const Activity& activity) {
 std::vector<Switch> ListSwitches(const StartFacts& facts) {
   std::vector<Switch> switches = {
       {"experimental.disable_thread_spinning", "true", false}};
+  if (facts.could_use_gpu)
+    switches.push_back({"stepscope.prefer_gpu", "true", false});
   if (facts.has_gpu) {
     switches.push_back({"device_count.GPU", "0", false});
     switches.push_back({"stepscope.disable_gpu_replay", "true", false});
@@ -113,7 +117,8 @@ std::optional<std::string> CountText(int count) {
 std::vector<Move> ListMoves(const proto::Run& start,
                             const proto::TuneSettings& settings, int cores) {
   const Activity activity = ReadActivity(start);
-  const StartFacts facts = Examine(activity);
+  StartFacts facts = Examine(activity);
+  facts.could_use_gpu = start.settings().gpu_devices() > 0;
   const std::vector<Switch> switches = ListSwitches(facts);
   std::vector<Move> moves = {BackToDefaults(switches)};
   for (const int64_t batch_size : settings.batch_sizes())
