@@ -34,6 +34,7 @@ cc_library(
         "//runtime/eager:call_graph",
         "//runtime/formats:graph_def",
         "//runtime/session:plan_cache",
+        "//runtime/session:plan_placing",
     ],
 )
 

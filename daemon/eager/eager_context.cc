@@ -169,9 +169,10 @@ absl::Status EagerContext::Serve(const eager::QueueItem& item,
       if (item.cleanup_function().step_id() != id_)
         daemon_.task.steps.End(item.cleanup_function().step_id());
       return absl::OkStatus();
-    // The stream's earlier items have all been answered.
+    // The stream's earlier items have all been answered, but a GPU may still be
+    // working on them.
     case eager::QueueItem::kSyncRemoteExecutorForStream:
-      return absl::OkStatus();
+      return session_.AwaitGpus();
     case eager::QueueItem::ITEM_NOT_SET:
       break;
   }
@@ -214,10 +215,11 @@ absl::Status EagerContext::RunComponent(
 
 absl::Status EagerContext::Wait(const eager::WaitQueueDoneRequest& request,
                                 const Cancellation& cancellation) {
-  if (request.op_id().empty()) return handles_.WaitForAll(cancellation);
+  if (request.op_id().empty())
+    RETURN_IF_ERROR(handles_.WaitForAll(cancellation));
   for (const int64_t id : request.op_id())
     RETURN_IF_ERROR(handles_.WaitFor(id, cancellation));
-  return absl::OkStatus();
+  return session_.AwaitGpus();
 }
 
 Rendezvous::Setting EagerContext::SettingOf(int64_t step_id,
@@ -282,7 +284,8 @@ EagerContext::Outputs EagerContext::Transfer(const Operation& operation,
   // The reader gets the error of a tensor that failed. Returning it would end
   // the stream, and so fail whatever the client has sent since.
   RETURN_IF_ERROR(step_->mailbox->Put(
-      key.ToString(), inputs.ok() ? (*inputs)[0].OnHost() : inputs.status()));
+      key.ToString(),
+      inputs.ok() ? (*inputs)[0].OnHost(daemon_.allocator) : inputs.status()));
   return std::vector<Tensor>();
 }
 

@@ -10,6 +10,7 @@
 #include "runtime/formats/graph_def.h"
 #include "runtime/formats/node_attrs.h"
 #include "runtime/graph/device_name.h"
+#include "runtime/session/plan_placing.h"
 
 namespace stepscope {
 namespace {
@@ -92,9 +93,18 @@ absl::StatusOr<std::vector<Tensor>> OperationPlans::Run(
     ASSIGN_OR_RETURN(Entry entry, Make(operation, inputs));
     return std::make_shared<const Entry>(std::move(entry));
   };
+  const std::string key = KeyOf(operation, inputs) +
+                          PlacingKeyOf(session_.settings(), session_.devices(),
+                                       operation.device(), inputs);
   ASSIGN_OR_RETURN(const std::shared_ptr<const Entry> entry,
-                   plans_.Find(KeyOf(operation, inputs), make));
-  return entry->plan->Run(inputs, options);
+                   plans_.Find(key, make));
+  if (!entry->spans_tasks) return entry->plan->Run(inputs, options);
+  // A cluster's plan takes its feeds in main memory.
+  std::vector<Tensor> on_host;
+  for (const Tensor& input : inputs) {
+    ASSIGN_OR_RETURN(on_host.emplace_back(), input.OnHost(allocator_));
+  }
+  return entry->plan->Run(on_host, options);
 }
 
 absl::StatusOr<OperationPlans::Entry> OperationPlans::Make(
@@ -128,8 +138,9 @@ absl::StatusOr<OperationPlans::Entry> OperationPlans::Make(
     ASSIGN_OR_RETURN(entry.plan, master->Plan(made.graph, library,
                                               made.signature, {}, nullptr));
   } else {
-    ASSIGN_OR_RETURN(entry.plan, session_.PrepareGuest(std::move(made.graph),
-                                                       made.signature));
+    ASSIGN_OR_RETURN(entry.plan,
+                     session_.PrepareResident(std::move(made.graph),
+                                              made.signature, inputs));
   }
   return entry;
 }

@@ -17,7 +17,8 @@
 namespace stepscope {
 
 // Thread-safe. A plan goes by the operation's name, device and attributes and
-// by its inputs' dtypes, and is specialised to shapes that repeat.
+// by its inputs' dtypes and devices, and is specialised to shapes that repeat.
+// Inputs and outputs may be on a GPU, which may still be computing them.
 class OperationPlans {
  public:
   static constexpr size_t kMaxPlans = 4096;

@@ -1,5 +1,5 @@
 // The tensors that an eager client holds handles to, and the status of the
-// operations that produce those tensors.
+// operations that produce those tensors. A tensor may be on a GPU.
 
 #ifndef STEPSCOPE_RUNTIME_EAGER_HANDLES_H_
 #define STEPSCOPE_RUNTIME_EAGER_HANDLES_H_
