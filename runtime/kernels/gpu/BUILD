@@ -13,6 +13,7 @@ cc_library(
     ],
     deps = [
         ":batch_norm_kernels",
+        ":complex_kernels",
         ":convolution_kernels",
         ":elementwise_kernels",
         ":fold_kernels",
@@ -21,7 +22,6 @@ cc_library(
         ":pooling_kernels",
         ":random_kernels",
         ":resize_kernels",
-        ":complex_kernels",
         ":row_kernels",
         ":shared_kernels",
         ":variable_kernels",
@@ -150,6 +150,7 @@ cc_library(
     deps = [
         ":job_list",
         "//runtime/devices/gpu",
+        "//runtime/devices/gpu/jobs:strided_jobs",
         "//runtime/devices/work",
         "//runtime/kernels/array:strided_copy",
         "//runtime/ops:op",
@@ -210,7 +211,7 @@ cc_library(
         "//runtime:__subpackages__",
     ],
     deps = [
-        "//runtime/devices/work:library_calls",
+        "//runtime/devices/gpu/jobs:library_arguments",
         "//runtime/kernels/array:strided_copy",
         "//runtime/kernels/nn:window",
     ],

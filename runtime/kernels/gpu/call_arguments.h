@@ -3,18 +3,11 @@
 #ifndef STEPSCOPE_RUNTIME_KERNELS_GPU_CALL_ARGUMENTS_H_
 #define STEPSCOPE_RUNTIME_KERNELS_GPU_CALL_ARGUMENTS_H_
 
-#include "runtime/devices/work/library_calls.h"
+#include "runtime/devices/gpu/jobs/library_arguments.h"
 #include "runtime/kernels/array/region.h"
 #include "runtime/kernels/nn/window.h"
 
 namespace stepscope {
-
-// The product of row-major matrices that fit together. None is empty, and each
-// operand has `batch` matrices or one. cuBLAS sees a row-major matrix as its
-// transpose, so it is asked for (ab)' = b'a': its A is `b`, and its B is `a`.
-absl::StatusOr<MatMulCall> MatMulCallOf(const Shape& a, const Shape& b,
-                                        bool transpose_a, bool transpose_b,
-                                        int64_t batch, DType dtype);
 
 absl::StatusOr<ImageDescriptor> ImageOf(const Window& window,
                                         const ImageDims& dims, DType dtype);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/devices/gpu/jobs/strided_jobs.h"
+
 namespace stepscope {
 namespace {
 
@@ -137,15 +139,6 @@ absl::StatusOr<Tensor> ZerosOnGpu(GpuQueue& gpu, DType dtype,
   const Region all{0, {{zeros.num_elements(), 1}}};
   RETURN_IF_ERROR(CopyOnGpu(gpu, nullptr, all, zeros, all));
   return zeros;
-}
-
-int WidestUnit(std::initializer_list<int64_t> bytes,
-               std::initializer_list<const void*> addresses) {
-  uint64_t bits = sizeof(UnitMover::Wide);
-  for (const int64_t count : bytes) bits |= static_cast<uint64_t>(count);
-  for (const void* address : addresses)
-    bits |= reinterpret_cast<uintptr_t>(address);
-  return static_cast<int>(bits & -bits);
 }
 
 }  // namespace stepscope

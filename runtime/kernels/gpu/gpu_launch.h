@@ -66,11 +66,6 @@ inline absl::StatusOr<Tensor> Aligned(GpuQueue& gpu, const Tensor& tensor) {
 absl::StatusOr<Tensor> ZerosOnGpu(GpuQueue& gpu, DType dtype,
                                   const Shape& shape);
 
-// The widest unit, of at most 16 bytes, that divides all of these counts of
-// bytes and addresses.
-int WidestUnit(std::initializer_list<int64_t> bytes,
-               std::initializer_list<const void*> addresses);
-
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_RUNTIME_KERNELS_GPU_GPU_LAUNCH_H_

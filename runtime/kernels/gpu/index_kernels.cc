@@ -1,5 +1,7 @@
 #include "runtime/kernels/gpu/index_kernels.h"
 
+#include "runtime/devices/gpu/jobs/strided_jobs.h"
+
 namespace stepscope {
 namespace {
 
@@ -44,16 +46,17 @@ absl::Status Gather(const GpuCall& call) {
 absl::Status GatherNd(const GpuCall& call) {
   ASSIGN_OR_RETURN(const Shape shape, call.OutputShape());
   const Tensor& indices = call.input(1);
-  ASSIGN_OR_RETURN(
-      const RowPicker picker,
-      PickerOf(ArrayOf(indices), call.input(0).shape(), 0, indices.shape().back()));
+  ASSIGN_OR_RETURN(const RowPicker picker,
+                   PickerOf(ArrayOf(indices), call.input(0).shape(), 0,
+                            indices.shape().back()));
   return call.SetOutput(0,
                         Gathered(call.gpu, call.input(0), picker, 0, 0, shape));
 }
 
 absl::Status ScatterTuples(GpuQueue& gpu, Mode mode, const Tensor& indices,
                            const Tensor& updates, const Tensor& target) {
-  return ScatterOnGpu(gpu, mode, ScatterForm::kTuples, indices, updates, target);
+  return ScatterOnGpu(gpu, mode, ScatterForm::kTuples, indices, updates,
+                      target);
 }
 
 absl::Status ScatterNd(const GpuCall& call) {
@@ -81,7 +84,8 @@ absl::Status UnsortedSegmentSum(const GpuCall& call) {
   ASSIGN_OR_RETURN(const Shape shape, call.OutputShape());
   ASSIGN_OR_RETURN(const Tensor output,
                    ZerosOnGpu(call.gpu, DType::kFloat32, shape));
-  RETURN_IF_ERROR(ScatterOnGpu(call.gpu, Mode::kAdd, ScatterForm::kRows, call.input(1), call.input(0), output));
+  RETURN_IF_ERROR(ScatterOnGpu(call.gpu, Mode::kAdd, ScatterForm::kRows,
+                               call.input(1), call.input(0), output));
   return call.SetOutput(0, CastOnGpu(call.gpu, output, call.input(0).dtype()));
 }
 
@@ -106,16 +110,20 @@ absl::Status OneHot(const GpuCall& call) {
 
 // TensorScatterUpdate stays on the CPU, where the last of equal indices wins.
 const GpuKernelRegistration kKernels = {
-    WithFloat64({"Gather", {kDevice, kDevice}, OnGpu<Gather>, /*takes_integers=*/true}),
+    WithFloat64(
+        {"Gather", {kDevice, kDevice}, OnGpu<Gather>, /*takes_integers=*/true}),
     WithFloat64({"GatherV2",
-     {kDevice, kDevice, kHost},
-     OnGpu<Gather>,
-     /*takes_integers=*/true}),
-    WithFloat64({"GatherNd", {kDevice, kDevice}, OnGpu<GatherNd>, /*takes_integers=*/true}),
+                 {kDevice, kDevice, kHost},
+                 OnGpu<Gather>,
+                 /*takes_integers=*/true}),
+    WithFloat64({"GatherNd",
+                 {kDevice, kDevice},
+                 OnGpu<GatherNd>,
+                 /*takes_integers=*/true}),
     WithFloat64({"OneHot",
-     {kDevice, kHost, kDevice, kDevice},
-     OnGpu<OneHot>,
-     /*takes_integers=*/true}),
+                 {kDevice, kHost, kDevice, kDevice},
+                 OnGpu<OneHot>,
+                 /*takes_integers=*/true}),
     {"UnsortedSegmentSum",
      {kDevice, kDevice, kHost},
      OnGpu<UnsortedSegmentSum>},
@@ -147,7 +155,9 @@ absl::StatusOr<Tensor> GatherOnGpu(GpuQueue& gpu, const Tensor& params,
 absl::Status ScatterOnGpu(GpuQueue& gpu, Mode mode, ScatterForm form,
                           const Tensor& indices, const Tensor& updates,
                           const Tensor& target) {
-  ASSIGN_OR_RETURN(const JobList jobs, ScatterJobs(mode, form, target.shape(), TypeOf(indices), TypeOf(updates)));
+  ASSIGN_OR_RETURN(const JobList jobs,
+                   ScatterJobs(mode, form, target.shape(), TypeOf(indices),
+                               TypeOf(updates)));
   return RunJobs(gpu, jobs, {target, indices, updates, target});
 }
 
