@@ -4,6 +4,7 @@ load("//tools/rules:relocatable.bzl", "RELOCATABLE")
 package(default_visibility = [
     "//daemon:__subpackages__",
     "//runtime/runner:__subpackages__",
+    "//runtime/session:__subpackages__",
     "//tests:__subpackages__",
 ])
 
@@ -81,6 +82,7 @@ cc_library(
         "//runtime/core:denormal_mode",
         "//runtime/devices:device",
         "//runtime/executor",
+        "//runtime/executor/regions:form_regions",
         "//runtime/executor/regions:region_kernel",
         "//runtime/executor/tracing:partition_graphs",
         "//runtime/executor/tracing:plan_report",
@@ -245,11 +247,14 @@ cc_test(
         "epilogue_test.cc",
         "gpu_libraries_test.cc",
         "gpu_options_test.cc",
+        "gpu_region_traces_test.cc",
+        "gpu_regions_test.cc",
         "gpu_steps_test.cc",
         "gpu_testing.h",
         "new_activation_test.cc",
         "physical_gpus_test.cc",
         "placement_trial_test.cc",
+        "random_regions_test.cc",
         "session_testing.h",
     ],
     linkopts = RELOCATABLE,
@@ -260,6 +265,7 @@ cc_test(
         "//runtime/kernels",
         "//runtime/kernels/math:expression_op",
         "//runtime/ops:op_testing",
+        "//runtime/ops:variable",
     ],
 )
 

@@ -31,9 +31,9 @@ class GpuLibrariesTest : public GpuTest {
     }
   }
 
-  // Any part on the CPU would add to the waits for the fetch and the end.
-  static bool StaysOnGpu(Session& session, const Tensor& x) {
-    return Count(session, x).host_waits <= 2;
+  // A step that replays has no part on the CPU.
+  static bool Replays(Session& session, const Tensor& x) {
+    return Count(session, x).replayed;
   }
 };
 
@@ -68,7 +68,7 @@ TEST_F(GpuLibrariesTest, BatchNormOf70000ImagesRunsOnTheGpu) {
         {normaliser("FusedBatchNormGrad", true), in_turn(-3, 3)}}) {
     const auto session = Open(graph);
     ExpectEveryStep(*session, in_turn(1, 5), want, 1e-5);
-    EXPECT_TRUE(StaysOnGpu(*session, in_turn(1, 5)));
+    EXPECT_TRUE(Replays(*session, in_turn(1, 5)));
   }
 }
 
@@ -86,7 +86,7 @@ TEST_F(GpuLibrariesTest, BFloat16RunsOnAGpuBeforeAmpere) {
     AddNode(graph, "y", "Cast", {"product"}, {{"DstT", DType::kFloat32}});
     const auto session = Open(graph);
     ExpectEveryStep(*session, Filled(shape, 3), Filled(shape, 36), 0);
-    EXPECT_TRUE(StaysOnGpu(*session, Filled(shape, 3)));
+    EXPECT_TRUE(Replays(*session, Filled(shape, 3)));
   }
 }
 
@@ -100,9 +100,11 @@ TEST_F(GpuLibrariesTest, AnyOtherRefusedCallRunsOnTheCpu) {
     gpus_.machine().library_refusal = refusal;
     const auto session = Open(Layers());
     ExpectEveryStep(*session, x, want, 1e-5);
-    EXPECT_FALSE(StaysOnGpu(*session, x));
-    // The library is asked once for each of the two products.
-    EXPECT_EQ(gpus_.machine().prepared_calls, 2);
+    EXPECT_FALSE(Replays(*session, x));
+    // The library is not asked again in each step.
+    const int64_t asked = gpus_.machine().prepared_calls;
+    ExpectEveryStep(*session, x, want, 1e-5);
+    EXPECT_EQ(gpus_.machine().prepared_calls, asked);
   }
 }
 

@@ -14,6 +14,7 @@
 namespace stepscope {
 namespace {
 
+using testing::Each;
 using testing::EndsWith;
 using testing::HasSubstr;
 
@@ -88,6 +89,8 @@ TEST_F(GpuTest, ReplaysGiveEachStepsOwnResult) {
       for (int step = 0; step < 10; ++step)
         ASSERT_TRUE(
             AgreesWithCpu(*session, graph, RandomFloats({rows, 8}, ++seed)));
+      EXPECT_THAT(Count(*session, Iota({rows, 8})).notes[0],
+                  HasSubstr("replay as one CUDA graph"));
     }
   }
 }
@@ -96,9 +99,15 @@ TEST_F(SimulatedGpuTest, AWarmStepIsOneReplayAndChoosesNoAlgorithm) {
   const auto session = Open(Layers());
   for (int step = 0; step < 3; ++step)
     ASSERT_TRUE(Compute(*session, Iota({2, 8})).ok());
-  EXPECT_EQ(machine().prepared_calls, 2);
-  machine().launches = machine().replays = 0;
-  ASSERT_TRUE(Compute(*session, Iota({2, 8})).ok());
+  machine().launches = machine().replays = machine().waits = 0;
+  machine().prepared_calls = machine().prepared_plans = 0;
+  const GpuStepReport report = Count(*session, Iota({2, 8}));
+  EXPECT_EQ(machine().launches, 0);
+  EXPECT_EQ(machine().replays, 1);
+  EXPECT_EQ(machine().waits, 1);
+  EXPECT_EQ(machine().prepared_calls + machine().prepared_plans, 0);
+  EXPECT_TRUE(report.replayed);
+  EXPECT_EQ(report.host_waits, 1);
   EXPECT_TRUE(
       absl::IsInvalidArgument(Compute(*session, Iota({2, 7})).status()));
   session->Close();
@@ -138,16 +147,18 @@ Graph Doubling(bool is_counted) {
   return graph;
 }
 
-TEST_F(GpuTest, OnlyALoopThatTheDataDoesNotSteerReplays) {
+TEST_F(GpuTest, ALoopIsCompiledWhetherOrNotTheDataSteersIt) {
   for (const bool is_counted : {true, false}) {
     const auto session = Open(Doubling(is_counted));
     for (const float x : {1.F, 2.F, 30.F, 99.F, 7.F, 200.F})
       ASSERT_TRUE(
           AgreesWithCpu(*session, Doubling(is_counted), Tensor::Scalar(x)));
+    EXPECT_THAT(Count(*session, Tensor::Scalar(1.F)).notes,
+                Each(Not(HasSubstr("run one by one"))));
   }
 }
 
-TEST_F(GpuTest, AFeedThatTheCpuReadsIsNeverReplayed) {
+TEST_F(GpuTest, WhatFollowsTheCpuReplaysWithEachStepsOwnValues) {
   Graph graph;
   AddPlaceholder(graph, "x");
   AddNode(graph, "special", "Lgamma", {"x"});
@@ -155,6 +166,7 @@ TEST_F(GpuTest, AFeedThatTheCpuReadsIsNeverReplayed) {
   const auto session = Open(graph);
   for (uint32_t seed = 0; seed < 5; ++seed)
     ASSERT_TRUE(AgreesWithCpu(*session, graph, RandomFloats({4}, seed)));
+  EXPECT_TRUE(Count(*session, Iota({4})).replayed);
 }
 
 // "set" assigns x, and "y" is the value after a step of gradient descent by x.

@@ -16,6 +16,7 @@
 #include "runtime/devices/gpu/gpu_streams.h"
 #include "runtime/devices/gpu/gpu_trace.h"
 #include "runtime/executor/executor.h"
+#include "runtime/executor/regions/form_regions.h"
 #include "runtime/executor/regions/region_kernel.h"
 #include "runtime/executor/tracing/partition_graphs.h"
 #include "runtime/executor/tracing/plan_report.h"
@@ -74,7 +75,6 @@ struct Session::State {
   Allocator& allocator;
   std::vector<Device> devices;
   LoweringTarget target;
-  bool compiles_everything = false;
   std::unique_ptr<IntraOpPool> intra_op_pool;
   InterOpPools inter_op_pools;
   Cancellation closed;
@@ -163,6 +163,8 @@ struct Session::State {
     LoweringTarget own_target = target;
     if (!planned.gpus.empty()) {
       planned.regions = MakeRegions(kind, planned.needs_rendezvous, step);
+      own_target.make_region =
+          std::bind_front(MakeRegionKernel, planned.regions);
     }
     if (kind.is_partial) MakePartial(step);
     ASSIGN_OR_RETURN(
@@ -193,8 +195,8 @@ struct Session::State {
           "The GPU's nodes are not compiled, because ", why_not, ".")};
       return regions;
     }
-    (void)step;
-    (void)kLeastCompiledOfGuest;
+    regions->notes =
+        FormRegions(devices, kind.is_guest ? kLeastCompiledOfGuest : 1, step);
     return regions;
   }
 
@@ -288,7 +290,6 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(
       new State{.settings = settings,
                 .allocator = *devices[0].allocator,
                 .devices = std::move(devices),
-                .compiles_everything = host.compiles_everything,
                 .intra_op_pool = std::move(intra_op_pool),
                 .inter_op_pools = std::move(inter_op_pools),
                 .files = host.files,

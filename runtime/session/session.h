@@ -48,8 +48,6 @@ struct SessionHost {
   // If set, each stateless node on a GPU also runs on the CPU, and this is told
   // how the two results compare.
   std::function<void(const TwinComparison&)> audit;
-  // Whether GPU nodes are compiled even where that cannot make them faster.
-  bool compiles_everything = false;
 };
 
 // Thread-safe. A session must outlive its plans, and the calls on it.

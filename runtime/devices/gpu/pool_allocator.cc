@@ -1,5 +1,6 @@
 #include "runtime/devices/gpu/pool_allocator.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/log/absl_log.h"
@@ -36,6 +37,21 @@ void PoolAllocator::Supply(std::unique_ptr<BlockSource> pool,
 }
 
 absl::StatusOr<void*> PoolAllocator::Allocate(size_t bytes) {
+  absl::StatusOr<void*> block = TakeBlock(bytes);
+  while (absl::IsResourceExhausted(block.status()) &&
+         std::cmp_less_equal(bytes, bytes_limit()) && CallPressureHandlers())
+    block = TakeBlock(bytes);
+  return block;
+}
+
+bool PoolAllocator::CallPressureHandlers() {
+  const std::lock_guard lock(handlers_mutex_);
+  return std::ranges::any_of(handlers_, [](const GpuPressureHandler* handler) {
+    return handler->release_memory_();
+  });
+}
+
+absl::StatusOr<void*> PoolAllocator::TakeBlock(size_t bytes) {
   const std::lock_guard lock(mutex_);
   if (pool_ == nullptr)
     return absl::InternalError(
@@ -104,6 +120,19 @@ absl::Status PoolAllocator::OutOfMemory(size_t bytes,
                    " more bytes are needed, and ", why, ". Tensors hold ",
                    bytes_in_use_, " of at most ", settings_.limit_bytes,
                    pool != nullptr ? "; " + pool->DescribeFreeSpace() : ""));
+}
+
+GpuPressureHandler::GpuPressureHandler(Allocator& pool,
+                                       std::function<bool()> release_memory)
+    : pool_(dynamic_cast<PoolAllocator&>(pool)),
+      release_memory_(std::move(release_memory)) {
+  const std::lock_guard lock(pool_.handlers_mutex_);
+  pool_.handlers_.push_back(this);
+}
+
+GpuPressureHandler::~GpuPressureHandler() {
+  const std::lock_guard lock(pool_.handlers_mutex_);
+  std::erase(pool_.handlers_, this);
 }
 
 }  // namespace stepscope

@@ -6,6 +6,7 @@
 #ifndef STEPSCOPE_RUNTIME_DEVICES_GPU_POOL_ALLOCATOR_H_
 #define STEPSCOPE_RUNTIME_DEVICES_GPU_POOL_ALLOCATOR_H_
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -16,6 +17,7 @@
 
 namespace stepscope {
 
+class GpuPressureHandler;
 class GpuStreams;
 
 // Owned through shared_ptr. It lives on until its last block is freed.
@@ -48,6 +50,10 @@ class PoolAllocator final : public Allocator,
   void ReleaseUnused();
 
  private:
+  friend class GpuPressureHandler;
+
+  absl::StatusOr<void*> TakeBlock(size_t bytes);
+  bool CallPressureHandlers();
   void FreeDeadBlocks();
   absl::Status OutOfMemory(size_t bytes, std::string_view why) const;
 
@@ -60,6 +66,26 @@ class PoolAllocator final : public Allocator,
   int64_t dead_bytes_ = 0;
   // Set while any block is in use.
   std::shared_ptr<PoolAllocator> self_;
+
+  // Never taken while `mutex_` is held.
+  std::mutex handlers_mutex_;
+  std::vector<const GpuPressureHandler*> handlers_;
+};
+
+// The same as a MemoryPressureHandler, for a PoolAllocator. The allocator must
+// outlive it.
+class GpuPressureHandler {
+ public:
+  GpuPressureHandler(Allocator& pool, std::function<bool()> release_memory);
+  GpuPressureHandler(const GpuPressureHandler&) = delete;
+  GpuPressureHandler& operator=(const GpuPressureHandler&) = delete;
+  ~GpuPressureHandler();
+
+ private:
+  friend class PoolAllocator;
+
+  PoolAllocator& pool_;
+  const std::function<bool()> release_memory_;
 };
 
 }  // namespace stepscope
