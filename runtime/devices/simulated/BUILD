@@ -81,7 +81,7 @@ cc_library(
     ],
     hdrs = ["host_module.h"],
     linkopts = ["-ldl"],
-    visibility = ["//visibility:private"],
+    visibility = ["//runtime/devices/gpu/codegen:__pkg__"],
     deps = [
         "//runtime/core:status_macros",
         "//runtime/devices/work:kernel_source",

@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_library")
+load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_library", "cc_test")
 
 cc_library(
     name = "index",
@@ -130,4 +130,52 @@ cc_library(
         "//runtime/devices/gpu/program:schedule",
         "//runtime/devices/work:kernel_source",
     ],
+)
+
+cc_library(
+    name = "kernel_testing",
+    testonly = True,
+    srcs = [
+        "kernel_testing.cc",
+        "test_program.cc",
+    ],
+    hdrs = [
+        "kernel_testing.h",
+        "test_program.h",
+    ],
+    copts = UNOPTIMISED,
+    deps = [
+        ":generate",
+        "//runtime/devices/cuda:nvrtc_compiler",
+        "//runtime/devices/gpu/commands:program_runner",
+        "//runtime/devices/gpu/fusion:schedule_program",
+        "//runtime/devices/gpu/libraries:flush_denormals",
+        "//runtime/devices/gpu/program:builder",
+    ],
+)
+
+cc_test(
+    name = "codegen_test",
+    srcs = [
+        "arithmetic_test.cc",
+        "index_test.cc",
+        "map_kernel_test.cc",
+        "reduction_test.cc",
+        "wide_index_test.cc",
+        "window_test.cc",
+    ],
+    deps = [
+        ":kernel_testing",
+        "//runtime/devices/simulated:host_module",
+    ],
+)
+
+cc_test(
+    name = "random_programs_test",
+    srcs = [
+        "random_program.cc",
+        "random_program.h",
+        "random_programs_test.cc",
+    ],
+    deps = [":kernel_testing"],
 )

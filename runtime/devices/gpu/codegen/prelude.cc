@@ -17,7 +17,7 @@ struct Definition {
 
 // A definition only uses those before it.
 constexpr auto kDefinitions = std::to_array<Definition>({
-    {"INLINE", "#define INLINE static __device__ __forceinline__\n"},
+    {"INLINE", "#define INLINE __device__ __forceinline__\n"},
     {"Pack<", R"(
 template <typename T, int N>
 struct alignas(sizeof(T) * N) Pack { T at[N]; };
