@@ -1,4 +1,4 @@
-load("//tools/rules:python.bzl", "oracle_test")
+load("//tools/rules:python.bzl", "oracle_binary", "oracle_test")
 
 oracle_test(
     name = "graph_writer_test",
@@ -8,4 +8,21 @@ oracle_test(
         "//tests/harness:daemon_and_cli",
         "//tests/keras_models:weights.py",
     ],
+)
+
+filegroup(
+    name = "plan_counts",
+    testonly = True,
+    srcs = [
+        "plans.py",
+        "//tests/harness:simulated_gpu",
+    ],
+    visibility = ["//tests/gpu:__pkg__"],
+)
+
+oracle_binary(
+    name = "plans",
+    testonly = True,
+    data = ["//tests/harness:simulated_gpu"],
+    main = "plans.py",
 )
