@@ -13,6 +13,15 @@ namespace {
 // An output has the rounding errors of all the nodes before it.
 constexpr double kToleranceForOutputs = 10;
 
+// Under mixed precision, a float32 output has come through 16-bit nodes.
+double ToleranceOfMixing(const Settings& settings) {
+  const MixedPrecision mixed = settings.gpus.mixed_precision;
+  if (mixed == MixedPrecision::kOff) return 0;
+  return ToleranceOf(
+      mixed == MixedPrecision::kFloat16 ? DType::kFloat16 : DType::kBFloat16,
+      MatMulPrecision::kFloat32);
+}
+
 proto::GpuComparison ToProto(const TwinComparison& comparison) {
   proto::GpuComparison message;
   message.set_name(comparison.name);
@@ -160,6 +169,9 @@ absl::StatusOr<proto::GpuComparisons> VerifyModel(const RunSpec& spec,
         CompareTwins({on_gpu.outputs[i]}, {on_cpu->outputs[i]},
                      settings.gpus.devices[0].precision);
     comparison.name = on_gpu.run.outputs(i).name();
+    if (kFloatTypes.Contains(on_gpu.outputs[i].dtype()))
+      comparison.tolerance =
+          std::max(comparison.tolerance, ToleranceOfMixing(settings));
     comparison.tolerance *= kToleranceForOutputs;
     if (comparison.difference <= comparison.tolerance) comparison.fault.clear();
     *report.add_comparisons() = ToProto(comparison);

@@ -251,6 +251,7 @@ cc_test(
         "gpu_regions_test.cc",
         "gpu_steps_test.cc",
         "gpu_testing.h",
+        "mixed_precision_test.cc",
         "new_activation_test.cc",
         "physical_gpus_test.cc",
         "placement_trial_test.cc",

@@ -145,8 +145,6 @@ TEST_P(EpilogueTest, APadFusesIntoAConvolution) {
   AddConstant(graph_, "amounts",
               Tensor::Of<int32_t>({4, 2}, {0, 0, 1, 0, 0, 1, 0, 0}));
   AddConstant(graph_, "filter", Sixteenths({2, 2, kDepth, kChannels}, 3));
-  // Pad has no GPU kernel for float64.
-  if (dtype_ == DType::kFloat64) device_ = "/device:CPU:0";
   Add("pad", "Pad", {"x", "amounts"});
   Add("padded_sums", "Conv2D", {"pad", "filter"},
       {{"strides", Ints{1, 1, 1, 1}}, {"padding", "VALID"}});

@@ -107,15 +107,25 @@ def test_doctor(daemon):
 
 def test_verify_names_the_first_node_that_differs(daemon, model, tmp_path):
     assert "agrees with the CPU at 2 nodes" in daemon.cli("verify", model).stdout
-    # More than float16 holds.
-    np.save(tmp_path / "x.npy", np.full((1, 3), 1e5, np.float32))
+    # TF32 drops the fraction, which is all that is left of the sum.
+    np.save(tmp_path / "x.npy", np.float32([[4096.25, -4096, 0]]))
+    np.save(tmp_path / "w.npy", np.ones((3, 2), np.float32))
     result = daemon.cli(
         *("verify", model, "--feed", f"x={tmp_path / 'x.npy'}"),
-        *("--set", "graph_options.rewrite_options.auto_mixed_precision=ON"),
+        *("--feed", f"w={tmp_path / 'w.npy'}", "--set", "stepscope.allow_tf32=true"),
         check=False,
     )
     assert result.returncode == 1
     assert "differ is 'product' (MatMul)" in result.stdout
+
+
+@pytest.mark.parametrize("bfloat16", ["false", "true"])
+def test_verify_allows_for_mixed_precision(daemon, model, bfloat16):
+    result = daemon.cli(
+        *("verify", model, "--set", f"stepscope.mix_bfloat16={bfloat16}"),
+        *("--set", "graph_options.rewrite_options.auto_mixed_precision=ON"),
+    )
+    assert "agrees with the CPU at 5 nodes" in result.stdout
 
 
 def test_a_profile_counts_kernels_once_and_says_that_steps_replay(daemon, model):

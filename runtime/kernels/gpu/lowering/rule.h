@@ -4,8 +4,9 @@
 //   absl::Status Softmax(RuleContext& node) { ... }
 //   const RuleRegistration kRules = {{"Softmax", Softmax}};
 //
-// An op with a scalar expression needs no entry. Nor do layout ops, lists and
-// control flow, which executor/regions/lower_graph.h handles itself.
+// An op with a scalar expression needs no entry. Nor do layout ops, lists,
+// reads of variables and control flow, which executor/regions/lower_graph.h
+// handles itself.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_GPU_LOWERING_RULE_H_
 #define STEPSCOPE_RUNTIME_KERNELS_GPU_LOWERING_RULE_H_

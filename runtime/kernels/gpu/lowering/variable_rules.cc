@@ -1,4 +1,4 @@
-// Reading, writing and training variables.
+// Writing and training variables.
 
 #include "absl/strings/str_split.h"
 #include "runtime/kernels/gpu/lowering/symbolic.h"
@@ -6,11 +6,6 @@
 
 namespace stepscope {
 namespace {
-
-absl::Status Read(RuleContext& node) {
-  ASSIGN_OR_RETURN(const Symbolic value, VariableOf(node, 0));
-  return SetResult(node, value);
-}
 
 absl::Status Assign(RuleContext& node) {
   ASSIGN_OR_RETURN(const Symbolic value, InputOf(node, 1));
@@ -33,7 +28,8 @@ absl::Status Optimise(RuleContext& node) {
   Values<Symbolic, CountWords(UpdateRule::kOperands) - 1> scalars;
   int input = kSlots;
   int scalar = 0;
-  for (const std::string_view name : absl::StrSplit(UpdateRule::kOperands, ' ')) {
+  for (const std::string_view name :
+       absl::StrSplit(UpdateRule::kOperands, ' ')) {
     ASSIGN_OR_RETURN(const Symbolic operand, WideInputOf(node, input++));
     if (IsGradient(name)) {
       gradient = operand;
@@ -58,7 +54,6 @@ absl::Status Optimise(RuleContext& node) {
 }
 
 const RuleRegistration kRules = {
-    {"ReadVariableOp", Read},
     {"Assign", Assign},
     {"AssignVariableOp", Assign},
     {"AssignAdd", Update<ScalarOp::kAdd>},
