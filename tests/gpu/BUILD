@@ -35,3 +35,13 @@ oracle_test(
     size = "small",
     data = ["//tools/rules:check_cuda_toolkit"],
 )
+
+oracle_test(
+    name = "plans_test",
+    size = "large",
+    data = ["//tools/gpu:plan_counts"],
+    tags = [
+        "manual",
+        "reference_data",
+    ],
+)
