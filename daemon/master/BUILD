@@ -13,6 +13,7 @@ cc_library(
         "//daemon/transport:grpc_status",
         "//daemon/transport:node_tag",
         "//proto/tensorflow:master_service",
+        "//runtime/devices/gpu:pinned_feeds",
     ],
 )
 

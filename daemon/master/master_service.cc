@@ -1,5 +1,6 @@
 #include "daemon/master/master_service.h"
 
+#include <functional>
 #include <utility>
 
 #include "daemon/master/master_session.h"
@@ -9,6 +10,7 @@
 #include "daemon/transport/node_tag.h"
 #include "proto/tensorflow/master_service.grpc.pb.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/devices/gpu/pinned_feeds.h"
 
 namespace stepscope {
 namespace {
@@ -131,8 +133,8 @@ class MasterService final : public tf::MasterService::Service {
 
   grpc::Status ServeStep(const ServerContext& context, absl::Cord bytes,
                          RawStream<tf::RunStepResponse>& stream) {
-    const std::optional<ParsedStepRequest> request =
-        ParseStepRequest(std::move(bytes), daemon_.allocator);
+    const std::optional<ParsedStepRequest> request = ParseStepRequest(
+        std::move(bytes), std::bind_front(&MasterService::MemoryForFeed, this));
     if (!request) return {grpc::INTERNAL, "the request is no RunStepRequest"};
     tf::RunStepResponse response;
     const absl::Status status =
@@ -155,8 +157,8 @@ class MasterService final : public tf::MasterService::Service {
 
   grpc::Status ServeCallable(const ServerContext& context, absl::Cord bytes,
                              RawStream<tf::RunCallableResponse>& stream) {
-    const std::optional<ParsedCallableRequest> request =
-        ParseCallableRequest(std::move(bytes), daemon_.allocator);
+    const std::optional<ParsedCallableRequest> request = ParseCallableRequest(
+        std::move(bytes), std::bind_front(&MasterService::MemoryForFeed, this));
     if (!request)
       return {grpc::INTERNAL, "the request is no RunCallableRequest"};
     tf::RunCallableResponse response;
@@ -169,6 +171,13 @@ class MasterService final : public tf::MasterService::Service {
     if (status.ok())
       stream.Write(response, grpc::WriteOptions().set_last_message());
     return ToClient(status);
+  }
+
+  TensorMemory MemoryForFeed(std::string_view handle, int64_t bytes) {
+    const auto session = daemon_.sessions.Find(handle, Now());
+    return {daemon_.allocator,
+            session.ok() ? PinnedAllocatorForFeeds((*session)->devices(), bytes)
+                         : nullptr};
   }
 
   template <typename Request>

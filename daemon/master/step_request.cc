@@ -2,28 +2,26 @@
 
 #include <utility>
 
-#include "daemon/transport/large_tensors.h"
-
 namespace stepscope {
 namespace {
 
 namespace tf = ::tensorflow;
 
-bool ParseFeed(absl::Cord bytes, Allocator& allocator,
+bool ParseFeed(absl::Cord bytes, TensorMemory memory,
                tf::NamedTensorProto& named, Tensor& value) {
   return ParseWithTensor(
-      std::move(bytes), tf::NamedTensorProto::kTensorFieldNumber, allocator,
-      named, [&] { return named.mutable_tensor(); }, value);
+      std::move(bytes), tf::NamedTensorProto::kTensorFieldNumber, memory, named,
+      [&] { return named.mutable_tensor(); }, value);
 }
 
-bool ParseFeed(absl::Cord bytes, Allocator& allocator, tf::TensorProto& proto,
+bool ParseFeed(absl::Cord bytes, TensorMemory memory, tf::TensorProto& proto,
                Tensor& value) {
-  return ParseTensor(std::move(bytes), allocator, proto, value);
+  return ParseTensor(std::move(bytes), memory, proto, value);
 }
 
 template <typename Message>
 std::optional<ParsedRequest<Message>> Parse(absl::Cord bytes,
-                                            Allocator& allocator) {
+                                            FeedMemory feed_memory) {
   ParsedRequest<Message> request;
   if (bytes.size() < kLargeTensorBytes)
     return request.message.ParseFromString(bytes)
@@ -34,7 +32,9 @@ std::optional<ParsedRequest<Message>> Parse(absl::Cord bytes,
                            request.message);
   if (!feeds) return std::nullopt;
   for (absl::Cord& feed : *feeds) {
-    if (!ParseFeed(std::move(feed), allocator, *request.message.add_feed(),
+    const TensorMemory memory = feed_memory(request.message.session_handle(),
+                                            static_cast<int64_t>(feed.size()));
+    if (!ParseFeed(std::move(feed), memory, *request.message.add_feed(),
                    request.feeds.emplace_back()))
       return std::nullopt;
   }
@@ -44,13 +44,13 @@ std::optional<ParsedRequest<Message>> Parse(absl::Cord bytes,
 }  // namespace
 
 std::optional<ParsedStepRequest> ParseStepRequest(absl::Cord bytes,
-                                                  Allocator& allocator) {
-  return Parse<tf::RunStepRequest>(std::move(bytes), allocator);
+                                                  FeedMemory feed_memory) {
+  return Parse<tf::RunStepRequest>(std::move(bytes), feed_memory);
 }
 
 std::optional<ParsedCallableRequest> ParseCallableRequest(
-    absl::Cord bytes, Allocator& allocator) {
-  return Parse<tf::RunCallableRequest>(std::move(bytes), allocator);
+    absl::Cord bytes, FeedMemory feed_memory) {
+  return Parse<tf::RunCallableRequest>(std::move(bytes), feed_memory);
 }
 
 }  // namespace stepscope

@@ -7,7 +7,9 @@
 #include <optional>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/cord.h"
+#include "daemon/transport/large_tensors.h"
 #include "proto/tensorflow/master.pb.h"
 #include "runtime/core/tensor.h"
 
@@ -23,12 +25,16 @@ struct ParsedRequest {
 using ParsedStepRequest = ParsedRequest<tensorflow::RunStepRequest>;
 using ParsedCallableRequest = ParsedRequest<tensorflow::RunCallableRequest>;
 
+// Says where to put so many bytes of feeds for the session with this handle.
+using FeedMemory = absl::FunctionRef<TensorMemory(
+    std::string_view session_handle, int64_t bytes)>;
+
 // These return nothing if the bytes are not such a message. A faulty feed stays
 // in the message.
 std::optional<ParsedStepRequest> ParseStepRequest(absl::Cord bytes,
-                                                  Allocator& allocator);
-std::optional<ParsedCallableRequest> ParseCallableRequest(absl::Cord bytes,
-                                                          Allocator& allocator);
+                                                  FeedMemory feed_memory);
+std::optional<ParsedCallableRequest> ParseCallableRequest(
+    absl::Cord bytes, FeedMemory feed_memory);
 
 }  // namespace stepscope
 

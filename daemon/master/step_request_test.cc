@@ -3,6 +3,7 @@
 #include <random>
 
 #include "gtest/gtest.h"
+#include "runtime/core/host_allocator.h"
 #include "runtime/formats/tensor_proto.h"
 
 namespace stepscope {
@@ -25,13 +26,17 @@ tensorflow::RunStepRequest Request() {
   return request;
 }
 
+TensorMemory OrdinaryMemory(std::string_view /*handle*/, int64_t /*bytes*/) {
+  return DefaultAllocator();
+}
+
 // The message with its feeds put back, or nothing.
 std::optional<std::string> RoundTrip(const std::string& bytes) {
   absl::Cord pieces;
   for (size_t at = 0; at < bytes.size(); at += 9'001)
     pieces.Append(absl::Cord(bytes.substr(at, 9'001)));
   std::optional<ParsedStepRequest> parsed =
-      ParseStepRequest(pieces, DefaultAllocator());
+      ParseStepRequest(pieces, OrdinaryMemory);
   if (!parsed) return std::nullopt;
   for (int i = 0; i < std::ssize(parsed->feeds); ++i) {
     if (const Tensor& feed = parsed->feeds[i]; feed.has_value())
@@ -44,12 +49,30 @@ std::optional<std::string> RoundTrip(const std::string& bytes) {
 TEST(ParseStepRequest, MakesTensorsOfLargeNumericFeeds) {
   const std::string bytes = Request().SerializeAsString();
   const ParsedStepRequest parsed =
-      ParseStepRequest(absl::Cord(bytes), DefaultAllocator()).value();
+      ParseStepRequest(absl::Cord(bytes), OrdinaryMemory).value();
   ASSERT_EQ(parsed.feeds.size(), 4);
   for (int i = 0; i < 4; ++i)
     EXPECT_EQ(parsed.feeds[i].has_value(), i == 1 || i == 3);
   EXPECT_EQ(parsed.feeds[1].shape(), (Shape{2, 10'000}));
   EXPECT_TRUE(RoundTrip(bytes) == bytes);
+}
+
+TEST(ParseStepRequest, PinsThePlainFeedsThatThereIsRoomFor) {
+  tensorflow::RunStepRequest request = Request();
+  tensorflow::TensorProto& text = *request.mutable_feed(2)->mutable_tensor();
+  text.clear_string_val();
+  // The first three bytes are the varint of the length.
+  text.set_tensor_content("\xF0\xA2\x04" + std::string(70'000, 'a'));
+  HostAllocator pinned(100'000);
+  const auto memory = [&](std::string_view handle, int64_t /*bytes*/) {
+    EXPECT_EQ(handle, "session");
+    return TensorMemory(DefaultAllocator(), &pinned);
+  };
+  const ParsedStepRequest parsed =
+      ParseStepRequest(absl::Cord(request.SerializeAsString()), memory).value();
+  EXPECT_EQ(parsed.feeds[1].allocator(), &pinned);
+  EXPECT_EQ(parsed.feeds[2].allocator(), &DefaultAllocator());
+  EXPECT_EQ(parsed.feeds[3].allocator(), &DefaultAllocator());
 }
 
 TEST(ParseStepRequest, AgreesWithProtobufOnDamagedMessages) {

@@ -34,13 +34,17 @@ void Drain(absl::Cord& content,
 }
 
 Tensor MovePlain(DType dtype, const Shape& shape, absl::Cord& content,
-                 Allocator& allocator) {
+                 TensorMemory memory) {
   if (DTypeSize(dtype) == 0 || !IsPlainData(dtype) ||
       content.size() % DTypeSize(dtype) != 0 ||
       std::cmp_not_equal(content.size() / DTypeSize(dtype),
                          shape.num_elements()))
     return {};
-  Tensor tensor = Tensor::Create(dtype, shape, allocator).value_or(Tensor());
+  Tensor tensor;
+  for (Allocator* allocator : {memory.pinned, &memory.ordinary}) {
+    if (allocator != nullptr && !tensor.has_value())
+      tensor = Tensor::Create(dtype, shape, *allocator).value_or(Tensor());
+  }
   if (!tensor.has_value()) return {};
   char* target = tensor.mutable_data<char>();
   Drain(content, [&target](std::string_view chunk) {
@@ -91,7 +95,7 @@ Tensor MoveStrings(const Shape& shape, absl::Cord& content,
 }
 
 // Of a field that occurs several times, messages merge and the last bytes win.
-bool ParseParts(std::vector<absl::Cord> parts, Allocator& allocator,
+bool ParseParts(std::vector<absl::Cord> parts, TensorMemory memory,
                 tf::TensorProto& proto, Tensor& value) {
   absl::Cord content;
   for (const absl::Cord& part : parts) {
@@ -102,7 +106,7 @@ bool ParseParts(std::vector<absl::Cord> parts, Allocator& allocator,
   }
   parts.clear();
   if (content.empty()) return true;
-  value = MoveIntoTensor(proto, content, allocator);
+  value = MoveIntoTensor(proto, content, memory);
   if (!value.has_value()) proto.set_tensor_content(std::string(content));
   return true;
 }
@@ -110,12 +114,12 @@ bool ParseParts(std::vector<absl::Cord> parts, Allocator& allocator,
 }  // namespace
 
 Tensor MoveIntoTensor(const tf::TensorProto& proto, absl::Cord& content,
-                      Allocator& allocator) {
+                      TensorMemory memory) {
   const DType dtype = DTypeFromProto(proto.dtype());
   const absl::StatusOr<Shape> shape = ShapeFromProto(proto.tensor_shape());
   if (!shape.ok()) return {};
-  return dtype == DType::kString ? MoveStrings(*shape, content, allocator)
-                                 : MovePlain(dtype, *shape, content, allocator);
+  return dtype == DType::kString ? MoveStrings(*shape, content, memory.ordinary)
+                                 : MovePlain(dtype, *shape, content, memory);
 }
 
 std::optional<std::vector<absl::Cord>> ParseExcept(
@@ -147,7 +151,7 @@ std::optional<std::vector<absl::Cord>> ParseExcept(
                                        : std::nullopt;
 }
 
-bool ParseWithTensor(absl::Cord bytes, int field, Allocator& allocator,
+bool ParseWithTensor(absl::Cord bytes, int field, TensorMemory memory,
                      google::protobuf::MessageLite& message,
                      absl::FunctionRef<tf::TensorProto*()> tensor,
                      Tensor& value) {
@@ -156,15 +160,15 @@ bool ParseWithTensor(absl::Cord bytes, int field, Allocator& allocator,
   auto parts = ParseExcept(std::exchange(bytes, {}), field, message);
   if (!parts) return false;
   return parts->empty() ||
-         ParseParts(*std::move(parts), allocator, *tensor(), value);
+         ParseParts(*std::move(parts), memory, *tensor(), value);
 }
 
-bool ParseTensor(absl::Cord bytes, Allocator& allocator, tf::TensorProto& proto,
+bool ParseTensor(absl::Cord bytes, TensorMemory memory, tf::TensorProto& proto,
                  Tensor& value) {
   if (bytes.size() < kLargeTensorBytes) return proto.ParseFromString(bytes);
   std::vector<absl::Cord> parts;
   parts.push_back(std::move(bytes));
-  return ParseParts(std::move(parts), allocator, proto, value);
+  return ParseParts(std::move(parts), memory, proto, value);
 }
 
 void OpenField(int field, size_t length, std::string& bytes) {

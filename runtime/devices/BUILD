@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_library")
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = [
     "//daemon:__subpackages__",
@@ -51,5 +51,27 @@ cc_library(
     deps = [
         ":accelerator",
         "//runtime/devices/work:library_plans",
+    ],
+)
+
+cc_library(
+    name = "measure_peaks",
+    srcs = ["measure_peaks.cc"],
+    hdrs = ["measure_peaks.h"],
+    implementation_deps = [
+        "//runtime/core:status_macros",
+        "//runtime/devices/work",
+    ],
+    deps = [":accelerator"],
+)
+
+cc_test(
+    name = "measure_peaks_test",
+    size = "small",
+    srcs = ["measure_peaks_test.cc"],
+    deps = [
+        ":measure_peaks",
+        "//runtime/devices/simulated",
+        "@deps//:gtest_main",
     ],
 )

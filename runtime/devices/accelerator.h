@@ -164,6 +164,16 @@ struct GpuInfo {
   std::string why_unusable;
 };
 
+// The highest rates that a GPU reached, each per second.
+struct GpuPeaks {
+  // Counts both the bytes read and the bytes written.
+  double bytes = 0;
+  // The floating-point operations of a large matmul.
+  double float32_flops = 0;
+  double tf32_flops = 0;
+  double float16_flops = 0;
+};
+
 // A GPU's ordinal is its index in physical_gpus(). Its first stream opens it,
 // which takes time and some of its memory. Listing GPUs and NewSource open
 // nothing.
@@ -188,6 +198,10 @@ class GpuPlatform {
   // each. It opens no GPU.
   virtual std::vector<absl::StatusOr<std::string>> Compile(
       int ordinal, absl::Span<const KernelSource* const> sources) = 0;
+
+  // The first call that succeeds measures them, which opens the GPU and keeps
+  // it busy for a moment.
+  virtual absl::StatusOr<GpuPeaks> Peaks(int ordinal) = 0;
 
   // Fails if the platform cannot trace, or if another tracer is active.
   virtual absl::StatusOr<std::unique_ptr<ActivityTracer>> NewTracer() = 0;

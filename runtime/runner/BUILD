@@ -200,6 +200,7 @@ cc_test(
     name = "runner_test",
     size = "small",
     srcs = [
+        "gpu_run_test.cc",
         "model_cache_test.cc",
         "runner_test.cc",
         "runner_testing.h",
@@ -210,6 +211,7 @@ cc_test(
     deps = [
         ":runner",
         ":tensor_checksum",
+        "//runtime/devices/simulated:test_gpus",
         "//runtime/formats:tensor_proto",
         "//runtime/kernels",
         "//runtime/options:option_paths",
@@ -381,10 +383,23 @@ cc_library(
 )
 
 cc_library(
+    name = "gpu_run",
+    srcs = ["gpu_run.cc"],
+    hdrs = ["gpu_run.h"],
+    implementation_deps = [
+        "//runtime/devices/gpu",
+        "//runtime/devices/gpu:pinned_feeds",
+        "//runtime/devices/gpu:split_rate",
+    ],
+    deps = [":started_run"],
+)
+
+cc_library(
     name = "measure",
     srcs = ["measure.cc"],
     hdrs = ["measure.h"],
     deps = [
+        ":gpu_run",
         ":progress",
         ":started_run",
         "//runtime/core:status_macros",
@@ -399,6 +414,7 @@ cc_library(
     srcs = ["workload.cc"],
     hdrs = ["workload.h"],
     deps = [
+        ":gpu_run",
         ":graph_outline",
         ":local_engine",
         ":misspelt_attributes",

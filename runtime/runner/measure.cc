@@ -5,6 +5,7 @@
 
 #include "runtime/core/status_macros.h"
 #include "runtime/runner/contention/contention.h"
+#include "runtime/runner/gpu_run.h"
 #include "runtime/trace/export/export_size.h"
 #include "runtime/trace/import/run_metadata_import.h"
 
@@ -118,6 +119,8 @@ absl::Status ChooseDevices(StartedRun& started, Progress& progress) {
   do {
     RETURN_IF_ERROR(started.TimeUntracedStep().status());
     ++steps;
+    // That step may have been the first on a GPU.
+    PinLargeFeeds(started);
   } while (started.engine->HastenChoice());
   started.run.add_notes(absl::StrCat(
       "Choosing between the CPU and the GPU took ", steps,
@@ -159,6 +162,8 @@ absl::Status MeasureSteps(const StepCounts& counts, StartedRun& started,
 
   if (counts.traced > 0)
     RETURN_IF_ERROR(TraceSteps(counts.traced, started, tally, progress));
+  if (started.run.has_gpu() && !started.run.traced_steps().empty())
+    AddGpuPeaks(started);
   if (proto::Run& run = started.run;
       run.gpu().replayed() && !run.traced_steps().empty()) {
     run.mutable_gpu()->set_trace_is_of_replay(tally.all_replayed);

@@ -6,6 +6,7 @@
 #include "runtime/options/option_paths.h"
 #include "runtime/profile/analysis/step_times.h"
 #include "runtime/profile/report/watch_notes.h"
+#include "runtime/runner/gpu_run.h"
 #include "runtime/runner/graph_outline.h"
 #include "runtime/runner/local_engine.h"
 #include "runtime/runner/misspelt_attributes.h"
@@ -153,6 +154,7 @@ absl::StatusOr<StartedRun> Workload::Start(const Settings& settings,
   progress.BeginPhase("Running the first step");
   RETURN_IF_ERROR(RunFirstStep(planning_ms, !first.watches.empty(), started));
   progress.CountStep();
+  PinLargeFeeds(started);
   // Watching would spoil the times of the steps that follow.
   if (!first.watches.empty()) RETURN_IF_ERROR(engine.Plan(step_.signature));
   return started;
@@ -161,8 +163,7 @@ absl::StatusOr<StartedRun> Workload::Start(const Settings& settings,
 void Workload::Complete(proto::Run& run) const {
   if (!run.traced_steps().empty() && !run.has_graph()) {
     *run.mutable_graph() = OutlineGraph(model_.graph);
-    // The peak rates are the CPU's, and would be no roof for a GPU's nodes.
-    if (is_ours() && run.settings().gpu_devices() == 0) {
+    if (is_ours()) {
       const PeakRates peaks = PeakRatesFor(run.settings().intra_op_threads());
       run.mutable_peaks()->set_flops_per_second(peaks.flops_per_micro * 1e6);
       run.mutable_peaks()->set_bytes_per_second(peaks.bytes_per_micro * 1e6);

@@ -34,6 +34,7 @@ cc_binary(
         "//runtime/devices:accelerator",
         "//runtime/devices:kernel_limits",
         "//runtime/devices:library_limits",
+        "//runtime/devices:measure_peaks",
     ],
 )
 

@@ -4,11 +4,14 @@
 #include <cudnn.h>
 
 #include <cstdlib>
+#include <map>
+#include <mutex>
 
 #include "runtime/devices/cuda/cuda_status.h"
 #include "runtime/devices/cuda/cuda_stream.h"
 #include "runtime/devices/cuda/cupti_tracer.h"
 #include "runtime/devices/cuda/nvrtc_compiler.h"
+#include "runtime/devices/measure_peaks.h"
 
 namespace stepscope {
 namespace {
@@ -105,6 +108,15 @@ class Platform final : public GpuPlatform {
     return binaries;
   }
 
+  absl::StatusOr<GpuPeaks> Peaks(int ordinal) override {
+    const std::lock_guard lock(mutex_);
+    if (!peaks_.contains(ordinal)) {
+      ASSIGN_OR_RETURN(const GpuPeaks measured, MeasurePeaks(*this, ordinal));
+      peaks_[ordinal] = measured;
+    }
+    return peaks_[ordinal];
+  }
+
   absl::StatusOr<std::unique_ptr<ActivityTracer>> NewTracer() override {
     return NewCuptiTracer();
   }
@@ -114,6 +126,8 @@ class Platform final : public GpuPlatform {
  private:
   const std::vector<GpuInfo> physical_gpus_;
   const int driver_;
+  std::mutex mutex_;
+  std::map<int, GpuPeaks> peaks_;
 };
 
 GpuInfo DescribePhysicalGpu(int ordinal) {

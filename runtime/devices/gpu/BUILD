@@ -40,9 +40,22 @@ cc_library(
 )
 
 cc_library(
+    name = "staging",
+    srcs = ["staging.cc"],
+    hdrs = ["staging.h"],
+    implementation_deps = [
+        "//runtime/core:intra_op_pool",
+        "//runtime/core:machine",
+        "//runtime/core:status_macros",
+    ],
+    deps = ["@deps//:absl"],
+)
+
+cc_library(
     name = "gpu_streams",
     srcs = ["gpu_streams.cc"],
     hdrs = ["gpu_streams.h"],
+    implementation_deps = [":staging"],
     deps = [
         ":gpu_trace",
         "//runtime/core:tensor",
@@ -81,6 +94,7 @@ cc_library(
     deps = [
         ":gpu_settings",
         ":installed_gpus",
+        "//runtime/devices:device",
         "//runtime/devices/work",
         "//runtime/ops:shared_weights",
     ],
@@ -92,6 +106,33 @@ cc_test(
     srcs = ["best_fit_pool_test.cc"],
     deps = [
         ":best_fit_pool",
+        "@deps//:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "pinned_feeds",
+    srcs = ["pinned_feeds.cc"],
+    hdrs = ["pinned_feeds.h"],
+    implementation_deps = [":gpu"],
+    deps = ["//runtime/devices:device"],
+)
+
+cc_library(
+    name = "split_rate",
+    hdrs = ["split_rate.h"],
+    deps = ["//runtime/devices:accelerator"],
+)
+
+cc_test(
+    name = "staging_test",
+    size = "small",
+    srcs = ["staging_test.cc"],
+    deps = [
+        ":gpu",
+        ":pinned_feeds",
+        ":staging",
+        "//runtime/devices/simulated:test_gpus",
         "@deps//:gtest_main",
     ],
 )

@@ -94,6 +94,11 @@ absl::Status Gpu::Open() {
   return absl::OkStatus();
 }
 
+bool Gpu::is_open() const {
+  const std::lock_guard lock(opening_mutex_);
+  return is_open_;
+}
+
 std::string Gpu::why_skipped() const {
   const std::lock_guard lock(opening_mutex_);
   return why_skipped_;
@@ -134,6 +139,13 @@ void Gpu::RememberRefusal(const LibraryCall& call,
                           const absl::Status& refusal) {
   const std::lock_guard lock(mutex_);
   routines_.insert_or_assign(call, refusal);
+}
+
+const Gpu* FirstOpenGpu(absl::Span<const Device> devices) {
+  for (const Device& device : devices) {
+    if (device.gpu != nullptr && device.gpu->is_open()) return device.gpu.get();
+  }
+  return nullptr;
 }
 
 }  // namespace stepscope

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "runtime/core/tensor.h"
+#include "runtime/devices/device.h"
 #include "runtime/devices/gpu/gpu_settings.h"
 #include "runtime/devices/gpu/installed_gpus.h"
 #include "runtime/ops/shared_weights.h"
@@ -29,6 +30,7 @@ class Gpu {
   // Must succeed before anything is allocated or queued. Until then the
   // session's limit is an estimate that takes the GPU to be empty.
   absl::Status Open();
+  bool is_open() const;
   // Returns why the GPU could not be opened, or an empty string. This session
   // then leaves the GPU alone, and the next session tries it again.
   std::string why_skipped() const;
@@ -78,6 +80,9 @@ class Gpu {
       routines_;
   SharedWeights residents_;
 };
+
+// Returns null if the session that has these devices has not used a GPU.
+const Gpu* FirstOpenGpu(absl::Span<const Device> devices);
 
 }  // namespace stepscope
 

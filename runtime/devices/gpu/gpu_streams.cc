@@ -1,11 +1,14 @@
 #include "runtime/devices/gpu/gpu_streams.h"
 
-#include <cstring>
+#include <algorithm>
 #include <utility>
+#include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "runtime/core/host_allocator.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/devices/gpu/gpu_trace.h"
+#include "runtime/devices/gpu/staging.h"
 
 namespace stepscope {
 namespace {
@@ -16,13 +19,26 @@ absl::Status Follow(Stream& waiter, Stream& other) {
   return waiter.WaitFor(*event);
 }
 
+absl::Status WaitUntilIdle(Stream& stream) {
+  ASSIGN_OR_RETURN(const auto event, stream.Mark(/*timed=*/false));
+  return event->WaitUntilReached();
+}
+
+StagedPart WholeOf(const Tensor& tensor) { return {0, tensor.num_bytes()}; }
+
 absl::Status QueueCopy(Stream& stream, CopyKind kind, const Tensor& source,
-                       Tensor& target, int source_ordinal,
+                       Tensor& target, StagedPart part, int source_ordinal,
                        const DeviceObserver* observer) {
-  return GpuTrace::Observe(observer, stream, kind, "", source.num_bytes(), [&] {
-    return stream.Copy(kind, target.mutable_bytes(), source.bytes(),
-                       source.num_bytes(), source_ordinal);
+  return GpuTrace::Observe(observer, stream, kind, "", part.bytes, [&] {
+    return stream.Copy(kind, target.mutable_bytes() + part.offset,
+                       source.bytes() + part.offset, part.bytes,
+                       source_ordinal);
   });
+}
+
+void CopyOnHost(const Tensor& source, Tensor& target, StagedPart part) {
+  std::copy_n(source.bytes() + part.offset, part.bytes,
+              target.mutable_bytes() + part.offset);
 }
 
 class DrainingSource final : public BlockSource {
@@ -71,10 +87,14 @@ absl::StatusOr<GpuStreams::Transfer> GpuStreams::Upload(
   Transfer transfer{.held = source};
   if (source.allocator() != pinned_.get()) {
     const AllocationLog unrecorded(nullptr);
-    ASSIGN_OR_RETURN(transfer.held, source.Copy(*pinned_));
+    ASSIGN_OR_RETURN(transfer.held,
+                     Tensor::Create(source.dtype(), source.shape(), *pinned_));
   }
-  ASSIGN_OR_RETURN(transfer.done, CopyBeside(*upload_, CopyKind::kHostToDevice,
-                                             transfer.held, target, observer));
+  // After a failure, earlier parts must not outlive the memory that they use.
+  absl::Cleanup settle = [this] { WaitUntilIdle(*upload_).IgnoreError(); };
+  RETURN_IF_ERROR(QueueUpload(source, transfer.held, target, observer));
+  ASSIGN_OR_RETURN(transfer.done, upload_->Mark(/*timed=*/false));
+  std::move(settle).Cancel();
   const std::lock_guard lock(mutex_);
   arrivals_[target.bytes()] = transfer.done;
   return transfer;
@@ -91,8 +111,10 @@ absl::Status GpuStreams::AwaitArrival(const void* block) {
 absl::StatusOr<GpuStreams::Transfer> GpuStreams::Download(
     const Tensor& source, Tensor& target, const DeviceObserver* observer) {
   RETURN_IF_ERROR(AwaitArrival(source.bytes()));
-  ASSIGN_OR_RETURN(auto done, CopyBeside(*download_, CopyKind::kDeviceToHost,
-                                         source, target, observer));
+  RETURN_IF_ERROR(Follow(*download_, *compute_));
+  RETURN_IF_ERROR(QueueCopy(*download_, CopyKind::kDeviceToHost, source, target,
+                            WholeOf(source), ordinal_, observer));
+  ASSIGN_OR_RETURN(auto done, download_->Mark(/*timed=*/false));
   return Transfer{std::move(done), source};
 }
 
@@ -104,35 +126,57 @@ absl::Status GpuStreams::Copy(const Tensor& source, Tensor& target,
     RETURN_IF_ERROR(upload.done->WaitUntilReached());
     return AwaitArrival(target.bytes());
   }
-  if (target.device() != nullptr)
-    return CopyFromDevice(source, target, observer);
+  return target.device() != nullptr ? CopyFromDevice(source, target, observer)
+                                    : CopyToHost(source, target, observer);
+}
 
-  Tensor staging = target;
-  if (target.allocator() != pinned_.get()) {
-    ASSIGN_OR_RETURN(staging,
-                     Tensor::Create(source.dtype(), source.shape(), *pinned_));
-  }
-  ASSIGN_OR_RETURN(const Transfer download,
-                   Download(source, staging, observer));
+absl::Status GpuStreams::Drain() { return WaitUntilIdle(*compute_); }
+
+absl::Status GpuStreams::QueueUpload(const Tensor& source, Tensor& pinned,
+                                     Tensor& target,
+                                     const DeviceObserver* observer) {
+  // Queued kernels may still use the target's block.
+  RETURN_IF_ERROR(Follow(*upload_, *compute_));
+  const auto queue = [&](StagedPart part) {
+    return QueueCopy(*upload_, CopyKind::kHostToDevice, pinned, target, part,
+                     ordinal_, observer);
+  };
+  if (pinned.bytes() == source.bytes()) return queue(WholeOf(source));
+  const std::vector<StagedPart> parts = PartsToStage(source.num_bytes());
+  return StageInParallel(static_cast<int>(parts.size()), [&](int i) {
+    CopyOnHost(source, pinned, parts[i]);
+    return queue(parts[i]);
+  });
+}
+
+absl::Status GpuStreams::CopyToHost(const Tensor& source, Tensor& target,
+                                    const DeviceObserver* observer) {
   CountHostWait(observer);
-  RETURN_IF_ERROR(download.done->WaitUntilReached());
-  if (staging.bytes() != target.bytes())
-    std::memcpy(target.mutable_bytes(), staging.bytes(), target.num_bytes());
+  if (target.allocator() == pinned_.get()) {
+    ASSIGN_OR_RETURN(const Transfer whole, Download(source, target, observer));
+    return whole.done->WaitUntilReached();
+  }
+  ASSIGN_OR_RETURN(Tensor pinned,
+                   Tensor::Create(source.dtype(), source.shape(), *pinned_));
+  absl::Cleanup settle = [this] { WaitUntilIdle(*download_).IgnoreError(); };
+  RETURN_IF_ERROR(AwaitArrival(source.bytes()));
+  RETURN_IF_ERROR(Follow(*download_, *compute_));
+  const std::vector<StagedPart> parts = PartsToStage(source.num_bytes());
+  std::vector<std::shared_ptr<StreamEvent>> arrived;
+  for (const StagedPart part : parts) {
+    RETURN_IF_ERROR(QueueCopy(*download_, CopyKind::kDeviceToHost, source,
+                              pinned, part, ordinal_, observer));
+    ASSIGN_OR_RETURN(arrived.emplace_back(), download_->Mark(/*timed=*/false));
+  }
+  // Only this thread waits for the kernels, which may take long.
+  RETURN_IF_ERROR(arrived[0]->WaitUntilReached());
+  RETURN_IF_ERROR(StageInParallel(static_cast<int>(parts.size()), [&](int i) {
+    if (i > 0) RETURN_IF_ERROR(arrived[i]->WaitUntilReached());
+    CopyOnHost(pinned, target, parts[i]);
+    return absl::OkStatus();
+  }));
+  std::move(settle).Cancel();
   return absl::OkStatus();
-}
-
-absl::Status GpuStreams::Drain() {
-  ASSIGN_OR_RETURN(const auto event, compute_->Mark(/*timed=*/false));
-  return event->WaitUntilReached();
-}
-
-absl::StatusOr<std::shared_ptr<StreamEvent>> GpuStreams::CopyBeside(
-    Stream& stream, CopyKind kind, const Tensor& source, Tensor& target,
-    const DeviceObserver* observer) {
-  // An upload waits too: queued kernels may still use the target's block.
-  RETURN_IF_ERROR(Follow(stream, *compute_));
-  RETURN_IF_ERROR(QueueCopy(stream, kind, source, target, ordinal_, observer));
-  return stream.Mark(/*timed=*/false);
 }
 
 absl::Status GpuStreams::CopyFromDevice(const Tensor& source, Tensor& target,
@@ -141,7 +185,7 @@ absl::Status GpuStreams::CopyFromDevice(const Tensor& source, Tensor& target,
   RETURN_IF_ERROR(other.AwaitArrival(source.bytes()));
   if (&other != this) RETURN_IF_ERROR(Follow(*compute_, *other.compute_));
   RETURN_IF_ERROR(QueueCopy(*compute_, CopyKind::kDeviceToDevice, source,
-                            target, other.ordinal_, observer));
+                            target, WholeOf(source), other.ordinal_, observer));
   // So that the source may be freed at once.
   return &other != this ? Follow(*other.compute_, *compute_) : absl::OkStatus();
 }

@@ -48,6 +48,7 @@ class GpuStreams final : public DeviceMemory {
   Allocator& pinned() const { return *pinned_; }
   Stream& compute() const { return *compute_; }
 
+  // A source that is not in pinned memory has been staged when this returns.
   // Kernels wait for an upload only once AwaitArrival has been called for it.
   absl::StatusOr<Transfer> Upload(const Tensor& source, Tensor& target,
                                   const DeviceObserver* observer);
@@ -64,9 +65,11 @@ class GpuStreams final : public DeviceMemory {
   absl::Status Drain();
 
  private:
-  absl::StatusOr<std::shared_ptr<StreamEvent>> CopyBeside(
-      Stream& stream, CopyKind kind, const Tensor& source, Tensor& target,
-      const DeviceObserver* observer);
+  // `pinned` is the source itself, or else the memory to stage it in.
+  absl::Status QueueUpload(const Tensor& source, Tensor& pinned, Tensor& target,
+                           const DeviceObserver* observer);
+  absl::Status CopyToHost(const Tensor& source, Tensor& target,
+                          const DeviceObserver* observer);
   absl::Status CopyFromDevice(const Tensor& source, Tensor& target,
                               const DeviceObserver* observer);
 

@@ -148,6 +148,8 @@ class SimulatedStream final : public Stream {
        : is_download ? machine().downloads
                      : machine().peer_copies);
     ++direct_calls_;
+    if (kind == CopyKind::kDeviceToDevice)
+      queue_.Add([this] { clock_ += kLaunchNanos; });
     queue_.Add([to = memory_.Checked(target, bytes, is_download),
                 from = memory_.Checked(source, bytes, is_upload), bytes,
                 is_dry = machine().is_dry, is_download,
@@ -335,6 +337,11 @@ class Platform final : public GpuPlatform {
   std::vector<absl::StatusOr<std::string>> Compile(
       int /*ordinal*/, absl::Span<const KernelSource* const> sources) override {
     return CompileSimulatedKernels(memory_.machine(), sources);
+  }
+
+  absl::StatusOr<GpuPeaks> Peaks(int ordinal) override {
+    RETURN_IF_ERROR(memory_.contexts().Open(ordinal));
+    return memory_.machine().peaks;
   }
 
   absl::StatusOr<std::unique_ptr<ActivityTracer>> NewTracer() override {

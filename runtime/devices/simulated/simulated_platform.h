@@ -42,11 +42,15 @@ struct SimulatedMachine {
   // included, but computes and copies nothing, and all reads give zeros.
   bool is_dry = false;
 
-  // The virtual clock counts only launches: 4 microseconds for a generated
-  // kernel, and 5 for other work. Two events with only replays between them
-  // always read it, so that a race between kernels has the same winner in every
-  // run. With this, all timed events do. A tracer keeps the real time.
+  // The virtual clock counts 4 microseconds for a generated kernel, and 5 for
+  // other work and for a copy within the GPU. Two events with only replays
+  // between them always read it, so that a race between kernels has the same
+  // winner in every run. With this, all timed events do. A tracer keeps the
+  // real time.
   bool has_virtual_clock = false;
+
+  // What GpuPlatform::Peaks returns.
+  absl::StatusOr<GpuPeaks> peaks = GpuPeaks{4e12, 50e12, 400e12, 800e12};
 
   // What the platform has been asked for so far.
   std::atomic<int64_t> launches = 0;

@@ -119,6 +119,7 @@ cc_library(
         ":bound_commands",
         ":choose_forms",
         ":emit_program",
+        "//runtime/devices/gpu:split_rate",
         "//runtime/devices/gpu/program:builder",
     ],
     deps = [
@@ -146,7 +147,10 @@ cc_library(
 cc_test(
     name = "commands_test",
     size = "small",
-    srcs = ["compiled_program_test.cc"],
+    srcs = [
+        "compiled_program_test.cc",
+        "split_choice_test.cc",
+    ],
     deps = [
         ":program_runner",
         "//runtime/devices/gpu/program:builder",

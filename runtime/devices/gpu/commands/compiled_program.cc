@@ -11,6 +11,7 @@
 #include "runtime/devices/gpu/commands/emit_program.h"
 #include "runtime/devices/gpu/gpu.h"
 #include "runtime/devices/gpu/gpu_streams.h"
+#include "runtime/devices/gpu/split_rate.h"
 
 namespace stepscope {
 namespace {
@@ -220,10 +221,23 @@ absl::StatusOr<std::unique_ptr<CompiledProgram>> CompiledProgram::Create(
     std::shared_ptr<Gpu> gpu, const GpuProgram& program,
     const CompileOptions& options, Cancellation& cancellation) {
   RETURN_IF_ERROR(gpu->Open());
-  ASSIGN_OR_RETURN(const ScheduledProgram scheduled,
-                   ScheduleAndChooseForms(*gpu, program, options,
+  CompileOptions chosen = options;
+  absl::Status measured;
+  if (options.splits_float32 && options.generation >= 8) {
+    const absl::StatusOr<GpuPeaks> peaks =
+        gpu->streams().platform().Peaks(gpu->settings().ordinal);
+    measured = peaks.status();
+    chosen.splits_float32 = peaks.ok() && SplittingPays(*peaks);
+  }
+  ASSIGN_OR_RETURN(ScheduledProgram scheduled,
+                   ScheduleAndChooseForms(*gpu, program, chosen,
                                           Checks::kRequired, cancellation));
-  return FromSchedule(std::move(gpu), scheduled, options);
+  if (!measured.ok())
+    scheduled.fallbacks.push_back(absl::StrCat(
+        "float32 stays off the tensor cores, because their rate could not be "
+        "measured: ",
+        measured.message(), "."));
+  return FromSchedule(std::move(gpu), scheduled, chosen);
 }
 
 absl::StatusOr<std::unique_ptr<CompiledProgram>> CompiledProgram::FromSchedule(
