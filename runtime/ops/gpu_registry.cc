@@ -63,6 +63,8 @@ DType RefusedType(const GpuKernelDefinition& kernel, const Attrs& attrs,
   for (const std::string_view name : {"dtype", "element_dtype", "T"}) {
     if (attrs.Find(name) == nullptr) continue;
     const DType dtype = attrs.Type(name);
+    // A list of bools is the mask of a recurrent layer, and holds no index.
+    if (name == "element_dtype" && dtype == DType::kBool) break;
     const bool is_taken = kFloatTypes.Contains(dtype) ? Takes(kernel, dtype) : dtype == DType::kComplex64 && kernel.takes_complex64;
     return is_taken ? DType::kInvalid : dtype;
   }

@@ -26,6 +26,8 @@ absl::StatusOr<Tensor> BindFeed(GraphWalker& walker, int index,
     if (is_on_host) walker.tensors().SetPreview(tensor, feed, {index});
     return tensor;
   }
+  if (IsTensorArray(feed))
+    return Unimplemented("a tensor array comes from other nodes");
   if (!is_on_host || (!IsPlainData(dtype) && dtype != DType::kResource))
     return Unimplemented("a ", dtype, " tensor comes from other nodes");
   walker.tensors().Fix(index);
@@ -33,6 +35,8 @@ absl::StatusOr<Tensor> BindFeed(GraphWalker& walker, int index,
 }
 
 absl::Status CheckKnownFetch(const Tensor& fetch) {
+  if (IsTensorArray(fetch))
+    return Unimplemented("other nodes use a tensor array that it makes");
   const auto* list = dynamic_cast<const TensorList*>(fetch.object());
   if (list == nullptr || !list->may_be_on_device()) return absl::OkStatus();
   return Unimplemented("other nodes read a tensor list that it fills");

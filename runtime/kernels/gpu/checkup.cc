@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <numeric>
 
 #include "absl/strings/str_join.h"
 #include "runtime/core/denormal_mode.h"
@@ -14,7 +15,24 @@
 namespace stepscope {
 namespace {
 
-// Makes new variables and lists of the values that stand for them.
+// Returns the handle of a tensor array whose elements are the tensor's rows.
+absl::StatusOr<Tensor> ArrayOfRows(const Tensor& rows,
+                                   const StepResources& resources) {
+  std::vector<int32_t> indices(rows.dim(0));
+  std::iota(indices.begin(), indices.end(), 0);
+  ASSIGN_OR_RETURN(
+      const std::vector<Tensor> array,
+      Evaluate("TensorArrayV3", {{"dtype", rows.dtype()}},
+               {Tensor::Scalar(static_cast<int32_t>(indices.size()))},
+               resources));
+  RETURN_IF_ERROR(Evaluate("TensorArrayScatterV3", {},
+                           {array[0], Tensor::Vector(indices), rows, array[1]},
+                           resources)
+                      .status());
+  return array[0];
+}
+
+// Makes new variables, arrays and lists of the values that stand for them.
 absl::StatusOr<std::vector<Tensor>> InputsOf(const Op& op,
                                              const CheckupCase& each,
                                              const StepResources& resources) {
@@ -22,7 +40,9 @@ absl::StatusOr<std::vector<Tensor>> InputsOf(const Op& op,
   for (size_t i = 0; i < std::min(inputs.size(), op.schema.inputs.size());
        ++i) {
     const ArgumentSchema& argument = op.schema.inputs[i];
-    if (argument.is_reference || argument.dtype == DType::kResource) {
+    if (i == 0 && op.name.starts_with("TensorArray")) {
+      ASSIGN_OR_RETURN(inputs[i], ArrayOfRows(inputs[i], resources));
+    } else if (argument.is_reference || argument.dtype == DType::kResource) {
       const auto variable = std::make_shared<Variable>(argument.name);
       RETURN_IF_ERROR(variable->Write(inputs[i], /*must_keep_shape=*/false));
       ASSIGN_OR_RETURN(inputs[i], Tensor::OfObject(DType::kResource, variable));

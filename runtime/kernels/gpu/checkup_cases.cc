@@ -175,6 +175,8 @@ class Cases {
     Add("TensorListStack", {{"element_dtype", dtype_}}, {x, Int(-1)});
     Add("TensorListGather", {{"element_dtype", dtype_}},
         {x, List({3, 0}), Int(-1)});
+    Add("TensorArrayGatherV3", {{"dtype", dtype_}},
+        {x, List({3, 0}), Tensor::Scalar(0.F)});
   }
 
   void AddFolds() {

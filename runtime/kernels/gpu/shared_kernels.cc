@@ -94,6 +94,14 @@ const GpuKernelRegistration kKernels = {
     {"TensorListStack", {kAnywhere, kHost}},
     {"TensorListGather", {kAnywhere, kHost, kHost}},
 
+    OfFloats("TensorArrayV3", {kHost}),
+    OfFloats("TensorArraySizeV3"),
+    OfFloats("TensorArrayCloseV3"),
+    OfFloats("TensorArrayReadV3", {kAnywhere, kHost, kAnywhere}),
+    OfFloats("TensorArrayWriteV3", {kAnywhere, kHost, kDevice, kAnywhere}),
+    OfFloats("TensorArrayScatterV3", {kAnywhere, kHost, kDevice, kAnywhere}),
+    {"TensorArrayGatherV3", {kAnywhere, kHost, kAnywhere}},
+
     Layout("Slice"),
     Layout("StridedSlice"),
     Layout("StridedSliceGrad", {AnyNumber(kHost), kDevice}),

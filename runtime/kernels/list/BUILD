@@ -32,16 +32,22 @@ cc_library(
 )
 
 cc_library(
-    name = "tensor_array_ops",
-    srcs = [
-        "tensor_array.cc",
-        "tensor_array.h",
-        "tensor_array_ops.cc",
-    ],
+    name = "tensor_array",
+    srcs = ["tensor_array.cc"],
+    hdrs = ["tensor_array.h"],
+    visibility = ["//runtime:__subpackages__"],
     deps = [
         ":charged_vector",
         ":elements",
         ":variant",
+    ],
+)
+
+cc_library(
+    name = "tensor_array_ops",
+    srcs = ["tensor_array_ops.cc"],
+    deps = [
+        ":tensor_array",
         "//runtime/kernels/array:operands",
     ],
     alwayslink = True,

@@ -6,6 +6,14 @@
 #include "runtime/kernels/list/variant.h"
 
 namespace stepscope {
+namespace {
+
+absl::StatusOr<Tensor> OnHost(const Tensor& element,
+                              const StepResources& resources) {
+  return element.OnHost(resources.allocator, resources.device_observer);
+}
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<TensorArray>> TensorArray::Create(
     const Options& options, int32_t size, Allocator& allocator) {
@@ -38,7 +46,9 @@ absl::Status TensorArray::Write(int32_t index, Tensor value,
   RETURN_IF_ERROR(CheckElementShape(element_shape_, value.shape()));
   Element& element = elements_[index];
   if (options_.order > 0 && !element.was_read && element.value.has_value()) {
-    ASSIGN_OR_RETURN(value, AddElements(element.value, value, resources));
+    ASSIGN_OR_RETURN(const Tensor sum, OnHost(element.value, resources));
+    ASSIGN_OR_RETURN(value, OnHost(value, resources));
+    ASSIGN_OR_RETURN(value, AddElements(sum, value, resources));
   } else if (element.was_read || element.value.has_value()) {
     return InvalidArgument("element ", index, " cannot be written once it was ",
                            element.was_read ? "read" : "written");
@@ -93,8 +103,12 @@ absl::StatusOr<Tensor> TensorArray::Read(int32_t index,
     return ZeroElement(
         options_.dtype,
         element.shape.has_rank() ? element.shape : element_shape_, resources);
-  if (options_.clear_after_read) return std::exchange(element.value, {});
-  return element.value;
+  Tensor value = options_.clear_after_read ? std::exchange(element.value, {})
+                                           : element.value;
+  // A node on a GPU may have written what a node on the CPU reads.
+  if (resources.device_copier == nullptr && value.device() != nullptr)
+    return OnHost(value, resources);
+  return value;
 }
 
 }  // namespace stepscope

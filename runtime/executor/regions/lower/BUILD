@@ -16,6 +16,7 @@ cc_library(
     deps = [
         ":program_edits",
         "//runtime/core:status_macros",
+        "//runtime/kernels/list:tensor_array",
         "//runtime/ops/portable:gpu_types",
     ],
 )

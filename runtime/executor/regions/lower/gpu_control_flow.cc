@@ -55,6 +55,8 @@ absl::StatusOr<ValueId> BranchIndex(SymbolicTensors& tensors,
 // Walks a body, and then takes back what it wrote.
 absl::StatusOr<Results> Try(GraphWalker& walker, const Executor& body,
                             absl::Span<const Tensor> arguments) {
+  if (std::ranges::any_of(arguments, IsTensorArray))
+    return Unimplemented("the GPU would decide what a tensor array holds");
   StepState::Writes& writes = walker.state().writes();
   const StepState::Writes before = writes;
   const void* node = walker.tensors().node();

@@ -177,7 +177,7 @@ absl::StatusOr<Tensors> GraphWalker::LowerComputation(const StepNode& node,
   }
   if (prepared.form.kind == kSharedKernel &&
       !choice.kernel->allocates_on_device)
-    return RunCpuKernel(node, prepared, inputs, resources_);
+    return RunSharedKernel(node, prepared, inputs, resources_.allocator);
 
   ASSIGN_OR_RETURN(const std::vector<Shape> shapes, OutputShapes(node, inputs));
   const bool is_known =
@@ -206,10 +206,17 @@ absl::StatusOr<Tensors> GraphWalker::AddToProgram(
   if (prepared.form.kind == kRule)
     return ApplyRule(prepared.form.rule, node, inputs, shapes, precision_,
                      tensors_, state_);
+  return RunSharedKernel(node, prepared, inputs, tensors_);
+}
+
+absl::StatusOr<Tensors> GraphWalker::RunSharedKernel(const StepNode& node,
+                                                     Prepared& prepared,
+                                                     const Tensors& inputs,
+                                                     Allocator& allocator) {
   CopyRecorder recorder(tensors_);
   ASSIGN_OR_RETURN(Tensors outputs,
                    RunCpuKernel(node, prepared, inputs,
-                                {.allocator = tensors_,
+                                {.allocator = allocator,
                                  .pool = resources_.pool,
                                  .cancellation = resources_.cancellation,
                                  .device_copier = &recorder}));

@@ -51,6 +51,10 @@ class GraphWalker {
   absl::StatusOr<Tensors> AddToProgram(const StepNode& node, Prepared& prepared,
                                        const Tensors& inputs,
                                        absl::Span<const Shape> shapes);
+  absl::StatusOr<Tensors> RunSharedKernel(const StepNode& node,
+                                          Prepared& prepared,
+                                          const Tensors& inputs,
+                                          Allocator& allocator);
   absl::Status AddPreviews(const StepNode& node, Prepared& prepared,
                            const Tensors& inputs, Tensors& outputs);
   absl::StatusOr<Tensors> ReadAndRun(const StepNode& node, Prepared& prepared,

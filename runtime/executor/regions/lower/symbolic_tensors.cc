@@ -8,6 +8,7 @@
 
 #include "runtime/core/status_macros.h"
 #include "runtime/executor/regions/lower/program_edits.h"
+#include "runtime/kernels/list/tensor_array.h"
 #include "runtime/ops/portable/gpu_types.h"
 
 namespace stepscope {
@@ -29,6 +30,10 @@ Symbol Whole(int scope, const ProgramBuilder& builder, ValueId value) {
 bool IsProgramType(DType dtype) {
   return kGpuTypes.Contains(dtype) || dtype == DType::kFloat64 ||
          dtype == DType::kUint64;
+}
+
+bool IsTensorArray(const Tensor& tensor) {
+  return dynamic_cast<const TensorArray*>(tensor.object()) != nullptr;
 }
 
 SymbolicTensors::SymbolicTensors() : Allocator(this) { OpenScope(); }

@@ -25,6 +25,10 @@ namespace stepscope {
 // counters of random ops are uint64.
 bool IsProgramType(DType dtype);
 
+// Whether the tensor is the handle of a tensor array. Lowering changes an array
+// in place, so it must be made and used up within the graph that is lowered.
+bool IsTensorArray(const Tensor& tensor);
+
 // A run of the elements of one scope's value.
 struct Symbol {
   // The scope of the tensors in main memory that iterations have read.
