@@ -65,7 +65,10 @@ DType RefusedType(const GpuKernelDefinition& kernel, const Attrs& attrs,
     const DType dtype = attrs.Type(name);
     // A list of bools is the mask of a recurrent layer, and holds no index.
     if (name == "element_dtype" && dtype == DType::kBool) break;
-    const bool is_taken = kFloatTypes.Contains(dtype) ? Takes(kernel, dtype) : dtype == DType::kComplex64 && kernel.takes_complex64;
+    const bool is_taken =
+        kFloatTypes.Contains(dtype)
+            ? Takes(kernel, dtype)
+            : dtype == DType::kComplex64 && kernel.takes_complex64;
     return is_taken ? DType::kInvalid : dtype;
   }
   return DType::kInvalid;

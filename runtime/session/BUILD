@@ -339,3 +339,8 @@ cc_library(
         "@deps//:absl",
     ],
 )
+
+exports_files(
+    ["session_testing.h"],
+    visibility = [":__subpackages__"],
+)

@@ -79,11 +79,13 @@ class Chooser {
     }
   }
 
-  // A tensor list cannot cross a region's border, so the nodes that pass a list
-  // to each other are all inside or all outside.
+  // A tensor list or array cannot cross a region's border, so the nodes that
+  // pass one to each other are all inside or all outside.
   void ExpelSharedLists() {
     const auto is_list = [&](Endpoint tensor) {
-      return graph_.TypeOf(tensor).dtype == DType::kVariant;
+      return graph_.TypeOf(tensor).dtype == DType::kVariant ||
+             (tensor.port == 0 &&
+              graph_.nodes[tensor.node].Is("TensorArrayV3"));
     };
     std::vector<std::vector<NodeId>> partners(graph_.size());
     std::vector<NodeId> outside;

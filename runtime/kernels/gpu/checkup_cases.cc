@@ -124,8 +124,9 @@ class Cases {
     Add("ClipByValue", {},
         {Floats({777}), Uniform(dtype_, {}, -0.6F, -0.5F),
          Uniform(dtype_, {}, 0.5F, 0.6F)});
-    for (const DType other : {DType::kFloat32, DType::kFloat64, DType::kBFloat16, DType::kInt32,
-                              DType::kInt64, DType::kUint8, DType::kBool}) {
+    for (const DType other :
+         {DType::kFloat32, DType::kFloat64, DType::kBFloat16, DType::kInt32,
+          DType::kInt64, DType::kUint8, DType::kBool}) {
       Add("Cast", {{"DstT", other}}, {Uniform(dtype_, {777}, 0, 200)});
       Add("Cast", {{"DstT", dtype_}}, {Uniform(other, {777}, 0, 200)});
     }
@@ -406,11 +407,13 @@ class Cases {
       Add("ResizeBilinearGrad", attrs, {Wide(resized), Floats(image)});
       Add("ResizeNearestNeighborGrad", attrs, {Floats(resized), List({7, 11})});
     }
-    Add("ResizeBilinear", {}, {Uniform(DType::kUint8, image, 0, 256), List({5, 23})});
+    Add("ResizeBilinear", {},
+        {Uniform(DType::kUint8, image, 0, 256), List({5, 23})});
   }
 
   Tensor Complex(const Shape& shape) {
-    return Wide({shape.num_elements(), 2}).Reinterpreted(DType::kComplex64, shape);
+    return Wide({shape.num_elements(), 2})
+        .Reinterpreted(DType::kComplex64, shape);
   }
 
   void AddComplex() {

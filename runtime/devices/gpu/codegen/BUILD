@@ -161,11 +161,13 @@ cc_test(
         "index_test.cc",
         "map_kernel_test.cc",
         "reduction_test.cc",
+        "scan_kernel_test.cc",
         "wide_index_test.cc",
         "window_test.cc",
     ],
     deps = [
         ":kernel_testing",
+        ":scan_shape",
         "//runtime/devices/simulated:host_module",
     ],
 )

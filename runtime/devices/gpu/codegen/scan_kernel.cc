@@ -142,7 +142,14 @@ class ScanPrinter {
       DeclareRow(left);
       computed_rows_.insert(left);
     }
-    matmuls_.try_emplace(matmul.id, matmul, inner_, thread_);
+    // Only the outer printer can load neighbouring weights at once.
+    const ValueId weights = body_[matmul.id].operands[1];
+    if (const auto* parameter = body_[weights].As<gpu_op::Parameter>()) {
+      matmuls_.try_emplace(matmul.id, matmul, outer_,
+                           operands_[parameter->index], thread_);
+    } else {
+      matmuls_.try_emplace(matmul.id, matmul, inner_, weights, thread_);
+    }
     inner_.Substitute(matmul.id, [this, id = matmul.id](const Index& position) {
       return matmuls_.at(id).Product(position - example_ * RowOf(id));
     });

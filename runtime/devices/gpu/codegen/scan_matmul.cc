@@ -14,11 +14,13 @@ Index Clamped(CodeWriter& code, const Index& index, int64_t count) {
 }
 
 ScanMatMulPrinter::ScanMatMulPrinter(const ScanMatMul& matmul,
-                                     ValuePrinter& body, const Index& thread)
+                                     ValuePrinter& printer, ValueId weights,
+                                     const Index& thread)
     : matmul_(matmul),
-      value_(body.program()[matmul.id]),
-      body_(body),
-      code_(body.code()),
+      printer_(printer),
+      weights_(weights),
+      dtype_(printer.program()[weights].dtype),
+      code_(printer.code()),
       thread_(thread),
       partial_sums_(code_.DeclareShared(
           "float", matmul.parts * matmul.padded_columns())) {
@@ -65,14 +67,13 @@ std::string ScanMatMulPrinter::Product(const Index& column) {
   for (int64_t part = 0; part < matmul_.parts; ++part)
     parts.push_back(PartialSum(part, column));
   return ConvertText(code_.Let("float", absl::StrJoin(parts, " + ")),
-                     DType::kFloat32, value_.dtype);
+                     DType::kFloat32, dtype_);
 }
 
 // Rows beyond the weights are zeros, since an infinity there would meet a zero
 // factor. Nothing reads the sums of the columns beyond the weights.
 Elements ScanMatMulPrinter::LoadWeights(const Index& tile_row) {
-  const ValueId id = value_.operands[1];
-  const Shape& shape = body_.program()[id].shape;
+  const Shape& shape = printer_.program()[weights_].shape;
   const Index row = part_ * matmul_.tile_rows + tile_row;
   std::vector<Index> positions;
   for (int64_t i = 0; i < matmul_.tile_columns; ++i) {
@@ -80,10 +81,10 @@ Elements ScanMatMulPrinter::LoadWeights(const Index& tile_row) {
         Clamped(code_, row, shape[0]) * shape[1] +
         Clamped(code_, group_ * matmul_.tile_columns + i, shape[1]));
   }
-  Elements weights = body_.Read(id, positions);
+  Elements weights = printer_.Read(weights_, positions);
   const std::string is_inside = code_.Print(Condition::Within(row, shape[0]));
   for (std::string& weight : weights) {
-    weight = ConvertText(weight, value_.dtype, DType::kFloat32);
+    weight = ConvertText(weight, dtype_, DType::kFloat32);
     if (is_inside != "true")
       weight = absl::StrCat(is_inside, " ? ", weight, " : 0.f");
     weight = code_.Let("float", weight);

@@ -17,9 +17,9 @@ Index Clamped(CodeWriter& code, const Index& index, int64_t count);
 class ScanMatMulPrinter {
  public:
   // This is called before the loop, and prints the loads of the weights that
-  // stay in registers. `body` prints the values of the Scan's body.
-  ScanMatMulPrinter(const ScanMatMul& matmul, ValuePrinter& body,
-                    const Index& thread);
+  // stay in registers. `weights` is a value of the printer's program.
+  ScanMatMulPrinter(const ScanMatMul& matmul, ValuePrinter& printer,
+                    ValueId weights, const Index& thread);
 
   // `factor` gives an element of the example's row as a float, or zero between
   // the row's end and the padded depth. A barrier must follow.
@@ -34,8 +34,9 @@ class ScanMatMulPrinter {
   std::string PartialSum(const Index& part, const Index& column);
 
   const ScanMatMul matmul_;
-  const GpuValue& value_;
-  ValuePrinter& body_;
+  ValuePrinter& printer_;
+  const ValueId weights_;
+  const DType dtype_;
   CodeWriter& code_;
   const Index thread_;
   // A thread that has no tile of its own takes the last one's place.

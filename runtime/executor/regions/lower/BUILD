@@ -83,6 +83,16 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "frame_loop",
+    srcs = ["frame_loop.cc"],
+    hdrs = ["frame_loop.h"],
+    deps = [
+        "//runtime/ops:op_traits",
+        "//runtime/passes/ir:step_graph",
+    ],
+)
+
 # Control flow walks its bodies, so these call each other.
 cc_library(
     name = "graph_walker",
@@ -98,6 +108,7 @@ cc_library(
         ":apply_rule",
         ":copy_recorder",
         ":fixed_loop",
+        ":frame_loop",
         ":node_form",
         "//runtime/executor",
         "//runtime/graph:node_error",

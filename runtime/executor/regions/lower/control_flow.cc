@@ -18,7 +18,7 @@ namespace {
 // Whether a condition depends on elements that the host cannot find out.
 bool GpuDecides(const SymbolicTensors& tensors, const Tensor& condition) {
   std::set<int> feeds;
-  return condition.rank() == 0 &&
+  return condition.has_value() && condition.rank() == 0 &&
          !tensors.Preview(condition, feeds).has_value();
 }
 
@@ -129,12 +129,19 @@ absl::StatusOr<Tensors> LowerLoop(GraphWalker& walker, const StepNode& node,
   RETURN_IF_ERROR(HideMatrices(tensors, inputs));
   StepState::Writes writes_before = walker.state().writes();
   bool gpu_decides = false;
+  const std::optional<FrameLoop> frame =
+      node.Has(op_traits::kFrame)
+          ? FrameLoop::Of(node, bodies[0]->plan().graph())
+          : std::nullopt;
   FixedLoop loop(tensors);
   const auto walk = [&](const Executor& body,
                         Tensors arguments) -> absl::StatusOr<Tensors> {
     RETURN_IF_ERROR(SeparateArguments(tensors, arguments));
     loop.BeginIteration();
-    absl::StatusOr<Tensors> results = walker.Walk(body, arguments);
+    LoopPredicate predicate;
+    if (frame) predicate.switches = frame->switches;
+    absl::StatusOr<Tensors> results = walker.Walk(body, arguments, &predicate);
+    gpu_decides = GpuDecides(tensors, std::exchange(predicate.computed, {}));
     if (results.ok() && node.Has(op_traits::kWhile) &&
         &body == bodies[0].get()) {
       // The kernel reads a scalar condition, and only the size of any other.
@@ -154,7 +161,10 @@ absl::StatusOr<Tensors> LowerLoop(GraphWalker& walker, const StepNode& node,
   tensors.set_node(&node);
   if (gpu_decides) {
     walker.state().writes() = std::move(writes_before);
-    return LowerGpuWhile(walker, *bodies[0], *bodies[1], std::move(inputs));
+    return frame ? LowerGpuFrame(walker, node, *frame, *bodies[0],
+                                 std::move(inputs))
+                 : LowerGpuWhile(walker, *bodies[0], *bodies[1],
+                                 std::move(inputs));
   }
   if (outputs.ok()) RETURN_IF_ERROR(loop.Finish());
   return outputs;

@@ -1,6 +1,7 @@
 #include "runtime/executor/regions/lower/gpu_control_flow.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <utility>
@@ -14,6 +15,15 @@ namespace {
 // The tensors that a branch or an iteration gives: its results, by their ports,
 // and the variables that it wrote, by the complements of their parameters.
 using Results = std::map<int, Tensor>;
+
+// Walks a branch, a condition or an iteration, given its arguments.
+using Part = std::function<absl::StatusOr<Tensors>(absl::Span<const Tensor>)>;
+
+Part PartOf(GraphWalker& walker, const Executor& body) {
+  return [&](absl::Span<const Tensor> arguments) {
+    return walker.Walk(body, arguments);
+  };
+}
 
 bool AreSame(const SymbolicTensors& tensors, const Tensor& a, const Tensor& b) {
   if (tensors.IsSymbolic(a) != tensors.IsSymbolic(b)) return false;
@@ -53,14 +63,14 @@ absl::StatusOr<ValueId> BranchIndex(SymbolicTensors& tensors,
 }
 
 // Walks a body, and then takes back what it wrote.
-absl::StatusOr<Results> Try(GraphWalker& walker, const Executor& body,
+absl::StatusOr<Results> Try(GraphWalker& walker, const Part& body,
                             absl::Span<const Tensor> arguments) {
   if (std::ranges::any_of(arguments, IsTensorArray))
     return Unimplemented("the GPU would decide what a tensor array holds");
   StepState::Writes& writes = walker.state().writes();
   const StepState::Writes before = writes;
   const void* node = walker.tensors().node();
-  const absl::StatusOr<Tensors> fetches = walker.Walk(body, arguments);
+  const absl::StatusOr<Tensors> fetches = body(arguments);
   walker.tensors().set_node(node);
   const StepState::Writes after = std::exchange(writes, before);
   RETURN_IF_ERROR(fetches.status());
@@ -77,8 +87,7 @@ absl::StatusOr<Results> Try(GraphWalker& walker, const Executor& body,
   return results;
 }
 
-absl::StatusOr<ValueId> TryCondition(GraphWalker& walker,
-                                     const Executor& condition,
+absl::StatusOr<ValueId> TryCondition(GraphWalker& walker, const Part& condition,
                                      absl::Span<const Tensor> arguments) {
   ASSIGN_OR_RETURN(const Results results, Try(walker, condition, arguments));
   if (results.size() > 1)
@@ -169,7 +178,8 @@ absl::StatusOr<Results> FindDifferences(GraphWalker& walker, Bodies branches,
   std::set<int> keys;
   for (const std::shared_ptr<const Executor>& branch : branches) {
     walker.tensors().OpenScope();
-    absl::StatusOr<Results> results = Try(walker, *branch, arguments);
+    absl::StatusOr<Results> results =
+        Try(walker, PartOf(walker, *branch), arguments);
     walker.tensors().CloseScope({});
     RETURN_IF_ERROR(results.status());
     for (const auto& [key, tensor] : *results) keys.insert(key);
@@ -194,8 +204,8 @@ absl::StatusOr<Results> FindDifferences(GraphWalker& walker, Bodies branches,
 // Its outputs are the next condition and the next carried tensors. If other
 // tensors change too, it adds them to `carried`, and has no outputs.
 absl::StatusOr<std::vector<ValueId>> BuildIteration(
-    GraphWalker& walker, const Executor& condition, const Executor& body,
-    Tensors ports, absl::Span<const Symbol> placeholders, Results& carried) {
+    GraphWalker& walker, const Part& condition, const Part& body, Tensors ports,
+    absl::Span<const Symbol> placeholders, Results& carried) {
   SymbolicTensors& tensors = walker.tensors();
   StepState& state = walker.state();
   for (auto symbol = placeholders.begin(); const auto& [key, first] : carried) {
@@ -218,50 +228,9 @@ absl::StatusOr<std::vector<ValueId>> BuildIteration(
   return outputs;
 }
 
-}  // namespace
-
-absl::StatusOr<Tensors> LowerGpuConditional(GraphWalker& walker,
-                                            const StepNode& node,
-                                            Bodies branches,
-                                            absl::Span<const Tensor> inputs) {
-  SymbolicTensors& tensors = walker.tensors();
-  const absl::Span<const Tensor> arguments = inputs.subspan(1);
-  if (branches.size() == 1) return walker.Walk(*branches[0], arguments);
-  Tensors ports(node.outputs.size());
-  ASSIGN_OR_RETURN(const Results differing,
-                   FindDifferences(walker, branches, arguments, ports));
-  if (differing.empty()) return ports;
-
-  std::vector<ValueId> operands(1);
-  ASSIGN_OR_RETURN(operands[0], BranchIndex(tensors, node, inputs[0]));
-  std::vector<Subprogram> built;
-  std::vector<Symbol> captures;
-  for (const std::shared_ptr<const Executor>& branch : branches) {
-    const auto build = [&]() -> absl::StatusOr<std::vector<ValueId>> {
-      ASSIGN_OR_RETURN(const Results results, Try(walker, *branch, arguments));
-      std::vector<ValueId> outputs;
-      for (const auto& [key, example] : differing) {
-        ASSIGN_OR_RETURN(
-            outputs.emplace_back(),
-            tensors.ValueOf(ResultOf(results, key, walker.state())));
-      }
-      return outputs;
-    };
-    ASSIGN_OR_RETURN(built.emplace_back(), BuildInScope(tensors, build));
-    AddCaptures(tensors, built.back(), captures, operands);
-  }
-  gpu_op::If operation;
-  for (const Subprogram& branch : built)
-    operation.branches.push_back(WithParameters(branch, captures));
-  RETURN_IF_ERROR(
-      AddOperation(walker, std::move(operation), operands, differing, ports));
-  return ports;
-}
-
 // The body is walked until it is known which tensors the loop changes.
-absl::StatusOr<Tensors> LowerGpuWhile(GraphWalker& walker,
-                                      const Executor& condition,
-                                      const Executor& body, Tensors inputs) {
+absl::StatusOr<Tensors> AddWhile(GraphWalker& walker, const Part& condition,
+                                 const Part& body, Tensors inputs) {
   SymbolicTensors& tensors = walker.tensors();
   const StepState::Writes writes_before = walker.state().writes();
   Results carried;
@@ -293,6 +262,83 @@ absl::StatusOr<Tensors> LowerGpuWhile(GraphWalker& walker,
                                gpu_op::While{WithParameters(built, captures)},
                                operands, carried, inputs));
   return inputs;
+}
+
+}  // namespace
+
+absl::StatusOr<Tensors> LowerGpuConditional(GraphWalker& walker,
+                                            const StepNode& node,
+                                            Bodies branches,
+                                            absl::Span<const Tensor> inputs) {
+  SymbolicTensors& tensors = walker.tensors();
+  const absl::Span<const Tensor> arguments = inputs.subspan(1);
+  if (branches.size() == 1) return walker.Walk(*branches[0], arguments);
+  Tensors ports(node.outputs.size());
+  ASSIGN_OR_RETURN(const Results differing,
+                   FindDifferences(walker, branches, arguments, ports));
+  if (differing.empty()) return ports;
+
+  std::vector<ValueId> operands(1);
+  ASSIGN_OR_RETURN(operands[0], BranchIndex(tensors, node, inputs[0]));
+  std::vector<Subprogram> built;
+  std::vector<Symbol> captures;
+  for (const std::shared_ptr<const Executor>& branch : branches) {
+    const auto build = [&]() -> absl::StatusOr<std::vector<ValueId>> {
+      ASSIGN_OR_RETURN(const Results results,
+                       Try(walker, PartOf(walker, *branch), arguments));
+      std::vector<ValueId> outputs;
+      for (const auto& [key, example] : differing) {
+        ASSIGN_OR_RETURN(
+            outputs.emplace_back(),
+            tensors.ValueOf(ResultOf(results, key, walker.state())));
+      }
+      return outputs;
+    };
+    ASSIGN_OR_RETURN(built.emplace_back(), BuildInScope(tensors, build));
+    AddCaptures(tensors, built.back(), captures, operands);
+  }
+  gpu_op::If operation;
+  for (const Subprogram& branch : built)
+    operation.branches.push_back(WithParameters(branch, captures));
+  RETURN_IF_ERROR(
+      AddOperation(walker, std::move(operation), operands, differing, ports));
+  return ports;
+}
+
+absl::StatusOr<Tensors> LowerGpuWhile(GraphWalker& walker,
+                                      const Executor& condition,
+                                      const Executor& body, Tensors inputs) {
+  return AddWhile(walker, PartOf(walker, condition), PartOf(walker, body),
+                  std::move(inputs));
+}
+
+absl::StatusOr<Tensors> LowerGpuFrame(GraphWalker& walker, const StepNode& node,
+                                      const FrameLoop& loop,
+                                      const Executor& body, Tensors inputs) {
+  LoopPredicate predicate = {loop.switches};
+  const auto walk = [&](absl::Span<const Tensor> ports, bool goes_on) {
+    predicate.forced = goes_on;
+    return walker.Walk(body, loop.Feeds({ports.begin(), ports.end()}),
+                       &predicate);
+  };
+  const Part condition =
+      [&](absl::Span<const Tensor> ports) -> absl::StatusOr<Tensors> {
+    ASSIGN_OR_RETURN(const Tensors fetches, walk(ports, false));
+    if (std::any_of(fetches.begin() + std::ssize(node.outputs), fetches.end(),
+                    std::mem_fn(&Tensor::has_value)))
+      return Unimplemented("a part of the loop ignores its condition");
+    return Tensors{std::exchange(predicate.computed, {})};
+  };
+  const Part iteration =
+      [&](absl::Span<const Tensor> ports) -> absl::StatusOr<Tensors> {
+    ASSIGN_OR_RETURN(const Tensors fetches, walk(ports, true));
+    return loop.Next({ports.begin(), ports.end()}, fetches);
+  };
+  ASSIGN_OR_RETURN(inputs,
+                   AddWhile(walker, condition, iteration, std::move(inputs)));
+  ASSIGN_OR_RETURN(Tensors exits, walk(inputs, false));
+  exits.resize(node.outputs.size());
+  return exits;
 }
 
 }  // namespace stepscope

@@ -66,7 +66,8 @@ GraphWalker::GraphWalker(MatMulPrecision precision,
       state_(tensors_) {}
 
 absl::StatusOr<Tensors> GraphWalker::Walk(const Executor& executor,
-                                          absl::Span<const Tensor> feeds) {
+                                          absl::Span<const Tensor> feeds,
+                                          LoopPredicate* predicate) {
   const Plan& plan = executor.plan();
   const StepGraph& graph = plan.graph();
   num_nodes_ += graph.size() + 1;
@@ -92,6 +93,11 @@ absl::StatusOr<Tensors> GraphWalker::Walk(const Executor& executor,
                       IsDead(instruction, inputs, is_dead));
     if (is_dead.back()) continue;
     const StepNode& node = graph.nodes[instruction.node];
+    if (predicate != nullptr &&
+        std::ranges::binary_search(predicate->switches, instruction.node)) {
+      predicate->computed = inputs[1];
+      if (predicate->forced) inputs[1] = Tensor::Scalar(*predicate->forced);
+    }
     tensors_.set_node(&node);
     absl::StatusOr<Tensors> outputs =
         LowerNode(executor, instruction, std::move(inputs));

@@ -6,6 +6,7 @@
 #define STEPSCOPE_RUNTIME_EXECUTOR_REGIONS_LOWER_GRAPH_WALKER_H_
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "absl/container/node_hash_map.h"
@@ -22,13 +23,24 @@ inline constexpr int64_t kMaxLoweredNodes = 500'000;
 using Tensors = std::vector<Tensor>;
 using Bodies = absl::Span<const std::shared_ptr<const Executor>>;
 
+// The predicate of an old-style loop, during one walk of its body.
+struct LoopPredicate {
+  // The nodes that it steers.
+  absl::Span<const NodeId> switches;
+  // If this is set, they obey it in place of the predicate.
+  std::optional<bool> forced;
+  // The walk stores the predicate here.
+  Tensor computed;
+};
+
 class GraphWalker {
  public:
   GraphWalker(MatMulPrecision precision, const StepResources& resources);
 
   // Returns the plan's fetches. An error names the node.
   absl::StatusOr<Tensors> Walk(const Executor& executor,
-                               absl::Span<const Tensor> feeds);
+                               absl::Span<const Tensor> feeds,
+                               LoopPredicate* predicate = nullptr);
 
   SymbolicTensors& tensors() { return tensors_; }
   StepState& state() { return state_; }
