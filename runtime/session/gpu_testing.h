@@ -103,6 +103,11 @@ class SimulatedGpuTest : public GpuTest {
  protected:
   SimulatedGpuTest() { gpus_.Simulate(1); }
 
+  // A machine that tests a real GPU may lack the simulator's compiler.
+  void SetUp() override {
+    if (PluginUnderTest() != nullptr) GTEST_SKIP() << "it needs the simulator";
+  }
+
   SimulatedMachine& machine() const { return gpus_.machine(); }
 };
 

@@ -23,6 +23,8 @@ _PROGRAMS = ["daemon/stepscoped", "tools/cli/stepscope", "gui/stepscope-gui"]
 _PLUGIN = _BUILT / "runtime/devices/cuda/libstepscope_cuda.so"
 # They are compiled in, so only their notices go with the package.
 _HEADER_LIBRARIES = ["eigen", "cli11", "nlohmann_json"]
+# So is this one, into the plug-in. It comes from a wheel.
+_FRONTEND = "nvidia_cudnn_frontend"
 # An installer replaces this by the environment's path.
 _PLACEHOLDER = "/opt/anaconda1anaconda2anaconda3"
 
@@ -47,7 +49,7 @@ def _providers(
     return [each for each in installed.values() if paths & set(each["files"])]
 
 
-def _notices(packages: list[Record]) -> dict[str, bytes]:
+def _notices(packages: list[Record], frontend: Path | None) -> dict[str, bytes]:
     """Their licence texts are in the installer's cache, unless that was cleaned."""
     files = {}
     lines = ["Stepscope is built with these libraries.", ""]
@@ -58,6 +60,10 @@ def _notices(packages: list[Record]) -> dict[str, bytes]:
             print(f"The licence text of {package['name']} is missing", file=sys.stderr)
         for text in filter(Path.is_file, folder.rglob("*")):
             files[f"{package['name']}/{text.relative_to(folder)}"] = text.read_bytes()
+    for folder in frontend.rglob(f"{_FRONTEND}-*.dist-info") if frontend else []:
+        lines.append(f"{folder.stem.replace('-', ' ')}: MIT")
+        for text in (folder / "licenses").iterdir():
+            files[f"{_FRONTEND}/{text.name}"] = text.read_bytes()
     files["README"] = "\n".join([*lines, ""]).encode()
     files["stepscope/LICENSE"] = Path("LICENSE").read_bytes()
     return {f"share/stepscope/licenses/{name}": data for name, data in files.items()}
@@ -135,14 +141,18 @@ def main(toolchain: Path, channel: Path) -> None:
     ]
     installed = {record["name"]: record for record in records}
     binaries = {f"bin/{Path(path).name}": _BUILT / path for path in _PROGRAMS}
+    frontend = None
     if _PLUGIN.exists():
+        frontend = Path(_output("tools/env/ensure", "cudnn_frontend").strip())
         binaries[f"lib/{_PLUGIN.name}"] = _PLUGIN
     libraries = _providers(binaries.values(), toolchain, installed)
 
     files = {path: _relocated(built, toolchain) for path, built in binaries.items()}
     files["share/stepscope/example.pb"] = (_BUILT / "examples/example.pb").read_bytes()
     files |= _desktop_files()
-    files |= _notices(libraries + [installed[name] for name in _HEADER_LIBRARIES])
+    files |= _notices(
+        libraries + [installed[name] for name in _HEADER_LIBRARIES], frontend
+    )
 
     now = int(time.time())
     index = {

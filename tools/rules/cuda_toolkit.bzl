@@ -8,8 +8,9 @@ USUAL_CODE = [_PTX, "-gencode=arch=compute_75,code=sm_90"]
 ALL_CODE = [_PTX] + ["-gencode=arch=compute_%d,code=sm_%d" % (each, each) for each in [75, 80, 86, 89, 90, 100, 120]]
 
 # Relaxed constexpr lets kernels use std::array and std::max. With -ftz they take
-# denormals for zero, as a step on the CPU does.
-NVCC_FLAGS = ["-std=c++20", "-O3", "-DNDEBUG", "--expt-relaxed-constexpr", "-ftz=true", "-Werror=all-warnings", "-Xcompiler=-fPIC"]
+# denormals for zero, and without -fmad they fuse only an explicit fma, as a step
+# on the CPU and a generated kernel do.
+NVCC_FLAGS = ["-std=c++20", "-O3", "-DNDEBUG", "--expt-relaxed-constexpr", "-ftz=true", "-fmad=false", "-Werror=all-warnings", "-Xcompiler=-fPIC"]
 
 _WHY_NOT = """
 #include <string_view>

@@ -81,6 +81,14 @@ class Product final : public CudaRoutine {
     RETURN_IF_ERROR(
         Set<uint64_t>(wishes, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
                       std::min(workspace_limit, kUsefulWorkspaceBytes)));
+    // A sum that is split between blocks could otherwise be rounded to the
+    // result's type, or overflow it, part by part.
+    if (call_.result_type == DType::kFloat16 ||
+        call_.result_type == DType::kBFloat16) {
+      RETURN_IF_ERROR(Set<uint32_t>(wishes,
+                                    CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+                                    CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE));
+    }
     const uint32_t result_alignment = AlignmentOf(call_.d, call_.result_type);
     for (const auto& [name, bytes] :
          {std::pair(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES,
@@ -101,7 +109,8 @@ class Product final : public CudaRoutine {
     if (found <= choice)
       return absl::OutOfRangeError("cuBLASLt has no more algorithms");
     chosen_ = ranked[choice];
-    RETURN_IF_ERROR(FromCublas(chosen_.state, "cublasLtMatmulAlgoGetHeuristic"));
+    RETURN_IF_ERROR(
+        FromCublas(chosen_.state, "cublasLtMatmulAlgoGetHeuristic"));
     workspace_bytes_ = chosen_.workspaceSize;
     return absl::OkStatus();
   }
@@ -168,7 +177,8 @@ absl::Status MatMulDescriptors::Describe(const MatMulCall& call) {
   return DescribeMatrix(call.d, call.result_type, call.batch, d);
 }
 
-RoutineOrError PrepareMatMul(cublasLtHandle_t handle, const MatMulCall& call, int choice, int64_t workspace_limit) {
+RoutineOrError PrepareMatMul(cublasLtHandle_t handle, const MatMulCall& call,
+                             int choice, int64_t workspace_limit) {
   auto product = std::make_shared<Product>(handle, call);
   RETURN_IF_ERROR(product->Choose(choice, workspace_limit));
   return product;

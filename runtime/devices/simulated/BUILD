@@ -109,11 +109,23 @@ cc_test(
     size = "small",
     srcs = [
         "bare_gpu.h",
-        "simulated_graph_test.cc",
         "simulated_kernels_test.cc",
     ],
     deps = [
         ":simulated",
+        "@deps//:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "plugin_test",
+    size = "small",
+    srcs = [
+        "bare_gpu.h",
+        "plugin_test.cc",
+    ],
+    deps = [
+        ":test_gpus",
         "@deps//:gtest_main",
     ],
 )

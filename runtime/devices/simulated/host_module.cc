@@ -1,6 +1,7 @@
 #include "runtime/devices/simulated/host_module.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -242,6 +243,12 @@ class SanitizedModule final : public HostModule {
 };
 
 }  // namespace
+
+absl::Status HostModule::CheckCompiler() {
+  if (access(kHostCompiler, X_OK) == 0) return absl::OkStatus();
+  return Unimplemented("the simulator's compiler, '", kHostCompiler,
+                       "', is not on this machine");
+}
 
 absl::StatusOr<std::shared_ptr<HostModule>> HostModule::Build(
     absl::Span<const KernelSource* const> sources, bool is_sanitized) {

@@ -14,6 +14,10 @@ namespace stepscope {
 // Thread-safe.
 class HostModule {
  public:
+  // UNIMPLEMENTED if this machine lacks the compiler that the program was built
+  // with.
+  static absl::Status CheckCompiler();
+
   // A sanitized module runs each launch in a new process, under ASan and UBSan.
   // Any other is loaded into this process. An error quotes the compiler.
   static absl::StatusOr<std::shared_ptr<HostModule>> Build(

@@ -83,9 +83,10 @@ class HostBuilds {
 };
 
 absl::Status CheckHasCompiler(const SimulatedMachine& machine) {
-  return machine.is_dry || machine.compiler != Compiler::kNone
-             ? absl::OkStatus()
-             : Unimplemented("the plug-in has no compiler");
+  if (machine.is_dry) return absl::OkStatus();
+  return machine.compiler == Compiler::kNone
+             ? Unimplemented("the plug-in has no compiler")
+             : HostModule::CheckCompiler();
 }
 
 KernelFault FaultOf(const SimulatedMachine& machine,

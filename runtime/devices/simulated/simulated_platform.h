@@ -29,7 +29,8 @@ struct SimulatedMachine {
   // How the text of a generated kernel runs. A misaligned access, a barrier
   // that not all threads reach, or a sanitizer's report is a sticky error.
   enum class Compiler {
-    // It does not run: Compile and Load say UNIMPLEMENTED.
+    // It does not run: Compile and Load say UNIMPLEMENTED. The other two do the
+    // same on a machine that lacks the host's compiler.
     kNone,
     // The host's compiler builds it, and it runs in this process.
     kHost,

@@ -13,17 +13,31 @@
 
 namespace stepscope {
 
-// They are simulated, unless $STEPSCOPE_TEST_GPU_PLUGIN names a plug-in.
+// Returns the plug-in that $STEPSCOPE_TEST_GPU_PLUGIN names, or else null.
+inline std::shared_ptr<GpuPlatform> PluginUnderTest() {
+  const char* path = std::getenv("STEPSCOPE_TEST_GPU_PLUGIN");
+  if (path == nullptr) return nullptr;
+  const auto platform = LoadGpuPlugin(path);
+  ABSL_CHECK_EQ(InstalledGpus(platform).why_none(), "");
+  return *platform;
+}
+
+// Returns the plug-in under test, which ignores `machine`, or else a simulator.
+inline std::shared_ptr<GpuPlatform> TestPlatform(
+    const std::shared_ptr<SimulatedMachine>& machine) {
+  const std::shared_ptr<GpuPlatform> plugin = PluginUnderTest();
+  return plugin != nullptr ? plugin : NewSimulatedPlatform(machine);
+}
+
+// They are simulated, unless there is a plug-in under test.
 class TestGpus {
  public:
   TestGpus() {
-    const char* plugin = std::getenv("STEPSCOPE_TEST_GPU_PLUGIN");
-    if (plugin == nullptr) {
+    if (const std::shared_ptr<GpuPlatform> plugin = PluginUnderTest()) {
+      InstalledGpus::Install(plugin);
+    } else {
       Simulate(1);
-      return;
     }
-    InstalledGpus::Install(LoadGpuPlugin(plugin));
-    ABSL_CHECK_EQ(InstalledGpus::Get()->why_none(), "");
   }
   TestGpus(const TestGpus&) = delete;
   TestGpus& operator=(const TestGpus&) = delete;

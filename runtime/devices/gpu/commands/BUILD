@@ -140,6 +140,7 @@ cc_library(
         ":compiled_program",
         "//runtime/devices/gpu",
         "//runtime/devices/simulated",
+        "//runtime/devices/simulated:test_gpus",
         "@deps//:gtest_main",
     ],
 )

@@ -6,6 +6,7 @@
 
 #include "absl/log/absl_check.h"
 #include "runtime/devices/gpu/commands/choose_forms.h"
+#include "runtime/devices/simulated/test_gpus.h"
 #include "runtime/devices/work/device_array.h"
 
 namespace stepscope {
@@ -27,7 +28,7 @@ DeviceArray ArrayOf(const Tensor& tensor) {
 ProgramRunner::ProgramRunner(const Settings& settings)
     : machine_(std::make_shared<SimulatedMachine>()) {
   machine_->compiler = settings.compiler;
-  InstalledGpus gpus(NewSimulatedPlatform(machine_), settings.cache_folder);
+  InstalledGpus gpus(TestPlatform(machine_), settings.cache_folder);
   gpu_ = OrAbort(Gpu::Create(gpus, {.limit_bytes = settings.limit_bytes},
                              /*shares_variables=*/false));
   ABSL_CHECK_OK(gpu_->Open());

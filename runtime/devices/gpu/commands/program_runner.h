@@ -5,7 +5,8 @@
 //   EXPECT_TRUE(AreClose(runner.RunFast(program, inputs),
 //                        runner.RunSimply(program, inputs), 1e-5));
 //
-// An error in any of these functions aborts the test.
+// An error in any of these functions aborts the test. If there is a plug-in
+// under test (see test_gpus.h), it runs the program, and machine() is idle.
 
 #ifndef STEPSCOPE_RUNTIME_DEVICES_GPU_COMMANDS_PROGRAM_RUNNER_H_
 #define STEPSCOPE_RUNTIME_DEVICES_GPU_COMMANDS_PROGRAM_RUNNER_H_
