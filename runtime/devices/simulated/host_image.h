@@ -35,7 +35,8 @@ class HostImage {
     values_.resize(int64_t{layout.sizes[0]} * pixels() * channels());
   }
 
-  HostImage(const ImageDescriptor& layout, const void* address, bool tf32 = false)
+  HostImage(const ImageDescriptor& layout, const void* address,
+            bool tf32 = false)
       : HostImage(layout) {
     const DeviceArray array{address, layout.dtype};
     ForEach([&](Value& value, int64_t place) {

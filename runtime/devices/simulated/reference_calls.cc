@@ -94,8 +94,9 @@ absl::Status Check(const ConvolutionCall& call) {
 }
 
 void Compute(const ConvolutionCall& call, const CallOperands& at) {
-  ImageDescriptor w = {
-      call.x.dtype, call.x.rank, {call.y.sizes[1], call.x.sizes[1] / call.groups}};
+  ImageDescriptor w = {call.x.dtype,
+                       call.x.rank,
+                       {call.y.sizes[1], call.x.sizes[1] / call.groups}};
   std::ranges::copy(call.window.size, w.sizes.begin() + 2);
   int stride = 1;
   for (const int axis : call.channels_last ? std::array{1, 4, 3, 2, 0}
@@ -125,7 +126,8 @@ absl::Status Check(const PoolingCall& call) {
 
 void Compute(const PoolingCall& call, const CallOperands& at) {
   HostImage x(call.x, at[call.kX]);
-  HostImage y = call.is_gradient ? HostImage(call.y, at[call.kDy]) : HostImage(call.y);
+  HostImage y =
+      call.is_gradient ? HostImage(call.y, at[call.kDy]) : HostImage(call.y);
   HostImage dx(call.x);
   std::vector<int64_t> covered;
   for (int64_t output = 0; output < y.places(); ++output) {
@@ -156,7 +158,7 @@ void Compute(const BatchNormCall& call, const CallOperands& at) {
   using Pass = BatchNormCall::Pass;
   HostImage x(call.x, at[call.kX]);
   HostImage y = call.pass == Pass::kGradient ? HostImage(call.x, at[call.kDy])
-                                         : HostImage(call.x);
+                                             : HostImage(call.x);
   for (int c = 0; c < x.channels(); ++c) {
     const auto entry = [&](int operand) -> float& {
       return Resolve<float>(at[operand])[c];

@@ -1,5 +1,6 @@
-// What cuBLASLt, cuDNN, cuFFT and CUB are documented to do with a call's arguments, in
-// plain loops that know nothing of TensorFlow's ops. It refuses what they do.
+// What cuBLASLt, cuDNN, cuFFT and CUB are documented to do with a call's
+// arguments, in plain loops that know nothing of TensorFlow's ops. It refuses
+// what they do.
 
 #ifndef STEPSCOPE_RUNTIME_DEVICES_SIMULATED_REFERENCE_CALLS_H_
 #define STEPSCOPE_RUNTIME_DEVICES_SIMULATED_REFERENCE_CALLS_H_
@@ -18,7 +19,8 @@ class ReferenceRoutine final : public Routine {
   static absl::StatusOr<std::shared_ptr<const Routine>> Create(
       const LibraryCall& call);
 
-  explicit ReferenceRoutine(std::function<void(const CallOperands&)> compute) : compute_(std::move(compute)) {}
+  explicit ReferenceRoutine(std::function<void(const CallOperands&)> compute)
+      : compute_(std::move(compute)) {}
 
   const char* name() const override { return "library_call"; }
   // It scribbles on this, as a library may.

@@ -40,7 +40,8 @@ bool FitsTogether(const ConvolutionPlan& plan) {
         y.sizes[axis + 2] != 1 + room / plan.stride[axis])
       return false;
   }
-  return IsPackedWithChannelsLast(x) && IsPackedWithChannelsLast(w) && IsPackedWithChannelsLast(y) &&
+  return IsPackedWithChannelsLast(x) && IsPackedWithChannelsLast(w) &&
+         IsPackedWithChannelsLast(y) &&
          (plan.epilogue.empty() ||
           (plan.result == ConvolutionCall::kY && x.dtype == DType::kFloat32));
 }
@@ -59,7 +60,8 @@ absl::StatusOr<Choices> ChoicesFor(const ConvolutionPlan& plan,
                                    const SimulatedMachine& machine) {
   if (!FitsTogether(plan))
     return absl::InternalError("the convolution's tensors do not fit together");
-  if (std::ssize(plan.epilogue) > machine.longest_epilogue || (!plan.tf32 && !IsPrecompiled(plan.epilogue)))
+  if (std::ssize(plan.epilogue) > machine.longest_epilogue ||
+      (!plan.tf32 && !IsPrecompiled(plan.epilogue)))
     return Unimplemented("the library has no plan for this epilogue");
   const auto routine = [&](bool loses_nan) {
     return std::make_shared<ReferenceRoutine>(
@@ -122,8 +124,10 @@ absl::StatusOr<Choices> ChoicesFor(const AttentionPlan& plan,
     fits &= each.rank == 4 && each.dtype == q.dtype &&
             each.sizes[0] == q.sizes[0] && each.sizes[1] == q.sizes[1];
     // The kernels load 16 bytes at a time.
-    if (each.strides[3] != 1 || (each.sizes[3] | each.strides[0] |
-                                 each.strides[1] | each.strides[2]) % 8 != 0)
+    if (each.strides[3] != 1 ||
+        (each.sizes[3] | each.strides[0] | each.strides[1] | each.strides[2]) %
+                8 !=
+            0)
       return Unimplemented("the library has no plan for these strides");
   }
   if (!fits)

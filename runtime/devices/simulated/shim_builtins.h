@@ -142,6 +142,7 @@ extern "C" float fmaf(float, float, float);
 extern "C" void sincos(double, double*, double*);
 extern "C" void sincosf(float, float*, float*);
 inline float fma(float x, float y, float z) { return fmaf(x, y, z); }
+inline float __fdividef(float x, float y) { return x / y; }
 inline double rsqrt(double x) { return 1 / sqrt(x); }
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 inline float rsqrt(float x) { return rsqrtf(x); }

@@ -160,6 +160,7 @@ cc_test(
         "arithmetic_test.cc",
         "index_test.cc",
         "map_kernel_test.cc",
+        "network_kernels_test.cc",
         "reduction_test.cc",
         "scan_kernel_test.cc",
         "wide_index_test.cc",

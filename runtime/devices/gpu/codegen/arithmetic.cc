@@ -137,6 +137,8 @@ std::string_view TypeText(DType dtype) {
       return "int";
     case DType::kInt64:
       return "long long";
+    case DType::kUint64:
+      return "unsigned long long";
     case DType::kUint8:
     case DType::kBool:
       return "unsigned char";
@@ -199,6 +201,14 @@ std::string ConvertText(std::string_view operand, DType from, DType to) {
       (to == DType::kInt32 || to == DType::kInt64))
     return Call(to == DType::kInt32 ? "ToInt32" : "ToInt64", operand);
   return Cast(to, operand);
+}
+
+std::string JoinText(ScalarOp join, DType dtype, const std::string& x,
+                     const std::string& y) {
+  if (dtype != DType::kFloat32 || (join != kMaximum && join != kMinimum))
+    return PrimitiveText(join, dtype, {x, y});
+  return Call(join == kMaximum ? "JoinLarger" : "JoinSmaller",
+              absl::StrCat(x, ", ", y));
 }
 
 std::string IdentityText(ScalarOp join, DType dtype) {

@@ -25,6 +25,11 @@ std::string PrimitiveText(ScalarOp op, DType dtype,
 
 std::string ConvertText(std::string_view operand, DType from, DType to);
 
+// Joins two terms of a Reduce. The result is empty for any other dtype than
+// those of a Map.
+std::string JoinText(ScalarOp join, DType dtype, const std::string& x,
+                     const std::string& y);
+
 // The number that a Reduce with this join starts from.
 std::string IdentityText(ScalarOp join, DType dtype);
 

@@ -115,6 +115,15 @@ std::string CodeWriter::Print(const Condition& condition) {
   return tests.empty() ? "true" : absl::StrJoin(tests, " && ");
 }
 
+void CodeWriter::Assign(std::string_view variable, std::string_view expression,
+                        const Condition& condition) {
+  const std::string test = Print(condition);
+  if (test == "true") return Line(variable, " = ", expression, ";");
+  const std::string holds = Let("bool", test);
+  Line(variable, " = ", holds, " ? ", Declare("const auto", expression), " : ",
+       variable, ";");
+}
+
 void CodeWriter::Block(std::string_view header,
                        absl::FunctionRef<void()> body) {
   Line(header, header.empty() ? "{" : " {");
@@ -159,6 +168,7 @@ void CodeWriter::For(int64_t count, Unrolling unrolling,
   if (count == 1) return body(0);
   const std::string name = NewName();
   if (unrolling == Unrolling::kNever) Line("#pragma unroll 1");
+  if (unrolling == Unrolling::kAlways) Line("#pragma unroll");
   Block(absl::StrCat("for (", TypeBelow(count), " ", name, " = 0; ", name,
                      " < ", count, "; ++", name, ")"),
         [&] { body(space_.Variable(name, count)); });

@@ -42,6 +42,11 @@ class CodeWriter {
   std::string Print(const Index& index);
   std::string Print(const Condition& condition);
 
+  // Assigns to a variable if the condition holds. The expression is computed
+  // either way, because behind a branch its loads would wait for earlier ones.
+  void Assign(std::string_view variable, std::string_view expression,
+              const Condition& condition = {});
+
   // Writes "header {", the body and "}".
   void Block(std::string_view header, absl::FunctionRef<void()> body);
   // If the condition is known to hold, the body gets no scope of its own. If it
@@ -52,7 +57,7 @@ class CodeWriter {
   void IfEach(absl::Span<const Condition> conditions,
               absl::FunctionRef<void(absl::Span<const int>)> body);
   // A loop over [0, count). If count is 1, the body gets no scope of its own.
-  enum class Unrolling { kNever, kAllowed };
+  enum class Unrolling { kNever, kAllowed, kAlways };
   void For(int64_t count, Unrolling unrolling,
            absl::FunctionRef<void(const Index&)> body);
 

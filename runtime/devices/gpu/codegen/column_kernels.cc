@@ -69,11 +69,13 @@ class FilterGradient {
     const TapRow row(code_, std::move(taps));
     const Elements dy = ReadFactors(printer_, value_.operands[1], in_y);
     const Elements x = ReadFactors(printer_, value_.operands[0], row);
-    row.ForEachInside([&](int i, const Tap& tap) {
+    for (size_t i = 0; i < x.size(); ++i) {
+      const Tap& tap = row.taps()[i];
       const Elements& of_place = sums[i / in_y.size()];
       AddProduct(code_, SumTypeOf(value_.dtype),
-                 of_place[tap.owner % of_place.size()], x[i], dy[tap.owner]);
-    });
+                 of_place[tap.owner % of_place.size()], x[i], dy[tap.owner],
+                 tap.is_inside);
+    }
   }
 
   void Finish(const Index& column, const Elements& sums) {
@@ -124,24 +126,20 @@ absl::StatusOr<KernelBody> PrintColumns(const GpuProgram& program,
 
   walk.accumulate = [&](absl::Span<const ColumnChunk> chunks,
                         absl::Span<const Elements> accumulators) {
-    // All loads come before the first branch and the first store.
+    // All loads come before the first store.
     for (const ColumnChunk& chunk : chunks) {
-      for (const ValueId id : reduces)
-        printer.Read(program[id].operands[0], chunk.positions);
       for (const ValueId id : outputs.whole) printer.Read(id, chunk.positions);
+      for (size_t i = 0; i < reduces.size(); ++i) {
+        const Elements terms =
+            printer.Read(program[reduces[i]].operands[0], chunk.positions);
+        for (size_t j = 0; j < terms.size(); ++j)
+          walk.reductions[i].Join(code,
+                                  accumulators[i][j % accumulators[i].size()],
+                                  terms[j], chunk.is_own);
+      }
     }
-    for (const ColumnChunk& chunk : chunks) {
-      code.If(chunk.is_own, [&] {
-        for (size_t i = 0; i < reduces.size(); ++i) {
-          const Elements terms =
-              printer.Read(program[reduces[i]].operands[0], chunk.positions);
-          for (size_t j = 0; j < terms.size(); ++j)
-            walk.reductions[i].Join(
-                code, accumulators[i][j % accumulators[i].size()], terms[j]);
-        }
-        printer.ReadAndWrite(outputs.whole, chunk.positions);
-      });
-    }
+    for (const ColumnChunk& chunk : chunks)
+      printer.ReadAndWrite(outputs.whole, chunk.positions, chunk.is_own);
   };
   walk.finish = [&](const Index& column, const Elements& results) {
     for (size_t i = 0; i < reduces.size(); ++i)

@@ -10,8 +10,8 @@
 namespace stepscope {
 namespace {
 
-// Eight blocks for each multiprocessor of a large GPU.
-constexpr int64_t kWantedBlocks = 1056;
+// This fills whole waves if a multiprocessor holds two, three or six blocks.
+constexpr int64_t kWantedBlocks = 6 * kMultiprocessors;
 
 // The most parts that one thread of the last block loads.
 constexpr int64_t kMaxPartsPerThread = 8;
@@ -207,18 +207,15 @@ class ColumnKernel {
     const auto add_part = [&](const Clamped& part) {
       for (size_t i = 0; i < arrays.size(); ++i) {
         const Reduction& reduction = walk_.reductions[i];
-        Elements terms;
-        // The multiprocessor's own cache may be stale.
-        for (int64_t j = 0; j < layout_.width; ++j)
-          terms.push_back(code_.Declare(
+        for (int64_t j = 0; j < layout_.width; ++j) {
+          // The multiprocessor's own cache may be stale.
+          const std::string term = code_.Declare(
               reduction.type(),
               absl::StrCat("__ldcg(&", arrays[i], "[",
                            code_.Print(PlaceOfPart(part.index, column + j)),
-                           "])")));
-        code_.If(part.is_own, [&] {
-          for (int64_t j = 0; j < layout_.width; ++j)
-            reduction.Join(code_, accumulators[i][j], terms[j]);
-        });
+                           "])"));
+          reduction.Join(code_, accumulators[i][j], term, part.is_own);
+        }
       }
     };
     ForEachShare(code_, layout_.parts, thread_ / layout_.across, layout_.down,

@@ -120,10 +120,12 @@ absl::StatusOr<GeneratedKernel> GenerateKernel(const GpuProgram& program,
   source.name = body.name;
   source.blocks = body.blocks;
   source.threads = body.threads;
+  // Asked for only one block on a multiprocessor, the compiler spends registers
+  // on issuing a thread's loads together.
   source.text = WithPrelude(absl::StrCat(
-      "\nextern \"C\" __global__ void __launch_bounds__(", body.threads, ") ",
-      body.name, "(\n    ", absl::StrJoin(parameters, ",\n    "), ") {\n",
-      body.statements, "}\n"));
+      "\nextern \"C\" __global__ void __launch_bounds__(", body.threads,
+      ", 1) ", body.name, "(\n    ", absl::StrJoin(parameters, ",\n    "),
+      ") {\n", body.statements, "}\n"));
   return GeneratedKernel{std::move(source), body.scratch_bytes,
                          body.counter_bytes};
 }

@@ -4,6 +4,14 @@
 
 namespace stepscope {
 
+int BlockThreadsFor(int64_t threads) {
+  constexpr int kFewestBlockThreads = 64;
+  int size = kBlockThreads;
+  while (size > kFewestBlockThreads && threads / size < 4 * kMultiprocessors)
+    size /= 2;
+  return size;
+}
+
 std::vector<ValueId> InputsOf(const GpuProgram& program,
                               const FusedLoop& loop) {
   return MakeGroup(program, loop.members, {}).inputs;

@@ -17,6 +17,9 @@ namespace stepscope {
 // The usual size of a block.
 inline constexpr int kBlockThreads = 256;
 
+// An H100 has this many, and few GPUs have more.
+inline constexpr int64_t kMultiprocessors = 132;
+
 // With fewer threads than this, a large GPU is mostly idle. Each thread should
 // then do less.
 inline constexpr int64_t kFewThreads = 1 << 15;
@@ -35,6 +38,10 @@ struct KernelBody {
 constexpr int64_t CeilDivide(int64_t x, int64_t divisor) {
   return (x + divisor - 1) / divisor;
 }
+
+// The size of a block for a kernel with this many threads in all. Few threads
+// get small blocks, so that every multiprocessor has some.
+int BlockThreadsFor(int64_t threads);
 
 // The values that the loop loads, in the order of their first use.
 std::vector<ValueId> InputsOf(const GpuProgram& program, const FusedLoop& loop);

@@ -39,13 +39,15 @@ class MapKernel {
   }
 
   KernelBody Finish() && {
-    KernelBody body = {.name = "fused_map", .blocks = 0};
+    block_threads_ = BlockThreadsFor(all_threads_);
+    KernelBody body = {
+        .name = "fused_map", .blocks = 0, .threads = block_threads_};
     bool is_wide = false;
     for (Routine& routine : routines_) {
       for (Segment& segment : routine.segments) {
         segment.first_block = body.blocks;
-        body.blocks += CeilDivide(segment.end - segment.begin, kBlockThreads);
-        is_wide |= Index(segment.end + kBlockThreads).IsWide();
+        body.blocks += CeilDivide(segment.end - segment.begin, block_threads_);
+        is_wide |= Index(segment.end + block_threads_).IsWide();
       }
     }
     // Only a block's number within its segment is multiplied, so that the size
@@ -72,6 +74,7 @@ class MapKernel {
                           int64_t begin, int64_t end) {
     Routine routine;
     Segment segment = {.begin = begin, .end = end};
+    all_threads_ += end - begin;
     BufferNames pointers;
     const auto add_pointer = [&](ValueId id, std::string_view qualifier) {
       const auto buffer = buffers_.find(id);
@@ -113,7 +116,7 @@ class MapKernel {
     for (size_t i = 0; i < segment.arguments.size(); ++i)
       absl::StrAppend(&text_, "  a", i, " = ", segment.arguments[i], ";\n");
     absl::StrAppend(&text_, "  thread = (", type, ")(blockIdx.x - ",
-                    segment.first_block, ") * ", kBlockThreads,
+                    segment.first_block, ") * ", block_threads_,
                     " + threadIdx.x + ", segment.begin, ";\n",
                     "  end = ", segment.end, ";\n");
   }
@@ -122,6 +125,8 @@ class MapKernel {
   const BufferNames& buffers_;
   std::vector<Routine> routines_;
   absl::flat_hash_map<std::string, size_t> routine_by_text_;
+  int64_t all_threads_ = 0;
+  int block_threads_ = 0;
   std::string text_;
 };
 

@@ -14,7 +14,7 @@ namespace stepscope {
 
 // Takes the loop's elements as [any, rows, between, columns]. A thread has
 // `height` neighbouring rows and `width` neighbouring columns, which divide
-// their axes. If `height` is 1, the threads simply follow the elements' order,
+// their axes. If `rows` is 1, the threads simply follow the elements' order,
 // and a remainder of less than `width` elements is left over.
 struct MapTile {
   static MapTile For(const GpuProgram& program, const FusedLoop& loop);

@@ -26,13 +26,40 @@ struct alignas(sizeof(T) * N) Pack { T at[N]; };
 template <typename T>
 INLINE T Least(T x, long long y) { return x < (T)y ? x : (T)y; }
 )"},
+    // The compiler would drop an addition of -0 that was not in assembly.
     {"Flush(", R"(
 INLINE float Flush(float x) {
+#ifdef __CUDA_ARCH__
+  asm("add.rn.ftz.f32 %0, %0, 0f80000000;" : "+f"(x));
+  return x;
+#else
   const unsigned kept = fabsf(x) < 1.17549435e-38f ? 0x80000000u : ~0u;
   return __uint_as_float(__float_as_uint(x) & kept);
+#endif
 }
 INLINE double Flush(double x) {
   return fabs(x) < 2.2250738585072014e-308 ? copysign(0.0, x) : x;
+}
+)"},
+    // Of two zeros these may give either, as a reduction in any order may.
+    {"JoinLarger(", R"(
+INLINE float JoinLarger(float x, float y) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm("max.ftz.NaN.f32 %0, %0, %1;" : "+f"(x) : "f"(y));
+  return x;
+#else
+  return Flush(x < y || y != y ? y : x);
+#endif
+}
+)"},
+    {"JoinSmaller(", R"(
+INLINE float JoinSmaller(float x, float y) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm("min.ftz.NaN.f32 %0, %0, %1;" : "+f"(x) : "f"(y));
+  return x;
+#else
+  return Flush(y < x || y != y ? y : x);
+#endif
 }
 )"},
     {"Negate(", R"(
@@ -47,10 +74,13 @@ INLINE float Magnitude(float x) {
 }
 INLINE double Magnitude(double x) { return fabs(x); }
 )"},
+    // The divisor lies in [1, 2], where the quick division is within 2 ulp.
     {"Logistic(", R"(
-template <typename T>
-INLINE T Logistic(bool is_positive, T decay) {
-  return (is_positive ? (T)1 : decay) / (1 + decay);
+INLINE float Logistic(bool is_positive, float decay) {
+  return __fdividef(is_positive ? 1.0f : decay, 1 + decay);
+}
+INLINE double Logistic(bool is_positive, double decay) {
+  return (is_positive ? 1.0 : decay) / (1 + decay);
 }
 )"},
     {"Add(", R"(
@@ -203,7 +233,8 @@ std::string WithPrelude(std::string kernel) {
     if (absl::StrContains(kernel, definition.use))
       kernel.insert(0, definition.text);
   }
-  return kernel;
+  // A value whose readers all lie in a padding leaves unused variables behind.
+  return "#pragma nv_diag_suppress 177, 550\n" + kernel;
 }
 
 }  // namespace stepscope

@@ -16,10 +16,11 @@ std::string Reduction::DeclareAccumulator(CodeWriter& code) const {
 }
 
 void Reduction::Join(CodeWriter& code, const std::string& accumulator,
-                     const std::string& term) const {
-  const std::string text = PrimitiveText(join, dtype, {accumulator, term});
+                     const std::string& term,
+                     const Condition& condition) const {
+  const std::string text = JoinText(join, dtype, accumulator, term);
   if (text.empty()) code.Refuse(absl::StrCat("it reduces ", dtype));
-  code.Line(accumulator, " = ", text, ";");
+  code.Assign(accumulator, text, condition);
 }
 
 void Reduction::JoinLanes(CodeWriter& code, const std::string& accumulator,

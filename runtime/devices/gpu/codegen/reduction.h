@@ -24,7 +24,7 @@ struct Reduction {
   std::string_view type() const;
   std::string DeclareAccumulator(CodeWriter& code) const;
   void Join(CodeWriter& code, const std::string& accumulator,
-            const std::string& term) const;
+            const std::string& term, const Condition& condition = {}) const;
   // Joins the accumulators of those lanes of a warp whose numbers differ only
   // in the bits from `low` to below `high`. Each lane gets the result.
   void JoinLanes(CodeWriter& code, const std::string& accumulator, int low,

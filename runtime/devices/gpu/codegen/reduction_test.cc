@@ -37,7 +37,7 @@ class ReductionTest : public KernelTest {
   }
 };
 
-TEST_F(ReductionTest, RowsWithinAWarpAcrossWarpsAndBeyondRegisters) {
+TEST_F(ReductionTest, RowsWithinAWarpAndAcrossWarps) {
   for (const Shape& shape : {Shape{37, 2}, Shape{1, 7}, Shape{131, 30},
                              Shape{5, 384}, Shape{4, 1031}, Shape{1100, 132}})
     ExpectChain(shape);

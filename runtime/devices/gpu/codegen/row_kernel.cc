@@ -1,7 +1,6 @@
 #include "runtime/devices/gpu/codegen/row_kernel.h"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -53,10 +52,7 @@ class RowKernel {
   absl::StatusOr<KernelBody> Print() && {
     KernelBody body = {.name = "fused_rows"};
     const int64_t all_threads = loop_.outer * layout_.threads;
-    body.threads =
-        std::max<int>(layout_.threads,
-                      std::clamp<uint64_t>(std::bit_ceil<uint64_t>(all_threads),
-                                           kWarpThreads, kBlockThreads));
+    body.threads = std::max(layout_.threads, BlockThreadsFor(all_threads));
     body.blocks = CeilDivide(all_threads, body.threads);
     thread_ = code_.Variable("threadIdx.x", body.threads);
     const Index block = code_.Variable("blockIdx.x", body.blocks);
@@ -101,12 +97,10 @@ class RowKernel {
       for (const Clamped& vector : vectors) {
         for (size_t i = 0; i < ids.size(); ++i) {
           const GpuValue& value = program_[ids[i]];
-          const Elements terms =
-              printer_.Read(value.operands[0], PositionsOf(vector));
-          code_.If(vector.is_own, [&] {
-            for (const std::string& term : terms)
-              Reduction::Of(value).Join(code_, accumulators[i], term);
-          });
+          for (const std::string& term :
+               printer_.Read(value.operands[0], PositionsOf(vector)))
+            Reduction::Of(value).Join(code_, accumulators[i], term,
+                                      vector.is_own);
         }
       }
     });

@@ -1,5 +1,6 @@
 #include "runtime/devices/gpu/codegen/window_taps.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace stepscope {
@@ -8,16 +9,20 @@ namespace {
 // A longer row of the window becomes a loop, and shares no loads.
 constexpr int64_t kMaxUnrolledTaps = 7;
 
+// A thread with so few taps is in a small kernel, whose time is that of its
+// longest chain of loads. Without a loop they can all overlap.
+constexpr int64_t kMaxTapsWithoutLoop = 100;
+
 // Prints a nest of loops, and gives the body their counters.
 void ForEachPoint(CodeWriter& code, absl::Span<const int64_t> counts,
-                  std::vector<Index>& point, absl::FunctionRef<void()> body) {
+                  CodeWriter::Unrolling unrolling, std::vector<Index>& point,
+                  absl::FunctionRef<void()> body) {
   if (point.size() == counts.size()) return body();
-  code.For(counts[point.size()], CodeWriter::Unrolling::kAllowed,
-           [&](const Index& counter) {
-             point.push_back(counter);
-             ForEachPoint(code, counts, point, body);
-             point.pop_back();
-           });
+  code.For(counts[point.size()], unrolling, [&](const Index& counter) {
+    point.push_back(counter);
+    ForEachPoint(code, counts, unrolling, point, body);
+    point.pop_back();
+  });
 }
 
 }  // namespace
@@ -89,23 +94,14 @@ Elements TapRow::Read(std::string_view type,
   return elements;
 }
 
-void TapRow::ForEachInside(
-    absl::FunctionRef<void(int, const Tap&)> print) const {
-  for (int next = 0; next < std::ssize(taps_);) {
-    const Condition& is_inside = taps_[next].is_inside;
-    const int first = next;
-    while (next < std::ssize(taps_) && taps_[next].is_inside == is_inside)
-      ++next;
-    code_.If(is_inside, [&] {
-      for (int i = first; i < next; ++i) print(i, taps_[i]);
-    });
-  }
-}
-
 void ForEachTapRow(CodeWriter& code, const WindowGeometry& geometry,
                    WindowGeometry::Direction direction, Positions positions,
                    absl::FunctionRef<void(const TapRow&)> visit) {
   const bool is_from_y = direction == WindowGeometry::Direction::kFromY;
+  const bool skips_rows =
+      !is_from_y && std::ranges::any_of(geometry.window, [](const auto& axis) {
+        return axis.stride > 1;
+      });
   // The loops are over the window's axes, and then over a channel's copies.
   Dims counts = geometry.WindowSizes();
   const int64_t unrolled =
@@ -113,8 +109,13 @@ void ForEachTapRow(CodeWriter& code, const WindowGeometry& geometry,
   counts.back() /= unrolled;
   counts.push_back(is_from_y ? 1 : geometry.y.back() / geometry.x.back());
 
+  const int64_t num_taps =
+      Shape(counts).num_elements() * unrolled * std::ssize(positions);
+  const auto unrolling = num_taps <= kMaxTapsWithoutLoop
+                             ? CodeWriter::Unrolling::kAlways
+                             : CodeWriter::Unrolling::kAllowed;
   std::vector<Index> point;
-  ForEachPoint(code, counts, point, [&] {
+  ForEachPoint(code, counts, unrolling, point, [&] {
     std::vector<Index> place(point.begin(), point.end() - 1);
     std::vector<Tap> taps;
     for (int64_t i = 0; i < unrolled; ++i, place.back() = place.back() + 1) {
@@ -127,7 +128,9 @@ void ForEachTapRow(CodeWriter& code, const WindowGeometry& geometry,
       }
     }
     if (taps.empty()) return;
-    Condition shared = taps[0].is_inside;
+    // A branch skips the rows between strides, but it also keeps the loads of
+    // different rows from overlapping.
+    Condition shared = skips_rows ? taps[0].is_inside : Condition();
     for (const Tap& tap : taps) shared = shared.SharedWith(tap.is_inside);
     code.If(shared, [&] { visit(TapRow(code, std::move(taps))); });
   });

@@ -56,10 +56,6 @@ class TapRow {
   Elements Read(std::string_view type,
                 absl::FunctionRef<Elements(Positions)> read) const;
 
-  // Prints statements for each tap, which run if it is inside. `print` gets the
-  // tap's number in the row.
-  void ForEachInside(absl::FunctionRef<void(int, const Tap&)> print) const;
-
  private:
   CodeWriter& code_;
   std::vector<Tap> taps_;

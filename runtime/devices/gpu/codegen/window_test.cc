@@ -53,8 +53,7 @@ TEST_F(WindowTest, DepthwiseConvolutionsAndTheirImageGradients) {
   }
 }
 
-// The gradient's operands are flushed first, by a kernel of their own if they
-// are read many times.
+// A gradient that leaves the program is flushed, by a kernel of its own.
 TEST_F(WindowTest, FilterGradients) {
   for (const TestWindow& window : convolutions_)
     Expect("filter_gradient map", {Depthwise(kW, window)});
@@ -63,10 +62,10 @@ TEST_F(WindowTest, FilterGradients) {
 }
 
 TEST_F(WindowTest, AThreadTakesSeveralPixelsOfALargeImage) {
-  Expect("map", {Depthwise(kY, {{2, 42, 28, 120}, {{3}, {3}}, 120})});
-  Expect("map", {Depthwise(kY, {{3, 81, 14, 320}, {{1, 2}, {5, 2}}, 320})});
+  Expect("map", {Depthwise(kY, {{4, 42, 28, 120}, {{3}, {3}}, 120})});
+  Expect("map", {Depthwise(kY, {{2, 211, 14, 320}, {{1}, {5, 2}}, 320})});
   Expect("map", {Depthwise(kX, {{2, 63, 34, 64}, {{2, 2}, {3, 2}}, 64})});
-  Expect("map", {Pool(kMaxGradient, {{1, 65, 64, 64}, {{1}, {3, 2}}, 64})});
+  Expect("map", {Pool(kMaxGradient, {{1, 129, 64, 64}, {{1}, {3, 2}}, 64})});
 }
 
 TEST_F(WindowTest, OtherFloatTypes) {

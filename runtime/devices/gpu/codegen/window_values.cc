@@ -66,10 +66,13 @@ Elements Maxima(ValuePrinter& printer, const WindowGeometry& geometry,
                                 LiteralText({-FLT_MAX}, DType::kFloat32));
   ForEachTapRow(code, geometry, kFromY, positions, [&](const TapRow& row) {
     const Elements values = ReadFactors(printer, x, row);
-    row.ForEachInside([&](int i, const Tap& tap) {
-      code.Line(absl::Substitute("$0 = $1 > $0 ? $1 : $0;", maxima[tap.owner],
-                                 values[i]));
-    });
+    for (size_t i = 0; i < values.size(); ++i) {
+      const Tap& tap = row.taps()[i];
+      const std::string& maximum = maxima[tap.owner];
+      code.Assign(maximum,
+                  absl::Substitute("$1 > $0 ? $1 : $0", maximum, values[i]),
+                  tap.is_inside);
+    }
   });
   for (std::string& maximum : maxima)
     maximum = code.Let("float", absl::StrCat("Flush(", maximum, ")"));
@@ -84,11 +87,13 @@ Elements Winners(ValuePrinter& printer, const WindowGeometry& geometry,
   Elements winners = DeclareEach(code, positions, "int", "-1");
   ForEachTapRow(code, geometry, kFromY, positions, [&](const TapRow& row) {
     const Elements values = ReadFactors(printer, x, row);
-    row.ForEachInside([&](int i, const Tap& tap) {
-      code.Line(absl::Substitute("if ($2 > $0 || $1 < 0) { $0 = $2; $1 = $3; }",
-                                 maxima[tap.owner], winners[tap.owner],
-                                 values[i], code.Print(tap.place)));
-    });
+    for (size_t i = 0; i < values.size(); ++i) {
+      const Tap& tap = row.taps()[i];
+      code.Line(absl::Substitute(
+          "if ($4 && ($2 > $0 || $1 < 0)) { $0 = $2; $1 = $3; }",
+          maxima[tap.owner], winners[tap.owner], values[i],
+          code.Print(tap.place), code.Print(tap.is_inside)));
+    }
   });
   return winners;
 }
@@ -139,9 +144,12 @@ Elements ReadFactors(ValuePrinter& printer, ValueId id, const TapRow& row) {
 }
 
 void AddProduct(CodeWriter& code, DType dtype, std::string_view sum,
-                std::string_view x, std::string_view y) {
-  code.Line(sum, dtype == DType::kFloat64 ? " = fma(" : " = fmaf(", x, ", ", y,
-            ", ", sum, ");");
+                std::string_view x, std::string_view y,
+                const Condition& condition) {
+  code.Assign(sum,
+              absl::StrCat(dtype == DType::kFloat64 ? "fma(" : "fmaf(", x, ", ",
+                           y, ", ", sum, ")"),
+              condition);
 }
 
 std::string FinishSum(CodeWriter& code, DType dtype, const std::string& sum) {
@@ -172,20 +180,23 @@ Elements ComputeDepthwise(ValuePrinter& printer, const GpuValue& value,
 
   const DType sum_type = SumTypeOf(value.dtype);
   Elements sums = DeclareEach(code, positions, TypeText(sum_type), "0");
-  ForEachTapRow(
-      code, geometry, gives_y ? kFromY : kFromX, positions,
-      [&](const TapRow& row) {
-        std::vector<Index> weight_positions;
-        for (const Tap& tap : row.taps())
-          weight_positions.push_back(tap.place * geometry.y.back() +
-                                     tap.channel);
-        const Elements values = ReadFactors(printer, image, row);
-        const Elements weights = ReadFactors(printer, filter, weight_positions);
-        // The padding is skipped, since zero times an infinite weight is NaN.
-        row.ForEachInside([&](int i, const Tap& tap) {
-          AddProduct(code, sum_type, sums[tap.owner], values[i], weights[i]);
-        });
-      });
+  ForEachTapRow(code, geometry, gives_y ? kFromY : kFromX, positions,
+                [&](const TapRow& row) {
+                  std::vector<Index> weight_positions;
+                  for (const Tap& tap : row.taps())
+                    weight_positions.push_back(tap.place * geometry.y.back() +
+                                               tap.channel);
+                  const Elements values = ReadFactors(printer, image, row);
+                  const Elements weights =
+                      ReadFactors(printer, filter, weight_positions);
+                  // The padding is skipped, since zero times an infinite weight
+                  // is NaN.
+                  for (size_t i = 0; i < values.size(); ++i) {
+                    const Tap& tap = row.taps()[i];
+                    AddProduct(code, sum_type, sums[tap.owner], values[i],
+                               weights[i], tap.is_inside);
+                  }
+                });
   for (std::string& sum : sums) sum = FinishSum(code, value.dtype, sum);
   return sums;
 }

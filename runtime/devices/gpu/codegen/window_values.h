@@ -22,9 +22,10 @@ DType SumTypeOf(DType dtype);
 Elements ReadFactors(ValuePrinter& printer, ValueId id, Positions positions);
 Elements ReadFactors(ValuePrinter& printer, ValueId id, const TapRow& row);
 
-// Adds x * y to a variable. All three are of the dtype.
+// Adds x * y to a variable if the condition holds. All three are of the dtype.
 void AddProduct(CodeWriter& code, DType dtype, std::string_view sum,
-                std::string_view x, std::string_view y);
+                std::string_view x, std::string_view y,
+                const Condition& condition);
 
 // Converts a finished sum back to the dtype of its factors.
 std::string FinishSum(CodeWriter& code, DType dtype, const std::string& sum);
