@@ -21,6 +21,7 @@ cc_library(
         "//runtime/core:status_macros",
         "//runtime/devices/cpu:instruction_set",
         "//runtime/devices/gpu:installed_gpus",
+        "//runtime/devices/gpu/checks:kernel_cache",
         "//runtime/options:options_file",
         "//runtime/session:settings",
         "@deps//:absl",

@@ -22,6 +22,7 @@
 #include "daemon/version.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/devices/cpu/instruction_set.h"
+#include "runtime/devices/gpu/checks/kernel_cache.h"
 #include "runtime/devices/gpu/installed_gpus.h"
 #include "runtime/options/options_file.h"
 #include "runtime/session/settings.h"
@@ -55,7 +56,8 @@ void LoadGpus(const std::string& plugin) {
   std::error_code error;
   InstalledGpus::Install(
       plugin.empty() ? LoadOwnGpuPlugin()
-                     : LoadGpuPlugin(std::filesystem::absolute(plugin, error)));
+                     : LoadGpuPlugin(std::filesystem::absolute(plugin, error)),
+      DefaultKernelCacheFolder());
 }
 
 void LogGpus() {

@@ -43,7 +43,7 @@ SANITIZED = "ASAN_OPTIONS" in os.environ
 
 
 def _environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
-    """Keeps the user's own daemon and cluster out of the tests."""
+    """Keeps the user's own daemon, cluster and kernel cache out of the tests."""
     own = (
         "STEPSCOPE_TARGET",
         "STEPSCOPE_STATE_DIR",
@@ -51,7 +51,10 @@ def _environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
         "TF_CONFIG",
         "LD_PRELOAD",
     )
-    return {k: v for k, v in os.environ.items() if k not in own} | dict(extra or {})
+    kept = {k: v for k, v in os.environ.items() if k not in own}
+    if "TEST_TMPDIR" in kept:
+        kept["XDG_CACHE_HOME"] = str(Path(kept["TEST_TMPDIR"], "cache"))
+    return kept | dict(extra or {})
 
 
 def run_cli(

@@ -28,14 +28,20 @@ cc_library(
         "command_builder.cc",
         "elide_copies.cc",
         "elide_copies.h",
-        "plan_arena.cc",
-        "plan_arena.h",
     ],
     hdrs = ["command_builder.h"],
     deps = [
         ":bind_command",
+        ":plan_arena",
         "//runtime/devices/gpu/jobs:strided_jobs",
     ],
+)
+
+cc_library(
+    name = "plan_arena",
+    srcs = ["plan_arena.cc"],
+    hdrs = ["plan_arena.h"],
+    deps = [":command"],
 )
 
 cc_library(
@@ -62,6 +68,8 @@ cc_library(
     name = "emit_program",
     srcs = [
         "emit_program.cc",
+        "fast_command.cc",
+        "fast_command.h",
         "value_emitter.cc",
         "value_emitter.h",
     ],
@@ -97,13 +105,12 @@ cc_library(
     hdrs = ["choose_forms.h"],
     implementation_deps = [
         "//runtime/devices/gpu",
-        "//runtime/devices/gpu/codegen:generate",
         "//runtime/devices/gpu/fusion:schedule_program",
-        "//runtime/devices/work:library_plans",
     ],
     deps = [
         ":scheduled_program",
         "//runtime/core:cancellation",
+        "//runtime/devices/gpu/checks:form_finder",
     ],
 )
 
@@ -150,9 +157,11 @@ cc_test(
     size = "small",
     srcs = [
         "compiled_program_test.cc",
+        "plan_arena_test.cc",
         "split_choice_test.cc",
     ],
     deps = [
+        ":plan_arena",
         ":program_runner",
         "//runtime/devices/gpu/program:builder",
         "@deps//:gtest_main",

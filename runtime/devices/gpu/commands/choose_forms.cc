@@ -1,99 +1,90 @@
 #include "runtime/devices/gpu/commands/choose_forms.h"
 
-#include <map>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/devices/gpu/codegen/generate.h"
 #include "runtime/devices/gpu/fusion/schedule_program.h"
 #include "runtime/devices/gpu/gpu.h"
-#include "runtime/devices/gpu/gpu_streams.h"
-#include "runtime/devices/work/library_plans.h"
 
 namespace stepscope {
 namespace {
 
-void AddKernels(Gpu& gpu, ScheduledProgram& scheduled,
-                std::vector<std::string>& fallbacks) {
-  absl::Status failure;
-  std::map<size_t, GeneratedKernel> kernels;
-  std::vector<const KernelSource*> sources;
-  for (size_t i = 0; i < scheduled.schedule.groups.size(); ++i) {
-    const Group& group = scheduled.schedule.groups[i];
-    if (!std::holds_alternative<GeneratedGroup>(group.how)) continue;
-    auto kernel = GenerateKernel(scheduled.program, group);
-    failure.Update(kernel.status());
-    if (kernel.ok())
-      sources.push_back(&(kernels[i] = *std::move(kernel)).source);
-  }
-  GpuStreams& streams = gpu.streams();
-  const auto binaries = streams.platform().Compile(streams.ordinal(), sources);
-  auto binary = binaries.begin();
-  for (const auto& [index, kernel] : kernels) {
-    const auto loaded = binary->ok()
-                            ? streams.compute().Load(kernel.source, **binary)
-                            : binary->status();
-    ++binary;
-    failure.Update(loaded.status());
-    if (!loaded.ok()) continue;
-    scheduled.fast_forms[index] =
-        std::make_shared<FastForm>(nullptr, *loaded, kernel.source.name,
-                                   kernel.scratch_bytes, kernel.counter_bytes);
-  }
-  if (!failure.ok())
-    fallbacks.push_back(absl::StrCat(
-        "Simple kernels replace generated ones: ", failure.message(), "."));
-}
-
-ScheduledProgram Choose(Gpu& gpu, const GpuProgram& program,
-                        const CompileOptions& options,
-                        std::vector<std::string>& fallbacks) {
-  ScheduledProgram scheduled = {PrepareProgram(program, options)};
-  std::map<LibraryPlan, std::shared_ptr<const Routine>> routines;
-  const auto routine_for = [&](const Group& group) {
-    const LibraryPlan& plan = *std::get<LibraryGroup>(group.how).plan;
-    const auto [known, is_new] = routines.try_emplace(plan);
-    if (is_new) {
-      known->second = gpu.streams()
-                          .compute()
-                          .PreparePlan(plan, 0, gpu.workspace_limit())
-                          .value_or(nullptr);
-    }
-    return known->second;
-  };
-  scheduled.schedule = ScheduleProgram(
-      scheduled.program, options,
-      [&](const Group& group) { return routine_for(group) != nullptr; });
+ScheduledProgram ScheduleWithPlans(const GpuProgram& given,
+                                   const CompileOptions& options,
+                                   FormFinder& finder) {
+  ScheduledProgram scheduled = {PrepareProgram(given, options)};
+  const GpuProgram& program = scheduled.program;
+  // For each contraction, the last and least fused plan that was tried.
+  absl::flat_hash_map<ValueId, const FormFinder::Plan*> tried;
+  scheduled.schedule =
+      ScheduleProgram(program, options, [&](const Group& group) {
+        const FormFinder::Plan& plan = finder.FindPlan(program, group);
+        for (const ValueId id : group.members) {
+          if (program[id].Is<gpu_op::MatMul, gpu_op::Convolution>())
+            tried[id] = &plan;
+        }
+        return plan.form != nullptr;
+      });
   for (size_t i = 0; i < scheduled.schedule.groups.size(); ++i) {
     const Group& group = scheduled.schedule.groups[i];
     if (std::holds_alternative<LibraryGroup>(group.how))
-      scheduled.fast_forms[i] = std::make_shared<FastForm>(routine_for(group));
-  }
-  AddKernels(gpu, scheduled, fallbacks);
-  const auto add_body = [&](const GpuProgram& body) {
-    scheduled.bodies[&body] = std::make_unique<ScheduledProgram>(
-        Choose(gpu, body, options, fallbacks));
-  };
-  for (const GpuValue& value : scheduled.program.values) {
-    if (const auto* loop = value.As<gpu_op::While>()) add_body(*loop->body);
-    if (const auto* choice = value.As<gpu_op::If>()) {
-      for (const auto& branch : choice->branches) add_body(*branch);
-    }
+      scheduled.fast_forms[i] = finder.FindPlan(program, group).form;
+    const auto plan = tried.find(group.outputs[0]);
+    if (std::holds_alternative<SimpleGroup>(group.how) && plan != tried.end())
+      finder.NoteRefusal(*plan->second);
   }
   return scheduled;
+}
+
+// Returns the bodies that will run as commands. That leaves out the body of a
+// Scan that has a kernel.
+std::vector<const GpuProgram*> BodiesOf(const ScheduledProgram& scheduled) {
+  std::vector<const GpuProgram*> bodies;
+  for (size_t i = 0; i < scheduled.schedule.groups.size(); ++i) {
+    if (scheduled.fast_forms.contains(i)) continue;
+    for (const ValueId id : scheduled.schedule.groups[i].members) {
+      const GpuValue& value = scheduled.program[id];
+      if (const auto* loop = value.As<gpu_op::While>())
+        bodies.push_back(loop->body.get());
+      if (const auto* scan = value.As<gpu_op::Scan>())
+        bodies.push_back(scan->body.get());
+      if (const auto* choice = value.As<gpu_op::If>()) {
+        for (const auto& branch : choice->branches)
+          bodies.push_back(branch.get());
+      }
+    }
+  }
+  return bodies;
 }
 
 }  // namespace
 
 absl::StatusOr<ScheduledProgram> ScheduleAndChooseForms(
     Gpu& gpu, const GpuProgram& program, const CompileOptions& options,
-    Checks /*checks*/, const Cancellation& cancellation) {
-  std::vector<std::string> fallbacks;
-  ScheduledProgram scheduled = Choose(gpu, program, options, fallbacks);
-  scheduled.fallbacks = std::move(fallbacks);
-  RETURN_IF_ERROR(cancellation.status());
-  RETURN_IF_ERROR(gpu.streams().platform().lasting_fault());
-  return scheduled;
+    Checks checks, const Cancellation& cancellation) {
+  FormFinder finder(gpu, checks, cancellation);
+  ScheduledProgram root = ScheduleWithPlans(program, options, finder);
+  // The bodies at one depth have their kernels compiled together.
+  for (std::vector<ScheduledProgram*> level = {&root};
+       !level.empty() && finder.status().ok();) {
+    finder.FindKernels(level);
+    for (ScheduledProgram* outer : std::exchange(level, {})) {
+      for (const GpuProgram* body : BodiesOf(*outer)) {
+        std::unique_ptr<ScheduledProgram>& inner = outer->bodies[body];
+        if (inner != nullptr) continue;
+        inner = std::make_unique<ScheduledProgram>(
+            ScheduleWithPlans(*body, options, finder));
+        level.push_back(inner.get());
+      }
+    }
+  }
+  // A constant could otherwise land in a large piece that a check has left, and
+  // so keep the arena from fitting.
+  if (finder.has_checked()) gpu.ReleaseUnusedMemory();
+  RETURN_IF_ERROR(finder.status());
+  root.fallbacks = finder.fallbacks();
+  return root;
 }
 
 }  // namespace stepscope

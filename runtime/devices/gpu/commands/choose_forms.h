@@ -5,19 +5,11 @@
 #define STEPSCOPE_RUNTIME_DEVICES_GPU_COMMANDS_CHOOSE_FORMS_H_
 
 #include "runtime/core/cancellation.h"
+#include "runtime/devices/gpu/checks/form_finder.h"
 #include "runtime/devices/gpu/commands/scheduled_program.h"
 #include "runtime/devices/gpu/program/compile_options.h"
 
 namespace stepscope {
-
-class Gpu;
-
-enum class Checks {
-  // A kernel or plan is used only if it passes its check on this GPU.
-  kRequired,
-  // Every kernel and plan is trusted, so that a test sees their own results.
-  kSkipped,
-};
 
 // The GPU is open. This fails only if it is cancelled or the GPU is broken.
 absl::StatusOr<ScheduledProgram> ScheduleAndChooseForms(

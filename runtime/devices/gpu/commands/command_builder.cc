@@ -28,6 +28,12 @@ CommandBuilder::CommandBuilder(Gpu& gpu,
     program_.buffers.push_back({Buffer::Kind::kParameter, bytes});
 }
 
+std::vector<Place> CommandBuilder::Parameters() const {
+  std::vector<Place> places(program_.num_parameters);
+  for (BufferId id = 0; id < program_.num_parameters; ++id) places[id] = {id};
+  return places;
+}
+
 Place CommandBuilder::NewBuffer(int64_t bytes, bool is_constant) {
   const auto id = static_cast<BufferId>(program_.buffers.size());
   program_.buffers.push_back(

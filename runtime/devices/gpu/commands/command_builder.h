@@ -25,10 +25,12 @@ struct Move {
 // The first error is kept for Finish, and later commands are ignored.
 class CommandBuilder {
  public:
-  // Parameter i is the buffer i.
   CommandBuilder(Gpu& gpu, absl::Span<const int64_t> parameter_bytes);
 
   bool ok() const { return status_.ok(); }
+
+  // Parameter i is the buffer i.
+  std::vector<Place> Parameters() const;
 
   // A constant buffer is written once, and its writers go to the setup.
   Place NewBuffer(int64_t bytes, bool is_constant = false);

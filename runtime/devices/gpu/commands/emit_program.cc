@@ -4,9 +4,7 @@
 #include <list>
 #include <utility>
 
-#include "runtime/devices/gpu/codegen/generate.h"
-#include "runtime/devices/gpu/commands/bind_command.h"
-#include "runtime/devices/gpu/commands/group_facts.h"
+#include "runtime/devices/gpu/commands/fast_command.h"
 #include "runtime/devices/gpu/commands/value_emitter.h"
 
 namespace stepscope {
@@ -59,38 +57,13 @@ class ProgramEmitter {
 
   void EmitFastForm(const Group& group,
                     const std::shared_ptr<const FastForm>& form) {
-    Command command = {.launch = LaunchOfFastForm(program_, group, form),
-                       .facts = FactsOf(program_, group.members, group.node,
-                                        BytesMoved(program_, group)),
-                       .has_contraction = HasContraction(program_, group)};
-    for (const ValueId id : group.inputs)
-      command.reads.push_back(values_.Aligned(id));
-    if (form->counter_bytes > 0)
-      command.reads.push_back(Zeros(form->counter_bytes));
-    for (const ValueId id : group.outputs) {
-      command.writes.push_back(commands_.NewBuffer(program_[id].num_bytes()));
-      values_.SetPlace(id, command.writes.back());
-    }
-    if (form->kernel != nullptr) {
-      // The ScheduledProgram outlives the CommandBuilder that calls this.
-      command.allows_in_place = [&program = program_, &group](int read,
-                                                              int write) {
-        return ReadsInPlace(program, group, group.inputs[read],
-                            group.outputs[write]);
-      };
-    }
-    commands_.Add(std::move(command));
-  }
-
-  Place Zeros(int64_t bytes) {
-    const Place place = commands_.NewBuffer(bytes, /*is_constant=*/true);
-    commands_.Add(
-        {.writes = {place}, .launch = [bytes](JobLauncher& jobs, Addresses at) {
-           LaunchZeros(jobs,
-                       StridedArray::Dense({at[0], DType::kUint8}, {bytes}));
-           return absl::OkStatus();
-         }});
-    return place;
+    std::vector<Place> inputs;
+    inputs.reserve(group.inputs.size());
+    for (const ValueId id : group.inputs) inputs.push_back(values_.Aligned(id));
+    const std::vector<Place> outputs =
+        AddFastForm(commands_, program_, group, form, std::move(inputs));
+    for (size_t i = 0; i < outputs.size(); ++i)
+      values_.SetPlace(group.outputs[i], outputs[i]);
   }
 
   const ScheduledProgram& ScheduledBody(const GpuProgram& body) {
@@ -204,69 +177,21 @@ class ProgramEmitter {
   std::list<ScheduledProgram> simple_bodies_;
 };
 
-gpu_op::Jobs::Launch LaunchOfPlan(const GpuProgram& program, const Group& group,
-                                  std::shared_ptr<const Routine> routine) {
-  struct Operand {
-    size_t index = 0;
-    size_t address = 0;
-    int64_t offset_bytes = 0;
-  };
-  std::vector<ValueId> values = group.inputs;
-  values.insert(values.end(), group.outputs.begin(), group.outputs.end());
-  const auto& listed = std::get<LibraryGroup>(group.how).operands;
-  std::vector<Operand> operands;
-  for (size_t i = 0; i < listed.size(); ++i) {
-    const auto [value, offset] = listed[i];
-    if (value == kNoValue) continue;
-    operands.push_back(
-        {i,
-         static_cast<size_t>(std::ranges::find(values, value) - values.begin()),
-         offset * DTypeSize(program[value].dtype)});
-  }
-  return [operands = std::move(operands), routine = std::move(routine)](
-             JobLauncher& jobs, Addresses at) {
-    CallOperands bound = {};
-    for (const Operand& operand : operands)
-      bound[operand.index] =
-          static_cast<const std::byte*>(at[operand.address]) +
-          operand.offset_bytes;
-    jobs.Launch(RoutineWork(jobs, routine, bound));
-    return absl::OkStatus();
-  };
+std::vector<int64_t> BytesOf(const GpuProgram& program,
+                             absl::Span<const ValueId> ids) {
+  std::vector<int64_t> bytes;
+  bytes.reserve(ids.size());
+  for (const ValueId id : ids) bytes.push_back(program[id].num_bytes());
+  return bytes;
 }
 
 }  // namespace
 
-gpu_op::Jobs::Launch LaunchOfFastForm(const GpuProgram& program,
-                                      const Group& group,
-                                      std::shared_ptr<const FastForm> form) {
-  if (form->routine != nullptr)
-    return LaunchOfPlan(program, group, form->routine);
-  return [form = std::move(form), num_inputs = group.inputs.size()](
-             JobLauncher& jobs, Addresses at) {
-    KernelRun run = {form->kernel, std::vector(at.begin(), at.end())};
-    if (form->scratch_bytes > 0)
-      run.arguments.push_back(jobs.Scratch(form->scratch_bytes));
-    if (form->counter_bytes > 0) {
-      const auto counters =
-          run.arguments.begin() + static_cast<int64_t>(num_inputs);
-      std::rotate(counters, counters + 1, run.arguments.end());
-    }
-    jobs.Launch({form->kernel_name.c_str(), std::move(run)});
-    return absl::OkStatus();
-  };
-}
-
 absl::StatusOr<CommandProgram> EmitProgram(Gpu& gpu,
                                            const ScheduledProgram& scheduled) {
   const GpuProgram& program = scheduled.program;
-  std::vector<int64_t> parameter_bytes;
-  std::vector<Place> parameters;
-  for (const ValueId id : program.parameters) {
-    parameters.push_back({static_cast<BufferId>(parameters.size())});
-    parameter_bytes.push_back(program[id].num_bytes());
-  }
-  CommandBuilder commands(gpu, parameter_bytes);
+  CommandBuilder commands(gpu, BytesOf(program, program.parameters));
+  const std::vector<Place> parameters = commands.Parameters();
   std::vector<Place> outputs =
       ProgramEmitter(commands, scheduled).Emit(parameters);
   std::vector<Move> updates;
@@ -284,6 +209,15 @@ absl::StatusOr<CommandProgram> EmitProgram(Gpu& gpu,
     }
   }
   return std::move(commands).Finish(std::move(outputs), std::move(updates));
+}
+
+absl::StatusOr<CommandProgram> EmitFastFormAlone(
+    Gpu& gpu, const GpuProgram& program, const Group& group,
+    const std::shared_ptr<const FastForm>& form) {
+  CommandBuilder commands(gpu, BytesOf(program, group.inputs));
+  std::vector<Place> outputs =
+      AddFastForm(commands, program, group, form, commands.Parameters());
+  return std::move(commands).Finish(std::move(outputs), {});
 }
 
 }  // namespace stepscope

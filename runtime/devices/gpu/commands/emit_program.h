@@ -14,11 +14,11 @@ class Gpu;
 absl::StatusOr<CommandProgram> EmitProgram(Gpu& gpu,
                                            const ScheduledProgram& scheduled);
 
-// Returns the `launch` of a group's fast form. It takes the addresses of the
-// group's inputs, of the kernel's counters if it has any, and of the outputs.
-gpu_op::Jobs::Launch LaunchOfFastForm(const GpuProgram& program,
-                                      const Group& group,
-                                      std::shared_ptr<const FastForm> form);
+// Returns a program that only runs a group's fast form. Its parameters are the
+// group's inputs, and its outputs are the group's.
+absl::StatusOr<CommandProgram> EmitFastFormAlone(
+    Gpu& gpu, const GpuProgram& program, const Group& group,
+    const std::shared_ptr<const FastForm>& form);
 
 }  // namespace stepscope
 

@@ -28,6 +28,7 @@ DeviceArray ArrayOf(const Tensor& tensor) {
 ProgramRunner::ProgramRunner(const Settings& settings)
     : machine_(std::make_shared<SimulatedMachine>()) {
   machine_->compiler = settings.compiler;
+  machine_->is_dry = settings.is_dry;
   InstalledGpus gpus(TestPlatform(machine_), settings.cache_folder);
   gpu_ = OrAbort(Gpu::Create(gpus, {.limit_bytes = settings.limit_bytes},
                              /*shares_variables=*/false));

@@ -29,6 +29,7 @@ class ProgramRunner {
     // With 0, the session may use the whole simulated GPU.
     int64_t limit_bytes = 0;
     std::string cache_folder;
+    bool is_dry = false;
   };
 
   ProgramRunner() : ProgramRunner(Settings()) {}
