@@ -365,6 +365,46 @@ TEST_F(GpuRegionsTest, TrainingWithDropoutGivesTheGeneralPathsVeryNumbers) {
   EXPECT_GT(machine().generated_runs, 0);
 }
 
+// Keras keeps a dropout layer's seed in an integer variable, on the CPU.
+TEST_F(GpuRegionsTest, SeedsThatTheHostAdvancesCostOneUploadAndNoWait) {
+  constexpr DType kInteger = DType::kInt64;
+  Graph graph;
+  AddPlaceholder(graph, "x");
+  AddConstant(graph, "size", Tensor::Vector<int32_t>({8}));
+  AddConstant(graph, "stride", Tensor::Vector<int64_t>({1, -7}));
+  AddConstant(graph, "philox", Tensor::Scalar<int32_t>(1));
+  AddNode(graph, "state", "VarHandleOp", {},
+          {{"dtype", kInteger}, {"shape", Shape{2}}});
+  AddNode(graph, "set", "AssignVariableOp", {"state", "stride"});
+  AddNode(graph, "old", "ReadVariableOp", {"state"}, {{"dtype", kInteger}});
+  AddNode(graph, "new", "AddV2", {"old", "stride"});
+  AddNode(graph, "advance", "AssignVariableOp", {"state", "new"});
+  AddNode(graph, "seed", "Mul", {"old", "new"});
+  AddNode(graph, "key", "StatelessRandomGetKeyCounter", {"seed"});
+  AddNode(graph, "draws", "StatelessRandomUniformV2",
+          {"size", "key:0", "key:1", "philox"});
+  AddNode(graph, "exp", "Exp", {"x"});
+  AddNode(graph, "y", "Maximum", {"exp", "draws"});
+  machine().compiler = SimulatedMachine::Compiler::kHost;
+  const auto gpu = Open(graph);
+  const auto cpu = Open(graph, {"device_count.GPU=0"});
+  const Tensor x = Tensor::Vector(std::vector(8, -100.F));
+  for (Session* session : {gpu.get(), cpu.get()})
+    ASSERT_TRUE(Run(*session, kSet, x).ok());
+  const StepSignature draw = {{"x"}, {"y"}, {"advance"}};
+  GpuStepReport report;
+  int64_t uploads = 0;
+  for (int step = 0; step < 6; ++step) {
+    uploads = machine().uploads;
+    EXPECT_TRUE(TensorsNear(Run(*gpu, draw, x, {.gpu = &report}).value()[0],
+                            Run(*cpu, draw, x).value()[0], 0));
+  }
+  EXPECT_EQ(machine().uploads, uploads + 1);
+  EXPECT_EQ(report.launches, 1);
+  EXPECT_EQ(report.host_waits, 1);
+  EXPECT_TRUE(report.replayed);
+}
+
 TEST_F(GpuRegionsTest, ANodeOnTheCpuSplitsAStepInTwoPrograms) {
   Graph graph;
   AddPlaceholder(graph, "x");

@@ -24,8 +24,10 @@ struct MatMulDescriptors {
   Layout d;
 };
 
-// `choice` is as for Stream::PreparePlan. The handle outlives the routine's last call.
-RoutineOrError PrepareMatMul(cublasLtHandle_t handle, const MatMulCall& call, int choice, int64_t workspace_limit);
+// `choice` is as for Stream::PreparePlan. The handle outlives the routine's
+// last call.
+RoutineOrError PrepareMatMul(cublasLtHandle_t handle, const MatMulCall& call,
+                             int choice, int64_t workspace_limit);
 
 }  // namespace stepscope
 

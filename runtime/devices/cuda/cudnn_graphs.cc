@@ -23,7 +23,8 @@ absl::Status FromFrontend(fe::error_t error, absl::StatusCode code,
   if (error.is_good()) return absl::OkStatus();
   // The later lines are cuDNN's log.
   const std::string message = error.get_message();
-  return {code, absl::StrCat(doing, " failed: ", message.substr(0, message.find('\n')))};
+  return {code, absl::StrCat(
+                    doing, " failed: ", message.substr(0, message.find('\n')))};
 }
 
 absl::Status Refusal(fe::error_t error, std::string_view doing) {

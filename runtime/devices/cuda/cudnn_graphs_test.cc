@@ -16,7 +16,8 @@ using enum EpilogueStep::Kind;
 
 // An older cuDNN misses the handle, just before it would look for engines.
 auto LacksOnlyAGpu() {
-  return AnyOf(HasSubstr("No valid engine configs"), HasSubstr("CUDNN_ATTR_OPERATIONGRAPH_HANDLE"));
+  return AnyOf(HasSubstr("No valid engine configs"),
+               HasSubstr("CUDNN_ATTR_OPERATIONGRAPH_HANDLE"));
 }
 
 ImageDescriptor ChannelsLast(DType dtype, int count, int channels, int height,

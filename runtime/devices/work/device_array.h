@@ -58,7 +58,9 @@ struct DeviceArray {
         return Load<float>(i);
     }
     if (dtype == DType::kInt32) return Resolve<int32_t>(address)[i];
-    if (dtype == DType::kInt64) return Resolve<int64_t>(address)[i];
+    // Only the keys and counters of random ops are uint64.
+    if (dtype == DType::kInt64 || dtype == DType::kUint64)
+      return Resolve<int64_t>(address)[i];
     return Resolve<uint8_t>(address)[i];
   }
 
@@ -79,7 +81,7 @@ struct DeviceArray {
           static_cast<BrainHalf>(static_cast<float>(value));
     } else if (dtype == DType::kInt32) {
       Resolve<int32_t>(address)[i] = ToInteger<int32_t>(value);
-    } else if (dtype == DType::kInt64) {
+    } else if (dtype == DType::kInt64 || dtype == DType::kUint64) {
       Resolve<int64_t>(address)[i] = ToInteger<int64_t>(value);
     } else {
       Resolve<uint8_t>(address)[i] = static_cast<uint8_t>(

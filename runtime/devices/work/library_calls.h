@@ -1,6 +1,6 @@
-// Calls of cuBLASLt, cuDNN, cuFFT and CUB, with their arguments just as the libraries
-// take them. The plug-in only passes these on, so the way from an op to them
-// can be tested without a GPU.
+// Calls of cuBLASLt, cuDNN, cuFFT and CUB, with their arguments just as the
+// libraries take them. The plug-in only passes these on, so the way from an op
+// to them can be tested without a GPU.
 
 #ifndef STEPSCOPE_RUNTIME_DEVICES_WORK_LIBRARY_CALLS_H_
 #define STEPSCOPE_RUNTIME_DEVICES_WORK_LIBRARY_CALLS_H_

@@ -11,6 +11,7 @@ cc_library(
         ":lower_graph",
         "//runtime/devices:device",
         "//runtime/passes/ir:op_names",
+        "//runtime/passes/place:gpu_choice",
     ],
 )
 
@@ -21,6 +22,7 @@ cc_library(
     deps = [
         ":choose_regions",
         "//runtime/executor/plan:region_node",
+        "//runtime/passes/place:gpu_choice",
     ],
 )
 
@@ -47,11 +49,23 @@ cc_library(
 )
 
 cc_library(
+    name = "input_buffers",
+    srcs = ["input_buffers.cc"],
+    hdrs = ["input_buffers.h"],
+    deps = [
+        "//runtime/devices/gpu",
+        "//runtime/ops:kernel",
+        "//runtime/passes/ir:step_graph",
+    ],
+)
+
+cc_library(
     name = "region_program",
     srcs = ["region_program.cc"],
     hdrs = ["region_program.h"],
     deps = [
         ":describe_work",
+        ":input_buffers",
         ":lower_graph",
         "//runtime/devices/gpu",
         "//runtime/devices/gpu/commands:compiled_program",
@@ -77,6 +91,18 @@ cc_library(
         "//runtime/devices/gpu/commands:compiled_program",
         "//runtime/devices/gpu/commands:group_facts",
         "//runtime/executor/tracing:compiled_work",
+    ],
+)
+
+cc_library(
+    name = "evaluate_compiled",
+    srcs = ["evaluate_compiled.cc"],
+    hdrs = ["evaluate_compiled.h"],
+    deps = [
+        ":region_program",
+        "//runtime/kernels/gpu:twins",
+        "//runtime/ops:evaluate",
+        "//runtime/passes/place:gpu_choice",
     ],
 )
 

@@ -9,6 +9,7 @@
 #include "runtime/executor/regions/lower_graph.h"
 #include "runtime/ops/op_traits.h"
 #include "runtime/passes/ir/op_names.h"
+#include "runtime/passes/place/gpu_choice.h"
 
 namespace stepscope {
 namespace {
@@ -41,6 +42,7 @@ class Chooser {
     AdmitLowerableNodes();
     ExpelSharedLists();
     AdmitTransfers();
+    ExpelHostIntegers();
     AssignLevels();
     ExpelSharedUploads();
     Group(least_computing);
@@ -71,7 +73,7 @@ class Chooser {
     for (NodeId id = 0; id < graph_.size(); ++id) {
       const StepNode& node = graph_.nodes[id];
       if (node.op == nullptr || node.is_transfer || !IsOnGpu(node)) continue;
-      if (PassesOnDeadness(node) && CanLower(graph_, node)) {
+      if (liveness_[id] != kLivesAlone && CanLower(graph_, node)) {
         gpu_[id] = node.placement.device;
       } else {
         choice_.refused.push_back(id);
@@ -122,6 +124,31 @@ class Chooser {
           if (IsOnGpu(graph_.nodes[from])) gpu_[id] = gpu_[from];
         });
       }
+    }
+  }
+
+  // Integers that come from main memory and go back there, such as an
+  // optimiser's step count or the seed of a dropout layer, stay on the host.
+  // Inside a region they would cost a wait for the GPU.
+  void ExpelHostIntegers() {
+    std::vector<bool> is_on_host(graph_.size());
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      const StepNode& node = graph_.nodes[id];
+      if (gpu_[id] == kOutside) continue;
+      const auto comes_from_host = [&](Endpoint input) {
+        return is_on_host[input.node] || !IsOnGpu(graph_.nodes[input.node]) ||
+               graph_.ConstantOf(input) != nullptr;
+      };
+      is_on_host[id] = node.bodies.empty() &&
+                       ChooseGpuKernel(graph_, node).only_integers &&
+                       std::ranges::all_of(node.inputs, comes_from_host);
+    }
+    std::vector<bool> goes_back(graph_.size());
+    for (NodeId id = graph_.size() - 1; id >= 0; --id) {
+      const StepNode& node = graph_.nodes[id];
+      if (!is_on_host[id] || (IsOnGpu(node) && !goes_back[id])) continue;
+      gpu_[id] = kOutside;
+      for (const Endpoint input : node.inputs) goes_back[input.node] = true;
     }
   }
 

@@ -7,6 +7,7 @@
 #include "runtime/executor/plan/region_node.h"
 #include "runtime/executor/regions/choose_regions.h"
 #include "runtime/ops/op_traits.h"
+#include "runtime/passes/place/gpu_choice.h"
 
 namespace stepscope {
 namespace {
@@ -224,13 +225,19 @@ bool UsesGpu(const StepNode& node, absl::Span<const Device> devices) {
           }));
 }
 
+// Such a node usually runs on the host. If it does launch a kernel, whatever
+// reads its result waits for that kernel.
+bool OnlyComputesIntegers(const StepGraph& graph, const StepNode& node) {
+  return node.bodies.empty() && ChooseGpuKernel(graph, node).only_integers;
+}
+
 void MarkLastRegion(absl::Span<const Device> devices, StepGraph& step) {
   StepNode* last = nullptr;
   std::vector<bool> comes_before(step.size());
   for (NodeId id = step.size() - 1; id >= 0; --id) {
     StepNode& node = step.nodes[id];
     if (!comes_before[id]) {
-      if (!UsesGpu(node, devices)) continue;
+      if (!UsesGpu(node, devices) || OnlyComputesIntegers(step, node)) continue;
       if (last != nullptr || !node.Is(kRegionOp)) return;
       last = &node;
     }

@@ -24,20 +24,26 @@ bool FollowsLoopCondition(const StepGraph& body, Endpoint exit) {
 class Classifier {
  public:
   explicit Classifier(const StepGraph& graph)
-      : graph_(graph), of_node_(graph.size(), kAlwaysAlive) {}
+      : graph_(graph),
+        of_node_(graph.size(), kAlwaysAlive),
+        is_alone_(graph.size()) {}
 
   std::vector<int> Run() && {
     for (NodeId id = 0; id < graph_.size(); ++id) {
       const StepNode& node = graph_.nodes[id];
       if (node.kind == StepNode::Kind::kFeed) {
-        if (graph_.is_frame) of_node_[id] = NewClass();
-      } else if (node.Has(op_traits::kMerge)) {
-        of_node_[id] = OfMerge(node);
+        if (graph_.is_frame && graph_.has_dead_tensors)
+          of_node_[id] = NewClass();
       } else if (node.op != nullptr) {
-        of_node_[id] = PassesOnDeadness(node) || node.Has(op_traits::kSwitch)
+        is_alone_[id] = !PassesOnDeadness(node);
+        of_node_[id] = node.Has(op_traits::kMerge) ? OfMerge(node)
+                       : !is_alone_[id] || node.Has(op_traits::kSwitch)
                            ? OfInputs(node)
                            : NewClass();
       }
+    }
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (is_alone_[id]) of_node_[id] = kLivesAlone;
     }
     return std::move(of_node_);
   }
@@ -47,10 +53,30 @@ class Classifier {
 
   int NewClass() { return num_classes_++; }
 
+  // Whether the node runs exactly if all of its inputs are alive, and then
+  // gives no dead tensor.
+  bool PassesOnDeadness(const StepNode& node) {
+    if (!node.Has(op_traits::kFrame)) {
+      return !node.op->accepts_dead_inputs &&
+             !node.Has(op_traits::kRunsWhenDead |
+                       op_traits::kMayGiveDeadTensor);
+    }
+    // A loop goes on without a variable that enters dead.
+    const int joined = OfInputs(node);
+    const auto is_invariant = node.attrs.Ints("is_invariant");
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      if (is_invariant[i] == 0 && OfTensor(node.inputs[i]) != joined)
+        return false;
+    }
+    const StepGraph& body = node.bodies[0];
+    return std::ranges::all_of(
+        absl::MakeConstSpan(body.fetches).first(node.outputs.size()),
+        [&](Endpoint exit) { return FollowsLoopCondition(body, exit); });
+  }
+
   int OfTensor(Endpoint tensor) {
     const StepNode& node = graph_.nodes[tensor.node];
-    if (node.op == nullptr || node.Has(op_traits::kMerge) ||
-        PassesOnDeadness(node))
+    if (!is_alone_[tensor.node] || node.Has(op_traits::kMerge))
       return of_node_[tensor.node];
     // Switches of one class on the same predicate choose alike.
     const Endpoint choice = node.Has(op_traits::kSwitch)
@@ -104,6 +130,7 @@ class Classifier {
 
   const StepGraph& graph_;
   std::vector<int> of_node_;
+  std::vector<bool> is_alone_;
   int num_classes_ = 1;
   // By the predicate, the class of the node that chooses, and its port.
   absl::flat_hash_map<std::tuple<Endpoint, int, int>, int> sides_;
@@ -114,19 +141,7 @@ class Classifier {
 
 }  // namespace
 
-bool PassesOnDeadness(const StepNode& node) {
-  if (!node.Has(op_traits::kFrame)) {
-    return !node.op->accepts_dead_inputs &&
-           !node.Has(op_traits::kRunsWhenDead | op_traits::kMayGiveDeadTensor);
-  }
-  const StepGraph& body = node.bodies[0];
-  return std::ranges::all_of(
-      absl::MakeConstSpan(body.fetches).first(node.outputs.size()),
-      [&](Endpoint exit) { return FollowsLoopCondition(body, exit); });
-}
-
 std::vector<int> LivenessClasses(const StepGraph& graph) {
-  if (!graph.has_dead_tensors) return std::vector<int>(graph.size());
   return Classifier(graph).Run();
 }
 

@@ -11,12 +11,12 @@
 
 namespace stepscope {
 
-// Whether the node runs exactly if all of its inputs are alive, and then gives
-// no dead tensor.
-bool PassesOnDeadness(const StepNode& node);
+// The class of a node that may run although an input is dead, or that may give
+// a dead tensor although it runs.
+inline constexpr int kLivesAlone = -1;
 
-// Returns a number for each node. Nodes with the same number, for which
-// PassesOnDeadness holds, either all run in a step or are all skipped.
+// Returns a class for each node. Apart from kLivesAlone, the nodes of one class
+// either all run in a step, or are all skipped.
 std::vector<int> LivenessClasses(const StepGraph& graph);
 
 }  // namespace stepscope

@@ -8,6 +8,7 @@
 #include "runtime/devices/gpu/gpu_streams.h"
 #include "runtime/executor/gpu_step_log.h"
 #include "runtime/executor/regions/describe_work.h"
+#include "runtime/executor/tracing/trace_buffers.h"
 #include "runtime/kernels/gpu/gpu_node.h"
 #include "runtime/passes/ir/op_names.h"
 
@@ -35,18 +36,8 @@ bool MayRunLong(const GpuProgram& program, int64_t iterations = 1) {
   });
 }
 
-// For each feed, the first node that reads it.
-std::vector<const StepNode*> ReadersOfFeeds(const StepGraph& body) {
-  std::vector<const StepNode*> of_node(body.size());
-  for (const StepNode& node : body.nodes) {
-    for (const Endpoint input : node.inputs) {
-      if (of_node[input.node] == nullptr) of_node[input.node] = &node;
-    }
-  }
-  std::vector<const StepNode*> readers;
-  readers.reserve(body.feeds.size());
-  for (const NodeId feed : body.feeds) readers.push_back(of_node[feed]);
-  return readers;
+bool IsReceive(const StepNode& node) {
+  return node.is_transfer && node.shown_op == op_names::kReceive;
 }
 
 // A program keeps its memory between steps, so it must leave room for the
@@ -75,6 +66,7 @@ absl::StatusOr<std::unique_ptr<RegionProgram>> RegionProgram::Create(
   for (const int index : lowered.fixed_inputs)
     region->fixed_values_.push_back(inputs[index]);
   RETURN_IF_ERROR(region->Bind(lowered, host));
+  RETURN_IF_ERROR(region->BindInputs(lowered, inputs));
   options.generation =
       gpu->streams().platform().physical_gpus()[gpu->settings().ordinal].major;
   ASSIGN_OR_RETURN(region->program_,
@@ -82,8 +74,11 @@ absl::StatusOr<std::unique_ptr<RegionProgram>> RegionProgram::Create(
                                            resources.cancellation));
   RETURN_IF_ERROR(CheckRoom(gpu->session_allocator(),
                             region->program_->report().arena_bytes));
-  region->work_ = std::make_shared<const CompiledWork>(
-      DescribeWork(lowered.program, region->program_->report()));
+  CompiledWork work = DescribeWork(lowered.program, region->program_->report());
+  for (const StepNode& node : region->body_.nodes) {
+    if (IsReceive(node)) work.transfers.push_back(&node);
+  }
+  region->work_ = std::make_shared<const CompiledWork>(std::move(work));
   return region;
 }
 
@@ -95,22 +90,19 @@ absl::Status RegionProgram::Bind(const LoweredGraph& lowered,
   const GpuProgram& program = lowered.program;
   may_run_long_ = MayRunLong(program);
   fetches_ = lowered.fetches;
-  for (const Endpoint fetch : body_.fetches) {
-    const StepNode& node = body_.nodes[fetch.node];
-    is_download_.push_back(node.is_transfer &&
-                           node.shown_op == op_names::kReceive);
-  }
+  for (const Endpoint fetch : body_.fetches)
+    is_download_.push_back(IsReceive(body_.nodes[fetch.node]));
   std::vector<bool> is_written(program.parameters.size());
   for (const ProgramOutput& output : program.outputs) {
     if (output.updated_parameter >= 0)
       is_written[output.updated_parameter] = true;
   }
-  const std::vector<const StepNode*> readers = ReadersOfFeeds(body_);
   parameters_.resize(program.parameters.size());
   // The uses of the variables point at these shapes.
   variable_shapes_.reserve(parameters_.size());
   for (int i = 0; i < std::ssize(parameters_); ++i) {
     const Binding& binding = lowered.bindings[i];
+    if (binding.kind == Binding::Kind::kInput) continue;
     const GpuValue& value = program[program.parameters[i]];
     if (binding.kind == Binding::Kind::kVariable) {
       ASSIGN_OR_RETURN(Variable * variable,
@@ -123,10 +115,6 @@ absl::Status RegionProgram::Bind(const LoweredGraph& lowered,
     }
     ASSIGN_OR_RETURN(parameters_[i], Tensor::Create(value.dtype, value.shape,
                                                     gpu_->session_allocator()));
-    if (binding.kind == Binding::Kind::kInput) {
-      inputs_.push_back({binding.input, i, readers[binding.input]});
-      continue;
-    }
     const StepNode& node = *binding.random_node;
     ASSIGN_OR_RETURN(RandomSource source,
                      RandomSource::Create({node.attrs, {}, node.name, host},
@@ -134,6 +122,22 @@ absl::Status RegionProgram::Bind(const LoweredGraph& lowered,
     random_states_.push_back(
         {std::move(source), binding.random_blocks, i, &node});
   }
+  return absl::OkStatus();
+}
+
+absl::Status RegionProgram::BindInputs(const LoweredGraph& lowered,
+                                       absl::Span<const Tensor> inputs) {
+  std::vector<int> indices;
+  std::vector<int> parameters;
+  for (int i = 0; i < std::ssize(lowered.bindings); ++i) {
+    if (lowered.bindings[i].kind != Binding::Kind::kInput) continue;
+    indices.push_back(lowered.bindings[i].input);
+    parameters.push_back(i);
+  }
+  ASSIGN_OR_RETURN(inputs_,
+                   InputBuffers::Create(*gpu_, body_, inputs, indices));
+  for (size_t i = 0; i < parameters.size(); ++i)
+    parameters_[parameters[i]] = inputs_[i];
   return absl::OkStatus();
 }
 
@@ -164,10 +168,9 @@ absl::StatusOr<bool> RegionProgram::Run(KernelContext& context, bool is_last) {
   observer.counts = &counts;
 
   std::unique_lock lock(mutex_);
-  for (const Input& input : inputs_) {
-    RETURN_IF_ERROR(CopyIn(context.input(input.index), input.parameter,
-                           {observer.trace, input.reader, &counts}));
-  }
+  const int64_t start_nanos = scope.trace != nullptr ? SteadyNanos() : 0;
+  RETURN_IF_ERROR(
+      inputs_.Fill(*gpu_, context, {observer.trace, nullptr, &counts}));
   bool is_bound = false;
   std::shared_ptr<StreamEvent> downloaded;
   const absl::Status status =
@@ -182,7 +185,8 @@ absl::StatusOr<bool> RegionProgram::Run(KernelContext& context, bool is_last) {
   if (!is_bound) return false;
   RETURN_IF_ERROR(status);
   if (downloaded != nullptr) ++counts.host_waits;
-  Report(counts, scope);
+  if (scope.trace != nullptr) scope.gpu_log->AddLaunch(work_, start_nanos);
+  Report(counts, *scope.gpu_log);
   lock.unlock();
 
   if (downloaded != nullptr) {
@@ -190,15 +194,6 @@ absl::StatusOr<bool> RegionProgram::Run(KernelContext& context, bool is_last) {
     if (is_last) scope.gpu_log->MarkFinished();
   }
   return true;
-}
-
-absl::Status RegionProgram::CopyIn(const Tensor& source, int parameter,
-                                   const DeviceObserver& observer) {
-  Tensor& target = parameters_[parameter];
-  if (source.device() != nullptr)
-    return gpu_->streams().Copy(source, target, &observer);
-  RETURN_IF_ERROR(GpuQueue(*gpu_, &observer).Upload(source, target));
-  return gpu_->streams().AwaitArrival(target.bytes());
 }
 
 // The host's stream stays the authority. A launch advances the GPU's copy by as
@@ -212,9 +207,10 @@ absl::Status RegionProgram::AdvanceRandomStates(const KernelContext& context,
     const std::array<uint64_t, 3> words = start.State();
     if (state.on_device != words) {
       observer.node = state.node;
-      RETURN_IF_ERROR(CopyIn(
+      RETURN_IF_ERROR(CopyToGpu(
+          *gpu_,
           Tensor::Vector(std::vector<int64_t>(words.begin(), words.end())),
-          state.parameter, observer));
+          parameters_[state.parameter], observer));
     }
     state.on_device = start.Skipped(state.blocks).State();
   }
@@ -278,10 +274,7 @@ absl::StatusOr<std::shared_ptr<StreamEvent>> RegionProgram::CopyOut(
   return downloaded;
 }
 
-void RegionProgram::Report(const GpuCounts& counts,
-                           const StepScope& scope) const {
-  GpuStepLog& log = *scope.gpu_log;
-  if (scope.trace != nullptr) log.AddLaunch(work_);
+void RegionProgram::Report(const GpuCounts& counts, GpuStepLog& log) const {
   if (!log.is_counted()) return;
   const ProgramReport& report = program_->report();
   const bool replayed = report.replayed && report.launches > 0;

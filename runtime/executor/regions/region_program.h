@@ -12,6 +12,8 @@
 
 #include "runtime/devices/gpu/commands/compiled_program.h"
 #include "runtime/devices/gpu/gpu_queue.h"
+#include "runtime/executor/gpu_step_log.h"
+#include "runtime/executor/regions/input_buffers.h"
 #include "runtime/executor/regions/lower_graph.h"
 #include "runtime/executor/tracing/compiled_work.h"
 #include "runtime/kernels/random/source.h"
@@ -48,13 +50,6 @@ class RegionProgram {
   absl::StatusOr<bool> Run(KernelContext& context, bool is_last);
 
  private:
-  struct Input {
-    int index = 0;
-    int parameter = 0;
-    // The node that a trace gives the copy to.
-    const StepNode* reader = nullptr;
-  };
-
   struct RandomState {
     RandomSource source;
     int64_t blocks = 0;
@@ -68,8 +63,8 @@ class RegionProgram {
       : gpu_(std::move(gpu)), body_(body.plan().graph()) {}
 
   absl::Status Bind(const LoweredGraph& lowered, const KernelHost* host);
-  absl::Status CopyIn(const Tensor& source, int parameter,
-                      const DeviceObserver& observer);
+  absl::Status BindInputs(const LoweredGraph& lowered,
+                          absl::Span<const Tensor> inputs);
   absl::Status AdvanceRandomStates(const KernelContext& context,
                                    DeviceObserver observer);
   absl::Status Launch(KernelContext& context, absl::Span<Tensor> variables,
@@ -77,7 +72,7 @@ class RegionProgram {
   // Returns the event of the last download, or null if there was none.
   absl::StatusOr<std::shared_ptr<StreamEvent>> CopyOut(KernelContext& context,
                                                        DeviceObserver observer);
-  void Report(const GpuCounts& counts, const StepScope& scope) const;
+  void Report(const GpuCounts& counts, GpuStepLog& log) const;
 
   // First, since the rest holds its memory.
   const std::shared_ptr<Gpu> gpu_;
@@ -87,7 +82,6 @@ class RegionProgram {
   std::vector<int> fixed_inputs_;
   // One for each fixed input, in main memory.
   std::vector<Tensor> fixed_values_;
-  std::vector<Input> inputs_;
   // These four have an entry for each variable.
   std::vector<Tensor> handles_;
   std::vector<Shape> variable_shapes_;
@@ -103,6 +97,7 @@ class RegionProgram {
   std::mutex mutex_;
   // Those of variables have a value only during a launch.
   std::vector<Tensor> parameters_;
+  InputBuffers inputs_;
   std::vector<RandomState> random_states_;
   std::unique_ptr<CompiledProgram> program_;
 };

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "runtime/ops/op_traits.h"
+
 namespace stepscope {
 namespace {
 
@@ -30,7 +32,8 @@ bool MayBeShared(const StepNode& node) {
   const auto is_object = [](const TensorType& output) {
     return HoldsObject(output.dtype) || IsReference(output.dtype);
   };
-  return node.kind == StepNode::Kind::kKernel && !node.op->stateful &&
+  return node.kind == StepNode::Kind::kKernel &&
+         (!node.op->stateful || node.Has(op_traits::kReadsVariable)) &&
          !node.outputs.empty() && std::ranges::none_of(node.outputs, is_object);
 }
 

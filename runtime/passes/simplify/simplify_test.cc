@@ -151,6 +151,21 @@ TEST(MergeDuplicates, MergesOnlyEqualStatelessNodesOfOneDevice) {
       "first steeper far mixed remixed");
 }
 
+TEST(MergeDuplicates, MergesReadsOfAVariableThatWaitForTheSameNodes) {
+  Graph graph = Chain();
+  const Attrs floats = {{"dtype", DType::kFloat32}};
+  AddNode(graph, "v", "VarHandleOp", {},
+          {{"dtype", DType::kFloat32}, {"shape", Shape::UnknownRank()}});
+  AddNode(graph, "old", "ReadVariableOp", {"v"}, floats);
+  AddNode(graph, "old_too", "ReadVariableOp", {"v"}, floats);
+  AddNode(graph, "set", "AssignVariableOp", {"v", "x", "^old", "^old_too"});
+  AddNode(graph, "new", "ReadVariableOp", {"v", "^set"}, floats);
+  AddNode(graph, "new_too", "ReadVariableOp", {"v", "^set"}, floats);
+  EXPECT_EQ(
+      Kernels(Build(graph, {{"x"}, {"old", "old_too", "new", "new_too"}})),
+      "v old set new");
+}
+
 TEST(RemoveDeadBranches, KeepsTheBranchThatAConstantPredicateTakes) {
   for (const bool predicate : {false, true}) {
     Graph graph = Chain();

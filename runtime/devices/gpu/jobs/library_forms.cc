@@ -237,13 +237,18 @@ absl::Status CallAveragePool(JobLauncher& jobs, const gpu_op::Pool& pool,
   ASSIGN_OR_RETURN(const BorderedWindow slid,
                    BorderedWindow::Of(pool.window, x, y, DType::kFloat32));
   const PoolingCall call = {is_gradient, slid.x, slid.y, slid.window};
+  // cuDNN keeps denormals, which a generated kernel and the CPU flush.
+  const auto flush = [&] {
+    LaunchMap(jobs, result.shape, {{ScalarOp::kFlush}}, {result}, result.array);
+    return absl::OkStatus();
+  };
   if (!is_gradient) {
     RETURN_IF_ERROR(jobs.Call(
         call,
         {slid.WithBorder(jobs, operand).array.address, result.array.address}));
     return slid.has_border()
                ? DivideByCoverage(jobs, pool, x, result, result.array)
-               : absl::OkStatus();
+               : flush();
   }
   const DeviceArray dy = slid.has_border()
                              ? NewScratch(jobs, DType::kFloat32, y).array
@@ -259,7 +264,7 @@ absl::Status CallAveragePool(JobLauncher& jobs, const gpu_op::Pool& pool,
   RETURN_IF_ERROR(jobs.Call(call, {zeros.array.address, zeros.array.address,
                                    dx.array.address, dy.address}));
   slid.TakeBorderOff(jobs, dx, result);
-  return absl::OkStatus();
+  return flush();
 }
 
 }  // namespace stepscope

@@ -213,7 +213,8 @@ void LaunchMap(JobLauncher& jobs, const Shape& shape,
   bool has_only_integers = !inputs.empty();
   for (const StridedArray& input : inputs) {
     has_double |= input.array.dtype == DType::kFloat64;
-    has_only_integers &= kGpuIntegerTypes.Contains(input.array.dtype);
+    has_only_integers &= kGpuIntegerTypes.Contains(input.array.dtype) ||
+                         input.array.dtype == DType::kUint64;
   }
   const bool is_short = inputs.size() <= ShortMapJob::kMaxInputs &&
                         steps.size() <= ShortMapJob::kMaxSteps;

@@ -122,8 +122,8 @@ cc_test(
     ],
     deps = [
         "//runtime/devices/gpu/fusion:schedule_program",
-        "//runtime/devices/simulated",
         "//runtime/devices/gpu/program:builder",
+        "//runtime/devices/simulated",
         "//runtime/devices/work:library_plans",
         "@deps//:gtest_main",
     ],

@@ -82,21 +82,26 @@ class Attention {
     const GpuValue& first = program_[first_];
     return first.Is<gpu_op::MatMul>() && first.shape == scores_ &&
            first.dtype == program_[second_].dtype && !first.is_constant &&
-           std::ranges::all_of(inner_, [&](ValueId id) { return IsHidden(id); });
+           std::ranges::all_of(inner_,
+                               [&](ValueId id) { return IsHidden(id); });
   }
 
   ValueId first() const { return first_; }
 
   // With `reordering`, the result is stored in another order of axes.
-  std::optional<Group> ToGroup(const std::optional<Reordering>& reordering) const {
+  std::optional<Group> ToGroup(
+      const std::optional<Reordering>& reordering) const {
     std::vector<ValueId> members = inner_;
     members.insert(members.end(), constants_.begin(), constants_.end());
     members.push_back(second_);
     const auto& operands_of_first = program_[first_].operands;
     std::vector<StridedValue> tensors = {
-        FindHeads(program_, operands_of_first[0], /*is_transposed=*/false, members),
-        FindHeads(program_, operands_of_first[1], /*is_transposed=*/true, members),
-        FindHeads(program_, program_[second_].operands[1], /*is_transposed=*/false, members)};
+        FindHeads(program_, operands_of_first[0], /*is_transposed=*/false,
+                  members),
+        FindHeads(program_, operands_of_first[1], /*is_transposed=*/true,
+                  members),
+        FindHeads(program_, program_[second_].operands[1],
+                  /*is_transposed=*/false, members)};
     StridedValue& out = tensors.emplace_back(StridesOf(program_, second_));
     if (reordering) {
       members.insert(members.end(), {reordering->view, reordering->store});

@@ -22,7 +22,8 @@ class AttentionTest : public PlanTest {
   // A projection [batch, token, head, width], with its axes in that order.
   ValueId Heads(ValueId x, absl::Span<const int64_t> order) {
     const ValueId weights = b_.Convert(Weights({16, 3 * width_}), dtype_);
-    return b_.Transpose(b_.Reshape(Times(x, weights), {2, tokens_, 3, width_}), order);
+    return b_.Transpose(b_.Reshape(Times(x, weights), {2, tokens_, 3, width_}),
+                        order);
   }
 
   // Each node's result is rounded, as the rules do it.
@@ -34,7 +35,8 @@ class AttentionTest : public PlanTest {
     scores = Wide(b_.Convert(scores, dtype_));
     const ValueId powers = b_.Map(
         kExp, {b_.Map(kSub, {scores, b_.Reduce(kMaximum, scores, {axis_})})});
-    weights_ = b_.Convert(b_.Map(kDiv, {powers, b_.Reduce(kAdd, powers, {axis_})}), dtype_);
+    weights_ = b_.Convert(
+        b_.Map(kDiv, {powers, b_.Reduce(kAdd, powers, {axis_})}), dtype_);
     const ValueId heads = Times(weights_, Heads(x, {0, 2, 1, 3}));
     return Wide(b_.Transpose(heads, {0, 2, 1, 3}));
   }
@@ -53,8 +55,10 @@ TEST_F(AttentionTest, ItReadsTheMergedProjectionsInPlace) {
     EXPECT_EQ(Launches({Attend()}), "kernel matmul attention kernel");
     const auto plan = Last<AttentionPlan>();
     EXPECT_EQ(plan.scale, 0.25);
-    EXPECT_THAT(plan.tensors[AttentionPlan::kK].sizes, ElementsAre(2, 3, 32, 8, 0));
-    EXPECT_THAT(plan.tensors[AttentionPlan::kK].strides, ElementsAre(72, 24, 144, 1, 0));
+    EXPECT_THAT(plan.tensors[AttentionPlan::kK].sizes,
+                ElementsAre(2, 3, 32, 8, 0));
+    EXPECT_THAT(plan.tensors[AttentionPlan::kK].strides,
+                ElementsAre(72, 24, 144, 1, 0));
   }
 }
 

@@ -67,12 +67,13 @@ std::optional<ConvolutionPlan> PlanOf(const GpuProgram& program, ValueId id) {
       .tf32 = op.allows_tf32 && dtype == DType::kFloat32};
   for (int i = 0; i < std::ssize(op.window); ++i) {
     const gpu_op::WindowAxis& axis = op.window[i];
-    if (std::max({axis.stride, axis.dilation, axis.pad_before}) > kLargestDescribedSize)
+    if (std::max({axis.stride, axis.dilation, axis.pad_before}) >
+        kLargestDescribedSize)
       return std::nullopt;
     const std::optional<int64_t> after =
         PaddingAfter(axis, program[x].shape[i + 1], program[y].shape[i + 1]);
-    if (!after ||
-        program[x].shape[i + 1] + axis.pad_before + *after > kLargestDescribedSize)
+    if (!after || program[x].shape[i + 1] + axis.pad_before + *after >
+                      kLargestDescribedSize)
       return std::nullopt;
     plan.padding_before[i] = static_cast<int>(axis.pad_before);
     plan.padding_after[i] = static_cast<int>(*after);
@@ -115,10 +116,12 @@ ValueId StoredGradient(const GpuProgram& program,
                        absl::Span<const std::vector<ValueId>> readers,
                        ValueId gradient, std::vector<ValueId>& members) {
   const Shape& shape = program[gradient].shape;
-  if (OutputsFirst(StridesOf(program, gradient)).IsContiguous()) return gradient;
+  if (OutputsFirst(StridesOf(program, gradient)).IsContiguous())
+    return gradient;
   const auto reordering = FindReordering(program, readers, gradient, shape);
   if (!reordering ||
-      !OutputsFirst({.shape = shape, .strides = reordering->strides}).IsContiguous())
+      !OutputsFirst({.shape = shape, .strides = reordering->strides})
+           .IsContiguous())
     return kNoValue;
   members.insert(members.end(), {reordering->view, reordering->store});
   return reordering->store;
@@ -164,8 +167,9 @@ std::vector<Group> MatchConvolutions(
         by_length.push_back(candidate->ToGroup(program));
       }
     }
-    const auto chosen =
-        std::find_if(by_length.rbegin(), by_length.rend(), [&](const auto& group) { return group && accepts(*group); });
+    const auto chosen = std::find_if(
+        by_length.rbegin(), by_length.rend(),
+        [&](const auto& group) { return group && accepts(*group); });
     if (chosen == by_length.rend()) continue;
     groups.push_back(**chosen);
     for (const ValueId member : groups.back().members) is_taken[member] = true;

@@ -135,7 +135,8 @@ class Draft {
                           elements);
   }
 
-  // The tensor cores load whole aligned runs of channels. The new ones are zero in the image and the filter alike.
+  // The tensor cores load whole aligned runs of channels. The new ones are zero
+  // in the image and the filter alike.
   void PadChannels() {
     const int64_t channels = kOperandAlignment / DTypeSize(dtype_);
     if (op_.result == kX || op_.groups > 1 || ShapeOf(x_).back() >= channels)

@@ -6,7 +6,8 @@
 //   reads the filter where it lies. So run this before RewriteMatMuls.
 // - An image with very few channels gets enough of them for the tensor cores.
 // - Strict float32 is split for the tensor cores; see split_operand.h.
-// - The filter is stored in cuDNN's order. cuDNN does make plans for the strides
+// - The filter is stored in cuDNN's order. cuDNN does make plans for the
+// strides
 //   of TensorFlow's order, but they are its plans for its own order, with no
 //   workspace to transpose the filter in.
 

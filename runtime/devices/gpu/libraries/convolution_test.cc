@@ -20,7 +20,8 @@ class ConvolutionTest : public PlanTest {
   }
 
   // The padding is the same on all sides.
-  ValueId Convolve(ValueId x, ValueId w, int64_t stride = 1, int64_t padding = 1) {
+  ValueId Convolve(ValueId x, ValueId w, int64_t stride = 1,
+                   int64_t padding = 1) {
     const Shape filter = b_.shape(w);
     Shape y = b_.shape(x);
     gpu_op::Convolution op = Window(kY, filter[0], stride, padding);
@@ -61,8 +62,10 @@ class ConvolutionTest : public PlanTest {
     const ValueId w = Image({size, size, 8, 8});
     const int64_t padding = size / 2;
     return {Convolve(x, w, 1, padding),
-            b_.Add(Window(kX, size, 1, padding), {w, dy}, DType::kFloat32, b_.shape(x)),
-            b_.Add(Window(kW, size, 1, padding), {x, dy}, DType::kFloat32, b_.shape(w))};
+            b_.Add(Window(kX, size, 1, padding), {w, dy}, DType::kFloat32,
+                   b_.shape(x)),
+            b_.Add(Window(kW, size, 1, padding), {x, dy}, DType::kFloat32,
+                   b_.shape(w))};
   }
 
   // The launches of the libraries alone.
@@ -117,9 +120,11 @@ TEST_F(ConvolutionTest, AnImageThatIsAlsoTheBoundStaysInMemory) {
 }
 
 TEST_F(ConvolutionTest, SixteenBitsTakeNoEpilogue) {
-  const ValueId y = Convolve(Input({2, 6, 6, 8}, DType::kFloat16),
-                             b_.Convert(Weights({3, 3, 8, 8}), DType::kFloat16));
-  const ValueId sum = b_.Map(kAdd, {b_.Convert(y, DType::kFloat32), Weights({8})});
+  const ValueId y =
+      Convolve(Input({2, 6, 6, 8}, DType::kFloat16),
+               b_.Convert(Weights({3, 3, 8, 8}), DType::kFloat16));
+  const ValueId sum =
+      b_.Map(kAdd, {b_.Convert(y, DType::kFloat32), Weights({8})});
   EXPECT_EQ(Launches({b_.Convert(sum, DType::kFloat16)}), "y kernel");
 }
 
@@ -138,19 +143,22 @@ TEST_F(ConvolutionTest, ZerosAroundAnImageBecomePadding) {
   EXPECT_THAT(plan.padding_before, ElementsAre(1, 1, 0));
   EXPECT_THAT(plan.padding_after, ElementsAre(2, 2, 0));
 
-  Calls({Convolve(Padded(Image(), 1, 1, /*fill=*/1), Weights({3, 3, 8, 8}), 1, 0)});
+  Calls({Convolve(Padded(Image(), 1, 1, /*fill=*/1), Weights({3, 3, 8, 8}), 1,
+                  0)});
   EXPECT_THAT(Last<ConvolutionPlan>().padding_before, ElementsAre(0, 0, 0));
 }
 
 TEST_F(ConvolutionTest, ADepthwiseConvolutionIsAKernelWithItsPadding) {
   const ValueId x = Padded(Image(), 0, 1);
   EXPECT_EQ(Calls({Convolve(x, Weights({3, 3, 1, 8}), 2, 0)}), "");
-  EXPECT_TRUE(std::ranges::none_of(program_.values, &GpuValue::Is<gpu_op::Assemble>));
+  EXPECT_TRUE(
+      std::ranges::none_of(program_.values, &GpuValue::Is<gpu_op::Assemble>));
 }
 
 TEST_F(ConvolutionTest, AStemGetsFourChannelsAndEvenPadding) {
   const ValueId x = Padded(Input({2, 16, 16, 3}), 3, 3);
-  EXPECT_EQ(Launches({Convolve(x, Weights({7, 7, 3, 8}), 2, 0)}), "kernel y kernel");
+  EXPECT_EQ(Launches({Convolve(x, Weights({7, 7, 3, 8}), 2, 0)}),
+            "kernel y kernel");
   const auto plan = Last<ConvolutionPlan>();
   EXPECT_THAT(plan.w.sizes, ElementsAre(8, 4, 7, 7, 0));
   EXPECT_THAT(plan.padding_after, ElementsAre(3, 3, 0));

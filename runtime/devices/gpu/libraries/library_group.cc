@@ -29,7 +29,8 @@ std::optional<Group> MakeLibraryGroup(
     if (i != result && std::ranges::count(members, operands[i].value) > 0)
       return std::nullopt;
   }
-  Group group = MakeGroup(program, std::move(members), {operands[result].value});
+  Group group =
+      MakeGroup(program, std::move(members), {operands[result].value});
   group.how = LibraryGroup{std::make_shared<const LibraryPlan>(std::move(plan)),
                            std::move(operands)};
   return group;

@@ -43,7 +43,8 @@ class Matcher {
     }
     Dims strides = RowMajorStrides(matmul.shape);
     if (reorders) {
-      const auto reordering = FindReordering(program_, readers_, result, matmul.shape);
+      const auto reordering =
+          FindReordering(program_, readers_, result, matmul.shape);
       if (!reordering) return;
       result = reordering->store;
       members.insert(members.end(), {reordering->view, result});

@@ -107,10 +107,13 @@ std::optional<Reordering> FindReordering(
     const GpuProgram& program, absl::Span<const std::vector<ValueId>> readers,
     ValueId id, const Shape& shape) {
   const ValueId view = SoleReader(readers, id);
-  if (view == kNoValue || !program[view].Is<gpu_op::View>()) return std::nullopt;
+  if (view == kNoValue || !program[view].Is<gpu_op::View>())
+    return std::nullopt;
   const ValueId store = SoleReader(readers, view);
-  if (store == kNoValue || !program[store].Is<gpu_op::Store>()) return std::nullopt;
-  const std::optional<Dims> strides = PermutedStrides(shape, StridesOf(program, view));
+  if (store == kNoValue || !program[store].Is<gpu_op::Store>())
+    return std::nullopt;
+  const std::optional<Dims> strides =
+      PermutedStrides(shape, StridesOf(program, view));
   if (!strides) return std::nullopt;
   return Reordering{view, store, *strides};
 }
@@ -119,7 +122,8 @@ bool RepeatsOneRow(const StridedValue& value, int64_t columns) {
   const Shape matrix = {value.shape.num_elements() / columns, columns};
   const std::optional<gpu_op::View> flat = MergeViews(
       matrix, {0, {columns, 1}}, value.shape, {value.offset, value.strides});
-  return flat && flat->strides[0] == 0 && (columns == 1 || flat->strides[1] == 1);
+  return flat && flat->strides[0] == 0 &&
+         (columns == 1 || flat->strides[1] == 1);
 }
 
 std::optional<BiasedMatMul> FindBias(
@@ -136,7 +140,8 @@ std::optional<BiasedMatMul> FindBias(
   const auto& operands = program[sum].operands;
   const ValueId broadcast = operands[operands[0] == product ? 1 : 0];
   const StridedValue bias = StridesOf(program, broadcast);
-  if (broadcast == product || !RepeatsOneRow(bias, program[matmul].shape.back()))
+  if (broadcast == product ||
+      !RepeatsOneRow(bias, program[matmul].shape.back()))
     return std::nullopt;
   return BiasedMatMul{sum, broadcast, bias.base, bias.offset};
 }

@@ -23,7 +23,8 @@ class PlanTest : public testing::Test {
  protected:
   Tensor Noise(const Shape& shape) {
     std::vector<float> values(shape.num_elements());
-    for (float& value : values) value = std::normal_distribution<float>()(random_);
+    for (float& value : values)
+      value = std::normal_distribution<float>()(random_);
     return Tensor::Of(shape, values);
   }
 
@@ -62,7 +63,8 @@ class PlanTest : public testing::Test {
     Plan last;
     for (const Group& group : schedule_.groups) {
       if (!std::holds_alternative<LibraryGroup>(group.how)) continue;
-      if (const auto* plan = std::get_if<Plan>(&PlanOf(group).what)) last = *plan;
+      if (const auto* plan = std::get_if<Plan>(&PlanOf(group).what))
+        last = *plan;
     }
     return last;
   }

@@ -1,7 +1,5 @@
 #include "runtime/executor/regions/lower/node_form.h"
 
-#include <algorithm>
-
 #include "runtime/ops/op_traits.h"
 #include "runtime/passes/place/gpu_choice.h"
 
@@ -30,19 +28,10 @@ NodeForm::Kind KindOf(const StepNode& node, const GpuChoice& choice) {
   return choice.only_integers ? kHostOnly : kNone;
 }
 
-bool SeesComplexNumbers(const StepGraph& graph, const StepNode& node) {
-  return std::ranges::count(node.outputs, DType::kComplex64,
-                            &TensorType::dtype) > 0 ||
-         std::ranges::any_of(node.inputs, [&](Endpoint input) {
-           return graph.TypeOf(input).dtype == DType::kComplex64;
-         });
-}
-
 }  // namespace
 
 NodeForm FormOf(const StepGraph& graph, const StepNode& node) {
   NodeForm form = {.choice = ChooseGpuKernel(graph, node)};
-  if (!node.is_transfer && SeesComplexNumbers(graph, node)) return form;
   form.kind = KindOf(node, form.choice);
   if (form.kind == kRule) form.rule = FindRule(*node.op);
   return form;

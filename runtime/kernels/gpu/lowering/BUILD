@@ -6,18 +6,18 @@ package(default_visibility = ["//runtime:__subpackages__"])
 cc_library(
     name = "lowering",
     deps = [
+        ":batch_norm_rules",
+        ":complex_rules",
         ":elementwise_rules",
         ":fold_rules",
-        ":row_rules",
-        ":batch_norm_rules",
-        ":matmul_rules",
-        ":window_rules",
         ":index_rules",
-        ":variable_rules",
+        ":matmul_rules",
         ":random_rules",
         ":resize_rules",
-        ":complex_rules",
+        ":row_rules",
         ":rule",
+        ":variable_rules",
+        ":window_rules",
     ],
 )
 
@@ -140,8 +140,8 @@ cc_library(
     srcs = ["random_rules.cc"],
     deps = [
         ":symbolic",
-        "//runtime/kernels/gpu:job_list",
         "//runtime/kernels/random:source",
+        "//runtime/ops/portable:distributions",
     ],
     alwayslink = True,
 )

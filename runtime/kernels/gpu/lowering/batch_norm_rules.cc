@@ -31,7 +31,8 @@ class Channels {
   }
 
   absl::StatusOr<Symbolic> Vector(int input) const {
-    RETURN_IF_ERROR(MergeShapes(node_.InputType(input).shape, vector_).status());
+    RETURN_IF_ERROR(
+        MergeShapes(node_.InputType(input).shape, vector_).status());
     return WideInputOf(node_, input);
   }
 

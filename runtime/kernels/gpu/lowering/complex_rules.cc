@@ -23,8 +23,9 @@ absl::Status Transform(RuleContext& node) {
 template <ComplexPart kPart>
 absl::Status Part(RuleContext& node) {
   ASSIGN_OR_RETURN(const Symbolic z, InputOf(node, 0));
-  return SetResult(node, AddJobs(ComplexPartJobs(kPart, z.shape().num_elements()),
-                                 {z}, {DType::kFloat32, z.shape()}));
+  return SetResult(
+      node, AddJobs(ComplexPartJobs(kPart, z.shape().num_elements()), {z},
+                    {DType::kFloat32, z.shape()}));
 }
 
 absl::Status MakeComplex(RuleContext& node) {

@@ -17,8 +17,8 @@ absl::Status SetContractionResult(RuleContext& node, Symbolic sums) {
     if (operands.shape().num_elements() != count * channels)
       return InvalidArgument("the operands do not fit the steps");
     for (int64_t step = 0; step < count; ++step)
-      inputs.push_back(sums.With(
-          node.builder().View(operands.id(), {channels}, {1}, step * channels)));
+      inputs.push_back(sums.With(node.builder().View(operands.id(), {channels},
+                                                     {1}, step * channels)));
   }
   if (epilogue.has_addend) {
     ASSIGN_OR_RETURN(inputs.emplace_back(),

@@ -24,8 +24,9 @@ absl::Status Reduction(RuleContext& node) {
   Symbolic y = x.Reduced(kJoin, axes);
   const int64_t length = shape.num_elements() / y.shape().num_elements();
   if (kIsMean && length > 1) y = y / static_cast<double>(length);
-  return SetResult(node, y.Reshaped(ReducedShape(
-                             shape, is_reduced, node.attrs().Bool("keep_dims"))));
+  return SetResult(node,
+                   y.Reshaped(ReducedShape(shape, is_reduced,
+                                           node.attrs().Bool("keep_dims"))));
 }
 
 absl::Status BiasAddGrad(RuleContext& node) {
@@ -48,8 +49,8 @@ template <ScalarOp kJoin>
 absl::Status Scan(RuleContext& node) {
   ASSIGN_OR_RETURN(const Symbolic x, InputOf(node, 0));
   ASSIGN_OR_RETURN(const int axis, AxisOf(node, 1, x.shape().rank()));
-  return SetResult(
-      node, AddJobs(ScanJobs(kJoin, node.attrs(), x.type(), axis), {x}, x.type()));
+  return SetResult(node, AddJobs(ScanJobs(kJoin, node.attrs(), x.type(), axis),
+                                 {x}, x.type()));
 }
 
 template <int kSign>
@@ -59,7 +60,8 @@ absl::Status ArgExtreme(RuleContext& node) {
   ASSIGN_OR_RETURN(const int axis, AxisOf(node, 1, x.shape().rank()));
   const TensorType places = node.OutputType(0);
   return SetResult(
-      node, AddJobs(ArgExtremeJobs(kSign, x.type(), axis, places.dtype), {x}, places));
+      node, AddJobs(ArgExtremeJobs(kSign, x.type(), axis, places.dtype), {x},
+                    places));
 }
 
 absl::Status TopK(RuleContext& node) {

@@ -1,5 +1,5 @@
-// Gathers, scatters and OneHot. An index that is out of range gathers zeros, and
-// scatters nothing.
+// Gathers, scatters and OneHot. An index that is out of range gathers zeros,
+// and scatters nothing.
 
 #include "runtime/kernels/gpu/lowering/symbolic.h"
 #include "runtime/kernels/gpu/scatter_jobs.h"
@@ -22,8 +22,8 @@ absl::Status Gather(RuleContext& node) {
   }
   RETURN_IF_ERROR(
       PickerOf({.dtype = indices.dtype()}, params.shape(), axis, 1).status());
-  return SetResult(node,
-                   params.Gathered(indices, axis, static_cast<int>(batch_dims)));
+  return SetResult(
+      node, params.Gathered(indices, axis, static_cast<int>(batch_dims)));
 }
 
 absl::Status GatherNd(RuleContext& node) {
@@ -57,9 +57,9 @@ absl::Status OneHot(RuleContext& node) {
   ASSIGN_OR_RETURN(const Symbolic off, WideInputOf(node, 3));
   Shape spread = shape;
   spread[axis] = 1;
-  const Symbolic is_on =
-      Equal(indices.Reshaped(spread), Symbolic::Iota(node.builder(), shape[axis])
-                                          .AsColumn(shape.rank() - axis));
+  const Symbolic is_on = Equal(indices.Reshaped(spread),
+                               Symbolic::Iota(node.builder(), shape[axis])
+                                   .AsColumn(shape.rank() - axis));
   return SetResult(node, Select(is_on.As(on.dtype()), on, off));
 }
 

@@ -16,9 +16,10 @@ absl::StatusOr<Symbolic> Multiplied(const RuleContext& node, Symbolic a,
                                     Symbolic b) {
   const Shape left = a.shape();
   const Shape right = b.shape();
-  ASSIGN_OR_RETURN(const Shape batch,
-                   BroadcastShapes(Shape(left.dims().first(left.rank() - 2)),
-                                   Shape(right.dims().first(right.rank() - 2))));
+  ASSIGN_OR_RETURN(
+      const Shape batch,
+      BroadcastShapes(Shape(left.dims().first(left.rank() - 2)),
+                      Shape(right.dims().first(right.rank() - 2))));
   const auto stack = [&](int64_t rows, int64_t columns) {
     Shape shape = batch;
     shape.Append({rows, columns});
@@ -28,11 +29,11 @@ absl::StatusOr<Symbolic> Multiplied(const RuleContext& node, Symbolic a,
   const int64_t depth = left.back();
   if (right[right.rank() - 2] != depth)
     return InvalidArgument("the shapes ", left, " and ", right, " do not fit");
-  return a.With(a.builder().Add(
-      gpu_op::MatMul{AllowsTf32(node, a.dtype())},
-      {a.BroadcastTo(stack(rows, depth)).id(),
-       b.BroadcastTo(stack(depth, right.back())).id()},
-      a.dtype(), stack(rows, right.back())));
+  return a.With(
+      a.builder().Add(gpu_op::MatMul{AllowsTf32(node, a.dtype())},
+                      {a.BroadcastTo(stack(rows, depth)).id(),
+                       b.BroadcastTo(stack(depth, right.back())).id()},
+                      a.dtype(), stack(rows, right.back())));
 }
 
 absl::StatusOr<Symbolic> Matrices(RuleContext& node, int index,
@@ -88,7 +89,8 @@ struct Labelled {
       for (size_t axis = 0; axis < labels.size(); ++axis)
         stride += labels[axis] == label ? own[axis] : 0;
     }
-    return {value.With(value.builder().View(value.id(), shape, strides)), wanted};
+    return {value.With(value.builder().View(value.id(), shape, strides)),
+            wanted};
   }
 
   Symbolic value;
@@ -97,7 +99,8 @@ struct Labelled {
 
 Dims Joined(std::initializer_list<Dims> lists) {
   Dims all;
-  for (const Dims& list : lists) all.insert(all.end(), list.begin(), list.end());
+  for (const Dims& list : lists)
+    all.insert(all.end(), list.begin(), list.end());
   return all;
 }
 
@@ -136,16 +139,17 @@ Symbolic Stacked(const Labelled& operand, const Dims& batch, const Dims& rows,
 
 absl::Status Einsum(RuleContext& node) {
   ASSIGN_OR_RETURN(const Shape shape, OutputShapeOf(node));
-  ASSIGN_OR_RETURN(
-      const EinsumEquation equation,
-      EinsumEquation::Parse(node.attrs().String("equation"), node.num_inputs()));
+  ASSIGN_OR_RETURN(const EinsumEquation equation,
+                   EinsumEquation::Parse(node.attrs().String("equation"),
+                                         node.num_inputs()));
   const Dims output = equation.OutputLabels(shape.rank());
   Dims batch;
   for (const Label label : output) {
     if (std::ranges::count(output, label) > 1)
       return Unimplemented("a label repeats in its output");
     const Role role = equation.RoleOf(label);
-    if (role == Role::kBatch || role == Role::kBroadcast) batch.push_back(label);
+    if (role == Role::kBatch || role == Role::kBroadcast)
+      batch.push_back(label);
   }
   ASSIGN_OR_RETURN(const Labelled a, EinsumOperand(node, equation, 0));
   if (node.num_inputs() == 1) return SetResult(node, a.Arranged(output).value);
@@ -166,10 +170,8 @@ absl::Status Einsum(RuleContext& node) {
 }
 
 const RuleRegistration kRules = {
-    {"MatMul", MatMul},
-    {"BatchMatMul", MatMul},
-    {"BatchMatMulV2", MatMul},
-    {"_MatMulWithEpilogue", MatMul},
+    {"MatMul", MatMul},        {"BatchMatMul", MatMul},
+    {"BatchMatMulV2", MatMul}, {"_MatMulWithEpilogue", MatMul},
     {"Einsum", Einsum},
 };
 

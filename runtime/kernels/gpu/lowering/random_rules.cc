@@ -2,9 +2,9 @@
 
 #include <bit>
 
-#include "runtime/kernels/gpu/job_list.h"
 #include "runtime/kernels/gpu/lowering/symbolic.h"
 #include "runtime/kernels/random/source.h"
+#include "runtime/ops/portable/distributions.h"
 
 namespace stepscope {
 namespace {
@@ -26,19 +26,11 @@ absl::StatusOr<ValueId> StateFromKeyAndCounter(RuleContext& node) {
   ASSIGN_OR_RETURN(const Symbolic counter, InputOf(node, 2));
   ASSIGN_OR_RETURN(const Tensor algorithm, node.HostInput(3));
   RETURN_IF_ERROR(CheckKeyAndCounter(key.shape(), counter.shape(), algorithm));
-  const JobList join = [](JobLauncher& launcher, Addresses at) {
-    // The key fills the first word, and the counter the next two.
-    for (const int operand : {0, 1}) {
-      const int64_t words = operand + 1;
-      launcher.Launch(WorkOf(CopyJob{.count = words,
-                                     .mover = {at[operand], at[2], sizeof(uint64_t)},
-                                     .to_first = operand,
-                                     .rank = 1,
-                                     .axes = {{{words, 1, 1}}}}));
-    }
-    return absl::OkStatus();
-  };
-  return AddJobs(join, {key, counter}, {DType::kInt64, {3}}).id();
+  ProgramBuilder& builder = node.builder();
+  return builder.Concat(
+      {key.As(DType::kInt64).id(),
+       builder.Slice(counter.As(DType::kInt64).id(), 0, 0, 2)},
+      0);
 }
 
 template <Distribution kDistribution, Seeding kSeeding>
@@ -51,8 +43,9 @@ absl::Status Sample(RuleContext& node) {
       : kSeeding == Seeding::kSeed ? StateFromSeed(node)
                                    : StateFromKeyAndCounter(node));
   ProgramBuilder& builder = node.builder();
-  return SetResult(node, {builder, builder.Add(gpu_op::Random{kDistribution},
-                                               {state}, DType::kFloat32, shape)});
+  return SetResult(node,
+                   {builder, builder.Add(gpu_op::Random{kDistribution}, {state},
+                                         DType::kFloat32, shape)});
 }
 
 using enum Distribution;

@@ -18,16 +18,17 @@ absl::Status Resize(RuleContext& node) {
   // Blending with a weight of 0 would turn infinities into NaN.
   if (shape == images.shape()) return SetResult(node, images);
   for (const int axis : {2, 1}) {
-    ASSIGN_OR_RETURN(
-        const ResizeTaps taps,
-        ResizeTaps::Of(kMethod, node.attrs(), images.shape()[axis], shape[axis]));
+    ASSIGN_OR_RETURN(const ResizeTaps taps,
+                     ResizeTaps::Of(kMethod, node.attrs(), images.shape()[axis],
+                                    shape[axis]));
     const Symbolic low = images.Gathered(Table(node, taps.low), axis);
-    images = kMethod == Resizing::kNearest
-                 ? low
-                 : ApplySteps(kBlend,
-                              {low, images.Gathered(Table(node, taps.high), axis),
-                               Table(node, taps.weights).AsColumn(4 - axis)},
-                              DType::kFloat32);
+    images =
+        kMethod == Resizing::kNearest
+            ? low
+            : ApplySteps(kBlend,
+                         {low, images.Gathered(Table(node, taps.high), axis),
+                          Table(node, taps.weights).AsColumn(4 - axis)},
+                         DType::kFloat32);
   }
   return SetResult(node, images);
 }

@@ -53,7 +53,8 @@ absl::Status LayerNorm(RuleContext& node) {
 // A class that is out of range gives a row of NaN.
 Symbolic DenseLabels(Symbolic classes, int64_t count, DType dtype) {
   const Symbolic wanted = classes.AsColumn(2);
-  const Symbolic is_valid = (-1 < wanted) * (wanted < static_cast<double>(count));
+  const Symbolic is_valid =
+      (-1 < wanted) * (wanted < static_cast<double>(count));
   const Symbolic is_wanted =
       Equal(wanted, Symbolic::Iota(classes.builder(), count));
   return Select(is_valid.As(dtype), is_wanted.As(dtype), NAN);

@@ -30,9 +30,10 @@ Symbolic Symbolic::Apply(ScalarOp op, absl::Span<const Symbolic> operands) {
       operands, [](const Symbolic& each) { return each.builder_ != nullptr; });
   absl::InlinedVector<ValueId, 3> ids;
   for (const Symbolic& operand : operands) {
-    ids.push_back(operand.builder_ != nullptr
-                      ? operand.id_
-                      : value.builder_->Literal(operand.number_, value.dtype()));
+    ids.push_back(
+        operand.builder_ != nullptr
+            ? operand.id_
+            : value.builder_->Literal(operand.number_, value.dtype()));
   }
   return value.With(value.builder_->Map(op, ids));
 }
@@ -62,11 +63,11 @@ Symbolic Symbolic::Gathered(Symbolic indices, int axis, int batch_dims) const {
   const int64_t width = from.Product(axis + 1, from.rank());
   const int64_t tuples = picks.num_elements() / batch;
   if (!kIndexTypes.Contains(indices.dtype())) indices = indices.Widened();
-  const ValueId rows = builder_->Add(
-      gpu_op::Gather{{from[axis]}},
-      {Reshaped({batch, outer, from[axis], width}).id(),
-       indices.Reshaped({batch, tuples, 1}).id()},
-      dtype(), {batch, outer, tuples, width});
+  const ValueId rows =
+      builder_->Add(gpu_op::Gather{{from[axis]}},
+                    {Reshaped({batch, outer, from[axis], width}).id(),
+                     indices.Reshaped({batch, tuples, 1}).id()},
+                    dtype(), {batch, outer, tuples, width});
   Shape to(from.dims().first(axis));
   to.Append(picks.dims().subspan(batch_dims));
   to.Append(from.dims().subspan(axis + 1));
@@ -129,7 +130,8 @@ absl::StatusOr<Symbolic> VariableOf(RuleContext& node, int index) {
   return Symbolic(node.builder(), id);
 }
 
-absl::Status SetVariables(RuleContext& node, absl::Span<const Symbolic> values) {
+absl::Status SetVariables(RuleContext& node,
+                          absl::Span<const Symbolic> values) {
   for (int i = 0; i < std::ssize(values); ++i)
     RETURN_IF_ERROR(
         node.WriteVariable(i, values[i].As(ElementType(node.attrs())).id()));

@@ -98,8 +98,8 @@ absl::Status Convolve(RuleContext& node) {
   if (kResult != Result::kY) {
     ASSIGN_OR_RETURN(operands.emplace_back(), images.Dy(node, dtype));
   }
-  const gpu_op::Convolution operation = {kResult, images.Axes(), geometry.groups,
-                                         AllowsTf32(node, dtype)};
+  const gpu_op::Convolution operation = {
+      kResult, images.Axes(), geometry.groups, AllowsTf32(node, dtype)};
   if (kResult != Result::kW)
     return SetContractionResult(
         node, images.Add(builder, operation, operands, kResult == Result::kX));
@@ -123,14 +123,15 @@ absl::Status Pool(RuleContext& node) {
   const Images images(pooling.window(), geometry);
   std::vector<ValueId> operands;
   if (kKind != Kind::kAverageGradient) {
-    ASSIGN_OR_RETURN(operands.emplace_back(), images.X(node, 0, DType::kFloat32));
+    ASSIGN_OR_RETURN(operands.emplace_back(),
+                     images.X(node, 0, DType::kFloat32));
   }
   if (kIsGradient) {
     ASSIGN_OR_RETURN(operands.emplace_back(), images.Dy(node, DType::kFloat32));
   }
-  return SetResult(node, images.Add(node.builder(),
-                                    gpu_op::Pool{kKind, images.Axes()}, operands,
-                                    kIsGradient));
+  return SetResult(
+      node, images.Add(node.builder(), gpu_op::Pool{kKind, images.Axes()},
+                       operands, kIsGradient));
 }
 
 const RuleRegistration kRules = {
@@ -142,9 +143,12 @@ const RuleRegistration kRules = {
     {"Conv2DBackpropFilter", Convolve<Result::kW>},
     {"Conv3DBackpropFilterV2", Convolve<Result::kW>},
     {"DepthwiseConv2dNative", Convolve<Result::kY, Filter::kDepthwise>},
-    {"_DepthwiseConv2dNativeWithEpilogue", Convolve<Result::kY, Filter::kDepthwise>},
-    {"DepthwiseConv2dNativeBackpropInput", Convolve<Result::kX, Filter::kDepthwise>},
-    {"DepthwiseConv2dNativeBackpropFilter", Convolve<Result::kW, Filter::kDepthwise>},
+    {"_DepthwiseConv2dNativeWithEpilogue",
+     Convolve<Result::kY, Filter::kDepthwise>},
+    {"DepthwiseConv2dNativeBackpropInput",
+     Convolve<Result::kX, Filter::kDepthwise>},
+    {"DepthwiseConv2dNativeBackpropFilter",
+     Convolve<Result::kW, Filter::kDepthwise>},
     {"MaxPool", Pool<Kind::kMax>},
     {"MaxPool3D", Pool<Kind::kMax>},
     {"AvgPool", Pool<Kind::kAverage>},
