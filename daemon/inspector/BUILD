@@ -50,9 +50,10 @@ cc_library(
     hdrs = ["gpu_checks.h"],
     deps = [
         "//proto/stepscope:inspector",
-        "//runtime/kernels/gpu:checkup",
         "//runtime/runner",
+        "//runtime/session:gpu_report",
         "//runtime/session:settings",
+        "//runtime/session/doctor",
     ],
 )
 

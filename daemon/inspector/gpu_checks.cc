@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "runtime/kernels/gpu/checkup.h"
+#include "runtime/session/doctor/doctor.h"
+#include "runtime/session/gpu_report.h"
 #include "runtime/session/settings.h"
 
 namespace stepscope {
@@ -22,6 +23,9 @@ double ToleranceOfMixing(const Settings& settings) {
       MatMulPrecision::kFloat32);
 }
 
+// The first two steps run node by node, and the third captures the CUDA graphs.
+constexpr int kWarmStep = 4;
+
 proto::GpuComparison ToProto(const TwinComparison& comparison) {
   proto::GpuComparison message;
   message.set_name(comparison.name);
@@ -30,6 +34,9 @@ proto::GpuComparison ToProto(const TwinComparison& comparison) {
   message.set_difference(comparison.difference);
   message.set_tolerance(comparison.tolerance);
   message.set_fault(comparison.fault);
+  message.set_compiled(comparison.compiled);
+  for (const std::string& fallback : comparison.fallbacks)
+    message.add_fallbacks(fallback);
   return message;
 }
 
@@ -86,23 +93,72 @@ absl::Status CheckThatAGpuOpens(const Settings& settings,
                             WhyNoGpu(settings.gpus));
 }
 
-// The workload is kept because the outputs may share its model's constants.
-struct FirstStep {
+// A run that has had its first step. Its outputs may share the memory of its
+// session and of its model's constants.
+struct OpenRun {
   std::unique_ptr<Workload> workload;
-  proto::Run run;
-  std::vector<Tensor> outputs;
+  StartedRun started;
 };
 
-absl::StatusOr<FirstStep> RunFirstStep(const RunSpec& spec,
-                                       const RunContext& context) {
+absl::StatusOr<OpenRun> Start(RunSpec spec, const Settings& settings,
+                              const RunContext& context) {
+  spec.settings = settings;
   Progress silent;
   ASSIGN_OR_RETURN(std::unique_ptr<Workload> workload,
                    LoadWorkload(spec, context, silent));
   ASSIGN_OR_RETURN(StartedRun started,
-                   workload->Start(spec.settings, *context.host.allocator,
+                   workload->Start(settings, *context.host.allocator,
                                    /*batch_size=*/0, silent));
-  return FirstStep{std::move(workload), std::move(started.run),
-                   std::move(started.outputs)};
+  return OpenRun{std::move(workload), std::move(started)};
+}
+
+// Returns the outputs of step kWarmStep. `report` is that of the same step.
+absl::StatusOr<std::vector<Tensor>> RunUntilWarm(const StartedRun& started,
+                                                 GpuStepReport& report) {
+  for (int step = 2; step < kWarmStep; ++step)
+    RETURN_IF_ERROR(started.TimeUntracedStep().status());
+  return started.engine->Run(
+      started.feeds, {.run_options = &started.untraced, .gpu = &report});
+}
+
+std::vector<TwinComparison> CompareOutputs(const StartedRun& on_gpu,
+                                           absl::Span<const Tensor> got,
+                                           absl::Span<const Tensor> want) {
+  std::vector<TwinComparison> comparisons;
+  for (int i = 0; i < std::ssize(got); ++i) {
+    TwinComparison& comparison = comparisons.emplace_back(CompareTwins(
+        {got[i]}, {want[i]}, on_gpu.settings.gpus.devices[0].precision));
+    comparison.name = on_gpu.run.outputs(i).name();
+    if (kFloatTypes.Contains(got[i].dtype()))
+      comparison.tolerance =
+          std::max(comparison.tolerance, ToleranceOfMixing(on_gpu.settings));
+    comparison.tolerance *= kToleranceForOutputs;
+    if (comparison.difference <= comparison.tolerance) comparison.fault.clear();
+  }
+  return comparisons;
+}
+
+// Compares a step of the compiled programs, with the user's own settings, with
+// the step of the same number on the CPU.
+absl::Status VerifyWarmStep(const RunSpec& spec, const Settings& settings,
+                            const RunContext& context, const StartedRun& on_cpu,
+                            proto::GpuComparisons& report) {
+  GpuStepReport step;
+  const absl::StatusOr<std::vector<Tensor>> want = RunUntilWarm(on_cpu, step);
+  // A step that cannot be repeated, say because its data ends, is never warm.
+  if (!want.ok()) return context.cancellation.status();
+  ASSIGN_OR_RETURN(const OpenRun on_gpu, Start(spec, settings, context));
+  const absl::StatusOr<std::vector<Tensor>> got =
+      RunUntilWarm(on_gpu.started, step);
+  RETURN_IF_ERROR(WithContext(
+      got.status(), "later steps run on the CPU, but fail on the GPU"));
+  if (!step.uses_gpu) return absl::OkStatus();
+  for (TwinComparison& each : CompareOutputs(on_gpu.started, *got, *want)) {
+    each.compiled = true;
+    each.fallbacks = FallbacksOf(step);
+    *report.add_comparisons() = ToProto(each);
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Settings> WithoutGpus(proto::Options options) {
@@ -124,11 +180,9 @@ absl::StatusOr<proto::GpuComparisons> CheckGpus(const Settings& settings,
   for (const Device& device : devices) {
     ASSIGN_OR_RETURN(const bool opens, Opens(device));
     if (!opens) continue;
-    for (TwinComparison& comparison :
-         CheckGpuKernels(device.gpu, {allocator, *pool, cancellation})) {
-      comparison.device = device.name;
+    for (const TwinComparison& comparison :
+         CheckGpu(settings, device, {allocator, *pool, cancellation}))
       *report.add_comparisons() = ToProto(comparison);
-    }
   }
   RETURN_IF_ERROR(cancellation.status());
   if (report.comparisons().empty()) {
@@ -145,7 +199,8 @@ absl::StatusOr<proto::GpuComparisons> VerifyModel(const RunSpec& spec,
   if (spec.external_engine != nullptr)
     return InvalidArgument(
         "only our own runtime can be verified; leave out --engine");
-  const Settings& settings = spec.settings;
+  Settings settings = spec.settings;
+  settings.gpus.is_preferred = true;
   RETURN_IF_ERROR(CheckThatAGpuOpens(settings, *context.host.allocator));
 
   proto::GpuComparisons report;
@@ -154,27 +209,22 @@ absl::StatusOr<proto::GpuComparisons> VerifyModel(const RunSpec& spec,
   audited.host.audit = [&log](const TwinComparison& comparison) {
     log.Add(comparison);
   };
-  RunSpec sequential = spec;
-  sequential.settings = settings.Sequential();
-  sequential.settings.gpus.is_preferred = true;
-  ASSIGN_OR_RETURN(const FirstStep on_gpu, RunFirstStep(sequential, audited));
+  ASSIGN_OR_RETURN(OpenRun on_gpu, Start(spec, settings.Sequential(), audited));
   ASSIGN_OR_RETURN(const Settings without_gpus, WithoutGpus(settings.options));
-  sequential.settings = without_gpus.Sequential();
-  const absl::StatusOr<FirstStep> on_cpu = RunFirstStep(sequential, context);
+  const absl::StatusOr<OpenRun> on_cpu =
+      Start(spec, without_gpus.Sequential(), context);
   RETURN_IF_ERROR(WithContext(on_cpu.status(),
                               "the step ran on the GPU, but fails on the CPU"));
+  for (const TwinComparison& each : CompareOutputs(
+           on_gpu.started, on_gpu.started.outputs, on_cpu->started.outputs))
+    *report.add_comparisons() = ToProto(each);
 
-  for (int i = 0; i < std::ssize(on_gpu.outputs); ++i) {
-    TwinComparison comparison =
-        CompareTwins({on_gpu.outputs[i]}, {on_cpu->outputs[i]},
-                     settings.gpus.devices[0].precision);
-    comparison.name = on_gpu.run.outputs(i).name();
-    if (kFloatTypes.Contains(on_gpu.outputs[i].dtype()))
-      comparison.tolerance =
-          std::max(comparison.tolerance, ToleranceOfMixing(settings));
-    comparison.tolerance *= kToleranceForOutputs;
-    if (comparison.difference <= comparison.tolerance) comparison.fault.clear();
-    *report.add_comparisons() = ToProto(comparison);
+  // The next session needs this one's share of the GPU's memory.
+  on_gpu.started.outputs.clear();
+  on_gpu.started.engine.reset();
+  if (settings.gpus.compiles) {
+    RETURN_IF_ERROR(
+        VerifyWarmStep(spec, settings, context, on_cpu->started, report));
   }
   return report;
 }

@@ -117,10 +117,14 @@ QVariant OpsModel::headerData(int section, Qt::Orientation orientation,
     return IsNumber(section) ? Qt::DescendingOrder : Qt::AscendingOrder;
   if (role == Qt::ToolTipRole && section == kBytes)
     return "Read and written in one step";
+  if (role == Qt::ToolTipRole && section == kOfPeak)
+    return "The share of the GPU's measured peak, of arithmetic or of memory, "
+           "whichever is the limit";
   if (role != Qt::DisplayRole) return {};
   if (section == kNode && grouping_ == Grouping::kByScope) return "Scope";
-  return QStringList{"Node",  "Op",      "Nodes", "Device",  "Time", "Share",
-                     "Calls", "GFLOP/s", "Bytes", "Outputs", "Why"}
+  return QStringList{"Node",    "Op",    "Nodes",   "Device",
+                     "Time",    "Share", "Calls",   "GFLOP/s",
+                     "Of peak", "Bytes", "Outputs", "Why"}
       .value(section);
 }
 
@@ -216,6 +220,8 @@ bool OpsModel::Precedes(const Row& a, const Row& b) const {
       return a.cost.calls < b.cost.calls;
     case kGflops:
       return a.cost.gflops_per_second() < b.cost.gflops_per_second();
+    case kOfPeak:
+      return a.cost.share_of_peak() < b.cost.share_of_peak();
     case kBytes:
       return a.cost.bytes < b.cost.bytes;
     case kShapes: {
@@ -247,6 +253,8 @@ QString OpsModel::CellText(const Row& row, int column) const {
     case kGflops:
       return cost.flops > 0 ? QString::number(cost.gflops_per_second(), 'f', 2)
                             : "–";
+    case kOfPeak:
+      return cost.rated_us > 0 ? ToQt(FormatShare(cost.share_of_peak())) : "–";
     case kBytes:
       return cost.bytes > 0 ? BytesText(cost.bytes) : "–";
     default:

@@ -26,6 +26,7 @@ class OpsModel : public QAbstractItemModel {
     kShare,
     kCalls,
     kGflops,
+    kOfPeak,
     kBytes,
     kShapes,
     kReason,

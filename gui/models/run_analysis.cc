@@ -12,6 +12,7 @@
 #include "proto/stepscope/run.pb.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/profile/analysis/op_table.h"
+#include "runtime/profile/analysis/roofline.h"
 #include "runtime/profile/analysis/step_times.h"
 #include "runtime/profile/report/labels.h"
 #include "runtime/profile/report/units.h"
@@ -24,13 +25,29 @@ QString Describe(const proto::TensorSpec& tensor) {
               TensorLabel(tensor.dtype(), tensor.shape()));
 }
 
-template <typename Row>
-Cost CostOf(const Row& row) {
+QStringList Describe(const proto::GpuStep& gpu) {
+  return {QString("Launches in a step: %1, %2")
+              .arg(gpu.launches())
+              .arg(gpu.replayed() ? "replayed" : "not all replayed"),
+          QString("Host waits: %1").arg(gpu.host_waits()),
+          ToQt("Moved: " + FormatBytes(gpu.bytes_moved()) + ", of which " +
+               FormatBytes(gpu.bytes_moved_outside_contractions()) +
+               " outside convolutions and matmuls")};
+}
+
+Roof ToRoof(const QString& device_type, const proto::PeakSpeeds& peaks) {
+  return {device_type, peaks.flops_per_second(), peaks.bytes_per_second()};
+}
+
+Cost CostOf(const proto::Run& run, const NodeRow& row) {
+  const std::optional<double> of_peak = ShareOfPeak(run, row);
   return {.time_us = row.time_us,
           .share = row.share,
           .calls = row.calls,
           .flops = static_cast<double>(row.flops),
-          .bytes = static_cast<double>(row.bytes_accessed)};
+          .bytes = static_cast<double>(row.bytes_accessed),
+          .rated_us = of_peak ? row.time_us : 0,
+          .at_peak_us = of_peak.value_or(0) * row.time_us};
 }
 
 void AddSummary(const proto::Run& run, RunAnalysis& analysis) {
@@ -56,8 +73,9 @@ void AddSummary(const proto::Run& run, RunAnalysis& analysis) {
   for (const std::string& note : run.notes())
     analysis.notes.append(WithoutFlags(ToQt(note)));
   analysis.outcomes = ReadOutcomes(run.options_report());
-  analysis.peak_flops_per_second = run.peaks().flops_per_second();
-  analysis.peak_bytes_per_second = run.peaks().bytes_per_second();
+  analysis.cpu_roof = ToRoof("CPU", run.peaks());
+  analysis.gpu_roof = ToRoof("GPU", run.gpu_peaks());
+  if (run.has_gpu()) analysis.gpu_work = Describe(run.gpu());
 }
 
 void AddStepTimes(const proto::Run& run, RunAnalysis& analysis) {
@@ -119,6 +137,12 @@ void AddNodes(DeviceList& devices, RunAnalysis& analysis) {
     node.fused_nodes = ToQtList(active.planned->fused_nodes());
     node.notes = ToQtList(active.planned->notes());
   }
+  for (int index = 0; index < analysis.nodes.size(); ++index) {
+    const auto* planned = analysis.activity.nodes[index].planned;
+    if (planned != nullptr && !planned->computed_by().empty())
+      analysis.nodes[index].host =
+          analysis.node_by_name.value(ToQt(planned->computed_by()), -1);
+  }
 }
 
 void AddAbsentNodes(const proto::Run& run, RunAnalysis& analysis) {
@@ -139,18 +163,21 @@ void AddAbsentNodes(const proto::Run& run, RunAnalysis& analysis) {
 }
 
 // A node that ran on several devices is shown on the one where it took longest.
-void AddCosts(const OpTable& table, DeviceList& devices,
+void AddCosts(const proto::Run& run, DeviceList& devices,
               RunAnalysis& analysis) {
+  const OpTable table = BuildOpTable(analysis.activity);
   std::map<std::string_view, int> op_types;
   for (const OpRow& row : table.ops) {
     op_types[row.op] = static_cast<int>(analysis.op_types.size());
-    analysis.op_types.push_back({.op = ToQt(row.op), .cost = CostOf(row)});
+    analysis.op_types.push_back({.op = ToQt(row.op)});
   }
   for (const NodeRow& row : table.nodes) {
     NodeProfile& node = analysis.nodes[row.node];
     const int device = devices.IndexOf(row.device);
-    node.cost += CostOf(row);
-    analysis.device_costs[device] += CostOf(row);
+    const Cost cost = CostOf(run, row);
+    node.cost += cost;
+    analysis.device_costs[device] += cost;
+    analysis.op_types[op_types[row.op]].cost += cost;
     if (node.ran()) continue;
     node.device = device;
     node.op_type = op_types[row.op];
@@ -224,7 +251,12 @@ const OpTypeProfile* RunAnalysis::FindOpType(const QString& op) const {
 
 int RunAnalysis::NodeRunningAs(const QString& name) const {
   const int node = node_by_name.value(name, -1);
-  return node >= 0 ? node : absent_nodes.value(name).host;
+  if (node < 0) return absent_nodes.value(name).host;
+  return nodes[node].host >= 0 ? nodes[node].host : node;
+}
+
+const Roof& RunAnalysis::RoofOf(const NodeProfile& node) const {
+  return IsGpu(devices[node.device].toStdString()) ? gpu_roof : cpu_roof;
 }
 
 std::shared_ptr<const RunAnalysis> AnalyseRun(
@@ -241,7 +273,7 @@ std::shared_ptr<const RunAnalysis> AnalyseRun(
   DeviceList devices(*analysis);
   AddNodes(devices, *analysis);
   AddAbsentNodes(*run, *analysis);
-  AddCosts(BuildOpTable(analysis->activity), devices, *analysis);
+  AddCosts(*run, devices, *analysis);
   AddOutputs(*analysis);
   analysis->steps = steps.get();
   if (!run->traced_steps().empty())

@@ -25,12 +25,20 @@ struct Cost {
     return time_us > 0 ? flops / time_us / 1e3 : 0;
   }
 
+  // See ShareOfPeak. It covers only the nodes that have a share, and is 0 if
+  // there are none.
+  double share_of_peak() const {
+    return rated_us > 0 ? at_peak_us / rated_us : 0;
+  }
+
   Cost& operator+=(const Cost& other) {
     time_us += other.time_us;
     share += other.share;
     calls += other.calls;
     flops += other.flops;
     bytes += other.bytes;
+    rated_us += other.rated_us;
+    at_peak_us += other.at_peak_us;
     return *this;
   }
 
@@ -41,6 +49,20 @@ struct Cost {
   double flops = 0;
   // Counts both the bytes read and the bytes written.
   double bytes = 0;
+  // The time of the nodes that can be held against the GPU's peaks, and what
+  // they would take at those peaks.
+  double rated_us = 0;
+  double at_peak_us = 0;
+};
+
+// The highest rates that one kind of device reached.
+struct Roof {
+  bool is_known() const { return flops_per_second > 0 && bytes_per_second > 0; }
+
+  // "CPU" or "GPU".
+  QString device_type;
+  double flops_per_second = 0;
+  double bytes_per_second = 0;
 };
 
 struct NodeOutput {
@@ -63,6 +85,8 @@ struct NodeProfile {
   Cost cost;
   QString placement_reason;
   QStringList fused_nodes;
+  // The node whose GPU kernel does this node's work, or -1 if it has its own.
+  int host = -1;
   QStringList notes;
   std::vector<NodeOutput> outputs;
   // Both hold distinct indices into RunAnalysis::nodes, and include control
@@ -93,6 +117,7 @@ struct RunAnalysis {
   // Returns the index of the node with that name, or of the node that it was
   // fused into, or else -1.
   int NodeRunningAs(const QString& name) const;
+  const Roof& RoofOf(const NodeProfile& node) const;
 
   std::shared_ptr<const proto::Run> source;
   // Its nodes are those of `nodes`, in the same order.
@@ -109,9 +134,11 @@ struct RunAnalysis {
   QStringList outputs;
   QStringList notes;
   std::vector<OptionOutcome> outcomes;
-  // The highest rates that the machine reached; 0 if unknown.
-  double peak_flops_per_second = 0;
-  double peak_bytes_per_second = 0;
+  Roof cpu_roof;
+  Roof gpu_roof;
+  // What a warm step asks of the GPUs, as lines of text. It is empty if the run
+  // used none.
+  QStringList gpu_work;
 
   double first_step_ms = 0;
   // The warm, untraced steps, or the traced ones if there were none.

@@ -72,7 +72,8 @@ void ViewState::SelectNextMatch() {
   if (!run_) return;
   std::vector<int> order = run_->nodes_by_cost;
   for (int node = 0; node < run_->nodes.size(); ++node) {
-    if (!run_->nodes[node].ran()) order.push_back(node);
+    if (!run_->nodes[node].ran() && run_->nodes[node].host < 0)
+      order.push_back(node);
   }
   const auto current = std::ranges::find(order, selected_node_);
   if (current != order.end() && Matches(*current))

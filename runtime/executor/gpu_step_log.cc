@@ -26,9 +26,10 @@ void GpuStepLog::Note(std::string note) {
     notes_.push_back(std::move(note));
 }
 
-void GpuStepLog::AddLaunch(const std::shared_ptr<const CompiledWork>& program) {
+void GpuStepLog::AddLaunch(const std::shared_ptr<const CompiledWork>& program,
+                           int64_t nanos) {
   const std::lock_guard lock(mutex_);
-  ++launches_[program];
+  launches_[program].push_back(nanos);
 }
 
 void GpuStepLog::Defer(Task task) {

@@ -50,7 +50,8 @@ class GpuStepLog {
   const std::vector<std::string>& notes() const { return notes_; }
 
   // A traced step lists each launch of a compiled program.
-  void AddLaunch(const std::shared_ptr<const CompiledWork>& program);
+  void AddLaunch(const std::shared_ptr<const CompiledWork>& program,
+                 int64_t nanos);
   const CompiledLaunches& launches() const { return launches_; }
 
   // Says that the host has waited for the last of the step's GPU work.

@@ -38,7 +38,7 @@ class GpuRegionTracesTest : public GpuTest {
   }
 };
 
-TEST_F(GpuRegionTracesTest, ATracedStepIsTheSameReplayAndHasOnlyGpuSpans) {
+TEST_F(GpuRegionTracesTest, ATracedStepIsTheSameReplayAndNamesTheUsersNodes) {
   const auto session = OpenWarm();
   for (const auto level : {tensorflow::RunOptions::SOFTWARE_TRACE,
                            tensorflow::RunOptions::FULL_TRACE}) {
@@ -60,6 +60,10 @@ TEST_F(GpuRegionTracesTest, ATracedStepIsTheSameReplayAndHasOnlyGpuSpans) {
     int64_t kept_bytes = 0;
     for (int row = 0; row < CountSpans(trace.steps(0)); ++row) {
       const TraceSpan span = SpanAt(trace.steps(0), row);
+      if (span.kind == proto::SPAN_GPU_KERNEL || IsCopy(span.kind)) {
+        ASSERT_NE(span.launch, kNoRow);
+        EXPECT_EQ(SpanAt(trace.steps(0), span.launch).node, span.node);
+      }
       if (!IsOnTimeline(span.kind)) continue;
       nodes[span.kind].insert(
           trace.names(trace.graphs(0).nodes(span.node).name()));
@@ -70,6 +74,7 @@ TEST_F(GpuRegionTracesTest, ATracedStepIsTheSameReplayAndHasOnlyGpuSpans) {
     // The input, the softmax and the result.
     EXPECT_GE(kept_bytes, 4 * (32 + 32 + 64));
     EXPECT_EQ(nodes, (std::map<proto::SpanKind, std::set<std::string>>{
+                         {proto::SPAN_LAUNCH, {"softmax", "y"}},
                          {proto::SPAN_GPU_KERNEL, {"softmax", "y"}},
                          {proto::SPAN_COPY_TO_GPU, {"x/_recv_0_to_1"}},
                          {proto::SPAN_COPY_FROM_GPU, {"y/_recv_0_to_0"}}}));

@@ -39,4 +39,8 @@ GpuStepReport ReportGpuStep(const PlanRegions& regions, GpuStepLog& log) {
   return report;
 }
 
+std::vector<std::string> FallbacksOf(const GpuStepReport& report) {
+  return {report.notes.begin() + (report.replayed ? 1 : 0), report.notes.end()};
+}
+
 }  // namespace stepscope

@@ -12,6 +12,10 @@ namespace stepscope {
 // The step has ended, and its log was counted.
 GpuStepReport ReportGpuStep(const PlanRegions& regions, GpuStepLog& log);
 
+// The report's notes on what ran a slower way. It has none if the step was one
+// or more whole replays of the fastest kernels.
+std::vector<std::string> FallbacksOf(const GpuStepReport& report);
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_RUNTIME_SESSION_GPU_REPORT_H_

@@ -67,6 +67,9 @@ QString CostSection(const Cost& cost) {
     lines.append(QString::number(cost.gflops_per_second(), 'f', 2) +
                  " GFLOP/s");
   if (cost.bytes > 0) lines.append(BytesText(cost.bytes) + " read and written");
+  if (cost.rated_us > 0)
+    lines.append(ToQt(FormatShare(cost.share_of_peak())) +
+                 " of the GPU's peak");
   return Section("Time", Lines(lines));
 }
 
@@ -75,6 +78,8 @@ QString NodeHtml(const RunAnalysis& run, const NodeProfile& node) {
   QStringList fused;
   for (const QString& each : node.fused_nodes) fused.append(ShortName(each));
   return Title(name, node.op) + CostSection(node.cost) +
+         Section("Fused into",
+                 node.host >= 0 ? Links(run, {node.host}) : QString()) +
          Section("Device", Lines({run.devices[node.device]}) +
                                Muted(node.placement_reason)) +
          Section("Outputs", Lines(node.OutputLabels())) +

@@ -13,11 +13,12 @@ using enum OpsModel::Grouping;
 QList<int> ColumnsOf(OpsModel::Grouping grouping) {
   switch (grouping) {
     case kByNode:
-      return {kNode, kOp, kTime, kShare, kCalls, kGflops, kBytes, kShapes};
+      return {kNode,   kOp,     kTime,  kShare, kCalls,
+              kGflops, kOfPeak, kBytes, kShapes};
     case kByOpType:
-      return {kOp, kCount, kTime, kShare, kCalls, kGflops, kBytes};
+      return {kOp, kCount, kTime, kShare, kCalls, kGflops, kOfPeak, kBytes};
     case kByScope:
-      return {kNode, kCount, kTime, kShare, kCalls, kGflops, kBytes};
+      return {kNode, kCount, kTime, kShare, kCalls, kGflops, kOfPeak, kBytes};
     default:
       return {kNode, kOp, kDevice, kReason};
   }
@@ -55,12 +56,19 @@ OpsTable::OpsTable(const char* name, ViewState& state,
     MarkSelection();
   });
   connect(&state, &ViewState::SelectionChanged, this, &OpsTable::MarkSelection);
+  connect(&state, &ViewState::RunChanged, this, &OpsTable::ChooseColumns);
 }
 
 void OpsTable::SetGrouping(OpsModel::Grouping grouping) {
   rows().SetGrouping(grouping);
   setRootIsDecorated(grouping == kByScope);
-  const QList<int> shown = ColumnsOf(grouping);
+  ChooseColumns();
+}
+
+void OpsTable::ChooseColumns() {
+  QList<int> shown = ColumnsOf(rows().grouping());
+  if (!state_.run() || !state_.run()->gpu_roof.is_known())
+    shown.removeOne(kOfPeak);
   for (int column = 0; column < kColumnCount; ++column)
     setColumnHidden(column, !shown.contains(column));
   Fit(kOp, "___BatchMatMul");
@@ -69,6 +77,7 @@ void OpsTable::SetGrouping(OpsModel::Grouping grouping) {
   Fit(kTime, "00.0 ms");
   Fit(kCalls, "Calls");
   Fit(kGflops, "GFLOP/s");
+  Fit(kOfPeak, "Of peak");
   Fit(kBytes, "00.0 MiB");
   Fit(kReason, "it is on the device of its readers");
   FitToWidth();

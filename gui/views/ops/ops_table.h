@@ -21,6 +21,7 @@ class OpsTable : public DataTable {
 
  private:
   OpsModel& rows() const { return *static_cast<OpsModel*>(model()); }
+  void ChooseColumns();
   void FitToWidth();
   void MarkSelection();
 

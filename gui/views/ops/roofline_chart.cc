@@ -28,6 +28,7 @@ RooflineChart::RooflineChart(ViewState& state) : Chart(state, "Roofline") {
 
 void RooflineChart::ChooseNodes() {
   nodes_.clear();
+  roofs_.clear();
   if (!state().run()) return;
   QPolygonF logs;
   for (const int node : run().nodes_by_cost) {
@@ -36,12 +37,15 @@ void RooflineChart::ChooseNodes() {
     nodes_.push_back(node);
     logs.emplace_back(std::log10(cost.flops / cost.bytes),
                       std::log10(cost.gflops_per_second()));
+    const Roof& roof = run().RoofOf(run().nodes[node]);
+    if (roof.is_known() && std::ranges::count(roofs_, &roof) == 0)
+      roofs_.push_back(&roof);
     if (nodes_.size() == kMaxPoints) break;
   }
-  if (run().peak_flops_per_second > 0 && run().peak_bytes_per_second > 0) {
+  for (const Roof* roof : roofs_) {
     logs.emplace_back(
-        std::log10(run().peak_flops_per_second / run().peak_bytes_per_second),
-        std::log10(run().peak_flops_per_second / 1e9));
+        std::log10(roof->flops_per_second / roof->bytes_per_second),
+        std::log10(roof->flops_per_second / 1e9));
   }
   decades_ = logs.boundingRect().adjusted(-0.1, -0.1, 0.3, 0.2).toAlignedRect();
 }
@@ -104,23 +108,30 @@ void RooflineChart::PaintAxes(QPainter& painter) const {
                    Qt::AlignBottom | Qt::AlignRight, "FLOP/byte");
 }
 
-void RooflineChart::PaintRoof(QPainter& painter) const {
-  const double gflops = run().peak_flops_per_second / 1e9;
-  const double gigabytes = run().peak_bytes_per_second / 1e9;
-  if (gflops <= 0 || gigabytes <= 0) return;
-  painter.setPen(Theme().text);
-  painter.drawText(rect().adjusted(0, 0, -20, 0), Qt::AlignTop | Qt::AlignRight,
-                   QString("Measured peaks: %1 GFLOP/s, %2 GB/s")
-                       .arg(gflops, 0, 'f', 0)
-                       .arg(gigabytes, 0, 'f', 1));
+void RooflineChart::PaintRoofs(QPainter& painter) const {
+  QStringList captions;
   const double least = std::pow(10.0, decades_.left());
   painter.save();
   painter.setClipRect(PlotRect());
   painter.setPen(QPen(Theme().text, 1.5));
-  painter.drawPolyline(QPolygonF(
-      {PointAt(least, least * gigabytes), PointAt(gflops / gigabytes, gflops),
-       PointAt(std::pow(10.0, decades_.right()), gflops)}));
+  for (const Roof* roof : roofs_) {
+    const double gflops = roof->flops_per_second / 1e9;
+    const double gigabytes = roof->bytes_per_second / 1e9;
+    const QPointF end = PointAt(std::pow(10.0, decades_.right()), gflops);
+    painter.drawPolyline(QPolygonF({PointAt(least, least * gigabytes),
+                                    PointAt(gflops / gigabytes, gflops), end}));
+    painter.drawText(QRectF(end - QPointF(104, -2), QSizeF(100, 100)),
+                     Qt::AlignTop | Qt::AlignRight, roof->device_type);
+    captions.append(QString("%1 %2 GFLOP/s, %3 GB/s")
+                        .arg(roof->device_type)
+                        .arg(gflops, 0, 'f', 0)
+                        .arg(gigabytes, 0, 'f', 1));
+  }
   painter.restore();
+  if (captions.isEmpty()) return;
+  painter.setPen(Theme().text);
+  painter.drawText(rect().adjusted(0, 0, -20, 0), Qt::AlignTop | Qt::AlignRight,
+                   "Measured peaks: " + captions.join("; "));
 }
 
 void RooflineChart::Paint(QPainter& painter) const {
@@ -131,7 +142,7 @@ void RooflineChart::Paint(QPainter& painter) const {
   }
   PaintAxes(painter);
   painter.setRenderHint(QPainter::Antialiasing);
-  PaintRoof(painter);
+  PaintRoofs(painter);
   for (const int index : nodes_) {
     const NodeProfile& node = run().nodes[index];
     const QColor color = CategoryColor(node.op_type);
@@ -150,7 +161,11 @@ QString RooflineChart::TipAt(QPoint point) const {
          ToQt(FormatMicros(node.cost.time_us)) +
          QString("\n%1 GFLOP/s at %2 FLOP/byte")
              .arg(node.cost.gflops_per_second(), 0, 'f', 2)
-             .arg(node.cost.flops / node.cost.bytes, 0, 'f', 2);
+             .arg(node.cost.flops / node.cost.bytes, 0, 'f', 2) +
+         (node.cost.rated_us > 0
+              ? '\n' + ToQt(FormatShare(node.cost.share_of_peak())) +
+                    " of the GPU's peak"
+              : QString());
 }
 
 void RooflineChart::Press(QPoint point) {

@@ -1,5 +1,5 @@
-// Plots each node's FLOP/s against its FLOPs per byte, under the roof of the
-// machine's peak rates. A node under the slope is limited by memory bandwidth,
+// Plots each node's FLOP/s against its FLOPs per byte, under the roof of its
+// device's peak rates. A node under the slope is limited by memory bandwidth,
 // and a node under the flat part by arithmetic.
 
 #ifndef STEPSCOPE_GUI_VIEWS_OPS_ROOFLINE_CHART_H_
@@ -25,7 +25,7 @@ class RooflineChart : public Chart {
   QPointF PointAt(double flops_per_byte, double gflops) const;
   int NodeAt(QPoint point) const;
   void PaintAxes(QPainter& painter) const;
-  void PaintRoof(QPainter& painter) const;
+  void PaintRoofs(QPainter& painter) const;
 
   void Paint(QPainter& painter) const override;
   QString TipAt(QPoint point) const override;
@@ -33,6 +33,8 @@ class RooflineChart : public Chart {
 
   // Costliest first.
   std::vector<int> nodes_;
+  // Those of the nodes' devices, where they were measured.
+  std::vector<const Roof*> roofs_;
   // The powers of ten at the ends of the axes.
   QRectF decades_;
 };

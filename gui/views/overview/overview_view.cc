@@ -54,6 +54,7 @@ QString FactsHtml(const RunAnalysis& run) {
   };
   add("Inputs", run.inputs);
   add("Outputs", run.outputs);
+  add("GPU", run.gpu_work);
   add("Engine", {run.engine});
   if (!run.machine.isEmpty()) add("Machine", {run.machine});
   return "<table>" + rows + "</table>";

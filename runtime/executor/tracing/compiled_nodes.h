@@ -18,6 +18,8 @@ struct CompiledNode {
   Cost work;
   // One host of each program has the memory that the program keeps.
   int64_t kept_bytes = 0;
+  // When the node's own kernels or copies were queued.
+  std::vector<int64_t> launch_nanos;
 };
 
 // Returns an entry for each position of the listing.

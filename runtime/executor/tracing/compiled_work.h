@@ -25,12 +25,15 @@ struct CompiledWork {
   };
 
   std::vector<Node> nodes;
+  // The transfers that stand for the program's uploads and downloads.
+  std::vector<const void*> transfers;
   // The program's arena, its input buffers and its variables.
   int64_t kept_bytes = 0;
 };
 
-// How often each program was launched in a step.
-using CompiledLaunches = std::map<std::shared_ptr<const CompiledWork>, int64_t>;
+// When each program was launched in a step, on the host's steady clock.
+using CompiledLaunches =
+    std::map<std::shared_ptr<const CompiledWork>, std::vector<int64_t>>;
 
 }  // namespace stepscope
 

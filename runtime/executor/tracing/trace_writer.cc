@@ -244,30 +244,43 @@ class TraceWriter {
     return *std::ranges::find_if(devices_, &Device::is_gpu);
   }
 
-  // The node has no call that could describe it. Its outputs lie in its
-  // program's arena, or are never stored, so they have no bytes of their own.
-  void DescribeCompiled(NodeId id, CompiledNode& compiled) {
+  // A compiled node is never called, so it gets a launch that takes no time
+  // whenever its program is queued. Its outputs lie in the program's arena, or
+  // are never stored, so they have no bytes of their own.
+  void AddCompiledLaunches(NodeId id, const CompiledNode& compiled) {
     const StepNode& node = listing_[id];
-    for (int port = 0; port < std::ssize(node.outputs); ++port) {
-      proto::TracedTensor& tensor = *detail_.add_outputs();
-      Describe(port, node.outputs[port], tensor);
-      tensor.clear_bytes();
+    int64_t kept_bytes = compiled.kept_bytes;
+    if (kept_bytes > 0) CostsOf(id).set_persistent_bytes(kept_bytes);
+    for (const int64_t nanos : compiled.launch_nanos) {
+      detail_.Clear();
+      for (int port = 0; port < std::ssize(node.outputs); ++port) {
+        proto::TracedTensor& tensor = *detail_.add_outputs();
+        Describe(port, node.outputs[port], tensor);
+        tensor.clear_bytes();
+      }
+      proto::SpanMemory& memory = *detail_.mutable_memory();
+      memory.set_allocator(DeviceOf(id).allocator->name());
+      memory.set_persistent_bytes(std::exchange(kept_bytes, 0));
+      const int row =
+          AddSpan({.node = id,
+                   .lane = LaneOf(id, /*thread=*/0),
+                   .kind = node.is_transfer ? proto::SPAN_DEVICE_TRANSFER
+                                            : proto::SPAN_LAUNCH,
+                   .detail = builder_.DetailOf(detail_)},
+                  {nanos, nanos, nanos});
+      nodes_[id].index.Add(nanos, row);
     }
-    proto::SpanMemory& memory = *detail_.mutable_memory();
-    memory.set_allocator(DeviceOf(id).allocator->name());
-    memory.set_persistent_bytes(std::exchange(compiled.kept_bytes, 0));
-    if (memory.persistent_bytes() > 0)
-      CostsOf(id).set_persistent_bytes(memory.persistent_bytes());
   }
 
   void AddGpuWork() {
     if (recorded_.gpu_spans.empty()) return;
     const auto positions = listing_.PositionsByAddress();
-    std::vector<CompiledNode> compiled =
+    const std::vector<CompiledNode> compiled =
         CompiledNodes(listing_, recorded_.compiled);
     for (NodeId id = 0; id < std::ssize(nodes_); ++id) {
       work_[id].flops += compiled[id].work.flops;
       work_[id].bytes += compiled[id].work.bytes;
+      AddCompiledLaunches(id, compiled[id]);
     }
     for (NodeCalls& node : nodes_) node.index.Sort();
     for (const GpuSpan& work : recorded_.gpu_spans) {
@@ -280,7 +293,6 @@ class TraceWriter {
         detail_.set_copied_bytes(work.bytes);
       } else {
         detail_.set_kernel(work.name);
-        if (compiled[node].host >= 0) DescribeCompiled(node, compiled[node]);
       }
       builder_.AddSpan(
           {.start_unix_ns = work.start_nanos + recorded_.unix_offset_nanos,

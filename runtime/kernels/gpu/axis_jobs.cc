@@ -51,12 +51,18 @@ absl::StatusOr<JobList> TopKJobs(const TensorType& x, int64_t k,
     const DeviceArray offsets = {
         launcher.Scratch((rows + int64_t{1}) * int64_t{sizeof(int32_t)}),
         DType::kInt32};
-    launcher.Launch(WorkOf(SequenceJob{.count = rows + int64_t{1}, .step = length, .output = offsets}));
+    launcher.Launch(WorkOf(SequenceJob{
+        .count = rows + int64_t{1}, .step = length, .output = offsets}));
     launcher.Launch(WorkOf(RankKeysJob{count, length, input, keys}));
-    RETURN_IF_ERROR(launcher.Call(SortCall{rows, length},
-                                  {keys, sorted, offsets.address}));
-    launcher.Launch(WorkOf(TakeTopJob{rows * k, length, k, sorted, input,
-                                      {at[1], dtype}, {at[2], place_type}}));
+    RETURN_IF_ERROR(
+        launcher.Call(SortCall{rows, length}, {keys, sorted, offsets.address}));
+    launcher.Launch(WorkOf(TakeTopJob{rows * k,
+                                      length,
+                                      k,
+                                      sorted,
+                                      input,
+                                      {at[1], dtype},
+                                      {at[2], place_type}}));
     return absl::OkStatus();
   };
 }

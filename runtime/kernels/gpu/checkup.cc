@@ -57,11 +57,16 @@ absl::StatusOr<std::vector<Tensor>> InputsOf(const Op& op,
   return inputs;
 }
 
+// A list cannot enter or leave a compiled program.
+bool CanBeCompiled(absl::Span<const Tensor> tensors) {
+  return std::ranges::count(tensors, DType::kVariant, &Tensor::dtype) == 0;
+}
+
 // The outputs, and then the values of the variables. With no GPU, on the CPU.
-absl::StatusOr<std::vector<Tensor>> ResultsOf(const std::shared_ptr<Gpu>& gpu,
-                                              const Op& op,
-                                              const CheckupCase& each,
-                                              const StepResources& resources) {
+absl::StatusOr<std::vector<Tensor>> ResultsOf(
+    const std::shared_ptr<Gpu>& gpu, const Op& op, const CheckupCase& each,
+    const StepResources& resources, CompiledEvaluator compiled,
+    std::vector<std::string>& fallbacks) {
   // Kernels run in this mode during a step.
   const DenormalMode mode(/*flush=*/true);
   ResourceStore store;
@@ -71,7 +76,9 @@ absl::StatusOr<std::vector<Tensor>> ResultsOf(const std::shared_ptr<Gpu>& gpu,
                    InputsOf(op, each, resources));
   ASSIGN_OR_RETURN(
       std::vector<Tensor> results,
-      EvaluateOnGpu(gpu, op, each.attrs, inputs, resources, &host));
+      compiled != nullptr
+          ? compiled(gpu, op, each.attrs, inputs, resources, &host, fallbacks)
+          : EvaluateOnGpu(gpu, op, each.attrs, inputs, resources, &host));
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (const auto* variable =
             dynamic_cast<const Variable*>(inputs[i].object())) {
@@ -82,13 +89,29 @@ absl::StatusOr<std::vector<Tensor>> ResultsOf(const std::shared_ptr<Gpu>& gpu,
   return results;
 }
 
+// A float64 kernel that rounded to float32 on its way would pass the usual
+// tolerance.
+TwinComparison Compare(absl::Span<const Tensor> got,
+                       absl::Span<const Tensor> want, const CheckupCase& each,
+                       const Gpu& gpu) {
+  const auto is_narrow = [](const Tensor& tensor) {
+    return tensor.dtype() != DType::kFloat64 &&
+           (kFloatTypes + kComplexTypes).Contains(tensor.dtype());
+  };
+  return std::ranges::any_of(want, is_narrow) ||
+                 std::ranges::any_of(each.inputs, is_narrow)
+             ? CompareTwins(got, want, gpu.settings().precision)
+             : CompareTwins(got, want, kFloat64Tolerance);
+}
+
 }  // namespace
 
 std::vector<TwinComparison> CheckGpuKernels(const std::shared_ptr<Gpu>& gpu,
-                                            const StepResources& resources) {
+                                            const StepResources& resources,
+                                            CompiledEvaluator compiled,
+                                            absl::Span<const DType> dtypes) {
   std::vector<TwinComparison> comparisons;
-  for (const DType dtype :
-       {DType::kFloat32, DType::kFloat16, DType::kBFloat16, DType::kFloat64}) {
+  for (const DType dtype : dtypes) {
     std::vector<CheckupCase> cases = CheckupCases(dtype);
     if (dtype != DType::kFloat64)
       std::ranges::move(EdgeCases(dtype), std::back_inserter(cases));
@@ -98,13 +121,22 @@ std::vector<TwinComparison> CheckGpuKernels(const std::shared_ptr<Gpu>& gpu,
       if (resources.cancellation.cancelled() ||
           (inputs.ok() && !HasGpuKernelFor(op, each.attrs, *inputs)))
         continue;
-      const auto want = ResultsOf(nullptr, op, each, resources);
-      const auto got = want.ok() ? ResultsOf(gpu, op, each, resources) : want;
+      std::vector<std::string> fallbacks;
+      const auto want =
+          ResultsOf(nullptr, op, each, resources, nullptr, fallbacks);
+      if (compiled != nullptr && want.ok() &&
+          !(CanBeCompiled(*inputs) && CanBeCompiled(*want)))
+        continue;
+      const auto got =
+          want.ok() ? ResultsOf(gpu, op, each, resources, compiled, fallbacks)
+                    : want;
       TwinComparison& comparison = comparisons.emplace_back(
           got.ok()
-              ? CompareTwins(*got, *want, gpu->settings().precision)
+              ? Compare(*got, *want, each, *gpu)
               : TwinComparison{.difference = INFINITY,
                                .fault = std::string(got.status().message())});
+      comparison.compiled = compiled != nullptr;
+      comparison.fallbacks = std::move(fallbacks);
       comparison.op = each.op;
       comparison.name = absl::StrJoin(
           each.inputs, ", ", [](std::string* text, const Tensor& input) {

@@ -7,10 +7,22 @@
 
 namespace stepscope {
 
-// In float32, float16 and bfloat16, wherever the kernel takes them. A kernel
-// that fails is a comparison with a fault.
-std::vector<TwinComparison> CheckGpuKernels(const std::shared_ptr<Gpu>& gpu,
-                                            const StepResources& resources);
+// Runs an op as a compiled program; see executor/regions/evaluate_compiled.h.
+using CompiledEvaluator = absl::StatusOr<std::vector<Tensor>> (*)(
+    const std::shared_ptr<Gpu>&, const Op&, const Attrs&,
+    absl::Span<const Tensor>, const StepResources&, const KernelHost*,
+    std::vector<std::string>& fallbacks);
+
+inline constexpr DType kCheckedTypes[] = {DType::kFloat32, DType::kFloat16,
+                                          DType::kBFloat16, DType::kFloat64};
+
+// Checks each kernel in those of the dtypes that it takes. A kernel that fails
+// is a comparison with a fault. With `compiled`, each case runs through that
+// function, and not on its simple kernel.
+std::vector<TwinComparison> CheckGpuKernels(
+    const std::shared_ptr<Gpu>& gpu, const StepResources& resources,
+    CompiledEvaluator compiled = nullptr,
+    absl::Span<const DType> dtypes = kCheckedTypes);
 
 }  // namespace stepscope
 

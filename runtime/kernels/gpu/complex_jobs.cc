@@ -12,14 +12,16 @@ using Kind = FftCall::Kind;
 
 // As std::hypot, it squares nothing that could overflow, and an infinite part
 // wins over a NaN.
-constexpr ScalarProgram kMagnitude = ProgramOf([](Number real, Number imaginary) {
-  const Number a = Abs(real);
-  const Number b = Abs(imaginary);
-  const Number larger = Maximum(a, b);
-  const Number ratio = Minimum(a, b) / larger;
-  const Number size = Select(larger == 0, 0, larger * Sqrt(ratio * ratio + 1));
-  return Select(a == INFINITY || b == INFINITY, INFINITY, size);
-});
+constexpr ScalarProgram kMagnitude =
+    ProgramOf([](Number real, Number imaginary) {
+      const Number a = Abs(real);
+      const Number b = Abs(imaginary);
+      const Number larger = Maximum(a, b);
+      const Number ratio = Minimum(a, b) / larger;
+      const Number size =
+          Select(larger == 0, 0, larger * Sqrt(ratio * ratio + 1));
+      return Select(a == INFINITY || b == INFINITY, INFINITY, size);
+    });
 
 // Copies `count` floats. The other numbers count floats too.
 Work CopyOfParts(int64_t count, const void* source, int64_t from_first,

@@ -1,5 +1,5 @@
-// Fourier transforms on cuFFT, and the ops that build complex64 numbers and take
-// them apart. No tensor is empty.
+// Fourier transforms on cuFFT, and the ops that build complex64 numbers and
+// take them apart. No tensor is empty.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_GPU_COMPLEX_JOBS_H_
 #define STEPSCOPE_RUNTIME_KERNELS_GPU_COMPLEX_JOBS_H_

@@ -42,7 +42,8 @@ absl::Status MakeComplex(const GpuCall& call) {
                    call.context.AllocateOutput(0, DType::kComplex64, shape));
   if (z->num_elements() == 0) return absl::OkStatus();
   ASSIGN_OR_RETURN(const Tensor real, Spread(call.gpu, call.input(0), shape));
-  ASSIGN_OR_RETURN(const Tensor imaginary, Spread(call.gpu, call.input(1), shape));
+  ASSIGN_OR_RETURN(const Tensor imaginary,
+                   Spread(call.gpu, call.input(1), shape));
   return RunJobs(call.gpu, MakeComplexJobs(z->num_elements()),
                  {real, imaginary, *z});
 }

@@ -153,9 +153,8 @@ absl::Status AddN(const GpuCall& call) {
            {static_cast<uint8_t>(so_far), static_cast<uint8_t>(i)}});
     }
     ASSIGN_OR_RETURN(
-        sum, NewOnGpu(call.gpu,
-                      next < count ? ComputeType(dtype) : dtype,
-                      shape));
+        sum,
+        NewOnGpu(call.gpu, next < count ? ComputeType(dtype) : dtype, shape));
     RETURN_IF_ERROR(MapInto(call.gpu, sum, steps, terms));
   }
   return call.SetOutput(0, sum);
@@ -199,9 +198,9 @@ const GpuKernelRegistration kKernels = {
      .flushes = AlwaysFlushes,
      .takes_float64 = true},
     WithFloat64({.op = "Cast",
-     .factory = OnGpu<Cast>,
-     .takes_integers = true,
-     .refusal = RefuseTruncation}),
+                 .factory = OnGpu<Cast>,
+                 .takes_integers = true,
+                 .refusal = RefuseTruncation}),
     WithFloat64({.op = "AddN", .factory = OnGpu<AddN>}),
 };
 

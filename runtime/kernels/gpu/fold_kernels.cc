@@ -50,7 +50,8 @@ absl::Status Scan(const GpuCall& call) {
   ASSIGN_OR_RETURN(const Tensor* y, call.context.ReuseInputOrAllocateOutput(
                                         {0}, 0, x.dtype(), x.shape()));
   if (x.num_elements() == 0) return absl::OkStatus();
-  return RunJobs(call.gpu, ScanJobs(kJoin, call.attrs, TypeOf(x), axis), {x, *y});
+  return RunJobs(call.gpu, ScanJobs(kJoin, call.attrs, TypeOf(x), axis),
+                 {x, *y});
 }
 
 template <int kSign>
@@ -62,7 +63,8 @@ absl::Status ArgExtreme(const GpuCall& call) {
       const Tensor* y,
       call.context.AllocateOutput(0, call.attrs.Type("output_type"), shape));
   if (y->num_elements() == 0) return absl::OkStatus();
-  return RunJobs(call.gpu, ArgExtremeJobs(kSign, TypeOf(x), axis, y->dtype()), {x, *y});
+  return RunJobs(call.gpu, ArgExtremeJobs(kSign, TypeOf(x), axis, y->dtype()),
+                 {x, *y});
 }
 
 absl::Status TopK(const GpuCall& call) {
@@ -76,7 +78,8 @@ absl::Status TopK(const GpuCall& call) {
   ASSIGN_OR_RETURN(const Tensor* places,
                    call.context.AllocateOutput(1, index_type, shape));
   if (values->num_elements() == 0) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const JobList jobs, TopKJobs(TypeOf(x), shape.back(), index_type));
+  ASSIGN_OR_RETURN(const JobList jobs,
+                   TopKJobs(TypeOf(x), shape.back(), index_type));
   return RunJobs(call.gpu, jobs, {x, *values, *places});
 }
 
@@ -84,16 +87,22 @@ using enum ScalarOp;
 
 // Booleans count as 0 and 1.
 const GpuKernelRegistration kKernels = {
-    WithFloat64({"Sum", {kDevice, kHost}, OnGpu<Reduction<kAdd>>, /*takes_integers=*/true}),
-    WithFloat64({"Prod", {kDevice, kHost}, OnGpu<Reduction<kMul>>, /*takes_integers=*/true}),
+    WithFloat64({"Sum",
+                 {kDevice, kHost},
+                 OnGpu<Reduction<kAdd>>,
+                 /*takes_integers=*/true}),
+    WithFloat64({"Prod",
+                 {kDevice, kHost},
+                 OnGpu<Reduction<kMul>>,
+                 /*takes_integers=*/true}),
     WithFloat64({"Max",
-     {kDevice, kHost},
-     OnGpu<Reduction<kMaximum>>,
-     /*takes_integers=*/true}),
+                 {kDevice, kHost},
+                 OnGpu<Reduction<kMaximum>>,
+                 /*takes_integers=*/true}),
     WithFloat64({"Min",
-     {kDevice, kHost},
-     OnGpu<Reduction<kMinimum>>,
-     /*takes_integers=*/true}),
+                 {kDevice, kHost},
+                 OnGpu<Reduction<kMinimum>>,
+                 /*takes_integers=*/true}),
     {"Any",
      {kDevice, kHost},
      OnGpu<Reduction<kMaximum>>,
@@ -102,7 +111,8 @@ const GpuKernelRegistration kKernels = {
      {kDevice, kHost},
      OnGpu<Reduction<kMinimum>>,
      /*takes_integers=*/true},
-    WithFloat64({"Mean", {kDevice, kHost}, OnGpu<Reduction<kAdd, /*kIsMean=*/true>>}),
+    WithFloat64(
+        {"Mean", {kDevice, kHost}, OnGpu<Reduction<kAdd, /*kIsMean=*/true>>}),
     WithFloat64({"BiasAddGrad", {kDevice}, OnGpu<BiasAddGrad>}),
     WithFloat64({"L2Loss", {kDevice}, OnGpu<L2Loss>}),
     {"Cumsum", {kDevice, kHost}, OnGpu<Scan<kAdd>>},

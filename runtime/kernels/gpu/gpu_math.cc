@@ -234,7 +234,9 @@ absl::StatusOr<Tensor> FoldOnGpu(GpuQueue& gpu, ScalarOp join, const Tensor& x,
     return CastOnGpu(gpu, x.Reshaped(shape), dtype);
   ASSIGN_OR_RETURN(Tensor output, NewOnGpu(gpu, dtype, shape));
   if (output.num_elements() == 0) return output;
-  const auto fold = x.dtype() == DType::kFloat64 ? FoldAxes<double> : kGpuFloatTypes.Contains(x.dtype()) ? FoldAxes<float> : FoldAxes<int64_t>;
+  const auto fold = x.dtype() == DType::kFloat64         ? FoldAxes<double>
+                    : kGpuFloatTypes.Contains(x.dtype()) ? FoldAxes<float>
+                                                         : FoldAxes<int64_t>;
   RETURN_IF_ERROR(fold(gpu, join, x, axes, divisor, output));
   return output;
 }

@@ -36,7 +36,8 @@ absl::StatusOr<Tensor> CastOnGpu(GpuQueue& gpu, const Tensor& tensor,
                                  DType dtype);
 
 // Broadcasts the tensor. Shares the elements if they have that shape.
-absl::StatusOr<Tensor> Spread(GpuQueue& gpu, const Tensor& tensor, const Shape& shape);
+absl::StatusOr<Tensor> Spread(GpuQueue& gpu, const Tensor& tensor,
+                              const Shape& shape);
 
 absl::StatusOr<Tensor> FilledOnGpu(GpuQueue& gpu, DType dtype,
                                    const Shape& shape, float value);

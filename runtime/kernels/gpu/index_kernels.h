@@ -16,9 +16,9 @@ absl::StatusOr<Tensor> GatherOnGpu(GpuQueue& gpu, const Tensor& params,
                                    int batch_dims);
 
 // Changes the target, which is float32, in place.
-absl::Status ScatterOnGpu(GpuQueue& gpu, ScatterJob::Mode mode, ScatterForm form,
-                          const Tensor& indices, const Tensor& updates,
-                          const Tensor& target);
+absl::Status ScatterOnGpu(GpuQueue& gpu, ScatterJob::Mode mode,
+                          ScatterForm form, const Tensor& indices,
+                          const Tensor& updates, const Tensor& target);
 
 // A GpuKernelDefinition's refusal, for a kernel that scatters.
 std::string_view RefuseHalves(const Attrs& attrs);

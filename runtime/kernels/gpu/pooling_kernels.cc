@@ -106,7 +106,8 @@ absl::StatusOr<Tensor> MaxGradient(GpuQueue& gpu, const Window& window,
                    Maxima(gpu, window, geometry, image, /*gives_places=*/true));
   ASSIGN_OR_RETURN(const Tensor sums,
                    ZerosOnGpu(gpu, DType::kFloat32, {image.num_elements()}));
-  RETURN_IF_ERROR(ScatterOnGpu(gpu, ScatterJob::Mode::kAdd, ScatterForm::kRows, places, gradient, sums));
+  RETURN_IF_ERROR(ScatterOnGpu(gpu, ScatterJob::Mode::kAdd, ScatterForm::kRows,
+                               places, gradient, sums));
   return CastOnGpu(gpu, sums.Reshaped(image.shape()), gradient.dtype());
 }
 

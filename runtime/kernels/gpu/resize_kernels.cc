@@ -46,8 +46,9 @@ absl::Status Resize(const GpuCall& call) {
     ASSIGN_OR_RETURN(
         const ResizeTaps taps,
         ResizeTaps::Of(kMethod, call.attrs, images.dim(axis), shape[axis]));
-    ASSIGN_OR_RETURN(images, kBlends ? Blended(call.gpu, images, taps, axis)
-                                     : Picked(call.gpu, images, taps.low, axis));
+    ASSIGN_OR_RETURN(images, kBlends
+                                 ? Blended(call.gpu, images, taps, axis)
+                                 : Picked(call.gpu, images, taps.low, axis));
   }
   return call.SetOutput(0, images);
 }
@@ -69,8 +70,9 @@ absl::Status ResizeGradient(const GpuCall& call) {
         MapInto(call.gpu, picked, {{ScalarOp::kMul}}, {picked, weights}));
     const AxisSet of_terms = AxisSet().set(axis + 1);
     ASSIGN_OR_RETURN(
-        sums, FoldOnGpu(call.gpu, ScalarOp::kAdd, picked, of_terms, DType::kFloat32,
-                        ReducedShape(picked.shape(), of_terms, /*keep_dims=*/false)));
+        sums,
+        FoldOnGpu(call.gpu, ScalarOp::kAdd, picked, of_terms, DType::kFloat32,
+                  ReducedShape(picked.shape(), of_terms, /*keep_dims=*/false)));
   }
   return call.SetOutput(0, CastOnGpu(call.gpu, sums, call.attrs.Type("T")));
 }
@@ -78,10 +80,20 @@ absl::Status ResizeGradient(const GpuCall& call) {
 using enum Resizing;
 
 const GpuKernelRegistration kKernels = {
-    {"ResizeBilinear", {kDevice, kHost}, OnGpu<Resize<kBilinear>>, /*takes_integers=*/true},
-    WithFloat64({"ResizeNearestNeighbor", {kDevice, kHost}, OnGpu<Resize<kNearest>>, /*takes_integers=*/true}),
-    {"ResizeBilinearGrad", {kDevice, kAnywhere}, OnGpu<ResizeGradient<kBilinear>>},
-    {"ResizeNearestNeighborGrad", {kDevice, kHost}, OnGpu<ResizeGradient<kNearest>>},
+    {"ResizeBilinear",
+     {kDevice, kHost},
+     OnGpu<Resize<kBilinear>>,
+     /*takes_integers=*/true},
+    WithFloat64({"ResizeNearestNeighbor",
+                 {kDevice, kHost},
+                 OnGpu<Resize<kNearest>>,
+                 /*takes_integers=*/true}),
+    {"ResizeBilinearGrad",
+     {kDevice, kAnywhere},
+     OnGpu<ResizeGradient<kBilinear>>},
+    {"ResizeNearestNeighborGrad",
+     {kDevice, kHost},
+     OnGpu<ResizeGradient<kNearest>>},
 };
 
 }  // namespace

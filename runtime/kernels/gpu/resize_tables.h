@@ -11,8 +11,10 @@ namespace stepscope {
 
 enum class Resizing { kBilinear, kNearest };
 
-inline constexpr ScalarProgram kBlend = ProgramOf(
-    [](Number low, Number high, Number weight) { return low + (high - low) * weight; });
+inline constexpr ScalarProgram kBlend =
+    ProgramOf([](Number low, Number high, Number weight) {
+      return low + (high - low) * weight;
+    });
 
 // The two pixels from which each pixel of a resized axis comes.
 struct ResizeTaps {

@@ -37,13 +37,15 @@ absl::StatusOr<Tensor> SoftmaxOfDoubles(GpuQueue& gpu, const Tensor& x,
   ASSIGN_OR_RETURN(const Tensor sums,
                    FoldOnGpu(gpu, kAdd, powers, last, x.dtype(), column));
   if (!is_log) return Map(gpu, kDiv, {powers, sums});
-  return Map(gpu, ProgramOf([](Number own, Number all) { return own - Log(all); }),
+  return Map(gpu,
+             ProgramOf([](Number own, Number all) { return own - Log(all); }),
              {shifted, sums});
 }
 
 template <bool kIsLog>
 absl::Status Softmax(const GpuCall& call) {
-  if (const Tensor& x = call.input(0); x.dtype() == DType::kFloat64 && x.rank() > 0)
+  if (const Tensor& x = call.input(0);
+      x.dtype() == DType::kFloat64 && x.rank() > 0)
     return call.SetOutput(0, SoftmaxOfDoubles(call.gpu, x, kIsLog));
   ASSIGN_OR_RETURN(const RowJob rows, RowsInPlace(call));
   return Launch(call.gpu, SoftmaxJob{rows, kIsLog});
@@ -77,8 +79,8 @@ absl::Status CrossEntropy(const GpuCall& call) {
 
 const GpuKernelRegistration kKernels = {
     WithFloat64({.op = "Softmax",
-     .factory = OnGpu<Softmax<false>>,
-     .flushes = AlwaysFlushes}),
+                 .factory = OnGpu<Softmax<false>>,
+                 .flushes = AlwaysFlushes}),
     WithFloat64({"LogSoftmax", {kDevice}, OnGpu<Softmax<true>>}),
     {.op = "_LayerNorm", .factory = OnGpu<LayerNorm>, .flushes = AlwaysFlushes},
     {"SoftmaxCrossEntropyWithLogits",

@@ -13,7 +13,8 @@ absl::StatusOr<RowPicker> PickerOf(DeviceArray indices, const Shape& shape,
                                    int axis, int64_t depth);
 
 enum class ScatterForm {
-  // Each index picks a row on the target's first axis, and has a row of updates.
+  // Each index picks a row on the target's first axis, and has a row of
+  // updates.
   kRows,
   // The same, but one scalar may stand for all the updates.
   kRowsOrScalar,

@@ -19,13 +19,7 @@ struct Choice {
 
 absl::StatusOr<Choice> Choose(const Op& op, const Attrs& attrs,
                               absl::Span<const Tensor> inputs) {
-  std::vector<DType> types;
-  for (const Tensor& input : inputs) types.push_back(input.dtype());
-  // During a step an old-style variable is a resource too.
-  for (size_t i = 0; i < std::min(types.size(), op.schema.inputs.size()); ++i) {
-    if (op.schema.inputs[i].is_reference && attrs.Find("T") != nullptr)
-      types[i] = ReferenceTo(attrs.Type("T"));
-  }
+  const std::vector<DType> types = DeclaredTypes(op, attrs, inputs);
   ASSIGN_OR_RETURN(BoundNode node, op.schema.Bind(attrs, types));
   GpuChoice gpu = ChooseGpuKernel(op, node.attrs, types, node.output_types);
   return Choice{std::move(node), std::move(gpu)};
@@ -69,8 +63,10 @@ TwinComparison CompareElements(const Tensor& on_gpu, const Tensor& on_cpu,
   return result;
 }
 
+using Tolerance = absl::FunctionRef<double(DType)>;
+
 TwinComparison Compare(const Tensor& on_gpu, const Tensor& on_cpu,
-                       MatMulPrecision precision) {
+                       Tolerance tolerance_of) {
   if (on_gpu.dtype() != on_cpu.dtype() || on_gpu.shape() != on_cpu.shape()) {
     return {
         .difference = INFINITY,
@@ -79,23 +75,36 @@ TwinComparison Compare(const Tensor& on_gpu, const Tensor& on_cpu,
   }
   if (!on_cpu.has_value() || HoldsObject(on_cpu.dtype()) ||
       AreIdentical(on_gpu, on_cpu))
-    return {.tolerance = ToleranceOf(on_cpu.dtype(), precision)};
+    return {.tolerance = tolerance_of(on_cpu.dtype())};
   // The parts of a complex number are compared one by one.
   if (kComplexTypes.Contains(on_cpu.dtype())) {
     const DType part =
         on_cpu.dtype() == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64;
     const Shape parts = {on_cpu.num_elements(), 2};
     return Compare(on_gpu.Reinterpreted(part, parts),
-                   on_cpu.Reinterpreted(part, parts), precision);
+                   on_cpu.Reinterpreted(part, parts), tolerance_of);
   }
   return VisitDType(kRealTypes + Types<bool>(), on_cpu.dtype(),
                     [&]<typename T>() -> absl::StatusOr<TwinComparison> {
-                      return CompareElements<T>(
-                          on_gpu, on_cpu,
-                          ToleranceOf(on_cpu.dtype(), precision));
+                      return CompareElements<T>(on_gpu, on_cpu,
+                                                tolerance_of(on_cpu.dtype()));
                     })
       .value_or(TwinComparison{.difference = INFINITY,
                                .fault = "the strings differ"});
+}
+
+TwinComparison CompareAll(absl::Span<const Tensor> on_gpu,
+                          absl::Span<const Tensor> on_cpu,
+                          Tolerance tolerance_of) {
+  TwinComparison worst;
+  for (size_t port = 0; port < on_cpu.size(); ++port) {
+    TwinComparison own = Compare(on_gpu[port], on_cpu[port], tolerance_of);
+    if (!own.fault.empty() && on_cpu.size() > 1)
+      own.fault = absl::StrCat("output ", port, ": ", own.fault);
+    if (!own.fault.empty()) return own;
+    if (port == 0 || own.difference > worst.difference) worst = std::move(own);
+  }
+  return worst;
 }
 
 class AuditedKernel final : public Kernel {
@@ -145,6 +154,7 @@ class AuditedKernel final : public Kernel {
 
 double ToleranceOf(DType dtype, MatMulPrecision precision) {
   if (dtype == DType::kBFloat16) return 2e-2;
+  if (dtype == DType::kComplex64) dtype = DType::kFloat32;
   if (!kFloatTypes.Contains(dtype)) return 0;
   return dtype == DType::kFloat16 || precision != MatMulPrecision::kFloat32
              ? 5e-3
@@ -154,15 +164,26 @@ double ToleranceOf(DType dtype, MatMulPrecision precision) {
 TwinComparison CompareTwins(absl::Span<const Tensor> on_gpu,
                             absl::Span<const Tensor> on_cpu,
                             MatMulPrecision precision) {
-  TwinComparison worst;
-  for (size_t port = 0; port < on_cpu.size(); ++port) {
-    TwinComparison own = Compare(on_gpu[port], on_cpu[port], precision);
-    if (!own.fault.empty() && on_cpu.size() > 1)
-      own.fault = absl::StrCat("output ", port, ": ", own.fault);
-    if (!own.fault.empty()) return own;
-    if (port == 0 || own.difference > worst.difference) worst = std::move(own);
+  return CompareAll(on_gpu, on_cpu,
+                    [&](DType dtype) { return ToleranceOf(dtype, precision); });
+}
+
+TwinComparison CompareTwins(absl::Span<const Tensor> on_gpu,
+                            absl::Span<const Tensor> on_cpu, double tolerance) {
+  return CompareAll(on_gpu, on_cpu, [&](DType dtype) {
+    return kFloatTypes.Contains(dtype) ? tolerance : 0;
+  });
+}
+
+std::vector<DType> DeclaredTypes(const Op& op, const Attrs& attrs,
+                                 absl::Span<const Tensor> inputs) {
+  std::vector<DType> types;
+  for (const Tensor& input : inputs) types.push_back(input.dtype());
+  for (size_t i = 0; i < std::min(types.size(), op.schema.inputs.size()); ++i) {
+    if (op.schema.inputs[i].is_reference && attrs.Find("T") != nullptr)
+      types[i] = ReferenceTo(attrs.Type("T"));
   }
-  return worst;
+  return types;
 }
 
 bool HasGpuKernelFor(const Op& op, const Attrs& attrs,

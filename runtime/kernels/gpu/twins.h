@@ -22,15 +22,30 @@ struct TwinComparison {
   double tolerance = 0;
   // Empty if they agree.
   std::string fault;
+  // Whether the GPU was to run a compiled program, and what it then ran a
+  // slower way.
+  bool compiled = false;
+  std::vector<std::string> fallbacks;
 };
 
 // What rounding and another order of summation can explain.
 double ToleranceOf(DType dtype, MatMulPrecision precision);
 
+// The same for results that were computed in float64 throughout.
+inline constexpr double kFloat64Tolerance = 1e-10;
+
 // The tensors are on the host. Objects are not compared.
 TwinComparison CompareTwins(absl::Span<const Tensor> on_gpu,
                             absl::Span<const Tensor> on_cpu,
                             MatMulPrecision precision);
+// The same with one tolerance for all floats.
+TwinComparison CompareTwins(absl::Span<const Tensor> on_gpu,
+                            absl::Span<const Tensor> on_cpu, double tolerance);
+
+// The dtypes that the inputs have in a graph. During a step, an old-style
+// variable is a resource too.
+std::vector<DType> DeclaredTypes(const Op& op, const Attrs& attrs,
+                                 absl::Span<const Tensor> inputs);
 
 bool HasGpuKernelFor(const Op& op, const Attrs& attrs,
                      absl::Span<const Tensor> inputs);

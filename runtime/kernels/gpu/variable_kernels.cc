@@ -68,7 +68,8 @@ absl::Status Gather(const GpuCall& call) {
 template <ScatterJob::Mode kMode>
 absl::Status Scatter(const GpuCall& call) {
   return Modify(call, 1, [&](absl::Span<Tensor> values) {
-    return ScatterOnGpu(call.gpu, kMode, ScatterForm::kRowsOrScalar, call.input(1), call.input(2), values[0]);
+    return ScatterOnGpu(call.gpu, kMode, ScatterForm::kRowsOrScalar,
+                        call.input(1), call.input(2), values[0]);
   });
 }
 
@@ -138,18 +139,20 @@ const GpuKernelRegistration kKernels = {
     WithFloat64({"ReadVariableOp", {kAnywhere}, OnGpu<Read>}),
     WithFloat64({"Assign", {kAnywhere, kDevice}, OnGpu<Assign>}),
     WithFloat64({"AssignVariableOp", {kAnywhere, kDevice}, OnGpu<Assign>}),
-    WithFloat64({"AssignAdd", {kAnywhere, kDevice}, OnGpu<Update<ScalarOp::kAdd>>}),
+    WithFloat64(
+        {"AssignAdd", {kAnywhere, kDevice}, OnGpu<Update<ScalarOp::kAdd>>}),
     WithFloat64({"AssignAddVariableOp",
-     {kAnywhere, kDevice},
-     OnGpu<Update<ScalarOp::kAdd>>}),
-    WithFloat64({"AssignSub", {kAnywhere, kDevice}, OnGpu<Update<ScalarOp::kSub>>}),
+                 {kAnywhere, kDevice},
+                 OnGpu<Update<ScalarOp::kAdd>>}),
+    WithFloat64(
+        {"AssignSub", {kAnywhere, kDevice}, OnGpu<Update<ScalarOp::kSub>>}),
     WithFloat64({"AssignSubVariableOp",
-     {kAnywhere, kDevice},
-     OnGpu<Update<ScalarOp::kSub>>}),
+                 {kAnywhere, kDevice},
+                 OnGpu<Update<ScalarOp::kSub>>}),
     WithFloat64({.op = "ResourceGather",
-     .inputs = {kAnywhere, kDevice},
-     .factory = OnGpu<Gather>,
-     .refusal = RefuseBatches}),
+                 .inputs = {kAnywhere, kDevice},
+                 .factory = OnGpu<Gather>,
+                 .refusal = RefuseBatches}),
     Scattering<ScatterJob::Mode::kAdd>("ScatterAdd"),
     Scattering<ScatterJob::Mode::kAdd>("ResourceScatterAdd"),
     Scattering<ScatterJob::Mode::kSubtract>("ScatterSub"),

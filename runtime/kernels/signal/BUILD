@@ -84,6 +84,7 @@ cc_test(
     srcs = ["signal_test.cc"],
     deps = [
         ":signal",
+        "//runtime/ops:evaluate",
         "//runtime/ops:op_testing",
     ],
 )

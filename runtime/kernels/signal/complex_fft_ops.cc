@@ -115,7 +115,8 @@ class RealTransform final : public Kernel {
         size = kUnknownDim;
         continue;
       }
-      if (length[i] < 0) return InvalidArgument("fft_length must not be negative");
+      if (length[i] < 0)
+        return InvalidArgument("fft_length must not be negative");
       const bool is_last = i == kAxes - 1;
       if (!is_last && size > 0 && size < length[i])
         return InvalidArgument("fft_length needs ", length[i],
@@ -132,9 +133,10 @@ class RealTransform final : public Kernel {
     if (kInverse) {
       ASSIGN_OR_RETURN(x, AlongOtherAxes(context, x));
     }
-    ASSIGN_OR_RETURN(std::vector<Tensor> rows,
-                     RunKernel(*rows_, {x, context.input(1).View(kAxes - 1, {1})}, 1,
-                               context.resources()));
+    ASSIGN_OR_RETURN(
+        std::vector<Tensor> rows,
+        RunKernel(*rows_, {x, context.input(1).View(kAxes - 1, {1})}, 1,
+                  context.resources()));
     if (!kInverse) {
       ASSIGN_OR_RETURN(rows[0], AlongOtherAxes(context, rows[0]));
     }
@@ -197,7 +199,8 @@ Cost RealCost(const CostContext& context) {
       kInverse ? shape.back()
                : RealFftLength(context.inputs[0].shape.back(), shape.back());
   return {shape.Product(0, split) *
-              static_cast<int64_t>(RealFftFlops(shape.Product(split, shape.rank() - 1) * columns)),
+              static_cast<int64_t>(RealFftFlops(
+                  shape.Product(split, shape.rank() - 1) * columns)),
           context.TotalBytes()};
 }
 
@@ -214,7 +217,10 @@ constexpr OpDefinition ComplexOp(std::string_view name) {
 template <int kAxes, bool kInverse>
 constexpr OpDefinition RealOp(std::string_view name) {
   return {.name = name,
-          .signature = kInverse ? "(input: Tcomplex, fft_length: int32) -> (output: Treal)" : "(input: Treal, fft_length: int32) -> (output: Tcomplex)",
+          .signature =
+              kInverse
+                  ? "(input: Tcomplex, fft_length: int32) -> (output: Treal)"
+                  : "(input: Treal, fft_length: int32) -> (output: Tcomplex)",
           .attrs = "Treal: type = float32; Tcomplex: type = complex64",
           .shape = ShapeFrom<RealTransform<kAxes, kInverse>::OutputShape>,
           .cost = RealCost<kAxes, kInverse>,
@@ -222,16 +228,11 @@ constexpr OpDefinition RealOp(std::string_view name) {
 }
 
 const OpRegistration kOps = {
-    ComplexOp<1, false>("FFT"),
-    ComplexOp<1, true>("IFFT"),
-    ComplexOp<2, false>("FFT2D"),
-    ComplexOp<2, true>("IFFT2D"),
-    ComplexOp<3, false>("FFT3D"),
-    ComplexOp<3, true>("IFFT3D"),
-    RealOp<2, false>("RFFT2D"),
-    RealOp<2, true>("IRFFT2D"),
-    RealOp<3, false>("RFFT3D"),
-    RealOp<3, true>("IRFFT3D"),
+    ComplexOp<1, false>("FFT"),   ComplexOp<1, true>("IFFT"),
+    ComplexOp<2, false>("FFT2D"), ComplexOp<2, true>("IFFT2D"),
+    ComplexOp<3, false>("FFT3D"), ComplexOp<3, true>("IFFT3D"),
+    RealOp<2, false>("RFFT2D"),   RealOp<2, true>("IRFFT2D"),
+    RealOp<3, false>("RFFT3D"),   RealOp<3, true>("IRFFT3D"),
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <numbers>
 #include <string>
 
+#include "runtime/ops/evaluate.h"
 #include "runtime/ops/op_testing.h"
 
 namespace stepscope {
@@ -41,8 +42,16 @@ TEST(Fft, GoesThereAndBackAtEveryKindOfLength) {
 TEST(Fft, TakesALargePrimeLengthOnSeveralThreads) {
   constexpr int kPrime = 65537;
   const Tensor signals = RandomFloats({3, kPrime}, 1);
-  const Tensor bins = RunOp("RFFT", {}, {signals, Length(kPrime)}).value()[0];
-  ExpectOutputs("IRFFT", {}, {bins, Length(kPrime)}, {signals});
+  // RunOp would also run the simulated GPU's transform, which is quadratic.
+  const auto pool = IntraOpPool::Create(3).value();
+  Cancellation never;
+  const auto transform = [&](std::string_view op, const Tensor& x) {
+    return Evaluate(op, {}, {x, Length(kPrime)},
+                    {DefaultAllocator(), *pool, never})
+        .value()[0];
+  };
+  EXPECT_TRUE(
+      TensorsNear(transform("IRFFT", transform("RFFT", signals)), signals));
 }
 
 TEST(Fft, CropsButDoesNotPad) {
