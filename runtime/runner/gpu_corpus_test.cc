@@ -42,10 +42,11 @@ RunSpec SpecOf(const fs::path& folder, const Json& fields) {
   return spec;
 }
 
-// Runs each model with one traced step, and checks its outputs.
+// Checks the outputs of each model's first step, and gives `use` the started
+// run, which then takes the steps of `counts`.
 void ForEachModel(
-    absl::FunctionRef<void(Settings&)> adjust,
-    absl::FunctionRef<void(const std::string& name, const proto::Run&)> use) {
+    const StepCounts& counts, absl::FunctionRef<void(Settings&)> adjust,
+    absl::FunctionRef<void(const std::string& name, const StartedRun&)> use) {
   const char* data = std::getenv("STEPSCOPE_REFERENCE_DATA");
   ASSERT_NE(data, nullptr) << "set STEPSCOPE_REFERENCE_DATA";
   int models = 0;
@@ -63,40 +64,50 @@ void ForEachModel(
                                 std::max(fields["rtol"].get<double>(),
                                          fields["atol"].get<double>())));
       }
+      use(folder.filename(), started);
       return absl::OkStatus();
     };
     ModelCache cache(DefaultAllocator());
     Cancellation cancellation;
     RunSpec spec = SpecOf(folder, fields);
     adjust(spec.settings);
-    const auto run = RunModel(spec, {.traced = 1},
-                              {.models = cache, .cancellation = cancellation},
-                              check_outputs);
+    const auto run =
+        RunModel(spec, counts, {.models = cache, .cancellation = cancellation},
+                 check_outputs);
     ASSERT_EQ(run.status(), absl::OkStatus());
-    use(folder.filename(), *run);
+    EXPECT_EQ(run->traced_steps_size(), counts.traced);
   }
   EXPECT_GE(models, 31);
 }
 
 TEST(GpuCorpus, EveryModelGivesItsOutputsAndATrace) {
   const TestGpus gpus;
-  ForEachModel([](Settings& settings) { settings.gpus.is_preferred = true; },
-               [](const std::string& /*name*/, const proto::Run& run) {
-                 EXPECT_EQ(run.traced_steps_size(), 1);
-               });
+  ForEachModel(
+      {.traced = 1},
+      [](Settings& settings) { settings.gpus.is_preferred = true; },
+      [](const std::string& /*name*/, const StartedRun& /*started*/) {});
 }
 
-// The nodes of a plan, each with its op and its device.
-std::multiset<std::string> KernelsOf(const proto::Run& run) {
+// A traced step takes no part in a measurement of the two devices.
+proto::PlanReport PlanOf(const StartedRun& started) {
+  tensorflow::RunOptions traced;
+  traced.set_trace_level(tensorflow::RunOptions::SOFTWARE_TRACE);
+  proto::PlanReport plan;
+  EXPECT_TRUE(
+      started.TimeStep({.run_options = &traced, .plan_report = &plan}).ok());
+  return plan;
+}
+
+std::multiset<std::string> KernelsOf(const proto::PlanReport& plan) {
   std::multiset<std::string> kernels;
-  for (const proto::PlannedNode& node : run.plan().nodes())
+  for (const proto::PlannedNode& node : plan.nodes())
     kernels.insert(
         absl::StrCat(node.name(), " ", node.op(), " ", node.device()));
   return kernels;
 }
 
-bool AnyReasonHas(const proto::Run& run, std::string_view words) {
-  return std::ranges::any_of(run.plan().nodes(), [&](const auto& node) {
+bool AnyReasonHas(const proto::PlanReport& plan, std::string_view words) {
+  return std::ranges::any_of(plan.nodes(), [&](const auto& node) {
     return absl::StrContains(node.placement_reason(), words);
   });
 }
@@ -109,19 +120,21 @@ TEST(GpuCorpus, CostsGiveTheGpuOnlyToTheModelsThatGain) {
   gpus.Simulate(1);
   std::map<std::string, std::multiset<std::string>> without_gpu;
   ForEachModel(
+      {},
       [](Settings& settings) {
         settings.intra_op_threads = 16;
         settings.gpus = {};
       },
-      [&](const std::string& name, const proto::Run& run) {
-        without_gpu[name] = KernelsOf(run);
+      [&](const std::string& name, const StartedRun& started) {
+        without_gpu[name] = KernelsOf(PlanOf(started));
       });
-  const auto check = [&](const std::string& name, const proto::Run& run) {
+  const auto check = [&](const std::string& name, const StartedRun& started) {
+    const proto::PlanReport plan = PlanOf(started);
     const bool opened_gpu = gpus.machine().opened_gpus > 0;
     // The next model gets a GPU that has not been opened.
     gpus.Simulate(1);
-    const bool asks = AnyReasonHas(run, "asked for /device:GPU");
-    const bool is_close = AnyReasonHas(run, kCloseCallWords);
+    const bool asks = AnyReasonHas(plan, "asked for /device:GPU");
+    const bool is_close = AnyReasonHas(plan, kCloseCallWords);
     std::cout << name << ": "
               << (asks         ? "asks for the GPU"
                   : opened_gpu ? "GPU"
@@ -132,11 +145,11 @@ TEST(GpuCorpus, CostsGiveTheGpuOnlyToTheModelsThatGain) {
       EXPECT_TRUE(opened_gpu || is_close);
     } else if (!asks) {
       EXPECT_FALSE(opened_gpu);
-      EXPECT_EQ(KernelsOf(run), without_gpu[name]);
+      EXPECT_EQ(KernelsOf(plan), without_gpu[name]);
     }
   };
-  ForEachModel([](Settings& settings) { settings.intra_op_threads = 16; },
-               check);
+  ForEachModel(
+      {}, [](Settings& settings) { settings.intra_op_threads = 16; }, check);
 }
 
 }  // namespace

@@ -130,7 +130,7 @@ absl::Status ChooseDevices(StartedRun& started, Progress& progress) {
 
 absl::Status MeasureSteps(const StepCounts& counts, StartedRun& started,
                           Progress& progress) {
-  if (counts.warmup > 0 || counts.timed > 0)
+  if (counts.warmup > 0 || counts.timed > 0 || counts.traced > 0)
     RETURN_IF_ERROR(ChooseDevices(started, progress));
   if (counts.warmup > 0) progress.BeginPhase("Warming up");
   for (int i = 0; i < counts.warmup; ++i) {

@@ -122,7 +122,6 @@ cc_library(
     deps = [
         ":resident_tensors",
         ":settings",
-        "//runtime/ops:gpu_registry",
         "//runtime/ops:op_traits",
         "//runtime/passes/place:place_regions",
     ],

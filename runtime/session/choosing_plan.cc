@@ -53,6 +53,7 @@ absl::StatusOr<std::vector<Tensor>> ChoosingPlan::Run(
   const bool needs_words =
       options.plan_report != nullptr || options.gpu != nullptr;
   const bool is_watched = IsMeasuring() || (trial_ && needs_words);
+  const bool is_typical = strays_ == 0 && !IsTraced(options);
   lock.unlock();
   if (!is_watched) return plan->Run(feeds, options);
 
@@ -65,7 +66,7 @@ absl::StatusOr<std::vector<Tensor>> ChoosingPlan::Run(
   const bool counts = plan == current_ && IsMeasuring();
   if (fetches.ok()) {
     if (plan == current_ && trial_) AddOutcome(options);
-    if (counts && !IsTraced(options)) {
+    if (counts && is_typical) {
       trial_->Record(time.count());
       FollowTrial();
     }
@@ -96,7 +97,7 @@ bool ChoosingPlan::HastenChoice() const {
   const std::lock_guard lock(mutex_);
   if (!IsMeasuring()) return false;
   const PlanPlacing& placing = current_->placing();
-  if (placing.effects != StepEffects::kOther) {
+  if (placing.effects != StepEffects::kUsesUpInput) {
     trial_->Hasten();
     return true;
   }
@@ -162,7 +163,8 @@ void ChoosingPlan::AddOutcome(const StepOptions& options) const {
   const std::string& outcome = trial_->outcome();
   if (options.gpu != nullptr) {
     options.gpu->notes.push_back(absl::StrCat(
-        "The estimates for the CPU and the GPU are close; ", outcome, "."));
+        "The estimates alone could not choose between the CPU and the GPU; ",
+        outcome, "."));
   }
   if (options.plan_report == nullptr) return;
   for (proto::PlannedNode& node : *options.plan_report->mutable_nodes()) {

@@ -8,7 +8,9 @@
 namespace stepscope {
 namespace {
 
+using testing::Contains;
 using testing::ContainsRegex;
+using testing::ElementsAre;
 using testing::HasSubstr;
 
 constexpr DType kFloat = DType::kFloat32;
@@ -97,12 +99,21 @@ TEST_F(CostPlacementTest, AVariableFollowsThePlanThatUsesIt) {
   EXPECT_EQ(copies(on_gpu), 3);
 }
 
+// Adds a node "slow", which only the CPU can run. It makes a step so long that
+// the GPU is worth a trial, however fast the machine is.
+void AddSlowNode(Graph& graph) {
+  AddPlaceholder(graph, "x", {});
+  AddNode(graph, "text", "AsString", {"x"}, {{"width", 1 << 12}});
+  AddConstant(graph, "copies", Tensor::Vector<int32_t>({1 << 12}));
+  AddNode(graph, "slow", "Fill", {"copies", "text"});
+}
+
 // Each step adds seeded random numbers to a variable, and returns the sums. The
 // work is about as long as the copy of its result, so the call is close.
 Graph RandomWalk() {
   constexpr int kSize = 1 << 16;
   Graph graph;
-  AddPlaceholder(graph, "x", {});
+  AddSlowNode(graph);
   AddNode(graph, "v", "VarHandleOp", {},
           {{"dtype", kFloat}, {"shape", Shape{kSize}}});
   AddConstant(graph, "size", Tensor::Vector<int32_t>({kSize}));
@@ -111,7 +122,8 @@ Graph RandomWalk() {
   AddNode(graph, "noise", "RandomUniform", {"size"},
           {{"dtype", kFloat}, {"seed", 1}, {"seed2", 2}});
   AddNode(graph, "add", "AssignAddVariableOp", {"v", "noise"});
-  AddNode(graph, "y", "ReadVariableOp", {"v", "^add"}, {{"dtype", kFloat}});
+  AddNode(graph, "y", "ReadVariableOp", {"v", "^add", "^slow"},
+          {{"dtype", kFloat}});
   return graph;
 }
 
@@ -149,6 +161,78 @@ TEST_F(CostPlacementTest, ConcurrentStepsStayOnTheCpuIfTheGpuCannotOpen) {
   other.join();
   EXPECT_THAT(Trace(*session, zero).Node("noise").placement_reason(),
               HasSubstr("the GPU failed"));
+}
+
+TEST_F(CostPlacementTest, AShortSessionLeavesTheGpuClosed) {
+  const auto session = OpenByCost(RandomWalk());
+  const Tensor zero = Tensor::Scalar(0.F);
+  Set(*session, zero);
+  for (int step = 0; step < 3; ++step)
+    ASSERT_TRUE(Compute(*session, zero).ok());
+  EXPECT_THAT(Count(*session, zero).notes,
+              ElementsAre(HasSubstr("ran on the CPU"),
+                          HasSubstr("not both been measured")));
+  EXPECT_EQ(machine().opened_gpus, 0);
+}
+
+TEST_F(CostPlacementTest, AStepThatReadsAQueueAsksForNoFurtherSteps) {
+  Graph graph = RandomWalk();
+  const std::vector<DType> floats = {kFloat};
+  AddNode(graph, "queue", "FIFOQueueV2", {}, {{"component_types", floats}});
+  AddNode(graph, "next", "QueueDequeueV2", {"queue"},
+          {{"component_types", floats}});
+  const auto session = OpenByCost(graph);
+  EXPECT_TRUE(session->Prepare({{"x"}, {"y"}}).value()->HastenChoice());
+  EXPECT_FALSE(
+      session->Prepare({{"x"}, {"y", "next"}}).value()->HastenChoice());
+}
+
+TEST_F(CostPlacementTest, AGpuThatRunsOutOfMemoryOnTrialFailsNoPureStep) {
+  Graph graph;
+  AddSlowNode(graph);
+  AddConstant(graph, "size", Tensor::Vector<int32_t>({1 << 19}));
+  AddNode(graph, "many", "Fill", {"size", "x"});
+  AddNode(graph, "y", "Erf", {"many", "^slow"});
+  const auto session = Open(
+      graph, {"stepscope.prefer_gpu=false", "intra_op_parallelism_threads=1",
+              "gpu_options.per_process_gpu_memory_fraction=0.001"});
+  const Tensor x = Tensor::Scalar(1.F);
+  const auto plan = session->Prepare({{"x"}, {"y"}}).value();
+  while (plan->HastenChoice())
+    ASSERT_EQ(plan->Run({x}).status(), absl::OkStatus());
+  EXPECT_THAT(Count(*session, x).notes, Contains(HasSubstr("the GPU failed")));
+}
+
+TEST_F(CostPlacementTest, AnInitialiserDoesNotDecideWhereTrainingRuns) {
+  for (const int64_t rows : {1, 2048}) {
+    gpus_.Simulate(1);
+    Graph graph = Products(64);
+    AddNode(graph, "slope", "MatMul", {"x", "y"}, {{"transpose_a", true}});
+    AddNode(graph, "train", "AssignSubVariableOp", {"w", "slope"});
+    // The compiler's checks would download their results.
+    const auto session = Open(
+        graph, {"stepscope.prefer_gpu=false", "intra_op_parallelism_threads=1",
+                "stepscope.disable_gpu_compiler=true"});
+    Set(*session, RandomFloats({64, 64}, 1));
+    EXPECT_EQ(machine().opened_gpus, 0);
+    const auto train = session->Prepare({{"x"}, {}, {"train"}}).value();
+    const Tensor batch = RandomFloats({rows, 64}, 2);
+    for (int step = 0; step < 2; ++step) ASSERT_TRUE(train->Run({batch}).ok());
+    // The variable goes up once, and each batch once.
+    EXPECT_EQ(machine().uploads, rows > 1 ? 3 : 0);
+    EXPECT_EQ(machine().downloads, 0);
+  }
+}
+
+TEST_F(CostPlacementTest, AVariableThatCostsPlacedCanStillBeAskedFor) {
+  Graph graph = Products(8);
+  AddNode(graph, "beside", "Neg", {"read"},
+          {{"_class", std::vector<std::string>{"loc:@w"}}}, "/cpu:0");
+  const auto session = Open(graph, {"stepscope.prefer_gpu=false",
+                                    "graph_options.place_pruned_graph=true"});
+  Set(*session, RandomFloats({8, 8}, 1));
+  ASSERT_TRUE(session->Prepare({{}, {"beside"}}).value()->Run({}).ok());
+  EXPECT_EQ(machine().opened_gpus, 0);
 }
 
 class ResidentStepTest : public CostPlacementTest {

@@ -197,14 +197,18 @@ class GpuResolver {
     outcomes_.HonourIf(
         !rewrites.disable_meta_optimizer(),
         "graph_options.rewrite_options.auto_mixed_precision",
-        mixed ? "the GPU's convolutions and matmuls, and the ops between them, compute in 16 bits"
+        mixed ? "the GPU's convolutions and matmuls, and the ops between them, "
+                "compute in 16 bits"
               : "every op computes in the dtype that the graph gives it",
         "disable_meta_optimizer is set");
     outcomes_.HonourIf(mixed, "stepscope.mix_bfloat16",
-        switches.mix_bfloat16() ? "mixed precision uses bfloat16" : "mixed precision uses float16",
-        "auto_mixed_precision is off");
+                       switches.mix_bfloat16() ? "mixed precision uses bfloat16"
+                                               : "mixed precision uses float16",
+                       "auto_mixed_precision is off");
     if (mixed)
-      gpus_.mixed_precision = switches.mix_bfloat16() ? MixedPrecision::kBFloat16 : MixedPrecision::kFloat16;
+      gpus_.mixed_precision = switches.mix_bfloat16()
+                                  ? MixedPrecision::kBFloat16
+                                  : MixedPrecision::kFloat16;
     const bool has_tf32 = std::ranges::any_of(visible, [&](int ordinal) {
       return physical_gpus_[ordinal].major >= 8;
     });

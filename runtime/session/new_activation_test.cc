@@ -172,21 +172,20 @@ TEST_P(NewActivationTest, JoinsASmallProgramOnTheCpu) {
                            Compute(*OpenUnfused(), x).value()));
 }
 
-TEST_F(GpuTest, Float64StaysOnTheCpuUnlessItAsksForAGpu) {
+TEST_F(GpuTest, Float64RunsOnAGpuAndFlushesDenormals) {
   Graph graph;
   AddNode(graph, "x", "Placeholder", {}, {{"dtype", DType::kFloat64}});
-  AddNode(graph, "free", "Abs", {"x"});
+  AddNode(graph, "magnitude", "Abs", {"x"});
   AddConstant(graph, "w", Tensor::Vector<double>({1e300, 1e-10, 3}));
-  AddNode(graph, "y", "Mul", {"free", "w"}, {}, "/gpu:0");
+  AddNode(graph, "y", "Mul", {"magnitude", "w"});
   const auto session = Open(graph);
   const Tensor x = Tensor::Vector<double>({1e-310, 1e-300, -1e100});
-  const Traced traced = Trace(*session, x);
-  EXPECT_EQ(traced.Node("free").placement_reason(),
-            "on the CPU: float64 goes to a GPU only if the node asks for one");
-  EXPECT_THAT(traced.Node("y").device(), EndsWith("GPU:0"));
+  EXPECT_THAT(Trace(*session, x).Node("y").device(), EndsWith("GPU:0"));
   // The GPU flushes denormal operands and results, as the CPU does.
-  EXPECT_THAT(Compute(*session, x)->values<double>(),
-              ElementsAre(0, 0, 3 * 1e100));
+  for (int step = 0; step < 3; ++step) {
+    EXPECT_THAT(Compute(*session, x)->values<double>(),
+                ElementsAre(0, 0, 3 * 1e100));
+  }
 }
 
 }  // namespace

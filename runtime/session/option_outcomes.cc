@@ -80,8 +80,9 @@ constexpr std::pair<std::string_view, std::string_view> kUnused[] = {
 
 // Likewise, below graph_options.rewrite_options.
 constexpr std::pair<std::string_view, std::string_view> kUnusedRewrites[] = {
-    {"auto_mixed_precision",
+    {"auto_mixed_precision_",
      "every op computes in the dtype that the graph gives it"},
+    {"auto_mixed_precision", kNoGpu},
     {"auto_parallel.", kNoSuchPass},
     {"scoped_allocator_", kNoSuchPass},
     {"pin_to_host_", kNoGpu},

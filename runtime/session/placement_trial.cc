@@ -21,7 +21,7 @@ constexpr double kWorkBeforeGpuMicros = 200e3;
 constexpr double kLeastStepMicros = 10;
 
 // In a tie the CPU is kept, which leaves the GPU's memory to others.
-constexpr double kWinningRatio = 0.95;
+constexpr double kWinningRatio = 0.9;
 
 }  // namespace
 
@@ -47,8 +47,8 @@ void PlacementTrial::GiveUpMeasuring(bool on_gpu) {
   is_over_ = true;
   wants_gpu_ = on_gpu;
   outcome_ =
-      "the estimates decided, since further steps would use up input or have "
-      "other effects";
+      "the likelier device was taken, because timing both would use up the "
+      "step's queue or iterator";
 }
 
 void PlacementTrial::GiveUpOnGpu(std::string_view why) {

@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "runtime/graph/device_name.h"
-#include "runtime/ops/gpu_registry.h"
 #include "runtime/ops/op_traits.h"
 #include "runtime/passes/place/place_regions.h"
 #include "runtime/session/resident_tensors.h"
@@ -13,28 +12,23 @@
 namespace stepscope {
 namespace {
 
-StepEffects EffectsOf(const StepGraph& graph, const StepNode& node) {
-  const auto is_static_table = [&](Endpoint input) {
-    return graph.nodes[input.node].Has(op_traits::kStaticTable);
-  };
+StepEffects EffectsOf(const StepNode& node) {
   if (node.op == nullptr || !node.op->stateful || !node.bodies.empty() ||
-      node.Has(op_traits::kVariable | op_traits::kReadsVariable |
-               op_traits::kTestsInitialisation | op_traits::kStaticTable |
-               op_traits::kCheck) ||
-      (!node.outputs.empty() &&
-       std::ranges::any_of(node.inputs, is_static_table)))
+      node.Has(op_traits::kVariable | op_traits::kReadsVariable))
     return StepEffects::kNone;
-  // Only the CPU has kernels for queues, iterators and files.
-  return node.Has(op_traits::kUpdatesVariable) ||
-                 FindGpuKernel(node.op->name) != nullptr
-             ? StepEffects::kVariablesOrRandomState
-             : StepEffects::kOther;
+  const bool is_streaming =
+      node.Has(op_traits::kEnqueue | op_traits::kDequeue |
+               op_traits::kTransfer | op_traits::kCollective) ||
+      std::ranges::any_of(node.op->schema.inputs, [](const auto& argument) {
+        return argument.name.ends_with("iterator");
+      });
+  return is_streaming ? StepEffects::kUsesUpInput : StepEffects::kChangesState;
 }
 
 StepEffects EffectsOf(const StepGraph& graph) {
   StepEffects effects = StepEffects::kNone;
   for (const StepNode& node : graph.nodes) {
-    effects = std::max(effects, EffectsOf(graph, node));
+    effects = std::max(effects, EffectsOf(node));
     for (const StepGraph& body : node.bodies)
       effects = std::max(effects, EffectsOf(body));
   }

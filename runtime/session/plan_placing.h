@@ -22,8 +22,14 @@ struct StepResources;
 
 bool PlacesByCost(const Settings& settings);
 
-// What running a step once more would change, from least to most.
-enum class StepEffects { kNone, kVariablesOrRandomState, kOther };
+// What one more run of a step would do, from the least effect to the most.
+enum class StepEffects {
+  kNone,
+  // It may change variables, tables or the state of random ops.
+  kChangesState,
+  // It moves a queue or an iterator on, or exchanges tensors with other steps.
+  kUsesUpInput,
+};
 
 struct PlanPlacing {
   struct Context {
@@ -49,7 +55,7 @@ struct PlanPlacing {
   // Apply leaves this null if the step has no free region.
   std::shared_ptr<const RegionVerdicts> verdicts;
   // Apply sets this along with the verdicts.
-  StepEffects effects = StepEffects::kOther;
+  StepEffects effects = StepEffects::kUsesUpInput;
 };
 
 // Two calls of an eager operation that asks for `device` can share a plan only

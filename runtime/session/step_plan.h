@@ -115,7 +115,7 @@ class StepPlan {
   // A plan that cannot tell whether the CPU or a GPU is faster times its
   // untraced steps on each, and takes its time about it. This asks it to choose
   // in as few steps as it can, and returns whether it needs any more. A step
-  // that uses up input or writes files is never needed.
+  // that uses up a queue or an iterator is never needed.
   virtual bool HastenChoice() const { return false; }
 };
 

@@ -15,7 +15,10 @@ load("//tools/rules:python.bzl", "oracle_test")
     for name, data in {
         "collectives_test": [],
         "datasets_test": [],
-        "eager_cluster_test": ["//tests/harness:simulated_gpu"],
+        "eager_cluster_test": [
+            "eager_test.py",
+            "//tests/harness:simulated_gpu",
+        ],
         "eager_test": [],
         "master_test": [],
         "mixes_test": [

@@ -85,16 +85,20 @@ def keras_fit():
     return fitted.history, model.get_weights(), model.predict(X, verbose=0)
 
 
-@pytest.mark.parametrize(
-    "program", [ops, variables, control_flow, gradients, keras_fit]
-)
-def test_results_are_those_of_local_tensorflow(program):
+def check_results(device, program):
     expected = run_on(HERE, program)
-    for got, wanted in zip(run_on(THERE, program), expected, strict=True):
+    for got, wanted in zip(run_on(device, program), expected, strict=True):
         if wanted.dtype.kind == "f":
             np.testing.assert_allclose(got, wanted, rtol=1e-4, atol=1e-6, strict=True)
         else:
             np.testing.assert_array_equal(got, wanted, strict=True)
+
+
+@pytest.mark.parametrize(
+    "program", [ops, variables, control_flow, gradients, keras_fit]
+)
+def test_results_are_those_of_local_tensorflow(program):
+    check_results(THERE, program)
 
 
 def test_a_saved_model_is_restored_on_the_daemon(allowed):

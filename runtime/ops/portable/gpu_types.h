@@ -14,7 +14,8 @@ inline constexpr Types<float, Float16, BFloat16> kGpuFloatTypes;
 inline constexpr Types<int32_t, int64_t, uint8_t, bool> kGpuIntegerTypes;
 
 // The dtypes of the tensors that can be on a GPU.
-inline constexpr auto kGpuTypes = kGpuFloatTypes + kGpuIntegerTypes + Types<double, Complex64>();
+inline constexpr auto kGpuTypes =
+    kGpuFloatTypes + kGpuIntegerTypes + Types<double, Complex64>();
 
 }  // namespace stepscope
 

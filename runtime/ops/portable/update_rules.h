@@ -172,8 +172,7 @@ struct Adadelta {
     auto& [var, accum, updates] = state;
     const auto [lr, rho, epsilon] = scalars;
     accum = accum * rho + g * g * (1 - rho);
-    const T update =
-        sqrt(updates + epsilon) / sqrt(accum + epsilon) * g;
+    const T update = sqrt(updates + epsilon) / sqrt(accum + epsilon) * g;
     var -= update * lr;
     updates = updates * rho + update * update * (1 - rho);
   }

@@ -14,6 +14,9 @@ namespace {
 constexpr double kClearForCpu = 2;
 constexpr double kClearForGpu = 4;
 
+// The GPU's rates are those of a fast one, so it seldom beats its estimate.
+constexpr double kBestCaseRatio = 0.75;
+
 // A region that is a smaller share of the step is not worth measuring.
 constexpr double kLeastShare = 0.05;
 
@@ -38,7 +41,7 @@ std::string DescribeTimes(const RegionVerdict& verdict) {
 
 std::string RegionVerdict::Reason() const {
   return absl::StrCat("its region ", DescribeTimes(*this),
-                      is_close ? absl::StrCat(", so ", kCloseCallWords) : "");
+                      is_close ? absl::StrCat(", ", kCloseCallWords) : "");
 }
 
 RegionVerdicts RegionVerdicts::Judge(const std::vector<RegionTime>& smallest,
@@ -90,7 +93,7 @@ double RegionVerdicts::LeastGpuMicros() const {
   for (const RegionVerdict& region : regions) {
     if (region.is_close) micros = std::max(micros, region.time.gpu_micros);
   }
-  return micros / kClearForCpu;
+  return kBestCaseRatio * micros;
 }
 
 std::string RegionVerdicts::Describe() const {

@@ -19,7 +19,8 @@ struct RegionTime {
 };
 
 // The placement reason of a node in a close call ends with these words.
-inline constexpr std::string_view kCloseCallWords = "the call is close";
+inline constexpr std::string_view kCloseCallWords =
+    "which leaves the choice open";
 
 struct RegionVerdict {
   // Gives both estimates, for the placement reason of the region's nodes.
@@ -44,7 +45,7 @@ struct RegionVerdicts {
 
   bool has_close_call() const;
   bool UsesSameDevices(const RegionVerdicts& other) const;
-  // No step can be shorter than this with its close calls on the GPU.
+  // No step is likely to be shorter than this with its close calls on the GPU.
   double LeastGpuMicros() const;
 
   // Says in a sentence or two where the step runs, for a run's notes.

@@ -26,10 +26,9 @@ enum class Role {
 bool NeedsFloat32(const ScalarProgram& program) {
   using enum ScalarOp;
   return std::ranges::any_of(program, [](const ScalarStep& step) {
-    constexpr std::array kSteep = {kExp,  kExpm1, kLog,   kLog1p, kPow,
-                                   kSqrt, kSinh,  kCosh,  kTan,   kAtanh,
-                                   kMod,  kFloor, kCeil,  kRound, kTruncate,
-                                   kFloorDiv};
+    constexpr std::array kSteep = {
+        kExp, kExpm1, kLog, kLog1p, kPow,  kSqrt,  kSinh,     kCosh,
+        kTan, kAtanh, kMod, kFloor, kCeil, kRound, kTruncate, kFloorDiv};
     const bool is_square =
         step.op == kMul && step.operands[0] == step.operands[1];
     return is_square || std::ranges::count(kSteep, step.op) > 0;
@@ -150,11 +149,11 @@ class Chooser {
   void KeepUpdatesWide() {
     std::vector<bool> updates(graph_.size());
     for (NodeId id = graph_.size() - 1; id >= 0; --id) {
-      updates[id] = graph_.nodes[id].Has(op_traits::kUpdatesVariable) ||
-                    (Follows(id) &&
-                     std::ranges::any_of(readers_[id], [&](NodeId reader) {
-                       return updates[reader];
-                     }));
+      updates[id] =
+          graph_.nodes[id].Has(op_traits::kUpdatesVariable) ||
+          (Follows(id) && std::ranges::any_of(readers_[id], [&](NodeId reader) {
+             return updates[reader];
+           }));
       if (updates[id]) roles_[id] = Role::kKeepsFloat32;
     }
   }
@@ -185,7 +184,8 @@ class Chooser {
     if (!Follows(id)) return;
     const StepNode& node = graph_.nodes[id];
     const auto narrow_readers = std::ranges::count_if(
-        readers_[id], [&](NodeId reader) { return choices_[reader].is_narrow; });
+        readers_[id],
+        [&](NodeId reader) { return choices_[reader].is_narrow; });
     if (narrow_readers == 0) choices_[id] = {};
     if (narrow_readers == 0 || choices_[id].is_narrow ||
         std::ranges::count(graph_.fetches, id, &Endpoint::node) > 0)
