@@ -39,7 +39,10 @@ oracle_test(
 oracle_test(
     name = "plans_test",
     size = "large",
-    data = ["//tools/gpu:plan_counts"],
+    data = [
+        "//runtime/devices/cuda:compile_kernels",
+        "//tools/gpu:plan_counts",
+    ],
     tags = [
         "manual",
         "reference_data",
