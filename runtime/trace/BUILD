@@ -82,3 +82,22 @@ cc_test(
         "@deps//:gtest_main",
     ],
 )
+
+cc_library(
+    name = "waiting_ops",
+    srcs = ["waiting_ops.cc"],
+    hdrs = ["waiting_ops.h"],
+)
+
+cc_library(
+    name = "run_file",
+    srcs = ["run_file.cc"],
+    hdrs = ["run_file.h"],
+    deps = [
+        ":compression",
+        ":spans",
+        "//proto/stepscope:run",
+        "//runtime/core:status_macros",
+        "@deps//:absl",
+    ],
+)

@@ -1,6 +1,7 @@
 #include "runtime/trace/spans.h"
 
 #include <algorithm>
+#include <array>
 
 namespace stepscope {
 namespace {
@@ -59,6 +60,9 @@ bool IsSound(const proto::Trace& trace, const proto::TraceStep& step) {
   return step.graph() >= 0 && step.graph() < trace.graphs_size() &&
          origin >= 0 && origin <= kLatestNanos && !trace.names().empty() &&
          AreSpansSound(trace, step) &&
+         AllWithin(std::array{step.begin_ns(), step.end_ns()}, -origin,
+                   kLatestNanos - origin) &&
+         step.begin_ns() <= step.end_ns() &&
          AllWithin(step.change_time_ns(), -origin, kLatestNanos - origin) &&
          AllWithin(step.change_counter(), 0, trace.names_size() - 1) &&
          AllWithin(step.change_span(), 0, CountSpans(step));
@@ -88,14 +92,31 @@ TraceSpan SpanAt(const proto::TraceStep& step, int row) {
           .detail = Cell(step.detail(), row),
           .first_address = Cell(step.first_address(), row) - 1,
           .parent = Cell(step.parent(), row) - 1,
-          .launch = Cell(step.launch(), row) - 1};
+          .launch = Cell(step.launch(), row) - 1,
+          .is_resumed = Cell(step.is_resumed(), row)};
 }
 
 CounterChange ChangeAt(const proto::TraceStep& step, int row) {
   return {.time_unix_ns = step.origin_unix_ns() + step.change_time_ns(row),
           .counter = Cell(step.change_counter(), row),
           .amount = Cell(step.change_amount(), row),
-          .span = Cell(step.change_span(), row) - 1};
+          .span = Cell(step.change_span(), row) - 1,
+          .address = Cell(step.change_address(), row)};
+}
+
+TimeRange RangeOf(const proto::TraceStep& step) {
+  const int64_t origin = step.origin_unix_ns();
+  if (step.has_end_ns())
+    return {origin + step.begin_ns(), origin + step.end_ns()};
+  TimeRange range = {kLatestNanos, 0};
+  for (int row = 0; row < CountSpans(step); ++row) {
+    const TraceSpan span = SpanAt(step, row);
+    if (span.kind == proto::SPAN_SET_ASIDE) continue;
+    range.begin_ns = std::min(range.begin_ns, span.start_unix_ns);
+    range.end_ns =
+        std::max(range.end_ns, span.start_unix_ns + span.duration_ns);
+  }
+  return range.duration_ns() >= 0 ? range : TimeRange{};
 }
 
 bool IsCopy(proto::SpanKind kind) {
@@ -103,9 +124,18 @@ bool IsCopy(proto::SpanKind kind) {
          kind == proto::SPAN_COPY_WITHIN_GPU;
 }
 
+bool IsGpuWork(proto::SpanKind kind) {
+  return kind == proto::SPAN_GPU_KERNEL || IsCopy(kind);
+}
+
 bool IsNodeTime(proto::SpanKind kind) {
-  return kind == proto::SPAN_OP || kind == proto::SPAN_GPU_KERNEL ||
-         IsCopy(kind);
+  return kind == proto::SPAN_OP || kind == proto::SPAN_INPUT_OP ||
+         IsGpuWork(kind);
+}
+
+bool IsOfGraph(proto::SpanKind kind) {
+  return IsNodeTime(kind) || kind == proto::SPAN_LAUNCH ||
+         kind == proto::SPAN_TASK_WAIT || kind == proto::SPAN_INPUT_WAIT;
 }
 
 std::vector<int64_t> NodeNanos(const proto::Trace& trace,
@@ -121,8 +151,8 @@ std::vector<int64_t> NodeNanos(const proto::Trace& trace,
 }
 
 bool IsOnTimeline(proto::SpanKind kind) {
-  return IsNodeTime(kind) || kind == proto::SPAN_LAUNCH ||
-         kind == proto::SPAN_TASK_WAIT;
+  return IsOfGraph(kind) || kind == proto::SPAN_INPUT_STAGE ||
+         kind == proto::SPAN_HOST || kind == proto::SPAN_TRACING;
 }
 
 }  // namespace stepscope

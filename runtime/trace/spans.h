@@ -35,6 +35,7 @@ struct TraceSpan {
   int first_address = kNoRow;
   int parent = kNoRow;
   int launch = kNoRow;
+  bool is_resumed = false;
 };
 
 // One row of a step's counter columns.
@@ -43,6 +44,14 @@ struct CounterChange {
   int counter = 0;
   int64_t amount = 0;
   int span = kNoRow;
+  uint64_t address = 0;
+};
+
+struct TimeRange {
+  int64_t duration_ns() const { return end_ns - begin_ns; }
+
+  int64_t begin_ns = 0;
+  int64_t end_ns = 0;
 };
 
 // Fails with DATA_LOSS if a position or a time is out of range. Every other
@@ -60,7 +69,15 @@ inline int CountChanges(const proto::TraceStep& step) {
 }
 CounterChange ChangeAt(const proto::TraceStep& step, int row);
 
+// Where the step begins and ends, in Unix time. See TraceStep.begin_ns.
+TimeRange RangeOf(const proto::TraceStep& step);
+
 bool IsCopy(proto::SpanKind kind);
+bool IsGpuWork(proto::SpanKind kind);
+
+// Whether the span is one of a node of the graph, and not one of an input
+// stage or of the program around the graph.
+bool IsOfGraph(proto::SpanKind kind);
 
 // The rule for a node's time: it is the sum of the node's spans of these kinds.
 // A node that works on a GPU is thus charged for its kernels and copies, and

@@ -19,10 +19,6 @@ void SetCell(google::protobuf::RepeatedField<T>* column, int row,
   column->Set(row, value);
 }
 
-bool IsGpuWork(proto::SpanKind kind) {
-  return kind == proto::SPAN_GPU_KERNEL || IsCopy(kind);
-}
-
 }  // namespace
 
 TraceBuilder::TraceBuilder(proto::Trace& trace)
@@ -127,6 +123,7 @@ int TraceBuilder::AddSpan(const TraceSpan& span) {
   set(step.mutable_first_address(), span.first_address + 1);
   set(step.mutable_parent(), span.parent + 1);
   set(step.mutable_launch(), span.launch + 1);
+  set(step.mutable_is_resumed(), span.is_resumed);
   if (span.kind != proto::SPAN_OP) has_gpu_work_ |= IsGpuWork(span.kind);
   return row;
 }
@@ -140,6 +137,14 @@ void TraceBuilder::AddChange(const CounterChange& change) {
   SetCell(step.mutable_change_counter(), row, change.counter);
   SetCell(step.mutable_change_amount(), row, change.amount);
   SetCell(step.mutable_change_span(), row, change.span + 1);
+  SetCell(step.mutable_change_address(), row, change.address);
+}
+
+void TraceBuilder::SetRange(TimeRange range) {
+  const int64_t origin = step_->origin_unix_ns();
+  const int64_t begin = std::clamp<int64_t>(range.begin_ns, 0, kLatestNanos);
+  step_->set_begin_ns(begin - origin);
+  step_->set_end_ns(std::clamp(range.end_ns, begin, kLatestNanos) - origin);
 }
 
 void TraceBuilder::EndStep() {

@@ -50,8 +50,9 @@ class TraceBuilder {
   int AddAddresses(absl::Span<const uint64_t> addresses);
   // Returns the span's row. Times are clamped to the limits in spans.h.
   int AddSpan(const TraceSpan& span);
-  // Comes after the step's first span.
+  // These two come after the step's first span.
   void AddChange(const CounterChange& change);
+  void SetRange(TimeRange range);
 
   // Turns the SPAN_OP spans of each node that has work on a GPU stream into
   // launches. If such a node was launched only once, that launch becomes the

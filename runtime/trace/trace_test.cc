@@ -74,10 +74,10 @@ TEST(TraceBuilderTest, HoldsOnceWhatCallsAndStepsRepeat) {
   EXPECT_EQ(trace.lanes_size(), 1);
   EXPECT_EQ(trace.details_size(), 2);
   EXPECT_LT(trace.ByteSizeLong(), 20'000 * 9);
-  EXPECT_THAT(
-      SpanAt(trace.steps(1), 3),
-      FieldsAre(kNow + 400, 100, 0, 0, 0, proto::SPAN_OP, 1, 0, 0, kNoRow));
-  EXPECT_THAT(ChangeAt(trace.steps(1), 0), FieldsAre(kNow + 10, 6, 64, 1));
+  EXPECT_THAT(SpanAt(trace.steps(1), 3),
+              FieldsAre(kNow + 400, 100, 0, 0, 0, proto::SPAN_OP, 1, 0, 0,
+                        kNoRow, false));
+  EXPECT_THAT(ChangeAt(trace.steps(1), 0), FieldsAre(kNow + 10, 6, 64, 1, 0));
   EXPECT_THAT(NodeNanos(trace, trace.steps(0)), ElementsAre(1'000'000, 0));
 }
 

@@ -36,7 +36,7 @@ int64_t EstimateStepStatsBytes(const proto::Trace& trace,
   int64_t bytes = kBytesPerAllocation * CountChanges(step);
   for (int row = 0; row < CountSpans(step); ++row) {
     const TraceSpan span = SpanAt(step, row);
-    if (!IsOnTimeline(span.kind)) continue;
+    if (!IsOfGraph(span.kind)) continue;
     const auto [detail, is_new] = detail_bytes.try_emplace(span.detail);
     if (is_new)
       detail->second =

@@ -109,7 +109,7 @@ class StepStatsWriter {
   std::vector<int> RowsByStart() const {
     std::vector<int> rows;
     for (int row = 0; row < CountSpans(step_); ++row) {
-      if (IsOnTimeline(SpanAt(step_, row).kind)) rows.push_back(row);
+      if (IsOfGraph(SpanAt(step_, row).kind)) rows.push_back(row);
     }
     std::ranges::stable_sort(rows, {},
                              [&](int row) { return step_.start_ns(row); });

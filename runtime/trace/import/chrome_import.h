@@ -1,5 +1,4 @@
-// Reads the Chrome traces of TensorFlow's timeline module and of its profiler,
-// and our own.
+// Reads a Chrome trace: a timeline of TensorFlow 1 or of ours, or a profile.
 
 #ifndef STEPSCOPE_RUNTIME_TRACE_IMPORT_CHROME_IMPORT_H_
 #define STEPSCOPE_RUNTIME_TRACE_IMPORT_CHROME_IMPORT_H_

@@ -3,108 +3,146 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "runtime/trace/import/tensorflow_spans.h"
+#include "google/protobuf/arena.h"
+#include "proto/tensorflow/xplane.pb.h"
+#include "runtime/core/status_macros.h"
+#include "runtime/trace/spans.h"
 
 namespace stepscope {
 namespace {
 
 using tensorflow::profiler::XEvent;
+using tensorflow::profiler::XEventMetadata;
 using tensorflow::profiler::XLine;
 using tensorflow::profiler::XPlane;
+using tensorflow::profiler::XSpace;
 using tensorflow::profiler::XStat;
 
-template <typename Metadata>
-std::string_view NameOf(const Metadata& by_id, int64_t id) {
-  const auto found = by_id.find(id);
-  if (found == by_id.end()) return {};
-  return found->second.name();
-}
-
-const XStat* FindStat(const XPlane& plane, const XEvent& event,
-                      std::string_view name) {
-  const auto found =
-      std::ranges::find_if(event.stats(), [&](const XStat& stat) {
-        return NameOf(plane.stat_metadata(), stat.metadata_id()) == name;
-      });
-  return found != event.stats().end() ? &*found : nullptr;
-}
-
-// A kernel that no op launched, such as a copy, stands for itself.
-void NameKernel(const XPlane& plane, const XEvent& event, TimedOp& op) {
-  if (const XStat* stat = FindStat(plane, event, "tf_op")) {
-    if (SplitOpName(stat->has_ref_value()
-                        ? NameOf(plane.stat_metadata(), stat->ref_value())
-                        : stat->str_value(),
-                    op))
-      return;
+class PlaneReader {
+ public:
+  explicit PlaneReader(const XPlane& plane) : plane_(plane) {
+    for (const auto& [id, stat] : plane.stat_metadata())
+      keys_[id] = EventFields::KeyNamed(stat.name());
   }
-  op.node = NameOf(plane.event_metadata(), event.metadata_id());
-  std::ranges::replace(op.node, ':', '_');
-  op.op = op.node.starts_with("Memcpy") ? op.node : "Kernel";
-}
 
-struct LineOp {
-  const XPlane* plane;
-  const XLine* line;
-  TimedOp op;
+  // Returns null if there is no such stat.
+  template <typename Stats>
+  const XStat* Find(const Stats& stats, std::string_view name) const {
+    const auto found = std::ranges::find_if(stats, [&](const XStat& stat) {
+      return StatName(stat.metadata_id()) == name;
+    });
+    return found != stats.end() ? &*found : nullptr;
+  }
+
+  std::string_view TextOf(const XStat& stat) const {
+    return stat.has_ref_value() ? StatName(stat.ref_value()) : stat.str_value();
+  }
+
+  void ReadLines(int64_t origin_ns, ProfileEvents& profile) const {
+    for (const XLine& line : plane_.lines()) {
+      std::optional<Track> track = Track::OfTensorFlow(
+          plane_.name(), line.name(), absl::StrCat(line.id()));
+      if (!track) {
+        profile.LeaveOut(kDeviceLines, line.events_size());
+        continue;
+      }
+      track->host = static_cast<int>(profile.hosts.size()) - 1;
+      profile.tracks.push_back(*std::move(track));
+      const int64_t start_ns =
+          std::clamp<int64_t>(line.timestamp_ns(), 0, kLatestNanos - origin_ns);
+      for (const XEvent& event : line.events())
+        ReadEvent(event, origin_ns + start_ns, profile);
+    }
+  }
+
+  void ReadPrograms(ProfileEvents& profile) const {
+    for (const auto& [id, program] : plane_.event_metadata()) {
+      if (const XStat* hlo = Find(program.stats(), "Hlo Proto"))
+        profile.programs.try_emplace(program.name(), hlo->bytes_value());
+    }
+  }
+
+ private:
+  std::string_view StatName(int64_t id) const {
+    const auto found = plane_.stat_metadata().find(id);
+    if (found == plane_.stat_metadata().end()) return {};
+    return found->second.name();
+  }
+
+  void ReadStat(const XStat& stat, EventFields& fields) const {
+    const auto key = keys_.find(stat.metadata_id());
+    if (key == keys_.end() || key->second == EventFields::Key::kIgnored) return;
+    if (stat.has_int64_value()) {
+      fields.Set(key->second, stat.int64_value());
+    } else if (stat.has_uint64_value()) {
+      fields.Set(key->second, static_cast<int64_t>(stat.uint64_value()));
+    } else {
+      fields.Set(key->second, TextOf(stat));
+    }
+  }
+
+  void ReadEvent(const XEvent& event, int64_t line_ns,
+                 ProfileEvents& profile) const {
+    const auto found = plane_.event_metadata().find(event.metadata_id());
+    const XEventMetadata& shared = found != plane_.event_metadata().end()
+                                       ? found->second
+                                       : XEventMetadata::default_instance();
+    EventFields fields;
+    for (const XStat& stat : shared.stats()) ReadStat(stat, fields);
+    for (const XStat& stat : event.stats()) ReadStat(stat, fields);
+    profile.Add(static_cast<int>(profile.tracks.size()) - 1, shared.name(),
+                line_ns + event.offset_ps() / 1000, event.duration_ps() / 1000,
+                fields);
+  }
+
+  const XPlane& plane_;
+  absl::flat_hash_map<int64_t, EventFields::Key> keys_;
 };
 
-bool IsHost(const XPlane& plane) { return plane.name() == "/host:CPU"; }
+// Newer profilers count their lines' times from this date.
+int64_t OriginOf(const XSpace& space) {
+  for (const XPlane& plane : space.planes()) {
+    if (plane.name() != "Task Environment") continue;
+    if (const XStat* start =
+            PlaneReader(plane).Find(plane.stats(), "profile_start_time")) {
+      const auto origin = static_cast<int64_t>(std::min<uint64_t>(
+          start->uint64_value() + start->int64_value(), kLatestNanos));
+      const bool is_dated =
+          std::ranges::any_of(space.planes(), [&](const XPlane& each) {
+            return !each.lines().empty() &&
+                   each.lines(0).timestamp_ns() > origin / 2;
+          });
+      return is_dated ? 0 : origin;
+    }
+  }
+  return 0;
+}
 
 }  // namespace
 
-void ImportXSpace(const tensorflow::profiler::XSpace& space, proto::Run& run) {
-  std::vector<LineOp> ops;
-  std::vector<int64_t> step_starts;
+absl::Status ReadXSpace(std::string_view bytes, std::string_view file_stem,
+                        ProfileEvents& profile) {
+  google::protobuf::Arena arena;
+  XSpace& space = *google::protobuf::Arena::Create<XSpace>(&arena);
+  if (!space.ParseFromString(bytes))
+    return InvalidArgument("it is a truncated or damaged XSpace");
+  profile.hosts.emplace_back(space.hostnames().empty() ? file_stem
+                                                       : space.hostnames(0));
+  for (const auto* texts : {&space.errors(), &space.warnings()})
+    profile.warnings.insert(profile.warnings.end(), texts->begin(),
+                            texts->end());
+  const int64_t origin_ns = OriginOf(space);
   for (const XPlane& plane : space.planes()) {
-    for (const XLine& line : plane.lines()) {
-      // A device's other lines are derived from its streams.
-      if (!IsHost(plane) && !line.name().starts_with("Stream")) continue;
-      for (const XEvent& event : line.events()) {
-        TimedOp op = {
-            .begin_ns = ChooseNanos(line.timestamp_ns(), 0, kLatestNanos) +
-                        ChooseNanos(event.offset_ps() / 1000, 0, kLongestNanos),
-            .duration_ns =
-                ChooseNanos(event.duration_ps() / 1000, 0, kLongestNanos)};
-        if (!IsHost(plane)) {
-          NameKernel(plane, event, op);
-        } else if (!SplitOpName(
-                       NameOf(plane.event_metadata(), event.metadata_id()),
-                       op)) {
-          if (FindStat(plane, event, "step_num"))
-            step_starts.push_back(op.begin_ns);
-          continue;
-        }
-        ops.push_back({&plane, &line, std::move(op)});
-      }
-    }
+    const PlaneReader reader(plane);
+    reader.ReadLines(origin_ns, profile);
+    if (plane.name() == "/host:metadata") reader.ReadPrograms(profile);
+    if (!plane.name().starts_with("/device:GPU:")) continue;
+    const XStat* name = reader.Find(plane.stats(), "gpu_device_name");
+    profile.gpus.emplace_back(name != nullptr ? reader.TextOf(*name) : "GPU");
   }
-  std::ranges::stable_sort(ops, {},
-                           [](const LineOp& op) { return op.op.begin_ns; });
-  std::ranges::sort(step_starts);
-
-  NamedTraceBuilder builder(*run.mutable_trace());
-  int64_t last_step = -1;
-  for (const auto& [plane, line, op] : ops) {
-    const int64_t step = std::ranges::upper_bound(step_starts, op.begin_ns) -
-                         step_starts.begin();
-    if (step != last_step) {
-      if (std::exchange(last_step, step) >= 0) builder.EndStep();
-      builder.BeginStep();
-    }
-    const std::string thread = absl::StrCat(line->id());
-    const std::string device =
-        IsHost(*plane) ? "/device:CPU:0"
-                       : absl::StrCat(plane->name(), "/stream:", thread);
-    builder.AddSpan(
-        builder.SpanOf(op, ListedDevice(device), thread,
-                       line->name().substr(0, line->name().find('/'))));
-  }
-  if (!ops.empty()) builder.EndStep();
-  builder.ResolveAndFinish();
-  if (!space.hostnames().empty())
-    run.mutable_machine()->set_host_name(space.hostnames(0));
+  return absl::OkStatus();
 }
 
 }  // namespace stepscope

@@ -1,16 +1,19 @@
-// Reads what the profiler of TensorFlow 2 saves as an .xplane.pb.
+// Reads the .xplane.pb files of the profilers of TensorFlow 2 and JAX.
 
 #ifndef STEPSCOPE_RUNTIME_TRACE_IMPORT_XPLANE_IMPORT_H_
 #define STEPSCOPE_RUNTIME_TRACE_IMPORT_XPLANE_IMPORT_H_
 
-#include "proto/stepscope/run.pb.h"
-#include "proto/tensorflow/xplane.pb.h"
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "runtime/trace/import/profile_events.h"
 
 namespace stepscope {
 
-// Adds the ops on the host's threads and the kernels on the GPUs' streams. A
-// step begins at each event with a step_num; without any, all is one step.
-void ImportXSpace(const tensorflow::profiler::XSpace& space, proto::Run& run);
+// Adds the events of one host, whose name is `file_stem` unless the file has a
+// name for it.
+absl::Status ReadXSpace(std::string_view bytes, std::string_view file_stem,
+                        ProfileEvents& profile);
 
 }  // namespace stepscope
 
