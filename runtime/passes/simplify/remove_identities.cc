@@ -66,12 +66,12 @@ void RemoveIdentities(const PassOptions& options, StepGraph& graph) {
     std::erase_if(node.notes, [](const std::string& note) {
       return note.starts_with("not removed");
     });
-    const auto is_launch_or_wait = [&](Endpoint input) {
+    const auto is_elsewhere = [&](Endpoint input) {
       return graph.nodes[input.node].placement.device != node.placement.device;
     };
     if (!node.control_inputs.empty()) {
       node.notes.emplace_back("not removed: it waits for another node");
-    } else if (std::ranges::any_of(node.inputs, is_launch_or_wait)) {
+    } else if (std::ranges::any_of(node.inputs, is_elsewhere)) {
       node.notes.emplace_back("not removed: its input is on another device");
     } else {
       bypassed[id] = true;

@@ -38,24 +38,33 @@ std::string Finding::StakeText() const {
                       FormatShare(share), " of the step");
 }
 
-std::vector<Finding> Advise(const proto::Run& run, const Activity& activity) {
-  std::vector<Finding> findings;
-  if (activity.CountCalls() > 0) {
+Advice Advise(const proto::Run& run, const Activity& activity) {
+  Advice advice;
+  if (activity.CountCalls() == 0) {
+    advice.summary =
+        activity.steps.empty()
+            ? "No step was traced, so there is nothing to judge by."
+            : "No op ran in the traced steps.";
+  } else {
     Evidence evidence(run, activity);
     for (const auto find :
-         {&AdviseOnThreads, &AdviseOnDevices, &AdviseOnPlan, &AdviseOnMemory})
+         {&AdviseOnInput, &AdviseOnThreads, &AdviseOnDevices, &AdviseOnGaps,
+          &AdviseOnKernels, &AdviseOnFusion, &AdviseOnPlan, &AdviseOnMemory})
       find(evidence);
-    findings = std::move(evidence.findings);
+    if (std::ranges::none_of(evidence.findings, &Finding::stake_ms)) {
+      advice.summary = absl::StrCat(
+          "No finding on input, gaps, launches, devices, copies, dtypes, "
+          "precision, fusion",
+          evidence.is_ours()
+              ? ", threads, the batch, the plan or the machine's load. "
+              : " or retracing, as far as this trace shows them. ",
+          DescribeBound(evidence));
+    }
+    advice.findings = std::move(evidence.findings);
   }
-  FindIneffectiveOptions(run, findings);
-  std::ranges::stable_sort(findings, std::greater<>(), &Finding::share);
-  return findings;
-}
-
-std::string_view NoAdviceText(const Activity& activity) {
-  return activity.steps.empty()
-             ? "No step was traced, so there is nothing to judge by."
-             : "Nothing to gain: no finding reaches a twentieth of the step.";
+  FindIneffectiveOptions(run, advice.findings);
+  std::ranges::stable_sort(advice.findings, std::greater<>(), &Finding::share);
+  return advice;
 }
 
 }  // namespace stepscope

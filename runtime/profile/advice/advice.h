@@ -35,11 +35,15 @@ struct Finding {
   std::vector<OptionChange> changes;
 };
 
-// The largest share first. Empty if there is nothing to gain.
-std::vector<Finding> Advise(const proto::Run& run, const Activity& activity);
+struct Advice {
+  // The largest share first.
+  std::vector<Finding> findings;
+  // Sentences on what was checked, what bounds the step and how far it is from
+  // that bound. Empty if some finding has time at stake.
+  std::string summary;
+};
 
-// What to say in place of findings.
-std::string_view NoAdviceText(const Activity& activity);
+Advice Advise(const proto::Run& run, const Activity& activity);
 
 }  // namespace stepscope
 

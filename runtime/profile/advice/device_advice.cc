@@ -1,4 +1,4 @@
-// Work that did not stay on the GPU, and the copies that it costs.
+// Work that is on the wrong device, and the copies that it costs.
 
 #include <algorithm>
 
@@ -33,7 +33,7 @@ GpuTimes MeasureGpus(const Evidence& evidence) {
   for (const CallLane& lane : evidence.step.lanes)
     on_gpu.push_back(IsGpu(lane.device));
   for (const Call& call : evidence.step.calls) {
-    if (call.is_launch_or_wait() || !on_gpu[call.lane]) continue;
+    if (call.is_uncounted() || !on_gpu[call.lane]) continue;
     const bool is_copy = call.kind == proto::SPAN_COPY_TO_GPU ||
                          call.kind == proto::SPAN_COPY_FROM_GPU;
     (is_copy ? times.copies_us : times.kernels_us) +=
@@ -132,17 +132,20 @@ void FindPingPong(Evidence& evidence, const GpuTimes& gpus) {
 }
 
 void FindTransferBound(Evidence& evidence, const GpuTimes& gpus) {
-  if (gpus.copies_us <
+  // A copy that runs beside a kernel costs nothing.
+  const double exposed_us = 1e3 * evidence.breakdown.ms(StepPart::kCopy);
+  if (std::min(gpus.copies_us, exposed_us) <
       kTransferBoundShare * std::min(evidence.span_us, evidence.table.total_us))
     return;
-  Finding finding{.kind = "transfer_bound",
-                  .title = "Copies to and from the GPU take much of the step",
-                  .evidence = absl::StrCat(gpus.copies, " copies take ",
-                                           evidence.OfStep(gpus.copies_us),
-                                           ", and the GPU's kernels ",
-                                           FormatMicros(gpus.kernels_us), "."),
-                  .remedy = "Feed and fetch less, or in narrower types."};
-  if (gpus.kernels_us < gpus.copies_us) {
+  Finding finding{
+      .kind = "transfer_bound",
+      .title = "Copies to and from the GPU take much of the step",
+      .evidence = absl::StrCat(
+          gpus.copies, gpus.copies == 1 ? " copy takes " : " copies take ",
+          evidence.OfStep(gpus.copies_us), ", and the GPU's kernels ",
+          FormatMicros(gpus.kernels_us), "."),
+      .remedy = "Feed and fetch less, or in narrower types."};
+  if (evidence.is_ours() && gpus.kernels_us < gpus.copies_us) {
     finding.remedy += " So little work may be quicker on the CPU.";
     finding.changes = {WithoutGpus()};
   }
@@ -152,11 +155,88 @@ void FindTransferBound(Evidence& evidence, const GpuTimes& gpus) {
                }));
 }
 
+// A step's time on the CPU, by the run's measured peaks. It errs on the long
+// side, since few kernels reach the peaks.
+double EstimateOnCpu(const Evidence& evidence) {
+  constexpr double kShareOfPeaks = 0.5;
+  constexpr double kCallMicros = 0.5;
+  const proto::PeakSpeeds& peaks = evidence.run.peaks();
+  double micros = 0;
+  for (const NodeRow& row : evidence.table.nodes) {
+    const double seconds = std::max(
+        static_cast<double>(row.flops) / peaks.flops_per_second(),
+        static_cast<double>(row.bytes_accessed) / peaks.bytes_per_second());
+    micros += IsGpu(row.device)
+                  ? 1e6 * seconds / kShareOfPeaks +
+                        kCallMicros * static_cast<double>(row.calls)
+                  : row.time_us;
+  }
+  return micros;
+}
+
+void FindTooLittleForGpu(Evidence& evidence) {
+  if (!evidence.is_ours() || !evidence.breakdown.untraced_ms) return;
+  const double cpu_us = EstimateOnCpu(evidence);
+  // Without peaks the estimate is not a number, or is infinite.
+  if (!(2 * cpu_us <= evidence.real_step_us())) return;
+  constexpr char kPrefersGpu[] = "stepscope.prefer_gpu";
+  const bool prefers_gpu =
+      OptionValue(evidence.run.options_report(), kPrefersGpu) == "true";
+  evidence.AddShare(
+      {.kind = "wrong_device",
+       .title = "The CPU should be faster than the GPU",
+       .evidence = absl::StrCat(
+           "The step has so little work that launches, copies and waits take "
+           "most of its ",
+           FormatMicros(evidence.real_step_us()),
+           ". At half of this CPU's measured peaks, it would take about ",
+           FormatMicros(cpu_us), "."),
+       .remedy = "Run it on the CPU, or give it a much larger batch.",
+       .changes = {prefers_gpu ? OptionChange{kPrefersGpu, "false"}
+                               : WithoutGpus()}},
+      1 - cpu_us / evidence.real_step_us(), {});
+}
+
+void FindTooMuchForCpu(Evidence& evidence) {
+  // Below this, a GPU's launches and copies may well cost more than it saves.
+  constexpr double kLeastMicros = 2000;
+  constexpr double kLeastShare = 0.3;
+  const proto::Run& run = evidence.run;
+  const bool is_hidden =
+      evidence.is_ours() && run.settings().gpu_devices() == 0;
+  // Our placement has weighed the devices that it was given.
+  if (evidence.is_ours() && !is_hidden) return;
+  if (run.machine().gpus().empty() && !evidence.uses_gpu) return;
+  std::vector<bool> computes(evidence.activity.nodes.size());
+  for (const Call& call : evidence.step.calls)
+    computes[call.node] = computes[call.node] || call.kind == proto::SPAN_OP;
+  const NodeSet heavy = evidence.NodesWhere([&](const NodeRow& row) {
+    return computes[row.node] && !IsGpu(row.device) &&
+           IsContractionName(row.op);
+  });
+  if (heavy.time_us < std::max(kLeastMicros, kLeastShare * evidence.span_us))
+    return;
+  evidence.Add(
+      {.kind = "wrong_device",
+       .title = "Heavy ops run on the CPU, though there is a GPU",
+       .evidence =
+           absl::StrCat("The convolutions and matmuls on the CPU take ",
+                        evidence.OfStep(heavy.time_us), ". The slowest is ",
+                        Quoted(heavy.rows[0]->name, heavy.rows[0]->op), "."),
+       .remedy = is_hidden ? "Let the session use the GPU."
+                           : "Move them to the GPU. Look for a request for the "
+                             "CPU, or a dtype that has no GPU kernel.",
+       .changes = {{"device_count.GPU"}}},
+      heavy.time_us, heavy);
+}
+
 }  // namespace
 
 void AdviseOnDevices(Evidence& evidence) {
+  FindTooMuchForCpu(evidence);
   const GpuTimes gpus = MeasureGpus(evidence);
   if (gpus.kernels_us + gpus.copies_us == 0) return;
+  FindTooLittleForGpu(evidence);
   FindFallbacks(evidence, gpus);
   FindPingPong(evidence, gpus);
   FindTransferBound(evidence, gpus);

@@ -15,6 +15,12 @@ constexpr double kLongWait = 0.25;
 constexpr double kLeastShare = 0.2;
 constexpr int64_t kLeastBytes = 1 << 20;
 
+// Such a node only hands on a tensor that is there all the time.
+bool GivesWeights(const ActiveNode& node) {
+  return !node.ran || node.op == "Const" || node.op == "ReadVariableOp" ||
+         node.op.starts_with("Variable") || node.op == "_Arg";
+}
+
 bool ReplacedADuplicate(const proto::Run& run, std::string_view node) {
   const std::string reason =
       absl::StrCat("it computes the same as '", node, "'");
@@ -36,7 +42,8 @@ void AdviseOnMemory(Evidence& evidence) {
     return static_cast<double>(block.idle_end_ns - block.idle_begin_ns);
   };
   std::erase_if(held, [&](const MemoryBlock& block) {
-    return peak.time_ns < block.idle_begin_ns ||
+    return GivesWeights(evidence.activity.nodes[block.node]) ||
+           peak.time_ns < block.idle_begin_ns ||
            peak.time_ns >= block.idle_end_ns ||
            wait_ns(block) <
                kLongWait * static_cast<double>(evidence.step.duration_ns);

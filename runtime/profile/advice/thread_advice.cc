@@ -78,8 +78,7 @@ void FindOversubscription(Evidence& evidence) {
 double SerialShare(const Evidence& evidence) {
   double work = 0;
   for (const Call& call : evidence.step.calls)
-    work +=
-        call.is_launch_or_wait() ? 0 : static_cast<double>(call.duration_ns());
+    work += call.is_uncounted() ? 0 : static_cast<double>(call.duration_ns());
   return static_cast<double>(
              FindCriticalPath(evidence.activity, evidence.step).duration_ns) /
          std::max(work, 1.0);

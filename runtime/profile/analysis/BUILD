@@ -85,17 +85,55 @@ cc_test(
     size = "small",
     srcs = [
         "analysis_test.cc",
+        "breakdown_test.cc",
         "what_if_test.cc",
     ],
     deps = [
         ":activity",
+        ":breakdown",
         ":critical_path",
         ":memory_use",
         ":op_table",
         ":what_if",
         "//proto/stepscope:run",
         "//runtime/profile/report:run_export",
+        "//runtime/trace:trace_builder",
         "//runtime/trace/import:step_stats_testing",
         "@deps//:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "breakdown",
+    srcs = ["breakdown.cc"],
+    hdrs = ["breakdown.h"],
+    deps = [
+        ":activity",
+        ":roofline",
+        ":step_times",
+        "//proto/stepscope:run",
+        "//runtime/profile/report:units",
+        "//runtime/trace:device_label",
+        "//runtime/trace:waiting_ops",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "gaps",
+    srcs = ["gaps.cc"],
+    hdrs = ["gaps.h"],
+    deps = [
+        ":breakdown",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "input_stages",
+    srcs = ["input_stages.cc"],
+    hdrs = ["input_stages.h"],
+    deps = [
+        ":activity",
     ],
 )

@@ -80,18 +80,17 @@ void FindSources(std::vector<ActiveNode>& nodes) {
   }
 }
 
-// Gives each call of one thread a lane on which nothing else runs at its time.
+// Gives each call of one thread the first lane on which nothing else runs at
+// its time, so that inner calls come below outer ones.
 class ThreadLanes {
  public:
   // Calls come by their beginning.
   int Take(const Call& call) {
-    int lane = count_;
-    if (!ends_.empty() && ends_.top().first <= call.begin_ns) {
-      lane = ends_.top().second;
-      ends_.pop();
-    } else {
-      ++count_;
-    }
+    for (; !ends_.empty() && ends_.top().first <= call.begin_ns; ends_.pop())
+      free_.push(ends_.top().second);
+    if (free_.empty()) free_.push(count_++);
+    const int lane = free_.top();
+    free_.pop();
     ends_.emplace(call.end_ns, lane);
     return lane;
   }
@@ -99,9 +98,11 @@ class ThreadLanes {
   int count() const { return count_; }
 
  private:
-  using LaneEnd = std::pair<int64_t, int>;
+  template <typename T>
+  using LeastFirst = std::priority_queue<T, std::vector<T>, std::greater<>>;
 
-  std::priority_queue<LaneEnd, std::vector<LaneEnd>, std::greater<>> ends_;
+  LeastFirst<std::pair<int64_t, int>> ends_;
+  LeastFirst<int> free_;
   int count_ = 0;
 };
 
@@ -173,19 +174,54 @@ StepActivity ReadStep(const proto::Trace& trace, const proto::TraceStep& traced,
                           : traced.addresses().data() + span.first_address,
          .node = nodes[span.node],
          .lane = span.lane,
-         .kind = span.kind});
+         .kind = span.kind,
+         .is_resumed = span.is_resumed});
   }
   if (!std::ranges::is_sorted(step.calls, {}, &Call::begin_ns))
     std::ranges::stable_sort(step.calls, {}, &Call::begin_ns);
   AddLanes(trace, lane_ranks, step);
 
   if (!step.calls.empty()) step.start_unix_ns = step.calls.front().begin_ns;
+  if (traced.has_end_ns()) {
+    const TimeRange range = RangeOf(traced);
+    if (step.calls.empty() || range.begin_ns < step.start_unix_ns)
+      step.start_unix_ns = range.begin_ns;
+    step.range = {range.begin_ns - step.start_unix_ns,
+                  range.end_ns - step.start_unix_ns};
+    step.duration_ns = step.range.end_ns;
+  }
   for (Call& call : step.calls) {
     call.begin_ns -= step.start_unix_ns;
     call.end_ns -= step.start_unix_ns;
     step.duration_ns = std::max(step.duration_ns, call.end_ns);
   }
+  if (!traced.has_end_ns()) step.range = {0, step.duration_ns};
   return step;
+}
+
+// `unowned` is the node for the changes that no span made.
+void ReadMemoryChanges(const proto::Trace& trace,
+                       const proto::TraceStep& traced,
+                       const std::vector<int>& nodes, int unowned,
+                       StepActivity& step) {
+  for (int row = 0; row < CountChanges(traced); ++row) {
+    const CounterChange change = ChangeAt(traced, row);
+    step.memory_changes.push_back(
+        {std::clamp<int64_t>(change.time_unix_ns - step.start_unix_ns, 0,
+                             step.duration_ns),
+         trace.names(change.counter), change.amount, change.address,
+         change.span != kNoRow ? nodes[SpanAt(traced, change.span).node]
+                               : unowned});
+  }
+}
+
+void FindWhatRan(Activity& activity) {
+  for (const StepActivity& step : activity.steps) {
+    for (const Call& call : step.calls) {
+      ActiveNode& node = activity.nodes[call.node];
+      node.is_in_graph = node.ran |= IsOfGraph(call.kind);
+    }
+  }
 }
 
 }  // namespace
@@ -193,7 +229,9 @@ StepActivity ReadStep(const proto::Trace& trace, const proto::TraceStep& traced,
 int64_t Activity::CountCalls() const {
   int64_t calls = 0;
   for (const StepActivity& step : steps)
-    calls += std::ranges::count(step.calls, false, &Call::is_launch_or_wait);
+    calls += std::ranges::count_if(step.calls, [](const Call& call) {
+      return !call.is_uncounted() && !call.is_resumed;
+    });
   return calls;
 }
 
@@ -203,11 +241,18 @@ Activity ReadActivity(const proto::Run& run) {
   const std::vector<std::vector<int>> positions =
       MergeNodes(run, activity.nodes);
   const std::vector<int> lane_ranks = RankLanes(trace);
+  const int unowned = static_cast<int>(activity.nodes.size());
   for (const proto::TraceStep& traced : trace.steps()) {
-    const StepActivity& step = activity.steps.emplace_back(
-        ReadStep(trace, traced, positions[traced.graph()], lane_ranks));
-    for (const Call& call : step.calls) activity.nodes[call.node].ran = true;
+    const std::vector<int>& nodes = positions[traced.graph()];
+    StepActivity& step =
+        activity.steps.emplace_back(ReadStep(trace, traced, nodes, lane_ranks));
+    if (traced.change_address().empty()) continue;
+    activity.nodes.resize(
+        unowned + 1,
+        {.name = "(earlier, or outside of any op)", .is_in_graph = false});
+    ReadMemoryChanges(trace, traced, nodes, unowned, step);
   }
+  FindWhatRan(activity);
   activity.steps.resize(run.traced_steps_size());
   FindSources(activity.nodes);
   return activity;

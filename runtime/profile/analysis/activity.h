@@ -38,6 +38,9 @@ struct ActiveNode {
   // as transfers and a loop's arguments.
   std::vector<NodeInput> sources;
   bool ran = false;
+  // False for what only looks like a node on the timeline, such as a Python
+  // function or a stage of an input pipeline.
+  bool is_in_graph = true;
   // Either may be null.
   const proto::PlannedNode* planned = nullptr;
   const proto::NodeCosts* costs = nullptr;
@@ -46,9 +49,9 @@ struct ActiveNode {
 // One span on the timeline: an execution of a node, or a GPU kernel or copy.
 struct Call {
   int64_t duration_ns() const { return end_ns - begin_ns; }
-  // Whether the node's work happens elsewhere, as for a launch on a GPU or a
-  // wait for another task. No total counts such a call.
-  bool is_launch_or_wait() const { return !IsNodeTime(kind); }
+  // Whether the call's work has other calls or is no node's, as for a launch, a
+  // wait or a Python function. No node's total counts such a call.
+  bool is_uncounted() const { return !IsNodeTime(kind); }
 
   // From the start of the step.
   int64_t begin_ns = 0;
@@ -61,6 +64,19 @@ struct Call {
   int node = 0;
   int lane = 0;
   proto::SpanKind kind = proto::SPAN_OP;
+  // See TraceStep.is_resumed.
+  bool is_resumed = false;
+};
+
+// An allocation or, with negative bytes, a release that a profiler recorded.
+struct MemoryChange {
+  int64_t time_ns = 0;
+  std::string_view allocator;
+  int64_t bytes = 0;
+  // 0 for all that the allocator held when the step began.
+  uint64_t address = 0;
+  // A position in Activity::nodes.
+  int node = 0;
 };
 
 // A thread or a stream. If its calls overlap, it is split into several lanes.
@@ -77,13 +93,18 @@ struct StepActivity {
   std::vector<CallLane> lanes;
   // By their beginning.
   std::vector<Call> calls;
+  // Empty unless the trace has the addresses of its allocations.
+  std::vector<MemoryChange> memory_changes;
+  // These two cover all of the calls, and all of `range`.
   int64_t start_unix_ns = 0;
   int64_t duration_ns = 0;
+  // The step itself, on the clock of the calls. See TraceStep.begin_ns.
+  TimeRange range;
 };
 
 // Points into the run, which must outlive it.
 struct Activity {
-  // Over all steps, without the calls whose work is elsewhere.
+  // Over all steps, without the calls that no total counts.
   int64_t CountCalls() const;
 
   std::vector<ActiveNode> nodes;

@@ -15,7 +15,7 @@ CriticalPath FindCriticalPath(const Activity& activity,
   int longest = -1;
   for (int index = 0; index < std::ssize(step.calls); ++index) {
     const Call& call = step.calls[index];
-    if (call.is_launch_or_wait()) continue;
+    if (call.is_uncounted()) continue;
     Link& link = links[index];
     const auto consider = [&](int node) {
       const int earlier = last_call[node];

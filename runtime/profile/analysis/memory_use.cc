@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 
 namespace stepscope {
@@ -17,7 +18,11 @@ class MemoryTracer {
       : nodes_(activity.nodes), step_(step), outputs_(nodes_.size()) {}
 
   std::vector<AllocatorUse> Trace() && {
-    for (const Call& call : step_.calls) Visit(call);
+    if (step_.memory_changes.empty()) {
+      for (const Call& call : step_.calls) Visit(call);
+    } else {
+      AddRecordedBlocks();
+    }
     for (int node = 0; node < std::ssize(nodes_); ++node) {
       if (nodes_[node].costs == nullptr || !nodes_[node].costs->is_fetched())
         continue;
@@ -69,6 +74,38 @@ class MemoryTracer {
     if (allocator == 0) blocks.reserve(step_.calls.size());
     blocks.push_back(use);
     return {allocator, static_cast<int>(blocks.size()) - 1, address};
+  }
+
+  // A block that the step frees but did not allocate is taken out of what the
+  // allocator held at the start.
+  void AddRecordedBlocks() {
+    absl::flat_hash_map<std::pair<std::string_view, uint64_t>, Block> live;
+    const auto use_of = [&](Block block) -> MemoryBlock& {
+      return allocators_[block.allocator].blocks[block.index];
+    };
+    for (const auto& [time_ns, allocator, signed_bytes, address, node] :
+         step_.memory_changes) {
+      const int64_t bytes =
+          std::clamp(signed_bytes, -kMaxBlockBytes, kMaxBlockBytes);
+      if (bytes >= 0) {
+        live[{allocator, address}] =
+            AddBlock({bytes, time_ns, End(), node, MemoryBlock::kUnknown},
+                     std::string(allocator));
+      } else if (const auto freed = live.extract({allocator, address})) {
+        MemoryBlock& use = use_of(freed.mapped());
+        use.end_ns = std::max(time_ns, use.begin_ns + 1);
+      } else if (const auto held = live.find({allocator, 0});
+                 held != live.end()) {
+        MemoryBlock part = use_of(held->second);
+        part.bytes = std::min(part.bytes, -bytes);
+        part.end_ns = time_ns;
+        use_of(held->second).bytes -= part.bytes;
+        AddBlock(part, std::string(allocator));
+      }
+    }
+    for (AllocatorUse& use : allocators_)
+      std::erase_if(use.blocks,
+                    [](const MemoryBlock& block) { return block.bytes == 0; });
   }
 
   void Keep(const Block* block, int64_t until_ns) {
@@ -194,6 +231,13 @@ class MemoryTracer {
 std::vector<AllocatorUse> TraceMemory(const Activity& activity,
                                       const StepActivity& step) {
   return MemoryTracer(activity, step).Trace();
+}
+
+AllocatorUse FullestAllocator(const proto::Run& run, const Activity& activity) {
+  if (activity.steps.empty()) return {};
+  std::vector<AllocatorUse> uses =
+      TraceMemory(activity, activity.steps[MedianTracedStep(run)]);
+  return uses.empty() ? AllocatorUse() : std::move(uses.front());
 }
 
 }  // namespace stepscope

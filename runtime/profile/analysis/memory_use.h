@@ -1,7 +1,8 @@
 // Which tensors a step held at each moment. A tensor lives from the start of
 // the call that made it to the end of the last call that read it, and tensors
 // that share memory count once. What kernels keep for themselves, such as
-// packed weights, is not in a trace's outputs and so not here.
+// packed weights, is not in a trace's outputs and so not here. If a profiler
+// has recorded each allocation and release, those are the blocks instead.
 
 #ifndef STEPSCOPE_RUNTIME_PROFILE_ANALYSIS_MEMORY_USE_H_
 #define STEPSCOPE_RUNTIME_PROFILE_ANALYSIS_MEMORY_USE_H_
@@ -20,6 +21,8 @@ struct MemoryBlock {
   // The port of a block that a compiled GPU program keeps between steps. It has
   // the program's inputs, variables and all that its kernels pass each other.
   static constexpr int kProgram = -2;
+  // The port of a block that a profiler recorded without saying what it holds.
+  static constexpr int kUnknown = -3;
 
   int64_t bytes = 0;
   // The block is alive from `begin_ns` up to, but not at, `end_ns`.
@@ -53,6 +56,10 @@ struct AllocatorUse {
 // has no tensor sizes.
 std::vector<AllocatorUse> TraceMemory(const Activity& activity,
                                       const StepActivity& step);
+
+// The allocator with the highest peak in the median traced step. It has no name
+// if there is none.
+AllocatorUse FullestAllocator(const proto::Run& run, const Activity& activity);
 
 }  // namespace stepscope
 

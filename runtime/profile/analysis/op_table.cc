@@ -55,7 +55,7 @@ std::vector<NodeSightings> Gather(const Activity& activity) {
       auto& [devices, last_outputs, launches] = nodes[call.node];
       if (last_outputs == nullptr || !call.detail->outputs().empty())
         last_outputs = &call;
-      if (call.is_launch_or_wait()) {
+      if (call.is_uncounted()) {
         launches.Count(step);
         continue;
       }
@@ -64,7 +64,8 @@ std::vector<NodeSightings> Gather(const Activity& activity) {
       const auto known = std::ranges::find(devices, device, &Sightings::device);
       Sightings& node =
           known != devices.end() ? *known : devices.emplace_back(device);
-      if (node.calls.Count(step)) node.step_us.push_back(0);
+      if ((!call.is_resumed || node.step_us.empty()) && node.calls.Count(step))
+        node.step_us.push_back(0);
       node.step_us.back() += static_cast<double>(call.duration_ns()) / 1e3;
     }
   }

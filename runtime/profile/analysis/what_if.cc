@@ -49,9 +49,9 @@ class StepModel {
     int barrier = -1;
     std::vector<int> times_called(activity.nodes.size());
     for (const Call& call : step.calls)
-      times_called[call.node] += call.is_launch_or_wait() ? 0 : 1;
+      times_called[call.node] += call.is_uncounted() ? 0 : 1;
     for (const Call& call : step.calls) {
-      if (call.is_launch_or_wait()) continue;
+      if (call.is_uncounted()) continue;
       const bool on_stream = step.lanes[call.lane].is_stream;
       const bool in_loop = !on_stream && times_called[call.node] > 1;
       if (in_loop && last_of_node[call.node] > barrier) {

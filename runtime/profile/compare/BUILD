@@ -16,6 +16,7 @@ cc_library(
         "//runtime/profile/analysis:memory_use",
         "//runtime/profile/analysis:op_table",
         "//runtime/profile/report:labels",
+        "//runtime/profile/report:units",
         "@deps//:absl",
     ],
 )
@@ -79,5 +80,16 @@ cc_test(
         ":rounds",
         "//proto/stepscope:run",
         "@deps//:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "batch_sweep",
+    srcs = ["batch_sweep.cc"],
+    hdrs = ["batch_sweep.h"],
+    deps = [
+        "//proto/stepscope:run",
+        "//runtime/profile/analysis:memory_use",
+        "//runtime/profile/analysis:step_times",
     ],
 )

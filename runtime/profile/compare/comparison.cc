@@ -4,12 +4,14 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/profile/analysis/memory_use.h"
 #include "runtime/profile/analysis/op_table.h"
 #include "runtime/profile/compare/option_changes.h"
 #include "runtime/profile/report/labels.h"
+#include "runtime/profile/report/units.h"
 
 namespace stepscope {
 namespace {
@@ -149,18 +151,10 @@ void Warn(const proto::Run& first, const proto::Run& second,
   }
 }
 
-// The one with the highest peak. It has no name if there is none.
-AllocatorUse FullestAllocator(ComparedRun side) {
-  if (side.activity.steps.empty()) return {};
-  std::vector<AllocatorUse> uses = TraceMemory(
-      side.activity, side.activity.steps[MedianTracedStep(side.run)]);
-  return uses.empty() ? AllocatorUse() : std::move(uses.front());
-}
-
 void ComparePeaks(ComparedRun first, ComparedRun second,
                   Comparison& comparison) {
-  const AllocatorUse a = FullestAllocator(first);
-  const AllocatorUse b = FullestAllocator(second);
+  const AllocatorUse a = FullestAllocator(first.run, first.activity);
+  const AllocatorUse b = FullestAllocator(second.run, second.activity);
   comparison.first_peak_bytes = a.peak.bytes;
   comparison.second_peak_bytes = b.peak.bytes;
   if (comparison.PeakChange() && a.name != b.name) {
@@ -199,6 +193,37 @@ std::string Comparison::GateReason(double percent) const {
 std::optional<double> Comparison::PeakChange() const {
   if (first_peak_bytes == 0 || second_peak_bytes == 0) return std::nullopt;
   return static_cast<double>(second_peak_bytes) / first_peak_bytes - 1;
+}
+
+GateResult Comparison::MemoryGate(double percent) const {
+  const std::optional<double> change = PeakChange();
+  if (!change) return GateResult::kCannotTell;
+  return *change > percent / 100 ? GateResult::kOverLimit
+                                 : GateResult::kWithinLimit;
+}
+
+std::string Comparison::MemoryGateReason(double percent) const {
+  if (const std::optional<double> change = PeakChange()) {
+    return absl::StrCat("the peak memory changed by ", FormatChange(*change),
+                        ", which is more than ", percent, "%");
+  }
+  return absl::StrCat("cannot tell whether the peak memory grew: run ",
+                      (first_peak_bytes == 0 ? first : second).run_id(),
+                      " has no trace with the sizes of its tensors");
+}
+
+std::string Comparison::OutputsText() const {
+  if (!outputs) return "";
+  if (outputs->verdict() == proto::OutputAgreement::DIFFER)
+    return absl::StrCat("The outputs differ: ", outputs->reason(), ".");
+  if (outputs->verdict() != proto::OutputAgreement::AGREE)
+    return absl::StrCat("The outputs cannot be compared: ", outputs->reason(),
+                        ".");
+  return outputs->difference() == 0
+             ? "The outputs are equal."
+             : absl::StrFormat(
+                   "The outputs agree, to %.2g of their largest value.",
+                   outputs->difference());
 }
 
 std::string Comparison::Headline() const {
@@ -256,6 +281,15 @@ Comparison CompareRuns(ComparedRun first, ComparedRun second,
     comparison.rounds = a->interleaving().round_ms_size();
     comparison.step = CompareRounds(a->interleaving().round_ms(),
                                     b->interleaving().round_ms());
+    if (a->interleaving().has_outputs())
+      comparison.outputs = a->interleaving().outputs();
+    const Difference& step = comparison.step;
+    if (step.change * (step.second_ms - step.first_ms) < 0) {
+      comparison.warnings.emplace_back(
+          "The two medians point the other way from the change. The change "
+          "compares the runs within each round, so a drift in the machine's "
+          "speed does not move it, but may move the medians.");
+    }
   } else {
     comparison.step = CompareSteps(first.run, second.run, comparison);
   }
@@ -267,6 +301,14 @@ Comparison CompareRuns(ComparedRun first, ComparedRun second,
 }
 
 absl::Status CheckRepeatable(const proto::Run& run) {
+  // A file from someone else must not choose a server for the daemon to call.
+  if (run.summary().is_restored() && !IsImported(run) &&
+      run.summary().engine() != "stepscope") {
+    return FailedPrecondition(
+        "run ", run.summary().run_id(),
+        " cannot be repeated, because it was imported and "
+        "ran on a server");
+  }
   if (!IsImported(run) && !ModelOf(run).empty()) return absl::OkStatus();
   return FailedPrecondition("run ", run.summary().run_id(),
                             " cannot be repeated, because it ",

@@ -34,6 +34,14 @@ struct Comparison {
   // peaks are known.
   std::optional<double> PeakChange() const;
 
+  // Whether the second run's peak memory is more than `percent` higher, and why
+  // the result is not kWithinLimit.
+  GateResult MemoryGate(double percent) const;
+  std::string MemoryGateReason(double percent) const;
+
+  // A sentence on whether the outputs agree. Empty if they were not compared.
+  std::string OutputsText() const;
+
   // Such as "Run 4 is slower than run 3".
   std::string Headline() const;
   // A sentence on what the verdict rests on.
@@ -46,6 +54,8 @@ struct Comparison {
   Difference step;
   // Whether only one side's times are those of traced steps, which are slower.
   bool mixes_traced_times = false;
+  // Absent unless the runs, or their repetitions, were made together.
+  std::optional<proto::OutputAgreement> outputs;
   // 0 unless the times come from interleaved rounds.
   int rounds = 0;
   // The runs whose steps were compared: these two, or their repetitions.

@@ -37,13 +37,42 @@ cc_library(
     srcs = ["run_export.cc"],
     hdrs = ["run_export.h"],
     deps = [
+        ":run_pages",
         "//proto/stepscope:run",
         "//runtime/core:status_macros",
         "//runtime/profile/analysis:activity",
         "//runtime/profile/analysis:op_table",
         "//runtime/trace:input_name",
+        "//runtime/trace:run_file",
         "//runtime/trace/export:run_metadata_export",
         "@deps//:absl",
         "@deps//:json",
+    ],
+)
+
+cc_library(
+    name = "html_page",
+    srcs = ["html_page.cc"],
+    hdrs = ["html_page.h"],
+    deps = [
+        ":units",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "run_pages",
+    srcs = ["run_pages.cc"],
+    hdrs = ["run_pages.h"],
+    deps = [
+        ":html_page",
+        ":labels",
+        ":units",
+        "//runtime/profile/advice",
+        "//runtime/profile/analysis:breakdown",
+        "//runtime/profile/analysis:op_table",
+        "//runtime/profile/analysis:step_times",
+        "//runtime/profile/compare:comparison",
+        "@deps//:absl",
     ],
 )

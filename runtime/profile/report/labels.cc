@@ -1,12 +1,26 @@
 #include "runtime/profile/report/labels.h"
 
+#include <vector>
+
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "proto/tensorflow/tensor_shape.pb.h"
 #include "proto/tensorflow/types.pb.h"
 #include "runtime/core/dtype.h"
 #include "runtime/trace/traced_tensor.h"
 
 namespace stepscope {
+
+std::string ShortName(std::string_view name) {
+  std::vector<std::string_view> scopes = absl::StrSplit(name, '/');
+  const std::string_view last = scopes.back();
+  scopes.pop_back();
+  std::erase(scopes, "StatefulPartitionedCall");
+  std::erase(scopes, "PartitionedCall");
+  scopes.push_back(last);
+  return absl::StrJoin(scopes, "/");
+}
 
 std::string DTypeLabel(tensorflow::DataType dtype) {
   constexpr int kReferenceOffset =

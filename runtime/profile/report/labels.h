@@ -5,6 +5,7 @@
 #define STEPSCOPE_RUNTIME_PROFILE_REPORT_LABELS_H_
 
 #include <string>
+#include <string_view>
 
 #include "runtime/trace/device_label.h"
 
@@ -18,6 +19,10 @@ namespace stepscope {
 namespace proto {
 class TracedTensor;
 }
+
+// A node's name without the call scopes that TensorFlow 2 wraps around every
+// layer, which would leave a label no room for the rest.
+std::string ShortName(std::string_view name);
 
 // "float32".
 std::string DTypeLabel(tensorflow::DataType dtype);

@@ -10,8 +10,10 @@
 #include "runtime/core/status_macros.h"
 #include "runtime/profile/analysis/activity.h"
 #include "runtime/profile/analysis/op_table.h"
+#include "runtime/profile/report/run_pages.h"
 #include "runtime/trace/export/run_metadata_export.h"
 #include "runtime/trace/input_name.h"
+#include "runtime/trace/run_file.h"
 
 namespace stepscope {
 namespace {
@@ -45,6 +47,13 @@ class ChromeWriter {
       places.push_back(Place(lane, rows[{ProcessOf(lane), lane.name}]++));
     for (const Call& call : step.calls) {
       const ActiveNode& node = activity_.nodes[call.node];
+      if (!IsOfGraph(call.kind)) {
+        AddEvent(R"("ph":"X","cat":"Host","name":)", Quoted(node.name), ",",
+                 places[call.lane], R"(,"ts":)",
+                 Micros(origin_ns_ + call.begin_ns), R"(,"dur":)",
+                 Micros(call.duration_ns()));
+        continue;
+      }
       AddEvent(R"("ph":"X","cat":"Op","name":)", Quoted(node.op), ",",
                places[call.lane], R"(,"ts":)",
                Micros(origin_ns_ + call.begin_ns), R"(,"dur":)",
@@ -143,6 +152,9 @@ absl::StatusOr<std::string> RunMetadata(const proto::Run& run, int step) {
 
 absl::StatusOr<std::string> ExportRun(const proto::Run& run,
                                       ExportFormat format, int step) {
+  if (format == ExportFormat::kHtml) return RunPage(run);
+  if (format == ExportFormat::kRun || format == ExportFormat::kRunWithValues)
+    return SerializeRunFile(run, format == ExportFormat::kRunWithValues);
   const int64_t id = run.summary().run_id();
   if (run.traced_steps().empty()) {
     return FailedPrecondition(

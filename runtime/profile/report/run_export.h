@@ -1,4 +1,4 @@
-// A run's traces and op table, as files for other programs.
+// A run as a file: whole, as a page, or in part for other programs.
 
 #ifndef STEPSCOPE_RUNTIME_PROFILE_REPORT_RUN_EXPORT_H_
 #define STEPSCOPE_RUNTIME_PROFILE_REPORT_RUN_EXPORT_H_
@@ -20,6 +20,11 @@ enum class ExportFormat {
   kRunMetadata,
   // The op table, a row for each node.
   kCsv,
+  // The whole run, for `import`. Only the second has fed and fetched values.
+  kRun,
+  kRunWithValues,
+  // One page, for people.
+  kHtml,
 };
 
 // `step` counts from 1 and narrows the first two formats to one traced step.

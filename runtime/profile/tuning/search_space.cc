@@ -129,7 +129,9 @@ std::vector<Move> ListMoves(const proto::Run& start,
                       {kPools},
                       {kChosenPool}}});
   }
-  for (Finding& finding : Advise(start, activity)) {
+  for (Finding& finding : Advise(start, activity).findings) {
+    // That changes the outputs, so the search tries it only if it is asked to.
+    if (finding.kind == "lower_precision") continue;
     if (finding.share > 0) moves.push_back({std::move(finding.changes)});
   }
   if (settings.lower_precision()) {
