@@ -231,10 +231,16 @@ std::vector<fs::path> FilesOfModel(const fs::path& path,
 }
 
 std::string FolderTitle(const fs::path& folder) {
-  const fs::path plain = WithoutDots(folder.lexically_normal());
-  const std::string name = plain.filename();
-  const bool is_version = std::ranges::all_of(name, absl::ascii_isdigit);
-  return is_version ? (plain.parent_path().filename() / name).native() : name;
+  fs::path plain = WithoutDots(folder.lexically_normal());
+  std::string version = plain.filename();
+  if (std::ranges::all_of(version, absl::ascii_isdigit)) {
+    plain = plain.parent_path();
+  } else {
+    version.clear();
+  }
+  if (plain.filename() == "saved_model" && plain.parent_path().has_filename())
+    plain = plain.parent_path();
+  return version.empty() ? plain.filename() : plain.filename() / version;
 }
 
 }  // namespace stepscope

@@ -59,7 +59,8 @@ std::vector<std::filesystem::path> FilesOfModel(
     const std::filesystem::path& path, const std::filesystem::path& checkpoint);
 
 // Returns the folder's name for display. If the name is only a version number,
-// the parent's name comes before it.
+// the parent's name comes before it. A folder that is only called "saved_model"
+// goes by its parent's name.
 std::string FolderTitle(const std::filesystem::path& folder);
 
 }  // namespace stepscope

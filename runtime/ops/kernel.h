@@ -130,6 +130,10 @@ class Kernel {
   virtual absl::Status Run(KernelContext& context) const = 0;
 
   virtual const AsyncKernel* AsAsync() const { return nullptr; }
+
+  // The share of its op's arithmetic that the latest run really did. It is
+  // below 1 for a method that saves multiplications, such as Winograd's.
+  virtual double WorkShare() const { return 1; }
 };
 
 // A kernel that may wait, for which it holds no thread.

@@ -1,7 +1,10 @@
 #include "runtime/executor/tracing/peak_rates.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <map>
+#include <mutex>
 
 #include "runtime/core/host_allocator.h"
 #include "runtime/core/machine.h"
@@ -12,11 +15,12 @@ namespace stepscope {
 namespace {
 
 // The best of a few tries, in microseconds, or infinity if the op fails.
-double Fastest(std::string_view op, const Shape& shape, int num_inputs) {
-  constexpr int kTries = 4;
+double Fastest(std::string_view op, const Shape& shape, int num_inputs,
+               int threads) {
+  constexpr int kTries = 8;
   double best = std::numeric_limits<double>::infinity();
   HostAllocator allocator(UsableMemoryBytes());
-  const auto pool = IntraOpPool::Create(1);
+  const auto pool = IntraOpPool::Create(threads);
   absl::StatusOr<Tensor> x = Tensor::Create(DType::kFloat32, shape, allocator);
   const auto kernel =
       MakeKernel(op, {}, std::vector(num_inputs, DType::kFloat32));
@@ -33,20 +37,26 @@ double Fastest(std::string_view op, const Shape& shape, int num_inputs) {
   return best;
 }
 
-PeakRates MeasureOneThread() {
-  constexpr int64_t kSide = 256;
+PeakRates Measure(int threads) {
+  // Each thread gets about a millisecond of arithmetic.
+  const int64_t side = 96 * std::lround(4 * std::cbrt(threads));
   constexpr int64_t kElements = 4 << 20;
-  return {2 * kSide * kSide * kSide / Fastest("MatMul", {kSide, kSide}, 2),
-          2 * sizeof(float) * kElements / Fastest("Neg", {kElements}, 1)};
+  return {
+      2 * static_cast<double>(side * side * side) /
+          Fastest("MatMul", {side, side}, 2, threads),
+      2 * sizeof(float) * kElements / Fastest("Neg", {kElements}, 1, threads)};
 }
 
 }  // namespace
 
 PeakRates PeakRatesFor(int threads) {
-  static const PeakRates kOne = MeasureOneThread();
-  static const int kCores = UsableCores();
-  return {kOne.flops_per_micro * std::min(threads, kCores),
-          kOne.bytes_per_micro};
+  static std::mutex mutex;
+  static auto& measured = *new std::map<int, PeakRates>;
+  threads = std::clamp(threads, 1, UsableCores());
+  const std::lock_guard lock(mutex);
+  const auto [rates, is_new] = measured.try_emplace(threads);
+  if (is_new) rates->second = Measure(threads);
+  return rates->second;
 }
 
 }  // namespace stepscope

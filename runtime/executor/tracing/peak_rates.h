@@ -12,9 +12,8 @@ struct PeakRates {
   double bytes_per_micro = 0;
 };
 
-// The first call in a process times a float32 matmul and a pass over 16 MiB, on
-// one thread. The matmul's rate is multiplied by the number of cores that
-// `threads` threads can use.
+// The first call for a number of threads times a float32 matmul and a pass over
+// 16 MiB on that many threads.
 PeakRates PeakRatesFor(int threads);
 
 }  // namespace stepscope

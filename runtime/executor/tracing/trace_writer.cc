@@ -196,6 +196,12 @@ class TraceWriter {
     addresses.reserve(call.outputs.size());
     for (const TensorRecord& output : call.outputs)
       addresses.push_back(output.address);
+    Cost work = node.op->cost(
+        {node.attrs, TypesOf(call.inputs), TypesOf(call.outputs)});
+    if (const double share =
+            call.plan->instructions()[call.instruction].kernel->WorkShare();
+        share != 1)
+      work.flops = std::llround(static_cast<double>(work.flops) * share);
     return {.span = {.node = id,
                      .lane = LaneOf(id, thread),
                      .kind = node.is_transfer ? proto::SPAN_DEVICE_TRANSFER
@@ -203,8 +209,7 @@ class TraceWriter {
                      .detail = DetailOf(call, id),
                      .first_address = builder_.AddAddresses(addresses)},
             .allocator = builder_.NameOf(DeviceOf(id).allocator->name()),
-            .work = node.op->cost(
-                {node.attrs, TypesOf(call.inputs), TypesOf(call.outputs)})};
+            .work = work};
   }
 
   int DetailOf(const CallSignature& call, NodeId node) {

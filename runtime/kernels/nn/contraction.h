@@ -26,6 +26,7 @@ class Contraction : public Kernel {
   };
 
   absl::Status Run(KernelContext& context) const final;
+  double WorkShare() const final { return tiled_.work_share(); }
 
  protected:
   // The shapes of one run. They have been checked, and none is empty.

@@ -48,6 +48,7 @@ absl::Status TiledConvolution::Run(const ConvolutionJob& job,
     ASSIGN_OR_RETURN(const bool is_done, TryWinograd(job, m, resources));
     if (is_done) return absl::OkStatus();
   }
+  if (work_share() != 1) work_share_ = 1;
   int pixels =
       may_mix_pixels_ && constant_filter_.has_value() ? PixelsAtOnce(job) : 1;
   if (pixels > 1 && !HasFiniteInput(job, resources.pool)) pixels = 1;
@@ -71,6 +72,13 @@ absl::StatusOr<bool> TiledConvolution::TryWinograd(
   ASSIGN_OR_RETURN(const Tensor transformed,
                    FilterAs(m == 2 ? kWinograd2 : kWinograd4, job, resources));
   RETURN_IF_ERROR(ConvolveByWinograd(job, m, transformed, safe, resources));
+  // For each pair of channels, a square takes (m + 2)^2 multiplications, and a
+  // pixel that is computed directly takes 9.
+  const ImageDims& output = job.geometry.output;
+  const auto done = safe.size() * (m + 2) * (m + 2) + 9 * others.size();
+  work_share_.store(static_cast<double>(done) /
+                        static_cast<double>(9 * output.batch * output.pixels()),
+                    std::memory_order_relaxed);
   if (others.empty()) return true;
   ASSIGN_OR_RETURN(const Tensor direct, FilterAs(kDirect, job, resources));
   RETURN_IF_ERROR(ConvolvePixels(job, others, direct, resources));

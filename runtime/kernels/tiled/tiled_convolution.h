@@ -36,6 +36,11 @@ class TiledConvolution {
   absl::Status Run(const ConvolutionJob& job,
                    const StepResources& resources) const;
 
+  // See Kernel::WorkShare.
+  double work_share() const {
+    return work_share_.load(std::memory_order_relaxed);
+  }
+
  private:
   // The forms in which a filter is kept. kDirect + n is the direct form that
   // computes 2^n adjacent pixels at once.
@@ -55,6 +60,7 @@ class TiledConvolution {
   const Tensor constant_filter_;
   const bool may_mix_pixels_;
   const std::shared_ptr<SharedWeights> shared_;
+  mutable std::atomic<double> work_share_ = 1;
   mutable std::mutex packing_;
   mutable std::array<Kept, kForms> kept_;
 };
