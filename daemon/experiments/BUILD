@@ -33,6 +33,7 @@ cc_library(
         "//runtime/formats:tensor_proto",
         "//runtime/profile/compare:comparison",
         "//runtime/profile/compare:rounds",
+        "//runtime/runner:compare_outputs",
     ],
 )
 
@@ -43,8 +44,8 @@ cc_library(
     deps = [
         ":timed_candidate",
         "//runtime/core:status_macros",
-        "//runtime/kernels/gpu:twins",
         "//runtime/profile/tuning:tuner",
+        "//runtime/runner:compare_outputs",
         "//runtime/runner:rebatch",
     ],
 )

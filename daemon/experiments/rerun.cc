@@ -8,6 +8,7 @@
 #include "runtime/formats/tensor_proto.h"
 #include "runtime/profile/compare/comparison.h"
 #include "runtime/profile/compare/rounds.h"
+#include "runtime/runner/compare_outputs.h"
 
 namespace stepscope {
 namespace {
@@ -80,26 +81,22 @@ absl::StatusOr<RunSpec> SpecToRepeat(const proto::Run& run,
 }
 
 // Each member refers to those before it.
-struct Repetition {
-  const proto::Run& earlier;
+struct Side {
+  // Null unless the side repeats a run.
+  const proto::Run* earlier = nullptr;
   RunSpec spec;
   std::unique_ptr<Workload> workload;
   std::unique_ptr<TimedCandidate> candidate;
 };
 
-absl::Status WarmUp(const ExperimentContext& context, Repetition& repetition) {
-  const proto::Run& run = repetition.earlier;
-  ASSIGN_OR_RETURN(
-      repetition.candidate,
-      TimedCandidate::Open(*repetition.workload, repetition.spec.settings,
-                           {.traced_steps = kTracedSteps}, context));
-  for (const proto::InputDescription& then : run.inputs()) {
-    for (const auto& now : repetition.candidate->run().inputs()) {
+absl::Status CheckSameInputs(const proto::Run& earlier, const proto::Run& run) {
+  for (const proto::InputDescription& then : earlier.inputs()) {
+    for (const proto::InputDescription& now : run.inputs()) {
       if (then.has_checksum() && then.tensor().name() == now.tensor().name() &&
           then.checksum() != now.checksum()) {
         return FailedPrecondition("the value for '", then.tensor().name(),
                                   "' is not the one that run ",
-                                  run.summary().run_id(), " had from '",
+                                  earlier.summary().run_id(), " had from '",
                                   then.source(), "'");
       }
     }
@@ -107,36 +104,68 @@ absl::Status WarmUp(const ExperimentContext& context, Repetition& repetition) {
   return absl::OkStatus();
 }
 
-}  // namespace
+absl::Status WarmUp(const ExperimentContext& context, Side& side) {
+  ASSIGN_OR_RETURN(side.candidate,
+                   TimedCandidate::Open(*side.workload, side.spec.settings,
+                                        {.batch_size = side.spec.batch_size,
+                                         .traced_steps = kTracedSteps},
+                                        context));
+  return side.earlier != nullptr
+             ? CheckSameInputs(*side.earlier, side.candidate->run())
+             : absl::OkStatus();
+}
 
-absl::StatusOr<proto::RerunResult> Rerun(const proto::RerunRequest& request,
-                                         absl::Span<const GivenInput> inputs,
-                                         const proto::Run& first,
-                                         const proto::Run& second,
-                                         const ExperimentContext& context) {
+bool HaveSameInputs(const Side& a, const Side& b) {
+  return std::ranges::is_permutation(
+      a.candidate->feeds(), b.candidate->feeds(),
+      [](const Tensor& one, const Tensor& other) {
+        return one.dtype() == other.dtype() && one.shape() == other.shape() &&
+               CompareOutput(one, other, 0).fault.empty();
+      });
+}
+
+proto::OutputAgreement CompareSides(const ExperimentContext& context,
+                                    const Side& a, const Side& b) {
+  const FetchedOutputs first = {a.candidate->run(), a.candidate->outputs()};
+  proto::OutputAgreement agreement =
+      CompareOutputs(first, {b.candidate->run(), b.candidate->outputs()});
+  if (agreement.verdict() != proto::OutputAgreement::DIFFER) return agreement;
+  proto::OutputAgreement doubt;
+  if (!HaveSameInputs(a, b)) {
+    doubt.set_reason(
+        "the runs had different inputs; give both the same with --feed");
+    return doubt;
+  }
+  Progress silent;
+  const absl::StatusOr<StartedRun> again = a.workload->Start(
+      a.spec.settings, *context.run.host.allocator, a.spec.batch_size, silent);
+  if (!again.ok() ||
+      CompareOutputs(first, {again->run, again->outputs}).verdict() ==
+          proto::OutputAgreement::AGREE)
+    return agreement;
+  doubt.set_reason("they also differ between two runs of the first model");
+  return doubt;
+}
+
+// Returns each side's rounds.
+absl::StatusOr<std::pair<proto::Interleaving, proto::Interleaving>> TakeTurns(
+    const proto::RerunRequest& request, const ExperimentContext& context,
+    Side& a, Side& b) {
   if (!(request.budget_seconds() >= 0))
     return InvalidArgument("the budget cannot be negative");
   const double budget_ms =
       1e3 * (request.budget_seconds() > 0 ? request.budget_seconds()
                                           : kDefaultBudgetSeconds);
-  Allocator& allocator = *context.run.host.allocator;
-  Repetition a{first};
-  Repetition b{second};
-  ASSIGN_OR_RETURN(a.spec,
-                   SpecToRepeat(first, first.options(), inputs, allocator));
-  ASSIGN_OR_RETURN(b.spec, SpecToRepeat(second,
-                                        request.has_second_options()
-                                            ? request.second_options()
-                                            : second.options(),
-                                        inputs, allocator));
   Progress progress(context.run.on_progress, 0);
-  for (Repetition* each : {&a, &b}) {
-    ASSIGN_OR_RETURN(each->workload,
-                     LoadWorkload(each->spec, context.run, progress));
-    RETURN_IF_ERROR(each->workload->CheckUnchangedSince(each->earlier));
+  for (Side* side : {&a, &b}) {
+    ASSIGN_OR_RETURN(side->workload,
+                     LoadWorkload(side->spec, context.run, progress));
+    if (side->earlier != nullptr)
+      RETURN_IF_ERROR(side->workload->CheckUnchangedSince(*side->earlier));
   }
   progress.BeginPhase("Warming up");
-  for (Repetition* each : {&a, &b}) RETURN_IF_ERROR(WarmUp(context, *each));
+  for (Side* side : {&a, &b}) RETURN_IF_ERROR(WarmUp(context, *side));
+  const proto::OutputAgreement outputs = CompareSides(context, a, b);
 
   progress.BeginPhase("Taking turns");
   Rounds rounds;
@@ -147,22 +176,57 @@ absl::StatusOr<proto::RerunResult> Rerun(const proto::RerunRequest& request,
                                 [&] { return b.candidate->TakeTurn(); }));
   }
   RETURN_IF_ERROR(context.run.cancellation.status());
+  auto [first, second] = rounds.ToInterleavings();
+  *first.mutable_outputs() = *second.mutable_outputs() = outputs;
+  return std::pair(std::move(first), std::move(second));
+}
 
-  auto [first_rounds, second_rounds] = rounds.ToInterleavings();
+}  // namespace
+
+absl::StatusOr<proto::RerunResult> Rerun(const proto::RerunRequest& request,
+                                         absl::Span<const GivenInput> inputs,
+                                         const proto::Run& first,
+                                         const proto::Run& second,
+                                         const ExperimentContext& context) {
+  Allocator& allocator = *context.run.host.allocator;
+  Side a{&first};
+  Side b{&second};
+  ASSIGN_OR_RETURN(a.spec,
+                   SpecToRepeat(first, first.options(), inputs, allocator));
+  ASSIGN_OR_RETURN(b.spec, SpecToRepeat(second,
+                                        request.has_second_options()
+                                            ? request.second_options()
+                                            : second.options(),
+                                        inputs, allocator));
+  ASSIGN_OR_RETURN(auto rounds, TakeTurns(request, context, a, b));
   const int64_t first_id = first.summary().run_id();
   const int64_t second_id = second.summary().run_id();
-  first_rounds.set_repeats_run(first_id);
-  if (!request.has_second_options()) second_rounds.set_repeats_run(second_id);
+  rounds.first.set_repeats_run(first_id);
+  if (!request.has_second_options()) rounds.second.set_repeats_run(second_id);
   proto::RerunResult result;
   ASSIGN_OR_RETURN(*result.mutable_first(),
                    a.candidate->Store(absl::StrCat("run ", first_id, " again"),
-                                      &first_rounds));
+                                      &rounds.first));
   ASSIGN_OR_RETURN(
       *result.mutable_second(),
       b.candidate->Store(
           absl::StrCat("run ", second_id,
                        request.has_second_options() ? " changed" : " again"),
-          &second_rounds));
+          &rounds.second));
+  return result;
+}
+
+absl::StatusOr<proto::RerunResult> RaceModels(
+    const proto::RerunRequest& request, RunSpec first, RunSpec second,
+    const ExperimentContext& context) {
+  Side a{.spec = std::move(first)};
+  Side b{.spec = std::move(second)};
+  ASSIGN_OR_RETURN(const auto rounds, TakeTurns(request, context, a, b));
+  proto::RerunResult result;
+  ASSIGN_OR_RETURN(*result.mutable_first(),
+                   a.candidate->Store("", &rounds.first));
+  ASSIGN_OR_RETURN(*result.mutable_second(),
+                   b.candidate->Store("", &rounds.second));
   return result;
 }
 

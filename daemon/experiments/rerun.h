@@ -16,6 +16,11 @@ absl::StatusOr<proto::RerunResult> Rerun(const proto::RerunRequest& request,
                                          const proto::Run& second,
                                          const ExperimentContext& context);
 
+// The same for two models that need not have run before.
+absl::StatusOr<proto::RerunResult> RaceModels(
+    const proto::RerunRequest& request, RunSpec first, RunSpec second,
+    const ExperimentContext& context);
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_DAEMON_EXPERIMENTS_RERUN_H_

@@ -43,6 +43,7 @@ class TimedCandidate final : public Candidate {
 
   // What the first step fetched. The tensors must not outlive the candidate.
   const std::vector<Tensor>& outputs() const { return started_.outputs; }
+  const std::vector<Tensor>& feeds() const { return started_.feeds; }
   int64_t batch_size() const { return started_.batch_size; }
 
   absl::StatusOr<double> TakeTurn() override;

@@ -2,32 +2,14 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_format.h"
 #include "runtime/core/status_macros.h"
-#include "runtime/kernels/gpu/twins.h"
+#include "runtime/runner/compare_outputs.h"
 #include "runtime/runner/rebatch.h"
 
 namespace stepscope {
 namespace {
 
 using OnTrial = std::function<void(const proto::TuneTrial&)>;
-
-// Empty if they agree. Only floats may differ at all.
-std::string Disagreement(const Tensor& got, const Tensor& want,
-                         double tolerance) {
-  if (got.dtype() != want.dtype() || got.shape() != want.shape())
-    return absl::StrCat("is ", got.Describe(), " instead of ", want.Describe());
-  const TwinComparison comparison =
-      CompareTwins({got}, {want}, MatMulPrecision::kFloat32);
-  if (comparison.tolerance == 0)
-    return comparison.fault.empty() ? "" : "has other values";
-  // One rounding of a 16-bit float can exceed the user's tolerance.
-  if (DTypeSize(got.dtype()) == 2)
-    tolerance = std::max(tolerance, comparison.tolerance);
-  if (comparison.difference <= tolerance) return "";
-  return absl::StrFormat("is off by %.2g of its largest value, above %g",
-                         comparison.difference, tolerance);
-}
 
 class ModelTrialRunner final : public TrialRunner {
  public:
@@ -50,8 +32,8 @@ class ModelTrialRunner final : public TrialRunner {
     ASSIGN_OR_RETURN(const StartedRun again, first_step());
     own_batch_size_ = again.batch_size;
     for (int i = 0; i < std::ssize(expected_); ++i) {
-      if (Disagreement(again.outputs[i], expected_[i], settings_.tolerance())
-              .empty())
+      if (CompareOutput(again.outputs[i], expected_[i], settings_.tolerance())
+              .fault.empty())
         continue;
       expected_[i].Reset();
       notes_.push_back(absl::StrCat(
@@ -113,7 +95,8 @@ class ModelTrialRunner final : public TrialRunner {
       ASSIGN_OR_RETURN(want, Rebatch(want, candidate.batch_size(),
                                      *context_.run.host.allocator));
     }
-    const std::string fault = Disagreement(got, want, settings_.tolerance());
+    const std::string fault =
+        CompareOutput(got, want, settings_.tolerance()).fault;
     if (fault.empty()) return absl::OkStatus();
     return FailedPrecondition(
         "the output '", candidate.run().outputs(index).name(), "' ", fault);

@@ -160,6 +160,8 @@ class InspectorService final : public proto::Inspector::Service {
         [&](const RunContext& run_context)
             -> absl::StatusOr<proto::RerunResult> {
           RETURN_IF_ERROR(CheckRunName(request->name()));
+          if (request->has_first_model())
+            return Race(Writable(request), run_context);
           ASSIGN_OR_RETURN(const proto::Run first,
                            daemon_.history->Get(request->first_run_id()));
           ASSIGN_OR_RETURN(const proto::Run second,
@@ -247,9 +249,14 @@ class InspectorService final : public proto::Inspector::Service {
     absl::Status status;
     {
       proto::Run run = std::move(Writable(request));
-      run.mutable_summary()->set_engine("imported");
-      run.clear_settings();
-      status = daemon_.Record(run);
+      if (run.summary().is_restored()) {
+        run.mutable_summary()->clear_interleaving();
+        status = daemon_.history->Add(run);
+      } else {
+        run.mutable_summary()->set_engine("imported");
+        run.clear_settings();
+        status = daemon_.Record(run);
+      }
       *response = run.summary();
     }
     // Step stats leave millions of small free blocks. Without this they stay
@@ -383,6 +390,14 @@ class InspectorService final : public proto::Inspector::Service {
               Label(request, run);
               return daemon_.Record(run);
             }};
+  }
+
+  absl::StatusOr<proto::RerunResult> Race(proto::RerunRequest& request,
+                                          const RunContext& run_context) {
+    ASSIGN_OR_RETURN(RunSpec first, SpecOf(*request.mutable_first_model()));
+    ASSIGN_OR_RETURN(RunSpec second, SpecOf(*request.mutable_second_model()));
+    return RaceModels(request, std::move(first), std::move(second),
+                      ForExperiment(request, run_context));
   }
 
   absl::StatusOr<proto::RunResult> RunAndRecord(const ServerContext& context,

@@ -76,7 +76,10 @@ absl::StatusOr<RunSpec> TakeRunSpec(proto::RunModelRequest& request,
                .init_nodes = {init_nodes.begin(), init_nodes.end()},
                .refuse_invented_inputs = request.refuse_invented_inputs(),
                .refuse_invented_weights = request.refuse_invented_weights()},
-      .settings = std::move(settings)};
+      .settings = std::move(settings),
+      .batch_size = request.batch_size()};
+  if (spec.batch_size < 0)
+    return InvalidArgument("the batch size cannot be negative");
   ASSIGN_OR_RETURN(spec.step.inputs,
                    TakeInputs(*request.mutable_feeds(), allocator));
   if (!request.engine().empty())

@@ -78,8 +78,14 @@ absl::Status DaemonState::Record(proto::Run& run) const {
   run.mutable_summary()->set_created_unix_micros(
       absl::ToUnixMicros(absl::Now()));
   // The machine of any other engine is not this one.
-  if (run.summary().engine() == "stepscope")
+  if (run.summary().engine() == "stepscope") {
     *run.mutable_machine() = identity.machine();
+    ASSIGN_OR_RETURN(const Settings plain, ResolveSettings({}));
+    for (const Device& device :
+         plain.MakeDevices(kLocalTask, DefaultAllocator())) {
+      if (device.is_gpu()) run.mutable_machine()->add_gpus(device.description);
+    }
+  }
   return history->Add(run);
 }
 

@@ -438,6 +438,7 @@ cc_library(
         "//runtime/profile/report:watch_notes",
         "//runtime/session:settings",
         "//runtime/session:stored_settings",
+        "//runtime/trace:spans",
     ],
 )
 
@@ -449,8 +450,35 @@ cc_library(
     deps = [
         ":measure",
         ":model_cache",
+        ":precision_trial",
         ":workload",
         "//runtime/core:status_macros",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "compare_outputs",
+    srcs = ["compare_outputs.cc"],
+    hdrs = ["compare_outputs.h"],
+    visibility = USERS,
+    deps = [
+        "//proto/stepscope:run",
+        "//runtime/core:tensor",
+        "//runtime/kernels/gpu:twins",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "precision_trial",
+    srcs = ["precision_trial.cc"],
+    hdrs = ["precision_trial.h"],
+    deps = [
+        ":compare_outputs",
+        ":workload",
+        "//runtime/core:status_macros",
+        "//runtime/options:option_paths",
         "@deps//:absl",
     ],
 )

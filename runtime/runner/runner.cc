@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runtime/core/status_macros.h"
+#include "runtime/runner/precision_trial.h"
 
 namespace stepscope {
 namespace {
@@ -17,7 +18,7 @@ absl::StatusOr<proto::Run> LoadAndMeasure(const RunSpec& spec,
                    LoadWorkload(spec, context, progress));
   ASSIGN_OR_RETURN(StartedRun started,
                    workload->Start(spec.settings, *context.host.allocator,
-                                   /*batch_size=*/0, progress));
+                                   spec.batch_size, progress));
   RETURN_IF_ERROR(on_outputs(started));
   started.outputs.clear();
   // Only a run that is timed is worth repeating.
@@ -27,7 +28,13 @@ absl::StatusOr<proto::Run> LoadAndMeasure(const RunSpec& spec,
   }
   RETURN_IF_ERROR(MeasureSteps(counts, started, progress));
   workload->Complete(started.run);
-  return std::move(started.run);
+  proto::Run run = std::move(started.run);
+  // The trial's sessions need this one's memory.
+  started.feeds.clear();
+  started.engine.reset();
+  TryLowerPrecision(*workload, spec.settings, spec.batch_size,
+                    *context.host.allocator, progress, run);
+  return run;
 }
 
 }  // namespace

@@ -24,6 +24,8 @@ struct RunSpec {
   Settings settings;
   // Null for our own runtime.
   std::shared_ptr<const EngineFactory> external_engine;
+  // As in Workload::Start.
+  int64_t batch_size = 0;
 };
 
 // What a run takes from the process around it.

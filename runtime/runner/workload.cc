@@ -1,5 +1,6 @@
 #include "runtime/runner/workload.h"
 
+#include "absl/strings/match.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/executor/tracing/peak_rates.h"
 #include "runtime/formats/tensor_proto.h"
@@ -18,6 +19,7 @@
 #include "runtime/runner/tensor_checksum.h"
 #include "runtime/session/pin_outcome.h"
 #include "runtime/session/stored_settings.h"
+#include "runtime/trace/spans.h"
 
 namespace stepscope {
 namespace {
@@ -53,6 +55,24 @@ absl::Status WithInputs(const absl::Status& status, const RequestedStep& step,
                     ")");
   }
   return InvalidArgument(message, ", which --feed and --shape change");
+}
+
+// A kernel may beat the matmul that measures the peak, above all if the machine
+// was busy at that time. The nodes of our trace are those of the plan.
+double BestFlopsOnCpu(const proto::Run& run) {
+  double best = 0;
+  for (const proto::TraceStep& step : run.trace().steps()) {
+    if (step.graph() != 0) continue;
+    const std::vector<int64_t> nanos = NodeNanos(run.trace(), step);
+    for (int i = 0; i < run.plan().nodes_size() && i < std::ssize(nanos); ++i) {
+      const proto::PlannedNode& node = run.plan().nodes(i);
+      if (node.epilogue_role() == proto::EPILOGUE_ROLE_HOST && nanos[i] > 0 &&
+          !absl::StrContains(node.device(), "GPU:"))
+        best = std::max(best, 1e9 * static_cast<double>(node.flops()) /
+                                  static_cast<double>(nanos[i]));
+    }
+  }
+  return best;
 }
 
 }  // namespace
@@ -165,7 +185,8 @@ void Workload::Complete(proto::Run& run) const {
     *run.mutable_graph() = OutlineGraph(model_.graph);
     if (is_ours()) {
       const PeakRates peaks = PeakRatesFor(run.settings().intra_op_threads());
-      run.mutable_peaks()->set_flops_per_second(peaks.flops_per_micro * 1e6);
+      run.mutable_peaks()->set_flops_per_second(
+          std::max(peaks.flops_per_micro * 1e6, BestFlopsOnCpu(run)));
       run.mutable_peaks()->set_bytes_per_second(peaks.bytes_per_micro * 1e6);
     }
   }
@@ -225,6 +246,7 @@ absl::Status Workload::Feed(int64_t batch_size, StartedRun& started) const {
         ASSIGN_OR_RETURN(feed, Rebatch(feed, batch_size, *host_.allocator));
       }
       started.batch_size = feed.shape()[0];
+      started.run.set_batch_size(started.batch_size);
     }
 
     proto::InputDescription& description = *started.run.add_inputs();
