@@ -7,6 +7,7 @@ cc_library(
     name = "text",
     hdrs = ["text.h"],
     deps = [
+        "//runtime/profile/report:labels",
         "//runtime/profile/report:units",
         "@deps//:qt_core",
     ],
@@ -53,6 +54,7 @@ qt_cc_library(
         "//proto/stepscope:run",
         "//runtime/core:status_macros",
         "//runtime/profile/analysis:activity",
+        "//runtime/profile/analysis:breakdown",
         "//runtime/profile/analysis:op_table",
         "//runtime/profile/analysis:roofline",
         "//runtime/profile/analysis:step_times",

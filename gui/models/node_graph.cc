@@ -74,8 +74,8 @@ void AddPlanned(NodeGraph& graph) {
   std::vector<int> shown(run.nodes.size(), -1);
   for (int i = 0; i < run.nodes.size(); ++i) {
     const NodeProfile& node = run.nodes[i];
-    if (node.op == "Const" || (is_cost && !node.ran()) ||
-        (IsTransfer(node.op) && !keeps_transfers))
+    if (!run.activity.nodes[i].is_in_graph || node.op == "Const" ||
+        (is_cost && !node.ran()) || (IsTransfer(node.op) && !keeps_transfers))
       continue;
     shown[i] = static_cast<int>(graph.nodes.size());
     AddNode({node.name, node.op == "_Arg" ? "Feed" : node.op, i}, graph);

@@ -175,7 +175,8 @@ void OpsModel::AddNodes() {
   for (const int index : run_->nodes_by_cost) add(index);
   if (grouping_ != Grouping::kByDevice) return;
   for (int index = 0; index < run_->nodes.size(); ++index) {
-    if (!run_->nodes[index].ran()) add(index);
+    if (!run_->nodes[index].ran() && run_->activity.nodes[index].is_in_graph)
+      add(index);
   }
 }
 

@@ -24,7 +24,7 @@ RangeTotals SumRange(const RunAnalysis& run, const Timeline& timeline,
   std::vector<int64_t> by_node(run.nodes.size());
   for (const Lane& lane : timeline.threads()) {
     for (const Span& span : lane.Between(begin_ns, end_ns)) {
-      if (span.is_launch_or_wait ||
+      if (span.is_uncounted ||
           (span.end_ns == begin_ns && span.begin_ns < begin_ns))
         continue;
       ++totals.calls;

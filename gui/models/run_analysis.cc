@@ -176,6 +176,12 @@ void AddCosts(const proto::Run& run, DeviceList& devices,
     const int device = devices.IndexOf(row.device);
     const Cost cost = CostOf(run, row);
     node.cost += cost;
+    if (cost.flops > 0 && cost.time_us > 0) {
+      Roof& roof = IsGpu(row.device) ? analysis.gpu_roof : analysis.cpu_roof;
+      const double rate = 1e6 * cost.bytes / cost.time_us;
+      if (rate > std::max(roof.bytes_per_second, roof.cached_bytes_per_second))
+        roof.cached_bytes_per_second = rate;
+    }
     analysis.device_costs[device] += cost;
     analysis.op_types[op_types[row.op]].cost += cost;
     if (node.ran()) continue;
@@ -268,6 +274,7 @@ std::shared_ptr<const RunAnalysis> AnalyseRun(
   analysis->activity = ReadActivity(*run);
   auto steps = std::async(std::launch::async,
                           [&] { return AnalyseSteps(analysis->activity); });
+  analysis->breakdown = BreakDown(*run, analysis->activity);
   AddSummary(*run, *analysis);
   AddStepTimes(*run, *analysis);
   DeviceList devices(*analysis);

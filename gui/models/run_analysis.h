@@ -15,6 +15,7 @@
 #include "gui/models/scope_tree.h"
 #include "gui/models/step_analysis.h"
 #include "runtime/profile/analysis/activity.h"
+#include "runtime/profile/analysis/breakdown.h"
 
 namespace stepscope::gui {
 
@@ -63,6 +64,9 @@ struct Roof {
   QString device_type;
   double flops_per_second = 0;
   double bytes_per_second = 0;
+  // The best rate of the run's own kernels, if that is above the memory's. Such
+  // a kernel's tensors stay in a cache.
+  double cached_bytes_per_second = 0;
 };
 
 struct NodeOutput {
@@ -122,6 +126,8 @@ struct RunAnalysis {
   std::shared_ptr<const proto::Run> source;
   // Its nodes are those of `nodes`, in the same order.
   Activity activity;
+  // Absent if no step was traced.
+  std::optional<Breakdown> breakdown;
 
   int64_t run_id = 0;
   QString model_name;

@@ -23,7 +23,7 @@ Lane CriticalLane(const Activity& activity, const StepActivity& step) {
     const int64_t begin =
         std::max(call.begin_ns, spans.empty() ? 0 : spans.back().end_ns);
     spans.push_back({begin, std::max(call.end_ns, begin), call.node,
-                     Timeline::kCriticalLane, call.is_launch_or_wait()});
+                     Timeline::kCriticalLane, call.is_uncounted()});
   }
   return {"Critical path", "longest chain", std::move(spans)};
 }
@@ -36,7 +36,7 @@ void AddLanes(const Activity& activity, const StepActivity& step,
   for (size_t i = 0; i < rows.size(); ++i) rows[i].reserve(counts[i]);
   for (const Call& call : step.calls) {
     rows[call.lane].push_back({call.begin_ns, call.end_ns, call.node,
-                               call.lane + 1, call.is_launch_or_wait()});
+                               call.lane + 1, call.is_uncounted()});
   }
   timeline.lanes.push_back(CriticalLane(activity, step));
   for (size_t i = 0; i < rows.size(); ++i) {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "runtime/profile/report/labels.h"
 #include "runtime/profile/report/units.h"
 
 namespace stepscope::gui {
@@ -28,14 +29,8 @@ inline QString BytesText(double bytes) {
   return ToQt(FormatBytes(static_cast<int64_t>(std::clamp(bytes, 0.0, 9e18))));
 }
 
-// Returns a node's name without the call scopes that TensorFlow 2 wraps around
-// every layer, which would leave a label no room for the rest.
 inline QString ShortName(const QString& name) {
-  QStringList scopes = name.split('/');
-  const QString last = scopes.takeLast();
-  scopes.removeAll("StatefulPartitionedCall");
-  scopes.removeAll("PartitionedCall");
-  return (scopes << last).join('/');
+  return ToQt(stepscope::ShortName(name.toStdString()));
 }
 
 inline constexpr int kMaxListedLines = 30;

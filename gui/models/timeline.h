@@ -25,7 +25,7 @@ struct Span {
   int lane = 0;
   // Whether the span only launches or waits for work on a GPU stream or in
   // another task. No total counts such a span.
-  bool is_launch_or_wait = false;
+  bool is_uncounted = false;
 };
 
 // A row of spans that do not overlap.

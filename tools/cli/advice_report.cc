@@ -9,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "runtime/profile/advice/advice.h"
 #include "runtime/profile/compare/comparison.h"
+#include "runtime/profile/report/labels.h"
 #include "runtime/profile/report/units.h"
 #include "runtime/profile/tuning/tune_report.h"
 #include "tools/cli/printable.h"
@@ -49,7 +50,10 @@ std::string HowToApply(const proto::Run& run, const Finding& finding) {
 std::string AdviceReport(const proto::Run& run, const Activity& activity) {
   Table table("><");
   int number = 0;
-  for (const Finding& finding : Advise(run, activity)) {
+  const Advice advice = Advise(run, activity);
+  if (!activity.steps.empty() && !advice.summary.empty())
+    table.AddRow({"", advice.summary});
+  for (const Finding& finding : advice.findings) {
     const std::string stake = finding.StakeText();
     table.AddRow({absl::StrCat(++number, "."),
                   stake.empty()
@@ -58,14 +62,16 @@ std::string AdviceReport(const proto::Run& run, const Activity& activity) {
     table.AddRow({"", finding.evidence});
     if (const auto nodes = absl::MakeConstSpan(finding.nodes); nodes.size() > 1)
       table.AddRow(
-          {"", absl::StrCat("Nodes: ",
-                            absl::StrJoin(nodes.subspan(0, kListedNodes), ", "),
-                            nodes.size() > kListedNodes ? " and more" : "")});
+          {"",
+           absl::StrCat("Nodes: ",
+                        absl::StrJoin(nodes.subspan(0, kListedNodes), ", ",
+                                      [](std::string* text, const auto& node) {
+                                        *text += ShortName(node);
+                                      }),
+                        nodes.size() > kListedNodes ? " and more" : "")});
     table.AddRow({"", finding.remedy});
     if (!finding.changes.empty()) table.AddRow({"", HowToApply(run, finding)});
   }
-  if (table.empty() && !activity.steps.empty())
-    return absl::StrCat("\nAdvice\n  ", NoAdviceText(activity), "\n");
   return table.ToSection("Advice");
 }
 

@@ -51,17 +51,22 @@ void AddLargeFeeds(const proto::Run& run, proto::RerunRequest& request) {
   }
 }
 
-absl::StatusOr<proto::RerunRequest> MakeRerunRequest(const Arguments& arguments,
-                                                     Client& client) {
+proto::RerunRequest MakeRoundsRequest(const Arguments& arguments) {
   proto::RerunRequest request;
-  request.set_first_run_id(arguments.run_id);
-  request.set_second_run_id(arguments.second_run_id.value_or(arguments.run_id));
   request.set_budget_seconds(arguments.budget_seconds);
   if (arguments.fail_if_slower)
     request.set_limit(*arguments.fail_if_slower / 100);
   request.set_name(arguments.name);
   for (const std::string& file : FeedAndConfigFiles(arguments))
     request.add_input_files(file);
+  return request;
+}
+
+absl::StatusOr<proto::RerunRequest> MakeRerunRequest(const Arguments& arguments,
+                                                     Client& client) {
+  proto::RerunRequest request = MakeRoundsRequest(arguments);
+  request.set_first_run_id(arguments.run_id);
+  request.set_second_run_id(arguments.second_run_id.value_or(arguments.run_id));
   ASSIGN_OR_RETURN(*request.mutable_feeds(), MakeFeeds(arguments));
   ASSIGN_OR_RETURN(const auto first, client.GetRun(arguments.run_id));
   AddLargeFeeds(*first, request);
@@ -97,13 +102,32 @@ absl::StatusOr<bool> TryToRerun(const Arguments& arguments,
   return false;
 }
 
-ExitStatus ApplyGate(const Comparison& comparison, double percent,
-                     const ClientOptions& daemon) {
-  const GateResult result = comparison.Gate(percent);
-  if (result == GateResult::kWithinLimit) return ExitStatus::kSuccess;
-  daemon.on_notice(comparison.GateReason(percent));
-  return result == GateResult::kOverLimit ? ExitStatus::kFailure
-                                          : ExitStatus::kCannotTell;
+absl::StatusOr<proto::RerunRequest> MakeRaceRequest(Arguments arguments) {
+  proto::RerunRequest request = MakeRoundsRequest(arguments);
+  ASSIGN_OR_RETURN(*request.mutable_first_model(), MakeRunRequest(arguments));
+  arguments.model = arguments.second_model;
+  ASSIGN_OR_RETURN(*request.mutable_second_model(), MakeRunRequest(arguments));
+  return request;
+}
+
+// A gate that fails outweighs one that cannot tell.
+ExitStatus ApplyGates(const Comparison& comparison, const Arguments& arguments,
+                      const ClientOptions& daemon) {
+  ExitStatus status = ExitStatus::kSuccess;
+  const auto apply = [&](std::optional<double> percent, auto gate,
+                         auto reason) {
+    if (!percent) return;
+    const GateResult result = (comparison.*gate)(*percent);
+    if (result == GateResult::kWithinLimit) return;
+    daemon.on_notice((comparison.*reason)(*percent));
+    if (status != ExitStatus::kFailure)
+      status = result == GateResult::kOverLimit ? ExitStatus::kFailure
+                                                : ExitStatus::kCannotTell;
+  };
+  apply(arguments.fail_if_slower, &Comparison::Gate, &Comparison::GateReason);
+  apply(arguments.fail_if_larger, &Comparison::MemoryGate,
+        &Comparison::MemoryGateReason);
+  return status;
 }
 
 absl::Status WriteTunedConfig(const proto::TuneResult& result,
@@ -145,7 +169,10 @@ absl::StatusOr<std::string> CompareCommand(const Arguments& arguments,
   int64_t second_id = arguments.second_run_id.value_or(0);
   const bool must_rerun = arguments.rerun || !arguments.second_run_id;
   if (must_rerun) {
-    ASSIGN_OR_RETURN(const auto request, MakeRerunRequest(arguments, *client));
+    ASSIGN_OR_RETURN(const auto request,
+                     arguments.second_model.empty()
+                         ? MakeRerunRequest(arguments, *client)
+                         : MakeRaceRequest(arguments));
     ASSIGN_OR_RETURN(const proto::RerunResult fresh, Rerun(request, *client));
     first_id = fresh.first().run_id();
     second_id = fresh.second().run_id();
@@ -161,8 +188,7 @@ absl::StatusOr<std::string> CompareCommand(const Arguments& arguments,
       CompareRuns({*first, ReadActivity(*first)},
                   {*second, ReadActivity(*second)}, history.runs());
   comparison.is_repeatable &= is_repeatable;
-  if (arguments.fail_if_slower)
-    exit_status = ApplyGate(comparison, *arguments.fail_if_slower, daemon);
+  exit_status = ApplyGates(comparison, arguments, daemon);
   return printer.Compared(comparison);
 }
 

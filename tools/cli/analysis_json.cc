@@ -50,7 +50,39 @@ Json TimeChanges(const std::vector<TimeChange>& changes) {
   });
 }
 
+// An infinite difference is null.
+Json OutputsJson(const std::optional<proto::OutputAgreement>& outputs) {
+  if (!outputs) return nullptr;
+  const bool can_tell =
+      outputs->verdict() != proto::OutputAgreement::CANNOT_TELL;
+  return {{"agree",
+           can_tell ? Json(outputs->verdict() == proto::OutputAgreement::AGREE)
+                    : Json()},
+          {"difference", can_tell ? Json(outputs->difference()) : Json()},
+          {"reason", outputs->reason()}};
+}
+
 }  // namespace
+
+Json BreakdownJson(const Breakdown& breakdown) {
+  Json json;
+  for (const StepPartName& name : kStepParts)
+    json[name.key] = breakdown.ms(name.part);
+  return json;
+}
+
+Json SweepJson(const std::vector<BatchResult>& results) {
+  return {{"batches", ListOf(results, [](const BatchResult& each) -> Json {
+             return {{"batch_size", each.batch_size},
+                     {"run_id", PositiveOrNull(each.run_id)},
+                     {"median_step_ms", PositiveOrNull(each.step_ms)},
+                     {"p90_step_ms", PositiveOrNull(each.p90_step_ms)},
+                     {"examples_per_second",
+                      PositiveOrNull(each.examples_per_second())},
+                     {"peak_bytes", PositiveOrNull(each.peak_bytes)},
+                     {"error", each.error.empty() ? Json() : Json(each.error)}};
+           })}};
+}
 
 Json FindingsJson(const std::vector<Finding>& findings) {
   return ListOf(findings, [](const Finding& finding) -> Json {
@@ -87,6 +119,7 @@ Json ComparisonJson(const Comparison& comparison) {
                                         {"first", OrNull(setting.first)},
                                         {"second", OrNull(setting.second)}};
                               })},
+          {"outputs", OutputsJson(comparison.outputs)},
           {"warnings", Texts(comparison.warnings)},
           {"ops", TimeChanges(changes.ops)},
           {"scopes", TimeChanges(changes.scopes)},

@@ -9,7 +9,9 @@
 #include "nlohmann/json.hpp"
 #include "proto/stepscope/tuning.pb.h"
 #include "runtime/profile/advice/advice.h"
+#include "runtime/profile/analysis/breakdown.h"
 #include "runtime/profile/analysis/what_if.h"
+#include "runtime/profile/compare/batch_sweep.h"
 #include "runtime/profile/compare/comparison.h"
 
 namespace stepscope {
@@ -17,6 +19,8 @@ namespace stepscope {
 using Json = nlohmann::ordered_json;
 
 Json FindingsJson(const std::vector<Finding>& findings);
+Json BreakdownJson(const Breakdown& breakdown);
+Json SweepJson(const std::vector<BatchResult>& results);
 Json ComparisonJson(const Comparison& comparison);
 Json PredictionsJson(int64_t run_id,
                      const std::vector<Prediction>& predictions);

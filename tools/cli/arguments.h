@@ -79,6 +79,7 @@ struct Arguments {
   ExportFormat format = ExportFormat::kChrome;
   // The step to export, counting from 1. 0 means the format's default.
   int export_step = 0;
+  bool exports_values = false;
 
   // A directory for `run`, and a file for `export` and `tune`.
   std::string out;
@@ -101,11 +102,13 @@ struct Arguments {
   bool deletes_all = false;
   std::optional<absl::Time> deletes_before;
 
-  // If this is absent, `compare` reruns the first run with other options.
+  // With neither of these, `compare` reruns the first run with other options.
   std::optional<int64_t> second_run_id;
+  std::string second_model;
   bool rerun = false;
-  // In percent.
+  // Both are in percent.
   std::optional<double> fail_if_slower;
+  std::optional<double> fail_if_larger;
 
   std::vector<int> threads;
   std::vector<SpeedUp> speed_ups;

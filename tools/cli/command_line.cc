@@ -124,6 +124,10 @@ class Parser {
     app.add_option("MODEL", arguments_.model,
                    "A SavedModel's folder, a MetaGraph (.meta) or a GraphDef")
         ->option_text("REQUIRED");
+    AddModelFlags(app);
+  }
+
+  void AddModelFlags(CLI::App& app) {
     app.add_option(
            "--tags", arguments_.tags,
            "Which graph of a SavedModel (default: the only one, or serve)")
@@ -161,6 +165,10 @@ class Parser {
 
   void AddRunFlags(CLI::App& app) {
     AddModel(app);
+    AddStepFlags(app);
+  }
+
+  void AddStepFlags(CLI::App& app) {
     AddList(app, ListFlag::kFeed, "--feed", "NAME=FILE",
             "Feed a tensor from a .npy file or a serialized TensorProto");
     AddList(app, ListFlag::kShape, "--shape", "NAME=1,224,224,3",
@@ -210,6 +218,7 @@ class Parser {
         "Time a model's steps and show where the time goes",
         {"profile saved_model_folder --signature predict",
          "profile model.pb --shape image=8,224,224,3",
+         "profile model.pb --batch 1,8,32",
          "profile model.pb --set intra_op_parallelism_threads=2 --json"});
     AddRunFlags(profile);
     profile
@@ -218,6 +227,7 @@ class Parser {
                         std::to_string(arguments_.steps) + ")")
         ->check(CLI::Range(1, kMaxSteps))
         ->option_text("N");
+    AddBatches(profile, "Profile each of these batch sizes, and compare them");
     AddName(profile);
     AddTop(profile);
 
@@ -243,35 +253,52 @@ class Parser {
         ->option_text("SECONDS");
   }
 
-  void AddCompare() {
-    CLI::App& app =
-        AddCommand(app_, Command::kCompare, "compare",
-                   "Say whether the second of two runs is slower, and where",
-                   {"compare 3 4 --rerun", "compare 3 4 --fail-if-slower 5",
-                    "compare 3 --set intra_op_parallelism_threads=2"});
-    AddRun(app);
-    app.add_option("SECOND", second_run_id_,
-                   "Another. Leave it out to test RUN with other settings")
-        ->option_text("RUN");
-    app.add_flag("--rerun", arguments_.rerun,
-                 "Time both again in interleaved rounds, and store those runs");
-    AddBudget(app, "The most time for the rounds (default 10)");
-    app.add_option("--fail-if-slower", arguments_.fail_if_slower,
-                   "Exit with 1 if the second is slower by more than this, or "
-                   "with 3 if that cannot be told. Reruns both if it can")
+  void AddBatches(CLI::App& app, const std::string& help) {
+    app.add_option("--batch", arguments_.batch_sizes, help)
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::PositiveNumber)
+        ->option_text("N,M");
+  }
+
+  static void AddGate(CLI::App& app, const std::string& name,
+                      std::optional<double>& percent, const std::string& help) {
+    app.add_option(name, percent, help)
         ->transform([](std::string text) {
           if (text.ends_with('%')) text.pop_back();
           return text;
         })
         ->check(CLI::NonNegativeNumber)
         ->option_text("PERCENT");
-    AddConfigFile(app);
-    AddList(app, ListFlag::kSet, "--set", "FIELD.PATH=VALUE",
-            "A setting to test");
+  }
+
+  void AddCompare() {
+    CLI::App& app = AddCommand(
+        app_, Command::kCompare, "compare",
+        "Say whether the second of two runs or models is slower, and where",
+        {"compare 3 4 --rerun", "compare 3 4 --fail-if-slower 5",
+         "compare 3 --set intra_op_parallelism_threads=2",
+         "compare old.pb new.pb --fail-if-larger 10"});
+    app.add_option("FIRST", run_id_,
+                   "A number from `stepscope runs`, or a model")
+        ->required()
+        ->option_text("REQUIRED");
+    app.add_option("SECOND", second_run_id_,
+                   "Another. Leave it out to test a run with other settings")
+        ->option_text("RUN or MODEL");
+    app.add_flag("--rerun", arguments_.rerun,
+                 "Time both again in interleaved rounds, and store those runs");
+    AddBudget(app, "The most time for the rounds (default 10)");
+    AddGate(
+        app, "--fail-if-slower", arguments_.fail_if_slower,
+        "Exit with 1 if the second is slower by more than this, or with 3 if "
+        "that cannot be told. Reruns both if it can");
+    AddGate(app, "--fail-if-larger", arguments_.fail_if_larger,
+            "The same for the second's peak memory");
     AddList(app, ListFlag::kUnset, "--unset", "FIELD.PATH",
-            "A setting of RUN to test without");
-    AddList(app, ListFlag::kFeed, "--feed", "NAME=FILE",
-            "An input that was too large for a run to keep");
+            "A setting of the run to test without");
+    AddModelFlags(app);
+    AddStepFlags(app);
     AddName(app);
     AddTop(app);
   }
@@ -309,12 +336,7 @@ class Parser {
                    "For throughput: steps at once (default: one for each core)")
         ->check(CLI::PositiveNumber)
         ->option_text("N");
-    app.add_option("--batch", arguments_.batch_sizes,
-                   "For throughput: batch sizes to try")
-        ->delimiter(',')
-        ->allow_extra_args(false)
-        ->check(CLI::PositiveNumber)
-        ->option_text("N,M");
+    AddBatches(app, "For throughput: batch sizes to try");
     app.add_option("--memory-limit", arguments_.memory_limit_bytes,
                    "The most that the session may hold, such as 200MiB")
         ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
@@ -331,13 +353,14 @@ class Parser {
   }
 
   void AddTraceCommands() {
-    CLI::App& in =
-        AddCommand(app_, Command::kImport, "import",
-                   "Store a trace that TensorFlow wrote as a run",
-                   {"import timeline.json", "import host.xplane.pb"});
+    CLI::App& in = AddCommand(
+        app_, Command::kImport, "import",
+        "Store a profiler's trace, or an exported run, as a run",
+        {"import timeline.json", "import host.xplane.pb", "import logs"});
     in.add_option(
           "TRACE", arguments_.trace_file,
-          "A Chrome trace, RunMetadata, StepStats, .xplane.pb or event file")
+          "A log folder, .xplane.pb, Chrome trace, local.trace, RunMetadata, "
+          "StepStats, event file or exported run")
         ->required()
         ->option_text("REQUIRED");
     AddName(in);
@@ -357,20 +380,29 @@ class Parser {
 
     CLI::App& out =
         AddCommand(app_, Command::kExport, "export",
-                   "Write a run's traces or op table for other programs",
-                   {"export 3 --format chrome --out trace.json",
+                   "Write a run as a file to share, or for other programs",
+                   {"export 3 --format run --out resnet.stepscope",
+                    "export 3 4 --format html --out comparison.html",
+                    "export 3 --format chrome --out trace.json",
                     "export 3 --format csv --out ops.csv"});
     AddRun(out);
+    out.add_option("SECOND", second_run_id_,
+                   "For html: a run to compare it with")
+        ->option_text("RUN");
+    out.add_flag("--with-values", arguments_.exports_values,
+                 "For run: include what was fed, fetched and watched");
     static const std::map<std::string, ExportFormat> kFormats = {
         {"chrome", ExportFormat::kChrome},
         {"run-metadata", ExportFormat::kRunMetadata},
-        {"csv", ExportFormat::kCsv}};
+        {"csv", ExportFormat::kCsv},
+        {"run", ExportFormat::kRun},
+        {"html", ExportFormat::kHtml}};
     out.add_option_function<std::string>(
            "--format",
            [this](const std::string& name) {
              arguments_.format = kFormats.at(name);
            },
-           "chrome (for Perfetto), run-metadata or csv")
+           "run (for import), html, chrome (for Perfetto), run-metadata or csv")
         ->check(CLI::IsMember(kFormats))
         ->required()
         ->option_text("NAME REQUIRED");
@@ -517,6 +549,7 @@ class Parser {
     if (!utf8_range::IsStructurallyValid(arguments_.name))
       return Usage("a run's name must be UTF-8");
     if (arguments_.command == Command::kDelete) return FinishDelete();
+    if (arguments_.command == Command::kExport) return FinishExport();
     return arguments_.command == Command::kCompare ? FinishCompare()
                                                    : arguments_;
   }
@@ -538,7 +571,46 @@ class Parser {
         date_ + "'");
   }
 
+  std::variant<Arguments, HelpText, UsageError> FinishExport() {
+    ExportFormat& format = arguments_.format;
+    const bool is_whole =
+        format == ExportFormat::kRun || format == ExportFormat::kHtml;
+    if (is_whole && arguments_.export_step > 0)
+      return Usage("--step does not apply to the formats run and html");
+    if (arguments_.exports_values) {
+      if (format != ExportFormat::kRun)
+        return Usage("--with-values needs --format run");
+      format = ExportFormat::kRunWithValues;
+    }
+    if (second_run_id_.empty()) return arguments_;
+    if (format != ExportFormat::kHtml)
+      return Usage("only --format html takes a second RUN");
+    if (!absl::SimpleAtoi(second_run_id_, &arguments_.second_run_id.emplace()))
+      return NotARun(second_run_id_);
+    return arguments_;
+  }
+
+  std::variant<Arguments, HelpText, UsageError> FinishComparingModels() {
+    if (int64_t id = 0;
+        second_run_id_.empty() || absl::SimpleAtoi(second_run_id_, &id))
+      return NotARun(run_id_);
+    if (!arguments_.cleared_settings.empty())
+      return Usage("--unset needs a RUN, since a model has no settings");
+    arguments_.model = run_id_;
+    arguments_.second_model = second_run_id_;
+    return arguments_;
+  }
+
   std::variant<Arguments, HelpText, UsageError> FinishCompare() {
+    if (!absl::SimpleAtoi(run_id_, &arguments_.run_id))
+      return FinishComparingModels();
+    for (const char* flag :
+         {"--tags", "--signature", "--checkpoint", "--init", "--shape",
+          "--fetch", "--run-node", "--run-options", "--callable", "--engine"}) {
+      if (Innermost().count(flag) > 0)
+        return Usage(std::string(flag) +
+                     " needs two models, since a run keeps what it ran");
+    }
     const bool changes_options = !arguments_.settings.empty() ||
                                  !arguments_.cleared_settings.empty() ||
                                  !arguments_.config_file.empty();

@@ -7,6 +7,7 @@
 #include "daemon/client/client.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/file.h"
+#include "runtime/profile/report/run_pages.h"
 #include "runtime/trace/import/trace_import.h"
 #include "tools/cli/analysis_commands.h"
 #include "tools/cli/gpu_report.h"
@@ -45,13 +46,51 @@ Output RunModel(const Arguments& arguments, const ClientOptions& daemon,
   return printer.Run(result.run(), files);
 }
 
+// A batch that does not fit in memory ends nothing, since finding that limit is
+// one use of a sweep.
+Output SweepBatches(const Arguments& arguments, const ClientOptions& daemon,
+                    const Printer& printer, ExitStatus& exit_status) {
+  ASSIGN_OR_RETURN(proto::RunModelRequest request, MakeRunRequest(arguments));
+  ASSIGN_OR_RETURN(const auto client, Client::Connect(daemon));
+  std::vector<BatchResult> results;
+  for (const int64_t batch_size : arguments.batch_sizes) {
+    request.set_batch_size(batch_size);
+    const absl::StatusOr<proto::RunResult> result =
+        RunWithProgress(*client, request);
+    if (absl::IsResourceExhausted(result.status())) {
+      results.push_back({.batch_size = batch_size,
+                         .error = std::string(result.status().message())});
+      exit_status = ExitStatus::kFailure;
+      continue;
+    }
+    RETURN_IF_ERROR(
+        WithContext(result.status(), absl::StrCat("--batch ", batch_size)));
+    results.push_back(BatchResult::Of(result->run()));
+  }
+  return printer.Swept(results);
+}
+
+Output ExportComparison(const proto::Run& first, int64_t second_id,
+                        const Arguments& arguments, Client& client) {
+  ASSIGN_OR_RETURN(const auto second, client.GetRun(second_id));
+  RETURN_IF_ERROR(CheckOutIsNoInputOf(*second, arguments, client));
+  ASSIGN_OR_RETURN(const auto history, client.ListRuns());
+  const Activity activities[] = {ReadActivity(first), ReadActivity(*second)};
+  const ComparedRun a = {first, activities[0]};
+  const ComparedRun b = {*second, activities[1]};
+  return ComparisonPage(a, b, CompareRuns(a, b, history.runs()));
+}
+
 Output Export(const Arguments& arguments, const ClientOptions& daemon,
               const Printer& printer) {
   ASSIGN_OR_RETURN(const auto client, Client::Connect(daemon));
   ASSIGN_OR_RETURN(const auto run, client->GetRun(arguments.run_id));
   RETURN_IF_ERROR(CheckOutIsNoInputOf(*run, arguments, *client));
-  ASSIGN_OR_RETURN(const std::string contents,
-                   ExportRun(*run, arguments.format, arguments.export_step));
+  ASSIGN_OR_RETURN(
+      const std::string contents,
+      arguments.second_run_id
+          ? ExportComparison(*run, *arguments.second_run_id, arguments, *client)
+          : ExportRun(*run, arguments.format, arguments.export_step));
   RETURN_IF_ERROR(WriteFile(arguments.out, contents));
   return printer.Exported(arguments.run_id, arguments.out);
 }
@@ -97,7 +136,9 @@ Output Execute(const Arguments& arguments, const ClientOptions& daemon,
   switch (arguments.command) {
     case Command::kRun:
     case Command::kProfile:
-      return RunModel(arguments, daemon, *printer);
+      return arguments.batch_sizes.empty()
+                 ? RunModel(arguments, daemon, *printer)
+                 : SweepBatches(arguments, daemon, *printer, exit_status);
     case Command::kCompare:
       return CompareCommand(arguments, daemon, *printer, exit_status);
     case Command::kPredict:
@@ -117,7 +158,8 @@ Output Execute(const Arguments& arguments, const ClientOptions& daemon,
     }
     case Command::kImport: {
       ASSIGN_OR_RETURN(proto::Run run, ImportTrace(arguments.trace_file));
-      run.mutable_summary()->set_name(arguments.name);
+      if (!arguments.name.empty())
+        run.mutable_summary()->set_name(arguments.name);
       ASSIGN_OR_RETURN(const auto client, Client::Connect(daemon));
       RETURN_IF_ERROR(client->ImportRun(run));
       return printer->Run(run, /*files=*/{});

@@ -2,7 +2,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "runtime/profile/report/labels.h"
 #include "runtime/profile/report/units.h"
+#include "tools/cli/printable.h"
 #include "tools/cli/run_report.h"
 #include "tools/cli/table.h"
 
@@ -40,9 +42,9 @@ std::string Changes(std::string_view what, const Comparison& comparison,
   for (const TimeChange& change : absl::MakeConstSpan(changes).first(shown)) {
     table.AddRow({FormatMicros(change.first_us), FormatMicros(change.second_us),
                   FormatMicrosChange(change.change_us()), change.KernelsText(),
-                  change.op.empty()
-                      ? change.name
-                      : absl::StrCat(change.name, " (", change.op, ")")});
+                  change.op.empty() ? ShortName(change.name)
+                                    : absl::StrCat(ShortName(change.name), " (",
+                                                   change.op, ")")});
   }
   return table.ToSection(
       TopTitle(absl::StrCat("changes by ", what), shown, changes.size()));
@@ -53,7 +55,7 @@ std::string Moves(const std::vector<MovedNode>& moved, int top) {
   const size_t shown = RowsToShow(moved.size(), top);
   for (const MovedNode& node : absl::MakeConstSpan(moved).first(shown)) {
     table.AddRow({absl::StrCat(node.first_device, " to ", node.second_device),
-                  node.op, node.name});
+                  node.op, ShortName(node.name)});
   }
   return table.ToSection(absl::StrCat("Nodes that moved (", moved.size(), ")"));
 }
@@ -72,17 +74,43 @@ std::string ComparisonReport(const Comparison& comparison, int top) {
   for (const std::string& warning : comparison.warnings)
     warnings.AddRow({warning});
   const NodeChanges& changes = comparison.changes;
+  const std::string outputs = comparison.OutputsText();
   return absl::StrCat(comparison.Headline(), ".\n", comparison.Basis(), "\n",
                       comparison.rounds == 0 && comparison.is_repeatable
                           ? "Add --rerun to time both again, interleaved.\n"
                           : "",
                       "\n", Totals(comparison).ToString(),
+                      outputs.empty() ? "" : "\n" + Printable(outputs) + "\n",
                       warnings.ToSection("Warnings"),
                       settings.ToSection("Settings that differ"),
                       Changes("op type", comparison, changes.ops, top),
                       Changes("scope", comparison, changes.scopes, top),
                       Changes("node", comparison, changes.nodes, top),
                       Moves(changes.moved, top));
+}
+
+std::string SweepReport(const std::vector<BatchResult>& results) {
+  Table table(">>>>>>");
+  table.AddRow({"BATCH", "STEP", "P90", "EXAMPLES/S", "PEAK MEMORY", "RUN"});
+  Table errors("<");
+  for (const BatchResult& each : results) {
+    const std::string batch = absl::StrCat(each.batch_size);
+    if (!each.error.empty()) {
+      table.AddRow({batch, "-", "-", "-", "too much", "-"});
+      errors.AddRow({absl::StrCat("Batch ", batch, ": ", each.error)});
+      continue;
+    }
+    table.AddRow({batch, FormatMillis(each.step_ms),
+                  FormatMillis(each.p90_step_ms),
+                  FormatCount(each.examples_per_second()),
+                  each.peak_bytes > 0 ? FormatBytes(each.peak_bytes) : "-",
+                  absl::StrCat(each.run_id)});
+  }
+  return absl::StrCat(
+      table.ToString(),
+      "\nSTEP is the median of the untraced steps, and the memory is that of a "
+      "traced step's tensors. `stepscope show RUN` gives each run's report.\n",
+      errors.ToSection("Errors"));
 }
 
 std::string PredictionReport(int64_t run_id,

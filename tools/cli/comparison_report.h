@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/profile/analysis/what_if.h"
+#include "runtime/profile/compare/batch_sweep.h"
 #include "runtime/profile/compare/comparison.h"
 
 namespace stepscope {
@@ -16,6 +17,8 @@ std::string ComparisonReport(const Comparison& comparison, int top);
 
 std::string PredictionReport(int64_t run_id,
                              const std::vector<Prediction>& predictions);
+
+std::string SweepReport(const std::vector<BatchResult>& results);
 
 }  // namespace stepscope
 

@@ -25,8 +25,9 @@ bool IsRunOf(const proto::RunSummary& run, std::string_view wanted) {
 // The file or the folder after which the history names the model at this path.
 std::string NamingPath(const std::string& path) {
   const std::filesystem::path file = FindGraphFile(path).value_or(path);
-  return file.stem() == "saved_model" ? CanonicalPath(file.parent_path() / ".")
-                                      : file.native();
+  return file.stem() == "saved_model"
+             ? FolderTitle(CanonicalPath(file.parent_path() / "."))
+             : file.native();
 }
 
 }  // namespace

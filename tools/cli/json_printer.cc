@@ -182,7 +182,8 @@ Json ToJson(const proto::Machine& machine) {
           {"cpu_model", machine.cpu_model()},
           {"cores", machine.cores()},
           {"memory_bytes", machine.memory_bytes()},
-          {"operating_system", machine.operating_system()}};
+          {"operating_system", machine.operating_system()},
+          {"gpus", List(machine.gpus())}};
 }
 
 // Null if there are no samples.
@@ -237,11 +238,24 @@ class JsonPrinter : public Printer {
       json["gpu"]["peak_flops_per_second"] = run.gpu_peaks().flops_per_second();
       json["gpu"]["peak_bytes_per_second"] = run.gpu_peaks().bytes_per_second();
     }
+    json["cpu_peaks"] =
+        run.has_peaks()
+            ? Json{{"flops_per_second", run.peaks().flops_per_second()},
+                   {"bytes_per_second", run.peaks().bytes_per_second()}}
+            : Json();
     if (run.has_watched()) json["watched"] = List(run.watched().tensors());
     const Activity activity = ReadActivity(run);
     json["events"] = activity.CountCalls();
     const OpTable table = BuildOpTable(activity);
-    json["advice"] = FindingsJson(Advise(run, activity));
+    const std::optional<Breakdown> breakdown = BreakDown(run, activity);
+    json["breakdown"] = breakdown ? BreakdownJson(*breakdown) : Json();
+    json["tracing_slowdown"] =
+        breakdown && breakdown->untraced_ms
+            ? Json(breakdown->step_ms / *breakdown->untraced_ms)
+            : Json();
+    const Advice advice = Advise(run, activity);
+    json["advice"] = FindingsJson(advice.findings);
+    json["advice_summary"] = TextOrNull(advice.summary);
     json["ops"] = List(table.ops);
     json["nodes"] = List(table.nodes);
     for (size_t i = 0; i < table.nodes.size(); ++i) {
@@ -253,6 +267,10 @@ class JsonPrinter : public Printer {
 
   std::string Compared(const Comparison& comparison) const override {
     return Dump(ComparisonJson(comparison));
+  }
+
+  std::string Swept(const std::vector<BatchResult>& results) const override {
+    return Dump(SweepJson(results));
   }
 
   std::string Predicted(

@@ -9,6 +9,7 @@
 
 #include "proto/stepscope/inspector.pb.h"
 #include "runtime/profile/analysis/what_if.h"
+#include "runtime/profile/compare/batch_sweep.h"
 #include "runtime/profile/compare/comparison.h"
 
 namespace stepscope {
@@ -22,6 +23,7 @@ class Printer {
   virtual std::string Run(const proto::Run& run,
                           const std::vector<std::string>& files) const = 0;
   virtual std::string Compared(const Comparison& comparison) const = 0;
+  virtual std::string Swept(const std::vector<BatchResult>& results) const = 0;
   // `predictions` must not be empty.
   virtual std::string Predicted(
       int64_t run_id, const std::vector<Prediction>& predictions) const = 0;

@@ -1,8 +1,10 @@
 #include "tools/cli/run_report.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "runtime/profile/analysis/breakdown.h"
 #include "runtime/profile/analysis/op_table.h"
 #include "runtime/profile/analysis/roofline.h"
 #include "runtime/profile/analysis/step_times.h"
@@ -26,7 +28,8 @@ Table Times(const proto::Run& run) {
         " (min ", FormatMillis(times.min), ", p90 ", FormatMillis(times.p90),
         ", max ", FormatMillis(times.max), ")");
     table.AddRow({"Step time", FormatMillis(times.median),
-                  MedianOf(times.count) + (times.count > 1 ? spread : "")});
+                  MedianOf(times.count) + ", untraced" +
+                      (times.count > 1 ? spread : "")});
   }
   std::vector<double> traced_ms;
   for (const proto::TracedStep& step : run.traced_steps())
@@ -36,9 +39,32 @@ Table Times(const proto::Run& run) {
                   MedianOf(std::ssize(traced_ms))});
   }
   if (run.first_step_ms() > 0)
-    table.AddRow(
-        {"First step", FormatMillis(run.first_step_ms()), "planning included"});
+    table.AddRow({"First step", FormatMillis(run.first_step_ms()),
+                  "a single step, planning included"});
   return table;
+}
+
+std::string WhereTheStepGoes(const proto::Run& run, const Activity& activity) {
+  const std::optional<Breakdown> breakdown = BreakDown(run, activity);
+  if (!breakdown) return "";
+  constexpr double kBarLength = 24;
+  Table table("<>><<");
+  for (const StepPartName& name : kStepParts) {
+    const double share = breakdown->share(name.part);
+    if (!(share > 0)) continue;
+    table.AddRow(
+        {std::string(name.title), FormatMillis(breakdown->ms(name.part)),
+         FormatShare(share),
+         std::string(std::lround(kBarLength * std::min(share, 1.0)), '#'),
+         std::string(name.meaning)});
+  }
+  Table tracing("<");
+  if (const std::string text = breakdown->TracingText(); !text.empty())
+    tracing.AddRow({text});
+  return absl::StrCat(
+      Printable(absl::StrCat("Where ", FormatMillis(breakdown->step_ms),
+                             " go, in ", breakdown->Basis())),
+      "\n", table.ToString("  "), tracing.ToString("  "), "\n");
 }
 
 std::string Tensors(const proto::Run& run,
@@ -120,7 +146,7 @@ std::string TopNodes(const proto::Run& run, const std::vector<NodeRow>& nodes,
     std::string output = row.outputs.empty() ? "-" : row.outputs.front();
     if (row.outputs.size() > 1)
       absl::StrAppend(&output, " +", row.outputs.size() - 1);
-    std::string name = row.name;
+    std::string name = ShortName(row.name);
     if (row.fused_nodes.size() > 1)
       absl::StrAppend(&name, " (", row.fused_nodes.size(), " nodes fused)");
     const std::optional<double> peak = ShareOfPeak(run, row);
@@ -142,6 +168,7 @@ std::string StatusLabel(proto::OptionOutcome::Status status) {
 std::string RunReport(const proto::Run& run,
                       const std::vector<std::string>& files, int top) {
   const proto::RunSummary& summary = run.summary();
+  const Activity activity = ReadActivity(run);
   const int cores = run.machine().cores();
   std::string text = absl::StrCat(
       Printable(absl::StrCat(
@@ -150,15 +177,17 @@ std::string RunReport(const proto::Run& run,
           cores > 0 ? absl::StrCat(", ", cores, cores == 1 ? " core" : " cores")
                     : "",
           ")")),
-      "\n\n", Times(run).ToString(),
+      "\n\n", WhereTheStepGoes(run, activity), Times(run).ToString(),
       GpuWork(run).ToSection("GPU work of one step"), Tensors(run, files),
       OutcomeTable(run.options_report(), /*every_reason=*/false)
           .ToSection("Options"),
       Notes(run).ToSection("Notes"));
-  const Activity activity = ReadActivity(run);
   if (const OpTable table = BuildOpTable(activity); !table.nodes.empty())
-    absl::StrAppend(&text, TopOps(table.ops, top),
-                    TopNodes(run, table.nodes, top));
+    absl::StrAppend(
+        &text, TopOps(table.ops, top), TopNodes(run, table.nodes, top),
+        "\nEach time is a node's total in a traced step",
+        activity.steps.size() == 1 ? "" : ", as the median of those steps",
+        ".\n");
   return text + AdviceReport(run, activity);
 }
 

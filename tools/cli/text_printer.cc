@@ -73,6 +73,10 @@ class TextPrinter : public Printer {
     return ComparisonReport(comparison, top_);
   }
 
+  std::string Swept(const std::vector<BatchResult>& results) const override {
+    return SweepReport(results);
+  }
+
   std::string Predicted(
       int64_t run_id,
       const std::vector<Prediction>& predictions) const override {

@@ -62,6 +62,13 @@ QString FactsHtml(const Comparison& comparison) {
   }
   QString html = Paragraph(comparison.Basis(), Theme().muted) +
                  "<table style='margin: 6px 0'>" + rows + "</table>";
+  if (comparison.outputs) {
+    html += Paragraph(
+        comparison.OutputsText(),
+        comparison.outputs->verdict() == proto::OutputAgreement::DIFFER
+            ? Theme().warning
+            : Theme().muted);
+  }
   for (const std::string& warning : comparison.warnings)
     html += Paragraph(warning, Theme().warning);
   return html;

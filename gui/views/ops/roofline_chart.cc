@@ -113,19 +113,27 @@ void RooflineChart::PaintRoofs(QPainter& painter) const {
   const double least = std::pow(10.0, decades_.left());
   painter.save();
   painter.setClipRect(PlotRect());
-  painter.setPen(QPen(Theme().text, 1.5));
   for (const Roof* roof : roofs_) {
     const double gflops = roof->flops_per_second / 1e9;
     const double gigabytes = roof->bytes_per_second / 1e9;
     const QPointF end = PointAt(std::pow(10.0, decades_.right()), gflops);
-    painter.drawPolyline(QPolygonF({PointAt(least, least * gigabytes),
-                                    PointAt(gflops / gigabytes, gflops), end}));
+    const double cached = roof->cached_bytes_per_second / 1e9;
+    const auto draw = [&](double rate, Qt::PenStyle style) {
+      painter.setPen(QPen(Theme().text, 1.5, style));
+      painter.drawPolyline(QPolygonF(
+          {PointAt(least, least * rate), PointAt(gflops / rate, gflops), end}));
+    };
+    if (cached > 0) draw(cached, Qt::SolidLine);
+    draw(gigabytes, cached > 0 ? Qt::DashLine : Qt::SolidLine);
     painter.drawText(QRectF(end - QPointF(104, -2), QSizeF(100, 100)),
                      Qt::AlignTop | Qt::AlignRight, roof->device_type);
     captions.append(QString("%1 %2 GFLOP/s, %3 GB/s")
                         .arg(roof->device_type)
                         .arg(gflops, 0, 'f', 0)
                         .arg(gigabytes, 0, 'f', 1));
+    if (cached > 0)
+      captions.back() +=
+          QString(" (dashed), %1 in cache").arg(cached, 0, 'f', 0);
   }
   painter.restore();
   if (captions.isEmpty()) return;

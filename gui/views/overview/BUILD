@@ -16,6 +16,7 @@ qt_cc_library(
     name = "overview_view",
     deps = [
         ":advice_panel",
+        ":breakdown_bar",
         ":overview_charts",
         ":what_if_panel",
         "//gui/models:text",
@@ -49,5 +50,14 @@ qt_cc_library(
         "//gui/views/widgets:theme",
         "//runtime/profile/analysis:what_if",
         "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "breakdown_bar",
+    deps = [
+        "//gui/views/widgets:chart",
+        "//gui/views/widgets:theme",
+        "//runtime/profile/report:units",
     ],
 )

@@ -66,11 +66,11 @@ void AdvicePanel::Advise() {
   layout()->addWidget(MutedLabel("Looking…"));
   job_.Start([this, run = state_.run()](const LatestJob::Context&) {
     return
-        [this, run, findings = stepscope::Advise(*run->source, run->activity)] {
+        [this, run, advice = stepscope::Advise(*run->source, run->activity)] {
           Clear();
-          if (findings.empty())
-            layout()->addWidget(MutedLabel(ToQt(NoAdviceText(run->activity))));
-          for (const Finding& finding : findings)
+          if (!advice.summary.empty())
+            layout()->addWidget(Wrapped(MutedLabel(ToQt(advice.summary))));
+          for (const Finding& finding : advice.findings)
             layout()->addWidget(Card(finding));
         };
   });

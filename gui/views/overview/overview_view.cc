@@ -7,6 +7,7 @@
 
 #include "gui/models/text.h"
 #include "gui/views/overview/advice_panel.h"
+#include "gui/views/overview/breakdown_bar.h"
 #include "gui/views/overview/overview_charts.h"
 #include "gui/views/overview/what_if_panel.h"
 #include "gui/views/widgets/theme.h"
@@ -95,6 +96,7 @@ OverviewView::OverviewView(ViewState& state)
       devices_(new BarChart(state, "Time by device")),
       threads_(new BarChart(state, "Busy time of each thread")),
       notes_(PlainLabel()),
+      breakdown_basis_(MutedLabel()),
       steps_heading_(HeadingLabel({})),
       settings_(HtmlLabel()),
       facts_(HtmlLabel()) {
@@ -125,6 +127,11 @@ OverviewView::OverviewView(ViewState& state)
   auto* layout = new QVBoxLayout(page);
   layout->setContentsMargins(16, 12, 16, 12);
   layout->setSpacing(5);
+  layout->addWidget(HeadingLabel("Where the step goes"));
+  layout->addWidget(new BreakdownBar(state));
+  breakdown_basis_->setObjectName("breakdown_basis");
+  breakdown_basis_->setWordWrap(true);
+  layout->addWidget(breakdown_basis_);
   layout->addLayout(tiles);
   layout->addWidget(notes_);
   const auto add_section = [layout](QLabel* heading, QWidget* body) {
@@ -155,8 +162,15 @@ OverviewView::OverviewView(ViewState& state)
 void OverviewView::ShowRun() {
   if (!state_.run()) return;
   const RunAnalysis& run = *state_.run();
+  breakdown_basis_->setVisible(run.breakdown.has_value());
+  if (run.breakdown) {
+    breakdown_basis_->setText(ToQt(FormatMillis(run.breakdown->step_ms) +
+                                   " in " + run.breakdown->Basis() + ". " +
+                                   run.breakdown->TracingText()));
+  }
   median_.Show(ToQt(FormatMillis(run.median_step_ms)),
-               "p90 " + ToQt(FormatMillis(run.p90_step_ms)));
+               (run.step_ms_are_traced ? "traced, p90 " : "untraced, p90 ") +
+                   ToQt(FormatMillis(run.p90_step_ms)));
   if (run.step_ms.empty()) median_.Show("–", "not timed");
   first_.Show("–", "not recorded");
   if (run.first_step_ms > 0) {

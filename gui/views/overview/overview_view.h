@@ -41,6 +41,7 @@ class OverviewView : public QScrollArea {
   BarChart* devices_;
   BarChart* threads_;
   QLabel* notes_;
+  QLabel* breakdown_basis_;
   QLabel* steps_heading_;
   QLabel* settings_;
   QLabel* facts_;

@@ -163,7 +163,7 @@ class Painter {
         node.ran() ? std::min(node.op_type, kCategoryColors) : kCategoryColors;
     QColor color =
         state_.Matches(span.node) ? colors_[category] : faded_[category];
-    if (span.is_launch_or_wait) color = Mix(color, Theme().base, 0.5);
+    if (span.is_uncounted) color = Mix(color, Theme().base, 0.5);
     if (&span == scene_.hovered) color = color.lighter(112);
     QRect rect = geometry_.SpanRect(span.lane, span).toAlignedRect();
     const bool is_wide = rect.width() > 4;

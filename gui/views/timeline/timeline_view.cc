@@ -247,8 +247,9 @@ QString TimelineView::TipAt(QPoint point) const {
   if (const Span* span = geometry_.SpanAt(point)) {
     const NodeProfile& node = state_.run()->nodes[span->node];
     return node.name + '\n' + node.op +
-           (span->is_launch_or_wait ? " (not counted: the work is elsewhere), "
-                                    : ", ") +
+           (span->is_uncounted
+                ? " (in no total, since it is not an op's own work), "
+                : ", ") +
            ToQt(FormatNanos(span->duration_ns()) + " from " +
                 FormatNanos(span->begin_ns));
   }

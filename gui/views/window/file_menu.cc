@@ -95,6 +95,9 @@ void FileMenu::AddExports() {
       workbench_.history().Export(format, path);
     };
   };
+  add("&Whole run, without values…", "stepscope",
+      {"Stepscope run (*.stepscope)"}, run_as(ExportFormat::kRun));
+  add("W&eb page…", "html", {"HTML (*.html)"}, run_as(ExportFormat::kHtml));
   add("&Trace for Perfetto…", "json", {"Chrome trace (*.json)"},
       run_as(ExportFormat::kChrome));
   add("&RunMetadata of this step…", "pb", {"RunMetadata (*.pb)"},
