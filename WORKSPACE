@@ -27,6 +27,8 @@ python_repository(name = "oracle")
 
 python_repository(name = "peers")
 
+python_repository(name = "readers")
+
 lint_repository(name = "lint")
 
 cuda_repository(name = "cuda")

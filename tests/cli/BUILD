@@ -94,3 +94,34 @@ oracle_test(
         "//tests/harness:watching.py",
     ],
 )
+
+filegroup(
+    name = "other_readers",
+    srcs = [
+        "other_readers.py",
+        "readers.py",
+        "@readers//:python",
+    ],
+    visibility = ["//tools/bench:__pkg__"],
+)
+
+oracle_test(
+    name = "profiles_test",
+    data = [
+        ":fixtures",
+        ":other_readers",
+    ],
+)
+
+oracle_test(
+    name = "sharing_test",
+    data = [
+        ":fixtures",
+        ":other_readers",
+    ],
+)
+
+oracle_test(
+    name = "models_compared_test",
+    data = [":fixtures"],
+)

@@ -125,3 +125,13 @@ def test_profile_needs_only_the_model_or_names_an_input(daemon, case):
         return
     for part in ["Step time", "Top ops", "Top nodes"]:
         assert part in result.stdout
+
+
+def test_the_breakdown_adds_up(daemon, case):
+    flags = [case.model, *case.flags(), "--steps", 4, "--json"]
+    run = json.loads(daemon.cli("profile", *flags).stdout)
+    assert min(run["breakdown"].values()) >= 0
+    assert run["breakdown"]["compute_ms"] > 0
+    assert sum(run["breakdown"].values()) == pytest.approx(
+        run["traced_step_ms"]["median"]
+    )

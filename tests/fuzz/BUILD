@@ -19,6 +19,7 @@ cc_test(
         "//runtime/profile/analysis:what_if",
         "//runtime/profile/compare:comparison",
         "//runtime/profile/report:run_export",
+        "//runtime/trace/import:profile_testing",
         "//runtime/trace/import:step_stats_testing",
         "//runtime/trace/import:trace_import",
         "//tests/harness:temporary_directory",

@@ -24,6 +24,7 @@
 #include "runtime/profile/analysis/what_if.h"
 #include "runtime/profile/compare/comparison.h"
 #include "runtime/profile/report/run_export.h"
+#include "runtime/trace/import/profile_testing.h"
 #include "runtime/trace/import/step_stats_testing.h"
 #include "runtime/trace/import/trace_import.h"
 #include "tests/harness/temporary_directory.h"
@@ -188,7 +189,7 @@ TEST(ParsersTest, TracesAndAllThatIsMadeOfThem) {
       const absl::StatusOr<proto::Run> imported = ImportTrace(file);
       if (!imported.ok()) return false;
       const Activity activity = ReadActivity(*imported);
-      for (const Finding& finding : Advise(*imported, activity))
+      for (const Finding& finding : Advise(*imported, activity).findings)
         EXPECT_LE(finding.share, 1);
       EXPECT_FALSE(
           CompareRuns({run, ReadActivity(run)}, {*imported, activity}, {})
@@ -197,6 +198,36 @@ TEST(ParsersTest, TracesAndAllThatIsMadeOfThem) {
           prediction.ok()) {
         EXPECT_GT(prediction->predicted_ms, 0);
       }
+      return true;
+    });
+  }
+}
+
+TEST(FuzzTest, Profiles) {
+  ProfileWriter profile;
+  for (int step = 0; step < 3; ++step) {
+    const double begin = 1000.0 * step;
+    profile.OnHost("python", "train", begin, 900, {{"step_num", step}});
+    profile.OnHost("python", "f", begin + 5, 800,
+                   {{"tf_function_call", "traced"}});
+    profile.OnHost("data", "IteratorGetNextOp::DoCompute", begin + 10, 300);
+    profile.OnHost("data", "Iterator::Map", begin + 20, 200);
+    profile.OnHost("compute", "a:MatMul", begin + 400, 90);
+    profile.OnHost("compute", "gemm", begin + 410, 9,
+                   {{"correlation_id", step + 1}});
+    profile.OnHost(
+        "compute", "MemoryAllocation", begin + 420, 0,
+        {{"allocator_name", "gpu"}, {"allocation_bytes", 64}, {"addr", 8}});
+    profile.OnGpu("gemm", begin + 500, 300, {{"correlation_id", step + 1}});
+  }
+  const std::string file = testing::TempDir() + "/profile";
+  for (const std::string& sound : {profile.Json(), profile.XSpace()}) {
+    Fuzz(sound, 1000, [&](const std::string& bytes) {
+      std::ofstream(file, std::ios::binary) << bytes;
+      const absl::StatusOr<proto::Run> imported = ImportTrace(file);
+      if (!imported.ok()) return false;
+      EXPECT_EQ(CheckTrace(imported->trace()), absl::OkStatus());
+      EXPECT_TRUE(ExportRun(*imported, ExportFormat::kHtml).ok());
       return true;
     });
   }

@@ -4,6 +4,7 @@ filegroup(
     name = "scenarios",
     testonly = True,
     srcs = [
+        "jobs.py",
         "scenarios.py",
         "//tests/harness:simulated_gpu",
     ],
@@ -12,5 +13,10 @@ filegroup(
 
 oracle_test(
     name = "advice_test",
+    data = [":scenarios"],
+)
+
+oracle_test(
+    name = "jobs_test",
     data = [":scenarios"],
 )

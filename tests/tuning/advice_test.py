@@ -28,7 +28,7 @@ def gpu_daemon():
 
 @pytest.mark.parametrize("scenario", scenarios.SCENARIOS, ids=lambda each: each.kind)
 def test_a_kind_of_advice(scenario, daemon, gpu_daemon, tmp_path):
-    if SANITIZED and scenario.kind in {"below_roofline", "unfused_nodes"}:
+    if SANITIZED and scenario.kind in {"missed_fusion", "unfused_nodes"}:
         pytest.skip("it rests on how fast one kernel is beside another")
     if scenario.needs_gpu:
         daemon = gpu_daemon
@@ -77,6 +77,50 @@ def test_the_printed_command_tests_the_advice(daemon, tmp_path):
     ]
 
 
-def test_nothing_to_gain(daemon, tmp_path):
+def test_without_a_finding_it_says_what_was_checked(daemon, tmp_path):
     flags = Setup(lambda: -scenarios.tf.placeholder("float32", [4])).flags(tmp_path)
-    assert "Nothing to gain" in daemon.cli("profile", *flags).stdout
+    report = daemon.cli("profile", *flags).stdout
+    assert "No finding on input, gaps" in report
+    assert "bound by the fixed costs of its calls" in report
+
+
+def test_weights_are_not_tensors_that_wait(daemon, tmp_path):
+    def tied():
+        weights = scenarios.tf.Variable(scenarios.tf.ones([2048, 256]))
+        x = scenarios.tf.placeholder("float32", [256, 2048], "x") @ weights
+        for _ in range(60):
+            x = scenarios.tf.nn.softmax(scenarios.tf.transpose(x))
+        y = scenarios.tf.matmul(x[:1], weights, transpose_b=True)
+        scenarios.tf.global_variables_initializer()
+        return y
+
+    flags = Setup(tied, words=["--init", "init", "--fetch", "y"]).flags(tmp_path)
+    run = ask(daemon, "profile", *flags, "--steps", 3)
+    assert finding_of(run, "held_across_peak") is None
+
+
+def test_lower_precision_is_tried_on_the_gpu(gpu_daemon, tmp_path):
+    flags = Setup(lambda: scenarios.chain(2)).flags(tmp_path)
+    run = ask(gpu_daemon, "profile", *flags, "--steps", 1)
+    finding = finding_of(run, "lower_precision")
+    moved = float(finding["remedy"].split("moved by ")[1].split()[0])
+    tested = ask(
+        gpu_daemon, "compare", run["run_id"], *change_flags(finding), "--budget", 0.01
+    )
+    assert 1e-5 < moved < 5e-3
+    assert tested["outputs"]["difference"] == pytest.approx(moved, rel=0.1)
+
+
+def test_winograds_method_counts_the_work_that_it_does(daemon, tmp_path):
+    def convolution():
+        filters = scenarios.np.random.default_rng(0).normal(size=[3, 3, 64, 64])
+        x = scenarios.tf.placeholder("float32", [3, 56, 56, 64], "x")
+        return scenarios.tf.nn.conv2d(x, filters.astype("float32"), 1, "SAME")
+
+    def flops(*settings):
+        flags = Setup(convolution, settings).flags(tmp_path)
+        return ask(daemon, "profile", *flags, "--steps", 2)["nodes"][0]["flops"]
+
+    direct = 3 * 2 * 56 * 56 * 9 * 64 * 64
+    assert flops("stepscope.disable_tiled_kernels=true") == direct
+    assert direct / 4 <= flops() < direct / 2

@@ -17,6 +17,7 @@ from tests.harness.daemon import Argument, Daemon
 INTRA, INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
 ONE_THREAD = (f"{INTRA}=1", f"{INTER}=1")
 REWRITE = "graph_options.rewrite_options"
+LARGE_BATCH = 32
 
 Build = Callable[[], Any]
 
@@ -46,11 +47,19 @@ def _branches() -> Any:
     return tf.add_n([_layers(x, 3, seed=10 * i) for i in range(4)])
 
 
-def _thin_layers() -> Any:
+def _thin_layers(*, logs_sums: bool = False) -> Any:
     x = _input(8192, 16)
+    samples = []
     for i in range(8):
-        x = tf.nn.relu(tf.nn.bias_add(x @ _weights(16, 16, seed=i), _weights(16)))
-    return x
+        sums = x @ _weights(16, 16, seed=i)
+        if logs_sums:
+            samples.append(sums[:1])
+        x = tf.nn.relu(tf.nn.bias_add(sums, _weights(16)))
+    return tf.concat([x[:1], *samples], 0) if logs_sums else x
+
+
+def _wide_layers() -> Any:
+    return _layers(_input(None, 2048), 2)
 
 
 def _table(side: int) -> Any:
@@ -87,6 +96,7 @@ def _regroup(x: Any) -> Any:
 class Setup:
     build: Build
     settings: Sequence[str] = ()
+    words: Sequence[str] = ()
 
     def flags(self, folder: Path) -> list[Argument]:
         """Writes the graph, and gives the words that run it."""
@@ -94,7 +104,11 @@ class Setup:
             tf.identity(self.build(), name="y")
         model = folder / f"graph{len(list(folder.iterdir()))}.pb"
         model.write_bytes(graph.as_graph_def().SerializeToString())
-        return [model, *(["--set", *self.settings] if self.settings else [])]
+        return [
+            model,
+            *self.words,
+            *(["--set", *self.settings] if self.settings else []),
+        ]
 
 
 @dataclass(frozen=True)
@@ -121,9 +135,19 @@ SCENARIOS = [
     ),
     Scenario("queued_branches", Setup(_branches, ONE_THREAD), Setup(chain, ONE_THREAD)),
     Scenario(
-        "below_roofline",
+        "slow_dtype",
         Setup(lambda: chain(2, tf.float64), ONE_THREAD),
         Setup(lambda: chain(2), ONE_THREAD),
+    ),
+    Scenario(
+        "small_batch",
+        Setup(_wide_layers, words=["--shape", "x=1,2048"]),
+        Setup(_wide_layers, words=["--shape", f"x={LARGE_BATCH},2048"]),
+    ),
+    Scenario(
+        "missed_fusion",
+        Setup(lambda: _thin_layers(logs_sums=True)),
+        Setup(_thin_layers),
     ),
     Scenario(
         "unfused_nodes",

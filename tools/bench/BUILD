@@ -89,3 +89,13 @@ oracle_binary(
     ],
     main = "scaling.py",
 )
+
+oracle_binary(
+    name = "importing",
+    testonly = True,
+    data = [
+        "//tests/cli:other_readers",
+        "//tests/harness:daemon_and_cli",
+    ],
+    main = "importing.py",
+)

@@ -9,13 +9,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import timeit
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from tests.corpus.case import Case
 from tests.harness.daemon import SIMULATED_GPU, Argument, Daemon, built_file
-from tests.tuning import scenarios
+from tests.tuning import jobs, scenarios
 from tests.tuning.scenarios import INTER, INTRA, ONE_THREAD, REWRITE, Setup, ask
 
 _MODELS = ["kws-ds-cnn", "hey-snips", "mtcnn", "keras-lstm", "glassy-gnn"]
@@ -124,6 +125,28 @@ def _gate(daemon: Daemon, folder: Path, tries: int) -> None:
         print(f"{name}: {dict(statuses)}", flush=True)
 
 
+def _jobs(daemon: Daemon, folder: Path) -> None:
+    """Times each job in TensorFlow, without the profiler, before and after the advice."""
+
+    def seconds(job: jobs.Job, *, fixed: bool) -> float:
+        step = job.warm_step(fixed=fixed)
+        return timeit.timeit(step, number=20)
+
+    for job in jobs.JOBS:
+        job.profile(folder / job.name, fixed=False)
+        advice = ask(daemon, "import", folder / job.name)["advice"]
+        is_named = bool(advice) and job.is_named_by(advice[0])
+        ratios = [
+            seconds(job, fixed=True) / seconds(job, fixed=False) for _ in range(3)
+        ]
+        print(
+            f"{job.name:24}{job.kind:16}{'first' if is_named else 'MISSED':8}"
+            f"time {statistics.median(ratios) - 1:+.1%}"
+            f" ({min(ratios) - 1:+.1%} to {max(ratios) - 1:+.1%})",
+            flush=True,
+        )
+
+
 def _advice(daemon: Daemon, folder: Path) -> None:
     with Daemon(SIMULATED_GPU) as gpu_daemon:
         for scenario in scenarios.SCENARIOS:
@@ -136,8 +159,14 @@ def _advice(daemon: Daemon, folder: Path) -> None:
                 calm = _profile(used, *scenario.calm.flags(folder), steps=20)
                 result = _race(used, run["run_id"], calm["run_id"])
             peaks = result["peak_bytes"]
+            # A larger batch is to make each example cheaper, and not the step.
+            if scenario.kind == "small_batch":
+                for key in "change", "low", "high":
+                    step_ms = result["step_ms"]
+                    step_ms[key] = (1 + step_ms[key]) / scenarios.LARGE_BATCH - 1
             print(
                 f"{scenario.kind:24}{'config' if changes else 'graph':8}"
+                f"finding {1 + run['advice'].index(finding)}  "
                 f"time {_interval(result['step_ms']):32}"
                 f"memory {peaks['second'] / peaks['first'] - 1:+.0%}",
                 flush=True,
@@ -209,7 +238,7 @@ def _tuning(
 
 
 def main() -> None:
-    parts = ["verdicts", "apart", "gate", "advice", "predictions", "tuning"]
+    parts = ["verdicts", "apart", "gate", "advice", "jobs", "predictions", "tuning"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--models", type=Path, help="the published models' folder")
@@ -232,6 +261,8 @@ def main() -> None:
             _gate(daemon, Path(scratch), arguments.tries)
         if "advice" in arguments.only:
             _advice(daemon, Path(scratch))
+        if "jobs" in arguments.only:
+            _jobs(daemon, Path(scratch))
         if "predictions" in arguments.only:
             example = built_file("examples/example.pb")
             _predictions(daemon, {"example": [example], **models})
