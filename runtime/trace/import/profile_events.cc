@@ -105,6 +105,7 @@ Key EventFields::KeyNamed(std::string_view name) {
       {"parallelism", Key::kParallelism},
       {"program_id", Key::kProgram},
       {"region_type", Key::kMemoryRegion},
+      {"run_id", Key::kRunId},
       {"shape", Key::kShape},
       {"step_num", Key::kStepNumber},
       {"tf_function_call", Key::kFunctionCall},

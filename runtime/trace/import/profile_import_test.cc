@@ -74,6 +74,21 @@ TEST(ProfileImportTest, WithoutMarkersTheRepeatingFunctionGivesTheSteps) {
   EXPECT_THAT(run.notes(), Contains(HasSubstr("each call of 'train_step'")));
 }
 
+TEST(ProfileImportTest, IfTheHostRunsAheadOfACpuTheProgramsRunsAreTheSteps) {
+  ProfileWriter profile;
+  for (int step = 0; step < 3; ++step) {
+    profile.OnHost("python", "train", 10 * step, 10, {{"step_num", step}});
+    for (const int part : {0, 1}) {
+      profile.OnHost(
+          "xla", "dot", 40 + 1000 * step + 500 * part, 450,
+          {{"hlo_op", "dot"}, {"hlo_module", "f"}, {"run_id", step}});
+    }
+  }
+  const proto::Run run = profile.Import();
+  ExpectSteps(run, {1000, 1000, 950});
+  EXPECT_THAT(Rows(run), ElementsAre("dot dot /device:CPU:0 900 x2"));
+}
+
 TEST(ProfileImportTest, AKernelBelongsToTheOpAndTheStepThatLaunchedIt) {
   ProfileWriter profile;
   for (int step = 0; step < 3; ++step) {

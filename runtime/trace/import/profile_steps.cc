@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
@@ -92,6 +93,37 @@ Markers RepeatingCalls(const UnderstoodProfile& understood) {
                !understood.track(i).thread_name.starts_with("tf_");
       },
       time_of);
+}
+
+// The first instruction of each run of the XLA program that takes the most of a
+// CPU's time.
+Markers RunsOfProgram(const UnderstoodProfile& understood) {
+  struct Program {
+    double nanos = 0;
+    // By the host and the run's id.
+    std::map<std::pair<int, int64_t>, int> firsts;
+  };
+  std::map<TextId, Program> programs;
+  for (int i = 0; i < understood.size(); ++i) {
+    const ProfileEvent& event = understood.event(i);
+    if (event.hlo_module == 0 || understood.meanings[i].kind != proto::SPAN_OP)
+      continue;
+    Program& program = programs[event.hlo_module];
+    program.nanos += static_cast<double>(event.duration_ns);
+    int& first =
+        program.firsts.try_emplace({understood.track(i).host, event.link}, i)
+            .first->second;
+    if (event.begin_ns < understood.event(first).begin_ns) first = i;
+  }
+  const auto longest = std::ranges::max_element(
+      programs, {}, [](const auto& each) { return each.second.nanos; });
+  if (longest == programs.end()) return {};
+  std::vector<int> firsts;
+  firsts.reserve(longest->second.firsts.size());
+  for (const auto& [run, first] : longest->second.firsts)
+    firsts.push_back(first);
+  Markers markers = CallsOf(understood, std::move(firsts));
+  return CountSteps(markers) > 1 ? markers : Markers();
 }
 
 // When each of one host's steps begins, and then when the last one ends. The
@@ -221,18 +253,28 @@ ProfileSteps OneStep(const UnderstoodProfile& understood) {
 }  // namespace
 
 ProfileSteps FindSteps(const UnderstoodProfile& understood) {
-  if (const Markers markers = StepMarkers(understood); !markers.empty())
-    return DivideBy(understood, markers);
-  const Markers calls = RepeatingCalls(understood);
-  if (calls.empty()) return OneStep(understood);
-  ProfileSteps steps = DivideBy(understood, calls);
-  if (!HoldMostWork(understood, steps)) return OneStep(understood);
-  const int call = std::ranges::max(calls, {}, &std::vector<int>::size)[0];
-  steps.note =
-      absl::StrCat("The profile has no step markers, so each call of '",
-                   understood.profile.texts[understood.meanings[call].node],
-                   "' begins a step.");
-  return steps;
+  std::optional<ProfileSteps> marked;
+  if (const Markers markers = StepMarkers(understood); !markers.empty()) {
+    marked = DivideBy(understood, markers);
+    if (HoldMostWork(understood, *marked)) return *std::move(marked);
+  } else if (const Markers calls = RepeatingCalls(understood); !calls.empty()) {
+    ProfileSteps steps = DivideBy(understood, calls);
+    const int call = std::ranges::max(calls, {}, &std::vector<int>::size)[0];
+    steps.note =
+        absl::StrCat("The profile has no step markers, so each call of '",
+                     understood.profile.texts[understood.meanings[call].node],
+                     "' begins a step.");
+    if (HoldMostWork(understood, steps)) return steps;
+  }
+  // JAX's calls return at once, and nothing ties a CPU's work to its call.
+  if (const Markers runs = RunsOfProgram(understood); !runs.empty()) {
+    ProfileSteps steps = DivideBy(understood, runs);
+    steps.note =
+        "The host's calls did not wait for their work, so each run of XLA's "
+        "program begins a step.";
+    if (HoldMostWork(understood, steps)) return steps;
+  }
+  return marked ? *std::move(marked) : OneStep(understood);
 }
 
 }  // namespace stepscope
