@@ -4,8 +4,10 @@
 #ifndef STEPSCOPE_RUNTIME_KERNELS_GPU_GPU_LAUNCH_H_
 #define STEPSCOPE_RUNTIME_KERNELS_GPU_GPU_LAUNCH_H_
 
+#include "absl/functional/function_ref.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/devices/gpu/gpu_queue.h"
+#include "runtime/devices/gpu/jobs/strided_jobs.h"
 #include "runtime/devices/work/work.h"
 #include "runtime/kernels/array/device_copier.h"
 #include "runtime/kernels/gpu/job_list.h"
@@ -33,6 +35,8 @@ inline DeviceArray ArrayOf(const Tensor& tensor) {
   return {tensor.bytes(), tensor.dtype()};
 }
 
+StridedArray ArrayOf(const Tensor& tensor, const Region& region);
+
 inline TensorType TypeOf(const Tensor& tensor) {
   return {tensor.dtype(), tensor.shape()};
 }
@@ -46,6 +50,10 @@ template <typename Job>
 absl::Status Launch(GpuQueue& gpu, const Job& job) {
   return job.count == 0 ? absl::OkStatus() : gpu.Launch(WorkOf(job));
 }
+
+// Queues what `jobs` launches, up to the first error.
+absl::Status QueueJobs(GpuQueue& gpu,
+                       absl::FunctionRef<void(JobLauncher&)> jobs);
 
 // `tensors` are the list's operands and then its results.
 absl::Status RunJobs(GpuQueue& gpu, const JobList& jobs,
