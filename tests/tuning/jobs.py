@@ -19,12 +19,11 @@ def _consumer(dataset: Any) -> Step:
     batches = iter(dataset)
     weights = tf.ones([600, 600])
 
-    @tf.function
     def step() -> Any:
         scale = tf.reduce_mean(tf.cast(next(batches), tf.float32))
         return (weights * scale) @ weights @ weights
 
-    return step
+    return tf.function(step)
 
 
 def _decoding(fixed: bool) -> Step:
@@ -86,14 +85,14 @@ def _float64(fixed: bool) -> Step:
 
 
 def _unfused(fixed: bool) -> Step:
-    @tf.function(jit_compile=fixed)
     def step(x: Any, y: Any) -> Any:
         for _ in range(8):
             x = tf.maximum(x * y - y, y) + x
         return x
 
     x = tf.ones([1 << 22])
-    return lambda: step(x, x)
+    function = tf.function(step, jit_compile=fixed)
+    return lambda: function(x, x)
 
 
 def _numpy_between_steps(fixed: bool) -> Step:

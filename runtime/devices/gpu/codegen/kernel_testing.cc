@@ -113,6 +113,7 @@ void KernelTest::Expect(std::string_view kernels,
                         const std::vector<ValueId>& outputs,
                         std::source_location where) {
   std::vector<ProgramOutput> plain;
+  plain.reserve(outputs.size());
   for (const ValueId id : outputs) plain.push_back({id});
   ExpectUpdates(kernels, std::move(plain), where);
 }

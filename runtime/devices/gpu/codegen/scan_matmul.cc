@@ -76,6 +76,7 @@ Elements ScanMatMulPrinter::LoadWeights(const Index& tile_row) {
   const Shape& shape = printer_.program()[weights_].shape;
   const Index row = part_ * matmul_.tile_rows + tile_row;
   std::vector<Index> positions;
+  positions.reserve(matmul_.tile_columns);
   for (int64_t i = 0; i < matmul_.tile_columns; ++i) {
     positions.push_back(
         Clamped(code_, row, shape[0]) * shape[1] +
