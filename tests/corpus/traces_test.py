@@ -116,7 +116,9 @@ def test_tensorflows_kernels_go_by_their_ops(imported):
             on_gpus[node["op"]] += node["time_us"] / 1e3
     expected = {"Cast": 12.7, "RandomUniform": 7.9, "GreaterEqual": 5.5, "Mul": 3.5}
     assert dict(on_gpus.most_common(4)) == pytest.approx(expected, abs=0.05)
-    assert on_gpus.total() > 0.95 * sum(op["time_us"] for op in run["ops"]) / 1e3
+    # Launching them adds nothing.
+    in_all = {op["op"]: op["time_us"] / 1e3 for op in run["ops"][:4]}
+    assert in_all == pytest.approx(expected, abs=0.05)
 
 
 def test_jaxs_kernels_go_by_their_sources(imported):
