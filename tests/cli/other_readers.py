@@ -22,5 +22,5 @@ def read_with(reader: str, *files: Path) -> Any:
             check=False,
         )
     if done.returncode != 0:
-        raise RuntimeError(done.stderr[-4000:])
+        raise RuntimeError(f"exit status {done.returncode}: {done.stderr[-4000:]}")
     return json.loads(done.stdout)

@@ -96,15 +96,19 @@ def main() -> None:
             path.parent.mkdir()
             events = _repeat(real, megabytes, path)
             ours, peak = _import(path)
-            start = time.perf_counter()
-            read_with("overview_page", path)
-            theirs = time.perf_counter() - start
             print(
-                f"{path.stat().st_size / 1e6:.0f} MB, {events} events:"
-                f" {ours:.1f} s against XProf's {theirs:.1f} s, {ours / theirs:.2f} x;"
+                f"{path.stat().st_size / 1e6:.0f} MB, {events} events: {ours:.1f} s,"
                 f" {peak / 2**20:.0f} MiB, {peak / events:.0f} bytes an event",
                 flush=True,
             )
+            start = time.perf_counter()
+            try:
+                read_with("overview_page", path)
+                ending = "finished"
+            except RuntimeError as error:
+                ending = f"failed ({error})"
+            theirs = time.perf_counter() - start
+            print(f"  XProf {ending} after {theirs:.1f} s: {ours / theirs:.2f} x")
 
 
 if __name__ == "__main__":
