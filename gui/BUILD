@@ -14,6 +14,7 @@ cc_binary(
     copts = UNOPTIMISED,
     data = [
         "//daemon:stepscoped",
+        "//docs:manual",
         "//examples:example_model",
     ],
     visibility = ["//visibility:public"],
@@ -40,6 +41,7 @@ cc_binary(
         "//gui/models:workbench",
         "//gui/testing:gestures",
         "//gui/views/graph:graph_canvas",
+        "//gui/views/timeline:timeline_view",
         "//gui/views/widgets:theme",
         "//gui/views/window:main_window",
         "//tests/harness:test_daemon",
@@ -51,22 +53,36 @@ cc_binary(
 
 qt_cc_test(
     name = "window_test",
-    srcs = ["window_test.cc"],
-    data = ["//examples:example_model"],
+    srcs = [
+        "model_viewer_test.cc",
+        "running_test.cc",
+        "window_fixture.h",
+        "window_test.cc",
+    ],
+    data = [
+        "//docs:manual",
+        "//examples:example_model",
+        "//runtime/devices/simulated:libsimulated_gpu.so",
+    ],
     deps = [
         "//daemon/client",
         "//gui/models:workbench",
         "//gui/testing:gestures",
         "//gui/testing:test_main",
+        "//gui/views/compare:sweep_chart",
+        "//gui/views/graph:graph_canvas",
         "//gui/views/timeline:timeline_view",
         "//gui/views/tune:trial_plot",
         "//gui/views/widgets:message_banner",
         "//gui/views/widgets:theme",
         "//gui/views/window:main_window",
         "//runtime/formats:file",
+        "//runtime/formats:tensor_file",
+        "//runtime/formats/checkpoint:checkpoint_writer",
         "//tests/harness:test_daemon",
         "@deps//:qt_core",
         "@deps//:qt_widgets",
+        "@deps//:zip",
     ],
 )
 
@@ -84,6 +100,8 @@ cc_binary(
         "//gui/views/timeline:timeline_view",
         "//gui/views/widgets:theme",
         "//gui/views/window:main_window",
+        "//proto/tensorflow:graph",
+        "//runtime/formats:file",
         "//runtime/profile/analysis:step_times",
         "//tests/harness:test_daemon",
         "@deps//:absl",

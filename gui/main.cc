@@ -58,7 +58,10 @@ int main(int argc, char** argv) {
   QApplication::setApplicationName("inspector");
   QApplication::setDesktopFileName("stepscope");
   stepscope::gui::Workbench workbench(client);
-  stepscope::gui::MainWindow window(workbench);
+  stepscope::gui::MainWindow window(
+      workbench,
+      root.filePath(root.exists("share/stepscope") ? "share/stepscope/manual"
+                                                   : "docs/manual"));
   window.show();
   workbench.Open(model.empty() ? example : QString::fromStdString(model));
   return QApplication::exec();

@@ -1,5 +1,6 @@
 // Regenerates the pictures in docs/images by following the walk-through of
-// docs/inspector.md, in the real window and a daemon of its own.
+// docs/inspector.md, in the real window and a daemon of its own. The pictures
+// of the GPU's bottleneck need a history with those runs, as the one argument.
 
 #include <QtCore/QDir>
 #include <QtWidgets/QTabWidget>
@@ -9,6 +10,7 @@
 #include "gui/models/workbench.h"
 #include "gui/testing/gestures.h"
 #include "gui/views/graph/graph_canvas.h"
+#include "gui/views/timeline/timeline_view.h"
 #include "gui/views/widgets/theme.h"
 #include "gui/views/window/main_window.h"
 #include "tests/harness/test_daemon.h"
@@ -20,18 +22,24 @@ enum Tab { kOverview, kTimeline, kOps, kGraph, kMemory, kCompare, kTune };
 
 class WalkThrough {
  public:
-  explicit WalkThrough(const QDir& images) : images_(images) {
+  WalkThrough(const QDir& images, const TestDaemon& daemon)
+      : images_(images), workbench_(daemon.client_options()) {
     QObject::connect(&workbench_, &Workbench::Failed,
                      [](const QString& what, const QString& why) {
                        LOG(QFATAL) << (what + ": " + why).toStdString();
                      });
     ApplyTheme(ThemeChoice::kLight);
+    window_.resize(1280, 720);
     ShowAndActivate(window_);
-    workbench_.OpenModel("examples/example.pb");
-    CHECK(WaitUntil([&] { return workbench_.CanRun(); }));
   }
 
-  void Follow() {
+  void FollowOnCpu() {
+    workbench_.Open("examples/example.pb");
+    CHECK(WaitUntil([&] { return workbench_.CanRun(); }));
+    workbench_.view_state().Select({.node = "block1/far/5x5/conv"});
+    Save("model.png");
+    workbench_.view_state().Select({});
+
     Set("intra_op_parallelism_threads", "1");
     Set("inter_op_parallelism_threads", "1");
     Run();
@@ -44,6 +52,7 @@ class WalkThrough {
     Save("ops.png");
 
     Show(kGraph);
+    Choose(window_, "graph_kind", "Cost graph");
     auto& graph = Find<GraphCanvas>(window_, "graph");
     CHECK(WaitUntil([&] { return graph.graph() != nullptr; }));
     Save("graph.png");
@@ -52,8 +61,6 @@ class WalkThrough {
     Press("apply_queued_branches");
     Choose(window_, "compare_by", "Timelines");
     Save("compare.png");
-    Show(kTimeline);
-    Save("timeline.png");
 
     Show(kTune);
     Press("start_tuning");
@@ -62,6 +69,34 @@ class WalkThrough {
     ApplyTheme(ThemeChoice::kDark);
     Show(kMemory);
     Save("memory.png");
+  }
+
+  // Run 1 is a profile, and runs 3 and 4 are its advice being tested.
+  void FollowOnGpu() {
+    const ViewState& state = workbench_.view_state();
+    const auto show_run = [&](int64_t run_id) {
+      workbench_.history().Show(run_id);
+      CHECK(WaitUntil(
+          [&] { return state.run() && state.run()->run_id == run_id; }));
+    };
+    show_run(1);
+    Save("gpu-overview.png");
+
+    Show(kTimeline);
+    auto& timeline = Find<TimelineView>(window_, "timeline");
+    workbench_.view_state().Select(
+        {.node = state.run()->nodes[state.run()->nodes_by_cost[0]].name});
+    QTest::keyClicks(&timeline, "fssssss");
+    const Span& kernel = *timeline.picked();
+    Click(*timeline.viewport(),
+          timeline.plot().SpanRect(kernel.lane, kernel).center().toPoint());
+    Save("timeline.png");
+
+    show_run(3);
+    show_run(4);
+    Show(kCompare);
+    Choose(window_, "compare_by", "By node");
+    Save("gpu-compare.png");
   }
 
  private:
@@ -98,8 +133,7 @@ class WalkThrough {
   }
 
   const QDir images_;
-  TestDaemon daemon_;
-  Workbench workbench_{daemon_.client_options()};
+  Workbench workbench_;
   MainWindow window_{workbench_};
 };
 
@@ -111,5 +145,16 @@ int main(int argc, char** argv) {
   const QApplication application(argc, argv);
   const QDir workspace(qEnvironmentVariable("BUILD_WORKSPACE_DIRECTORY", "."));
   CHECK(workspace.mkpath("docs/images"));
-  stepscope::gui::WalkThrough(workspace.filePath("docs/images")).Follow();
+  const QDir images = workspace.filePath("docs/images");
+  using stepscope::gui::WalkThrough;
+  WalkThrough(images, stepscope::TestDaemon()).FollowOnCpu();
+  if (argc < 2) return 0;
+  stepscope::TestDaemon daemon;
+  daemon.Stop();
+  const QString history =
+      QString::fromStdString(daemon.state_dir()) + "/history.sqlite";
+  CHECK(QFile::remove(history) && QFile::copy(argv[1], history))
+      << "cannot copy " << argv[1];
+  daemon.Start();
+  WalkThrough(images, daemon).FollowOnGpu();
 }

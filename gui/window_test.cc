@@ -3,137 +3,26 @@
 #include <gtest/gtest.h>
 
 #include <QtCore/QFile>
-#include <QtCore/QMimeData>
-#include <QtCore/QSettings>
-#include <QtCore/QTemporaryDir>
 #include <QtGui/QClipboard>
 #include <QtTest/QAbstractItemModelTester>
 #include <QtWidgets/QAbstractSpinBox>
 #include <QtWidgets/QComboBox>
-#include <QtWidgets/QDialog>
 #include <QtWidgets/QFileDialog>
 #include <QtWidgets/QHeaderView>
 #include <QtWidgets/QLabel>
-#include <QtWidgets/QMenuBar>
 #include <QtWidgets/QProgressBar>
 #include <QtWidgets/QScrollBar>
 #include <QtWidgets/QSpinBox>
-#include <QtWidgets/QStatusBar>
 #include <QtWidgets/QTabBar>
 #include <QtWidgets/QTabWidget>
-#include <QtWidgets/QTreeView>
 
 #include "daemon/client/client.h"
-#include "gui/models/workbench.h"
-#include "gui/testing/gestures.h"
-#include "gui/views/timeline/timeline_view.h"
 #include "gui/views/tune/trial_plot.h"
-#include "gui/views/widgets/message_banner.h"
 #include "gui/views/widgets/theme.h"
-#include "gui/views/window/main_window.h"
-#include "runtime/formats/file.h"
-#include "tests/harness/test_daemon.h"
+#include "gui/window_fixture.h"
 
 namespace stepscope::gui {
 namespace {
-
-constexpr const char* kInterOp = "inter_op_parallelism_threads";
-
-class WindowTest : public testing::Test {
- protected:
-  ~WindowTest() override { QSettings().clear(); }
-
-  void SetUp() override {
-    ShowAndActivate(window_);
-    workbench_.OpenModel("examples/example.pb");
-    ASSERT_EQ(Finish(), "");
-    Enter("steps", "2");
-  }
-
-  // Waits until the window is idle, and returns the error that it shows.
-  std::string Finish() {
-    CHECK(WaitUntil([&] { return !workbench_.busy(); }));
-    return banner_.isVisible() ? banner_.message().toStdString() : "";
-  }
-
-  std::string PressRun() {
-    Click(Find(window_, "run"));
-    return Finish();
-  }
-
-  void Enter(const char* field, const QString& text) {
-    Find(window_, field).setFocus();
-    Type(text);
-  }
-
-  QModelIndex Setting(const char* path, int column = OptionsModel::kValue) {
-    return workbench_.options().IndexOf(path, column);
-  }
-
-  void TypeSetting(const char* path, const QString& text) {
-    ClickCell(Find<QTreeView>(window_, "settings"), Setting(path));
-    Type(text);
-  }
-
-  void Drop(const QString& path) {
-    QMimeData dragged;
-    dragged.setUrls({QUrl::fromLocalFile(path)});
-    QDragEnterEvent enter(QPointF(600, 300), Qt::CopyAction, &dragged,
-                          Qt::LeftButton, {});
-    QApplication::sendEvent(&window_, &enter);
-    QDropEvent drop(QPointF(600, 300), Qt::CopyAction, &dragged, Qt::LeftButton,
-                    {});
-    QApplication::sendEvent(&window_, &drop);
-  }
-
-  void WaitForHistory(int runs) {
-    CHECK(WaitUntil(
-        [&] { return workbench_.history().list().rowCount({}) == runs; }));
-  }
-
-  // Through the menu bar, as in {"File", "Export", "Op table"}.
-  void ClickMenu(const QStringList& path) {
-    QMenuBar& bar = *window_.menuBar();
-    for (QAction* menu : bar.actions()) {
-      if (menu->text().remove('&') == path.first())
-        Click(bar, bar.actionGeometry(menu).center());
-    }
-    for (const QString& entry : path.mid(1)) ClickEntry(entry);
-  }
-
-  // Types into the dialog that has just opened, and confirms it.
-  void Answer(const QString& text) {
-    auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
-    CHECK(dialog != nullptr);
-    ShowAndActivate(*dialog);
-    Type(text);
-    if (QWidget* completions = QApplication::activePopupWidget())
-      completions->close();
-    QTest::keyClick(dialog->focusWidget(), Qt::Key_Return);
-    ShowAndActivate(window_);
-  }
-
-  std::string Exported(const QString& entry, const QString& path) {
-    ClickMenu({"File", "Export", entry});
-    Answer(path);
-    CHECK(WaitUntil([&] {
-      return window_.statusBar()->currentMessage() == "Exported " + path;
-    }));
-    return ReadFile(path.toStdString()).value();
-  }
-
-  // Below the lane of the critical path.
-  int ThreadCount() const { return timeline_.plot().lane_count() - 1; }
-
-  const RunAnalysis& shown() { return *workbench_.view_state().run(); }
-
-  TestDaemon daemon_;
-  Workbench workbench_{daemon_.client_options()};
-  ViewState& state_ = workbench_.view_state();
-  MainWindow window_{workbench_};
-  MessageBanner& banner_ = Find<MessageBanner>(window_, "banner");
-  TimelineView& timeline_ = Find<TimelineView>(window_, "timeline");
-};
 
 TEST_F(WindowTest, TheThreadCountInTheFormShowsInTheTimeline) {
   TypeSetting(kInterOp, "1");
@@ -158,8 +47,8 @@ TEST_F(WindowTest, TheThreadCountInTheFormShowsInTheTimeline) {
   EXPECT_LE(ThreadCount(), 4);
 
   QApplication::processEvents();
-  const Span span = std::ranges::max(
-      state_.step().timeline.threads()[1].spans(), {}, &Span::duration_ns);
+  const Span span = std::ranges::max(shown().timeline.threads()[1].spans(), {},
+                                     &Span::duration_ns);
   Click(*timeline_.viewport(),
         timeline_.plot().SpanRect(span.lane, span).center().toPoint());
   ASSERT_NE(timeline_.picked(), nullptr);
@@ -196,16 +85,22 @@ TEST_F(WindowTest, CompareShowsTheRunBeforeAndRepeatsBoth) {
   const auto& second = Find<TimelineView>(window_, "second_timeline");
   QApplication::processEvents();
   EXPECT_NE(first.picked(), nullptr);
-  EXPECT_EQ(first.plot().end_ns(), second.plot().end_ns());
+  EXPECT_EQ(first.plot().extent().duration_ns(),
+            second.plot().extent().duration_ns());
   TurnWheel(*first.viewport(), first.plot().PlotRect().center(), 3);
-  EXPECT_GT(second.plot().begin_ns(), 0);
-  EXPECT_EQ(first.plot().begin_ns(), second.plot().begin_ns());
+  const auto offset = [](const TimelineView& view) {
+    return view.plot().begin_ns() - view.plot().extent().begin_ns;
+  };
+  EXPECT_GT(offset(second), 0);
+  EXPECT_NEAR(offset(first), offset(second), 1);
   EXPECT_EQ(window_.size(), QSize(1280, 720)) << "the window had to grow";
 
   Click(Find(window_, "rerun"));
   ASSERT_EQ(Finish(), "");
   EXPECT_EQ(shown().run_id, 4);
   EXPECT_TRUE(WaitUntil([&] { return facts.text().contains("interleaved"); }));
+  EXPECT_TRUE(facts.text().contains(
+      QRegularExpression("The outputs (agree|are equal)")));
 }
 
 TEST_F(WindowTest, AdviceLinksToItsNodesAndOneClickTestsIt) {
@@ -258,8 +153,22 @@ TEST_F(WindowTest, TuningShowsItsTrialsAndCanBeCancelled) {
                                 .trials(trials.currentIndex().row())
                                 .run_id());
   EXPECT_TRUE(trials.isVisible());
+  const HistoryModel& history = workbench_.history().list();
+  ASSERT_TRUE(
+      WaitUntil([&] { return history.IndexOf(shown().run_id).isValid(); }));
+  const QModelIndex stored = history.IndexOf(shown().run_id);
+  EXPECT_EQ(history.rowCount(), 2) << "one row for each search";
+  EXPECT_EQ(stored.siblingAtColumn(HistoryModel::kMedian).data(),
+            trials.currentIndex().siblingAtColumn(1).data());
   Click(Find(window_, "copy_tuned"));
   EXPECT_TRUE(QApplication::clipboard()->text().startsWith("# Measured on"));
+
+  state_.Select({.op_type = "Conv2D"});
+  DropAndOpen(Written("other.pbtxt", "node { name: 'x' op: 'NoOp' }"));
+  EXPECT_EQ(trials.model()->rowCount(), 0);
+  EXPECT_TRUE(Find(window_, "use_tuned").parentWidget()->isHidden());
+  EXPECT_EQ(state_.run(), nullptr);
+  EXPECT_EQ(state_.selection(), Selection());
   EXPECT_EQ(window_.size(), QSize(1280, 720)) << "the window had to grow";
 }
 
@@ -364,9 +273,7 @@ TEST_F(WindowTest, AnErrorSelectsItsNode) {
   Drop(path);
   ASSERT_EQ(Finish(), "");
   const auto run_with = [&](const QString& value) {
-    ClickCell(Find<QTreeView>(window_, "inputs"),
-              workbench_.inputs().index(0, InputsModel::kValues));
-    ClickEntry("A constant");
+    ChooseValues(0, "A constant");
     Answer(value);
     return PressRun();
   };
@@ -399,7 +306,7 @@ TEST_F(WindowTest, NoSaveReplacesTheOpenModel) {
   ASSERT_TRUE(QFile::copy("examples/example.pb", model));
   ASSERT_TRUE(
       QFile::setPermissions(model, QFile::ReadOwner | QFile::WriteOwner));
-  workbench_.OpenModel(model);
+  workbench_.Open(model);
   ASSERT_EQ(Finish(), "");
   ClickMenu({"File", "Save config"});
   auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget());
@@ -448,11 +355,11 @@ TEST_F(WindowTest, OpensEditsRunsSelectsAndExports) {
   EXPECT_EQ(shown().activity.CountCalls(), calls);
   EXPECT_GE(state_.selected_node(), 0) << "the selection outlives the run";
 
-  workbench_.OpenModel("examples/example.pb");
+  workbench_.Open("examples/example.pb");
   ASSERT_EQ(Finish(), "");
   ClickMenu({"File", "Open recent", directory.filePath("R")});
   ASSERT_EQ(Finish(), "");
-  EXPECT_EQ(workbench_.model()->path, model);
+  EXPECT_EQ(workbench_.model()->choice.path, model);
 }
 
 TEST_F(WindowTest, APinnedScopeMovesInTheNextRun) {
@@ -463,12 +370,13 @@ TEST_F(WindowTest, APinnedScopeMovesInTheNextRun) {
   state_.Select({.scope = scope.path});
   QTest::keyClick(&window_, Qt::Key_4, Qt::ControlModifier);
   Click(Find(window_, "pin"));
+  EXPECT_EQ(state_.pin_targets(), (QStringList{"CPU:0", "CPU:1"}));
   ClickEntry("CPU:1");
   ASSERT_EQ(PressRun(), "");
   for (const int node : shown().nodes_by_cost)
     EXPECT_EQ(shown().devices[shown().nodes[node].device],
               state_.IsSelected(node) ? "CPU:1" : "CPU:0");
-  EXPECT_FALSE(state_.step().timeline.transfers.empty());
+  EXPECT_FALSE(shown().timeline.transfers.empty());
 }
 
 TEST_F(WindowTest, TheFormHoldsAPinAgainstTheOpenModel) {
@@ -496,7 +404,8 @@ TEST_F(WindowTest, AnotherClientsRunArrivesAndCanBeNamedFilteredAndDeleted) {
   ASSERT_EQ(PressRun(), "");
   WaitForHistory(1);
   proto::RunModelRequest request;
-  request.mutable_model()->set_path(workbench_.model()->path.toStdString());
+  request.mutable_model()->set_path(
+      workbench_.model()->choice.path.toStdString());
   ASSERT_EQ(Client::Connect(daemon_.client_options())
                 .value()
                 ->RunModel(request)
@@ -561,8 +470,10 @@ TEST_F(WindowTest, TheNextWindowHasTheSameThemeAndPanels) {
 
 TEST_F(WindowTest, EveryViewFitsAndEveryControlHasAName) {
   ASSERT_EQ(PressRun(), "");
-  EXPECT_LE(window_.minimumSizeHint().width(), 1280);
-  EXPECT_LE(window_.minimumSizeHint().height(), 720);
+  EXPECT_LE(window_.minimumSizeHint().width(), 1000);
+  EXPECT_LE(window_.minimumSizeHint().height(), 600);
+  const MainWindow first(workbench_);
+  EXPECT_LT(first.width(), first.screen()->availableSize().width());
   for (QWidget* widget : window_.findChildren<QWidget*>()) {
     const bool is_part =
         qobject_cast<QAbstractSpinBox*>(widget->parent()) != nullptr ||

@@ -31,6 +31,15 @@ std::unique_ptr<Cancellation::Subscription> CancelWith(
       *cancellation, [&context](const absl::Status&) { context.TryCancel(); });
 }
 
+// The plan and the outline of a large graph are millions of small strings.
+template <typename Message>
+std::shared_ptr<Message> MakeOnArena() {
+  google::protobuf::ArenaOptions blocks;
+  blocks.max_block_size = 8 << 20;
+  const auto arena = std::make_shared<google::protobuf::Arena>(blocks);
+  return {arena, google::protobuf::Arena::Create<Message>(arena.get())};
+}
+
 }  // namespace
 
 using Stub = proto::Inspector::Stub;
@@ -147,6 +156,25 @@ absl::StatusOr<proto::ModelInfo> Client::InspectModel(
   return state_->Call(&Stub::InspectModel, model);
 }
 
+absl::StatusOr<std::shared_ptr<const proto::GraphOutline>>
+Client::DescribeGraph(const proto::ModelSpec& model) {
+  const auto outline = MakeOnArena<proto::GraphOutline>();
+  RETURN_IF_ERROR(state_->Call(&Stub::DescribeGraph, model, *outline));
+  return outline;
+}
+
+absl::StatusOr<proto::NodeDescription> Client::DescribeNode(
+    const proto::ModelSpec& model, const std::string& node) {
+  proto::DescribeNodeRequest request;
+  *request.mutable_model() = model;
+  request.set_node(node);
+  return state_->Call(&Stub::DescribeNode, request);
+}
+
+absl::StatusOr<proto::GetGpuUseResponse> Client::GetGpuUse() {
+  return state_->Call(&Stub::GetGpuUse, {});
+}
+
 absl::StatusOr<proto::OptionsReport> Client::CheckOptions(
     const proto::Options& options) {
   return state_->Call(&Stub::CheckOptions, options);
@@ -210,11 +238,7 @@ absl::StatusOr<std::shared_ptr<const proto::Run>> Client::GetRun(
   proto::GetRunRequest request;
   request.set_run_id(run_id);
   request.set_compact_trace(true);
-  // The plan and the outline of a large graph are millions of small strings.
-  google::protobuf::ArenaOptions blocks;
-  blocks.max_block_size = 8 << 20;
-  const auto arena = std::make_shared<google::protobuf::Arena>(blocks);
-  auto* run = google::protobuf::Arena::Create<proto::Run>(arena.get());
+  const auto run = MakeOnArena<proto::Run>();
   const absl::Status status = state_->Call(&Stub::GetRun, request, *run);
   // This is all that gRPC says of a reply that does not parse.
   if (status.message().starts_with("No message returned"))
@@ -223,7 +247,7 @@ absl::StatusOr<std::shared_ptr<const proto::Run>> Client::GetRun(
   RETURN_IF_ERROR(status);
   RETURN_IF_ERROR(WithContext(AdoptTrace(*run),
                               absl::StrCat("run ", run_id, " is damaged")));
-  return std::shared_ptr<const proto::Run>(arena, run);
+  return run;
 }
 
 absl::Status Client::ImportRun(proto::Run& run) {

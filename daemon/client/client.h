@@ -34,6 +34,11 @@ class Client {
   absl::StatusOr<proto::ListDevicesResponse> ListDevices();
   absl::StatusOr<proto::ListOpsResponse> ListOps();
   absl::StatusOr<proto::ModelInfo> InspectModel(const proto::ModelSpec& model);
+  absl::StatusOr<std::shared_ptr<const proto::GraphOutline>> DescribeGraph(
+      const proto::ModelSpec& model);
+  absl::StatusOr<proto::NodeDescription> DescribeNode(
+      const proto::ModelSpec& model, const std::string& node);
+  absl::StatusOr<proto::GetGpuUseResponse> GetGpuUse();
   absl::StatusOr<proto::OptionsReport> CheckOptions(
       const proto::Options& options);
   // Also checks the nodes that the options name, if `model` has a path.

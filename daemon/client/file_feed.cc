@@ -52,4 +52,19 @@ absl::Status ReadFeedFile(const std::string& path, proto::Feed& feed) {
   return absl::OkStatus();
 }
 
+std::optional<std::string> FeedFileOf(const proto::Run& run,
+                                      const proto::InputDescription& input) {
+  // The source is the path as it was typed, and the run's files are absolute.
+  std::filesystem::path tail;
+  for (const auto& part : std::filesystem::path(input.source())
+                              .lexically_normal()
+                              .relative_path()) {
+    if (part != "..") tail /= part;
+  }
+  for (const std::string& file : run.input_files()) {
+    if (file.ends_with("/" + tail.native())) return file;
+  }
+  return std::nullopt;
+}
+
 }  // namespace stepscope

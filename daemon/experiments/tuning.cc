@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/time/clock.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/runner/compare_outputs.h"
 #include "runtime/runner/rebatch.h"
@@ -122,7 +123,13 @@ absl::StatusOr<proto::TuneResult> TuneModel(const RunSpec& start,
   const int cores = context.machine.cores();
   ASSIGN_OR_RETURN(const proto::TuneSettings complete,
                    CompleteTuneSettings(settings, cores));
-  ModelTrialRunner runner(complete, context, on_trial);
+  ExperimentContext search = context;
+  search.record = [&context,
+                   id = absl::ToUnixMicros(absl::Now())](proto::Run& run) {
+    run.mutable_summary()->set_search_id(id);
+    return context.record(run);
+  };
+  ModelTrialRunner runner(complete, search, on_trial);
   const absl::Status loaded = runner.Load(start);
   absl::StatusOr<proto::TuneResult> result =
       loaded.ok() ? Tune(start.settings.options, complete, cores, runner)

@@ -129,10 +129,19 @@ absl::StatusOr<proto::RunSummary> RunStore::SummaryOf(int64_t run_id) {
 }
 
 absl::StatusOr<proto::Run> RunStore::Get(int64_t run_id) {
+  return Read(run_id, /*is_to_send=*/false);
+}
+
+absl::StatusOr<proto::Run> RunStore::GetToSend(int64_t run_id) {
+  return Read(run_id, /*is_to_send=*/true);
+}
+
+absl::StatusOr<proto::Run> RunStore::Read(int64_t run_id, bool is_to_send) {
   const std::lock_guard lock(mutex_);
   RETURN_IF_ERROR(FollowPath());
   ASSIGN_OR_RETURN(proto::RunSummary summary, SummaryOf(run_id));
-  absl::StatusOr<proto::Run> run = ReadRun(*database_, run_id);
+  absl::StatusOr<proto::Run> run =
+      (is_to_send ? ReadRunToSend : ReadRun)(*database_, run_id);
   if (absl::IsNotFound(run.status())) return NoSuchRun(run_id);
   if (absl::IsDataLoss(run.status()))
     return WithContext(

@@ -49,6 +49,8 @@ class RunStore {
   // The traced steps are in the run's trace, whichever format they were stored
   // in. DATA_LOSS if the run is damaged.
   absl::StatusOr<proto::Run> Get(int64_t run_id);
+  // Is faster for a large run, but see ReadRunToSend.
+  absl::StatusOr<proto::Run> GetToSend(int64_t run_id);
 
   absl::Status Rename(int64_t run_id, std::string_view name);
 
@@ -63,6 +65,7 @@ class RunStore {
   int64_t version() const { return version_; }
 
  private:
+  absl::StatusOr<proto::Run> Read(int64_t run_id, bool is_to_send);
   explicit RunStore(std::string path) : path_(std::move(path)) {}
 
   // The mutex is held for these four. The last three need FollowPath to have

@@ -200,5 +200,20 @@ TEST_F(RunStoreTest, RefusesADamagedFile) {
   ExpectRefusedAndUntouched("is damaged");
 }
 
+TEST_F(RunStoreTest, ALargeRunIsSentAsItWouldBeRead) {
+  proto::Run run;
+  run.mutable_summary()->set_name("before");
+  run.mutable_summary()->add_settings("a=1");
+  run.mutable_step_ms()->Resize(200'000, 1.5);
+  const auto store = Open();
+  ASSERT_EQ(store->Add(run), absl::OkStatus());
+  ASSERT_EQ(store->Rename(1, "after"), absl::OkStatus());
+  const proto::Run unparsed = store->GetToSend(1).value();
+  EXPECT_TRUE(unparsed.step_ms().empty());
+  proto::Run sent;
+  ASSERT_TRUE(sent.ParseFromString(unparsed.SerializeAsString()));
+  EXPECT_TRUE(sent.SerializeAsString() == store->Get(1)->SerializeAsString());
+}
+
 }  // namespace
 }  // namespace stepscope

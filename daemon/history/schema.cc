@@ -192,6 +192,23 @@ absl::StatusOr<proto::Run> ReadRun(Database& database, int64_t run_id) {
   return ReadAndMigrate(database, run_id, stored);
 }
 
+absl::StatusOr<proto::Run> ReadRunToSend(Database& database, int64_t run_id) {
+  constexpr int64_t kLargeBytes = 1 << 20;
+  ASSIGN_OR_RETURN(const bool has_format_1, HasFormat1(database, run_id));
+  if (has_format_1) return ReadRun(database, run_id);
+  proto::Run run;
+  auto& fields = *run.mutable_unknown_fields();
+  bool is_read = false;
+  RETURN_IF_ERROR(database.Execute(
+      "SELECT run FROM runs WHERE run_id = ? AND length(run) >= ?",
+      {run_id, kLargeBytes}, [&](const Database::Row& row) {
+        is_read = fields.ParseFromString(row.Blob(0));
+      }));
+  if (!is_read) return ReadRun(database, run_id);
+  fields.DeleteByNumber(proto::Run::kSummaryFieldNumber);
+  return run;
+}
+
 absl::Status DeleteRun(Database& database, int64_t run_id) {
   RETURN_IF_ERROR(TakeOffList(database, run_id));
   for (const char* table : {"runs", "summaries"})

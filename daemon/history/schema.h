@@ -33,6 +33,11 @@ absl::Status UpgradeTables(Database& database);
 // there is no such row, and DATA_LOSS if the row is damaged.
 absl::StatusOr<proto::Run> ReadRun(Database& database, int64_t run_id);
 
+// Like ReadRun, but the result is only good for serializing. A large run that
+// needs no migration is neither parsed nor checked: all of it but the summary
+// is in the result's unknown fields.
+absl::StatusOr<proto::Run> ReadRunToSend(Database& database, int64_t run_id);
+
 // Deletes the run's rows from every table.
 absl::Status DeleteRun(Database& database, int64_t run_id);
 

@@ -20,6 +20,8 @@ cc_library(
         "//runtime/ops:gpu_registry",
         "//runtime/ops:op",
         "//runtime/runner",
+        "//runtime/runner:graph_outline",
+        "//runtime/runner:node_description",
         "//runtime/session:settings",
         "//runtime/session:stored_settings",
         "//runtime/trace/export:run_metadata_export",

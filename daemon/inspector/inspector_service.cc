@@ -20,6 +20,8 @@
 #include "runtime/core/status_macros.h"
 #include "runtime/devices/gpu/installed_gpus.h"
 #include "runtime/ops/gpu_registry.h"
+#include "runtime/runner/graph_outline.h"
+#include "runtime/runner/node_description.h"
 #include "runtime/runner/runner.h"
 #include "runtime/session/pin_outcome.h"
 #include "runtime/session/settings.h"
@@ -57,6 +59,23 @@ RunProgressCallback ProgressTo(grpc::ServerWriter<Event>& events) {
 template <typename Request>
 Request& Writable(const Request* request) {
   return *const_cast<Request*>(request);
+}
+
+proto::GetGpuUseResponse ReportGpuUse() {
+  proto::GetGpuUseResponse report;
+  const std::shared_ptr<InstalledGpus> gpus = InstalledGpus::Get();
+  for (int ordinal = 0; ordinal < std::ssize(gpus->physical_gpus());
+       ++ordinal) {
+    if (!gpus->physical_gpus()[ordinal].why_unusable.empty()) continue;
+    const absl::StatusOr<GpuUse> use = gpus->Use(ordinal);
+    if (!use.ok()) continue;
+    proto::GetGpuUseResponse::Gpu& gpu = *report.add_gpus();
+    gpu.set_ordinal(ordinal);
+    gpu.set_used_bytes(use->used_bytes);
+    gpu.set_total_bytes(use->total_bytes);
+    if (use->busy_percent) gpu.set_busy_percent(*use->busy_percent);
+  }
+  return report;
 }
 
 // Gives a run what the client said of all the runs of its request.
@@ -132,6 +151,34 @@ class InspectorService final : public proto::Inspector::Service {
       *response->mutable_init_nodes() = request->init_nodes();
     }
     return Finish(model.status());
+  }
+
+  grpc::Status DescribeGraph(ServerContext*, const proto::ModelSpec* request,
+                             proto::GraphOutline* response) override {
+    const auto opened = daemon_.models.Open(ToModelSource(*request));
+    if (opened.ok()) *response = OutlineGraphWithTypes((*opened)->model());
+    return Finish(opened.status());
+  }
+
+  grpc::Status DescribeNode(ServerContext*,
+                            const proto::DescribeNodeRequest* request,
+                            proto::NodeDescription* response) override {
+    const auto opened = daemon_.models.Open(ToModelSource(request->model()));
+    if (!opened.ok()) return Finish(opened.status());
+    auto description = stepscope::DescribeNode(
+        (*opened)->model(), request->node(), daemon_.allocator);
+    daemon_.allocator.ReleaseSpareBlocks();
+    if (description.ok()) {
+      for (proto::WeightSummary& weight : *description->mutable_weights())
+        weight.set_fault(ToWireMessage(weight.fault()));
+    }
+    return Reply(std::move(description), *response);
+  }
+
+  grpc::Status GetGpuUse(ServerContext*, const proto::GetGpuUseRequest*,
+                         proto::GetGpuUseResponse* response) override {
+    *response = ReportGpuUse();
+    return Finish(absl::OkStatus());
   }
 
   grpc::Status CheckOptions(ServerContext*, const proto::Options* request,
@@ -236,8 +283,10 @@ class InspectorService final : public proto::Inspector::Service {
 
   grpc::Status GetRun(ServerContext*, const proto::GetRunRequest* request,
                       proto::Run* response) override {
+    if (request->compact_trace())
+      return Reply(daemon_.history->GetToSend(request->run_id()), *response);
     absl::StatusOr<proto::Run> run = daemon_.history->Get(request->run_id());
-    if (run.ok() && !request->compact_trace()) {
+    if (run.ok()) {
       if (const absl::Status moved = MoveTraceToMetadata(*run); !moved.ok())
         return Finish(moved);
     }
@@ -419,6 +468,11 @@ class InspectorService final : public proto::Inspector::Service {
     if (context.IsCancelled()) return absl::CancelledError();
     RETURN_IF_ERROR(CheckResultSize(result));
     Label(request, *result.mutable_run());
+    if (request.sweep_id() != 0) {
+      proto::RunSummary& summary = *result.mutable_run()->mutable_summary();
+      summary.set_sweep_id(request.sweep_id());
+      summary.set_batch_size(result.run().batch_size());
+    }
     RETURN_IF_ERROR(WithContext(daemon_.Record(*result.mutable_run()),
                                 "the run finished, but cannot be stored"));
     LOG(INFO) << "run " << result.run().summary().run_id() << ": "

@@ -30,6 +30,7 @@ qt_cc_library(
 qt_cc_library(
     name = "timeline",
     deps = [
+        ":part_strip",
         ":range_max",
         "@deps//:qt_core",
     ],
@@ -47,14 +48,19 @@ qt_cc_library(
     name = "run_analysis",
     deps = [
         ":advice_text",
+        ":freed_in_background",
         ":option_outcome",
+        ":run_memory",
         ":scope_tree",
         ":step_analysis",
         ":text",
+        ":timeline",
+        ":timeline_builder",
         "//proto/stepscope:run",
         "//runtime/core:status_macros",
         "//runtime/profile/analysis:activity",
         "//runtime/profile/analysis:breakdown",
+        "//runtime/profile/analysis:critical_path",
         "//runtime/profile/analysis:op_table",
         "//runtime/profile/analysis:roofline",
         "//runtime/profile/analysis:step_times",
@@ -68,7 +74,12 @@ qt_cc_library(
     name = "view_state",
     moc = True,
     deps = [
+        ":freed_in_background",
+        ":latest_job",
+        ":model_graph",
         ":run_analysis",
+        ":text",
+        "//proto/stepscope:run",
         "//runtime/profile/compare:option_changes",
         "@deps//:qt_core",
     ],
@@ -183,6 +194,7 @@ qt_cc_library(
         ":text",
         "//runtime/profile/report:units",
         "@deps//:qt_core",
+        "@deps//:qt_gui",
     ],
 )
 
@@ -193,7 +205,9 @@ qt_cc_library(
         ":advice_text",
         ":comparison_model",
         ":daemon_link",
+        ":input_sources",
         ":inputs_model",
+        ":opened_model",
         ":options_model",
         ":run_history",
         ":text",
@@ -202,6 +216,7 @@ qt_cc_library(
         "//daemon/client",
         "//daemon/client:input_files",
         "//runtime/core:status_macros",
+        "//runtime/profile/compare:comparison",
         "//runtime/profile/report:units",
         "//runtime/trace/import:trace_import",
         "@deps//:qt_core",
@@ -216,6 +231,7 @@ qt_cc_test(
         "run_models_test.cc",
     ],
     deps = [
+        ":advice_text",
         ":graph_layout",
         ":history_model",
         ":inputs_model",
@@ -285,11 +301,17 @@ qt_cc_library(
 qt_cc_library(
     name = "node_graph",
     deps = [
+        ":freed_in_background",
+        ":model_graph",
+        ":repeated_blocks",
         ":run_analysis",
         ":scope_tree",
         ":text",
+        ":transfers",
         "//proto/stepscope:run",
+        "//runtime/profile/compare:node_changes",
         "//runtime/trace:input_name",
+        "@deps//:absl",
         "@deps//:qt_core",
     ],
 )
@@ -330,19 +352,8 @@ qt_cc_library(
 qt_cc_library(
     name = "scope_tree",
     deps = [
-        "@deps//:qt_core",
-    ],
-)
-
-qt_cc_library(
-    name = "step_analysis",
-    deps = [
-        ":range_max",
         ":text",
-        ":timeline",
-        "//runtime/profile/analysis:critical_path",
-        "//runtime/profile/analysis:memory_use",
-        "//runtime/profile/report:labels",
+        "@deps//:qt_core",
     ],
 )
 
@@ -389,6 +400,127 @@ qt_cc_library(
     deps = [
         "//proto/stepscope:tuning",
         "//runtime/profile/tuning:tune_report",
+        "@deps//:qt_core",
+    ],
+)
+
+qt_cc_library(
+    name = "part_strip",
+    deps = [
+        "//runtime/profile/analysis:breakdown",
+    ],
+)
+
+qt_cc_library(
+    name = "timeline_builder",
+    deps = [
+        ":step_analysis",
+        ":text",
+        ":timeline",
+        "//runtime/profile/analysis:critical_path",
+        "//runtime/trace:mapped_ahead",
+    ],
+)
+
+qt_cc_library(
+    name = "idle_gap",
+    deps = [
+        ":run_analysis",
+        "//runtime/profile/analysis:gaps",
+    ],
+)
+
+qt_cc_library(
+    name = "repeated_blocks",
+    deps = [
+        ":scope_tree",
+        "@deps//:absl",
+    ],
+)
+
+qt_cc_library(
+    name = "model_graph",
+    deps = [
+        ":freed_in_background",
+        ":text",
+        "//proto/stepscope:plan",
+        "//runtime/trace:input_name",
+        "@deps//:qt_core",
+    ],
+)
+
+qt_cc_library(
+    name = "transfers",
+    deps = [
+        ":run_analysis",
+    ],
+)
+
+qt_cc_library(
+    name = "placement_model",
+    deps = [
+        ":item_roles",
+        ":text",
+        ":transfers",
+        ":view_state",
+        "@deps//:qt_core",
+    ],
+)
+
+qt_cc_library(
+    name = "input_sources",
+    deps = [
+        ":inputs_model",
+        ":text",
+        "//daemon/client:file_feed",
+        "//proto/stepscope:run",
+        "//runtime/core:status_macros",
+        "//runtime/formats:npz",
+        "@deps//:absl",
+        "@deps//:qt_core",
+    ],
+)
+
+qt_cc_library(
+    name = "opened_model",
+    deps = [
+        ":text",
+        "//proto/stepscope:run",
+        "@deps//:qt_core",
+    ],
+)
+
+cc_library(
+    name = "lifetimes",
+    srcs = ["lifetimes.cc"],
+    hdrs = ["lifetimes.h"],
+    deps = [
+        "//runtime/profile/analysis:memory_use",
+    ],
+)
+
+cc_library(
+    name = "step_analysis",
+    hdrs = ["step_analysis.h"],
+    deps = [
+        "//runtime/trace:spans",
+    ],
+)
+
+cc_library(
+    name = "run_memory",
+    srcs = ["run_memory.cc"],
+    hdrs = ["run_memory.h"],
+    deps = [
+        ":lifetimes",
+        ":range_max",
+    ],
+)
+
+cc_library(
+    name = "freed_in_background",
+    hdrs = ["freed_in_background.h"],
+    deps = [
         "@deps//:qt_core",
     ],
 )

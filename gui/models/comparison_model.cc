@@ -14,26 +14,37 @@ ComparisonModel::ComparisonModel(DaemonLink& link, ViewState& shown)
           &ComparisonModel::FollowShownRun);
   connect(&baseline_, &ViewState::RunChanged, this,
           &ComparisonModel::Invalidate);
+  connect(&baseline_, &ViewState::RunChanged, this,
+          [this] { shown_.SetBaseline(baseline_.run()); });
   // Another client may have rerun the two runs.
   connect(&link, &DaemonLink::HistoryChanged, this, &ComparisonModel::Compare);
   connect(&shown, &ViewState::FilterChanged, this,
           [this] { baseline_.SetFilter(shown_.filter()); });
   connect(&shown, &ViewState::SelectionChanged, this, [this] {
-    baseline_.Select(shown_.selection().is_range() ? Selection()
-                                                   : shown_.selection());
+    const Selection wanted =
+        shown_.selection().is_range() ? Selection() : shown_.selection();
+    if (baseline_.selection() != wanted) baseline_.Select(wanted);
   });
   connect(&baseline_, &ViewState::SelectionChanged, this, [this] {
-    if (!baseline_.selection().node.isEmpty())
+    if (!baseline_.selection().node.isEmpty() &&
+        baseline_.selection() != shown_.selection())
       shown_.Select(baseline_.selection());
   });
 }
 
 void ComparisonModel::FollowShownRun() {
+  if (!shown_.run()) return Invalidate();
   auto previous = std::exchange(last_shown_, shown_.run());
-  // If no run is shown now, the previous run has just been deleted.
-  if (!is_chosen_ && previous && shown_.run())
+  if (!is_chosen_ && previous && previous->run_id != shown_.run()->run_id)
     return baseline_.SetRun(std::move(previous));
   Invalidate();
+}
+
+void ComparisonModel::Forget(int64_t run_id) {
+  if (last_shown_ && last_shown_->run_id == run_id) last_shown_ = nullptr;
+  if (!baseline_.run() || baseline_.run()->run_id != run_id) return;
+  is_chosen_ = false;
+  baseline_.SetRun(nullptr);
 }
 
 void ComparisonModel::ChooseBaseline(int64_t run_id) {

@@ -26,6 +26,9 @@ class ComparisonModel : public QObject {
   // The chosen run stays the baseline, whichever run is shown later.
   void ChooseBaseline(int64_t run_id);
 
+  // Call this when a run has been deleted.
+  void Forget(int64_t run_id);
+
   // Makes `first` the baseline and `second` the current run.
   void ShowPair(std::shared_ptr<const RunAnalysis> first,
                 std::shared_ptr<const RunAnalysis> second);

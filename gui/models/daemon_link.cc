@@ -8,6 +8,22 @@
 #include "runtime/profile/report/labels.h"
 
 namespace stepscope::gui {
+namespace {
+
+QStringList Describe(const proto::GetGpuUseResponse& use) {
+  QStringList lines;
+  for (const auto& gpu : use.gpus()) {
+    lines.append(
+        (use.gpus_size() > 1 ? QString("GPU %1: ").arg(gpu.ordinal())
+                             : "GPU: ") +
+        BytesText(gpu.used_bytes()) + " of " + BytesText(gpu.total_bytes()) +
+        (gpu.has_busy_percent() ? QString(", %1% busy").arg(gpu.busy_percent())
+                                : QString()));
+  }
+  return lines;
+}
+
+}  // namespace
 
 DaemonLink::DaemonLink(ClientOptions options) : options_(std::move(options)) {
   options_.on_notice = [this](const std::string& notice) {
@@ -60,12 +76,11 @@ void DaemonLink::Poll() {
             facts.devices.append(ToQt(DeviceLabel(device.name())));
             facts.device_descriptions.append(ToQt(device.description()));
           }
-          if (!list.no_gpu_reason().empty()) {
-            facts.devices.append("no GPU");
-            facts.device_descriptions.append("No GPU: " +
-                                             ToQt(list.no_gpu_reason()));
-          }
+          facts.no_gpu_reason = ToQt(list.no_gpu_reason());
         }
+        if (facts.has_gpu())
+          facts.gpu_use =
+              Describe(client.GetGpuUse().value_or(proto::GetGpuUseResponse()));
         facts.tensor_bytes_in_use = status.tensor_bytes_in_use();
         facts.tensor_bytes_limit = status.tensor_bytes_limit();
         facts.history_version = status.history_version();

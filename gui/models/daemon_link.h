@@ -24,13 +24,18 @@ class Client;
 namespace stepscope::gui {
 
 struct DaemonFacts {
+  bool has_gpu() const { return pid != 0 && no_gpu_reason.isEmpty(); }
+
   QString address;
   QString host_name;
   QString state_dir;
-  // Short names such as "CPU:0" or "no GPU", and a one-line description of
-  // each.
+  // Short names such as "CPU:0", and a one-line description of each.
   QStringList devices;
   QStringList device_descriptions;
+  // Empty if there is a GPU.
+  QString no_gpu_reason;
+  // For each GPU, such as "GPU: 1.20 GiB of 80.0 GiB, 35% busy".
+  QStringList gpu_use;
   int64_t pid = 0;
   int64_t tensor_bytes_in_use = 0;
   int64_t tensor_bytes_limit = 0;

@@ -25,6 +25,8 @@ void SetStyle(Agraph_t* graph) {
   // Bounds on the iterations that straighten edges and remove crossings.
   Declare(graph, AGRAPH, "nslimit", "4");
   Declare(graph, AGRAPH, "mclimit", "0.5");
+  // The older way of ranking fails on some graphs with clusters.
+  Declare(graph, AGRAPH, "newrank", "true");
   Declare(graph, AGNODE, "label", "");
   Declare(graph, AGNODE, "shape", "box");
   Declare(graph, AGNODE, "fixedsize", "true");
@@ -38,9 +40,8 @@ std::string Inches(double points) {
 
 }  // namespace
 
-absl::StatusOr<DotLayout> LayOutWithDot(
-    const std::vector<QSizeF>& boxes,
-    const std::vector<std::pair<int, int>>& arrows) {
+absl::StatusOr<DotLayout> LayOutWithDot(const DotGraph& input) {
+  const auto& [boxes, frames, arrows] = input;
   // Graphviz keeps its state in globals.
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
@@ -52,11 +53,25 @@ absl::StatusOr<DotLayout> LayOutWithDot(
   SetStyle(graph.get());
   Agsym_t* const width = Declare(graph.get(), AGNODE, "width", "1");
   Agsym_t* const height = Declare(graph.get(), AGNODE, "height", "1");
+  Agsym_t* const label = Declare(graph.get(), AGRAPH, "label", "");
+  Agsym_t* const margin = Declare(graph.get(), AGRAPH, "margin", "");
+  std::vector<Agraph_t*> clusters;
+  const auto inside = [&](int frame) {
+    return frame == DotGraph::kNoFrame ? graph.get() : clusters[frame];
+  };
+  for (const int outer : frames) {
+    Agraph_t* cluster = agsubg(
+        inside(outer), absl::StrCat("cluster", clusters.size()).data(), 1);
+    // Any label makes dot leave room for a line of text.
+    agxset(cluster, label, "-");
+    agxset(cluster, margin, "10");
+    clusters.push_back(cluster);
+  }
   std::vector<Agnode_t*> nodes;
   nodes.reserve(boxes.size());
-  for (const QSizeF& size : boxes) {
+  for (const auto& [size, frame] : boxes) {
     Agnode_t* node =
-        agnode(graph.get(), std::to_string(nodes.size()).data(), 1);
+        agnode(inside(frame), std::to_string(nodes.size()).data(), 1);
     agxset(node, width, Inches(size.width()).c_str());
     agxset(node, height, Inches(size.height()).c_str());
     nodes.push_back(node);
@@ -76,8 +91,13 @@ absl::StatusOr<DotLayout> LayOutWithDot(
   DotLayout layout{
       .size = {bounds.UR.x - bounds.LL.x, bounds.UR.y - bounds.LL.y}};
   for (size_t i = 0; i < nodes.size(); ++i)
-    layout.boxes.emplace_back(QPointF(), boxes[i])
+    layout.boxes.emplace_back(QPointF(), boxes[i].size)
         .moveCenter(place(ND_coord(nodes[i])));
+  for (Agraph_t* cluster : clusters) {
+    const boxf corners = GD_bb(cluster);
+    layout.frames.push_back(
+        QRectF(place(corners.LL), place(corners.UR)).normalized());
+  }
   for (Agedge_t* edge : edges) {
     Route& route = layout.routes.emplace_back();
     const splines* found = ED_spl(edge);

@@ -1,7 +1,7 @@
 #include "gui/models/graph_layout.h"
 
-#include <QtCore/QMarginsF>
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <map>
 #include <utility>
@@ -17,12 +17,10 @@ namespace {
 // with the square of their number.
 constexpr int64_t kMaxEdgeSegments = 2000;
 
-constexpr QMarginsF kScopeMargins(12, kScopeTitleHeight + 6, 12, 12);
-
 using Edge = GraphLayout::Edge;
 
-// The edges between the children of one scope.
-class Level {
+// The edges between the boxes.
+class BoxEdges {
  public:
   void Add(int from, int to, const NodeGraph::Edge& edge,
            bool crosses_devices) {
@@ -35,6 +33,7 @@ class Level {
     }
     Edge& bundle = edges_[known->second];
     bundle.crosses_devices |= crosses_devices;
+    bundle.is_critical |= edge.is_critical;
     if (edge.is_control ||
         !counted_.insert({to, edge.from, edge.tensor}).second)
       return;
@@ -83,58 +82,50 @@ int64_t CountEdgeSegments(const std::vector<Edge>& edges) {
   return segments;
 }
 
-void Append(GraphLayout part, QPointF offset, GraphLayout& whole) {
-  for (GraphLayout::Box& box : part.boxes) {
-    box.rect.translate(offset);
-    whole.boxes.push_back(box);
-  }
-  for (Edge& edge : part.edges) {
-    for (QPointF& point : edge.route.curve) point += offset;
-    edge.route.tip += offset;
-    whole.edges.push_back(std::move(edge));
-  }
-  whole.left_out += part.left_out;
-}
-
 class Arranger {
  public:
   Arranger(const NodeGraph& graph, const std::set<int>& unfolded, int focus)
-      : graph_(graph), tree_(graph.scopes), unfolded_(unfolded), focus_(focus) {
+      : graph_(graph),
+        tree_(graph.scopes),
+        focus_(focus),
+        box_of_(tree_.items().size()) {
+    for (int item = 1; item < std::ssize(box_of_); ++item) {
+      if (unfolded.contains(item)) continue;
+      boxes_.push_back(item);
+      std::fill(box_of_.begin() + item, box_of_.begin() + tree_[item].end,
+                item);
+      item = tree_[item].end - 1;
+    }
     for (const NodeGraph::Edge& edge : graph.edges) Bundle(edge);
   }
 
-  absl::StatusOr<GraphLayout> LayOut(int scope) {
-    Level& level = levels_[scope];
-    const std::vector<int> shown = Choose(scope, level);
+  absl::StatusOr<GraphLayout> LayOut() {
+    const std::vector<int> shown = Choose();
+    double costliest_us = 0;
+    for (const int item : shown)
+      costliest_us = std::max(costliest_us, graph_.totals[item].time_us);
+    DotGraph input;
     std::map<int, int> positions;
-    std::map<int, GraphLayout> insides;
-    std::vector<QSizeF> sizes;
     for (const int item : shown) {
-      positions[item] = static_cast<int>(sizes.size());
-      QSizeF& size = sizes.emplace_back(kGraphBoxSize);
-      if (!unfolded_.contains(item)) continue;
-      ASSIGN_OR_RETURN(insides[item], LayOut(item));
-      size = insides[item].bounds.size().grownBy(kScopeMargins);
+      positions[item] = static_cast<int>(input.boxes.size());
+      const int frame = FrameOf(tree_[item].parent, input);
+      input.boxes.push_back({SizeOf(item, costliest_us), frame});
     }
-    std::vector<Edge> edges = level.EdgesAmong(shown);
-    std::vector<std::pair<int, int>> arrows;
-    arrows.reserve(edges.size());
+    std::vector<Edge> edges = edges_.EdgesAmong(shown);
     for (const Edge& edge : edges)
-      arrows.emplace_back(positions[edge.from], positions[edge.to]);
-    ASSIGN_OR_RETURN(DotLayout placed, LayOutWithDot(sizes, arrows));
+      input.arrows.emplace_back(positions[edge.from], positions[edge.to]);
+    ASSIGN_OR_RETURN(DotLayout placed, LayOutWithDot(input));
 
-    GraphLayout layout{.bounds = QRectF({}, placed.size),
-                       .left_out = static_cast<int>(
-                           tree_[scope].children.size() - shown.size())};
+    GraphLayout layout{
+        .bounds = QRectF({}, placed.size),
+        .left_out = static_cast<int>(boxes_.size() - shown.size())};
+    for (const auto& [item, frame] : frames_)
+      layout.boxes.push_back({item, placed.frames[frame], /*unfolded=*/true});
     for (const auto& [item, position] : positions) {
-      const QRectF& rect = placed.boxes[position];
       const bool cut = std::ranges::any_of(
-          level.NeighboursOf(item),
+          edges_.NeighboursOf(item),
           [&](int other) { return !positions.contains(other); });
-      layout.boxes.push_back({item, rect, insides.contains(item), cut});
-      if (insides.contains(item))
-        Append(std::move(insides[item]), (rect - kScopeMargins).topLeft(),
-               layout);
+      layout.boxes.push_back({item, placed.boxes[position], false, cut});
     }
     for (size_t i = 0; i < edges.size(); ++i) {
       edges[i].route = std::move(placed.routes[i]);
@@ -146,31 +137,44 @@ class Arranger {
 
  private:
   void Bundle(const NodeGraph::Edge& edge) {
-    int from = tree_.LeafOf(edge.from);
-    int to = tree_.LeafOf(edge.to);
+    const int from = tree_.LeafOf(edge.from);
+    const int to = tree_.LeafOf(edge.to);
+    if (box_of_[from] == box_of_[to]) return;
     const int from_device = graph_.totals[from].device;
     const int to_device = graph_.totals[to].device;
-    while (tree_[from].parent != tree_[to].parent) {
-      int& deeper = tree_[from].depth > tree_[to].depth ? from : to;
-      deeper = tree_[deeper].parent;
-    }
-    const int scope = tree_[from].parent;
-    if (scope != 0 && !unfolded_.contains(scope)) return;
-    levels_[scope].Add(
-        from, to, edge,
-        from_device >= 0 && to_device >= 0 && from_device != to_device);
+    edges_.Add(box_of_[from], box_of_[to], edge,
+               from_device >= 0 && to_device >= 0 && from_device != to_device);
   }
 
-  // The children that fit, in the order of flow.
-  std::vector<int> Choose(int scope, Level& level) const {
+  int FrameOf(int scope, DotGraph& input) {
+    if (scope == 0) return DotGraph::kNoFrame;
+    if (!frames_.contains(scope)) {
+      const int outer = FrameOf(tree_[scope].parent, input);
+      frames_[scope] = static_cast<int>(input.frames.size());
+      input.frames.push_back(outer);
+    }
+    return frames_[scope];
+  }
+
+  // In the cost graph, a box's area grows with its time.
+  QSizeF SizeOf(int item, double costliest_us) const {
+    if (graph_.kind != GraphKind::kCost || costliest_us <= 0)
+      return kGraphBoxSize;
+    return kGraphBoxSize +
+           (kCostliestBoxSize - kGraphBoxSize) *
+               std::sqrt(graph_.totals[item].time_us / costliest_us);
+  }
+
+  // The boxes that fit, in the order of flow.
+  std::vector<int> Choose() {
     const auto in_order = [this](std::vector<int> items) {
       std::ranges::sort(items, {}, [this](int item) {
         return graph_.totals[item].first_node;
       });
       return items;
     };
-    std::vector<int> nearest = Neighbourhood(scope, level);
-    while (CountEdgeSegments(level.EdgesAmong(in_order(nearest))) >
+    std::vector<int> nearest = Neighbourhood();
+    while (CountEdgeSegments(edges_.EdgesAmong(in_order(nearest))) >
            kMaxEdgeSegments)
       nearest.resize(nearest.size() * 3 / 4);
     return in_order(std::move(nearest));
@@ -178,11 +182,13 @@ class Arranger {
 
   // Nearest to the focus first, whatever the direction of the edges; then the
   // parts that are not joined to it, costliest first.
-  std::vector<int> Neighbourhood(int scope, Level& level) const {
-    std::vector<int> seeds = tree_[scope].children;
-    std::ranges::stable_sort(seeds, std::greater<>(), [this](int item) {
-      return std::pair(tree_.Contains(item, focus_),
-                       graph_.totals[item].time_us);
+  std::vector<int> Neighbourhood() {
+    std::vector<int> seeds = boxes_;
+    std::ranges::sort(seeds, std::greater<>(), [this](int item) {
+      const bool is_at_focus = focus_ > 0 && (tree_.Contains(item, focus_) ||
+                                              tree_.Contains(focus_, item));
+      return std::tuple(is_at_focus, graph_.totals[item].time_us,
+                        -graph_.totals[item].first_node);
     });
     std::vector<int> found;
     absl::flat_hash_set<int> seen;
@@ -193,7 +199,7 @@ class Arranger {
     size_t next = 0;
     for (const int seed : seeds) {
       for (add(seed); next < found.size(); ++next) {
-        for (const int neighbour : level.NeighboursOf(found[next]))
+        for (const int neighbour : edges_.NeighboursOf(found[next]))
           add(neighbour);
       }
     }
@@ -202,9 +208,14 @@ class Arranger {
 
   const NodeGraph& graph_;
   const ScopeTree& tree_;
-  const std::set<int>& unfolded_;
   const int focus_;
-  std::map<int, Level> levels_;
+  // The nodes and the folded scopes that lie in no folded scope.
+  std::vector<int> boxes_;
+  // For each item in one of those, that box.
+  std::vector<int> box_of_;
+  BoxEdges edges_;
+  // A map from an unfolded scope to its index in DotGraph::frames.
+  std::map<int, int> frames_;
 };
 
 }  // namespace
@@ -218,7 +229,7 @@ absl::StatusOr<GraphLayout> LayOutGraph(const NodeGraph& graph,
                                         const std::set<int>& unfolded,
                                         int focus) {
   if (graph.nodes.empty()) return GraphLayout();
-  return Arranger(graph, unfolded, focus).LayOut(0);
+  return Arranger(graph, unfolded, focus).LayOut();
 }
 
 std::set<int> FirstUnfolded(const NodeGraph& graph) {
@@ -227,13 +238,14 @@ std::set<int> FirstUnfolded(const NodeGraph& graph) {
   std::set<int> unfolded;
   std::vector<int> folded = tree[0].children;
   while (!folded.empty()) {
-    const int largest = std::ranges::max(
-        folded, {}, [&](int item) { return graph.totals[item].nodes; });
+    const int largest = std::ranges::max(folded, {}, [&](int item) {
+      return tree[item].repeats > 0 ? 0 : graph.totals[item].nodes;
+    });
     // A graph often has one scope for the model, beside a few small scopes that
     // hold its variables.
     const bool is_the_model =
         3 * graph.totals[largest].nodes > 2 * graph.totals[0].nodes;
-    if (!tree[largest].is_scope() ||
+    if (!tree[largest].is_scope() || tree[largest].repeats > 0 ||
         (folded.size() >= kEnoughBoxes && !is_the_model))
       break;
     unfolded.insert(largest);

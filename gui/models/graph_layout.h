@@ -1,6 +1,5 @@
-// Lays out a graph one unfolded scope at a time, so that the cost follows what
-// is shown and not the size of the graph. An edge joins the two boxes that hold
-// its ends in the innermost scope around both.
+// Lays out what is unfolded of a graph. An edge joins the boxes that show its
+// two ends, through the frames of any unfolded scopes between them.
 
 #ifndef STEPSCOPE_GUI_MODELS_GRAPH_LAYOUT_H_
 #define STEPSCOPE_GUI_MODELS_GRAPH_LAYOUT_H_
@@ -17,9 +16,11 @@
 
 namespace stepscope::gui {
 
-// The most boxes that are drawn in one scope.
-inline constexpr int kMaxGraphBoxes = 300;
-inline constexpr QSizeF kGraphBoxSize(176, 42);
+// The most boxes that are drawn at once, apart from unfolded scopes.
+inline constexpr int kMaxGraphBoxes = 400;
+inline constexpr QSizeF kGraphBoxSize(184, 42);
+// In the cost graph, the size of the costliest box.
+inline constexpr QSizeF kCostliestBoxSize(330, 116);
 // The height of the strip that shows an unfolded scope's name.
 inline constexpr double kScopeTitleHeight = 26;
 
@@ -44,6 +45,7 @@ struct GraphLayout {
     // The first tensor's dtype and shape, if known.
     QString shape;
     bool crosses_devices = false;
+    bool is_critical = false;
     Route route;
   };
 
@@ -54,14 +56,13 @@ struct GraphLayout {
   std::vector<Box> boxes;
   std::vector<Edge> edges;
   QRectF bounds;
-  // The number of boxes that were left out of unfolded scopes because they did
-  // not fit.
+  // The number of boxes that were left out because they did not fit.
   int left_out = 0;
 };
 
-// `unfolded` has items of the graph's scope tree. A scope with more than
-// kMaxGraphBoxes children, or with very many long edges, is cut down to the
-// neighbourhood of item `focus`, or else of its costliest child. Takes up to
+// `unfolded` has items of the graph's scope tree. A graph with more than
+// kMaxGraphBoxes boxes, or with very many long edges, is cut down to the
+// neighbourhood of item `focus`, or else of its costliest box. Takes up to
 // seconds, and may be called from any thread.
 absl::StatusOr<GraphLayout> LayOutGraph(const NodeGraph& graph,
                                         const std::set<int>& unfolded,

@@ -10,36 +10,84 @@
 namespace stepscope::gui {
 namespace {
 
+constexpr int kRunIdRole = Qt::UserRole + 100;
+constexpr int kOwnNameRole = kRunIdRole + 1;
+
 // The column is narrow; the tooltip has the settings in full.
 QString ShortSettings(const QStringList& settings) {
   QStringList brief;
   for (const QString& setting : settings) {
     QString path = setting.section('=', 0, 0);
-    if (path.count('.') > 1) path = path.section('.', -1);
+    if (path.count('.') > 1 || path.startsWith("stepscope."))
+      path = path.section('.', -1);
     brief.append(path.remove("_parallelism_threads") + '=' +
                  setting.section('=', 1));
   }
   return brief.isEmpty() ? "defaults" : brief.join(", ");
 }
 
-QString CellText(const HistoryEntry& entry, int column) {
-  switch (column) {
-    case HistoryModel::kId:
-      return QString::number(entry.run_id);
-    case HistoryModel::kName:
-      return entry.name.isEmpty() ? entry.model_name : entry.name;
-    case HistoryModel::kMedian:
-      return entry.median_step_ms > 0 ? ToQt(FormatMillis(entry.median_step_ms))
-                                      : "–";
-    default:
-      if (entry.engine == "stepscope") return ShortSettings(entry.settings);
-      return entry.settings.isEmpty()
-                 ? entry.engine
-                 : entry.engine + ", " + ShortSettings(entry.settings);
+QDateTime DateOf(const HistoryEntry& entry) {
+  return QDateTime::fromMSecsSinceEpoch(entry.created_unix_micros / 1000);
+}
+
+QString ShortDate(const HistoryEntry& entry) {
+  const QDateTime date = DateOf(entry);
+  const QDate today = QDate::currentDate();
+  return date.toString(date.date() == today                 ? "HH:mm"
+                       : date.date().year() == today.year() ? "d MMM"
+                                                            : "MMM yyyy");
+}
+
+QString SettingsText(const HistoryEntry& entry) {
+  if (entry.engine == "stepscope") return ShortSettings(entry.settings);
+  return entry.settings.isEmpty()
+             ? entry.engine
+             : entry.engine + ", " + ShortSettings(entry.settings);
+}
+
+// Under the row of its search or sweep, a run need not repeat the model.
+QString ModelText(const HistoryEntry& entry) {
+  if (entry.sweep_id != 0) return QString("batch %1").arg(entry.batch_size);
+  return entry.search_id != 0 && !entry.name.isEmpty()
+             ? QString(entry.name).remove("tuning: ")
+             : entry.model_name;
+}
+
+QString NameText(const HistoryEntry& entry) {
+  if (entry.name.isEmpty() || entry.search_id != 0) return SettingsText(entry);
+  return entry.settings.isEmpty() ? entry.name
+                                  : entry.name + ", " + SettingsText(entry);
+}
+
+QList<QStandardItem*> MakeRow(const QStringList& cells,
+                              const HistoryEntry& entry,
+                              const QStringList& more_tips) {
+  const QString tip =
+      PlainToolTip((QStringList{entry.model_name,
+                                DateOf(entry).toString("yyyy-MM-dd HH:mm:ss"),
+                                "Engine: " + entry.engine} +
+                    more_tips)
+                       .join('\n'));
+  QList<QStandardItem*> row;
+  for (const QString& text : cells) {
+    auto* item = new QStandardItem(text);
+    item->setEditable(false);
+    item->setToolTip(tip);
+    row.append(item);
   }
+  return row;
 }
 
 }  // namespace
+
+QString HistoryEntry::Title() const {
+  return name.isEmpty() ? model_name : name + "  ·  " + model_name;
+}
+
+HistoryModel::HistoryModel() {
+  setHorizontalHeaderLabels(
+      {"Run", "Model", "Median", "Date", "Name, settings"});
+}
 
 void HistoryModel::SetEntries(std::vector<HistoryEntry> entries) {
   all_ = std::move(entries);
@@ -63,68 +111,70 @@ void HistoryModel::ApplyFilter() {
         }))
       passed.push_back(entry);
   }
-  // When new runs arrive, the model is not reset, because that would close the
-  // editor if the user is renaming a run.
-  const int added = static_cast<int>(std::ssize(passed) - std::ssize(entries_));
-  if (added >= 0 &&
-      std::equal(entries_.begin(), entries_.end(), passed.begin() + added)) {
-    if (added == 0) return;
-    beginInsertRows({}, 0, added - 1);
-    entries_ = std::move(passed);
-    return endInsertRows();
+  // When new runs arrive, the old rows stay, because removing them would close
+  // the editor if the user is renaming a run.
+  ptrdiff_t added = std::ssize(passed) - std::ssize(listed_);
+  if (added < 0 ||
+      !std::equal(listed_.begin(), listed_.end(), passed.begin() + added)) {
+    runs_.clear();
+    groups_.clear();
+    setRowCount(0);
+    added = std::ssize(passed);
   }
-  beginResetModel();
-  entries_ = std::move(passed);
-  endResetModel();
+  while (added > 0) AddRow(passed[--added]);
+  listed_ = std::move(passed);
+  Q_EMIT Listed();
 }
 
-Qt::ItemFlags HistoryModel::flags(const QModelIndex& index) const {
-  return QAbstractTableModel::flags(index).setFlag(Qt::ItemIsEditable,
-                                                   index.column() == kName);
+void HistoryModel::AddRow(const HistoryEntry& entry) {
+  const int64_t group_id =
+      entry.search_id != 0 ? entry.search_id : entry.sweep_id;
+  const QList<QStandardItem*> row = MakeRow(
+      {QString::number(entry.run_id), ModelText(entry),
+       entry.median_step_ms > 0 ? ToQt(FormatMillis(entry.median_step_ms))
+                                : "–",
+       ShortDate(entry), NameText(entry)},
+      entry,
+      entry.name.isEmpty() ? entry.settings
+                           : QStringList{entry.name} + entry.settings);
+  row[kId]->setData(qlonglong{entry.run_id}, kRunIdRole);
+  row[kName]->setData(entry.name, kOwnNameRole);
+  row[kName]->setEditable(true);
+  runs_[entry.run_id] = row[kId];
+  if (group_id == 0) return insertRow(0, row);
+  QStandardItem*& group = groups_[group_id];
+  if (group == nullptr) {
+    insertRow(0, MakeRow({{}, entry.model_name, {}, ShortDate(entry), {}},
+                         entry, {}));
+    group = item(0, kId);
+  }
+  group->insertRow(0, row);
+  item(group->row(), kName)
+      ->setText((entry.search_id != 0 ? "search, " : "sweep, ") +
+                Counted(group->rowCount(), "run"));
+}
+
+int64_t HistoryModel::RunIdAt(const QModelIndex& index) const {
+  return index.siblingAtColumn(kId).data(kRunIdRole).toLongLong();
+}
+
+QModelIndex HistoryModel::IndexOf(int64_t run_id) const {
+  return indexFromItem(runs_.value(run_id));
+}
+
+QVariant HistoryModel::data(const QModelIndex& index, int role) const {
+  return QStandardItemModel::data(index,
+                                  role == Qt::EditRole ? kOwnNameRole : role);
 }
 
 bool HistoryModel::setData(const QModelIndex& index, const QVariant& value,
                            int role) {
-  if (role != Qt::EditRole || index.column() != kName) return false;
-  const HistoryEntry& entry = entries_[index.row()];
+  if (role != Qt::EditRole || !flags(index).testFlag(Qt::ItemIsEditable))
+    return false;
   const QString name = value.toString().trimmed();
-  if (name != entry.name) Q_EMIT RenameRequested(entry.run_id, name);
+  if (name != index.data(kOwnNameRole))
+    Q_EMIT RenameRequested(RunIdAt(index), name);
   return true;
-}
-
-int HistoryModel::RowOf(int64_t run_id) const {
-  const auto found = std::ranges::find(entries_, run_id, &HistoryEntry::run_id);
-  return found == entries_.end() ? -1
-                                 : static_cast<int>(found - entries_.begin());
-}
-
-int HistoryModel::rowCount(const QModelIndex& parent) const {
-  return parent.isValid() ? 0 : static_cast<int>(entries_.size());
-}
-
-int HistoryModel::columnCount(const QModelIndex& parent) const {
-  return parent.isValid() ? 0 : kColumnCount;
-}
-
-QVariant HistoryModel::data(const QModelIndex& index, int role) const {
-  if (!index.isValid()) return {};
-  const HistoryEntry& entry = entries_[index.row()];
-  if (role == Qt::DisplayRole) return CellText(entry, index.column());
-  if (role == Qt::EditRole) return entry.name;
-  if (role != Qt::ToolTipRole) return {};
-  const QString created =
-      QDateTime::fromMSecsSinceEpoch(entry.created_unix_micros / 1000)
-          .toString("yyyy-MM-dd HH:mm:ss");
-  return PlainToolTip(
-      (QStringList{entry.model_name, created, "Engine: " + entry.engine} +
-       entry.settings)
-          .join('\n'));
-}
-
-QVariant HistoryModel::headerData(int section, Qt::Orientation orientation,
-                                  int role) const {
-  if (orientation != Qt::Horizontal || role != Qt::DisplayRole) return {};
-  return QStringList{"Run", "Name", "Median", "Settings"}.value(section);
 }
 
 }  // namespace stepscope::gui

@@ -47,6 +47,22 @@ absl::StatusOr<tensorflow::TensorShapeProto> ParseShape(const Input& input) {
   return shape;
 }
 
+absl::Status CheckShape(const Input& input) {
+  if (input.shape.isEmpty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const tensorflow::TensorShapeProto shape, ParseShape(input));
+  const auto fits = [](const QString& size, const QString& declared) {
+    return declared == size || (declared == "?" && size != "scalar");
+  };
+  if (input.declared_shape == "unknown" ||
+      std::ranges::equal(ShapeText(shape).split(','),
+                         input.declared_shape.split(','), fits))
+    return absl::OkStatus();
+  return InvalidArgument("input '", input.name.toStdString(), "': the shape ",
+                         input.shape.toStdString(),
+                         " does not fit the model's, which is ",
+                         input.declared_shape.toStdString());
+}
+
 template <typename T>
 bool ParseElement(const std::string& text, T& value) {
   if constexpr (std::is_same_v<T, std::string>) {
@@ -106,7 +122,7 @@ QVariant ShapeData(const Input& input, int role) {
   if (!input.file.isEmpty()) {
     return role == Qt::DisplayRole ? "as in the file" : QVariant();
   }
-  const absl::Status status = ParseShape(input).status();
+  const absl::Status status = CheckShape(input);
   switch (role) {
     case Qt::DisplayRole:
     case Qt::EditRole:
@@ -117,6 +133,13 @@ QVariant ShapeData(const Input& input, int role) {
                               : ToQt(status.message()));
     case kFieldKindRole:
       return static_cast<int>(FieldKind::kText);
+    case kCheckRole:
+      return QVariant::fromValue(
+          TextCheck{[typed = input](const QString& text) mutable {
+            typed.shape =
+                text.trimmed() == typed.declared_shape ? "" : text.trimmed();
+            return ToQt(CheckShape(typed).message());
+          }});
     case kFieldStateRole:
       if (!status.ok()) return static_cast<int>(FieldState::kInvalid);
       return static_cast<int>(input.shape.isEmpty() ? FieldState::kDefault
@@ -135,7 +158,9 @@ QVariant ValuesData(const Input& input, int role) {
       return random ? "random" : QFileInfo(input.file).fileName() + constant;
     case Qt::ToolTipRole:
       return PlainToolTip(random ? "Seeded random values"
-                                 : input.file + constant);
+                          : input.stored != nullptr
+                              ? "The values that the run had from " + input.file
+                              : input.file + constant);
     case kFieldKindRole:
       return static_cast<int>(FieldKind::kEnum);
     case kFieldStateRole:
@@ -148,27 +173,46 @@ QVariant ValuesData(const Input& input, int role) {
 
 }  // namespace
 
-void InputsModel::SetModel(const proto::ModelInfo& model) {
-  beginResetModel();
-  inputs_.clear();
-  for (const proto::TensorSpec& input : model.inputs()) {
-    inputs_.push_back(
-        {.name = ToQt(input.key().empty() ? input.name() : input.key()),
-         .dtype = ToQt(DTypeLabel(input.dtype())),
-         .declared_shape = ShapeText(input.shape()),
-         .type = input.dtype()});
+Input InputFor(const proto::TensorSpec& tensor) {
+  return {.name = ToQt(tensor.key().empty() ? tensor.name() : tensor.key()),
+          .dtype = ToQt(DTypeLabel(tensor.dtype())),
+          .declared_shape = ShapeText(tensor.shape()),
+          .type = tensor.dtype()};
+}
+
+QString FaultOf(const Input& input) {
+  absl::Status status = CheckShape(input);
+  if (!input.constant.isEmpty()) {
+    Input scalar = input;
+    scalar.shape = "scalar";
+    status.Update(ConstantOf(scalar).status());
   }
+  return ToQt(status.message());
+}
+
+void InputsModel::SetModel(const proto::ModelInfo& model) {
+  std::vector<Input> inputs;
+  for (const proto::TensorSpec& input : model.inputs())
+    inputs.push_back(InputFor(input));
+  SetInputs(std::move(inputs));
+}
+
+void InputsModel::SetInputs(std::vector<Input> inputs) {
+  beginResetModel();
+  inputs_ = std::move(inputs);
   endResetModel();
 }
 
 void InputsModel::SetFile(int row, const QString& path) {
   inputs_[row].file = path;
+  inputs_[row].stored = nullptr;
   inputs_[row].constant.clear();
   Q_EMIT dataChanged(index(row, kShape), index(row, kValues));
 }
 
 void InputsModel::SetConstant(int row, const QString& value) {
   inputs_[row].file.clear();
+  inputs_[row].stored = nullptr;
   inputs_[row].constant = value;
   Q_EMIT dataChanged(index(row, kShape), index(row, kValues));
 }
@@ -238,7 +282,10 @@ absl::Status AddFeeds(const std::vector<Input>& inputs,
       continue;
     proto::Feed& feed = *request.add_feeds();
     feed.set_name(input.name.toStdString());
-    if (!input.constant.isEmpty()) {
+    if (input.stored != nullptr) {
+      *feed.mutable_value() = *input.stored;
+      feed.set_file_name(QFileInfo(input.file).fileName().toStdString());
+    } else if (!input.constant.isEmpty()) {
       ASSIGN_OR_RETURN(const Tensor value, ConstantOf(input));
       TensorToProto(value, *feed.mutable_value());
       feed.set_file_name("all " + input.constant.toStdString());

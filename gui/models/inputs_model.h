@@ -6,13 +6,19 @@
 
 #include <QtCore/QAbstractTableModel>
 #include <QtCore/QString>
+#include <memory>
 #include <vector>
 
 #include "absl/status/status.h"
 
+namespace tensorflow {
+class TensorProto;
+}  // namespace tensorflow
+
 namespace stepscope::proto {
 class ModelInfo;
 class RunModelRequest;
+class TensorSpec;
 }  // namespace stepscope::proto
 
 namespace stepscope::gui {
@@ -30,13 +36,21 @@ struct Input {
   QString constant;
   // A tensorflow::DataType.
   int type = 0;
+  // A value that an earlier run stored. It takes the place of the file's.
+  std::shared_ptr<const tensorflow::TensorProto> stored;
 };
+
+Input InputFor(const proto::TensorSpec& tensor);
+
+// Says what is wrong with the input's shape or constant, or returns "".
+QString FaultOf(const Input& input);
 
 class InputsModel : public QAbstractTableModel {
  public:
   enum Column { kName, kShape, kValues, kColumnCount };
 
   void SetModel(const proto::ModelInfo& model);
+  void SetInputs(std::vector<Input> inputs);
   const std::vector<Input>& inputs() const { return inputs_; }
   // An empty path goes back to random values.
   void SetFile(int row, const QString& path);

@@ -28,9 +28,12 @@ enum ItemRole {
   kOpTypeRole,
   // A TextCheck, on the cells that are checked while the user types.
   kCheckRole,
-  // True on the cells that hold a node's name. The end of a name is its most
-  // specific part, so shortening keeps the end.
-  kNodeNameRole,
+  // A QStringList of ever shorter texts. The cell shows the first that fits.
+  kShorterTextsRole,
+  // True on the cells whose text takes as many lines as it needs.
+  kWrapsRole,
+  // True on the cells that head a group of rows.
+  kHeadingRole,
 };
 
 enum class FieldKind {

@@ -54,7 +54,15 @@ QVariant LiveTensorsModel::data(const QModelIndex& index, int role) const {
   const int column = index.column();
   if (role == Qt::DisplayRole) return CellText(block, column);
   if (role == Qt::TextAlignmentRole) return Alignment(column);
-  if (role == kNodeNameRole) return column == kTensor;
+  if (role == kShorterTextsRole && column == kTensor) {
+    QStringList forms = run_->NameForms(run_->nodes[block.node].name);
+    if (block.port > 0) {
+      for (QString& form : forms) form += ':' + QString::number(block.port);
+    }
+    return forms;
+  }
+  if (role == kShorterTextsRole && column == kShape)
+    return TypeForms(CellText(block, column));
   if (role == Qt::ToolTipRole && column <= kShape)
     return PlainToolTip(CellText(block, column));
   if (role == kOpTypeRole && (column == kOp || column == kShare))
@@ -84,6 +92,7 @@ QString LiveTensorsModel::CellText(const MemoryBlock& block, int column) const {
       return node.op;
     case kShape:
       if (block.port == MemoryBlock::kScratch) return "scratch space";
+      if (block.port == MemoryBlock::kPacked) return "packed copy";
       if (block.port == MemoryBlock::kProgram)
         return "all tensors of its compiled region";
       return block.port < node.outputs.size() ? node.outputs[block.port].label

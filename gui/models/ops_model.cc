@@ -97,7 +97,10 @@ QVariant OpsModel::data(const QModelIndex& index, int role) const {
   const int column = index.column();
   if (role == Qt::DisplayRole) return CellText(row, column);
   if (role == Qt::TextAlignmentRole) return Alignment(column);
-  if (role == kNodeNameRole) return column == kNode;
+  if (role == kShorterTextsRole && column == kNode && row.item == nullptr)
+    return run_->NameForms(row.node->name);
+  if (role == kShorterTextsRole && column == kShapes)
+    return TypeForms(CellText(row, column));
   if (role == Qt::ToolTipRole && !IsNumber(column))
     return PlainToolTip(CellText(row, column));
   if (role == kOpTypeRole && column == kShare)
@@ -122,9 +125,8 @@ QVariant OpsModel::headerData(int section, Qt::Orientation orientation,
            "whichever is the limit";
   if (role != Qt::DisplayRole) return {};
   if (section == kNode && grouping_ == Grouping::kByScope) return "Scope";
-  return QStringList{"Node",    "Op",    "Nodes",   "Device",
-                     "Time",    "Share", "Calls",   "GFLOP/s",
-                     "Of peak", "Bytes", "Outputs", "Why"}
+  return QStringList{"Node",  "Op",      "Nodes",   "Time",  "Share",
+                     "Calls", "GFLOP/s", "Of peak", "Bytes", "Outputs"}
       .value(section);
 }
 
@@ -167,16 +169,10 @@ void OpsModel::Rebuild() {
 
 void OpsModel::AddNodes() {
   rows_.reserve(run_->nodes.size() + 1);
-  const auto add = [this](int index) {
+  for (const int index : run_->nodes_by_cost) {
     const NodeProfile& node = run_->nodes[index];
     if (state_.Matches(index))
       rows_.push_back({.node = &node, .count = 1, .cost = node.cost});
-  };
-  for (const int index : run_->nodes_by_cost) add(index);
-  if (grouping_ != Grouping::kByDevice) return;
-  for (int index = 0; index < run_->nodes.size(); ++index) {
-    if (!run_->nodes[index].ran() && run_->activity.nodes[index].is_in_graph)
-      add(index);
   }
 }
 
@@ -262,10 +258,7 @@ QString OpsModel::CellText(const Row& row, int column) const {
       break;
   }
   if (row.node == nullptr) return {};
-  if (column == kOp) return row.node->op;
-  if (column == kDevice) return run_->devices[row.node->device];
-  return column == kShapes ? row.node->OutputLabels().join(", ")
-                           : row.node->placement_reason;
+  return column == kOp ? row.node->op : row.node->OutputLabels().join(", ");
 }
 
 }  // namespace stepscope::gui

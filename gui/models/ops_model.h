@@ -14,14 +14,11 @@ namespace stepscope::gui {
 
 class OpsModel : public QAbstractItemModel {
  public:
-  // kByDevice also lists the nodes that take no time: it is the placement
-  // table.
-  enum class Grouping { kByNode, kByOpType, kByScope, kByDevice };
+  enum class Grouping { kByNode, kByOpType, kByScope };
   enum Column {
     kNode,
     kOp,
     kCount,
-    kDevice,
     kTime,
     kShare,
     kCalls,
@@ -29,7 +26,6 @@ class OpsModel : public QAbstractItemModel {
     kOfPeak,
     kBytes,
     kShapes,
-    kReason,
     kColumnCount
   };
 

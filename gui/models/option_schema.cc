@@ -32,6 +32,15 @@ constexpr std::array kEssentialPaths = {
     "run_options.timeout_in_ms",
 };
 
+constexpr std::array kEssentialGpuPaths = {
+    "device_count.GPU",
+    "stepscope.allow_tf32",
+    "graph_options.rewrite_options.auto_mixed_precision",
+    "stepscope.prefer_gpu",
+    "gpu_options.allow_growth",
+    "gpu_options.per_process_gpu_memory_fraction",
+};
+
 // Generated code has no comments, so the build embeds descriptors that do.
 constexpr unsigned char kCommentedDescriptors[] = {
 #include "gui/models/commented_descriptors.inc"
@@ -112,6 +121,11 @@ class SchemaBuilder {
                "callable.");
     AddSection("Stepscope switches", *proto::Switches::descriptor(),
                "stepscope.");
+    for (const char* path : kEssentialGpuPaths) {
+      OptionField field = Shortcut(path);
+      field.needs_gpu = true;
+      Add(essentials, std::move(field));
+    }
     for (const char* path : kEssentialPaths) Add(essentials, Shortcut(path));
     return std::move(fields_);
   }

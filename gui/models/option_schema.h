@@ -28,6 +28,8 @@ struct OptionField {
   QStringList choices;
   // Null for a section.
   const google::protobuf::FieldDescriptor* descriptor = nullptr;
+  // Whether the row is one of the essentials only if the daemon has a GPU.
+  bool needs_gpu = false;
 
   // An index into OptionSchema(). The root's parent is -1.
   int parent = -1;

@@ -53,7 +53,8 @@ absl::Status OptionsModel::Open(Part part, const QString& path) {
 
 absl::Status OptionsModel::Save(Part part, const QString& path,
                                 OptionsFormat format) const {
-  if (!invalid_.empty()) return InvalidArgument(FirstError().toStdString());
+  if (const QString error = FirstError(); !error.isEmpty())
+    return InvalidArgument(error.toStdString());
   return WriteFile(path.toStdString(),
                    SerializeOptions(*options_, part, format));
 }
@@ -94,6 +95,19 @@ absl::Status OptionsModel::Pin(const QString& scope, const QString& device) {
   *options_ = std::move(pinned);
   Commit();
   return absl::OkStatus();
+}
+
+void OptionsModel::Watch(const QString& node) {
+  auto& watches = *options_->mutable_run_options()
+                       ->mutable_debug_options()
+                       ->mutable_debug_tensor_watch_opts();
+  if (std::ranges::count(watches, node.toStdString(),
+                         &tensorflow::DebugTensorWatch::node_name) > 0)
+    return;
+  tensorflow::DebugTensorWatch& watch = *watches.Add();
+  watch.set_node_name(node.toStdString());
+  watch.add_debug_ops("DebugNumericSummary");
+  Commit();
 }
 
 void OptionsModel::Undo() {
@@ -182,7 +196,7 @@ QString OptionsModel::ErrorAt(const QModelIndex& index) const {
 }
 
 QString OptionsModel::FirstError() const {
-  return invalid_.empty() ? QString() : invalid_.begin()->second.error;
+  return invalid_.empty() ? text_error_ : invalid_.begin()->second.error;
 }
 
 void OptionsModel::SetReport(std::vector<OptionOutcome> outcomes,
@@ -361,6 +375,7 @@ void OptionsModel::Announce() {
   });
   values_ = std::move(values);
   refusal_.clear();
+  text_error_.clear();
   Refresh(kName, kReset);
   Q_EMIT OptionsChanged();
 }

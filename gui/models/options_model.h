@@ -41,11 +41,17 @@ class OptionsModel : public QAbstractItemModel {
   // One part as a text proto. Text that is refused changes nothing.
   QString Text(Part part) const;
   absl::Status SetText(Part part, const QString& text);
+  // Notes why the text that the user is editing was refused, so that nothing
+  // runs or is saved without it. Any change to the options clears this.
+  void RefuseText(const QString& error) { text_error_ = error; }
+  bool has_refused_text() const { return !text_error_.isEmpty(); }
   QString ToPython() const;
 
   // Puts a scope on a device such as "CPU:1", and asks for enough CPU devices.
   // An empty device removes the scope's pin.
   absl::Status Pin(const QString& scope, const QString& device);
+  // Watches the range and the NaNs of a node's first output.
+  void Watch(const QString& node);
 
   bool CanUndo() const { return position_ > 0; }
   bool CanRedo() const { return position_ + 1 < history_.size(); }
@@ -68,7 +74,7 @@ class OptionsModel : public QAbstractItemModel {
 
   // Empty if the field's text is valid.
   QString ErrorAt(const QModelIndex& index) const;
-  // Empty if every field's text is valid.
+  // Empty if every field's text is valid, and no text proto has been refused.
   QString FirstError() const;
 
   // Returns the path of the changed field that a message names, or "".
@@ -128,6 +134,7 @@ class OptionsModel : public QAbstractItemModel {
   std::map<QString, InvalidText> invalid_;
   std::vector<OptionOutcome> outcomes_;
   QString refusal_;
+  QString text_error_;
   std::vector<Snapshot> history_ = {{}};
   size_t position_ = 0;
 };

@@ -1,6 +1,5 @@
 #include "gui/models/run_analysis.h"
 
-#include <QtCore/QThreadPool>
 #include <algorithm>
 #include <future>
 #include <map>
@@ -8,9 +7,12 @@
 #include <utility>
 
 #include "gui/models/advice_text.h"
+#include "gui/models/freed_in_background.h"
 #include "gui/models/text.h"
+#include "gui/models/timeline_builder.h"
 #include "proto/stepscope/run.pb.h"
 #include "runtime/core/status_macros.h"
+#include "runtime/profile/analysis/critical_path.h"
 #include "runtime/profile/analysis/op_table.h"
 #include "runtime/profile/analysis/roofline.h"
 #include "runtime/profile/analysis/step_times.h"
@@ -50,6 +52,13 @@ Cost CostOf(const proto::Run& run, const NodeRow& row) {
           .at_peak_us = of_peak.value_or(0) * row.time_us};
 }
 
+// Returns 0 if the work or the peaks are unknown.
+double IdealMicros(const Cost& cost, const Roof& roof) {
+  if (!roof.is_known()) return 0;
+  return 1e6 * std::max(cost.flops / roof.flops_per_second,
+                        cost.bytes / roof.bytes_per_second);
+}
+
 void AddSummary(const proto::Run& run, RunAnalysis& analysis) {
   analysis.run_id = run.summary().run_id();
   analysis.model_name = ToQt(run.summary().model_name());
@@ -70,8 +79,7 @@ void AddSummary(const proto::Run& run, RunAnalysis& analysis) {
                                  ? '\n' + ToQt(run.output_previews(i))
                                  : QString()));
   }
-  for (const std::string& note : run.notes())
-    analysis.notes.append(WithoutFlags(ToQt(note)));
+  analysis.notes = WithoutFlags(ToQtList(run.notes()));
   analysis.outcomes = ReadOutcomes(run.options_report());
   analysis.cpu_roof = ToRoof("CPU", run.peaks());
   analysis.gpu_roof = ToRoof("GPU", run.gpu_peaks());
@@ -174,10 +182,14 @@ void AddCosts(const proto::Run& run, DeviceList& devices,
   for (const NodeRow& row : table.nodes) {
     NodeProfile& node = analysis.nodes[row.node];
     const int device = devices.IndexOf(row.device);
-    const Cost cost = CostOf(run, row);
+    Roof& roof = IsGpu(row.device) ? analysis.gpu_roof : analysis.cpu_roof;
+    Cost cost = CostOf(run, row);
+    const double ideal_us = IdealMicros(cost, roof);
+    cost.ideal_us =
+        ideal_us > 0 ? std::min(ideal_us, cost.time_us) : cost.time_us;
+    node.has_ideal_time |= ideal_us > 0;
     node.cost += cost;
     if (cost.flops > 0 && cost.time_us > 0) {
-      Roof& roof = IsGpu(row.device) ? analysis.gpu_roof : analysis.cpu_roof;
       const double rate = 1e6 * cost.bytes / cost.time_us;
       if (rate > std::max(roof.bytes_per_second, roof.cached_bytes_per_second))
         roof.cached_bytes_per_second = rate;
@@ -185,7 +197,9 @@ void AddCosts(const proto::Run& run, DeviceList& devices,
     analysis.device_costs[device] += cost;
     analysis.op_types[op_types[row.op]].cost += cost;
     if (node.ran()) continue;
-    node.device = device;
+    // A copy runs on a GPU's stream, even for a node that is on the CPU.
+    if (analysis.activity.nodes[row.node].planned == nullptr)
+      node.device = device;
     node.op_type = op_types[row.op];
     analysis.op_types[node.op_type].nodes.push_back(row.node);
     analysis.nodes_by_cost.push_back(row.node);
@@ -198,6 +212,9 @@ void AddCosts(const proto::Run& run, DeviceList& devices,
   for (const int node : analysis.nodes_by_cost)
     names.push_back(analysis.nodes[node].name);
   analysis.scopes = ScopeTree(names);
+  analysis.scope_items.resize(analysis.nodes.size());
+  for (int i = 0; i < std::ssize(names); ++i)
+    analysis.scope_items[analysis.nodes_by_cost[i]] = analysis.scopes.LeafOf(i);
 }
 
 // Feeds and constants have no calls, so their shapes are only in their costs.
@@ -228,13 +245,37 @@ void AddOutputs(RunAnalysis& analysis) {
   }
 }
 
-std::vector<StepAnalysis> AnalyseSteps(const Activity& activity) {
-  std::vector<StepAnalysis> steps;
-  steps.reserve(activity.steps.size());
-  for (const StepActivity& step : activity.steps)
-    steps.push_back(AnalyseStep(activity, step));
-  if (steps.empty()) steps.emplace_back();
-  return steps;
+void AddNodeMemory(RunAnalysis& analysis) {
+  // Keeps the sums of a damaged trace's sizes from overflowing.
+  const auto bounded = [](int64_t bytes) {
+    return std::clamp<int64_t>(bytes, 0, int64_t{1} << 40);
+  };
+  const std::vector<ActiveNode>& active = analysis.activity.nodes;
+  for (size_t i = 0; i < active.size(); ++i) {
+    NodeProfile& node = analysis.nodes[i];
+    const auto keep = [&](const proto::NodeCosts& costs) {
+      node.persistent_bytes +=
+          bounded(costs.persistent_bytes()) + bounded(costs.packed_bytes());
+    };
+    if (active[i].costs == nullptr) continue;
+    node.temporary_bytes = bounded(active[i].costs->scratch_bytes());
+    keep(*active[i].costs);
+    for (const int input : node.inputs) {
+      if (active[input].op == "Const" && active[input].costs != nullptr)
+        keep(*active[input].costs);
+    }
+  }
+}
+
+void AddSlack(RunAnalysis& analysis) {
+  // Finding the slack takes several times the memory of the calls.
+  constexpr size_t kMaxCalls = 1'000'000;
+  if (analysis.activity.steps.empty()) return;
+  const StepActivity& step = analysis.activity.steps[analysis.typical_step];
+  if (step.calls.size() > kMaxCalls) return;
+  const std::vector<int64_t> slack_ns = FindSlackNanos(analysis.activity, step);
+  for (size_t i = 0; i < slack_ns.size(); ++i)
+    analysis.nodes[i].slack_us = static_cast<double>(slack_ns[i]) / 1e3;
 }
 
 }  // namespace
@@ -261,19 +302,38 @@ int RunAnalysis::NodeRunningAs(const QString& name) const {
   return nodes[node].host >= 0 ? nodes[node].host : node;
 }
 
+QStringList RunAnalysis::NameForms(const QString& name) const {
+  const int node = node_by_name.value(name, -1);
+  const int item = node >= 0 ? scope_items[node] : scopes.FindScope(name);
+  return item > 0 ? scopes.ShorterPaths(item) : QStringList{ShortName(name)};
+}
+
+const Call* RunAnalysis::CallOf(const Span& span) const {
+  if (span.call < 0) return nullptr;
+  // A span that takes no time may lie where the next step begins.
+  for (int step = timeline.StepAt(span.begin_ns); step >= 0; --step) {
+    const std::vector<Call>& calls = activity.steps[step].calls;
+    if (span.call < std::ssize(calls) && calls[span.call].node == span.node &&
+        timeline.steps[step].begin_ns + calls[span.call].end_ns == span.end_ns)
+      return &calls[span.call];
+  }
+  return nullptr;
+}
+
 const Roof& RunAnalysis::RoofOf(const NodeProfile& node) const {
   return IsGpu(devices[node.device].toStdString()) ? gpu_roof : cpu_roof;
 }
 
 std::shared_ptr<const RunAnalysis> AnalyseRun(
     std::shared_ptr<const proto::Run> run) {
-  std::shared_ptr<RunAnalysis> analysis(
-      new RunAnalysis, [](const RunAnalysis* unused) {
-        QThreadPool::globalInstance()->start([unused] { delete unused; });
-      });
+  const auto analysis = FreedInBackground(new RunAnalysis);
   analysis->activity = ReadActivity(*run);
-  auto steps = std::async(std::launch::async,
-                          [&] { return AnalyseSteps(analysis->activity); });
+  if (!run->traced_steps().empty())
+    analysis->typical_step = MedianTracedStep(*run);
+  analysis->steps.resize(std::max(run->traced_steps_size(), 1));
+  auto timeline = std::async(std::launch::async, [&] {
+    return BuildTimeline(run->trace(), analysis->activity, analysis->steps);
+  });
   analysis->breakdown = BreakDown(*run, analysis->activity);
   AddSummary(*run, *analysis);
   AddStepTimes(*run, *analysis);
@@ -282,9 +342,18 @@ std::shared_ptr<const RunAnalysis> AnalyseRun(
   AddAbsentNodes(*run, *analysis);
   AddCosts(*run, devices, *analysis);
   AddOutputs(*analysis);
-  analysis->steps = steps.get();
-  if (!run->traced_steps().empty())
-    analysis->typical_step = MedianTracedStep(*run);
+  AddNodeMemory(*analysis);
+  AddSlack(*analysis);
+  analysis->timeline = timeline.get();
+  // The analysis waits for this thread when it is destroyed.
+  analysis->timeline.coming_summary =
+      std::async(std::launch::async, SummarizeTimeline,
+                 std::cref(analysis->activity), analysis->timeline.steps);
+  constexpr size_t kMaxCallsToWaitFor = 1'000'000;
+  if (analysis->timeline.by_node.size() <= kMaxCallsToWaitFor) {
+    analysis->memory = std::make_shared<const RunMemory>(analysis->activity);
+    analysis->timeline.coming_summary.wait();
+  }
   analysis->source = std::move(run);
   return analysis;
 }

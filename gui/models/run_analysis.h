@@ -12,8 +12,10 @@
 #include <vector>
 
 #include "gui/models/option_outcome.h"
+#include "gui/models/run_memory.h"
 #include "gui/models/scope_tree.h"
 #include "gui/models/step_analysis.h"
+#include "gui/models/timeline.h"
 #include "runtime/profile/analysis/activity.h"
 #include "runtime/profile/analysis/breakdown.h"
 
@@ -40,6 +42,7 @@ struct Cost {
     bytes += other.bytes;
     rated_us += other.rated_us;
     at_peak_us += other.at_peak_us;
+    ideal_us += other.ideal_us;
     return *this;
   }
 
@@ -54,6 +57,9 @@ struct Cost {
   // they would take at those peaks.
   double rated_us = 0;
   double at_peak_us = 0;
+  // What the arithmetic or the memory traffic would take at the device's peak.
+  // It is the measured time where that is less, or where the work is unknown.
+  double ideal_us = 0;
 };
 
 // The highest rates that one kind of device reached.
@@ -87,6 +93,16 @@ struct NodeProfile {
   // An index into RunAnalysis::devices.
   int device = 0;
   Cost cost;
+  // Whether the node's work and its device's peak are known.
+  bool has_ideal_time = false;
+  // In the step with the median time: how much longer the node could take
+  // before the critical path would grow. It is negative if unknown.
+  double slack_us = -1;
+  // The scratch space of a call.
+  int64_t temporary_bytes = 0;
+  // What stays from step to step: the constants that the node reads, their
+  // packed copies, and its own state.
+  int64_t persistent_bytes = 0;
   QString placement_reason;
   QStringList fused_nodes;
   // The node whose GPU kernel does this node's work, or -1 if it has its own.
@@ -121,6 +137,11 @@ struct RunAnalysis {
   // Returns the index of the node with that name, or of the node that it was
   // fused into, or else -1.
   int NodeRunningAs(const QString& name) const;
+  // Returns ever shorter forms of a node's name, for a view to pick the first
+  // that fits.
+  QStringList NameForms(const QString& name) const;
+  // Returns what the span stands for. Null on an intra-op thread.
+  const Call* CallOf(const Span& span) const;
   const Roof& RoofOf(const NodeProfile& node) const;
 
   std::shared_ptr<const proto::Run> source;
@@ -167,10 +188,17 @@ struct RunAnalysis {
   // The scope tree of the names of `nodes_by_cost`, in that order.
   ScopeTree scopes;
 
-  // Never empty: a run that was not traced has one step with no lanes.
+  // For each node that ran, its item in `scopes`.
+  std::vector<int> scope_items;
+
+  Timeline timeline;
+  // Never empty: a run that was not traced has one empty step.
   std::vector<StepAnalysis> steps;
   // The index in `steps` of the step with the median time.
   int typical_step = 0;
+  // Null for a very large run, which would open too slowly with it. Views get
+  // it from ViewState.
+  std::shared_ptr<const RunMemory> memory;
 };
 
 // Freeing a large analysis takes long too, so when its last owner lets go, it

@@ -43,7 +43,10 @@ void RunHistory::Refresh() {
                              .name = ToQt(run.name()),
                              .engine = ToQt(run.engine()),
                              .settings = ToQtList(run.settings()),
-                             .median_step_ms = run.median_step_ms()});
+                             .median_step_ms = run.median_step_ms(),
+                             .search_id = run.search_id(),
+                             .sweep_id = run.sweep_id(),
+                             .batch_size = run.batch_size()});
         }
         return [this, entries = std::move(entries)]() mutable {
           list_.SetEntries(std::move(entries));
@@ -90,6 +93,7 @@ void RunHistory::Delete(int64_t run_id) {
         return [this, run_id] {
           if (view_state_.run() && view_state_.run()->run_id == run_id)
             view_state_.SetRun(nullptr);
+          Q_EMIT Deleted(run_id);
           Refresh();
           Q_EMIT Reported(QString("Deleted run %1").arg(run_id));
         };

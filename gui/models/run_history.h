@@ -33,6 +33,7 @@ class RunHistory : public QObject {
   void Export(ExportFormat format, const QString& path);
 
  Q_SIGNALS:
+  void Deleted(int64_t run_id);
   // These mean the same as Workbench's signals.
   void Reported(const QString& message);
   void Failed(const QString& what, const QString& why);

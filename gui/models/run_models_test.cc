@@ -1,12 +1,14 @@
 #include <gtest/gtest.h>
 
 #include <QtCore/QSemaphore>
+#include <QtCore/QSet>
 #include <QtTest/QAbstractItemModelTester>
 #include <QtTest/QTest>
 #include <algorithm>
 #include <random>
 #include <vector>
 
+#include "gui/models/advice_text.h"
 #include "gui/models/graph_layout.h"
 #include "gui/models/history_model.h"
 #include "gui/models/latest_job.h"
@@ -45,35 +47,39 @@ TEST(RunAnalysisTest, JoinsThePlanWithTheTrace) {
   EXPECT_EQ(run->NodeRunningAs("unused"), -1);
 
   ASSERT_EQ(run->steps.size(), 3);
-  const Timeline& timeline = run->steps[run->typical_step].timeline;
+  const Timeline& timeline = run->timeline;
   ASSERT_EQ(timeline.threads().size(), 3);
-  EXPECT_EQ(timeline.duration_ns, 1'000'000);
+  EXPECT_EQ(timeline.duration_ns, 4'000'000);
+  EXPECT_EQ(timeline.steps[2].begin_ns, 3'000'000);
   EXPECT_EQ(timeline.threads()[0].thread(), "caller");
   EXPECT_EQ(timeline.threads()[1].thread(), "thread 1");
   EXPECT_EQ(timeline.threads()[2].device(), "CPU:1");
-  EXPECT_EQ(timeline.lanes[Timeline::kCriticalLane].busy_ns(), 800'000);
-  EXPECT_EQ(timeline.transfers.size(), 2);
+  EXPECT_EQ(timeline.summary().critical_path_ns,
+            (std::vector<int64_t>{800'000, 1'600'000, 800'000}));
+  EXPECT_EQ(timeline.transfers.size(), 6);
+  EXPECT_EQ(conv.slack_us, 0);
+  EXPECT_EQ(run->FindNode(kMarkupName)->slack_us, 500);
+  EXPECT_DOUBLE_EQ(conv.cost.ideal_us, 24);
 }
 
 TEST(RunAnalysisTest, ARunThatWasNotTracedHasOneEmptyStep) {
   const auto run = AnalyseRun(std::make_shared<const proto::Run>());
   ASSERT_EQ(run->steps.size(), 1);
-  EXPECT_TRUE(run->steps[0].timeline.threads().empty());
+  EXPECT_TRUE(run->timeline.threads().empty());
   EXPECT_TRUE(
       LayOutGraph(*BuildGraph(run, GraphKind::kCost), {}, -1)->boxes.empty());
 }
 
 TEST(RangeTotalsTest, CountsSpansAsFarAsTheyLieInTheRange) {
   const auto run = SampleRun();
-  const RangeTotals totals =
-      SumRange(*run, run->steps[0].timeline, 200'000, 650'000);
+  const RangeTotals totals = SumRange(*run, run->timeline, 200'000, 650'000);
   EXPECT_EQ(totals.calls, 3);
   EXPECT_EQ(totals.busy_ns, 400'000 + 100'000 + 50'000);
   EXPECT_EQ(run->op_types[totals.op_types.at(1).index].op, "Relu");
   EXPECT_EQ(totals.op_types[1].time_ns, 150'000);
 }
 
-TEST(ScopeTreeTest, MergesLoneScopesAndKeepsANodeBesideItsScope) {
+TEST(ScopeTreeTest, MergesLoneScopesAndPutsANodeInTheScopeOfItsName) {
   const ScopeTree tree({"a/b/x", "a/b", "a/b/y", "lone/deep/z", "m/n/o/p",
                         "m/n/o/q", "/", "//"});
   QStringList shape;
@@ -81,9 +87,72 @@ TEST(ScopeTreeTest, MergesLoneScopesAndKeepsANodeBesideItsScope) {
     shape.append(QString::number(item.depth) + item.label +
                  (item.is_scope() ? "{" : ""));
   EXPECT_EQ(shape.join(' ').toStdString(),
-            "0{ 1/ 1// 1a{ 2b 2b{ 3x 3y 1lone/deep/z 1m/n/o{ 2p 2q");
+            "0{ 1/{ 2 2() 1a/b{ 2(b) 2x 2y 1lone/deep/z 1m/n/o{ 2p 2q");
   EXPECT_TRUE(tree.Contains(tree.FindScope("a/b"), tree.LeafOf(2)));
-  EXPECT_FALSE(tree.Contains(tree.FindScope("a/b"), tree.LeafOf(1)));
+  EXPECT_EQ(tree[tree.LeafOf(1)].path, "a/b");
+}
+
+TEST(ScopeTreeTest, LeavesOutTheScopesOfCalls) {
+  const ScopeTree tree({"x", "StatefulPartitionedCall/y",
+                        "StatefulPartitionedCall/net/a",
+                        "StatefulPartitionedCall/net/PartitionedCall/b"});
+  QStringList labels;
+  for (const ScopeTree::Item& item : tree.items()) labels.append(item.label);
+  EXPECT_EQ(labels.join(' ').toStdString(), " net b a y x");
+  EXPECT_GT(tree.FindScope("StatefulPartitionedCall/net"), 0);
+}
+
+TEST(ScopeTreeTest, TheShortestNamesStillDiffer) {
+  std::vector<QString> names = {"x"};
+  for (int block = 10; block < 16; ++block) {
+    for (const char* layer : {"conv_1", "conv_2"})
+      names.push_back(QString("a_very_long_model/block_%1/%2/convolution")
+                          .arg(block)
+                          .arg(layer));
+  }
+  const ScopeTree tree(names);
+  QSet<QString> shortest;
+  for (int node = 0; node < std::ssize(names); ++node)
+    shortest.insert(tree.ShorterPaths(tree.LeafOf(node)).last());
+  EXPECT_EQ(shortest.size(), names.size());
+  EXPECT_EQ(tree.ShorterPaths(tree.LeafOf(1)).at(1),
+            "block_10/conv_1/convolution");
+}
+
+TEST(RangeMaxTest, FindsTheFirstLargestOfAnyStretch) {
+  std::mt19937 random(1);
+  std::vector<int64_t> values(100);
+  for (int64_t& value : values) value = static_cast<int64_t>(random() % 20);
+  const auto value_at = [&](int i) { return values[i]; };
+  const RangeMax index(100, value_at);
+  for (int first = 0; first < 100; ++first) {
+    for (int limit = first + 1; limit <= 100; ++limit)
+      ASSERT_EQ(
+          index.Find(first, limit, value_at),
+          std::max_element(values.begin() + first, values.begin() + limit) -
+              values.begin());
+  }
+}
+
+TEST(PartStripTest, TotalsAnyRange) {
+  const auto run =
+      ChainRun({.nodes = 100, .costliest = -1, .steps = 2, .pause_ns = 500});
+  const PartStrip& parts = run->timeline.summary().parts;
+  const PartStrip::Totals totals = parts.Until(70 * 1500 + 1200);
+  EXPECT_EQ(totals[static_cast<int>(StepPart::kCompute)], 71 * 1000);
+  EXPECT_EQ(totals[static_cast<int>(StepPart::kIdle)], 70 * 500 + 200);
+  EXPECT_EQ(parts.At(1200).part, StepPart::kIdle);
+  EXPECT_NEAR(run->timeline.lanes[1].BusyShare(0, 60 * 1500), 2.0 / 3, 1e-9);
+}
+
+TEST(ViewStateTest, AVeryLargeRunGetsItsSummaryAndMemoryLater) {
+  ViewState state;
+  state.SetRun(ChainRun({.nodes = 1000, .costliest = -1, .repeats = 1001}));
+  EXPECT_EQ(state.memory(), nullptr);
+  ASSERT_TRUE(
+      QTest::qWaitFor([&] { return state.memory() != nullptr; }, 60'000));
+  EXPECT_GT(state.memory()->peak_bytes, 0);
+  EXPECT_EQ(state.run()->timeline.summary().critical_path_ns.at(0), 2'000'000);
 }
 
 TEST(ViewStateTest, GoesThroughTheMatchesByCost) {
@@ -101,7 +170,7 @@ TEST(LiveTensorsModelTest, ListsWhatIsAliveAtAMoment) {
   state.SetRun(SampleRun());
   LiveTensorsModel model(state);
   const QAbstractItemModelTester tester(&model, kFatal);
-  const AllocatorUse& use = state.step().memory.at(0).use();
+  const AllocatorUse& use = state.memory()->steps[0].at(0).use();
   EXPECT_EQ(use.peak.bytes, 4096 + 2048 + 1024);
   model.Show(&use, use.peak.time_ns);
   EXPECT_EQ(ColumnText(model, LiveTensorsModel::kBytes),
@@ -170,9 +239,9 @@ TEST(HistoryModelTest, ListsRunsWithTheirSettings) {
                      .settings = {"inter_op_parallelism_threads=2"},
                      .median_step_ms = 1.5},
                     {.run_id = 4}});
-  EXPECT_EQ(ColumnText(model, HistoryModel::kSettings), "inter_op=2|defaults");
+  EXPECT_EQ(ColumnText(model, HistoryModel::kName), "inter_op=2|defaults");
   EXPECT_EQ(ColumnText(model, HistoryModel::kMedian), "1.50 ms|–");
-  EXPECT_EQ(model.RowOf(4), 1);
+  EXPECT_EQ(model.IndexOf(4).row(), 1);
   EXPECT_TRUE(
       model.index(0, 0).data(Qt::ToolTipRole).toString().contains("&lt;i&gt;"));
 }
@@ -185,9 +254,28 @@ TEST(HistoryModelTest, FiltersByEveryWord) {
   model.SetEntries({first});
   model.SetEntries(
       {{.run_id = 2, .model_name = "a.pb", .name = "Best"}, first});
-  EXPECT_EQ(ColumnText(model, HistoryModel::kName), "Best|a.pb");
+  EXPECT_EQ(ColumnText(model, HistoryModel::kName), "Best|threads=2");
   model.SetFilter("A.PB threads");
   EXPECT_EQ(ColumnText(model, HistoryModel::kId), "1");
+}
+
+TEST(HistoryModelTest, GroupsTheRunsOfASearch) {
+  HistoryModel model;
+  const QAbstractItemModelTester tester(&model, kFatal);
+  model.SetEntries({{.run_id = 3, .name = "tuning: trial 1", .search_id = 5},
+                    {.run_id = 2},
+                    {.run_id = 1, .name = "tuning: start", .search_id = 5}});
+  EXPECT_EQ(ColumnText(model, HistoryModel::kName), "defaults|search, 2 runs");
+  EXPECT_EQ(model.IndexOf(3).parent(), model.index(1, 0));
+  EXPECT_EQ(model.IndexOf(3).siblingAtColumn(HistoryModel::kModel).data(),
+            "trial 1");
+}
+
+TEST(AdviceTextTest, SaysWhereToChangeInputsOnlyOnce) {
+  EXPECT_EQ(
+      WithoutFlags("a; give one with --feed x\nb; give one with --shape y")
+          .toStdString(),
+      "a; change that under Model.\nb.");
 }
 
 TEST(OpsModelTest, SumsNameScopesAsATree) {
@@ -266,6 +354,20 @@ TEST(GraphLayoutTest, AnUnfoldedScopeSurroundsExactlyWhatIsInIt) {
       EXPECT_EQ(a.rect.contains(b.rect), tree.Contains(a.item, b.item));
     }
   }
+}
+
+TEST(GraphLayoutTest, AnEdgeReachesItsRealEndInsideAnUnfoldedScope) {
+  const auto graph = BuildGraph(ChainRun({.nodes = 27, .per_scope = 3}),
+                                GraphKind::kOptimised);
+  const ScopeTree& tree = graph->scopes;
+  const GraphLayout layout =
+      LayOutGraph(*graph, {tree.FindScope("b1"), tree.FindScope("b1/l0")}, -1)
+          .value();
+  const auto edge = std::ranges::find(layout.edges, tree.FindScope("b0"),
+                                      &GraphLayout::Edge::from);
+  ASSERT_NE(edge, layout.edges.end());
+  EXPECT_EQ(edge->to, graph->FindNodeItem("b1/l0/n9"));
+  EXPECT_NEAR(edge->route.tip.y(), layout.Find(edge->to)->rect.top(), 2);
 }
 
 TEST(GraphLayoutTest, ALargeScopeIsCutToANeighbourhood) {

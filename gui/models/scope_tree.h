@@ -1,12 +1,14 @@
 // Arranges node names in a tree of their name scopes. A scope with only one
 // child is merged with that child, so unfolding a scope always shows something
-// new.
+// new. The scopes of TensorFlow 2's calls are left out, and their children take
+// their place.
 
 #ifndef STEPSCOPE_GUI_MODELS_SCOPE_TREE_H_
 #define STEPSCOPE_GUI_MODELS_SCOPE_TREE_H_
 
 #include <QtCore/QHash>
 #include <QtCore/QString>
+#include <QtCore/QStringList>
 #include <span>
 #include <vector>
 
@@ -20,7 +22,7 @@ class ScopeTree {
 
     // A scope's path, with no slash at its end, or a node's name.
     QString path;
-    // The part of the path that follows the parent's path.
+    // The part of the path that follows the parent's path, without calls.
     QString label;
     // An index into the constructor's `names`, or -1 for a scope.
     int node = -1;
@@ -29,6 +31,15 @@ class ScopeTree {
     // The item's descendants are the items after it and before this index.
     int end = 0;
     std::vector<int> children;
+    // If this is not 0, the item is no name scope. It holds that many blocks
+    // that are alike.
+    int repeats = 0;
+  };
+
+  // Children of one scope that make up blocks that are alike.
+  struct Repeats {
+    std::vector<int> items;
+    int count = 0;
   };
 
   ScopeTree() : ScopeTree(std::vector<QString>()) {}
@@ -44,10 +55,20 @@ class ScopeTree {
     return other >= item && other < items_[item].end;
   }
 
+  // Returns ever shorter forms of the item's path. They keep the levels that
+  // tell it apart from other items.
+  QStringList ShorterPaths(int item) const;
+
+  // Returns this tree with a scope around each of the repeats. The items get
+  // new indices.
+  ScopeTree With(const std::vector<Repeats>& repeats) const;
+
  private:
-  int Add(int parent, QString path, qsizetype prefix, int node);
+  int Add(int parent, QString path, QString label, int node);
+  void Copy(const ScopeTree& from, int item, int parent,
+            const std::vector<const Repeats*>& repeats_of);
   void AddChildren(int parent, const std::vector<QString>& names,
-                   std::span<const int> sorted, qsizetype prefix);
+                   std::span<const int> sorted, qsizetype prefix, int depth);
 
   std::vector<Item> items_;
   std::vector<int> leaves_;

@@ -29,8 +29,27 @@ inline QString BytesText(double bytes) {
   return ToQt(FormatBytes(static_cast<int64_t>(std::clamp(bytes, 0.0, 9e18))));
 }
 
+// Returns such as "1 node" or "2 nodes".
+inline QString Counted(int64_t count, const QString& noun) {
+  const QString plural = noun.endsWith("ch") ? "es" : "s";
+  return QString::number(count) + ' ' + noun + (count == 1 ? "" : plural);
+}
+
 inline QString ShortName(const QString& name) {
+  if (!name.contains(u"PartitionedCall/")) return name;
   return ToQt(stepscope::ShortName(name.toStdString()));
+}
+
+// Unlike ShortName, this also drops a call at the end. The result is empty if
+// the scope is nothing but calls.
+inline QString ShortScope(const QString& scope) {
+  const QString shortened = ShortName(scope + '/');
+  return shortened.left(shortened.size() - 1);
+}
+
+// Returns a tensor's type as it is, and without its dtype.
+inline QStringList TypeForms(const QString& label) {
+  return {label, label.mid(std::max<qsizetype>(label.indexOf('['), 0))};
 }
 
 inline constexpr int kMaxListedLines = 30;

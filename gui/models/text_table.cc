@@ -26,8 +26,9 @@ QVariant TextTable::data(const QModelIndex& index, int role) const {
   if (role == Qt::DisplayRole) return cell_(index.row(), index.column());
   if (role == Qt::ToolTipRole)
     return PlainToolTip(cell_(index.row(), index.column()));
-  if (role == kNodeNameRole)
-    return columns_[index.column()].kind == Column::Kind::kNodeName;
+  if (const auto& shorten = columns_[index.column()].shorten;
+      role == kShorterTextsRole && shorten)
+    return shorten(cell_(index.row(), index.column()));
   return role == Qt::TextAlignmentRole
              ? headerData(index.column(), Qt::Horizontal, role)
              : QVariant();

@@ -11,10 +11,12 @@ namespace stepscope::gui {
 class TextTable : public QAbstractTableModel {
  public:
   struct Column {
-    enum class Kind { kText, kFigure, kNodeName };
+    enum class Kind { kText, kFigure };
 
     QString title;
     Kind kind = Kind::kText;
+    // If set, it gives the forms of a text for kShorterTextsRole.
+    std::function<QStringList(const QString&)> shorten;
   };
   using Cell = std::function<QString(int row, int column)>;
 

@@ -6,17 +6,38 @@
 
 namespace stepscope::gui {
 
-Lane::Lane(QString device, QString thread, std::vector<Span> spans)
+Lane::Lane(QString device, QString thread, std::vector<Span> spans, int depth)
     : device_(std::move(device)),
       thread_(std::move(thread)),
-      spans_(std::move(spans)) {
-  std::vector<int64_t> durations;
-  durations.reserve(spans_.size());
-  for (const Span& span : spans_) {
-    durations.push_back(span.duration_ns());
-    busy_ns_ += span.duration_ns();
+      spans_(std::move(spans)),
+      depth_(depth),
+      longest_(static_cast<int>(spans_.size()),
+               [this](int i) { return spans_[i].duration_ns(); }) {
+  for (size_t i = 0; i < spans_.size(); ++i) {
+    if (i % kSpansPerTotal == 0) totals_ns_.push_back(busy_ns_);
+    busy_ns_ += spans_[i].duration_ns();
   }
-  longest_ = RangeMax(std::move(durations));
+}
+
+double Lane::BusyUntil(double time_ns) const {
+  const int last = FirstEndingAfter(time_ns);
+  if (last == std::ssize(spans_)) return static_cast<double>(busy_ns_);
+  int64_t before_ns = totals_ns_[last / kSpansPerTotal];
+  for (int i = last - last % kSpansPerTotal; i < last; ++i)
+    before_ns += spans_[i].duration_ns();
+  return before_ns + std::max(time_ns - spans_[last].begin_ns, 0.0);
+}
+
+double Lane::BusyShare(double begin_ns, double end_ns) const {
+  if (end_ns <= begin_ns) return 0;
+  return std::clamp(
+      (BusyUntil(end_ns) - BusyUntil(begin_ns)) / (end_ns - begin_ns), 0.0,
+      1.0);
+}
+
+const Span& Lane::Longest(int first, int limit) const {
+  return spans_[longest_.Find(
+      first, limit, [this](int i) { return spans_[i].duration_ns(); })];
 }
 
 std::vector<const Span*> Lane::Visible(double begin_ns, double end_ns,
@@ -31,7 +52,7 @@ std::vector<const Span*> Lane::Visible(double begin_ns, double end_ns,
     const double column_end = begin_ns + (column + 1) * column_ns;
     const int next =
         std::clamp(FirstBeginningFrom(column_end, first), first + 1, limit);
-    const Span& longest = spans_[longest_.Find(first, next)];
+    const Span& longest = Longest(first, next);
     const Span& last = spans_[next - 1];
     visible.push_back(&longest);
     if (&last != &longest && static_cast<double>(last.end_ns) > column_end) {
@@ -46,7 +67,7 @@ const Span* Lane::At(double time_ns, double slack_ns) const {
   for (const double slack : {0.0, slack_ns}) {
     const int first = FirstEndingAfter(time_ns - slack);
     const int limit = FirstBeginningFrom(time_ns + slack);
-    if (first < limit) return &spans_[longest_.Find(first, limit)];
+    if (first < limit) return &Longest(first, limit);
   }
   return nullptr;
 }
@@ -55,6 +76,12 @@ std::span<const Span> Lane::Between(double begin_ns, double end_ns) const {
   const int first = FirstEndingAfter(begin_ns);
   return std::span(spans_).subspan(first,
                                    FirstBeginningFrom(end_ns, first) - first);
+}
+
+TimeRange Lane::GapAt(double time_ns) const {
+  const int next = FirstEndingAfter(time_ns);
+  return {next > 0 ? spans_[next - 1].end_ns : 0,
+          next < std::ssize(spans_) ? spans_[next].begin_ns : kLatestNanos};
 }
 
 int Lane::FirstEndingAfter(double time_ns) const {
@@ -76,6 +103,50 @@ int Lane::FirstBeginningFrom(double time_ns, int first) const {
                            spans_.begin() + std::min(first + reach, count),
                            is_earlier) -
       spans_.begin());
+}
+
+const TimelineSummary& Timeline::summary() const {
+  static const TimelineSummary kEmpty;
+  const bool is_done = coming_summary.valid() &&
+                       coming_summary.wait_for(std::chrono::seconds(0)) ==
+                           std::future_status::ready;
+  return is_done ? coming_summary.get() : kEmpty;
+}
+
+int Timeline::StepAt(double time_ns) const {
+  const auto after = std::ranges::partition_point(steps, [&](TimeRange step) {
+    return static_cast<double>(step.begin_ns) <= time_ns;
+  });
+  return std::max(static_cast<int>(after - steps.begin()) - 1, 0);
+}
+
+const Span* Timeline::LaunchOf(const Span& work) const {
+  for (const SpanLink& link : std::ranges::equal_range(
+           launches, work.begin_ns, {},
+           [](const SpanLink& each) { return each.to->begin_ns; })) {
+    if (link.to == &work) return link.from;
+  }
+  return nullptr;
+}
+
+std::vector<const Span*> Timeline::WorkOf(const Span& launch) const {
+  std::vector<const Span*> work;
+  for (const SpanLink& link : launches) {
+    if (link.from == &launch) work.push_back(link.to);
+  }
+  return work;
+}
+
+const Span* Timeline::OriginalOf(const Span& span) const {
+  if (span.lane != kCriticalLane && span.lane <= thread_count) return &span;
+  const auto spans = SpansOf(span.node);
+  const int64_t step_begin_ns = steps[StepAt(span.begin_ns)].begin_ns;
+  for (auto each =
+           std::ranges::upper_bound(spans, span.begin_ns, {}, &Span::begin_ns);
+       each != spans.begin() && (*--each)->begin_ns >= step_begin_ns;) {
+    if (span.call < 0 || (*each)->call == span.call) return *each;
+  }
+  return nullptr;
 }
 
 const Span* Timeline::LastSpanBy(int node, int64_t time_ns) const {

@@ -12,7 +12,9 @@ constexpr int kLabelWidth = 110;
 constexpr int kRightMargin = 10;
 constexpr int kMinimapHeight = 24;
 constexpr int kRulerHeight = 24;
-constexpr int kTop = kMinimapHeight + kRulerHeight;
+constexpr int kStepsHeight = 19;
+constexpr int kPartsHeight = 14;
+
 constexpr int kCounterHeight = 44;
 constexpr int kLegendHeight = 28;
 constexpr int kMinTickSpacing = 64;
@@ -49,9 +51,10 @@ void TimelineGeometry::SetTimeline(const Timeline& timeline, int text_height,
                                    bool has_counter) {
   counter_height_ = has_counter ? kCounterHeight : 0;
   timeline_ = &timeline;
-  duration_ns_ = timeline.duration_ns;
-  const int lines = timeline.lanes.size() <= kMaxTallLanes ? 2 : 1;
-  lane_height_ = lines * (text_height + 2) + 8;
+  extent_ = {0, timeline.duration_ns};
+  const int lines =
+      !is_compact_ && timeline.lanes.size() <= kMaxTallLanes ? 2 : 1;
+  lane_height_ = lines * (text_height + 2) + (lines == 1 ? 2 : 6);
   lane_tops_.clear();
   for (int lane = 0, y = 0; lane < timeline.lanes.size(); ++lane) {
     if (BeginsDevice(lane)) y += kDeviceHeight;
@@ -61,6 +64,11 @@ void TimelineGeometry::SetTimeline(const Timeline& timeline, int text_height,
   ZoomToAll();
 }
 
+int TimelineGeometry::Top() const {
+  return kRulerHeight + kPartsHeight +
+         (is_compact_ ? 0 : kMinimapHeight + kStepsHeight);
+}
+
 bool TimelineGeometry::BeginsDevice(int lane) const {
   const std::vector<Lane>& lanes = timeline_->lanes;
   return lane == 0 || lanes[lane].device() != lanes[lane - 1].device();
@@ -68,7 +76,7 @@ bool TimelineGeometry::BeginsDevice(int lane) const {
 
 int TimelineGeometry::FullHeight() const {
   const int last_top = lane_tops_.empty() ? 0 : lane_tops_.back();
-  return kTop + last_top + lane_height_ + counter_height_ + kLegendHeight;
+  return Top() + last_top + lane_height_ + counter_height_ + kLegendHeight;
 }
 
 void TimelineGeometry::Pan(double pixels) {
@@ -82,14 +90,18 @@ void TimelineGeometry::PanTo(const Span& span) {
 }
 
 std::vector<TimelineGeometry::Tick> TimelineGeometry::Ticks() const {
+  const double first = begin_ns_ - extent_.begin_ns;
+  const double last = first + length_ns_;
   // Labels grow by a digit with each tenfold zoom.
-  const double spacing =
-      kMinTickSpacing + 8 * std::log10(end_ns() / length_ns_);
+  const double spacing = kMinTickSpacing + 8 * std::log10(last / length_ns_);
   const double step = RoundStep(TimeAt(kLabelWidth + spacing) - begin_ns_);
   std::vector<Tick> ticks;
-  for (double time = std::ceil(begin_ns_ / step) * step; time <= end_ns();
-       time += step) {
-    ticks.push_back({qRound(XAt(time)), TickLabel(time, step, end_ns())});
+  // At a deep zoom far into a long trace, adding a step might change nothing.
+  const double start = std::ceil(first / step) * step;
+  for (int i = 0; i * step <= last - start; ++i) {
+    const double time = start + i * step;
+    ticks.push_back(
+        {qRound(XAt(extent_.begin_ns + time)), TickLabel(time, step, last)});
   }
   return ticks;
 }
@@ -99,14 +111,15 @@ QRectF TimelineGeometry::SpanRect(int lane, const Span& span) const {
   const double left = std::max(XAt(span.begin_ns), kLabelWidth - 2.0);
   const double right = std::min(XAt(span.end_ns), size_.width() + 2.0);
   const QRect row = LaneRect(lane);
-  return {left, row.top() + 3.0, std::max(right - left, 1.0),
-          row.height() - 7.0};
+  return {left, row.top() + 1.0, std::max(right - left, 1.0),
+          row.height() - 2.0};
 }
 
 void TimelineGeometry::SetRange(double begin_ns, double length_ns) {
-  const double whole = std::max<double>(duration_ns_, kMinRangeNs);
+  const double whole = std::max<double>(extent_.duration_ns(), kMinRangeNs);
   length_ns_ = std::clamp(length_ns, kMinRangeNs, whole);
-  begin_ns_ = std::clamp(begin_ns, 0.0, whole - length_ns_);
+  begin_ns_ = extent_.begin_ns +
+              std::clamp(begin_ns - extent_.begin_ns, 0.0, whole - length_ns_);
 }
 
 void TimelineGeometry::ZoomAt(double x, double factor) {
@@ -122,19 +135,30 @@ void TimelineGeometry::ZoomTo(const Span& span) {
 
 void TimelineGeometry::CenterOnMinimap(double x) {
   const double fraction = (x - kLabelWidth) / std::max(PlotRect().width(), 1);
-  SetRange(fraction * duration_ns_ - length_ns_ / 2, length_ns_);
+  SetRange(extent_.begin_ns + fraction * extent_.duration_ns() - length_ns_ / 2,
+           length_ns_);
 }
 
 QRect TimelineGeometry::MinimapRect() const {
-  return {kLabelWidth, 0, PlotRect().width(), kMinimapHeight};
+  return {kLabelWidth, 0, PlotRect().width(), is_compact_ ? 0 : kMinimapHeight};
 }
 
 QRect TimelineGeometry::RulerRect() const {
-  return {kLabelWidth, kMinimapHeight, PlotRect().width(), kRulerHeight};
+  return {kLabelWidth, MinimapRect().height(), PlotRect().width(),
+          kRulerHeight};
+}
+
+QRect TimelineGeometry::StepsRect() const {
+  return {kLabelWidth, RulerRect().bottom() + 1, PlotRect().width(),
+          is_compact_ ? 0 : kStepsHeight};
+}
+
+QRect TimelineGeometry::PartsRect() const {
+  return {kLabelWidth, Top() - kPartsHeight, PlotRect().width(), kPartsHeight};
 }
 
 QRect TimelineGeometry::PlotRect() const {
-  return QRect({}, size_).adjusted(kLabelWidth, kTop, -kRightMargin,
+  return QRect({}, size_).adjusted(kLabelWidth, Top(), -kRightMargin,
                                    -counter_height_ - kLegendHeight);
 }
 
@@ -157,24 +181,28 @@ double TimelineGeometry::XAt(double time_ns) const {
 }
 
 QRect TimelineGeometry::LaneRect(int lane) const {
-  return {0, kTop + lane_tops_[lane] - scroll_, size_.width(), lane_height_};
+  return {0, Top() + lane_tops_[lane] - scroll_, size_.width(), lane_height_};
 }
 
 int TimelineGeometry::LaneFrom(double y) const {
-  const int offset = qRound(y) - kTop + scroll_;
+  const int offset = qRound(y) - Top() + scroll_;
   return static_cast<int>(std::ranges::upper_bound(lane_tops_, offset) -
                           lane_tops_.begin()) -
          1;
 }
 
-const Span* TimelineGeometry::SpanAt(QPointF point) const {
+int TimelineGeometry::LaneAt(QPointF point) const {
   const int lane = LaneFrom(point.y());
-  if (lane < 0 || !(LaneRect(lane) & PlotRect()).contains(point.toPoint())) {
-    return nullptr;
-  }
+  return lane >= 0 && (LaneRect(lane) & PlotRect()).contains(point.toPoint())
+             ? lane
+             : -1;
+}
+
+const Span* TimelineGeometry::SpanAt(QPointF point) const {
+  const int lane = LaneAt(point);
+  if (lane < 0) return nullptr;
   const double time = TimeAt(point.x());
-  return timeline_->lanes[lane].At(time,
-                                   TimeAt(point.x() + kClickSlack) - time);
+  return timeline_->lane(lane).At(time, TimeAt(point.x() + kClickSlack) - time);
 }
 
 }  // namespace stepscope::gui

@@ -25,18 +25,20 @@ class TimelineGeometry {
   // Shows all of `timeline`, which must live until the next call.
   void SetTimeline(const Timeline& timeline, int text_height, bool has_counter);
   void Clear() { lane_tops_.clear(); }
-  // Sets the length of time that the view can pan over, and zooms out to show
-  // all of it.
-  void SetDuration(double duration_ns) {
-    duration_ns_ = duration_ns;
+  // Sets the stretch that the view can pan over, and zooms out to show all of
+  // it. The ruler counts from its beginning.
+  void SetExtent(TimeRange extent) {
+    extent_ = extent;
     ZoomToAll();
   }
-  double duration_ns() const { return duration_ns_; }
+  TimeRange extent() const { return extent_; }
 
+  // A compact view has low lanes, and neither the minimap nor the steps' names.
+  void set_compact() { is_compact_ = true; }
   void set_size(QSize size) { size_ = size; }
   void set_scroll(int pixels) { scroll_ = pixels; }
 
-  // The times at the left and right edges. They stay within the step.
+  // The times at the left and right edges. They stay within the extent.
   double begin_ns() const { return begin_ns_; }
   double end_ns() const { return begin_ns_ + length_ns_; }
   void Pan(double pixels);
@@ -46,9 +48,13 @@ class TimelineGeometry {
   void ZoomAt(double x, double factor);
   void ZoomTo(const Span& span);
   void ZoomLike(const TimelineGeometry& other) {
-    SetRange(other.begin_ns_, other.length_ns_);
+    SetRange(other.begin_ns_ - other.extent_.begin_ns + extent_.begin_ns,
+             other.length_ns_);
   }
-  void ZoomToAll() { SetRange(0, duration_ns_); }
+  void ZoomToRange(TimeRange range) {
+    SetRange(range.begin_ns, range.duration_ns());
+  }
+  void ZoomToAll() { ZoomToRange(extent_); }
   // Brings the time at `x` of the minimap to the middle.
   void CenterOnMinimap(double x);
 
@@ -63,6 +69,9 @@ class TimelineGeometry {
   // for labels on their left.
   QRect MinimapRect() const;
   QRect RulerRect() const;
+  // The names of the steps, and below them the parts of their breakdown.
+  QRect StepsRect() const;
+  QRect PartsRect() const;
   QRect PlotRect() const;
   // Empty if there is no counter.
   QRect CounterRect() const;
@@ -73,16 +82,20 @@ class TimelineGeometry {
 
   // The last lane that begins at or above `y`, or -1.
   int LaneFrom(double y) const;
+  // The lane under the point, or -1.
+  int LaneAt(QPointF point) const;
   const Span* SpanAt(QPointF point) const;
 
  private:
+  int Top() const;
   void SetRange(double begin_ns, double length_ns);
 
   const Timeline* timeline_ = nullptr;
-  double duration_ns_ = 0;
+  TimeRange extent_;
   double begin_ns_ = 0;
   double length_ns_ = 1;
   QSize size_;
+  bool is_compact_ = false;
   int scroll_ = 0;
   // Each lane's top, in pixels below the top of the first device's heading.
   std::vector<int> lane_tops_;

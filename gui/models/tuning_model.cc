@@ -26,6 +26,11 @@ void TuningModel::Stop() {
   if (state_ == State::kRunning) Announce(State::kStopped);
 }
 
+void TuningModel::Clear() {
+  result_.Clear();
+  Announce(State::kNotStarted);
+}
+
 void TuningModel::Announce(State state) {
   state_ = state;
   front_ = ParetoFront(result_.trials());

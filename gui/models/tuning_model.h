@@ -29,6 +29,7 @@ class TuningModel : public QObject {
   void Finish(proto::TuneResult result);
   // Does nothing unless a search is running.
   void Stop();
+  void Clear();
 
  Q_SIGNALS:
   void Changed();

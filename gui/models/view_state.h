@@ -1,6 +1,6 @@
-// What all views share: the current run and step, one selection and one filter.
-// A view changes this state and reacts to its signals, and never talks to
-// another view.
+// What all views share: the open model, the current run and step, one selection
+// and one filter. A view changes this state and reacts to its signals, and
+// never talks to another view.
 
 #ifndef STEPSCOPE_GUI_MODELS_VIEW_STATE_H_
 #define STEPSCOPE_GUI_MODELS_VIEW_STATE_H_
@@ -10,13 +10,19 @@
 #include <memory>
 #include <vector>
 
+#include "gui/models/latest_job.h"
+#include "gui/models/model_graph.h"
 #include "gui/models/run_analysis.h"
 #include "runtime/profile/compare/option_changes.h"
 
+namespace stepscope::proto {
+class NodeDescription;
+}  // namespace stepscope::proto
+
 namespace stepscope::gui {
 
-// A node, all nodes of an op type or of a name scope, a range of the step's
-// time, or nothing. It holds names and not indices, so that it survives a
+// A node, all nodes of an op type or of a name scope, a range of the
+// timeline, or nothing. It holds names and not indices, so that it survives a
 // change of run.
 struct Selection {
   bool is_range() const { return end_ns > begin_ns; }
@@ -27,6 +33,11 @@ struct Selection {
   QString scope;
   int64_t begin_ns = 0;
   int64_t end_ns = 0;
+  // Whether the range is a gap in `gap_lane`, or in all lanes if that is -1.
+  bool is_gap = false;
+  int gap_lane = -1;
+  // If `scope` is a row of repeated blocks, these are its nodes and scopes.
+  QStringList members;
 };
 
 class ViewState : public QObject {
@@ -37,13 +48,35 @@ class ViewState : public QObject {
   const std::shared_ptr<const RunAnalysis>& run() const { return run_; }
   void SetRun(std::shared_ptr<const RunAnalysis> run);
 
-  // Call this only while there is a run.
+  // Null while no model is open, and while the current run is of another model.
+  std::shared_ptr<const ModelGraph> model() const;
+  // A run and a selection that belong to another model are dropped.
+  void SetModel(std::shared_ptr<const ModelGraph> model);
+
+  // The run that the current run is compared with, or null.
+  const std::shared_ptr<const RunAnalysis>& baseline() const {
+    return baseline_;
+  }
+  void SetBaseline(std::shared_ptr<const RunAnalysis> run);
+
+  // Call step() and memory() only while there is a run.
   const StepAnalysis& step() const { return run_->steps[step_]; }
+  // Null while it is being worked out. The first call starts that work, and
+  // MoreAnalysed is emitted when it is done.
+  const RunMemory* memory();
   int step_index() const { return step_; }
   void SetStep(int index);
 
   const Selection& selection() const { return selection_; }
-  void Select(const Selection& selection);
+  // `call` is the span that was clicked to select its node, if any.
+  void Select(const Selection& selection, const Span* call = nullptr);
+  const Span* selected_call() const { return selected_call_; }
+  // What the model says of the selected node. It is null until it has arrived.
+  const std::shared_ptr<const proto::NodeDescription>& description() const {
+    return description_;
+  }
+  void SetDescription(
+      std::shared_ptr<const proto::NodeDescription> description);
   // Returns the index of the selected node, or of the node that it was fused
   // into, or else -1.
   int selected_node() const { return selected_node_; }
@@ -58,8 +91,10 @@ class ViewState : public QObject {
   bool MatchesText(const QString& text) const {
     return text.contains(filter_, Qt::CaseInsensitive);
   }
-  // Selects the next node that matches the filter, going from the costliest to
-  // the cheapest and then wrapping around.
+  // The names of the matches: a run's from the costliest to the cheapest, or
+  // else the model's. Without a filter, this is empty.
+  const QStringList& matches() const { return match_names_; }
+  // Selects the next of them, and wraps around after the last.
   void SelectNextMatch();
 
   // The devices that a scope may be pinned to, such as "CPU:1".
@@ -71,8 +106,16 @@ class ViewState : public QObject {
   void RunChanged();
   // Also emitted after RunChanged, if there is a run.
   void StepChanged();
+  // Emitted when a very large run gets its timeline's summary, and its memory.
+  void MoreAnalysed();
+  void ModelChanged();
+  void BaselineChanged();
   void SelectionChanged();
+  void DescriptionChanged();
   void FilterChanged();
+  // These ask to fetch or to watch a node's first output in the next run.
+  void FetchRequested(const QString& node);
+  void WatchRequested(const QString& node);
   // Asks to pin a scope in the next run. An empty device removes the pin.
   void PinRequested(const QString& scope, const QString& device);
   // Asks to apply changes to the options of the current run. With `tests`, the
@@ -81,17 +124,25 @@ class ViewState : public QObject {
                         bool tests);
 
  private:
+  bool KnowsSelection() const;
   void FindSelected();
   void FindMatches();
 
   std::shared_ptr<const RunAnalysis> run_;
+  std::shared_ptr<const ModelGraph> model_;
+  std::shared_ptr<const RunAnalysis> baseline_;
   int step_ = 0;
   Selection selection_;
+  const Span* selected_call_ = nullptr;
+  std::shared_ptr<const proto::NodeDescription> description_;
   int selected_node_ = -1;
   std::vector<bool> is_selected_;
   QString filter_;
   std::vector<bool> matches_;
+  QStringList match_names_;
   QStringList pin_targets_;
+  std::shared_ptr<const RunMemory> memory_;
+  LatestJob memory_job_;
 };
 
 }  // namespace stepscope::gui

@@ -1,13 +1,14 @@
 #include "gui/models/workbench.h"
 
+#include <QtCore/QDateTime>
 #include <QtCore/QFileInfo>
 #include <QtCore/QRegularExpression>
-#include <limits>
 #include <utility>
 #include <vector>
 
 #include "daemon/client/client.h"
 #include "gui/models/advice_text.h"
+#include "gui/models/input_sources.h"
 #include "gui/models/text.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/profile/report/units.h"
@@ -29,30 +30,9 @@ QFileInfo FileAt(const QString& path) {
                                                          : path);
 }
 
-proto::ModelSpec SpecOf(const QString& path, const QString& signature) {
-  proto::ModelSpec spec;
-  spec.set_path(path.toStdString());
-  spec.set_signature(signature.toStdString());
-  return spec;
-}
-
-OpenedModel Summarize(const QString& path, const proto::ModelInfo& info) {
-  OpenedModel model = {.path = path,
-                       .name = ToQt(info.name()),
-                       .nodes = info.nodes() + info.function_nodes(),
-                       .signature = ToQt(info.signature())};
-  if (__builtin_add_overflow(info.constant_bytes(), info.variable_bytes(),
-                             &model.weight_bytes)) {
-    model.weight_bytes = std::numeric_limits<int64_t>::max();
-  }
-  for (const proto::SignatureInfo& signature : info.signatures()) {
-    model.signatures.append(ToQt(signature.name()));
-  }
-  for (const proto::TensorSpec& output : info.outputs()) {
-    model.outputs.append(
-        ToQt(output.key().empty() ? output.name() : output.key()));
-  }
-  return model;
+// Inputs differ from one signature to another.
+QString InputsKey(const ModelChoice& choice) {
+  return choice.path + '\n' + choice.tags + '\n' + choice.signature;
 }
 
 }  // namespace
@@ -73,6 +53,22 @@ Workbench::Workbench(ClientOptions client_options)
   connect(&comparison_, &ComparisonModel::Failed, this, &Workbench::Failed);
   connect(&history_, &RunHistory::Reported, this, &Workbench::Reported);
   connect(&history_, &RunHistory::Failed, this, &Workbench::Failed);
+  connect(&history_, &RunHistory::Deleted, &comparison_,
+          &ComparisonModel::Forget);
+  connect(&view_state_, &ViewState::FetchRequested, this, &Workbench::Fetch);
+  connect(&view_state_, &ViewState::WatchRequested, this,
+          [this](const QString& node) {
+            options_.Watch(node);
+            Q_EMIT Reported(
+                ShortName(node) +
+                " is watched in the next run; Details will show its values");
+          });
+  for (const auto signal : {&ViewState::SelectionChanged,
+                            &ViewState::ModelChanged, &ViewState::RunChanged})
+    connect(&view_state_, signal, this, &Workbench::DescribeSelection);
+  connect(&inputs_, &InputsModel::dataChanged, this, [this] {
+    RememberInputs(InputsKey(model_->choice), inputs_.inputs());
+  });
   UpdatePinTargets();
 }
 
@@ -80,42 +76,141 @@ Workbench::~Workbench() = default;
 
 void Workbench::Open(const QString& path) {
   const QFileInfo file = FileAt(path);
+  if (model_ && file.suffix().toLower() == "npz")
+    return FeedAll(file.absoluteFilePath());
   StartBusy(
       "Opening " + file.fileName(),
       [this, path = file.absoluteFilePath()](Client& client, const Context&) {
         return IsTraceFile(path.toStdString()) ? StoreTrace(client, path)
-                                               : InspectModel(client, path, {});
+                                               : InspectModel(client, {path});
       },
       [this, file](const QString& why) {
         Q_EMIT Failed("Could not open " + file.fileName(), why);
       });
 }
 
-void Workbench::OpenModel(const QString& path, const QString& signature) {
-  const QFileInfo file = FileAt(path);
+void Workbench::OpenModel(ModelChoice choice) {
+  const QFileInfo file = FileAt(choice.path);
+  choice.path = file.absoluteFilePath();
   StartBusy(
       "Opening the model",
-      [this, signature, path = file.absoluteFilePath()](Client& client,
-                                                        const Context&) {
-        return InspectModel(client, path, signature);
+      [this, choice](Client& client, const Context&) {
+        return InspectModel(client, choice);
       },
       [this, file](const QString& why) {
         Q_EMIT Failed("Could not open " + file.fileName(), why);
       });
 }
 
-Outcome Workbench::InspectModel(Client& client, const QString& path,
-                                const QString& signature) {
-  ASSIGN_OR_RETURN(proto::ModelInfo info,
-                   client.InspectModel(SpecOf(path, signature)));
-  return [this, path, info = std::move(info)] {
-    model_ = Summarize(path, info);
-    inputs_.SetModel(info);
-    launch_.fetches.clear();
-    Q_EMIT ModelOpened();
-    Q_EMIT FileOpened(path);
-    Q_EMIT Reported("Ready to run");
+bool Workbench::CanReopen() const {
+  const auto& run = view_state_.run();
+  return run && !run->source->model().path().empty() && !busy();
+}
+
+void Workbench::ReopenShownRun() {
+  if (!CanReopen()) return;
+  const auto run = view_state_.run()->source;
+  StartBusy(
+      "Opening the model",
+      [this, run](Client& client, const Context&) {
+        return InspectModel(client, ModelChoice::OfRun(*run), run);
+      },
+      [this](const QString& why) {
+        Q_EMIT Failed("Could not open the run's model", why);
+      });
+}
+
+Outcome Workbench::InspectModel(Client& client, ModelChoice choice,
+                                std::shared_ptr<const proto::Run> earlier) {
+  absl::StatusOr<proto::ModelInfo> info = client.InspectModel(choice.ToSpec());
+  // The tags can be chosen only once the model is open.
+  if (const QString tags = TagsOfferedIn(ToQt(info.status().message()));
+      !tags.isEmpty() && choice.tags.isEmpty()) {
+    choice.tags = tags;
+    info = client.InspectModel(choice.ToSpec());
+  }
+  RETURN_IF_ERROR(info.status());
+  ASSIGN_OR_RETURN(auto outline, client.DescribeGraph(choice.ToSpec()));
+  return [this, choice, earlier = std::move(earlier), info = *info,
+          graph = ModelGraph::Create(ToQt(info->name()), info->content_hash(),
+                                     std::move(outline))] {
+    model_ = OpenedModel::Of(choice, info);
+    tuning_.Clear();
+    view_state_.SetModel(graph);
+    ShowModel(info, earlier.get());
   };
+}
+
+void Workbench::ShowModel(const proto::ModelInfo& info,
+                          const proto::Run* earlier) {
+  std::vector<Input> inputs = InputsOfRun(
+      info, earlier != nullptr ? *earlier : proto::Run::default_instance());
+  launch_.fetches.clear();
+  QString report = "Ready to run";
+  if (earlier != nullptr) {
+    launch_.Follow(*earlier, *model_);
+    options_.SetOptions(earlier->options());
+    report = QString(earlier->model().content_hash() == info.content_hash()
+                         ? "Ready to repeat run %1"
+                         : "Set up as run %1 was, but the model's file has "
+                           "changed since")
+                 .arg(earlier->summary().run_id());
+  } else {
+    RecallInputs(InputsKey(model_->choice), inputs);
+  }
+  inputs_.SetInputs(std::move(inputs));
+  Q_EMIT ModelOpened();
+  Q_EMIT LaunchChanged();
+  Q_EMIT FileOpened(model_->choice.path);
+  Q_EMIT Reported(report);
+}
+
+void Workbench::FeedAll(const QString& path) {
+  std::vector<Input> inputs = inputs_.inputs();
+  const absl::StatusOr<QStringList> missing = FeedAllFrom(path, inputs);
+  const QString name = FileAt(path).fileName();
+  if (!missing.ok()) {
+    Q_EMIT Failed("Could not feed the model from " + name,
+                  ToQt(missing.status().message()));
+    return;
+  }
+  RememberInputs(InputsKey(model_->choice), inputs);
+  inputs_.SetInputs(std::move(inputs));
+  Q_EMIT Reported(missing->isEmpty() ? "All inputs are fed from " + name
+                                     : name + " has nothing for " +
+                                           Abridged(*missing).join(", "));
+}
+
+void Workbench::Fetch(const QString& node) {
+  QStringList names = launch_.FetchList();
+  if (names.isEmpty()) names = model_->outputs;
+  names.append(node + ":0");
+  names.removeDuplicates();
+  launch_.fetches = names.join(", ");
+  Q_EMIT LaunchChanged();
+  Q_EMIT Reported(node + " is fetched in the next run");
+}
+
+void Workbench::DescribeSelection() {
+  describe_job_.Cancel();
+  const QString& node = view_state_.selection().node;
+  const auto graph = view_state_.model();
+  if (!graph || graph->Find(node) == nullptr || view_state_.description())
+    return;
+  link_.Start(
+      describe_job_,
+      [this, node, spec = model_->choice.ToSpec()](Client& client,
+                                                   const Context&) -> Outcome {
+        ASSIGN_OR_RETURN(proto::NodeDescription description,
+                         client.DescribeNode(spec, node.toStdString()));
+        return [this, shared = std::make_shared<const proto::NodeDescription>(
+                          std::move(description))] {
+          view_state_.SetDescription(shared);
+        };
+      },
+      [this](const QString& why) {
+        Q_EMIT Reported("Could not read the node's attributes: " + why);
+      });
 }
 
 Outcome Workbench::StoreTrace(Client& client, const QString& path) {
@@ -131,15 +226,30 @@ Outcome Workbench::StoreTrace(Client& client, const QString& path) {
 std::optional<proto::RunModelRequest> Workbench::MakeRequest() {
   if (!CanRun()) return std::nullopt;
   if (const QString error = options_.FirstError(); !error.isEmpty()) {
-    FailRun("A setting is not valid", error);
+    if (options_.has_refused_text()) {
+      Q_EMIT Failed("The settings' text is not valid", error);
+      Q_EMIT TextAtFault();
+    } else {
+      FailRun("A setting is not valid", error);
+    }
+    return std::nullopt;
+  }
+  for (const Input& input : inputs_.inputs()) {
+    const QString fault = input.file.isEmpty() ? FaultOf(input) : QString();
+    if (fault.isEmpty()) continue;
+    FailRun("An input is not valid", fault);
     return std::nullopt;
   }
   proto::RunModelRequest request;
-  *request.mutable_model() = SpecOf(model_->path, model_->signature);
+  *request.mutable_model() = model_->choice.ToSpec();
   *request.mutable_options() = options_.options();
-  for (const QString& fetch : launch_.fetches.split(
-           QRegularExpression(R"([\s,]+)"), Qt::SkipEmptyParts))
-    request.add_fetches(fetch.toStdString());
+  for (const QString& name : launch_.FetchList()) {
+    if (name.startsWith('^')) {
+      request.add_targets(name.mid(1).toStdString());
+    } else {
+      request.add_fetches(name.toStdString());
+    }
+  }
   request.set_warmup_steps(launch_.warmup_steps);
   request.set_timed_steps(launch_.timed_steps);
   request.set_traced_steps(launch_.traced_steps);
@@ -176,6 +286,34 @@ void Workbench::Run() {
         };
       },
       [this](const QString& why) { FailRun("The run failed", why); });
+}
+
+void Workbench::SweepBatches(const std::vector<int64_t>& sizes) {
+  std::optional<proto::RunModelRequest> request = MakeRequest();
+  if (!request || sizes.empty()) return;
+  request->set_sweep_id(1000 * QDateTime::currentMSecsSinceEpoch());
+  StartBusy(
+      "Starting",
+      [this, sizes, request = *std::move(request), inputs = inputs_.inputs()](
+          Client& client, const Context& context) mutable -> Outcome {
+        RETURN_IF_ERROR(AddFeeds(inputs, request));
+        for (const int64_t size : sizes) {
+          request.set_batch_size(size);
+          auto result = client.RunModel(request, ProgressOf(context),
+                                        &context.cancellation);
+          RETURN_IF_ERROR(WithContext(result.status(),
+                                      absl::StrCat("at batch size ", size)));
+          context.post(
+              [this, run = Analysed(std::move(*result->mutable_run()))] {
+                history_.ShowNew(run);
+              });
+        }
+        return [this] {
+          Q_EMIT SweepFinished();
+          Q_EMIT Reported("The sweep finished");
+        };
+      },
+      [this](const QString& why) { FailRun("The sweep ended early", why); });
 }
 
 void Workbench::Tune(const proto::TuneSettings& settings) {
@@ -302,7 +440,9 @@ void Workbench::Cancel() {
 
 InputFiles Workbench::FilesInUse() const {
   InputFiles files;
-  if (model_) files.AddModel(model_->path.toStdString(), /*checkpoint=*/"");
+  if (model_)
+    files.AddModel(model_->choice.path.toStdString(),
+                   model_->choice.checkpoint.toStdString());
   for (const Input& input : inputs_.inputs())
     files.Add(input.file.toStdString(), "a feed");
   if (const auto& run = view_state_.run()) files.AddRun(*run->source);
@@ -319,11 +459,22 @@ void Workbench::LoadShownSettings() {
 
 void Workbench::StartBusy(const QString& phase, DaemonLink::Call call,
                           DaemonLink::OnFailure on_failure) {
+  lost_work_.clear();
   link_.Start(
       main_job_,
-      [this, call = std::move(call)](Client& client,
-                                     const Context& context) -> Outcome {
-        ASSIGN_OR_RETURN(LatestJob::Delivery deliver, call(client, context));
+      [this, call = std::move(call), pid = link_.facts().pid,
+       was_connected = link_.connected()](Client& client,
+                                          const Context& context) -> Outcome {
+        Outcome outcome = call(client, context);
+        if (absl::IsUnavailable(outcome.status()) && was_connected &&
+            client.GetStatus().value_or(proto::DaemonStatus()).pid() != pid) {
+          context.post([this] {
+            lost_work_ =
+                "The daemon ended while it was working for this window, so the "
+                "work that was in progress is not in the history.";
+          });
+        }
+        ASSIGN_OR_RETURN(LatestJob::Delivery deliver, std::move(outcome));
         return [this, deliver = std::move(deliver)] {
           deliver();
           Q_EMIT BusyChanged();
@@ -331,7 +482,7 @@ void Workbench::StartBusy(const QString& phase, DaemonLink::Call call,
       },
       [this, on_failure = std::move(on_failure)](const QString& why) {
         Q_EMIT BusyChanged();
-        on_failure(why);
+        on_failure(lost_work_.isEmpty() ? why : lost_work_ + '\n' + why);
       });
   Q_EMIT BusyChanged();
   Q_EMIT Progressed(phase, 0, 0);
@@ -339,7 +490,7 @@ void Workbench::StartBusy(const QString& phase, DaemonLink::Call call,
 
 void Workbench::CheckOptions() {
   proto::ModelSpec model;
-  if (model_) model = SpecOf(model_->path, model_->signature);
+  if (model_) model = model_->choice.ToSpec();
   link_.Start(
       check_job_,
       [this, model, options = options_.options()](Client& client,

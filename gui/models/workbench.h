@@ -14,6 +14,7 @@
 #include "gui/models/comparison_model.h"
 #include "gui/models/daemon_link.h"
 #include "gui/models/inputs_model.h"
+#include "gui/models/opened_model.h"
 #include "gui/models/options_model.h"
 #include "gui/models/run_history.h"
 #include "gui/models/tuning_model.h"
@@ -26,37 +27,6 @@ class RunProgress;
 }  // namespace stepscope::proto
 
 namespace stepscope::gui {
-
-struct OpenedModel {
-  QString path;
-  QString name;
-  // The number of nodes, including those in functions.
-  int64_t nodes = 0;
-  // The size of the constants and variables.
-  int64_t weight_bytes = 0;
-  QStringList signatures;
-  // The chosen signature. Empty if the model has no signature, or has several
-  // and no default.
-  QString signature;
-  // What is fetched when the user names nothing.
-  QStringList outputs;
-};
-
-// What the next run does, apart from its inputs and options.
-struct Launch {
-  static constexpr int kMaxWarmupSteps = 10'000;
-  static constexpr int kMaxTimedSteps = 1'000'000;
-  static constexpr int kMaxTracedSteps = 100;
-
-  // Tensor names or signature keys, separated by commas or spaces. Opening a
-  // model clears this.
-  QString fetches;
-  int warmup_steps = 3;
-  int timed_steps = 50;
-  int traced_steps = 5;
-  // "grpc://HOST:PORT" of a TensorFlow server; empty for our own runtime.
-  QString engine;
-};
 
 class Workbench : public QObject {
   Q_OBJECT
@@ -74,19 +44,27 @@ class Workbench : public QObject {
   ComparisonModel& comparison() { return comparison_; }
   const TuningModel& tuning() const { return tuning_; }
 
-  // If `path` is a trace on this machine, this stores and shows it. Anything
-  // else is opened as a model.
+  // If `path` is a trace on this machine, this stores and shows it. A .npz
+  // archive feeds the open model. Anything else is opened as a model.
   void Open(const QString& path);
-  // Opens a file or a folder on the daemon's machine. An empty `signature`
-  // means the default signature. On failure, the model that was open stays
-  // open.
-  void OpenModel(const QString& path, const QString& signature = {});
+  // Opens a file or a folder on the daemon's machine. On failure, the model
+  // that was open stays open.
+  void OpenModel(ModelChoice choice);
+  // Opens the current run's model, with that run's inputs, fetches, engine and
+  // options.
+  bool CanReopen() const;
+  void ReopenShownRun();
+  // See FeedAllFrom.
+  void FeedAll(const QString& path);
   const std::optional<OpenedModel>& model() const { return model_; }
 
   // Whether the workbench is opening a file, running, tuning or recording.
   bool busy() const { return main_job_.running(); }
   bool CanRun() const { return model_.has_value() && !busy(); }
   void Run();
+
+  // Runs once for each size, and stops at the first that fails.
+  void SweepBatches(const std::vector<int64_t>& sizes);
 
   // Starts a search from the model, inputs and options that Run would use.
   void Tune(const proto::TuneSettings& settings);
@@ -102,11 +80,18 @@ class Workbench : public QObject {
   // its inputs, the current run and the history.
   InputFiles FilesInUse() const;
 
+  // A sentence on the work that ended when the daemon died, or "". Starting
+  // more work clears it.
+  const QString& lost_work() const { return lost_work_; }
+
   // Puts the options of the current run into the form.
   void LoadShownSettings();
 
  Q_SIGNALS:
   void ModelOpened();
+  // Emitted when something other than the user's typing has changed launch().
+  void LaunchChanged();
+  void SweepFinished();
   // Emitted when a model or a trace has been opened.
   void FileOpened(const QString& path);
   void BusyChanged();
@@ -119,11 +104,15 @@ class Workbench : public QObject {
   // Emitted after Failed, if a setting or an input caused the failure. If a
   // node caused it, that node is selected instead.
   void FieldAtFault(const QString& path);
+  void TextAtFault();
   void InputAtFault(int row);
 
  private:
-  DaemonLink::Outcome InspectModel(Client& client, const QString& path,
-                                   const QString& signature);
+  // If `earlier` is not null, the next run is set up like that run.
+  DaemonLink::Outcome InspectModel(
+      Client& client, ModelChoice choice,
+      std::shared_ptr<const proto::Run> earlier = nullptr);
+  void ShowModel(const proto::ModelInfo& info, const proto::Run* earlier);
   DaemonLink::Outcome StoreTrace(Client& client, const QString& path);
   // Starts the call as the main job, so that busy() is true until it ends.
   void StartBusy(const QString& phase, DaemonLink::Call call,
@@ -137,6 +126,8 @@ class Workbench : public QObject {
   void ApplyChanges(const std::vector<OptionChange>& changes, bool tests);
   void FailRun(const QString& what, const QString& why);
   void CheckOptions();
+  void DescribeSelection();
+  void Fetch(const QString& node);
   void Pin(const QString& scope, const QString& device);
   void UpdatePinTargets();
 
@@ -149,7 +140,9 @@ class Workbench : public QObject {
   RunHistory history_{link_, view_state_};
   ComparisonModel comparison_{link_, view_state_};
   TuningModel tuning_;
+  QString lost_work_;
   LatestJob check_job_;
+  LatestJob describe_job_;
   LatestJob main_job_;
 };
 

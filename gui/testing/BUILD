@@ -36,6 +36,7 @@ qt_cc_library(
     deps = [
         "//gui/models:run_analysis",
         "//proto/stepscope:run",
+        "//runtime/trace:trace_builder",
         "//runtime/trace/import:run_metadata_import",
         "@deps//:absl",
     ],

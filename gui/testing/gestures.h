@@ -38,6 +38,15 @@ inline void Click(QWidget& widget, QPoint position = {}) {
   QTest::mouseClick(&widget, Qt::LeftButton, {}, position);
 }
 
+// Presses the right button, and asks for a menu as the platform would.
+inline void RightClick(QWidget& widget, QPoint position) {
+  QTest::mousePress(&widget, Qt::RightButton, {}, position);
+  QContextMenuEvent event(QContextMenuEvent::Mouse, position,
+                          widget.mapToGlobal(position));
+  QApplication::sendEvent(&widget, &event);
+  QTest::mouseRelease(&widget, Qt::RightButton, {}, position);
+}
+
 inline void DoubleClick(QWidget& widget, QPoint position) {
   Click(widget, position);
   QTest::mouseDClick(&widget, Qt::LeftButton, {}, position);

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "proto/stepscope/run.pb.h"
 #include "runtime/trace/import/run_metadata_import.h"
+#include "runtime/trace/trace_builder.h"
 
 namespace stepscope::gui {
 namespace {
@@ -127,28 +128,121 @@ void MakeChain(const Chain& chain, proto::Run& run) {
                         scope % chain.per_scope, "/n", node);
   };
   constexpr std::array kOps = {"AddN", "MatMul", "Relu", "ConcatV2", "Softmax"};
+  TraceBuilder builder(*run.mutable_trace());
+  std::vector<int> details;
   for (int i = 0; i < chain.nodes; ++i) {
+    const char* op = kOps[i % kOps.size()];
+    builder.AddNode(name(i), op, DeviceName(0));
     std::vector<std::string> inputs;
-    for (int input = std::max(0, i - chain.fan_in); input < i; ++input)
+    for (int input = std::max(0, i - chain.fan_in); input < i; ++input) {
       inputs.push_back(name(input));
-    AddNode(run, name(i), kOps[i % kOps.size()], inputs);
-  }
-  proto::TracedStep& step = *run.add_traced_steps();
-  int64_t time_us = 0;
-  for (int repeat = 0; repeat < chain.repeats; ++repeat) {
-    for (int i = 0; i < chain.nodes; ++i) {
-      const int64_t end_us = time_us + (i == chain.costliest ? 5 : 1);
-      AddCall(run.plan().nodes(i),
-              {i % chain.threads, time_us, end_us, 64 * (1 + i % 100)}, step);
-      time_us = end_us;
+      builder.AddInput(i, input, 0);
     }
+    AddNode(run, name(i), op, inputs);
+    proto::SpanDetail detail;
+    proto::TracedTensor& output = *detail.add_outputs();
+    output.set_dtype(tensorflow::DT_FLOAT);
+    output.add_dims(16 * (1 + i % 100));
+    output.set_bytes(4 * output.dims(0));
+    output.set_allocator("cpu");
+    details.push_back(builder.DetailOf(detail));
   }
+  for (int step = 0; step < chain.steps; ++step) {
+    builder.BeginStep(chain.nodes * chain.repeats);
+    // As in a real trace, the spans are listed thread by thread.
+    int64_t time_ns = 0;
+    for (int thread = 0; thread < chain.threads; ++thread) {
+      const int lane = builder.LaneOf(DeviceName(0), "", thread);
+      time_ns = 0;
+      for (int call = 0; call < chain.nodes * chain.repeats; ++call) {
+        const int i = call % chain.nodes;
+        const int64_t duration_ns = i == chain.costliest ? 5000 : 1000;
+        if (i % chain.threads == thread)
+          builder.AddSpan({.start_unix_ns = kStepStartNanos + time_ns,
+                           .duration_ns = duration_ns,
+                           .node = i,
+                           .lane = lane,
+                           .detail = details[i]});
+        time_ns += duration_ns + chain.pause_ns;
+      }
+    }
+    builder.EndStep();
+    run.add_traced_steps()->set_step_ms(static_cast<double>(time_ns) / 1e6);
+  }
+  builder.Finish();
+}
+
+std::shared_ptr<const RunAnalysis> GpuRun() {
+  const auto run = std::make_shared<proto::Run>();
+  run->mutable_gpu_peaks()->set_flops_per_second(1e12);
+  run->mutable_gpu_peaks()->set_bytes_per_second(1e12);
+  const std::string cpu = DeviceName(0);
+  const std::string gpu = "/job:localhost/replica:0/task:0/device:GPU:0";
+  TraceBuilder builder(*run->mutable_trace());
+  const auto add = [&](const char* name, const char* op,
+                       const std::string& device, int input) {
+    proto::PlannedNode& planned = AddNode(*run, name, op, {});
+    planned.set_device(device);
+    const int node = builder.AddNode(name, op, device);
+    if (input >= 0) builder.AddInput(node, input, 0);
+    return node;
+  };
+  const int decode = add("decode", "DecodeJpeg", cpu, -1);
+  const int recv = add("recv", "_Recv", gpu, add("send", "_Send", cpu, decode));
+  const int matmul = add("matmul", "MatMul", gpu, recv);
+  proto::PlannedNode& planned = *run->mutable_plan()->mutable_nodes(matmul);
+  planned.set_flops(100'000'000);
+  planned.set_bytes_accessed(4096);
+  planned.set_placement_reason(kLongReason);
+  const int train = builder.AddNode("train", "train", cpu);
+  const int stage = builder.AddNode("Iterator::Root::Map", "Map", cpu);
+  proto::SpanDetail image;
+  image.add_outputs()->set_bytes(2048);
+  image.mutable_outputs(0)->set_allocator("cpu");
+  proto::SpanDetail copy;
+  copy.set_copied_bytes(2048);
+  proto::SpanDetail kernel;
+  kernel.set_kernel("sgemm_128x64");
+  for (const int size : {8, 4, 1, 256, 1, 1}) kernel.add_grid(size);
+
+  const int caller = builder.LaneOf(cpu, "", 0, "caller");
+  for (const int64_t kernel_us : {200, 400, 100}) {
+    builder.BeginStep();
+    const auto span = [&](int node, int lane, proto::SpanKind kind,
+                          int64_t begin_us, int64_t end_us,
+                          const proto::SpanDetail& detail = {},
+                          int launch = kNoRow) {
+      return builder.AddSpan(
+          {.start_unix_ns = kStepStartNanos + 1000 * begin_us,
+           .duration_ns = 1000 * (end_us - begin_us),
+           .node = node,
+           .lane = lane,
+           .kind = kind,
+           .detail = builder.DetailOf(detail),
+           .launch = launch});
+    };
+    span(train, caller, proto::SPAN_HOST, 0, 600);
+    span(decode, caller, proto::SPAN_OP, 0, 200, image);
+    span(decode, builder.LaneOf(cpu, "", 9, "intra-op-1"), proto::SPAN_INTRA_OP,
+         50, 190);
+    span(stage, builder.LaneOf(cpu, "", 1, "tf_data"), proto::SPAN_INPUT_STAGE,
+         0, 300);
+    span(recv, builder.LaneOf(gpu, "stream:1"), proto::SPAN_COPY_TO_GPU, 200,
+         250, copy);
+    const int launch = span(matmul, caller, proto::SPAN_LAUNCH, 450, 500);
+    span(matmul, builder.LaneOf(gpu, "stream:0"), proto::SPAN_GPU_KERNEL, 600,
+         600 + kernel_us, kernel, launch);
+    builder.EndStep();
+    run->add_traced_steps()->set_step_ms(static_cast<double>(600 + kernel_us) /
+                                         1e3);
+  }
+  builder.Finish();
+  return AnalyseRun(run);
 }
 
 std::shared_ptr<const RunAnalysis> ChainRun(const Chain& chain) {
   const auto run = std::make_shared<proto::Run>();
   MakeChain(chain, *run);
-  MoveMetadataToTrace(*run);
   return AnalyseRun(run);
 }
 

@@ -23,6 +23,23 @@ inline constexpr const char* kMarkupName = "<b>r&d<b>\"; a->b";
 // Of its three traced steps, the second takes twice as long.
 std::shared_ptr<const RunAnalysis> SampleRun();
 
+inline constexpr const char* kLongReason =
+    "its region was estimated to finish sooner on the GPU than on the CPU, "
+    "with "
+    "its launches, its copies and its waits all counted, and a measurement of "
+    "both placements then confirmed that estimate";
+
+// Three steps on a CPU and a GPU. The kernel takes 200, 400 and then 100 µs.
+//
+//   name     lane        µs          what
+//   train    caller      0 to 600    a Python function around the others
+//   decode   caller      0 to 200    an op, which intra-op-1 helps with
+//   ...Map   tf_data     0 to 300    an input stage
+//   recv     stream:1    200 to 250  a copy of decode's 2048 bytes
+//   matmul   caller      450 to 500  a launch, of a node with kLongReason
+//   matmul   stream:0    from 600    its kernel
+std::shared_ptr<const RunAnalysis> GpuRun();
+
 // Nodes "n0", "n1" ... of 1 µs each, one after another.
 struct Chain {
   int nodes = 0;
@@ -37,6 +54,9 @@ struct Chain {
   int threads = 1;
   // How often the chain runs in the step, as a loop's body does.
   int repeats = 1;
+  int steps = 1;
+  // The idle time after each call.
+  int pause_ns = 0;
 };
 
 void MakeChain(const Chain& chain, proto::Run& run);

@@ -30,22 +30,22 @@ class ConfigPanelTest : public testing::Test {
 };
 
 TEST_F(ConfigPanelTest, SearchFindsANestedFieldAndAClickSetsAndResetsIt) {
-  const QModelIndex growth = Value("gpu_options.allow_growth");
-  EXPECT_TRUE(tree_.visualRect(growth).isEmpty());
+  const QModelIndex field = Value("gpu_options.force_gpu_compatible");
+  EXPECT_TRUE(tree_.visualRect(field).isEmpty());
   Click(Find(panel_, "settings_search"));
-  Type("gpu GROWTH");
-  EXPECT_FALSE(tree_.visualRect(growth).isEmpty());
+  Type("gpu COMPATIBLE");
+  EXPECT_FALSE(tree_.visualRect(field).isEmpty());
   EXPECT_TRUE(tree_.visualRect(Value("placement_period")).isEmpty());
 
-  ClickCell(tree_, growth);
-  EXPECT_EQ(growth.data(), "true");
+  ClickCell(tree_, field);
+  EXPECT_EQ(field.data(), "true");
   EXPECT_TRUE(Find<QTextBrowser>(panel_, "settings_help")
                   .toPlainText()
-                  .contains(model_.FieldAt(growth).help));
-  ClickCell(tree_, growth);
-  EXPECT_EQ(growth.data(), "false");
-  ClickCell(tree_, growth.siblingAtColumn(OptionsModel::kReset));
-  EXPECT_EQ(growth.data(), "default");
+                  .contains(model_.FieldAt(field).help));
+  ClickCell(tree_, field);
+  EXPECT_EQ(field.data(), "false");
+  ClickCell(tree_, field.siblingAtColumn(OptionsModel::kReset));
+  EXPECT_EQ(field.data(), "default");
 }
 
 TEST_F(ConfigPanelTest, AnOutcomeThatArrivesLeavesTypingAlone) {

@@ -1,130 +1,22 @@
 #include <gtest/gtest.h>
 
 #include <QtCore/QTemporaryDir>
+#include <QtGui/QClipboard>
 #include <QtSvg/QSvgRenderer>
 #include <QtWidgets/QHeaderView>
-#include <QtWidgets/QTabBar>
-#include <QtWidgets/QTabWidget>
-#include <QtWidgets/QToolTip>
-#include <QtWidgets/QTreeView>
+#include <QtWidgets/QLabel>
 
 #include "gui/models/ops_model.h"
-#include "gui/testing/gestures.h"
-#include "gui/testing/sample_run.h"
-#include "gui/views/details/details_view.h"
-#include "gui/views/graph/graph_canvas.h"
 #include "gui/views/memory/memory_view.h"
 #include "gui/views/ops/icicle_chart.h"
 #include "gui/views/ops/roofline_chart.h"
 #include "gui/views/overview/overview_charts.h"
-#include "gui/views/timeline/timeline_view.h"
-#include "gui/views/window/run_views.h"
+#include "gui/views/run_views_fixture.h"
+#include "gui/views/widgets/theme.h"
 #include "proto/stepscope/run.pb.h"
 
 namespace stepscope::gui {
 namespace {
-
-class RunViewsTest : public testing::Test {
- protected:
-  RunViewsTest() {
-    views_.resize(700, 600);
-    state_.SetRun(SampleRun());
-    ShowAndActivate(views_);
-  }
-
-  void OpenTab(int index) {
-    QTabBar& bar = *Find<QTabWidget>(views_, "views").tabBar();
-    Click(bar, bar.tabRect(index).center());
-    QApplication::processEvents();
-  }
-
-  QRectF SpanRect(const QString& name) const {
-    const Span& span = *state_.step()
-                            .timeline.SpansOf(state_.run()->node_by_name[name])
-                            .front();
-    return timeline_.plot().SpanRect(span.lane, span);
-  }
-  QPoint SpanCenter(const QString& name) const {
-    return SpanRect(name).center().toPoint();
-  }
-
-  QRect Box(const QString& name) {
-    CHECK(WaitUntil([&] { return !graph_.RectOf(name).isEmpty(); }))
-        << name.toStdString();
-    return graph_.RectOf(name).toRect();
-  }
-
-  bool DetailsSay(const QString& text) const {
-    return details_.toPlainText().contains(text);
-  }
-
-  ViewState state_;
-  RunViews views_{state_};
-  DetailsView details_{state_};
-  TimelineView& timeline_ = Find<TimelineView>(views_, "timeline");
-  GraphCanvas& graph_ = Find<GraphCanvas>(views_, "graph");
-  QTreeView& ops_ = Find<QTreeView>(views_, "ops");
-};
-
-TEST_F(RunViewsTest, AClickInTheTimelineSelectsEverywhere) {
-  OpenTab(1);
-  Click(*timeline_.viewport(), SpanCenter("conv"));
-  EXPECT_EQ(state_.selection().node, "conv");
-  OpenTab(2);
-  EXPECT_EQ(ops_.currentIndex().siblingAtColumn(OpsModel::kNode).data(),
-            "conv");
-  for (const char* fact : {"600 µs", "CPU:0", "the default device", "bias"}) {
-    EXPECT_TRUE(details_.toPlainText().contains(fact)) << fact;
-  }
-}
-
-TEST_F(RunViewsTest, NamesStayText) {
-  OpenTab(1);
-  const QPoint span = SpanCenter(kMarkupName);
-  Click(*timeline_.viewport(), span);
-  EXPECT_TRUE(details_.toPlainText().startsWith(kMarkupName));
-  QHelpEvent hover(QEvent::ToolTip, span, timeline_.mapToGlobal(span));
-  QApplication::sendEvent(timeline_.viewport(), &hover);
-  QTextDocument tip;
-  tip.setHtml(QToolTip::text());
-  EXPECT_TRUE(tip.toPlainText().startsWith(kMarkupName));
-}
-
-TEST_F(RunViewsTest, TheTimelineZoomsAndPans) {
-  OpenTab(1);
-  QWidget& surface = *timeline_.viewport();
-  const QPoint anchor = SpanCenter("tail");
-  TurnWheel(surface, anchor, 3);
-  EXPECT_LT(timeline_.plot().end_ns() - timeline_.plot().begin_ns(), 500'000);
-  EXPECT_NEAR(SpanCenter("tail").x(), anchor.x(), 2);
-
-  Drag(surface, anchor, anchor - QPoint(50, 0));
-  EXPECT_NEAR(SpanCenter("tail").x(), anchor.x() - 50, 2);
-  EXPECT_EQ(state_.selection(), Selection()) << "a drag is not a click";
-
-  const double begin = timeline_.plot().begin_ns();
-  QTest::keyClick(&timeline_, Qt::Key_A);
-  EXPECT_LT(timeline_.plot().begin_ns(), begin);
-  QTest::keyClick(&timeline_, Qt::Key_D);
-  EXPECT_NEAR(timeline_.plot().begin_ns(), begin, 1);
-  QTest::keyClicks(&timeline_, "wsssssss");
-  EXPECT_EQ(timeline_.plot().begin_ns(), 0);
-  EXPECT_EQ(timeline_.plot().end_ns(), 1'000'000);
-}
-
-TEST_F(RunViewsTest, TheFilterFadesTheTimeline) {
-  OpenTab(1);
-  const auto color = [&](const char* name) {
-    const QPointF corner = SpanRect(name).topLeft();
-    return timeline_.viewport()->grab().toImage().pixelColor(corner.toPoint() +
-                                                             QPoint(2, 2));
-  };
-  const QColor conv = color("conv");
-  const QColor tail = color("tail");
-  state_.SetFilter("relu");
-  EXPECT_GT(color("conv").lightness(), conv.lightness());
-  EXPECT_EQ(color("tail"), tail);
-}
 
 TEST_F(RunViewsTest, TheOpTableGroupsSortsAndSelects) {
   OpenTab(2);
@@ -142,55 +34,6 @@ TEST_F(RunViewsTest, TheOverviewSelectsAnOpType) {
   Click(chart, chart.RowRect(1).center());
   EXPECT_EQ(state_.selection().op_type, "Relu");
   EXPECT_TRUE(DetailsSay("300 µs, 30.0%"));
-}
-
-TEST_F(RunViewsTest, ADragOnTheRulerTotalsARange) {
-  OpenTab(1);
-  const TimelineGeometry& plot = timeline_.plot();
-  const int y = plot.RulerRect().center().y();
-  Drag(*timeline_.viewport(), {qRound(plot.XAt(800'000)), y},
-       {qRound(plot.XAt(400'000)), y});
-  EXPECT_NEAR(state_.selection().begin_ns, 400'000, 2000);
-  EXPECT_TRUE(DetailsSay("2 calls") && DetailsSay("Relu 100 µs"))
-      << details_.toPlainText().toStdString();
-  QTest::keyClick(&timeline_, Qt::Key_F);
-  EXPECT_NEAR(plot.begin_ns(), 200'000, 4000);
-  QTest::keyClick(&timeline_, Qt::Key_Escape);
-  EXPECT_EQ(state_.selection(), Selection());
-}
-
-TEST_F(RunViewsTest, TheMinimapMovesTheView) {
-  OpenTab(1);
-  QTest::keyClicks(&timeline_, "wwwwww");
-  const QRect map = timeline_.plot().MinimapRect();
-  Click(*timeline_.viewport(),
-        {map.left() + map.width() / 4, map.center().y()});
-  EXPECT_NEAR((timeline_.plot().begin_ns() + timeline_.plot().end_ns()) / 2,
-              250'000, 3000);
-}
-
-TEST_F(RunViewsTest, AClickOnTheCriticalPathPicksTheCallAndDrawsItsArrows) {
-  OpenTab(1);
-  const TimelineGeometry& plot = timeline_.plot();
-  const QRect gap(QPoint(qRound(plot.XAt(750'000)), plot.PlotRect().top()),
-                  QPoint(qRound(plot.XAt(850'000)), plot.PlotRect().bottom()));
-  const QImage before = timeline_.viewport()->grab(gap).toImage();
-  Click(*timeline_.viewport(),
-        {SpanCenter("tail").x(),
-         plot.LaneRect(Timeline::kCriticalLane).center().y()});
-  ASSERT_NE(timeline_.picked(), nullptr);
-  EXPECT_EQ(timeline_.picked()->begin_ns, 600'000);
-  EXPECT_EQ(timeline_.picked()->lane, 1);
-  EXPECT_NE(timeline_.viewport()->grab(gap).toImage(), before);
-}
-
-TEST_F(RunViewsTest, ThePickerShowsAnotherStep) {
-  OpenTab(1);
-  QTest::keyClick(
-      &Find(*Find<QTabWidget>(views_, "views").currentWidget(), "step"),
-      Qt::Key_Up);
-  EXPECT_EQ(state_.step_index(), 1);
-  EXPECT_EQ(timeline_.plot().end_ns(), 2'000'000);
 }
 
 TEST_F(RunViewsTest, TheScopeChartSelectsAndZooms) {
@@ -216,85 +59,81 @@ TEST_F(RunViewsTest, TheRooflineSelects) {
   EXPECT_EQ(state_.selection().node, "conv");
 }
 
-TEST_F(RunViewsTest, TheGraphSelectsAndChangesColour) {
-  OpenTab(3);
-  const auto color = [&](const char* name) {
-    const QPoint corner = Box(name).topRight() + QPoint(-6, 6);
-    return graph_.grab().toImage().pixelColor(corner);
-  };
-  EXPECT_EQ(color("tail"), color("sum"));
-  EXPECT_LT(color("conv").lightness(), color("tail").lightness());
-  Choose(views_, "coloring", "By memory");
-  EXPECT_LT(color("tail").lightness(), color("sum").lightness());
-  Choose(views_, "coloring", "By device");
-  EXPECT_NE(color("tail"), color("sum"));
-  EXPECT_EQ(color("conv"), color("tail"));
-
-  const QRect before = Box("tail");
-  TurnWheel(graph_, before.center(), 2);
-  Drag(graph_, before.center(), before.center() + QPoint(40, 0));
-  EXPECT_GT(Box("tail").width(), before.width());
-  EXPECT_NEAR(Box("tail").center().x(), before.center().x() + 40, 2);
-  Click(graph_, Box("tail").center());
-  EXPECT_EQ(state_.selection().node, "tail");
-}
-
-TEST_F(RunViewsTest, TheOriginalGraphSaysWhatBecameOfEachNode) {
-  OpenTab(3);
-  Choose(views_, "graph_kind", "Original");
-  Click(graph_, Box("bias").center());
-  EXPECT_TRUE(DetailsSay("Fused into\nconv"));
-  Click(graph_, Box("unused").center());
-  EXPECT_TRUE(DetailsSay("Did not run"));
-}
-
-TEST_F(RunViewsTest, ScopesFoldAndUnfold) {
-  state_.SetRun(ChainRun({.nodes = 900, .per_scope = 10}));
-  OpenTab(3);
-  const QRect folded = Box("b1");
-  EXPECT_TRUE(graph_.RectOf("b1/l0").isEmpty());
-  DoubleClick(graph_, folded.center());
-  const QRect inner = Box("b1/l0");
-  EXPECT_TRUE(Box("b1").contains(inner));
-  EXPECT_NEAR(Box("b1").top(), folded.top(), 1);
-  QTest::keyClick(&graph_, Qt::Key_Return);
-  EXPECT_TRUE(WaitUntil([&] { return graph_.RectOf("b1/l0").isEmpty(); }));
-
-  state_.Select({.node = "b7/l3/n735"});
-  EXPECT_TRUE(graph_.rect().contains(Box("b7/l3/n735").center()));
-}
-
-TEST_F(RunViewsTest, AFlatGraphFollowsTheSelection) {
-  state_.SetRun(ChainRun({.nodes = 2000}));
-  OpenTab(3);
-  EXPECT_TRUE(graph_.rect().intersects(Box("n0")));
-  EXPECT_TRUE(graph_.RectOf("n1500").isEmpty());
-  state_.Select({.node = "n1500"});
-  EXPECT_TRUE(graph_.rect().intersects(Box("n1500")));
-}
-
-TEST_F(RunViewsTest, ThePlacementTableGivesReasons) {
-  OpenTab(3);
-  Click(Find(views_, "as_table"));
-  auto& table = Find<QTreeView>(views_, "placement");
-  EXPECT_EQ(table.model()->rowCount(), state_.run()->nodes.size());
-  EXPECT_EQ(table.model()->index(0, OpsModel::kReason).data(),
-            "the default device");
-  ClickCell(table, table.model()->index(0, OpsModel::kOp));
-  EXPECT_EQ(state_.selection().node, "conv");
-}
-
 TEST_F(RunViewsTest, TheMemoryViewListsTheMomentThatIsClicked) {
   OpenTab(4);
   auto& chart = Find<MemoryChart>(views_, "memory_chart");
   auto& table = Find<QTreeView>(views_, "live_tensors");
   EXPECT_EQ(table.model()->rowCount(), 3);
-  Click(chart, {qRound(chart.XAt(800'000)), 50});
+  Click(chart, {qRound(chart.XAt(800'000)), 5});
   ASSERT_EQ(table.model()->rowCount(), 2);
   ClickCell(table, table.model()->index(0, 0));
   EXPECT_EQ(state_.selection().node, "tail");
   Click(Find(views_, "peak"));
   EXPECT_EQ(table.currentIndex().row(), 1);
+}
+
+TEST_F(RunViewsTest, EachTensorIsABandThatCanBeClicked) {
+  OpenTab(4);
+  auto& chart = Find<MemoryChart>(views_, "memory_chart");
+  const auto click = [&](double time_ns, double bytes) {
+    Click(chart, QPointF(chart.XAt(time_ns), chart.YAt(bytes)).toPoint());
+    return state_.selection().node;
+  };
+  EXPECT_EQ(click(650'000, 2000), "conv");
+  EXPECT_EQ(click(650'000, 4096 + 500), kMarkupName);
+  EXPECT_EQ(click(650'000, 4096 + 1024 + 1000), "tail");
+  EXPECT_EQ(click(800'000, 500), kMarkupName)
+      << "it sinks when conv's is freed";
+}
+
+TEST_F(RunViewsTest, ColumnsThatWouldBeEmptyAreHidden) {
+  OpenTab(2);
+  EXPECT_FALSE(ops_.isColumnHidden(OpsModel::kGflops));
+  state_.SetRun(ChainRun({.nodes = 3}));
+  EXPECT_TRUE(ops_.isColumnHidden(OpsModel::kGflops));
+  EXPECT_TRUE(ops_.isColumnHidden(OpsModel::kCalls));
+}
+
+TEST_F(RunViewsTest, TheCriticalPathIsAShareOfItsOwnStep) {
+  const auto labels = Find(views_, "overview").findChildren<QLabel*>();
+  const auto remark =
+      std::ranges::find(labels, "of a traced step", &QLabel::text);
+  ASSERT_NE(remark, labels.end());
+  EXPECT_EQ((*(remark - 1))->text(), "80.0%");
+}
+
+TEST_F(RunViewsTest, ARightClickOffersTheNodeInEveryView) {
+  const auto copied = [&](QWidget& widget, QPoint position) {
+    state_.Select({});
+    QApplication::clipboard()->clear();
+    RightClick(widget, position);
+    ClickEntry("Copy the name");
+    return QApplication::clipboard()->text();
+  };
+  OpenTab(1);
+  EXPECT_EQ(copied(*timeline_.viewport(), SpanCenter("conv")), "conv");
+  OpenTab(2);
+  EXPECT_EQ(copied(*ops_.viewport(),
+                   ops_.visualRect(ops_.model()->index(1, 0)).center()),
+            kMarkupName);
+  OpenTab(3);
+  EXPECT_EQ(copied(graph_, Box("tail").center()), "tail");
+  OpenTab(4);
+  auto& chart = Find<MemoryChart>(views_, "memory_chart");
+  EXPECT_EQ(
+      copied(chart, QPointF(chart.XAt(50'000), chart.YAt(2000)).toPoint()),
+      "conv");
+}
+
+TEST_F(RunViewsTest, ADarkMenuHasABorder) {
+  ApplyTheme(ThemeChoice::kDark);
+  OpenTab(3);
+  RightClick(graph_, Box("tail").center());
+  const QImage menu = QApplication::activePopupWidget()->grab().toImage();
+  QApplication::activePopupWidget()->close();
+  EXPECT_GT(menu.pixelColor(0, 8).lightness(),
+            menu.pixelColor(2, 8).lightness() + 30);
+  ApplyTheme(ThemeChoice::kLight);
 }
 
 TEST_F(RunViewsTest, EveryViewSavesAsAPicture) {

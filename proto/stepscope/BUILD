@@ -14,6 +14,7 @@ proto_cc_library(
     deps = [
         ":model",
         ":options",
+        ":plan",
         ":run",
         ":tuning",
         "//proto/tensorflow:named_tensor",
@@ -40,7 +41,10 @@ proto_cc_library(
     deps = ["//proto/tensorflow:types"],
 )
 
-proto_cc_library(name = "plan")
+proto_cc_library(
+    name = "plan",
+    deps = [":trace"],
+)
 
 proto_cc_library(name = "settings")
 

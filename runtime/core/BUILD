@@ -107,6 +107,7 @@ cc_library(
     name = "intra_op_pool",
     srcs = ["intra_op_pool.cc"],
     hdrs = [
+        "helper_log.h",
         "intra_op_pool.h",
         "wide_jobs.h",
     ],

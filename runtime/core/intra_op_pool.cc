@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/core/denormal_mode.h"
+#include "runtime/core/helper_log.h"
 #include "runtime/core/machine.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/core/wide_jobs.h"
@@ -22,13 +23,27 @@ constexpr double kMinShardCycles = 30'000;
 
 thread_local bool in_shard = false;
 thread_local int64_t wide_jobs = 0;
+thread_local std::vector<HelperWork>* helper_log = nullptr;
+
+int64_t NowNanos() {
+  return std::chrono::nanoseconds(
+             std::chrono::steady_clock::now().time_since_epoch())
+      .count();
+}
 
 }  // namespace
+
+HelperLog::HelperLog(std::vector<HelperWork>* work)
+    : outer_(std::exchange(helper_log, work)) {}
+
+HelperLog::~HelperLog() { helper_log = outer_; }
 
 struct IntraOpPool::Job {
   absl::FunctionRef<void(int)> shard;
   int count;
   bool flush_denormals = DenormalMode::IsFlushing();
+  // Guarded by the pool's mutex.
+  std::vector<HelperWork>* log = helper_log;
   std::atomic<int> next = 0;
   std::atomic<int> helpers = 0;
 
@@ -122,7 +137,14 @@ void IntraOpPool::Help() {
     }
     if (job != nullptr) {
       const DenormalMode mode(job->flush_denormals);
+      const int64_t start_nanos = job->log != nullptr ? NowNanos() : 0;
       job->RunShardsLeft();
+      if (job->log != nullptr) {
+        const HelperWork work = {threads_->CurrentThreadNumber(), start_nanos,
+                                 NowNanos()};
+        const std::lock_guard lock(mutex_);
+        job->log->push_back(work);
+      }
       job->helpers.fetch_sub(1, std::memory_order_release);
     }
     patient = job != nullptr || AwaitJob(jobs_seen);

@@ -6,6 +6,7 @@
 
 #include "gtest/gtest.h"
 #include "runtime/core/denormal_mode.h"
+#include "runtime/core/helper_log.h"
 
 namespace stepscope {
 namespace {
@@ -47,6 +48,25 @@ TEST(IntraOpPool, CoversEachIndexOnceForConcurrentAndNestedCallers) {
       }
     });
   }
+}
+
+TEST(IntraOpPool, LogsTheWorkOfItsHelpersOnlyWhileALogLives) {
+  const auto pool = *IntraOpPool::Create(2);
+  const auto run_on_both = [&] {
+    std::latch both(2);
+    pool->RunShards(2, [&](int) { both.arrive_and_wait(); });
+  };
+  std::vector<HelperWork> work;
+  {
+    const HelperLog log(&work);
+    run_on_both();
+    const HelperLog paused(nullptr);
+    run_on_both();
+  }
+  run_on_both();
+  ASSERT_EQ(work.size(), 1);
+  EXPECT_EQ(work[0].thread, 1);
+  EXPECT_LE(work[0].start_nanos, work[0].end_nanos);
 }
 
 }  // namespace

@@ -6,8 +6,10 @@
 #ifndef STEPSCOPE_RUNTIME_DEVICES_ACCELERATOR_H_
 #define STEPSCOPE_RUNTIME_DEVICES_ACCELERATOR_H_
 
+#include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -137,6 +139,8 @@ struct GpuActivity {
   int64_t end_nanos = 0;
   // In a replay, this tells the graph's nodes apart. It is 0 otherwise.
   uint64_t graph_node = 0;
+  // As in SpanDetail.grid. It is all zeros for a copy, or if it is unknown.
+  std::array<int32_t, 6> grid = {};
 };
 
 // Times kernels and copies on the GPU itself, for as long as it lives.
@@ -174,8 +178,16 @@ struct GpuPeaks {
   double float16_flops = 0;
 };
 
+// What all processes together are using of a GPU.
+struct GpuUse {
+  int64_t used_bytes = 0;
+  int64_t total_bytes = 0;
+  // For how much of the driver's last sample period a kernel ran.
+  std::optional<int> busy_percent;
+};
+
 // A GPU's ordinal is its index in physical_gpus(). Its first stream opens it,
-// which takes time and some of its memory. Listing GPUs and NewSource open
+// which takes time and some of its memory. Listing GPUs, Use and NewSource open
 // nothing.
 class GpuPlatform {
  public:
@@ -184,6 +196,7 @@ class GpuPlatform {
   // A platform has at least one GPU.
   virtual absl::Span<const GpuInfo> physical_gpus() const = 0;
 
+  virtual absl::StatusOr<GpuUse> Use(int ordinal) = 0;
   virtual absl::StatusOr<int64_t> FreeBytes(int ordinal) = 0;
   // No stream may still use a block that is given back to it.
   virtual std::unique_ptr<BlockSource> NewSource(int ordinal,
@@ -215,7 +228,7 @@ class GpuPlatform {
 // release is refused.
 using OpenPlatformFunction =
     void (*)(absl::StatusOr<std::shared_ptr<GpuPlatform>>* platform);
-inline constexpr const char* kOpenPlatformSymbol = "StepscopeOpenPlatform4";
+inline constexpr const char* kOpenPlatformSymbol = "StepscopeOpenPlatform5";
 
 }  // namespace stepscope
 

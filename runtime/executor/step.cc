@@ -353,13 +353,17 @@ void Step::Execute(int32_t index, Lane& lane) {
   KernelContext context = ContextOf(instruction, observed);
   const int64_t start_nanos = timed_ ? SteadyNanos() : 0;
   std::optional<AllocationLog> log;
-  if (lane.trace != nullptr && scope_.trace->with_allocations) {
+  std::optional<HelperLog> helpers;
+  if (lane.trace != nullptr) {
     const bool is_recorded = !instruction.has_bodies &&
                              !instruction.is_transfer && !lane.trace->is_full();
-    log.emplace(is_recorded ? &lane.trace->allocations() : nullptr);
+    if (scope_.trace->with_allocations)
+      log.emplace(is_recorded ? &lane.trace->allocations() : nullptr);
+    helpers.emplace(is_recorded ? lane.trace->helper_log() : nullptr);
   }
   const int64_t wide_jobs = measures_costs_ ? WideJobsOfThisThread() : 0;
   const absl::Status status = instruction.kernel->Run(context);
+  helpers.reset();
   log.reset();
   CountGpuWork(index, status, observed);
   Complete(index, status, start_nanos, lane);

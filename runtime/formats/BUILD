@@ -83,6 +83,7 @@ cc_library(
     name = "npz",
     srcs = ["npz.cc"],
     hdrs = ["npz.h"],
+    visibility = ["//visibility:public"],
     deps = [
         ":file",
         ":npy",

@@ -42,20 +42,28 @@ absl::StatusOr<Archive> Open(MakeSource make_source) {
   return Unreadable(&error);
 }
 
-absl::StatusOr<zip_uint64_t> Choose(zip_t* archive, std::string_view wanted) {
-  std::vector<std::string_view> names;
-  zip_uint64_t last = 0;
+// Returns each array's name and its index in the archive.
+absl::StatusOr<std::vector<std::pair<std::string_view, zip_uint64_t>>> Arrays(
+    zip_t* archive) {
+  std::vector<std::pair<std::string_view, zip_uint64_t>> arrays;
   for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i) {
     const char* file = zip_get_name(archive, i, 0);
     if (file == nullptr) return Unreadable(zip_get_error(archive));
-    std::string_view name = file;
-    if (!absl::ConsumeSuffix(&name, ".npy")) continue;
-    if (absl::StripSuffix(name, ":0") == absl::StripSuffix(wanted, ":0"))
-      return i;
-    names.push_back(name);
-    last = i;
+    if (std::string_view name = file; absl::ConsumeSuffix(&name, ".npy"))
+      arrays.emplace_back(name, i);
   }
-  if (names.size() == 1) return last;
+  return arrays;
+}
+
+absl::StatusOr<zip_uint64_t> Choose(zip_t* archive, std::string_view wanted) {
+  ASSIGN_OR_RETURN(const auto arrays, Arrays(archive));
+  std::vector<std::string_view> names;
+  for (const auto& [name, index] : arrays) {
+    if (arrays.size() == 1 ||
+        absl::StripSuffix(name, ":0") == absl::StripSuffix(wanted, ":0"))
+      return index;
+    names.push_back(name);
+  }
   if (names.empty())
     return InvalidArgument("it is a zip archive without a .npy array");
   const size_t count = names.size();
@@ -111,6 +119,12 @@ absl::StatusOr<tensorflow::TensorProto> ReadArray(MakeSource make_source,
   return array;
 }
 
+auto SourceOf(const std::filesystem::path& path) {
+  return [&path](zip_error_t* error) {
+    return zip_source_file_create(path.c_str(), 0, ZIP_LENGTH_TO_END, error);
+  };
+}
+
 }  // namespace
 
 bool IsNpz(std::string_view contents) {
@@ -131,12 +145,16 @@ absl::StatusOr<tensorflow::TensorProto> ParseNpz(std::string_view contents,
 
 absl::StatusOr<tensorflow::TensorProto> ReadNpz(
     const std::filesystem::path& path, std::string_view name) {
-  return ReadArray(
-      [&](zip_error_t* error) {
-        return zip_source_file_create(path.c_str(), 0, ZIP_LENGTH_TO_END,
-                                      error);
-      },
-      name);
+  return ReadArray(SourceOf(path), name);
+}
+
+absl::StatusOr<std::vector<std::string>> ListNpz(
+    const std::filesystem::path& path) {
+  ASSIGN_OR_RETURN(const Archive archive, Open(SourceOf(path)));
+  ASSIGN_OR_RETURN(const auto arrays, Arrays(archive.get()));
+  std::vector<std::string> names;
+  for (const auto& [name, index] : arrays) names.emplace_back(name);
+  return names;
 }
 
 }  // namespace stepscope

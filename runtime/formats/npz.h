@@ -4,7 +4,9 @@
 #define STEPSCOPE_RUNTIME_FORMATS_NPZ_H_
 
 #include <filesystem>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "proto/tensorflow/tensor.pb.h"
@@ -23,6 +25,10 @@ absl::StatusOr<tensorflow::TensorProto> ParseNpz(std::string_view contents,
 // archive.
 absl::StatusOr<tensorflow::TensorProto> ReadNpz(
     const std::filesystem::path& path, std::string_view name);
+
+// Returns the names of the arrays in a regular file.
+absl::StatusOr<std::vector<std::string>> ListNpz(
+    const std::filesystem::path& path);
 
 }  // namespace stepscope
 

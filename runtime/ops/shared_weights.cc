@@ -64,6 +64,18 @@ absl::StatusOr<SharedWeights::Shared> SharedWeights::Packed(
   return added;
 }
 
+absl::flat_hash_map<const void*, int64_t> SharedWeights::PackedBytes() {
+  absl::flat_hash_map<const void*, int64_t> bytes;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [key, entry] : packed_) {
+    const void* constant = std::get<0>(key);
+    if (const Shared packed = entry.lock();
+        packed != nullptr && packed->bytes() != constant)
+      bytes[constant] += packed->num_bytes();
+  }
+  return bytes;
+}
+
 void SharedWeights::SweepLocked() {
   if (constants_.size() + packed_.size() <= 2 * entries_after_sweep_) return;
   const auto is_gone = [](const auto& entry) { return entry.second.expired(); };

@@ -35,6 +35,9 @@ class SharedWeights {
       const Tensor& constant, std::string form,
       absl::FunctionRef<absl::StatusOr<Tensor>()> pack);
 
+  // Maps the address of a constant's elements to the size of its packed forms.
+  absl::flat_hash_map<const void*, int64_t> PackedBytes();
+
  private:
   using Key = std::tuple<const void*, DType, int64_t, std::string>;
 

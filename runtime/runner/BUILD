@@ -201,6 +201,7 @@ cc_test(
     size = "small",
     srcs = [
         "gpu_run_test.cc",
+        "graph_outline_test.cc",
         "model_cache_test.cc",
         "runner_test.cc",
         "runner_testing.h",
@@ -209,6 +210,8 @@ cc_test(
         "workload_test.cc",
     ],
     deps = [
+        ":graph_outline",
+        ":node_description",
         ":runner",
         ":tensor_checksum",
         "//runtime/devices/simulated:test_gpus",
@@ -247,9 +250,15 @@ cc_library(
     name = "graph_outline",
     srcs = ["graph_outline.cc"],
     hdrs = ["graph_outline.h"],
+    visibility = USERS,
     deps = [
+        ":flat_graph",
         "//proto/stepscope:plan",
+        "//runtime/formats:model",
+        "//runtime/formats:tensor_proto",
         "//runtime/graph",
+        "//runtime/ops:op",
+        "//runtime/passes/ir:describe_tensors",
         "@deps//:absl",
     ],
 )
@@ -479,6 +488,49 @@ cc_library(
         ":workload",
         "//runtime/core:status_macros",
         "//runtime/options:option_paths",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "flat_graph",
+    srcs = ["flat_graph.cc"],
+    hdrs = ["flat_graph.h"],
+    deps = [
+        ":typed_graph",
+        "//runtime/graph",
+        "//runtime/passes/build:function_ports",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "weight_summary",
+    srcs = ["weight_summary.cc"],
+    hdrs = ["weight_summary.h"],
+    deps = [
+        ":flat_graph",
+        ":model_files",
+        ":model_info",
+        ":output_preview",
+        ":typed_graph",
+        "//proto/stepscope:model",
+        "//runtime/core:status_macros",
+        "//runtime/formats:model",
+        "//runtime/formats/checkpoint:checkpoint_reader",
+    ],
+)
+
+cc_library(
+    name = "node_description",
+    srcs = ["node_description.cc"],
+    hdrs = ["node_description.h"],
+    visibility = USERS,
+    deps = [
+        ":weight_summary",
+        "//proto/stepscope:model",
+        "//runtime/core:status_macros",
+        "//runtime/formats:model",
         "@deps//:absl",
     ],
 )

@@ -1,116 +1,109 @@
 #include "runtime/runner/graph_outline.h"
 
-#include <deque>
+#include <algorithm>
 
-#include "absl/strings/str_cat.h"
-#include "runtime/graph/function.h"
+#include "runtime/formats/tensor_proto.h"
+#include "runtime/ops/registry.h"
+#include "runtime/passes/ir/describe_tensors.h"
+#include "runtime/runner/flat_graph.h"
 
 namespace stepscope {
 namespace {
 
-// Keeps the names in a recursive function from growing without end.
-constexpr int kMaxCallDepth = 16;
-
-class Outliner {
- public:
-  explicit Outliner(const Graph& graph) : graph_(graph) {}
-
-  // Level by level, so that what is left out is what lies deepest.
-  proto::GraphOutline Outline() && {
-    for (const Node& node : graph_.nodes()) {
-      proto::OutlineNode* outlined = Add(node.name, node);
-      if (outlined == nullptr) break;
-      for (const Endpoint input : node.inputs)
-        outlined->add_inputs(graph_.TensorName(input));
-      for (const NodeId control : node.control_inputs)
-        outlined->add_inputs("^" + graph_[control].name);
-      FindCalls(node, *outlined, 1);
-    }
-    for (; !calls_.empty() && !outline_.cut_short(); calls_.pop_front())
-      AddBody(calls_.front());
-    return std::move(outline_);
+// The node's own inputs, and then the results of its functions.
+std::vector<Endpoint> ShownInputs(const FlatGraph& flat, NodeId id) {
+  std::vector<Endpoint> inputs = flat.graph[id].inputs;
+  if (const auto found = flat.results.find(id); found != flat.results.end()) {
+    for (const Endpoint result : found->second)
+      inputs.push_back(flat.ThroughCalls(result));
   }
+  return inputs;
+}
 
- private:
-  struct Call {
-    const Function* function;
-    proto::OutlineNode* caller;
-    std::string scope;
-    // The function's arguments are the last of the caller's data inputs.
-    int first_argument;
-    int depth;
+// Without a signature, every node counts as needed.
+std::vector<bool> FindNeeded(const Signature* signature,
+                             const FlatGraph& flat) {
+  std::vector<bool> needed(flat.graph.size(), signature == nullptr);
+  if (signature == nullptr) return needed;
+  std::vector<NodeId> pending;
+  const auto need = [&](NodeId id) {
+    if (!needed[id]) pending.push_back(id);
+    needed[id] = true;
   };
-
-  template <typename AnyNode>
-  proto::OutlineNode* Add(const std::string& name, const AnyNode& node) {
-    if (outline_.nodes_size() == kMaxOutlineNodes) {
-      outline_.set_cut_short(true);
-      return nullptr;
-    }
-    proto::OutlineNode* outlined = outline_.add_nodes();
-    outlined->set_name(name);
-    outlined->set_op(node.op);
-    outlined->set_device(node.device);
-    return outlined;
+  for (const Signature::Entry& input : signature->inputs)
+    needed[input.tensor.node] = true;
+  for (const Signature::Entry& output : signature->outputs)
+    need(flat.ThroughCalls(output.tensor).node);
+  while (!pending.empty()) {
+    const NodeId id = pending.back();
+    pending.pop_back();
+    for (const Endpoint input : ShownInputs(flat, id)) need(input.node);
+    for (const NodeId control : flat.graph[id].control_inputs) need(control);
   }
+  return needed;
+}
 
-  template <typename AnyNode>
-  void FindCalls(const AnyNode& node, proto::OutlineNode& caller, int depth) {
-    const auto add = [&](std::string_view name, std::string scope) {
-      const Function* function = graph_.FindFunction(name);
-      if (function == nullptr || !function->fault.ok() ||
-          depth > kMaxCallDepth ||
-          function->arguments.size() > node.inputs.size())
-        return;
-      calls_.push_back(
-          {function, &caller, std::move(scope),
-           static_cast<int>(node.inputs.size() - function->arguments.size()),
-           depth});
-    };
-    add(node.op, caller.name());
-    for (const auto& [attr, value] : node.attrs.entries()) {
-      const auto& functions = value.template values<AttrValue::Function>();
-      for (size_t i = 0; i < functions.size(); ++i) {
-        add(functions[i].name,
-            attr == "f"
-                ? caller.name()
-                : absl::StrCat(caller.name(), "/", attr,
-                               attr == "branches" ? absl::StrCat("_", i) : ""));
-      }
+// Where inference stops, as after an op that we lack, many graphs have the
+// shapes that TensorFlow inferred when it saved them.
+void AddOutputs(const Node& node, std::vector<TensorType> types,
+                proto::OutlineNode& outlined) {
+  if (const AttrValue* saved = node.attrs.Find("_output_shapes")) {
+    const std::vector<Shape>& shapes = saved->values<Shape>();
+    if (types.empty())
+      types.resize(shapes.size(), {DType::kInvalid, Shape::UnknownRank()});
+    for (size_t port = 0; port < std::min(types.size(), shapes.size());
+         ++port) {
+      if (!types[port].shape.IsFullyKnown() && shapes[port].has_rank())
+        types[port].shape = shapes[port];
     }
   }
-
-  void AddBody(const Call& call) {
-    const Function& function = *call.function;
-    const auto name_of = [&](NodeId id) {
-      return id >= 0 ? absl::StrCat(call.scope, "/", function.body[id].name)
-                     : call.caller->inputs(call.first_argument + ~id);
-    };
-    for (NodeId id = 0; id < std::ssize(function.body); ++id) {
-      const FunctionNode& node = function.body[id];
-      proto::OutlineNode* outlined = Add(name_of(id), node);
-      if (outlined == nullptr) return;
-      for (const FunctionTensor& input : node.inputs)
-        outlined->add_inputs(name_of(input.node));
-      for (const NodeId control : node.control_inputs) {
-        if (control >= 0) outlined->add_inputs("^" + name_of(control));
-      }
-      FindCalls(node, *outlined, call.depth + 1);
-    }
-    for (const FunctionTensor& result : function.results) {
-      if (result.node >= 0) call.caller->add_inputs(name_of(result.node));
-    }
+  for (const TensorType& type : types) {
+    proto::TracedTensor& tensor = *outlined.add_outputs();
+    tensor.set_dtype(DTypeToProto(type.dtype));
+    tensor.mutable_dims()->Add(type.shape.dims().begin(),
+                               type.shape.dims().end());
+    tensor.set_has_unknown_rank(!type.shape.has_rank());
   }
+}
 
-  const Graph& graph_;
-  proto::GraphOutline outline_;
-  std::deque<Call> calls_;
-};
+proto::GraphOutline Outline(const Model& model, bool with_types) {
+  const FlatGraph flat = Flatten(model.graph);
+  const Graph& graph = flat.graph;
+  const std::vector<bool> needed = FindNeeded(model.signature(), flat);
+  std::vector<std::vector<TensorType>> types;
+  if (with_types) types = DescribeTensors(graph);
+  proto::GraphOutline outline;
+  outline.set_cut_short(flat.cut_short || graph.size() > kMaxOutlineNodes);
+  for (NodeId id = 0; id < std::min(graph.size(), kMaxOutlineNodes); ++id) {
+    if (flat.is_plain_call[id]) continue;
+    const Node& node = graph[id];
+    proto::OutlineNode& outlined = *outline.add_nodes();
+    outlined.set_name(node.name);
+    outlined.set_op(node.op);
+    outlined.set_device(node.device);
+    for (const Endpoint input : ShownInputs(flat, id))
+      outlined.add_inputs(graph.TensorName(input));
+    for (const NodeId control : node.control_inputs)
+      outlined.add_inputs("^" + graph[control].name);
+    outlined.set_is_weight(flat.WeightOf(id).has_value());
+    outlined.set_is_outside_signature(!needed[id]);
+    const Op* op = FindOp(node.op);
+    outlined.set_is_unsupported(op != nullptr
+                                    ? op->is_internal()
+                                    : graph.FindFunction(node.op) == nullptr);
+    if (with_types) AddOutputs(node, std::move(types[id]), outlined);
+  }
+  return outline;
+}
 
 }  // namespace
 
-proto::GraphOutline OutlineGraph(const Graph& graph) {
-  return Outliner(graph).Outline();
+proto::GraphOutline OutlineGraph(const Model& model) {
+  return Outline(model, /*with_types=*/false);
+}
+
+proto::GraphOutline OutlineGraphWithTypes(const Model& model) {
+  return Outline(model, /*with_types=*/true);
 }
 
 }  // namespace stepscope

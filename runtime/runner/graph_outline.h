@@ -1,18 +1,19 @@
-// The user's graph as a run stores it, for the inspector to draw.
+// The user's graph, in the form that the inspector draws.
 
 #ifndef STEPSCOPE_RUNTIME_RUNNER_GRAPH_OUTLINE_H_
 #define STEPSCOPE_RUNTIME_RUNNER_GRAPH_OUTLINE_H_
 
 #include "proto/stepscope/plan.pb.h"
-#include "runtime/graph/graph.h"
+#include "runtime/formats/model.h"
 
 namespace stepscope {
 
-inline constexpr int kMaxOutlineNodes = 200'000;
+// Makes the outline that a run stores.
+proto::GraphOutline OutlineGraph(const Model& model);
 
-// A function's nodes have the names that they run under. A call reads its
-// function's results as well as its own inputs.
-proto::GraphOutline OutlineGraph(const Graph& graph);
+// Also gives the dtypes and shapes of the outputs. Inside a loop, they are
+// those of the first iteration.
+proto::GraphOutline OutlineGraphWithTypes(const Model& model);
 
 }  // namespace stepscope
 

@@ -137,6 +137,7 @@ proto::ModelInfo DescribeModel(const std::string& path,
   info.mutable_tags()->Assign(model.tags.begin(), model.tags.end());
   info.mutable_tag_sets()->Assign(model.tag_sets.begin(), model.tag_sets.end());
   info.set_checkpoint(model.checkpoint);
+  info.set_has_saver(model.has_saver);
   for (const Signature& signature : model.signatures)
     *info.add_signatures() = DescribeSignature(signature, model.graph);
   DescribeInputsAndOutputs(typed, info);

@@ -54,23 +54,26 @@ std::string Range(absl::Span<const T> values) {
 
 }  // namespace
 
-std::string PreviewOutput(const Tensor& tensor) {
+std::string FirstValues(const Tensor& tensor) {
   const auto first_values = [&]<typename T>() -> absl::StatusOr<std::string> {
     std::string text;
     for (const T& value : tensor.values<T>().subspan(0, kShownValues))
       absl::StrAppend(&text, text.empty() ? "" : ", ", Spell(value));
     return text.empty() ? "empty" : text;
   };
-  const auto range = [&]<typename T>() -> absl::StatusOr<std::string> {
-    return Range(tensor.values<T>());
-  };
   const absl::StatusOr<std::string> shown =
       VisitDType(kAllTypes, tensor.dtype(), first_values);
   if (!shown.ok()) return "a handle";
-  if (tensor.num_elements() <= kShownValues) return *shown;
-  return absl::StrCat(
-      *shown, ", ...",
-      VisitDType(kRealTypes, tensor.dtype(), range).value_or(""));
+  return tensor.num_elements() <= kShownValues ? *shown : *shown + ", ...";
+}
+
+std::string PreviewOutput(const Tensor& tensor) {
+  if (tensor.num_elements() <= kShownValues) return FirstValues(tensor);
+  const auto range = [&]<typename T>() -> absl::StatusOr<std::string> {
+    return Range(tensor.values<T>());
+  };
+  return FirstValues(tensor) +
+         VisitDType(kRealTypes, tensor.dtype(), range).value_or("");
 }
 
 }  // namespace stepscope

@@ -9,6 +9,9 @@
 
 namespace stepscope {
 
+// Such as "0.5, 1, 2, ...".
+std::string FirstValues(const Tensor& tensor);
+
 // One short line of ASCII, such as "0.5, 1, 2, ...; from 0.5 to 9, mean 3.1".
 std::string PreviewOutput(const Tensor& tensor);
 

@@ -182,7 +182,7 @@ absl::StatusOr<StartedRun> Workload::Start(const Settings& settings,
 
 void Workload::Complete(proto::Run& run) const {
   if (!run.traced_steps().empty() && !run.has_graph()) {
-    *run.mutable_graph() = OutlineGraph(model_.graph);
+    *run.mutable_graph() = OutlineGraph(model_);
     if (is_ours()) {
       const PeakRates peaks = PeakRatesFor(run.settings().intra_op_threads());
       run.mutable_peaks()->set_flops_per_second(

@@ -463,6 +463,7 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const LocalPlan& step,
     AddPartitionGraphs(listing, state_->devices, settings.infer_shapes,
                        *metadata);
   if (scope.trace == nullptr) return fetches;
+  trace.packed_bytes = state_->target.shared_weights->PackedBytes();
   proto::Trace unstored;
   const bool is_stored = traced && options.trace != nullptr;
   proto::Trace& store = is_stored ? *options.trace : unstored;

@@ -101,3 +101,8 @@ cc_library(
         "@deps//:absl",
     ],
 )
+
+cc_library(
+    name = "mapped_ahead",
+    hdrs = ["mapped_ahead.h"],
+)

@@ -79,17 +79,22 @@ std::string TuningReport(const proto::TuneResult& result,
                          const std::string& file) {
   const proto::TuneSettings::Goal goal = result.settings().goal();
   const std::vector<int> front = ParetoFront(result.trials());
-  Table trials(">>>><<");
+  Table trials(">>>>><<");
   trials.AddRow({"TRIAL", "RUN",
                  goal == proto::TuneSettings::THROUGHPUT ? "EXAMPLES" : "STEP",
-                 "MEMORY", "OUTCOME", "CHANGES"});
+                 "TIME AGAINST START", "MEMORY", "OUTCOME", "CHANGES"});
   Table notes("<");
   for (int i = 0; i < result.trials_size(); ++i) {
     const proto::TuneTrial& trial = result.trials(i);
     const bool ran = trial.outcome() != proto::TuneTrial::REJECTED;
     trials.AddRow({absl::StrCat(std::ranges::count(front, i) > 0 ? "*" : "", i),
                    ran ? absl::StrCat(trial.run_id()) : "-",
-                   ran ? FormatSpeed(trial.ms(), goal) : "-",
+                   ran ? FormatSpeed(goal == proto::TuneSettings::THROUGHPUT
+                                         ? trial.ms()
+                                         : trial.median_step_ms(),
+                                     goal)
+                       : "-",
+                   ran ? AgainstStart(result, trial.ms()) : "-",
                    ran ? FormatBytes(trial.memory_bytes()) : "-",
                    OutcomeName(trial.outcome()), ChangesText(trial)});
     if (!ran)

@@ -29,23 +29,12 @@ void AddLargeFeeds(const proto::Run& run, proto::RerunRequest& request) {
     if (!input.has_checksum() || input.has_value() ||
         std::ranges::count(request.feeds(), name, &proto::Feed::name) > 0)
       continue;
-    // The source is the path as it was typed, and the run's files are absolute.
-    std::filesystem::path tail;
-    for (const auto& part : std::filesystem::path(input.source())
-                                .lexically_normal()
-                                .relative_path()) {
-      if (part != "..") tail /= part;
-    }
-    const auto file =
-        std::ranges::find_if(run.input_files(), [&](const std::string& each) {
-          return each.ends_with("/" + tail.native());
-        });
+    const std::optional<std::string> file = FeedFileOf(run, input);
     std::error_code error;
     proto::Feed feed;
     feed.set_name(name);
     feed.set_file_name(input.source());
-    if (file != run.input_files().end() &&
-        std::filesystem::is_regular_file(*file, error) &&
+    if (file && std::filesystem::is_regular_file(*file, error) &&
         ReadFeedFile(*file, feed).ok())
       *request.add_feeds() = std::move(feed);
   }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "absl/time/clock.h"
 #include "daemon/client/client.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/file.h"
@@ -52,6 +53,7 @@ Output SweepBatches(const Arguments& arguments, const ClientOptions& daemon,
                     const Printer& printer, ExitStatus& exit_status) {
   ASSIGN_OR_RETURN(proto::RunModelRequest request, MakeRunRequest(arguments));
   ASSIGN_OR_RETURN(const auto client, Client::Connect(daemon));
+  request.set_sweep_id(absl::ToUnixMicros(absl::Now()));
   std::vector<BatchResult> results;
   for (const int64_t batch_size : arguments.batch_sizes) {
     request.set_batch_size(batch_size);

@@ -149,6 +149,10 @@ def main(toolchain: Path, channel: Path) -> None:
 
     files = {path: _relocated(built, toolchain) for path, built in binaries.items()}
     files["share/stepscope/example.pb"] = (_BUILT / "examples/example.pb").read_bytes()
+    for page in sorted((_BUILT / "docs").glob("manual/**/*.*")):
+        files[f"share/stepscope/{page.relative_to(_BUILT / 'docs')}"] = (
+            page.read_bytes()
+        )
     files |= _desktop_files()
     files |= _notices(
         libraries + [installed[name] for name in _HEADER_LIBRARIES], frontend

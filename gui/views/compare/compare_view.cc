@@ -9,6 +9,7 @@
 #include <QtWidgets/QToolButton>
 
 #include "gui/models/text.h"
+#include "gui/views/compare/sweep_chart.h"
 #include "gui/views/timeline/timeline_view.h"
 #include "gui/views/widgets/controls.h"
 #include "gui/views/widgets/data_table.h"
@@ -19,7 +20,7 @@ namespace {
 
 using Kind = TextTable::Column::Kind;
 
-enum Detail { kOps, kScopes, kNodes, kMoves, kTimelines };
+enum Detail { kOps, kScopes, kNodes, kMoves, kTimelines, kSweep };
 
 QString RunName(const proto::RunSummary& run) {
   return QString("Run %1").arg(run.run_id());
@@ -62,16 +63,30 @@ QString FactsHtml(const Comparison& comparison) {
   }
   QString html = Paragraph(comparison.Basis(), Theme().muted) +
                  "<table style='margin: 6px 0'>" + rows + "</table>";
-  if (comparison.outputs) {
+  for (const std::string& warning : comparison.warnings)
+    html += Paragraph(warning, Theme().warning);
+  if (comparison.settings.empty())
+    html += Paragraph("No setting differs between the two runs.", Theme().text);
+  if (!comparison.outputs) {
+    html += Paragraph(comparison.is_repeatable
+                          ? "The outputs have not been compared. Re-run "
+                            "interleaved to see whether they agree."
+                          : "The outputs cannot be compared, since these runs "
+                            "cannot be repeated.",
+                      Theme().muted);
+  } else {
     html += Paragraph(
         comparison.OutputsText(),
         comparison.outputs->verdict() == proto::OutputAgreement::DIFFER
             ? Theme().warning
             : Theme().muted);
   }
-  for (const std::string& warning : comparison.warnings)
-    html += Paragraph(warning, Theme().warning);
   return html;
+}
+
+auto NameForms(const ViewState& state) {
+  return
+      [run = state.run()](const QString& name) { return run->NameForms(name); };
 }
 
 template <typename Item>
@@ -95,29 +110,33 @@ CompareView::CompareView(Workbench& workbench)
       rerun_(Button("rerun", "Re-run interleaved",
                     "Times both configs again, taking turns, so that the "
                     "machine's noise hits both alike")),
-      detail_(Choice(
-          "compare_by", "What to show",
-          {"By op type", "By scope", "By node", "Moved nodes", "Timelines"})),
+      detail_(Choice("compare_by", "What to show",
+                     {"By op type", "By scope", "By node", "Moved nodes",
+                      "Timelines", "Batch sweep"})),
       headline_(HeadingLabel({})),
       facts_(new QLabel),
+      summary_(CreateSummary()),
       details_(new QStackedWidget),
       table_(new DataTable("changes", "Changes", &rows_)),
       first_title_(MutedLabel()),
       second_title_(MutedLabel()) {
   setAccessibleName("Compare");
   baseline_->setPlaceholderText("Choose a run");
-  baseline_->setFixedWidth(210);
+  baseline_->setSizeAdjustPolicy(
+      QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  baseline_->setMinimumContentsLength(18);
   details_->addWidget(table_);
   details_->addWidget(CreateTimelines());
+  details_->addWidget(new SweepChart(
+      workbench.view_state(), workbench.history().list(),
+      [&workbench](int64_t run_id) { workbench.history().Show(run_id); }));
   FillPage(
       *this,
       ControlBar({MutedLabel("Against"), baseline_, rerun_, nullptr, detail_}),
-      Stacked("compare_split", CreateSummary(), details_, 27));
+      Stacked("compare_split", summary_, details_, 26));
 
-  const HistoryModel* history = &workbench.history().list();
-  connect(history, &HistoryModel::modelReset, this, &CompareView::ListRuns);
-  connect(history, &HistoryModel::rowsInserted, this, &CompareView::ListRuns);
-  connect(history, &HistoryModel::rowsRemoved, this, &CompareView::ListRuns);
+  connect(&workbench.history().list(), &HistoryModel::Listed, this,
+          &CompareView::ListRuns);
   connect(baseline_, &QComboBox::activated, this, [this] {
     model_.ChooseBaseline(baseline_->currentData().toLongLong());
   });
@@ -191,17 +210,17 @@ void CompareView::hideEvent(QHideEvent* /*event*/) { model_.SetWatched(false); }
 
 void CompareView::ListRuns() {
   if (!isVisible()) return;
-  const HistoryModel& history = workbench_.history().list();
   baseline_->clear();
-  for (int row = 0; row < history.rowCount({}); ++row) {
-    baseline_->addItem(
-        QString("Run %1  ·  ").arg(history.RunIdAt(row)) +
-            history.index(row, HistoryModel::kName).data().toString(),
-        qlonglong{history.RunIdAt(row)});
+  for (const HistoryEntry& entry : workbench_.history().list().entries()) {
+    baseline_->addItem(QString("Run %1  ·  ").arg(entry.run_id) + entry.Title(),
+                       qlonglong{entry.run_id});
   }
   const auto& run = model_.baseline().run();
-  baseline_->setCurrentIndex(run ? history.RowOf(run->run_id) : -1);
+  baseline_->setCurrentIndex(run ? baseline_->findData(qlonglong{run->run_id})
+                                 : -1);
 }
+
+void CompareView::ShowSweep() { detail_->setCurrentIndex(kSweep); }
 
 void CompareView::ShowSummary() {
   const auto& comparison = model_.comparison();
@@ -231,7 +250,11 @@ void CompareView::ShowSummary() {
 void CompareView::ShowDetails() {
   const auto& comparison = model_.comparison();
   const auto detail = static_cast<Detail>(detail_->currentIndex());
-  details_->setCurrentIndex(comparison && detail == kTimelines ? 1 : 0);
+  // The runs of a sweep do different work, so no verdict holds between them.
+  summary_->setVisible(detail != kSweep);
+  details_->setCurrentIndex(detail == kSweep                     ? 2
+                            : comparison && detail == kTimelines ? 1
+                                                                 : 0);
   table_->SetEmptyText(!comparison ? ""
                        : comparison->changes.nodes.empty()
                            ? "Nodes are compared only if both runs were traced."
@@ -239,7 +262,7 @@ void CompareView::ShowDetails() {
                            ? "Nothing matches the filter."
                        : detail == kMoves ? "No node moved to another device."
                                           : "The nodes have no scopes.");
-  if (!comparison || detail == kTimelines) return rows_.Show({}, 0, {});
+  if (!comparison || detail >= kTimelines) return rows_.Show({}, 0, {});
   const NodeChanges& changes = comparison->changes;
   if (detail == kOps) ShowChanges(changes.ops, &Selection::op_type);
   if (detail == kScopes) ShowChanges(changes.scopes, &Selection::scope);
@@ -259,7 +282,7 @@ void CompareView::ShowChanges(const std::vector<TimeChange>& changes,
     selection.*selects = ToQt(shown[row]->name);
     return selection;
   };
-  rows_.Show({{"Name", Kind::kNodeName},
+  rows_.Show({{"Name", Kind::kText, NameForms(workbench_.view_state())},
               {"Kernels", Kind::kFigure},
               {RunName(comparison->first), Kind::kFigure},
               {RunName(comparison->second), Kind::kFigure},
@@ -282,7 +305,7 @@ void CompareView::ShowMoves() {
   selection_at_ = [comparison, shown](int row) {
     return Selection{.node = ToQt(shown[row]->name)};
   };
-  rows_.Show({{"Node", Kind::kNodeName},
+  rows_.Show({{"Node", Kind::kText, NameForms(workbench_.view_state())},
               {"Op"},
               {RunName(comparison->first)},
               {RunName(comparison->second)}},

@@ -1,6 +1,6 @@
 // Compares the current run with a baseline. It shows the verdict and the
-// settings that differ, and below them either the changes by node or both
-// timelines.
+// settings that differ, and below them either the changes by node, both
+// timelines, or the sweep of batch sizes that the run belongs to.
 
 #ifndef STEPSCOPE_GUI_VIEWS_COMPARE_COMPARE_VIEW_H_
 #define STEPSCOPE_GUI_VIEWS_COMPARE_COMPARE_VIEW_H_
@@ -23,6 +23,8 @@ class TimelineView;
 class CompareView : public QWidget {
  public:
   explicit CompareView(Workbench& workbench);
+
+  void ShowSweep();
 
  protected:
   void showEvent(QShowEvent* event) override;
@@ -48,6 +50,7 @@ class CompareView : public QWidget {
   QComboBox* detail_;
   QLabel* headline_;
   QLabel* facts_;
+  QWidget* summary_;
   QStackedWidget* details_;
   DataTable* table_;
   QLabel* first_title_;

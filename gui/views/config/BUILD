@@ -31,9 +31,11 @@ qt_cc_library(
 qt_cc_library(
     name = "model_panel",
     deps = [
+        ":inputs_table",
         "//gui/models:text",
         "//gui/models:workbench",
         "//gui/views/widgets:cell_delegate",
+        "//gui/views/widgets:controls",
         "//gui/views/widgets:theme",
         "//runtime/profile/report:units",
         "@deps//:qt_core",
@@ -50,6 +52,17 @@ qt_cc_library(
         "//gui/views/widgets:theme",
         "@deps//:qt_core",
         "@deps//:qt_gui",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "inputs_table",
+    deps = [
+        "//gui/models:workbench",
+        "//gui/views/widgets:cell_delegate",
+        "//gui/views/widgets:theme",
+        "@deps//:qt_core",
         "@deps//:qt_widgets",
     ],
 )

@@ -33,11 +33,22 @@ ConfigMenu::ConfigMenu(Workbench& workbench, QWidget* window)
                              &workbench, &Workbench::LoadShownSettings);
   load_settings_->setObjectName("load_settings");
   load_settings_->setIconText("Load settings");
+  reopen_ = addAction("Re&open the selected run", &workbench,
+                      &Workbench::ReopenShownRun);
+  reopen_->setObjectName("reopen");
+  reopen_->setIconText("Reopen");
+  reopen_->setToolTip(
+      "Opens the run's model, with its inputs, fetches and settings");
   QAction* reset =
       addAction("Reset &all", options, [options] { options->Reset({}); });
   addSeparator();
   addAction(
       "Copy as P&ython", QKeySequence("Ctrl+Shift+C"), this, [&workbench] {
+        if (const QString error = workbench.options().FirstError();
+            !error.isEmpty()) {
+          Q_EMIT workbench.Failed("Nothing was copied", error);
+          return;
+        }
         QGuiApplication::clipboard()->setText(workbench.options().ToPython());
         Q_EMIT workbench.Reported("Copied the settings as Python");
       });
@@ -47,7 +58,9 @@ ConfigMenu::ConfigMenu(Workbench& workbench, QWidget* window)
     redo->setEnabled(options->CanRedo());
     reset->setEnabled(options->IsChanged({}));
     load_settings_->setEnabled(workbench.view_state().run() != nullptr);
+    reopen_->setEnabled(workbench.CanReopen());
   };
+  connect(&workbench, &Workbench::BusyChanged, this, enable);
   connect(options, &OptionsModel::OptionsChanged, this, enable);
   connect(&workbench.view_state(), &ViewState::RunChanged, this, enable);
   enable();

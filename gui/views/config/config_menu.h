@@ -16,10 +16,12 @@ class ConfigMenu : public QMenu {
   // These actions also appear in the panels' title bars.
   QAction* presets() const { return presets_; }
   QAction* load_settings() const { return load_settings_; }
+  QAction* reopen() const { return reopen_; }
 
  private:
   QAction* presets_;
   QAction* load_settings_;
+  QAction* reopen_;
 };
 
 }  // namespace stepscope::gui

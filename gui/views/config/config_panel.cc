@@ -45,7 +45,7 @@ ConfigPanel::ConfigPanel(OptionsModel& model)
   help_->setFrameShape(QFrame::NoFrame);
   help_->viewport()->setAutoFillBackground(false);
   help_->document()->setDocumentMargin(6);
-  help_->setFixedHeight(4 * fontMetrics().lineSpacing() + 7);
+  help_->setFixedHeight(3 * fontMetrics().lineSpacing() + 7);
   SetUpTree();
 
   auto* bar = new QHBoxLayout;
@@ -86,8 +86,15 @@ void ConfigPanel::Reveal(const QString& path) {
   as_text_->setChecked(false);
   search_->clear();
   const QModelIndex index = model_.IndexOf(path, OptionsModel::kName);
+  tree_->setRowHidden(index.row(), index.parent(), false);
   tree_->scrollTo(index);
   tree_->setCurrentIndex(index);
+}
+
+void ConfigPanel::RevealText() { as_text_->setChecked(true); }
+
+void ConfigPanel::SetHasGpu(bool has_gpu) {
+  if (std::exchange(has_gpu_, has_gpu) != has_gpu) ApplySearch();
 }
 
 void ConfigPanel::SetUpTree() {
@@ -168,7 +175,8 @@ bool ConfigPanel::FilterRows(const QModelIndex& parent,
     const bool shown =
         field.kind == FieldKind::kGroup
             ? FilterRows(index, words)
-            : std::ranges::all_of(words, mentions) &&
+            : (has_gpu_ || !field.needs_gpu) &&
+                  std::ranges::all_of(words, mentions) &&
                   (!changed_only_->isChecked() || model_.IsChanged(index));
     tree_->setRowHidden(row, parent, !shown);
     any = any || shown;

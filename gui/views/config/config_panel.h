@@ -21,6 +21,9 @@ class ConfigPanel : public QWidget {
 
   // Unfolds the form down to the field, and selects it.
   void Reveal(const QString& path);
+  void RevealText();
+  // Says whether to list the GPU's settings among the essentials.
+  void SetHasGpu(bool has_gpu);
 
  private:
   void SetUpTree();
@@ -39,6 +42,7 @@ class ConfigPanel : public QWidget {
   // The error in the text that is being typed, if any.
   QString typing_error_;
   bool nothing_found_ = false;
+  bool has_gpu_ = false;
 };
 
 }  // namespace stepscope::gui

@@ -3,59 +3,49 @@
 #include <QtCore/QFileInfo>
 #include <QtWidgets/QComboBox>
 #include <QtWidgets/QFileDialog>
-#include <QtWidgets/QHeaderView>
-#include <QtWidgets/QInputDialog>
+#include <QtWidgets/QFormLayout>
 #include <QtWidgets/QLabel>
 #include <QtWidgets/QLineEdit>
-#include <QtWidgets/QMenu>
-#include <QtWidgets/QTreeView>
-#include <QtWidgets/QVBoxLayout>
+#include <QtWidgets/QPushButton>
 #include <algorithm>
 
 #include "gui/models/text.h"
-#include "gui/views/widgets/cell_delegate.h"
+#include "gui/views/config/inputs_table.h"
+#include "gui/views/widgets/controls.h"
 #include "gui/views/widgets/theme.h"
-#include "runtime/profile/report/units.h"
 
 namespace stepscope::gui {
-namespace {
-
-// More inputs than this scroll.
-constexpr int kVisibleInputs = 3;
-
-}  // namespace
 
 ModelPanel::ModelPanel(Workbench& workbench)
     : workbench_(workbench),
       summary_(MutedLabel("No model is open.")),
-      signature_row_(new QWidget),
-      signatures_(new QComboBox),
-      inputs_(new QTreeView),
+      parts_(new QFormLayout),
+      tags_(PartChoice("tags", "Tags", &ModelChoice::tags)),
+      signatures_(
+          PartChoice("signature", "Signature", &ModelChoice::signature)),
+      checkpoint_(new QPushButton),
       fetches_(new QLineEdit) {
   summary_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   summary_->setContentsMargins(8, 0, 8, 0);
-  signatures_->setObjectName("signature");
-  signatures_->setAccessibleName("Signature");
-  signatures_->setPlaceholderText("Choose one");
-  signatures_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  auto* signature_layout = new QHBoxLayout(signature_row_);
-  signature_layout->setContentsMargins(8, 0, 8, 0);
-  signature_layout->addWidget(MutedLabel("Signature"));
-  signature_layout->addWidget(signatures_, 1);
-  signature_row_->hide();
-  inputs_->setObjectName("inputs");
-  inputs_->setAccessibleName("Inputs");
-  inputs_->setModel(&workbench.inputs());
-  inputs_->setItemDelegate(new CellDelegate(inputs_));
-  StyleAsTable(*inputs_);
-  inputs_->setTextElideMode(Qt::ElideMiddle);
-  inputs_->header()->setSectionResizeMode(InputsModel::kName,
-                                          QHeaderView::Stretch);
-  inputs_->setColumnWidth(InputsModel::kShape,
-                          fontMetrics().horizontalAdvance("32,224,224,3") + 18);
-  inputs_->setColumnWidth(InputsModel::kValues,
-                          fontMetrics().horizontalAdvance("random") + 40);
-  inputs_->hide();
+  checkpoint_->setObjectName("checkpoint");
+  checkpoint_->setAccessibleName("Checkpoint");
+  checkpoint_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  parts_->setContentsMargins(8, 0, 8, 0);
+  parts_->setVerticalSpacing(3);
+  for (QWidget* field : QList<QWidget*>{tags_, signatures_, checkpoint_}) {
+    parts_->addRow(MutedLabel(field->accessibleName()), field);
+    parts_->setRowVisible(field, false);
+  }
+  QLabel* error = PlainLabel();
+  error->setObjectName("input_error");
+  error->setWordWrap(true);
+  error->setContentsMargins(8, 0, 8, 0);
+  error->hide();
+  auto* inputs = new InputsTable(workbench, [error](const QString& text) {
+    error->setStyleSheet("color: " + Theme().error.name());
+    error->setText(text);
+    error->setVisible(!text.isEmpty());
+  });
   fetches_->setObjectName("fetches");
   fetches_->setAccessibleName("Fetches");
   fetches_->setClearButtonEnabled(true);
@@ -67,104 +57,95 @@ ModelPanel::ModelPanel(Workbench& workbench)
   fetch_row->addWidget(fetches_, 1);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(0, 0, 0, 6);
-  layout->setSpacing(5);
+  layout->setSpacing(4);
   layout->addWidget(summary_);
-  layout->addWidget(signature_row_);
-  layout->addWidget(inputs_);
+  layout->addLayout(parts_);
+  layout->addWidget(inputs);
+  layout->addWidget(error);
   layout->addLayout(fetch_row);
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
 
   connect(&workbench, &Workbench::ModelOpened, this, &ModelPanel::ShowModel);
-  connect(&workbench, &Workbench::BusyChanged, this,
-          &ModelPanel::ShowSignature);
-  connect(signatures_, &QComboBox::textActivated, this,
-          [this](const QString& name) {
-            const OpenedModel& model = *workbench_.model();
-            if (name != model.signature) workbench_.OpenModel(model.path, name);
-          });
+  connect(&workbench, &Workbench::BusyChanged, this, &ModelPanel::ShowChoices);
+  connect(&workbench, &Workbench::LaunchChanged, this,
+          [this] { fetches_->setText(workbench_.launch().fetches); });
+  connect(checkpoint_, &QPushButton::clicked, this,
+          &ModelPanel::AskForCheckpoint);
   connect(fetches_, &QLineEdit::textChanged, this,
           [this](const QString& text) { workbench_.launch().fetches = text; });
-  connect(&workbench, &Workbench::InputAtFault, this, [this](int row) {
-    inputs_->setCurrentIndex(
-        workbench_.inputs().index(row, InputsModel::kShape));
-  });
-  connect(inputs_, &QTreeView::clicked, this, &ModelPanel::Edit);
-  connect(inputs_, &QTreeView::activated, this, &ModelPanel::Edit);
+}
+
+QComboBox* ModelPanel::PartChoice(const char* name, const QString& title,
+                                  QString ModelChoice::* field) {
+  QComboBox* box = Choice(name, title, {});
+  box->setPlaceholderText("Choose one");
+  box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  connect(box, &QComboBox::textActivated, this,
+          [this, field](const QString& text) {
+            ModelChoice choice = workbench_.model()->choice;
+            if (choice.*field == text) return;
+            // The graph of other tags has signatures of its own.
+            choice.signature.clear();
+            choice.*field = text;
+            workbench_.OpenModel(choice);
+          });
+  return box;
 }
 
 void ModelPanel::ShowModel() {
   const OpenedModel& model = *workbench_.model();
-  const QString size = QString("  ·  %1 nodes  ·  %2 of weights")
-                           .arg(model.nodes)
-                           .arg(ToQt(FormatBytes(model.weight_bytes)));
+  const QString size = "  ·  " + Counted(model.nodes, "node") + "  ·  " +
+                       BytesText(model.weight_bytes) + " of weights";
   const int room =
       summary_->contentsRect().width() - fontMetrics().horizontalAdvance(size);
   summary_->setText(fontMetrics().elidedText(model.name, Qt::ElideMiddle,
                                              std::max(room, 100)) +
                     size);
-  summary_->setToolTip(PlainToolTip(model.path));
+  summary_->setToolTip(PlainToolTip(model.choice.path));
+  tags_->clear();
+  tags_->addItems(model.tag_sets);
+  parts_->setRowVisible(tags_, model.tag_sets.size() > 1);
   signatures_->clear();
   signatures_->addItems(model.signatures);
-  signature_row_->setVisible(!model.signatures.isEmpty());
-  const int rows = std::min(workbench_.inputs().rowCount({}), kVisibleInputs);
-  inputs_->setVisible(rows > 0);
-  inputs_->setFixedHeight(inputs_->header()->sizeHint().height() +
-                          rows * inputs_->sizeHintForRow(0) + 3);
+  parts_->setRowVisible(signatures_, !model.signatures.isEmpty());
+  checkpoint_->setText(
+      model.checkpoint.isEmpty()
+          ? "None was found. Choose…"
+          : model.checkpoint.section('/', -2).replace('&', "&&"));
+  checkpoint_->setToolTip(PlainToolTip(model.checkpoint));
+  parts_->setRowVisible(checkpoint_, model.has_saver);
   fetches_->setEnabled(true);
-  fetches_->clear();
   fetches_->setPlaceholderText(model.outputs.join(", "));
-  fetches_->setToolTip(
-      PlainToolTip("Tensor names or keys, with commas between them. If this is "
-                   "empty, the model's "
-                   "outputs are fetched:\n" +
-                   model.outputs.mid(0, 20).join('\n')));
+  fetches_->setToolTip(PlainToolTip(
+      "Tensor names or keys, with commas between them. ^NODE runs a node for "
+      "its effects. If this is empty, the model's outputs are fetched:\n" +
+      Abridged(model.outputs).join('\n')));
 }
 
-// If the chosen signature could not be opened, this puts the signature that is
-// still open back in the box.
-void ModelPanel::ShowSignature() {
-  signatures_->setEnabled(workbench_.CanRun());
+// If a choice could not be opened, this puts what is still open back in its
+// box.
+void ModelPanel::ShowChoices() {
+  for (QWidget* field : QList<QWidget*>{tags_, signatures_, checkpoint_})
+    field->setEnabled(workbench_.CanRun());
   if (!workbench_.CanRun()) return;
-  const OpenedModel& model = *workbench_.model();
-  signatures_->setCurrentIndex(
-      static_cast<int>(model.signatures.indexOf(model.signature)));
+  const ModelChoice& choice = workbench_.model()->choice;
+  tags_->setCurrentIndex(tags_->findText(choice.tags));
+  signatures_->setCurrentIndex(signatures_->findText(choice.signature));
 }
 
-void ModelPanel::Edit(const QModelIndex& index) {
-  if (index.flags().testFlag(Qt::ItemIsEditable)) {
-    if (inputs_->indexWidget(index) == nullptr) inputs_->edit(index);
-    return;
-  }
-  if (index.column() != InputsModel::kValues) return;
-  const QPersistentModelIndex input = index;
-  auto* menu = new QMenu(this);
-  menu->setAttribute(Qt::WA_DeleteOnClose);
-  menu->addAction("Random values", this, [this, input] {
-    if (input.isValid()) workbench_.inputs().SetFile(input.row(), {});
-  });
-  menu->addAction("A constant…", this, [this, input] {
-    auto* dialog = new QInputDialog(this);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setWindowTitle("Constant input");
-    dialog->setLabelText("The value of every element:");
-    dialog->setTextValue("0");
-    connect(dialog, &QInputDialog::textValueSelected, this,
-            [this, input](const QString& value) {
-              if (input.isValid())
-                workbench_.inputs().SetConstant(input.row(), value.trimmed());
-            });
-    dialog->open();
-  });
-  menu->addAction("From a file…", this, [this, input] {
-    const QString path = QFileDialog::getOpenFileName(
-        this, "Open input values", QFileInfo(workbench_.model()->path).path(),
-        "Tensors (*.npy *.npz *.tensor.pb);;All files (*)");
-    if (input.isValid() && !path.isEmpty()) {
-      workbench_.inputs().SetFile(input.row(), path);
-    }
-  });
-  menu->popup(inputs_->viewport()->mapToGlobal(
-      inputs_->visualRect(index).bottomLeft()));
+void ModelPanel::AskForCheckpoint() {
+  auto* dialog =
+      new QFileDialog(this, "Choose any file of a checkpoint",
+                      QFileInfo(workbench_.model()->choice.path).path());
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setFileMode(QFileDialog::ExistingFile);
+  connect(dialog, &QFileDialog::fileSelected, this,
+          [this](const QString& path) {
+            ModelChoice choice = workbench_.model()->choice;
+            choice.checkpoint = path;
+            workbench_.OpenModel(choice);
+          });
+  dialog->open();
 }
 
 }  // namespace stepscope::gui

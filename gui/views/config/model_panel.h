@@ -1,4 +1,5 @@
-// The open model: its file, its signature, its inputs and what to fetch.
+// The open model: its file, which of its parts to use, its inputs and what to
+// fetch.
 
 #ifndef STEPSCOPE_GUI_VIEWS_CONFIG_MODEL_PANEL_H_
 #define STEPSCOPE_GUI_VIEWS_CONFIG_MODEL_PANEL_H_
@@ -8,9 +9,10 @@
 #include "gui/models/workbench.h"
 
 class QComboBox;
+class QFormLayout;
 class QLabel;
 class QLineEdit;
-class QTreeView;
+class QPushButton;
 
 namespace stepscope::gui {
 
@@ -19,15 +21,19 @@ class ModelPanel : public QWidget {
   explicit ModelPanel(Workbench& workbench);
 
  private:
+  // Makes a box whose choice reopens the model with that field changed.
+  QComboBox* PartChoice(const char* name, const QString& title,
+                        QString ModelChoice::* field);
   void ShowModel();
-  void ShowSignature();
-  void Edit(const QModelIndex& index);
+  void ShowChoices();
+  void AskForCheckpoint();
 
   Workbench& workbench_;
   QLabel* summary_;
-  QWidget* signature_row_;
+  QFormLayout* parts_;
+  QComboBox* tags_;
   QComboBox* signatures_;
-  QTreeView* inputs_;
+  QPushButton* checkpoint_;
   QLineEdit* fetches_;
 };
 

@@ -50,12 +50,14 @@ void OptionsText::Load() {
   const QScopedValueRollback syncing(syncing_, true);
   editor_->setPlainText(model_.Text(part()));
   error_->hide();
+  model_.RefuseText({});
 }
 
 void OptionsText::Apply() {
   if (syncing_) return;
   const QScopedValueRollback syncing(syncing_, true);
   const absl::Status status = model_.SetText(part(), editor_->toPlainText());
+  model_.RefuseText(ToQt(status.message()));
   error_->setText("Not applied: " + ToQt(status.message()));
   error_->setVisible(!status.ok());
 }

@@ -1,5 +1,6 @@
 // The options as text protos, kept in step with the form. At each keystroke,
-// valid text is applied, and invalid text gets an error below the editor.
+// valid text is applied, and invalid text gets an error below the editor and
+// keeps the model from running.
 
 #ifndef STEPSCOPE_GUI_VIEWS_CONFIG_OPTIONS_TEXT_H_
 #define STEPSCOPE_GUI_VIEWS_CONFIG_OPTIONS_TEXT_H_

@@ -1,64 +1,23 @@
 #include "gui/views/details/details_view.h"
 
 #include <QtCore/QUrl>
+#include <QtGui/QContextMenuEvent>
+#include <QtWidgets/QScrollBar>
 #include <ranges>
 #include <set>
 
-#include "gui/models/range_totals.h"
 #include "gui/models/text.h"
+#include "gui/views/details/details_html.h"
+#include "gui/views/details/model_details.h"
+#include "gui/views/details/time_details.h"
+#include "gui/views/widgets/node_menu.h"
 #include "gui/views/widgets/theme.h"
 #include "runtime/profile/report/units.h"
 
 namespace stepscope::gui {
 namespace {
 
-QString Muted(const QString& text) {
-  return "<div class='muted'>" + ToHtml(text) + "</div>";
-}
-
-QString Title(const QString& title, const QString& subtitle) {
-  return "<div class='title'>" + ToHtml(title) + "</div>" + Muted(subtitle);
-}
-
-QString Section(const QString& heading, const QString& html) {
-  if (html.isEmpty()) return {};
-  return "<div class='heading'>" + heading + "</div>" + html;
-}
-
-QString Lines(const QStringList& lines) {
-  QString html;
-  for (const QString& line : Abridged(lines)) {
-    html += "<div class='line'>" + ToHtml(line) + "</div>";
-  }
-  return html;
-}
-
-QString Remarked(const QString& html, const QString& remark) {
-  return "<div class='line'>" + html + " <span class='muted'>" +
-         ToHtml(remark).replace(' ', "&nbsp;") + "</span></div>";
-}
-
-// A link's address is the node's index, so no name is ever part of a URL.
-QString Link(const RunAnalysis& run, int node, const QString& remark) {
-  return Remarked("<a href='" + QString::number(node) + "'>" +
-                      ToHtml(ShortName(run.nodes[node].name)) + "</a>",
-                  remark);
-}
-
-QString Links(const RunAnalysis& run, const std::vector<int>& nodes) {
-  QString html;
-  for (const int node : nodes | std::views::take(kMaxListedLines)) {
-    const NodeProfile& profile = run.nodes[node];
-    html += Link(
-        run, node,
-        profile.ran() ? ToQt(FormatMicros(profile.cost.time_us)) : QString());
-  }
-  if (nodes.size() > kMaxListedLines)
-    html += Muted(QString("and %1 more").arg(nodes.size() - kMaxListedLines));
-  return html;
-}
-
-QString CostSection(const Cost& cost) {
+QString CostSection(const Cost& cost, const QStringList& more = {}) {
   if (cost.calls == 0) return {};
   QStringList lines = {ToQt(FormatMicros(cost.time_us) + ", " +
                             FormatShare(cost.share) + " of all node time")};
@@ -70,38 +29,100 @@ QString CostSection(const Cost& cost) {
   if (cost.rated_us > 0)
     lines.append(ToQt(FormatShare(cost.share_of_peak())) +
                  " of the GPU's peak");
-  return Section("Time", Lines(lines));
+  return Section("Time in a step (median)", Lines(lines + more));
 }
 
-QString NodeHtml(const RunAnalysis& run, const NodeProfile& node) {
-  const QString name = ShortName(node.name);
+QStringList LimitLines(const NodeProfile& node) {
+  QStringList lines;
+  if (node.has_ideal_time)
+    lines.append(ToQt(FormatMicros(node.cost.ideal_us)) +
+                 " at the device's peak");
+  if (node.slack_us >= 0)
+    lines.append(node.slack_us == 0
+                     ? "On the critical path"
+                     : ToQt(FormatMicros(node.slack_us)) + " of slack");
+  return lines;
+}
+
+QStringList MemoryLines(const NodeProfile& node) {
+  QStringList lines;
+  if (node.temporary_bytes > 0)
+    lines.append(BytesText(node.temporary_bytes) + " temporary");
+  if (node.persistent_bytes > 0)
+    lines.append(BytesText(node.persistent_bytes) + " persistent");
+  return lines;
+}
+
+QString InputsHtml(const RunAnalysis& run, int index) {
+  QString html;
+  for (const NodeInput input :
+       run.activity.nodes[index].inputs | std::views::take(kMaxListedLines)) {
+    const NodeProfile& source = run.nodes[input.node];
+    html +=
+        Link(source.name, source.ran() ? ToQt(FormatMicros(source.cost.time_us))
+                                       : QString());
+    if (input.port >= 0 && input.port < std::ssize(source.outputs))
+      html += Muted(source.outputs[input.port].label);
+  }
+  return html;
+}
+
+QString RunNodeHtml(const RunAnalysis& run, int index) {
+  const NodeProfile& node = run.nodes[index];
   QStringList fused;
   for (const QString& each : node.fused_nodes) fused.append(ShortName(each));
-  return Title(name, node.op) + CostSection(node.cost) +
+  return CostSection(node.cost, LimitLines(node)) +
          Section("Fused into",
                  node.host >= 0 ? Links(run, {node.host}) : QString()) +
          Section("Device", Lines({run.devices[node.device]}) +
                                Muted(node.placement_reason)) +
+         Section("Memory", Lines(MemoryLines(node))) +
          Section("Outputs", Lines(node.OutputLabels())) +
          Section("Fused from", Lines(fused)) +
          Section("Notes", Lines(node.notes)) +
-         Section("Inputs", Links(run, node.inputs)) +
-         Section("Read by", Links(run, node.consumers)) +
-         Section("Full name",
-                 name == node.name ? QString() : Lines({node.name}));
+         Section("Inputs", InputsHtml(run, index)) +
+         Section("Read by", Links(run, node.consumers));
 }
 
-QString AbsentNodeHtml(const RunAnalysis& run, const QString& name) {
-  if (!run.absent_nodes.contains(name))
-    return Title(name, "Not a node of the selected run");
-  const AbsentNode node = run.absent_nodes.value(name);
-  if (node.host >= 0)
-    return Title(name, node.op) +
-           Section("Fused into", Links(run, {node.host}));
-  return Title(name, node.op) +
-         Section("Did not run",
+QString AbsentNodeHtml(const RunAnalysis& run, const AbsentNode& node) {
+  if (node.host >= 0) return Section("Fused into", Links(run, {node.host}));
+  return Section("Did not run",
                  Lines({node.reason.isEmpty() ? "The step did not need it."
                                               : node.reason}));
+}
+
+QString NodeHtml(const ViewState& state) {
+  const QString& name = state.selection().node;
+  const RunAnalysis* run = state.run().get();
+  const auto model = state.model();
+  const proto::OutlineNode* declared = model ? model->Find(name) : nullptr;
+  const int index = run != nullptr ? run->node_by_name.value(name, -1) : -1;
+  QString op =
+      declared != nullptr ? ToQt(declared->op()) : "Not a node of this graph";
+  QString html = run != nullptr ? WatchedHtml(*run, name) : QString();
+  if (state.selected_call() != nullptr)
+    html += CallHtml(*run, *state.selected_call());
+  if (index >= 0) {
+    op = run->nodes[index].op;
+    html += RunNodeHtml(*run, index);
+  } else {
+    if (run != nullptr && run->absent_nodes.contains(name)) {
+      const AbsentNode absent = run->absent_nodes.value(name);
+      if (!absent.op.isEmpty()) op = absent.op;
+      html += AbsentNodeHtml(*run, absent);
+    }
+    if (declared != nullptr) html += ModelNodeHtml(*model, *declared);
+  }
+  return Title(ShortName(name), op) + html +
+         DescriptionHtml(state.description().get()) +
+         Section("Full name",
+                 ShortName(name) == name ? QString() : Lines({name}));
+}
+
+QString ScopeTitle(const Selection& selection) {
+  return Title(ShortScope(selection.scope), selection.members.isEmpty()
+                                                ? "Name scope"
+                                                : "Blocks with the same ops");
 }
 
 QString OpTypeHtml(const RunAnalysis& run, const OpTypeProfile& op_type) {
@@ -120,35 +141,9 @@ QString ScopeHtml(const ViewState& state) {
     nodes.push_back(node);
     devices.insert(run.devices[run.nodes[node].device]);
   }
-  return Title(state.selection().scope, "Name scope") + CostSection(cost) +
+  return ScopeTitle(state.selection()) + CostSection(cost) +
          Section("Devices", Lines({devices.begin(), devices.end()})) +
          Section("Nodes, costliest first", Links(run, nodes));
-}
-
-QString RangeHtml(const ViewState& state) {
-  constexpr int kListed = 10;
-  const RunAnalysis& run = *state.run();
-  const Selection& range = state.selection();
-  const RangeTotals totals =
-      SumRange(run, state.step().timeline, range.begin_ns, range.end_ns);
-  QString op_types;
-  for (const auto& [index, time_ns] :
-       totals.op_types | std::views::take(kListed))
-    op_types +=
-        Remarked(ToHtml(run.op_types[index].op), ToQt(FormatNanos(time_ns)));
-  QString nodes;
-  for (const auto& [index, time_ns] : totals.nodes | std::views::take(kListed))
-    nodes += Link(run, index, ToQt(FormatNanos(time_ns)));
-  const auto length = static_cast<double>(range.end_ns - range.begin_ns);
-  return Title(ToQt(FormatNanos(length)),
-               ToQt("From " + FormatNanos(range.begin_ns) + " to " +
-                    FormatNanos(range.end_ns))) +
-         Section("Totals",
-                 Lines({QString("%1 calls").arg(totals.calls),
-                        ToQt(FormatNanos(totals.busy_ns)) + " of node time",
-                        QString::number(totals.busy_ns / length, 'f', 2) +
-                            " threads busy on average"})) +
-         Section("By op type", op_types) + Section("By node", nodes);
 }
 
 QString SelectionHtml(const ViewState& state) {
@@ -156,14 +151,14 @@ QString SelectionHtml(const ViewState& state) {
   const QString hint = Muted(
       "Select a node in any view to see its time, its device and what was "
       "fused into it.");
-  if (!state.run())
-    return selection.node.isEmpty()
-               ? hint
-               : Title(selection.node, "No run to show it in");
+  if (!selection.node.isEmpty()) return NodeHtml(state);
+  if (!state.run()) {
+    if (!selection.scope.isEmpty())
+      return ScopeTitle(selection) +
+             Muted("Double-click it to see what is inside.");
+    return state.model() ? ModelHtml(*state.model()) : hint;
+  }
   const RunAnalysis& run = *state.run();
-  if (const NodeProfile* node = run.FindNode(selection.node))
-    return NodeHtml(run, *node);
-  if (!selection.node.isEmpty()) return AbsentNodeHtml(run, selection.node);
   if (const auto* op_type = run.FindOpType(selection.op_type))
     return OpTypeHtml(run, *op_type);
   if (!selection.scope.isEmpty()) return ScopeHtml(state);
@@ -191,13 +186,26 @@ DetailsView::DetailsView(ViewState& state) : state_(state) {
     ShowSelection();
   });
   connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
-    state_.Select({.node = state_.run()->nodes[link.path().toInt()].name});
+    state_.Select({.node = NodeOfLink(link)});
   });
-  connect(&state, &ViewState::RunChanged, this, &DetailsView::ShowSelection);
-  connect(&state, &ViewState::SelectionChanged, this,
-          &DetailsView::ShowSelection);
+  for (const auto signal : {&ViewState::RunChanged, &ViewState::ModelChanged,
+                            &ViewState::SelectionChanged})
+    connect(&state, signal, this, &DetailsView::ShowSelection);
+  connect(&state, &ViewState::DescriptionChanged, this, [this] {
+    const int position = verticalScrollBar()->value();
+    ShowSelection();
+    verticalScrollBar()->setValue(position);
+  });
 }
 
 void DetailsView::ShowSelection() { setHtml(SelectionHtml(state_)); }
+
+void DetailsView::contextMenuEvent(QContextMenuEvent* event) {
+  const QString link = anchorAt(event->pos());
+  if (!link.isEmpty()) state_.Select({.node = NodeOfLink(link)});
+  if (textCursor().hasSelection() ||
+      !ShowNodeMenu(state_, event->globalPos(), this))
+    QTextBrowser::contextMenuEvent(event);
+}
 
 }  // namespace stepscope::gui

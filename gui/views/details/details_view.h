@@ -14,6 +14,9 @@ class DetailsView : public QTextBrowser {
  public:
   explicit DetailsView(ViewState& state);
 
+ protected:
+  void contextMenuEvent(QContextMenuEvent* event) override;
+
  private:
   void ShowSelection();
 

@@ -18,6 +18,8 @@ qt_cc_library(
 qt_cc_library(
     name = "graph_painter",
     deps = [
+        ":graph_labels",
+        ":graph_scene",
         "//gui/models:graph_layout",
         "//gui/models:text",
         "//gui/models:view_state",
@@ -31,12 +33,41 @@ qt_cc_library(
     name = "graph_view",
     deps = [
         ":graph_canvas",
+        ":placement_table",
         "//gui/models:latest_job",
         "//gui/models:text",
         "//gui/models:view_state",
-        "//gui/views/ops:ops_table",
         "//gui/views/widgets:controls",
+        "//gui/views/widgets:node_menu",
         "//gui/views/widgets:theme",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "graph_scene",
+    deps = [
+        "//gui/models:graph_layout",
+        "//gui/models:text",
+        "//gui/models:view_state",
+        "@deps//:qt_gui",
+    ],
+)
+
+qt_cc_library(
+    name = "graph_labels",
+    deps = [
+        ":graph_scene",
+        "@deps//:qt_gui",
+    ],
+)
+
+qt_cc_library(
+    name = "placement_table",
+    deps = [
+        "//gui/models:placement_model",
+        "//gui/views/widgets:data_table",
+        "@deps//:qt_core",
         "@deps//:qt_widgets",
     ],
 )

@@ -19,6 +19,12 @@ constexpr int kMargin = 16;
 constexpr double kMaxScale = 3;
 // A graph opens no smaller than this.
 constexpr double kReadableScale = 0.8;
+// Unfolding a scope zooms out no further than this.
+constexpr double kUnfoldingScale = 0.3;
+constexpr QSizeF kMinimapSize(96, 130);
+// The most pixels along a side of an exported picture, and in all of it.
+constexpr double kMaxPictureSide = 30'000;
+constexpr double kMaxPicturePixels = 60e6;
 constexpr double kZoomStep = 1.2;
 constexpr double kPanStepPixels = 60;
 
@@ -36,7 +42,7 @@ GraphCanvas::GraphCanvas(ViewState& state, std::function<void(int)> on_toggle)
   setAutoFillBackground(true);
   setFocusPolicy(Qt::StrongFocus);
   connect(&state, &ViewState::FilterChanged, this, [this] {
-    matches_.clear();
+    if (graph_) FindMatches();
     update();
   });
 }
@@ -47,37 +53,61 @@ void GraphCanvas::ShowLayout(std::shared_ptr<const NodeGraph> graph,
   const GraphLayout before = std::exchange(layout_, std::move(layout));
   graph_ = std::move(graph);
   update();
-  if (is_new) matches_.clear();
+  if (is_new) FindMatches();
   if (!is_new && before.Find(anchor) != nullptr &&
       layout_.Find(anchor) != nullptr) {
     center_ += TopMiddle(layout_.Find(anchor)->rect) -
                TopMiddle(before.Find(anchor)->rect);
-    return;
+    return BringIntoView(layout_.Find(anchor)->rect);
   }
   ShowCostliest();
+  if (const GraphLayout::Box* selected = layout_.Find(SelectedItem());
+      selected != nullptr && !selected->unfolded)
+    MoveTowards(selected->rect.center());
   RevealSelection();
+}
+
+// Of a box that is too large even when zoomed out, this shows the top.
+void GraphCanvas::BringIntoView(const QRectF& box) {
+  const QRectF view = ViewRect().adjusted(kMargin, kMargin, -kMargin, -kMargin);
+  const double fitting =
+      std::min(view.width() / box.width(), view.height() / box.height());
+  if (fitting < scale_ && scale_ > kUnfoldingScale)
+    ZoomAt(Transform().map(TopMiddle(box)),
+           (fitting >= kUnfoldingScale ? fitting
+                                       : std::min(scale_, kReadableScale)) /
+               scale_);
+  const QRectF shown = Transform().mapRect(box);
+  const double right = shown.width() > view.width()
+                           ? shown.center().x() - view.center().x()
+                           : std::max(shown.right() - view.right(), 0.0) +
+                                 std::min(shown.left() - view.left(), 0.0);
+  const double down = std::min(std::max(shown.bottom() - view.bottom(), 0.0),
+                               shown.top() - view.top());
+  center_ += QPointF(right, down) / scale_;
 }
 
 void GraphCanvas::ShowCostliest() {
   FitAll();
   if (scale_ >= kReadableScale) return;
   scale_ = kReadableScale;
-  const QSizeF visible = QSizeF(width() - 2 * kMargin,
-                                height() - kGraphLegendHeight - 2 * kMargin) /
-                         scale_;
   const auto rank = [this](const GraphLayout::Box& box) {
     return std::tuple(box.unfolded, -graph_->totals[box.item].time_us,
                       box.rect.top());
   };
-  const QPointF costliest =
-      std::ranges::min(layout_.boxes, {}, rank).rect.center();
-  // Moves towards the costliest box, but not so far that an edge of the view is
-  // empty.
+  MoveTowards(std::ranges::min(layout_.boxes, {}, rank).rect.center());
+}
+
+// Centres the point, but not so far that an edge of the view is empty.
+void GraphCanvas::MoveTowards(QPointF point) {
+  const QSizeF visible =
+      (ViewRect().size() - 2 * QSizeF(kMargin, kMargin)) / scale_;
   const QSizeF play =
       ((layout_.bounds.size() - visible) / 2).expandedTo({0, 0});
-  const QPointF way = costliest - center_;
-  center_ += QPointF(std::clamp(way.x(), -play.width(), play.width()),
-                     std::clamp(way.y(), -play.height(), play.height()));
+  const QPointF way = point - layout_.bounds.center();
+  center_ = layout_.bounds.center() +
+            QPointF(std::clamp(way.x(), -play.width(), play.width()),
+                    std::clamp(way.y(), -play.height(), play.height()));
 }
 
 void GraphCanvas::ShowMessage(const QString& message) {
@@ -120,6 +150,70 @@ QTransform GraphCanvas::Transform() const {
       .translate(-center_.x(), -center_.y());
 }
 
+QRectF GraphCanvas::ViewRect() const {
+  return rect().adjusted(0, 0, 0, -kGraphLegendHeight);
+}
+
+QRectF GraphCanvas::MinimapRect() const {
+  if (!graph_ || ViewRect().contains(Transform().mapRect(layout_.bounds)))
+    return {};
+  // A long chain would be a hairline in its true proportions.
+  QRectF map({}, layout_.bounds.size()
+                     .scaled(kMinimapSize, Qt::KeepAspectRatio)
+                     .expandedTo({36, 36}));
+  map.moveBottomRight(ViewRect().bottomRight() - QPointF(12, 12));
+  return map;
+}
+
+QTransform GraphCanvas::ToMinimap() const {
+  const QRectF map = MinimapRect();
+  return QTransform()
+      .translate(map.left(), map.top())
+      .scale(map.width() / layout_.bounds.width(),
+             map.height() / layout_.bounds.height());
+}
+
+GraphScene GraphCanvas::Scene() const {
+  return {state_,         *graph_,  layout_,     coloring_,
+          SelectedItem(), matches_, Transform(), rect()};
+}
+
+QSize GraphCanvas::PictureSize() const {
+  // The labels of edges reach beyond the boxes.
+  const QSizeF whole = layout_.bounds.size() + QSizeF(400, 2 * kMargin);
+  const double scale =
+      std::min({1.0, kMaxPictureSide / std::max(whole.width(), whole.height()),
+                std::sqrt(kMaxPicturePixels / whole.width() / whole.height())});
+  return (whole * scale).toSize().expandedTo({640, 0}) +
+         QSize(0, kGraphLegendHeight);
+}
+
+void GraphCanvas::PaintPicture(QPainter& painter) const {
+  GraphScene scene = Scene();
+  scene.area = QRect({}, PictureSize());
+  const double height = scene.area.height() - kGraphLegendHeight;
+  const double scale = height / (layout_.bounds.height() + 2 * kMargin);
+  scene.transform = QTransform()
+                        .translate(scene.area.width() / 2.0, height / 2)
+                        .scale(scale, scale)
+                        .translate(-layout_.bounds.center().x(),
+                                   -layout_.bounds.center().y());
+  painter.setFont(font());
+  painter.fillRect(scene.area, Theme().base);
+  PaintGraph(painter, scene);
+}
+
+Selection GraphCanvas::SelectionOf(int item) const {
+  if (item < 0) return {};
+  const ScopeTree::Item& found = graph_->scopes[item];
+  if (!found.is_scope()) return {.node = graph_->nodes[found.node].name};
+  Selection selection = {.scope = graph_->ScopeName(item)};
+  if (found.repeats == 0) return selection;
+  for (const int child : found.children)
+    selection.members.append(graph_->ScopeName(child));
+  return selection;
+}
+
 double GraphCanvas::ScaleToFit() const {
   if (layout_.bounds.isEmpty()) return 1;
   return std::clamp(std::min((width() - 2 * kMargin) / layout_.bounds.width(),
@@ -132,11 +226,11 @@ void GraphCanvas::RevealSelection() {
   update();
   const GraphLayout::Box* box = layout_.Find(SelectedItem());
   if (box == nullptr) return;
-  const QRectF view = rect().adjusted(0, 0, 0, -kGraphLegendHeight);
+  const QRectF view = ViewRect();
   const QRectF shown = Transform().mapRect(box->rect);
   if (box->unfolded ? view.intersects(shown) : view.contains(shown.center()))
     return;
-  center_ = box->unfolded ? TopMiddle(box->rect) : box->rect.center();
+  MoveTowards(box->unfolded ? TopMiddle(box->rect) : box->rect.center());
 }
 
 void GraphCanvas::FindMatches() {
@@ -166,9 +260,9 @@ int GraphCanvas::ItemAt(QPointF point) const {
 void GraphCanvas::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   if (!graph_) return PaintEmptyState(painter, rect(), message_);
-  if (matches_.empty()) FindMatches();
-  PaintGraph(painter, {state_, *graph_, layout_, coloring_, SelectedItem(),
-                       matches_, Transform(), rect()});
+  PaintGraph(painter, Scene());
+  if (!MinimapRect().isEmpty())
+    PaintGraphMinimap(painter, Scene(), ToMinimap());
 }
 
 void GraphCanvas::ZoomAt(QPointF point, double factor) {
@@ -220,10 +314,20 @@ void GraphCanvas::keyPressEvent(QKeyEvent* event) {
 
 void GraphCanvas::mousePressEvent(QMouseEvent* event) {
   last_mouse_ = event->position();
-  dragging_ = false;
+  dragging_ = is_on_minimap_ =
+      event->button() == Qt::LeftButton && MinimapRect().contains(last_mouse_);
+  if (is_on_minimap_) mouseMoveEvent(event);
+  // The right button selects, for the menu that follows.
+  if (event->button() == Qt::RightButton)
+    state_.Select(SelectionOf(ItemAt(last_mouse_)));
 }
 
 void GraphCanvas::mouseMoveEvent(QMouseEvent* event) {
+  if (is_on_minimap_) {
+    if (!MinimapRect().isEmpty())
+      center_ = ToMinimap().inverted().map(event->position());
+    return update();
+  }
   const QPointF moved = event->position() - last_mouse_;
   if (!dragging_ && moved.manhattanLength() < QApplication::startDragDistance())
     return;
@@ -237,16 +341,13 @@ void GraphCanvas::mouseMoveEvent(QMouseEvent* event) {
 void GraphCanvas::mouseReleaseEvent(QMouseEvent* event) {
   unsetCursor();
   if (dragging_ || event->button() != Qt::LeftButton) return;
-  const int item = ItemAt(event->position());
-  if (item < 0) return state_.Select({});
-  const int node = graph_->scopes[item].node;
-  state_.Select(node < 0 ? Selection{.scope = graph_->ScopeName(item)}
-                         : Selection{.node = graph_->nodes[node].name});
+  state_.Select(SelectionOf(ItemAt(event->position())));
 }
 
 void GraphCanvas::mouseDoubleClickEvent(QMouseEvent* event) {
   // What is under the pointer changes, so the release must not select it.
   dragging_ = true;
+  if (is_on_minimap_) return;
   const int item = ItemAt(event->position());
   if (item >= 0 && graph_->scopes[item].is_scope()) on_toggle_(item);
 }
@@ -263,6 +364,7 @@ bool GraphCanvas::event(QEvent* event) {
                : graph_->nodes[node].name + '\n' + graph_->nodes[node].op +
                      (device >= 0 ? " on " + graph_->run->devices[device]
                                   : QString());
+    text = (QStringList{text} + CostLines(graph_->totals[item])).join('\n');
   }
   QToolTip::showText(help.globalPos(), PlainToolTip(text), this);
   return true;

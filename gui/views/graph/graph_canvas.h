@@ -1,5 +1,6 @@
 // Shows a laid-out graph. The wheel zooms, a drag pans, a click selects, and a
-// double click or Return folds or unfolds a scope.
+// double click or Return folds or unfolds a scope. While the graph does not
+// fit, a minimap in a corner moves the view.
 
 #ifndef STEPSCOPE_GUI_VIEWS_GRAPH_GRAPH_CANVAS_H_
 #define STEPSCOPE_GUI_VIEWS_GRAPH_GRAPH_CANVAS_H_
@@ -22,7 +23,7 @@ class GraphCanvas : public QWidget {
   GraphCanvas(ViewState& state, std::function<void(int item)> on_toggle);
 
   // If `graph` is already shown, the top of item `anchor` stays at the same
-  // place on the screen.
+  // place on the screen, unless the view has to move to show that item.
   void ShowLayout(std::shared_ptr<const NodeGraph> graph, GraphLayout layout,
                   int anchor);
   // Shows a message in place of a graph.
@@ -39,6 +40,13 @@ class GraphCanvas : public QWidget {
   // Returns the box in widget coordinates. It is empty if no node or scope of
   // that name is drawn.
   QRectF RectOf(const QString& name) const;
+  // Empty while the whole graph is in view.
+  QRectF MinimapRect() const;
+  // Call these only while there is a graph.
+  GraphScene Scene() const;
+  // A picture of the whole graph has this size, whatever is in view.
+  QSize PictureSize() const;
+  void PaintPicture(QPainter& painter) const;
 
  protected:
   void paintEvent(QPaintEvent* event) override;
@@ -52,8 +60,13 @@ class GraphCanvas : public QWidget {
 
  private:
   QTransform Transform() const;
+  QTransform ToMinimap() const;
+  QRectF ViewRect() const;
   double ScaleToFit() const;
+  void BringIntoView(const QRectF& box);
+  Selection SelectionOf(int item) const;
   void ShowCostliest();
+  void MoveTowards(QPointF point);
   void ZoomAt(QPointF point, double factor);
   void FindMatches();
   // Returns the innermost item at the point, or -1.
@@ -71,6 +84,7 @@ class GraphCanvas : public QWidget {
   double scale_ = 1;
   QPointF last_mouse_;
   bool dragging_ = false;
+  bool is_on_minimap_ = false;
 };
 
 }  // namespace stepscope::gui

@@ -6,15 +6,16 @@
 #include <optional>
 
 #include "gui/models/text.h"
+#include "gui/views/graph/graph_labels.h"
 #include "gui/views/widgets/theme.h"
 #include "runtime/profile/report/units.h"
 
 namespace stepscope::gui {
 namespace {
 
-// Below these scales, boxes and edges have no text.
-constexpr double kMinTextScale = 0.35;
-constexpr double kMinLabelScale = 0.7;
+// Below this scale, text that shrinks with the graph would be too small to
+// read.
+constexpr double kMinTextScale = 0.72;
 
 class Painter {
  public:
@@ -25,7 +26,7 @@ class Painter {
         visible_(scene.transform.inverted().mapRect(QRectF(scene.area))) {
     for (const GraphLayout::Box& box : scene.layout.boxes) {
       if (box.unfolded) continue;
-      largest_ = std::max(largest_, Amount(box.item));
+      largest_ = std::max(largest_, std::abs(scene.Amount(box.item)));
       if (box.rect.intersects(visible_)) taken_.push_back(box.rect);
     }
     for (const GraphLayout::Edge& edge : scene.layout.edges) {
@@ -46,92 +47,162 @@ class Painter {
       if (!box.unfolded && box.rect.intersects(visible_)) PaintBox(box);
     }
     painter_.restore();
+    if (scale() < kMinTextScale) PaintLabels();
     PaintLegend();
+  }
+
+  void PaintMinimap(const QTransform& to_map) {
+    const QRectF map = to_map.mapRect(scene_.layout.bounds);
+    const QRectF frame = map.adjusted(-4, -4, 4, 4);
+    painter_.setPen(Theme().border);
+    painter_.setBrush(Theme().base);
+    painter_.drawRect(frame);
+    for (const GraphLayout::Box& box : scene_.layout.boxes) {
+      QRectF rect = to_map.mapRect(box.rect);
+      rect.setSize(rect.size().expandedTo({1, 1}));
+      painter_.fillRect(rect, box.unfolded ? Theme().panel
+                              : scene_.IsSelected(box.item)
+                                  ? Theme().accent
+                                  : Mix(Fill(box.item), Theme().muted, 0.35));
+    }
+    painter_.setPen(Theme().accent);
+    painter_.setBrush(Qt::NoBrush);
+    painter_.drawRect(to_map.mapRect(visible_) & frame);
   }
 
  private:
   double scale() const { return scene_.transform.m11(); }
-  bool by_memory() const { return scene_.coloring == GraphColoring::kByMemory; }
-
-  double Amount(int item) const {
-    return by_memory() ? graph_.totals[item].output_bytes
-                       : graph_.totals[item].time_us;
-  }
-  QString AmountText(double amount) const {
-    return by_memory() ? BytesText(amount) : ToQt(FormatMicros(amount));
-  }
 
   QColor Fill(int item) const {
     const NodeGraph::Totals& totals = graph_.totals[item];
+    if (totals.unsupported_nodes > 0 && !totals.ran)
+      return Mix(Theme().error, Theme().base, 0.75);
+    if (graph_.run->nodes.empty()) {
+      // Before a run, nodes of one op share a tint.
+      if (graph_.scopes[item].is_scope()) return Theme().panel;
+      const size_t hash = qHash(scene_.Kind(item), /*seed=*/0);
+      return Mix(CategoryColor(static_cast<int>(hash % 5)), Theme().base, 0.72);
+    }
     if (scene_.coloring == GraphColoring::kByDevice)
       return totals.device == NodeGraph::kNoDevice
                  ? Theme().panel
                  : CategoryColor(totals.device);
-    if (!totals.ran && Amount(item) <= 0) return Theme().panel;
-    return CostColor(largest_ > 0 ? Amount(item) / largest_ : 0);
-  }
-
-  bool IsSelected(int item) const {
-    const ScopeTree::Item& found = graph_.scopes[item];
-    return item == scene_.selected_item ||
-           (!found.is_scope() &&
-            graph_.nodes[found.node].op == scene_.state.selection().op_type);
+    const double fraction = largest_ > 0 ? scene_.Amount(item) / largest_ : 0;
+    if (scene_.coloring == GraphColoring::kByChange)
+      return ChangeColor(fraction);
+    return !totals.ran && fraction <= 0 ? Theme().panel : CostColor(fraction);
   }
 
   QPen Border(const GraphLayout::Box& box, const QColor& color) const {
-    QPen pen = IsSelected(box.item) ? QPen(Theme().accent, 3) : QPen(color, 1);
+    const NodeGraph::Totals& totals = graph_.totals[box.item];
+    QPen pen(color, 1);
+    if (scene_.IsSelected(box.item)) {
+      pen = QPen(Theme().accent, 3);
+    } else if (!box.unfolded && totals.unsupported_nodes > 0) {
+      pen = QPen(Theme().error, 2);
+    } else if (!box.unfolded && totals.is_critical) {
+      pen = QPen(Theme().text, 2);
+    }
     if (box.cut) pen.setStyle(Qt::DashLine);
     pen.setCosmetic(true);
     return pen;
   }
 
-  QString Title(int item) const {
-    const ScopeTree::Item& found = graph_.scopes[item];
-    const NodeGraph::Totals& totals = graph_.totals[item];
-    const QString what = found.is_scope()
-                             ? QString("%1 nodes").arg(totals.nodes)
-                             : graph_.nodes[found.node].op;
-    return totals.ran || Amount(item) > 0
-               ? what + "  ·  " + AmountText(Amount(item))
-               : what;
+  // The figure is never shortened.
+  void PaintTitle(QRectF line, const QString& title, const QString& figure) {
+    const QFontMetrics metrics = painter_.fontMetrics();
+    painter_.drawText(line, Qt::AlignRight | Qt::AlignVCenter, figure);
+    if (!figure.isEmpty())
+      line.adjust(0, 0, -metrics.horizontalAdvance(figure) - 8, 0);
+    painter_.drawText(
+        line, Qt::AlignVCenter | Qt::TextSingleLine,
+        metrics.elidedText(title, Qt::ElideMiddle, qRound(line.width())));
   }
 
   void PaintFrame(const GraphLayout::Box& box) {
-    const int depth = graph_.scopes[box.item].depth;
+    const ScopeTree::Item& item = graph_.scopes[box.item];
     painter_.setPen(Border(box, Mix(Theme().border, Theme().muted, 0.3)));
-    painter_.setBrush(depth % 2 == 1 ? Theme().panel : Theme().base);
+    painter_.setBrush(item.depth % 2 == 1
+                          ? Mix(Theme().panel, Theme().base, 0.4)
+                          : Theme().base);
     painter_.drawRoundedRect(box.rect, 8, 8);
     if (scale() < kMinTextScale) return;
     // The title stays in view while any of its strip is.
-    QRectF title(box.rect.topLeft(),
-                 QSizeF(box.rect.width(), kScopeTitleHeight));
-    title.setLeft(std::max(title.left(), visible_.left()));
-    title.adjust(10, 0, -10, 0);
+    const QRectF strip = QRectF(box.rect.topLeft(),
+                                QSizeF(box.rect.width(), kScopeTitleHeight)) &
+                         visible_.adjusted(0, -kScopeTitleHeight, 0, 0);
+    if (strip.width() < 60) return;
+    taken_.emplace_back(
+        strip.topLeft(),
+        QSizeF(painter_.fontMetrics().horizontalAdvance(item.label) + 26,
+               kScopeTitleHeight - 4));
     painter_.setPen(Theme().text);
-    painter_.drawText(
-        title, Qt::AlignVCenter | Qt::TextSingleLine,
-        painter_.fontMetrics().elidedText(
-            "− " + graph_.scopes[box.item].label + "  ·  " + Title(box.item),
-            Qt::ElideRight, qRound(title.width())));
+    PaintTitle(strip.adjusted(10, 0, -10, 0),
+               "− " + (item.repeats > 0 ? scene_.Kind(box.item) : item.label),
+               scene_.Figure(box.item));
   }
 
   void PaintBox(const GraphLayout::Box& box) {
     const ScopeTree::Item& item = graph_.scopes[box.item];
+    const NodeGraph::Totals& totals = graph_.totals[box.item];
     const bool matches = scene_.matches[box.item];
     const QColor fill = matches ? Fill(box.item) : Faded(Fill(box.item));
     painter_.setPen(
         Border(box, Mix(fill, Theme().text, matches ? 0.35 : 0.12)));
     painter_.setBrush(fill);
     // A folded scope looks like a pile.
-    if (item.is_scope())
-      painter_.drawRoundedRect(box.rect.translated(3, 3), 5, 5);
-    painter_.drawRoundedRect(box.rect, 5, 5);
-    if (scale() < kMinTextScale) return;
+    for (int shift = item.repeats > 0  ? 6
+                     : item.is_scope() ? 3
+                                       : 0;
+         shift >= 0; shift -= 3)
+      painter_.drawRoundedRect(box.rect.translated(shift, shift), 5, 5);
     const QColor ink = Mix(TextColorOn(fill), fill, matches ? 0 : 0.6);
+    const QRectF inside = box.rect.adjusted(8, 3, -8, -5);
+    const bool shows_costs = graph_.kind == GraphKind::kCost;
+    if (shows_costs && totals.has_ideal_time && totals.time_us > 0) {
+      QRectF bar(inside.left(), inside.bottom() - 1, inside.width(), 3);
+      painter_.fillRect(bar, Mix(ink, fill, 0.75));
+      bar.setWidth(bar.width() * totals.ideal_us / totals.time_us);
+      painter_.fillRect(bar, ink);
+    }
+    if (scale() < kMinTextScale) return;
+    const QFontMetrics metrics = painter_.fontMetrics();
+    // The first level of a label is what tells it from its neighbours.
+    const QString first = item.repeats > 0 ? item.label.section(" … ", 0, 0)
+                                           : item.label.section('/', 0, 0);
+    QStringList lines = {FirstThatFits(
+        metrics, {item.label, first == item.label ? first : first + " …"},
+        qRound(inside.width()))};
+    if (shows_costs) lines += CostLines(totals);
+    lines.resize(std::clamp<qsizetype>(
+        static_cast<int>(inside.height() / metrics.height()) - 1, 1,
+        lines.size()));
+    QRectF line(
+        inside.left(),
+        inside.center().y() - (lines.size() + 1) * metrics.height() / 2.0,
+        inside.width(), metrics.height());
     painter_.setPen(ink);
-    PaintCaption(painter_, box.rect.adjusted(8, 0, -8, 0),
-                 item.is_scope() ? "+ " + Title(box.item) : Title(box.item),
-                 item.label, ink);
+    PaintTitle(line, (item.is_scope() ? "+ " : "") + scene_.Kind(box.item),
+               scene_.Figure(box.item));
+    for (const QString& text : lines) {
+      line.translate(0, line.height());
+      PaintTitle(line, text, {});
+    }
+  }
+
+  void PaintLabels() {
+    QColor paper = Theme().base;
+    paper.setAlpha(205);
+    for (const auto& [item, text, rect] :
+         PlaceGraphLabels(scene_, painter_.fontMetrics())) {
+      painter_.fillRect(rect, paper);
+      painter_.setPen(scene_.IsSelected(item) ? Theme().accent
+                      : graph_.totals[item].unsupported_nodes > 0
+                          ? Theme().error
+                      : scene_.matches[item] ? Theme().text
+                                             : Theme().muted);
+      painter_.drawText(rect, Qt::AlignCenter | Qt::TextSingleLine, text);
+    }
   }
 
   void PaintEdge(const GraphLayout::Edge& edge) {
@@ -143,11 +214,18 @@ class Painter {
              .adjusted(-160, -10, 160, 10)
              .intersects(visible_))
       return;
-    const bool selected = IsSelected(edge.from) || IsSelected(edge.to);
+    const bool selected =
+        scene_.IsSelected(edge.from) || scene_.IsSelected(edge.to);
     const QColor color = edge.crosses_devices ? Theme().error
-                         : selected ? Theme().accent
-                                    : Mix(Theme().muted, Theme().base, 0.35);
-    const double weight = heaviest_ > 0 ? std::sqrt(edge.bytes / heaviest_) : 0;
+                         : selected           ? Theme().accent
+                         : edge.is_critical
+                             ? Theme().text
+                             : Mix(Theme().muted, Theme().base, 0.35);
+    // In the cost graph, only the critical path is thick.
+    const double weight = graph_.kind == GraphKind::kCost
+                              ? (edge.is_critical ? 0.8 : 0)
+                          : heaviest_ > 0 ? std::sqrt(edge.bytes / heaviest_)
+                                          : 0;
     QPen pen(color, std::max((1 + 3.5 * weight) * std::min(scale(), 1.0), 1.0));
     pen.setCapStyle(Qt::FlatCap);
     pen.setCosmetic(true);
@@ -163,15 +241,14 @@ class Painter {
     painter_.setPen(Qt::NoPen);
     painter_.setBrush(color);
     painter_.drawPolygon(QPolygonF({tip, base + side, base - side}));
-    if (scale() >= kMinLabelScale)
+    if (scale() >= kMinTextScale)
       PaintEdgeLabel(edge, path.pointAtPercent(0.5), selected);
   }
 
   void PaintEdgeLabel(const GraphLayout::Edge& edge, QPointF middle,
                       bool selected) {
-    const QString text = edge.tensors > 1
-                             ? QString("%1 tensors").arg(edge.tensors)
-                             : edge.shape.mid(edge.shape.indexOf('['));
+    const QString text =
+        edge.tensors > 1 ? QString("%1 tensors").arg(edge.tensors) : edge.shape;
     if (text.isEmpty()) return;
     const QFontMetrics metrics = painter_.fontMetrics();
     const std::optional<QRectF> area = PlaceEdgeLabel(
@@ -188,26 +265,35 @@ class Painter {
     strip.setTop(strip.bottom() + 1 - kGraphLegendHeight);
     painter_.fillRect(strip, Theme().panel);
     const QFontMetrics metrics = painter_.fontMetrics();
-    if (has_crossing_) {
-      const QString label = "between devices";
+    const auto add_entry = [&](const QColor& color, const QString& label) {
       strip.setRight(strip.right() - metrics.horizontalAdvance(label) - 26);
       PaintLegendEntry(painter_, QPointF(strip.right(), strip.center().y() + 1),
-                       Theme().error, label);
-    }
+                       color, label);
+    };
+    if (graph_.totals[0].unsupported_nodes > 0)
+      add_entry(Theme().error, "an op that Stepscope lacks");
+    if (graph_.run->nodes.empty()) return;
+    if (has_crossing_) add_entry(Theme().error, "between devices");
+    if (graph_.kind == GraphKind::kCost)
+      add_entry(Theme().text, "critical path");
     if (scene_.coloring == GraphColoring::kByDevice)
       return PaintCategoryLegend(painter_, strip, graph_.run->devices);
-    const QString start =
-        by_memory() ? "Size of outputs   0" : "Time per step   0";
+    const bool by_change = scene_.coloring == GraphColoring::kByChange;
+    const QString start = by_change ? "Change   " + scene_.AmountText(-largest_)
+                          : scene_.coloring == GraphColoring::kByMemory
+                              ? "Size of outputs   0"
+                              : "Time per step   0";
     const QRectF ramp(metrics.horizontalAdvance(start) + 16,
-                      strip.center().y() - 4, 120, 10);
+                      strip.center().y() - 4, 100, 10);
     QLinearGradient gradient(ramp.topLeft(), ramp.topRight());
     for (const double stop : {0.0, 0.5, 1.0})
-      gradient.setColorAt(stop, CostColor(stop));
+      gradient.setColorAt(
+          stop, by_change ? ChangeColor(2 * stop - 1) : CostColor(stop));
     painter_.fillRect(ramp, gradient);
     painter_.setPen(Theme().muted);
     painter_.drawText(strip.adjusted(10, 0, 0, 0), Qt::AlignVCenter, start);
     painter_.drawText(strip.adjusted(qRound(ramp.right()) + 6, 0, 0, 0),
-                      Qt::AlignVCenter, AmountText(largest_));
+                      Qt::AlignVCenter, scene_.AmountText(largest_));
   }
 
   QPainter& painter_;
@@ -225,6 +311,11 @@ class Painter {
 
 void PaintGraph(QPainter& painter, const GraphScene& scene) {
   Painter(painter, scene).PaintAll();
+}
+
+void PaintGraphMinimap(QPainter& painter, const GraphScene& scene,
+                       const QTransform& to_map) {
+  Painter(painter, scene).PaintMinimap(to_map);
 }
 
 }  // namespace stepscope::gui

@@ -22,10 +22,18 @@ class GraphView : public QWidget {
  public:
   explicit GraphView(ViewState& state);
 
+  // Null unless a graph is drawn.
+  const GraphCanvas* canvas() const {
+    return canvas_->isVisible() && canvas_->graph() ? canvas_ : nullptr;
+  }
+
  protected:
   void showEvent(QShowEvent* event) override;
 
  private:
+  void EnableControls();
+  GraphKind kind() const;
+  bool by_change() const;
   void Rebuild();
   void FollowSelection();
   void Toggle(int item);
@@ -38,11 +46,15 @@ class GraphView : public QWidget {
   ViewState& state_;
   GraphCanvas* canvas_;
   QComboBox* kinds_;
+  QComboBox* colors_;
+  QToolButton* repeats_;
+  QToolButton* as_table_;
   QLabel* extent_;
   // Both hold items of the graph that the canvas shows.
   std::set<int> unfolded_;
   int focus_ = -1;
   bool is_stale_ = false;
+  bool shows_changes_ = false;
   LatestJob layout_job_;
 };
 

@@ -1,5 +1,5 @@
-// The stored runs. Selecting a run shows it, and a run can also be named or
-// deleted.
+// The stored runs. Selecting a run shows it, and a run can also be named,
+// reopened, compared with or deleted.
 
 #ifndef STEPSCOPE_GUI_VIEWS_HISTORY_HISTORY_PANEL_H_
 #define STEPSCOPE_GUI_VIEWS_HISTORY_HISTORY_PANEL_H_
@@ -14,17 +14,24 @@ class DataTable;
 
 class HistoryPanel : public QWidget {
  public:
-  explicit HistoryPanel(Workbench& workbench);
+  // `show_comparison` is called once the user has chosen a run to compare with.
+  HistoryPanel(Workbench& workbench, std::function<void()> show_comparison);
 
   // Makes the filter box, which goes in the panel's title bar.
   QWidget* CreateFilter();
 
+ protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
  private:
   void AddActions();
   void MarkShownRun();
-  void ConfirmDeletion();
+  void ShowMenu(QPoint position);
+  void Rename(int64_t run_id);
+  void ConfirmDeletion(int64_t run_id);
 
   Workbench& workbench_;
+  std::function<void()> show_comparison_;
   HistoryModel& list_;
   DataTable* table_;
 };

@@ -5,10 +5,9 @@
 #define STEPSCOPE_GUI_VIEWS_MEMORY_MEMORY_VIEW_H_
 
 #include <QtWidgets/QWidget>
-#include <functional>
 
 #include "gui/models/live_tensors_model.h"
-#include "gui/views/widgets/chart.h"
+#include "gui/views/memory/memory_chart.h"
 
 class QComboBox;
 class QLabel;
@@ -16,28 +15,6 @@ class QLabel;
 namespace stepscope::gui {
 
 class DataTable;
-
-class MemoryChart : public Chart {
- public:
-  MemoryChart(ViewState& state, std::function<void(int64_t time_ns)> on_pick);
-
-  // `curve` must belong to the current step, or be null.
-  void Show(const MemoryCurve* curve, int64_t moment_ns);
-  double XAt(double time_ns) const;
-
- private:
-  QRect PlotRect() const;
-  double Duration() const;
-  MemorySample SampleAt(int x) const;
-  void Paint(QPainter& painter) const override;
-  QString TipAt(QPoint point) const override;
-  void Press(QPoint point) override;
-  void mouseMoveEvent(QMouseEvent* event) override { Press(event->pos()); }
-
-  std::function<void(int64_t)> on_pick_;
-  const MemoryCurve* curve_ = nullptr;
-  int64_t moment_ns_ = 0;
-};
 
 class MemoryView : public QWidget {
  public:

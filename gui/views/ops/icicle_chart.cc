@@ -99,7 +99,7 @@ void IcicleChart::Paint(QPainter& painter) const {
     }
     if (block.width() < 36) continue;
     const QString name = index == 0      ? "All nodes"
-                         : index == top_ ? item.path
+                         : index == top_ ? ShortScope(item.path)
                                          : item.label;
     const QString timed = name + "  " + ToQt(FormatMicros(times_us_[index]));
     const QRectF text = block.adjusted(4, 0, -3, 0);

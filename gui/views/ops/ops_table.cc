@@ -3,6 +3,7 @@
 #include <QtCore/QScopedValueRollback>
 #include <QtWidgets/QHeaderView>
 #include <algorithm>
+#include <ranges>
 
 namespace stepscope::gui {
 namespace {
@@ -17,20 +18,36 @@ QList<int> ColumnsOf(OpsModel::Grouping grouping) {
               kGflops, kOfPeak, kBytes, kShapes};
     case kByOpType:
       return {kOp, kCount, kTime, kShare, kCalls, kGflops, kOfPeak, kBytes};
-    case kByScope:
-      return {kNode, kCount, kTime, kShare, kCalls, kGflops, kOfPeak, kBytes};
     default:
-      return {kNode, kOp, kDevice, kReason};
+      return {kNode, kCount, kTime, kShare, kCalls, kGflops, kOfPeak, kBytes};
   }
+}
+
+// The columns that would say nothing of this run.
+QList<int> EmptyColumns(const RunAnalysis& run, OpsModel::Grouping grouping) {
+  QList<int> empty;
+  const auto unless_any = [&](int column, const auto& has) {
+    if (std::ranges::none_of(run.nodes, has)) empty.append(column);
+  };
+  unless_any(kGflops,
+             [](const NodeProfile& node) { return node.cost.flops > 0; });
+  unless_any(kOfPeak,
+             [](const NodeProfile& node) { return node.cost.rated_us > 0; });
+  unless_any(kBytes,
+             [](const NodeProfile& node) { return node.cost.bytes > 0; });
+  unless_any(kShapes,
+             [](const NodeProfile& node) { return !node.outputs.empty(); });
+  unless_any(kCalls, [&](const NodeProfile& node) {
+    return node.cost.calls > (grouping == kByNode ? 1 : 0);
+  });
+  return empty;
 }
 
 }  // namespace
 
 OpsTable::OpsTable(const char* name, ViewState& state,
                    OpsModel::Grouping grouping)
-    : DataTable(name, grouping == kByDevice ? "Placement" : "Ops",
-                new OpsModel(state)),
-      state_(state) {
+    : DataTable(name, "Ops", new OpsModel(state)), state_(state) {
   rows().setParent(this);
   rows().SetWatched(false);
   setAlternatingRowColors(true);
@@ -67,19 +84,18 @@ void OpsTable::SetGrouping(OpsModel::Grouping grouping) {
 
 void OpsTable::ChooseColumns() {
   QList<int> shown = ColumnsOf(rows().grouping());
-  if (!state_.run() || !state_.run()->gpu_roof.is_known())
-    shown.removeOne(kOfPeak);
+  if (state_.run()) {
+    for (const int column : EmptyColumns(*state_.run(), rows().grouping()))
+      shown.removeOne(column);
+  }
   for (int column = 0; column < kColumnCount; ++column)
     setColumnHidden(column, !shown.contains(column));
-  Fit(kOp, "___BatchMatMul");
   Fit(kCount, "Nodes");
-  Fit(kDevice, "Device");
   Fit(kTime, "00.0 ms");
   Fit(kCalls, "Calls");
   Fit(kGflops, "GFLOP/s");
   Fit(kOfPeak, "Of peak");
   Fit(kBytes, "00.0 MiB");
-  Fit(kReason, "it is on the device of its readers");
   FitToWidth();
 }
 
@@ -87,15 +103,26 @@ void OpsTable::ChooseColumns() {
 // for shapes. Only after that does it scroll.
 void OpsTable::FitToWidth() {
   const int first = ColumnsOf(rows().grouping()).front();
-  const int least = 20 * fontMetrics().averageCharWidth();
+  const int least = 26 * fontMetrics().averageCharWidth();
   const auto room = [&] {
     return viewport()->width() - header()->length() + columnWidth(first);
   };
+  Fit(kOp, "___BatchMatMul");
   Fit(kShare, "100.0%______");
   Fit(kShapes, "float32[1,112,112,64]");
   if (room() < least) {
     Fit(kShare, "100.0%");
-    Fit(kShapes, "float32[…,48,48]");
+    Fit(kShapes, "[1,56,56,192]");
+  }
+  if (first != kOp && state_.run() && room() > least) {
+    // The ops of the first rows share the spare room with the names.
+    int wanted = columnWidth(kOp);
+    for (const OpTypeProfile& type :
+         state_.run()->op_types | std::views::take(kCategoryColors))
+      wanted = std::max(wanted,
+                        fontMetrics().horizontalAdvance("____" + type.op) + 8);
+    setColumnWidth(kOp,
+                   std::min(wanted, columnWidth(kOp) + (room() - least) / 2));
   }
   setColumnWidth(first, std::max(room(), least));
 }

@@ -33,6 +33,7 @@ qt_cc_library(
         "//gui/models:latest_job",
         "//gui/models:text",
         "//gui/models:view_state",
+        "//gui/views/widgets:node_menu",
         "//gui/views/widgets:theme",
         "//runtime/profile/advice",
         "//runtime/profile/compare:comparison",
@@ -57,6 +58,7 @@ qt_cc_library(
     name = "breakdown_bar",
     deps = [
         "//gui/views/widgets:chart",
+        "//gui/views/widgets:part_color",
         "//gui/views/widgets:theme",
         "//runtime/profile/report:units",
     ],

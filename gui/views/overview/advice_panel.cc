@@ -6,6 +6,7 @@
 #include <QtWidgets/QPushButton>
 
 #include "gui/models/text.h"
+#include "gui/views/widgets/node_menu.h"
 #include "gui/views/widgets/theme.h"
 #include "runtime/profile/compare/comparison.h"
 
@@ -26,8 +27,9 @@ QLabel* NodeLinks(const std::vector<std::string>& nodes, ViewState& state) {
   QStringList links;
   for (int i = 0; i < nodes.size() && i < kLinkedNodes; ++i) {
     links.append(QString("<a href='%1'>").arg(i) +
-                 ToHtml(label->fontMetrics().elidedText(
-                     ShortName(ToQt(nodes[i])), Qt::ElideLeft, kLinkWidth)) +
+                 ToHtml(FirstThatFits(label->fontMetrics(),
+                                      state.run()->NameForms(ToQt(nodes[i])),
+                                      kLinkWidth)) +
                  "</a>");
   }
   label->setObjectName("advice_nodes");
@@ -38,6 +40,18 @@ QLabel* NodeLinks(const std::vector<std::string>& nodes, ViewState& state) {
   QObject::connect(label, &QLabel::linkActivated, &state,
                    [&state, nodes](const QString& link) {
                      state.Select({.node = ToQt(nodes[link.toInt()])});
+                   });
+  QObject::connect(
+      label, &QLabel::linkHovered, label,
+      [label](const QString& link) { label->setProperty("link", link); });
+  label->setContextMenuPolicy(Qt::CustomContextMenu);
+  QObject::connect(label, &QWidget::customContextMenuRequested, &state,
+                   [&state, label, nodes](QPoint position) {
+                     const QString link = label->property("link").toString();
+                     if (link.isEmpty()) return;
+                     state.Select({.node = ToQt(nodes[link.toInt()])});
+                     ShowNodeMenu(state, label->mapToGlobal(position),
+                                  label->window());
                    });
   return Wrapped(label);
 }
@@ -63,7 +77,9 @@ void AdvicePanel::Clear() {
 void AdvicePanel::Advise() {
   Clear();
   if (!state_.run()) return job_.Cancel();
-  layout()->addWidget(MutedLabel("Looking…"));
+  QLabel* looking = MutedLabel("Looking…");
+  looking->setObjectName("looking");
+  layout()->addWidget(looking);
   job_.Start([this, run = state_.run()](const LatestJob::Context&) {
     return
         [this, run, advice = stepscope::Advise(*run->source, run->activity)] {

@@ -1,5 +1,6 @@
 #include "gui/views/overview/breakdown_bar.h"
 
+#include "gui/views/widgets/part_color.h"
 #include "gui/views/widgets/theme.h"
 #include "runtime/profile/report/units.h"
 
@@ -8,11 +9,6 @@ namespace {
 
 constexpr int kBarHeight = 22;
 constexpr int kSpacing = 5;
-
-QColor ColorOf(StepPart part) {
-  return part == StepPart::kIdle ? Mix(Theme().muted, Theme().base, 0.5)
-                                 : CategoryColor(static_cast<int>(part));
-}
 
 QString Describe(const Breakdown& breakdown, const StepPartName& name) {
   return ToQt(name.title) + "  " + ToQt(FormatMillis(breakdown.ms(name.part)));
@@ -42,9 +38,9 @@ void BreakdownBar::Paint(QPainter& painter) const {
   QRect legend(0, kBarHeight + kSpacing, width(), fontMetrics().height());
   for (const StepPartName& name : kStepParts) {
     if (!(breakdown->share(name.part) > 0)) continue;
-    painter.fillRect(RectOf(*breakdown, name.part), ColorOf(name.part));
+    painter.fillRect(RectOf(*breakdown, name.part), PartColor(name.part));
     painter.fillRect(legend.left(), legend.center().y() - key / 2, key, key,
-                     ColorOf(name.part));
+                     PartColor(name.part));
     legend.setLeft(legend.left() + key + kSpacing);
     const QString text = Describe(*breakdown, name);
     painter.setPen(Theme().text);

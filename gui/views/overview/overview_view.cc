@@ -113,7 +113,8 @@ OverviewView::OverviewView(ViewState& state)
                   "The longest chain of dependent nodes: no number of inter-op "
                   "threads makes the "
                   "traced step shorter");
-  memory_ = AddTile(*tiles, "Peak memory", "Of the tensors of the traced step");
+  memory_ = AddTile(*tiles, "Peak memory",
+                    "Of the tensors and the packed weights of the traced step");
   notes_->setWordWrap(true);
   auto* steps = new QWidget;
   auto* charts = new QHBoxLayout(steps);
@@ -152,6 +153,7 @@ OverviewView::OverviewView(ViewState& state)
   setFrameShape(QFrame::NoFrame);
   connect(&state, &ViewState::RunChanged, this, &OverviewView::ShowRun);
   connect(&state, &ViewState::StepChanged, this, &OverviewView::ShowStep);
+  connect(&state, &ViewState::MoreAnalysed, this, &OverviewView::ShowStep);
   FollowTheme(this, [this] {
     notes_->setStyleSheet("border-radius: 5px; padding: 7px; background: " +
                           Mix(CategoryColor(1), Theme().base, 0.85).name());
@@ -207,23 +209,27 @@ void OverviewView::ShowRun() {
 
 void OverviewView::ShowStep() {
   const StepAnalysis& step = state_.step();
-  const double duration_ns = std::max<double>(step.timeline.duration_ns, 1);
-  path_.Show("–", "not traced");
-  if (!step.timeline.lanes.empty()) {
-    const auto path_ns = static_cast<double>(
-        step.timeline.lanes[Timeline::kCriticalLane].busy_ns());
-    path_.Show(ToQt(FormatNanos(path_ns)),
-               ToQt(FormatShare(path_ns / duration_ns)) + " of its step");
-  }
-  memory_.Show("–", "not recorded");
-  if (!step.memory.empty()) {
-    const AllocatorUse& use = step.memory.front().use();
+  const double duration_ns = std::max<double>(step.range.duration_ns(), 1);
+  const auto threads = state_.run()->timeline.threads();
+  const std::vector<int64_t>& paths_ns =
+      state_.run()->timeline.summary().critical_path_ns;
+  path_.Show("–", paths_ns.empty() ? "working it out…" : "not traced");
+  // A share, because a traced step may be longer than the median beside it.
+  if (!threads.empty() && !paths_ns.empty())
+    path_.Show(ToQt(FormatShare(paths_ns[state_.step_index()] / duration_ns)),
+               "of a traced step");
+  const RunMemory* memory = state_.memory();
+  memory_.Show("–", memory == nullptr ? "working it out…" : "not recorded");
+  if (memory != nullptr && !memory->steps[state_.step_index()].empty()) {
+    const AllocatorUse& use = memory->steps[state_.step_index()].front().use();
     memory_.Show(ToQt(FormatBytes(use.peak.bytes)),
                  "at " + ToQt(FormatNanos(use.peak.time_ns)));
   }
   std::vector<BarChart::Bar> bars;
-  for (const Lane& lane : step.timeline.threads()) {
-    const auto busy_ns = static_cast<double>(lane.busy_ns());
+  for (size_t i = 0; i < step.busy_ns.size(); ++i) {
+    const Lane& lane = threads[i];
+    if (lane.depth() > 0 || step.busy_ns[i] == 0) continue;
+    const auto busy_ns = static_cast<double>(step.busy_ns[i]);
     bars.push_back(
         {lane.device() + "  " + lane.thread(), busy_ns / 1e3,
          busy_ns / duration_ns,

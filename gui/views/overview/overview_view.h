@@ -32,7 +32,7 @@ class OverviewView : public QScrollArea {
   void ShowRun();
   void ShowStep();
 
-  const ViewState& state_;
+  ViewState& state_;
   Tile median_;
   Tile first_;
   Tile path_;

@@ -48,7 +48,7 @@ void WhatIfPanel::Predict() {
   Scenario scenario{.inter_op_threads = threads_->value()};
   const Selection& selection = state_.selection();
   const QString name = selection.node + selection.op_type + selection.scope;
-  if (factor_->value() > 1 && !name.isEmpty())
+  if (factor_->value() > 1 && !name.isEmpty() && selection.members.isEmpty())
     scenario.speed_ups = {{name.toStdString(), factor_->value()}};
   if (!state_.run() ||
       (scenario.inter_op_threads == 0 && scenario.speed_ups.empty())) {

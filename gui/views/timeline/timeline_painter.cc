@@ -4,16 +4,16 @@
 #include <algorithm>
 #include <array>
 #include <ranges>
+#include <utility>
 
 #include "gui/models/text.h"
-#include "gui/views/memory/memory_plot.h"
+#include "gui/views/timeline/timeline_header.h"
 #include "gui/views/widgets/theme.h"
 #include "runtime/profile/report/units.h"
 
 namespace stepscope::gui {
 namespace {
 
-constexpr int kBusynessParts = 512;
 // More arrows would hide the spans, and be slow to draw.
 constexpr int kMaxArrows = 60;
 constexpr int kMinCaptionWidth = 40;
@@ -25,7 +25,7 @@ class Painter {
         scene_(scene),
         state_(scene.state),
         run_(*state_.run()),
-        timeline_(state_.step().timeline),
+        timeline_(run_.timeline),
         geometry_(scene.geometry),
         plot_(geometry_.PlotRect()),
         width_(geometry_.LegendRect().width()) {
@@ -33,11 +33,19 @@ class Painter {
       colors_[i] = CategoryColor(i);
       faded_[i] = Faded(colors_[i]);
     }
+    const auto coloured =
+        scene.palette.op_types | std::views::take(kCategoryColors);
+    for (const OpTypeProfile& op_type : run_.op_types) {
+      const auto found =
+          std::ranges::find(coloured, op_type.op, &OpTypeProfile::op);
+      categories_.push_back(found == coloured.end()
+                                ? kCategoryColors
+                                : static_cast<int>(found - coloured.begin()));
+    }
   }
 
   void PaintAll() {
-    PaintMinimap();
-    PaintRuler();
+    PaintTimelineHeader(painter_, scene_);
     PaintCounter();
     PaintLegend();
     for (int lane = std::max(geometry_.LaneFrom(plot_.top()), 0);
@@ -48,9 +56,12 @@ class Painter {
       painter_.setClipRect(0, plot_.top(), width_, plot_.height());
       PaintLaneLabel(lane);
       painter_.setClipRect(plot_);
-      for (const Span* span : timeline_.lanes[lane].Visible(
-               geometry_.begin_ns(), geometry_.end_ns(), plot_.width()))
-        PaintSpan(*span);
+      for (const Span* span : timeline_.lane(lane).Visible(
+               geometry_.begin_ns(), geometry_.end_ns(), plot_.width())) {
+        if (span->begin_ns < scene_.shown.end_ns ||
+            span->end_ns == scene_.shown.end_ns)
+          PaintSpan(*span);
+      }
     }
     // The picked span is drawn separately, because a longer neighbour may have
     // taken its pixel.
@@ -65,67 +76,31 @@ class Painter {
   }
 
  private:
-  void PaintMinimap() {
-    const QRect area = geometry_.MinimapRect();
-    painter_.fillRect(0, area.top(), width_, area.height(), Theme().panel);
-    const double duration =
-        std::max(geometry_.duration_ns(), geometry_.end_ns());
-    const double left =
-        area.left() + area.width() * geometry_.begin_ns() / duration;
-    const double right =
-        area.left() + area.width() * geometry_.end_ns() / duration;
-    const QRect window(qRound(left), area.top() + 1,
-                       std::max(qRound(right - left), 2), area.height() - 3);
-    painter_.fillRect(window, Theme().selection);
-    const QColor color = Mix(Theme().muted, Theme().panel, 0.45);
-    for (int x = 0; x < area.width(); ++x) {
-      const int length =
-          qRound(scene_.busyness[x * scene_.busyness.size() / area.width()] *
-                 (area.height() - 8));
-      if (length > 0)
-        painter_.fillRect(area.left() + x, area.bottom() - 2 - length, 1,
-                          length, color);
-    }
-    painter_.setPen(Theme().accent);
-    painter_.drawRect(window);
-    painter_.setPen(Theme().muted);
-    painter_.drawText(QRect(10, area.top(), area.left(), area.height()),
-                      Qt::AlignVCenter, "Whole step");
-  }
-
-  void PaintRuler() {
-    const QRect ruler = geometry_.RulerRect();
-    for (const auto& [x, label] : geometry_.Ticks()) {
-      painter_.setPen(Faded(Theme().muted));
-      painter_.drawLine(x, ruler.top() + 6, x, plot_.bottom());
-      if (x + 4 + painter_.fontMetrics().horizontalAdvance(label) > width_)
-        break;
-      painter_.setPen(Theme().muted);
-      painter_.drawText(x + 4, ruler.bottom() - 6, label);
-    }
-    painter_.setPen(Theme().border);
-    painter_.drawLine(0, ruler.bottom(), width_, ruler.bottom());
-  }
-
   void PaintCounter() {
     const QRect area = geometry_.CounterRect();
-    if (area.isEmpty()) return;
-    const MemoryCurve& curve = state_.step().memory.front();
-    PaintMemoryCurve(painter_, area.adjusted(0, 5, 0, 0), curve,
-                     geometry_.begin_ns(), geometry_.end_ns());
+    if (area.isEmpty() || scene_.memory == nullptr) return;
+    const int64_t peak_bytes = std::max<int64_t>(scene_.memory->peak_bytes, 1);
+    for (int x = area.left(); x <= area.right(); ++x) {
+      const int64_t bytes =
+          MostBytesBetween(*scene_.memory, timeline_, geometry_.TimeAt(x),
+                           geometry_.TimeAt(x + 1));
+      const int length = qRound((area.height() - 5.0) * bytes / peak_bytes);
+      if (length > 0)
+        painter_.fillRect(x, area.bottom() + 1 - length, 1, length,
+                          Mix(Theme().accent, Theme().base, 0.6));
+    }
     painter_.setPen(Theme().border);
     painter_.drawLine(0, area.top(), width_, area.top());
     painter_.setPen(Theme().text);
-    PaintCaption(painter_,
-                 QRect(10, area.top(), area.left() - 14, area.height()),
-                 "Memory", "to " + ToQt(FormatBytes(curve.use().peak.bytes)),
-                 Theme().muted);
+    PaintCaption(
+        painter_, QRect(10, area.top(), area.left() - 14, area.height()),
+        "Memory", "to " + ToQt(FormatBytes(peak_bytes)), Theme().muted);
   }
 
   void PaintLegend() {
     QStringList labels;
     for (const OpTypeProfile& op_type :
-         run_.op_types | std::views::take(kCategoryColors + 1))
+         scene_.palette.op_types | std::views::take(kCategoryColors + 1))
       labels.append(op_type.op);
     painter_.fillRect(geometry_.LegendRect(), Theme().panel);
     PaintCategoryLegend(painter_, geometry_.LegendRect(), labels);
@@ -145,22 +120,56 @@ class Painter {
                         source.device());
       painter_.setFont(font);
     }
-    const double busy = static_cast<double>(source.busy_ns()) /
-                        std::max<double>(timeline_.duration_ns, 1);
-    PaintCaption(painter_,
-                 QRect(10, row.top(), plot_.left() - 14, row.height()),
-                 source.thread(),
-                 ToQt(FormatShare(busy)) +
-                     (lane == Timeline::kCriticalLane ? " of step" : " busy"),
-                 Theme().muted);
-    painter_.setPen(Faded(Theme().muted));
-    painter_.drawLine(row.bottomLeft(), row.bottomRight());
+    // The lanes of inner calls hang under their thread's, without a line.
+    if (lane + 1 == geometry_.lane_count() ||
+        timeline_.lanes[lane + 1].depth() == 0) {
+      painter_.setPen(Faded(Theme().muted));
+      painter_.drawLine(row.bottomLeft(), row.bottomRight());
+    }
+    if (source.depth() > 0) return;
+    painter_.setPen(Theme().text);
+    PaintCaption(
+        painter_, QRect(10, row.top(), plot_.left() - 14, row.height()),
+        FirstThatFits(
+            painter_.fontMetrics(),
+            {source.thread(), source.thread().section('<', -1).remove('>')},
+            plot_.left() - 14),
+        BusyText(lane), Theme().muted);
+  }
+
+  QString BusyText(int lane) const {
+    int64_t busy_ns = timeline_.lane(lane).busy_ns();
+    const std::vector<int64_t>& paths_ns = timeline_.summary().critical_path_ns;
+    if (lane == Timeline::kCriticalLane && paths_ns.empty()) return {};
+    if (scene_.shown.duration_ns() < timeline_.duration_ns) {
+      if (lane > timeline_.thread_count) return {};
+      busy_ns = lane == Timeline::kCriticalLane
+                    ? paths_ns[state_.step_index()]
+                    : state_.step().busy_ns[lane - 1];
+    }
+    return ToQt(FormatShare(busy_ns /
+                            std::max<double>(scene_.shown.duration_ns(), 1))) +
+           (lane == Timeline::kCriticalLane ? " of step" : " busy");
+  }
+
+  // Many short spans would make a mostly idle lane look full, so each column of
+  // pixels is only as high as the lane is busy in it.
+  void PaintColumns(int lane, const QRect& rect, const QColor& color) {
+    constexpr int kLeastHeight = 3;
+    for (int x = rect.left(); x <= rect.right(); ++x) {
+      if (std::exchange(last_column_, {lane, x}) == std::pair(lane, x))
+        continue;
+      const double share = timeline_.lane(lane).BusyShare(
+          geometry_.TimeAt(x), geometry_.TimeAt(x + 1));
+      const int height = std::max(qRound(share * rect.height()), kLeastHeight);
+      painter_.fillRect(x, rect.bottom() + 1 - height, 1, height, color);
+    }
   }
 
   void PaintSpan(const Span& span) {
     const NodeProfile& node = run_.nodes[span.node];
     const int category =
-        node.ran() ? std::min(node.op_type, kCategoryColors) : kCategoryColors;
+        node.ran() ? categories_[node.op_type] : kCategoryColors;
     QColor color =
         state_.Matches(span.node) ? colors_[category] : faded_[category];
     if (span.is_uncounted) color = Mix(color, Theme().base, 0.5);
@@ -169,11 +178,22 @@ class Painter {
     const bool is_wide = rect.width() > 4;
     // A gap tells neighbours of one colour apart.
     if (is_wide) rect.adjust(0, 0, -2, 0);
-    painter_.fillRect(rect, color);
+    if (rect.width() > 2 || &span == scene_.picked) {
+      painter_.fillRect(rect, color);
+    } else {
+      PaintColumns(span.lane, rect, color);
+    }
     if (rect.width() > kMinCaptionWidth) {
       painter_.setPen(TextColorOn(color));
-      PaintCaption(painter_, rect.adjusted(4, 0, -2, 0), node.op,
-                   ShortName(node.name), TextColorOn(color));
+      // What is no node of the graph has only its name to go by.
+      const bool is_node = run_.activity.nodes[span.node].is_in_graph;
+      PaintCaption(
+          painter_, rect.adjusted(4, 0, -2, 0),
+          is_node ? node.op : node.name.section("Iterator::", -1),
+          is_node ? FirstThatFits(painter_.fontMetrics(),
+                                  run_.NameForms(node.name), rect.width() - 6)
+                  : node.op,
+          TextColorOn(color));
     }
     if (!state_.IsSelected(span.node)) return;
     if (is_wide || &span == scene_.picked) {
@@ -194,7 +214,9 @@ class Painter {
           std::clamp(geometry_.XAt(time_ns), -2000.0, width_ + 2000.0),
           geometry_.LaneRect(lane).center().y());
     };
-    const QPointF start = point(from.end_ns, from.lane);
+    // A kernel may start before its launch has returned.
+    const QPointF start = point(
+        from.end_ns <= to.begin_ns ? from.end_ns : from.begin_ns, from.lane);
     const QPointF end = point(to.begin_ns, to.lane);
     const double bow =
         from.lane == to.lane ? -geometry_.LaneRect(to.lane).height() / 2.0 : 0;
@@ -211,12 +233,13 @@ class Painter {
   void PaintTransfers() {
     const auto first_from = [this](double time_ns) {
       return std::ranges::partition_point(
-          timeline_.transfers, [&](const Transfer& transfer) {
+          timeline_.transfers, [&](const SpanLink& transfer) {
             return static_cast<double>(transfer.to->begin_ns) < time_ns;
           });
     };
-    const std::span visible(first_from(geometry_.begin_ns()),
-                            first_from(geometry_.end_ns()));
+    const std::span visible(
+        first_from(geometry_.begin_ns()),
+        first_from(std::min<double>(geometry_.end_ns(), scene_.shown.end_ns)));
     if (visible.size() > kMaxArrows) {
       painter_.setPen(Theme().warning);
       painter_.drawText(
@@ -225,20 +248,30 @@ class Painter {
               .arg(visible.size()));
       return;
     }
-    for (const Transfer& transfer : visible)
+    for (const SpanLink& transfer : visible)
       PaintArrow(*transfer.from, *transfer.to, Theme().warning, Qt::DashLine);
   }
 
   void PaintDependencies(const Span& span) {
+    if (const Span* launch = timeline_.LaunchOf(span))
+      PaintArrow(*launch, span, Theme().accent, Qt::SolidLine);
+    const std::vector<const Span*> launched = timeline_.WorkOf(span);
+    for (const Span* work : launched | std::views::take(kMaxArrows))
+      PaintArrow(span, *work, Theme().accent, Qt::SolidLine);
     const NodeProfile& node = run_.nodes[span.node];
-    for (const int input : node.inputs | std::views::take(kMaxArrows)) {
-      if (const Span* from = timeline_.LastSpanBy(input, span.begin_ns))
-        PaintArrow(*from, span, Theme().text, Qt::SolidLine);
-    }
-    for (const int consumer : node.consumers | std::views::take(kMaxArrows)) {
-      if (const Span* to = timeline_.FirstSpanFrom(consumer, span.begin_ns))
-        PaintArrow(span, *to, Theme().text, Qt::SolidLine);
-    }
+    const int step = timeline_.StepAt(span.begin_ns);
+    const auto link = [&](const Span* from, const Span* to) {
+      if (from != nullptr && to != nullptr &&
+          timeline_.StepAt(from->begin_ns) == step &&
+          timeline_.StepAt(to->begin_ns) == step)
+        PaintArrow(*from, *to, Theme().text, Qt::SolidLine);
+    };
+    for (const int input : node.inputs | std::views::take(kMaxArrows))
+      link(timeline_.LastSpanBy(input, span.begin_ns), &span);
+    for (const int consumer : node.consumers | std::views::take(kMaxArrows))
+      link(&span,
+           timeline_.FirstSpanFrom(
+               consumer, span.is_uncounted ? span.begin_ns : span.end_ns));
   }
 
   void PaintRange() {
@@ -275,28 +308,13 @@ class Painter {
   const int width_;
   std::array<QColor, kCategoryColors + 1> colors_;
   std::array<QColor, kCategoryColors + 1> faded_;
+  // The index of the colour of each of the run's op types.
+  std::vector<int> categories_;
+  // The lane and the x of the column that was painted last.
+  std::pair<int, int> last_column_ = {-1, -1};
 };
 
 }  // namespace
-
-std::vector<float> ThreadUtilisation(const Timeline& timeline,
-                                     double duration_ns) {
-  std::vector<float> parts(kBusynessParts);
-  const double scale = kBusynessParts / std::max(duration_ns, 1.0);
-  for (const Lane& lane : timeline.threads()) {
-    for (const Span& span : lane.spans()) {
-      const double begin = span.begin_ns * scale;
-      const double end = span.end_ns * scale;
-      for (int part = static_cast<int>(begin);
-           part < end && part < kBusynessParts; ++part)
-        parts[part] +=
-            std::min<double>(end, part + 1) - std::max<double>(begin, part);
-    }
-  }
-  const float most = std::max(std::ranges::max(parts), 1.0F);
-  for (float& part : parts) part /= most;
-  return parts;
-}
 
 void PaintTimeline(QPainter& painter, const TimelineScene& scene) {
   Painter(painter, scene).PaintAll();

@@ -7,6 +7,7 @@
 #include <QtWidgets/QToolTip>
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -30,44 +31,60 @@ TimelineView::TimelineView(ViewState& state) : state_(state) {
   setMinimumHeight(200);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   viewport()->setMouseTracking(true);
-  connect(&state, &ViewState::RunChanged, this, [this] {
-    picked_ = hovered_ = nullptr;
-    geometry_.Clear();
-  });
+  connect(&state, &ViewState::RunChanged, this, &TimelineView::ShowRun);
   connect(&state, &ViewState::StepChanged, this, &TimelineView::ShowStep);
   connect(&state, &ViewState::SelectionChanged, this,
           &TimelineView::RevealSelection);
-  connect(&state, &ViewState::FilterChanged, this,
-          [this] { viewport()->update(); });
+  for (const auto signal :
+       {&ViewState::FilterChanged, &ViewState::MoreAnalysed})
+    connect(&state, signal, this, [this] { viewport()->update(); });
+}
+
+TimeRange TimelineView::Shown() const {
+  return partner_ != nullptr ? state_.step().range
+                             : TimeRange{0, timeline().duration_ns};
+}
+
+void TimelineView::ShowRun() {
+  picked_ = hovered_ = nullptr;
+  geometry_.Clear();
+  if (!state_.run()) return;
+  step_ = state_.step_index();
+  geometry_.SetTimeline(
+      timeline(), fontMetrics().height(),
+      partner_ == nullptr &&
+          (state_.memory() == nullptr || state_.memory()->peak_bytes > 0));
+  UpdateScrollRange();
 }
 
 void TimelineView::ShowStep() {
-  picked_ = hovered_ = nullptr;
-  const StepAnalysis& step = state_.step();
-  geometry_.SetTimeline(step.timeline, fontMetrics().height(),
-                        !step.memory.empty() && partner_ == nullptr);
-  int64_t duration_ns = step.timeline.duration_ns;
-  if (partner_ != nullptr && partner_->state_.run()) {
-    duration_ns =
-        std::max(duration_ns, partner_->state_.step().timeline.duration_ns);
-    partner_->SetDuration(static_cast<double>(duration_ns));
+  const bool is_another =
+      std::exchange(step_, state_.step_index()) != state_.step_index();
+  if (partner_ != nullptr) {
+    int64_t duration_ns = Shown().duration_ns();
+    if (partner_->state_.run())
+      duration_ns = std::max(duration_ns, partner_->Shown().duration_ns());
+    for (TimelineView* view : {this, partner_}) {
+      if (!view->state_.run()) continue;
+      const int64_t begin_ns = view->Shown().begin_ns;
+      view->geometry_.SetExtent({begin_ns, begin_ns + duration_ns});
+    }
+  } else if (is_another) {
+    geometry_.ZoomToRange(state_.step().range);
   }
-  SetDuration(static_cast<double>(duration_ns));
-  UpdateScrollRange();
+  picked_ = nullptr;
   RevealSelection();
+  Refresh();
 }
 
 void TimelineView::Pair(TimelineView& first, TimelineView& second) {
   first.partner_ = &second;
   second.partner_ = &first;
+  first.geometry_.set_compact();
+  second.geometry_.set_compact();
+  first.palette_ = &second.state_;
   first.setMinimumHeight(140);
   second.setMinimumHeight(140);
-}
-
-void TimelineView::SetDuration(double duration_ns) {
-  geometry_.SetDuration(duration_ns);
-  busyness_.clear();
-  viewport()->update();
 }
 
 void TimelineView::Refresh() {
@@ -79,14 +96,18 @@ void TimelineView::Refresh() {
 
 void TimelineView::RevealSelection() {
   viewport()->update();
-  // What the user has just clicked here must stay under the pointer.
-  if (geometry_.lane_count() == 0 ||
-      (picked_ != nullptr && picked_->node == state_.selected_node()))
-    return;
-  const auto spans = state_.step().timeline.SpansOf(state_.selected_node());
-  picked_ =
-      spans.empty() ? nullptr : std::ranges::max(spans, {}, &Span::duration_ns);
-  if (picked_ == nullptr) return;
+  picked_ = state_.selected_call();
+  // What the user has just clicked must stay under the pointer.
+  if (geometry_.lane_count() == 0 || picked_ != nullptr) return;
+  const TimeRange step = state_.step().range;
+  const auto rank = [&](const Span* span) {
+    return std::tuple(
+        span->begin_ns >= step.begin_ns && span->begin_ns < step.end_ns,
+        !span->is_uncounted, span->duration_ns());
+  };
+  const auto spans = timeline().SpansOf(state_.selected_node());
+  if (spans.empty()) return;
+  picked_ = std::ranges::max(spans, {}, rank);
   geometry_.PanTo(*picked_);
   Refresh();
   const QRect plot = geometry_.PlotRect();
@@ -96,13 +117,36 @@ void TimelineView::RevealSelection() {
                                   plot.center().y());
 }
 
-void TimelineView::Pick(const Span* span) {
-  if (span == nullptr) return state_.Select({});
-  picked_ = span->lane == Timeline::kCriticalLane
-                ? state_.step().timeline.LastSpanBy(span->node, span->begin_ns)
-                : span;
-  state_.Select({.node = state_.run()->nodes[span->node].name});
-  viewport()->update();
+void TimelineView::PickAt(QPointF point) {
+  if (const Span* span = geometry_.SpanAt(point)) {
+    return state_.Select({.node = state_.run()->nodes[span->node].name},
+                         timeline().OriginalOf(*span));
+  }
+  const double time_ns = geometry_.TimeAt(point.x());
+  if (time_ns >= static_cast<double>(Shown().end_ns)) return state_.Select({});
+  const int index = timeline().StepAt(time_ns);
+  if (geometry_.StepsRect().contains(point.toPoint())) {
+    state_.SetStep(index);
+    return geometry_.ZoomToRange(timeline().steps[index]);
+  }
+  Selection selection;
+  TimeRange range;
+  if (geometry_.PartsRect().contains(point.toPoint())) {
+    const PartStrip::Stretch stretch =
+        timeline().summary().parts.At(std::llround(time_ns));
+    range = stretch.range;
+    selection.is_gap =
+        stretch.part != StepPart::kCompute && stretch.part != StepPart::kCopy;
+  } else if (const int lane = geometry_.LaneAt(point);
+             lane > Timeline::kCriticalLane &&
+             lane <= timeline().thread_count) {
+    range = timeline().lanes[lane].GapAt(time_ns);
+    selection = {.is_gap = true, .gap_lane = lane};
+  }
+  selection.begin_ns =
+      std::max(range.begin_ns, timeline().steps[index].begin_ns);
+  selection.end_ns = std::min(range.end_ns, timeline().steps[index].end_ns);
+  state_.Select(selection.is_range() ? selection : Selection());
 }
 
 void TimelineView::ZoomToSelection() {
@@ -116,8 +160,8 @@ void TimelineView::ZoomToSelection() {
 
 Selection TimelineView::DraggedRange() const {
   const auto in_step = [this](double time_ns) {
-    return std::clamp<int64_t>(std::llround(time_ns), 0,
-                               state_.step().timeline.duration_ns);
+    return std::clamp<int64_t>(std::llround(time_ns), Shown().begin_ns,
+                               Shown().end_ns);
   };
   const int64_t from = in_step(drag_begin_ns_);
   const int64_t to = in_step(geometry_.TimeAt(last_mouse_.x()));
@@ -138,12 +182,11 @@ void TimelineView::paintEvent(QPaintEvent* /*event*/) {
   if (geometry_.lane_count() == 0)
     return PaintEmptyState(painter, viewport()->rect(),
                            "No node ran in a traced step.");
-  if (busyness_.empty())
-    busyness_ =
-        ThreadUtilisation(state_.step().timeline, geometry_.duration_ns());
-  PaintTimeline(painter,
-                {state_, geometry_, busyness_, picked_, hovered_,
-                 drag_ == Drag::kRange ? DraggedRange() : state_.selection()});
+  PaintTimeline(
+      painter,
+      {state_, geometry_, *(palette_->run() ? palette_ : &state_)->run(),
+       Shown(), partner_ == nullptr ? state_.memory() : nullptr, picked_,
+       hovered_, drag_ == Drag::kRange ? DraggedRange() : state_.selection()});
 }
 
 void TimelineView::resizeEvent(QResizeEvent* /*event*/) { UpdateScrollRange(); }
@@ -189,7 +232,12 @@ void TimelineView::keyPressEvent(QKeyEvent* event) {
 }
 
 void TimelineView::mousePressEvent(QMouseEvent* event) {
-  if (geometry_.lane_count() == 0 || event->button() != Qt::LeftButton) return;
+  if (geometry_.lane_count() == 0) return;
+  // The right button selects a call, for the menu that follows.
+  if (event->button() == Qt::RightButton &&
+      geometry_.SpanAt(event->position()) != nullptr)
+    PickAt(event->position());
+  if (event->button() != Qt::LeftButton) return;
   last_mouse_ = event->position();
   drag_begin_ns_ = geometry_.TimeAt(last_mouse_.x());
   if (geometry_.MinimapRect().contains(event->pos())) {
@@ -229,7 +277,7 @@ void TimelineView::mouseReleaseEvent(QMouseEvent* event) {
   viewport()->unsetCursor();
   const Drag drag = std::exchange(drag_, Drag::kNone);
   if (geometry_.lane_count() == 0) return;
-  if (drag == Drag::kUndecided) Pick(geometry_.SpanAt(event->position()));
+  if (drag == Drag::kUndecided) PickAt(event->position());
   if (drag == Drag::kRange) state_.Select(DraggedRange());
   Refresh();
 }
@@ -251,19 +299,28 @@ QString TimelineView::TipAt(QPoint point) const {
                 ? " (in no total, since it is not an op's own work), "
                 : ", ") +
            ToQt(FormatNanos(span->duration_ns()) + " from " +
-                FormatNanos(span->begin_ns));
+                FormatNanos(span->begin_ns - geometry_.extent().begin_ns));
   }
-  if (geometry_.lane_count() > 0 && geometry_.CounterRect().contains(point)) {
-    const MemoryCurve& curve = state_.step().memory.front();
-    const MemorySample most = curve.MostBetween(
-        geometry_.TimeAt(point.x()), geometry_.TimeAt(point.x() + 1));
-    return ToQt(FormatBytes(most.bytes) + " in " + curve.use().name);
+  if (geometry_.lane_count() == 0) return {};
+  const double time_ns = geometry_.TimeAt(point.x());
+  if (geometry_.CounterRect().contains(point) && state_.memory() != nullptr)
+    return BytesText(MostBytesBetween(*state_.memory(), timeline(), time_ns,
+                                      geometry_.TimeAt(point.x() + 1)));
+  if (geometry_.StepsRect().contains(point))
+    return "Click to zoom to this step";
+  if (geometry_.PartsRect().contains(point)) {
+    const auto [range, part] =
+        timeline().summary().parts.At(std::llround(time_ns));
+    if (part == PartStrip::kOutside) return "Between two steps";
+    const StepPartName& name = kStepParts[static_cast<size_t>(part)];
+    return ToQt(name.title) + ": " + ToQt(name.meaning) + ", for " +
+           ToQt(FormatNanos(range.duration_ns()));
   }
   if (const int lane = geometry_.LaneFrom(point.y());
       lane >= 0 && point.x() < geometry_.PlotRect().left())
-    return state_.step().timeline.lanes[lane].thread();
+    return timeline().lanes[lane].thread();
   return "Wheel or W and S to zoom, drag or A and D to pan\nDrag on the ruler "
-         "to total a range";
+         "to total a range\nClick a gap to see what it waits for";
 }
 
 bool TimelineView::viewportEvent(QEvent* event) {

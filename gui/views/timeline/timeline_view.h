@@ -1,12 +1,11 @@
-// One traced step, with a lane for each device and thread. The wheel zooms, a
-// drag pans, a click selects, and a drag on the ruler or with Shift selects a
-// range. W, A, S and D do the same as in other profilers.
+// The traced steps, with a lane for each device and thread. The wheel zooms, a
+// drag pans, a click selects a call or a gap, and a drag on the ruler or with
+// Shift selects a range. W, A, S and D do the same as in other profilers.
 
 #ifndef STEPSCOPE_GUI_VIEWS_TIMELINE_TIMELINE_VIEW_H_
 #define STEPSCOPE_GUI_VIEWS_TIMELINE_TIMELINE_VIEW_H_
 
 #include <QtWidgets/QAbstractScrollArea>
-#include <vector>
 
 #include "gui/models/timeline_geometry.h"
 #include "gui/models/view_state.h"
@@ -18,7 +17,9 @@ class TimelineView : public QAbstractScrollArea {
   explicit TimelineView(ViewState& state);
 
   // Gives the two views one time scale, on which they zoom and pan together.
-  // Both hide their memory curve, so that they fit above each other.
+  // Each shows only its current step, and both take the colours of `second`.
+  // They are compact and have no memory curve, so that they fit above each
+  // other.
   static void Pair(TimelineView& first, TimelineView& second);
 
   const TimelineGeometry& plot() const { return geometry_; }
@@ -40,21 +41,25 @@ class TimelineView : public QAbstractScrollArea {
  private:
   enum class Drag { kNone, kUndecided, kPan, kRange, kMinimap };
 
+  const Timeline& timeline() const { return state_.run()->timeline; }
+  TimeRange Shown() const;
+  void ShowRun();
   void ShowStep();
-  void SetDuration(double duration_ns);
   // Repaints, and brings the partner to the same range.
   void Refresh();
   void RevealSelection();
   void UpdateScrollRange();
-  void Pick(const Span* span);
+  void PickAt(QPointF point);
   void ZoomToSelection();
   Selection DraggedRange() const;
   QString TipAt(QPoint point) const;
 
   ViewState& state_;
   TimelineView* partner_ = nullptr;
+  const ViewState* palette_ = &state_;
   TimelineGeometry geometry_;
-  std::vector<float> busyness_;
+  // The step that the view has last followed.
+  int step_ = 0;
   const Span* picked_ = nullptr;
   const Span* hovered_ = nullptr;
   QPointF last_mouse_;

@@ -94,11 +94,10 @@ void TrialPlot::PaintAxes(QPainter& painter) const {
     painter.drawText(QRectF(at.x() - 50, plot.bottom() + 5, 100, line),
                      Qt::AlignHCenter, BytesText(bytes));
     painter.drawText(QRectF(0, at.y() - line / 2.0, plot.left() - 8, line),
-                     Qt::AlignRight,
-                     ToQt(FormatSpeed(ms, model_.result().settings().goal())));
+                     Qt::AlignRight, ToQt(AgainstStart(model_.result(), ms)));
   }
   painter.drawText(rect().adjusted(0, 4, -10, 0), Qt::AlignTop | Qt::AlignRight,
-                   "Lower left is better");
+                   "Time against the start; lower left is better");
   QPointF at(plot.left(), 4 + line / 2.0);
   for (const auto& [color, label] :
        {std::pair(Theme().warning, "Start"), std::pair(Theme().good, "Best"),

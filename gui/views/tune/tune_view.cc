@@ -42,9 +42,9 @@ QSpinBox* Number(const char* name, const QString& title, int most,
 QString TrialCell(const proto::TuneResult& result, int row, int column) {
   const proto::TuneTrial& trial = result.trials(row);
   const bool ran = trial.outcome() != proto::TuneTrial::REJECTED;
-  return ToQt(std::array<std::string, 5>{
-      std::to_string(row),
-      ran ? FormatSpeed(trial.ms(), result.settings().goal()) : "",
+  return ToQt(std::array<std::string, 6>{
+      std::to_string(row), ran ? FormatMillis(trial.median_step_ms()) : "",
+      ran ? AgainstStart(result, trial.ms()) : "",
       ran ? FormatBytes(trial.memory_bytes()) : "",
       OutcomeName(trial.outcome()),
       ChangesText(trial) + (ran ? "" : ": " + trial.reason())}
@@ -189,9 +189,9 @@ void TuneView::ShowTrials() {
   const proto::TuneResult& result = model_.result();
   summary_->setText(Summary());
   result_bar_->setVisible(model_.state() == State::kFinished);
-  const bool counts = result.settings().goal() == TuneSettings::THROUGHPUT;
   rows_.Show({{"Trial", Kind::kFigure},
-              {counts ? "Examples" : "Step", Kind::kFigure},
+              {"Median", Kind::kFigure},
+              {"Against start", Kind::kFigure},
               {"Memory", Kind::kFigure},
               {"Outcome"},
               {"Changes"}},
@@ -200,7 +200,8 @@ void TuneView::ShowTrials() {
              });
   plot_->Mark(-1);
   int column = 0;
-  for (const char* sample : {"Trial_", "Examples", "00.0 MiB_", "best so far"})
+  for (const char* sample :
+       {"Trial_", "00.0 ms", "Against start", "00.0 MiB_", "best so far"})
     table_->Fit(column++, sample);
   if (model_.state() == State::kRunning) table_->scrollToBottom();
 }

@@ -81,3 +81,22 @@ qt_cc_library(
         "@deps//:qt_widgets",
     ],
 )
+
+qt_cc_library(
+    name = "node_menu",
+    deps = [
+        "//gui/models:text",
+        "//gui/models:view_state",
+        "@deps//:qt_gui",
+        "@deps//:qt_widgets",
+    ],
+)
+
+cc_library(
+    name = "part_color",
+    hdrs = ["part_color.h"],
+    deps = [
+        ":theme",
+        "//runtime/profile/analysis:breakdown",
+    ],
+)

@@ -8,6 +8,7 @@
 #include <QtWidgets/QApplication>
 #include <QtWidgets/QComboBox>
 #include <QtWidgets/QLineEdit>
+#include <QtWidgets/QTreeView>
 #include <algorithm>
 
 #include "gui/models/item_roles.h"
@@ -18,6 +19,7 @@ namespace stepscope::gui {
 namespace {
 
 constexpr QMargins kFieldMargins(2, 1, 2, 1);
+constexpr int kWrapping = Qt::TextWordWrap;
 
 template <typename Enum>
 Enum RoleAs(const QModelIndex& index, int role) {
@@ -100,8 +102,9 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
   }
   painter->setRenderHint(QPainter::Antialiasing);
   const bool is_form = index.data(kFieldStateRole).isValid();
-  const bool is_section =
-      is_form && !index.parent().isValid() && index.model()->hasChildren(index);
+  const bool is_section = index.data(kHeadingRole).toBool() ||
+                          (is_form && !index.parent().isValid() &&
+                           index.model()->hasChildren(index));
   painter->setFont(is_section ? Bold(option.font) : option.font);
 
   const bool is_tight = is_form && index.parent().isValid();
@@ -116,23 +119,36 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
   }
 
   const QVariant alignment = index.data(Qt::TextAlignmentRole);
-  const bool is_node = index.data(kNodeNameRole).toBool();
-  const QString text = index.data().toString();
+  QString text = index.data().toString();
+  const bool wraps = index.data(kWrapsRole).toBool();
+  if (const QVariant shorter = index.data(kShorterTextsRole);
+      shorter.isValid()) {
+    text = FirstThatFits(painter->fontMetrics(), shorter.toStringList(),
+                         text_area.width());
+  } else if (!wraps) {
+    text = painter->fontMetrics().elidedText(text, option.textElideMode,
+                                             text_area.width());
+  }
   painter->setPen(TextColor(index));
   painter->drawText(
       text_area,
       (alignment.isValid() ? alignment.toInt() : int{Qt::AlignVCenter}) |
-          Qt::TextSingleLine,
-      painter->fontMetrics().elidedText(
-          is_node ? ShortName(text) : text,
-          is_node ? Qt::ElideLeft : option.textElideMode, text_area.width()));
+          (wraps ? kWrapping : Qt::TextSingleLine),
+      text);
   painter->restore();
 }
 
 QSize CellDelegate::sizeHint(const QStyleOptionViewItem& option,
                              const QModelIndex& index) const {
-  return {option.fontMetrics.horizontalAdvance(index.data().toString()) + 16,
-          option.fontMetrics.height() + 8};
+  const QFontMetrics& metrics = option.fontMetrics;
+  const QString text = index.data().toString();
+  QSize size(metrics.horizontalAdvance(text), metrics.height());
+  if (const auto* tree = qobject_cast<const QTreeView*>(option.widget);
+      tree != nullptr && index.data(kWrapsRole).toBool() && !text.isEmpty()) {
+    const QRect column(0, 0, tree->columnWidth(index.column()) - 12, 0);
+    size = metrics.boundingRect(column, kWrapping, text).size();
+  }
+  return size + QSize(16, 8);
 }
 
 QWidget* CellDelegate::createEditor(QWidget* parent,

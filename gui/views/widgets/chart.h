@@ -51,7 +51,9 @@ class Chart : public QWidget {
   }
 
   void mousePressEvent(QMouseEvent* event) override {
-    if (state_.run() && event->button() == Qt::LeftButton) Press(event->pos());
+    // The right button selects too, for the menu that follows.
+    if (state_.run() && event->button() != Qt::MiddleButton)
+      Press(event->pos());
   }
 
  private:

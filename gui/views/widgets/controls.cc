@@ -36,6 +36,9 @@ QWidget* StepPicker(ViewState& state) {
   number->setObjectName("step");
   number->setAccessibleName("Traced step");
   QLabel* facts = MutedLabel();
+  facts->setToolTip(
+      "From the step's first call to its last. The Overview's traced step also "
+      "counts the time to collect the trace.");
   auto* picker = new QWidget;
   auto* layout = new QHBoxLayout(picker);
   layout->setContentsMargins({});
@@ -56,7 +59,7 @@ QWidget* StepPicker(ViewState& state) {
         facts->setText(
             QString("of %1: %2%3")
                 .arg(QString::number(count),
-                     ToQt(FormatNanos(state.step().timeline.duration_ns)),
+                     ToQt(FormatNanos(state.step().range.duration_ns())),
                      is_typical ? ", the median" : ""));
       });
   return picker;

@@ -28,11 +28,16 @@ constexpr const char* kStyleSheet = R"(
   QTabBar::tab { padding: 7px 16px; color: %2; background: transparent;
                  border: none; border-bottom: 2px solid transparent; }
   QTabBar::tab:hover { color: %6; }
+  QTabBar::tab:disabled { color: %7; }
   QTabBar::tab:selected { color: %3; border-bottom-color: %3; }
   QHeaderView::section { background: %5; color: %2; padding: 3px 6px;
                          border: none; border-bottom: 1px solid %1; }
   QHeaderView::up-arrow, QHeaderView::down-arrow {
       subcontrol-position: top center; width: 7px; height: 6px; }
+  QMenu { background: %5; border: 1px solid %7; padding: 3px; }
+  QMenu::item:selected { background: %3; color: %5; }
+  QMenu::item:disabled { color: %2; }
+  QMenu::separator { height: 1px; background: %1; margin: 3px 6px; }
   QTreeView { outline: none; }
   QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
   QSplitter::handle { background: %1; }
@@ -168,6 +173,11 @@ QColor CostColor(double fraction) {
              : Mix(middle, QColor(dark ? 0xffe08a : 0x99320a), position - 1);
 }
 
+QColor ChangeColor(double fraction) {
+  return Mix(Theme().panel, QColor(fraction < 0 ? 0x0072b2 : 0xd55e00),
+             std::min(std::abs(fraction), 1.0));
+}
+
 QColor OutcomeColor(OptionOutcome::Status status) {
   if (status == OptionOutcome::Status::kHonoured) return Theme().good;
   return status == OptionOutcome::Status::kAdjusted ? Theme().warning
@@ -216,6 +226,14 @@ void StyleAsTable(QTreeView& view) {
   view.header()->setMinimumSectionSize(16);
 }
 
+QString FirstThatFits(const QFontMetrics& metrics, const QStringList& texts,
+                      int width) {
+  for (const QString& text : texts) {
+    if (metrics.horizontalAdvance(text) <= width) return text;
+  }
+  return metrics.elidedText(texts.last(), Qt::ElideMiddle, width);
+}
+
 void PaintCaption(QPainter& painter, const QRectF& area, const QString& title,
                   const QString& name, const QColor& name_color) {
   const QFontMetrics metrics = painter.fontMetrics();
@@ -231,7 +249,7 @@ void PaintCaption(QPainter& painter, const QRectF& area, const QString& title,
   line.translate(0, line.height());
   painter.setPen(name_color);
   painter.drawText(line, Qt::TextSingleLine,
-                   metrics.elidedText(name, Qt::ElideLeft, width));
+                   metrics.elidedText(name, Qt::ElideMiddle, width));
 }
 
 double PaintLegendEntry(QPainter& painter, QPointF left_center,

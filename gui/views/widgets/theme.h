@@ -13,6 +13,7 @@
 
 #include "gui/models/option_outcome.h"
 
+class QFontMetrics;
 class QLabel;
 class QObject;
 class QPainter;
@@ -52,6 +53,8 @@ void FollowTheme(QObject* owner, std::function<void()> restyle);
 QColor CategoryColor(int index);
 // `fraction` goes from 0 for the cheapest to 1 for the costliest.
 QColor CostColor(double fraction);
+// `fraction` goes from -1 for the largest gain to 1 for the largest loss.
+QColor ChangeColor(double fraction);
 QColor OutcomeColor(OptionOutcome::Status status);
 // Returns the colour for an item that the filter leaves out.
 QColor Faded(const QColor& color);
@@ -67,8 +70,13 @@ QLabel* HeadingLabel(const QString& text);
 // Makes a tree view a flat table of single rows.
 void StyleAsTable(QTreeView& view);
 
+// Returns the first of the texts that fits, or else the last with its middle
+// cut.
+QString FirstThatFits(const QFontMetrics& metrics, const QStringList& texts,
+                      int width);
+
 // Draws `title` with the painter's pen and, if there is room, `name` below it.
-// Both are shortened to fit; a name keeps its end.
+// Both are shortened to fit.
 void PaintCaption(QPainter& painter, const QRectF& area, const QString& title,
                   const QString& name, const QColor& name_color);
 // Draws a swatch and its label at `left_center`; returns the next entry's x.

@@ -5,7 +5,9 @@ package(default_visibility = ["//gui:__subpackages__"])
 qt_cc_library(
     name = "main_window",
     deps = [
+        ":daemon_status",
         ":file_menu",
+        ":help_menu",
         ":run_bar",
         ":run_views",
         "//gui/models:text",
@@ -42,6 +44,7 @@ qt_cc_library(
 qt_cc_library(
     name = "run_bar",
     deps = [
+        "//gui/models:text",
         "//gui/models:workbench",
         "//gui/views/widgets:theme",
         "@deps//:qt_widgets",
@@ -51,6 +54,7 @@ qt_cc_library(
 qt_cc_library(
     name = "run_views",
     deps = [
+        "//gui/models:text",
         "//gui/models:view_state",
         "//gui/views/graph:graph_view",
         "//gui/views/memory:memory_view",
@@ -59,11 +63,32 @@ qt_cc_library(
         "//gui/views/overview:overview_view",
         "//gui/views/timeline:timeline_view",
         "//gui/views/widgets:controls",
+        "//gui/views/widgets:node_menu",
+        "//gui/views/widgets:part_color",
         "//gui/views/widgets:theme",
         "//runtime/formats:file",
         "@deps//:absl",
         "@deps//:qt_core",
         "@deps//:qt_svg",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "help_menu",
+    deps = [
+        "@deps//:qt_core",
+        "@deps//:qt_gui",
+        "@deps//:qt_widgets",
+    ],
+)
+
+qt_cc_library(
+    name = "daemon_status",
+    deps = [
+        "//gui/models:daemon_link",
+        "//gui/models:text",
+        "//gui/views/widgets:theme",
         "@deps//:qt_widgets",
     ],
 )

@@ -73,20 +73,23 @@ void FileMenu::AddRecentFiles() {
 
 void FileMenu::AddExports() {
   QMenu* exports = addMenu("&Export");
-  exports->setEnabled(false);
-  connect(&workbench_.view_state(), &ViewState::RunChanged, this,
-          [this, exports] {
-            exports->setEnabled(workbench_.view_state().run() != nullptr);
-          });
+  const ViewState* state = &workbench_.view_state();
   const auto add = [&](const QString& text, const QString& extension,
                        const QStringList& filters, const OnChosen& write) {
     QAction* action = exports->addAction(text, this, [=, this] {
-      ChooseOutput("Export",
-                   QString("run%1.%2")
-                       .arg(workbench_.view_state().run()->run_id)
-                       .arg(extension),
-                   filters, write);
+      const QString stem =
+          state->run() ? QString("run%1").arg(state->run()->run_id) : "graph";
+      ChooseOutput("Export", stem + '.' + extension, filters, write);
     });
+    action->setEnabled(false);
+    // A model that has not run has only its picture.
+    for (const auto signal :
+         {&ViewState::RunChanged, &ViewState::ModelChanged}) {
+      connect(state, signal, action, [=] {
+        action->setEnabled(state->run() ||
+                           (extension == "png" && state->model()));
+      });
+    }
     action->setObjectName("export_" + extension);
     return action;
   };
@@ -167,7 +170,7 @@ void FileMenu::OpenRemote() {
   dialog->setLabelText("The absolute path of its file or folder there:");
   connect(
       dialog, &QInputDialog::textValueSelected, this,
-      [this](const QString& path) { workbench_.OpenModel(path.trimmed()); });
+      [this](const QString& path) { workbench_.OpenModel({path.trimmed()}); });
   dialog->open();
 }
 

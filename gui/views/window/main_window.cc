@@ -4,7 +4,10 @@
 #include <QtCore/QSettings>
 #include <QtGui/QActionGroup>
 #include <QtGui/QDropEvent>
+#include <QtGui/QRegularExpressionValidator>
+#include <QtGui/QScreen>
 #include <QtWidgets/QDockWidget>
+#include <QtWidgets/QInputDialog>
 #include <QtWidgets/QLabel>
 #include <QtWidgets/QLineEdit>
 #include <QtWidgets/QMenuBar>
@@ -23,7 +26,9 @@
 #include "gui/views/tune/tune_view.h"
 #include "gui/views/widgets/message_banner.h"
 #include "gui/views/widgets/theme.h"
+#include "gui/views/window/daemon_status.h"
 #include "gui/views/window/file_menu.h"
+#include "gui/views/window/help_menu.h"
 #include "gui/views/window/run_bar.h"
 #include "gui/views/window/run_views.h"
 
@@ -64,7 +69,7 @@ QDockWidget* Panel(const QString& title, QWidget* body,
 
 }  // namespace
 
-MainWindow::MainWindow(Workbench& workbench)
+MainWindow::MainWindow(Workbench& workbench, const QString& manual)
     : workbench_(workbench),
       banner_(new MessageBanner),
       views_(new RunViews(workbench.view_state())) {
@@ -77,25 +82,35 @@ MainWindow::MainWindow(Workbench& workbench)
   setCentralWidget(centre);
   setAcceptDrops(true);
   setContextMenuPolicy(Qt::NoContextMenu);
-  resize(1280, 720);
+  // On a small screen, the title bar and the frame need room too.
+  resize(QSize(1280, 720).boundedTo(screen()->availableSize() - QSize(16, 48)));
 
   auto* file = new FileMenu(workbench, *views_, this);
   auto* config = new ConfigMenu(workbench, this);
-  const int compare = views_->AddView(new CompareView(workbench), "Compare",
-                                      /*needs_run=*/true);
+  auto* compare = new CompareView(workbench);
+  compare_view_ = views_->AddView(compare, "Compare", /*needs_run=*/true);
   const int tune = views_->AddView(
       new TuneView(workbench, [file] { file->SaveTunedConfig(); }), "Tune",
       /*needs_run=*/false);
   connect(&workbench.comparison(), &ComparisonModel::PairShown, this,
-          [this, compare] { views_->ShowView(compare); });
+          [this] { views_->ShowView(compare_view_); });
+  connect(&workbench, &Workbench::SweepFinished, this, [this, compare] {
+    compare->ShowSweep();
+    views_->ShowView(compare_view_);
+  });
   menuBar()->addMenu(file);
   menuBar()->addMenu(config);
   QMenu* run = menuBar()->addMenu("&Run");
-  run_ = run->addAction("&Run", QKeySequence("Ctrl+R"), this, &MainWindow::Run);
+  run_ = run->addAction("&Run", QKeySequence("Ctrl+R"), this, [this] {
+    CommitEditor();
+    workbench_.Run();
+  });
   cancel_ = run->addAction("&Cancel", QKeySequence("Ctrl+."), &workbench_,
                            &Workbench::Cancel);
   run->addSeparator();
   run->addAction("&Tune…", this, [this, tune] { views_->ShowView(tune); });
+  sweep_ = run->addAction("Sweep &batch sizes…", this,
+                          &MainWindow::AskForBatchSizes);
   record_ = run->addMenu("Record an &eager program");
   for (const int seconds : {1, 5, 30})
     record_->addAction(QString("For %1 s").arg(seconds), &workbench_,
@@ -103,6 +118,7 @@ MainWindow::MainWindow(Workbench& workbench)
   auto* bar = new RunBar(workbench, run_, cancel_);
   addToolBar(bar);
   AddViewMenu(*bar, AddPanels(*file, *config));
+  menuBar()->addMenu(new HelpMenu(manual, this));
   FollowWorkbench();
   FollowDaemon();
   RestoreLayout();
@@ -114,14 +130,20 @@ QList<QDockWidget*> MainWindow::AddPanels(const FileMenu& file,
                                           const ConfigMenu& config) {
   auto* form = new ConfigPanel(workbench_.options());
   connect(&workbench_, &Workbench::FieldAtFault, form, &ConfigPanel::Reveal);
-  auto* runs = new HistoryPanel(workbench_);
+  connect(&workbench_, &Workbench::TextAtFault, form, &ConfigPanel::RevealText);
+  connect(&workbench_.link(), &DaemonLink::FactsChanged, form, [this, form] {
+    form->SetHasGpu(workbench_.link().facts().has_gpu());
+  });
+  auto* runs =
+      new HistoryPanel(workbench_, [this] { views_->ShowView(compare_view_); });
   QDockWidget* model =
       Panel("Model", new ModelPanel(workbench_), {file.open()});
   QDockWidget* settings =
       Panel("Config", form,
             {config.presets(), file.open_config(), file.save_config()});
   QDockWidget* history =
-      Panel("History", runs, {config.load_settings()}, runs->CreateFilter());
+      Panel("History", runs, {config.load_settings(), config.reopen()},
+            runs->CreateFilter());
   QDockWidget* details =
       Panel("Details", new DetailsView(workbench_.view_state()));
   for (QDockWidget* dock : {model, settings, history})
@@ -179,31 +201,23 @@ void MainWindow::FollowWorkbench() {
 }
 
 void MainWindow::FollowDaemon() {
-  QLabel* status = MutedLabel("Connecting to the daemon… ");
-  status->setObjectName("daemon");
-  statusBar()->addPermanentWidget(status);
   const DaemonLink* link = &workbench_.link();
-  connect(link, &DaemonLink::FactsChanged, this, [link, status] {
-    if (!link->connected()) return status->setText("No daemon; trying again ");
-    const DaemonFacts& facts = link->facts();
-    status->setText(QString("Daemon on %1  ·  %2  ·  tensors: %3 of %4 ")
-                        .arg(facts.host_name, facts.devices.join(", "),
-                             BytesText(facts.tensor_bytes_in_use),
-                             BytesText(facts.tensor_bytes_limit)));
-    status->setToolTip(PlainToolTip(facts.address + '\n' +
-                                    facts.device_descriptions.join('\n')));
-  });
+  statusBar()->addPermanentWidget(DaemonStatusLabel(*link));
+  const auto with_lost_work = [this](const QString& text) {
+    return (text + '\n' + workbench_.lost_work()).trimmed();
+  };
   connect(link, &DaemonLink::Noticed, banner_, &MessageBanner::ShowNotice);
-  connect(link, &DaemonLink::Lost, this, [this](const QString& why) {
-    banner_->ShowError("The daemon does not answer",
-                       why +
-                           "\nYour settings are kept, and the window connects "
-                           "again as soon as it can.");
+  connect(link, &DaemonLink::Lost, this, [=, this](const QString& why) {
+    banner_->ShowError(
+        "The daemon does not answer",
+        with_lost_work(why +
+                       "\nYour settings are kept, and the window connects "
+                       "again as soon as it can."));
   });
-  connect(link, &DaemonLink::Regained, this, [this] {
+  connect(link, &DaemonLink::Regained, this, [=, this] {
     banner_->ShowNotice(
-        "The daemon was gone, and is back. Your settings are as you left "
-        "them.");
+        with_lost_work("The daemon was gone, and is back. Your settings are as "
+                       "you left them."));
   });
 }
 
@@ -228,34 +242,44 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 void MainWindow::ShowState() {
   const bool busy = workbench_.busy();
   run_->setEnabled(workbench_.CanRun());
+  sweep_->setEnabled(workbench_.CanRun());
   cancel_->setEnabled(busy);
   record_->setEnabled(!busy);
   if (busy) {
     banner_->HideError();
     statusBar()->clearMessage();
   }
-  if (!workbench_.model()) {
-    setWindowTitle("Stepscope");
-    views_->SetHint(busy ? "Opening…" : "Open a model or a trace",
-                    "Drop a graph, a SavedModel's folder or a trace here, or "
-                    "press Ctrl+O.");
-    return;
-  }
-  const QString name = workbench_.model()->name;
-  setWindowTitle(name + " – Stepscope");
-  if (busy) return views_->SetHint("Working…", "Press Cancel to stop.");
+  setWindowTitle(workbench_.model() ? workbench_.model()->name + " – Stepscope"
+                                    : "Stepscope");
   views_->SetHint(
-      name + " is ready to run",
-      "Press Run (Ctrl+R) to see where each step's time goes.\nThen change a "
-      "setting and run again: the history keeps both.\n\nTo open your own "
-      "model or a trace, drop it here or press Ctrl+O.");
+      busy ? "Opening…" : "Open a model or a trace",
+      "Drop a graph, a SavedModel's folder or a trace here, or press Ctrl+O.");
 }
 
-void MainWindow::Run() {
-  // An editor commits its text when it loses the focus.
+// An editor commits its text when it loses the focus.
+void MainWindow::CommitEditor() {
   if (auto* editor = qobject_cast<QLineEdit*>(focusWidget()))
     editor->clearFocus();
-  workbench_.Run();
+}
+
+void MainWindow::AskForBatchSizes() {
+  CommitEditor();
+  auto* dialog = new QInputDialog(this);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setWindowTitle("Sweep batch sizes");
+  dialog->setLabelText("Run the model at each of these batch sizes:");
+  dialog->setTextValue("1, 8, 32");
+  dialog->findChild<QLineEdit*>()->setValidator(new QRegularExpressionValidator(
+      QRegularExpression(R"([1-9]\d{0,6}([, ]+([1-9]\d{0,6})?)*)"), dialog));
+  connect(dialog, &QInputDialog::textValueSelected, this,
+          [this](const QString& text) {
+            std::vector<int64_t> sizes;
+            for (const QString& size :
+                 text.split(QRegularExpression("[, ]"), Qt::SkipEmptyParts))
+              sizes.push_back(size.toLongLong());
+            workbench_.SweepBatches(sizes);
+          });
+  dialog->open();
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

@@ -23,7 +23,9 @@ class RunViews;
 class MainWindow : public QMainWindow {
  public:
   // `workbench` outlives the window.
-  explicit MainWindow(Workbench& workbench);
+  // `manual` is the folder of the manual.
+  explicit MainWindow(Workbench& workbench,
+                      const QString& manual = "docs/manual");
 
  protected:
   void dragEnterEvent(QDragEnterEvent* event) override;
@@ -38,13 +40,16 @@ class MainWindow : public QMainWindow {
   void FollowDaemon();
   void RestoreLayout();
   void ShowState();
-  void Run();
+  void CommitEditor();
+  void AskForBatchSizes();
 
   Workbench& workbench_;
   MessageBanner* banner_;
   RunViews* views_;
   QAction* run_ = nullptr;
   QAction* cancel_ = nullptr;
+  QAction* sweep_ = nullptr;
+  int compare_view_ = 0;
   QMenu* record_ = nullptr;
 };
 

@@ -7,6 +7,7 @@
 #include <QtWidgets/QPushButton>
 #include <QtWidgets/QSpinBox>
 
+#include "gui/models/text.h"
 #include "gui/views/widgets/theme.h"
 
 namespace stepscope::gui {
@@ -47,7 +48,9 @@ RunBar::RunBar(Workbench& workbench, QAction* run, QAction* cancel)
   engine->setToolTip(
       "Empty for Stepscope's runtime, or grpc://HOST:PORT of a TensorFlow "
       "server");
-  engine->setFixedWidth(150);
+  engine->setFixedWidth(120);
+  connect(&workbench, &Workbench::LaunchChanged, engine,
+          [engine, &launch] { engine->setText(launch.engine); });
   connect(engine, &QLineEdit::textChanged, this,
           [&launch](const QString& text) { launch.engine = text; });
   addWidget(MutedLabel(" Engine"));
@@ -60,11 +63,27 @@ RunBar::RunBar(Workbench& workbench, QAction* run, QAction* cancel)
   filter->setPlaceholderText("Filter nodes by name or op");
   filter->setToolTip("Return selects the next match");
   filter->setClearButtonEnabled(true);
-  filter->setFixedWidth(210);
+  filter->setFixedWidth(190);
   ViewState* state = &workbench.view_state();
   connect(filter, &QLineEdit::textChanged, state, &ViewState::SetFilter);
   connect(filter, &QLineEdit::returnPressed, state,
           &ViewState::SelectNextMatch);
+  QLabel* count = MutedLabel();
+  count->setObjectName("matches");
+  for (const auto signal :
+       {&ViewState::FilterChanged, &ViewState::SelectionChanged,
+        &ViewState::RunChanged, &ViewState::ModelChanged}) {
+    connect(state, signal, count, [state, count] {
+      const qsizetype position =
+          state->matches().indexOf(state->selection().node);
+      count->setText(state->filter().isEmpty()
+                         ? QString()
+                         : (position >= 0 ? QString("%1 of ").arg(position + 1)
+                                          : QString()) +
+                               Counted(state->matches().size(), "match"));
+    });
+  }
+  addWidget(count);
   filter_ = filter;
   addWidget(filter);
 }

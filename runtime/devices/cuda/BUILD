@@ -28,6 +28,7 @@ cc_binary(
         ":cudnn_graphs",
         ":cupti_tracer",
         ":kernels",
+        ":nvml_use",
         ":nvrtc_compiler",
         ":optional_library",
         ":routines",
@@ -224,4 +225,15 @@ cc_binary(
         "//tools:__subpackages__",
     ],
     deps = [":nvrtc_compiler"],
+)
+
+cc_library(
+    name = "nvml_use",
+    srcs = ["nvml_use.cc"],
+    hdrs = ["nvml_use.h"],
+    deps = [
+        ":optional_library",
+        "//runtime/devices:accelerator",
+        "@deps//:absl",
+    ],
 )

@@ -10,6 +10,7 @@
 #include "runtime/devices/cuda/cuda_status.h"
 #include "runtime/devices/cuda/cuda_stream.h"
 #include "runtime/devices/cuda/cupti_tracer.h"
+#include "runtime/devices/cuda/nvml_use.h"
 #include "runtime/devices/cuda/nvrtc_compiler.h"
 #include "runtime/devices/measure_peaks.h"
 
@@ -63,6 +64,14 @@ class Platform final : public GpuPlatform {
 
   absl::Span<const GpuInfo> physical_gpus() const override {
     return physical_gpus_;
+  }
+
+  absl::StatusOr<GpuUse> Use(int ordinal) override {
+    std::array<char, 32> bus = {};
+    RETURN_IF_ERROR(
+        FromUnopenedGpu(cudaDeviceGetPCIBusId(bus.data(), bus.size(), ordinal),
+                        "cudaDeviceGetPCIBusId"));
+    return ReadGpuUse(bus.data());
   }
 
   absl::StatusOr<int64_t> FreeBytes(int ordinal) override {
@@ -169,7 +178,7 @@ absl::StatusOr<std::shared_ptr<GpuPlatform>> OpenPlatform() {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void StepscopeOpenPlatform4(
+extern "C" [[gnu::visibility("default")]] void StepscopeOpenPlatform5(
     absl::StatusOr<std::shared_ptr<GpuPlatform>>* platform) {
   *platform = OpenPlatform();
 }

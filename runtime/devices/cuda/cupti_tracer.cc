@@ -85,8 +85,10 @@ GpuActivity ActivityOf(const CUpti_Activity& any, const char* name) {
 void Keep(const CUpti_Activity& record, Delivered& delivered) {
   std::vector<GpuActivity>& list = delivered.activities;
   if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
-    list.push_back(ActivityOf<CUpti_ActivityKernel9>(
-        record, reinterpret_cast<const CUpti_ActivityKernel9&>(record).name));
+    const auto& kernel = reinterpret_cast<const CUpti_ActivityKernel9&>(record);
+    list.push_back(ActivityOf<CUpti_ActivityKernel9>(record, kernel.name));
+    list.back().grid = {kernel.gridX,  kernel.gridY,  kernel.gridZ,
+                        kernel.blockX, kernel.blockY, kernel.blockZ};
   } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
     list.push_back(ActivityOf<CUpti_ActivityMemcpy5>(record, "memcpy"));
   } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {

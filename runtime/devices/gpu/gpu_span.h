@@ -3,6 +3,7 @@
 #ifndef STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_SPAN_H_
 #define STEPSCOPE_RUNTIME_DEVICES_GPU_GPU_SPAN_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -39,6 +40,8 @@ struct GpuSpan {
   // the longest has the facts.
   std::optional<KernelFacts> facts;
   bool is_of_replay = false;
+  // See GpuActivity::grid.
+  std::array<int32_t, 6> grid = {};
 };
 
 }  // namespace stepscope

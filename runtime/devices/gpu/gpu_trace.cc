@@ -41,6 +41,7 @@ void AddSpans(const GpuSpan& launch, absl::Span<const GpuActivity> activities,
   for (const GpuActivity& activity : activities) {
     GpuSpan& span = spans.emplace_back(launch);
     span.name = activity.name;
+    span.grid = activity.grid;
     span.start_nanos = activity.start_nanos;
     span.end_nanos = activity.end_nanos;
     if (&activity != &*longest) span.facts.reset();

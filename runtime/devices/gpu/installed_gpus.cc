@@ -89,6 +89,11 @@ absl::Status InstalledGpus::lasting_fault() const {
   return platform_.ok() ? (*platform_)->lasting_fault() : absl::OkStatus();
 }
 
+absl::StatusOr<GpuUse> InstalledGpus::Use(int ordinal) const {
+  RETURN_IF_ERROR(platform_.status());
+  return (*platform_)->Use(ordinal);
+}
+
 absl::StatusOr<InstalledGpus::Shared> InstalledGpus::Share(int ordinal,
                                                            int part) {
   const std::lock_guard lock(mutex_);

@@ -52,6 +52,8 @@ class InstalledGpus {
   // OK until an error after which this process can use no GPU.
   absl::Status lasting_fault() const;
 
+  absl::StatusOr<GpuUse> Use(int ordinal) const;
+
   // Does not open the GPU. `part` numbers its virtual devices.
   absl::StatusOr<Shared> Share(int ordinal, int part);
 

@@ -92,6 +92,7 @@ cc_binary(
     name = "libsimulated_gpu.so",
     srcs = ["plugin.cc"],
     linkshared = True,
+    visibility = ["//visibility:public"],
     deps = [":simulated"],
 )
 

@@ -21,7 +21,7 @@ int NumberIn(const char* variable, int otherwise) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void StepscopeOpenPlatform4(
+extern "C" [[gnu::visibility("default")]] void StepscopeOpenPlatform5(
     absl::StatusOr<std::shared_ptr<stepscope::GpuPlatform>>* platform) {
   const auto machine = std::make_shared<stepscope::SimulatedMachine>();
   machine->physical_gpus =

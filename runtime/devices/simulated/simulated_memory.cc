@@ -52,8 +52,12 @@ SimulatedMemory::SimulatedMemory(std::shared_ptr<SimulatedMachine> machine)
 
 absl::StatusOr<int64_t> SimulatedMemory::FreeBytes(int ordinal) {
   RETURN_IF_ERROR(contexts_.Open(ordinal));
+  return machine_->bytes_per_gpu - UsedBytes(ordinal);
+}
+
+int64_t SimulatedMemory::UsedBytes(int ordinal) {
   const std::lock_guard lock(mutex_);
-  return machine_->bytes_per_gpu - used_[ordinal];
+  return used_[ordinal];
 }
 
 std::unique_ptr<BlockSource> SimulatedMemory::NewSource(int ordinal,

@@ -23,6 +23,8 @@ class SimulatedMemory {
   Contexts& contexts() const { return contexts_; }
 
   absl::StatusOr<int64_t> FreeBytes(int ordinal);
+  // Unlike FreeBytes, this does not open the GPU.
+  int64_t UsedBytes(int ordinal);
 
   // If there is a queue, blocks are freed in its order.
   std::unique_ptr<BlockSource> NewSource(int ordinal, MemoryKind kind,

@@ -88,9 +88,14 @@ class Runner final : public SimulatedGraph::Runner {
 
   void Run(const Work& work, uint64_t id) override {
     memory_.contexts().LookForPlantedFault();
+    if (const auto* run = std::get_if<KernelRun>(&work.what)) {
+      const KernelSource& source =
+          static_cast<const SimulatedKernel&>(*run->kernel).source();
+      return tag_.Run(
+          work.name, id, [&] { RunKernel(*run); },
+          {static_cast<int32_t>(source.blocks), 1, 1, source.threads, 1, 1});
+    }
     tag_.Run(work.name, id, [&] {
-      if (const auto* run = std::get_if<KernelRun>(&work.what))
-        return RunKernel(*run);
       clock_ += kLaunchNanos;
       if (!memory_.machine().is_dry) RunOnHost(work);
     });
@@ -303,6 +308,10 @@ class Platform final : public GpuPlatform {
 
   absl::Span<const GpuInfo> physical_gpus() const override {
     return physical_gpus_;
+  }
+
+  absl::StatusOr<GpuUse> Use(int ordinal) override {
+    return GpuUse{memory_.UsedBytes(ordinal), memory_.machine().bytes_per_gpu};
   }
 
   absl::StatusOr<int64_t> FreeBytes(int ordinal) override {

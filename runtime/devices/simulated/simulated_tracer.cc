@@ -56,12 +56,14 @@ ActivityTag& ActivityTag::Current() {
 }
 
 void ActivityTag::Run(const char* name, uint64_t graph_node,
-                      absl::FunctionRef<void()> task) const {
+                      absl::FunctionRef<void()> task,
+                      const std::array<int32_t, 6>& grid) const {
   if (records_ == nullptr) return task();
   const int64_t start = LateQueue::Now();
   task();
   const std::lock_guard lock(records_->mutex);
-  records_->list.push_back({tag_, name, start, LateQueue::Now(), graph_node});
+  records_->list.push_back(
+      {tag_, name, start, LateQueue::Now(), graph_node, grid});
 }
 
 }  // namespace stepscope

@@ -32,7 +32,8 @@ class ActivityTag {
 
   // Runs the task, and records it if the call was tagged.
   void Run(const char* name, uint64_t graph_node,
-           absl::FunctionRef<void()> task) const;
+           absl::FunctionRef<void()> task,
+           const std::array<int32_t, 6>& grid = {}) const;
 
  private:
   uint64_t tag_ = 0;

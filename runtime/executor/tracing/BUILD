@@ -58,6 +58,7 @@ cc_library(
     srcs = ["thread_trace.cc"],
     hdrs = ["thread_trace.h"],
     deps = [
+        "//runtime/core:intra_op_pool",
         "//runtime/executor/plan",
         "//runtime/executor/plan:region_node",
         "//runtime/ops:op",

@@ -29,6 +29,7 @@ void ThreadTrace::Clear() {
   calls_.clear();
   control_flow_.clear();
   allocations_.clear();
+  helper_work_.clear();
   signatures_.clear();
   words_.clear();
   newest_.clear();

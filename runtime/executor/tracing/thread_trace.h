@@ -13,6 +13,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
+#include "runtime/core/helper_log.h"
 #include "runtime/core/host_allocator.h"
 #include "runtime/ops/op.h"
 
@@ -76,6 +77,10 @@ class alignas(kAlignment) ThreadTrace {
 
   // Where an AllocationLog puts the events of the call that is recorded next.
   std::vector<AllocationEvent>& allocations() { return allocations_; }
+  // Where a HelperLog puts its work, or null if there is too much already.
+  std::vector<HelperWork>* helper_log() {
+    return helper_work_.size() < kMaxRecordsPerThread ? &helper_work_ : nullptr;
+  }
 
   // Call this while `slots` still hold the instruction's inputs and outputs.
   void Record(const Plan& plan, int32_t instruction,
@@ -87,6 +92,8 @@ class alignas(kAlignment) ThreadTrace {
     return control_flow_;
   }
   absl::Span<const AllocationEvent> allocations() const { return allocations_; }
+  // The work for one call comes before the work for the next.
+  absl::Span<const HelperWork> helper_work() const { return helper_work_; }
   size_t num_signatures() const { return signatures_.size(); }
   void Unpack(uint32_t signature, CallSignature& unpacked) const;
 
@@ -109,6 +116,7 @@ class alignas(kAlignment) ThreadTrace {
   std::vector<Call> calls_;
   std::vector<ControlFlowCall> control_flow_;
   std::vector<AllocationEvent> allocations_;
+  std::vector<HelperWork> helper_work_;
   std::vector<PackedSignature> signatures_;
   // For each tensor its dtype, address, rank and dimensions; then the allocator
   // of each output; then the address and size of each allocation.

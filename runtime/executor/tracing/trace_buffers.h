@@ -44,6 +44,8 @@ struct TraceBuffers {
   GpuTrace* gpu = nullptr;
   std::vector<GpuSpan> gpu_spans;
   CompiledLaunches compiled;
+  // The caller may fill this in after the step, from SharedWeights.
+  absl::flat_hash_map<const void*, int64_t> packed_bytes;
 
   // What to add to SteadyNanos() for Unix time.
   int64_t unix_offset_nanos = 0;

@@ -74,7 +74,8 @@ class TraceWriter {
   std::vector<Cost> Write(const PeakRates& peaks) && {
     size_t spans = recorded_.gpu_spans.size();
     for (const ThreadTrace& thread : recorded_.threads)
-      spans += thread.calls().size() + thread.control_flow().size();
+      spans += thread.calls().size() + thread.control_flow().size() +
+               thread.helper_work().size();
     AddNodes();
     builder_.BeginStep(static_cast<int>(spans));
     AddControlFlow();
@@ -172,12 +173,16 @@ class TraceWriter {
 
     const absl::Span<const AllocationEvent> events = buffer.allocations();
     size_t event = 0;
+    absl::Span<const HelperWork> helpers = buffer.helper_work();
     for (const auto& [times, signature, events_end] : buffer.calls()) {
       const SharedFacts& facts = shared[signature];
       const int row = AddSpan(facts.span, times);
       for (; event < events_end; ++event)
         builder_.AddChange({events[event].nanos + recorded_.unix_offset_nanos,
                             facts.allocator, events[event].bytes, row});
+      for (; !helpers.empty() && helpers[0].end_nanos <= times.end_nanos;
+           helpers.remove_prefix(1))
+        AddHelper(helpers[0], facts.span.node, row);
       work_[facts.span.node].flops += facts.work.flops;
       work_[facts.span.node].bytes += facts.work.bytes;
       NodeCalls& node = nodes_[facts.span.node];
@@ -187,6 +192,19 @@ class TraceWriter {
       node.last_signature = signature;
       node.last_start_nanos = times.start_nanos;
     }
+  }
+
+  // Intra-op threads are numbered after all inter-op threads.
+  void AddHelper(const HelperWork& work, NodeId node, int parent) {
+    builder_.AddSpan(
+        {.start_unix_ns = work.start_nanos + recorded_.unix_offset_nanos,
+         .duration_ns = work.end_nanos - work.start_nanos,
+         .node = node,
+         .lane = builder_.LaneOf(devices_[0].name, "",
+                                 recorded_.threads.size() + work.thread,
+                                 absl::StrCat("intra-op-", work.thread)),
+         .kind = proto::SPAN_INTRA_OP,
+         .parent = parent});
   }
 
   SharedFacts FactsOf(const CallSignature& call, int thread) {
@@ -298,6 +316,8 @@ class TraceWriter {
         detail_.set_copied_bytes(work.bytes);
       } else {
         detail_.set_kernel(work.name);
+        if (work.grid[0] > 0)
+          detail_.mutable_grid()->Assign(work.grid.begin(), work.grid.end());
       }
       builder_.AddSpan(
           {.start_unix_ns = work.start_nanos + recorded_.unix_offset_nanos,
@@ -318,12 +338,19 @@ class TraceWriter {
     const auto micros = [](int64_t amount, double rate) {
       return rate > 0 ? std::llround(static_cast<double>(amount) / rate) : 0;
     };
+    // Constants with the same elements share their packed copies.
+    absl::flat_hash_map<const void*, int64_t> packed = recorded_.packed_bytes;
     for (NodeId id = 0; id < std::ssize(nodes_); ++id) {
       proto::NodeCosts& costs = CostsOf(id);
       if (nodes_[id].last_thread != nullptr) {
         DescribeLastCall(nodes_[id], costs);
       } else {
         DescribeUncalled(listing_[id], costs);
+      }
+      if (listing_[id].op == nullptr) {
+        if (const auto found = packed.find(listing_[id].value.bytes());
+            found != packed.end())
+          costs.set_packed_bytes(std::exchange(found->second, 0));
       }
       // The peaks are the CPU's.
       if (DeviceOf(id).is_gpu()) continue;

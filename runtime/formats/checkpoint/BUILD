@@ -1,6 +1,7 @@
 load("//tools/rules:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = [
+    "//gui:__pkg__",
     "//runtime:__subpackages__",
     "//tests/fuzz:__pkg__",
 ])

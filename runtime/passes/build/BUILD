@@ -12,6 +12,7 @@ cc_library(
     hdrs = ["inline_calls.h"],
     visibility = ["//runtime:__subpackages__"],
     deps = [
+        ":function_ports",
         ":needed_outputs",
         "//runtime/graph",
         "//runtime/graph:node_error",
@@ -153,4 +154,15 @@ cc_library(
         "//runtime/passes:pass_testing",
     ],
     alwayslink = True,
+)
+
+cc_library(
+    name = "function_ports",
+    srcs = ["function_ports.cc"],
+    hdrs = ["function_ports.h"],
+    visibility = ["//runtime:__subpackages__"],
+    deps = [
+        "//runtime/graph",
+        "//runtime/ops:op",
+    ],
 )

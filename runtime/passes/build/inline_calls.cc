@@ -9,22 +9,11 @@
 #include "runtime/graph/node_error.h"
 #include "runtime/ops/registry.h"
 #include "runtime/ops/traits_of.h"
+#include "runtime/passes/build/function_ports.h"
 #include "runtime/passes/build/needed_outputs.h"
 
 namespace stepscope {
 namespace {
-
-// How many tensors an output argument stands for. Faulty attributes give any
-// number, since binding the node refuses them anyway.
-int64_t TensorCount(const ArgumentSchema& output, const Attrs& attrs) {
-  if (const AttrValue* count = attrs.Find(output.count_attr);
-      count != nullptr && count->values<int64_t>().size() == 1) {
-    return std::clamp<int64_t>(count->values<int64_t>()[0], 0,
-                               kMaxTensorsPerArgument);
-  }
-  const AttrValue* types = attrs.Find(output.type_attr);
-  return types != nullptr ? std::ssize(types->values<DType>()) : 1;
-}
 
 std::vector<DType> TypesOf(const std::vector<Function::Argument>& arguments) {
   std::vector<DType> types(arguments.size());
@@ -344,26 +333,8 @@ class Inliner {
                                    const FunctionTensor& tensor) const {
     if (tensor.node < 0) return site.call.inputs[~tensor.node];
     const FunctionNode& producer = site.function.body[tensor.node];
-    int64_t port = tensor.index;
-    const auto at = [&](int64_t found) {
-      return Endpoint{
-          site.first + tensor.node,
-          static_cast<int32_t>(std::min<int64_t>(found, INT32_MAX))};
-    };
-    if (const Function* callee = graph_.FindFunction(producer.op)) {
-      const auto output = std::ranges::find(callee->outputs, tensor.output,
-                                            &Function::Argument::name);
-      if (output != callee->outputs.end() || !callee->fault.ok())
-        return at(output - callee->outputs.begin());
-    } else if (const Op* op = FindOp(producer.op)) {
-      for (const ArgumentSchema& output : op->schema.outputs) {
-        if (output.name == tensor.output) return at(port);
-        port += TensorCount(output, producer.attrs);
-      }
-    } else {
-      // If the step needs it, the missing op is reported.
-      return at(0);
-    }
+    if (const auto port = PortOf(graph_, site.function, tensor))
+      return Endpoint{site.first + tensor.node, *port};
     return InvalidArgument("in the function '", site.function.name, "', '",
                            producer.name, "' (", producer.op,
                            ") has no output called '", tensor.output, "'");

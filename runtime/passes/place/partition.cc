@@ -17,8 +17,13 @@ class Partitioner {
   // A step's feeds and fetches are in main memory.
   void Run(std::optional<int> owner) {
     for (const NodeId feed : graph_.feeds) {
-      int& device = graph_.nodes[feed].placement.device;
-      device = owner.value_or(devices_[device].is_gpu() ? kHost : device);
+      auto& placement = graph_.nodes[feed].placement;
+      if (owner) {
+        placement.device = *owner;
+      } else if (devices_[placement.device].is_gpu()) {
+        placement.device = kHost;
+        placement.reason = "a feed arrives in main memory";
+      }
     }
     CutEdges();
     for (Endpoint& fetch : graph_.fetches) {

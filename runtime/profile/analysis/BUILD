@@ -9,6 +9,7 @@ cc_library(
     deps = [
         "//proto/stepscope:run",
         "//runtime/trace:device_label",
+        "//runtime/trace:mapped_ahead",
         "//runtime/trace:spans",
         "@deps//:absl",
     ],

@@ -6,11 +6,11 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "proto/stepscope/run.pb.h"
 #include "runtime/trace/device_label.h"
+#include "runtime/trace/mapped_ahead.h"
 
 namespace stepscope {
 namespace {
@@ -86,6 +86,11 @@ class ThreadLanes {
  public:
   // Calls come by their beginning.
   int Take(const Call& call) {
+    // Most threads have no inner calls, and need no queues.
+    if (call.begin_ns >= first_end_ns_) {
+      first_end_ns_ = call.end_ns;
+      return 0;
+    }
     for (; !ends_.empty() && ends_.top().first <= call.begin_ns; ends_.pop())
       free_.push(ends_.top().second);
     if (free_.empty()) free_.push(count_++);
@@ -103,7 +108,9 @@ class ThreadLanes {
 
   LeastFirst<std::pair<int64_t, int>> ends_;
   LeastFirst<int> free_;
-  int count_ = 0;
+  // The queues leave out the first lane.
+  int64_t first_end_ns_ = 0;
+  int count_ = 1;
 };
 
 // For each lane of the trace, its place in the order in which lanes are shown.
@@ -135,25 +142,89 @@ void AddLanes(const proto::Trace& trace, const std::vector<int>& ranks,
   struct UsedLane {
     int position = 0;
     ThreadLanes rows;
-    int first_row = 0;
   };
-  absl::btree_map<int, UsedLane> by_rank;
-  std::vector<int> rows;
-  rows.reserve(step.calls.size());
-  for (const Call& call : step.calls) {
-    UsedLane& lane = by_rank[ranks[call.lane]];
-    lane.position = call.lane;
-    rows.push_back(lane.rows.Take(call));
+  // A map from a position in the trace's lanes to one in `used`.
+  std::vector<int> slots(ranks.size(), -1);
+  std::vector<UsedLane> used;
+  // Only the calls that lie below the first row of their thread.
+  std::vector<std::pair<Call*, int>> inner;
+  for (Call& call : step.calls) {
+    int& slot = slots[call.lane];
+    if (slot < 0) {
+      slot = static_cast<int>(used.size());
+      used.push_back({.position = call.lane});
+    }
+    if (const int row = used[slot].rows.Take(call); row > 0)
+      inner.emplace_back(&call, row);
   }
-  for (auto& [rank, lane] : by_rank) {
-    lane.first_row = static_cast<int>(step.lanes.size());
-    step.lanes.insert(step.lanes.end(), lane.rows.count(),
-                      Describe(trace.lanes(lane.position)));
+  std::ranges::sort(used, {},
+                    [&](const UsedLane& lane) { return ranks[lane.position]; });
+  std::vector<int>& first_rows = slots;
+  for (const UsedLane& lane : used) {
+    first_rows[lane.position] = static_cast<int>(step.lanes.size());
+    CallLane described = Describe(trace.lanes(lane.position));
+    for (; described.depth < lane.rows.count(); ++described.depth)
+      step.lanes.push_back(described);
   }
-  for (size_t i = 0; i < rows.size(); ++i) {
-    int& lane = step.calls[i].lane;
-    lane = by_rank[ranks[lane]].first_row + rows[i];
+  for (Call& call : step.calls) call.lane = first_rows[call.lane];
+  for (const auto [call, row] : inner) call->lane += row;
+}
+
+// The rows of the spans, by their beginning. A trace lists each thread's spans
+// in order, so merging those runs is much faster than sorting.
+std::vector<int> RowsInOrder(const proto::TraceStep& traced) {
+  const int64_t* starts = traced.start_ns().data();
+  std::vector<int> rows(CountSpans(traced));
+  std::iota(rows.begin(), rows.end(), 0);
+  std::vector<int> ends = {0};
+  for (int row = 1; row <= std::ssize(rows); ++row) {
+    if (row == std::ssize(rows) || starts[row] < starts[row - 1])
+      ends.push_back(row);
   }
+  const int runs = static_cast<int>(ends.size()) - 1;
+  std::vector<int> merged(runs > 1 ? rows.size() : 0);
+  for (int64_t width = 1; width < runs; width *= 2) {
+    const auto at = [&](int64_t run) {
+      return rows.begin() + ends[std::min<int64_t>(run, runs)];
+    };
+    for (int64_t run = 0; run < runs; run += 2 * width) {
+      std::merge(at(run), at(run + width), at(run + width), at(run + 2 * width),
+                 merged.begin() + ends[run],
+                 [starts](int a, int b) { return starts[a] < starts[b]; });
+    }
+    rows.swap(merged);
+  }
+  return rows;
+}
+
+void AddCalls(const proto::Trace& trace, const proto::TraceStep& traced,
+              const std::vector<int>& nodes, StepActivity& step) {
+  const auto mapping = ReserveMappedAhead(step.calls, CountSpans(traced));
+  std::vector<int> call_of_row(traced.launch().empty() ? 0 : CountSpans(traced),
+                               kNoRow);
+  for (const int row : RowsInOrder(traced)) {
+    const TraceSpan span = SpanAt(traced, row);
+    const Call call = {
+        .begin_ns = span.start_unix_ns,
+        .end_ns = span.start_unix_ns + span.duration_ns,
+        .detail = &trace.details(span.detail),
+        .addresses = span.first_address == kNoRow
+                         ? nullptr
+                         : traced.addresses().data() + span.first_address,
+        .node = nodes[span.node],
+        .lane = span.lane,
+        .kind = span.kind,
+        .is_resumed = span.is_resumed};
+    if (span.kind == proto::SPAN_INTRA_OP) step.helpers.push_back(call);
+    if (!IsOnTimeline(span.kind)) continue;
+    const auto position = static_cast<int>(step.calls.size());
+    step.calls.push_back(call);
+    if (!call_of_row.empty()) call_of_row[row] = position;
+    if (span.launch != kNoRow) step.launches.push_back({span.launch, position});
+  }
+  for (CallLaunch& each : step.launches) each.launch = call_of_row[each.launch];
+  std::erase_if(step.launches,
+                [](const CallLaunch& each) { return each.launch == kNoRow; });
 }
 
 // `nodes` gives the merged position of each node of the step's graph.
@@ -161,24 +232,7 @@ StepActivity ReadStep(const proto::Trace& trace, const proto::TraceStep& traced,
                       const std::vector<int>& nodes,
                       const std::vector<int>& lane_ranks) {
   StepActivity step;
-  step.calls.reserve(CountSpans(traced));
-  for (int row = 0; row < CountSpans(traced); ++row) {
-    const TraceSpan span = SpanAt(traced, row);
-    if (!IsOnTimeline(span.kind)) continue;
-    step.calls.push_back(
-        {.begin_ns = span.start_unix_ns,
-         .end_ns = span.start_unix_ns + span.duration_ns,
-         .detail = &trace.details(span.detail),
-         .addresses = span.first_address == kNoRow
-                          ? nullptr
-                          : traced.addresses().data() + span.first_address,
-         .node = nodes[span.node],
-         .lane = span.lane,
-         .kind = span.kind,
-         .is_resumed = span.is_resumed});
-  }
-  if (!std::ranges::is_sorted(step.calls, {}, &Call::begin_ns))
-    std::ranges::stable_sort(step.calls, {}, &Call::begin_ns);
+  AddCalls(trace, traced, nodes, step);
   AddLanes(trace, lane_ranks, step);
 
   if (!step.calls.empty()) step.start_unix_ns = step.calls.front().begin_ns;
@@ -194,6 +248,12 @@ StepActivity ReadStep(const proto::Trace& trace, const proto::TraceStep& traced,
     call.begin_ns -= step.start_unix_ns;
     call.end_ns -= step.start_unix_ns;
     step.duration_ns = std::max(step.duration_ns, call.end_ns);
+  }
+  for (Call& helper : step.helpers) {
+    helper.begin_ns = std::clamp<int64_t>(helper.begin_ns - step.start_unix_ns,
+                                          0, step.duration_ns);
+    helper.end_ns = std::clamp<int64_t>(helper.end_ns - step.start_unix_ns, 0,
+                                        step.duration_ns);
   }
   if (!traced.has_end_ns()) step.range = {0, step.duration_ns};
   return step;

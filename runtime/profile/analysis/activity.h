@@ -86,6 +86,16 @@ struct CallLane {
   // The name of the thread or of the stream.
   std::string name;
   bool is_stream = false;
+  // 0 for the first lane of a thread or a stream. The lanes of its inner calls
+  // follow, with 1, 2 and so on.
+  int depth = 0;
+};
+
+// Both are positions in StepActivity::calls.
+struct CallLaunch {
+  int launch = 0;
+  // A GPU kernel or a copy.
+  int work = 0;
 };
 
 struct StepActivity {
@@ -93,6 +103,11 @@ struct StepActivity {
   std::vector<CallLane> lanes;
   // By their beginning.
   std::vector<Call> calls;
+  // Sorted by their work.
+  std::vector<CallLaunch> launches;
+  // The parts of calls that intra-op threads did, by their beginning. Only a
+  // timeline shows them. A helper's `lane` is a position in Trace.lanes.
+  std::vector<Call> helpers;
   // Empty unless the trace has the addresses of its allocations.
   std::vector<MemoryChange> memory_changes;
   // These two cover all of the calls, and all of `range`.

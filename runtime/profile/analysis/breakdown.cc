@@ -47,6 +47,34 @@ StepPart PartOf(const Call& call, StepPart of_op, bool queues_work) {
   }
 }
 
+constexpr auto kBusyParts = static_cast<size_t>(kIdle);
+
+// Covers `range` with calls of `visit(stretch, part)`, in order.
+template <typename Visit>
+void VisitParts(const StepActivity& step, const CallParts& parts,
+                TimeRange range, const Visit& visit) {
+  // For each part, when the last of its calls so far ends.
+  std::array<int64_t, kStepParts.size()> until_ns = {};
+  until_ns[kBusyParts] = range.end_ns;
+  int64_t now_ns = range.begin_ns;
+  const auto advance = [&](int64_t to_ns) {
+    for (size_t part = 0; now_ns < to_ns; ++part) {
+      const int64_t end_ns = std::min(until_ns[part], to_ns);
+      if (end_ns > now_ns)
+        visit({std::exchange(now_ns, end_ns), end_ns},
+              static_cast<StepPart>(part));
+    }
+  };
+  for (size_t i = 0; i < step.calls.size(); ++i) {
+    if (parts[i] == kIdle) continue;
+    const Call& call = step.calls[i];
+    advance(std::min(call.begin_ns, range.end_ns));
+    int64_t& until = until_ns[static_cast<size_t>(parts[i])];
+    until = std::max(until, call.end_ns);
+  }
+  advance(range.end_ns);
+}
+
 // The step's range may have to be longer or shorter than its calls say, since
 // the clock that timed the step is not that of the trace.
 std::array<double, kStepParts.size()> PartsOf(const StepActivity& step,
@@ -58,29 +86,16 @@ std::array<double, kStepParts.size()> PartsOf(const StepActivity& step,
       length_ns < static_cast<double>(step.range.duration_ns())
           ? begin_ns + static_cast<int64_t>(length_ns)
           : step.range.end_ns;
-  // For each part, the time that it and the parts before it cover together.
-  constexpr auto kBusyParts = static_cast<size_t>(kIdle);
-  std::array<int64_t, kBusyParts> covered_ns = {};
-  std::array<int64_t, kBusyParts> until_ns;
-  until_ns.fill(begin_ns);
-  for (size_t i = 0; i < step.calls.size(); ++i) {
-    const Call& call = step.calls[i];
-    const int64_t end = std::min(call.end_ns, end_ns);
-    for (auto part = static_cast<size_t>(parts[i]); part < kBusyParts; ++part) {
-      const int64_t begin = std::max(call.begin_ns, until_ns[part]);
-      if (end <= begin) continue;
-      covered_ns[part] += end - begin;
-      until_ns[part] = end;
-    }
-  }
-  std::array<double, kStepParts.size()> part_ms;
-  double before_ms = 0;
-  for (size_t part = 0; part < part_ms.size(); ++part) {
-    const double with_ms = part < kBusyParts
-                               ? static_cast<double>(covered_ns[part]) / 1e6
-                               : std::max(step_ms, before_ms);
-    part_ms[part] = with_ms - std::exchange(before_ms, with_ms);
-  }
+  std::array<int64_t, kStepParts.size()> part_ns = {};
+  VisitParts(step, parts, {begin_ns, end_ns},
+             [&](TimeRange range, StepPart part) {
+               part_ns[static_cast<size_t>(part)] += range.duration_ns();
+             });
+  std::array<double, kStepParts.size()> part_ms = {};
+  double busy_ms = 0;
+  for (size_t part = 0; part < kBusyParts; ++part)
+    busy_ms += part_ms[part] = static_cast<double>(part_ns[part]) / 1e6;
+  part_ms[kBusyParts] = std::max(step_ms - busy_ms, 0.0);
   return part_ms;
 }
 
@@ -122,6 +137,11 @@ CallParts::CallParts(const Activity& activity, const StepActivity& step) {
     if (!own.empty() && own != task_)
       parts_[i] = parts_[i] < kWait ? kWait : kIdle;
   }
+}
+
+void DivideStep(const StepActivity& step, const CallParts& parts,
+                absl::FunctionRef<void(TimeRange, StepPart)> visit) {
+  VisitParts(step, parts, step.range, visit);
 }
 
 std::string Breakdown::Basis() const {

@@ -12,11 +12,19 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "runtime/profile/analysis/activity.h"
 
 namespace stepscope {
 
-enum class StepPart { kCompute, kCopy, kInput, kLaunch, kWait, kIdle };
+enum class StepPart : uint8_t {
+  kCompute,
+  kCopy,
+  kInput,
+  kLaunch,
+  kWait,
+  kIdle
+};
 
 struct StepPartName {
   StepPart part;
@@ -50,6 +58,11 @@ class CallParts {
   std::vector<StepPart> parts_;
   std::string task_;
 };
+
+// Covers the step's range with calls of `visit`, in order. Each call gives a
+// stretch, and the part that it counts for.
+void DivideStep(const StepActivity& step, const CallParts& parts,
+                absl::FunctionRef<void(TimeRange, StepPart)> visit);
 
 struct Breakdown {
   double ms(StepPart part) const { return part_ms[static_cast<size_t>(part)]; }

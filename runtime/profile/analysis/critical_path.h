@@ -22,6 +22,11 @@ struct CriticalPath {
 CriticalPath FindCriticalPath(const Activity& activity,
                               const StepActivity& step);
 
+// For each node, how much longer one of its calls could take before the
+// critical path would grow. It is -1 for a node with no counted call.
+std::vector<int64_t> FindSlackNanos(const Activity& activity,
+                                    const StepActivity& step);
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_RUNTIME_PROFILE_ANALYSIS_CRITICAL_PATH_H_

@@ -141,6 +141,9 @@ class MemoryTracer {
         outputs_[node].push_back(
             {port, AddBlock({bytes, 0, End(), node, port}, allocator)});
     }
+    if (costs->packed_bytes() > 0 && !outputs_[node].empty())
+      AddBlock({costs->packed_bytes(), 0, End(), node, MemoryBlock::kPacked},
+               allocator);
   }
 
   // The input whose memory an output is a part of, or null.

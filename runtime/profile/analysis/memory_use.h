@@ -1,7 +1,7 @@
 // Which tensors a step held at each moment. A tensor lives from the start of
 // the call that made it to the end of the last call that read it, and tensors
-// that share memory count once. What kernels keep for themselves, such as
-// packed weights, is not in a trace's outputs and so not here. If a profiler
+// that share memory count once. Feeds, constants and the packed copies of
+// constants are there for the whole step. If a profiler
 // has recorded each allocation and release, those are the blocks instead.
 
 #ifndef STEPSCOPE_RUNTIME_PROFILE_ANALYSIS_MEMORY_USE_H_
@@ -23,6 +23,8 @@ struct MemoryBlock {
   static constexpr int kProgram = -2;
   // The port of a block that a profiler recorded without saying what it holds.
   static constexpr int kUnknown = -3;
+  // The port of a block with a constant's copies in the layouts of kernels.
+  static constexpr int kPacked = -4;
 
   int64_t bytes = 0;
   // The block is alive from `begin_ns` up to, but not at, `end_ns`.

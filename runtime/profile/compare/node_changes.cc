@@ -112,7 +112,7 @@ std::vector<TimeChange> ByOp(const std::vector<TimeChange>& nodes) {
   return Listed(totals);
 }
 
-// Without the scopes that hold nothing but one inner scope.
+// Without the scopes of calls, and those that hold nothing but one inner scope.
 std::vector<TimeChange> ByScope(const std::vector<TimeChange>& nodes) {
   Totals totals;
   for (const TimeChange& node : nodes) {
@@ -129,6 +129,8 @@ std::vector<TimeChange> ByScope(const std::vector<TimeChange>& nodes) {
   std::vector<std::string_view> wrappers;
   for (const auto& [scope, total] : totals) {
     const auto outer = totals.find(scope.substr(0, scope.rfind('/')));
+    if (IsCallScope(scope.substr(scope.rfind('/') + 1)))
+      wrappers.push_back(scope);
     if (outer->first != scope && kernels(outer->second) == kernels(total))
       wrappers.push_back(outer->first);
   }

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "proto/tensorflow/tensor_shape.pb.h"
 #include "proto/tensorflow/types.pb.h"
 #include "runtime/core/dtype.h"
@@ -12,12 +13,16 @@
 
 namespace stepscope {
 
+bool IsCallScope(std::string_view scope) {
+  absl::ConsumePrefix(&scope, "Stateful");
+  return scope == "PartitionedCall";
+}
+
 std::string ShortName(std::string_view name) {
   std::vector<std::string_view> scopes = absl::StrSplit(name, '/');
   const std::string_view last = scopes.back();
   scopes.pop_back();
-  std::erase(scopes, "StatefulPartitionedCall");
-  std::erase(scopes, "PartitionedCall");
+  std::erase_if(scopes, IsCallScope);
   scopes.push_back(last);
   return absl::StrJoin(scopes, "/");
 }

@@ -20,6 +20,9 @@ namespace proto {
 class TracedTensor;
 }
 
+// Whether one level of a name is the scope of a function's call.
+bool IsCallScope(std::string_view scope);
+
 // A node's name without the call scopes that TensorFlow 2 wraps around every
 // layer, which would leave a label no room for the rest.
 std::string ShortName(std::string_view name);

@@ -65,6 +65,11 @@ std::string FormatSpeed(double ms, proto::TuneSettings::Goal goal) {
                                                  : FormatMillis(ms);
 }
 
+std::string AgainstStart(const proto::TuneResult& result, double ms) {
+  const double start_ms = result.trials(0).ms();
+  return start_ms > 0 ? FormatChange(ms / start_ms - 1) : "";
+}
+
 Difference Confirmation(const proto::TuneResult& result) {
   return CompareRounds(result.confirmed_start().interleaving().round_ms(),
                        result.confirmed_winner().interleaving().round_ms());

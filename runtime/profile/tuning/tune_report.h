@@ -28,6 +28,11 @@ std::string ChangesText(const proto::TuneTrial& trial);
 // `ms` is as in TuneTrial: "4.56 ms", or for throughput "1.20 k/s".
 std::string FormatSpeed(double ms, proto::TuneSettings::Goal goal);
 
+// Says how a TuneTrial.ms differs from the start's, as in "-12%". The change
+// comes from interleaved rounds, so it holds even if the machine's speed
+// drifts.
+std::string AgainstStart(const proto::TuneResult& result, double ms);
+
 // Compares the winner with the start. The result has no times if the start won.
 Difference Confirmation(const proto::TuneResult& result);
 

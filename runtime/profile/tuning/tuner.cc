@@ -264,6 +264,7 @@ class Search {
                                        : absl::StrCat("tuning: trial ", number),
                            nullptr));
       trial.set_run_id(run.run_id());
+      trial.set_median_step_ms(run.median_step_ms());
       trial.set_memory_bytes(candidate->memory_bytes());
       result_.set_engine(run.engine());
     }

@@ -39,6 +39,18 @@ std::string PyTorchAllocator(const nlohmann::json& args) {
   return device.starts_with('-') ? "cpu" : "cuda:" + device;
 }
 
+// Spells a kernel's grid as TensorFlow does. Empty for any other event.
+std::string PyTorchGrid(const nlohmann::json& args) {
+  std::string text;
+  for (const char* key : {"grid", "block"}) {
+    const nlohmann::json& sizes = Member(args, key);
+    if (!sizes.is_array() || sizes.size() != 3) return "";
+    absl::StrAppend(&text, " ", key, ":", Text(sizes[0]), ",", Text(sizes[1]),
+                    ",", Text(sizes[2]));
+  }
+  return text;
+}
+
 }  // namespace
 
 ChromeProfileReader::Thread& ChromeProfileReader::ThreadOf(
@@ -103,6 +115,8 @@ void ChromeProfileReader::Add(const ChromeEvent& event, int64_t duration_ns) {
   const std::string allocator =
       event.name == "[memory]" ? PyTorchAllocator(event.args) : "";
   if (!allocator.empty()) fields.Set(Key::kAllocator, allocator);
+  const std::string grid = PyTorchGrid(event.args);
+  if (!grid.empty()) fields.Set(Key::kKernelDetails, grid);
   profile_.Add(thread.track, event.name, event.time_ns.value_or(0), duration_ns,
                fields);
 }

@@ -97,6 +97,7 @@ Key EventFields::KeyNamed(std::string_view name) {
       {"hlo_module", Key::kHloModule},
       {"hlo_op", Key::kHloOp},
       {"id", Key::kRunId},
+      {"kernel_details", Key::kKernelDetails},
       {"kernel_type", Key::kAsyncOp},
       {"long name", Key::kLongName},
       {"long_name", Key::kLongName},
@@ -143,7 +144,8 @@ void ProfileEvents::Add(int track, std::string_view name, int64_t begin_ns,
       .name =
           texts.Add(text(Key::kLongName).empty() ? name : text(Key::kLongName)),
       .category = texts.Add(fields.category),
-      .hlo_op = texts.Add(text(Key::kHloOp))});
+      .hlo_op = texts.Add(text(Key::kHloOp)),
+      .kernel_details = texts.Add(text(Key::kKernelDetails))});
   if (!text(Key::kAllocator).empty() && fields.number(Key::kBytes)) {
     event.mark = Mark::kMemory;
     event.link = std::ssize(memory);

@@ -73,6 +73,7 @@ struct EventFields {
     kFunctionCall,
     kHloModule,
     kHloOp,
+    kKernelDetails,
     kLongName,
     kMemoryRegion,
     kParallelism,
@@ -145,6 +146,8 @@ struct ProfileEvent {
   TextId hlo_op = 0;
   // "NAME(ID)", or only "NAME(" if the event does not give the id.
   TextId hlo_module = 0;
+  // Of a GPU kernel, such as "regs:32 grid:8,1,1 block:128,1,1".
+  TextId kernel_details = 0;
   Mark mark = Mark::kNone;
 };
 

@@ -4,16 +4,33 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "runtime/trace/import/absurd_times.h"
 #include "runtime/trace/import/profile_steps.h"
 #include "runtime/trace/trace_builder.h"
 
 namespace stepscope {
 namespace {
+
+// A grid that no GPU could launch is left out.
+void AddGrid(std::string_view kernel_details, proto::SpanDetail& detail) {
+  for (std::string_view word : absl::StrSplit(kernel_details, ' ')) {
+    if (!absl::ConsumePrefix(&word, detail.grid().empty() ? "grid:" : "block:"))
+      continue;
+    for (const std::string_view text : absl::StrSplit(word, ',')) {
+      int32_t size = 0;
+      if (!absl::SimpleAtoi(text, &size) || size < 1)
+        return detail.clear_grid();
+      detail.add_grid(size);
+    }
+  }
+  if (detail.grid_size() != 6) detail.clear_grid();
+}
 
 // No profile lasts for a day.
 constexpr int64_t kLongestProfileNanos = int64_t{86'400} * 1'000'000'000;
@@ -147,11 +164,14 @@ class StepWriter {
     const ProfileEvent& event = understood_.event(i);
     const bool is_copy = IsCopy(understood_.meanings[i].kind);
     const auto [known, is_new] = gpu_details_.try_emplace(
-        {is_copy ? 0 : event.name, is_copy ? event.bytes : -1});
+        {is_copy ? 0 : event.name, event.kernel_details,
+         is_copy ? event.bytes : -1});
     if (!is_new) return known->second;
+    const auto [kernel, kernel_details, bytes] = known->first;
     proto::SpanDetail detail;
-    detail.set_kernel(profile_.texts[known->first.first]);
-    if (known->first.second >= 0) detail.set_copied_bytes(event.bytes);
+    detail.set_kernel(profile_.texts[kernel]);
+    AddGrid(profile_.texts[kernel_details], detail);
+    if (bytes >= 0) detail.set_copied_bytes(bytes);
     return known->second = builder_.DetailOf(detail);
   }
 
@@ -231,7 +251,7 @@ class StepWriter {
   std::vector<int> devices_;
   absl::flat_hash_map<std::string, uint32_t> threads_;
   absl::flat_hash_map<std::tuple<TextId, TextId, int>, int> nodes_;
-  absl::flat_hash_map<std::pair<TextId, int64_t>, int> gpu_details_;
+  absl::flat_hash_map<std::tuple<TextId, TextId, int64_t>, int> gpu_details_;
   // For each event of the present step, its row.
   std::vector<int> rows_;
   absl::flat_hash_map<int, Inner> inner_;

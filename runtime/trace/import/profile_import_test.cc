@@ -97,7 +97,11 @@ TEST(ProfileImportTest, AKernelBelongsToTheOpAndTheStepThatLaunchedIt) {
     profile.OnHost("python", "a:Conv2D", 10 * step + 1, 5);
     profile.OnHost("python", "cuLaunchKernel", 10 * step + 2, 2, id);
     // The host is far ahead of the GPU.
-    profile.OnGpu("implicit_gemm", 5 + 1000 * step, 1000, id);
+    profile.OnGpu(
+        "implicit_gemm", 5 + 1000 * step, 1000,
+        {{"correlation_id", step + 1},
+         {"kernel_details", step == 2 ? "regs:9 grid:8,2,1 block:64,1,1"
+                                      : "grid:8,2,1 block:0,0,0"}});
   }
   const proto::Run run = profile.Import();
   ExpectSteps(run, {1005, 1000, 1000});
@@ -105,6 +109,11 @@ TEST(ProfileImportTest, AKernelBelongsToTheOpAndTheStepThatLaunchedIt) {
   const proto::TraceStep& last = run.trace().steps(2);
   const TraceSpan kernel = SpanAt(last, CountSpans(last) - 1);
   EXPECT_EQ(run.trace().details(kernel.detail).kernel(), "implicit_gemm");
+  EXPECT_THAT(run.trace().details(kernel.detail).grid(),
+              ElementsAre(8, 2, 1, 64, 1, 1));
+  EXPECT_EQ(std::ranges::count_if(run.trace().details(),
+                                  &proto::SpanDetail::grid_size),
+            1);
   EXPECT_EQ(SpanAt(last, kernel.launch).start_unix_ns, 22'000);
 }
 
