@@ -49,7 +49,9 @@ def test_a_rerun_needs_no_files_and_decides_later_comparisons(daemon):
     second = profile(daemon, "--feed", "x=x.npy", "w=w.npy", "--set", f"{FUSION}=OFF")
     Path("x.npy").unlink()
     fresh = ask(daemon, "compare", first, second, "--rerun", *QUICK)
-    assert (fresh["rounds"] >= 10, fresh["warnings"]) == (True, [])
+    assert fresh["rounds"] >= 10
+    # Noise decides whether the medians of two equally fast runs draw a warning.
+    assert [warning for warning in fresh["warnings"] if "medians" not in warning] == []
     assert fresh["settings"] == [{"field": FUSION, "first": None, "second": "OFF"}]
     later = ask(daemon, "compare", first, second)
     assert later["step_ms"] == fresh["step_ms"]
