@@ -158,7 +158,7 @@ absl::StatusOr<proto::ModelInfo> Client::InspectModel(
 
 absl::StatusOr<std::shared_ptr<const proto::GraphOutline>>
 Client::DescribeGraph(const proto::ModelSpec& model) {
-  const auto outline = MakeOnArena<proto::GraphOutline>();
+  auto outline = MakeOnArena<proto::GraphOutline>();
   RETURN_IF_ERROR(state_->Call(&Stub::DescribeGraph, model, *outline));
   return outline;
 }
@@ -238,7 +238,7 @@ absl::StatusOr<std::shared_ptr<const proto::Run>> Client::GetRun(
   proto::GetRunRequest request;
   request.set_run_id(run_id);
   request.set_compact_trace(true);
-  const auto run = MakeOnArena<proto::Run>();
+  auto run = MakeOnArena<proto::Run>();
   const absl::Status status = state_->Call(&Stub::GetRun, request, *run);
   // This is all that gRPC says of a reply that does not parse.
   if (status.message().starts_with("No message returned"))

@@ -143,7 +143,8 @@ const Span* Timeline::OriginalOf(const Span& span) const {
   const int64_t step_begin_ns = steps[StepAt(span.begin_ns)].begin_ns;
   for (auto each =
            std::ranges::upper_bound(spans, span.begin_ns, {}, &Span::begin_ns);
-       each != spans.begin() && (*--each)->begin_ns >= step_begin_ns;) {
+       each != spans.begin() && each[-1]->begin_ns >= step_begin_ns;) {
+    --each;
     if (span.call < 0 || (*each)->call == span.call) return *each;
   }
   return nullptr;

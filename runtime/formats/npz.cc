@@ -153,6 +153,7 @@ absl::StatusOr<std::vector<std::string>> ListNpz(
   ASSIGN_OR_RETURN(const Archive archive, Open(SourceOf(path)));
   ASSIGN_OR_RETURN(const auto arrays, Arrays(archive.get()));
   std::vector<std::string> names;
+  names.reserve(arrays.size());
   for (const auto& [name, index] : arrays) names.emplace_back(name);
   return names;
 }

@@ -294,7 +294,7 @@ TEST_F(ResidentStepTest, AResultCountsAgainstTheLimitUntilItIsReleased) {
   std::vector<Tensor> held = {Eager("Identity", "/gpu:0", {x}).value()};
   absl::StatusOr<Tensor> next;
   while (held.size() < 16 && (next = Eager("Neg", "/gpu:0", {held[0]})).ok())
-    held.push_back(*std::move(next));
+    held.push_back(*next);
   EXPECT_TRUE(absl::IsResourceExhausted(next.status())) << next.status();
   EXPECT_EQ(held.size(), 8);
   held.pop_back();

@@ -154,7 +154,7 @@ void MemoryChart::Paint(QPainter& painter) const {
 
 QString MemoryChart::TipAt(QPoint point) const {
   if (curve_ == nullptr) return {};
-  const QString all = "In all, " + Describe(SampleAt(point.x()));
+  QString all = "In all, " + Describe(SampleAt(point.x()));
   const MemoryBlock* block = BlockAt(point);
   if (block == nullptr) return all;
   return (block->port == MemoryBlock::kPacked ? "A packed copy of " : "") +

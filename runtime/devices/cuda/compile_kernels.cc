@@ -36,6 +36,7 @@ std::vector<KernelSource> ReadSources(const std::filesystem::path& folder) {
 
 bool CompilesCleanly(const std::vector<KernelSource>& sources, int capability) {
   std::vector<const KernelSource*> pointers;
+  pointers.reserve(sources.size());
   for (const KernelSource& source : sources) pointers.push_back(&source);
   size_t clean = 0;
   for (const auto& output : CompileWithNvrtc(pointers, capability)) {

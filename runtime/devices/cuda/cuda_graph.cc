@@ -11,8 +11,7 @@ absl::StatusOr<std::unique_ptr<CudaGraph>> CudaGraph::Capture(
     absl::Span<const GraphNode> nodes, int ordinal, cudaStream_t stream,
     WorkQueuer queue) {
   auto graph = absl::WrapUnique(new CudaGraph(ordinal));
-  const absl::Status failure =
-      graph->Build(nodes, Form::kBranches, stream, queue);
+  absl::Status failure = graph->Build(nodes, Form::kBranches, stream, queue);
   if (failure.ok()) return graph;
   graph = absl::WrapUnique(new CudaGraph(ordinal));
   if (!graph->Build(nodes, Form::kChain, stream, queue).ok()) return failure;

@@ -10,7 +10,7 @@ absl::StatusOr<std::shared_ptr<const CudaKernel>> CudaKernel::Load(
     const KernelSource& source, std::string_view binary, int ordinal,
     cudaStream_t stream) {
   RETURN_IF_ERROR(CheckKernelLimits(source));
-  const std::shared_ptr<CudaKernel> loaded(
+  std::shared_ptr<CudaKernel> loaded(
       new CudaKernel(source, binary, ordinal, stream));
   RETURN_IF_CUDA_FAILS(cudaLibraryLoadData, loaded->library_.out(),
                        loaded->binary_.c_str(), nullptr, nullptr, 0, nullptr,

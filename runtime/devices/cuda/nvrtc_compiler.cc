@@ -62,7 +62,7 @@ absl::StatusOr<std::string> LoadNvrtc() {
   int major = 0;
   int minor = 0;
   RETURN_IF_NVRTC_FAILS(nvrtcVersion, &major, &minor);
-  const std::string version = absl::StrCat(major, ".", minor);
+  std::string version = absl::StrCat(major, ".", minor);
   // NVRTC opens this file by name, and would not search the plug-in's run path.
   static const OptionalLibrary builtins("libnvrtc-builtins.so." + version);
   return version;
@@ -87,7 +87,8 @@ absl::StatusOr<std::string> LogOf(nvrtcProgram program) {
   RETURN_IF_NVRTC_FAILS(nvrtcGetProgramLogSize, program, &bytes);
   std::string log(bytes, '\0');
   RETURN_IF_NVRTC_FAILS(nvrtcGetProgramLog, program, log.data());
-  return std::string(absl::StripAsciiWhitespace(log.c_str()));
+  std::erase(log, '\0');
+  return std::string(absl::StripAsciiWhitespace(log));
 }
 
 absl::StatusOr<std::string> BinaryOf(nvrtcProgram program, bool is_cubin) {

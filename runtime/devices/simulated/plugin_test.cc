@@ -70,6 +70,7 @@ class PluginTest : public testing::Test {
   std::vector<uint64_t> TracedIds(ActivityTracer& tracer) {
     std::vector<uint64_t> ids;
     const std::vector<GpuActivity> activities = tracer.Collect().value();
+    ids.reserve(activities.size());
     for (const GpuActivity& activity : activities)
       ids.push_back(activity.graph_node);
     return ids;

@@ -21,6 +21,7 @@ Graph ReadNetwork(const fs::path& packed) {
   const std::string plain = testing::TempDir() + "network.pb";
   const std::string command =
       absl::StrCat("xz -dc '", packed.string(), "' > '", plain, "'");
+  // NOLINTNEXTLINE(bugprone-command-processor): the paths are the test's own.
   EXPECT_EQ(std::system(command.c_str()), 0) << command;
   tensorflow::GraphDef nodes;
   EXPECT_TRUE(nodes.ParseFromString(ReadFile(plain).value()));

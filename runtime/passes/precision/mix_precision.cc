@@ -100,6 +100,7 @@ absl::Status MixPrecision(MixedPrecision mixed,
     }
   }
   std::vector<DType> fetched;
+  fetched.reserve(graph.fetches.size());
   for (const Endpoint fetch : graph.fetches)
     fetched.push_back(graph.TypeOf(fetch).dtype);
 

@@ -199,7 +199,8 @@ std::vector<int> RowsInOrder(const proto::TraceStep& traced) {
 
 void AddCalls(const proto::Trace& trace, const proto::TraceStep& traced,
               const std::vector<int>& nodes, StepActivity& step) {
-  const auto mapping = ReserveMappedAhead(step.calls, CountSpans(traced));
+  [[maybe_unused]] const auto mapping =
+      ReserveMappedAhead(step.calls, CountSpans(traced));
   std::vector<int> call_of_row(traced.launch().empty() ? 0 : CountSpans(traced),
                                kNoRow);
   for (const int row : RowsInOrder(traced)) {

@@ -175,7 +175,7 @@ void CodeWriter::For(int64_t count, Unrolling unrolling,
 }
 
 void CodeWriter::Remember(std::string key, std::string text) {
-  if (notes_.try_emplace(key, std::move(text)).second)
+  if (notes_.emplace(key, std::move(text)).second)
     keys_.push_back(std::move(key));
 }
 

@@ -62,6 +62,7 @@ TEST_F(MapKernelTest, Transposes) {
 TEST_F(MapKernelTest, ConcatenationsAndPaddings) {
   const auto concat = [&](const std::vector<Shape>& shapes, int axis) {
     std::vector<ValueId> parts;
+    parts.reserve(shapes.size());
     for (const Shape& shape : shapes)
       parts.push_back(b_.Map(kNeg, {b_.Input(shape)}));
     return b_.Concat(parts, axis);

@@ -120,6 +120,7 @@ TEST(WideIndexTest, TheLastExampleOfAHugeBatchIsAsIfItWereAlone) {
   }
   ExpectNvrtcCompiles(huge);
   std::vector<const KernelSource*> pointers;
+  pointers.reserve(sources.size());
   for (const KernelSource& source : sources) pointers.push_back(&source);
   const auto module = HostModule::Build(pointers, false).value();
 

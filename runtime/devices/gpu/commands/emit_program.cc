@@ -34,6 +34,7 @@ class ProgramEmitter {
       }
     }
     std::vector<Place> outputs;
+    outputs.reserve(program_.outputs.size());
     for (const ProgramOutput& output : program_.outputs)
       outputs.push_back(values_.Stored(output.value));
     return outputs;
@@ -97,6 +98,7 @@ class ProgramEmitter {
       parameters.push_back(values_.Stored(value.operands[i]));
     std::vector<Move> results = NewResults(ResultsOf(program_, id));
     std::vector<CommandList> bodies;
+    bodies.reserve(choice.branches.size());
     for (const auto& branch : choice.branches) {
       bodies.push_back(commands_.Body([&] {
         const std::vector<Place> outputs = EmitBody(*branch, parameters);

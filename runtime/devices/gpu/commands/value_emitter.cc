@@ -29,7 +29,7 @@ auto SimpleFormOf(GpuOperation operation) {
 
 std::vector<ValueId> ResultsOf(const GpuProgram& program, ValueId id) {
   std::vector<ValueId> results;
-  while (++id < program.size() && program[id].Is<gpu_op::Result>())
+  for (++id; id < program.size() && program[id].Is<gpu_op::Result>(); ++id)
     results.push_back(id);
   return results;
 }

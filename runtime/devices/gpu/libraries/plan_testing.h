@@ -36,6 +36,7 @@ class PlanTest : public testing::Test {
 
   GpuProgram Finish(const std::vector<ValueId>& values) {
     std::vector<ProgramOutput> outputs;
+    outputs.reserve(values.size());
     for (const ValueId id : values) outputs.push_back({id});
     return std::exchange(b_, {}).Finish(std::move(outputs));
   }
@@ -53,6 +54,7 @@ class PlanTest : public testing::Test {
       return status.ok();
     });
     std::vector<std::string> words;
+    words.reserve(schedule_.groups.size());
     for (const Group& group : schedule_.groups) words.push_back(WordFor(group));
     return absl::StrJoin(words, " ");
   }

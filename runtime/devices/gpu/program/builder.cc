@@ -137,6 +137,7 @@ std::vector<ValueId> ProgramBuilder::AddWithResults(
                                 {operands.begin(), operands.end()},
                                 DType::kInvalid});
   std::vector<ValueId> ids;
+  ids.reserve(results.size());
   for (int i = 0; i < std::ssize(results); ++i)
     ids.push_back(Append(
         {gpu_op::Result{i}, {owner}, results[i].dtype, results[i].shape}));
