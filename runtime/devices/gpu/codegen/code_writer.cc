@@ -175,8 +175,10 @@ void CodeWriter::For(int64_t count, Unrolling unrolling,
 }
 
 void CodeWriter::Remember(std::string key, std::string text) {
-  if (notes_.emplace(key, std::move(text)).second)
-    keys_.push_back(std::move(key));
+  const auto [note, is_new] = notes_.emplace(key, "");
+  if (!is_new) return;
+  note->second = std::move(text);
+  keys_.push_back(std::move(key));
 }
 
 const std::string* CodeWriter::Recall(std::string_view key) const {
