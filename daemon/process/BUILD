@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_library", "cc_test")
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//daemon:__subpackages__"])
 
@@ -42,8 +42,6 @@ cc_library(
     name = "flags",
     srcs = ["flags.cc"],
     hdrs = ["flags.h"],
-    # Nearly all of this file's build time goes into optimising CLI11.
-    copts = UNOPTIMISED,
     deps = [
         "//daemon:version",
         "//daemon/cluster:cluster_spec",

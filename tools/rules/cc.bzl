@@ -1,6 +1,8 @@
 """The native C++ rules, with a header from //tools/precompiled."""
 
-# For tests and other code whose speed nothing depends on.
+# For tests and other code whose speed nothing depends on. Nothing in the daemon
+# may use it: the linker would give that code's slow copies of templates, such
+# as those of std::string, to the whole process, shared libraries included.
 UNOPTIMISED = ["-O0", "-U_FORTIFY_SOURCE"]
 
 # These seldom use messages, and so need not be built again when one changes.

@@ -1,5 +1,5 @@
 load("@cuda//:toolkit.bzl", "NEEDS_CUDA")
-load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_library", "cc_test")
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
 load("//tools/rules:relocatable.bzl", "RELOCATABLE")
 
 package(default_visibility = ["//visibility:private"])
@@ -279,7 +279,6 @@ cc_library(
     name = "checkup_cases",
     srcs = ["checkup_cases.cc"],
     hdrs = ["checkup_cases.h"],
-    copts = UNOPTIMISED,
     deps = [
         "//runtime/ops:compute_type",
         "//runtime/ops:gpu_registry",
@@ -291,7 +290,6 @@ cc_library(
     name = "edge_cases",
     srcs = ["edge_cases.cc"],
     hdrs = ["edge_cases.h"],
-    copts = UNOPTIMISED,
     deps = [
         ":checkup_cases",
         "//runtime/devices/work:device_array",

@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_library", "cc_test")
+load("//tools/rules:cc.bzl", "cc_library", "cc_test")
 load("//tools/rules:relocatable.bzl", "RELOCATABLE")
 
 package(default_visibility = ["//daemon/inspector:__pkg__"])
@@ -7,7 +7,6 @@ cc_library(
     name = "case_builder",
     srcs = ["case_builder.cc"],
     hdrs = ["case_builder.h"],
-    copts = UNOPTIMISED,
     deps = [
         "//runtime/core:tensor",
         "//runtime/graph",
@@ -18,7 +17,6 @@ cc_library(
     name = "graph_cases",
     srcs = ["graph_cases.cc"],
     hdrs = ["graph_cases.h"],
-    copts = UNOPTIMISED,
     deps = [
         ":case_builder",
         "//runtime/kernels/gpu:twins",
