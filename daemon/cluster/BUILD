@@ -114,6 +114,7 @@ cc_library(
     hdrs = ["master.h"],
     deps = [
         ":cluster_plan",
+        ":python_ops",
         "//runtime/formats:attr_export",
         "//runtime/passes/tasks:split_tasks",
         "//runtime/session",
@@ -159,5 +160,16 @@ cc_library(
         "//runtime/session",
         "//runtime/session:partial_run",
         "//runtime/trace/import:run_metadata_import",
+    ],
+)
+
+cc_library(
+    name = "python_ops",
+    srcs = ["python_ops.cc"],
+    hdrs = ["python_ops.h"],
+    deps = [
+        "//proto/tensorflow:graph",
+        "//runtime/ops:op",
+        "//runtime/ops:op_traits",
     ],
 )

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "daemon/cluster/cluster_plan.h"
+#include "daemon/cluster/python_ops.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/attr_export.h"
 #include "runtime/graph/device_name.h"
@@ -19,7 +20,7 @@ void ExportNodes(const Graph& graph, tf::GraphDef& def) {
   for (const Node& node : graph.nodes()) {
     tf::NodeDef& exported = *def.add_node();
     exported.set_name(node.name);
-    exported.set_op(node.op);
+    exported.set_op(OpForOtherTask(node.op));
     exported.set_device(node.device);
     for (const Endpoint input : node.inputs)
       exported.add_input(graph.TensorName(input));

@@ -30,9 +30,12 @@ cc_library(
     hdrs = ["operation_plans.h"],
     deps = [
         ":function_store",
+        ":spanning_functions",
         "//daemon/cluster:master",
+        "//daemon/cluster:python_ops",
         "//runtime/eager:call_graph",
         "//runtime/formats:graph_def",
+        "//runtime/passes/build:prune",
         "//runtime/session:plan_cache",
         "//runtime/session:plan_placing",
     ],
@@ -56,5 +59,18 @@ cc_library(
     deps = [
         ":eager_context",
         "//daemon/transport:grpc_status",
+    ],
+)
+
+cc_library(
+    name = "spanning_functions",
+    srcs = ["spanning_functions.cc"],
+    hdrs = ["spanning_functions.h"],
+    deps = [
+        "//daemon/cluster:master",
+        "//runtime/eager:call_graph",
+        "//runtime/formats:graph_def",
+        "//runtime/ops:host_values",
+        "//runtime/ops:traits_of",
     ],
 )

@@ -5,11 +5,14 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
+#include "absl/strings/str_replace.h"
+#include "daemon/cluster/python_ops.h"
+#include "daemon/eager/spanning_functions.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/eager/call_graph.h"
 #include "runtime/formats/graph_def.h"
 #include "runtime/formats/node_attrs.h"
-#include "runtime/graph/device_name.h"
+#include "runtime/passes/build/missing_ops.h"
 #include "runtime/session/plan_placing.h"
 
 namespace stepscope {
@@ -57,13 +60,8 @@ bool SpansTasks(const Graph& graph, std::string_view own_task,
                 const Master& master) {
   absl::flat_hash_set<std::string_view> requests;
   for (const Node& node : graph.nodes()) requests.insert(node.device);
-  const DeviceName own = DeviceName::Parse(own_task).value_or(DeviceName());
   return std::ranges::any_of(requests, [&](std::string_view request) {
-    const DeviceName wanted = DeviceName::Parse(request).value_or(DeviceName());
-    return !wanted.MergedWith(own) &&
-           std::ranges::any_of(master.other_devices(), [&](const auto& device) {
-             return wanted.Matches(*DeviceName::Parse(device.name()));
-           });
+    return IsOfOtherTask(request, own_task, master);
   });
 }
 
@@ -90,8 +88,16 @@ absl::StatusOr<std::vector<Tensor>> OperationPlans::Run(
     const tf::eager::Operation& operation, absl::Span<const Tensor> inputs,
     const StepOptions& options) {
   const auto make = [&]() -> decltype(plans_)::Found {
-    ASSIGN_OR_RETURN(Entry entry, Make(operation, inputs));
-    return std::make_shared<const Entry>(std::move(entry));
+    absl::StatusOr<Entry> entry = Make(operation, inputs);
+    if (entry.ok()) return std::make_shared<const Entry>(*std::move(entry));
+    // An eager program has no feeds or fetches.
+    const absl::Status& error = entry.status();
+    if (!absl::IsUnimplemented(error)) return error;
+    return Unimplemented(absl::StrReplaceAll(
+        error.message(),
+        {{kMissingOpsRemedy,
+          "Put those ops under tf.device('/job:localhost'), or call the "
+          "function outside the daemon's tf.device scope."}}));
   };
   const std::string key = KeyOf(operation, inputs) +
                           PlacingKeyOf(session_.settings(), session_.devices(),
@@ -112,13 +118,23 @@ absl::StatusOr<OperationPlans::Entry> OperationPlans::Make(
     absl::Span<const Tensor> inputs) const {
   tf::GraphDef library = functions_.LibraryOf(operation);
   library.mutable_versions()->set_producer(kProducerVersion);
+  Node call = {.op = operation.name(), .device = operation.device()};
+  ASSIGN_OR_RETURN(call.attrs, AttrsOf(operation, allocator_));
+  const std::shared_ptr<Master> master = master_;
+  const std::string_view own_task = TaskOf(session_.devices()[0].name);
+  AdmitPythonOps(
+      [&](std::string_view device) {
+        return IsOfOtherTask(device, own_task, *master);
+      },
+      library);
+  ASSIGN_OR_RETURN(
+      std::shared_ptr<void> callees,
+      ReplaceSpanningFunctions(call, own_task, master, allocator_, library));
   Graph functions;
   RETURN_IF_ERROR(ImportGraphDef(library, allocator_, functions));
   if (operation.is_function() &&
       functions.FindFunction(operation.name()) == nullptr)
     return NotFound("no function '", operation.name(), "' is registered");
-  Node call = {.op = operation.name(), .device = operation.device()};
-  ASSIGN_OR_RETURN(call.attrs, AttrsOf(operation, allocator_));
   std::vector<CallInput> described;
   for (const Tensor& input : inputs) {
     described.push_back({input.dtype(), operation.is_function()
@@ -128,12 +144,10 @@ absl::StatusOr<OperationPlans::Entry> OperationPlans::Make(
   ASSIGN_OR_RETURN(CallGraph made, MakeCallGraph(std::move(functions),
                                                  std::move(call), described));
 
-  const std::shared_ptr<Master> master = master_;
-  Entry entry = {
-      .op = operation.name(),
-      .spans_tasks =
-          !operation.is_component_function() &&
-          SpansTasks(made.graph, TaskOf(session_.devices()[0].name), *master)};
+  Entry entry = {.op = operation.name(),
+                 .spans_tasks = !operation.is_component_function() &&
+                                SpansTasks(made.graph, own_task, *master),
+                 .callees = std::move(callees)};
   if (entry.spans_tasks) {
     ASSIGN_OR_RETURN(entry.plan, master->Plan(made.graph, library,
                                               made.signature, {}, nullptr));

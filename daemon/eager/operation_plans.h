@@ -47,6 +47,8 @@ class OperationPlans {
     std::string op;
     std::shared_ptr<const StepPlan> plan;
     bool spans_tasks = false;
+    // See ReplaceSpanningFunctions.
+    std::shared_ptr<void> callees;
   };
   absl::StatusOr<Entry> Make(const tensorflow::eager::Operation& operation,
                              absl::Span<const Tensor> inputs) const;

@@ -212,6 +212,11 @@ proto_cc_library(
     ],
 )
 
+proto_cc_library(
+    name = "queue_runner",
+    deps = [":error_codes"],
+)
+
 proto_cc_library(name = "saver")
 
 proto_cc_library(

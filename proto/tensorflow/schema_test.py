@@ -9,6 +9,9 @@ from google.protobuf import descriptor_pb2, descriptor_pool
 # TensorFlow's Python package does not ship these, so the reference lacks them.
 # Stock peers exercise them in //tests/master and //tests/cluster.
 ABSENT_FROM_REFERENCE = {"tensorflow.MasterService", "tensorflow.WorkerService"}
+# The reference lacks this message too. //tests/cli:opened_models_test reads one
+# that TensorFlow wrote.
+QUEUE_RUNNER = "tensorflow.QueueRunnerDef"
 
 
 def describe_field(field):
@@ -79,7 +82,10 @@ def test_nothing_is_missing(ours, reference):
 
 
 def test_nothing_is_added(ours, reference):
-    assert ours.keys() - reference.keys() == ABSENT_FROM_REFERENCE
+    added = ours.keys() - reference.keys()
+    assert {
+        name for name in added if not name.startswith(QUEUE_RUNNER)
+    } == ABSENT_FROM_REFERENCE
 
 
 def test_every_definition_agrees(ours, reference):

@@ -28,12 +28,12 @@ constexpr std::array<DTypeFacts, 24> kFacts = {{
     {"complex64", 8},
     {"int64", 8},
     {"bool", 1},
-    {"qint8"},
-    {"quint8"},
-    {"qint32"},
+    {"qint8", 1},
+    {"quint8", 1},
+    {"qint32", 4},
     {"bfloat16", 2},
-    {"qint16"},
-    {"quint16"},
+    {"qint16", 2},
+    {"quint16", 2},
     {"uint16", 2},
     {"complex128", 16},
     {"float16", 2},
@@ -68,6 +68,23 @@ std::optional<DType> DTypeFromName(std::string_view name) {
 int DTypeSize(DType dtype) {
   const DTypeFacts* facts = FactsOf(dtype);
   return facts ? facts->size : 0;
+}
+
+DType StorageType(DType dtype) {
+  switch (dtype) {
+    case DType::kQInt8:
+      return DType::kInt8;
+    case DType::kQUint8:
+      return DType::kUint8;
+    case DType::kQInt16:
+      return DType::kInt16;
+    case DType::kQUint16:
+      return DType::kUint16;
+    case DType::kQInt32:
+      return DType::kInt32;
+    default:
+      return dtype;
+  }
 }
 
 absl::Status UnsupportedDType(DType dtype) {

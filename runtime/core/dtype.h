@@ -15,7 +15,7 @@
 namespace stepscope {
 
 // The values are those of tensorflow.DataType. A graph may name other dtypes,
-// such as quantised types, but no tensor can have those.
+// such as 8-bit floats, but no tensor can have those.
 enum class DType : int32_t {
   kInvalid = 0,
   kFloat32 = 1,
@@ -28,7 +28,12 @@ enum class DType : int32_t {
   kComplex64 = 8,
   kInt64 = 9,
   kBool = 10,
+  kQInt8 = 11,
+  kQUint8 = 12,
+  kQInt32 = 13,
   kBFloat16 = 14,
+  kQInt16 = 15,
+  kQUint16 = 16,
   kUint16 = 17,
   kComplex128 = 18,
   kFloat16 = 19,
@@ -51,6 +56,10 @@ std::optional<DType> DTypeFromName(std::string_view name);
 // Returns the size of one element in bytes, or 0 if no tensor can have this
 // dtype.
 int DTypeSize(DType dtype);
+
+// Returns the integer type in which a quantised type is stored, and any other
+// type unchanged. Quantised types have no C++ type of their own.
+DType StorageType(DType dtype);
 
 // Whether each element of this type points to an Object.
 inline bool HoldsObject(DType dtype) {

@@ -32,8 +32,7 @@ TEST(Tensor, RefusesImpossibleShapes) {
       Tensor::Create(DType::kFloat32, {kHuge, 1 << 22}).status()));
   EXPECT_TRUE(absl::IsResourceExhausted(
       Tensor::Create(DType::kFloat32, {kHuge}).status()));
-  EXPECT_TRUE(absl::IsUnimplemented(
-      Tensor::Create(*DTypeFromName("qint8"), {1}).status()));
+  EXPECT_TRUE(absl::IsUnimplemented(Tensor::Create(DType{24}, {1}).status()));
 }
 
 TEST(Tensor, AViewKeepsTheElementsAlive) {

@@ -22,14 +22,14 @@ class DetachedPlan final : public Subplan {
       std::vector<Tensor> arguments,
       const StepResources& resources) const override {
     RETURN_IF_ERROR(executor_->CheckFeeds(arguments));
-    const StepScope scope = ScopeWithin(*resources.scope);
+    const StepScope scope = ScopeWithin(resources.scope);
     return executor_->Call(std::move(arguments), WithScope(resources, scope));
   }
 
   absl::Status Open(
       const StepResources& resources,
       absl::FunctionRef<absl::Status(LoopBody&)> loop) const override {
-    const StepScope scope = ScopeWithin(*resources.scope);
+    const StepScope scope = ScopeWithin(resources.scope);
     return executor_->Open(WithScope(resources, scope), loop);
   }
 
@@ -38,12 +38,14 @@ class DetachedPlan final : public Subplan {
   }
 
  private:
-  // Only the calling step's deadline carries over.
-  static StepScope ScopeWithin(const StepScope& outer) {
+  // Only the calling step's deadline carries over. A call from a background
+  // thread belongs to no step.
+  static StepScope ScopeWithin(const StepScope* outer) {
     static ThreadPool* const kNoThreads =
         ThreadPool::Create("dataset", 0)->release();
-    return {.deadline = outer.deadline,
-            .timeout = outer.timeout,
+    if (outer == nullptr) return {.inter_op_pool = kNoThreads};
+    return {.deadline = outer->deadline,
+            .timeout = outer->timeout,
             .inter_op_pool = kNoThreads};
   }
 
@@ -130,6 +132,21 @@ absl::Status Executor::Open(
 
 std::shared_ptr<const Subplan> Executor::Detach() const {
   return std::make_shared<DetachedPlan>(shared_from_this());
+}
+
+Subplan::Effects Executor::effects() const {
+  Effects effects = {.may_wait = plan_->has_async_kernels()};
+  for (NodeId id = 0; id < plan_->graph().size(); ++id) {
+    const StepNode& node = plan_->graph().nodes[id];
+    for (const auto& body : BodiesOf(id)) effects.Add(body->effects());
+    // These ops are stateful only so that they are never folded.
+    const bool is_harmless = node.Has(
+        op_traits::kDataset | op_traits::kReadsFile | op_traits::kConditional |
+        op_traits::kWhile | op_traits::kFrame);
+    effects.uses_state |=
+        node.op != nullptr && node.op->stateful && !is_harmless;
+  }
+  return effects;
 }
 
 absl::Status Executor::WithStep(

@@ -51,6 +51,7 @@ class Executor final : public Subplan,
       const StepResources& resources,
       absl::FunctionRef<absl::Status(LoopBody&)> loop) const override;
   std::shared_ptr<const Subplan> Detach() const override;
+  Effects effects() const override;
 
  private:
   using Bodies =

@@ -212,6 +212,8 @@ cc_library(
         "model.cc",
         "model_meta_graph.cc",
         "model_meta_graph.h",
+        "model_objects.cc",
+        "model_objects.h",
         "model_signatures.cc",
         "model_signatures.h",
     ],
@@ -226,6 +228,7 @@ cc_library(
         ":sha256",
         ":tensor_proto",
         "//proto/tensorflow:meta_graph",
+        "//proto/tensorflow:queue_runner",
         "//proto/tensorflow:saved_model",
         "//runtime/core:allocator",
         "//runtime/core:status_macros",
@@ -269,5 +272,15 @@ cc_library(
         ":tensor_proto",
         "//proto/tensorflow:node_def",
         "//runtime/graph:attrs",
+    ],
+)
+
+cc_library(
+    name = "summary",
+    srcs = ["summary.cc"],
+    hdrs = ["summary.h"],
+    deps = [
+        ":tensor_proto",
+        "//proto/tensorflow:event",
     ],
 )

@@ -5,14 +5,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "runtime/core/tensor.h"
-
-namespace tensorflow {
-class Feature;
-}
 
 namespace stepscope {
 
@@ -34,35 +33,53 @@ class FeatureValues {
  private:
   friend class ExampleBatch;
 
-  const tensorflow::Feature* feature_ = nullptr;
+  // The elements as they are serialised.
+  std::string_view list_;
   DType dtype_ = DType::kInvalid;
   int64_t size_ = 0;
 };
 
+// Finds the features of some keys in the serialised records themselves, which
+// is several times as fast as making messages of them.
 class ExampleBatch {
  public:
-  // Parsing needs at most about this many bytes of memory for each serialised
-  // byte.
+  // An unusual record needs at most about this many bytes of memory for each
+  // serialised byte.
   static constexpr int kMaxBytesPerInputByte = 32;
 
-  explicit ExampleBatch(int64_t size);
-  ExampleBatch(ExampleBatch&&) noexcept;
-  ~ExampleBatch();
+  // The keys must outlive the batch.
+  ExampleBatch(int64_t size, absl::Span<const std::string_view> keys);
 
-  int64_t size() const;
-
-  // False if the bytes are not an Example. Threads may parse different examples
-  // at once.
+  int64_t size() const { return std::ssize(rewritten_); }
+  // False if the bytes are not an Example. They must outlive the batch. Threads
+  // may parse different examples at once.
   bool Parse(int64_t example, std::string_view serialized);
-
-  // The example must have been parsed.
-  FeatureValues Find(int64_t example, std::string_view key) const;
+  // Returns the feature of each example. `key` must be one of the batch's.
+  absl::Span<const FeatureValues> Column(std::string_view key) const;
 
  private:
-  struct Messages;
+  // False unless the record is laid out as protobuf's own writer does it.
+  bool Scan(int64_t example, std::string_view serialized);
+  static bool ScanFeature(std::string_view feature, FeatureValues& values);
 
-  std::unique_ptr<Messages> messages_;
+  absl::flat_hash_map<std::string_view, int64_t> columns_;
+  // A column after a column.
+  std::vector<FeatureValues> values_;
+  // The usual form of each record that came in another.
+  std::vector<std::string> rewritten_;
 };
+
+// Returns the serialised Example that a JSON text describes.
+absl::StatusOr<std::string> ExampleFromJson(std::string_view json);
+
+// The steps of one feature list, each as a serialised Example with that one
+// feature.
+using FeatureSteps = std::vector<std::string>;
+
+// Returns the list of each key in a serialised SequenceExample, or nothing
+// where it lacks the key.
+absl::StatusOr<std::vector<std::optional<FeatureSteps>>> FindFeatureLists(
+    std::string_view serialized, absl::Span<const std::string> keys);
 
 }  // namespace stepscope
 

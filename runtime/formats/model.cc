@@ -8,6 +8,7 @@
 #include "runtime/formats/graph_def.h"
 #include "runtime/formats/model_kind.h"
 #include "runtime/formats/model_meta_graph.h"
+#include "runtime/formats/model_objects.h"
 #include "runtime/formats/model_paths.h"
 #include "runtime/formats/model_signatures.h"
 #include "runtime/formats/model_text.h"
@@ -60,18 +61,20 @@ class Loader {
         RETURN_IF_ERROR(Read(graph));
       }
     }
-    ASSIGN_OR_RETURN(const tensorflow::MetaGraphDef* def, Parse());
+    ASSIGN_OR_RETURN(tensorflow::MetaGraphDef * def, Parse());
     model_.name = model_.format == "saved_model"
                       ? FolderTitle(file_.parent_path())
                       : file_.filename().native();
     if (def->graph_def().node().empty())
       return InvalidArgument("the graph has no nodes");
+    CompleteFromObjects(*def, model_.notes);
     RETURN_IF_ERROR(ImportGraphDef(def->graph_def(), allocator_, model_.graph));
     if (choices_.keep_graph_def)
       model_.graph_def = def->graph_def().SerializeAsString();
     model_.file = file_;
     ImportSignatures(*def, model_);
     RETURN_IF_ERROR(ChooseSignature(choices_.signature, model_));
+    if (choices_.guess_signature) GuessSignature(model_);
     RETURN_IF_ERROR(PlanLoading(*def, file_, choices_.checkpoint, model_));
     return std::move(model_);
   }
@@ -102,7 +105,7 @@ class Loader {
 
   // A SavedModel holds MetaGraphs and a MetaGraph holds a GraphDef, so every
   // format is parsed into a part of `saved_`.
-  absl::StatusOr<const tensorflow::MetaGraphDef*> Parse() {
+  absl::StatusOr<tensorflow::MetaGraphDef*> Parse() {
     switch (kind_) {
       case FileKind::kSavedModel:
       case FileKind::kSavedModelText:
@@ -130,7 +133,7 @@ class Loader {
       return InvalidArgument(
           "it is not a SavedModel, so it has one graph; leave out --tags");
     }
-    return &saved_.meta_graphs(0);
+    return saved_.mutable_meta_graphs(0);
   }
 
   // Frees the bytes before the constants are copied, to lower the peak of

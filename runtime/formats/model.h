@@ -25,6 +25,9 @@ struct ModelChoices {
   // Whether to fill in Model::graph_def, so that the graph can be sent to a
   // TensorFlow server.
   bool keep_graph_def = false;
+  // Whether to choose the likeliest of several signatures, if none is the
+  // default.
+  bool guess_signature = false;
 
   bool operator==(const ModelChoices&) const = default;
 };
@@ -55,6 +58,15 @@ struct LoadStep {
   // Maps the name of each string tensor to feed to the path that it is fed.
   std::map<std::string, std::string> paths;
   bool restores_checkpoint = false;
+};
+
+// The nodes that TensorFlow 1 runs on threads of their own to keep a queue
+// filled.
+struct QueueRunner {
+  std::string queue;
+  // One for each thread.
+  std::vector<std::string> enqueues;
+  std::string close;
 };
 
 // All the names in a Model are valid UTF-8.
@@ -92,6 +104,11 @@ struct Model {
   std::string checkpoint;
   // A new session runs these steps in order.
   std::vector<LoadStep> load_steps;
+  // The nodes that fill the tables, if no load step does.
+  std::vector<std::string> table_initialisers;
+  // Maps the tensor of each asset to the path that an initialiser must be fed.
+  std::map<std::string, std::string> assets;
+  std::vector<QueueRunner> queue_runners;
 
   // What the user should know, such as signatures that were skipped.
   std::vector<std::string> notes;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
+#include "proto/tensorflow/queue_runner.pb.h"
 #include "proto/tensorflow/saved_model.pb.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/model_paths.h"
@@ -83,8 +84,8 @@ std::optional<tensorflow::SaverDef> FindSaver(const MetaGraphDef& def,
 
 }  // namespace
 
-absl::StatusOr<const MetaGraphDef*> ChooseMetaGraph(
-    const tensorflow::SavedModel& saved, const std::vector<std::string>& tags,
+absl::StatusOr<MetaGraphDef*> ChooseMetaGraph(
+    tensorflow::SavedModel& saved, const std::vector<std::string>& tags,
     Model& model) {
   std::vector<std::string>& sets = model.tag_sets;
   for (const MetaGraphDef& def : saved.meta_graphs())
@@ -98,8 +99,8 @@ absl::StatusOr<const MetaGraphDef*> ChooseMetaGraph(
                     "'; set --tags to one of '", absl::StrJoin(sets, "', '"),
                     "'");
   }
-  const MetaGraphDef& def =
-      saved.meta_graphs(static_cast<int>(found - sets.begin()));
+  MetaGraphDef& def =
+      *saved.mutable_meta_graphs(static_cast<int>(found - sets.begin()));
   const auto& own = def.meta_info_def().tags();
   model.tags.assign(own.begin(), own.end());
   return &def;
@@ -108,7 +109,7 @@ absl::StatusOr<const MetaGraphDef*> ChooseMetaGraph(
 absl::Status PlanLoading(const MetaGraphDef& def, const fs::path& file,
                          const std::string& checkpoint, Model& model) {
   const bool is_saved_model = model.format == "saved_model";
-  Paths assets;
+  Paths& assets = model.assets;
   if (is_saved_model) {
     ASSIGN_OR_RETURN(assets, AssetPaths(def, file.parent_path()));
   }
@@ -142,6 +143,21 @@ absl::Status PlanLoading(const MetaGraphDef& def, const fs::path& file,
   if (const std::string init = InitOp(def); is_saved_model && !init.empty()) {
     model.load_steps.push_back(
         {absl::StrCat("run the model's init op '", init, "'"), init, assets});
+  } else {
+    const auto& nodes =
+        Collection(def, "table_initializer").node_list().value();
+    model.table_initialisers.assign(nodes.begin(), nodes.end());
+  }
+
+  for (const std::string& bytes :
+       Collection(def, "queue_runners").bytes_list().value()) {
+    tensorflow::QueueRunnerDef runner;
+    if (!runner.ParseFromString(bytes))
+      return InvalidArgument("its list of queue runners is damaged");
+    model.queue_runners.push_back(
+        {runner.queue_name(),
+         {runner.enqueue_op_name().begin(), runner.enqueue_op_name().end()},
+         runner.close_op_name()});
   }
   return absl::OkStatus();
 }

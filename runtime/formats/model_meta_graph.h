@@ -20,8 +20,8 @@ namespace stepscope {
 // Returns the MetaGraph with exactly these tags. If `tags` is empty, returns
 // the only MetaGraph, or else the MetaGraph tagged just "serve". Fills in the
 // model's tags and tag sets.
-absl::StatusOr<const tensorflow::MetaGraphDef*> ChooseMetaGraph(
-    const tensorflow::SavedModel& saved, const std::vector<std::string>& tags,
+absl::StatusOr<tensorflow::MetaGraphDef*> ChooseMetaGraph(
+    tensorflow::SavedModel& saved, const std::vector<std::string>& tags,
     Model& model);
 
 // Fills in the checkpoint and the load steps of `model`. `def` was read from

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "proto/tensorflow/meta_graph.pb.h"
 #include "runtime/core/status_macros.h"
@@ -105,12 +106,36 @@ absl::Status ChooseSignature(std::string_view name, Model& model) {
                     absl::StrJoin(all, ", ", append_name));
   }
   chosen =
+      Only(all, [](const Signature& each) { return each.name == "__call__"; });
+  if (chosen) return absl::OkStatus();
+  chosen =
       Only(all, [](const Signature& each) { return !each.outputs.empty(); });
   if (chosen) return absl::OkStatus();
   chosen = Only(all, [](const Signature& each) {
     return !each.inputs.empty() && !each.outputs.empty();
   });
   return absl::OkStatus();
+}
+
+void GuessSignature(Model& model) {
+  if (model.chosen_signature || model.signatures.empty()) return;
+  const auto likelihood = [](const Signature& signature) {
+    const auto mentions = [&](std::initializer_list<std::string_view> words) {
+      return std::ranges::any_of(words, [&](std::string_view word) {
+        return absl::StrContainsIgnoreCase(signature.name, word);
+      });
+    };
+    return std::tuple(
+        !signature.outputs.empty(), !signature.inputs.empty(),
+        !mentions(
+            {"train", "eval", "loss", "init", "save", "restore", "reset"}),
+        mentions({"default", "serv", "predict", "infer", "call", "forward"}));
+  };
+  const auto best = std::ranges::max_element(model.signatures, {}, likelihood);
+  model.chosen_signature = best - model.signatures.begin();
+  model.notes.push_back(
+      absl::StrCat("The model has no default signature, so '", best->name,
+                   "' was taken; --signature chooses another."));
 }
 
 }  // namespace stepscope

@@ -19,10 +19,14 @@ namespace stepscope {
 // invalid signatures, with a note.
 void ImportSignatures(const tensorflow::MetaGraphDef& def, Model& model);
 
-// If `name` is empty, this chooses "serving_default", or else the only
-// signature with outputs, or else the only signature with both inputs and
-// outputs. If there is no such signature, it chooses none.
+// If `name` is empty, this chooses "serving_default", or else "__call__", or
+// else the only signature with outputs, or else the only signature with both
+// inputs and outputs. If there is no such signature, it chooses none.
 absl::Status ChooseSignature(std::string_view name, Model& model);
+
+// If no signature is chosen, chooses the one that looks most like inference,
+// and adds a note.
+void GuessSignature(Model& model);
 
 }  // namespace stepscope
 

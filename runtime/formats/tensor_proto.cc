@@ -148,12 +148,15 @@ absl::StatusOr<Literal> LiteralFromProto(const tensorflow::TensorProto& proto,
   ASSIGN_OR_RETURN(const Shape shape, ShapeFromProto(proto.tensor_shape()));
   RETURN_IF_ERROR(shape.Validate());
   Tensor leading;
-  if (!kAllTypes.Contains(dtype)) return Literal(dtype, shape, leading);
+  const DType stored = StorageType(dtype);
+  if (!kAllTypes.Contains(stored)) return Literal(dtype, shape, leading);
   if (proto.tensor_content().empty()) {
-    ASSIGN_OR_RETURN(leading, VisitDType(kAllTypes, dtype, [&]<typename T>() {
+    ASSIGN_OR_RETURN(leading, VisitDType(kAllTypes, stored, [&]<typename T>() {
                        return FromTypedList<T>(proto, shape.num_elements(),
                                                allocator);
                      }));
+    if (stored != dtype)
+      leading = leading.Reinterpreted(dtype, leading.shape());
   } else {
     ASSIGN_OR_RETURN(
         leading, FromContent(proto.tensor_content(), dtype, shape, allocator));
@@ -178,6 +181,24 @@ void TensorToProto(const Tensor& tensor, tensorflow::TensorProto& proto) {
     proto.set_tensor_content(
         std::string_view(tensor.data<char>(), tensor.num_bytes()));
   }
+}
+
+absl::StatusOr<std::string> TensorToBytes(const Tensor& tensor) {
+  if (HoldsObject(tensor.dtype())) return UnsupportedDType(tensor.dtype());
+  tensorflow::TensorProto proto;
+  TensorToProto(tensor, proto);
+  std::string bytes;
+  if (proto.SerializeToString(&bytes)) return bytes;
+  return InvalidArgument("a ", tensor.Describe(),
+                         " tensor passes the 2 GiB that a message can hold");
+}
+
+absl::StatusOr<Tensor> TensorFromBytes(std::string_view bytes,
+                                       Allocator& allocator) {
+  tensorflow::TensorProto proto;
+  if (!proto.ParseFromString(bytes))
+    return InvalidArgument("the bytes are not a serialised TensorProto");
+  return TensorFromProto(proto, allocator);
 }
 
 }  // namespace stepscope

@@ -33,6 +33,12 @@ absl::StatusOr<Tensor> TensorFromProto(
 
 void TensorToProto(const Tensor& tensor, tensorflow::TensorProto& proto);
 
+// The same for a serialised TensorProto, which a kernel can handle. The tensor
+// must not hold objects.
+absl::StatusOr<std::string> TensorToBytes(const Tensor& tensor);
+absl::StatusOr<Tensor> TensorFromBytes(std::string_view bytes,
+                                       Allocator& allocator);
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_RUNTIME_FORMATS_TENSOR_PROTO_H_

@@ -26,6 +26,7 @@ cc_library(
         "//runtime/kernels/sparse",
         "//runtime/kernels/state",
         "//runtime/kernels/string",
+        "//runtime/kernels/summary",
         "//runtime/kernels/table",
         "//runtime/kernels/tiled:attention_op",
     ],

@@ -96,8 +96,10 @@ TEST(OpTraits, AgreeWithTheSchemas) {
                 IsHandle(op.schema.outputs.at(0));
        }},
       {traits::kReadsVariable | traits::kUpdatesVariable |
-           traits::kTestsInitialisation | traits::kEnqueue | traits::kDequeue,
+           traits::kTestsInitialisation | traits::kReadsIterator,
        TakesHandleFirst},
+      {traits::kEnqueue | traits::kDequeue | traits::kStartsIterator,
+       [](const Op& op) { return op.stateful; }},
       {traits::kReadsFile,
        [](const Op& op) {
          return std::ranges::count(op.schema.inputs, "filename",
@@ -154,12 +156,13 @@ TEST(OpTraits, AreDeclaredWhereTheSchemaCallsForThem) {
     if (std::ranges::count(schema.attrs, AttrValue::Kind::kFunction,
                            &AttrSchema::kind) > 0) {
       EXPECT_TRUE(op->Has(traits::kCall | traits::kConditional |
-                          traits::kWhile | traits::kDataset))
+                          traits::kWhile | traits::kOwnsCalls))
           << op->name << " runs a function, but does not say how";
     }
     EXPECT_EQ(op->Has(traits::kDataset),
               op->name.find("Dataset") != std::string_view::npos &&
-                  schema.outputs.at(0).dtype == DType::kVariant)
+                  schema.outputs.size() == 1 &&
+                  schema.outputs[0].dtype == DType::kVariant)
         << op->name;
     // Tables are references too, but to a fixed dtype.
     const bool takes_variable = !schema.inputs.empty() &&

@@ -244,3 +244,39 @@ cc_library(
     hdrs = ["compute_type.h"],
     deps = ["//runtime/core:dtype"],
 )
+
+cc_library(
+    name = "background_work",
+    srcs = ["background_work.cc"],
+    hdrs = ["background_work.h"],
+    deps = [
+        ":kernel",
+        "//runtime/core:denormal_mode",
+    ],
+)
+
+cc_library(
+    name = "stage_log",
+    srcs = ["stage_log.cc"],
+    hdrs = ["stage_log.h"],
+    deps = [
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "host_values",
+    hdrs = ["host_values.h"],
+    deps = [
+        ":kernel",
+    ],
+)
+
+cc_library(
+    name = "composition",
+    hdrs = ["composition.h"],
+    deps = [
+        ":evaluate",
+        ":host_values",
+    ],
+)

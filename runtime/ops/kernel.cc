@@ -64,6 +64,26 @@ absl::Status AsyncKernel::Run(KernelContext& context) const {
   return result;
 }
 
+std::unique_ptr<Kernel> MakeClosureKernel(
+    std::function<absl::Status(KernelContext&)> run) {
+  struct ClosureKernel final : Kernel {
+    absl::Status Run(KernelContext& context) const override {
+      return run(context);
+    }
+    std::function<absl::Status(KernelContext&)> run;
+  };
+  auto kernel = std::make_unique<ClosureKernel>();
+  kernel->run = std::move(run);
+  return kernel;
+}
+
+std::unique_ptr<Kernel> MakeValueKernel(Tensor value) {
+  return MakeClosureKernel([value = std::move(value)](KernelContext& context) {
+    context.SetOutput(0, value);
+    return absl::OkStatus();
+  });
+}
+
 std::unique_ptr<Kernel> MakeFunctionKernel(
     absl::Status (*run)(KernelContext&)) {
   return std::make_unique<FunctionKernel>(run);

@@ -177,6 +177,21 @@ class Subplan {
   // checks its arguments, keeps to the calling thread, and is neither traced
   // nor watched.
   virtual std::shared_ptr<const Subplan> Detach() const = 0;
+
+  // What a call may do besides computing its results.
+  struct Effects {
+    // It reads or changes state other than files, so the order of calls
+    // matters.
+    bool uses_state = false;
+    // It has a kernel that may wait for another step, as a dequeue does.
+    bool may_wait = false;
+
+    void Add(const Effects& more) {
+      uses_state |= more.uses_state;
+      may_wait |= more.may_wait;
+    }
+  };
+  virtual Effects effects() const { return {true, true}; }
 };
 
 struct KernelHost;
@@ -219,6 +234,22 @@ absl::StatusOr<std::unique_ptr<Kernel>> FromFunction(
     const KernelSpec& /*spec*/) {
   return MakeFunctionKernel(Run);
 }
+
+std::unique_ptr<Kernel> MakeClosureKernel(
+    std::function<absl::Status(KernelContext&)> run);
+
+// The factory of a kernel that reads its attributes in every run. That suits an
+// op whose own work dwarfs finding them by name.
+template <absl::Status (*Run)(KernelContext&, const Attrs&)>
+absl::StatusOr<std::unique_ptr<Kernel>> WithAttrs(const KernelSpec& spec) {
+  return MakeClosureKernel([attrs = spec.attrs](KernelContext& context) {
+    return Run(context, attrs);
+  });
+}
+
+// Returns a kernel whose one output is always `value`, such as a resource's
+// handle.
+std::unique_ptr<Kernel> MakeValueKernel(Tensor value);
 
 }  // namespace stepscope
 

@@ -32,6 +32,10 @@ int64_t CostContext::TotalBytes() const {
   return bytes;
 }
 
+Cost TrafficCost(const CostContext& context) {
+  return {0, context.TotalBytes()};
+}
+
 Cost NoCost(const CostContext& /*context*/) { return {}; }
 
 Cost CopyCost(const CostContext& context) {

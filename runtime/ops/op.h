@@ -71,6 +71,10 @@ Cost NoCost(const CostContext& context);
 // For an op that reads and writes each output element once.
 Cost CopyCost(const CostContext& context);
 
+// For an op that reads its inputs and writes its outputs, and whose arithmetic
+// does not follow from their shapes.
+Cost TrafficCost(const CostContext& context);
+
 template <int kFlops>
 Cost FlopsPerOutput(const CostContext& context) {
   return {kFlops * context.outputs[0].shape.num_elements(),
@@ -161,6 +165,22 @@ constexpr OpDefinition OpaqueOp(std::string_view name,
           .cpu = cpu,
           .stateful = stateful,
           .generic_over_objects = true};
+}
+
+// An op without state that costs its traffic, and whose shapes may be unknown
+// until it runs.
+constexpr OpDefinition PureOp(std::string_view name, std::string_view signature,
+                              std::string_view attrs, KernelFactory cpu,
+                              ShapeFunction shape = UnknownShape) {
+  return {name, signature, attrs, shape, TrafficCost, cpu};
+}
+
+// The same for an op with state.
+constexpr OpDefinition StatefulOp(std::string_view name,
+                                  std::string_view signature,
+                                  std::string_view attrs, KernelFactory cpu,
+                                  ShapeFunction shape = UnknownShape) {
+  return {name, signature, attrs, shape, TrafficCost, cpu, /*stateful=*/true};
 }
 
 // Adds ops to the registry, before main() starts.

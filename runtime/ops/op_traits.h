@@ -165,9 +165,15 @@ inline constexpr OpTraits kEnqueue{uint64_t{1} << 35};
 // The op takes elements out of a queue.
 inline constexpr OpTraits kDequeue{uint64_t{1} << 36};
 
-// The op returns a dataset. Its function, if it has one, runs later, whenever
-// an iterator asks for an element.
+// The op returns a dataset. Its functions run later, whenever an iterator asks
+// for an element.
 inline constexpr OpTraits kDataset{uint64_t{1} << 37};
+
+// The op gives an iterator its dataset.
+inline constexpr OpTraits kStartsIterator{uint64_t{1} << 55};
+
+// The op takes the next element from an iterator.
+inline constexpr OpTraits kReadsIterator{uint64_t{1} << 56};
 
 // The op saves, restores or names the files of a checkpoint.
 inline constexpr OpTraits kCheckpoint{uint64_t{1} << 38};
@@ -187,6 +193,11 @@ inline constexpr OpTraits kConditional{uint64_t{1} << 41};
 // The op calls its function `body` for as long as its function `cond` returns
 // true.
 inline constexpr OpTraits kWhile{uint64_t{1} << 42};
+
+// The op's kernel decides when its functions run and what they are given, so
+// their arguments are not the node's inputs: MapDataset, ReduceDataset, For.
+// The functions run on the CPU.
+inline constexpr OpTraits kOwnsCalls{uint64_t{1} << 57};
 
 // The op passes its first input to output 1 if its second input is true, and
 // otherwise to output 0. The other output is dead.

@@ -108,6 +108,14 @@ std::optional<AttrValue> ParseDefault(std::string_view text,
       return ParseValue<DType>(text, attr.is_list);
     case Kind::kShape:
       return ParseValue<Shape>(text, attr.is_list);
+    case Kind::kTensor: {
+      // The only tensor that an op has for a default is a colour.
+      const std::optional<AttrValue> list =
+          ParseValue<int64_t>(text, /*is_list=*/true);
+      if (!list) return std::nullopt;
+      return Literal(Tensor::Vector<uint8_t>(
+          {list->values<int64_t>().begin(), list->values<int64_t>().end()}));
+    }
     default:
       return std::nullopt;
   }

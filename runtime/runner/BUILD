@@ -37,6 +37,7 @@ cc_library(
         "//runtime/ops:op",
         "//runtime/ops:traits_of",
         "@deps//:absl",
+        "@deps//:re2",
     ],
 )
 
@@ -62,6 +63,7 @@ cc_library(
     hdrs = ["requested_step.h"],
     deps = [
         ":default_outputs",
+        ":own_pipelines",
         ":step_spec",
         ":typed_graph",
         "//runtime/core:status_macros",
@@ -113,6 +115,7 @@ cc_library(
     hdrs = ["step_inputs.h"],
     deps = [
         ":input_values",
+        ":invented_text",
         ":requested_step",
         ":shape_candidates",
         ":shape_search",
@@ -162,6 +165,7 @@ cc_library(
         ":engine",
         ":restored_shapes",
         "//runtime/core:status_macros",
+        "//runtime/formats:model",
         "//runtime/ops:deadlock_detector",
         "//runtime/session",
         "@deps//:absl",
@@ -431,6 +435,7 @@ cc_library(
         ":model_info",
         ":opened_model",
         ":output_preview",
+        ":own_pipelines",
         ":placement_note",
         ":progress",
         ":rebatch",
@@ -532,5 +537,31 @@ cc_library(
         "//runtime/core:status_macros",
         "//runtime/formats:model",
         "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "invented_text",
+    srcs = ["invented_text.cc"],
+    hdrs = ["invented_text.h"],
+    deps = [
+        ":flat_graph",
+        "//proto/tensorflow:example",
+        "//runtime/formats:file",
+        "//runtime/formats:model",
+        "//runtime/kernels/image:image_encoder",
+        "//runtime/kernels/signal:wav_encoder",
+        "//runtime/ops:traits_of",
+    ],
+)
+
+cc_library(
+    name = "own_pipelines",
+    srcs = ["own_pipelines.cc"],
+    hdrs = ["own_pipelines.h"],
+    deps = [
+        ":engine",
+        ":typed_graph",
+        "//runtime/ops:traits_of",
     ],
 )

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "runtime/ops/traits_of.h"
 #include "runtime/runner/training_nodes.h"
 
@@ -13,22 +14,20 @@ bool HoldsStoredValue(const Node& node) {
          HasDefault(node);
 }
 
-// Whatever reads one of these nodes belongs to the same chore. The two old ops
-// go by name because we lack them, and so they have no traits.
+// Whatever reads one of these nodes belongs to the same chore.
 bool StartsChore(const Node& node) {
   return TraitsOf(node.op).Has(op_traits::kCheckpoint |
-                               op_traits::kTestsInitialisation) ||
-         node.op == "Save" || node.op == "SaveSlices";
+                               op_traits::kTestsInitialisation);
 }
 
-// An initialiser's Assign has an output, but nobody wants it. For an op that we
-// lack, its name is all that there is to go by.
+// An initialiser's Assign has an output, but nobody wants it, nor a summary's.
+// For an op that we lack, its name is all that there is to go by.
 bool RunsOnlyForItsEffect(const Node& node) {
+  if (absl::StrContains(node.op, "Summary")) return true;
   if (const Op* op = FindOp(node.op))
     return op->schema.outputs.empty() || node.op == "Assign";
   return node.op.starts_with("InitializeTable") ||
-         node.op.starts_with("LookupTableImport") ||
-         node.op.find("Summary") != std::string::npos;
+         node.op.starts_with("LookupTableImport");
 }
 
 // Marks the nodes that no user would call a result, or could not fetch.
@@ -62,22 +61,33 @@ std::vector<bool> NoResults(const TypedGraph& typed) {
 
 // The nodes that only training reads, and that come after weights and inputs.
 std::vector<NodeId> Predictions(const TypedGraph& typed,
-                                const std::vector<bool>& training) {
+                                const Training& training) {
   const Graph& graph = typed.graph();
   const std::vector<bool> after_input =
       typed.Downstream([&](NodeId id) { return NeedsFeed(graph[id]); });
   const std::vector<bool> after_weights =
       typed.Downstream([&](NodeId id) { return IsVariable(graph[id]); });
-  const auto trains = [&](NodeId id) -> bool { return training[id]; };
+  const auto trains = [&](NodeId id) -> bool { return training.all[id]; };
   std::vector<NodeId> predictions;
   for (NodeId id = 0; id < graph.size(); ++id) {
     // A loss also reads the shapes of the predictions.
-    if (!training[id] && after_input[id] && after_weights[id] &&
+    if (!trains(id) && after_input[id] && after_weights[id] &&
         !TraitsOf(graph[id].op).Has(op_traits::kReadsOnlyShape) &&
         std::ranges::all_of(typed.Readers(id), trains)) {
       predictions.push_back(id);
     }
   }
+  // What only an update reads, such as a moving average's new value, is no
+  // prediction. Unless nothing else is left.
+  const auto is_for_update = [&](NodeId id) {
+    const std::vector<NodeId>& readers = typed.Readers(id);
+    return !readers.empty() &&
+           std::ranges::all_of(readers, [&](NodeId reader) -> bool {
+             return training.backward[reader];
+           });
+  };
+  if (!std::ranges::all_of(predictions, is_for_update))
+    std::erase_if(predictions, is_for_update);
   return predictions;
 }
 

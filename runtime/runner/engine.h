@@ -15,6 +15,8 @@
 
 namespace stepscope {
 
+struct QueueRunner;
+
 // One session of an engine, with the model's graph in it.
 class Engine {
  public:
@@ -37,6 +39,13 @@ class Engine {
   // Plans and runs a separate step that fetches nothing, such as a restore.
   virtual absl::Status RunOnce(const StepSignature& signature,
                                absl::Span<const Tensor> feeds) = 0;
+
+  // Keeps a queue filled from threads of its own, for as long as the engine
+  // lives. If a thread fails, the queue is closed, and a step that then finds
+  // it empty fails with that thread's error.
+  virtual absl::Status StartQueueRunner(const QueueRunner& /*runner*/) {
+    return absl::UnimplementedError("this engine starts no queue runner");
+  }
 
   // Fails if the engine can tell that a variable was restored with a shape that
   // differs from the shape in the graph.

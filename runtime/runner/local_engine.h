@@ -6,6 +6,8 @@
 #define STEPSCOPE_RUNTIME_RUNNER_LOCAL_ENGINE_H_
 
 #include <memory>
+#include <mutex>
+#include <thread>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -20,6 +22,8 @@ class LocalEngine final : public Engine {
       Graph graph, const Settings& settings, SessionHost host,
       Cancellation& cancellation);
 
+  ~LocalEngine() override;
+
   absl::Status Plan(const StepSignature& signature) override;
   absl::Span<const Device> devices() const override {
     return session_->devices();
@@ -32,6 +36,7 @@ class LocalEngine final : public Engine {
   absl::Status RunOnce(const StepSignature& signature,
                        absl::Span<const Tensor> feeds) override;
   absl::Status CheckRestoredShapes() override;
+  absl::Status StartQueueRunner(const QueueRunner& runner) override;
 
  private:
   LocalEngine(std::unique_ptr<Session> session,
@@ -46,6 +51,10 @@ class LocalEngine final : public Engine {
   std::unique_ptr<Session> session_;
   Cancellation::Subscription close_on_cancel_;
   std::shared_ptr<const StepPlan> plan_;
+
+  std::vector<std::thread> runner_threads_;
+  std::mutex runner_mutex_;
+  absl::Status runner_error_;
 };
 
 }  // namespace stepscope

@@ -8,6 +8,7 @@
 #include "runtime/core/status_macros.h"
 #include "runtime/graph/dependency_order.h"
 #include "runtime/runner/default_outputs.h"
+#include "runtime/runner/own_pipelines.h"
 
 namespace stepscope {
 namespace {
@@ -149,8 +150,13 @@ AddFetchesAndTargets(const StepSpec& spec, const StepSignature& from_options,
 
 absl::StatusOr<RequestedStep> ResolveStep(const StepSpec& spec,
                                           const StepSignature& from_options,
-                                          const TypedGraph& typed) {
+                                          const TypedGraph& typed,
+                                          Pipelines pipelines) {
   const Graph& graph = typed.graph();
+  const auto is_input = [&](NodeId id) {
+    return ReadsPipeline(typed, id) ? pipelines == Pipelines::kFeed
+                                    : NeedsFeed(graph[id]);
+  };
   RequestedStep step;
   const std::set<Endpoint> fed = AddGivenFeeds(spec, from_options, typed, step);
   ASSIGN_OR_RETURN(
@@ -171,14 +177,14 @@ absl::StatusOr<RequestedStep> ResolveStep(const StepSpec& spec,
          ++hops)
       tensor = sources.at(tensor);
     if (fed.contains(tensor) || inner.contains(tensor) ||
-        NeedsFeed(graph[tensor.node])) {
+        is_input(tensor.node)) {
       read.insert(tensor);
     } else {
       needed.push_back(tensor.node);
     }
   };
   const auto await = [&](NodeId id, std::vector<NodeId>& needed) {
-    if (NeedsFeed(graph[id])) return need({id, 0}, needed);
+    if (is_input(id)) return need({id, 0}, needed);
     needed.push_back(id);
   };
   std::vector<NodeId> roots;

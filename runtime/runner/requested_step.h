@@ -34,11 +34,16 @@ struct RequestedStep {
   absl::Status feed_error;
 };
 
+// Whether the step runs the model's input pipelines, or takes their outputs for
+// inputs.
+enum class Pipelines { kRun, kFeed };
+
 // `from_options` holds the feeds, fetches, targets and connections that the
 // options add. The result points into `spec`.
 absl::StatusOr<RequestedStep> ResolveStep(const StepSpec& spec,
                                           const StepSignature& from_options,
-                                          const TypedGraph& typed);
+                                          const TypedGraph& typed,
+                                          Pipelines pipelines);
 
 }  // namespace stepscope
 

@@ -46,6 +46,17 @@ absl::StatusOr<std::unique_ptr<Workload>> LoadWorkload(
   source.choices.keep_graph_def = spec.external_engine != nullptr;
   ASSIGN_OR_RETURN(std::shared_ptr<const OpenedModel> model,
                    context.models.Open(source));
+  // Only timing may rest on a guess, and only if the user names no output.
+  const StepSignature& from_options = spec.settings.step;
+  source.choices.guess_signature =
+      model->model().signature() == nullptr &&
+      !model->model().signatures.empty() &&
+      !spec.step.refuse_invented_weights && spec.step.fetches.empty() &&
+      spec.step.targets.empty() && from_options.fetches.empty() &&
+      from_options.targets.empty();
+  if (source.choices.guess_signature) {
+    ASSIGN_OR_RETURN(model, context.models.Open(source));
+  }
   return Workload::Create(std::move(model), spec.step, spec.settings.step,
                           context.host, context.cancellation,
                           spec.external_engine);

@@ -6,6 +6,7 @@
 #include "runtime/core/status_macros.h"
 #include "runtime/ops/traits_of.h"
 #include "runtime/runner/input_values.h"
+#include "runtime/runner/invented_text.h"
 #include "runtime/runner/shape_candidates.h"
 #include "runtime/runner/shape_search.h"
 
@@ -23,6 +24,8 @@ struct RandomInput {
   Shape known;
   // The values of the largest shape so far; a smaller one is a view of them.
   Tensor stock;
+  // Set for an input of strings.
+  InventedText text;
 };
 
 bool HasOpenBatch(const Shape& shape) {
@@ -42,6 +45,21 @@ bool SteersLoop(const TypedGraph& typed, NodeId input) {
       return true;
   }
   return false;
+}
+
+absl::StatusOr<Tensor> RandomStrings(const InventedText& text,
+                                     const Shape& shape, std::string_view seed,
+                                     Allocator& allocator) {
+  ASSIGN_OR_RETURN(Tensor strings,
+                   Tensor::Create(DType::kString, shape, allocator));
+  std::seed_seq sequence(seed.begin(), seed.end());
+  std::mt19937 engine(sequence);
+  for (std::string& each : strings.mutable_values<std::string>()) {
+    ASSIGN_OR_RETURN(each, text.make(engine));
+    if (!strings.ReserveText(each.size())) break;
+  }
+  RETURN_IF_ERROR(strings.CountText());
+  return strings;
 }
 
 class InputMaker {
@@ -105,7 +123,14 @@ class InputMaker {
 
   absl::Status AddRandom(const StepInput& input, const std::string& name) {
     const auto [dtype, declared] = typed_.TypeOf(input.tensor);
-    if (!CanBeRandom(dtype)) {
+    const absl::StatusOr<InventedText> text =
+        dtype == DType::kString ? InventText(typed_.model(), input.tensor)
+                                : InventedText();
+    if (!text.ok())
+      return InvalidArgument("cannot invent a value for the input '", name,
+                             "', ", text.status().message(),
+                             "; give one with --feed ", name, "=FILE");
+    if (!CanBeRandom(dtype) && dtype != DType::kString) {
       return InvalidArgument(
           "cannot invent a value for the input '", name, "', whose type is ",
           dtype == DType::kInvalid ? "unknown" : DTypeName(dtype),
@@ -131,7 +156,8 @@ class InputMaker {
       known = *merged;
       AdoptBatch(declared, known);
     }
-    random_.push_back({values_.feeds.size(), input.tensor, name, dtype, known});
+    random_.push_back(
+        {values_.feeds.size(), input.tensor, name, dtype, known, {}, *text});
     values_.feeds.emplace_back();
     values_.sources.emplace_back("random");
     return absl::OkStatus();
@@ -146,7 +172,9 @@ class InputMaker {
     if (!input.stock.has_value() || shape.num_elements() == kUnknownDim ||
         input.stock.num_elements() < shape.num_elements()) {
       absl::StatusOr<Tensor> stock =
-          RandomTensor(input.dtype, shape, input.name, allocator_);
+          input.dtype == DType::kString
+              ? RandomStrings(input.text, shape, input.name, allocator_)
+              : RandomTensor(input.dtype, shape, input.name, allocator_);
       RETURN_IF_ERROR(WithContext(
           stock.status(), absl::StrCat("cannot make a value of shape ", shape,
                                        " for the input '", input.name, "'")));
@@ -191,7 +219,9 @@ class InputMaker {
     if (random_.empty()) return;
     const auto describe = [&](std::string* text, const RandomInput& input) {
       absl::StrAppend(text, "'", input.name, "' (",
-                      values_.feeds[input.position].Describe(), ")");
+                      values_.feeds[input.position].Describe(),
+                      input.text.kind.empty() ? "" : ": ", input.text.kind,
+                      ")");
     };
     values_.notes.push_back(
         absl::StrCat("Seeded random values were used for ",

@@ -67,14 +67,15 @@ TEST_F(InputsTest, ExplainsOtherMismatches) {
 }
 
 TEST_F(InputsTest, NamesEachInputThatItCannotInvent) {
-  AddPlaceholder("text", {}, "DT_STRING");
-  AddNode("echo", "Identity", {"text"});
+  AddPlaceholder("other", {});
+  AddNode("is_inf", "IsInf", {"other"}, Attr("T", "type: DT_FLOAT"));
+  AddNode("repeats", "LoopCond", {"is_inf"});
   AddPlaceholder("limit", {});
   const std::string of_floats = Attr("T", "type: DT_FLOAT");
   AddNode("is_nan", "IsNan", {"limit"}, of_floats);
   AddNode("goes_on", "LoopCond", {"is_nan"});
   const std::string error = Error();
-  EXPECT_TRUE(Has(error, "string; give one with --feed text=FILE"));
+  EXPECT_TRUE(Has(error, "give one with --feed other=FILE"));
   EXPECT_TRUE(
       Has(error, "how long a loop runs; give one with --feed limit=FILE"));
 }
@@ -123,9 +124,10 @@ TEST_F(InputsTest, InventsNothingBehindAFedTensor) {
             "The input 'spare' has no effect: the step does not read it.");
 }
 
-TEST_F(InputsTest, AsksForStrings) {
+TEST_F(InputsTest, InventsStrings) {
   AddEcho({}, "DT_STRING");
-  EXPECT_TRUE(Has(Error(), "string; give one with --feed x=FILE"));
+  ASSERT_TRUE(Runs());
+  EXPECT_EQ(Input(0), "x:0 string[]");
 }
 
 TEST_F(InputsTest, InventedInputsShareTheGivenBatch) {

@@ -21,13 +21,13 @@ constexpr std::pair<bool (*)(const Node&), std::string_view>
     kUsualInitialisers[] = {{IsVariable, kVariablesInitialiser},
                             {IsTable, "init_all_tables"}};
 
-LoadStep InitStep(const std::string& node) {
-  return {.purpose = absl::StrCat("run the init node '", node, "'"),
-          .node = node};
+LoadStep InitStep(const Model& model, const std::string& node) {
+  return {absl::StrCat("run the init node '", node, "'"), node, model.assets};
 }
 
 std::string_view Advice(const Model& model) {
-  if (!model.checkpoint.empty())
+  if (!model.checkpoint.empty() ||
+      (model.format == "saved_model" && !model.has_saver))
     return "if a node of the model initialises it, name that with --init NODE";
   if (model.format == "saved_model") {
     return "the model's folder has no variables/variables.index; copy the "
@@ -46,8 +46,16 @@ absl::StatusOr<StoredState> StoredState::Create(const Model& model,
   StoredState state;
   state.steps_ = model.load_steps;
   state.advice_ = Advice(model);
+  const auto step_has = [&](bool (*is_wanted)(const Node&)) {
+    return std::ranges::any_of(step.nodes, is_wanted,
+                               [&](NodeId id) -> auto& { return graph[id]; });
+  };
+  if (step_has(IsTable) && spec.init_nodes.empty()) {
+    for (const std::string& node : model.table_initialisers)
+      state.steps_.push_back(InitStep(model, node));
+  }
   for (const std::string& node : spec.init_nodes) {
-    state.steps_.push_back(InitStep(node));
+    state.steps_.push_back(InitStep(model, node));
     RETURN_IF_ERROR(
         WithContext(graph.ResolveTensor(node).status(),
                     absl::StrCat("cannot ", state.steps_.back().purpose)));
@@ -57,14 +65,11 @@ absl::StatusOr<StoredState> StoredState::Create(const Model& model,
   std::vector<std::string_view> needed;
   for (const auto& [holds_state, name] : kUsualInitialisers) {
     const std::optional<NodeId> id = graph.FindNode(name);
-    if (!id || graph[*id].op != op_names::kNoOp ||
-        std::ranges::none_of(
-            step.nodes, holds_state,
-            [&](NodeId each) -> auto& { return graph[each]; })) {
+    if (!id || graph[*id].op != op_names::kNoOp || !step_has(holds_state)) {
       continue;
     }
     needed.push_back(name);
-    state.steps_.push_back(InitStep(graph[*id].name));
+    state.steps_.push_back(InitStep(model, graph[*id].name));
     state.notes_.push_back(
         absl::StrCat("The graph stores no state, so its node '", name,
                      "' was run first; --checkpoint or --init replaces that."));

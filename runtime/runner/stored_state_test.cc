@@ -98,7 +98,7 @@ TEST_F(StateTest, TakesKeysAndSortsOutputsByThem) {
   EXPECT_EQ(run().outputs(1).name(), "minus:0");
 }
 
-TEST_F(StateTest, ListsSignaturesIfNoneIsObvious) {
+TEST_F(StateTest, GuessesASignatureIfNoneIsObvious) {
   AddPlaceholder("in", {});
   AddNode("minus", "Neg", {"in"});
   for (const char* name : {"right", "left"}) {
@@ -106,7 +106,9 @@ TEST_F(StateTest, ListsSignaturesIfNoneIsObvious) {
                  Entry("inputs", "x", "in") + Entry("outputs", "y", "minus"));
   }
   SaveFolder();
-  EXPECT_TRUE(Has(Error(), "set --signature to one of left, right"));
+  ASSERT_TRUE(Runs());
+  EXPECT_TRUE(Has(Notes(), "--signature"));
+  EXPECT_EQ(run().summary().model_name(), "saved (left)");
   EXPECT_EQ(Inspect(spec_.model)->signatures_size(), 2);
   spec_.step.fetches.emplace_back("minus");
   EXPECT_TRUE(Runs());

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "re2/re2.h"
 #include "runtime/graph/dependency_order.h"
 #include "runtime/ops/traits_of.h"
 
@@ -27,6 +28,25 @@ bool IsGradient(const Node& node) {
       scopes.begin(), scopes.end() - 1, [](std::string_view scope) {
         return scope == "gradients" || scope.starts_with("gradients_");
       });
+}
+
+// Old Keras spells its optimisers with plain assignments.
+bool AssignsGradients(const TypedGraph& typed) {
+  const Graph& graph = typed.graph();
+  const std::vector<bool> after =
+      typed.Downstream([&](NodeId id) { return IsGradient(graph[id]); });
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (after[id] && TraitsOf(graph[id].op).Has(op_traits::kUpdatesVariable))
+      return true;
+  }
+  return false;
+}
+
+// A loss may work on the predictions for a while before it meets a label.
+bool IsInScopeOfLoss(const Node& node) {
+  static const RE2& scopes = *new RE2(
+      R"((loss|metrics|Accuracy|Crossentropy|BinaryCrossentropy|SoftmaxCrossentropy|MeanSquare|Top_?k|StandardError)(_\d+)?/.*)");
+  return RE2::FullMatch(node.name, scopes);
 }
 
 // The outputs of inputs that flow into a node with weights.
@@ -55,9 +75,11 @@ std::set<Endpoint> Features(const TypedGraph& typed,
 
 }  // namespace
 
-std::optional<std::vector<bool>> TrainingNodes(const TypedGraph& typed) {
+std::optional<Training> TrainingNodes(const TypedGraph& typed) {
   const Graph& graph = typed.graph();
-  if (std::ranges::none_of(graph.nodes(), IsOptimiser)) return std::nullopt;
+  if (std::ranges::none_of(graph.nodes(), IsOptimiser) &&
+      !AssignsGradients(typed))
+    return std::nullopt;
   const std::vector<bool> backward = typed.Downstream([&](NodeId id) {
     const Node& node = graph[id];
     return IsOptimiser(node) || IsGradient(node) ||
@@ -68,9 +90,10 @@ std::optional<std::vector<bool>> TrainingNodes(const TypedGraph& typed) {
   const auto is_label = [&](Endpoint input) {
     return NeedsFeed(graph[input.node]) && !features.contains(input);
   };
-  return typed.Downstream([&](NodeId id) {
-    return backward[id] || std::ranges::any_of(graph[id].inputs, is_label);
-  });
+  return Training{backward, typed.Downstream([&](NodeId id) {
+                    return backward[id] || IsInScopeOfLoss(graph[id]) ||
+                           std::ranges::any_of(graph[id].inputs, is_label);
+                  })};
 }
 
 }  // namespace stepscope

@@ -10,10 +10,17 @@
 
 namespace stepscope {
 
-// Marks the gradients, the updates of variables, the summaries and the loss.
-// The loss is whatever depends on a label, which is an input that never meets a
-// weight. Returns nothing if the graph has no optimiser.
-std::optional<std::vector<bool>> TrainingNodes(const TypedGraph& typed);
+struct Training {
+  // The gradients, the updates of variables and the summaries.
+  std::vector<bool> backward;
+  // Those, and the losses and metrics. They are whatever depends on a label,
+  // which is an input that never meets a weight, or lies in a scope that Keras
+  // or TFLearn keeps for them.
+  std::vector<bool> all;
+};
+
+// Returns nothing if the graph does not update variables by their gradients.
+std::optional<Training> TrainingNodes(const TypedGraph& typed);
 
 }  // namespace stepscope
 

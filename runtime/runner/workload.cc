@@ -1,6 +1,7 @@
 #include "runtime/runner/workload.h"
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/executor/tracing/peak_rates.h"
 #include "runtime/formats/tensor_proto.h"
@@ -89,11 +90,66 @@ absl::StatusOr<std::unique_ptr<Workload>> Workload::Create(
   std::unique_ptr<Workload> self(new Workload(std::move(model), std::move(spec),
                                               std::move(host), cancellation,
                                               std::move(external)));
-  ASSIGN_OR_RETURN(self->step_,
-                   ResolveStep(self->spec_, from_options, self->typed_));
-  ASSIGN_OR_RETURN(self->state_,
-                   StoredState::Create(self->model_, self->step_, self->spec_));
+  self->from_options_ = from_options;
+  const auto feeds_pipeline = [&](const GivenInput& input) {
+    const absl::StatusOr<Endpoint> tensor =
+        self->typed_.ResolveInput(input.name);
+    return tensor.ok() && ReadsPipeline(self->typed_, tensor->node);
+  };
+  const bool runs_pipelines =
+      self->is_ours() &&
+      std::ranges::none_of(self->spec_.inputs, feeds_pipeline);
+  RETURN_IF_ERROR(
+      self->Resolve(runs_pipelines ? Pipelines::kRun : Pipelines::kFeed));
   return self;
+}
+
+absl::Status Workload::Resolve(Pipelines pipelines) {
+  ASSIGN_OR_RETURN(step_, ResolveStep(spec_, from_options_, typed_, pipelines));
+  ASSIGN_OR_RETURN(state_, StoredState::Create(model_, step_, spec_));
+  pipelines_ = {typed_, step_.nodes};
+  inputs_.reset();
+  return absl::OkStatus();
+}
+
+absl::Status Workload::ChoosePipelines(const Settings& settings,
+                                       int64_t batch_size, Progress& progress) {
+  if (pipelines_.ends().empty() || (!pipeline_note_.empty() && batch_size == 0))
+    return absl::OkStatus();
+  const absl::Status outcome = [&] {
+    if (batch_size > 0) return FailedPrecondition("its batch size is fixed");
+    progress.BeginPhase("Trying the input pipeline");
+    ASSIGN_OR_RETURN(const std::unique_ptr<Engine> scratch,
+                     OpenScratchEngine(settings));
+    RETURN_IF_ERROR(pipelines_.Start(*scratch));
+    return scratch->RunOnce({.targets = pipelines_.ends()}, {});
+  }();
+  RETURN_IF_ERROR(cancellation_.status());
+  const std::string ends =
+      absl::StrCat("'", absl::StrJoin(pipelines_.ends(), "', '"), "'");
+  if (outcome.ok()) {
+    pipeline_note_ = absl::StrCat(
+        "The model's own input pipeline feeds ", ends,
+        ", and a dataset begins again when it ends. To time the model alone, "
+        "give that node's outputs with --feed or --shape.");
+    return absl::OkStatus();
+  }
+  pipeline_note_ = absl::StrCat(
+      "The outputs of ", ends,
+      " are fed, because the model's own input pipeline cannot run: ",
+      outcome.message(), ".");
+  return Resolve(Pipelines::kFeed);
+}
+
+absl::StatusOr<std::unique_ptr<Engine>> Workload::OpenScratchEngine(
+    const Settings& settings) {
+  Settings quiet = settings.Sequential();
+  quiet.log_placement = false;
+  quiet.options.mutable_config()->clear_log_device_placement();
+  ASSIGN_OR_RETURN(std::unique_ptr<Engine> scratch,
+                   OpenEngine(model_.graph, quiet, *host_.allocator));
+  RETURN_IF_ERROR(state_.Load(*scratch));
+  return scratch;
 }
 
 Workload::Workload(std::shared_ptr<const OpenedModel> model, StepSpec spec,
@@ -124,6 +180,7 @@ absl::StatusOr<StartedRun> Workload::Start(const Settings& settings,
                                            Allocator& allocator,
                                            int64_t batch_size,
                                            Progress& progress) {
+  RETURN_IF_ERROR(ChoosePipelines(settings, batch_size, progress));
   StartedRun started{.settings = settings, .untraced = settings.run_options};
   started.untraced.clear_trace_level();
   started.untraced.clear_output_partition_graphs();
@@ -158,6 +215,8 @@ absl::StatusOr<StartedRun> Workload::Start(const Settings& settings,
     ASSIGN_OR_RETURN(inputs_, MakeInputs(started, progress));
   }
   RETURN_IF_ERROR(Feed(batch_size, started));
+  RETURN_IF_ERROR(pipelines_.Start(engine));
+  if (!pipeline_note_.empty()) run.add_notes(pipeline_note_);
   for (const std::string& note : state_.notes()) run.add_notes(note);
   for (const std::string& note : model_.notes) run.add_notes(note);
   if (!is_ours()) {
@@ -214,12 +273,8 @@ absl::StatusOr<InputValues> Workload::MakeInputs(const StartedRun& started,
       -> absl::StatusOr<std::vector<Tensor>> {
     if (scratch == nullptr) {
       progress.BeginPhase("Guessing input shapes");
-      Settings settings = started.settings.Sequential();
-      settings.log_placement = false;
-      settings.options.mutable_config()->clear_log_device_placement();
-      ASSIGN_OR_RETURN(scratch,
-                       OpenEngine(model_.graph, settings, *host_.allocator));
-      RETURN_IF_ERROR(state_.Load(*scratch));
+      ASSIGN_OR_RETURN(scratch, OpenScratchEngine(started.settings));
+      RETURN_IF_ERROR(pipelines_.Start(*scratch));
       RETURN_IF_ERROR(scratch->Plan(step_.signature));
     }
     return scratch->Run(feeds, {.run_options = &started.untraced});

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/runner/opened_model.h"
+#include "runtime/runner/own_pipelines.h"
 #include "runtime/runner/progress.h"
 #include "runtime/runner/requested_step.h"
 #include "runtime/runner/started_run.h"
@@ -60,6 +61,14 @@ class Workload {
   absl::StatusOr<std::unique_ptr<Engine>> OpenEngine(Graph graph,
                                                      const Settings& settings,
                                                      Allocator& allocator);
+  // Opens a session in which steps can be tried, to no lasting effect.
+  absl::StatusOr<std::unique_ptr<Engine>> OpenScratchEngine(
+      const Settings& settings);
+  absl::Status Resolve(Pipelines pipelines);
+  // Decides whether the model's own pipelines run. If they cannot, their
+  // outputs are fed from then on.
+  absl::Status ChoosePipelines(const Settings& settings, int64_t batch_size,
+                               Progress& progress);
   absl::StatusOr<InputValues> MakeInputs(const StartedRun& started,
                                          Progress& progress);
   absl::Status Feed(int64_t batch_size, StartedRun& started) const;
@@ -77,6 +86,10 @@ class Workload {
   const std::vector<std::string> named_files_;
   RequestedStep step_;
   StoredState state_;
+  StepSignature from_options_;
+  OwnPipelines pipelines_;
+  // Says what became of the pipelines. It is empty until they have been tried.
+  std::string pipeline_note_;
   // The first run makes the inputs after it has planned, so that an op which we
   // lack is reported before any fault of an input.
   std::optional<InputValues> inputs_;

@@ -23,8 +23,10 @@
 #include "runtime/executor/tracing/spare_buffers.h"
 #include "runtime/executor/tracing/trace_writer.h"
 #include "runtime/formats/graph_def.h"
+#include "runtime/ops/background_work.h"
 #include "runtime/ops/kernel_host.h"
 #include "runtime/ops/op_traits.h"
+#include "runtime/ops/stage_log.h"
 #include "runtime/passes/build/partial_step.h"
 #include "runtime/passes/pipeline.h"
 #include "runtime/passes/place/partition.h"
@@ -81,13 +83,20 @@ struct Session::State {
 
   FileAccess files;
   std::shared_ptr<DeadlockDetector> deadlocks;
+  bool restarts_iterators = false;
   ResourceStore* shared_resources = nullptr;
   ResourceStore own_resources;
   // Stands in for the shared store in a session that shares nothing.
   ResourceStore isolated_resources;
   const KernelHost host{
       shared_resources != nullptr ? *shared_resources : isolated_resources,
-      own_resources, files, deadlocks};
+      own_resources,
+      files,
+      deadlocks,
+      std::make_shared<BackgroundWork>(allocator, *intra_op_pool, closed),
+      std::make_shared<StageLog>(),
+      devices[0].name,
+      restarts_iterators};
 
   ResourceHomes homes{PlacesByCost(settings)};
   GpuVariableUses gpu_variable_uses;
@@ -294,6 +303,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(
                 .inter_op_pools = std::move(inter_op_pools),
                 .files = host.files,
                 .deadlocks = host.deadlocks,
+                .restarts_iterators = host.restarts_iterators,
                 .shared_resources = shared_resources,
                 .graph = std::move(graph)});
   state->target = {state->devices, host.audit,
@@ -303,7 +313,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(
 
 Session::Session(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
-Session::~Session() = default;
+Session::~Session() { state_->host.background->Stop(); }
 
 absl::Status Session::Extend(const tensorflow::GraphDef& nodes) {
   const std::unique_lock lock(state_->graph_mutex);
@@ -437,9 +447,12 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const LocalPlan& step,
   ASSIGN_OR_RETURN(scope.inter_op_pool,
                    state_->inter_op_pools.Choose(asked.inter_op_thread_pool()));
   const StepRequest request = {feeds, options.cancellation, scope};
+  std::optional<StageLog::Recording> stages;
+  if (traced) stages.emplace(*state_->host.stage_log, trace.stage_calls);
   absl::StatusOr<std::vector<Tensor>> fetches =
       step.placing().feed_devices ? state_->RunAhead(planned, request)
                                   : State::RunToEnd(planned, request);
+  stages.reset();
   if (fetches.ok() && gpu_trace) {
     ASSIGN_OR_RETURN(trace.gpu_spans, gpu_trace->Finish());
     trace.compiled = gpu_log->launches();

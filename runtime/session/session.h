@@ -48,6 +48,8 @@ struct SessionHost {
   // If set, each stateless node on a GPU also runs on the CPU, and this is told
   // how the two results compare.
   std::function<void(const TwinComparison&)> audit;
+  // See KernelHost.
+  bool restarts_iterators = false;
 };
 
 // Thread-safe. A session must outlive its plans, and the calls on it.

@@ -125,3 +125,9 @@ oracle_test(
     name = "models_compared_test",
     data = [":fixtures"],
 )
+
+oracle_test(
+    name = "published_models_test",
+    size = "medium",
+    data = [":fixtures"],
+)

@@ -161,11 +161,13 @@ def test_a_rerun_notices_a_changed_checkpoint(daemon, version):
         daemon.cli(*again)
 
 
-def test_a_model_with_a_queue_runner_names_the_queue(daemon):
+def test_a_model_with_a_queue_runner_runs_it(daemon):
     with saved("m/model"):
         batch = v1.train.batch([tf.random.uniform([8])], 4)
         tf.matmul(batch, v1.Variable(tf.ones([8, 2])), name="y")
-    assert "the queue 'batch/fifo_queue'" in refusal(daemon, "profile", "m")
+    report = daemon.cli("profile", "m").stdout
+    assert "own input pipeline feeds 'batch'" in report
+    assert "fraction_of_32_full" not in report
     daemon.cli("profile", "m", "--shape", "batch=4,8", "--steps", 1)
 
 

@@ -60,7 +60,7 @@ def test_a_saved_model_with_an_asset(daemon, words):
         assert np.load("o/out0.npy").tolist() == [2, 0, 1]
         assert np.load("o/out1.npy").tolist() == [2.5, 0.5, 1.5]
         assert "modèle" in report.stdout
-    assert "--feed words=FILE" in daemon.cli("profile", words, check=False).stderr
+    assert "string[1]" in daemon.cli("profile", words).stdout
 
 
 def test_each_run_starts_from_the_stored_state(daemon, words):

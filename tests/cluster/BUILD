@@ -10,11 +10,17 @@ load("//tools/rules:python.bzl", "oracle_test")
             "//tests/harness:watching.py",
         ] + data,
         # An eager client opens a server of its own.
-        env = {"LD_PRELOAD": "tests/harness/libloopback_bind.so"},
+        env = {
+            "LD_PRELOAD": "tests/harness/libloopback_bind.so",
+            # See "Keras" in docs/clusters.md.
+            "TF_ENABLE_EAGER_CLIENT_STREAMING_ENQUEUE": str(name != "keras_test").lower(),
+        },
     )
     for name, data in {
         "collectives_test": [],
-        "datasets_test": [],
+        "datasets_test": ["pipelines.py"],
+        "files_test": ["pipelines.py"],
+        "keras_test": [],
         "eager_cluster_test": [
             "eager_test.py",
             "//tests/harness:simulated_gpu",
@@ -33,6 +39,7 @@ exports_files(
     [
         "collectives_test.py",
         "datasets_test.py",
+        "files_test.py",
     ],
     visibility = ["//tests/conformance:__pkg__"],
 )

@@ -150,7 +150,7 @@ def test_a_failure_spares_the_other_tensors():
             tf.negative(tf.gather(kept, [7])).numpy()
         assert (kept + kept).numpy().tolist() == [0, 2, 4]
         with pytest.raises(tf.errors.UnimplementedError, match="lacks the op"):
-            tf.raw_ops.Timestamp().numpy()
+            tf.raw_ops.DebugNumericSummary(input=kept).numpy()
 
 
 def test_many_ops_leave_memory_flat(connected):

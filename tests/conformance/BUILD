@@ -47,6 +47,7 @@ oracle_test(
         ":seeds",
         "//tests/cluster:collectives_test.py",
         "//tests/cluster:datasets_test.py",
+        "//tests/cluster:files_test.py",
         "//tests/harness:simulated_gpu",
         "//tests/master:checkpoint_test.py",
     ] + glob(
@@ -95,7 +96,7 @@ oracle_binary(
 
 oracle_test(
     name = "ops_doc_test",
-    size = "small",
+    size = "medium",
     data = OPS_DOC_DATA + [
         "ops_doc.py",
         "//docs:ops.md",

@@ -71,7 +71,13 @@ def test_schema(op):
         "Ref(" in argument for argument in theirs["inputs"]
     )
     # Nor one that reads a file, which can change.
-    theirs["stateful"] |= op == "ReadFile"
+    theirs["stateful"] |= op in {"ReadFile", "MatchingFiles", "GetElementAtIndex"}
+    theirs["stateful"] |= op == "GenerateVocabRemapping"
+    # Nor those that may draw random numbers.
+    theirs["stateful"] |= op.startswith("ExtractGlimpse")
+    theirs["stateful"] |= op in {"FractionalAvgPool", "FractionalMaxPool"}
+    # Nor this one, which numbers its calls.
+    theirs["stateful"] |= op == "Batch"
     assert in_any_order(SCHEMAS[op]) == in_any_order(theirs)
 
 

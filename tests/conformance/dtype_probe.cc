@@ -107,7 +107,8 @@ class Probe {
         return std::vector<int64_t>(
             std::max(least, OneOf<int64_t>({0, 1, 4, 5})), 1);
       case Kind::kFloat:
-        return attr.is_list ? AttrValue() : AttrValue(1.F);
+        return attr.is_list ? AttrValue(std::vector(least, 1.F))
+                            : AttrValue(1.F);
       case Kind::kBool:
         return false;
       case Kind::kString:
@@ -191,6 +192,11 @@ class Probe {
         first.attrs.Set(attr.name, Invent(attr));
       }
     }
+    // A length in bytes must hold an element of the widest real dtype.
+    for (size_t i = 0; i < first.inputs.size(); ++i) {
+      if (op_.schema.inputs[i].name == "fixed_length")
+        first.inputs[i].value = 8;
+    }
     runs_ = !base_.empty() && CanInventInputs();
     if (runs_ && Search(first)) return AddVariations();
     runs_ = false;
@@ -259,7 +265,9 @@ class Probe {
   }
 
   bool CanInventInputs() const {
-    return !RunsFunctions() && !op_.Has(op_traits::kCollective) &&
+    return !RunsFunctions() &&
+           !op_.Has(op_traits::kCollective | op_traits::kEnqueue |
+                    op_traits::kDequeue) &&
            std::ranges::all_of(
                op_.schema.inputs, [&](const ArgumentSchema& argument) {
                  return IsVariable(argument) ||

@@ -70,14 +70,55 @@ _OPS_OF_TEST = {
         CollectiveReduceV2
     """,
     "tests/cluster/datasets_test.py": """
-        BatchDatasetV2 CacheDatasetV2 ConcatenateDataset FilterDataset FlatMapDataset
-        MapDataset OptionsDataset ParallelMapDatasetV2 PrefetchDataset RangeDataset
-        RepeatDataset ShuffleDataset ShuffleDatasetV3 SkipDataset TakeDataset
-        TensorDataset TensorSliceDataset ZipDataset
+        ExperimentalGroupByReducerDataset LegacyParallelInterleaveDatasetV2
+        MutableDenseHashTable RewriteDataset
 
-        AnonymousIteratorV3 DatasetCardinality DummyMemoryCache DummySeedGenerator
-        GetOptions IteratorGetNext IteratorGetNextAsOptional IteratorGetNextSync
-        IteratorV2 MakeIterator
+        AnonymousIterator AnonymousIteratorV2 AnonymousIteratorV3 AnonymousMemoryCache
+        AnonymousMultiDeviceIterator AnonymousMultiDeviceIteratorV3
+        AnonymousRandomSeedGenerator AnonymousSeedGenerator AssertCardinalityDataset
+        AutoShardDataset BatchDataset BatchDatasetV2 CSVDataset CSVDatasetV2
+        CacheDataset CacheDatasetV2 ConcatenateDataset DatasetCardinality
+        DatasetToSingleElement DatasetToTFRecord DeleteIterator DeleteMemoryCache
+        DeleteMultiDeviceIterator DeleteRandomSeedGenerator DeleteSeedGenerator
+        DenseToSparseBatchDataset DirectedInterleaveDataset DummyMemoryCache
+        DummySeedGenerator FilterDataset FinalizeDataset FixedLengthRecordDataset
+        FixedLengthRecordDatasetV2 FlatMapDataset GeneratorDataset GetElementAtIndex
+        GetOptions GlobalShuffleDataset GroupByReducerDataset GroupByWindowDataset
+        IgnoreErrorsDataset IndexFlatMapDataset InitializeTableFromDataset
+        InterleaveDataset Iterator IteratorFromStringHandle IteratorFromStringHandleV2
+        IteratorGetDevice IteratorGetNext IteratorGetNextAsOptional IteratorGetNextSync
+        IteratorToStringHandle IteratorV2 ListDataset MakeIterator MapAndBatchDataset
+        MapDataset MatchingFilesDataset MaxIntraOpParallelismDataset ModelDataset
+        MultiDeviceIterator MultiDeviceIteratorFromStringHandle
+        MultiDeviceIteratorGetNextFromShard MultiDeviceIteratorInit
+        MultiDeviceIteratorToStringHandle OneShotIterator OptimizeDataset
+        OptimizeDatasetV2 OptionsDataset PaddedBatchDataset PaddedBatchDatasetV2
+        ParallelBatchDataset ParallelFilterDataset ParallelInterleaveDataset
+        ParallelInterleaveDatasetV2 ParallelInterleaveDatasetV3
+        ParallelInterleaveDatasetV4 ParallelMapDataset ParallelMapDatasetV2
+        ParseExampleDataset ParseExampleDatasetV2 PrefetchDataset
+        PrivateThreadPoolDataset RandomDataset RandomDatasetV2 RangeDataset
+        RebatchDataset RebatchDatasetV2 ReduceDataset RepeatDataset SamplingDataset
+        ScanDataset ShardDataset ShuffleAndRepeatDataset ShuffleAndRepeatDatasetV2
+        ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3 SkipDataset
+        SlidingWindowDataset SparseTensorSliceDataset TFRecordDataset TFRecordDatasetV2
+        TakeDataset TakeWhileDataset TensorDataset TensorSliceDataset TextLineDataset
+        UnbatchDataset UniqueDataset UnwrapDatasetVariant WeightedFlatMapDataset
+        WindowDataset WrapDatasetVariant ZipDataset
+    """,
+    "tests/cluster/files_test.py": """
+        GenerateVocabRemapping LoadAndRemapMatrix Save SaveSlices
+
+        CloseSummaryWriter CreateSummaryFileWriter FixedLengthRecordReader
+        FixedLengthRecordReaderV2 FlushSummaryWriter IdentityReader IdentityReaderV2
+        MatchingFiles ReaderNumRecordsProduced ReaderNumRecordsProducedV2
+        ReaderNumWorkUnitsCompleted ReaderNumWorkUnitsCompletedV2 ReaderRead
+        ReaderReadUpTo ReaderReadUpToV2 ReaderReadV2 ReaderReset ReaderResetV2
+        ReaderRestoreState ReaderRestoreStateV2 ReaderSerializeState
+        ReaderSerializeStateV2 SummaryWriter TFRecordReader TFRecordReaderV2
+        TextLineReader TextLineReaderV2 Timestamp WholeFileReader WholeFileReaderV2
+        WriteAudioSummary WriteFile WriteGraphSummary WriteHistogramSummary
+        WriteImageSummary WriteRawProtoSummary WriteScalarSummary WriteSummary
     """,
     "tests/master/checkpoint_test.py": """
         MergeV2Checkpoints ReadFile Restore RestoreSlice RestoreV2 SaveV2
@@ -115,10 +156,37 @@ _OPS_OF_TEST = {
 
         FakeParam OptionalFromValue OptionalGetValue OptionalHasValue OptionalNone
         StackCloseV2 StackPopV2 StackPushV2 StackV2
+        EmptyTensorMap TensorMapErase TensorMapHasKey TensorMapInsert TensorMapLookup
+        TensorMapSize TensorMapStackKeys
 
         FIFOQueueV2 PaddingFIFOQueueV2 QueueCloseV2 QueueDequeueManyV2
         QueueDequeueUpToV2 QueueDequeueV2 QueueEnqueueManyV2 QueueEnqueueV2
         QueueIsClosedV2 QueueSizeV2
+
+        AccumulatorApplyGradient AccumulatorNumAccumulated AccumulatorSetGlobalStep
+        AccumulatorTakeGradient AddManySparseToTensorsMap AddSparseToTensorsMap
+        AnonymousHashTable AnonymousMutableDenseHashTable AnonymousMutableHashTable
+        AnonymousMutableHashTableOfTensors Batch BatchFunction ConditionalAccumulator
+        ConsumeMutexLock Dequantize DeserializeManySparse DeserializeSparse
+        DestroyTemporaryVariable DeviceIndex FIFOQueue For LookupTableExport
+        LookupTableImport LookupTableInsert
+        MutableDenseHashTableV2 MutableHashTable MutableHashTableOfTensors
+        MutableHashTableOfTensorsV2 MutexLock MutexV2 PaddingFIFOQueue
+        ParseSequenceExample ParseSequenceExampleV2 ParseSingleExample
+        ParseSingleSequenceExample PriorityQueue PriorityQueueV2 QuantizeV2 QueueClose
+        QueueDequeue QueueDequeueMany QueueDequeueUpTo QueueEnqueue QueueEnqueueMany
+        QueueIsClosed QueueSize RaggedCross RaggedTensorFromVariant
+        RaggedTensorToVariant RaggedTensorToVariantGradient RandomShuffleQueue
+        RandomShuffleQueueV2 RemoteCall ResourceAccumulatorApplyGradient
+        ResourceAccumulatorNumAccumulated ResourceAccumulatorSetGlobalStep
+        ResourceAccumulatorTakeGradient ResourceConditionalAccumulator RngReadAndSkip
+        RngSkip ScatterNdMax ScatterNdMin SerializeManySparse SerializeSparse
+        SparseAccumulatorApplyGradient SparseAccumulatorTakeGradient
+        SparseConditionalAccumulator SparseCross SparseCrossHashed SparseCrossV2 Stack
+        StackClose StackPop StackPush Stage StageClear StagePeek StageSize
+        StatefulStandardNormalV2 StatefulTruncatedNormal
+        StatefulUniform StatefulUniformFullInt StatefulUniformInt
+        TakeManySparseFromTensorsMap TemporaryVariable Unbatch UnbatchGrad Unstage
     """
     + " ".join(OPTIMISERS + SCATTERS),
 }

@@ -52,6 +52,8 @@ Json Describe(const AttrValue& value) {
     items.push_back(DTypeName(item));
   for (const Shape& item : value.values<Shape>())
     items.push_back(item.ToString());
+  for (const Literal& item : value.values<Literal>())
+    items.push_back(item.ToTensor(DefaultAllocator())->values<uint8_t>());
   return value.is_list() ? items : items[0];
 }
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.compiler.tf2xla.python import xla  # noqa: F401 (registers its ops)
 from tensorflow.python.framework import op_def_registry
 
 from tests.conformance.registry import Schema
@@ -21,6 +22,7 @@ _READERS: dict[str, Any] = {
     "s": bytes.decode,
     "type": lambda number: tf.as_dtype(number).name,
     "shape": _shape,
+    "tensor": lambda proto: tf.make_ndarray(proto).tolist(),
 }
 
 

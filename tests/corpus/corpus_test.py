@@ -119,7 +119,7 @@ def test_through_a_stock_client(server, case):
 def test_profile_needs_only_the_model_or_names_an_input(daemon, case):
     result = daemon.cli("profile", case.model, "--steps", 1, check=False)
     if result.returncode != 0:
-        reason = "(whose type is string|which decides how long a loop runs)"
+        reason = "which decides how long a loop runs"
         wanted = rf"input '(.+)', {reason}; give one with --feed \1=FILE"
         assert re.search(wanted, result.stderr), result.stderr
         return

@@ -124,9 +124,9 @@ TEST(ParsersTest, Examples) {
   auto& features = *example.mutable_features()->mutable_feature();
   features["x"].mutable_float_list()->mutable_value()->Resize(5, 1);
   Fuzz(example.SerializeAsString(), 5000, [](const std::string& bytes) {
-    ExampleBatch batch(1);
+    ExampleBatch batch(1, {"x"});
     if (!batch.Parse(0, bytes)) return false;
-    if (const FeatureValues values = batch.Find(0, "x"); values.exists()) {
+    if (const FeatureValues values = batch.Column("x")[0]; values.exists()) {
       Tensor copy =
           Tensor::Create(values.dtype(), {values.size()}, DefaultAllocator())
               .value();

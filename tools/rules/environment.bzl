@@ -23,8 +23,8 @@ _ABSEIL = [
 ]
 
 # Target in @deps -> pkg-config modules, or linker flags where there are none.
-# Headers need no entry: CPLUS_INCLUDE_PATH makes them system headers. crypto, icu and
-# snappy have no pin of their own: gRPC, Qt and LevelDB fix their versions.
+# Headers need no entry: CPLUS_INCLUDE_PATH makes them system headers. crypto, gif, icu
+# and snappy have no pin of their own: gRPC, Graphviz, Qt and LevelDB fix their versions.
 _LIBRARIES = {
     "absl": _ABSEIL,
     "benchmark": ["benchmark"],
@@ -32,6 +32,7 @@ _LIBRARIES = {
     "crc32c": ["-lcrc32c"],
     "crypto": ["libcrypto"],
     "eigen": [],
+    "gif": ["-lgif"],
     "graphviz": ["libgvc"],
     "grpc": ["grpc++"],
     "grpc_reflection": ["-lgrpc++_reflection"],

@@ -257,7 +257,7 @@ void FormIn(absl::Span<const Device> devices, int least_computing,
   for (NodeId id = 0; id < graph.size(); ++id) {
     StepNode& node = graph.nodes[id];
     // A dataset's function runs in later steps, which do not know this plan.
-    if (choice.region_of[id] != kNone || node.Has(op_traits::kDataset))
+    if (choice.region_of[id] != kNone || node.Has(op_traits::kOwnsCalls))
       continue;
     for (StepGraph& body : node.bodies)
       FormIn(devices, least_computing, body, refusals);

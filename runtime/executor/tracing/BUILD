@@ -12,6 +12,7 @@ cc_library(
         ":compiled_work",
         ":thread_trace",
         "//runtime/devices/gpu:gpu_trace",
+        "//runtime/ops:stage_log",
     ],
 )
 
@@ -91,6 +92,7 @@ cc_library(
         ":compiled_nodes",
         ":listing",
         ":peak_rates",
+        ":stage_spans",
         "//runtime/devices:device",
         "//runtime/formats:tensor_proto",
         "//runtime/passes/ir:op_names",
@@ -135,5 +137,15 @@ cc_library(
     deps = [
         ":compiled_work",
         ":listing",
+    ],
+)
+
+cc_library(
+    name = "stage_spans",
+    srcs = ["stage_spans.cc"],
+    hdrs = ["stage_spans.h"],
+    deps = [
+        ":trace_buffers",
+        "//runtime/trace:trace_builder",
     ],
 )

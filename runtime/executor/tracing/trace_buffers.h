@@ -11,6 +11,7 @@
 #include "runtime/devices/gpu/gpu_span.h"
 #include "runtime/executor/tracing/compiled_work.h"
 #include "runtime/executor/tracing/thread_trace.h"
+#include "runtime/ops/stage_log.h"
 
 namespace stepscope {
 
@@ -31,6 +32,7 @@ struct TraceBuffers {
     feeds.clear();
     for (const Tensor& feed : fed)
       feeds.push_back({feed.dtype(), feed.shape()});
+    begin_nanos = SteadyNanos();
     unix_offset_nanos = std::chrono::nanoseconds(
                             std::chrono::system_clock::now().time_since_epoch())
                             .count() -
@@ -44,11 +46,14 @@ struct TraceBuffers {
   GpuTrace* gpu = nullptr;
   std::vector<GpuSpan> gpu_spans;
   CompiledLaunches compiled;
+  // The caller records these, from the session's StageLog.
+  std::vector<StageCall> stage_calls;
   // The caller may fill this in after the step, from SharedWeights.
   absl::flat_hash_map<const void*, int64_t> packed_bytes;
 
   // What to add to SteadyNanos() for Unix time.
   int64_t unix_offset_nanos = 0;
+  int64_t begin_nanos = 0;
   std::vector<TensorType> feeds;
   // 0 is the thread that ran the step; the inter-op pool's threads follow.
   std::vector<ThreadTrace> threads;

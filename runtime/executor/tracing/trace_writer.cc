@@ -7,6 +7,7 @@
 
 #include "runtime/executor/tracing/call_memory.h"
 #include "runtime/executor/tracing/compiled_nodes.h"
+#include "runtime/executor/tracing/stage_spans.h"
 #include "runtime/formats/tensor_proto.h"
 #include "runtime/passes/ir/op_names.h"
 #include "runtime/trace/trace_builder.h"
@@ -82,6 +83,7 @@ class TraceWriter {
     for (int thread = 0; thread < std::ssize(recorded_.threads); ++thread)
       AddCalls(thread);
     AddGpuWork();
+    AddStageCalls(recorded_, devices_[0].name, builder_);
     builder_.EndStep();
     AddCosts(peaks);
     builder_.Finish();

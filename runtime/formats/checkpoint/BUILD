@@ -59,6 +59,7 @@ cc_library(
     deps = [
         ":metadata",
         "//proto/tensorflow:tensor_bundle",
+        "//runtime/formats/records:masked_crc",
         "@deps//:crc32c",
     ],
 )
@@ -80,11 +81,15 @@ cc_library(
 
 cc_library(
     name = "checkpoint_writer",
-    srcs = ["checkpoint_writer.cc"],
+    srcs = [
+        "checkpoint_writer.cc",
+        "v1_writer.cc",
+    ],
     hdrs = ["checkpoint_writer.h"],
     deps = [
         ":slice",
         ":v2_layout",
+        "//proto/tensorflow:saved_tensor_slice",
         "//runtime/formats:file",
     ],
 )

@@ -1,4 +1,4 @@
-// Writes V2 checkpoints (docs/checkpoints.md). A request that is refused leaves
+// Writes checkpoints (docs/checkpoints.md). A request that is refused leaves
 // every existing file as it was.
 
 #ifndef STEPSCOPE_RUNTIME_FORMATS_CHECKPOINT_CHECKPOINT_WRITER_H_
@@ -27,6 +27,11 @@ struct TensorToSave {
 absl::Status WriteCheckpoint(std::string_view prefix,
                              absl::Span<const TensorToSave> tensors,
                              const FileAccess& files);
+
+// Writes one file in the V1 format.
+absl::Status WriteV1Checkpoint(std::string_view path,
+                               absl::Span<const TensorToSave> tensors,
+                               const FileAccess& files);
 
 struct MergeOptions {
   // Removes the sources' folders if that leaves them empty.

@@ -129,6 +129,13 @@ absl::Status OutputFile::Publish() {
   return absl::OkStatus();
 }
 
+absl::Status CreateFolders(std::string_view path, const FileAccess& files) {
+  ASSIGN_OR_RETURN(const std::string resolved, files.ResolveForWriting(path));
+  std::error_code error;
+  fs::create_directories(resolved, error);
+  return error ? SystemError(error.value(), "create", path) : absl::OkStatus();
+}
+
 absl::Status AppendToFile(std::string_view path, std::string_view bytes,
                           const FileAccess& files) {
   ASSIGN_OR_RETURN(const std::string resolved, files.ResolveForWriting(path));

@@ -89,6 +89,9 @@ class OutputFile {
   int error_ = 0;
 };
 
+// Creates a folder, and those above it, unless they exist.
+absl::Status CreateFolders(std::string_view path, const FileAccess& files);
+
 // Creates the file if need be.
 absl::Status AppendToFile(std::string_view path, std::string_view bytes,
                           const FileAccess& files);

@@ -11,6 +11,7 @@
 #include "proto/tensorflow/tensor_bundle.pb.h"
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/checkpoint/metadata.h"
+#include "runtime/formats/records/masked_crc.h"
 
 namespace stepscope {
 namespace {
@@ -37,8 +38,7 @@ class Checksum {
     Add(BytesOf(length).substr(0, is_wide ? 8 : 4));
   }
 
-  // As it is stored: CRC-32C under LevelDB's mask.
-  uint32_t Masked() const { return std::rotr(crc_, 15) + 0xa282ead8U; }
+  uint32_t Masked() const { return MaskCrc(crc_); }
 
  private:
   uint32_t crc_ = 0;

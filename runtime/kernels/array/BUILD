@@ -9,6 +9,7 @@ cc_library(
         ":block_ops",
         ":broadcast_shape_ops",
         ":buffer_ops",
+        ":derived_ops",
         ":gather_ops",
         ":index_ops",
         ":join_ops",
@@ -304,5 +305,16 @@ cc_library(
     srcs = ["strided_copy_benchmark.cc"],
     visibility = ["//runtime/kernels:__pkg__"],
     deps = ["//runtime/ops:op_benchmark"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "derived_ops",
+    srcs = ["derived_ops.cc"],
+    deps = [
+        ":strided_copy",
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
     alwayslink = True,
 )

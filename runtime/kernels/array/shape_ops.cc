@@ -211,7 +211,8 @@ class BitcastKernel final : public Kernel {
 
   absl::StatusOr<Shape> OutputShape(const Operands& operands) const {
     for (const DType dtype : {from_, to_}) {
-      if (!kNumberTypes.Contains(dtype)) return UnsupportedDType(dtype);
+      if (!kNumberTypes.Contains(StorageType(dtype)))
+        return UnsupportedDType(dtype);
     }
     const int from = DTypeSize(from_);
     const int to = DTypeSize(to_);

@@ -2,91 +2,158 @@
 
 #include <utility>
 
-#include "runtime/ops/kernel_host.h"
-#include "runtime/ops/loop_body.h"
-
 namespace stepscope {
 namespace {
 
 // Zipping a dataset with itself again and again would double its cursors.
 constexpr int64_t kMaxStages = 10'000;
 
-struct Mark final : Object {
-  std::string_view kind() const override { return "a session"; }
-};
-
-class DatasetKernel final : public Kernel {
- public:
-  DatasetKernel(Attrs attrs, ElementFunction function, DatasetBuilder build)
-      : attrs_(std::move(attrs)),
-        function_(std::move(function)),
-        build_(build) {}
-
-  absl::Status Run(KernelContext& context) const override {
-    auto dataset = std::make_shared<Dataset>();
-    for (int i = 0; i < context.num_inputs(); ++i) {
-      RETURN_IF_ERROR(dataset->Admit(context.input(i)));
-      const auto* input = dynamic_cast<Dataset*>(context.input(i).object());
-      if (input == nullptr) continue;
-      dataset->stages += input->stages;
-      if (dataset->stages > kMaxStages)
-        return InvalidArgument("a dataset has at most ", kMaxStages, " stages");
-      dataset->options += input->options;
-    }
-    RETURN_IF_ERROR(build_({context, attrs_, function_}, *dataset));
-    ASSIGN_OR_RETURN(Tensor handle,
-                     Tensor::OfObject(DType::kVariant, std::move(dataset)));
-    context.SetOutput(0, std::move(handle));
-    return absl::OkStatus();
-  }
-
- private:
-  const Attrs attrs_;
-  const ElementFunction function_;
-  const DatasetBuilder build_;
-};
-
 }  // namespace
 
-absl::StatusOr<Tensor> SessionMark(const KernelSpec& spec) {
-  return spec.host->own_resources.FindOrCreate(
-      "_datasets", "session", [] { return std::make_shared<Mark>(); });
+absl::StatusOr<std::vector<ElementFunction>> ElementFunction::AllOf(
+    const KernelSpec& spec) {
+  std::vector<ElementFunction> functions(spec.subplans.size());
+  for (size_t i = 0; i < functions.size(); ++i) {
+    functions[i].plan_ = spec.subplans[i]->Detach();
+    functions[i].effects_ = spec.subplans[i]->effects();
+    ASSIGN_OR_RETURN(functions[i].session_, SessionMark(*spec.host));
+  }
+  return functions;
 }
 
-ElementFunction ElementFunction::Capturing(const KernelContext& context,
-                                           int first, int end) const {
+ElementFunction ElementFunction::Capturing(
+    absl::Span<const Tensor> captured) const {
   ElementFunction closure = *this;
-  for (int i = first; i < end; ++i)
-    closure.captured_.push_back(context.input(i));
+  closure.captured_.assign(captured.begin(), captured.end());
   return closure;
 }
 
 absl::StatusOr<Element> ElementFunction::Call(
     Element element, const ElementRequest& request) const {
   // Its plan runs on threads that may be gone.
-  if (request.session != session_.object())
+  if (request.pipeline->session.object() != session_.object())
     return FailedPrecondition("the dataset was made in another session");
   element.insert(element.end(), captured_.begin(), captured_.end());
-  return plan_->Call(std::move(element), request.resources);
+  StepResources resources = request.resources;
+  resources.iterator_state = &request.pipeline->state;
+  return plan_->Call(std::move(element), resources);
+}
+
+absl::StatusOr<Cursor> ElementFunction::CallForCursor(
+    Element element, const ElementRequest& request) const {
+  ASSIGN_OR_RETURN(const Element made, Call(std::move(element), request));
+  if (made.size() != 1)
+    return InvalidArgument("the function must return one dataset");
+  ASSIGN_OR_RETURN(const Dataset* dataset, ObjectOf<Dataset>(made[0]));
+  return dataset->open();
 }
 
 absl::StatusOr<std::shared_ptr<const Dataset>> DatasetNode::Input(
     int index) const {
-  const Tensor& handle = context.input(index);
-  ASSIGN_OR_RETURN(const Dataset* dataset, ObjectOf<Dataset>(handle));
-  return std::shared_ptr<const Dataset>(std::make_shared<Tensor>(handle),
+  ASSIGN_OR_RETURN(const Dataset* dataset, ObjectOf<Dataset>(inputs[index]));
+  return std::shared_ptr<const Dataset>(*inputs[index].data<ObjectElement>(),
                                         dataset);
+}
+
+absl::StatusOr<int64_t> DatasetNode::Integer(int index,
+                                             std::string_view what) const {
+  RETURN_IF_ERROR(CheckRank(inputs[index], 0, what));
+  return ToInteger(inputs[index], what);
+}
+
+absl::StatusOr<int64_t> DatasetNode::Positive(int index,
+                                              std::string_view what) const {
+  ASSIGN_OR_RETURN(const int64_t value, Integer(index, what));
+  if (value > 0) return value;
+  return InvalidArgument(what, " must be greater than zero, not ", value);
+}
+
+absl::StatusOr<int64_t> DatasetNode::Parallelism(int index,
+                                                 std::string_view what) const {
+  ASSIGN_OR_RETURN(const int64_t value, Integer(index, what));
+  return value == kAutotune ? value : Positive(index, what);
+}
+
+ElementFunction DatasetNode::Closure(int function, std::string_view types_attr,
+                                     int& next_input) const {
+  const auto count = static_cast<int>(attrs().TypeList(types_attr).size());
+  const int first = std::exchange(next_input, next_input + count);
+  return op->functions[function].Capturing(
+      absl::MakeConstSpan(inputs).subspan(first, count));
+}
+
+absl::StatusOr<Tensor> DatasetNode::Build() const {
+  auto dataset = std::make_shared<Dataset>();
+  dataset->origin = *this;
+  for (const ElementFunction& function : op->functions)
+    dataset->effects.Add(function.effects());
+  for (const Tensor& each : inputs) {
+    RETURN_IF_ERROR(dataset->Admit(each));
+    const auto* input = dynamic_cast<Dataset*>(each.object());
+    if (input == nullptr) continue;
+    dataset->stages += input->stages;
+    if (dataset->stages > kMaxStages)
+      return InvalidArgument("a dataset has at most ", kMaxStages, " stages");
+    dataset->options += input->options;
+    dataset->effects.Add(input->effects);
+  }
+  RETURN_IF_ERROR(op->build(*this, *dataset));
+  if (!dataset->stage.empty())
+    dataset->open = [name = dataset->stage, open = std::move(dataset->open)] {
+      return AsStage(name, open());
+    };
+  return Tensor::OfObject(DType::kVariant, std::move(dataset));
+}
+
+void SetIndexed(int64_t count, decltype(Dataset::at) at, Dataset& dataset) {
+  dataset.cardinality = count;
+  dataset.at = at;
+  dataset.open = [count,
+                  shared = std::make_shared<decltype(at)>(std::move(at))] {
+    return [=, next = int64_t{0}](
+               const ElementRequest& request) mutable -> NextElement {
+      if (next == count) return std::nullopt;
+      return (*shared)(next++, request);
+    };
+  };
+}
+
+absl::StatusOr<Tensor> DatasetOfElements(std::vector<Element> elements) {
+  auto dataset = std::make_shared<Dataset>();
+  for (const Element& element : elements) {
+    for (const Tensor& component : element)
+      RETURN_IF_ERROR(dataset->Admit(component));
+  }
+  const auto held =
+      std::make_shared<const std::vector<Element>>(std::move(elements));
+  SetIndexed(
+      std::ssize(*held),
+      [held](int64_t index, const ElementRequest&) { return (*held)[index]; },
+      *dataset);
+  return Tensor::OfObject(DType::kVariant, std::move(dataset));
+}
+
+absl::Status CheckRandomAccess(const Dataset& dataset) {
+  if (dataset.at != nullptr && dataset.cardinality >= 0)
+    return absl::OkStatus();
+  return FailedPrecondition(
+      "the dataset's elements cannot be read in any order: its length must be "
+      "known and "
+      "finite, and no stage may filter or interleave");
 }
 
 absl::StatusOr<std::unique_ptr<Kernel>> MakeDatasetKernel(
     const KernelSpec& spec, DatasetBuilder build) {
-  ElementFunction function;
-  if (!spec.subplans.empty()) {
-    ASSIGN_OR_RETURN(Tensor session, SessionMark(spec));
-    function = {spec.subplans[0]->Detach(), std::move(session)};
-  }
-  return std::make_unique<DatasetKernel>(spec.attrs, std::move(function),
-                                         build);
+  ASSIGN_OR_RETURN(std::vector<ElementFunction> functions,
+                   ElementFunction::AllOf(spec));
+  return MakeClosureKernel(
+      [op = std::make_shared<const DatasetNode::Op>(
+           build, spec.attrs, std::move(functions))](KernelContext& context) {
+        ASSIGN_OR_RETURN(Tensor dataset,
+                         DatasetNode{op, InputsOf(context)}.Build());
+        context.SetOutput(0, std::move(dataset));
+        return absl::OkStatus();
+      });
 }
 
 }  // namespace stepscope

@@ -1,16 +1,16 @@
-// The datasets that select, join, group or reorder the elements of others.
+// The datasets that pass on all or some of the elements of one other, in order.
+
+#include "runtime/kernels/data/sequence_ops.h"
 
 #include <algorithm>
-#include <deque>
 #include <limits>
-#include <mutex>
 #include <utility>
 
-#include "absl/random/random.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/log/absl_log.h"
+#include "runtime/core/memory_charge.h"
 #include "runtime/kernels/data/dataset.h"
-#include "runtime/kernels/list/held_element.h"
-#include "runtime/ops/evaluate.h"
-#include "runtime/ops/portable/philox.h"
+#include "runtime/kernels/data/run_ahead.h"
 
 namespace stepscope {
 namespace {
@@ -19,34 +19,313 @@ namespace {
 absl::Status Same(const DatasetNode& node, Dataset& dataset) {
   ASSIGN_OR_RETURN(const auto input, node.Input(0));
   dataset.open = input->open;
+  dataset.at = input->at;
   dataset.cardinality = input->cardinality;
-  if (node.attrs.Find("serialized_options") != nullptr)
-    dataset.options += node.attrs.String("serialized_options");
+  if (node.Has("serialized_options"))
+    dataset.options += node.attrs().String("serialized_options");
   return absl::OkStatus();
 }
 
-// For the loops that may pass many elements before they give one.
-NextElement NextUnlessStopped(const Cursor& cursor,
-                              const ElementRequest& request) {
-  RETURN_IF_ERROR(request.resources.cancellation.status());
-  return cursor(request);
+absl::Status Prefetch(const DatasetNode& node, Dataset& dataset) {
+  RETURN_IF_ERROR(Same(node, dataset));
+  ASSIGN_OR_RETURN(const int64_t size, node.Integer(1, "the buffer size"));
+  if (size < kAutotune)
+    return InvalidArgument(
+        "the buffer size must be 0 or more, or AUTOTUNE, not ", size);
+  if (size == 0) return absl::OkStatus();
+  dataset.stage = "Prefetch";
+  dataset.open = [size, open = dataset.open] {
+    return RunAhead(open(), {.capacity = size});
+  };
+  return absl::OkStatus();
 }
 
-absl::Status Fill(const Cursor& cursor, const ElementRequest& request,
-                  int64_t size, std::deque<HeldElement>& held) {
-  while (size < 0 || std::ssize(held) < size) {
-    ASSIGN_OR_RETURN(std::optional<Element> next,
-                     NextUnlessStopped(cursor, request));
-    if (!next) break;
-    ASSIGN_OR_RETURN(
-        HeldElement element,
-        HeldElement::Create(*std::move(next), request.resources.allocator));
-    held.push_back(std::move(element));
+// Lets the dataset be read in any order if its input can. Its element i is the
+// input's `source(i)`.
+void SetReindexed(const std::shared_ptr<const Dataset>& input,
+                  std::function<int64_t(int64_t)> source, Dataset& dataset) {
+  if (!CheckRandomAccess(*input).ok()) return;
+  dataset.at = [input, source = std::move(source)](
+                   int64_t index, const ElementRequest& request) {
+    return input->at(source(index), request);
+  };
+}
+
+// For both, a negative count means all.
+absl::Status Take(const DatasetNode& node, Dataset& dataset) {
+  ASSIGN_OR_RETURN(const auto input, node.Input(0));
+  ASSIGN_OR_RETURN(const int64_t count, node.Integer(1, "the count"));
+  const int64_t had = input->cardinality;
+  dataset.cardinality =
+      count >= 0 && (had == kInfinite || had > count) ? count : had;
+  dataset.stage = "Take";
+  dataset.open = [=] {
+    return [left = count, cursor = input->open()](
+               const ElementRequest& request) mutable -> NextElement {
+      if (left == 0) return std::nullopt;
+      NextElement next = cursor(request);
+      if (next.ok() && left > 0) --left;
+      // This stops whatever runs ahead.
+      if (left == 0) cursor = nullptr;
+      return next;
+    };
+  };
+  SetReindexed(input, std::identity(), dataset);
+  return absl::OkStatus();
+}
+
+absl::Status Skip(const DatasetNode& node, Dataset& dataset) {
+  ASSIGN_OR_RETURN(const auto input, node.Input(0));
+  ASSIGN_OR_RETURN(const int64_t count, node.Integer(1, "the count"));
+  const int64_t had = input->cardinality;
+  dataset.cardinality =
+      had < 0 ? had : std::max<int64_t>(had - (count < 0 ? had : count), 0);
+  dataset.stage = "Skip";
+  dataset.open = [=] {
+    return [left = count, cursor = input->open()](
+               const ElementRequest& request) mutable -> NextElement {
+      if (left < 0) return std::nullopt;
+      for (; left > 0; --left) {
+        NextElement next = NextUnlessStopped(cursor, request);
+        if (!next.ok() || !*next) return next;
+      }
+      return cursor(request);
+    };
+  };
+  SetReindexed(
+      input, [count](int64_t index) { return index + count; }, dataset);
+  return absl::OkStatus();
+}
+
+absl::Status Shard(const DatasetNode& node, Dataset& dataset) {
+  ASSIGN_OR_RETURN(const auto input, node.Input(0));
+  ASSIGN_OR_RETURN(const int64_t shards,
+                   node.Positive(1, "the number of shards"));
+  ASSIGN_OR_RETURN(const int64_t own, node.Integer(2, "the index"));
+  if (own < 0 || own >= shards)
+    return InvalidArgument("the index must be between 0 and ", shards - 1,
+                           ", not ", own);
+  const int64_t had = input->cardinality;
+  if (node.Flag("require_non_empty") && had >= 0 && had < shards)
+    return InvalidArgument("there are ", had, " files for ", shards,
+                           " shards; shard by data instead");
+  dataset.cardinality =
+      had < 0 ? had : had / shards + (own < had % shards ? 1 : 0);
+  dataset.stage = "Shard";
+  dataset.open = [=] {
+    return [=, cursor = input->open(),
+            index = int64_t{0}](const ElementRequest& request) mutable {
+      while (true) {
+        NextElement next = NextUnlessStopped(cursor, request);
+        if (!next.ok() || !*next) return next;
+        if (index++ % shards == own) return next;
+      }
+    };
+  };
+  SetReindexed(
+      input, [=](int64_t index) { return own + index * shards; }, dataset);
+  return absl::OkStatus();
+}
+
+// Returns the dataset with a shard of its source's files, or no value if its
+// source is no list of files.
+absl::StatusOr<Tensor> WithShardOfFiles(const Tensor& handle,
+                                        DatasetNode shard) {
+  const auto* dataset = dynamic_cast<const Dataset*>(handle.object());
+  if (dataset == nullptr || dataset->origin.op == nullptr) return Tensor();
+  if (dataset->origin.Flag("is_files")) {
+    shard.inputs[0] = handle;
+    return shard.Build();
   }
+  DatasetNode rebuilt = dataset->origin;
+  bool has_files = false;
+  for (Tensor& input : rebuilt.inputs) {
+    if (dynamic_cast<const Dataset*>(input.object()) == nullptr) continue;
+    ASSIGN_OR_RETURN(input, WithShardOfFiles(input, shard));
+    if (!input.has_value()) return Tensor();
+    has_files = true;
+  }
+  return has_files ? rebuilt.Build() : Tensor();
+}
+
+absl::Status AutoShard(const DatasetNode& node, Dataset& dataset) {
+  // The values of tf.data.experimental.AutoShardPolicy.
+  enum Policy { kOff = -1, kAuto, kFile, kData };
+  const int64_t policy = node.attrs().Int("auto_shard_policy");
+  ASSIGN_OR_RETURN(const int64_t workers,
+                   node.Positive(1, "the number of workers"));
+  if (policy == kOff || workers == 1) return Same(node, dataset);
+  if (policy == kData) return Shard(node, dataset);
+  if (policy != kAuto && policy != kFile)
+    return Unimplemented(
+        "a dataset is sharded by file or by data, and not by hints");
+  ASSIGN_OR_RETURN(
+      const Tensor sharded,
+      WithShardOfFiles(node.inputs[0],
+                       {std::make_shared<DatasetNode::Op>(
+                            Shard, Attrs{{"require_non_empty", true}}),
+                        node.inputs}));
+  if (sharded.has_value()) return Same({node.op, {sharded}}, dataset);
+  return policy == kAuto ? Shard(node, dataset)
+                         : NotFound(
+                               "the dataset does not begin with a list of "
+                               "files; shard it by data");
+}
+
+absl::Status AssertCardinality(const DatasetNode& node, Dataset& dataset) {
+  ASSIGN_OR_RETURN(const auto input, node.Input(0));
+  ASSIGN_OR_RETURN(const int64_t promised, node.Integer(1, "the cardinality"));
+  dataset.cardinality = promised;
+  if (promised == input->cardinality) dataset.at = input->at;
+  dataset.open = [=] {
+    return [promised, cursor = input->open(), seen = int64_t{0}](
+               const ElementRequest& request) mutable -> NextElement {
+      ASSIGN_OR_RETURN(std::optional<Element> next, cursor(request));
+      if (next) ++seen;
+      if (next ? promised == kInfinite || seen <= promised : seen == promised)
+        return next;
+      return FailedPrecondition(
+          "the dataset was said to have ",
+          promised == kInfinite ? "endless" : absl::StrCat(promised),
+          " elements, but has ", next ? "at least " : "only ", seen);
+    };
+  };
   return absl::OkStatus();
 }
 
-absl::Status Repeat(const DatasetNode& node, Dataset& dataset) {
+absl::Status IgnoreErrors(const DatasetNode& node, Dataset& dataset) {
+  ASSIGN_OR_RETURN(const auto input, node.Input(0));
+  dataset.open = [=, logs = node.Flag("log_warning")] {
+    return [logs, cursor = input->open()](
+               const ElementRequest& request) -> NextElement {
+      while (true) {
+        NextElement next = cursor(request);
+        // A step's own deadline is no fault of an element.
+        if (next.ok() || absl::IsDeadlineExceeded(next.status())) return next;
+        RETURN_IF_ERROR(request.resources.cancellation.status());
+        ABSL_LOG_IF(WARNING, logs)
+            << "A dataset ignores an error: " << next.status().message();
+      }
+    };
+  };
+  return absl::OkStatus();
+}
+
+absl::Status Unique(const DatasetNode& node, Dataset& dataset) {
+  ASSIGN_OR_RETURN(const auto input, node.Input(0));
+  const std::vector<DType>& dtypes = node.attrs().TypeList("output_types");
+  if (dtypes.size() != 1 ||
+      !(kIndexTypes + Types<std::string>()).Contains(dtypes[0]))
+    return InvalidArgument(
+        "only elements of one int32, int64 or string component can be made "
+        "unique");
+  struct Seen {
+    absl::flat_hash_set<std::string> values;
+    MemoryCharge charge;
+  };
+  dataset.stage = "Unique";
+  dataset.open = [=] {
+    return [cursor = input->open(), seen = std::make_shared<Seen>()](
+               const ElementRequest& request) -> NextElement {
+      while (true) {
+        NextElement next = NextUnlessStopped(cursor, request);
+        if (!next.ok() || !*next) return next;
+        const Tensor& value = (*next)->front();
+        RETURN_IF_ERROR(CheckRank(value, 0, "an element"));
+        const std::string_view bytes =
+            value.dtype() == DType::kString
+                ? *value.data<std::string>()
+                : std::string_view(value.data<char>(), value.num_bytes());
+        if (!seen->values.emplace(bytes).second) continue;
+        RETURN_IF_ERROR(seen->charge.Resize(
+            request.resources.allocator,
+            seen->charge.bytes() + bytes.size() + 2.0 * sizeof(std::string)));
+        return next;
+      }
+    };
+  };
+  return absl::OkStatus();
+}
+
+const OpRegistration kOps = {
+    DatasetOp<Same>(
+        "RewriteDataset",
+        "(input_dataset: variant, rewrite_name: string) -> (handle: variant)",
+        STEPSCOPE_ELEMENT_ATTRS),
+    DatasetOp<Same>("OptionsDataset",
+                    "(input_dataset: variant) -> (handle: variant)",
+                    "serialized_options: string; " STEPSCOPE_DATASET_ATTRS),
+    DatasetOp<Same>("FinalizeDataset",
+                    "(input_dataset: variant) -> (handle: variant)",
+                    "has_captured_ref: bool = false; " STEPSCOPE_ELEMENT_ATTRS),
+    DatasetOp<Same>("ModelDataset",
+                    "(input_dataset: variant) -> (handle: variant)",
+                    "algorithm: int = 0; cpu_budget: int = 0; ram_budget: int "
+                    "= 0; " STEPSCOPE_ELEMENT_ATTRS),
+    DatasetOp<Same>(
+        "OptimizeDataset",
+        "(input_dataset: variant, optimizations: string) -> (handle: variant)",
+        "optimization_configs: list(string) = []; " STEPSCOPE_ELEMENT_ATTRS),
+    DatasetOp<Same>(
+        "OptimizeDatasetV2",
+        "(input_dataset: variant, optimizations_enabled: string, "
+        "optimizations_disabled: string, optimizations_default: string) -> "
+        "(handle: variant)",
+        "optimization_configs: list(string) = []; " STEPSCOPE_ELEMENT_ATTRS),
+    DatasetOp<Same>("MaxIntraOpParallelismDataset",
+                    "(input_dataset: variant, max_intra_op_parallelism: int64) "
+                    "-> (handle: variant)",
+                    STEPSCOPE_ELEMENT_ATTRS),
+    DatasetOp<Same>(
+        "PrivateThreadPoolDataset",
+        "(input_dataset: variant, num_threads: int64) -> (handle: variant)",
+        STEPSCOPE_ELEMENT_ATTRS),
+    DatasetOp<Same>("WrapDatasetVariant",
+                    "(input_handle: variant) -> (output_handle: variant)", ""),
+    DatasetOp<Same>("UnwrapDatasetVariant",
+                    "(input_handle: variant) -> (output_handle: variant)", ""),
+    DatasetOp<Prefetch>(
+        "PrefetchDataset",
+        "(input_dataset: variant, buffer_size: int64) -> (handle: variant)",
+        "slack_period: int = 0; legacy_autotune: bool = true; buffer_size_min: "
+        "int = 0; " STEPSCOPE_DATASET_ATTRS),
+    DatasetOp<RepeatDataset>(
+        "RepeatDataset",
+        "(input_dataset: variant, count: int64) -> (handle: variant)",
+        STEPSCOPE_DATASET_ATTRS),
+    DatasetOp<Take>(
+        "TakeDataset",
+        "(input_dataset: variant, count: int64) -> (handle: variant)",
+        STEPSCOPE_DATASET_ATTRS),
+    DatasetOp<Skip>(
+        "SkipDataset",
+        "(input_dataset: variant, count: int64) -> (handle: variant)",
+        STEPSCOPE_DATASET_ATTRS),
+    DatasetOp<Shard>(
+        "ShardDataset",
+        "(input_dataset: variant, num_shards: int64, index: int64) -> (handle: "
+        "variant)",
+        "require_non_empty: bool = false; " STEPSCOPE_DATASET_ATTRS),
+    DatasetOp<AutoShard>("AutoShardDataset",
+                         "(input_dataset: variant, num_workers: int64, index: "
+                         "int64) -> (handle: variant)",
+                         "auto_shard_policy: int = 0; num_replicas: int = "
+                         "0; " STEPSCOPE_ELEMENT_ATTRS),
+    DatasetOp<AssertCardinality>(
+        "AssertCardinalityDataset",
+        "(input_dataset: variant, cardinality: int64) -> (handle: variant)",
+        STEPSCOPE_ELEMENT_ATTRS),
+    DatasetOp<IgnoreErrors>(
+        "IgnoreErrorsDataset", "(input_dataset: variant) -> (handle: variant)",
+        "log_warning: bool = false; " STEPSCOPE_ELEMENT_ATTRS),
+    DatasetOp<Unique>("UniqueDataset",
+                      "(input_dataset: variant) -> (handle: variant)",
+                      STEPSCOPE_DATASET_ATTRS),
+};
+
+}  // namespace
+
+absl::Status RepeatDataset(const DatasetNode& node, Dataset& dataset) {
   ASSIGN_OR_RETURN(const auto input, node.Input(0));
   ASSIGN_OR_RETURN(const int64_t count, node.Integer(1, "the count"));
   const int64_t each = input->cardinality;
@@ -57,6 +336,7 @@ absl::Status Repeat(const DatasetNode& node, Dataset& dataset) {
   } else if (each > 0 && count <= std::numeric_limits<int64_t>::max() / each) {
     dataset.cardinality = count * each;
   }
+  dataset.stage = "Repeat";
   dataset.open = [=] {
     return [=, left = count, cursor = Cursor()](
                const ElementRequest& request) mutable -> NextElement {
@@ -72,258 +352,8 @@ absl::Status Repeat(const DatasetNode& node, Dataset& dataset) {
       return std::nullopt;
     };
   };
+  SetReindexed(input, [each](int64_t index) { return index % each; }, dataset);
   return absl::OkStatus();
 }
 
-// For both, a negative count means all.
-absl::Status Take(const DatasetNode& node, Dataset& dataset) {
-  ASSIGN_OR_RETURN(const auto input, node.Input(0));
-  ASSIGN_OR_RETURN(const int64_t count, node.Integer(1, "the count"));
-  const int64_t had = input->cardinality;
-  dataset.cardinality =
-      count >= 0 && (had == kInfinite || had > count) ? count : had;
-  dataset.open = [=] {
-    return [left = count, cursor = input->open()](
-               const ElementRequest& request) mutable -> NextElement {
-      if (left == 0) return std::nullopt;
-      NextElement next = cursor(request);
-      if (next.ok() && left > 0) --left;
-      return next;
-    };
-  };
-  return absl::OkStatus();
-}
-
-absl::Status Skip(const DatasetNode& node, Dataset& dataset) {
-  ASSIGN_OR_RETURN(const auto input, node.Input(0));
-  ASSIGN_OR_RETURN(const int64_t count, node.Integer(1, "the count"));
-  const int64_t had = input->cardinality;
-  dataset.cardinality =
-      had < 0 ? had : std::max<int64_t>(had - (count < 0 ? had : count), 0);
-  dataset.open = [=] {
-    return [left = count, cursor = input->open()](
-               const ElementRequest& request) mutable -> NextElement {
-      if (left < 0) return std::nullopt;
-      for (; left > 0; --left) {
-        NextElement next = NextUnlessStopped(cursor, request);
-        if (!next.ok() || !*next) return next;
-      }
-      return cursor(request);
-    };
-  };
-  return absl::OkStatus();
-}
-
-absl::Status Concatenate(const DatasetNode& node, Dataset& dataset) {
-  ASSIGN_OR_RETURN(const auto first, node.Input(0));
-  ASSIGN_OR_RETURN(const auto second, node.Input(1));
-  const auto [low, high] = std::minmax(first->cardinality, second->cardinality);
-  if (low == kInfinite || high == kInfinite) {
-    dataset.cardinality = kInfinite;
-  } else if (low >= 0 && low <= std::numeric_limits<int64_t>::max() - high) {
-    dataset.cardinality = low + high;
-  }
-  dataset.open = [=] {
-    return [head = first->open(),
-            tail = second->open()](const ElementRequest& request) {
-      NextElement next = head(request);
-      return !next.ok() || *next ? next : tail(request);
-    };
-  };
-  return absl::OkStatus();
-}
-
-absl::Status Zip(const DatasetNode& node, Dataset& dataset) {
-  std::vector<std::shared_ptr<const Dataset>> inputs;
-  int64_t& least = dataset.cardinality = kInfinite;
-  for (int i = 0; i < node.context.num_inputs(); ++i) {
-    ASSIGN_OR_RETURN(inputs.emplace_back(), node.Input(i));
-    if (const int64_t each = inputs.back()->cardinality; each != kInfinite)
-      least = least == kInfinite ? each : std::min(least, each);
-  }
-  dataset.open = [=] {
-    std::vector<Cursor> cursors(inputs.size());
-    for (size_t i = 0; i < inputs.size(); ++i) cursors[i] = inputs[i]->open();
-    return [cursors = std::move(cursors)](
-               const ElementRequest& request) -> NextElement {
-      Element joined;
-      for (const Cursor& cursor : cursors) {
-        ASSIGN_OR_RETURN(const std::optional<Element> next, cursor(request));
-        if (!next) return std::nullopt;
-        joined.insert(joined.end(), next->begin(), next->end());
-      }
-      return joined;
-    };
-  };
-  return absl::OkStatus();
-}
-
-NextElement Stack(const std::deque<HeldElement>& rows,
-                  const ElementRequest& request) {
-  Element batch;
-  for (size_t component = 0; component < rows[0].tensors.size(); ++component) {
-    std::vector<Tensor> parts;
-    for (const auto& [row, charge] : rows) {
-      if (row.size() != rows[0].tensors.size())
-        return InvalidArgument(
-            "only elements with as many tensors in each make a batch");
-      parts.push_back(row[component]);
-    }
-    const auto packed = Evaluate("Pack", {}, parts, request.resources);
-    RETURN_IF_ERROR(WithContext(packed.status(), "cannot make a batch"));
-    batch.push_back((*packed)[0]);
-  }
-  return batch;
-}
-
-absl::Status Batch(const DatasetNode& node, Dataset& dataset) {
-  ASSIGN_OR_RETURN(const auto input, node.Input(0));
-  ASSIGN_OR_RETURN(const int64_t size, node.Integer(1, "the batch size"));
-  const Tensor& drop_remainder = node.context.input(2);
-  if (size < 1 || drop_remainder.num_elements() != 1)
-    return InvalidArgument(
-        "the batch size must be positive, and drop_remainder a scalar");
-  const int64_t least = *drop_remainder.data<bool>() ? size : 1;
-  const int64_t had = input->cardinality;
-  dataset.cardinality =
-      had < 0 ? had : had / size + (had % size >= least ? 1 : 0);
-  dataset.open = [=] {
-    return [=, cursor = input->open()](
-               const ElementRequest& request) -> NextElement {
-      std::deque<HeldElement> rows;
-      RETURN_IF_ERROR(Fill(cursor, request, size, rows));
-      if (std::ssize(rows) < least) return std::nullopt;
-      return Stack(rows, request);
-    };
-  };
-  return absl::OkStatus();
-}
-
-// Gives each pass over a shuffled dataset its generator, as TensorFlow does.
-class Seeds {
- public:
-  Seeds(int64_t seed, int64_t seed2, bool reshuffles)
-      : source_(seed == 0 && seed2 == 0
-                    ? absl::Uniform<uint64_t>(absl::BitGen())
-                    : seed,
-                seed2, 0),
-        reshuffles_(reshuffles) {}
-
-  Philox ForNextPass() {
-    const std::lock_guard lock(mutex_);
-    if (!reshuffles_) return source_;
-    const uint32_t key = source_.NextWord();
-    return {key, source_.NextWord(), 0};
-  }
-
- private:
-  std::mutex mutex_;
-  Philox source_;
-  const bool reshuffles_;
-};
-
-absl::Status Shuffle(const DatasetNode& node, Dataset& dataset) {
-  ASSIGN_OR_RETURN(const auto input, node.Input(0));
-  ASSIGN_OR_RETURN(const int64_t size, node.Integer(1, "the buffer size"));
-  ASSIGN_OR_RETURN(const int64_t seed, node.Integer(2, "the seed"));
-  ASSIGN_OR_RETURN(const int64_t seed2, node.Integer(3, "the second seed"));
-  if (size < 1 && size != kUnknownCardinality)
-    return InvalidArgument("the buffer size must be positive, not ", size);
-  const auto seeds = std::make_shared<Seeds>(
-      seed, seed2, node.attrs.Bool("reshuffle_each_iteration"));
-  dataset.cardinality = input->cardinality;
-  dataset.open = [=] {
-    return [size, cursor = input->open(), random = seeds->ForNextPass(),
-            held = std::make_shared<std::deque<HeldElement>>()](
-               const ElementRequest& request) mutable -> NextElement {
-      RETURN_IF_ERROR(Fill(cursor, request, size, *held));
-      if (held->empty()) return std::nullopt;
-      std::swap(held->front(), (*held)[random.NextWord() % held->size()]);
-      Element chosen = std::move(held->front().tensors);
-      held->pop_front();
-      return chosen;
-    };
-  };
-  return absl::OkStatus();
-}
-
-// The first pass that reaches the end gives the elements of all later ones.
-absl::Status Cache(const DatasetNode& node, Dataset& dataset) {
-  ASSIGN_OR_RETURN(const auto input, node.Input(0));
-  const Tensor& file = node.context.input(1);
-  if (file.num_elements() != 1 || !file.data<std::string>()->empty())
-    return Unimplemented("a dataset is cached in memory only; name no file");
-  struct Store {
-    std::mutex mutex;
-    std::shared_ptr<const std::deque<HeldElement>> whole;
-  };
-  dataset.cardinality = input->cardinality;
-  dataset.open = [=, store = std::make_shared<Store>()]() -> Cursor {
-    if (const std::lock_guard lock(store->mutex); store->whole != nullptr) {
-      return [whole = store->whole,
-              next = size_t{0}](const ElementRequest&) mutable -> NextElement {
-        if (next == whole->size()) return std::nullopt;
-        return (*whole)[next++].tensors;
-      };
-    }
-    return [store, cursor = input->open(),
-            seen = std::make_shared<std::deque<HeldElement>>()](
-               const ElementRequest& request) -> NextElement {
-      const int64_t before = std::ssize(*seen);
-      RETURN_IF_ERROR(Fill(cursor, request, before + 1, *seen));
-      if (std::ssize(*seen) > before) return seen->back().tensors;
-      const std::lock_guard lock(store->mutex);
-      if (store->whole == nullptr) store->whole = seen;
-      return std::nullopt;
-    };
-  };
-  return absl::OkStatus();
-}
-
-constexpr std::string_view kOfOne =
-    "(input_dataset: variant) -> (handle: variant)";
-constexpr std::string_view kWithCount =
-    "(input_dataset: variant, count: int64) -> (handle: variant)";
-constexpr std::string_view kAttrs = STEPSCOPE_DATASET_ATTRS;
-constexpr std::string_view kShuffleAttrs =
-    "reshuffle_each_iteration: bool = true; " STEPSCOPE_DATASET_ATTRS;
-
-const OpRegistration kOps = {
-    DatasetOp<Same>("OptionsDataset", kOfOne,
-                    "serialized_options: string; " STEPSCOPE_DATASET_ATTRS),
-    DatasetOp<Same>(
-        "PrefetchDataset",
-        "(input_dataset: variant, buffer_size: int64) -> (handle: variant)",
-        "slack_period: int = 0; legacy_autotune: bool = true; buffer_size_min: "
-        "int = 0; " STEPSCOPE_DATASET_ATTRS),
-    DatasetOp<Repeat>("RepeatDataset", kWithCount, kAttrs),
-    DatasetOp<Take>("TakeDataset", kWithCount, kAttrs),
-    DatasetOp<Skip>("SkipDataset", kWithCount, kAttrs),
-    DatasetOp<Concatenate>("ConcatenateDataset",
-                           "(input_dataset: variant, another_dataset: variant) "
-                           "-> (handle: variant)",
-                           kAttrs),
-    DatasetOp<Zip>("ZipDataset",
-                   "(input_datasets: N * variant) -> (handle: variant)",
-                   "N: int >= 1; " STEPSCOPE_DATASET_ATTRS),
-    DatasetOp<Batch>("BatchDatasetV2",
-                     "(input_dataset: variant, batch_size: int64, "
-                     "drop_remainder: bool) -> (handle: variant)",
-                     "parallel_copy: bool = false; " STEPSCOPE_DATASET_ATTRS),
-    DatasetOp<Shuffle>("ShuffleDataset",
-                       "(input_dataset: variant, buffer_size: int64, seed: "
-                       "int64, seed2: int64) -> (handle: variant)",
-                       kShuffleAttrs),
-    DatasetOp<Shuffle>(
-        "ShuffleDatasetV3",
-        "(input_dataset: variant, buffer_size: int64, seed: int64, seed2: "
-        "int64, seed_generator: resource) -> (handle: variant)",
-        kShuffleAttrs, true),
-    DatasetOp<Cache>("CacheDatasetV2",
-                     "(input_dataset: variant, filename: string, cache: "
-                     "resource) -> (handle: variant)",
-                     kAttrs, true),
-};
-
-}  // namespace
 }  // namespace stepscope

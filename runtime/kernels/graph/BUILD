@@ -3,6 +3,7 @@ load("//tools/rules:cc.bzl", "cc_library")
 cc_library(
     name = "graph",
     srcs = [
+        "call_ops.cc",
         "control_flow_ops.cc",
         "dataflow_ops.cc",
         "graph_ops.cc",
@@ -12,8 +13,10 @@ cc_library(
     visibility = ["//runtime:__subpackages__"],
     deps = [
         "//runtime/formats/checkpoint:confined_file",
+        "//runtime/graph:device_name",
         "//runtime/kernels/array:operands",
         "//runtime/kernels/string:text_budget",
+        "//runtime/ops:composition",
         "//runtime/ops:kernel_host",
         "//runtime/ops:loop_body",
         "//runtime/ops:op",

@@ -175,7 +175,17 @@ constexpr OpDefinition WhileOp(std::string_view name) {
       .With(op_traits::kWhile);
 }
 
+absl::Status ToBool(KernelContext& context) {
+  ASSIGN_OR_RETURN(
+      const bool truth,
+      IsTrue(context.input(0), context.resources().device_observer));
+  context.SetOutput(0, Tensor::Scalar(truth));
+  return absl::OkStatus();
+}
+
 const OpRegistration kOps = {
+    PureOp("ToBool", "(input: T) -> (output: bool)", "T: type",
+           FromFunction<ToBool>, ScalarShape),
     CallOp("PartitionedCall"),
     CallOp("StatefulPartitionedCall"),
     IfOp("If"),

@@ -6,8 +6,13 @@ cc_library(
     name = "image",
     visibility = ["//runtime:__subpackages__"],
     deps = [
+        ":box_ops",
         ":colour_ops",
+        ":combined_suppression_op",
+        ":crop_gradient_ops",
         ":decode_ops",
+        ":encode_ops",
+        ":glimpse_ops",
         ":projective_ops",
         ":resample_ops",
         ":resize_ops",
@@ -84,9 +89,12 @@ cc_library(
     name = "decode_ops",
     srcs = ["decode_ops.cc"],
     deps = [
+        ":bmp_decoder",
+        ":gif_decoder",
         ":jpeg_decoder",
         ":png_decoder",
         "//runtime/kernels/array:operands",
+        "//runtime/ops:composition",
     ],
     alwayslink = True,
 )
@@ -136,4 +144,87 @@ cc_test(
         "//runtime/ops:op_testing",
         "@deps//:jpeg",
     ],
+)
+
+cc_library(
+    name = "image_encoder",
+    srcs = ["image_encoder.cc"],
+    hdrs = ["image_encoder.h"],
+    visibility = ["//runtime:__subpackages__"],
+    deps = [
+        "//runtime/core:tensor",
+        "@deps//:jpeg",
+        "@deps//:png",
+    ],
+)
+
+cc_library(
+    name = "encode_ops",
+    srcs = ["encode_ops.cc"],
+    deps = [
+        ":image_encoder",
+        "//runtime/ops:host_values",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "gif_decoder",
+    srcs = ["gif_decoder.cc"],
+    hdrs = ["gif_decoder.h"],
+    deps = [
+        "//runtime/core:tensor",
+        "@deps//:gif",
+    ],
+)
+
+cc_library(
+    name = "bmp_decoder",
+    srcs = ["bmp_decoder.cc"],
+    hdrs = ["bmp_decoder.h"],
+    deps = [
+        "//runtime/core:tensor",
+    ],
+)
+
+cc_library(
+    name = "combined_suppression_op",
+    srcs = ["combined_suppression_op.cc"],
+    deps = [
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "crop_gradient_ops",
+    srcs = ["crop_gradient_ops.cc"],
+    deps = [
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "box_ops",
+    srcs = ["box_ops.cc"],
+    deps = [
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "glimpse_ops",
+    srcs = ["glimpse_ops.cc"],
+    deps = [
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+        "@deps//:absl",
+    ],
+    alwayslink = True,
 )

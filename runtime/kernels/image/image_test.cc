@@ -159,12 +159,10 @@ TEST(DecodeJpeg, ReadsACutOffFileOnlyOnRequest) {
 }
 
 TEST(DecodeJpeg, NamesOtherFormats) {
-  const absl::Status status =
-      RunOp("DecodeJpeg", {}, {Tensor::Scalar<std::string>("GIF89a")}).status();
-  EXPECT_TRUE(absl::IsUnimplemented(status));
-  EXPECT_NE(status.message().find("a GIF image"), std::string::npos);
+  ExpectInvalid("DecodeJpeg", {}, {Tensor::Scalar<std::string>("GIF89a")},
+                "GIF");
   ExpectInvalid("DecodeJpeg", {}, {Tensor::Scalar<std::string>("")},
-                "not a JPEG or PNG image");
+                "not a JPEG, PNG, GIF or BMP image");
 }
 
 TEST(DecodeJpeg, BoundsItsMemoryAndItsScans) {

@@ -53,6 +53,12 @@ class Decoder {
   Decoder& operator=(const Decoder&) = delete;
   ~Decoder() { jpeg_destroy_decompress(&jpeg_); }
 
+  absl::StatusOr<Shape> ReadShape() {
+    RETURN_IF_ERROR(Guarded([&] { return ReadHeader(); }));
+    return Shape{jpeg_.output_height, jpeg_.output_width,
+                 jpeg_.output_components};
+  }
+
   absl::StatusOr<Tensor> Decode(Allocator& allocator) {
     RETURN_IF_ERROR(Guarded([&] { return ReadHeader(); }));
     const int64_t height = jpeg_.output_height;
@@ -190,6 +196,10 @@ absl::StatusOr<Tensor> DecodeJpeg(std::string_view file,
                                   const JpegOptions& options,
                                   Allocator& allocator) {
   return Decoder(file, options).Decode(allocator);
+}
+
+absl::StatusOr<Shape> JpegShape(std::string_view file) {
+  return Decoder(file, {}).ReadShape();
 }
 
 }  // namespace stepscope

@@ -31,6 +31,9 @@ absl::StatusOr<Tensor> DecodeJpeg(std::string_view file,
                                   const JpegOptions& options,
                                   Allocator& allocator);
 
+// Returns the height, width and channels that the file's header states.
+absl::StatusOr<Shape> JpegShape(std::string_view file);
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_RUNTIME_KERNELS_IMAGE_JPEG_DECODER_H_

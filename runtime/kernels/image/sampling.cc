@@ -7,7 +7,8 @@
 namespace stepscope {
 namespace {
 
-float Blend(float from, float to, float weight) {
+template <typename Value>
+Value Blend(Value from, Value to, float weight) {
   return from + (to - from) * weight;
 }
 
@@ -22,11 +23,40 @@ template <typename T>
     const int64_t right = column.high * channels;
     for (int64_t c = 0; c < channels; ++c) {
       output[c] = Blend(
-          Blend(top[left + c], top[right + c], column.weight),
-          Blend(bottom[left + c], bottom[right + c], column.weight), weight);
+          Blend<float>(top[left + c], top[right + c], column.weight),
+          Blend<float>(bottom[left + c], bottom[right + c], column.weight),
+          weight);
     }
     output += channels;
   }
+}
+
+// Blends the three channels of a pixel at once. It reads and writes a fourth
+// element too, so it leaves out the row's last pixel and those that read the
+// image's last column. Returns how many pixels it wrote.
+template <typename T>
+size_t BlendColours(const T* top, const T* bottom, float weight, int64_t width,
+                    absl::Span<const Tap> columns, float* output) {
+  using Floats [[gnu::vector_size(16)]] = float;
+  const auto load = [](const T* first) {
+    using Stored [[gnu::vector_size(4 * sizeof(T))]] = T;
+    Stored stored;
+    std::memcpy(&stored, first, sizeof stored);
+    return __builtin_convertvector(stored, Floats);
+  };
+  size_t x = 0;
+  for (; x + 1 < columns.size() &&
+         std::max(columns[x].low, columns[x].high) + 1 < width;
+       ++x) {
+    const Tap column = columns[x];
+    const auto across = [&](const T* row) {
+      return Blend(load(row + 3 * column.low), load(row + 3 * column.high),
+                   column.weight);
+    };
+    const Floats blended = Blend(across(top), across(bottom), weight);
+    std::memcpy(output + 3 * x, &blended, sizeof blended);
+  }
+  return x;
 }
 
 template <typename T>
@@ -40,7 +70,10 @@ void InterpolateRowOf(const Tensor& images, int64_t image, Tap row,
   if (channels == 1) {
     BlendPixels(top, bottom, row.weight, 1, columns, output);
   } else if (channels == 3) {
-    BlendPixels(top, bottom, row.weight, 3, columns, output);
+    const size_t done =
+        BlendColours(top, bottom, row.weight, images.dim(2), columns, output);
+    BlendPixels(top, bottom, row.weight, 3, columns.subspan(done),
+                output + 3 * done);
   } else {
     BlendPixels(top, bottom, row.weight, channels, columns, output);
   }

@@ -7,6 +7,8 @@ cc_library(
     visibility = ["//runtime:__subpackages__"],
     deps = [
         ":file_ops",
+        ":reader_ops",
+        ":remap_ops",
         ":restore_ops",
         ":save_ops",
     ],
@@ -23,6 +25,8 @@ cc_library(
     srcs = ["file_ops.cc"],
     deps = [
         "//runtime/formats/checkpoint:confined_file",
+        "//runtime/formats/records:file_pattern",
+        "//runtime/ops:host_values",
         "//runtime/ops:kernel_host",
         "//runtime/ops:op",
         "//runtime/ops:op_traits",
@@ -37,6 +41,7 @@ cc_library(
         ":text_inputs",
         "//runtime/formats/checkpoint:checkpoint_reader",
         "//runtime/kernels/array:strided_copy",
+        "//runtime/ops:host_values",
         "//runtime/ops:kernel_host",
         "//runtime/ops:op_traits",
     ],
@@ -64,4 +69,32 @@ cc_test(
         "//runtime/formats:file",
         "//runtime/ops:op_testing",
     ],
+)
+
+cc_library(
+    name = "reader_ops",
+    srcs = ["reader_ops.cc"],
+    deps = [
+        "//runtime/formats/records:record_reader",
+        "//runtime/ops:composition",
+        "//runtime/ops:kernel_host",
+        "//runtime/ops:op",
+        "//runtime/ops:op_traits",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "remap_ops",
+    srcs = ["remap_ops.cc"],
+    deps = [
+        ":text_inputs",
+        "//runtime/formats/records:record_reader",
+        "//runtime/kernels/array:operands",
+        "//runtime/ops:host_values",
+        "//runtime/ops:kernel_host",
+        "//runtime/ops:op",
+        "@deps//:absl",
+    ],
+    alwayslink = True,
 )

@@ -1,9 +1,12 @@
-// Ops that name files, or read one whole.
+// Ops that name or list files, or read or write one whole.
 
+#include <filesystem>
 #include <string>
 
 #include "absl/strings/str_format.h"
 #include "runtime/formats/checkpoint/confined_file.h"
+#include "runtime/formats/records/file_pattern.h"
+#include "runtime/ops/host_values.h"
 #include "runtime/ops/kernel_host.h"
 #include "runtime/ops/op.h"
 #include "runtime/ops/op_traits.h"
@@ -63,7 +66,40 @@ class ReadFileKernel final : public Kernel {
   const FileAccess& files_;
 };
 
+absl::Status WriteWholeFile(KernelContext& context, const Attrs& /*attrs*/,
+                            const KernelHost& host) {
+  ASSIGN_OR_RETURN(const std::string path,
+                   ScalarOf<std::string>(context.input(0), "the file name"));
+  RETURN_IF_ERROR(CheckRank(context.input(1), 0, "the contents"));
+  ASSIGN_OR_RETURN(const std::filesystem::path resolved,
+                   host.files.ResolveForWriting(path));
+  RETURN_IF_ERROR(CreateFolders(resolved.parent_path().native(), host.files));
+  ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path, host.files));
+  file->Append(*context.input(1).data<std::string>());
+  RETURN_IF_ERROR(file->Close());
+  return file->Publish();
+}
+
+absl::Status ListFiles(KernelContext& context, const Attrs& /*attrs*/,
+                       const KernelHost& host) {
+  if (context.input(0).rank() > 1)
+    return InvalidArgument("the patterns must be a scalar or a vector");
+  std::vector<std::string> paths;
+  for (const std::string& pattern : context.input(0).values<std::string>()) {
+    ASSIGN_OR_RETURN(
+        auto matches,
+        ListMatches(pattern, host.files, context.resources().cancellation));
+    std::ranges::move(matches, std::back_inserter(paths));
+  }
+  std::ranges::sort(paths);
+  return SetOutputToVector(context, 0, std::move(paths));
+}
+
 const OpRegistration kOps = {
+    StatefulOp("WriteFile", "(filename: string, contents: string) -> ()", "",
+               WithHost<WriteWholeFile>),
+    StatefulOp("MatchingFiles", "(pattern: string) -> (filenames: string)", "",
+               WithHost<ListFiles>),
     {.name = "ShardedFilename",
      .signature = "(basename: string, shard: int32, num_shards: int32) -> "
                   "(filename: string)",

@@ -7,6 +7,7 @@
 #include "runtime/formats/checkpoint/checkpoint_reader.h"
 #include "runtime/kernels/array/strided_copy.h"
 #include "runtime/kernels/io/text_inputs.h"
+#include "runtime/ops/host_values.h"
 #include "runtime/ops/kernel_host.h"
 #include "runtime/ops/op_traits.h"
 
@@ -178,7 +179,66 @@ class RestoreV1Kernel final : public Kernel {
   const DType dtype_;
 };
 
+// A negative id stands for a row or a column that the stored matrix lacks.
+absl::Status Remap(KernelContext& context, const Tensor& stored,
+                   Tensor& matrix) {
+  const auto rows = context.input(2).values<int64_t>();
+  const auto columns = context.input(3).values<int64_t>();
+  absl::Span<const float> fresh = context.input(4).values<float>();
+  if (std::ssize(rows) != matrix.dim(0) ||
+      (columns.empty() ? stored.dim(1) : std::ssize(columns)) != matrix.dim(1))
+    return InvalidArgument("the remappings do not give a matrix of shape ",
+                           matrix.shape());
+  for (int64_t i = 0; i < matrix.num_elements(); ++i) {
+    const int64_t row = rows[i / matrix.dim(1)];
+    const int64_t column =
+        columns.empty() ? i % matrix.dim(1) : columns[i % matrix.dim(1)];
+    if (row >= stored.dim(0) || column >= stored.dim(1))
+      return InvalidArgument("the stored matrix of shape ", stored.shape(),
+                             " has no element [", row, ", ", column, "]");
+    if (row >= 0 && column >= 0) {
+      matrix.mutable_data<float>()[i] =
+          stored.data<float>()[row * stored.dim(1) + column];
+      continue;
+    }
+    if (fresh.empty())
+      return InvalidArgument("there are too few initializing_values");
+    matrix.mutable_data<float>()[i] = fresh.front();
+    fresh.remove_prefix(1);
+  }
+  return fresh.empty()
+             ? absl::OkStatus()
+             : InvalidArgument("there are too many initializing_values");
+}
+
+absl::StatusOr<std::unique_ptr<Kernel>> LoadRemapped(const KernelSpec& spec) {
+  const Shape shape = {spec.attrs.Int("num_rows"), spec.attrs.Int("num_cols")};
+  return MakeClosureKernel([shape,
+                            &files = spec.host->files](KernelContext& context) {
+    ASSIGN_OR_RETURN(const std::string_view prefix,
+                     OneText(context.input(0), "the prefix"));
+    ASSIGN_OR_RETURN(const std::string_view name,
+                     OneText(context.input(1), "the tensor's name"));
+    ASSIGN_OR_RETURN(const auto reader, OpenV2Checkpoint(prefix, files));
+    if (reader == nullptr)
+      return NotFound("there is no checkpoint '", prefix, "'");
+    ASSIGN_OR_RETURN(const Tensor stored,
+                     ReadTensor(*reader, name, "", DType::kFloat32, context));
+    RETURN_IF_ERROR(CheckRank(stored, 2, "the stored tensor"));
+    ASSIGN_OR_RETURN(Tensor * matrix,
+                     context.AllocateOutput(0, DType::kFloat32, shape));
+    return Remap(context, stored, *matrix);
+  });
+}
+
 const OpRegistration kOps = {
+    StatefulOp(
+        "LoadAndRemapMatrix",
+        "(ckpt_path: string, old_tensor_name: string, row_remapping: int64, "
+        "col_remapping: int64, initializing_values: float32) -> "
+        "(output_matrix: float32)",
+        "num_rows: int >= 0; num_cols: int >= 1; max_rows_in_memory: int = -1",
+        LoadRemapped),
     {.name = "RestoreV2",
      .signature = "(prefix: string, tensor_names: string, "
                   "shape_and_slices: string) -> (tensors: dtypes)",

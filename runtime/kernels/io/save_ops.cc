@@ -10,27 +10,33 @@
 namespace stepscope {
 namespace {
 
+using Writer = decltype(WriteCheckpoint);
+
+// The oldest op has no input for slices.
+template <Writer kWrite, bool kHasSlices = true>
 class SaveKernel final : public Kernel {
  public:
   explicit SaveKernel(const KernelSpec& spec) : files_(spec.host->files) {}
 
   absl::Status Run(KernelContext& context) const override {
-    constexpr int kFirstTensor = 3;
+    constexpr int kFirstTensor = kHasSlices ? 3 : 2;
     const int count = context.num_inputs() - kFirstTensor;
     ASSIGN_OR_RETURN(const std::string_view prefix,
                      OneText(context.input(0), "the prefix"));
     ASSIGN_OR_RETURN(const auto names,
                      TextPerTensor(context.input(1), count, "tensor_names"));
-    ASSIGN_OR_RETURN(const auto slices, TextPerTensor(context.input(2), count,
-                                                      "shape_and_slices"));
+    ASSIGN_OR_RETURN(const auto slices,
+                     TextPerTensor(context.input(kFirstTensor - 1), count,
+                                   "shape_and_slices"));
     std::vector<TensorToSave> tensors;
     tensors.reserve(count);
     for (int i = 0; i < count; ++i) {
-      ASSIGN_OR_RETURN(std::optional<Slice> slice, Slice::Parse(slices[i]));
+      ASSIGN_OR_RETURN(std::optional<Slice> slice,
+                       Slice::Parse(kHasSlices ? slices[i] : ""));
       tensors.push_back(
           {names[i], context.input(kFirstTensor + i), std::move(slice)});
     }
-    return WriteCheckpoint(prefix, tensors, files_);
+    return kWrite(prefix, tensors, files_);
   }
 
  private:
@@ -69,9 +75,18 @@ const OpRegistration kOps = {
      .attrs = "dtypes: list(type) >= 1",
      .shape = UnknownShape,
      .cost = SaveCost,
-     .cpu = Construct<SaveKernel>,
+     .cpu = Construct<SaveKernel<WriteCheckpoint>>,
      .stateful = true,
      .traits = op_traits::kCheckpoint},
+    StatefulOp(
+        "Save", "(filename: string, tensor_names: string, data: T) -> ()",
+        "T: list(type) >= 1", Construct<SaveKernel<WriteV1Checkpoint, false>>)
+        .With(op_traits::kCheckpoint),
+    StatefulOp("SaveSlices",
+               "(filename: string, tensor_names: string, shapes_and_slices: "
+               "string, data: T) -> ()",
+               "T: list(type) >= 1", Construct<SaveKernel<WriteV1Checkpoint>>)
+        .With(op_traits::kCheckpoint),
     {.name = "MergeV2Checkpoints",
      .signature =
          "(checkpoint_prefixes: string, destination_prefix: string) -> ()",

@@ -7,9 +7,12 @@ cc_library(
     visibility = ["//runtime:__subpackages__"],
     deps = [
         ":band_ops",
+        ":banded_ops",
         ":decomposition_ops",
+        ":derived_ops",
         ":diagonal_ops",
         ":einsum_op",
+        ":schur_ops",
     ],
 )
 
@@ -99,4 +102,45 @@ cc_test(
         ":linalg",
         "//runtime/kernels/array:array_testing",
     ],
+)
+
+cc_library(
+    name = "wide_matrices",
+    hdrs = ["wide_matrices.h"],
+    deps = [
+        ":matrix_shape",
+        "//runtime/ops:composition",
+    ],
+)
+
+cc_library(
+    name = "banded_ops",
+    srcs = ["banded_ops.cc"],
+    deps = [
+        ":wide_matrices",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "schur_ops",
+    srcs = ["schur_ops.cc"],
+    deps = [
+        ":wide_matrices",
+        "//runtime/ops:op",
+        "@deps//:eigen",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "derived_ops",
+    srcs = ["derived_ops.cc"],
+    deps = [
+        ":dense_algebra",
+        ":wide_matrices",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
 )

@@ -44,6 +44,9 @@ class DenseAlgebra {
   virtual void Determinant(MatrixIn a, MatrixOut sign,
                            MatrixOut log_size) const = 0;
 
+  // `order` gets, for each row of the factors, the row of `a` that it stands
+  // for. False if `a` is singular.
+  virtual bool Lu(MatrixIn a, MatrixOut factors, int64_t* order) const = 0;
   virtual void Qr(MatrixIn a, MatrixOut q, MatrixOut r) const = 0;
 
   // The singular values are in descending order. Vectors are computed if `u` or

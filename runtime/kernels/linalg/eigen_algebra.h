@@ -75,6 +75,14 @@ class EigenAlgebra final : public DenseAlgebra {
     Store(log_size, [&](int64_t, int64_t) { return logarithm; });
   }
 
+  bool Lu(MatrixIn a, MatrixOut packed, int64_t* order) const override {
+    const Eigen::PartialPivLU<Matrix> factors(Load(a));
+    Store(packed, factors.matrixLU());
+    for (int64_t i = 0; i < a.rows; ++i)
+      order[factors.permutationP().indices()[i]] = i;
+    return !(factors.matrixLU().diagonal().array() == T{0}).any();
+  }
+
   void Qr(MatrixIn a, MatrixOut q, MatrixOut r) const override {
     Matrix basis = Identity(q.rows, q.columns);
     if (a.rows > 0 && a.columns > 0) {

@@ -11,6 +11,7 @@ cc_library(
         ":stack_ops",
         ":tensor_array_ops",
         ":tensor_list_ops",
+        ":tensor_map_ops",
     ],
 )
 
@@ -153,4 +154,26 @@ cc_library(
         ":element_tree",
         ":variant",
     ],
+)
+
+cc_library(
+    name = "stack_rows",
+    srcs = ["stack_rows.cc"],
+    hdrs = ["stack_rows.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
+    deps = [
+        ":elements",
+    ],
+)
+
+cc_library(
+    name = "tensor_map_ops",
+    srcs = ["tensor_map_ops.cc"],
+    deps = [
+        ":elements",
+        ":variant",
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
 )

@@ -73,8 +73,9 @@ class CreateKernel final : public Kernel {
       : dtype_(spec.attrs.Type("elem_type")) {}
 
   absl::Status Run(KernelContext& context) const override {
-    ASSIGN_OR_RETURN(const int32_t max_size,
-                     ScalarInput(context, 0, "max_size"));
+    ASSIGN_OR_RETURN(
+        const int32_t max_size,
+        context.num_inputs() > 0 ? ScalarInput(context, 0, "max_size") : -1);
     ASSIGN_OR_RETURN(
         Tensor handle,
         Tensor::OfObject(DType::kResource,
@@ -145,6 +146,17 @@ const OpRegistration kOps = {
     StackOp("StackPopV2", "(handle: resource) -> (elem: elem_type)",
             "elem_type: type", UnknownShape, Construct<PopKernel>),
     StackOp("StackCloseV2", "(handle: resource) -> ()", "", UnknownShape,
+            FromFunction<Close>),
+    // An old-style op calls its handle a reference to a string.
+    StackOp("Stack", "() -> (handle: Ref(string))",
+            "elem_type: type; stack_name: string = ''", UnknownShape,
+            Construct<CreateKernel>),
+    StackOp("StackPush", "(handle: Ref(string), elem: T) -> (output: T)",
+            "T: type; swap_memory: bool = false", PushShape,
+            FromFunction<Push>),
+    StackOp("StackPop", "(handle: Ref(string)) -> (elem: elem_type)",
+            "elem_type: type", UnknownShape, Construct<PopKernel>),
+    StackOp("StackClose", "(handle: Ref(string)) -> ()", "", UnknownShape,
             FromFunction<Close>),
 };
 

@@ -19,9 +19,11 @@ cc_library(
         ":cross_op",
         ":fake_quant_ops",
         ":fused_elementwise_op",
+        ":integral_ops",
         ":layer_norm_op",
         ":lin_space_op",
         ":precision_ops",
+        ":quantised_type_ops",
         ":quantize_ops",
         ":range_op",
         ":reduction_ops",
@@ -500,5 +502,25 @@ cc_library(
     srcs = ["math_benchmark.cc"],
     visibility = ["//runtime/kernels:__pkg__"],
     deps = ["//runtime/ops:op_benchmark"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "quantised_type_ops",
+    srcs = ["quantised_type_ops.cc"],
+    deps = [
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "integral_ops",
+    srcs = ["integral_ops.cc"],
+    deps = [
+        ":elementwise",
+        "//runtime/ops:op",
+    ],
     alwayslink = True,
 )

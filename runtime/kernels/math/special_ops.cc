@@ -128,6 +128,8 @@ const OpRegistration kOps = {
     OfTwo<special::igamma<double>>("Igamma"),
     OfTwo<special::igammac<double>>("Igammac"),
     OfTwo<special::igamma_der_a<double>>("IgammaGradA"),
+    OfTwo<special::gamma_sample_der_alpha<double>>(
+        "RandomGammaGrad", "(alpha: T, sample: T) -> (output: T)"),
     OfTwo<Polygamma>("Polygamma"),
     OfTwo<Zeta>("Zeta", "(x: T, q: T) -> (z: T)"),
     {.name = "Betainc",

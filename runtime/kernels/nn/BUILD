@@ -11,7 +11,10 @@ cc_library(
         ":conv_gradient_ops",
         ":conv_ops",
         ":ctc_decoder_op",
+        ":ctc_ops",
+        ":derived_conv_ops",
         ":dilation_op",
+        ":fractional_pool_ops",
         ":global_norm_op",
         ":gru_op",
         ":l2_loss_op",
@@ -22,6 +25,8 @@ cc_library(
         ":pool_argmax_ops",
         ":pool_gradient_ops",
         ":pool_ops",
+        ":recurrent_gradient_ops",
+        ":window_gradient_ops",
     ],
 )
 
@@ -226,7 +231,10 @@ cc_library(
     name = "gate_matmul",
     srcs = ["gate_matmul.cc"],
     hdrs = ["gate_matmul.h"],
-    deps = ["//runtime/ops:evaluate"],
+    deps = [
+        "//runtime/ops:evaluate",
+        "//runtime/ops:host_values",
+    ],
 )
 
 cc_library(
@@ -373,4 +381,57 @@ cc_test(
         ":nn",
         "//runtime/ops:op_testing",
     ],
+)
+
+cc_library(
+    name = "ctc_ops",
+    srcs = ["ctc_ops.cc"],
+    deps = [
+        "//runtime/kernels/sparse:sparse_tensor",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "recurrent_gradient_ops",
+    srcs = ["recurrent_gradient_ops.cc"],
+    deps = [
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "window_gradient_ops",
+    srcs = ["window_gradient_ops.cc"],
+    deps = [
+        ":tap_runs",
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "derived_conv_ops",
+    srcs = ["derived_conv_ops.cc"],
+    deps = [
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "fractional_pool_ops",
+    srcs = ["fractional_pool_ops.cc"],
+    deps = [
+        "//runtime/kernels/random:draws",
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+        "@deps//:absl",
+    ],
+    alwayslink = True,
 )

@@ -6,13 +6,6 @@
 
 namespace stepscope {
 
-absl::Status CheckShape(const Shape& given, const Shape& wanted,
-                        std::string_view name) {
-  if (MergeShapes(given, wanted).ok()) return absl::OkStatus();
-  return InvalidArgument(name, " must have the shape ", wanted, ", not ",
-                         given);
-}
-
 absl::StatusOr<GateMatMul> GateMatMul::Create(const KernelSpec& spec,
                                               int weights) {
   const Tensor* constant = spec.attrs.Type("T") == DType::kFloat32

@@ -8,12 +8,10 @@
 #include <string_view>
 #include <utility>
 
+#include "runtime/ops/host_values.h"
 #include "runtime/ops/kernel.h"
 
 namespace stepscope {
-
-absl::Status CheckShape(const Shape& given, const Shape& wanted,
-                        std::string_view name);
 
 class GateMatMul {
  public:

@@ -1,4 +1,4 @@
-// ExtractImagePatches: the pixels under each window, end to end as channels.
+// The pixels under each window, end to end as channels.
 
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/strided_copy.h"
@@ -8,18 +8,24 @@
 namespace stepscope {
 namespace {
 
-absl::StatusOr<Geometry> PatchGeometry(const Attrs& attrs,
-                                       const Shape& images) {
+// Only the op for images has rates.
+bool IsForVolumes(const Attrs& attrs) { return attrs.Find("rates") == nullptr; }
+
+absl::StatusOr<Geometry> PatchGeometry(Attrs attrs, const Shape& images) {
+  if (IsForVolumes(attrs)) attrs.Set("data_format", std::string("NDHWC"));
   ASSIGN_OR_RETURN(const Window window, Window::Create(attrs));
   ASSIGN_OR_RETURN(const Spatial size,
                    window.SpatialPart(attrs.Ints("ksizes"), "ksizes"));
   return window.Over(images, size);
 }
 
-absl::StatusOr<Shape> PatchesShape(const Geometry& geometry) {
+absl::StatusOr<Shape> PatchesShape(const Attrs& attrs,
+                                   const Geometry& geometry) {
   const ImageDims& out = geometry.output;
   ASSIGN_OR_RETURN(const int64_t depth,
                    MultiplyDims(out.channels, geometry.sweep.taps()));
+  if (IsForVolumes(attrs))
+    return Shape{out.batch, out.size[0], out.size[1], out.size[2], depth};
   return Shape{out.batch, out.size[1], out.size[2], depth};
 }
 
@@ -30,7 +36,7 @@ class Patches final : public Kernel {
   static absl::Status Shapes(const ShapeContext& context) {
     ASSIGN_OR_RETURN(const Geometry geometry,
                      PatchGeometry(context.attrs, context.inputs[0]));
-    ASSIGN_OR_RETURN(context.outputs[0], PatchesShape(geometry));
+    ASSIGN_OR_RETURN(context.outputs[0], PatchesShape(context.attrs, geometry));
     return absl::OkStatus();
   }
 
@@ -38,7 +44,7 @@ class Patches final : public Kernel {
     const Tensor& images = context.input(0);
     ASSIGN_OR_RETURN(const Geometry geometry,
                      PatchGeometry(attrs_, images.shape()));
-    ASSIGN_OR_RETURN(const Shape shape, PatchesShape(geometry));
+    ASSIGN_OR_RETURN(const Shape shape, PatchesShape(attrs_, geometry));
     ASSIGN_OR_RETURN(Tensor * patches,
                      context.AllocateOutput(0, images.dtype(), shape));
     FillRegion(nullptr, *patches, Region::Whole(shape), context.resources());
@@ -51,8 +57,8 @@ class Patches final : public Kernel {
                             {run.input * channels,
                              {{run.count, run.step * channels}, {channels, 1}}},
                             *patches,
-                            {run.output * shape[3] + run.tap * channels,
-                             {{run.count, shape[3]}, {channels, 1}}},
+                            {run.output * shape.back() + run.tap * channels,
+                             {{run.count, shape.back()}, {channels, 1}}},
                             context.resources());
                });
     return absl::OkStatus();
@@ -70,6 +76,10 @@ const OpRegistration kOps = {
      .shape = Patches::Shapes,
      .cost = CopyCost,
      .cpu = Construct<Patches>},
+    {"ExtractVolumePatches", "(input: T) -> (patches: T)",
+     "ksizes: list(int) >= 5; strides: list(int) >= 5; T: type; padding: "
+     "{'SAME', 'VALID'}",
+     Patches::Shapes, CopyCost, Construct<Patches>},
 };
 
 }  // namespace

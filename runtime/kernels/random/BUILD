@@ -5,8 +5,12 @@ package(default_visibility = ["//runtime:__subpackages__"])
 cc_library(
     name = "random",
     deps = [
+        ":candidate_ops",
         ":choice_ops",
+        ":crop_ops",
+        ":generator_ops",
         ":random_ops",
+        ":rejection_ops",
     ],
 )
 
@@ -57,4 +61,77 @@ cc_test(
         "//runtime/ops:op_testing",
         "//runtime/ops/portable:philox",
     ],
+)
+
+cc_library(
+    name = "index_shuffle",
+    srcs = ["index_shuffle.cc"],
+    hdrs = ["index_shuffle.h"],
+    deps = [
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "draws",
+    hdrs = ["draws.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
+    deps = [
+        "//runtime/ops/portable:distributions",
+    ],
+)
+
+cc_library(
+    name = "rejection_ops",
+    srcs = ["rejection_ops.cc"],
+    deps = [
+        ":draws",
+        ":source",
+        "//runtime/kernels/array:listed_shape",
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "generator_ops",
+    srcs = ["generator_ops.cc"],
+    deps = [
+        ":index_shuffle",
+        ":source",
+        "//runtime/kernels/array:listed_shape",
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+        "//runtime/ops:op_traits",
+        "//runtime/ops:variable",
+        "//runtime/ops/portable:distributions",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "candidate_ops",
+    srcs = ["candidate_ops.cc"],
+    deps = [
+        ":draws",
+        ":source",
+        "//runtime/formats/records:record_reader",
+        "//runtime/ops:host_values",
+        "//runtime/ops:kernel_host",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "crop_ops",
+    srcs = ["crop_ops.cc"],
+    deps = [
+        ":draws",
+        ":source",
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
 )

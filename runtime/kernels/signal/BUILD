@@ -8,6 +8,7 @@ cc_library(
     deps = [
         ":complex_fft_ops",
         ":decode_wav_op",
+        ":encode_wav_op",
         ":fft_ops",
         ":mfcc_op",
         ":spectrogram_op",
@@ -87,4 +88,25 @@ cc_test(
         "//runtime/ops:evaluate",
         "//runtime/ops:op_testing",
     ],
+)
+
+cc_library(
+    name = "wav_encoder",
+    srcs = ["wav_encoder.cc"],
+    hdrs = ["wav_encoder.h"],
+    visibility = ["//runtime:__subpackages__"],
+    deps = [
+        "//runtime/core:tensor",
+    ],
+)
+
+cc_library(
+    name = "encode_wav_op",
+    srcs = ["encode_wav_op.cc"],
+    deps = [
+        ":wav_encoder",
+        "//runtime/ops:host_values",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
 )

@@ -6,8 +6,10 @@ cc_library(
     name = "state",
     visibility = ["//runtime:__subpackages__"],
     deps = [
+        ":accumulator_ops",
         ":queue_ops",
         ":scatter_ops",
+        ":staging_ops",
         ":training_ops",
         ":variable_ops",
     ],
@@ -36,6 +38,7 @@ cc_library(
         "//runtime/kernels/list:variant",
         "//runtime/kernels/math:conversion",
         "//runtime/kernels/math:row_folds",
+        "//runtime/ops:host_values",
         "//runtime/ops:kernel_host",
         "//runtime/ops:op_traits",
     ],
@@ -50,6 +53,8 @@ cc_library(
         "//runtime/core:cancellation",
         "//runtime/core:tensor",
         "//runtime/kernels/list:elements",
+        "//runtime/ops:deadlock_detector",
+        "//runtime/ops/portable:philox",
     ],
 )
 
@@ -59,6 +64,7 @@ cc_library(
     deps = [
         ":queue",
         "//runtime/kernels/list:elements",
+        "//runtime/kernels/list:stack_rows",
         "//runtime/kernels/list:variant",
         "//runtime/ops:kernel_host",
         "//runtime/ops:op_traits",
@@ -106,6 +112,33 @@ cc_library(
         ":queue",
         "//runtime/ops:op_testing",
         "//runtime/ops:stateful_testing",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "staging_ops",
+    srcs = ["staging_ops.cc"],
+    deps = [
+        ":queue",
+        "//runtime/kernels/list:variant",
+        "//runtime/ops:host_values",
+        "//runtime/ops:kernel_host",
+        "//runtime/ops:op",
+        "//runtime/ops:op_traits",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "accumulator_ops",
+    srcs = ["accumulator_ops.cc"],
+    deps = [
+        ":queue",
+        "//runtime/ops:composition",
+        "//runtime/ops:kernel_host",
+        "//runtime/ops:op",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )

@@ -1,22 +1,93 @@
 #include "runtime/kernels/state/queue.h"
 
+#include <algorithm>
 #include <iterator>
 #include <utility>
 
+#include "absl/random/random.h"
 #include "absl/strings/str_cat.h"
+#include "runtime/ops/deadlock_detector.h"
 
 namespace stepscope {
 namespace {
 
-void MoveFirst(std::deque<Queue::Element>& from,
-               std::deque<Queue::Element>& to) {
-  to.push_back(std::move(from.front()));
-  from.pop_front();
+int64_t BytesOf(const Queue::Element& element) {
+  int64_t bytes = 0;
+  for (const Tensor& tensor : element.tensors) bytes += tensor.num_bytes();
+  return bytes;
 }
 
 absl::Status Closed() { return absl::CancelledError("the queue is closed"); }
 
 }  // namespace
+
+Queue::Queue(std::string name, Options options)
+    : name_(std::move(name)),
+      options_(std::move(options)),
+      random_(options_.seeds == decltype(options_.seeds)()
+                  ? absl::Uniform<uint64_t>(absl::BitGen())
+                  : options_.seeds.first,
+              options_.seeds.second, 0) {}
+
+void Queue::Await(Tensor handle, Request request, DeadlockDetector* deadlocks,
+                  const KernelContext& context, AsyncKernel::Watch& watch,
+                  AsyncKernel::Done done, Deliver deliver) {
+  // The callbacks hold the handle, since the step may end while the queue is at
+  // work.
+  auto* queue = static_cast<Queue*>(handle.object());
+  DeadlockDetector::Wait wait;
+  if (deadlocks != nullptr)
+    wait = deadlocks->BeginWait([handle, queue] { queue->GiveUp(); });
+  request.step = &context.resources().cancellation;
+  request.finish =
+      [deadlocks, wait, done = std::move(done), deliver = std::move(deliver)](
+          const absl::Status& status, const std::deque<Element>& taken) {
+        if (deadlocks != nullptr) deadlocks->EndWait(wait);
+        done(status.ok() && deliver != nullptr ? deliver(taken) : status);
+      };
+  const Tensor held = handle;
+  watch.emplace(context.resources().cancellation,
+                [handle = std::move(handle),
+                 queue](const absl::Status& /*reason*/) { queue->Abandon(); });
+  queue->Submit(std::move(request));
+}
+
+void Queue::Clear() {
+  std::unique_lock lock(mutex_);
+  elements_.clear();
+  bytes_ = 0;
+  Serve(std::move(lock), {});
+}
+
+void Queue::Insert(Element element, bool at_front) {
+  bytes_ += BytesOf(element);
+  auto place = at_front ? elements_.begin() : elements_.end();
+  if (options_.order == Order::kPriority) {
+    const auto priority = [](const Element& each) {
+      return *each.tensors[0].data<int64_t>();
+    };
+    place = at_front ? std::ranges::lower_bound(elements_, priority(element),
+                                                {}, priority)
+                     : std::ranges::upper_bound(elements_, priority(element),
+                                                {}, priority);
+  }
+  elements_.insert(place, std::move(element));
+}
+
+Queue::Element Queue::Remove() {
+  Element element;
+  if (options_.order == Order::kRandom) {
+    std::swap(elements_[random_.NextWord() % elements_.size()],
+              elements_.back());
+    element = std::move(elements_.back());
+    elements_.pop_back();
+  } else {
+    element = std::move(elements_.front());
+    elements_.pop_front();
+  }
+  bytes_ -= BytesOf(element);
+  return element;
+}
 
 int64_t Queue::size() const {
   const std::lock_guard lock(mutex_);
@@ -104,16 +175,38 @@ bool Queue::ServePut(Line& ended) {
   }
   if (options_.capacity >= 0 && std::ssize(elements_) >= options_.capacity)
     return false;
-  MoveFirst(rest, elements_);
+  if (const int64_t bytes = BytesOf(rest.front());
+      options_.max_bytes > 0 && bytes > options_.max_bytes - bytes_) {
+    if (bytes <= options_.max_bytes) return false;
+    Fail(putters_, putters_.begin(),
+         absl::ResourceExhaustedError(absl::StrCat(
+             "an element of ", bytes, " bytes passes the memory_limit of ",
+             options_.max_bytes)),
+         ended);
+    return true;
+  }
+  Insert(std::move(rest.front()), /*at_front=*/false);
+  rest.pop_front();
   return true;
 }
 
 bool Queue::ServeTake(Line& ended) {
   if (takers_.empty()) return false;
   Request& request = takers_.front().request;
+  if (request.kind == Request::Kind::kPeek ||
+      request.kind == Request::Kind::kTakeAll) {
+    if (std::ssize(elements_) < request.count) return false;
+    if (request.kind == Request::Kind::kPeek)
+      request.elements.push_back({elements_[request.count - 1].tensors});
+    while (request.kind == Request::Kind::kTakeAll && !elements_.empty())
+      request.elements.push_back(Remove());
+    ended.splice(ended.end(), takers_, takers_.begin());
+    return true;
+  }
   const int64_t taken = std::ssize(request.elements);
-  if (taken < request.count && !elements_.empty()) {
-    MoveFirst(elements_, request.elements);
+  if (taken < request.count &&
+      std::ssize(elements_) > (is_closed_ ? 0 : options_.min_after_take)) {
+    request.elements.push_back(Remove());
     return true;
   }
   const bool is_drained = is_closed_ && putters_.empty();
@@ -134,8 +227,8 @@ bool Queue::ServeTake(Line& ended) {
 void Queue::Fail(Line& line, Line::iterator waiting, absl::Status error,
                  Line& ended) {
   std::deque<Element>& held = waiting->request.elements;
-  if (&line == &takers_)
-    std::move(held.rbegin(), held.rend(), std::front_inserter(elements_));
+  for (; &line == &takers_ && !held.empty(); held.pop_back())
+    Insert(std::move(held.back()), /*at_front=*/true);
   held.clear();
   waiting->outcome = std::move(error);
   ended.splice(ended.end(), line, waiting);

@@ -1,4 +1,5 @@
-// A first-in, first-out queue of tuples of tensors, which steps share.
+// A queue of tuples of tensors, which steps share. Staging areas, mutexes and
+// gradient accumulators are made of one too.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_STATE_QUEUE_H_
 #define STEPSCOPE_RUNTIME_KERNELS_STATE_QUEUE_H_
@@ -8,14 +9,19 @@
 #include <functional>
 #include <list>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/core/cancellation.h"
 #include "runtime/core/tensor.h"
 #include "runtime/kernels/list/held_element.h"
+#include "runtime/ops/kernel.h"
+#include "runtime/ops/portable/philox.h"
 
 namespace stepscope {
+
+class DeadlockDetector;
 
 // Thread-safe. Requests that must wait are served in order, and hold no thread.
 class Queue final : public Object {
@@ -24,18 +30,31 @@ class Queue final : public Object {
 
   using Element = HeldElement;
 
+  // For kPriority, an element's first component is an int64, and the lowest
+  // comes first.
+  enum class Order { kFirstInFirstOut, kRandom, kPriority };
+
   struct Options {
     std::vector<DType> dtypes;
     // One for each component, or none.
     std::vector<Shape> shapes;
     // Negative for no limit.
     int64_t capacity;
+    Order order = Order::kFirstInFirstOut;
+    // While the queue is open, takers leave it this many elements.
+    int64_t min_after_take = 0;
+    // For kRandom. If both are 0, the order differs from run to run.
+    std::pair<int64_t, int64_t> seeds;
+    // The most that the elements' tensors may take together, or 0 for no limit.
+    int64_t max_bytes = 0;
 
     bool operator==(const Options&) const = default;
   };
 
   struct Request {
-    enum class Kind { kPut, kTake, kTakeUpTo };
+    // kTakeAll waits for `count` elements and takes all that there are. kPeek
+    // waits for as many, and copies the last of them.
+    enum class Kind { kPut, kTake, kTakeUpTo, kTakeAll, kPeek };
 
     Kind kind;
     // What is still to be put, or has been taken so far.
@@ -49,8 +68,7 @@ class Queue final : public Object {
         finish;
   };
 
-  Queue(std::string name, Options options)
-      : name_(std::move(name)), options_(std::move(options)) {}
+  Queue(std::string name, Options options);
 
   std::string_view kind() const override { return kKind; }
   const Options& options() const { return options_; }
@@ -58,6 +76,17 @@ class Queue final : public Object {
   bool is_closed() const;
 
   void Submit(Request request);
+
+  // Submits the request of an asynchronous kernel, and then calls `deliver`
+  // with what was taken. `handle` holds the queue. `deadlocks` is null if
+  // another step may come to serve the request.
+  using Deliver = std::function<absl::Status(const std::deque<Element>& taken)>;
+  static void Await(Tensor handle, Request request, DeadlockDetector* deadlocks,
+                    const KernelContext& context, AsyncKernel::Watch& watch,
+                    AsyncKernel::Done done, Deliver deliver);
+
+  // Drops the elements.
+  void Clear();
 
   // Ends the requests of steps that are cancelled. What they took goes back.
   void Abandon();
@@ -80,6 +109,8 @@ class Queue final : public Object {
   // Whether anything moved.
   bool ServePut(Line& ended);
   bool ServeTake(Line& ended);
+  void Insert(Element element, bool at_front);
+  Element Remove();
   void Fail(Line& line, Line::iterator waiting, absl::Status error,
             Line& ended);
 
@@ -87,6 +118,8 @@ class Queue final : public Object {
   const Options options_;
   mutable std::mutex mutex_;
   std::deque<Element> elements_;
+  int64_t bytes_ = 0;
+  Philox random_;
   Line putters_;
   Line takers_;
   bool is_closed_ = false;

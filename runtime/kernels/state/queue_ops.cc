@@ -1,11 +1,12 @@
-// Ops that make, fill, drain and close FIFO queues.
+// Ops that make, fill, drain and close queues. An old-style op calls its handle
+// a reference to a string.
 
 #include <algorithm>
 #include <memory>
 #include <utility>
 
-#include "runtime/kernels/array/strided_copy.h"
 #include "runtime/kernels/list/elements.h"
+#include "runtime/kernels/list/stack_rows.h"
 #include "runtime/kernels/list/variant.h"
 #include "runtime/kernels/state/queue.h"
 #include "runtime/ops/deadlock_detector.h"
@@ -22,46 +23,46 @@ absl::StatusOr<Queue*> QueueOf(const KernelContext& context) {
   return ObjectOf<Queue>(context.input(0));
 }
 
+using Order = Queue::Order;
+
 // Only a padding queue's shapes may have unknown dimensions.
-class Handle final : public Kernel {
- public:
-  template <bool kPads>
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(
-      const KernelSpec& spec) {
-    const Queue::Options options = {spec.attrs.TypeList("component_types"),
-                                    spec.attrs.Shapes("shapes"),
-                                    spec.attrs.Int("capacity")};
-    if ((kPads || !options.shapes.empty()) &&
-        options.shapes.size() != options.dtypes.size())
-      return InvalidArgument("there are ", options.dtypes.size(),
-                             " components but ", options.shapes.size(),
-                             " shapes");
-    for (const Shape& shape : options.shapes) {
-      if (kPads ? !shape.has_rank() : !shape.IsFullyKnown())
-        return InvalidArgument("the shape ", shape,
-                               " is too vague for this queue");
-    }
-    auto kernel = std::make_unique<Handle>();
-    ASSIGN_OR_RETURN(kernel->handle_,
-                     ResourceOfNode(spec, /*share_by_node_name=*/false, [&] {
-                       return std::make_shared<Queue>(
-                           std::string(spec.node_name), options);
-                     }));
-    ASSIGN_OR_RETURN(const Queue* queue, ObjectOf<Queue>(kernel->handle_));
-    if (queue->options() != options)
+template <Order kOrder, bool kPads = false>
+absl::StatusOr<std::unique_ptr<Kernel>> Handle(const KernelSpec& spec) {
+  const Attrs& attrs = spec.attrs;
+  Queue::Options options = {attrs.TypeList("component_types"),
+                            attrs.Shapes("shapes"), attrs.Int("capacity"),
+                            kOrder};
+  if ((kPads || kOrder == Order::kPriority || !options.shapes.empty()) &&
+      options.shapes.size() != options.dtypes.size())
+    return InvalidArgument("there are ", options.dtypes.size(),
+                           " components but ", options.shapes.size(),
+                           " shapes");
+  for (const Shape& shape : options.shapes) {
+    if (kPads ? !shape.has_rank() : !shape.IsFullyKnown())
+      return InvalidArgument("the shape ", shape,
+                             " is too vague for this queue");
+  }
+  if (kOrder == Order::kPriority) {
+    options.dtypes.insert(options.dtypes.begin(), DType::kInt64);
+    options.shapes.emplace(options.shapes.begin());
+  } else if (kOrder == Order::kRandom) {
+    options.min_after_take = attrs.Int("min_after_dequeue");
+    options.seeds = {attrs.Int("seed"), attrs.Int("seed2")};
+    if (options.min_after_take < 0 ||
+        (options.capacity >= 0 && options.min_after_take >= options.capacity))
       return InvalidArgument(
-          "a queue of this name has other types, shapes or capacity");
-    return kernel;
+          "min_after_dequeue must be 0 or more, and less than the capacity");
   }
-
-  absl::Status Run(KernelContext& context) const override {
-    context.SetOutput(0, handle_);
-    return absl::OkStatus();
-  }
-
- private:
-  Tensor handle_;
-};
+  ASSIGN_OR_RETURN(
+      Tensor handle, ResourceOfNode(spec, /*share_by_node_name=*/false, [&] {
+        return std::make_shared<Queue>(std::string(spec.node_name), options);
+      }));
+  ASSIGN_OR_RETURN(const Queue* queue, ObjectOf<Queue>(handle));
+  if (queue->options() != options)
+    return InvalidArgument(
+        "a queue of this name has another order, types, shapes or capacity");
+  return MakeValueKernel(std::move(handle));
+}
 
 absl::Status CheckTypes(const Queue& queue, const std::vector<DType>& dtypes) {
   const std::vector<DType>& held = queue.options().dtypes;
@@ -108,28 +109,12 @@ absl::Status SetOutputsToBatch(KernelContext& context,
                                const Queue::Options& options,
                                const std::deque<Queue::Element>& elements) {
   for (int c = 0; c < context.num_outputs(); ++c) {
-    Shape shape = options.shapes[c];
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-      shape[axis] = std::max<int64_t>(shape[axis], 0);
-      for (const Queue::Element& element : elements)
-        shape[axis] = std::max(shape[axis], element.tensors[c].dim(axis));
-    }
-    ASSIGN_OR_RETURN(
-        Tensor * batch,
-        context.AllocateOutput(c, options.dtypes[c],
-                               StackedShape(std::ssize(elements), shape)));
-    if (!options.shapes[c].IsFullyKnown())
-      FillRegion(nullptr, *batch, Region::Whole(batch->shape()),
-                 context.resources());
-    for (int64_t i = 0; i < std::ssize(elements); ++i) {
-      const Tensor& part = elements[i].tensors[c];
-      Region to = Region::Whole(shape);
-      for (int axis = 0; axis < shape.rank(); ++axis)
-        to.Narrow(axis, 0, part.dim(axis));
-      to.first = i * shape.num_elements();
-      CopyRegion(part, Region::Whole(part.shape()), *batch, to,
-                 context.resources());
-    }
+    std::vector<const Tensor*> rows(elements.size());
+    for (size_t i = 0; i < rows.size(); ++i) rows[i] = &elements[i].tensors[c];
+    ASSIGN_OR_RETURN(Tensor batch,
+                     StackRows(rows, options.dtypes[c], options.shapes[c],
+                               nullptr, context.resources()));
+    context.SetOutput(c, std::move(batch));
   }
   return absl::OkStatus();
 }
@@ -154,30 +139,18 @@ class Transfer final : public AsyncKernel {
   void Start(KernelContext& context, Watch& watch, Done done) const override {
     absl::StatusOr<Queue::Request> request = RequestOf(context);
     if (!request.ok()) return done(request.status());
-    // The step may end, and let go of its share, while the queue is at work.
-    const Tensor handle = context.input(0);
-    Queue* queue = *QueueOf(context);
-    DeadlockDetector::Wait wait;
-    if (deadlocks_ != nullptr)
-      wait = deadlocks_->BeginWait([handle, queue] { queue->GiveUp(); });
-    request->finish = [this, &context, queue, wait, done = std::move(done)](
-                          const absl::Status& status,
-                          const std::deque<Queue::Element>& taken) {
-      if (deadlocks_ != nullptr) deadlocks_->EndWait(wait);
-      done(status.ok() ? Deliver(context, *queue, taken) : status);
-    };
-    watch.emplace(
-        context.resources().cancellation,
-        [handle, queue](const absl::Status& /*reason*/) { queue->Abandon(); });
-    queue->Submit(*std::move(request));
+    Queue::Await(context.input(0), *std::move(request), deadlocks_, context,
+                 watch, std::move(done),
+                 [&context](const std::deque<Queue::Element>& taken) {
+                   return Deliver(context, **QueueOf(context), taken);
+                 });
   }
 
  private:
   absl::StatusOr<Queue::Request> RequestOf(const KernelContext& context) const {
     ASSIGN_OR_RETURN(const Queue* queue, QueueOf(context));
     RETURN_IF_ERROR(CheckTypes(*queue, dtypes_));
-    Queue::Request request{
-        .kind = kKind, .count = 1, .step = &context.resources().cancellation};
+    Queue::Request request{.kind = kKind, .count = 1};
     if (kKind == Kind::kPut) {
       ASSIGN_OR_RETURN(request.elements, ElementsToPut(context, *queue, kMany));
     } else if (kMany) {
@@ -260,9 +233,9 @@ constexpr std::string_view kTakeAttrs =
 
 const OpRegistration kOps = {
     QueueOp("FIFOQueueV2", "() -> (handle: resource)", kQueueAttrs,
-            Handle::Create<false>, ScalarShape),
+            Handle<Order::kFirstInFirstOut>, ScalarShape),
     QueueOp("PaddingFIFOQueueV2", "() -> (handle: resource)", kQueueAttrs,
-            Handle::Create<true>, ScalarShape),
+            Handle<Order::kFirstInFirstOut, true>, ScalarShape),
     QueueOp("QueueEnqueueV2", kPutSignature, kPutAttrs,
             Transfer<Kind::kPut, false>::Create)
         .With(op_traits::kEnqueue),
@@ -285,6 +258,56 @@ const OpRegistration kOps = {
             FromFunction<Size>, ScalarShape),
     QueueOp("QueueIsClosedV2", "(handle: resource) -> (is_closed: bool)", "",
             FromFunction<IsClosed>, ScalarShape),
+    QueueOp("RandomShuffleQueueV2", "() -> (handle: resource)",
+            "component_types: list(type) >= 1; shapes: list(shape) >= 0 = []; "
+            "capacity: int = -1; min_after_dequeue: int = 0; seed: int = 0; "
+            "seed2: int = 0; container: string = ''; shared_name: string = ''",
+            Handle<Order::kRandom>),
+    QueueOp(
+        "PriorityQueueV2", "() -> (handle: resource)",
+        "component_types: list(type) >= 0 = []; shapes: list(shape) >= 0; "
+        "capacity: int = -1; container: string = ''; shared_name: string = ''",
+        Handle<Order::kPriority>),
+    QueueOp("FIFOQueue", "() -> (handle: Ref(string))", kQueueAttrs,
+            Handle<Order::kFirstInFirstOut>),
+    QueueOp("PaddingFIFOQueue", "() -> (handle: Ref(string))", kQueueAttrs,
+            Handle<Order::kFirstInFirstOut, true>),
+    QueueOp("RandomShuffleQueue", "() -> (handle: Ref(string))",
+            "component_types: list(type) >= 1; shapes: list(shape) >= 0 = []; "
+            "capacity: int = -1; min_after_dequeue: int = 0; seed: int = 0; "
+            "seed2: int = 0; container: string = ''; shared_name: string = ''",
+            Handle<Order::kRandom>),
+    QueueOp(
+        "PriorityQueue", "() -> (handle: Ref(string))",
+        "component_types: list(type) >= 0 = []; shapes: list(shape) >= 0; "
+        "capacity: int = -1; container: string = ''; shared_name: string = ''",
+        Handle<Order::kPriority>),
+    QueueOp("QueueEnqueue",
+            "(handle: Ref(string), components: Tcomponents) -> ()", kPutAttrs,
+            Transfer<Kind::kPut, false>::Create)
+        .With(op_traits::kEnqueue),
+    QueueOp("QueueEnqueueMany",
+            "(handle: Ref(string), components: Tcomponents) -> ()", kPutAttrs,
+            Transfer<Kind::kPut, true>::Create)
+        .With(op_traits::kEnqueue),
+    QueueOp("QueueDequeue",
+            "(handle: Ref(string)) -> (components: component_types)",
+            kTakeAttrs, Transfer<Kind::kTake, false>::Create)
+        .With(op_traits::kDequeue),
+    QueueOp("QueueDequeueMany",
+            "(handle: Ref(string), n: int32) -> (components: component_types)",
+            kTakeAttrs, Transfer<Kind::kTake, true>::Create)
+        .With(op_traits::kDequeue),
+    QueueOp("QueueDequeueUpTo",
+            "(handle: Ref(string), n: int32) -> (components: component_types)",
+            kTakeAttrs, Transfer<Kind::kTakeUpTo, true>::Create)
+        .With(op_traits::kDequeue),
+    QueueOp("QueueClose", "(handle: Ref(string)) -> ()",
+            "cancel_pending_enqueues: bool = false", Construct<Close>),
+    QueueOp("QueueSize", "(handle: Ref(string)) -> (size: int32)", "",
+            FromFunction<Size>),
+    QueueOp("QueueIsClosed", "(handle: Ref(string)) -> (is_closed: bool)", "",
+            FromFunction<IsClosed>),
 };
 
 }  // namespace

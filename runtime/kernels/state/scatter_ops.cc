@@ -147,6 +147,8 @@ const OpRegistration kOps = {
     OldSlices<Fold::kAssign>("ScatterNdUpdate"),
     OldSlices<Fold::kAdd>("ScatterNdAdd"),
     OldSlices<Fold::kSubtract>("ScatterNdSub"),
+    OldSlices<Fold::kMin>("ScatterNdMin"),
+    OldSlices<Fold::kMax>("ScatterNdMax"),
     VariableOp("StridedSliceAssign",
                "(ref: Ref(T), begin: Index, end: Index, strides: Index, value: "
                "T) -> (output_ref: Ref(T))",

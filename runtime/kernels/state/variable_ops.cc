@@ -11,14 +11,12 @@
 #include "runtime/kernels/math/row_folds.h"
 #include "runtime/kernels/state/variable_op.h"
 #include "runtime/ops/evaluate.h"
+#include "runtime/ops/host_values.h"
 #include "runtime/ops/kernel_host.h"
 #include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
-
-// The shared name that asks for a new variable in every step.
-constexpr std::string_view kAnonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
 class Handle final : public Kernel {
  public:
@@ -27,7 +25,7 @@ class Handle final : public Kernel {
       const KernelSpec& spec) {
     const std::string& shared_name = spec.attrs.String("shared_name");
     auto kernel = std::make_unique<Handle>();
-    if (shared_name == kAnonymous) return kernel;
+    if (shared_name == kAnonymousName) return kernel;
     const std::string shown = shared_name.empty() ? std::string(spec.node_name)
                                                   : absl::CEscape(shared_name);
     ASSIGN_OR_RETURN(kernel->handle_,
@@ -254,7 +252,34 @@ constexpr std::string_view kUpdateAttrs = "T: type; use_locking: bool = false";
 constexpr std::string_view kResourceUpdate =
     "(resource: resource, value: dtype) -> ()";
 
+absl::Status NewTemporary(KernelContext& context, const Attrs& attrs) {
+  ASSIGN_OR_RETURN(
+      Tensor value,
+      context.AllocateTemporary(attrs.Type("dtype"), attrs.ShapeOf("shape")));
+  if (IsPlainData(value.dtype()))
+    std::fill_n(value.mutable_bytes(), value.num_bytes(), std::byte{0});
+  auto variable = std::make_shared<Variable>("temporary");
+  RETURN_IF_ERROR(variable->Write(std::move(value), /*must_keep_shape=*/false));
+  return SetOutputToObject(context, 0, DType::kResource, std::move(variable));
+}
+
+absl::Status DestroyTemporary(KernelContext& context, const Attrs& attrs) {
+  ASSIGN_OR_RETURN(Variable * variable, VariableOf(context));
+  ASSIGN_OR_RETURN(
+      Tensor value,
+      variable->Read(attrs.Type("T"), context.resources().device_observer));
+  variable->Clear();
+  context.SetOutput(0, std::move(value));
+  return absl::OkStatus();
+}
+
 const OpRegistration kOps = {
+    VariableOp("TemporaryVariable", "() -> (ref: Ref(dtype))",
+               "shape: shape; dtype: type; var_name: string = ''",
+               WithAttrs<NewTemporary>),
+    VariableOp("DestroyTemporaryVariable", "(ref: Ref(T)) -> (value: T)",
+               "T: type; var_name: string", WithAttrs<DestroyTemporary>)
+        .With(op_traits::kUpdatesVariable),
     VariableOp("Variable", "() -> (ref: Ref(dtype))", kOldVariableAttrs,
                Handle::Create<true>)
         .With(op_traits::kVariable),

@@ -7,6 +7,7 @@ cc_library(
     visibility = ["//runtime:__subpackages__"],
     deps = [
         ":as_string_op",
+        ":decode_ops",
         ":example_ops",
         ":hash_ops",
         ":join_ops",
@@ -14,8 +15,11 @@ cc_library(
         ":number_ops",
         ":regex_ops",
         ":rewrite_ops",
+        ":sequence_example_ops",
+        ":sequence_ops",
         ":split_ops",
         ":substring_ops",
+        ":unicode_ops",
     ],
 )
 
@@ -30,6 +34,7 @@ cc_library(
     name = "fingerprint",
     srcs = ["fingerprint.cc"],
     hdrs = ["fingerprint.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
 )
 
 cc_library(
@@ -103,6 +108,7 @@ cc_library(
     name = "bucket_hashes",
     srcs = ["bucket_hashes.cc"],
     hdrs = ["bucket_hashes.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
 )
 
 cc_library(
@@ -161,4 +167,67 @@ cc_test(
         ":string",
         "//runtime/ops:op_testing",
     ],
+)
+
+cc_library(
+    name = "csv",
+    srcs = ["csv.cc"],
+    hdrs = ["csv.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
+    deps = [
+        "//runtime/core:tensor",
+    ],
+)
+
+cc_library(
+    name = "unicode_ops",
+    srcs = ["unicode_ops.cc"],
+    deps = [
+        ":map_strings",
+        ":text_budget",
+        "//runtime/kernels/sparse:sparse_tensor",
+        "//runtime/ops:op",
+        "@deps//:icu",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "sequence_ops",
+    srcs = ["sequence_ops.cc"],
+    deps = [
+        ":fingerprint",
+        ":text_budget",
+        "//runtime/kernels/sparse:sparse_tensor",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "decode_ops",
+    srcs = ["decode_ops.cc"],
+    deps = [
+        ":csv",
+        ":map_strings",
+        ":text_budget",
+        "//runtime/formats:example",
+        "//runtime/formats:tensor_proto",
+        "//runtime/formats/records:byte_stream",
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "sequence_example_ops",
+    srcs = ["sequence_example_ops.cc"],
+    deps = [
+        "//runtime/formats:example",
+        "//runtime/kernels/list:stack_rows",
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
 )

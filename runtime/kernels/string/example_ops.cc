@@ -134,18 +134,20 @@ absl::Status ParseShape(const ShapeContext& context) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<ExampleBatch> ParseAll(const KernelContext& context) {
+absl::StatusOr<ExampleBatch> ParseAll(const KernelContext& context,
+                                      absl::Span<const std::string_view> keys) {
   const auto records = context.input(kSerialized).values<std::string>();
   const int64_t count = std::ssize(records);
   double bytes = 0;
   for (const std::string& record : records) bytes += record.size();
   RETURN_IF_ERROR(TextBudget(context).CheckRoomFor(
-      (bytes + count) * ExampleBatch::kMaxBytesPerInputByte));
+      (bytes + count) * ExampleBatch::kMaxBytesPerInputByte +
+      1.0 * count * keys.size() * sizeof(FeatureValues)));
 
-  ExampleBatch examples(count);
+  ExampleBatch examples(count, keys);
   std::atomic<int64_t> damaged = -1;
   context.pool().ParallelFor(
-      count, /*cycles_each=*/20 * bytes / std::max<int64_t>(count, 1),
+      count, /*cycles_each=*/2 * bytes / std::max<int64_t>(count, 1),
       [&](int64_t begin, int64_t end) {
         for (int64_t i = begin; i < end && damaged < 0; ++i) {
           if (!examples.Parse(i, records[i])) damaged = i;
@@ -168,12 +170,17 @@ class ParseKernel final : public Kernel {
 
   absl::Status Run(KernelContext& context) const override {
     RETURN_IF_ERROR(CheckInputs(context));
-    ASSIGN_OR_RETURN(const ExampleBatch examples, ParseAll(context));
-    for (const Feature& feature : features_.all) {
+    std::vector<std::string_view> keys;
+    keys.reserve(features_.all.size());
+    for (const Feature& feature : features_.all)
+      keys.emplace_back(context.input(feature.key_input)
+                            .data<std::string>()[feature.key_element]);
+    ASSIGN_OR_RETURN(const ExampleBatch examples, ParseAll(context, keys));
+    for (size_t i = 0; i < keys.size(); ++i) {
       RETURN_IF_ERROR(context.resources().cancellation.status());
-      const std::string& key = context.input(feature.key_input)
-                                   .data<std::string>()[feature.key_element];
-      const absl::Status status = Gather(examples, key, feature, context);
+      const std::string_view key = keys[i];
+      const absl::Status status =
+          Gather(examples, key, features_.all[i], context);
       if (!status.ok()) {
         return WithContext(status,
                            absl::StrCat("feature '", absl::CEscape(key), "'"));

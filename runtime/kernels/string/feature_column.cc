@@ -30,9 +30,9 @@ absl::StatusOr<FeatureColumn> FeatureColumn::Find(const ExampleBatch& examples,
                                                   std::string_view key,
                                                   DType dtype) {
   FeatureColumn column(dtype, is_batched);
-  column.rows_.reserve(examples.size());
+  column.rows_ = examples.Column(key);
   for (int64_t i = 0; i < examples.size(); ++i) {
-    const FeatureValues& row = column.rows_.emplace_back(examples.Find(i, key));
+    const FeatureValues& row = column.rows_[i];
     if (row.exists() && row.dtype() != dtype) {
       return InvalidArgument("example ", i, " holds ", row.dtype(), ", not ",
                              dtype);

@@ -50,7 +50,7 @@ class FeatureColumn {
 
   DType dtype_;
   bool is_batched_;
-  std::vector<FeatureValues> rows_;
+  absl::Span<const FeatureValues> rows_;
   int64_t num_values_ = 0;
   int64_t longest_row_ = 0;
 };

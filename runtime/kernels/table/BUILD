@@ -16,6 +16,7 @@ cc_library(
     srcs = ["table.cc"],
     hdrs = ["table.h"],
     deps = [
+        "//runtime/kernels/string:bucket_hashes",
         "//runtime/kernels/string:text_budget",
         "//runtime/ops:kernel",
     ],
@@ -26,6 +27,7 @@ cc_library(
     srcs = ["table_ops.cc"],
     deps = [
         ":resource",
+        "//runtime/ops:host_values",
         "//runtime/ops:kernel_host",
         "//runtime/ops:op",
         "//runtime/ops:op_traits",

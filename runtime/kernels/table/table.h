@@ -1,4 +1,5 @@
-// A lookup table from scalar keys to scalar values.
+// A lookup table. Its keys are scalars or vectors of one shape, and so are its
+// values.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_TABLE_TABLE_H_
 #define STEPSCOPE_RUNTIME_KERNELS_TABLE_TABLE_H_
@@ -28,20 +29,32 @@ class Table final : public Object {
     kMutable
   };
 
-  static absl::StatusOr<std::shared_ptr<Object>> Create(Mode mode,
-                                                        DType key_dtype,
-                                                        DType value_dtype);
+  struct Options {
+    Mode mode = Mode::kFixed;
+    DType key_dtype = DType::kInvalid;
+    DType value_dtype = DType::kInvalid;
+    Shape value_shape;
+    // Only TensorFlow's dense tables have these. They are the keys that mark an
+    // empty and a deleted bucket, so no entry may have them. Such a table is
+    // exported and imported as its buckets, of which there are at least
+    // `buckets`.
+    std::vector<Tensor> reserved_keys;
+    int64_t buckets = 0;
+    float max_load = 1;
+  };
+
+  static absl::StatusOr<std::shared_ptr<Object>> Create(Options options);
 
   std::string_view kind() const override { return kKind; }
-  Mode mode() const { return mode_; }
-  DType key_dtype() const { return key_dtype_; }
-  DType value_dtype() const { return value_dtype_; }
+  Mode mode() const { return options_.mode; }
+  DType key_dtype() const { return options_.key_dtype; }
+  DType value_dtype() const { return options_.value_dtype; }
   absl::Status CheckDTypes(DType key_dtype, DType value_dtype) const;
 
   bool is_filled() const;
   int64_t size() const;
 
-  // Replaces the contents. Both tensors must have the same shape. If a key has
+  // Replaces the contents. Each key needs one value. If a key has
   // two different values, a mutable table takes the later value, and a fixed
   // table fails. As in TensorFlow, a fixed table that is already filled stays
   // unchanged, and the call fails unless `keys` has as many keys as the table.
@@ -57,8 +70,8 @@ class Table final : public Object {
   absl::StatusOr<std::pair<Tensor, Tensor>> Export(
       const KernelContext& context) const;
 
-  // `fallback` is the result for missing keys. It is either a scalar or has the
-  // shape of `keys`.
+  // `fallback` is the result for missing keys. It is either one value, or has
+  // one for each key.
   absl::StatusOr<Tensor> Find(const Tensor& keys, const Tensor& fallback,
                               const KernelContext& context) const;
 
@@ -66,17 +79,23 @@ class Table final : public Object {
   // Keys and values of any dtype are stored as their bytes.
   using Entries = absl::flat_hash_map<std::string, std::string>;
 
-  Table(Mode mode, DType key_dtype, DType value_dtype)
-      : mode_(mode), key_dtype_(key_dtype), value_dtype_(value_dtype) {}
+  explicit Table(Options options);
 
+  // Returns the shape of the values of these keys.
+  absl::StatusOr<Shape> ValuesShapeFor(const Tensor& keys) const;
+  absl::Status CheckNotReserved(const Tensor& keys) const;
+  // Returns the entries in the order of TensorFlow's buckets, with null for an
+  // empty bucket. The caller must hold `mutex_`.
+  std::vector<const Entries::value_type*> Buckets() const;
   absl::Status CheckPairs(const Tensor& keys, const Tensor& values) const;
   absl::Status CheckMutable() const;
   // The caller must hold `mutex_`.
   absl::Status CheckReadable() const;
 
-  const Mode mode_;
-  const DType key_dtype_;
-  const DType value_dtype_;
+  const Options options_;
+  const Shape key_shape_;
+  // The bytes of the reserved keys.
+  std::vector<std::string> reserved_;
   mutable std::shared_mutex mutex_;
   Entries entries_;
   // Charges the map's slots and the strings' characters to the memory limit.

@@ -55,7 +55,7 @@ TEST(HashTable, RefusesTensorsThatDoNotFit) {
   ExpectInvalid("LookupTableFindV2", {}, {table, Longs({1}), Long(0)},
                 "maps string to int64");
   ExpectInvalid("LookupTableFindV2", {}, {table, Texts({"a"}), Longs({})},
-                "must be a scalar");
+                "the default must have the shape []");
 }
 
 TEST(MutableHashTable, LookupsSeeOneImportOrAnother) {

@@ -1,6 +1,7 @@
 load("//tools/rules:cc.bzl", "UNOPTIMISED", "cc_library")
 
 package(default_visibility = [
+    "//daemon/eager:__pkg__",
     "//runtime/executor:__subpackages__",
     "//runtime/passes:__subpackages__",
     "//runtime/session:__pkg__",

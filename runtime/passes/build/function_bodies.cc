@@ -92,17 +92,16 @@ absl::Status AttachBodies(const Graph& graph, const StepGraph& step,
       if (function == nullptr)
         return NotFound("the graph has no function '", named.name, "'");
       RETURN_IF_ERROR(function->fault);
-      // A dataset's function is checked when it is called.
-      const bool is_of_dataset = node.Has(op_traits::kDataset);
-      if (!is_of_dataset)
+      // Such a function's arguments are checked when it is called.
+      const bool owns_calls = node.Has(op_traits::kOwnsCalls);
+      if (!owns_calls)
         RETURN_IF_ERROR(CheckCall(*function, attr.name, inputs, outputs));
       const Node call{
           .name = absl::StrCat(
               node.name, "/", attr.name,
               attr.is_list ? absl::StrCat("_", node.bodies.size()) : ""),
           .op = function->name,
-          .device =
-              is_of_dataset ? "/device:CPU:0" : graph[node.origin].device};
+          .device = owns_calls ? "/device:CPU:0" : graph[node.origin].device};
       const AttrValue* needed =
           attr.name == "cond"
               ? nullptr

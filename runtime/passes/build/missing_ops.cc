@@ -73,9 +73,8 @@ class Search {
         "the step needs ", missing_.size(),
         missing_.size() == 1 ? " op" : " ops",
         " that Stepscope lacks:", absl::StrJoin(missing_, "", describe),
-        missing_.contains("XlaCallModule") ? kXlaModuleAdvice : "",
-        "\nFeed what those nodes produce, or fetch a tensor that comes before "
-        "them.");
+        missing_.contains("XlaCallModule") ? kXlaModuleAdvice : "", "\n",
+        kMissingOpsRemedy);
   }
 
  private:

@@ -13,6 +13,10 @@ namespace stepscope {
 // may create, such as _LayerNorm.
 const Op* FindUserOp(std::string_view name);
 
+// The last line of the error below.
+inline constexpr std::string_view kMissingOpsRemedy =
+    "Feed what those nodes produce, or fetch a tensor that comes before them.";
+
 // Returns UNIMPLEMENTED if we lack the op of one of `nodes`, or of a node that
 // their branches and loop bodies need.
 absl::Status CheckOpsExist(const Graph& graph, absl::Span<const NodeId> nodes);

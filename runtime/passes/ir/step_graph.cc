@@ -136,8 +136,7 @@ void Replacements::Finish(StepGraph& graph) const {
 }
 
 int FirstArgument(const StepNode& node, const StepGraph& body) {
-  // A dataset's function is fed by whoever reads the dataset.
-  if (node.Has(op_traits::kDataset))
+  if (node.Has(op_traits::kOwnsCalls))
     return static_cast<int>(node.inputs.size());
   return static_cast<int>(
       std::max<int64_t>(0, std::ssize(node.inputs) - std::ssize(body.feeds)));

@@ -284,7 +284,7 @@ class Estimator {
       results = RunWhile(node, arguments, visit);
     } else if (node.Has(op_traits::kFrame)) {
       results = RunFrame(node, std::move(arguments), visit);
-    } else if (!node.Has(op_traits::kDataset)) {
+    } else if (!node.Has(op_traits::kOwnsCalls)) {
       // Each branch is taken equally often.
       const Visit of_branch = {visit.weight / std::ssize(node.bodies),
                                visit.launch_micros};

@@ -33,8 +33,8 @@ cc_library(
         "//proto/stepscope:run",
         "//proto/tensorflow:event",
         "//runtime/core:status_macros",
+        "//runtime/formats/records:tf_record",
         "@deps//:absl",
-        "@deps//:crc32c",
     ],
 )
 

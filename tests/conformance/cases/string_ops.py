@@ -251,6 +251,11 @@ def odd_records(_: Draw) -> Iterator[Case]:
     yield one_dense_feature(pair, [2], required)
     # Joined records are merged, and the later feature wins.
     yield one_dense_feature(record(1, 2) + pair, [2], required)
+    # A list that is not packed.
+    yield one_dense_feature(
+        b"\n\r\n\x0b\n\x01n\x12\x06\x1a\x04\x08\x01\x08\x02", [2], required
+    )
+    yield one_dense_feature(record(*range(200)), [200], required)
     yield one_dense_feature(record(), [0], required)
     yield one_dense_feature(record(1, 2)[:-3], [2], required)
     yield one_dense_feature(b"text", [], zero)
