@@ -99,3 +99,9 @@ oracle_binary(
     ],
     main = "importing.py",
 )
+
+oracle_binary(
+    name = "pipelines",
+    data = ["//tests/harness:daemon_and_cli"],
+    main = "pipelines.py",
+)
