@@ -20,7 +20,7 @@ FEATURES = {
 }
 
 
-def compiled():
+def compiled(optimiser="adam"):
     keras.utils.set_random_seed(1)
     model = keras.Sequential(
         [
@@ -29,13 +29,13 @@ def compiled():
             keras.layers.Dense(2, "softmax"),
         ]
     )
-    model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
+    model.compile(optimiser, "sparse_categorical_crossentropy", metrics=["accuracy"])
     return model
 
 
-def losses(data, **arguments):
+def losses(data, optimiser="adam", **arguments):
     return (
-        compiled()
+        compiled(optimiser)
         .fit(data(), epochs=3, verbose=0, shuffle=False, **arguments)
         .history["loss"]
     )
@@ -77,7 +77,10 @@ def test_records_and_callbacks(allowed):
     def run(name):
         board = keras.callbacks.TensorBoard(allowed / name, histogram_freq=1)
         checkpoint = keras.callbacks.ModelCheckpoint(allowed / f"{name}.keras")
-        history = losses(data, callbacks=[board, checkpoint])
+        # Keras finds the end of the records through a step that fails. Whether that
+        # step is counted is a race, and Adam would read the count.
+        optimiser = keras.optimizers.SGD(0.05, momentum=0.9)
+        history = losses(data, optimiser, callbacks=[board, checkpoint])
         (log,) = (allowed / name / "train").glob("events.*")
         logged = [
             tf.make_ndarray(value.tensor)
