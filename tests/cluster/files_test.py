@@ -226,10 +226,10 @@ def test_an_eager_writer(files):
     assert events(files / "eager-ours") == events(files / "eager-theirs")
 
 
-@pytest.mark.usefixtures("connected")
-def test_nothing_is_written_outside_the_allowed_folders(tmp_path):
-    refused = pytest.raises(tf.errors.PermissionDeniedError, match="allow-path")
-    with tf.device(THERE), refused:
-        tf.summary.create_file_writer(f"{tmp_path}/logs").flush()
-        tf.constant(0).numpy()
+def test_nothing_is_written_outside_the_allowed_folders(connected, tmp_path):
+    with tf.Graph().as_default(), v1.Session(connected.target) as session:
+        writer = tf.summary.create_file_writer(f"{tmp_path}/logs")
+        for step in [writer.init(), tf.io.write_file(f"{tmp_path}/note", "text")]:
+            with pytest.raises(tf.errors.PermissionDeniedError, match="allow-path"):
+                session.run(step)
     assert not list(tmp_path.iterdir())
