@@ -1,7 +1,6 @@
 """A daemon for the tests of eager programs."""
 
 import os
-import socket
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,20 +10,15 @@ import tensorflow as tf
 from tensorflow.python import pywrap_tfe
 
 from tests.harness.daemon import Daemon
+from tests.harness.stock_server import free_address
 
 os.environ["no_grpc_proxy"] = "127.0.0.1,localhost"  # noqa: SIM112
 # Otherwise an eager client would listen on every interface.
 assert "libloopback_bind" in Path("/proc/self/maps").read_text()
 
-
-def _unused_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return int(server.getsockname()[1])
-
-
 # An eager client would derive its own port from its process id, which is the same
 # in each of Bazel's sandboxes.
-pywrap_tfe.TF_PickUnusedPortOrDie = _unused_port
+pywrap_tfe.TF_PickUnusedPortOrDie = lambda: int(free_address().rpartition(":")[2])
 
 
 @pytest.fixture(scope="module")
