@@ -11,3 +11,6 @@ dependencies:
       - openvino==2026.5.1
       - onnxruntime==1.32.0
       - tf2onnx==1.17.0
+      # The last releases that export Hugging Face's models from TensorFlow.
+      - transformers==4.49.0
+      - tf-keras==2.19.0

@@ -19,6 +19,10 @@ dependencies:
   - eigen=5.0.1
   # The default build uses OpenMP; only this one runs on a session's own pool.
   - onednn=3.13.4=threadpool*
+  # BLAS and LAPACK. The OpenMP build cannot be kept to the calling thread.
+  - openblas=0.3.34=pthreads*
+  # For its table of Sobol direction numbers.
+  - libboost-headers=1.91.0
   - libhwy=1.4.0
   - leveldb=1.23
   - libcrc32c=1.1.2

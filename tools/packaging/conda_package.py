@@ -22,7 +22,7 @@ _HERE = Path("tools/packaging")
 _PROGRAMS = ["daemon/stepscoped", "tools/cli/stepscope", "gui/stepscope-gui"]
 _PLUGIN = _BUILT / "runtime/devices/cuda/libstepscope_cuda.so"
 # They are compiled in, so only their notices go with the package.
-_HEADER_LIBRARIES = ["eigen", "cli11", "nlohmann_json"]
+_HEADER_LIBRARIES = ["eigen", "cli11", "nlohmann_json", "libboost-headers"]
 # So is this one, into the plug-in. It comes from a wheel.
 _FRONTEND = "nvidia_cudnn_frontend"
 # An installer replaces this by the environment's path.
