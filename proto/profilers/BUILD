@@ -7,3 +7,8 @@ package(default_visibility = ["//runtime/trace:__subpackages__"])
 proto_cc_library(name = "hlo")
 
 proto_cc_library(name = "trace_events")
+
+proto_cc_library(
+    name = "data_model",
+    visibility = ["//runtime/formats:__pkg__"],
+)

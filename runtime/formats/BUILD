@@ -284,3 +284,44 @@ cc_library(
         "//proto/tensorflow:event",
     ],
 )
+
+cc_library(
+    name = "saved_variant",
+    srcs = ["saved_variant.cc"],
+    hdrs = ["saved_variant.h"],
+    deps = [
+        ":tensor_proto",
+    ],
+)
+
+cc_library(
+    name = "graph_export",
+    srcs = ["graph_export.cc"],
+    hdrs = ["graph_export.h"],
+    deps = [
+        ":attr_export",
+        "//proto/tensorflow:graph",
+        "//runtime/graph",
+    ],
+)
+
+cc_library(
+    name = "data_model",
+    srcs = ["data_model.cc"],
+    hdrs = ["data_model.h"],
+    deps = [
+        "//proto/profilers:data_model",
+        "@deps//:absl",
+    ],
+)
+
+cc_library(
+    name = "type_spec",
+    srcs = ["type_spec.cc"],
+    hdrs = ["type_spec.h"],
+    deps = [
+        "//proto/tensorflow:struct",
+        "//runtime/core:status_macros",
+        "@deps//:protobuf",
+    ],
+)

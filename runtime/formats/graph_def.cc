@@ -97,6 +97,8 @@ absl::Status ImportGraphDef(const tensorflow::GraphDef& def,
     if (graph.FindFunction(function.signature().name()) == nullptr)
       graph.AddFunction(ImportFunctionDef(function, allocator));
   }
+  for (const tensorflow::GradientDef& each : def.library().gradient())
+    graph.SetGradient(each.function_name(), each.gradient_func());
   return absl::OkStatus();
 }
 

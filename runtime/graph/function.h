@@ -18,6 +18,7 @@ namespace stepscope {
 struct FunctionTensor {
   // A body node, or else `~i` for the function's argument i.
   NodeId node = 0;
+  // If this is empty, `index` is the port itself.
   std::string output;
   int32_t index = 0;
 };

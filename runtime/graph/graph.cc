@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/log/absl_check.h"
 #include "absl/strings/numbers.h"
 #include "runtime/core/nearest_name.h"
@@ -57,6 +58,7 @@ absl::StatusOr<Endpoint> Graph::ResolveTensor(std::string_view name) const {
 Graph Graph::WithoutNodes() const {
   Graph graph;
   graph.functions_ = functions_;
+  graph.gradients_ = gradients_;
   return graph;
 }
 
@@ -68,6 +70,40 @@ void Graph::AddFunction(std::shared_ptr<const Function> function) {
 const Function* Graph::FindFunction(std::string_view name) const {
   const auto found = functions_.find(name);
   return found != functions_.end() ? found->second.get() : nullptr;
+}
+
+std::vector<std::shared_ptr<const Function>> Graph::FunctionsNeededBy(
+    const Attrs& attrs) const {
+  std::vector<std::shared_ptr<const Function>> needed;
+  absl::flat_hash_set<std::string_view> seen;
+  const auto need = [&](std::string_view name) {
+    const auto found = functions_.find(name);
+    if (found != functions_.end() && seen.insert(found->first).second)
+      needed.push_back(found->second);
+  };
+  const auto need_named = [&](const Attrs& of_node) {
+    for (const auto& [name, value] : of_node.entries()) {
+      for (const auto& named : value.values<AttrValue::Function>())
+        need(named.name);
+    }
+  };
+  need_named(attrs);
+  for (size_t next = 0; next < needed.size();) {
+    for (const FunctionNode& node : needed[next++]->body) {
+      need(node.op);
+      need_named(node.attrs);
+    }
+  }
+  return needed;
+}
+
+void Graph::SetGradient(std::string function, std::string gradient) {
+  gradients_.insert_or_assign(std::move(function), std::move(gradient));
+}
+
+const Function* Graph::FindGradient(std::string_view function) const {
+  const auto found = gradients_.find(function);
+  return found != gradients_.end() ? FindFunction(found->second) : nullptr;
 }
 
 std::string Graph::TensorName(Endpoint endpoint) const {

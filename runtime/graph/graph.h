@@ -82,12 +82,21 @@ class Graph {
   void AddFunction(std::shared_ptr<const Function> function);
   // Returns null if there is no such function.
   const Function* FindFunction(std::string_view name) const;
+  // Returns the functions that these attributes name, and all that those name
+  // or call in turn.
+  std::vector<std::shared_ptr<const Function>> FunctionsNeededBy(
+      const Attrs& attrs) const;
+  // A library may name the function that computes another's gradient.
+  void SetGradient(std::string function, std::string gradient);
+  // Returns null unless the library names such a function.
+  const Function* FindGradient(std::string_view function) const;
 
  private:
   std::vector<Node> nodes_;
   // Each key is a view of its function's name.
   absl::flat_hash_map<std::string_view, std::shared_ptr<const Function>>
       functions_;
+  absl::flat_hash_map<std::string, std::string> gradients_;
   absl::flat_hash_map<std::string, NodeId> ids_;
 };
 

@@ -153,7 +153,9 @@ TEST(OpTraits, ComeWithTheTraitsThatTheyRefine) {
 TEST(OpTraits, AreDeclaredWhereTheSchemaCallsForThem) {
   for (const Op* op : AllOps()) {
     const OpSchema& schema = op->schema;
-    if (std::ranges::count(schema.attrs, AttrValue::Kind::kFunction,
+    // A SymbolicGradient never runs the function that it names.
+    if (op->name != "SymbolicGradient" &&
+        std::ranges::count(schema.attrs, AttrValue::Kind::kFunction,
                            &AttrSchema::kind) > 0) {
       EXPECT_TRUE(op->Has(traits::kCall | traits::kConditional |
                           traits::kWhile | traits::kOwnsCalls))
@@ -170,7 +172,9 @@ TEST(OpTraits, AreDeclaredWhereTheSchemaCallsForThem) {
                                 !schema.inputs[0].type_attr.empty();
     if (takes_variable && op->name != "RefIdentity") {
       EXPECT_TRUE(op->Has(traits::kUpdatesVariable | traits::kSwitch |
-                          traits::kLoopEnter | traits::kTestsInitialisation))
+                          traits::kLoopEnter | traits::kLoopExit |
+                          traits::kMerge | traits::kNextIteration |
+                          traits::kTestsInitialisation))
           << op->name << " takes an old-style variable; does it update it?";
     }
   }

@@ -15,8 +15,11 @@ namespace stepscope {
 enum class ContractionMethod : int64_t {
   // oneDNN, which is the default for sums in float32.
   kOneDnn,
-  // Eigen or plain loops, for the sum types that oneDNN lacks.
+  // BLAS or plain loops, for the sum types that oneDNN lacks.
   kLoops,
+  // For a matmul whose weights change. Thin matrices run on the tiled kernels
+  // without being packed, and others on oneDNN.
+  kTiledInPlace,
   // Our own float32 kernels, in kernels/tiled.
   kTiled,
   // The tiled kernels, which may then also use Winograd's method or widen a

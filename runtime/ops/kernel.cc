@@ -52,6 +52,13 @@ Tensor KernelContext::TakeInput(int index) {
   return IsLastUseOfInput(index) ? std::exchange(tensor, {}) : Tensor(tensor);
 }
 
+bool KernelContext::ReleaseInput(int index) {
+  Slot& slot = slots_[input_slots_[index]];
+  if (slot.readers.load(std::memory_order_acquire) != 1) return false;
+  slot.tensor.Reset();
+  return true;
+}
+
 absl::Status AsyncKernel::Run(KernelContext& context) const {
   absl::Status result;
   absl::Notification finished;

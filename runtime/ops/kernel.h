@@ -97,6 +97,9 @@ class KernelContext {
   // Returns the input. At its last use the tensor leaves its slot, so that the
   // caller is its only holder and may change it in place.
   Tensor TakeInput(int index);
+  // Empties the input's slot if nothing else will read it, so that it no longer
+  // shares its elements. Returns whether it did.
+  bool ReleaseInput(int index);
   // Puts an input back after its last use was taken, for a trace to read its
   // shape.
   void ReturnInput(int index, Tensor tensor) {
@@ -194,6 +197,7 @@ class Subplan {
   virtual Effects effects() const { return {true, true}; }
 };
 
+struct Function;
 struct KernelHost;
 class SharedWeights;
 
@@ -213,6 +217,10 @@ struct KernelSpec {
   // Where a kernel keeps the constants that it packs, so that other plans find
   // them. May be null. See shared_weights.h.
   std::shared_ptr<SharedWeights> shared_weights;
+  // These two let a dataset be written as a graph again. The functions are
+  // those that the node names, and all that those name in turn.
+  std::string_view op_name;
+  absl::Span<const std::shared_ptr<const Function>> functions;
 };
 
 using KernelFactory =

@@ -181,6 +181,9 @@ inline constexpr OpTraits kCheckpoint{uint64_t{1} << 38};
 // The op reads the file whose path is its input `filename`.
 inline constexpr OpTraits kReadsFile{uint64_t{1} << 39};
 
+// The op makes a summary for TensorBoard, or writes one to a file.
+inline constexpr OpTraits kSummary{uint64_t{1} << 58};
+
 // ---- Control flow ----
 
 // The op calls the function in its attribute `f` once, with all of its inputs.

@@ -42,7 +42,8 @@ absl::StatusOr<BoundExpression> BindExpression(std::string_view op,
                                                absl::Span<const float> values) {
   const Op* found = FindOp(op);
   if (found == nullptr || found->expression == nullptr ||
-      !found->expression->is_fusible())
+      found->expression->gives_truth() || found->expression->num_inputs() > 2 ||
+      found->expression->shapes() == OperandShapes::kOwnRule)
     return Unimplemented(op, " cannot be fused");
   BoundExpression bound{found->expression};
   const int count = bound.expression->num_attributes();

@@ -16,12 +16,15 @@ cc_library(
     srcs = ["pipeline.cc"],
     hdrs = ["pipeline.h"],
     deps = [
+        ":variable_use",
         "//runtime/core:denormal_mode",
         "//runtime/passes/build:front_end",
         "//runtime/passes/build:function_bodies",
         "//runtime/passes/build:inline_calls",
         "//runtime/passes/build:insert_watches",
         "//runtime/passes/build:nest_frames",
+        "//runtime/passes/build:order_iterator_reads",
+        "//runtime/passes/fuse:expose_elementwise",
         "//runtime/passes/fuse:flatten_matmuls",
         "//runtime/passes/fuse:fuse_attention",
         "//runtime/passes/fuse:fuse_contractions",
@@ -29,9 +32,12 @@ cc_library(
         "//runtime/passes/fuse:fuse_layer_norms",
         "//runtime/passes/fuse:fuse_small_ops",
         "//runtime/passes/ir:infer_shapes",
+        "//runtime/passes/loops:count_iterations",
+        "//runtime/passes/loops:raise_loops",
         "//runtime/passes/place",
         "//runtime/passes/precision:choose_methods",
         "//runtime/passes/precision:mix_precision",
+        "//runtime/passes/simplify:delay_updates",
         "//runtime/passes/simplify:fold_constants",
         "//runtime/passes/simplify:fold_variables",
         "//runtime/passes/simplify:merge_duplicates",
@@ -67,4 +73,10 @@ cc_library(
         "//runtime/ops:op_testing",
         "//runtime/passes/build:prune",
     ],
+)
+
+cc_library(
+    name = "variable_use",
+    hdrs = ["variable_use.h"],
+    visibility = ["//runtime:__subpackages__"],
 )

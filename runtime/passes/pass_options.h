@@ -48,6 +48,8 @@ struct PassOptions {
   bool fold_shapes = true;
 
   bool remove_dead_branches = true;
+  // The passes in passes/loops.
+  bool optimise_loops = true;
   bool move_channels_last = true;
   bool simplify_arithmetic = true;
   bool merge_duplicates = true;

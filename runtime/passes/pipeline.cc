@@ -9,6 +9,8 @@
 #include "runtime/passes/build/inline_calls.h"
 #include "runtime/passes/build/insert_watches.h"
 #include "runtime/passes/build/nest_frames.h"
+#include "runtime/passes/build/order_iterator_reads.h"
+#include "runtime/passes/fuse/expose_elementwise.h"
 #include "runtime/passes/fuse/flatten_matmuls.h"
 #include "runtime/passes/fuse/fuse_attention.h"
 #include "runtime/passes/fuse/fuse_contractions.h"
@@ -16,8 +18,11 @@
 #include "runtime/passes/fuse/fuse_layer_norms.h"
 #include "runtime/passes/fuse/fuse_small_ops.h"
 #include "runtime/passes/ir/infer_shapes.h"
+#include "runtime/passes/loops/count_iterations.h"
+#include "runtime/passes/loops/raise_loops.h"
 #include "runtime/passes/precision/choose_methods.h"
 #include "runtime/passes/precision/mix_precision.h"
+#include "runtime/passes/simplify/delay_updates.h"
 #include "runtime/passes/simplify/fold_constants.h"
 #include "runtime/passes/simplify/fold_variables.h"
 #include "runtime/passes/simplify/merge_duplicates.h"
@@ -73,6 +78,13 @@ struct Pipeline {
     return step;
   }
 
+  void RemoveAllIdentities(StepGraph& step) const {
+    RemoveIdentities(options, step);
+    for (StepNode& node : step.nodes) {
+      for (StepGraph& body : node.bodies) RemoveAllIdentities(body);
+    }
+  }
+
   absl::Status Fold(StepGraph& step) const {
     for (int round = 0; round < kMaxFoldingRounds; ++round) {
       RemoveIdentities(options, step);
@@ -87,6 +99,7 @@ struct Pipeline {
 
   absl::Status Optimise(StepGraph& step) const {
     RETURN_IF_ERROR(Fold(step));
+    OrderIteratorReads(step);
     if (options.move_channels_last) MoveChannelsLast(step);
     InferShapes(step);
     if (options.simplify_arithmetic) SimplifyArithmetic(step);
@@ -100,11 +113,16 @@ struct Pipeline {
         MixPrecision(options.mixed_precision, devices, resources, step));
     if (options.fuse_elementwise && options.fuse_small_ops)
       FuseSmallOps(devices, resources, step);
-    if (options.fuse_elementwise) FuseElementwise(step);
+    if (options.fuse_elementwise) {
+      ExposeElementwise(devices, step);
+      FuseElementwise(devices, step);
+    }
+    if (options.remove_identities) DelayUpdates(devices, step);
     ChooseMethods(options, devices, step);
     for (StepNode& node : step.nodes) {
       if (options.fold_constants) PassConstantsIn(step, node);
       for (StepGraph& body : node.bodies) RETURN_IF_ERROR(Optimise(body));
+      if (options.optimise_loops) CountIterations(devices, step, node);
     }
     return absl::OkStatus();
   }
@@ -136,12 +154,15 @@ absl::StatusOr<StepGraph> BuildStepGraph(const Graph& graph,
     step.nodes[step.feeds[i]].outputs[0].shape = memory.feed_shapes[i];
   if (memory.place_again) memory.place_again(step);
   step.awaits_feeds = signature.is_partial;
+  // A watch may be on one of the nodes that this removes.
+  if (options.optimise_loops && !pipeline.is_watched) RaiseLoops(step);
   if (options.strip_checks) StripChecks(step);
   InsertWatches(signature.watches, step);
-  if (memory.variables != nullptr && options.fold_constants) {
+  if (memory.variables != nullptr && options.fold_constants &&
+      memory.variable_use != VariableUse::kNothing) {
     // So that each use of a variable is seen at first hand.
-    RemoveIdentities(options, step);
-    FoldVariables(*memory.variables, resources, step);
+    pipeline.RemoveAllIdentities(step);
+    FoldVariables(*memory.variables, memory.variable_use, resources, step);
   }
   RETURN_IF_ERROR(pipeline.Optimise(step));
   return step;

@@ -24,6 +24,7 @@
 #include "runtime/graph/step_signature.h"
 #include "runtime/passes/ir/step_graph.h"
 #include "runtime/passes/pass_options.h"
+#include "runtime/passes/variable_use.h"
 
 namespace stepscope {
 
@@ -31,7 +32,7 @@ class ResourceHomes;
 
 // What a session has kept from its earlier steps. Every field may be left out.
 struct SessionMemory {
-  // If this is set, the variables that the step only reads become constants.
+  // If this is set, the plan relies on variables as `variable_use` says.
   const KernelHost* variables = nullptr;
   // If this is set, variables, tables and queues keep their earlier devices.
   ResourceHomes* homes = nullptr;
@@ -43,6 +44,7 @@ struct SessionMemory {
   // If this is set, it is called between the two stages, and may move nodes to
   // other devices; see place/place_regions.h.
   std::function<void(StepGraph&)> place_again;
+  VariableUse variable_use = VariableUse::kValues;
 };
 
 // Runs both stages. Constant folding runs its kernels with `resources`. The

@@ -23,7 +23,7 @@ bool StartsChore(const Node& node) {
 // An initialiser's Assign has an output, but nobody wants it, nor a summary's.
 // For an op that we lack, its name is all that there is to go by.
 bool RunsOnlyForItsEffect(const Node& node) {
-  if (absl::StrContains(node.op, "Summary")) return true;
+  if (TraitsOf(node.op).Has(op_traits::kSummary)) return true;
   if (const Op* op = FindOp(node.op))
     return op->schema.outputs.empty() || node.op == "Assign";
   return node.op.starts_with("InitializeTable") ||

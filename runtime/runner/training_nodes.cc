@@ -83,8 +83,7 @@ std::optional<Training> TrainingNodes(const TypedGraph& typed) {
   const std::vector<bool> backward = typed.Downstream([&](NodeId id) {
     const Node& node = graph[id];
     return IsOptimiser(node) || IsGradient(node) ||
-           TraitsOf(node.op).Has(op_traits::kAssignment) ||
-           absl::StrContains(node.op, "Summary");
+           TraitsOf(node.op).Has(op_traits::kAssignment | op_traits::kSummary);
   });
   const std::set<Endpoint> features = Features(typed, backward);
   const auto is_label = [&](Endpoint input) {

@@ -130,7 +130,8 @@ TEST_F(FastPathsTest, MatMulsThatAreNoPlainMatMulStay) {
   Add("AddN", {Einsum("abc,acd->abd", {x, Weights({4, 5, 5})}),
                Einsum("abc,cd->bad", {x, Weights({5, 5})}),
                Einsum("abc,de->abd", {x, Weights({5, 2})})});
-  EXPECT_THAT(KernelsWith(), ElementsAre("Einsum", "Einsum", "Einsum", "AddN"));
+  EXPECT_THAT(KernelsWith(),
+              ElementsAre("Einsum", "Einsum", "Einsum", "AddN*2"));
 }
 
 TEST_F(FastPathsTest, AttentionByEinsumsIsOneKernel) {
@@ -160,6 +161,25 @@ TEST_F(FastPathsTest, AttentionByBatchedMatMulsIsOneKernel) {
              Feed({3, 11, 8})});
   }
   EXPECT_THAT(KernelsWith(), ElementsAre("Attention*5", "Attention*5"));
+}
+
+TEST_F(FastPathsTest, AttentionTakesInItsTransposesAndSeveralMasks) {
+  const auto turned = [&](const std::string& x) {
+    return Add("Transpose", {x, Integers({0, 2, 1, 3})});
+  };
+  const auto heads = [&] { return turned(Feed({2, 21, 3, 8})); };
+  const std::string scores =
+      Add("BatchMatMulV2", {heads(), heads()}, {{"adj_y", true}});
+  const std::string is_seen =
+      Add("Greater", {Weights({21, 21}), Constant(Tensor::Scalar(0.F))});
+  const std::string causal =
+      Add("SelectV2", {is_seen, scores, Constant(Tensor::Scalar(-1e4F))});
+  const std::string weights =
+      Add("Softmax", {Add("AddV2", {causal, Feed({2, 1, 1, 21})})});
+  turned(Add("BatchMatMulV2",
+             {Add("Mul", {weights, Feed({2, 1, 21, 1})}), heads()}));
+  EXPECT_THAT(KernelsWith(), testing::AllOf(Contains("Attention*10"),
+                                            Not(Contains("Transpose"))));
 }
 
 TEST_F(FastPathsTest, ASoftmaxOverTheQueriesOrWithOtherReadersIsNoAttention) {

@@ -13,14 +13,22 @@
 namespace stepscope {
 namespace {
 
-bool IsStale(const PlanVariant& planned) {
-  return planned.executor != nullptr &&
-         std::ranges::any_of(
-             planned.executor->plan().graph().folded_variables,
-             [](const FoldedVariable& folded) {
-               return static_cast<const Variable*>(folded.handle.object())
-                          ->version() != folded.version;
-             });
+// Returns what a new plan may rely on, if this one is stale. What has changed
+// once is likely to change again.
+std::optional<VariableUse> StillReliable(const PlanVariant& planned) {
+  std::optional<VariableUse> use;
+  if (planned.executor == nullptr) return use;
+  for (const FoldedVariable& folded :
+       planned.executor->plan().graph().folded_variables) {
+    const auto* variable = static_cast<const Variable*>(folded.handle.object());
+    if (!folded.shape.has_rank()) {
+      if (variable->version() != folded.version) use = VariableUse::kShapes;
+    } else if (const auto shape = variable->ReadShape();
+               !shape.ok() || *shape != folded.shape) {
+      return VariableUse::kNothing;
+    }
+  }
+  return use;
 }
 
 bool HaveShapes(absl::Span<const Tensor> feeds,
@@ -69,18 +77,19 @@ absl::StatusOr<PlanVariant> LocalPlan::Current(absl::Span<const Tensor> feeds,
                                                bool may_specialise,
                                                Replan replan) const {
   const std::lock_guard lock(mutex_);
-  if (IsStale(general_) || IsStale(special_)) {
-    // A variable that was written once is likely to be written again.
-    folds_variables_ = false;
+  std::optional<VariableUse> reliable = StillReliable(general_);
+  if (!reliable) reliable = StillReliable(special_);
+  if (reliable) {
+    variable_use_ = *reliable;
     general_ = special_ = {};
   }
   const auto special_fits = [&] {
     return special_.executor != nullptr && HaveShapes(feeds, special_shapes_);
   };
-  const auto replan_for_shapes = [&](bool fold_variables,
+  const auto replan_for_shapes = [&](VariableUse variable_use,
                                      absl::Span<const Shape> feed_shapes) {
     const auto start = std::chrono::steady_clock::now();
-    absl::StatusOr<PlanVariant> planned = replan(fold_variables, feed_shapes);
+    absl::StatusOr<PlanVariant> planned = replan(variable_use, feed_shapes);
     ++plans_for_shapes_;
     planning_for_shapes_ += std::chrono::steady_clock::now() - start;
     return planned;
@@ -90,8 +99,8 @@ absl::StatusOr<PlanVariant> LocalPlan::Current(absl::Span<const Tensor> feeds,
     if (has_other_shapes) ++steps_with_other_shapes_;
     if (general_.executor == nullptr) {
       ASSIGN_OR_RETURN(general_, has_other_shapes
-                                     ? replan_for_shapes(folds_variables_, {})
-                                     : replan(folds_variables_, {}));
+                                     ? replan_for_shapes(variable_use_, {})
+                                     : replan(variable_use_, {}));
     }
     // A special variant would compile the same GPU regions again.
     const bool has_programs =
@@ -126,7 +135,7 @@ void LocalPlan::Specialise(absl::Span<const Tensor> feeds,
     return;
   repeats_needed_ *= 16;
   // If this fails, say for lack of memory, the general plan still serves.
-  absl::StatusOr<PlanVariant> planned = replan(folds_variables_, last_shapes_);
+  absl::StatusOr<PlanVariant> planned = replan(variable_use_, last_shapes_);
   if (!planned.ok()) return;
   if (special_shapes_.empty()) general_ = {};
   special_ = *std::move(planned);

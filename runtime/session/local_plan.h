@@ -13,6 +13,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "runtime/graph/graph.h"
+#include "runtime/passes/variable_use.h"
 #include "runtime/session/plan_placing.h"
 #include "runtime/session/step_plan.h"
 
@@ -74,7 +75,7 @@ class LocalPlan final : public StepPlan {
   friend class Session;
 
   using Replan = absl::FunctionRef<absl::StatusOr<PlanVariant>(
-      bool fold_variables, absl::Span<const Shape> feed_shapes)>;
+      VariableUse variable_use, absl::Span<const Shape> feed_shapes)>;
 
   const Graph* guest() const { return guest_.get(); }
   const StepSignature& signature() const { return signature_; }
@@ -117,7 +118,7 @@ class LocalPlan final : public StepPlan {
   // Grows with each special variant, so that shapes which keep changing cause
   // little planning.
   mutable int64_t repeats_needed_ = 1;
-  mutable bool folds_variables_ = true;
+  mutable VariableUse variable_use_ = VariableUse::kValues;
   // proto::Replanning explains these counts.
   mutable int64_t steps_with_other_shapes_ = 0;
   mutable int64_t plans_for_shapes_ = 0;

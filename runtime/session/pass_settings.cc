@@ -108,7 +108,9 @@ class PassResolver {
                   "arithmetic stays as it is written"});
     passes_.remove_dead_branches = ByToggle(
         "loop_optimization", rewrites_.loop_optimization(),
-        {"branches that are never taken are removed", "every branch stays"});
+        {"branches that are never taken are removed, and loops are optimised",
+         "branches and loops stay as they are written"});
+    passes_.optimise_loops = passes_.remove_dead_branches;
     passes_.strip_checks =
         ByToggle("debug_stripper", rewrites_.debug_stripper(),
                  {"assertions, numeric checks and prints are removed",

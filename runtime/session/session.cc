@@ -117,7 +117,7 @@ struct Session::State {
   // cost. The verdicts are left in `placing`, unless it brought some.
   absl::StatusOr<PlanVariant> MakePlan(
       const Graph* guest, const StepSignature& signature, PlanPlacing& placing,
-      absl::Span<const Tensor> feeds, bool fold_variables,
+      absl::Span<const Tensor> feeds, VariableUse variable_use,
       absl::Span<const Shape> feed_shapes = {}) {
     const int skipped_gpus = CountSkippedGpus(devices);
     PassOptions passes = settings.passes;
@@ -136,9 +136,8 @@ struct Session::State {
         StepGraph step,
         BuildStepGraph(guest != nullptr ? *guest : graph, signature, devices,
                        passes, resources,
-                       {fold_variables ? &host : nullptr,
-                        guest != nullptr ? nullptr : &homes, feed_shapes,
-                        guest != nullptr, place_by_cost}));
+                       {&host, guest != nullptr ? nullptr : &homes, feed_shapes,
+                        guest != nullptr, place_by_cost, variable_use}));
     lock.unlock();
     ShareConstants(*target.shared_weights, step);
     std::shared_ptr<VariableMoves> variable_moves =
@@ -150,7 +149,7 @@ struct Session::State {
         Finish(std::move(step), {signature.is_partial, guest != nullptr,
                                  !feed_shapes.empty(), placing.feed_devices});
     if (!planned.ok() && CountSkippedGpus(devices) > skipped_gpus)
-      return MakePlan(guest, signature, placing, feeds, fold_variables,
+      return MakePlan(guest, signature, placing, feeds, variable_use,
                       feed_shapes);
     RETURN_IF_ERROR(planned.status());
     planned->variable_moves = std::move(variable_moves);
@@ -327,9 +326,11 @@ absl::Span<const Device> Session::devices() const { return state_->devices; }
 absl::StatusOr<std::shared_ptr<const LocalPlan>> Session::NewPlan(
     std::unique_ptr<const Graph> guest, const StepSignature& signature,
     PlanPlacing placing, absl::Span<const Tensor> feeds) {
-  ASSIGN_OR_RETURN(PlanVariant planned,
-                   state_->MakePlan(guest.get(), signature, placing, feeds,
-                                    /*fold_variables=*/!signature.is_partial));
+  ASSIGN_OR_RETURN(
+      PlanVariant planned,
+      state_->MakePlan(
+          guest.get(), signature, placing, feeds,
+          signature.is_partial ? VariableUse::kNothing : VariableUse::kValues));
   return std::make_shared<const LocalPlan>(*this, signature, std::move(planned),
                                            std::move(placing),
                                            std::move(guest));
@@ -395,11 +396,11 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const LocalPlan& step,
         "output_partition_graphs is set, but so is the session's "
         "experimental.disable_output_partition_graphs");
 
-  const auto replan = [&](bool fold_variables,
+  const auto replan = [&](VariableUse variable_use,
                           absl::Span<const Shape> feed_shapes) {
     PlanPlacing placing = step.placing();
     return state_->MakePlan(step.guest(), step.signature(), placing, feeds,
-                            fold_variables, feed_shapes);
+                            variable_use, feed_shapes);
   };
   ASSIGN_OR_RETURN(
       const PlanVariant planned,
@@ -507,11 +508,11 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(const LocalPlan& step,
 
 absl::StatusOr<std::unique_ptr<PartialRun>> Session::StartPartialRun(
     const LocalPlan& step, const WholeStep& whole) {
-  const auto replan = [&](bool /*fold_variables*/,
+  const auto replan = [&](VariableUse /*variable_use*/,
                           absl::Span<const Shape> /*feed_shapes*/) {
     PlanPlacing placing = step.placing();
     return state_->MakePlan(step.guest(), step.signature(), placing, {},
-                            /*fold_variables=*/false);
+                            VariableUse::kNothing);
   };
   ASSIGN_OR_RETURN(PlanVariant planned,
                    step.Current({}, /*may_specialise=*/false, replan));

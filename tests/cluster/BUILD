@@ -13,7 +13,7 @@ load("//tools/rules:python.bzl", "oracle_test")
         env = {
             "LD_PRELOAD": "tests/harness/libloopback_bind.so",
             # See "Keras" in docs/clusters.md.
-            "TF_ENABLE_EAGER_CLIENT_STREAMING_ENQUEUE": str(name != "keras_test").lower(),
+            "TF_ENABLE_EAGER_CLIENT_STREAMING_ENQUEUE": str(name != "unstreamed_test").lower(),
         },
     )
     for name, data in {
@@ -21,6 +21,7 @@ load("//tools/rules:python.bzl", "oracle_test")
         "datasets_test": ["pipelines.py"],
         "files_test": ["pipelines.py"],
         "keras_test": [],
+        "saved_iterators_test": ["pipelines.py"],
         "eager_cluster_test": [
             "eager_test.py",
             "//tests/harness:simulated_gpu",
@@ -32,6 +33,7 @@ load("//tools/rules:python.bzl", "oracle_test")
             "//tests/harness:simulated_gpu",
         ],
         "protocol_test": ["//proto/tensorflow:descriptors"],
+        "unstreamed_test": ["keras_test.py"],
     }.items()
 ]
 
@@ -40,6 +42,7 @@ exports_files(
         "collectives_test.py",
         "datasets_test.py",
         "files_test.py",
+        "saved_iterators_test.py",
     ],
     visibility = ["//tests/conformance:__pkg__"],
 )

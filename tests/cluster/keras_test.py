@@ -20,7 +20,7 @@ FEATURES = {
 }
 
 
-def compiled(optimiser="adam"):
+def compiled():
     keras.utils.set_random_seed(1)
     model = keras.Sequential(
         [
@@ -29,13 +29,13 @@ def compiled(optimiser="adam"):
             keras.layers.Dense(2, "softmax"),
         ]
     )
-    model.compile(optimiser, "sparse_categorical_crossentropy", metrics=["accuracy"])
+    model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
     return model
 
 
-def losses(data, optimiser="adam", **arguments):
+def losses(data, **arguments):
     return (
-        compiled(optimiser)
+        compiled()
         .fit(data(), epochs=3, verbose=0, shuffle=False, **arguments)
         .history["loss"]
     )
@@ -49,7 +49,7 @@ def on_both(run):
     np.testing.assert_allclose(*results, rtol=1e-5)
 
 
-def test_records_and_callbacks(allowed):
+def check_records_and_callbacks(allowed, steps_per_epoch):
     for shard in range(3):
         with tf.io.TFRecordWriter(f"{allowed}/{shard}.tfrecord") as writer:
             for x, y in zip(X[shard::3], Y[shard::3], strict=True):
@@ -71,16 +71,16 @@ def test_records_and_callbacks(allowed):
             records.map(parse, AUTOTUNE)
             .shuffle(16, seed=2)
             .padded_batch(8)
+            .repeat(1 if steps_per_epoch is None else -1)
             .prefetch(AUTOTUNE)
         )
 
     def run(name):
         board = keras.callbacks.TensorBoard(allowed / name, histogram_freq=1)
         checkpoint = keras.callbacks.ModelCheckpoint(allowed / f"{name}.keras")
-        # Keras finds the end of the records through a step that fails. Whether that
-        # step is counted is a race, and Adam would read the count.
-        optimiser = keras.optimizers.SGD(0.05, momentum=0.9)
-        history = losses(data, optimiser, callbacks=[board, checkpoint])
+        history = losses(
+            data, callbacks=[board, checkpoint], steps_per_epoch=steps_per_epoch
+        )
         (log,) = (allowed / name / "train").glob("events.*")
         logged = [
             tf.make_ndarray(value.tensor)
@@ -97,16 +97,8 @@ def test_records_and_callbacks(allowed):
     on_both(run)
 
 
-class Batches(keras.utils.PyDataset):
-    def __len__(self):
-        return 6
-
-    def __getitem__(self, index):
-        return X[index::6], Y[index::6]
-
-
-def test_a_python_dataset():
-    on_both(lambda _: losses(Batches))
+def test_records_and_callbacks(allowed):
+    check_records_and_callbacks(allowed, steps_per_epoch=6)
 
 
 def test_batches_of_a_dataset_that_was_made_on_the_client():

@@ -34,7 +34,10 @@ filegroup(
         "cases/*.py",
         "scenarios/*.py",
     ]),
-    visibility = ["//tests/fuzz:__pkg__"],
+    visibility = [
+        "//tests/fuzz:__pkg__",
+        "//tools/bench:__pkg__",
+    ],
 )
 
 oracle_test(
@@ -48,6 +51,7 @@ oracle_test(
         "//tests/cluster:collectives_test.py",
         "//tests/cluster:datasets_test.py",
         "//tests/cluster:files_test.py",
+        "//tests/cluster:saved_iterators_test.py",
         "//tests/harness:simulated_gpu",
         "//tests/master:checkpoint_test.py",
     ] + glob(

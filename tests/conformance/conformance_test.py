@@ -19,6 +19,9 @@ from tests.conformance.registry import our_dtypes, our_schemas
 from tests.conformance.tensorflow_registry import tensorflow_schema
 from tests.harness.daemon import SIMULATED_GPU, Daemon
 
+PASS_ON_REFERENCES = {
+    f"Ref{op}" for op in ["Enter", "Exit", "Merge", "NextIteration", "Select", "Switch"]
+}
 SCHEMAS = our_schemas()
 DTYPES = our_dtypes()
 # A plan gives these a slot but no kernel, so the fetched value is their proof.
@@ -67,9 +70,11 @@ def test_schema(op):
     # We never fold a node that runs a function, as that could take forever.
     theirs["stateful"] |= any("func" in attr["kind"] for attr in theirs["attrs"])
     # Nor one that touches an old-style variable or table.
-    theirs["stateful"] |= op not in {"RefEnter", "RefSwitch"} and any(
+    theirs["stateful"] |= op not in PASS_ON_REFERENCES and any(
         "Ref(" in argument for argument in theirs["inputs"]
     )
+    # Nor one that finds its tensor array by name.
+    theirs["stateful"] |= op.startswith("TensorArray")
     # Nor one that reads a file, which can change.
     theirs["stateful"] |= op in {"ReadFile", "MatchingFiles", "GetElementAtIndex"}
     theirs["stateful"] |= op == "GenerateVocabRemapping"

@@ -106,6 +106,10 @@ _OPS_OF_TEST = {
         UnbatchDataset UniqueDataset UnwrapDatasetVariant WeightedFlatMapDataset
         WindowDataset WrapDatasetVariant ZipDataset
     """,
+    "tests/cluster/saved_iterators_test.py": """
+        DatasetToGraph DatasetToGraphV2 DeserializeIterator IteratorGetModelProto
+        SerializeIterator
+    """,
     "tests/cluster/files_test.py": """
         GenerateVocabRemapping LoadAndRemapMatrix Save SaveSlices
 
@@ -148,6 +152,17 @@ _OPS_OF_TEST = {
         TensorArrayReadV3 TensorArrayScatterV3 TensorArraySizeV3 TensorArraySplitV3
         TensorArrayV3 TensorArrayWriteV3
 
+        TensorArray TensorArrayClose TensorArrayCloseV2 TensorArrayConcat
+        TensorArrayConcatV2 TensorArrayGather TensorArrayGatherV2 TensorArrayGrad
+        TensorArrayGradV2 TensorArrayGradWithShape TensorArrayPack TensorArrayRead
+        TensorArrayReadV2 TensorArrayScatter TensorArrayScatterV2 TensorArraySize
+        TensorArraySizeV2 TensorArraySplit TensorArraySplitV2 TensorArrayUnpack
+        TensorArrayV2 TensorArrayWrite TensorArrayWriteV2
+
+        CompositeTensorVariantFromComponents CompositeTensorVariantToComponents
+        RefExit RefMerge RefNextIteration RefSelect StatefulRandomBinomial
+        SymbolicGradient TensorListConcatLists TensorListPushBackBatch
+
         EmptyTensorList TensorListConcat TensorListConcatV2 TensorListElementShape
         TensorListFromTensor TensorListGather TensorListGetItem TensorListLength
         TensorListPopBack TensorListPushBack TensorListReserve TensorListResize
@@ -184,7 +199,7 @@ _OPS_OF_TEST = {
         SparseAccumulatorApplyGradient SparseAccumulatorTakeGradient
         SparseConditionalAccumulator SparseCross SparseCrossHashed SparseCrossV2 Stack
         StackClose StackPop StackPush Stage StageClear StagePeek StageSize
-        StatefulStandardNormalV2 StatefulTruncatedNormal
+        StatefulStandardNormal StatefulStandardNormalV2 StatefulTruncatedNormal
         StatefulUniform StatefulUniformFullInt StatefulUniformInt
         TakeManySparseFromTensorsMap TemporaryVariable Unbatch UnbatchGrad Unstage
     """

@@ -11,6 +11,7 @@ from functools import cache
 import pytest
 import tensorflow.compat.v1 as tf
 from tensorflow.python.client import timeline
+from tensorflow.python.framework import function
 
 from tests.conformance.case import Case
 from tests.conformance.catalogue import SCENARIOS
@@ -114,7 +115,7 @@ def ops_that_run(name, wanted, daemon):
     """Runs the scenario, unless its graph has none of the wanted ops."""
     graph, steps = built(name)
     proto = graph.as_graph_def()
-    bodies = [proto.node, *(function.node_def for function in proto.library.function)]
+    bodies = [proto.node, *(each.node_def for each in proto.library.function)]
     present = wanted & {node.op for body in bodies for node in body}
     if not present:
         return set()
@@ -124,13 +125,71 @@ def ops_that_run(name, wanted, daemon):
     return tracing.ran
 
 
+def check_first_stateful_normals(daemon):
+    """TensorFlow's own kernel always fails, so its successor gives the values."""
+    generator = tf.random.Generator.from_seed(5, alg="philox")
+    common = {"resource": generator.state.handle, "shape": [7]}
+    with tf.Session() as session:
+        session.run(generator.state.initializer)
+        want = session.run(tf.raw_ops.StatefulStandardNormalV2(algorithm=1, **common))
+    # Only an old graph may hold the op.
+    tf.import_graph_def(tf.GraphDef(versions={"producer": 25}))
+    with tf.Session(daemon.target, config=config(optimise=False)) as session:
+        session.run(generator.state.initializer)
+        tracing = TracingSession(session, {"StatefulStandardNormal"})
+        got = tracing.run(tf.raw_ops.StatefulStandardNormal(**common))
+    assert difference(Case(), [got], [want]) is None
+    return tracing.ran
+
+
+def test_symbolic_gradients_of_inverse_hyperbolic_functions(daemon):
+    """TensorFlow's SymbolicGradient multiplies where these must divide."""
+    x = tf.constant([1.5, 4.0])
+
+    @function.Defun(tf.float32)
+    def both(x):
+        return tf.asinh(x) + 3 * tf.acosh(x)
+
+    with tf.Session(daemon.target) as session:
+        got, x = session.run([tf.gradients(both(x), x)[0], x])
+    assert got == pytest.approx((x * x + 1) ** -0.5 + 3 * (x * x - 1) ** -0.5)
+
+
+def check_symbolic_gradient(daemon):
+    """The op is always inlined, so no trace shows it and its values are the proof."""
+    graph, _ = built("symbolic_gradients")
+    check_scenario("symbolic_gradients", False, daemon, on_gpu=False)
+    return {"SymbolicGradient"} & {op.type for op in graph.get_operations()}
+
+
 def test_scenarios_run_the_ops_listed_for_them(daemon):
     listed, ran = listed_ops(__file__), set()
     for name in SCENARIOS:
         ran |= ops_that_run(name, listed - ran, daemon)
+    ran |= check_first_stateful_normals(daemon) | check_symbolic_gradient(daemon)
     assert_covers(__file__, ran)
     with pytest.raises(AssertionError, match="TensorListStack"):
         assert_covers(__file__, ops_that_run("loops", listed, daemon))
+
+
+@pytest.mark.parametrize(
+    ("name", "needless"),
+    [
+        ("counted_loops", {"Less"}),
+        ("counted_loops_v1", {"Less", "Merge", "Switch"}),
+        ("a_frozen_loop", {"Less", "Merge", "Switch"}),
+        ("an_optimiser_in_plain_arithmetic", {"Mul", "Sub"}),
+        ("broadcasts_in_gradients", {"BiasAdd"}),
+    ],
+)
+def test_rewrites_spare_work(name, needless, daemon):
+    graph, steps = built(name)
+    for optimise in [False, True]:
+        with tf.Session(daemon.target, graph, config(optimise)) as session:
+            tracing = TracingSession(session, {"no such op"})
+            for step in steps[:2]:
+                step.run(tracing)
+        assert tracing.ran & needless == (set() if optimise else needless)
 
 
 def test_an_op_on_an_untaken_branch_does_not_count_as_run(daemon):

@@ -69,12 +69,13 @@ def _table(side: int) -> Any:
 
 
 def _used_early_and_late(gap: int) -> Any:
-    x = _input(1, 1024)
-    early = tf.reduce_sum(tf.tile(x, [1024, 1]), 0, keepdims=True)
+    # Tiling a single row would be a broadcast, which needs no tensor.
+    x = _input(2, 1024)
+    early = tf.reduce_sum(tf.tile(x, [512, 1]), 0, keepdims=True)
     middle = tf.tile(early, [1024, 1])
     for _ in range(gap):
         middle = tf.nn.softmax(tf.transpose(middle))
-    late = tf.tile(x, [1024, 1]) if gap else x
+    late = tf.tile(x, [512, 1]) if gap else x
     return tf.reduce_max(middle) * late
 
 

@@ -19,10 +19,18 @@ cc_library(
     hdrs = ["instruction_set.h"],
     visibility = [
         "//daemon:__subpackages__",
+        "//runtime/kernels:__subpackages__",
         "//runtime/session:__pkg__",
     ],
     deps = [
         "@deps//:highway",
         "@deps//:onednn",
     ],
+)
+
+cc_library(
+    name = "blas",
+    srcs = ["blas.cc"],
+    deps = ["@deps//:openblas"],
+    alwayslink = True,
 )

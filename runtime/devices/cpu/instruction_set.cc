@@ -20,4 +20,8 @@ void FollowOneDnnsInstructionSet() {
 
 bool HasBFloat16Arithmetic() { return Has(dnnl_cpu_isa_avx512_core_bf16); }
 
+bool HasInt8DotProduct() {
+  return Has(dnnl_cpu_isa_avx512_core_vnni) || Has(dnnl_cpu_isa_avx2_vnni);
+}
+
 }  // namespace stepscope

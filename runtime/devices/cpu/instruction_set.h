@@ -12,6 +12,9 @@ void FollowOneDnnsInstructionSet();
 
 bool HasBFloat16Arithmetic();
 
+// Without such an instruction, oneDNN's int8 products saturate or round.
+bool HasInt8DotProduct();
+
 }  // namespace stepscope
 
 #endif  // STEPSCOPE_RUNTIME_DEVICES_CPU_INSTRUCTION_SET_H_

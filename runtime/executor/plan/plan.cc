@@ -43,7 +43,8 @@ absl::Status Plan::MakeInstructions(const Lowering& lowering,
     const bool has_bodies = bodies != subplans.end();
     absl::StatusOr<std::unique_ptr<Kernel>> kernel = lowering.MakeKernel(
         id, {node.attrs, graph_.ConstantInputs(node), node.name, host,
-             has_bodies ? bodies->second : absl::Span<const Subplan* const>()});
+             has_bodies ? bodies->second : absl::Span<const Subplan* const>(),
+             /*shared_weights=*/nullptr, node.op->name, node.functions});
     if (!kernel.ok())
       return NodeError(kernel.status(), node.name, node.shown_op);
     const AsyncKernel* async_kernel = (*kernel)->AsAsync();

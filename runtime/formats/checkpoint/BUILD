@@ -59,6 +59,7 @@ cc_library(
     deps = [
         ":metadata",
         "//proto/tensorflow:tensor_bundle",
+        "//runtime/formats:saved_variant",
         "//runtime/formats/records:masked_crc",
         "@deps//:crc32c",
     ],

@@ -83,14 +83,14 @@ absl::Status Save(const TensorToSave& tensor, OutputFile& data,
                   IndexBuilder& index) {
   const auto& [name, value, slice] = tensor;
   if (name == kHeaderKey) return InvalidArgument("a tensor needs a name");
-  if (HoldsObject(value.dtype()))
+  if (value.dtype() == DType::kResource)
     return Unimplemented("a ", value.dtype(), " tensor cannot be saved");
   if (slice && slice->shape() != value.shape()) {
     return InvalidArgument("the slice has the shape ", slice->shape(),
                            ", but its value has ", value.shape());
   }
   BundleEntryProto entry = EntryOf(value.dtype(), value.shape());
-  const DataRange range = WriteData(value, data);
+  ASSIGN_OR_RETURN(const DataRange range, WriteData(value, data));
   entry.set_offset(range.offset);
   entry.set_size(range.size);
   entry.set_crc32c(range.checksum);

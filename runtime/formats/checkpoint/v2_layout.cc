@@ -12,6 +12,7 @@
 #include "runtime/core/status_macros.h"
 #include "runtime/formats/checkpoint/metadata.h"
 #include "runtime/formats/records/masked_crc.h"
+#include "runtime/formats/saved_variant.h"
 
 namespace stepscope {
 namespace {
@@ -44,15 +45,72 @@ class Checksum {
   uint32_t crc_ = 0;
 };
 
+void WriteVarint(uint64_t number, OutputFile& file) {
+  std::array<uint8_t, 10> varint = {};
+  const uint8_t* end =
+      google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(
+          number, varint.data());
+  file.Append(BytesOf(varint).substr(0, end - varint.data()));
+}
+
+// For each element its length as a varint, its bytes, and the checksum so far.
+absl::Status WriteVariants(absl::Span<const ObjectElement> objects,
+                           OutputFile& file, Checksum& checksum) {
+  for (const ObjectElement& object : objects) {
+    ASSIGN_OR_RETURN(const std::string bytes, SavedVariant::ToBytes(object));
+    WriteVarint(bytes.size(), file);
+    file.Append(bytes);
+    checksum.Add(BytesOf(uint64_t{bytes.size()}));
+    checksum.Add(bytes);
+    const uint32_t so_far = checksum.Masked();
+    file.Append(BytesOf(so_far));
+    checksum.Add(BytesOf(so_far));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Tensor> ReadVariants(const InputFile& file,
+                                    const DataRange& range, const Shape& shape,
+                                    Allocator& allocator) {
+  constexpr std::string_view kWrongLength = "a variant has the wrong length";
+  constexpr size_t kLongestVarint = 10;
+  if (shape.num_elements() > range.size) return file.Damaged(kWrongLength);
+  ASSIGN_OR_RETURN(Tensor raw,
+                   Tensor::Create(DType::kUint8, {range.size}, allocator));
+  RETURN_IF_ERROR(
+      file.Read(range.offset, range.size, raw.mutable_data<char>()));
+  ASSIGN_OR_RETURN(Tensor tensor,
+                   Tensor::Create(DType::kVariant, shape, allocator));
+  std::string_view rest(raw.data<char>(), range.size);
+  Checksum checksum;
+  for (ObjectElement& object : tensor.mutable_values<ObjectElement>()) {
+    google::protobuf::io::CodedInputStream stream(
+        reinterpret_cast<const uint8_t*>(rest.data()),
+        static_cast<int>(std::min(rest.size(), kLongestVarint)));
+    uint64_t length = 0;
+    if (!stream.ReadVarint64(&length)) return file.Damaged(kWrongLength);
+    rest.remove_prefix(stream.CurrentPosition());
+    if (length > rest.size() || rest.size() - length < sizeof(uint32_t))
+      return file.Damaged(kWrongLength);
+    const std::string_view bytes = rest.substr(0, length);
+    checksum.Add(BytesOf(length));
+    checksum.Add(bytes);
+    const uint32_t so_far = checksum.Masked();
+    if (!rest.substr(length).starts_with(BytesOf(so_far)))
+      return file.Damaged(kWrongChecksum);
+    checksum.Add(BytesOf(so_far));
+    rest.remove_prefix(length + sizeof so_far);
+    ASSIGN_OR_RETURN(object, SavedVariant::FromBytes(bytes, allocator));
+  }
+  if (checksum.Masked() != range.checksum) return file.Damaged(kWrongChecksum);
+  return tensor;
+}
+
 // The lengths as varints, their checksum, and then the characters.
 void WriteStrings(absl::Span<const std::string> strings, OutputFile& file,
                   Checksum& checksum) {
   for (const std::string& text : strings) {
-    std::array<uint8_t, 10> varint = {};
-    const uint8_t* end =
-        google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(
-            text.size(), varint.data());
-    file.Append(BytesOf(varint).substr(0, end - varint.data()));
+    WriteVarint(text.size(), file);
     checksum.AddLength(text.size());
   }
   const uint32_t of_lengths = checksum.Masked();
@@ -140,24 +198,29 @@ absl::StatusOr<std::string> V2Index::ShardPath(int shard) const {
       absl::StrCat("an entry is in shard ", shard, " of ", num_shards));
 }
 
-DataRange WriteData(const Tensor& tensor, OutputFile& file) {
+absl::StatusOr<DataRange> WriteData(const Tensor& tensor, OutputFile& file) {
   const int64_t offset = file.size();
   Checksum checksum;
   if (tensor.dtype() == DType::kString) {
     WriteStrings(tensor.values<std::string>(), file, checksum);
+  } else if (HoldsObject(tensor.dtype())) {
+    RETURN_IF_ERROR(
+        WriteVariants(tensor.values<ObjectElement>(), file, checksum));
   } else if (tensor.num_elements() > 0) {
     const std::string_view bytes(tensor.data<char>(), tensor.num_bytes());
     file.Append(bytes);
     checksum.Add(bytes);
   }
-  return {offset, file.size() - offset, checksum.Masked()};
+  return DataRange{offset, file.size() - offset, checksum.Masked()};
 }
 
 absl::StatusOr<Tensor> ReadData(const InputFile& file, const DataRange& range,
                                 DType dtype, const Shape& shape,
                                 Allocator& allocator) {
   RETURN_IF_ERROR(file.CheckRange(range.offset, range.size));
-  if (!kAllTypes.Contains(dtype))
+  if (dtype == DType::kVariant)
+    return ReadVariants(file, range, shape, allocator);
+  if (!kAllTypes.Contains(StorageType(dtype)))
     return Unimplemented("tensors of type ", dtype, " are not supported");
   if (shape.num_elements() == 0) return Tensor::Create(dtype, shape, allocator);
   if (dtype == DType::kString)

@@ -38,8 +38,8 @@ struct DataRange {
   uint32_t checksum = 0;
 };
 
-// `tensor` must not be a resource or a variant.
-DataRange WriteData(const Tensor& tensor, OutputFile& file);
+// Of all objects, only a SavedVariant can be written.
+absl::StatusOr<DataRange> WriteData(const Tensor& tensor, OutputFile& file);
 
 // Checks the file's size before it allocates, so that a damaged index cannot
 // cause a huge allocation.

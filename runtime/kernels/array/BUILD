@@ -48,12 +48,12 @@ cc_library(
         "region.cc",
         "strided_copy.cc",
         "tile_copy.cc",
-        "tile_copy.h",
     ],
     hdrs = [
         "device_copier.h",
         "region.h",
         "strided_copy.h",
+        "tile_copy.h",
     ],
     visibility = [
         "//runtime/executor/regions/lower:__pkg__",

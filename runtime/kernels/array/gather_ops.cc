@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <functional>
 
 #include "runtime/kernels/array/bad_indices.h"
@@ -175,17 +176,25 @@ class GatherNdKernel final : public Kernel {
     const int depth = static_cast<int>(index_shape.back());
     const int64_t run = params.shape().Product(depth, params.rank());
     // A bad entry counts as 0 here, and its run is cleared afterwards.
+    std::atomic<bool> has_bad_entry = false;
+    const absl::Span<const int64_t> lengths =
+        params.shape().dims().first(depth);
     GatherRuns(params, run, *output, context.pool(), [&](int64_t first) {
-      return [&, next = first * depth]() mutable {
+      return [&, lengths, run, next = first * depth]() mutable {
         int64_t offset = 0;
-        for (const int64_t length : params.shape().dims().first(depth)) {
+        for (const int64_t length : lengths) {
           const int64_t index = indices[next++];
-          offset = offset * length + (InRange(index, length) ? index : 0);
+          offset *= length;
+          if (InRange(index, length)) {
+            offset += index;
+          } else {
+            has_bad_entry.store(true, std::memory_order_relaxed);
+          }
         }
         return offset * run;
       };
     });
-    for (int64_t i = 0; i < count; ++i) {
+    for (int64_t i = 0; has_bad_entry && i < count; ++i) {
       for (int axis = 0; axis < depth; ++axis) {
         const int64_t position = i * depth + axis;
         if (InRange(indices[position], params.dim(axis))) continue;

@@ -107,13 +107,19 @@ void Transpose4x4(const std::byte* from, int64_t from_stride, std::byte* to,
 // target. Both sizes are at least 4; the last squares overlap their neighbours.
 void TransposeWords(const std::byte* from, std::byte* to, CopyLoop rows,
                     CopyLoop columns) {
-  for (int64_t next_row = 0; next_row < rows.size; next_row += 4) {
-    const int64_t row = std::min(next_row, rows.size - 4);
-    for (int64_t next = 0; next < columns.size; next += 4) {
-      const int64_t column = std::min(next, columns.size - 4);
-      Transpose4x4(from + row * 4 + column * columns.from_stride,
-                   columns.from_stride, to + row * rows.to_stride + column * 4,
-                   rows.to_stride);
+  // Source lines that lie a page apart compete for the same few places in the
+  // cache, so only so many are read together.
+  const int64_t lines = columns.from_stride > rows.to_stride ? 8 : columns.size;
+  for (int64_t first = 0; first < columns.size; first += lines) {
+    const int64_t end = std::min(first + lines, columns.size);
+    for (int64_t next_row = 0; next_row < rows.size; next_row += 4) {
+      const int64_t row = std::min(next_row, rows.size - 4);
+      for (int64_t next = first; next < end; next += 4) {
+        const int64_t column = std::min(next, columns.size - 4);
+        Transpose4x4(from + row * 4 + column * columns.from_stride,
+                     columns.from_stride,
+                     to + row * rows.to_stride + column * 4, rows.to_stride);
+      }
     }
   }
 }

@@ -15,6 +15,7 @@ cc_library(
         ":iterator_ops",
         ":join_ops",
         ":random_ops",
+        ":saving_ops",
         ":sequence_ops",
         ":source_ops",
     ],
@@ -22,11 +23,22 @@ cc_library(
 
 cc_library(
     name = "cursor",
-    srcs = ["cursor.cc"],
-    hdrs = ["cursor.h"],
+    srcs = [
+        "bookmark.cc",
+        "cursor.cc",
+    ],
+    hdrs = [
+        "bookmark.h",
+        "cursor.h",
+    ],
     deps = [
+        "//runtime/formats:data_model",
+        "//runtime/formats:saved_variant",
+        "//runtime/kernels/list:elements",
+        "//runtime/kernels/list:variant",
         "//runtime/ops:kernel_host",
         "//runtime/ops:stage_log",
+        "//runtime/ops/portable:philox",
     ],
 )
 
@@ -71,6 +83,7 @@ cc_library(
     hdrs = ["iterator.h"],
     deps = [
         ":batches",
+        ":outside_state",
     ],
 )
 
@@ -184,6 +197,7 @@ cc_library(
         ":batches",
         ":sequence_ops",
         "//runtime/kernels/random:index_shuffle",
+        "//runtime/kernels/random:source",
         "//runtime/ops/portable:distributions",
     ],
     alwayslink = True,
@@ -222,4 +236,25 @@ cc_library(
         "//runtime/ops:stateful_testing",
     ],
     alwayslink = True,
+)
+
+cc_library(
+    name = "saving_ops",
+    srcs = ["saving_ops.cc"],
+    deps = [
+        ":iterator",
+        "//runtime/formats:graph_export",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "outside_state",
+    srcs = ["outside_state.cc"],
+    hdrs = ["outside_state.h"],
+    deps = [
+        ":dataset",
+        "//runtime/graph",
+    ],
 )

@@ -49,7 +49,7 @@ absl::Status ParallelBatch(const DatasetNode& node, Dataset& dataset) {
   RETURN_IF_ERROR(SetBatched(node, size, Stack, dataset));
   dataset.stage = "ParallelBatch";
   dataset.open = [calls, open = dataset.open] {
-    return RunAhead(open(), {.capacity = calls});
+    return RunAhead::Open(open(), {.capacity = calls});
   };
   return absl::OkStatus();
 }
@@ -143,18 +143,19 @@ absl::Status DenseToSparseBatch(const DatasetNode& node, Dataset& dataset) {
 }
 
 Cursor Unbatched(Cursor input) {
-  return [input = std::move(input), batch = Element(), row = int64_t{0},
-          rows = int64_t{0}](
-             const ElementRequest& request) mutable -> NextElement {
-    while (row == rows) {
-      NextElement next = NextUnlessStopped(input, request);
-      if (!next.ok() || !*next) return next;
-      ASSIGN_OR_RETURN(rows, CountRows(**next));
-      batch = **std::move(next);
-      row = 0;
-    }
-    return RowOf(batch, row++);
-  };
+  return CursorOf(
+      [](const ElementRequest& request, const Cursor& cursor, Element& batch,
+         int64_t& row, int64_t& rows) -> NextElement {
+        while (row == rows) {
+          NextElement next = NextUnlessStopped(cursor, request);
+          if (!next.ok() || !*next) return next;
+          ASSIGN_OR_RETURN(rows, CountRows(**next));
+          batch = **std::move(next);
+          row = 0;
+        }
+        return RowOf(batch, row++);
+      },
+      std::move(input), Element(), int64_t{0}, int64_t{0});
 }
 
 absl::Status Unbatch(const DatasetNode& node, Dataset& dataset) {
@@ -182,19 +183,20 @@ absl::Status SplitBatches(const DatasetNode& node, Dataset& dataset) {
   ASSIGN_OR_RETURN(const int64_t replicas, node.Positive(1, "num_replicas"));
   dataset.stage = "Rebatch";
   dataset.open = [=] {
-    return
-        [replicas, cursor = input->open(), batch = Element(), piece = replicas](
-            const ElementRequest& request) mutable -> NextElement {
-          if (piece == replicas) {
+    return CursorOf(
+        [](const ElementRequest& request, const Cursor& cursor, Element& batch,
+           Index& piece) -> NextElement {
+          if (piece.at_end()) {
             NextElement next = cursor(request);
             if (!next.ok() || !*next) return next;
             RETURN_IF_ERROR(CountRows(**next).status());
             batch = **std::move(next);
-            piece = 0;
+            piece.value = 0;
           }
-          const int64_t rows = batch[0].dim(0);
-          const int64_t each = rows / replicas + (rows % replicas > 0 ? 1 : 0);
-          const int64_t first = std::min(rows, each * piece++);
+          ASSIGN_OR_RETURN(const int64_t rows, CountRows(batch));
+          const int64_t each =
+              rows / piece.size + (rows % piece.size > 0 ? 1 : 0);
+          const int64_t first = std::min(rows, each * piece.value++);
           Element part = batch;
           for (Tensor& component : part) {
             Shape shape = component.shape();
@@ -203,7 +205,8 @@ absl::Status SplitBatches(const DatasetNode& node, Dataset& dataset) {
                 component.View(first * shape.Product(1, shape.rank()), shape);
           }
           return part;
-        };
+        },
+        input->open(), Element(), Index{replicas, replicas});
   };
   return absl::OkStatus();
 }
@@ -234,18 +237,20 @@ absl::Status Rebatch(const DatasetNode& node, Dataset& dataset) {
   ASSIGN_OR_RETURN(const Element empty, EmptyBatch(node.attrs()));
   dataset.stage = "Rebatch";
   dataset.open = [=] {
-    return [=, cursor = Unbatched(input->open()), turn = int64_t{0},
-            has_ended =
-                false](const ElementRequest& request) mutable -> NextElement {
-      if (has_ended) return std::nullopt;
-      const int64_t size = sizes.data<int64_t>()[turn++ % sizes.num_elements()];
-      if (size == 0) return empty;
-      HeldElements rows;
-      RETURN_IF_ERROR(Fill(cursor, request, size, rows));
-      has_ended = std::ssize(rows) < size;
-      if (rows.empty() || (drops && has_ended)) return std::nullopt;
-      return Stack(rows, request);
-    };
+    return CursorOf(
+        [=](const ElementRequest& request, const Cursor& cursor, Index& turn,
+            bool& has_ended) -> NextElement {
+          if (has_ended) return std::nullopt;
+          if (turn.at_end()) turn.value = 0;
+          const int64_t size = sizes.data<int64_t>()[turn.value++];
+          if (size == 0) return empty;
+          HeldElements rows;
+          RETURN_IF_ERROR(Fill(cursor, request, size, rows));
+          has_ended = std::ssize(rows) < size;
+          if (rows.empty() || (drops && has_ended)) return std::nullopt;
+          return Stack(rows, request);
+        },
+        Unbatched(input->open()), Index{.size = sizes.num_elements()}, false);
   };
   return absl::OkStatus();
 }
@@ -282,22 +287,23 @@ absl::Status Window(const DatasetNode& node, Dataset& dataset) {
                                       : (had - least) / shift + 1;
   dataset.stage = "Window";
   dataset.open = [=] {
-    return [=, cursor = input->open(), held = std::make_shared<HeldElements>(),
-            to_drop = int64_t{0}](
-               const ElementRequest& request) mutable -> NextElement {
-      for (; to_drop > 0; --to_drop) {
-        RETURN_IF_ERROR(Fill(cursor, request, 1, *held));
-        if (held->empty()) return std::nullopt;
-        held->pop_front();
-      }
-      RETURN_IF_ERROR(Fill(cursor, request, span, *held));
-      if (std::ssize(*held) < least) return std::nullopt;
-      to_drop = shift;
-      HeldElements rows;
-      for (uint64_t i = 0; i < held->size(); i += stride)
-        rows.push_back({(*held)[i].tensors});
-      return kStack(rows, request);
-    };
+    return CursorOf(
+        [=](const ElementRequest& request, const Cursor& cursor,
+            HeldElements& held, int64_t& to_drop) -> NextElement {
+          for (; to_drop > 0; --to_drop) {
+            RETURN_IF_ERROR(Fill(cursor, request, 1, held));
+            if (held.empty()) return std::nullopt;
+            held.pop_front();
+          }
+          RETURN_IF_ERROR(Fill(cursor, request, span, held));
+          if (std::ssize(held) < least) return std::nullopt;
+          to_drop = shift;
+          HeldElements rows;
+          for (uint64_t i = 0; i < held.size(); i += stride)
+            rows.push_back({held[i].tensors});
+          return kStack(rows, request);
+        },
+        input->open(), HeldElements(), int64_t{0});
   };
   return absl::OkStatus();
 }

@@ -64,13 +64,15 @@ absl::StatusOr<Element> Stack(const HeldElements& rows,
 }
 
 Cursor Batched(Cursor input, BatchSize size, Stacker stack) {
-  return [size, input = std::move(input), stack = std::move(stack)](
-             const ElementRequest& request) -> NextElement {
-    HeldElements rows;
-    RETURN_IF_ERROR(Fill(input, request, size.most, rows));
-    if (std::ssize(rows) < size.least) return std::nullopt;
-    return stack(rows, request);
-  };
+  return CursorOf(
+      [size, stack = std::move(stack)](const ElementRequest& request,
+                                       const Cursor& cursor) -> NextElement {
+        HeldElements rows;
+        RETURN_IF_ERROR(Fill(cursor, request, size.most, rows));
+        if (std::ssize(rows) < size.least) return std::nullopt;
+        return stack(rows, request);
+      },
+      std::move(input));
 }
 
 absl::StatusOr<int64_t> CountRows(const Element& batch) {

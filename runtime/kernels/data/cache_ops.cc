@@ -15,32 +15,58 @@ namespace {
 
 struct MemoryCache {
   std::mutex mutex;
-  std::shared_ptr<const HeldElements> whole;
+  std::shared_ptr<HeldElements> whole;
 };
 
-Cursor ThroughMemory(const Dataset& input,
-                     const std::shared_ptr<MemoryCache>& cache) {
-  if (const std::lock_guard lock(cache->mutex); cache->whole != nullptr) {
-    return [whole = cache->whole,
-            next = size_t{0}](const ElementRequest&) mutable -> NextElement {
-      if (next == whole->size()) return std::nullopt;
-      return (*whole)[next++].tensors;
-    };
+// Reads the whole cache if there is one, and otherwise fills it.
+class MemoryCursor final : public Cursor::State {
+ public:
+  MemoryCursor(std::shared_ptr<const Dataset> input,
+               std::shared_ptr<MemoryCache> cache)
+      : input_(std::move(input)), cache_(std::move(cache)) {
+    std::unique_lock lock(cache_->mutex);
+    seen_ = cache_->whole;
+    lock.unlock();
+    if (seen_ != nullptr) return;
+    seen_ = std::make_shared<HeldElements>();
+    cursor_ = input_->open();
   }
-  return
-      [cache, cursor = input.open(), seen = std::make_shared<HeldElements>()](
-          const ElementRequest& request) -> NextElement {
-        const int64_t before = std::ssize(*seen);
-        RETURN_IF_ERROR(Fill(cursor, request, before + 1, *seen));
-        if (std::ssize(*seen) > before) return seen->back().tensors;
-        const std::lock_guard lock(cache->mutex);
-        if (cache->whole == nullptr) cache->whole = seen;
-        return std::nullopt;
-      };
-}
+
+  NextElement Next(const ElementRequest& request) override {
+    if (cursor_.is_open())
+      RETURN_IF_ERROR(Fill(cursor_, request, next_ + 1, *seen_));
+    if (next_ < std::ssize(*seen_)) return (*seen_)[next_++].tensors;
+    Publish();
+    return std::nullopt;
+  }
+
+  void Keep(Bookmark& bookmark) override {
+    if (bookmark.is_restoring()) {
+      seen_ = std::make_shared<HeldElements>();
+      if (!cursor_.is_open()) cursor_ = input_->open();
+    }
+    bookmark.Keep(*seen_, next_, cursor_);
+    bookmark.Require(next_ >= 0 && next_ <= std::ssize(*seen_));
+    if (bookmark.ok() && !cursor_.is_open()) Publish();
+  }
+
+ private:
+  void Publish() {
+    cursor_.Close();
+    const std::lock_guard lock(cache_->mutex);
+    if (cache_->whole == nullptr) cache_->whole = seen_;
+  }
+
+  const std::shared_ptr<const Dataset> input_;
+  const std::shared_ptr<MemoryCache> cache_;
+  // Other cursors share it once `cursor_` has ended.
+  std::shared_ptr<HeldElements> seen_;
+  int64_t next_ = 0;
+  Cursor cursor_;
+};
 
 // The file holds one record for each component of each element: a TensorProto.
-class FileCache {
+class FileCache final : public Cursor::State {
  public:
   FileCache(std::shared_ptr<const Dataset> input, std::string path,
             size_t components)
@@ -48,11 +74,29 @@ class FileCache {
         path_(std::move(path)),
         components_(components) {}
 
-  NextElement Next(const ElementRequest& request) {
+  NextElement Next(const ElementRequest& request) override {
     if (has_ended_) return std::nullopt;
-    if (reader_ == nullptr && writer_ == nullptr)
+    if (reader_ == nullptr && !cursor_.is_open())
       RETURN_IF_ERROR(Open(request));
-    return reader_ != nullptr ? Read(request) : Write(request);
+    if (reader_ != nullptr) return Read(request);
+    return writer_ != nullptr ? Write(request) : cursor_(request);
+  }
+
+  // A restored pass that was writing goes on without a file, and the next pass
+  // writes it.
+  void Keep(Bookmark& bookmark) override {
+    bool has_ended = has_ended_;
+    int64_t read = read_;
+    bookmark.Keep(has_ended, read);
+    cursor_.Keep(bookmark, [&] { return input_->open(); });
+    if (!bookmark.is_restoring()) return;
+    has_ended_ = has_ended;
+    while (bookmark.ok() && !has_ended_ && read_ < read) {
+      bookmark.Fail(bookmark.request().resources.cancellation.status());
+      bookmark.Fail(Next(bookmark.request()).status());
+      if (reader_ == nullptr)
+        bookmark.Fail(NotFound("the cache '", path_, "' is gone"));
+    }
   }
 
  private:
@@ -81,6 +125,7 @@ class FileCache {
                        TensorFromBytes(*record, request.resources.allocator));
     }
     has_ended_ = false;
+    ++read_;
     return element;
   }
 
@@ -105,6 +150,8 @@ class FileCache {
   std::unique_ptr<RecordReader> reader_;
   std::unique_ptr<RecordWriter> writer_;
   Cursor cursor_;
+  // The elements that came from the file.
+  int64_t read_ = 0;
   bool has_ended_ = false;
 };
 
@@ -117,14 +164,13 @@ absl::Status Cache(const DatasetNode& node, Dataset& dataset) {
   if (!dataset.effects.uses_state) dataset.at = input->at;
   if (prefix.empty()) {
     dataset.open = [=, cache = std::make_shared<MemoryCache>()] {
-      return ThroughMemory(*input, cache);
+      return Cursor::Make<MemoryCursor>(input, cache);
     };
   } else {
     dataset.open = [=,
                     components = node.attrs().TypeList("output_types").size()] {
-      return std::bind_front(
-          &FileCache::Next, std::make_shared<FileCache>(
-                                input, prefix + ".cache.tfrecord", components));
+      return Cursor::Make<FileCache>(input, prefix + ".cache.tfrecord",
+                                     components);
     };
   }
   return absl::OkStatus();

@@ -96,9 +96,7 @@ absl::Status FillTable(KernelContext& context, const Attrs& /*attrs*/,
   ASSIGN_OR_RETURN(const Pass pass, Pass::Open(context.input(1), host));
   const ElementRequest request = pass.Request(context.resources());
   HeldElements pairs;
-  RETURN_IF_ERROR(Fill(
-      [&](const ElementRequest& each) { return pass.Next(each.resources); },
-      request, -1, pairs));
+  RETURN_IF_ERROR(Fill(pass.cursor(), request, -1, pairs));
   if (pairs.empty() || pairs[0].tensors.size() != 2)
     return InvalidArgument(
         "the dataset must have at least one element, of a key and a value");

@@ -16,7 +16,73 @@ struct Mark final : Object {
 constexpr int64_t kSlowCallNanos = 5'000;
 constexpr int kUntimedCalls = 64;
 
+class StageCursor final : public Cursor::State {
+ public:
+  StageCursor(std::string_view name, Cursor cursor)
+      : name_(name), cursor_(std::move(cursor)) {}
+
+  NextElement Next(const ElementRequest& request) override {
+    if (stage_ == nullptr)
+      stage_ = std::make_shared<Stage>(request.stage, name_);
+    NextElement next = Timed({request.resources, request.pipeline, stage_});
+    if (!next.ok() || !*next) return next;
+    // Only a damaged bookmark can hold such an element.
+    if ((*next)->empty()) return InvalidArgument("an element has no tensors");
+    ++elements_;
+    return next;
+  }
+
+  void Keep(Bookmark& bookmark) override {
+    bookmark.EnterStage(name_, elements_);
+    bookmark.Keep(cursor_);
+    bookmark.LeaveStage();
+  }
+
+ private:
+  NextElement Timed(const ElementRequest& request) {
+    StageLog* log = request.pipeline->host.stage_log.get();
+    if (log == nullptr) return cursor_(request);
+    if (untimed_ > 0 && !log->is_recording()) {
+      --untimed_;
+      return cursor_(request);
+    }
+    const int64_t start = NowNanos();
+    NextElement next = cursor_(request);
+    const int64_t end = NowNanos();
+    untimed_ = end - start < kSlowCallNanos ? kUntimedCalls : 0;
+    if (log->is_recording())
+      log->Add({stage_, std::this_thread::get_id(), start, end});
+    return next;
+  }
+
+  const std::string_view name_;
+  Cursor cursor_;
+  std::shared_ptr<const Stage> stage_;
+  int untimed_ = 0;
+  int64_t elements_ = 0;
+};
+
 }  // namespace
+
+void Cursor::Keep(Bookmark& bookmark) {
+  if (bookmark.Flag(is_open())) {
+    bookmark.Require(is_open());
+    if (bookmark.ok()) state_->Keep(bookmark);
+  } else if (bookmark.is_restoring()) {
+    Close();
+  }
+}
+
+void Cursor::Keep(Bookmark& bookmark,
+                  absl::FunctionRef<absl::StatusOr<Cursor>()> open) {
+  if (!bookmark.Flag(is_open())) return;
+  if (bookmark.is_restoring()) {
+    absl::StatusOr<Cursor> opened = open();
+    if (!opened.ok()) return bookmark.Fail(opened.status());
+    *this = *std::move(opened);
+  }
+  state_->Keep(bookmark);
+}
 
 int64_t NowNanos() {
   return std::chrono::nanoseconds(
@@ -25,26 +91,7 @@ int64_t NowNanos() {
 }
 
 Cursor AsStage(std::string_view name, Cursor cursor) {
-  return
-      [name, cursor = std::move(cursor), stage = std::shared_ptr<const Stage>(),
-       untimed = 0](const ElementRequest& request) mutable {
-        if (stage == nullptr)
-          stage = std::make_shared<Stage>(request.stage, name);
-        const ElementRequest own = {request.resources, request.pipeline, stage};
-        StageLog* log = request.pipeline->host.stage_log.get();
-        if (log == nullptr) return cursor(own);
-        if (untimed > 0 && !log->is_recording()) {
-          --untimed;
-          return cursor(own);
-        }
-        const int64_t start = NowNanos();
-        NextElement next = cursor(own);
-        const int64_t end = NowNanos();
-        untimed = end - start < kSlowCallNanos ? kUntimedCalls : 0;
-        if (log->is_recording())
-          log->Add({stage, std::this_thread::get_id(), start, end});
-        return next;
-      };
+  return Cursor::Make<StageCursor>(name, std::move(cursor));
 }
 
 absl::StatusOr<Tensor> SessionMark(const KernelHost& host) {

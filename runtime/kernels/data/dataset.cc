@@ -8,7 +8,35 @@ namespace {
 // Zipping a dataset with itself again and again would double its cursors.
 constexpr int64_t kMaxStages = 10'000;
 
+// The first part is the number of tensors in each element.
+const ContainerAssembler kAssembler(
+    Dataset::kKind,
+    [](absl::Span<const Tensor> parts,
+       const StepResources&) -> absl::StatusOr<Tensor> {
+      if (parts.empty()) return InvalidArgument("a window has no parts");
+      ASSIGN_OR_RETURN(const int64_t each, ToInteger(parts[0], "its width"));
+      parts.remove_prefix(1);
+      if (each < 1 || std::ssize(parts) % each != 0)
+        return InvalidArgument("a window's parts do not make elements");
+      std::vector<Element> elements;
+      for (; !parts.empty(); parts.remove_prefix(each))
+        elements.emplace_back(parts.begin(), parts.begin() + each);
+      return DatasetOfElements(std::move(elements));
+    });
+
 }  // namespace
+
+absl::StatusOr<std::vector<Tensor>> Dataset::Parts() const {
+  if (elements == nullptr)
+    return Unimplemented(
+        "an element that is itself a pipeline cannot be saved; only a window "
+        "can");
+  std::vector<Tensor> parts = {Tensor::Scalar<int64_t>(
+      elements->empty() ? 1 : std::ssize(elements->front()))};
+  for (const Element& element : *elements)
+    parts.insert(parts.end(), element.begin(), element.end());
+  return parts;
+}
 
 absl::StatusOr<std::vector<ElementFunction>> ElementFunction::AllOf(
     const KernelSpec& spec) {
@@ -110,11 +138,12 @@ void SetIndexed(int64_t count, decltype(Dataset::at) at, Dataset& dataset) {
   dataset.at = at;
   dataset.open = [count,
                   shared = std::make_shared<decltype(at)>(std::move(at))] {
-    return [=, next = int64_t{0}](
-               const ElementRequest& request) mutable -> NextElement {
-      if (next == count) return std::nullopt;
-      return (*shared)(next++, request);
-    };
+    return CursorOf(
+        [shared](const ElementRequest& request, Index& next) -> NextElement {
+          if (next.at_end()) return std::nullopt;
+          return (*shared)(next.value++, request);
+        },
+        Index{.size = count});
   };
 }
 
@@ -124,7 +153,7 @@ absl::StatusOr<Tensor> DatasetOfElements(std::vector<Element> elements) {
     for (const Tensor& component : element)
       RETURN_IF_ERROR(dataset->Admit(component));
   }
-  const auto held =
+  const auto held = dataset->elements =
       std::make_shared<const std::vector<Element>>(std::move(elements));
   SetIndexed(
       std::ssize(*held),
@@ -148,7 +177,9 @@ absl::StatusOr<std::unique_ptr<Kernel>> MakeDatasetKernel(
                    ElementFunction::AllOf(spec));
   return MakeClosureKernel(
       [op = std::make_shared<const DatasetNode::Op>(
-           build, spec.attrs, std::move(functions))](KernelContext& context) {
+           build, spec.attrs, std::move(functions), spec.op_name,
+           std::vector(spec.functions.begin(), spec.functions.end()))](
+          KernelContext& context) {
         ASSIGN_OR_RETURN(Tensor dataset,
                          DatasetNode{op, InputsOf(context)}.Build());
         context.SetOutput(0, std::move(dataset));

@@ -73,6 +73,9 @@ struct DatasetNode {
     DatasetBuilder build;
     Attrs attrs;
     std::vector<ElementFunction> functions;
+    // As in KernelSpec. They are empty for a stage that another op made.
+    std::string_view name;
+    std::vector<std::shared_ptr<const Function>> definitions;
   };
 
   const Attrs& attrs() const { return op->attrs; }
@@ -112,6 +115,9 @@ struct Dataset final : Container {
   static constexpr std::string_view kKind = "a dataset";
   std::string_view kind() const override { return kKind; }
 
+  // Only a dataset of elements that exist already has parts.
+  absl::StatusOr<std::vector<Tensor>> Parts() const override;
+
   // The stage's name in traces, or empty if it only passes on its input.
   std::string_view stage;
   // Starts from the first element. The cursor may outlive the dataset.
@@ -129,6 +135,8 @@ struct Dataset final : Container {
   // What made it. The op is null for a dataset that no op made, such as a
   // window.
   DatasetNode origin;
+  // The elements of such a dataset.
+  std::shared_ptr<const std::vector<Element>> elements;
 };
 
 // Returns a dataset of elements that exist already, as a variant.

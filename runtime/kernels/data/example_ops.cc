@@ -65,7 +65,7 @@ absl::Status ParseExamples(const DatasetNode& node, Dataset& dataset) {
   dataset.cardinality = input->cardinality;
   dataset.stage = "ParseExample";
   dataset.open = [=] {
-    return RunAhead(
+    return RunAhead::Open(
         input->open(),
         {.threads = threads, .capacity = threads, .transform = parse});
   };

@@ -47,11 +47,23 @@ struct Files {
 };
 
 // After an error in reading a file, it goes on with the next file.
-class FileCursor {
+class FileCursor final : public Cursor::State {
  public:
   explicit FileCursor(Files files) : files_(std::move(files)) {}
 
-  NextElement operator()(const ElementRequest& request) {
+  // A file may be compressed, so restoring reads it again up to the position.
+  void Keep(Bookmark& bookmark) override {
+    const bool is_reading = bookmark.Flag(reader_ != nullptr);
+    Index file = {next_file_, files_.paths.num_elements()};
+    int64_t records = records_;
+    bookmark.Keep(file, records);
+    bookmark.Require(!is_reading || file.value > 0);
+    if (!bookmark.is_restoring() || !bookmark.ok()) return;
+    next_file_ = file.value - (is_reading ? 1 : 0);
+    if (is_reading) bookmark.Fail(Reopen(records, bookmark.request()));
+  }
+
+  NextElement Next(const ElementRequest& request) override {
     while (reader_ != nullptr || next_file_ < files_.paths.num_elements()) {
       RETURN_IF_ERROR(request.resources.cancellation.status());
       if (reader_ == nullptr) RETURN_IF_ERROR(OpenNext(request));
@@ -72,6 +84,18 @@ class FileCursor {
  private:
   const std::string& path() const {
     return files_.paths.data<std::string>()[next_file_ - 1];
+  }
+
+  absl::Status Reopen(int64_t records, const ElementRequest& request) {
+    RETURN_IF_ERROR(OpenNext(request));
+    for (; records_ < records; ++records_) {
+      RETURN_IF_ERROR(request.resources.cancellation.status());
+      ASSIGN_OR_RETURN(const auto record, reader_->Next());
+      if (!record)
+        return FailedPrecondition("'", path(), "' has only ", records_,
+                                  " records, but ", records, " had been read");
+    }
+    return absl::OkStatus();
   }
 
   absl::Status OpenNext(const ElementRequest& request) {
@@ -95,7 +119,7 @@ class FileCursor {
   }
 
   Files files_;
-  std::shared_ptr<RecordReader> reader_;
+  std::unique_ptr<RecordReader> reader_;
   int64_t next_file_ = 0;
   int64_t records_ = 0;
 };
@@ -104,7 +128,7 @@ absl::Status SetFiles(std::string_view stage,
                       const absl::StatusOr<Files>& files, Dataset& dataset) {
   RETURN_IF_ERROR(files.status());
   dataset.stage = stage;
-  dataset.open = [files = *files] { return FileCursor(files); };
+  dataset.open = [files = *files] { return Cursor::Make<FileCursor>(files); };
   return absl::OkStatus();
 }
 
@@ -187,23 +211,29 @@ absl::Status CsvRows(const DatasetNode& node, Dataset& dataset) {
 absl::Status Matches(const DatasetNode& node, Dataset& dataset) {
   dataset.stage = "MatchingFiles";
   dataset.open = [patterns = node.inputs[0]] {
-    return [patterns, next_pattern = int64_t{0},
-            matches = std::vector<std::string>(), next = size_t{0}](
-               const ElementRequest& request) mutable -> NextElement {
-      while (next == matches.size()) {
-        if (next_pattern == patterns.num_elements()) {
-          if (matches.empty()) return NotFound("no file matches the patterns");
-          return std::nullopt;
-        }
-        ASSIGN_OR_RETURN(
-            const auto more,
-            ListMatches(patterns.data<std::string>()[next_pattern++],
-                        request.pipeline->host.files,
-                        request.resources.cancellation));
-        matches.insert(matches.end(), more.begin(), more.end());
-      }
-      return TextElement(std::move(matches[next++]), request);
-    };
+    return CursorOf(
+        [patterns](const ElementRequest& request, Index& pattern,
+                   std::deque<std::string>& matches,
+                   bool& has_matched) -> NextElement {
+          while (matches.empty()) {
+            if (pattern.at_end()) {
+              if (!has_matched) return NotFound("no file matches the patterns");
+              return std::nullopt;
+            }
+            ASSIGN_OR_RETURN(
+                const auto more,
+                ListMatches(patterns.data<std::string>()[pattern.value++],
+                            request.pipeline->host.files,
+                            request.resources.cancellation));
+            matches.assign(more.begin(), more.end());
+          }
+          has_matched = true;
+          std::string path = std::move(matches.front());
+          matches.pop_front();
+          return TextElement(std::move(path), request);
+        },
+        Index{.size = patterns.num_elements()}, std::deque<std::string>(),
+        false);
   };
   return absl::OkStatus();
 }

@@ -27,14 +27,16 @@ Transform Calling(const ElementFunction& function, bool preserves_cardinality) {
 Cursor Mapped(Cursor input, const Transform& transform, int64_t threads,
               bool keeps_order) {
   if (threads != 0)
-    return RunAhead(std::move(input),
-                    {threads, threads, keeps_order, transform});
-  return [transform, input = std::move(input)](
-             const ElementRequest& request) -> NextElement {
-    NextElement next = input(request);
-    if (!next.ok() || !*next) return next;
-    return transform(**std::move(next), request);
-  };
+    return RunAhead::Open(std::move(input),
+                          {threads, threads, keeps_order, transform});
+  return CursorOf(
+      [transform](const ElementRequest& request,
+                  const Cursor& cursor) -> NextElement {
+        NextElement next = cursor(request);
+        if (!next.ok() || !*next) return next;
+        return transform(**std::move(next), request);
+      },
+      std::move(input));
 }
 
 bool KeepsOrder(const DatasetNode& node) {
@@ -112,13 +114,14 @@ absl::Status Filter(const DatasetNode& node, Dataset& dataset) {
   };
   dataset.stage = "Filter";
   dataset.open = [=, keeps_order = KeepsOrder(node)] {
-    return [judged = Mapped(input->open(), judge, threads, keeps_order)](
-               const ElementRequest& request) {
-      while (true) {
-        NextElement next = NextUnlessStopped(judged, request);
-        if (!next.ok() || !*next || !(*next)->empty()) return next;
-      }
-    };
+    return CursorOf(
+        [](const ElementRequest& request, const Cursor& judged) -> NextElement {
+          while (true) {
+            NextElement next = NextUnlessStopped(judged, request);
+            if (!next.ok() || !*next || !(*next)->empty()) return next;
+          }
+        },
+        Mapped(input->open(), judge, threads, keeps_order));
   };
   return absl::OkStatus();
 }
@@ -128,17 +131,18 @@ absl::Status TakeWhile(const DatasetNode& node, Dataset& dataset) {
   int next_input = 1;
   dataset.stage = "TakeWhile";
   dataset.open = [=, function = node.Closure(0, "Targuments", next_input)] {
-    return [function, cursor = input->open()](
-               const ElementRequest& request) mutable -> NextElement {
-      if (cursor == nullptr) return std::nullopt;
-      NextElement next = cursor(request);
-      if (!next.ok() || !*next) return next;
-      ASSIGN_OR_RETURN(const bool goes_on,
-                       function.CallForScalar<bool>(**next, request));
-      if (goes_on) return next;
-      cursor = nullptr;
-      return std::nullopt;
-    };
+    return CursorOf(
+        [function](const ElementRequest& request,
+                   Cursor& cursor) -> NextElement {
+          NextElement next = cursor(request);
+          if (!next.ok() || !*next) return next;
+          ASSIGN_OR_RETURN(const bool goes_on,
+                           function.CallForScalar<bool>(**next, request));
+          if (goes_on) return next;
+          cursor.Close();
+          return std::nullopt;
+        },
+        input->open());
   };
   return absl::OkStatus();
 }
@@ -154,21 +158,23 @@ absl::Status Scan(const DatasetNode& node, Dataset& dataset) {
   if (preserves) dataset.cardinality = input->cardinality;
   dataset.open = [=, step = Calling(node.Closure(0, "Targuments", next_input),
                                     preserves)] {
-    return [=, state = start, cursor = input->open()](
-               const ElementRequest& request) mutable -> NextElement {
-      NextElement next = cursor(request);
-      if (!next.ok() || !*next) return next;
-      (*next)->insert((*next)->begin(), state.begin(), state.end());
-      next = step(**std::move(next), request);
-      if (!next.ok() || !*next) return next;
-      Element& results = **next;
-      if (std::ssize(results) <= count)
-        return InvalidArgument(
-            "the function must return the new state and an element");
-      std::move(results.begin(), results.begin() + count, state.begin());
-      results.erase(results.begin(), results.begin() + count);
-      return next;
-    };
+    return CursorOf(
+        [count, step](const ElementRequest& request, Element& state,
+                      const Cursor& cursor) -> NextElement {
+          NextElement next = cursor(request);
+          if (!next.ok() || !*next) return next;
+          (*next)->insert((*next)->begin(), state.begin(), state.end());
+          next = step(**std::move(next), request);
+          if (!next.ok() || !*next) return next;
+          Element& results = **next;
+          if (std::ssize(results) <= count)
+            return InvalidArgument(
+                "the function must return the new state and an element");
+          state.assign(results.begin(), results.begin() + count);
+          results.erase(results.begin(), results.begin() + count);
+          return next;
+        },
+        start, input->open());
   };
   return absl::OkStatus();
 }
@@ -198,21 +204,22 @@ absl::Status IndexFlatMap(const DatasetNode& node, Dataset& dataset) {
   };
   dataset.stage = "IndexFlatMap";
   dataset.open = [=] {
-    return [=, cursor = input->open(), index = int64_t{0},
-            current = int64_t{-1}, expanded = Element()](
-               const ElementRequest& request) mutable -> NextElement {
-      ASSIGN_OR_RETURN(const Place place, place_of(index++, request));
-      if (place.first < std::max<int64_t>(current, 0))
-        return InvalidArgument("index_map_func must not go back to element ",
-                               place.first);
-      while (current < place.first) {
-        NextElement next = NextUnlessStopped(cursor, request);
-        if (!next.ok() || !*next) return next;
-        if (++current < place.first) continue;
-        ASSIGN_OR_RETURN(expanded, expand.Call(**std::move(next), request));
-      }
-      return RowOf(expanded, place.second);
-    };
+    return CursorOf(
+        [=](const ElementRequest& request, const Cursor& cursor, int64_t& index,
+            int64_t& current, Element& expanded) -> NextElement {
+          ASSIGN_OR_RETURN(const Place place, place_of(index++, request));
+          if (place.first < std::max<int64_t>(current, 0))
+            return InvalidArgument(
+                "index_map_func must not go back to element ", place.first);
+          while (current < place.first) {
+            NextElement next = NextUnlessStopped(cursor, request);
+            if (!next.ok() || !*next) return next;
+            if (++current < place.first) continue;
+            ASSIGN_OR_RETURN(expanded, expand.Call(**std::move(next), request));
+          }
+          return RowOf(expanded, place.second);
+        },
+        input->open(), int64_t{0}, int64_t{-1}, Element());
   };
   if (input->at == nullptr) return absl::OkStatus();
   dataset.at = [=](int64_t index,

@@ -11,7 +11,7 @@ namespace stepscope {
 namespace {
 
 // Hands each full group to a function, which returns a dataset of the output.
-class WindowGrouper {
+class WindowGrouper final : public Cursor::State {
  public:
   struct Functions {
     ElementFunction key;
@@ -22,13 +22,18 @@ class WindowGrouper {
   WindowGrouper(Cursor input, Functions functions)
       : input_(std::move(input)), functions_(std::move(functions)) {}
 
-  NextElement Next(const ElementRequest& request) {
+  void Keep(Bookmark& bookmark) override {
+    bookmark.Keep(input_, groups_, reduced_);
+    output_.Keep(bookmark, [&] {
+      return functions_.reduce.CallForCursor(reduced_, bookmark.request());
+    });
+  }
+
+  NextElement Next(const ElementRequest& request) override {
     while (true) {
-      if (output_ != nullptr) {
-        NextElement next = output_(request);
-        if (!next.ok() || *next) return next;
-        output_ = nullptr;
-      }
+      if (NextElement next = output_(request); !next.ok() || *next) return next;
+      output_.Close();
+      reduced_.clear();
       ASSIGN_OR_RETURN(const Groups::iterator full, NextGroup(request));
       if (full == groups_.end()) return std::nullopt;
       const Groups::node_type group = groups_.extract(full);
@@ -37,15 +42,16 @@ class WindowGrouper {
       for (HeldElement& held : group.mapped().elements)
         elements.push_back(std::move(held.tensors));
       ASSIGN_OR_RETURN(Tensor window, DatasetOfElements(std::move(elements)));
-      ASSIGN_OR_RETURN(
-          output_,
-          functions_.reduce.CallForCursor(
-              {Tensor::Scalar(group.key()), std::move(window)}, request));
+      reduced_ = {Tensor::Scalar(group.key()), std::move(window)};
+      ASSIGN_OR_RETURN(output_,
+                       functions_.reduce.CallForCursor(reduced_, request));
     }
   }
 
  private:
   struct Group {
+    void Keep(Bookmark& bookmark) { bookmark.Keep(size, elements); }
+
     int64_t size = 0;
     HeldElements elements;
   };
@@ -77,9 +83,11 @@ class WindowGrouper {
     }
   }
 
-  const Cursor input_;
+  Cursor input_;
   const Functions functions_;
   Groups groups_;
+  // The arguments from which the function made the output.
+  Element reduced_;
   Cursor output_;
 };
 
@@ -93,9 +101,7 @@ absl::Status GroupByWindow(const DatasetNode& node, Dataset& dataset) {
   dataset.stage = "GroupByWindow";
   if (input->cardinality == kInfinite) dataset.cardinality = kInfinite;
   dataset.open = [=] {
-    return std::bind_front(
-        &WindowGrouper::Next,
-        std::make_shared<WindowGrouper>(input->open(), functions));
+    return Cursor::Make<WindowGrouper>(input->open(), functions);
   };
   return absl::OkStatus();
 }
@@ -113,50 +119,54 @@ absl::Status GroupByReducer(const DatasetNode& node, Dataset& dataset) {
       node.Closure(3, "Tfinalize_func_other_arguments", next_input);
   dataset.stage = "GroupByReducer";
   dataset.open = [=] {
-    return [=, cursor = input->open(),
-            states = std::make_shared<std::map<int64_t, HeldElement>>()](
-               const ElementRequest& request) -> NextElement {
-      while (true) {
-        ASSIGN_OR_RETURN(const std::optional<Element> next,
-                         NextUnlessStopped(cursor, request));
-        if (!next) break;
-        ASSIGN_OR_RETURN(const int64_t key,
-                         key_of.CallForScalar<int64_t>(*next, request));
-        const auto found = states->find(key);
-        ASSIGN_OR_RETURN(Element state,
-                         found != states->end()
-                             ? found->second.tensors
-                             : start.Call({Tensor::Scalar(key)}, request));
-        state.insert(state.end(), next->begin(), next->end());
-        ASSIGN_OR_RETURN(state, reduce.Call(std::move(state), request));
-        ASSIGN_OR_RETURN(
-            (*states)[key],
-            HeldElement::Create(std::move(state), request.resources.allocator));
-      }
-      if (states->empty()) return std::nullopt;
-      return finish.Call(
-          std::move(states->extract(states->begin()).mapped().tensors),
-          request);
-    };
+    return CursorOf(
+        [=](const ElementRequest& request, const Cursor& cursor,
+            std::map<int64_t, HeldElement>& states) -> NextElement {
+          while (true) {
+            ASSIGN_OR_RETURN(const std::optional<Element> next,
+                             NextUnlessStopped(cursor, request));
+            if (!next) break;
+            ASSIGN_OR_RETURN(const int64_t key,
+                             key_of.CallForScalar<int64_t>(*next, request));
+            const auto found = states.find(key);
+            ASSIGN_OR_RETURN(Element state,
+                             found != states.end()
+                                 ? found->second.tensors
+                                 : start.Call({Tensor::Scalar(key)}, request));
+            state.insert(state.end(), next->begin(), next->end());
+            ASSIGN_OR_RETURN(state, reduce.Call(std::move(state), request));
+            ASSIGN_OR_RETURN(states[key],
+                             HeldElement::Create(std::move(state),
+                                                 request.resources.allocator));
+          }
+          if (states.empty()) return std::nullopt;
+          return finish.Call(
+              std::move(states.extract(states.begin()).mapped().tensors),
+              request);
+        },
+        input->open(), std::map<int64_t, HeldElement>());
   };
   return absl::OkStatus();
 }
 
+constexpr OpDefinition ReducerOp(std::string_view name) {
+  return DatasetOp<GroupByReducer>(
+      name,
+      "(input_dataset: variant, key_func_other_arguments: "
+      "Tkey_func_other_arguments, init_func_other_arguments: "
+      "Tinit_func_other_arguments, reduce_func_other_arguments: "
+      "Treduce_func_other_arguments, finalize_func_other_arguments: "
+      "Tfinalize_func_other_arguments) -> (handle: variant)",
+      "key_func: func; init_func: func; reduce_func: func; finalize_func: "
+      "func; Tkey_func_other_arguments: list(type) >= 0; "
+      "Tinit_func_other_arguments: list(type) >= 0; "
+      "Treduce_func_other_arguments: list(type) >= 0; "
+      "Tfinalize_func_other_arguments: list(type) >= "
+      "0; " STEPSCOPE_ELEMENT_ATTRS,
+      true);
+}
+
 const OpRegistration kOps = {
-    DatasetOp<GroupByReducer>(
-        "ExperimentalGroupByReducerDataset",
-        "(input_dataset: variant, key_func_other_arguments: "
-        "Tkey_func_other_arguments, init_func_other_arguments: "
-        "Tinit_func_other_arguments, reduce_func_other_arguments: "
-        "Treduce_func_other_arguments, finalize_func_other_arguments: "
-        "Tfinalize_func_other_arguments) -> (handle: variant)",
-        "key_func: func; init_func: func; reduce_func: func; finalize_func: "
-        "func; Tkey_func_other_arguments: list(type) >= 0; "
-        "Tinit_func_other_arguments: list(type) >= 0; "
-        "Treduce_func_other_arguments: list(type) >= 0; "
-        "Tfinalize_func_other_arguments: list(type) >= "
-        "0; " STEPSCOPE_ELEMENT_ATTRS,
-        true),
     DatasetOp<GroupByWindow>(
         "GroupByWindowDataset",
         "(input_dataset: variant, key_func_other_arguments: "
@@ -169,20 +179,8 @@ const OpRegistration kOps = {
         "Twindow_size_func_other_arguments: list(type) >= "
         "0; " STEPSCOPE_DATASET_ATTRS,
         true),
-    DatasetOp<GroupByReducer>(
-        "GroupByReducerDataset",
-        "(input_dataset: variant, key_func_other_arguments: "
-        "Tkey_func_other_arguments, init_func_other_arguments: "
-        "Tinit_func_other_arguments, reduce_func_other_arguments: "
-        "Treduce_func_other_arguments, finalize_func_other_arguments: "
-        "Tfinalize_func_other_arguments) -> (handle: variant)",
-        "key_func: func; init_func: func; reduce_func: func; finalize_func: "
-        "func; Tkey_func_other_arguments: list(type) >= 0; "
-        "Tinit_func_other_arguments: list(type) >= 0; "
-        "Treduce_func_other_arguments: list(type) >= 0; "
-        "Tfinalize_func_other_arguments: list(type) >= "
-        "0; " STEPSCOPE_ELEMENT_ATTRS,
-        true),
+    ReducerOp("GroupByReducerDataset"),
+    ReducerOp("ExperimentalGroupByReducerDataset"),
 };
 
 }  // namespace

@@ -26,17 +26,60 @@ struct Interleaving {
   int64_t early_parts = 0;
 };
 
+using Turns = std::counting_semaphore<>;
+
+// The dataset that the function makes of one element. The function is called
+// when the part is first read.
+class Part final : public Cursor::State {
+ public:
+  // If there are `turns`, each call waits for one.
+  Part(ElementFunction function, Element source, std::shared_ptr<Turns> turns)
+      : function_(std::move(function)),
+        source_(std::move(source)),
+        turns_(std::move(turns)) {}
+
+  absl::Status Open(const ElementRequest& request) {
+    if (std::exchange(was_opened_, true)) return absl::OkStatus();
+    ASSIGN_OR_RETURN(cursor_, function_.CallForCursor(source_, request));
+    return absl::OkStatus();
+  }
+
+  NextElement Next(const ElementRequest& request) override {
+    if (turns_ == nullptr) return cursor_(request);
+    while (!turns_->try_acquire_for(std::chrono::milliseconds(10)))
+      RETURN_IF_ERROR(request.resources.cancellation.status());
+    const absl::Cleanup release = [&] { turns_->release(); };
+    RETURN_IF_ERROR(Open(request));
+    return cursor_(request);
+  }
+
+  void Keep(Bookmark& bookmark) override {
+    bookmark.Keep(source_, was_opened_);
+    cursor_.Keep(bookmark, [&] {
+      return function_.CallForCursor(source_, bookmark.request());
+    });
+  }
+
+ private:
+  const ElementFunction function_;
+  Element source_;
+  const std::shared_ptr<Turns> turns_;
+  bool was_opened_ = false;
+  Cursor cursor_;
+};
+
 // Takes a block from each open part in turn. A part that ends gives its place
 // to the next. The order is the same whether or not the parts run ahead.
-class Interleaver {
+class Interleaver final : public Cursor::State {
  public:
   Interleaver(Cursor input, Interleaving how)
       : input_(std::move(input)),
         how_(std::move(how)),
-        turns_(std::make_shared<std::counting_semaphore<>>(
-            std::min<int64_t>(how_.threads, INT16_MAX))) {}
+        turns_(how_.threads == 0 ? nullptr
+                                 : std::make_shared<Turns>(std::min<int64_t>(
+                                       how_.threads, INT16_MAX))) {}
 
-  NextElement operator()(const ElementRequest& request) {
+  NextElement Next(const ElementRequest& request) override {
     while (true) {
       RETURN_IF_ERROR(request.resources.cancellation.status());
       OpenParts(request);
@@ -45,7 +88,7 @@ class Interleaver {
         cycle_.emplace_back();
       if (place_ == std::ssize(cycle_)) place_ = 0;
       Cursor& part = cycle_[place_];
-      if (part == nullptr) {
+      if (!part.is_open()) {
         if (upcoming_.empty() && !has_ended_) OpenPart(request);
         if (upcoming_.empty()) {
           Advance();
@@ -58,7 +101,7 @@ class Interleaver {
       }
       NextElement next = part(request);
       if (next.ok() && !*next) {
-        part = nullptr;
+        part.Close();
         --open_;
         Advance();
         continue;
@@ -69,6 +112,28 @@ class Interleaver {
       if (taken_ == how_.block_length) Advance();
       return next;
     }
+  }
+
+  void Keep(Bookmark& bookmark) override {
+    std::vector<absl::Status> outcomes;
+    outcomes.reserve(upcoming_.size());
+    for (const auto& part : upcoming_) outcomes.push_back(part.status());
+    bookmark.Keep(input_, place_, taken_, has_ended_, outcomes);
+    cycle_.resize(bookmark.Count(cycle_.size()));
+    upcoming_.resize(outcomes.size(), Cursor());
+    const auto blank = [&] { return Reader(MakePart({})); };
+    for (Cursor& part : cycle_) part.Keep(bookmark, blank);
+    for (size_t i = 0; i < outcomes.size(); ++i) {
+      if (!outcomes[i].ok()) {
+        upcoming_[i] = outcomes[i];
+        continue;
+      }
+      upcoming_[i]->Keep(bookmark, blank);
+      bookmark.Require(upcoming_[i]->is_open());
+    }
+    open_ = std::ranges::count_if(cycle_, &Cursor::is_open);
+    bookmark.Require(place_ >= 0 && place_ <= std::ssize(cycle_) &&
+                     std::ssize(cycle_) <= how_.cycle_length);
   }
 
  private:
@@ -92,39 +157,38 @@ class Interleaver {
       upcoming_.emplace_back(source.status());
     } else if (!*source) {
       has_ended_ = true;
-    } else if (how_.threads == 0) {
-      upcoming_.push_back(
-          how_.function.CallForCursor(**std::move(source), request));
+    } else if (const auto part = MakePart(**std::move(source));
+               how_.threads != 0) {
+      const auto ahead = Ahead(part);
+      ahead->Start(request);
+      upcoming_.emplace_back(Cursor(ahead));
+    } else if (const absl::Status status = part->Open(request); status.ok()) {
+      upcoming_.emplace_back(Cursor(part));
     } else {
-      const RunAhead part(Deferred(**std::move(source)),
-                          {.capacity = how_.buffered_elements, .pace = pace_});
-      part.Start(request);
-      upcoming_.emplace_back(part);
+      upcoming_.emplace_back(status);
     }
   }
 
-  // Returns a cursor that calls the function only when it is first read, and
-  // that waits for a turn.
-  Cursor Deferred(Element source) const {
-    return [function = how_.function, turns = turns_,
-            source = std::optional(std::move(source)), part = Cursor()](
-               const ElementRequest& request) mutable -> NextElement {
-      while (!turns->try_acquire_for(std::chrono::milliseconds(10)))
-        RETURN_IF_ERROR(request.resources.cancellation.status());
-      const absl::Cleanup release = [&] { turns->release(); };
-      if (source) {
-        ASSIGN_OR_RETURN(
-            part, function.CallForCursor(*std::exchange(source, {}), request));
-      }
-      if (part == nullptr) return std::nullopt;
-      return part(request);
-    };
+  std::shared_ptr<Part> MakePart(Element source) const {
+    return std::make_shared<Part>(how_.function, std::move(source), turns_);
+  }
+
+  std::shared_ptr<RunAhead> Ahead(const std::shared_ptr<Part>& part) const {
+    return std::make_shared<RunAhead>(
+        Cursor(part),
+        RunAhead::Options{.capacity = how_.buffered_elements, .pace = pace_});
+  }
+
+  Cursor Reader(const std::shared_ptr<Part>& part) const {
+    return how_.threads != 0 ? Cursor(Ahead(part)) : Cursor(part);
   }
 
   Cursor input_;
-  Interleaving how_;
-  std::shared_ptr<std::counting_semaphore<>> turns_;
-  std::shared_ptr<RunAhead::Pace> pace_ = std::make_shared<RunAhead::Pace>(0);
+  const Interleaving how_;
+  // Null unless the parts run ahead.
+  const std::shared_ptr<Turns> turns_;
+  const std::shared_ptr<RunAhead::Pace> pace_ =
+      std::make_shared<RunAhead::Pace>(0);
   // It grows to the cycle's length as parts come.
   std::vector<Cursor> cycle_;
   std::deque<absl::StatusOr<Cursor>> upcoming_;
@@ -137,7 +201,7 @@ class Interleaver {
 absl::Status SetInterleaved(const DatasetNode& node, const Interleaving& how,
                             Dataset& dataset) {
   ASSIGN_OR_RETURN(const auto input, node.Input(0));
-  dataset.open = [=] { return Interleaver(input->open(), how); };
+  dataset.open = [=] { return Cursor::Make<Interleaver>(input->open(), how); };
   return absl::OkStatus();
 }
 

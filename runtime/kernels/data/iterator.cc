@@ -5,6 +5,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
+#include "runtime/kernels/data/outside_state.h"
 
 namespace stepscope {
 namespace {
@@ -68,7 +69,7 @@ absl::StatusOr<int64_t> Iterator::Start(const Tensor& dataset,
   RETURN_IF_ERROR(AwaitTurn(cancellation));
   const absl::Cleanup release = [this] { turn_.release(); };
   ASSIGN_OR_RETURN(pass_, Pass::Open(dataset, host));
-  if (host.restarts_iterators) dataset_ = dataset;
+  dataset_ = dataset;
   for (HeldElements& shard : shards_) shard.clear();
   next_shard_ = 0;
   return ++passes_;
@@ -82,16 +83,62 @@ absl::Status Iterator::Restart(const KernelHost& host,
   return absl::OkStatus();
 }
 
-NextElement Iterator::Next(const Tensor& session,
-                           const StepResources& resources, int64_t shard,
-                           int64_t pass) {
-  RETURN_IF_ERROR(AwaitTurn(resources.cancellation));
-  const absl::Cleanup release = [this] { turn_.release(); };
+absl::Status Iterator::CheckStarted(const Tensor& session,
+                                    const StepResources& resources) const {
   if (!pass_)
     return FailedPrecondition(
         "the iterator has not been initialized; run its initializer first");
   if (pass_->Request(resources).pipeline->session.object() != session.object())
     return FailedPrecondition("the iterator was started in another session");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Tensor> Iterator::Save(const Tensor& session,
+                                      const StepResources& resources,
+                                      bool refuses_state) {
+  RETURN_IF_ERROR(AwaitTurn(resources.cancellation));
+  const absl::Cleanup release = [this] { turn_.release(); };
+  RETURN_IF_ERROR(CheckStarted(session, resources));
+  if (refuses_state) RETURN_IF_ERROR(CheckNoOutsideState(dataset_));
+  const ElementRequest request = pass_->Request(resources);
+  Bookmark bookmark(Bookmark::Mode::kSave, request);
+  bookmark.Keep(*pass_);
+  return bookmark.Take();
+}
+
+absl::Status Iterator::Restore(const Tensor& saved, const KernelHost& host,
+                               const StepResources& resources) {
+  ASSIGN_OR_RETURN(const Tensor session, SessionMark(host));
+  RETURN_IF_ERROR(AwaitTurn(resources.cancellation));
+  const absl::Cleanup release = [this] { turn_.release(); };
+  RETURN_IF_ERROR(CheckStarted(session, resources));
+  ASSIGN_OR_RETURN(Pass pass, Pass::Open(dataset_, host));
+  const ElementRequest request = pass.Request(resources);
+  Bookmark bookmark(Bookmark::Mode::kRestore, request, saved);
+  bookmark.Keep(pass);
+  RETURN_IF_ERROR(bookmark.Finish());
+  pass_ = std::move(pass);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> Iterator::Describe(const Tensor& session,
+                                               const StepResources& resources) {
+  RETURN_IF_ERROR(AwaitTurn(resources.cancellation));
+  const absl::Cleanup release = [this] { turn_.release(); };
+  RETURN_IF_ERROR(CheckStarted(session, resources));
+  const ElementRequest request = pass_->Request(resources);
+  Bookmark bookmark(Bookmark::Mode::kCount, request);
+  bookmark.Keep(*pass_);
+  RETURN_IF_ERROR(bookmark.status());
+  return DataModelBytes(bookmark.stages());
+}
+
+NextElement Iterator::Next(const Tensor& session,
+                           const StepResources& resources, int64_t shard,
+                           int64_t pass) {
+  RETURN_IF_ERROR(AwaitTurn(resources.cancellation));
+  const absl::Cleanup release = [this] { turn_.release(); };
+  RETURN_IF_ERROR(CheckStarted(session, resources));
   if (shard < 0 || shard >= std::ssize(shards_) ||
       (pass != 0 && pass != passes_))
     return InvalidArgument("the iterator has no shard ", shard,

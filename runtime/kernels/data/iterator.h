@@ -28,6 +28,10 @@ class Pass {
     return {resources, pipeline_, kNoStage};
   }
 
+  const Cursor& cursor() const { return cursor_; }
+
+  void Keep(Bookmark& bookmark) { bookmark.Keep(cursor_); }
+
  private:
   static const std::shared_ptr<const Stage> kNoStage;
 
@@ -65,7 +69,25 @@ class Iterator final : public Object {
   NextElement Next(const Tensor& session, const StepResources& resources,
                    int64_t shard = 0, int64_t pass = 0);
 
+  // Returns the position, as a vector of variants. That leaves out any state
+  // that the dataset's functions use, and with `refuses_state` such functions
+  // are an error.
+  absl::StatusOr<Tensor> Save(const Tensor& session,
+                              const StepResources& resources,
+                              bool refuses_state);
+  // Goes to a position that was saved from a dataset like the latest. After a
+  // failure the iterator is unchanged.
+  absl::Status Restore(const Tensor& saved, const KernelHost& host,
+                       const StepResources& resources);
+  // Returns a serialised ModelProto with the stages and their counts.
+  absl::StatusOr<std::string> Describe(const Tensor& session,
+                                       const StepResources& resources);
+
  private:
+  // Needs the turn.
+  absl::Status CheckStarted(const Tensor& session,
+                            const StepResources& resources) const;
+
   // The caller must release `turn_` if this succeeds.
   absl::Status AwaitTurn(const Cancellation& cancellation);
 

@@ -20,8 +20,16 @@ absl::StatusOr<Datasets> InputsIn(const DatasetNode& node, int first, int end) {
   return inputs;
 }
 
-std::vector<Cursor> OpenEach(const Datasets& inputs) {
-  std::vector<Cursor> cursors(inputs.size());
+// A cursor for each input. A bookmark cannot change their number.
+struct Cursors : std::vector<Cursor> {
+  void Keep(Bookmark& bookmark) {
+    for (Cursor& cursor : *this) bookmark.Keep(cursor);
+  }
+};
+
+Cursors OpenEach(const Datasets& inputs) {
+  Cursors cursors;
+  cursors.resize(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) cursors[i] = inputs[i]->open();
   return cursors;
 }
@@ -36,17 +44,20 @@ bool AllowRandomAccess(const Datasets& inputs) {
 void SetChained(const Datasets& inputs, const std::vector<int64_t>& counts,
                 Dataset& dataset) {
   dataset.open = [=] {
-    return [cursors = OpenEach(inputs), left = counts, turn = size_t{0}](
-               const ElementRequest& request) mutable -> NextElement {
-      for (; turn < cursors.size(); cursors[turn++] = nullptr) {
-        if (left[turn] == 0) continue;
-        ASSIGN_OR_RETURN(std::optional<Element> next, cursors[turn](request));
-        if (!next) continue;
-        --left[turn];
-        return next;
-      }
-      return std::nullopt;
-    };
+    return CursorOf(
+        [counts](const ElementRequest& request, Cursors& cursors, Index& turn,
+                 int64_t& taken) -> NextElement {
+          for (; !turn.at_end(); cursors[turn.value++].Close(), taken = 0) {
+            const Cursor& cursor = cursors[turn.value];
+            if (taken == counts[turn.value]) continue;
+            ASSIGN_OR_RETURN(std::optional<Element> next, cursor(request));
+            if (!next) continue;
+            ++taken;
+            return next;
+          }
+          return std::nullopt;
+        },
+        OpenEach(inputs), Index{.size = std::ssize(inputs)}, int64_t{0});
   };
   if (!AllowRandomAccess(inputs)) return;
   dataset.at = [=](int64_t index, const ElementRequest& request) {
@@ -115,21 +126,23 @@ absl::Status Zip(const DatasetNode& node, Dataset& dataset) {
   }
   dataset.stage = "Zip";
   dataset.open = [=] {
-    return [cursors = OpenEach(inputs)](
-               const ElementRequest& request) -> NextElement {
-      Element joined;
-      // Every input advances even if one fails, so that they stay in step.
-      absl::Status outcome;
-      for (const Cursor& cursor : cursors) {
-        const NextElement next = cursor(request);
-        outcome.Update(next.status());
-        if (!next.ok()) continue;
-        if (!*next) return std::nullopt;
-        joined.insert(joined.end(), (*next)->begin(), (*next)->end());
-      }
-      RETURN_IF_ERROR(outcome);
-      return joined;
-    };
+    return CursorOf(
+        [](const ElementRequest& request,
+           const Cursors& cursors) -> NextElement {
+          Element joined;
+          // Every input advances even if one fails, so that they stay in step.
+          absl::Status outcome;
+          for (const Cursor& cursor : cursors) {
+            const NextElement next = cursor(request);
+            outcome.Update(next.status());
+            if (!next.ok()) continue;
+            if (!*next) return std::nullopt;
+            joined.insert(joined.end(), (*next)->begin(), (*next)->end());
+          }
+          RETURN_IF_ERROR(outcome);
+          return joined;
+        },
+        OpenEach(inputs));
   };
   if (!AllowRandomAccess(inputs)) return absl::OkStatus();
   dataset.at = [=](int64_t index,
@@ -152,26 +165,27 @@ absl::Status DirectedInterleave(const DatasetNode& node, Dataset& dataset) {
     dataset.cardinality = kInfinite;
   dataset.stage = "DirectedInterleave";
   dataset.open = [=, stops_on_empty = node.Flag("stop_on_empty_dataset")] {
-    return [=, choices = selector->open(), cursors = OpenEach(inputs),
-            left = inputs.size()](
-               const ElementRequest& request) mutable -> NextElement {
-      while (left > 0) {
-        ASSIGN_OR_RETURN(const std::optional<Element> choice,
-                         NextUnlessStopped(choices, request));
-        if (!choice) break;
-        ASSIGN_OR_RETURN(const int64_t chosen,
-                         ToInteger(choice->front(), "the selector"));
-        if (chosen < 0 || chosen >= std::ssize(cursors))
-          return InvalidArgument("the selector chose dataset ", chosen, " of ",
-                                 cursors.size());
-        if (cursors[chosen] == nullptr) continue;
-        NextElement next = cursors[chosen](request);
-        if (!next.ok() || *next) return next;
-        cursors[chosen] = nullptr;
-        left = stops_on_empty ? 0 : left - 1;
-      }
-      return std::nullopt;
-    };
+    return CursorOf(
+        [stops_on_empty](const ElementRequest& request, const Cursor& choices,
+                         Cursors& cursors, int64_t& left) -> NextElement {
+          while (left > 0) {
+            ASSIGN_OR_RETURN(const std::optional<Element> choice,
+                             NextUnlessStopped(choices, request));
+            if (!choice) break;
+            ASSIGN_OR_RETURN(const int64_t chosen,
+                             ToInteger(choice->front(), "the selector"));
+            if (chosen < 0 || chosen >= std::ssize(cursors))
+              return InvalidArgument("the selector chose dataset ", chosen,
+                                     " of ", cursors.size());
+            if (!cursors[chosen].is_open()) continue;
+            NextElement next = cursors[chosen](request);
+            if (!next.ok() || *next) return next;
+            cursors[chosen].Close();
+            left = stops_on_empty ? 0 : left - 1;
+          }
+          return std::nullopt;
+        },
+        selector->open(), OpenEach(inputs), int64_t{std::ssize(inputs)});
   };
   return absl::OkStatus();
 }

@@ -3,11 +3,11 @@
 #include <mutex>
 #include <utility>
 
-#include "absl/random/random.h"
 #include "runtime/kernels/data/batches.h"
 #include "runtime/kernels/data/dataset.h"
 #include "runtime/kernels/data/sequence_ops.h"
 #include "runtime/kernels/random/index_shuffle.h"
+#include "runtime/kernels/random/source.h"
 #include "runtime/ops/portable/distributions.h"
 
 namespace stepscope {
@@ -26,14 +26,10 @@ class Seeds final : public Object {
                      ScalarOf<int64_t>(inputs[first], "the seed"));
     ASSIGN_OR_RETURN(const int64_t seed2,
                      ScalarOf<int64_t>(inputs[first + 1], "the second seed"));
-    return std::make_shared<Seeds>(seed == 0 && seed2 == 0
-                                       ? absl::Uniform<uint64_t>(absl::BitGen())
-                                       : seed,
-                                   seed2, changes);
+    return std::make_shared<Seeds>(SeededGenerator(seed, seed2), changes);
   }
 
-  Seeds(uint64_t seed, uint64_t seed2, bool changes)
-      : source_(seed, seed2, 0), changes_(changes) {}
+  Seeds(Philox source, bool changes) : source_(source), changes_(changes) {}
 
   Philox ForNextPass() {
     const std::lock_guard lock(mutex_);
@@ -42,10 +38,26 @@ class Seeds final : public Object {
     return {key, source_.NextWord(), 0};
   }
 
+  void Keep(Bookmark& bookmark) {
+    const std::lock_guard lock(mutex_);
+    bookmark.Keep(source_);
+  }
+
  private:
   std::mutex mutex_;
   Philox source_;
   const bool changes_;
+};
+
+// The generator of one pass. A bookmark keeps the seeds of later passes too.
+struct PassRandom {
+  explicit PassRandom(std::shared_ptr<Seeds> of_dataset)
+      : seeds(std::move(of_dataset)), words(seeds->ForNextPass()) {}
+
+  void Keep(Bookmark& bookmark) { bookmark.Keep(*seeds, words); }
+
+  std::shared_ptr<Seeds> seeds;
+  Philox words;
 };
 
 // The node's last input may be a generator, which then replaces its seeds.
@@ -81,16 +93,17 @@ absl::Status Shuffle(const DatasetNode& node, Dataset& dataset) {
   dataset.cardinality = input->cardinality;
   dataset.stage = "Shuffle";
   dataset.open = [=] {
-    return [size, cursor = input->open(), random = seeds->ForNextPass(),
-            held = std::make_shared<HeldElements>()](
-               const ElementRequest& request) mutable -> NextElement {
-      RETURN_IF_ERROR(Fill(cursor, request, size, *held));
-      if (held->empty()) return std::nullopt;
-      std::swap(held->front(), (*held)[random.NextWord() % held->size()]);
-      Element chosen = std::move(held->front().tensors);
-      held->pop_front();
-      return chosen;
-    };
+    return CursorOf(
+        [size](const ElementRequest& request, const Cursor& cursor,
+               PassRandom& random, HeldElements& held) -> NextElement {
+          RETURN_IF_ERROR(Fill(cursor, request, size, held));
+          if (held.empty()) return std::nullopt;
+          std::swap(held.front(), held[random.words.NextWord() % held.size()]);
+          Element chosen = std::move(held.front().tensors);
+          held.pop_front();
+          return chosen;
+        },
+        input->open(), PassRandom(seeds), HeldElements());
   };
   return absl::OkStatus();
 }
@@ -112,20 +125,20 @@ absl::Status GlobalShuffle(const DatasetNode& node, Dataset& dataset) {
                    SeedsOf(node, 1, node.Flag("reshuffle_each_iteration")));
   dataset.stage = "GlobalShuffle";
   dataset.open = [=] {
-    constexpr int kRounds = 8;
-    const auto keys = [&]() -> std::array<uint32_t, 3> {
-      const auto [seed, position, seed2] = seeds->ForNextPass().State();
-      const auto [seed3, unused, seed4] = seeds->ForNextPass().State();
-      return {static_cast<uint32_t>(seed), static_cast<uint32_t>(seed2),
-              static_cast<uint32_t>(seed3)};
-    }();
-    return [=, index = int64_t{0}](
-               const ElementRequest& request) mutable -> NextElement {
-      if (index == count) return std::nullopt;
-      return input->at(static_cast<int64_t>(
-                           ShuffledIndex(index++, keys, count - 1, kRounds)),
-                       request);
-    };
+    const PassRandom first(seeds);
+    return CursorOf(
+        [input](const ElementRequest& request, Index& next, const PassRandom& a,
+                const PassRandom& b) -> NextElement {
+          if (next.at_end()) return std::nullopt;
+          constexpr int kRounds = 8;
+          const std::array keys = {static_cast<uint32_t>(a.words.State()[0]),
+                                   static_cast<uint32_t>(a.words.State()[2]),
+                                   static_cast<uint32_t>(b.words.State()[0])};
+          return input->at(static_cast<int64_t>(ShuffledIndex(
+                               next.value++, keys, next.size - 1, kRounds)),
+                           request);
+        },
+        Index{.size = count}, first, PassRandom(seeds));
   };
   return absl::OkStatus();
 }
@@ -136,10 +149,11 @@ absl::Status Random(const DatasetNode& node, Dataset& dataset) {
   dataset.cardinality = kInfinite;
   dataset.stage = "Random";
   dataset.open = [=] {
-    return [random = seeds->ForNextPass()](
-               const ElementRequest&) mutable -> NextElement {
-      return Element{Tensor::Scalar<int64_t>(random.NextWord())};
-    };
+    return CursorOf(
+        [](const ElementRequest&, PassRandom& random) -> NextElement {
+          return Element{Tensor::Scalar<int64_t>(random.words.NextWord())};
+        },
+        PassRandom(seeds));
   };
   return absl::OkStatus();
 }
@@ -151,13 +165,16 @@ absl::Status Sample(const DatasetNode& node, Dataset& dataset) {
   ASSIGN_OR_RETURN(const auto seeds, SeedsOf(node, 2, /*changes=*/false));
   dataset.stage = "Sampling";
   dataset.open = [=] {
-    return [rate, cursor = input->open(), random = seeds->ForNextPass()](
-               const ElementRequest& request) mutable {
-      while (true) {
-        NextElement next = NextUnlessStopped(cursor, request);
-        if (!next.ok() || !*next || DrawUnit<float>(random) < rate) return next;
-      }
-    };
+    return CursorOf(
+        [rate](const ElementRequest& request, const Cursor& cursor,
+               PassRandom& random) -> NextElement {
+          while (true) {
+            NextElement next = NextUnlessStopped(cursor, request);
+            if (!next.ok() || !*next || DrawUnit<float>(random.words) < rate)
+              return next;
+          }
+        },
+        input->open(), PassRandom(seeds));
   };
   return absl::OkStatus();
 }

@@ -65,8 +65,34 @@ class RunAhead::Buffer : public std::enable_shared_from_this<Buffer> {
     return next;
   }
 
+  void Keep(Bookmark& bookmark) {
+    const StepResources& resources = bookmark.request().resources;
+    // While the input is held, no worker begins another element.
+    std::unique_lock turn(input_mutex_, std::defer_lock);
+    while (bookmark.ok() && !turn.try_lock_for(kCancellationInterval))
+      bookmark.Fail(resources.cancellation.status());
+    std::unique_lock lock(mutex_);
+    const auto is_made = [](const Slot& slot) {
+      return slot.value.has_value();
+    };
+    while (bookmark.ok() && !std::ranges::all_of(slots_, is_made)) {
+      changed_.wait_for(lock, kCancellationInterval);
+      bookmark.Fail(resources.cancellation.status());
+    }
+    bookmark.Keep(slots_, input_);
+    if (!bookmark.is_restoring() || !bookmark.ok()) return;
+    for (Slot& slot : slots_) {
+      slot.bytes = BytesOf(*slot.value);
+      Count(*slot.value, slot.bytes);
+    }
+  }
+
  private:
   struct Slot {
+    void Keep(Bookmark& bookmark) {
+      bookmark.Keep(value ? *value : value.emplace());
+    }
+
     // Empty while the element is being made.
     std::optional<NextElement> value;
     int64_t bytes = 0;
@@ -87,8 +113,14 @@ class RunAhead::Buffer : public std::enable_shared_from_this<Buffer> {
                  std::memory_order_relaxed);
   }
 
-  // This and the next two need the mutex. Returns how many more elements may be
-  // begun.
+  // This and the next three need the mutex.
+  void Count(const NextElement& made, int64_t bytes) {
+    errors_ += made.ok() ? 0 : 1;
+    has_ended_ |= made.ok() && !*made;
+    bytes_ += bytes;
+  }
+
+  // Returns how many more elements may be begun.
   int64_t Room(const Allocator& allocator) const {
     if (has_ended_ || errors_ > 0 || stop_.cancelled()) return 0;
     const int64_t size = std::ssize(slots_);
@@ -160,9 +192,7 @@ class RunAhead::Buffer : public std::enable_shared_from_this<Buffer> {
         next = std::move(status);
     }
     lock.lock();
-    errors_ += next.ok() ? 0 : 1;
-    has_ended_ |= next.ok() && !*next;
-    bytes_ += slot.bytes;
+    Count(next, slot.bytes);
     slot.value = std::move(next);
     lock.unlock();
     changed_.notify_one();
@@ -197,8 +227,8 @@ class RunAhead::Buffer : public std::enable_shared_from_this<Buffer> {
 
   // The worker that holds `input_mutex_` calls the input. The reader does so
   // only while there is no worker.
-  std::mutex input_mutex_;
-  const Cursor input_;
+  std::timed_mutex input_mutex_;
+  Cursor input_;
   const Options options_;
   const int64_t threads_;
   const std::shared_ptr<Pace> pace_;
@@ -215,17 +245,18 @@ class RunAhead::Buffer : public std::enable_shared_from_this<Buffer> {
   bool has_ended_ = false;
 };
 
-RunAhead::RunAhead(Cursor input, Options options) {
-  const auto buffer =
-      std::make_shared<Buffer>(std::move(input), std::move(options));
-  buffer_ = {buffer.get(), [buffer](Buffer*) { buffer->Cancel(); }};
-}
+RunAhead::RunAhead(Cursor input, Options options)
+    : buffer_(std::make_shared<Buffer>(std::move(input), std::move(options))) {}
+
+RunAhead::~RunAhead() { buffer_->Cancel(); }
+
+void RunAhead::Keep(Bookmark& bookmark) { buffer_->Keep(bookmark); }
 
 void RunAhead::Start(const ElementRequest& request) const {
   buffer_->Start(request);
 }
 
-NextElement RunAhead::operator()(const ElementRequest& request) const {
+NextElement RunAhead::Next(const ElementRequest& request) {
   return buffer_->Next(request);
 }
 

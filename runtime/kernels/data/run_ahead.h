@@ -11,12 +11,12 @@
 
 namespace stepscope {
 
-// One cursor with a buffer in front of it. Destroying the last copy cancels its
+// One cursor with a buffer in front of it. Destroying it cancels its
 // background work, and does not wait for it.
 //
 // Waking a thread costs more than a tiny element does. So while elements are
 // cheap and their reader is in a hurry, the reader makes them itself.
-class RunAhead {
+class RunAhead final : public Cursor::State {
  public:
   // The time that recent elements took. Cursors of one kind may share it.
   using Pace = std::atomic<int64_t>;
@@ -35,19 +35,26 @@ class RunAhead {
     std::shared_ptr<Pace> pace;
   };
 
+  static Cursor Open(Cursor input, Options options) {
+    return Cursor::Make<RunAhead>(std::move(input), std::move(options));
+  }
+
   RunAhead(Cursor input, Options options);
+  ~RunAhead() override;
 
   // Begins to fill the buffer, if that is worth a thread.
   void Start(const ElementRequest& request) const;
 
-  NextElement operator()(const ElementRequest& request) const;
+  NextElement Next(const ElementRequest& request) override;
+
+  // Waits for the elements that are being made.
+  void Keep(Bookmark& bookmark) override;
 
  private:
   class Buffer;
 
-  // Its deleter cancels the work. The background threads hold the buffer apart
-  // from it.
-  std::shared_ptr<Buffer> buffer_;
+  // The background threads hold it too.
+  const std::shared_ptr<Buffer> buffer_;
 };
 
 }  // namespace stepscope

@@ -35,7 +35,7 @@ absl::Status Prefetch(const DatasetNode& node, Dataset& dataset) {
   if (size == 0) return absl::OkStatus();
   dataset.stage = "Prefetch";
   dataset.open = [size, open = dataset.open] {
-    return RunAhead(open(), {.capacity = size});
+    return RunAhead::Open(open(), {.capacity = size});
   };
   return absl::OkStatus();
 }
@@ -60,15 +60,16 @@ absl::Status Take(const DatasetNode& node, Dataset& dataset) {
       count >= 0 && (had == kInfinite || had > count) ? count : had;
   dataset.stage = "Take";
   dataset.open = [=] {
-    return [left = count, cursor = input->open()](
-               const ElementRequest& request) mutable -> NextElement {
-      if (left == 0) return std::nullopt;
-      NextElement next = cursor(request);
-      if (next.ok() && left > 0) --left;
-      // This stops whatever runs ahead.
-      if (left == 0) cursor = nullptr;
-      return next;
-    };
+    return CursorOf(
+        [](const ElementRequest& request, int64_t& left,
+           Cursor& cursor) -> NextElement {
+          if (left == 0) return std::nullopt;
+          NextElement next = cursor(request);
+          if (next.ok() && left > 0) --left;
+          if (left == 0) cursor.Close();
+          return next;
+        },
+        count, input->open());
   };
   SetReindexed(input, std::identity(), dataset);
   return absl::OkStatus();
@@ -82,15 +83,17 @@ absl::Status Skip(const DatasetNode& node, Dataset& dataset) {
       had < 0 ? had : std::max<int64_t>(had - (count < 0 ? had : count), 0);
   dataset.stage = "Skip";
   dataset.open = [=] {
-    return [left = count, cursor = input->open()](
-               const ElementRequest& request) mutable -> NextElement {
-      if (left < 0) return std::nullopt;
-      for (; left > 0; --left) {
-        NextElement next = NextUnlessStopped(cursor, request);
-        if (!next.ok() || !*next) return next;
-      }
-      return cursor(request);
-    };
+    return CursorOf(
+        [](const ElementRequest& request, int64_t& left,
+           const Cursor& cursor) -> NextElement {
+          if (left < 0) return std::nullopt;
+          for (; left > 0; --left) {
+            NextElement next = NextUnlessStopped(cursor, request);
+            if (!next.ok() || !*next) return next;
+          }
+          return cursor(request);
+        },
+        count, input->open());
   };
   SetReindexed(
       input, [count](int64_t index) { return index + count; }, dataset);
@@ -113,14 +116,16 @@ absl::Status Shard(const DatasetNode& node, Dataset& dataset) {
       had < 0 ? had : had / shards + (own < had % shards ? 1 : 0);
   dataset.stage = "Shard";
   dataset.open = [=] {
-    return [=, cursor = input->open(),
-            index = int64_t{0}](const ElementRequest& request) mutable {
-      while (true) {
-        NextElement next = NextUnlessStopped(cursor, request);
-        if (!next.ok() || !*next) return next;
-        if (index++ % shards == own) return next;
-      }
-    };
+    return CursorOf(
+        [=](const ElementRequest& request, const Cursor& cursor,
+            int64_t& index) -> NextElement {
+          while (true) {
+            NextElement next = NextUnlessStopped(cursor, request);
+            if (!next.ok() || !*next) return next;
+            if (index++ % shards == own) return next;
+          }
+        },
+        input->open(), int64_t{0});
   };
   SetReindexed(
       input, [=](int64_t index) { return own + index * shards; }, dataset);
@@ -178,17 +183,20 @@ absl::Status AssertCardinality(const DatasetNode& node, Dataset& dataset) {
   dataset.cardinality = promised;
   if (promised == input->cardinality) dataset.at = input->at;
   dataset.open = [=] {
-    return [promised, cursor = input->open(), seen = int64_t{0}](
-               const ElementRequest& request) mutable -> NextElement {
-      ASSIGN_OR_RETURN(std::optional<Element> next, cursor(request));
-      if (next) ++seen;
-      if (next ? promised == kInfinite || seen <= promised : seen == promised)
-        return next;
-      return FailedPrecondition(
-          "the dataset was said to have ",
-          promised == kInfinite ? "endless" : absl::StrCat(promised),
-          " elements, but has ", next ? "at least " : "only ", seen);
-    };
+    return CursorOf(
+        [promised](const ElementRequest& request, const Cursor& cursor,
+                   int64_t& seen) -> NextElement {
+          ASSIGN_OR_RETURN(std::optional<Element> next, cursor(request));
+          if (next) ++seen;
+          if (next ? promised == kInfinite || seen <= promised
+                   : seen == promised)
+            return next;
+          return FailedPrecondition(
+              "the dataset was said to have ",
+              promised == kInfinite ? "endless" : absl::StrCat(promised),
+              " elements, but has ", next ? "at least " : "only ", seen);
+        },
+        input->open(), int64_t{0});
   };
   return absl::OkStatus();
 }
@@ -196,20 +204,42 @@ absl::Status AssertCardinality(const DatasetNode& node, Dataset& dataset) {
 absl::Status IgnoreErrors(const DatasetNode& node, Dataset& dataset) {
   ASSIGN_OR_RETURN(const auto input, node.Input(0));
   dataset.open = [=, logs = node.Flag("log_warning")] {
-    return [logs, cursor = input->open()](
-               const ElementRequest& request) -> NextElement {
-      while (true) {
-        NextElement next = cursor(request);
-        // A step's own deadline is no fault of an element.
-        if (next.ok() || absl::IsDeadlineExceeded(next.status())) return next;
-        RETURN_IF_ERROR(request.resources.cancellation.status());
-        ABSL_LOG_IF(WARNING, logs)
-            << "A dataset ignores an error: " << next.status().message();
-      }
-    };
+    return CursorOf(
+        [logs](const ElementRequest& request,
+               const Cursor& cursor) -> NextElement {
+          while (true) {
+            NextElement next = cursor(request);
+            // A step's own deadline is no fault of an element.
+            if (next.ok() || absl::IsDeadlineExceeded(next.status()))
+              return next;
+            RETURN_IF_ERROR(request.resources.cancellation.status());
+            ABSL_LOG_IF(WARNING, logs)
+                << "A dataset ignores an error: " << next.status().message();
+          }
+        },
+        input->open());
   };
   return absl::OkStatus();
 }
+
+struct Seen {
+  absl::Status Add(std::string_view bytes, Allocator& allocator) {
+    values.emplace(bytes);
+    return charge.Resize(
+        allocator, charge.bytes() + bytes.size() + 2.0 * sizeof(std::string));
+  }
+
+  void Keep(Bookmark& bookmark) {
+    std::vector<std::string> listed(values.begin(), values.end());
+    bookmark.Keep(listed);
+    if (!bookmark.is_restoring()) return;
+    for (const std::string& bytes : listed)
+      bookmark.Fail(Add(bytes, bookmark.request().resources.allocator));
+  }
+
+  absl::flat_hash_set<std::string> values;
+  MemoryCharge charge;
+};
 
 absl::Status Unique(const DatasetNode& node, Dataset& dataset) {
   ASSIGN_OR_RETURN(const auto input, node.Input(0));
@@ -219,33 +249,39 @@ absl::Status Unique(const DatasetNode& node, Dataset& dataset) {
     return InvalidArgument(
         "only elements of one int32, int64 or string component can be made "
         "unique");
-  struct Seen {
-    absl::flat_hash_set<std::string> values;
-    MemoryCharge charge;
-  };
   dataset.stage = "Unique";
   dataset.open = [=] {
-    return [cursor = input->open(), seen = std::make_shared<Seen>()](
-               const ElementRequest& request) -> NextElement {
-      while (true) {
-        NextElement next = NextUnlessStopped(cursor, request);
-        if (!next.ok() || !*next) return next;
-        const Tensor& value = (*next)->front();
-        RETURN_IF_ERROR(CheckRank(value, 0, "an element"));
-        const std::string_view bytes =
-            value.dtype() == DType::kString
-                ? *value.data<std::string>()
-                : std::string_view(value.data<char>(), value.num_bytes());
-        if (!seen->values.emplace(bytes).second) continue;
-        RETURN_IF_ERROR(seen->charge.Resize(
-            request.resources.allocator,
-            seen->charge.bytes() + bytes.size() + 2.0 * sizeof(std::string)));
-        return next;
-      }
-    };
+    return CursorOf(
+        [](const ElementRequest& request, const Cursor& cursor,
+           Seen& seen) -> NextElement {
+          while (true) {
+            NextElement next = NextUnlessStopped(cursor, request);
+            if (!next.ok() || !*next) return next;
+            const Tensor& value = (*next)->front();
+            RETURN_IF_ERROR(CheckRank(value, 0, "an element"));
+            const std::string_view bytes =
+                value.dtype() == DType::kString
+                    ? *value.data<std::string>()
+                    : std::string_view(value.data<char>(), value.num_bytes());
+            if (seen.values.contains(bytes)) continue;
+            RETURN_IF_ERROR(seen.Add(bytes, request.resources.allocator));
+            return next;
+          }
+        },
+        input->open(), Seen());
   };
   return absl::OkStatus();
 }
+
+// One of the passes over a repeated dataset. It is opened when first read.
+struct Repetition {
+  void Keep(Bookmark& bookmark) {
+    cursor.Keep(bookmark, [&] { return dataset->open(); });
+  }
+
+  std::shared_ptr<const Dataset> dataset;
+  Cursor cursor;
+};
 
 const OpRegistration kOps = {
     DatasetOp<Same>(
@@ -338,19 +374,21 @@ absl::Status RepeatDataset(const DatasetNode& node, Dataset& dataset) {
   }
   dataset.stage = "Repeat";
   dataset.open = [=] {
-    return [=, left = count, cursor = Cursor()](
-               const ElementRequest& request) mutable -> NextElement {
-      while (left != 0) {
-        const bool is_fresh = cursor == nullptr;
-        if (is_fresh) cursor = input->open();
-        NextElement next = NextUnlessStopped(cursor, request);
-        if (!next.ok() || *next) return next;
-        cursor = nullptr;
-        // An empty input would be repeated forever.
-        if (left > 0 || is_fresh) left = std::max<int64_t>(left - 1, 0);
-      }
-      return std::nullopt;
-    };
+    return CursorOf(
+        [](const ElementRequest& request, int64_t& left,
+           Repetition& pass) -> NextElement {
+          while (left != 0) {
+            const bool is_fresh = !pass.cursor.is_open();
+            if (is_fresh) pass.cursor = pass.dataset->open();
+            NextElement next = NextUnlessStopped(pass.cursor, request);
+            if (!next.ok() || *next) return next;
+            pass.cursor.Close();
+            // An empty input would be repeated forever.
+            if (left > 0 || is_fresh) left = std::max<int64_t>(left - 1, 0);
+          }
+          return std::nullopt;
+        },
+        count, Repetition{input});
   };
   SetReindexed(input, [each](int64_t index) { return index % each; }, dataset);
   return absl::OkStatus();

@@ -128,7 +128,7 @@ absl::Status SparseSlices(const DatasetNode& node, Dataset& dataset) {
 // One function makes a state, and a second gives elements of it until it fails
 // with OUT_OF_RANGE. A third then releases the state, even if the pass is
 // abandoned.
-class Generator {
+class Generator final : public Cursor::State {
  public:
   struct Functions {
     ElementFunction start;
@@ -138,7 +138,7 @@ class Generator {
 
   explicit Generator(Functions functions) : functions_(std::move(functions)) {}
 
-  ~Generator() {
+  ~Generator() override {
     if (!state_ || pipeline_->background == nullptr) return;
     std::ignore = pipeline_->background->Start(
         std::make_shared<Cancellation>(),
@@ -148,7 +148,14 @@ class Generator {
         });
   }
 
-  NextElement Next(const ElementRequest& request) {
+  void Keep(Bookmark& bookmark) override {
+    if (bookmark.mode() != Bookmark::Mode::kCount)
+      bookmark.Fail(Unimplemented(
+          "the position of a generator is in its Python code, and cannot be "
+          "saved"));
+  }
+
+  NextElement Next(const ElementRequest& request) override {
     if (pipeline_ == nullptr) {
       ASSIGN_OR_RETURN(state_, functions_.start.Call({}, request));
       pipeline_ = request.pipeline;
@@ -174,10 +181,7 @@ absl::Status Generate(const DatasetNode& node, Dataset& dataset) {
       node.Closure(1, "Tnext_func_args", next_input),
       node.Closure(2, "Tfinalize_func_args", next_input)};
   dataset.stage = "Generator";
-  dataset.open = [=] {
-    return std::bind_front(&Generator::Next,
-                           std::make_shared<Generator>(functions));
-  };
+  dataset.open = [=] { return Cursor::Make<Generator>(functions); };
   return absl::OkStatus();
 }
 

@@ -125,6 +125,10 @@ absl::Status DeviceIndex(KernelContext& context, const Attrs& attrs) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::unique_ptr<Kernel>> NotInlined(const KernelSpec& /*spec*/) {
+  return NotFound("the graph has no function to differentiate");
+}
+
 const OpRegistration kOps = {
     OpaqueOp(
         "For",
@@ -174,6 +178,10 @@ const OpRegistration kOps = {
            "(batched_grad: T)",
            "container: string = ''; shared_name: string = ''; T: type",
            FromFunction<UnbatchGradient>),
+    // Inlining replaces it.
+    OpaqueOp("SymbolicGradient", "(input: Tin) -> (output: Tout)",
+             "Tin: list(type) >= 1; Tout: list(type) >= 1; f: func",
+             NotInlined),
     StatefulOp("DeviceIndex", "() -> (index: int32)",
                "device_names: list(string)", WithAttrs<DeviceIndex>,
                ScalarShape),

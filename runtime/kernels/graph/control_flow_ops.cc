@@ -1,5 +1,6 @@
 // Ops that run functions: calls, conditionals and loops.
 
+#include <algorithm>
 #include <utility>
 
 #include "runtime/ops/loop_body.h"
@@ -120,6 +121,63 @@ class While final : public Kernel {
   const Subplan& body_;
 };
 
+// A While whose condition the pass CountIterations has replaced by attributes.
+class CountedWhile final : public Kernel {
+ public:
+  explicit CountedWhile(const KernelSpec& spec)
+      : body_(*spec.subplans[1]),
+        counters_(spec.attrs.Ints("_counters")),
+        limit_inputs_(spec.attrs.Ints("_limit_inputs")),
+        limit_values_(spec.attrs.Ints("_limit_values")),
+        idle_counters_(spec.attrs.Ints("_idle_counters")) {}
+
+  absl::Status Run(KernelContext& context) const override {
+    LoopValues values = InputsFrom(context, 0);
+    uint64_t iterations = UINT64_MAX;
+    for (size_t i = 0; i < counters_.size(); ++i) {
+      ASSIGN_OR_RETURN(const int64_t start,
+                       ToInteger(values[counters_[i]], "a counter"));
+      ASSIGN_OR_RETURN(const int64_t limit,
+                       limit_inputs_[i] < 0
+                           ? limit_values_[i]
+                           : ToInteger(values[limit_inputs_[i]], "a limit"));
+      iterations = std::min(
+          iterations, static_cast<uint64_t>(std::max(start, limit)) - start);
+    }
+    RETURN_IF_ERROR(body_.Open(context.resources(), [&](LoopBody& body) {
+      for (uint64_t i = 0; i < iterations; ++i)
+        RETURN_IF_ERROR(
+            body.Iterate(absl::MakeSpan(values), absl::MakeSpan(values)));
+      return absl::OkStatus();
+    }));
+    // The body leaves these as they were.
+    for (const int64_t counter : idle_counters_) {
+      const Tensor start = std::move(values[counter]);
+      ASSIGN_OR_RETURN(values[counter],
+                       context.AllocateTemporary(start.dtype(), {}));
+      RETURN_IF_ERROR(VisitDType(kIndexTypes, start.dtype(), [&]<typename T>() {
+        *values[counter].mutable_data<T>() =
+            static_cast<T>(*start.data<T>() + iterations);
+        return absl::OkStatus();
+      }));
+    }
+    return SetOutputs(context, absl::MakeSpan(values));
+  }
+
+ private:
+  const Subplan& body_;
+  const std::vector<int64_t> counters_;
+  // For each counter, the value that is its limit, or else -1 and a constant.
+  const std::vector<int64_t> limit_inputs_;
+  const std::vector<int64_t> limit_values_;
+  const std::vector<int64_t> idle_counters_;
+};
+
+absl::StatusOr<std::unique_ptr<Kernel>> MakeLoop(const KernelSpec& spec) {
+  return spec.attrs.Find("_counters") != nullptr ? Construct<CountedWhile>(spec)
+                                                 : Construct<While>(spec);
+}
+
 // Runs only if inlining is off.
 class Call final : public Kernel {
  public:
@@ -171,7 +229,7 @@ constexpr OpDefinition WhileOp(std::string_view name) {
                   "T: list(type) >= 0; cond: func; body: func; output_shapes: "
                   "list(shape) "
                   "= []; parallel_iterations: int = 10",
-                  Construct<While>)
+                  MakeLoop)
       .With(op_traits::kWhile);
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/kernels/graph/pass_on.h"
+#include "runtime/ops/host_values.h"
 #include "runtime/ops/loop_body.h"
 #include "runtime/ops/op_traits.h"
 
@@ -43,6 +44,16 @@ absl::Status Merge(KernelContext& context) {
   ASSIGN_OR_RETURN(Tensor * index,
                    context.AllocateOutput(1, DType::kInt32, {}));
   *index->mutable_data<int32_t>() = live;
+  return absl::OkStatus();
+}
+
+absl::Status Select(KernelContext& context) {
+  ASSIGN_OR_RETURN(const int32_t index,
+                   ScalarOf<int32_t>(context.input(0), "the index"));
+  if (index < 0 || index >= context.num_inputs() - 1)
+    return InvalidArgument("the index must be between 0 and ",
+                           context.num_inputs() - 2, ", not ", index);
+  context.SetOutput(0, context.input(index + 1));
   return absl::OkStatus();
 }
 
@@ -111,6 +122,19 @@ constexpr OpDefinition SwitchOp(std::string_view name,
                     op_traits::kView};
 }
 
+constexpr OpDefinition MergeOp(std::string_view name,
+                               std::string_view signature) {
+  return {.name = name,
+          .signature = signature,
+          .attrs = "T: type; N: int >= 1",
+          .shape = MergeShape,
+          .cost = NoCost,
+          .cpu = FromFunction<Merge>,
+          .generic_over_objects = true,
+          .accepts_dead_inputs = true,
+          .traits = op_traits::kMerge};
+}
+
 constexpr std::string_view kEnterAttrs =
     "T: type; frame_name: string; is_constant: bool = false; "
     "parallel_iterations: int = 10";
@@ -130,15 +154,17 @@ const OpRegistration kOps = {
      .generic_over_objects = true,
      .traits = op_traits::kMayGiveDeadTensor | op_traits::kView |
                op_traits::kAllowedInGraphs},
-    {.name = "Merge",
-     .signature = "(inputs: N * T) -> (output: T, value_index: int32)",
-     .attrs = "T: type; N: int >= 1",
-     .shape = MergeShape,
-     .cost = NoCost,
-     .cpu = FromFunction<Merge>,
-     .generic_over_objects = true,
-     .accepts_dead_inputs = true,
-     .traits = op_traits::kMerge},
+    MergeOp("Merge", "(inputs: N * T) -> (output: T, value_index: int32)"),
+    MergeOp("RefMerge",
+            "(inputs: N * Ref(T)) -> (output: Ref(T), value_index: int32)"),
+    OpaqueOp("RefSelect",
+             "(index: int32, inputs: N * Ref(T)) -> (output: Ref(T))",
+             "T: type; N: int >= 1", FromFunction<Select>, /*stateful=*/false),
+    PassOnOp("RefExit", "(data: Ref(T)) -> (output: Ref(T))", "T: type")
+        .With(op_traits::kLoopExit | op_traits::kIdentity),
+    PassOnOp("RefNextIteration", "(data: Ref(T)) -> (output: Ref(T))",
+             "T: type")
+        .With(op_traits::kNextIteration | op_traits::kIdentity),
     PassOnOp("Enter", "(data: T) -> (output: T)", kEnterAttrs)
         .With(op_traits::kLoopEnter | op_traits::kIdentity),
     PassOnOp("RefEnter", "(data: Ref(T)) -> (output: Ref(T))", kEnterAttrs)

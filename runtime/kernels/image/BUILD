@@ -26,7 +26,9 @@ cc_library(
     hdrs = ["sampling.h"],
     deps = [
         "//runtime/kernels/math:conversion",
+        "//runtime/kernels/math:float_loops",
         "//runtime/ops:kernel",
+        "@deps//:highway",
     ],
 )
 
@@ -80,6 +82,7 @@ cc_library(
     deps = [
         "//runtime/kernels/array:operands",
         "//runtime/kernels/math:halves",
+        "//runtime/ops:composition",
         "//runtime/ops:evaluate",
     ],
     alwayslink = True,

@@ -7,6 +7,7 @@
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/math/element.h"
 #include "runtime/kernels/math/halves.h"
+#include "runtime/ops/composition.h"
 #include "runtime/ops/evaluate.h"
 
 namespace stepscope {
@@ -130,6 +131,17 @@ absl::Status AdjustContrast(KernelContext& context) {
   return absl::OkStatus();
 }
 
+absl::Status AdjustContrastAndClip(KernelContext& context) {
+  RETURN_IF_ERROR(CheckRank(context.input(2), 0, "min_value"));
+  RETURN_IF_ERROR(CheckRank(context.input(3), 0, "max_value"));
+  Composition op(context);
+  const Tensor adjusted =
+      op("AdjustContrastv2",
+         {op.Cast(context.input(0), DType::kFloat32), context.input(1)});
+  return op.Return({op("Maximum", {op("Minimum", {adjusted, context.input(3)}),
+                                   context.input(2)})});
+}
+
 template <absl::Status (*kRun)(KernelContext&)>
 constexpr OpDefinition ColourOp(
     std::string_view name,
@@ -150,6 +162,10 @@ const OpRegistration kOps = {
                                  "(images: T, delta: float32) -> (output: T)"),
     ColourOp<MapPixels<Saturate>>("AdjustSaturation",
                                   "(images: T, scale: float32) -> (output: T)"),
+    PureOp("AdjustContrast",
+           "(images: T, contrast_factor: float32, min_value: float32, "
+           "max_value: float32) -> (output: float32)",
+           "T: type", FromFunction<AdjustContrastAndClip>, SameShapeAsInput),
     ColourOp<AdjustContrast>(
         "AdjustContrastv2",
         "(images: T, contrast_factor: float32) -> (output: T)",

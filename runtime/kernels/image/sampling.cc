@@ -1,14 +1,66 @@
 #include "runtime/kernels/image/sampling.h"
 
+#include <algorithm>
 #include <cstring>
+#include <type_traits>
 
 #include "runtime/kernels/math/conversion.h"
+#include "runtime/kernels/math/simd_targets.h"
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/image/sampling.cc"
+#include "hwy/foreach_target.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stepscope::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Blends the three channels of a pixel at once. It reads and writes a fourth
+// element too, so it leaves out the row's last pixel and those that read the
+// image's last column. Returns how many pixels it wrote.
+template <typename T>
+size_t BlendColours(const T* top, const T* bottom, float weight, int64_t width,
+                    absl::Span<const Tap> columns, float* output) {
+  const hn::FixedTag<float, 4> tag;
+  const auto load = [&](const T* first) HWY_ATTR {
+    const auto stored = hn::LoadU(hn::FixedTag<T, 4>(), first);
+    if constexpr (std::is_same_v<T, float>) {
+      return stored;
+    } else {
+      return hn::ConvertTo(tag,
+                           hn::PromoteTo(hn::FixedTag<int32_t, 4>(), stored));
+    }
+  };
+  const auto blend = [&](auto from, auto to, float share) HWY_ATTR {
+    return hn::Add(from, hn::Mul(hn::Sub(to, from), hn::Set(tag, share)));
+  };
+  size_t x = 0;
+  for (; x + 1 < columns.size() &&
+         std::max(columns[x].low, columns[x].high) + 1 < width;
+       ++x) {
+    const int64_t left = int64_t{3} * columns[x].low;
+    const int64_t right = int64_t{3} * columns[x].high;
+    const float share = columns[x].weight;
+    hn::StoreU(
+        blend(blend(load(top + left), load(top + right), share),
+              blend(load(bottom + left), load(bottom + right), share), weight),
+        tag, output + 3 * x);
+  }
+  return x;
+}
+
+}  // namespace
+}  // namespace stepscope::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace stepscope {
 namespace {
 
-template <typename Value>
-Value Blend(Value from, Value to, float weight) {
+float Blend(float from, float to, float weight) {
   return from + (to - from) * weight;
 }
 
@@ -23,40 +75,11 @@ template <typename T>
     const int64_t right = column.high * channels;
     for (int64_t c = 0; c < channels; ++c) {
       output[c] = Blend(
-          Blend<float>(top[left + c], top[right + c], column.weight),
-          Blend<float>(bottom[left + c], bottom[right + c], column.weight),
-          weight);
+          Blend(top[left + c], top[right + c], column.weight),
+          Blend(bottom[left + c], bottom[right + c], column.weight), weight);
     }
     output += channels;
   }
-}
-
-// Blends the three channels of a pixel at once. It reads and writes a fourth
-// element too, so it leaves out the row's last pixel and those that read the
-// image's last column. Returns how many pixels it wrote.
-template <typename T>
-size_t BlendColours(const T* top, const T* bottom, float weight, int64_t width,
-                    absl::Span<const Tap> columns, float* output) {
-  using Floats [[gnu::vector_size(16)]] = float;
-  const auto load = [](const T* first) {
-    using Stored [[gnu::vector_size(4 * sizeof(T))]] = T;
-    Stored stored;
-    std::memcpy(&stored, first, sizeof stored);
-    return __builtin_convertvector(stored, Floats);
-  };
-  size_t x = 0;
-  for (; x + 1 < columns.size() &&
-         std::max(columns[x].low, columns[x].high) + 1 < width;
-       ++x) {
-    const Tap column = columns[x];
-    const auto across = [&](const T* row) {
-      return Blend(load(row + 3 * column.low), load(row + 3 * column.high),
-                   column.weight);
-    };
-    const Floats blended = Blend(across(top), across(bottom), weight);
-    std::memcpy(output + 3 * x, &blended, sizeof blended);
-  }
-  return x;
 }
 
 template <typename T>
@@ -70,8 +93,9 @@ void InterpolateRowOf(const Tensor& images, int64_t image, Tap row,
   if (channels == 1) {
     BlendPixels(top, bottom, row.weight, 1, columns, output);
   } else if (channels == 3) {
-    const size_t done =
-        BlendColours(top, bottom, row.weight, images.dim(2), columns, output);
+    HWY_EXPORT_T(Colours, BlendColours<T>);
+    const size_t done = HWY_DYNAMIC_DISPATCH_T(Colours)(
+        top, bottom, row.weight, images.dim(2), columns, output);
     BlendPixels(top, bottom, row.weight, 3, columns.subspan(done),
                 output + 3 * done);
   } else {
@@ -127,3 +151,4 @@ void PickRow(const Tensor& images, int64_t image, Tap row,
 }
 
 }  // namespace stepscope
+#endif  // HWY_ONCE

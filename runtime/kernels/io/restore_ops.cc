@@ -247,6 +247,7 @@ const OpRegistration kOps = {
      .cost = CopyCost,
      .cpu = Construct<RestoreV2Kernel>,
      .stateful = true,
+     .generic_over_objects = true,
      .traits = op_traits::kCheckpoint},
     {.name = "Restore",
      .signature = "(file_pattern: string, tensor_name: string) -> (tensor: dt)",

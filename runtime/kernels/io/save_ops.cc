@@ -77,6 +77,7 @@ const OpRegistration kOps = {
      .cost = SaveCost,
      .cpu = Construct<SaveKernel<WriteCheckpoint>>,
      .stateful = true,
+     .generic_over_objects = true,
      .traits = op_traits::kCheckpoint},
     StatefulOp(
         "Save", "(filename: string, tensor_names: string, data: T) -> ()",

@@ -42,7 +42,12 @@ cc_library(
         "real_algebra.cc",
     ],
     hdrs = ["dense_algebra.h"],
-    deps = ["@deps//:eigen"],
+    # Every file that instantiates Eigen's products must agree on this.
+    defines = ["EIGEN_USE_BLAS"],
+    deps = [
+        ":lapack",
+        "@deps//:eigen",
+    ],
 )
 
 cc_library(
@@ -63,6 +68,7 @@ cc_library(
         ":matrix_batch",
         ":matrix_shape",
         "//runtime/kernels/array:operands",
+        "//runtime/ops:composition",
     ],
     alwayslink = True,
 )
@@ -127,6 +133,7 @@ cc_library(
     name = "schur_ops",
     srcs = ["schur_ops.cc"],
     deps = [
+        ":dense_algebra",
         ":wide_matrices",
         "//runtime/ops:op",
         "@deps//:eigen",
@@ -143,4 +150,13 @@ cc_library(
         "//runtime/ops:op",
     ],
     alwayslink = True,
+)
+
+cc_library(
+    name = "lapack",
+    srcs = ["lapack.cc"],
+    hdrs = ["lapack.h"],
+    deps = [
+        "//runtime/devices/cpu:blas",
+    ],
 )

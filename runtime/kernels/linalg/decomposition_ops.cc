@@ -9,6 +9,7 @@
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/linalg/matrix_batch.h"
 #include "runtime/kernels/linalg/matrix_shape.h"
+#include "runtime/ops/composition.h"
 
 namespace stepscope {
 namespace {
@@ -266,7 +267,21 @@ constexpr OpDefinition MatrixOp(std::string_view name,
           .cpu = Construct<MatrixKernel<Method>>};
 }
 
+// The first row holds the eigenvalues, and the eigenvectors are the columns
+// below.
+absl::Status JoinedEig(KernelContext& context) {
+  ASSIGN_OR_RETURN(const std::vector<Tensor> parts,
+                   Evaluate("SelfAdjointEigV2", {}, {context.input(0)},
+                            context.resources()));
+  Composition op(context);
+  const Tensor rows = Tensor::Scalar(-2);
+  return op.Return(
+      {op("ConcatV2", {op("ExpandDims", {parts[0], rows}), parts[1], rows})});
+}
+
 const OpRegistration kOps = {
+    PureOp("SelfAdjointEig", "(input: T) -> (output: T)", "T: type",
+           FromFunction<JoinedEig>),
     MatrixOp<Cholesky>("Cholesky", "(input: T) -> (output: T)", "T: type"),
     MatrixOp<Inverse>("MatrixInverse", "(input: T) -> (output: T)",
                       "adjoint: bool = false; T: type"),

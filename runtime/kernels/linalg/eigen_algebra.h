@@ -1,18 +1,17 @@
-// DenseAlgebra on Eigen. Each element type is instantiated in a file of its
-// own, and everything is copied to one matrix type, to keep the build short.
+// DenseAlgebra on LAPACK and Eigen. The LU decomposition is Eigen's, because
+// LAPACK picks other complex pivots than TensorFlow; its products still run on
+// BLAS. Everything is copied to one matrix type, to keep the build short.
 
 #ifndef STEPSCOPE_RUNTIME_KERNELS_LINALG_EIGEN_ALGEBRA_H_
 #define STEPSCOPE_RUNTIME_KERNELS_LINALG_EIGEN_ALGEBRA_H_
 
-#include <Eigen/Cholesky>
-#include <Eigen/Eigenvalues>
 #include <Eigen/LU>
-#include <Eigen/QR>
-#include <Eigen/SVD>
 #include <cmath>
 #include <limits>
+#include <vector>
 
 #include "runtime/kernels/linalg/dense_algebra.h"
+#include "runtime/kernels/linalg/lapack.h"
 
 namespace stepscope {
 
@@ -20,10 +19,10 @@ template <typename T>
 class EigenAlgebra final : public DenseAlgebra {
  public:
   void Cholesky(MatrixIn a, MatrixOut lower) const override {
-    const Eigen::LLT<Matrix> factors(Load(a));
-    const bool valid = factors.info() == Eigen::Success;
+    Matrix factor = Load(a);
+    const bool valid = Lapack<T>::Cholesky(factor.rows(), factor.data());
     Store(lower, [&](int64_t i, int64_t j) {
-      return j > i ? T() : valid ? factors.matrixLLT()(i, j) : T(kNan);
+      return j > i ? T() : valid ? factor(i, j) : T(kNan);
     });
   }
 
@@ -86,11 +85,14 @@ class EigenAlgebra final : public DenseAlgebra {
   void Qr(MatrixIn a, MatrixOut q, MatrixOut r) const override {
     Matrix basis = Identity(q.rows, q.columns);
     if (a.rows > 0 && a.columns > 0) {
-      const Eigen::HouseholderQR<Matrix> factors(Load(a));
-      factors.householderQ().applyThisOnTheLeft(basis);
-      Store(r, [&](int64_t i, int64_t j) {
-        return j < i ? T() : factors.matrixQR()(i, j);
-      });
+      Matrix factors = Load(a);
+      std::vector<T> scales(std::min(a.rows, a.columns));
+      Lapack<T>::Reflect(a.rows, a.columns, factors.data(), scales.data());
+      Store(r,
+            [&](int64_t i, int64_t j) { return j < i ? T() : factors(i, j); });
+      basis.leftCols(scales.size()) = factors.leftCols(scales.size());
+      Lapack<T>::ExpandReflections(q.rows, q.columns, std::ssize(scales),
+                                   basis.data(), scales.data());
     }
     Store(q, basis);
   }
@@ -102,39 +104,36 @@ class EigenAlgebra final : public DenseAlgebra {
         Store(basis, [](int64_t i, int64_t j) { return i == j ? 1.0 : 0.0; });
       return;
     }
-    unsigned options = 0;
-    if (u.data != nullptr) {
-      options = u.rows == u.columns && v.rows == v.columns
-                    ? Eigen::ComputeFullU | Eigen::ComputeFullV
-                    : Eigen::ComputeThinU | Eigen::ComputeThinV;
-    }
-    // The replacement for this deprecated constructor needs an instantiation
-    // for each set of options, which would slow the build.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-    const Eigen::JacobiSVD<Matrix> factors(Load(a), options);
-#pragma GCC diagnostic pop
-    if (factors.info() != Eigen::Success) {
+    Matrix matrix = Load(a);
+    std::vector<double> found(values.columns);
+    Matrix left(a.rows, u.data != nullptr ? u.columns : 0);
+    Matrix right(v.data != nullptr ? v.columns : 0, a.columns);
+    if (!matrix.allFinite() ||
+        !Lapack<T>::Svd(a.rows, a.columns, matrix.data(), found.data(),
+                        left.cols(), left.data(), right.rows(), right.data())) {
       for (const MatrixOut& output : {values, u, v})
         Store(output, [](int64_t, int64_t) { return kNan; });
       return;
     }
-    Store(values,
-          [&](int64_t, int64_t j) { return factors.singularValues()[j]; });
-    if (options == 0) return;
-    Store(u, factors.matrixU());
-    Store(v, factors.matrixV());
+    Store(values, [&](int64_t, int64_t j) { return found[j]; });
+    Store(u, left);
+    Store(v, [&](int64_t i, int64_t j) {
+      return Eigen::numext::conj(right(j, i));
+    });
   }
 
   bool SelfAdjointEig(MatrixIn a, MatrixOut values,
                       MatrixOut vectors) const override {
-    const bool with_vectors = vectors.data != nullptr;
-    const Eigen::SelfAdjointEigenSolver<Matrix> factors(
-        Load(a),
-        with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
-    if (factors.info() != Eigen::Success) return false;
-    Store(values, [&](int64_t, int64_t j) { return factors.eigenvalues()[j]; });
-    if (with_vectors) Store(vectors, factors.eigenvectors());
+    Matrix matrix = Load(a);
+    std::vector<double> found(a.rows);
+    // As in TensorFlow, a lone element is its own eigenvalue, even a NaN.
+    matrix.template triangularView<Eigen::StrictlyUpper>().setZero();
+    if ((a.rows > 1 && !matrix.allFinite()) ||
+        !Lapack<T>::Eig(a.rows, matrix.data(), found.data(),
+                        vectors.data != nullptr))
+      return false;
+    Store(values, [&](int64_t, int64_t j) { return found[j]; });
+    Store(vectors, matrix);
     return true;
   }
 

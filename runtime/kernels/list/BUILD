@@ -6,7 +6,10 @@ cc_library(
     name = "list",
     visibility = ["//runtime:__subpackages__"],
     deps = [
+        ":composite_ops",
+        ":list_batch_ops",
         ":list_conversion_ops",
+        ":old_array_ops",
         ":optional_ops",
         ":stack_ops",
         ":tensor_array_ops",
@@ -49,6 +52,7 @@ cc_library(
     srcs = ["tensor_array_ops.cc"],
     deps = [
         ":tensor_array",
+        "//runtime/kernels/array:listed_shape",
         "//runtime/kernels/array:operands",
     ],
     alwayslink = True,
@@ -173,6 +177,51 @@ cc_library(
         ":elements",
         ":variant",
         "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "array_names",
+    srcs = ["array_names.cc"],
+    hdrs = ["array_names.h"],
+    deps = [
+        "//runtime/ops:kernel_host",
+        "//runtime/ops:variable",
+    ],
+)
+
+cc_library(
+    name = "old_array_ops",
+    srcs = ["old_array_ops.cc"],
+    deps = [
+        ":array_names",
+        ":tensor_array_ops",
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "list_batch_ops",
+    srcs = ["list_batch_ops.cc"],
+    deps = [
+        ":elements",
+        ":tensor_list",
+        "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "composite_ops",
+    srcs = ["composite_ops.cc"],
+    deps = [
+        ":variant",
+        "//runtime/formats:type_spec",
+        "//runtime/ops:host_values",
         "//runtime/ops:op",
     ],
     alwayslink = True,

@@ -60,6 +60,7 @@ absl::Status TensorArray::Write(int32_t index, Tensor value,
 }
 
 absl::StatusOr<Tensor> TensorArray::Gradient(const std::string& source,
+                                             const Shape& outer,
                                              Allocator& allocator) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = gradients_.find(source); found != gradients_.end())
@@ -68,15 +69,22 @@ absl::StatusOr<Tensor> TensorArray::Gradient(const std::string& source,
   if (options_.order >= kMaxOrder)
     return Unimplemented("gradients of a tensor array nest at most ", kMaxOrder,
                          " deep");
+  const auto within = [&](const Shape& inner) {
+    if (!inner.has_rank() || outer.rank() + inner.rank() > kMaxRank)
+      return Shape::UnknownRank();
+    Shape whole = outer;
+    whole.Append(inner.dims());
+    return whole;
+  };
   const Options options = {.dtype = options_.dtype,
-                           .element_shape = element_shape_,
+                           .element_shape = within(element_shape_),
                            .clear_after_read = true,
                            .order = options_.order + 1};
   ASSIGN_OR_RETURN(
       std::shared_ptr<TensorArray> gradient,
       Create(options, static_cast<int32_t>(elements_.size()), allocator));
   for (int64_t i = 0; i < elements_.size(); ++i)
-    gradient->elements_[i].shape = elements_[i].shape;
+    gradient->elements_[i].shape = within(elements_[i].shape);
   ASSIGN_OR_RETURN(const Tensor handle,
                    Tensor::OfObject(DType::kResource, std::move(gradient)));
   return gradients_[source] = handle;

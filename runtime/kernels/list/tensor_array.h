@@ -53,8 +53,8 @@ class TensorArray final : public Object {
                      const StepResources& resources);
 
   // Returns the handle of the array that collects the gradients for `source`.
-  // After this call, this array can no longer grow.
-  absl::StatusOr<Tensor> Gradient(const std::string& source,
+  // Its elements have the further leading dimensions `outer`.
+  absl::StatusOr<Tensor> Gradient(const std::string& source, const Shape& outer,
                                   Allocator& allocator);
 
   // Lets go of the elements, which can no longer be read or written.

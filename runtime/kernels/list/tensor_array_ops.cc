@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "runtime/kernels/array/listed_shape.h"
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/list/elements.h"
 #include "runtime/kernels/list/tensor_array.h"
@@ -123,8 +124,13 @@ class GradientKernel final : public Kernel {
   absl::Status Run(KernelContext& context) const override {
     ASSIGN_OR_RETURN(TensorArray * array,
                      ObjectOf<TensorArray>(context.input(0)));
-    ASSIGN_OR_RETURN(Tensor gradient,
-                     array->Gradient(source_, context.resources().allocator));
+    Shape outer;
+    if (context.num_inputs() > 2) {
+      ASSIGN_OR_RETURN(outer, ListedShape(Operands(context), 2));
+    }
+    ASSIGN_OR_RETURN(
+        Tensor gradient,
+        array->Gradient(source_, outer, context.resources().allocator));
     context.SetOutput(0, std::move(gradient));
     context.SetOutput(1, context.input(1));
     return absl::OkStatus();
@@ -304,6 +310,10 @@ const OpRegistration kOps = {
      .cost = NoCost,
      .cpu = Construct<GradientKernel>,
      .stateful = true},
+    OpaqueOp("TensorArrayGradWithShape",
+             "(handle: resource, flow_in: float32, shape_to_prepend: int32) -> "
+             "(grad_handle: resource, flow_out: float32)",
+             "source: string", Construct<GradientKernel>),
     {.name = "TensorArrayCloseV3",
      .signature = "(handle: resource) -> ()",
      .shape = UnknownShape,

@@ -1,9 +1,29 @@
 #include "runtime/kernels/list/variant.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace stepscope {
+namespace {
+
+auto& Assemblers() {
+  static auto& all =
+      *new std::map<std::string_view, ContainerAssembler::Assemble>;
+  return all;
+}
+
+}  // namespace
+
+ContainerAssembler::ContainerAssembler(std::string_view kind,
+                                       Assemble assemble) {
+  Assemblers()[kind] = assemble;
+}
+
+ContainerAssembler::Assemble ContainerAssembler::Find(std::string_view kind) {
+  const auto found = Assemblers().find(kind);
+  return found != Assemblers().end() ? found->second : nullptr;
+}
 
 absl::Status Container::Admit(const Tensor& element) {
   if (!HoldsObject(element.dtype())) return absl::OkStatus();

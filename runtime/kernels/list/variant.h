@@ -20,6 +20,11 @@ class Container : public Object {
   // Must be called for each tensor before the container holds it.
   absl::Status Admit(const Tensor& element);
 
+  // Returns the tensors from which its ContainerAssembler makes it again.
+  virtual absl::StatusOr<std::vector<Tensor>> Parts() const {
+    return Unimplemented(kind(), " cannot be saved");
+  }
+
   // Whether a resource is among its tensors, at any depth.
   bool holds_handles() const { return holds_handles_; }
 
@@ -30,6 +35,18 @@ class Container : public Object {
  private:
   int depth_;
   bool holds_handles_ = false;
+};
+
+// Lets the containers of one kind be restored from a checkpoint. Declare one
+// beside the class. The parts come from a file, and so must be checked.
+struct ContainerAssembler {
+  using Assemble = absl::StatusOr<Tensor> (*)(absl::Span<const Tensor> parts,
+                                              const StepResources&);
+
+  ContainerAssembler(std::string_view kind, Assemble assemble);
+
+  // Returns null if there is none.
+  static Assemble Find(std::string_view kind);
 };
 
 class Variant : public Container {

@@ -438,7 +438,10 @@ cc_library(
 cc_library(
     name = "special_ops",
     srcs = ["special_ops.cc"],
-    deps = [":elementwise"],
+    deps = [
+        ":elementwise",
+        ":in_doubles",
+    ],
     alwayslink = True,
 )
 
@@ -469,8 +472,7 @@ cc_library(
     name = "fused_elementwise_op",
     srcs = ["fused_elementwise_op.cc"],
     deps = [
-        ":element_function",
-        "//runtime/graph:node_error",
+        ":fused_loop",
         "//runtime/ops:fused_members",
     ],
     alwayslink = True,
@@ -520,7 +522,31 @@ cc_library(
     srcs = ["integral_ops.cc"],
     deps = [
         ":elementwise",
+        ":in_doubles",
         "//runtime/ops:op",
     ],
     alwayslink = True,
+)
+
+cc_library(
+    name = "in_doubles",
+    hdrs = ["in_doubles.h"],
+    deps = [
+        ":elementwise",
+    ],
+)
+
+cc_library(
+    name = "fused_loop",
+    srcs = [
+        "broadcast_reader.h",
+        "fused_loop.cc",
+    ],
+    hdrs = ["fused_loop.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
+    deps = [
+        ":element_function",
+        "//runtime/graph:node_error",
+        "//runtime/ops:fused_members",
+    ],
 )

@@ -52,10 +52,11 @@ TEST(ScalarExpressionTest, AClampIsRecognisedByItsSteps) {
     EXPECT_FALSE(AsClamp(ProgramOfOp(op)).has_value()) << op;
 }
 
-TEST(ScalarExpressionTest, OnlyBroadcastingArithmeticIsFusible) {
+TEST(ScalarExpressionTest, OnlyArithmeticOfOneOrTwoInputsIsFusible) {
   for (const char* op :
-       {"Less", "SelectV2", "ReluGrad", "BiasAdd", "ClipByValue", "Lgamma"})
+       {"Less", "SelectV2", "BiasAdd", "ClipByValue", "Lgamma"})
     EXPECT_TRUE(absl::IsUnimplemented(BindExpression(op, {}).status())) << op;
+  EXPECT_TRUE(BindExpression("ReluGrad", {}).ok());
   EXPECT_TRUE(
       absl::IsInvalidArgument(BindExpression("LeakyRelu", {}).status()));
 }

@@ -8,25 +8,13 @@
 #include <numbers>
 
 #include "runtime/kernels/math/elementwise.h"
+#include "runtime/kernels/math/in_doubles.h"
 #include "unsupported/Eigen/SpecialFunctions"
 
 namespace stepscope {
 namespace {
 
 namespace special = Eigen::numext;
-
-// Rough, as most of these sum a series.
-constexpr int kCyclesPerByte = 25;
-
-template <auto kFunction>
-struct InDoubles {
-  static constexpr auto kTypes = kWideFloats;
-  static constexpr int kWeight = 4 * kCyclesPerByte;
-  template <typename T, typename... More>
-  static T Apply(T x, More... more) {
-    return static_cast<T>(kFunction(x, more...));
-  }
-};
 
 double Erfinv(double x) {
   return special::ndtri(0.5 * x + 0.5) / std::numbers::sqrt2;
@@ -94,11 +82,6 @@ absl::Status Betainc(KernelContext& context) {
         });
     return absl::OkStatus();
   });
-}
-
-template <auto kFunction>
-constexpr OpDefinition OfOne(std::string_view name) {
-  return UnaryOp<InDoubles<kFunction>>(name);
 }
 
 template <auto kFunction>

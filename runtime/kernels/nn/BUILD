@@ -64,7 +64,8 @@ cc_library(
     hdrs = ["gemm.h"],
     deps = [
         "//runtime/core:dtype",
-        "@deps//:eigen",
+        "//runtime/devices/cpu:blas",
+        "//runtime/kernels/math:element",
     ],
 )
 
@@ -88,6 +89,7 @@ cc_library(
         ":cpu_epilogue",
         ":precision",
         ":shape_cache",
+        "//runtime/devices/cpu:instruction_set",
         "//runtime/devices/cpu:onednn",
         "//runtime/kernels/tiled:tiled_convolution",
         "//runtime/ops:contraction",
@@ -127,6 +129,7 @@ cc_library(
     deps = [
         ":contraction",
         ":gemm",
+        "//runtime/kernels/tiled:thin_matmul",
         "//runtime/ops:op_traits",
     ],
     alwayslink = True,
@@ -186,6 +189,7 @@ cc_library(
         ":convolution",
         ":convolution_loops",
         ":gradient_shapes",
+        "//runtime/kernels/tiled:depthwise_gradient",
         "//runtime/ops:op_traits",
     ],
     alwayslink = True,
@@ -360,6 +364,7 @@ cc_library(
     name = "tap_runs",
     srcs = ["tap_runs.cc"],
     hdrs = ["tap_runs.h"],
+    visibility = ["//runtime/kernels:__subpackages__"],
     deps = [
         ":window",
         "//runtime/core:intra_op_pool",
@@ -429,6 +434,7 @@ cc_library(
     srcs = ["fractional_pool_ops.cc"],
     deps = [
         "//runtime/kernels/random:draws",
+        "//runtime/kernels/random:source",
         "//runtime/ops:composition",
         "//runtime/ops:op",
         "@deps//:absl",

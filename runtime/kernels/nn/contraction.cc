@@ -1,9 +1,10 @@
 #include "runtime/kernels/nn/contraction.h"
 
-#include <cstring>
+#include <algorithm>
 #include <string>
 #include <utility>
 
+#include "runtime/devices/cpu/instruction_set.h"
 #include "runtime/kernels/nn/precision.h"
 
 namespace stepscope {
@@ -13,6 +14,13 @@ namespace {
 std::string NameOf(dnnl::memory::desc layout) {
   const std::vector<uint8_t> bytes = layout.get_blob();
   return {bytes.begin(), bytes.end()};
+}
+
+// oneDNN passes an integer sum through float32 as it stores it.
+bool MayBeRounded(const Tensor& sums) {
+  if (sums.dtype() != DType::kInt32) return false;
+  const auto [least, most] = std::ranges::minmax(sums.values<int32_t>());
+  return least <= -(1 << 24) || most >= 1 << 24;
 }
 
 }  // namespace
@@ -50,13 +58,8 @@ absl::Status Contraction::Run(KernelContext& context) const {
          context.input(Epilogue::kAddendInput).shape() == shape))
       return RunFusedFloats(context, shape);
   }
-  const StepResources& resources = context.resources();
-  ASSIGN_OR_RETURN(const Tensor wide_input,
-                   CastTo(descriptor_.sum_type, input, resources));
-  ASSIGN_OR_RETURN(const Tensor wide_weights,
-                   CastTo(descriptor_.sum_type, context.input(1), resources));
   ASSIGN_OR_RETURN(Tensor result,
-                   Sums(wide_input, wide_weights, shape, resources));
+                   Sums(input, context.input(1), shape, context.resources()));
   if (epilogue_) {
     ASSIGN_OR_RETURN(result, epilogue_->ApplyTo(std::move(result), context));
   }
@@ -81,18 +84,67 @@ absl::StatusOr<Tensor> Contraction::Sums(const Tensor& input,
                                          const Shape& shape,
                                          const StepResources& resources) const {
   if (!IsPlainData(input.dtype())) return UnsupportedDType(input.dtype());
-  ASSIGN_OR_RETURN(Tensor output,
-                   Tensor::Create(input.dtype(), shape, resources.allocator));
-  if (output.num_elements() == 0) return output;
-  const bool has_terms = input.num_elements() > 0 && weights.num_elements() > 0;
-  if (has_terms && descriptor_.cpu_method != ContractionMethod::kLoops) {
-    RETURN_IF_ERROR(RunFloats(input, weights, {}, {}, output, resources));
-    return output;
+  const bool has_terms = input.num_elements() > 0 &&
+                         weights.num_elements() > 0 && shape.num_elements() > 0;
+  if (has_terms && StaysNarrow(input, weights, shape)) {
+    ASSIGN_OR_RETURN(Tensor sums, Tensor::Create(descriptor_.sum_type, shape,
+                                                 resources.allocator));
+    RETURN_IF_ERROR(RunOneDnn(input, weights, sums, resources));
+    if (!MayBeRounded(sums)) return sums;
   }
-  std::memset(output.mutable_bytes(), 0, output.num_bytes());
-  if (has_terms)
-    RETURN_IF_ERROR(AddContractionTo(output, input, weights, resources));
-  return output;
+  const DType wide =
+      has_terms ? WideType(input, weights) : descriptor_.sum_type;
+  ASSIGN_OR_RETURN(Tensor output,
+                   Tensor::Create(wide, shape, resources.allocator));
+  if (wide != DType::kFloat32 || !has_terms)
+    std::fill_n(output.mutable_bytes(), output.num_bytes(), std::byte{0});
+  if (!has_terms) return output;
+  ASSIGN_OR_RETURN(const Tensor x, CastTo(wide, input, resources));
+  ASSIGN_OR_RETURN(const Tensor w, WeightsAs(wide, weights, resources));
+  RETURN_IF_ERROR(wide == DType::kFloat32
+                      ? RunFloats(x, w, {}, {}, output, resources)
+                      : AddContractionTo(output, x, w, resources));
+  return CastTo(descriptor_.sum_type, output, resources);
+}
+
+bool Contraction::StaysNarrow(const Tensor& input, const Tensor& weights,
+                              const Shape& shape) const {
+  static const bool kHasBFloat16 = HasBFloat16Arithmetic();
+  static const bool kHasInt8 = HasInt8DotProduct();
+  if (!is_forward_ || input.dtype() != weights.dtype()) return false;
+  if (input.dtype() == DType::kInt8)
+    return kHasInt8 && descriptor_.sum_type == DType::kInt32;
+  if (!kHasBFloat16 || input.dtype() != DType::kBFloat16 ||
+      descriptor_.sum_type != DType::kFloat32)
+    return false;
+  const std::optional<ConvolutionJob> job =
+      AsConvolution({input.shape(), weights.shape(), shape}, nullptr);
+  return job && job->geometry.groups == 1;
+}
+
+DType Contraction::WideType(const Tensor& input, const Tensor& weights) const {
+  if (input.dtype() != DType::kInt8 || weights.dtype() != DType::kInt8 ||
+      descriptor_.sum_type != DType::kInt32)
+    return descriptor_.sum_type;
+  // Floats are quicker, and exact while no sum passes 2^24 or 2^31. A product
+  // is at most 2^14.
+  const int64_t depth =
+      weights.dim(weights.rank() - (descriptor_.transposes.weights ? 1 : 2));
+  return depth <= 1 << 10  ? DType::kFloat32
+         : depth < 1 << 17 ? DType::kFloat64
+                           : DType::kInt32;
+}
+
+absl::StatusOr<Tensor> Contraction::WeightsAs(
+    DType dtype, const Tensor& weights, const StepResources& resources) const {
+  const auto convert = [&] { return CastTo(dtype, weights, resources); };
+  if (!weights_are_constant_ || weights.dtype() == dtype) return convert();
+  const std::lock_guard lock(widening_);
+  if (wide_weights_ == nullptr) {
+    ASSIGN_OR_RETURN(wide_weights_, shared_weights_->Packed(
+                                        weights, DTypeName(dtype), convert));
+  }
+  return wide_weights_->Reshaped(weights.shape());
 }
 
 absl::Status Contraction::RunFloats(const Tensor& input, const Tensor& weights,
@@ -118,7 +170,11 @@ absl::Status Contraction::RunFloats(const Tensor& input, const Tensor& weights,
     ASSIGN_OR_RETURN(sums, Tensor::Create(DType::kFloat32, output.shape(),
                                           resources.allocator));
   }
-  RETURN_IF_ERROR(RunOneDnn(operand, weights, sums, resources));
+  bool is_done = false;
+  if (descriptor_.cpu_method == ContractionMethod::kTiledInPlace) {
+    ASSIGN_OR_RETURN(is_done, TryOwnMethod(operand, weights, sums, resources));
+  }
+  if (!is_done) RETURN_IF_ERROR(RunOneDnn(operand, weights, sums, resources));
   // oneDNN's own activations turn a NaN into a number.
   if (epilogue.operand_stride > 0)
     FinishSums(sums, epilogue, activation, output, resources.pool);
@@ -162,14 +218,21 @@ absl::StatusOr<Contraction::Prepared> Contraction::Prepare(
       OneDnnPrimitive primitive,
       OneDnnPrimitive::Create(threads, [&](const dnnl::engine& engine,
                                            dnnl::primitive_attr& attributes) {
-        stored = WeightsLayout(shapes);
-        const bool rounds = OneDnnOperandType() == DType::kBFloat16;
         using Type = dnnl::memory::data_type;
-        const bool may_pack = weights_are_constant_ || AlwaysPacks() || rounds;
+        const auto type_of = [](DType dtype) {
+          return dtype == DType::kInt8       ? Type::s8
+                 : dtype == DType::kBFloat16 ? Type::bf16
+                                             : Type::f32;
+        };
+        stored = Retyped(WeightsLayout(shapes), type_of(weights.dtype()));
+        const DType operands = weights.dtype() == DType::kFloat32
+                                   ? OneDnnOperandType()
+                                   : weights.dtype();
+        const bool may_pack = weights_are_constant_ || AlwaysPacks() ||
+                              operands != weights.dtype();
         return Describe(
             engine, attributes, shapes,
-            may_pack ? dnnl::memory::desc(stored.get_dims(),
-                                          rounds ? Type::bf16 : Type::f32,
+            may_pack ? dnnl::memory::desc(stored.get_dims(), type_of(operands),
                                           dnnl::memory::format_tag::any)
                      : stored);
       }));

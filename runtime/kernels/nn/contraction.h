@@ -5,6 +5,7 @@
 #ifndef STEPSCOPE_RUNTIME_KERNELS_NN_CONTRACTION_H_
 #define STEPSCOPE_RUNTIME_KERNELS_NN_CONTRACTION_H_
 
+#include <mutex>
 #include <optional>
 
 #include "runtime/devices/cpu/onednn.h"
@@ -52,6 +53,14 @@ class Contraction : public Kernel {
   virtual std::optional<ConvolutionJob> AsConvolution(
       const Shapes& shapes, const float* weights) const = 0;
 
+  // Returns true if the op has a way of its own for these float32 operands, and
+  // has written their sums.
+  virtual absl::StatusOr<bool> TryOwnMethod(
+      const Tensor& /*input*/, const Tensor& /*weights*/, Tensor& /*sums*/,
+      const StepResources& /*resources*/) const {
+    return false;
+  }
+
   // Describes to oneDNN how TensorFlow lays out the weights.
   virtual dnnl::memory::desc WeightsLayout(const Shapes& shapes) const = 0;
 
@@ -88,10 +97,18 @@ class Contraction : public Kernel {
   };
 
   absl::Status RunFusedFloats(KernelContext& context, const Shape& shape) const;
-  // The operands and the result have the sum type.
+  // The result has the sum type.
   absl::StatusOr<Tensor> Sums(const Tensor& input, const Tensor& weights,
                               const Shape& shape,
                               const StepResources& resources) const;
+  // Whether the processor multiplies these operands as they are.
+  bool StaysNarrow(const Tensor& input, const Tensor& weights,
+                   const Shape& shape) const;
+  // Returns the type that the operands are converted to otherwise.
+  DType WideType(const Tensor& input, const Tensor& weights) const;
+  // Constant weights are converted once.
+  absl::StatusOr<Tensor> WeightsAs(DType dtype, const Tensor& weights,
+                                   const StepResources& resources) const;
   // A default `epilogue` and `activation` leave the sums as they are.
   absl::Status RunFloats(const Tensor& input, const Tensor& weights,
                          const TileEpilogue& epilogue,
@@ -99,7 +116,7 @@ class Contraction : public Kernel {
                          const StepResources& resources) const;
   absl::Status RunOneDnn(const Tensor& input, const Tensor& weights,
                          Tensor& output, const StepResources& resources) const;
-  // The type in which oneDNN gets the operands.
+  // The type in which oneDNN gets operands that are in float32.
   DType OneDnnOperandType() const;
   absl::StatusOr<Prepared> Prepare(const Shapes& shapes, const Tensor& weights,
                                    const StepResources& resources) const;
@@ -114,6 +131,8 @@ class Contraction : public Kernel {
   const std::shared_ptr<SharedWeights> shared_weights_;
   const TiledConvolution tiled_;
   mutable ShapeCache<Key, Prepared> cache_;
+  mutable std::mutex widening_;
+  mutable SharedWeights::Shared wide_weights_;
 };
 
 }  // namespace stepscope

@@ -9,6 +9,7 @@
 #include "runtime/kernels/nn/convolution_loops.h"
 #include "runtime/kernels/nn/gradient_shapes.h"
 #include "runtime/kernels/nn/precision.h"
+#include "runtime/kernels/tiled/depthwise_gradient.h"
 #include "runtime/ops/op_traits.h"
 
 namespace stepscope {
@@ -182,6 +183,11 @@ class FilterGradient final : public Kernel {
       return ConvolutionLoops{convolution_.window(), geometry, resources}
           .FilterGradient(image, gradient, result);
     }
+    if (!convolution_.window().channels_first() && geometry.groups > 1 &&
+        geometry.groups == geometry.input.channels &&
+        geometry.groups == geometry.output.channels)
+      return DepthwiseFilterGradient(geometry, image.data<float>(),
+                                     gradient.data<float>(), result, resources);
     const int threads = resources.pool.width();
     ASSIGN_OR_RETURN(const std::shared_ptr<const Prepared> prepared,
                      cache_.Get({geometry, threads},

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "absl/random/random.h"
 #include "runtime/kernels/random/draws.h"
+#include "runtime/kernels/random/source.h"
 #include "runtime/ops/composition.h"
 #include "runtime/ops/op.h"
 
@@ -40,21 +40,21 @@ Dims DrawEdges(int64_t length, int64_t cells, bool is_pseudo_random,
 }
 
 struct Cells {
-  // Calls `visit` with each output element and the input elements of its cell.
+  // Calls `visit` with where each output pixel and the pixels of its cell
+  // begin.
   void ForEach(absl::FunctionRef<void(int64_t, const Dims&)> visit) const {
     const Shape pooled = Pooled();
     Dims members;
-    for (int64_t out = 0; out < pooled.num_elements(); ++out) {
+    for (int64_t out = 0; out < pooled.num_elements(); out += pooled[3]) {
       const int64_t column = out / pooled[3] % pooled[2];
       const int64_t row = out / pooled[3] / pooled[2] % pooled[1];
-      const int64_t item = out / pooled.Product(1, 4);
+      const int64_t item = out / pooled[3] / pooled[2] / pooled[1];
       members.clear();
       for (int64_t y = edges[0][row];
            y < std::min(edges[0][row + 1] + overlap, image[1]); ++y) {
         for (int64_t x = edges[1][column];
              x < std::min(edges[1][column + 1] + overlap, image[2]); ++x)
-          members.push_back(((item * image[1] + y) * image[2] + x) * image[3] +
-                            out % image[3]);
+          members.push_back(((item * image[1] + y) * image[2] + x) * image[3]);
       }
       if (!members.empty()) visit(out, members);
     }
@@ -69,9 +69,10 @@ struct Cells {
   int64_t overlap;
 };
 
-int64_t Largest(const Tensor& image, const Dims& members) {
-  return std::ranges::max(members, {},
-                          [&](int64_t at) { return image.data<double>()[at]; });
+int64_t Largest(const double* image, const Dims& members, int64_t channel) {
+  return channel + std::ranges::max(members, {}, [&](int64_t at) {
+           return image[at + channel];
+         });
 }
 
 absl::StatusOr<Tensor> Widened(KernelContext& context, int index) {
@@ -85,11 +86,6 @@ absl::StatusOr<Tensor> Widened(KernelContext& context, int index) {
   return wide;
 }
 
-Philox Unseeded() {
-  absl::BitGen entropy;
-  return {entropy(), entropy(), 0};
-}
-
 template <bool kTakesMean>
 absl::StatusOr<std::unique_ptr<Kernel>> Pool(const KernelSpec& spec) {
   const Attrs& attrs = spec.attrs;
@@ -101,11 +97,10 @@ absl::StatusOr<std::unique_ptr<Kernel>> Pool(const KernelSpec& spec) {
   const bool has_seed = attrs.Int("seed") != 0 || attrs.Int("seed2") != 0;
   if (has_seed && !attrs.Bool("deterministic"))
     return InvalidArgument("a seed needs deterministic to be set");
-  const Philox start =
-      has_seed ? Philox(attrs.Int("seed"), attrs.Int("seed2"), 0) : Unseeded();
+  const Philox start = SeededGenerator(attrs.Int("seed"), attrs.Int("seed2"));
   return MakeClosureKernel([attrs, ratios, start](KernelContext& context) {
     ASSIGN_OR_RETURN(const Tensor image, Widened(context, 0));
-    Philox stream = attrs.Bool("deterministic") ? start : Unseeded();
+    Philox stream = attrs.Bool("deterministic") ? start : SeededGenerator(0, 0);
     Cells cells = {.image = image.shape(),
                    .overlap = attrs.Bool("overlapping")};
     for (const int axis : {1, 2}) {
@@ -121,13 +116,17 @@ absl::StatusOr<std::unique_ptr<Kernel>> Pool(const KernelSpec& spec) {
                                                               cells.Pooled()));
     std::ranges::fill(pooled.mutable_values<double>(), 0);
     cells.ForEach([&](int64_t out, const Dims& members) {
-      double& result = pooled.mutable_data<double>()[out];
-      if constexpr (kTakesMean) {
-        for (const int64_t at : members) result += image.data<double>()[at];
-        result /= static_cast<double>(members.size());
-      } else {
-        result = image.data<double>()[Largest(image, members)];
+      const double* x = image.data<double>();
+      double* results = pooled.mutable_data<double>() + out;
+      const int64_t channels = cells.image[3];
+      std::copy_n(x + members[0], channels, results);
+      for (const int64_t at : absl::MakeSpan(members).subspan(1)) {
+        for (int64_t c = 0; c < channels; ++c)
+          results[c] = kTakesMean ? results[c] + x[at + c]
+                                  : std::max(results[c], x[at + c]);
       }
+      for (int64_t c = 0; kTakesMean && c < channels; ++c)
+        results[c] /= static_cast<double>(members.size());
     });
     Composition op(context);
     return op.Return({op.Cast(pooled, context.input(0).dtype()),
@@ -165,13 +164,15 @@ absl::Status Gradient(KernelContext& context, const Attrs& attrs) {
                    context.AllocateTemporary(DType::kFloat64, cells.image));
   std::ranges::fill(sums.mutable_values<double>(), 0);
   cells.ForEach([&](int64_t out, const Dims& members) {
-    const double share = gradient.data<double>()[out];
-    if constexpr (kTakesMean) {
-      for (const int64_t at : members)
-        sums.mutable_data<double>()[at] +=
-            share / static_cast<double>(members.size());
-    } else {
-      sums.mutable_data<double>()[Largest(image, members)] += share;
+    double* to = sums.mutable_data<double>();
+    for (int64_t c = 0; c < cells.image[3]; ++c) {
+      const double share = gradient.data<double>()[out + c];
+      if constexpr (kTakesMean) {
+        for (const int64_t at : members)
+          to[at + c] += share / static_cast<double>(members.size());
+      } else {
+        to[Largest(image.data<double>(), members, c)] += share;
+      }
     }
   });
   Composition op(context);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "runtime/kernels/math/float_loops.h"
 #include "runtime/kernels/nn/gradient_shapes.h"
@@ -106,9 +107,23 @@ class LocalResponse final : public Kernel {
     for (int64_t c = 0; c < channels; ++c) bases[c] = bias_ + alpha_ * bases[c];
   }
 
+  // The default power and AlexNet's need only square roots.
+  void Raise(float* bases, int64_t channels) const {
+    if (exponent_ == -0.5F) {
+      for (int64_t c = 0; c < channels; ++c) bases[c] = 1 / std::sqrt(bases[c]);
+    } else if (exponent_ == -0.75F) {
+      for (int64_t c = 0; c < channels; ++c) {
+        const float root = std::sqrt(bases[c]);
+        bases[c] = 1 / (root * std::sqrt(root));
+      }
+    } else {
+      power_(bases, &exponent_, bases, channels);
+    }
+  }
+
   void Forward(const float* x, int64_t channels, float* y) const {
     Bases(x, channels, y);
-    power_(y, &exponent_, y, channels);
+    Raise(y, channels);
     for (int64_t c = 0; c < channels; ++c) y[c] *= x[c];
   }
 
@@ -118,7 +133,7 @@ class LocalResponse final : public Kernel {
     const float factor = 2 * alpha_ * exponent_;
     for (int64_t c = 0; c < channels; ++c)
       pull[c] = factor * dy[c] * y[c] / dx[c];
-    power_(dx, &exponent_, dx, channels);
+    Raise(dx, channels);
     for (int64_t c = 0; c < channels; ++c) dx[c] *= dy[c];
     ForEachPair(channels,
                 [=](int64_t c, int64_t near) { dx[c] += x[c] * pull[near]; });

@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/nn/contraction.h"
 #include "runtime/kernels/nn/gemm.h"
+#include "runtime/kernels/tiled/thin_matmul.h"
 #include "runtime/ops/evaluate.h"
 #include "runtime/ops/op_traits.h"
 
@@ -137,6 +138,21 @@ class MatMulKernel final : public Contraction {
                                         : FilterView{weights, 0, columns, 1}};
   }
 
+  absl::StatusOr<bool> TryOwnMethod(
+      const Tensor& input, const Tensor& weights, Tensor& sums,
+      const StepResources& resources) const override {
+    const auto matrix = [](const Tensor& stored, bool transpose) {
+      const StridedMatrix plain = {stored.data<float>(), stored.dim(0),
+                                   stored.dim(1), stored.dim(1), 1};
+      return transpose ? plain.Transposed() : plain;
+    };
+    const StridedMatrix a = matrix(input, form_.transpose_a);
+    const StridedMatrix b = matrix(weights, form_.transpose_b);
+    if (!IsThin(a, b)) return false;
+    RETURN_IF_ERROR(MultiplyThin(a, b, sums.mutable_data<float>(), resources));
+    return true;
+  }
+
   dnnl::memory::desc WeightsLayout(const Shapes& shapes) const override {
     return MatrixLayout(shapes.weights, form_.transpose_b, shapes.output);
   }
@@ -146,12 +162,16 @@ class MatMulKernel final : public Contraction {
   dnnl::primitive_desc_base Describe(
       const dnnl::engine& engine, const dnnl::primitive_attr& attributes,
       const Shapes& shapes, const dnnl::memory::desc& weights) const override {
+    using Type = dnnl::memory::data_type;
     const Shape& product = shapes.output;
+    const Type sums =
+        weights.get_data_type() == Type::s8 ? Type::s32 : Type::f32;
     return dnnl::matmul::primitive_desc(
         engine,
         Retyped(MatrixLayout(shapes.input, form_.transpose_a, product),
                 weights.get_data_type()),
-        weights, MatrixLayout(product, false, product), attributes);
+        weights, Retyped(MatrixLayout(product, false, product), sums),
+        attributes);
   }
 
   // The operand with its transposition carried out, and the product's rank.

@@ -5,12 +5,15 @@ package(default_visibility = ["//runtime:__subpackages__"])
 cc_library(
     name = "random",
     deps = [
+        ":binomial_ops",
+        ":bounded_normal_ops",
         ":candidate_ops",
         ":choice_ops",
         ":crop_ops",
         ":generator_ops",
         ":random_ops",
         ":rejection_ops",
+        ":sobol_op",
     ],
 )
 
@@ -98,6 +101,7 @@ cc_library(
     name = "generator_ops",
     srcs = ["generator_ops.cc"],
     deps = [
+        ":generator_state",
         ":index_shuffle",
         ":source",
         "//runtime/kernels/array:listed_shape",
@@ -132,6 +136,56 @@ cc_library(
         ":source",
         "//runtime/ops:composition",
         "//runtime/ops:op",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "bounded_normal_ops",
+    srcs = ["bounded_normal_ops.cc"],
+    deps = [
+        ":source",
+        "//runtime/kernels/array:listed_shape",
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+        "//runtime/ops/portable:distributions",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "generator_state",
+    srcs = ["generator_state.cc"],
+    hdrs = ["generator_state.h"],
+    deps = [
+        ":source",
+        "//runtime/ops:variable",
+        "//runtime/ops/portable:distributions",
+    ],
+)
+
+cc_library(
+    name = "binomial_ops",
+    srcs = ["binomial_ops.cc"],
+    deps = [
+        ":draws",
+        ":generator_state",
+        ":source",
+        "//runtime/kernels/array:listed_shape",
+        "//runtime/ops:composition",
+        "//runtime/ops:op",
+        "//runtime/ops:op_traits",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "sobol_op",
+    srcs = ["sobol_op.cc"],
+    deps = [
+        "//runtime/ops:host_values",
+        "//runtime/ops:op",
+        "@deps//:boost",
     ],
     alwayslink = True,
 )

@@ -5,43 +5,15 @@
 
 #include "absl/random/random.h"
 #include "runtime/kernels/array/listed_shape.h"
+#include "runtime/kernels/random/generator_state.h"
 #include "runtime/kernels/random/index_shuffle.h"
 #include "runtime/kernels/random/source.h"
 #include "runtime/ops/composition.h"
 #include "runtime/ops/op.h"
 #include "runtime/ops/op_traits.h"
-#include "runtime/ops/portable/distributions.h"
-#include "runtime/ops/variable.h"
 
 namespace stepscope {
 namespace {
-
-// Returns the state, which is the counter's two halves and the key, and moves
-// it past this many samples.
-absl::StatusOr<Tensor> ReadAndSkip(const KernelContext& context,
-                                   int64_t algorithm, uint64_t samples) {
-  if (algorithm != kPhiloxAlgorithm)
-    return InvalidArgument("the algorithm must be 1 (Philox), not ", algorithm);
-  ASSIGN_OR_RETURN(Variable * variable, ObjectOf<Variable>(context.input(0)));
-  Tensor before;
-  RETURN_IF_ERROR(Variable::Modify(
-      {variable}, DType::kInt64, context.resources().allocator,
-      context.resources().device_observer, [&](absl::Span<Tensor> values) {
-        if (values[0].rank() != 1 || values[0].dim(0) < 3)
-          return InvalidArgument(
-              "the state must be a vector of at least 3 numbers, not ",
-              values[0].shape());
-        int64_t* state = values[0].mutable_data<int64_t>();
-        before = Tensor::Vector<int64_t>({state, state + 3});
-        const auto [key, low, high] = Philox(state[2], state[1], state[0])
-                                          .Skipped(samples * kBlocksPerSample)
-                                          .State();
-        state[0] = static_cast<int64_t>(low);
-        state[1] = static_cast<int64_t>(high);
-        return absl::OkStatus();
-      }));
-  return before;
-}
 
 absl::Status Skip(KernelContext& context) {
   ASSIGN_OR_RETURN(const int64_t algorithm,
@@ -57,14 +29,16 @@ absl::Status Skip(KernelContext& context) {
 // Runs a stateless op on the generator's state.
 absl::Status Generate(KernelContext& context, const Attrs& attrs,
                       std::string_view stateless) {
-  constexpr int kShape = 2;
+  // The oldest op has no input for the algorithm.
+  const int first = std::min(context.num_inputs() - 1, 2);
   ASSIGN_OR_RETURN(const int64_t algorithm,
-                   ToInteger(context.input(1), "the algorithm"));
-  ASSIGN_OR_RETURN(const Shape shape, ListedShape(Operands(context), kShape));
+                   first == 1 ? kPhiloxAlgorithm
+                              : ToInteger(context.input(1), "the algorithm"));
+  ASSIGN_OR_RETURN(const Shape shape, ListedShape(Operands(context), first));
   ASSIGN_OR_RETURN(Tensor state,
                    ReadAndSkip(context, algorithm, shape.num_elements()));
   state = state.Reinterpreted(DType::kUint64, state.shape());
-  std::vector<Tensor> inputs = InputsOf(context, kShape);
+  std::vector<Tensor> inputs = InputsOf(context, first);
   inputs.insert(inputs.begin() + 1, {state.View(2, {1}), state.View(0, {2}),
                                      Tensor::Scalar(kPhiloxAlgorithm)});
   return SetOutputs(
@@ -152,6 +126,11 @@ const OpRegistration kOps = {
     StatefulOp("RngSkip",
                "(resource: resource, algorithm: int64, delta: int64) -> ()", "",
                FromFunction<Skip>)
+        .With(op_traits::kUpdatesVariable),
+    StatefulOp("StatefulStandardNormal",
+               "(resource: resource, shape: shape_dtype) -> (output: dtype)",
+               "dtype: type = float32; shape_dtype: type = int64",
+               WithAttrs<Normals>)
         .With(op_traits::kUpdatesVariable),
     StatefulOp("StatefulStandardNormalV2",
                "(resource: resource, algorithm: int64, shape: shape_dtype) -> "

@@ -83,11 +83,7 @@ absl::StatusOr<std::unique_ptr<Kernel>> Sampler(const KernelSpec& spec) {
       return UnsupportedDType(given.dtype());
     ASSIGN_OR_RETURN(Shape shape, ListedShape(Operands(context)));
     if (kSeeding == Seeding::kAttributes) shape.Append(given.shape().dims());
-    if (shape.rank() < given.rank() ||
-        shape.dims().last(given.rank()) != given.shape().dims())
-      return InvalidArgument("the shape ", shape,
-                             " must end in that of the parameters, ",
-                             given.shape());
+    RETURN_IF_ERROR(ParameterShape({given}, shape).status());
     Composition op(context);
     const Tensor parameters = op.Cast(given, DType::kFloat64);
     RETURN_IF_ERROR(op.status());

@@ -10,13 +10,6 @@
 namespace stepscope {
 namespace {
 
-Philox Origin(uint64_t seed, uint64_t seed2) {
-  if (seed != 0 || seed2 != 0) return {seed, seed2, 0};
-  std::random_device entropy;
-  std::uniform_int_distribution<uint64_t> any;
-  return {any(entropy), any(entropy), 0};
-}
-
 constexpr int32_t kAutomaticAlgorithm = 3;
 
 // TensorFlow refuses this name for a container, so no graph's resource is in
@@ -39,7 +32,7 @@ class Stream final : public Object {
       : name_(std::move(name)),
         seed_(seed),
         seed2_(seed2),
-        origin_(Origin(seed, seed2)) {}
+        origin_(SeededGenerator(seed, seed2)) {}
 
   // The same node's stream in another store.
   absl::StatusOr<Tensor> TwinIn(ResourceStore& store) const {
@@ -86,6 +79,26 @@ absl::Status CheckKeyAndCounter(const Shape& key, const Shape& counter,
         counter);
   }
   return absl::OkStatus();
+}
+
+Philox SeededGenerator(uint64_t seed, uint64_t seed2) {
+  if (seed != 0 || seed2 != 0) return {seed, seed2, 0};
+  std::random_device entropy;
+  std::uniform_int_distribution<uint64_t> any;
+  return {any(entropy), any(entropy), 0};
+}
+
+absl::StatusOr<Shape> ParameterShape(absl::Span<const Tensor> parameters,
+                                     const Shape& shape) {
+  Shape tail;
+  for (const Tensor& each : parameters) {
+    ASSIGN_OR_RETURN(tail, BroadcastShapes(tail, each.shape()));
+  }
+  if (shape.rank() >= tail.rank() &&
+      shape.dims().last(tail.rank()) == tail.dims())
+    return tail;
+  return InvalidArgument("the shape ", shape,
+                         " must end in that of the parameters, ", tail);
 }
 
 absl::StatusOr<ScrambledSeed> ScrambledSeed::Of(const Tensor& seed) {

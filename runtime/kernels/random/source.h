@@ -25,6 +25,9 @@ enum class Seeding {
 // TensorFlow's number for the only algorithm that its CPU kernels have.
 inline constexpr int32_t kPhiloxAlgorithm = 1;
 
+// As in TensorFlow, two seeds of 0 ask for a stream that differs every time.
+Philox SeededGenerator(uint64_t seed, uint64_t seed2);
+
 // A stateless op's seed, scrambled so that similar seeds give unrelated
 // streams.
 struct ScrambledSeed {
@@ -37,6 +40,11 @@ struct ScrambledSeed {
 // Checks the three inputs of Seeding::kKeyAndCounter.
 absl::Status CheckKeyAndCounter(const Shape& key, const Shape& counter,
                                 const Tensor& algorithm);
+
+// Returns the shape to which a distribution's parameters broadcast. The
+// samples' `shape` must end in it.
+absl::StatusOr<Shape> ParameterShape(absl::Span<const Tensor> parameters,
+                                     const Shape& shape);
 
 // Thread-safe.
 class RandomSource {

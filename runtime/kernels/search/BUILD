@@ -50,6 +50,8 @@ cc_library(
         "//runtime/kernels/array:operands",
         "//runtime/kernels/array:strided_copy",
         "//runtime/kernels/math:conversion",
+        "//runtime/ops:composition",
+        "@deps//:highway_sort",
     ],
     alwayslink = True,
 )

@@ -8,10 +8,13 @@
 #include <numeric>
 #include <optional>
 
+#include "absl/container/inlined_vector.h"
+#include "hwy/contrib/sort/vqsort.h"
 #include "runtime/kernels/array/operands.h"
 #include "runtime/kernels/array/strided_copy.h"
 #include "runtime/kernels/math/conversion.h"
 #include "runtime/kernels/math/element.h"
+#include "runtime/ops/composition.h"
 
 namespace stepscope {
 namespace {
@@ -23,6 +26,20 @@ constexpr double kCyclesPerComparison = 4;
 template <typename T>
 bool IsAbove(T x, T y) {
   return !(x <= y) && !IsNotANumber(y);
+}
+
+// An integer that ranks as `x` does.
+template <typename T>
+uint64_t OrderedBits(T x) {
+  constexpr uint64_t kSign = uint64_t{1} << 63;
+  if constexpr (std::is_floating_point_v<T>) {
+    if (std::isnan(x)) return UINT64_MAX;
+    // The sum makes both zeros the same.
+    const auto bits = std::bit_cast<uint64_t>(x + 0.0);
+    return (bits & kSign) != 0 ? ~bits : bits | kSign;
+  } else {
+    return static_cast<uint64_t>(x) ^ (std::is_signed_v<T> ? kSign : 0);
+  }
 }
 
 // Lists where the `k` highest elements of the row at `first` are, highest
@@ -46,7 +63,12 @@ void FindTop(const Tensor& keys, int64_t first, int64_t k, int64_t* top) {
       lowest = x[*top];
     }
   }
-  std::sort(top, top + k, ranks_higher);
+  absl::InlinedVector<hwy::uint128_t, 64> ranked(k);
+  for (int64_t i = 0; i < k; ++i)
+    ranked[i] = {.lo = ~static_cast<uint64_t>(top[i]),
+                 .hi = OrderedBits(x[top[i]])};
+  hwy::VQSort(ranked.data(), k, hwy::SortDescending());
+  for (int64_t i = 0; i < k; ++i) top[i] = static_cast<int64_t>(~ranked[i].lo);
 }
 
 // Puts the place of the `n`th lowest element of the row at `first` at
@@ -268,6 +290,30 @@ class InTopKKernel final : public Kernel {
   const std::optional<int64_t> k_;
 };
 
+// On a CPU the exact answer is as quick as an approximation.
+absl::Status ExactTopK(KernelContext& context, const Attrs& attrs) {
+  const Tensor& input = context.input(0);
+  const int64_t given = attrs.Int("reduction_dimension");
+  if (given < -input.rank() || given >= input.rank())
+    return InvalidArgument("an input of rank ", input.rank(), " has no axis ",
+                           given);
+  Dims order(input.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[(given + input.rank()) % input.rank()], order.back());
+  Composition op(context);
+  const auto swapped = [&](const Tensor& x) {
+    return op("Transpose", {x, op.Integers(order)});
+  };
+  const auto signed_as_asked = [&](const Tensor& x) {
+    return attrs.Bool("is_max_k") ? x : op("Neg", {x});
+  };
+  const Tensor rows = signed_as_asked(swapped(input));
+  RETURN_IF_ERROR(op.status());
+  ASSIGN_OR_RETURN(const std::vector<Tensor> top,
+                   Evaluate("TopK", attrs, {rows}, context.resources()));
+  return op.Return({swapped(signed_as_asked(top[0])), swapped(top[1])});
+}
+
 template <typename KernelClass>
 constexpr OpDefinition RankingOp(std::string_view name,
                                  std::string_view signature,
@@ -287,6 +333,11 @@ const OpRegistration kOps = {
         "int32"),
     RankingOp<TopKKernel>("TopK", "(input: T) -> (values: T, indices: int32)",
                           "k: int >= 0; sorted: bool = true; T: type"),
+    PureOp("ApproxTopK", "(input: T) -> (values: T, indices: int32)",
+           "k: int >= 0; reduction_dimension: int = -1; recall_target: float = "
+           "0.95; is_max_k: bool = true; reduction_input_size_override: int = "
+           "-1; aggregate_to_topk: bool = true; T: type",
+           WithAttrs<ExactTopK>),
     RankingOp<NthElementKernel>("NthElement",
                                 "(input: T, n: int32) -> (values: T)",
                                 "reverse: bool = false; T: type"),

@@ -192,6 +192,7 @@ cc_library(
     deps = [
         ":ragged_tensor",
         "//runtime/kernels/list:variant",
+        "//runtime/ops:evaluate",
         "//runtime/ops:op",
     ],
     alwayslink = True,

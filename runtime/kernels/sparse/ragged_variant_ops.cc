@@ -6,6 +6,7 @@
 #include "runtime/kernels/list/elements.h"
 #include "runtime/kernels/list/variant.h"
 #include "runtime/kernels/sparse/ragged_tensor.h"
+#include "runtime/ops/evaluate.h"
 #include "runtime/ops/op.h"
 
 namespace stepscope {
@@ -35,8 +36,27 @@ struct PackedRagged final : Variant {
         RaggedTensor{ragged.splits, std::move(sum)});
   }
 
+  absl::StatusOr<std::vector<Tensor>> Parts() const override {
+    std::vector<Tensor> parts;
+    parts.reserve(ragged.splits.size() + 1);
+    for (const Dims& splits : ragged.splits)
+      parts.push_back(Tensor::Vector<int64_t>({splits.begin(), splits.end()}));
+    parts.push_back(ragged.values);
+    return parts;
+  }
+
   RaggedTensor ragged;
 };
+
+const ContainerAssembler kAssembler(
+    PackedRagged::kKind,
+    [](absl::Span<const Tensor> parts,
+       const StepResources& resources) -> absl::StatusOr<Tensor> {
+      ASSIGN_OR_RETURN(const std::vector<Tensor> packed,
+                       Evaluate("RaggedTensorToVariant",
+                                {{"batched_input", false}}, parts, resources));
+      return packed[0];
+    });
 
 Tensor RowsBetween(const Tensor& values, int64_t begin, int64_t end) {
   Shape shape = values.shape();

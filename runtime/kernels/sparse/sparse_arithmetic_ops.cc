@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "absl/container/flat_hash_map.h"
 #include "runtime/kernels/sparse/sparse_tensor.h"
 #include "runtime/ops/op.h"
 
@@ -93,20 +94,19 @@ absl::Status SetGradientsOf(KernelContext& context, int output,
     return InvalidArgument(
         "the indices must be matrices of equal width, and each entry of the "
         "result needs one gradient");
-  std::map<Dims, int64_t> positions;
-  for (int64_t entry = 0; entry < result.dim(0); ++entry) {
-    Dims at = offset;
-    for (int64_t axis = 0; axis < rank; ++axis)
-      at[axis] =
-          static_cast<int64_t>(static_cast<uint64_t>(at[axis]) +
-                               result.data<int64_t>()[entry * rank + axis]);
-    positions.emplace(std::move(at), entry);
-  }
+  absl::flat_hash_map<Coordinates, int64_t> positions(result.dim(0));
+  for (int64_t entry = 0; entry < result.dim(0); ++entry)
+    positions.emplace(result.values<int64_t>().subspan(entry * rank, rank),
+                      entry);
   ASSIGN_OR_RETURN(Tensor sources,
                    context.AllocateTemporary(DType::kInt64, {indices.dim(0)}));
+  Dims at(rank);
   for (int64_t entry = 0; entry < indices.dim(0); ++entry) {
-    const int64_t* at = indices.data<int64_t>() + entry * rank;
-    const auto found = positions.find(Dims(at, at + rank));
+    for (int64_t axis = 0; axis < rank; ++axis)
+      at[axis] = static_cast<int64_t>(
+          static_cast<uint64_t>(indices.data<int64_t>()[entry * rank + axis]) -
+          static_cast<uint64_t>(offset[axis]));
+    const auto found = positions.find(Coordinates(at));
     sources.mutable_data<int64_t>()[entry] =
         found != positions.end() ? found->second : -1;
   }

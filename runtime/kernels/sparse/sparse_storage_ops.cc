@@ -18,8 +18,23 @@ struct WrappedTensor final : Container {
   static constexpr std::string_view kKind = "a part of a sparse tensor";
   std::string_view kind() const override { return kKind; }
 
+  absl::StatusOr<std::vector<Tensor>> Parts() const override {
+    return std::vector{tensor};
+  }
+
   Tensor tensor;
 };
+
+const ContainerAssembler kAssembler(
+    WrappedTensor::kKind,
+    [](absl::Span<const Tensor> parts,
+       const StepResources&) -> absl::StatusOr<Tensor> {
+      if (parts.size() != 1) return InvalidArgument("it must have one part");
+      auto wrapped = std::make_shared<WrappedTensor>();
+      RETURN_IF_ERROR(wrapped->Admit(parts[0]));
+      wrapped->tensor = parts[0];
+      return Tensor::OfObject(DType::kVariant, std::move(wrapped));
+    });
 
 std::vector<Tensor> PartsOf(const SparseTensor& sparse) {
   return {sparse.indices, sparse.values,

@@ -7,6 +7,7 @@ cc_library(
     visibility = ["//runtime:__subpackages__"],
     deps = [
         ":accumulator_ops",
+        ":fused_update_op",
         ":queue_ops",
         ":scatter_ops",
         ":staging_ops",
@@ -53,6 +54,7 @@ cc_library(
         "//runtime/core:cancellation",
         "//runtime/core:tensor",
         "//runtime/kernels/list:elements",
+        "//runtime/kernels/random:source",
         "//runtime/ops:deadlock_detector",
         "//runtime/ops/portable:philox",
     ],
@@ -137,6 +139,19 @@ cc_library(
         ":queue",
         "//runtime/ops:composition",
         "//runtime/ops:kernel_host",
+        "//runtime/ops:op",
+        "//runtime/ops:op_traits",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "fused_update_op",
+    srcs = ["fused_update_op.cc"],
+    deps = [
+        ":variable_op",
+        "//runtime/kernels/math:fused_loop",
+        "//runtime/ops:fused_members",
         "//runtime/ops:op",
         "//runtime/ops:op_traits",
     ],

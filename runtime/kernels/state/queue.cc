@@ -4,8 +4,8 @@
 #include <iterator>
 #include <utility>
 
-#include "absl/random/random.h"
 #include "absl/strings/str_cat.h"
+#include "runtime/kernels/random/source.h"
 #include "runtime/ops/deadlock_detector.h"
 
 namespace stepscope {
@@ -24,10 +24,7 @@ absl::Status Closed() { return absl::CancelledError("the queue is closed"); }
 Queue::Queue(std::string name, Options options)
     : name_(std::move(name)),
       options_(std::move(options)),
-      random_(options_.seeds == decltype(options_.seeds)()
-                  ? absl::Uniform<uint64_t>(absl::BitGen())
-                  : options_.seeds.first,
-              options_.seeds.second, 0) {}
+      random_(SeededGenerator(options_.seeds.first, options_.seeds.second)) {}
 
 void Queue::Await(Tensor handle, Request request, DeadlockDetector* deadlocks,
                   const KernelContext& context, AsyncKernel::Watch& watch,

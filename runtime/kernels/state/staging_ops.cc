@@ -140,33 +140,27 @@ absl::Status Release(KernelContext& context) {
   return absl::OkStatus();
 }
 
+constexpr std::string_view kTransferAttrs =
+    "capacity: int >= 0 = 0; memory_limit: int >= 0 = 0; dtypes: list(type) >= "
+    "1; container: string = ''; shared_name: string = ''";
+// The same, but the list may be empty.
+constexpr std::string_view kAreaAttrs =
+    "capacity: int >= 0 = 0; memory_limit: int >= 0 = 0; dtypes: list(type); "
+    "container: string = ''; shared_name: string = ''";
+
 const OpRegistration kOps = {
-    OpaqueOp(
-        "Stage", "(values: dtypes) -> ()",
-        "capacity: int >= 0 = 0; memory_limit: int >= 0 = 0; dtypes: "
-        "list(type) >= 1; container: string = ''; shared_name: string = ''",
-        Transfer<Kind::kPut>::Create)
+    OpaqueOp("Stage", "(values: dtypes) -> ()", kTransferAttrs,
+             Transfer<Kind::kPut>::Create)
         .With(op_traits::kEnqueue),
-    OpaqueOp(
-        "Unstage", "() -> (values: dtypes)",
-        "capacity: int >= 0 = 0; memory_limit: int >= 0 = 0; dtypes: "
-        "list(type) >= 1; container: string = ''; shared_name: string = ''",
-        Transfer<Kind::kTake>::Create)
+    OpaqueOp("Unstage", "() -> (values: dtypes)", kTransferAttrs,
+             Transfer<Kind::kTake>::Create)
         .With(op_traits::kDequeue),
-    OpaqueOp(
-        "StagePeek", "(index: int32) -> (values: dtypes)",
-        "capacity: int >= 0 = 0; memory_limit: int >= 0 = 0; dtypes: "
-        "list(type) >= 1; container: string = ''; shared_name: string = ''",
-        Transfer<Kind::kPeek>::Create)
+    OpaqueOp("StagePeek", "(index: int32) -> (values: dtypes)", kTransferAttrs,
+             Transfer<Kind::kPeek>::Create)
         .With(op_traits::kDequeue),
-    OpaqueOp("StageSize", "() -> (size: int32)",
-             "capacity: int >= 0 = 0; memory_limit: int >= 0 = 0; dtypes: "
-             "list(type); container: string = ''; shared_name: string = ''",
+    OpaqueOp("StageSize", "() -> (size: int32)", kAreaAttrs,
              SizeOrClear<false>),
-    OpaqueOp("StageClear", "() -> ()",
-             "capacity: int >= 0 = 0; memory_limit: int >= 0 = 0; dtypes: "
-             "list(type); container: string = ''; shared_name: string = ''",
-             SizeOrClear<true>),
+    OpaqueOp("StageClear", "() -> ()", kAreaAttrs, SizeOrClear<true>),
     OpaqueOp("MutexV2", "() -> (resource: resource)",
              "container: string = ''; shared_name: string = ''", Mutex),
     OpaqueOp("MutexLock", "(mutex: resource) -> (mutex_lock: variant)", "",

@@ -59,21 +59,40 @@ class Handle final : public Kernel {
   Shape shape_;
 };
 
+// The pass FoldVariables sets this where the step cannot change the shape.
+Shape PlannedShape(const Attrs& attrs) {
+  return attrs.Find("_shape") != nullptr ? attrs.ShapeOf("_shape")
+                                         : Shape::UnknownRank();
+}
+
+constexpr OpDefinition WithPlannedShape(OpDefinition op) {
+  op.shape = [](const ShapeContext& context) {
+    context.outputs[0] = PlannedShape(context.attrs);
+    return absl::OkStatus();
+  };
+  return op;
+}
+
 class Read final : public Kernel {
  public:
-  explicit Read(const KernelSpec& spec) : dtype_(ElementType(spec.attrs)) {}
+  explicit Read(const KernelSpec& spec)
+      : dtype_(ElementType(spec.attrs)), planned_(PlannedShape(spec.attrs)) {}
 
   absl::Status Run(KernelContext& context) const override {
     ASSIGN_OR_RETURN(const Variable* variable, VariableOf(context));
     ASSIGN_OR_RETURN(
         Tensor value,
         variable->Read(dtype_, context.resources().device_observer));
+    if (planned_.has_rank() && value.shape() != planned_)
+      return absl::AbortedError(
+          "another step changed the variable's shape; run this step again");
     context.SetOutput(0, std::move(value));
     return absl::OkStatus();
   }
 
  private:
   const DType dtype_;
+  const Shape planned_;
 };
 
 absl::Status IsInitialised(KernelContext& context) {
@@ -317,9 +336,10 @@ const OpRegistration kOps = {
                "(resource: resource) -> (is_initialized: bool)", "",
                FromFunction<IsInitialised>)
         .With(op_traits::kTestsInitialisation),
-    OfAnyDType(VariableOp("ReadVariableOp",
-                          "(resource: resource) -> (value: dtype)",
-                          "dtype: type", Construct<Read>))
+    WithPlannedShape(
+        OfAnyDType(VariableOp("ReadVariableOp",
+                              "(resource: resource) -> (value: dtype)",
+                              "dtype: type", Construct<Read>)))
         .With(op_traits::kReadsVariable | op_traits::kView),
     // Reads never copy here.
     VariableOp("DisableCopyOnRead", "(resource: resource) -> ()", "",

@@ -28,6 +28,7 @@ cc_library(
     deps = [
         ":summarise",
         "//runtime/ops:op",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )
@@ -41,6 +42,7 @@ cc_library(
         "//runtime/formats/records:tf_record",
         "//runtime/ops:kernel_host",
         "//runtime/ops:op",
+        "//runtime/ops:op_traits",
     ],
     alwayslink = True,
 )

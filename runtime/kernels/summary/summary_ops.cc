@@ -5,6 +5,7 @@
 #include "runtime/kernels/summary/summarise.h"
 #include "runtime/ops/host_values.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -46,33 +47,41 @@ absl::Status Merge(KernelContext& context) {
 
 const OpRegistration kOps = {
     PureOp("ScalarSummary", "(tags: string, values: T) -> (summary: string)",
-           "T: type", WithAttrs<Returned<SummariseScalars>>, ScalarShape),
+           "T: type", WithAttrs<Returned<SummariseScalars>>, ScalarShape)
+        .With(op_traits::kSummary),
     PureOp("HistogramSummary", "(tag: string, values: T) -> (summary: string)",
            "T: type = float32", WithAttrs<Returned<SummariseHistogram>>,
-           ScalarShape),
+           ScalarShape)
+        .With(op_traits::kSummary),
     PureOp("ImageSummary", "(tag: string, tensor: T) -> (summary: string)",
            "max_images: int >= 1 = 3; T: type = float32; bad_color: tensor = "
            "[255, 0, 0, 255]",
-           WithAttrs<Returned<SummariseImages>>, ScalarShape),
+           WithAttrs<Returned<SummariseImages>>, ScalarShape)
+        .With(op_traits::kSummary),
     PureOp("AudioSummary",
            "(tag: string, tensor: float32) -> (summary: string)",
            "sample_rate: float; max_outputs: int >= 1 = 3",
-           WithAttrs<Returned<SummariseAudio>>, ScalarShape),
+           WithAttrs<Returned<SummariseAudio>>, ScalarShape)
+        .With(op_traits::kSummary),
     PureOp("AudioSummaryV2",
            "(tag: string, tensor: float32, sample_rate: float32) -> (summary: "
            "string)",
            "max_outputs: int >= 1 = 3", WithAttrs<Returned<SummariseAudio>>,
-           ScalarShape),
+           ScalarShape)
+        .With(op_traits::kSummary),
     PureOp("TensorSummary", "(tensor: T) -> (summary: string)",
            "T: type; description: string = ''; labels: list(string) = []; "
            "display_name: string = ''",
-           OfUntaggedTensor, ScalarShape),
+           OfUntaggedTensor, ScalarShape)
+        .With(op_traits::kSummary),
     PureOp("TensorSummaryV2",
            "(tag: string, tensor: T, serialized_summary_metadata: string) -> "
            "(summary: string)",
-           "T: type", FromFunction<OfTensor>, ScalarShape),
+           "T: type", FromFunction<OfTensor>, ScalarShape)
+        .With(op_traits::kSummary),
     PureOp("MergeSummary", "(inputs: N * string) -> (summary: string)",
-           "N: int >= 1", FromFunction<Merge>, ScalarShape),
+           "N: int >= 1", FromFunction<Merge>, ScalarShape)
+        .With(op_traits::kSummary),
 };
 
 }  // namespace

@@ -18,6 +18,7 @@
 #include "runtime/ops/host_values.h"
 #include "runtime/ops/kernel_host.h"
 #include "runtime/ops/op.h"
+#include "runtime/ops/op_traits.h"
 
 namespace stepscope {
 namespace {
@@ -147,40 +148,51 @@ absl::Status Now(KernelContext& context) {
 const OpRegistration kOps = {
     StatefulOp("SummaryWriter", "() -> (writer: resource)",
                "shared_name: string = ''; container: string = ''", Handle,
-               ScalarShape),
+               ScalarShape)
+        .With(op_traits::kSummary),
     StatefulOp("CreateSummaryFileWriter",
                "(writer: resource, logdir: string, max_queue: int32, "
                "flush_millis: int32, filename_suffix: string) -> ()",
-               "", WithHost<Open>),
+               "", WithHost<Open>)
+        .With(op_traits::kSummary),
     StatefulOp("FlushSummaryWriter", "(writer: resource) -> ()", "",
-               WithHost<Flush>),
+               WithHost<Flush>)
+        .With(op_traits::kSummary),
     StatefulOp("CloseSummaryWriter", "(writer: resource) -> ()", "",
-               FromFunction<Close>),
+               FromFunction<Close>)
+        .With(op_traits::kSummary),
     StatefulOp("WriteSummary",
                "(writer: resource, step: int64, tensor: T, tag: string, "
                "summary_metadata: string) -> ()",
-               "T: type", WithHost<Write<SummariseTensor>>),
+               "T: type", WithHost<Write<SummariseTensor>>)
+        .With(op_traits::kSummary),
     StatefulOp("WriteRawProtoSummary",
                "(writer: resource, step: int64, tensor: string) -> ()", "",
-               WithHost<Write<JoinGiven>>),
+               WithHost<Write<JoinGiven>>)
+        .With(op_traits::kSummary),
     StatefulOp("WriteGraphSummary",
                "(writer: resource, step: int64, tensor: string) -> ()", "",
-               WithHost<Write<GraphAsGiven, GraphEvent>>),
+               WithHost<Write<GraphAsGiven, GraphEvent>>)
+        .With(op_traits::kSummary),
     StatefulOp("WriteScalarSummary",
                "(writer: resource, step: int64, tag: string, value: T) -> ()",
-               "T: type", WithHost<Write<SummariseScalars>>),
+               "T: type", WithHost<Write<SummariseScalars>>)
+        .With(op_traits::kSummary),
     StatefulOp("WriteHistogramSummary",
                "(writer: resource, step: int64, tag: string, values: T) -> ()",
-               "T: type = float32", WithHost<Write<SummariseHistogram>>),
+               "T: type = float32", WithHost<Write<SummariseHistogram>>)
+        .With(op_traits::kSummary),
     StatefulOp("WriteImageSummary",
                "(writer: resource, step: int64, tag: string, tensor: T, "
                "bad_color: uint8) -> ()",
                "max_images: int >= 1 = 3; T: type = float32",
-               WithHost<Write<SummariseImages>>),
+               WithHost<Write<SummariseImages>>)
+        .With(op_traits::kSummary),
     StatefulOp("WriteAudioSummary",
                "(writer: resource, step: int64, tag: string, tensor: float32, "
                "sample_rate: float32) -> ()",
-               "max_outputs: int >= 1 = 3", WithHost<Write<SummariseAudio>>),
+               "max_outputs: int >= 1 = 3", WithHost<Write<SummariseAudio>>)
+        .With(op_traits::kSummary),
     StatefulOp("Timestamp", "() -> (ts: float64)", "", FromFunction<Now>,
                ScalarShape),
 };

@@ -28,6 +28,7 @@ cc_library(
     ],
     deps = [
         ":tile_loops",
+        "//runtime/kernels/array:strided_copy",
         "//runtime/ops:kernel",
     ],
 )
@@ -127,4 +128,28 @@ cc_library(
         "//runtime/ops:op_benchmark",
     ],
     alwayslink = True,
+)
+
+cc_library(
+    name = "thin_matmul",
+    srcs = ["thin_matmul.cc"],
+    hdrs = ["thin_matmul.h"],
+    deps = [
+        ":convolution_job",
+        ":panels",
+        "//runtime/ops:kernel",
+    ],
+)
+
+cc_library(
+    name = "depthwise_gradient",
+    srcs = ["depthwise_gradient.cc"],
+    hdrs = ["depthwise_gradient.h"],
+    deps = [
+        ":convolution_job",
+        ":panels",
+        "//runtime/kernels/nn:tap_runs",
+        "//runtime/kernels/nn:window",
+        "//runtime/ops:kernel",
+    ],
 )

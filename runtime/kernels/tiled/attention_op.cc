@@ -1,5 +1,9 @@
 // softmax(scale * query . key + mask) . value; passes/fuse_attention.h makes
 // it, for shapes that it has checked.
+//
+// The attribute `masks` has a character for each mask. Before the softmax, '+'
+// adds the mask, and '?' puts `fill` wherever the mask is 0. After it, '*'
+// multiplies by the mask.
 
 #include <array>
 #include <numeric>
@@ -83,6 +87,8 @@ class Attention final : public Kernel {
  public:
   explicit Attention(const KernelSpec& spec)
       : axes_(spec.attrs.Ints("axes")),
+        uses_of_masks_(spec.attrs.String("masks")),
+        fill_(spec.attrs.Float("fill")),
         scale_(spec.attrs.Float("scale")),
         shapes_(spec.attrs.Find("shapes")->values<Shape>()) {}
 
@@ -96,7 +102,6 @@ class Attention final : public Kernel {
         return InvalidArgument(
             "its inputs lack the shapes that the graph declares");
     }
-    const bool has_mask = context.num_inputs() > kMask;
     ASSIGN_OR_RETURN(Tensor * result,
                      context.AllocateOutput(
                          0, DType::kFloat32,
@@ -105,7 +110,9 @@ class Attention final : public Kernel {
     const Matrices key(shape(kKey), axes_, kKey);
     const Matrices value(shape(kValue), axes_, kValue);
     const Matrices output(result->shape(), axes_, kOutput);
-    const Matrices mask(has_mask ? shape(kMask) : Shape(), axes_, kScores);
+    absl::InlinedVector<Matrices, 4> masks;
+    for (int i = kMask; i < context.num_inputs(); ++i)
+      masks.emplace_back(shape(i), axes_, kScores);
     const int64_t length = key.rows();
     const Panels keys(key.columns(), length);
     const Panels values(length, value.columns());
@@ -145,13 +152,18 @@ class Attention final : public Kernel {
         if (scale_ != 1)
           binary_.mul.vector_scalar(scores, &scale_, scores,
                                     rows.size() * length);
-        const BinaryLoop add = mask.columns() == 1 ? binary_.add.vector_scalar
-                                                   : binary_.add.vector_vector;
-        for (int64_t row = 0; has_mask && row < rows.size(); ++row)
-          add(scores + row * length,
-              data(kMask) + start(mask, rows.begin + row),
-              scores + row * length, length);
+        const auto apply_masks = [&](bool are_late) {
+          for (int i = 0; i < std::ssize(masks); ++i) {
+            if ((uses_of_masks_[i] == '*') != are_late) continue;
+            const float* mask = data(kMask + i) + start(masks[i], rows.begin);
+            for (int64_t row = 0; row < rows.size(); ++row)
+              ApplyMask(uses_of_masks_[i], mask + row * masks[i].row_step(),
+                        masks[i].column_step(), scores + row * length, length);
+          }
+        };
+        apply_masks(/*are_late=*/false);
         softmax_(scores, scores, rows.size(), length);
+        apply_masks(/*are_late=*/true);
         Multiply(scores, length, rows.size(), values, packed_values,
                  result->mutable_data<float>() + start(output, rows.begin),
                  output.row_step());
@@ -161,7 +173,28 @@ class Attention final : public Kernel {
   }
 
  private:
+  // `step` is 0 for a mask that is the same along the row, and otherwise 1.
+  void ApplyMask(char use, const float* mask, int64_t step, float* scores,
+                 int64_t length) const {
+    if (use != '?') {
+      const BinaryLoops& loops = use == '+' ? binary_.add : binary_.mul;
+      (step == 0 ? loops.vector_scalar : loops.vector_vector)(scores, mask,
+                                                              scores, length);
+    } else if (step == 0) {
+      if (*mask == 0) std::fill_n(scores, length, fill_);
+    } else {
+      const float fill = fill_;
+      STEPSCOPE_MAYBE_IN_PLACE
+      for (int64_t i = 0; i < length; ++i) {
+        const float score = scores[i];
+        scores[i] = mask[i] != 0 ? score : fill;
+      }
+    }
+  }
+
   const std::vector<int64_t> axes_;
+  const std::string uses_of_masks_;
+  const float fill_;
   const float scale_;
   const std::vector<Shape> shapes_;
   const FloatBinaryLoops& binary_ = BestFloatBinaryLoops();
@@ -197,8 +230,8 @@ const OpRegistration kOps = {
     {.name = "_Attention",
      .signature = "(query: float32, key: float32, value: float32, mask: "
                   "num_masks * float32) -> (output: float32)",
-     .attrs =
-         "num_masks: int; scale: float; axes: list(int); shapes: list(shape)",
+     .attrs = "num_masks: int; masks: string = '+'; fill: float = 0; scale: "
+              "float; axes: list(int); shapes: list(shape)",
      .shape = AttentionShape,
      .cost = AttentionCost,
      .cpu = Construct<Attention>},

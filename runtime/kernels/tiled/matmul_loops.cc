@@ -38,11 +38,14 @@ HWY_NOINLINE const char* Tile(const PanelMatMul& product, int64_t first_row,
     }
   }
   const float* panel = product.panel;
-  const int64_t run = product.run;
+  const int64_t run_step = product.run_step;
+  const int64_t run = product.run * run_step;
+  const int64_t panel_step =
+      product.panel_step != 0 ? product.panel_step : kVectors * kLanes;
   for (const int64_t tap : product.taps) {
     std::array<const float*, kRows> rows;
     STEPSCOPE_UNROLLED(r, kRows) rows[r] = product.rows[first_row + r] + tap;
-    for (int64_t k = 0; k < run; ++k, panel += kVectors * kLanes) {
+    for (int64_t k = 0; k < run; k += run_step, panel += panel_step) {
       __builtin_prefetch(ahead, /*rw=*/0, /*locality=*/2);
       ahead += ahead_step;
       std::array<Vector, kVectors> weights;

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "runtime/kernels/array/tile_copy.h"
+
 namespace stepscope {
 namespace {
 
@@ -21,23 +23,26 @@ Panels::Panels(int64_t depth, int64_t columns)
       width_(Padded(
           CeilDivide(columns, CeilDivide(columns, loops_.max_columns)))) {}
 
+void CopyMatrix(const StridedMatrix& from, float* to, int64_t row_step) {
+  constexpr int64_t kBytes = sizeof(float);
+  ChooseUnitCopier(DType::kFloat32, kBytes)
+      .tile(reinterpret_cast<const std::byte*>(from.data),
+            reinterpret_cast<std::byte*>(to),
+            {from.rows, from.row_step * kBytes, row_step * kBytes},
+            {from.columns, from.column_step * kBytes, kBytes}, kBytes);
+}
+
 void Panels::Pack(const float* from, int64_t row_step, int64_t column_step,
                   int64_t first, int64_t count, float* packed) const {
   for (int64_t panel = 0; panel < this->count(); ++panel) {
     const int64_t columns = Columns(panel);
     const int64_t width = PaddedColumns(panel);
-    for (int64_t row = 0; row < count; ++row) {
-      const float* source =
-          from + row * row_step + FirstColumn(panel) * column_step;
-      float* target = packed + Offset(panel) + (first + row) * width;
-      if (column_step == 1) {
-        std::copy_n(source, columns, target);
-      } else {
-        for (int64_t column = 0; column < columns; ++column)
-          target[column] = source[column * column_step];
-      }
-      std::fill(target + columns, target + width, 0.0F);
-    }
+    float* target = packed + Offset(panel) + first * width;
+    CopyMatrix({from + FirstColumn(panel) * column_step, count, columns,
+                row_step, column_step},
+               target, width);
+    for (int64_t row = 0; row < count && columns < width; ++row)
+      std::fill_n(target + row * width + columns, width - columns, 0.0F);
   }
 }
 

@@ -15,6 +15,21 @@ namespace stepscope {
 
 inline int64_t CeilDivide(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
+struct StridedMatrix {
+  const float* data;
+  int64_t rows;
+  int64_t columns;
+  int64_t row_step;
+  int64_t column_step;
+
+  StridedMatrix Transposed() const {
+    return {data, columns, rows, column_step, row_step};
+  }
+};
+
+// The rows of the copy are contiguous, and `row_step` apart.
+void CopyMatrix(const StridedMatrix& from, float* to, int64_t row_step);
+
 // Panels follow each other in memory. All but the last are equally wide.
 class Panels {
  public:

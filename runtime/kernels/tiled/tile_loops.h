@@ -51,6 +51,11 @@ struct PanelMatMul {
   TileEpilogue epilogue;
   // This many floats after the panel are fetched into the cache meanwhile.
   int64_t prefetch = 0;
+  // For operands that are read in place: the floats from one element of a row
+  // to the next, and from one row of the panel to the next. The second is 0 if
+  // the panel is packed.
+  int64_t run_step = 1;
+  int64_t panel_step = 0;
 };
 
 struct MatMulLoops {
@@ -105,6 +110,10 @@ struct WindowLoops {
   void (*weighted_sum_of_threes)(const WindowRun&, Border);
   // Max pooling. It reads no weights, and ignores NaN.
   void (*maximum)(const WindowRun&);
+  // For a depthwise filter's gradient. Adds the products of `pixels` pairs of
+  // pixels to `sums`, channel by channel. Those of `y` are adjacent.
+  void (*add_products)(const float* x, int64_t x_step, const float* y,
+                       int64_t pixels, int64_t channels, float* sums);
 };
 
 // How large the values of one pixel are, for winograd_guard.h. Each field is

@@ -181,8 +181,34 @@ void SumThrees(const WindowRun& run, Border border) {
       run, border, operands);
 }
 
+void AddProducts(const float* x, int64_t x_step, const float* y, int64_t pixels,
+                 int64_t channels, float* sums) {
+  const auto add_at = [&]<int kVectors>(int64_t channel, auto lanes) HWY_ATTR {
+    std::array<Vector, kVectors> totals;
+    STEPSCOPE_UNROLLED(v, kVectors) totals[v] = hn::Zero(kTag);
+    for (int64_t p = 0; p < pixels; ++p) {
+      STEPSCOPE_UNROLLED(v, kVectors) {
+        const int64_t at = channel + v * kLanes;
+        totals[v] = hn::MulAdd(lanes.Load(x + p * x_step + at),
+                               lanes.Load(y + p * channels + at), totals[v]);
+      }
+    }
+    STEPSCOPE_UNROLLED(v, kVectors) {
+      float* sum = sums + channel + v * kLanes;
+      lanes.Store(hn::Add(lanes.Load(sum), totals[v]), sum);
+    }
+  };
+  int64_t channel = 0;
+  for (; channel + 4 * kLanes <= channels; channel += 4 * kLanes)
+    add_at.operator()<4>(channel, Whole());
+  for (; channel < channels; channel += kLanes)
+    add_at.operator()<1>(channel,
+                         Partial{std::min(kLanes, channels - channel)});
+}
+
 const WindowLoops* Loops() {
-  static constexpr WindowLoops kLoops = {Fold<false>, SumThrees, Fold<true>};
+  static constexpr WindowLoops kLoops = {Fold<false>, SumThrees, Fold<true>,
+                                         AddProducts};
   return &kLoops;
 }
 

@@ -13,6 +13,7 @@ cc_library(
     hdrs = ["inline_calls.h"],
     visibility = ["//runtime:__subpackages__"],
     deps = [
+        ":differentiate",
         ":function_ports",
         ":needed_outputs",
         "//runtime/graph",
@@ -165,5 +166,39 @@ cc_library(
     deps = [
         "//runtime/graph",
         "//runtime/ops:op",
+    ],
+)
+
+cc_library(
+    name = "gradient_rules",
+    srcs = ["gradient_rules.cc"],
+    hdrs = ["gradient_rules.h"],
+    deps = [
+        "//runtime/graph",
+    ],
+)
+
+cc_library(
+    name = "differentiate",
+    srcs = ["differentiate.cc"],
+    hdrs = ["differentiate.h"],
+    deps = [
+        ":function_ports",
+        ":gradient_rules",
+        "//runtime/graph:dependency_order",
+        "//runtime/graph:node_error",
+        "//runtime/ops:op",
+        "//runtime/ops:traits_of",
+        "//runtime/passes/ir:op_names",
+    ],
+)
+
+cc_library(
+    name = "order_iterator_reads",
+    srcs = ["order_iterator_reads.cc"],
+    hdrs = ["order_iterator_reads.h"],
+    deps = [
+        "//runtime/ops:op_traits",
+        "//runtime/passes/ir:step_graph",
     ],
 )

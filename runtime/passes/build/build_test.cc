@@ -120,8 +120,16 @@ TEST(FunctionBodies, FoldAConstantArgumentAndMustFitTheirNode) {
       absl::IsInvalidArgument(Build(graph, {{"x"}, {"misfits"}}).status()));
 }
 
+TEST(RaiseLoops, LeavesOnlyTheWorkOfTheConditionAndOfTheBody) {
+  const StepNode loop =
+      NodeNamed(Build(OldStyleLoop(), {{"x"}, {"exit"}}), "enter/_loop");
+  EXPECT_EQ(Kernels(loop.bodies.at(0)), "finite");
+  EXPECT_EQ(Kernels(loop.bodies.at(1)), "twice");
+}
+
 TEST(NestFrames, MakesOneNodeOfALoop) {
-  const auto step = Build(OldStyleLoop(), {{"x"}, {"exit"}});
+  const auto step =
+      Build(OldStyleLoop(), {{"x"}, {"exit"}}, {.optimise_loops = false});
   ASSERT_EQ(Ops(step), "While");
   const StepGraph body = NodeNamed(step, "enter/_loop").bodies.at(0);
   EXPECT_EQ(Kernels(body), "merge finite switch twice");

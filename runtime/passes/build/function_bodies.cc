@@ -75,6 +75,8 @@ absl::StatusOr<StepGraph> BuildCall(const Graph& outer,
 
 absl::Status AttachBodies(const Graph& graph, const StepGraph& step,
                           BuildBody build, StepNode& node) {
+  if (node.Has(op_traits::kDataset))
+    node.functions = graph.FunctionsNeededBy(node.attrs);
   for (const AttrSchema& attr : node.op->schema.attrs) {
     if (attr.kind != AttrValue::Kind::kFunction) continue;
     std::vector<DType> inputs;
@@ -115,16 +117,6 @@ absl::Status AttachBodies(const Graph& graph, const StepGraph& step,
     }
   }
   return absl::OkStatus();
-}
-
-// Whether a While's body returns argument `index` as it came.
-bool PassesThrough(const StepGraph& body, size_t index) {
-  Endpoint tensor = body.fetches[index];
-  for (const StepNode* node = &body.nodes[tensor.node];
-       node->Has(op_traits::kIdentity); node = &body.nodes[tensor.node]) {
-    tensor = node->inputs[tensor.port];
-  }
-  return tensor.node == body.feeds[index];
 }
 
 bool IsInvariant(const StepNode& node, size_t argument) {

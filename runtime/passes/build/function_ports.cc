@@ -23,6 +23,7 @@ int64_t TensorCount(const ArgumentSchema& output, const Attrs& attrs) {
 
 std::optional<int32_t> PortOf(const Graph& graph, const Function& function,
                               const FunctionTensor& tensor) {
+  if (tensor.output.empty()) return tensor.index;
   const FunctionNode& producer = function.body[tensor.node];
   if (const Function* callee = graph.FindFunction(producer.op)) {
     const auto output = std::ranges::find(callee->outputs, tensor.output,

@@ -9,8 +9,10 @@
 #include "runtime/graph/node_error.h"
 #include "runtime/ops/registry.h"
 #include "runtime/ops/traits_of.h"
+#include "runtime/passes/build/differentiate.h"
 #include "runtime/passes/build/function_ports.h"
 #include "runtime/passes/build/needed_outputs.h"
+#include "runtime/passes/ir/op_names.h"
 
 namespace stepscope {
 namespace {
@@ -221,22 +223,34 @@ class Inliner {
 
   absl::Status InlineIfCall(NodeId id) {
     Node& node = nodes_[id];
-    if (depths_[id] >= levels_) {
+    // No kernel can do this op's work, so it is inlined at any level.
+    const bool is_gradient = node.op == op_names::kSymbolicGradient;
+    if (depths_[id] >= levels_ && !is_gradient) {
       if (const Function* function = graph_.FindFunction(node.op))
         MakeExplicitCall(*function, node);
       return absl::OkStatus();
     }
     if (const Function* function = graph_.FindFunction(node.op))
       return Inline(id, *function);
-    if (!TraitsOf(node.op).Has(op_traits::kCall)) return absl::OkStatus();
+    if (!is_gradient && !TraitsOf(node.op).Has(op_traits::kCall))
+      return absl::OkStatus();
     const AttrValue* attr = node.attrs.Find("f");
     if (attr == nullptr || attr->values<AttrValue::Function>().size() != 1)
       return InvalidArgument("the attribute 'f' names no function");
     const std::string& name = attr->values<AttrValue::Function>()[0].name;
     const Function* function = graph_.FindFunction(name);
-    return function != nullptr
-               ? Inline(id, *function)
-               : NotFound("the graph has no function '", name, "'");
+    if (function == nullptr)
+      return NotFound("the graph has no function '", name, "'");
+    if (!is_gradient) return Inline(id, *function);
+    if (const Function* given = graph_.FindGradient(name))
+      return Inline(id, *given);
+    const AttrValue* types = node.attrs.Find("Tout");
+    ASSIGN_OR_RETURN(
+        const Function gradient,
+        Differentiate(graph_, *function,
+                      types != nullptr ? types->values<DType>()
+                                       : absl::Span<const DType>()));
+    return Inline(id, gradient);
   }
 
   absl::Status Inline(NodeId id, const Function& function) {

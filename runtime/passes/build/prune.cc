@@ -247,8 +247,9 @@ class Pruner {
         node.inputs.size() > 1 && !node.Has(op_traits::kMerge);
     std::optional<NodeId> first_read;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
-      // References come before any list of arguments.
-      if ((i < arguments.size() && arguments[i].is_reference) ||
+      // References come before any list of arguments, or are the last list.
+      if ((!arguments.empty() &&
+           arguments[std::min(i, arguments.size() - 1)].is_reference) ||
           !IsReference(step_.TypeOf(node.inputs[i]).dtype))
         continue;
       std::vector<NodeId> after =

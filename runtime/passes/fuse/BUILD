@@ -40,8 +40,11 @@ cc_library(
     srcs = ["fuse_elementwise.cc"],
     hdrs = ["fuse_elementwise.h"],
     deps = [
+        "//runtime/devices:device",
         "//runtime/ops:fused_members",
+        "//runtime/ops:op_traits",
         "//runtime/passes/ir:node_groups",
+        "//runtime/passes/ir:op_names",
         "//runtime/passes/ir:step_graph",
     ],
 )
@@ -89,4 +92,17 @@ cc_test(
         "fuse_layer_norms_test.cc",
     ],
     deps = ["//runtime/passes:pass_testing"],
+)
+
+cc_library(
+    name = "expose_elementwise",
+    srcs = ["expose_elementwise.cc"],
+    hdrs = ["expose_elementwise.h"],
+    deps = [
+        "//runtime/devices:device",
+        "//runtime/ops:op_traits",
+        "//runtime/ops:scalar_expression",
+        "//runtime/passes/ir:op_names",
+        "//runtime/passes/ir:step_graph",
+    ],
 )

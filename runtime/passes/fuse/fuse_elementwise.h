@@ -5,11 +5,14 @@
 #ifndef STEPSCOPE_RUNTIME_PASSES_FUSE_FUSE_ELEMENTWISE_H_
 #define STEPSCOPE_RUNTIME_PASSES_FUSE_FUSE_ELEMENTWISE_H_
 
+#include "runtime/devices/device.h"
 #include "runtime/passes/ir/step_graph.h"
 
 namespace stepscope {
 
-void FuseElementwise(StepGraph& graph);
+// On a CPU, gradients such as ReluGrad join too, and so does an update of a
+// variable by the result.
+void FuseElementwise(absl::Span<const Device> devices, StepGraph& graph);
 
 // Whether a fused kernel can run the node: its op has a fusible expression, and
 // its tensors are floats.

@@ -9,10 +9,16 @@
 
 namespace stepscope::op_names {
 
+inline constexpr std::string_view kAdd = "AddV2";
+inline constexpr std::string_view kAddN = "AddN";
+inline constexpr std::string_view kAssignAdd = "AssignAddVariableOp";
+inline constexpr std::string_view kAssignSub = "AssignSubVariableOp";
 inline constexpr std::string_view kBiasAdd = "BiasAdd";
+inline constexpr std::string_view kBroadcastTo = "BroadcastTo";
 inline constexpr std::string_view kCast = "Cast";
 inline constexpr std::string_view kConcat = "ConcatV2";
 inline constexpr std::string_view kEinsum = "Einsum";
+inline constexpr std::string_view kGather = "GatherV2";
 inline constexpr std::string_view kIdentityN = "IdentityN";
 inline constexpr std::string_view kLess = "Less";
 inline constexpr std::string_view kLogicalAnd = "LogicalAnd";
@@ -25,7 +31,9 @@ inline constexpr std::string_view kRank = "Rank";
 inline constexpr std::string_view kReadVariable = "ReadVariableOp";
 inline constexpr std::string_view kReceive = "_Recv";
 inline constexpr std::string_view kReshape = "Reshape";
+inline constexpr std::string_view kResourceGather = "ResourceGather";
 inline constexpr std::string_view kRsqrt = "Rsqrt";
+inline constexpr std::string_view kSelect = "SelectV2";
 inline constexpr std::string_view kSend = "_Send";
 inline constexpr std::string_view kShape = "Shape";
 inline constexpr std::string_view kSize = "Size";
@@ -33,7 +41,11 @@ inline constexpr std::string_view kSoftmax = "Softmax";
 inline constexpr std::string_view kSqrt = "Sqrt";
 inline constexpr std::string_view kSquare = "Square";
 inline constexpr std::string_view kSquaredDifference = "SquaredDifference";
+inline constexpr std::string_view kSymbolicGradient = "SymbolicGradient";
+inline constexpr std::string_view kTile = "Tile";
 inline constexpr std::string_view kTranspose = "Transpose";
+inline constexpr std::string_view kVariableShape = "VariableShape";
+inline constexpr std::string_view kWhile = "While";
 
 }  // namespace stepscope::op_names
 

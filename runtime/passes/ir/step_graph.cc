@@ -142,6 +142,15 @@ int FirstArgument(const StepNode& node, const StepGraph& body) {
       std::max<int64_t>(0, std::ssize(node.inputs) - std::ssize(body.feeds)));
 }
 
+bool PassesThrough(const StepGraph& body, size_t index) {
+  Endpoint tensor = body.fetches[index];
+  for (const StepNode* node = &body.nodes[tensor.node];
+       node->Has(op_traits::kIdentity); node = &body.nodes[tensor.node]) {
+    tensor = node->inputs[tensor.port];
+  }
+  return tensor.node == body.feeds[index];
+}
+
 void MakeConstant(StepNode& node, Tensor value) {
   node.kind = StepNode::Kind::kConstant;
   node.shown_op = "Const";

@@ -60,6 +60,9 @@ struct StepNode {
   // The branches of a conditional, or the parts of a loop.
   std::vector<StepGraph> bodies;
 
+  // For a dataset op, the definitions of its functions; see KernelSpec.
+  std::vector<std::shared_ptr<const Function>> functions;
+
   // This is set only if `kind` is kConstant.
   Tensor value;
 
@@ -86,10 +89,12 @@ struct RemovedNode {
   std::string reason;
 };
 
-// A variable whose value the plan took for a constant.
+// A variable whose value, or only whose shape, the plan took for a constant.
 struct FoldedVariable {
   Tensor handle;
   uint64_t version = 0;
+  // It has a rank only if the plan did not take the value.
+  Shape shape = Shape::UnknownRank();
 };
 
 // A tensor that one of the signature's watches matches.
@@ -188,6 +193,9 @@ class Replacements {
 // Returns the index of the node's input that becomes the first feed of its
 // body. For an If that is 1, because input 0 chooses the branch.
 int FirstArgument(const StepNode& node, const StepGraph& body);
+
+// Whether a While's body returns argument `index` as it came.
+bool PassesThrough(const StepGraph& body, size_t index);
 
 // Turns a node without control inputs into a constant.
 void MakeConstant(StepNode& node, Tensor value);

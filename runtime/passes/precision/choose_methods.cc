@@ -20,10 +20,11 @@ bool CanBeTiled(const StepGraph& graph, const StepNode& node) {
 void ChooseMethods(const PassOptions& options, absl::Span<const Device> devices,
                    StepGraph& graph) {
   for (StepNode& node : graph.nodes) {
-    if (node.outputs.size() != 1 || node.outputs[0].dtype != DType::kFloat32 ||
+    if (node.outputs.size() != 1 ||
+        ComputeType(node.outputs[0].dtype) != DType::kFloat32 ||
         devices[node.placement.device].is_gpu())
       continue;
-    if (options.bfloat16_matmuls &&
+    if (options.bfloat16_matmuls && node.outputs[0].dtype == DType::kFloat32 &&
         node.Has(op_traits::kMatMul | op_traits::kBatchMatMul |
                  op_traits::kConvolution)) {
       ContractionDescriptor::SetOperandType(DType::kBFloat16, node.attrs);
@@ -32,6 +33,8 @@ void ChooseMethods(const PassOptions& options, absl::Span<const Device> devices,
       SetMethod(options.winograd ? ContractionMethod::kTiledOrTransformed
                                  : ContractionMethod::kTiled,
                 node.attrs);
+    } else if (options.tiled_kernels && node.Has(op_traits::kMatMul)) {
+      SetMethod(ContractionMethod::kTiledInPlace, node.attrs);
     }
   }
 }

@@ -24,9 +24,11 @@ cc_library(
     srcs = ["fold_variables.cc"],
     hdrs = ["fold_variables.h"],
     deps = [
+        ":variable_handles",
         "//runtime/ops:evaluate",
         "//runtime/ops:op_traits",
         "//runtime/ops:variable",
+        "//runtime/passes:variable_use",
         "//runtime/passes/ir:op_names",
         "//runtime/passes/ir:step_graph",
     ],
@@ -117,4 +119,26 @@ cc_library(
         "//runtime/passes:pass_testing",
     ],
     alwayslink = True,
+)
+
+cc_library(
+    name = "variable_handles",
+    srcs = ["variable_handles.cc"],
+    hdrs = ["variable_handles.h"],
+    deps = [
+        "//runtime/ops:op_traits",
+        "//runtime/passes/ir:op_names",
+        "//runtime/passes/ir:step_graph",
+    ],
+)
+
+cc_library(
+    name = "delay_updates",
+    srcs = ["delay_updates.cc"],
+    hdrs = ["delay_updates.h"],
+    deps = [
+        "//runtime/devices:device",
+        "//runtime/ops:op_traits",
+        "//runtime/passes/ir:step_graph",
+    ],
 )

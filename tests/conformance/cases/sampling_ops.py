@@ -31,6 +31,20 @@ def keyed_gamma(draw: Draw, dtype: DType) -> Case:
     return Case([4, 3], key, counter, 1, parameters(draw, dtype))
 
 
+def bounds(draw: Draw, dtype: DType, shape: list[int]) -> list[Array]:
+    """A mean, a deviation, and an interval for each of the three ways to sample."""
+    intervals = [(-3, 2), (0.2, 0.6), (3, np.inf), (-np.inf, -2), (-0.5, 0.5), (2, 9)]
+    chosen = [draw.one_of(intervals) for _ in range(int(np.prod(shape)))]
+    low, high = np.array(chosen, dtype).T.reshape([2, *shape])
+    return [np.full(shape, 0.1, dtype), np.array(1.25, dtype), low, high]
+
+
+def binomial(draw: Draw, dtype: DType) -> Case:
+    chances = np.array([draw.one_of([0, 0.1, 0.5, 0.8, 1]) for _ in range(3)], dtype)
+    trials = np.array([[7], [400]], dtype)
+    return Case([4, 2, 3], seed(draw), trials, chances, dtype=draw.one_of(INDICES))
+
+
 def shuffled(draw: Draw, dtype: DType) -> Case:
     last = draw.one_of([6, 999, 100_000])
     return Case(
@@ -131,6 +145,26 @@ CASES = {
     ),
     "StatelessRandomPoisson": drawn(
         lambda draw, t: Case([4, 3], seed(draw), parameters(draw, t), dtype=np.int32),
+        REALS,
+        8,
+    ),
+    # TensorFlow's samples depend on its thread count, unless they are this few.
+    "ParameterizedTruncatedNormal": drawn(
+        lambda draw, t: Case([3, 5], *bounds(draw, t, [3][: draw.flag()]), **SEEDS),
+        REALS,
+        12,
+    ),
+    "StatelessParameterizedTruncatedNormal": drawn(
+        lambda draw, t: Case([3, 2], seed(draw), *bounds(draw, t, [2])), REALS, 12
+    ),
+    "StatelessRandomBinomial": drawn(binomial, REALS, 12),
+    "SobolSample": drawn(
+        lambda draw, t: Case(
+            draw.one_of([1, 5, 3000]),
+            draw.between(0, 40),
+            draw.between(0, 999),
+            dtype=t,
+        ),
         REALS,
         8,
     ),

@@ -132,6 +132,7 @@ def generators() -> Steps:
     ]:
         yield Step(op(**state, shape=[5]))
     yield Step(raw.StatefulUniformInt(**state, shape=[5], minval=2, maxval=9))
+    yield Step(generator.binomial([3, 2], [5.0, 50], [0.3, 0.6]))
     yield Step(generator.state)
 
 

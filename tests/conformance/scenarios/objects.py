@@ -3,6 +3,7 @@
 from typing import Any
 
 import tensorflow.compat.v1 as tf
+from tensorflow.python.ops import composite_tensor_ops
 
 from tests.conformance.scenario import Step, Steps, functional, in_both_styles, scalar
 
@@ -78,9 +79,34 @@ def containers_hold_lists() -> Steps:
     yield Step(_values(queue.dequeue()))
 
 
+def batches_of_lists() -> Steps:
+    lists = tf.stack([_list(1.0), _list(2.0, 3.0)])
+    rows = tf.placeholder(F32)
+    pushed = ops.TensorListPushBackBatch(input_handles=lists, tensor=rows)
+    joined = ops.TensorListConcatLists(input_a=pushed, input_b=lists, element_dtype=F32)
+    values = [_values(each) for each in tf.unstack(joined, 2)]
+    yield Step(values, {rows: [8, 9]})
+    yield Step(values, {rows: [8]}, fails=True)
+    yield Step(values, {rows: [[8], [9]]}, fails=True)
+
+
+def a_composite_tensor_goes_through_a_variant() -> Steps:
+    x = scalar(F32)
+    ragged = tf.ragged.constant([[1.0, 2], [3]]) * x
+    packed = composite_tensor_ops.composite_tensor_to_variants(ragged)
+    unpack = composite_tensor_ops.composite_tensor_from_variant
+    yield Step(unpack(packed, tf.type_spec_from_value(ragged)).to_tensor(), {x: 2})
+    for wrong in [
+        tf.SparseTensorSpec([2, 2]),
+        tf.RaggedTensorSpec([2, None], tf.int32),
+    ]:
+        yield Step(unpack(packed, wrong).values, {x: 2}, fails=True)
+
+
 SCENARIOS = in_both_styles(containers_hold_lists) | functional(
     a_queue_is_picked_from_a_list,
     lists_go_through_layout_ops,
     changing_a_list_leaves_its_copies,
     a_variable_holds_a_list,
 )
+SCENARIOS |= functional(batches_of_lists, a_composite_tensor_goes_through_a_variant)
