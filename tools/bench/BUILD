@@ -4,7 +4,9 @@ load("//tools/rules:python.bzl", "oracle_binary", "oracle_test")
 filegroup(
     name = "workloads",
     srcs = [
+        "drawn_networks.py",
         "networks.py",
+        "pretrained.py",
         "workloads.py",
         "//tests/corpus:case.py",
         "//tests/keras_models:weights.py",
@@ -16,6 +18,7 @@ oracle_binary(
     name = "bench",
     data = [
         "contestants.py",
+        "race.py",
         ":step_probe",
         ":workloads",
         "//tests/harness:daemon_and_cli",
@@ -104,4 +107,14 @@ oracle_binary(
     name = "pipelines",
     data = ["//tests/harness:daemon_and_cli"],
     main = "pipelines.py",
+)
+
+oracle_binary(
+    name = "ops",
+    data = [
+        "op_sizes.py",
+        "//tests/conformance:seeds",
+        "//tests/harness:daemon_and_cli",
+    ],
+    main = "ops.py",
 )

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import tensorflow.compat.v1 as tf
+from tensorflow.python.framework import convert_to_constants
 
 from tests.corpus.case import Case, read_tensor
 from tests.harness.daemon import Daemon
@@ -54,6 +55,43 @@ def tensorflow(case: Case, threads: int, target: str = "") -> Step:
     )
 
 
+def eager(case: Case, _threads: int, address: str = "") -> Step:
+    """Calls a SavedModel's signature, on the server at `address` if there is one."""
+    if address:
+        tf.config.experimental_connect_to_host(address)
+    device = f"/job:{'worker' if address else 'localhost'}/device:CPU:0"
+    inputs = case.meta_graph().signature_def[case.signature].inputs
+    feeds = _feeds(case)
+    with tf.device(device):
+        loaded = tf.saved_model.load_v2(case.model)
+        values = {key: tf.identity(feeds[each.name]) for key, each in inputs.items()}
+
+    def step(_: bool) -> list[Any]:
+        with tf.device(device):
+            outputs = loaded.signatures[case.signature](**values)
+            return [output.numpy() for output in outputs.values()]
+
+    return step
+
+
+def _frozen(case: Case) -> tuple[Any, list[str], list[str]]:
+    """The graph without variables, its inputs in the feeds' order, and its outputs."""
+    meta_graph = case.meta_graph()
+    if case.format != "saved_model":
+        return meta_graph.graph_def, list(case.feeds), list(case.fetches)
+    loaded = tf.saved_model.load_v2(case.model)
+    function = convert_to_constants.convert_variables_to_constants_v2(
+        loaded.signatures[case.signature]
+    )
+    inputs = meta_graph.signature_def[case.signature].inputs
+    keys = {each.name: key for key, each in inputs.items()}
+    return (
+        function.graph.as_graph_def(),
+        [f"{keys[name]}:0" for name in case.feeds],
+        [output.name for output in function.outputs],
+    )
+
+
 def openvino(case: Case, threads: int) -> Step:
     # Without its telemetry package, which would report to its makers.
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
@@ -65,14 +103,17 @@ def openvino(case: Case, threads: int) -> Step:
         "PERFORMANCE_HINT": "LATENCY",
     }
     model = ov.Core().compile_model(str(case.model), "CPU", settings)
-    request, feeds = model.create_infer_request(), list(_feeds(case).values())
+    request, values = model.create_infer_request(), _feeds(case)
+    # It calls a SavedModel's inputs by their keys in the signature.
+    inputs = case.meta_graph().signature_def[case.signature or ""].inputs
+    feeds = {key: values[each.name] for key, each in inputs.items()} or values
     return lambda _: list(request.infer(feeds, share_inputs=True).values())
 
 
 def _convert_to_onnx(case: Case, target: Path) -> None:
     import tf2onnx
 
-    graph_def = case.meta_graph().graph_def
+    graph_def, inputs, outputs = _frozen(case)
     # ONNX has no Erfc, with which TensorFlow writes a GELU.
     for node in [node for node in graph_def.node if node.op == "Erfc"]:
         erf = graph_def.node.add(name=f"{node.name}/erf", op="Erf", input=node.input)
@@ -82,8 +123,8 @@ def _convert_to_onnx(case: Case, target: Path) -> None:
         node.op, node.input[:] = "Sub", [one.name, erf.name]
     tf2onnx.convert.from_graph_def(
         graph_def,
-        input_names=list(case.feeds),
-        output_names=list(case.fetches),
+        input_names=inputs,
+        output_names=outputs,
         opset=18,
         output_path=str(target),
     )
@@ -98,7 +139,9 @@ def onnx_runtime(case: Case, threads: int) -> Step:
         _convert_to_onnx(case, converted)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    session, feeds = onnxruntime.InferenceSession(converted, options), _feeds(case)
+    session = onnxruntime.InferenceSession(converted, options)
+    names = [each.name for each in session.get_inputs()]
+    feeds = dict(zip(names, _feeds(case).values(), strict=True))
     return lambda _: session.run(None, feeds)
 
 

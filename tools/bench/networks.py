@@ -67,26 +67,29 @@ def large_feed() -> Network:
     return lambda x: x[:, 0, 0], (1, 1024, 1024, 3)
 
 
-def training_step() -> tuple[Any, Any, Any]:
-    """Adds a step of a small image classifier: its images, labels and loss."""
+def classifier() -> Any:
     x = inputs = keras.Input((32, 32, 3))
     for channels in [32, 64, 128]:
         for _ in range(2):
             x = layers.Conv2D(channels, 3, padding="same", use_bias=False)(x)
             x = layers.ReLU()(layers.BatchNormalization()(x))
         x = layers.MaxPooling2D()(x)
-    model = keras.Model(inputs, layers.Dense(10)(layers.Flatten()(x)))
+    return keras.Model(inputs, layers.Dense(10)(layers.Flatten()(x)))
+
+
+def training_step(model: Any, batch: Any) -> tuple[Any, Any, Any]:
+    """Adds a step on inputs like `batch`. Returns its inputs, labels and loss."""
     optimiser = keras.optimizers.Adam()
     optimiser.build(model.trainable_weights)
 
-    def step(images: Any, labels: Any) -> Any:
+    def step(inputs: Any, labels: Any) -> Any:
         with tf.GradientTape() as tape:
             loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)(
-                labels, model(images, training=True)
+                labels, model(inputs, training=True)
             )
         optimiser.apply(tape.gradient(loss, model.trainable_weights))
         return loss
 
-    images = tf.compat.v1.placeholder(tf.float32, (32, 32, 32, 3))
-    labels = tf.compat.v1.placeholder(tf.int64, (32,))
-    return images, labels, tf.function(step, autograph=False)(images, labels)
+    inputs = tf.compat.v1.placeholder(batch.dtype, batch.shape)
+    labels = tf.compat.v1.placeholder(tf.int64, (len(batch), *model.output_shape[1:-1]))
+    return inputs, labels, tf.function(step, autograph=False)(inputs, labels)
