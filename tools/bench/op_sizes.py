@@ -119,12 +119,20 @@ def _gather_nd(draw: Any, size: int, dtype: DType) -> Case:
 # filter, or many different values.
 MADE_BY_HAND: dict[str, Callable[[Any, int, DType], Case]] = {
     **dict.fromkeys(
-        "Cholesky MatrixDeterminant MatrixInverse Lu Qr SelfAdjointEigV2 Svd".split(),
+        [
+            "Cholesky",
+            "MatrixDeterminant",
+            "MatrixInverse",
+            "Lu",
+            "Qr",
+            "SelfAdjointEigV2",
+            "Svd",
+        ],
         _decomposition,
     ),
     **dict.fromkeys(["MatrixSolve", "MatrixTriangularSolve", "MatMul"], _solve),
     "Conv2D": _window,
-    "DepthwiseConv2dNative": lambda *sizes: _window(*sizes, outputs=1),
+    "DepthwiseConv2dNative": lambda draw, size, dtype: _window(draw, size, dtype, 1),
     "LRN": lambda *sizes: Case(_window(*sizes).inputs[0]),
     "Softmax": lambda *sizes: Case(_long_rows(*sizes)),
     "TopKV2": lambda *sizes: Case(rows := _long_rows(*sizes), rows.shape[1]),

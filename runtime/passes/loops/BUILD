@@ -1,4 +1,4 @@
-load("//tools/rules:cc.bzl", "cc_library", "cc_test")
+load("//tools/rules:cc.bzl", "cc_library")
 
 package(default_visibility = ["//runtime/passes:__subpackages__"])
 

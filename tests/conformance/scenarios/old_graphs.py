@@ -161,11 +161,13 @@ def symbolic_gradients() -> Steps:
     for formula in _FORMULAS:
         yield Step(tf.gradients(tf.sin(_shaped(formula)(x, y) / 4), [x, y]), feeds)
 
-    @function.Defun(F32, F32, F32)
     def given(x: Any, y: Any, dz: Any) -> Any:
         return 7 * x, dz[0] * y
 
-    inner, custom = _shaped(tf.multiply), _shaped(tf.add, grad_func=given)
+    inner, custom = (
+        _shaped(tf.multiply),
+        _shaped(tf.add, grad_func=function.Defun(F32, F32, F32)(given)),
+    )
     nested = _shaped(lambda x, y: inner(x, y) * custom(x, y))
     yield Step(tf.gradients(nested(x, y), [x, y]), feeds)
     yield Step(tf.gradients(_shaped(lambda x, _: x)(x, y), [x, y]), feeds)

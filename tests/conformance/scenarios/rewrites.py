@@ -61,16 +61,16 @@ def loops_that_cannot_be_counted() -> Steps:
 
 def a_frozen_loop() -> Steps:
     with tf.Graph().as_default():
-        weights = tf.constant(_numbers(4, 4) / 2)
 
-        @tf.function(autograph=False)
         def recur(x: Any, count: Any) -> Any:
             def body(i: Any, y: Any) -> Any:
                 return i + 1, tf.tanh(y @ tf.constant(_numbers(4, 4)))
 
             return tf.while_loop(lambda i, _: i < count, body, (0, x))[1]
 
-        function = recur.get_concrete_function(weights, scalar())
+        function = tf.function(recur, autograph=False).get_concrete_function(
+            tf.zeros([4, 4]), scalar()
+        )
     frozen = convert_to_constants.convert_variables_to_constants_v2(function)
     x, count, y = tf.import_graph_def(
         frozen.graph.as_graph_def(),
