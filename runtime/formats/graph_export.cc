@@ -43,6 +43,9 @@ void ExportFunction(const Function& function, bool keeps_devices,
   };
   tensorflow::OpDef& signature = *def.mutable_signature();
   signature.set_name(function.name);
+  // Otherwise TensorFlow would not look for stateful ops in the body, and might
+  // run the calls of a `map` out of order.
+  signature.set_is_stateful(true);
   for (const Function::Argument& argument : function.arguments)
     declare(argument, signature.add_input_arg());
   for (size_t i = 0; i < function.outputs.size(); ++i) {

@@ -107,6 +107,9 @@ def test_tensorflow_runs_the_graph_of_a_dataset(name):
         dataset = IN_MEMORY[name]()
         graph = dataset._as_serialized_graph(strip_device_assignment=True).numpy()
         wanted = rest_of(iter(dataset))
+    if name == "random":
+        (draw,) = v1.GraphDef.FromString(graph).library.function
+        assert draw.signature.is_stateful
     with tf.device(HERE):
         copy = tf.data.experimental.from_variant(
             raw.DatasetFromGraph(graph_def=graph), dataset.element_spec
