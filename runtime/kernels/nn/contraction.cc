@@ -90,7 +90,9 @@ absl::StatusOr<Tensor> Contraction::Sums(const Tensor& input,
     ASSIGN_OR_RETURN(Tensor sums, Tensor::Create(descriptor_.sum_type, shape,
                                                  resources.allocator));
     RETURN_IF_ERROR(RunOneDnn(input, weights, sums, resources));
-    if (!MayBeRounded(sums)) return sums;
+    // Where float32 holds every sum, none was rounded.
+    if (WideType(input, weights) == DType::kFloat32 || !MayBeRounded(sums))
+      return sums;
   }
   const DType wide =
       has_terms ? WideType(input, weights) : descriptor_.sum_type;

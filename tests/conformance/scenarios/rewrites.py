@@ -157,6 +157,9 @@ def int8_products_are_exact() -> Steps:
         fed = tf.placeholder(tf.int8, x.shape)
         product = tf.raw_ops.BatchMatMulV3(x=fed, y=weights, Tout=tf.int32)
         yield from [Step(product, {fed: x})] * 2
+        lowest = np.full_like(weights, -128)
+        largest = tf.raw_ops.BatchMatMulV3(x=fed, y=lowest, Tout=tf.int32)
+        yield Step(largest, {fed: np.full_like(x, -128)})
         # Large partial sums that cancel.
         halves = np.concatenate([weights | 1, -(weights[::-1] | 1), weights[:1]])
         fed = tf.placeholder(tf.int8, [3, len(halves)])
